@@ -1,0 +1,1 @@
+"""The command line: a small file per command, and no statistics."""

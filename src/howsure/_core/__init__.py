@@ -1,0 +1,1 @@
+"""What every topic stands on: data, metrics and inference."""

@@ -1,0 +1,1 @@
+"""From what users bring to predictions and a design."""

@@ -1,0 +1,52 @@
+"""One column of users' values, whether it came from an array or a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Texts:
+    """A column as text: row `i` holds `levels[codes[i]]`, or nothing where the code is -1.
+
+    Every level occurs, and their order does not depend on the order of the rows.
+    """
+
+    codes: Ints
+    levels: Sequence[str]
+
+
+class Column(Protocol):
+    """Values stay as they were written until their role says how to read them."""
+
+    @property
+    def name(self) -> str:
+        """The column's header, or the argument's name."""
+
+    def __len__(self) -> int: ...
+
+    def describe(self) -> str:
+        """How a message names it: `column "p_new" of test.csv`, or `y_pred`."""
+
+    def locate(self, rows: Ints) -> str:
+        """Where a user finds these rows: `lines 12, 88 and 301`, or `position 3`."""
+
+    def texts(self) -> Texts:
+        """The values exactly as written. Only a null, a NaN or a blank cell is missing."""
+
+    def numbers(self) -> Floats:
+        """The values as numbers, NaN where missing. Anything else raises `InputError`."""
+
+    def numeric_share(self) -> float:
+        """The share of the values that are numbers, among those that `numbers` finds present."""
+
+    def dates(self) -> NDArray[np.datetime64] | None:
+        """The values as moments, NaT where missing; `None` if this is no column of dates.
+
+        Dates that cannot be read in just one way raise `InputError`.
+        """

@@ -1,0 +1,7 @@
+"""The one error that bad input raises."""
+
+
+class InputError(ValueError):
+    """The input cannot be evaluated. The message says what is wrong, where, and what to do."""
+
+    __module__ = "howsure"

@@ -1,0 +1,1 @@
+"""Intervals, tests, multiplicity and test-set size."""

@@ -1,0 +1,110 @@
+"""What a calculation hands back: an estimate, a comparison, and the notes on them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from howsure._core.wording import counted, decimals, p_text, percent
+
+Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
+# Which values of a metric are good. "zero" is for bias; None means that nobody has said.
+Direction = Literal["higher", "lower", "zero"]
+
+# The name that is saved with a result, and the name that people read.
+METHOD_TITLES = {
+    "wilson-modified": "modified Wilson",
+    "none": "no interval",
+}
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that a reader should know. Programs can rely on `code`; `message` may change."""
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """A number with its confidence interval.
+
+    What is undefined or infinite is `None`, and `reason` says why. `n` counts the rows behind
+    the number: for recall, the positive ones. `n_groups` counts their groups or blocks of time,
+    and `effective_n` is the number of independent, equally weighted rows that they are worth;
+    both are `None` for plain rows.
+    """
+
+    value: float | None
+    low: float | None
+    high: float | None
+    confidence_level: float
+    n: int
+    method: str
+    reason: str | None = None
+    warnings: tuple[Note, ...] = ()
+    n_groups: int | None = None
+    effective_n: float | None = None
+
+    def __str__(self) -> str:
+        return self._describe(sign="") + "".join(f"\n{note}" for note in self.warnings)
+
+    def _describe(self, sign: str) -> str:
+        size = f"n = {self.n:,}"
+        if self.n_groups is not None:
+            size += f" in {counted(self.n_groups, 'group')}"
+        if self.value is None:
+            return f"undefined, {size}. {self.reason}"
+        places = decimals(self.value, self.low, self.high)
+        style = f"{sign}.{max(places, 3) if abs(self.value) <= 1 else places}f"
+        if self.low is None or self.high is None:
+            return f"{self.value:{style}} (no interval), {size}. {self.reason}"
+        interval = f"{percent(self.confidence_level)} CI {self.low:{style}} to {self.high:{style}}"
+        title = METHOD_TITLES.get(self.method, self.method)
+        return f"{self.value:{style}} ({interval}), {size}, {title}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """A paired difference, model minus baseline, with its test and verdict.
+
+    `exceeds_margin` says whether the whole interval lies beyond the margin; it is `None` where
+    no margin was set. `disagreements` counts the rows on which two sets of decisions differ.
+    For an inconclusive result, `rows_needed` is about how many rows like these would settle it
+    80% of the time, by showing what `rows_needed_for` names.
+    """
+
+    difference: Estimate
+    p_value: float | None
+    p_adjusted: float | None
+    verdict: Verdict
+    margin: float | None = None
+    exceeds_margin: bool | None = None
+    disagreements: int | None = None
+    rows_needed: int | None = None
+    rows_needed_for: Literal["difference", "equivalence"] | None = None
+
+    def __str__(self) -> str:
+        line = f"{self.verdict}: {self.difference._describe(sign='+')}"
+        if self.p_value is not None:
+            line += f", {p_text(self.p_value)}"
+        if self.p_adjusted is not None and self.p_adjusted != self.p_value:
+            line += f" (adjusted {p_text(self.p_adjusted)})"
+        return "\n".join([line, *self._remarks(), *map(str, self.difference.warnings)])
+
+    def _remarks(self) -> list[str]:
+        if self.verdict == "equivalent":
+            return [f"The whole interval lies within the margin of {self.margin:g}."]
+        if self.verdict != "inconclusive":
+            if self.margin is None:
+                return ["No margin was set, so this does not say whether the difference matters."]
+            shown = "is shown" if self.exceeds_margin else "is not shown"
+            return [f"The difference {shown} to exceed the margin of {self.margin:g}."]
+        if self.rows_needed is None:
+            return []
+        aim = "detect a difference of this size"
+        if self.rows_needed_for == "equivalence":
+            aim = "show that the difference is within the margin"
+        return [f"About {self.rows_needed:,} rows would {aim} 80% of the time."]

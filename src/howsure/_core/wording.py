@@ -1,0 +1,98 @@
+"""Pieces of messages and sentences: names, lists, counts, numbers and options."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from difflib import get_close_matches
+from typing import Literal
+
+Audience = Literal["arrays", "tables", "command line"]
+
+_AUDIENCE: ContextVar[Audience] = ContextVar("audience", default="arrays")
+_ARRAY_NAMES = {
+    "id": "ids",
+    "group": "groups",
+    "stratum": "strata",
+    "weight": "sample_weight",
+    "positive": "pos_label",
+}
+# Control characters, and the marks that reverse the direction of the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@contextmanager
+def speaking_to(audience: Audience) -> Iterator[None]:
+    """Make `option` spell options as this audience types them."""
+    token = _AUDIENCE.set(audience)
+    try:
+        yield
+    finally:
+        _AUDIENCE.reset(token)
+
+
+def option(name: str, value: object = None) -> str:
+    """An option, given by its name in `evaluate`: `--missing drop`, or `missing="drop"`."""
+    audience = _AUDIENCE.get()
+    if audience == "command line":
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, tuple):
+            return " ".join([flag, *map(str, value)])
+        return flag if value is None or value is True else f"{flag} {value}"
+    if audience == "arrays":
+        name = _ARRAY_NAMES.get(name, name)
+    if value is None:
+        return f"{name}="
+    return f"{name}={quoted(value) if isinstance(value, str) else value}"
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelled out, so that a terminal obeys none."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(text: object) -> str:
+    return f'"{printable(shortened(str(text)))}"'
+
+
+def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
+    """`a, b and c`, or `a, b, c, d, e and 7 more`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggestion(name: str, known: Sequence[str]) -> str:
+    """` Did you mean "x"?` for the nearest known name, or nothing if none is near."""
+    by_folded = {each.casefold(): each for each in known}
+    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""
+
+
+def decimals(value: float, low: float | None, high: float | None) -> int:
+    """The decimal places that leave two digits of the interval's width: more would be noise."""
+    if low is not None and high is not None and high > low:
+        return max(0, 1 - math.floor(math.log10(high - low)))
+    return max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
+
+
+def percent(level: float) -> str:
+    """A confidence level: `95%`."""
+    return f"{level * 100:.6g}%"
+
+
+def p_text(p_value: float) -> str:
+    """`p = 0.058`, or `p < 0.001`."""
+    if p_value < 0.001:
+        return "p < 0.001"
+    return f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
