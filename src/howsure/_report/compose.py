@@ -1,0 +1,61 @@
+"""An evaluation as a document: which sections, in which order."""
+
+from howsure._core.wording import counted
+from howsure._evaluation.record import Evaluation
+from howsure._report.document import Document
+from howsure._report.lookup import Results
+from howsure._report.sections import (
+    comparisons,
+    confusion,
+    curves,
+    data,
+    gaps,
+    methods,
+    performance,
+    residuals,
+    slices,
+    verdict,
+)
+from howsure._report.text import Text, abridged, name, say
+
+# A section with nothing to show gives None.
+_SECTIONS = (
+    verdict.section,
+    performance.section,
+    comparisons.section,
+    slices.section,
+    curves.section,
+    confusion.section,
+    residuals.section,
+    gaps.section,
+    data.section,
+    methods.section,
+)
+_TASKS = {
+    "binary": "Binary classification",
+    "multiclass": "Multiclass classification",
+    "regression": "Regression",
+    "scores": "Ready-made scores",
+}
+
+
+def compose(evaluation: Evaluation) -> Document:
+    results = Results(evaluation)
+    return Document(
+        title=say(abridged(evaluation.title.strip(), 200) or "Evaluation"),
+        subtitle=_subtitle(evaluation),
+        sections=tuple(section for write in _SECTIONS if (section := write(results))),
+        summary=verdict.summary(results),
+    )
+
+
+def _subtitle(evaluation: Evaluation) -> Text:
+    label, design = evaluation.settings.label, evaluation.design
+    return say(
+        _TASKS[evaluation.task],
+        say(" of ", name(label)) if label else "",
+        f", on {counted(evaluation.rows.used, 'row')}",
+        f" in {counted(design.groups, 'group')}" if design.groups else "",
+        f" in {counted(design.blocks, 'block')} of time" if design.blocks else "",
+        ", weighted" if design.weight else "",
+    )

@@ -1,0 +1,1 @@
+"""Charts as Vega-Lite specs, and those as SVG. Users' text enters a spec only as data."""

@@ -1,0 +1,76 @@
+"""Dots with interval bars: a label at the left of each, and its value at the right."""
+
+from howsure._report.charts import IntervalChart
+from howsure._report.drawing import marks
+from howsure._report.drawing.marks import Spec, fitted, labels, pixels, rules, text_width
+from howsure._report.drawing.scale import Scale
+
+_ROW_HEIGHT = 21
+_AXIS_HEIGHT = 22
+_GAP = 12
+
+
+def interval_spec(chart: IntervalChart, width: int) -> Spec:
+    dots = chart.dots
+    rows, groups, bottom = _rows(chart, width)
+    names = [fitted(dot.label, width * 0.36) for dot in dots]
+    left = max([44, *map(text_width, names)]) + _GAP
+    # Charts that stand side by side line up, unless a value is unusually long.
+    right = width - max([54, *(text_width(dot.remark) for dot in dots)]) - _GAP / 2
+    values = [value for dot in dots for value in (dot.value, dot.low, dot.high)]
+    x = Scale.around([*values, chart.reference, *(chart.band or ())], left, max(right, left + 40))
+    layers = [*marks.heading(chart.title, chart.subtitle, width), *_backdrop(chart, x, bottom)]
+    layers.append(labels(groups, fontWeight="bold", color=marks.QUIET))
+    for role, colour in marks.COLOURS.items():
+        own = [each for each in zip(dots, names, rows, strict=True) if each[0].role == role]
+        bars = [
+            {"x": x(dot.low), "x2": x(dot.high), "y": y, "y2": y}
+            for dot, _, y in own
+            if dot.low is not None and dot.high is not None
+        ]
+        centres = [{"x": x(dot.value), "y": y} for dot, _, y in own if dot.value is not None]
+        remarks = [
+            {"text": dot.remark.replace("-", "\N{MINUS SIGN}"), "x": width, "y": y}
+            for dot, _, y in own
+        ]
+        ink = colour if role == "flagged" else marks.INK
+        layers += [
+            rules(bars, colour, strokeWidth=2),
+            marks.markers(centres, role),
+            labels([{"text": name, "x": 0, "y": y} for _, name, y in own], color=ink),
+            labels(remarks, align="right", color=ink),
+        ]
+    return marks.chart(width, bottom + _AXIS_HEIGHT, layers)
+
+
+def _rows(chart: IntervalChart, width: int) -> tuple[list[int], list[Spec], int]:
+    """The height of each dot, the headings of their groups, and where the rows end."""
+    rows, groups = [], []
+    y, group = marks.TITLE_HEIGHT, ""
+    for dot in chart.dots:
+        if dot.group != group:
+            group = dot.group
+            groups.append({"text": fitted(group, width * 0.9), "x": 0, "y": y + 15})
+            y += _ROW_HEIGHT + 4
+        rows.append(y + _ROW_HEIGHT // 2)
+        y += _ROW_HEIGHT
+    return rows, groups, y
+
+
+def _backdrop(chart: IntervalChart, x: Scale, bottom: int) -> list[Spec]:
+    def upright(at: float) -> Spec:
+        return {"x": at, "x2": at, "y": marks.TITLE_HEIGHT, "y2": bottom}
+
+    ticks = x.ticks(max(34, (x.end - x.start) / 10))
+    widest = max([0, *(text_width(label) for _, label in ticks)])
+    if widest > 30:
+        ticks = x.ticks(widest + 6)
+    band = [upright(x(chart.band[0])) | {"x2": x(chart.band[1])}] if chart.band else []
+    corners = {"x": pixels("x"), "y": pixels("y"), "x2": {"field": "x2"}, "y2": {"field": "y2"}}
+    numbers = [{"text": label, "x": at, "y": bottom + 10} for at, label in ticks]
+    return [
+        marks.layer({"type": "rect", "color": marks.WASH}, band, **corners),
+        rules([upright(at) for at, _ in ticks], marks.GRID),
+        rules([] if chart.reference is None else [upright(x(chart.reference))], marks.INK),
+        labels(numbers, align="center", color=marks.QUIET, fontSize=11),
+    ]

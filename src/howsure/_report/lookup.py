@@ -1,0 +1,91 @@
+"""An evaluation's results, found by metric, system and slice."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from howsure._core.results import METHOD_TITLES
+from howsure._core.wording import percent
+from howsure._evaluation.record import (
+    Evaluation,
+    MetricComparison,
+    MetricEstimate,
+    MetricInfo,
+    Slice,
+    SliceTest,
+    SystemInfo,
+)
+
+T = TypeVar("T")
+
+_MOST_METRICS = 16
+_MOST_SYSTEMS = 12
+
+
+class Results:
+    """`metrics` and `systems` are those that there is room to show; the evaluation has them all."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.evaluation = evaluation
+        self.model = evaluation.systems[0]
+        self.primary = evaluation.metrics[0]
+        self.metrics = evaluation.metrics[:_MOST_METRICS]
+        self.level = percent(evaluation.settings.confidence_level)
+        self._metrics = {each.name: each for each in evaluation.metrics}
+        self._systems = {each.name: each for each in evaluation.systems}
+        self._estimates = {(e.metric, e.system, e.slice): e for e in evaluation.estimates}
+        self._comparisons = {(c.metric, c.baseline, c.slice): c for c in evaluation.comparisons}
+        self._tests = {(test.metric, test.slice): test for test in evaluation.slice_tests}
+        self._titles = METHOD_TITLES | {each.name: each.title for each in evaluation.methods}
+        self.systems = self.foremost_systems(_MOST_SYSTEMS)
+
+    def metric(self, name: str) -> MetricInfo:
+        return self._metrics[name]
+
+    def system(self, name: str) -> SystemInfo:
+        return self._systems[name]
+
+    def estimate(
+        self, metric: MetricInfo, system: SystemInfo | None = None, rows: Slice = ()
+    ) -> MetricEstimate | None:
+        return self._estimates.get((metric.name, (system or self.model).name, rows))
+
+    def comparison(
+        self, metric: MetricInfo, baseline: SystemInfo, rows: Slice = ()
+    ) -> MetricComparison | None:
+        return self._comparisons.get((metric.name, baseline.name, rows))
+
+    def overall_comparisons(self, metrics: Iterable[MetricInfo]) -> list[MetricComparison]:
+        baselines = self.evaluation.systems[1:]
+        return [c for metric in metrics for b in baselines if (c := self.comparison(metric, b))]
+
+    def slice_test(self, metric: MetricInfo, rows: Slice) -> SliceTest | None:
+        return self._tests.get((metric.name, rows))
+
+    def method_title(self, method: str) -> str:
+        return self._titles.get(method, method)
+
+    def method_titles(self, methods: Iterable[str]) -> list[str]:
+        """Each method once, leaving out the absence of one."""
+        return list(dict.fromkeys(self.method_title(each) for each in methods if each != "none"))
+
+    def foremost_systems(self, most: int) -> list[SystemInfo]:
+        """The model, the naive baseline, and then first the baselines that it does not beat."""
+
+        def rank(system: SystemInfo) -> int:
+            if system.role != "baseline":
+                return -1
+            comparison = self.comparison(self.primary, system)
+            return concern(comparison) if comparison else 0
+
+        return foremost(self.evaluation.systems, most, rank)
+
+
+def concern(comparison: MetricComparison) -> int:
+    """Bad news first: what is cut for lack of room must never flatter the model."""
+    return {"worse": 0, "better": 2}.get(comparison.verdict, 1)
+
+
+def foremost(items: Sequence[T], most: int, rank: Callable[[T], float]) -> list[T]:
+    """The items of lowest rank, in the order that they came in."""
+    kept = sorted(range(len(items)), key=lambda position: rank(items[position]))[:most]
+    return [items[position] for position in sorted(kept)]

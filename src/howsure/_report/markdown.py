@@ -1,0 +1,116 @@
+"""A document as one Markdown file, without its pictures."""
+
+import re
+from typing import assert_never
+
+from howsure._report.document import (
+    Block,
+    Bullets,
+    Document,
+    Fact,
+    Facts,
+    Figure,
+    Finding,
+    Heading,
+    Paragraph,
+    Table,
+)
+from howsure._report.text import Span, Text
+
+# An underscore inside a word is not emphasis, and "<" before a space opens no tag.
+_MARKUP = re.compile(r"[\\`*\[\]>|~$&#{}^]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=\w+:)")
+_LIST_MARKER = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=](?![\d.]))")
+# Hosts turn these into links or mentions even when they are escaped, but never inside code.
+_LINK_LIKE = re.compile(r"(\S*(?:://|www\.|@|#\d)\S*)", re.IGNORECASE)
+
+
+def to_markdown(document: Document) -> str:
+    parts = [f"# {_line(document.title)}", _line(document.subtitle)]
+    for section in document.sections:
+        parts += [f"## {section.title}", *map(_block, section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Finding() | Paragraph():
+            return _line(block.text)
+        case Heading():
+            return f"### {_line(block.text)}"
+        case Bullets():
+            return "\n".join(f"- {_line(item)}" for item in block.items)
+        case Facts():
+            return "\n".join(map(_fact, block.items))
+        case Table():
+            return _table(block)
+        case Figure():
+            return ""
+        case _:
+            assert_never(block)
+
+
+def _fact(fact: Fact) -> str:
+    label = f"- **{_line(fact.label)}:**"
+    if len(fact.entries) == 1:
+        return f"{label} {_line(fact.entries[0])}"
+    return "\n".join([label, *(f"  - {_line(entry)}" for entry in fact.entries)])
+
+
+def _table(table: Table) -> str:
+    def row(cells: list[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    lines = [
+        row([_cell(column.title, column.detail) for column in table.columns]),
+        row(["--:" if column.numeric else ":--" for column in table.columns]),
+    ]
+    group: Text = ()
+    for each in table.rows:
+        if each.group != group:
+            group = each.group
+            lines.append(row([f"**{_line(group)}**", *[""] * (len(table.columns) - 1)]))
+        lines.append(row([_cell(cell.text, cell.detail) for cell in each.cells]))
+    notes = [(f"^{n.mark} " if n.mark else "") + _line(n.text) for n in table.footnotes]
+    return "\n\n".join([f"**Table:** {_line(table.caption)}", "\n".join(lines), *notes])
+
+
+def _cell(text: Text, detail: Text) -> str:
+    marks = tuple(span for span in text if span.style == "mark")
+    words = _line(tuple(span for span in text if span.style != "mark"))
+    return words + (f" ({_line(detail)})" if detail else "") + "".join(map(_span, marks))
+
+
+def _line(text: Text) -> str:
+    return _LIST_MARKER.sub(r"\1\\\2", "".join(map(_span, text)).strip())
+
+
+def _span(span: Span) -> str:
+    match span.style:
+        case "name" | "code":
+            return _verbatim(span.text)
+        case "mark":
+            return f" ^{span.text}"
+        case "strong":
+            return f"**{_prose(span.text.strip())}**"
+        case _:
+            return _prose(span.text)
+
+
+def _prose(text: str) -> str:
+    pieces = _LINK_LIKE.split(text)
+    return "".join(_verbatim(p) if place % 2 else _escaped(p) for place, p in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _verbatim(text: str) -> str:
+    """A code span. Parsers disagree about a bar inside one, so bars stand outside, escaped."""
+
+    def fenced(piece: str) -> str:
+        fence = "`" * (1 + max(map(len, re.findall("`+", piece)), default=0))
+        padding = " " if "`" in piece or piece != piece.strip() else ""
+        return f"{fence}{padding}{piece}{padding}{fence}" if piece.strip() else piece
+
+    return r"\|".join(map(fenced, text.split("|")))

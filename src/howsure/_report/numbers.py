@@ -1,0 +1,115 @@
+"""Numbers as they are written: no more digits than the interval can bear."""
+
+import math
+from dataclasses import dataclass
+
+from howsure._core.wording import decimals, p_text, percent
+from howsure._evaluation.record import MetricInfo, SavedEstimate
+from howsure._report.text import Text, number
+
+# Magnitudes outside this range take an exponent.
+_PLAIN_RANGE = (1e-4, 1e10)
+_MOST_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Written:
+    """An estimate in digits. `interval` is "" where there is none, and "exact" needs none."""
+
+    value: str
+    interval: str
+    level: str
+    unit: str = ""
+
+    @property
+    def brief(self) -> str:
+        """What stands under the value in a table."""
+        return self.interval or "no interval"
+
+    def in_full(self, aside: str = "") -> Text:
+        """`0.850 (95% CI 0.812 to 0.882)`."""
+        bracket = self.brief
+        if self.interval not in ("", "exact"):
+            bracket = f"{self.level} CI {self.interval}{aside}"
+        return number(f"{self.value}{self.unit} ({bracket})")
+
+
+def written(estimate: SavedEstimate) -> Written:
+    return _written(estimate, scale=1, signed=False)
+
+
+def written_difference(difference: SavedEstimate, metric: MetricInfo) -> Written:
+    return _written(difference, scale=difference_scale(metric), signed=True)
+
+
+def difference_scale(metric: MetricInfo) -> int:
+    """Differences of shares are given in points."""
+    return 100 if metric.share else 1
+
+
+def margin_text(margin: float, metric: MetricInfo) -> Text:
+    size = f"{margin * difference_scale(metric):,.10g}"
+    unit = " point" if size == "1" else " points"
+    return number(size + unit if metric.share else size)
+
+
+def rounded(value: float) -> str:
+    """A number that has no interval to guide it, to about three digits."""
+    return _digits([value], decimals(value, None, None), signed=False)[0]
+
+
+def share_text(share: float) -> str:
+    """`12.5%`, and never `0.0%` or `100.0%` for what is only near them."""
+    if 0 < share < 0.0005:
+        return "under 0.1%"
+    return "over 99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def p_digits(p_value: float | None) -> str:
+    """`0.058` or `< 0.001`, for a column that is already headed p."""
+    return "none" if p_value is None else p_text(p_value).removeprefix("p ").removeprefix("= ")
+
+
+def _written(estimate: SavedEstimate, *, scale: int, signed: bool) -> Written:
+    level = percent(estimate.confidence_level)
+    if estimate.value is None:
+        return Written("undefined", "", level)
+    numbers = [estimate.value]
+    if estimate.low is not None and estimate.high is not None:
+        numbers += [estimate.low, estimate.high]
+    places = _places(numbers, keep_signs=signed) - round(math.log10(scale))
+    value, *ends = _digits([each * scale for each in numbers], places, signed=signed)
+    exact = estimate.method == "exact" and estimate.low == estimate.high
+    interval = "exact" if exact else " to ".join(ends)
+    return Written(value, interval, level, " points" if scale == 100 else "")
+
+
+def _places(numbers: list[float], *, keep_signs: bool) -> int:
+    value, *ends = numbers
+    width = ends[1] - ends[0] if ends else 0
+    if 0 < width < math.inf:
+        # `decimals` stops at whole numbers, but a wide interval blurs the tens and hundreds too.
+        places = decimals(value, *ends) or min(0, 2 - math.floor(math.log10(width)))
+    else:
+        places = decimals(value, None, None)
+    if abs(value) <= 1 and width < 10:
+        places = max(places, 3)
+    # Which side of 0 an end lies on decides a verdict, so it is worth a digit or two.
+    for _ in range(2):
+        places += keep_signs and any(end and not round(end, places) for end in ends)
+    return places
+
+
+def _digits(numbers: list[float], places: int, *, signed: bool) -> list[str]:
+    largest = min(max(map(abs, numbers)), 1e308)
+    exponent = math.floor(math.log10(max(largest, 1e-300))) if largest else 0
+    places = min(places, _MOST_DIGITS - exponent)
+    if largest == 0 or _PLAIN_RANGE[0] <= largest < _PLAIN_RANGE[1]:
+        return [_fixed(each, places, signed) for each in numbers]
+    places = max(places + exponent, 1) if places else 2
+    return [f"{_fixed(each / 10.0**exponent, places, signed)}e{exponent}" for each in numbers]
+
+
+def _fixed(value: float, places: int, signed: bool) -> str:
+    value = round(value, places)
+    return f"{value:{'+' if signed and value else ''}z,.{max(places, 0)}f}"

@@ -1,0 +1,76 @@
+"""Turns of phrase that several sections share."""
+
+from collections.abc import Iterable, Sequence
+
+from howsure._core.wording import counted
+from howsure._evaluation.record import MetricInfo, Rows, SavedEstimate, Slice, SystemInfo
+from howsure._report.document import Fact
+from howsure._report.lookup import Results
+from howsure._report.numbers import share_text
+from howsure._report.text import Text, Words, joined, name, say, sentence
+
+_DIRECTIONS = {
+    "higher": "higher is better",
+    "lower": "lower is better",
+    "zero": "closer to 0 is better",
+    None: "no direction was declared",
+}
+ADJUSTMENTS = {"holm": "Holm's method", "bh": "the Benjamini-Hochberg method"}
+
+
+def direction(metric: MetricInfo) -> str:
+    return _DIRECTIONS[metric.direction]
+
+
+def system_name(system: SystemInfo) -> Text:
+    """A system as it is called mid-sentence."""
+    return say("the naive baseline") if system.role == "naive" else name(system.name)
+
+
+def slice_name(rows: Slice) -> Text:
+    return joined([say(name(each.column), " = ", name(each.value)) for each in rows], " and ")
+
+
+def sample(estimate: SavedEstimate) -> str:
+    """`n = 400 in 31 groups`."""
+    groups = "" if estimate.n_groups is None else f" in {counted(estimate.n_groups, 'group')}"
+    return f"n = {estimate.n:,}{groups}"
+
+
+def why(reason: str | None) -> str:
+    return sentence(reason or "No reason was recorded.")
+
+
+def left_to_json(shown: int, total: int, plural: str, chosen: str = "") -> Text:
+    """Owns up to a cap, if it was reached."""
+    if shown >= total:
+        return ()
+    how = f", {chosen}" if chosen else ""
+    return say(f"Shown: {shown:,} of {total:,} {plural}{how}. The JSON report has them all.")
+
+
+def capped(items: Sequence[Words], most: int, noun: str) -> tuple[Text, ...]:
+    """The first items, and a last one that counts the rest."""
+    shown = tuple(say(item) for item in items[:most])
+    if len(items) <= most:
+        return shown
+    return (*shown, say(f"The JSON report has {counted(len(items) - most, f'more {noun}')}."))
+
+
+def fact(label: str, entries: Iterable[Words]) -> tuple[Fact, ...]:
+    """A fact, or none if there is nothing to say."""
+    said = tuple(say(entry) for entry in entries if entry)
+    return (Fact(say(label), said),) if said else ()
+
+
+def methods_note(results: Results, label: str, methods: Iterable[str]) -> Text:
+    titles = joined(results.method_titles(methods), "; ")
+    return titles and say(f"{label}: ", titles, ".")
+
+
+def left_out_sentences(rows: Rows) -> list[str]:
+    return [
+        f"{each.rows:,} of {counted(rows.read, 'row')} ({share_text(each.rows / rows.read)}) "
+        f"{'was' if each.rows == 1 else 'were'} left out because {sentence(each.reason)}"
+        for each in rows.left_out
+    ]

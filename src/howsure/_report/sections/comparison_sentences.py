@@ -1,0 +1,134 @@
+"""A comparison in words: the answer, the evidence, and what would settle it."""
+
+from collections.abc import Sequence
+
+from howsure._core.wording import counted, p_text
+from howsure._evaluation.record import MetricComparison, MetricInfo
+from howsure._report.lookup import Results
+from howsure._report.numbers import margin_text, written_difference
+from howsure._report.phrases import system_name, why
+from howsure._report.text import Text, joined, name, say, series, strong
+
+# How the model stands to a baseline, and the word that leads to the baseline's name.
+_STANDINGS = {
+    "worse": ("worse", "than"),
+    "better": ("better", "than"),
+    "higher": ("higher", "than"),
+    "lower": ("lower", "than"),
+    "equivalent": ("equivalent", "to"),
+    "inconclusive": ("not shown to differ", "from"),
+    "unranked": ("not shown to be closer to 0", "than"),
+    "untested": ("not comparable", "with"),
+}
+
+
+def standing(results: Results, comparison: MetricComparison) -> str:
+    """The verdict, with the kinds of "inconclusive" told apart."""
+    if comparison.verdict != "inconclusive":
+        return comparison.verdict
+    if comparison.difference.low is None:
+        return "untested"
+    return "unranked" if results.metric(comparison.metric).direction == "zero" else "inconclusive"
+
+
+def standing_words(results: Results, comparison: MetricComparison) -> str:
+    return _STANDINGS[standing(results, comparison)][0]
+
+
+def standings(results: Results, comparisons: Sequence[MetricComparison]) -> Text:
+    """`worse than a, and better than b and c`, for comparisons on one metric."""
+    clauses = []
+    for kind, (words, link) in _STANDINGS.items():
+        baselines = [
+            system_name(results.system(each.baseline))
+            for each in comparisons
+            if standing(results, each) == kind
+        ]
+        if baselines:
+            last = "or" if words.startswith("not") else "and"
+            clauses.append(say(strong(words), f" {link} ", series(baselines, most=3, last=last)))
+    return joined([joined(clauses[:-1], ", "), *clauses[-1:]], ", and ")
+
+
+def comparison_sentences(results: Results, comparison: MetricComparison) -> Text:
+    metric, difference = results.metric(comparison.metric), comparison.difference
+    answer = say(
+        name(comparison.system), " is ", standings(results, [comparison]), f" on {metric.title}"
+    )
+    if difference.value is None:
+        return say(answer, ". ", why(difference.reason))
+    evidence = joined([written_difference(difference, metric).in_full(), _test(comparison)], ", ")
+    return joined(
+        [
+            say(answer, ": ", evidence, "."),
+            why(difference.reason) if difference.low is None else "",
+            _doubt(comparison, metric),
+            _importance(comparison, metric),
+            _disagreements(comparison),
+            _rows_needed(comparison),
+        ]
+    )
+
+
+def is_unconfirmed(comparison: MetricComparison) -> bool:
+    """Whether the interval alone would suggest a verdict that the comparison did not get."""
+    return comparison.verdict == "inconclusive" and _excludes_zero(comparison)
+
+
+def _excludes_zero(comparison: MetricComparison) -> bool:
+    low, high = comparison.difference.low, comparison.difference.high
+    return low is not None and high is not None and (low > 0 or high < 0)
+
+
+def _test(comparison: MetricComparison) -> str:
+    if comparison.p_adjusted is None:
+        return ""
+    return ("adjusted " if comparison.family_size > 1 else "") + p_text(comparison.p_adjusted)
+
+
+def _doubt(comparison: MetricComparison, metric: MetricInfo) -> str:
+    if not is_unconfirmed(comparison):
+        return ""
+    alpha = 1 - comparison.difference.confidence_level
+    raw, adjusted = comparison.p_value, comparison.p_adjusted
+    if metric.direction == "zero" and adjusted is not None and adjusted < alpha:
+        return "The two differ, but that does not show which lies closer to 0."
+    if raw is not None and raw < alpha and comparison.family_size > 1:
+        return (
+            f"The interval excludes 0, but it takes no account of making {comparison.family_size} "
+            f"comparisons; allowing for them, this could be chance (unadjusted {p_text(raw)})."
+        )
+    return "The interval excludes 0, but the test does not confirm it."
+
+
+def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
+    verdict = comparison.verdict
+    change = {"better": "gain", "worse": "loss"}.get(verdict, "difference")
+    if comparison.margin is None:
+        unset = f"No margin was set to say whether the {change} matters."
+        return () if verdict == "inconclusive" else say(unset)
+    margin = say("the margin of ", margin_text(comparison.margin, metric))
+    if verdict == "equivalent":
+        lead = "The interval excludes 0, but all of it" if _excludes_zero(comparison) else ""
+        return say(lead or "The whole interval", " lies within ", margin, ".")
+    if verdict == "inconclusive":
+        return say("Nor is the difference shown to lie within ", margin, ".")
+    shown = "is shown" if comparison.exceeds_margin else "is not shown"
+    return say(f"The {change} {shown} to exceed ", margin, ".")
+
+
+def _disagreements(comparison: MetricComparison) -> str:
+    if comparison.disagreements is None:
+        return ""
+    if comparison.disagreements == 0:
+        return "They agree on every row."
+    return f"They disagree on {counted(comparison.disagreements, 'row')}."
+
+
+def _rows_needed(comparison: MetricComparison) -> str:
+    if comparison.verdict != "inconclusive" or comparison.rows_needed is None:
+        return ""
+    aim = "detect a difference of this size"
+    if comparison.rows_needed_for == "equivalence":
+        aim = "show that the difference is within the margin"
+    return f"About {comparison.rows_needed:,} rows would {aim} 80% of the time."

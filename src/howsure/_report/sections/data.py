@@ -1,0 +1,96 @@
+"""The rows behind the numbers, and how they were sampled."""
+
+from howsure._core.wording import counted
+from howsure._evaluation.record import DesignInfo, Evaluation, SystemInfo
+from howsure._report.document import Block, Facts, Finding, Paragraph, Section
+from howsure._report.lookup import Results
+from howsure._report.numbers import share_text
+from howsure._report.phrases import capped, fact, left_out_sentences
+from howsure._report.text import Text, joined, name, say, sentence, series
+
+_MOST_CLASSES = 12
+_MOST_NOTES = 30
+
+
+def section(results: Results) -> Section:
+    evaluation = results.evaluation
+    rows, settings = evaluation.rows, evaluation.settings
+    finding = f"{rows.used:,} of the {counted(rows.read, 'row')} read were used."
+    if rows.used == rows.read:
+        finding = f"Every row that was read was used: {rows.used:,} in all."
+    facts = (
+        *fact("Left out", capped(left_out_sentences(rows), _MOST_NOTES, "reason")),
+        *fact("Label", [say("Column ", name(settings.label), ".")] if settings.label else []),
+        *fact("Classes", [_classes(evaluation)]),
+        *fact("Systems", capped([_system(each) for each in evaluation.systems], 13, "system")),
+        *fact("Row ids", [say("Column ", name(settings.id), ".")] if settings.id else []),
+        *fact("Design", _design(evaluation.design, rows.used)),
+        *fact("Warnings", capped([w.message for w in evaluation.warnings], _MOST_NOTES, "warning")),
+        *fact("Inferred", capped([note.message for note in evaluation.notes], _MOST_NOTES, "note")),
+    )
+    about: list[Block] = [Paragraph(say(evaluation.about))] if evaluation.about else []
+    return Section("data", "Data and design", (Finding(say(finding)), *about, Facts(facts)))
+
+
+def _classes(evaluation: Evaluation) -> Text:
+    def described(label: str, rows: int, share: float) -> Text:
+        role = "positive; " if label == evaluation.settings.positive else ""
+        return say(name(label), f" ({role}{counted(rows, 'row')}, {share_text(share)})")
+
+    classes = evaluation.classes
+    if not classes:
+        return ()
+    weighted = " Shares allow for the sampling weights." if evaluation.design.weight else ""
+    if len(classes) <= _MOST_CLASSES:
+        each_class = [described(each.name, each.rows, each.share) for each in classes]
+        return say(series(each_class, _MOST_CLASSES), f".{weighted}")
+    smallest, *_, largest = sorted(classes, key=lambda each: each.rows)
+    if smallest.rows == largest.rows:
+        return say(f"{len(classes):,} classes of {counted(largest.rows, 'row')} each.")
+    ends = [described(each.name, each.rows, each.share) for each in (smallest, largest)]
+    return say(f"{len(classes):,} classes, from ", joined(ends, " to "), f".{weighted}")
+
+
+def _system(system: SystemInfo) -> Text:
+    columns = series([name(each) for each in system.columns], most=3)
+    return joined(
+        [
+            say(name(system.name), f" ({system.role}):" if system.role != "naive" else ":"),
+            sentence(system.description),
+            say("Read from ", columns, ".") if system.columns not in ((), (system.name,)) else "",
+            "" if system.threshold is None else f"Threshold {system.threshold:.10g}.",
+            f"No prediction for {counted(system.unanswered, 'row')}, counted as wrong."
+            if system.unanswered
+            else "",
+        ]
+    )
+
+
+def _design(design: DesignInfo, rows: int) -> list[Text]:
+    entries = []
+    if design.group:
+        groups = counted(design.groups or 0, "group")
+        entries.append(say(f"The rows fall into {groups} by ", name(design.group), "."))
+    if design.time:
+        blocks = f", and cut into {counted(design.blocks, 'block')}" if design.blocks else ""
+        entries.append(say("The rows are ordered by ", name(design.time), f"{blocks}."))
+    if entries:
+        worth = ""
+        if design.effective_groups is not None:
+            worth = f" They are worth {design.effective_groups:,.0f} of equal size."
+        kept = " Every interval and test allows for the likeness of rows within them."
+        entries = [say(joined(entries), worth, kept)]
+    if design.stratum:
+        strata = counted(design.strata or 0, "stratum", "strata")
+        entries.append(say(f"The sample was drawn in {strata} of ", name(design.stratum), "."))
+    if design.weight:
+        worth = ""
+        if design.effective_rows is not None:
+            worth = f" The {rows:,} rows are worth {design.effective_rows:,.0f} of equal weight."
+        entries.append(say("The rows are weighted by ", name(design.weight), f".{worth}"))
+    return entries or [
+        say(
+            "The rows are taken to be independent and of equal weight. If several come from one "
+            "person, source or stretch of time, the intervals may be too narrow."
+        )
+    ]

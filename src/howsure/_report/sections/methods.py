@@ -1,0 +1,73 @@
+"""How the numbers were made, and from what."""
+
+from howsure._core.wording import counted
+from howsure._evaluation.record import Source
+from howsure._report.document import Block, Fact, Facts, Finding, Heading, Paragraph, Section
+from howsure._report.lookup import Results
+from howsure._report.phrases import ADJUSTMENTS, capped, fact
+from howsure._report.text import Text, capitalised, code, joined, name, say, sentence
+
+_MOST_METHODS = 30
+_MOST_SOURCES = 20
+
+
+def section(results: Results) -> Section:
+    evaluation = results.evaluation
+    finding = (
+        f"Intervals are {results.level} confidence intervals. They allow for the luck of which "
+        "rows were drawn, not for wrong labels, another training run or a change in the data."
+    )
+    metrics = [
+        Fact(say(capitalised(each.title)), (say(sentence(each.description)),))
+        for each in results.metrics
+    ]
+    methods = [
+        Fact(say(capitalised(m.title)), (joined([sentence(m.description), sentence(m.reference)]),))
+        for m in evaluation.methods[:_MOST_METHODS]
+    ]
+    blocks: tuple[Block, ...] = (
+        Finding(say(finding)),
+        *(
+            [Paragraph(_testing(results))]
+            if evaluation.comparisons or evaluation.slice_tests
+            else []
+        ),
+        *(Heading(say("Metrics")), Facts(tuple(metrics))),
+        *((Heading(say("Intervals and tests")), Facts(tuple(methods))) if methods else ()),
+        *(Heading(say("Provenance")), _provenance(results)),
+    )
+    return Section("methods", "Methods", blocks)
+
+
+def _testing(results: Results) -> Text:
+    settings = results.evaluation.settings
+    return say(
+        "Comparisons are paired: both systems are scored on the same rows. A verdict of better or "
+        "worse needs an interval that excludes 0 and an adjusted p below "
+        f"{1 - settings.confidence_level:.6g}; equivalent needs the whole interval inside a "
+        f"margin. Each family of tests is adjusted on its own, by {ADJUSTMENTS[settings.adjust]}. "
+        "Planned means only that the metric was listed first: this report cannot show that it "
+        "was chosen before the results were seen."
+    )
+
+
+def _source(source: Source) -> Text:
+    fingerprint = say(" SHA-256 ", code(source.sha256)) if source.sha256 else ()
+    return say(name(source.name), f": {source.format}, {counted(source.rows, 'row')}.", fingerprint)
+
+
+def _provenance(results: Results) -> Facts:
+    provenance, settings = results.evaluation.provenance, results.evaluation.settings
+    chosen = (
+        f"Method {settings.method}; {counted(settings.n_resamples, 'resample')} where a method "
+        f"draws them; seed {settings.seed}; missing values: {settings.missing}."
+    )
+    versions = ", ".join(f"{package} {version}" for package, version in provenance.versions.items())
+    return Facts(
+        (
+            *fact("Input", capped(list(map(_source, provenance.sources)), _MOST_SOURCES, "table")),
+            *fact("Command", [code(provenance.command)] if provenance.command else []),
+            *fact("Settings", [chosen]),
+            *fact("Versions", [sentence(versions)]),
+        )
+    )

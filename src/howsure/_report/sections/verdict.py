@@ -1,0 +1,110 @@
+"""The first screen: the answer, and what a reader must know before trusting it."""
+
+from howsure._core.wording import counted
+from howsure._report.document import Block, Fact, Facts, Finding, Section
+from howsure._report.lookup import Results
+from howsure._report.phrases import capped, fact, left_out_sentences, slice_name
+from howsure._report.sections import slice_sentences as slices
+from howsure._report.sections.comparison_sentences import comparison_sentences
+from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
+from howsure._report.sections.performance import metrics_table, result_sentence
+from howsure._report.text import Text, Words, joined, name, say, sentence, series, strong
+
+_MOST_SYSTEMS = 5
+_MOST_FLAGGED = 2
+_MOST_CRITICAL = 8
+_MOST_CAVEATS = 8
+_MOST_NOTES = 6
+
+
+def section(results: Results) -> Section:
+    topics = [gap.topic for gap in results.evaluation.not_assessed]
+    absent = fact("Not assessed", [say(joined(topics[:12], "; "), ".")] if topics else [])
+    facts = Facts((*_findings(results), *fact("Caveats", _caveats(results)), *absent))
+    return Section("verdict", "Verdict", (Finding(_headline(results)), facts))
+
+
+def summary(results: Results) -> tuple[Block, ...]:
+    """The verdict with the main table and what was inferred, for a terminal."""
+    notes = capped(
+        [sentence(note.message) for note in results.evaluation.notes], _MOST_NOTES, "note"
+    )
+    small_print = (*fact("Caveats", _caveats(results)), *fact("Inferred", notes))
+    return (
+        Finding(_headline(results)),
+        Facts(_findings(results)),
+        metrics_table(results, results.foremost_systems(_MOST_SYSTEMS), with_methods=False),
+        *([Facts(small_print)] if small_print else []),
+    )
+
+
+def _headline(results: Results) -> Text:
+    flagged = len(slices.flagged_tests(results, results.primary))
+    if not (compared := comparison_finding(results)):
+        compared = say(name(results.model.name), " was not compared with any baseline.")
+    if not flagged:
+        return compared
+    verb = "is weaker" if results.primary.direction else "stands out"
+    return say(compared, " It ", strong(verb), f" on {counted(flagged, 'slice')}.")
+
+
+def _findings(results: Results) -> tuple[Fact, ...]:
+    shown = results.foremost_systems(_MOST_SYSTEMS)
+    compared = [c for each in shown[1:] if (c := results.comparison(results.primary, each))]
+    baselines = [comparison_sentences(results, each) for each in compared]
+    if more := len(results.evaluation.systems) - len(shown):
+        baselines.append(say(f"The comparisons go on with {counted(more, 'more baseline')}."))
+    if losses := exploratory_losses(results):
+        baselines.append(say("Among the exploratory metrics, ", losses))
+    critical = capped(slices.critical_sentences(results), _MOST_CRITICAL, "critical slice")
+    return (
+        *fact("Result", [joined([result_sentence(results), _decision_rule(results)])]),
+        *fact("Baselines", baselines),
+        *fact("Slices", _slice_entries(results) if results.evaluation.slices else []),
+        *fact("Critical", critical),
+    )
+
+
+def _decision_rule(results: Results) -> Text:
+    positive, threshold = results.evaluation.settings.positive, results.model.threshold
+    parts: list[Words] = [
+        () if positive is None else say("The positive class is ", name(positive), "."),
+        ""
+        if threshold is None
+        else f"Where a metric needs decisions, the threshold is {threshold:.10g}.",
+    ]
+    return joined(parts)
+
+
+def _slice_entries(results: Results) -> list[Text]:
+    flagged = slices.flagged_tests(results, results.primary)
+    entries = [joined([slices.slice_finding(results), slices.worst_sentence(results)])]
+    entries += [slices.flagged_sentence(results, test) for test in flagged[:_MOST_FLAGGED]]
+    if others := [slice_name(test.slice) for test in flagged[_MOST_FLAGGED:]]:
+        entries.append(say("Also flagged: ", series(others), "."))
+    if losses := slices.slice_losses(results):
+        lost = dict.fromkeys(each.slice for each in losses if each.slice != losses[0].slice)
+        elsewhere = series([slice_name(rows) for rows in lost], most=3)
+        also = elsewhere and say("A baseline also wins, on some metric, where ", elsewhere, ".")
+        entries.append(joined([slices.loss_sentence(results, losses[0]), also]))
+    return [*entries, slices.other_metrics_sentence(results)]
+
+
+def _caveats(results: Results) -> tuple[Text, ...]:
+    evaluation = results.evaluation
+    caveats: list[Words] = [*left_out_sentences(evaluation.rows)]
+    unanswered = [
+        say(name(system.name), f" on {counted(system.unanswered, 'row')}")
+        for system in evaluation.systems
+        if system.unanswered
+    ]
+    if unanswered:
+        caveats.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
+    estimate = results.estimate(results.primary)
+    warnings = [*evaluation.warnings, *(estimate.warnings if estimate else ())]
+    said = {warning.code for warning in warnings}
+    for comparison in results.overall_comparisons([results.primary]):
+        warnings += [each for each in comparison.difference.warnings if each.code not in said]
+        said |= {warning.code for warning in warnings}
+    caveats += dict.fromkeys(sentence(warning.message) for warning in warnings)
+    return capped(caveats, _MOST_CAVEATS, "caveat")

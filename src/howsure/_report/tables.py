@@ -1,0 +1,117 @@
+"""Tables of estimates, with each warning said once, in a footnote."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_lowercase
+
+from howsure._core.results import Note
+from howsure._evaluation.record import SavedEstimate
+from howsure._report.document import Cell, Column, Footnote, Row, Table
+from howsure._report.numbers import Written, written
+from howsure._report.text import Span, Text, Words, number, say, sentence
+
+# A warning with more wordings than this in one table is given once, by example.
+_MOST_WORDINGS = 2
+_LAST_RESORT = "There is a further note on this number in the JSON report."
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A cell whose notes have yet to be given their marks."""
+
+    cell: Cell
+    notes: tuple[Note, ...] = ()
+
+
+Entry = Noted | Cell | Words
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A row whose notes have yet to be given their marks."""
+
+    entries: Sequence[Entry]
+    group: Text = ()
+
+
+def column(title: Words, detail: Words = "", *, numeric: bool = True) -> Column:
+    return Column(say(title), say(detail), numeric)
+
+
+def count_cell(count: int) -> Cell:
+    return Cell(number(f"{count:,}"))
+
+
+def estimate_cell(estimate: SavedEstimate | None, digits: Written | None = None) -> Noted:
+    """The value over its interval. What is undefined has its reason as a note."""
+    if estimate is None:
+        return Noted(Cell(say("not computed")))
+    notes = (*reason_notes(estimate.reason), *estimate.warnings)
+    if estimate.value is None:
+        return Noted(Cell(say("undefined")), notes)
+    digits = digits or written(estimate)
+    return Noted(Cell(number(digits.value), number(digits.brief)), notes)
+
+
+def reason_notes(reason: str | None) -> tuple[Note, ...]:
+    """Reasons have no code, so those that differ only in their figures count as one kind."""
+    return (Note(re.sub(r"\d[\d,.]*", "", reason), reason),) if reason else ()
+
+
+def table(
+    caption: Words, columns: Sequence[Column], lines: Sequence[Draft], notes: Iterable[Words] = ()
+) -> Table:
+    """A note that is on every cell of a column marks the column's title instead."""
+    grid = [[_noted(entry) for entry in line.entries] for line in lines]
+    marks, footnotes = _footnotes(note for row in grid for each in row for note in each.notes)
+    marked = [[{marks[note] for note in each.notes} for each in row] for row in grid]
+    common = [
+        set.intersection(*(row[place] for row in marked)) if len(lines) > 1 else set()
+        for place in range(len(columns))
+    ]
+    rows = [
+        Row(
+            tuple(
+                replace(each.cell, text=_with_marks(each.cell.text, own - shared))
+                for each, own, shared in zip(row, row_marks, common, strict=True)
+            ),
+            line.group,
+        )
+        for line, row, row_marks in zip(lines, grid, marked, strict=True)
+    ]
+    titles = [
+        replace(each, title=_with_marks(each.title, shared))
+        for each, shared in zip(columns, common, strict=True)
+    ]
+    general = [Footnote("", say(note)) for note in notes if note]
+    return Table(say(caption), tuple(titles), tuple(rows), (*general, *footnotes))
+
+
+def _noted(entry: Entry) -> Noted:
+    if isinstance(entry, Noted):
+        return entry
+    return Noted(entry if isinstance(entry, Cell) else Cell(say(entry)))
+
+
+def _with_marks(text: Text, marks: set[str]) -> Text:
+    return (*text, Span(",".join(sorted(marks)), "mark")) if marks else text
+
+
+def _footnotes(notes: Iterable[Note]) -> tuple[dict[Note, str], list[Footnote]]:
+    kinds: dict[str, list[Note]] = {}
+    for note in dict.fromkeys(notes):
+        kinds.setdefault(note.code, []).append(note)
+    letters: dict[str, str] = {}
+    marks = {}
+    for wordings in kinds.values():
+        for note in wordings:
+            message = sentence(note.message)
+            if len(wordings) > _MOST_WORDINGS:
+                message = f"The figures vary from row to row; for the first: {wordings[0].message}"
+            if message not in letters and len(letters) >= len(ascii_lowercase) - 1:
+                message = _LAST_RESORT
+            if message not in letters:
+                letters[message] = ascii_lowercase[len(letters)]
+            marks[note] = letters[message]
+    return marks, [Footnote(letter, say(message)) for message, letter in letters.items()]

@@ -1,0 +1,88 @@
+"""Running text: spans that say what they are, and leave how they look to each format."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from howsure._core.wording import printable, shortened
+
+Style = Literal["plain", "strong", "name", "number", "code", "mark"]
+
+_LONGEST_NAME = 64
+_LONGEST_SPAN = 1500
+
+
+@dataclass(frozen=True)
+class Span:
+    """Characters to be shown as they are: no format may read them as markup."""
+
+    text: str
+    style: Style = "plain"
+
+    def __post_init__(self) -> None:
+        # Every word of a document passes through here, so no format meets a control character.
+        object.__setattr__(self, "text", shortened(printable(self.text), _LONGEST_SPAN))
+
+
+Text = tuple[Span, ...]
+Words = str | Text
+
+
+def say(*parts: Words) -> Text:
+    """The parts, one after another. Line ends in a plain string are only spaces."""
+    spans: list[Span] = []
+    for part in filter(None, parts):
+        spans += [Span(re.sub(r"[\r\n\t]+", " ", part))] if isinstance(part, str) else part
+    return tuple(spans)
+
+
+def joined(parts: Iterable[Words], separator: str = " ") -> Text:
+    """The parts that are not empty, with a separator between them."""
+    return say(*[each for part in parts if part for each in (separator, part)][1:])
+
+
+def series(items: Sequence[Words], most: int = 4, last: str = "and") -> Text:
+    """`a, b and c`, or `a, b, c, d and 7 more`."""
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return joined([joined(items[:-1], ", "), *items[-1:]], f" {last} ")
+
+
+def strong(text: str) -> Text:
+    return (Span(text, "strong"),)
+
+
+def number(text: str) -> Text:
+    return (Span(text, "number"),)
+
+
+def code(text: str) -> Text:
+    return (Span(text, "code"),)
+
+
+def name(text: str) -> Text:
+    """What a user called a system, column, class, slice or file."""
+    return (Span(abridged(printable(text), _LONGEST_NAME) if text.strip() else "(blank)", "name"),)
+
+
+def abridged(text: str, most: int) -> str:
+    """Cut from the middle, since long names often differ only at their ends."""
+    if len(text) <= most:
+        return text
+    tail = (most - 1) // 2
+    return f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    """A message from the evaluation, with the full stop that it may lack."""
+    text = text.strip()
+    return text if not text or text[-1] in ".?!" else text + "."
+
+
+def plain(text: Text) -> str:
+    return "".join(f" ({span.text})" if span.style == "mark" else span.text for span in text)
