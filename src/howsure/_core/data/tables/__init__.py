@@ -1,0 +1,11 @@
+"""Reads users' files and frames as one table of columns.
+
+Paths (`files`) and frames (`frames`) become `Part`s, parts stack into a `Source`, and sources
+join into a `Table`. Its columns read their cells as text, numbers or dates only when asked.
+"""
+
+from howsure._core.data.tables.reading import read_table
+from howsure._core.data.tables.source import TableSource
+from howsure._core.data.tables.table import Table
+
+__all__ = ["Table", "TableSource", "read_table"]

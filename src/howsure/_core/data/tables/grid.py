@@ -1,0 +1,113 @@
+"""What text files and sheets share: rows that stand among the data but are not data."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from howsure._core.arrays import Ints
+from howsure._core.data.tables.header import Row, looks_numeric
+from howsure._core.data.tables.names import folded
+from howsure._core.data.tables.numbers import NO_VALUE, loose_numbers
+from howsure._core.data.tables.part import at_places
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, quoted
+
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub|column)[ -]?)?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt|mean|"
+    r"average|avg|overall|mittelwert|moyenne|合計|合计|总计)\s*:?"
+)
+_UNIT = re.compile(r"\(.*\)|\[.*\]|%|units?:?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """The rows under a header: the wanted columns whole, and the first and last rows whole."""
+
+    name: str
+    unit: str
+    places: Ints
+    columns: Mapping[int, pl.Series]
+    first_rows: Sequence[Row]
+    last_row: Row
+
+
+def skipped_notes(name: str, unit: str, *, above: Ints, empty: Ints, repeats: Ints) -> list[Note]:
+    """Notes on the places that were skipped: above the header, empty, or the header again."""
+    kinds = [
+        ("header-row", "above the header", above),
+        ("empty-rows", "with nothing in it" if len(empty) == 1 else "with nothing in them", empty),
+        ("repeated-header", "with the header again", repeats),
+    ]
+    return [
+        Note(code, f"Skipped {counted(len(at), unit)} of {name} {kind} ({at_places(unit, at)}).")
+        for code, kind, at in kinds
+        if len(at)
+    ]
+
+
+def refuse_units_and_totals(grid: Grid) -> None:
+    if len(grid.places) < 3:
+        return
+    if units := _units(grid.first_rows[0], grid.first_rows[1:]):
+        raise InputError(
+            f"{grid.name} has units or a second header on {grid.unit} {grid.places[0]} "
+            f"({listed(map(quoted, units))}), above columns of numbers. Delete that {grid.unit}."
+        )
+    if _ends_in_totals(grid):
+        shown = listed((quoted(cell) for cell in grid.last_row if cell.strip()), most=3)
+        raise InputError(
+            f"{grid.name} ends with a row of totals on {grid.unit} {grid.places[-1]} ({shown}), "
+            f"which would be scored as an item. Delete that {grid.unit}."
+        )
+
+
+def _column(rows: Sequence[Row], index: int) -> list[str]:
+    return [row[index].strip() if index < len(row) else "" for row in rows]
+
+
+def _all_numbers(cells: Sequence[str]) -> bool:
+    present = [cell for cell in cells if cell.lower() not in NO_VALUE]
+    return len(present) >= 2 and all(map(looks_numeric, present))
+
+
+def _units(row: Row, below: Sequence[Row]) -> list[str]:
+    """The row's words above columns of numbers, if it has nothing but words there."""
+    above = [cell.strip() for at, cell in enumerate(row) if _all_numbers(_column(below, at))]
+    words = [cell for cell in above if cell.lower() not in NO_VALUE]
+    if any(map(looks_numeric, words)):
+        return []
+    # The same word throughout is more likely an item on which the models failed.
+    varied = len(set(words)) > 1 and not any(word.startswith("#") for word in words)
+    return words if varied or any(_UNIT.fullmatch(folded(word)) for word in words) else []
+
+
+def _ends_in_totals(grid: Grid) -> bool:
+    """A row of totals needs two signs, since "total" or "average" can be a class."""
+    above = grid.first_rows[: len(grid.places) - 1]
+    cells = [cell.strip() for cell in grid.last_row]
+    at = next((index for index, cell in enumerate(cells) if cell), 0)
+    gaps = any(not cell and all(_column(above, index)) for index, cell in enumerate(cells))
+    if _TOTAL.fullmatch(folded(cells[at])) and cells[at] not in _column(above, at):
+        says_total = "total" in folded(cells[at])
+        return (
+            _all_numbers(_column(above, at)) or (gaps and says_total) or _sums_up(grid, mean=gaps)
+        )
+    return at > 0 and all(_column(above, 0)) and _sums_up(grid, mean=False)
+
+
+def _sums_up(grid: Grid, *, mean: bool) -> bool:
+    """Whether some column ends in the sum, or perhaps the mean, of the varied values above."""
+    for cells in grid.columns.values():
+        values = loose_numbers(cells).to_numpy()
+        last, rest = values[-1], values[:-1][np.isfinite(values[:-1])]
+        if np.count_nonzero(rest) < 2 or np.abs(rest).max() > 1e100:
+            continue
+        if last > rest.max() and np.isclose(last, rest.sum(), rtol=1e-3):
+            return True
+        if mean and rest.min() < last < rest.max() and np.isclose(last, rest.mean(), rtol=1e-2):
+            return True
+    return False

@@ -1,0 +1,142 @@
+"""Lines sources up by id, in an order that depends on the ids alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from howsure._core.arrays import Ints
+from howsure._core.data.tables.cells import as_text
+from howsure._core.data.tables.part import numbered
+from howsure._core.data.tables.source import Source, unknown_column
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, option, quoted
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A source, and where its rows stand in the table."""
+
+    source: Source
+    rows: Ints | None = None  # its row for each of the table's, or -1; None if they are the same
+    id_column: int | None = None
+
+    def column(self, index: int) -> pl.Series:
+        values = self.source.columns[index]
+        if self.rows is None:
+            return values
+        rows = pl.Series(self.rows)
+        return values.rechunk().gather(rows.set(rows < 0, None) if self.rows.min() < 0 else rows)
+
+
+@dataclass(frozen=True)
+class Join:
+    placed: Sequence[Placed]
+    ids: pl.Series | None = None
+    notes: Sequence[Note] = ()
+
+
+def some_ids(ids: pl.Series) -> str:
+    return numbered("id", map(quoted, ids.head(5)), len(ids))
+
+
+def join(sources: Sequence[Source], id: str) -> Join:
+    """A full join. Ids sort as numbers if all are plain integers, and as text otherwise."""
+    indexes = [_id_column(source, id) for source in sources]
+    keys = [_keys(source, index) for source, index in zip(sources, indexes, strict=True)]
+    if any(each.dtype == pl.String for each in keys):
+        keys = [each.cast(pl.String) for each in keys]
+    orders = [each.arg_sort().to_numpy().astype(np.intp) for each in keys]
+    keys = [each.gather(order) for each, order in zip(keys, orders, strict=True)]
+    for source, index, ordered, order in zip(sources, indexes, keys, orders, strict=True):
+        _refuse_repeats(source, index, ordered, order)
+
+    ids, notes = keys[0], []
+    if not all(ids.equals(each) for each in keys[1:]):
+        ids = pl.concat(keys).unique().sort()
+        for at, (ordered, order) in enumerate(zip(keys, orders, strict=True)):
+            orders[at] = np.full(len(ids), -1, dtype=np.intp)
+            orders[at][ids.search_sorted(ordered).to_numpy()] = order
+        holders = np.sum([rows >= 0 for rows in orders], axis=0)
+        for source, rows in zip(sources, orders, strict=True):
+            if holders[rows >= 0].max() == 1:
+                raise _nothing_shared(source, sources, keys)
+            if len(lacking := ids.filter(rows < 0)):
+                share = f"{len(lacking):,} of the {len(ids):,} ids in the joined files"
+                message = f"{source.name} lacks {share} ({some_ids(lacking)})."
+                notes.append(Note("unmatched-ids", message))
+    placed = [Placed(*each) for each in zip(sources, orders, indexes, strict=True)]
+    return Join(placed, ids, notes)
+
+
+def _id_column(source: Source, id: str) -> int:
+    index = source.find(id)
+    if index is None:
+        raise unknown_column(id, [source.name], source.headers)
+    return index
+
+
+def _keys(source: Source, index: int) -> pl.Series:
+    """The ids as text; or, which is quicker, as integers where those spell the same text."""
+    values = source.columns[index].rechunk()
+    column = f"column {quoted(source.headers[index])}"
+    if values.dtype.is_nested():
+        raise InputError(f"{source.name} has lists in {column}. Give each row one plain id.")
+    if values.dtype.is_float():
+        exact_below = 2.0**53 if values.dtype == pl.Float64 else 2.0**24
+        if len(rounded := np.flatnonzero(np.abs(values.to_numpy()) > exact_below)):
+            raise InputError(
+                f"{source.name} stores the ids in {column} as floats too large to keep every "
+                f"digit ({source.locate(rounded)}). Store them as text or integers."
+            )
+    if not values.dtype.is_integer():
+        values = as_text(values).str.strip_chars().replace("", None)
+    if values.has_nulls():
+        empty = np.flatnonzero(values.is_null().to_numpy())
+        raise InputError(
+            f"{source.name} has no id in {column} for {len(empty):,} of "
+            f"{counted(len(values), 'row')} ({source.locate(empty)}). Give every row an id, or "
+            "delete the rows that are not items."
+        )
+    if values.dtype == pl.String:
+        if values.str.ends_with(".0").all() and values.str.contains(r"^-?[0-9]+\.0$").all():
+            values = values.str.strip_suffix(".0")  # integers that passed through floats
+        if (values.str.len_bytes() != values.str.len_chars()).any():
+            values = values.str.normalize("NFC")
+    integers = values.cast(pl.Int64, strict=False)
+    if integers.has_nulls():
+        return values.cast(pl.String)
+    same = values.dtype.is_integer() or (integers.cast(pl.String) == values).all()
+    return integers if same else values
+
+
+def _refuse_repeats(source: Source, index: int, ordered: pl.Series, order: Ints) -> None:
+    repeated = ordered.slice(1).filter(ordered.slice(1) == ordered.head(-1))
+    if repeated.is_empty():
+        return
+    repeated = repeated.unique(maintain_order=True)
+    examples = [
+        f"{quoted(id)} ({source.locate(order[(ordered == id).to_numpy()])})"
+        for id in repeated.head(5)
+    ]
+    header = source.headers[index]
+    raise InputError(
+        f"{source.name} repeats the {numbered('id', examples, len(repeated))} in column "
+        f"{quoted(header)}. Delete the rows that are copies. If they are repeated measurements of "
+        f"one item, give that column as {option('group')} rather than {option('id')}."
+    )
+
+
+def _nothing_shared(
+    alone: Source, sources: Sequence[Source], keys: Sequence[pl.Series]
+) -> InputError:
+    others = listed((source.name for source in sources if source is not alone), last="or")
+    examples = "; ".join(
+        f"{source.name} has {some_ids(ids)}" for source, ids in zip(sources, keys, strict=True)
+    )
+    return InputError(
+        f"{alone.name} shares no id with {others}: {examples}. Ids are compared as text, so write "
+        "them alike in every file. To stack files instead, give their folder or a quoted pattern."
+    )

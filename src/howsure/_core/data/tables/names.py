@@ -1,0 +1,62 @@
+"""Matches the names that a user typed to the headers in a table."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
+def tidied(name: str) -> str:
+    """A name without unseen differences: outer spaces, byte-order marks, how accents are coded."""
+    return unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\xa0", " ").strip()
+
+
+def folded(name: str) -> str:
+    return tidied(name).casefold()
+
+
+def starred(pattern: str, header: str) -> str | None:
+    """What the star of `p_*` stands for in this header, in the header's own letter case."""
+    before, _, after = tidied(pattern).partition("*")
+    header = tidied(header)
+    start, end = len(before), len(header) - len(after)
+    fits = (
+        start < end
+        and header[:start].casefold() == before.casefold()
+        and header[end:].casefold() == after.casefold()
+    )
+    return header[start:end] if fits else None
+
+
+def unqualified(name: str, stem: str) -> str | None:
+    """The `column` of `STEM.column`, if the name has this stem."""
+    name, prefix = unicodedata.normalize("NFC", name).lstrip(), tidied(stem) + "."
+    return name[len(prefix) :] if name[: len(prefix)].casefold() == prefix.casefold() else None
+
+
+def matching(name: str, headers: Sequence[str]) -> list[int]:
+    """The headers that are exactly this name, or else those that differ only in spelling."""
+    exact = [index for index, header in enumerate(headers) if header == name]
+    key = folded(name)
+    return exact or [index for index, header in enumerate(headers) if key and folded(header) == key]
+
+
+class Wanted:
+    """The names and patterns that a user may have meant as columns of one source."""
+
+    def __init__(self, names: Iterable[str], stem: str) -> None:
+        spelled = {each for name in names for each in (name, unqualified(name, stem)) if each}
+        self._names = {folded(name) for name in spelled} - {""}
+        self._patterns = [name for name in spelled if name.count("*") == 1]
+
+    def __contains__(self, header: str) -> bool:
+        return folded(header) in self._names or any(
+            starred(pattern, header) for pattern in self._patterns
+        )
+
+    def count_in(self, headers: Sequence[str]) -> int:
+        """How many of the names these headers hold. A pattern counts once."""
+        return len(self._names.intersection(map(folded, headers))) + sum(
+            any(starred(pattern, header) for header in headers) for pattern in self._patterns
+        )
+
+    def among(self, headers: Sequence[str]) -> list[int]:
+        return [index for index, header in enumerate(headers) if header in self]

@@ -1,0 +1,156 @@
+"""Reads text as numbers, in the ways that people write them."""
+
+import re
+from collections.abc import Iterable
+from typing import Protocol
+
+import polars as pl
+
+from howsure._core.errors import InputError
+from howsure._core.wording import quoted
+
+NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "<na>", "nat")
+
+_RESPELLINGS = {
+    "\u2212": "-",
+    "\u2013": "-",
+    "\xa0": " ",
+    "\u202f": " ",
+    "\u2009": " ",
+    "\u2019": "'",
+}
+_WORDS = {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
+_THOUSANDS_OR_DECIMALS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+
+
+class Reporter(Protocol):
+    """How a reader of values speaks of the column that it is reading."""
+
+    def refusal(self, rows: pl.Series, problem: str, remedy: str) -> InputError: ...
+
+    def note(self, code: str, finding: str) -> None: ...
+
+
+def shows_decimal_commas(cells: Iterable[str]) -> bool:
+    """Whether some cells can only have a decimal comma, and none can only have a decimal point."""
+    marks = {
+        found[1]
+        for cell in map(str.strip, cells)
+        if (found := re.fullmatch(r"[-+]?(?:\d+|\d[\d.]*(?=,))([.,])\d+ ?%?", cell))
+        and not re.fullmatch(_THOUSANDS_OR_DECIMALS, cell)
+    }
+    return marks == {","}
+
+
+def read_numbers(text: pl.Series, decimal_commas: bool, reporter: Reporter) -> pl.Series:
+    """Floats, null or NaN where missing. `decimal_commas` is what the rest of the file does."""
+    plain = text.cast(pl.Float64, strict=False)
+    if not decimal_commas and plain.null_count() == text.null_count():
+        return plain
+    digits, percent = _digits(text)
+    point, comma = _both_readings(digits, percent)
+    if (unread := digits.is_not_null() & point.is_null() & comma.is_null()).any():
+        remedy = "Write a plain number there, or leave the cell empty if there is none."
+        if text.filter(unread)[0].lstrip().startswith("#"):
+            remedy = "That is a spreadsheet's error: mend the formula, or empty the cell."
+        raise reporter.refusal(unread, "is not a number", remedy)
+
+    comma_only, point_only = (
+        point.is_null() & comma.is_not_null(),
+        comma.is_null() & point.is_not_null(),
+    )
+    either = (point != comma).fill_null(False) & point.is_not_nan()
+    use_commas = comma_only.any()
+    if either.any():
+        has_point = digits.str.contains(".", literal=True)
+        as_thousands = (either & has_point).any()  # what reading with decimal commas would do
+        if point_only.any():
+            decided = not use_commas
+        elif use_commas:
+            # A typed 1.234 among text cells such as 0,5 is no thousand.
+            decided = not as_thousands or decimal_commas or (comma_only & has_point).any()
+        else:
+            use_commas = decimal_commas
+            decided = not as_thousands if use_commas else not (either & ~has_point).any()
+        if not decided:
+            first = int(either.arg_true()[0])
+            raise reporter.refusal(
+                either,
+                f"could be {min(point[first], comma[first], key=abs):g} or "
+                f"{max(point[first], comma[first], key=abs):g}",
+                "The column does not show whether the mark is for decimals or thousands. Write "
+                "its numbers, and the file's others, with a decimal point and no thousands mark.",
+            )
+    values = comma.fill_null(point) if use_commas else point
+    if use_commas and digits.str.contains(",", literal=True).any():
+        reporter.note("decimal-comma", "has decimal commas")
+    if digits.str.contains("[0-9][. '][0-9]" if use_commas else "[0-9][, '][0-9]").any() and not (
+        use_commas and point_only.any()
+    ):
+        reporter.note("thousands-separator", "has thousands separators")
+    if percent.any():
+        _check_percentages(text, values, percent, reporter)
+        reporter.note("percent", "has percent signs, so 85% is read as 0.85")
+    return values
+
+
+def loose_numbers(text: pl.Series) -> pl.Series:
+    """Floats under any reading, and null where there is none."""
+    point, comma = _both_readings(*_digits(text))
+    return point.fill_null(comma)
+
+
+def numeric_share(text: pl.Series) -> float:
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.null_count() == text.null_count():
+        return float(plain.is_not_nan().any())
+    seen = text.rename("text").value_counts(name="rows")
+    present = seen["rows"].filter(_digits(seen["text"])[0].is_not_null()).sum()
+    numeric = seen["rows"].filter(loose_numbers(seen["text"]).is_not_null()).sum()
+    return float(numeric) / float(present) if present else 0.0
+
+
+def _digits(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each value without its percent sign, null if it is missing; and which had the sign."""
+    text = text.str.strip_chars().str.to_lowercase().str.replace_many(_RESPELLINGS)
+    text = text.replace({**_WORDS, **dict.fromkeys(NO_VALUE)})
+    percent = text.str.ends_with("%").fill_null(False)
+    return text.str.strip_suffix("%").str.strip_chars_end(), percent
+
+
+def _both_readings(digits: pl.Series, percent: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The values with a decimal point, and with a decimal comma; null where that cannot be."""
+    return _reading(digits, percent, ".", ","), _reading(digits, percent, ",", ".")
+
+
+def _reading(digits: pl.Series, percent: pl.Series, decimal: str, thousands: str) -> pl.Series:
+    marks = f"[{thousands} ']"
+    has_marks = digits.str.contains(marks)
+    if has_marks.any():
+        # Groups of three, or of two before the last as in India.
+        groups = f"(?:[1-9][0-9]{{0,2}}(?:{marks}[0-9]{{3}})*|[1-9][0-9]?(?:,[0-9]{{2}})+)"
+        grouped = digits.str.contains(f"^[-+]?{groups}{marks}[0-9]{{3}}(?:[{decimal}][0-9]*)?$")
+        digits = digits.set(has_marks & ~grouped, None).str.replace_all(marks, "")
+    digits = digits.str.replace(decimal, ".", literal=True)
+    if percent.any():
+        # Moving the exponent gives the very float that 0.07 would; dividing 7 by 100 may not.
+        pieces = digits.str.splitn("e", 2)
+        exponent = pieces.struct[1].fill_null("0").cast(pl.Int32, strict=False).cast(pl.Int64) - 2
+        digits = (pieces.struct[0] + "e" + exponent.cast(pl.String)).zip_with(percent, digits)
+    return digits.cast(pl.Float64, strict=False)
+
+
+def _check_percentages(
+    text: pl.Series, values: pl.Series, percent: pl.Series, reporter: Reporter
+) -> None:
+    """Bare numbers among percentages must plainly be fractions: 0.9 beside 85%, not 90 or 0.5%."""
+    size = values.abs()
+    bare = (~percent & (size > 0) & values.is_finite()).fill_null(False)
+    small_percentages = (percent & (size > 0) & (size <= 0.01)).any()
+    unclear = bare if small_percentages else bare & (size > 1)
+    if unclear.any():
+        raise reporter.refusal(
+            unclear,
+            f"has no percent sign, unlike {quoted(text.filter(percent)[0])}",
+            "Write all of the column's values with the sign, or all without it.",
+        )

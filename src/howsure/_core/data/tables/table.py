@@ -1,0 +1,137 @@
+"""The joined table, which finds columns by the names that users give them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from howsure._core.data.column import Column
+from howsure._core.data.tables.join import Join, Placed, some_ids
+from howsure._core.data.tables.names import folded, matching, starred, tidied, unqualified
+from howsure._core.data.tables.shared_columns import coalesced, disagreements
+from howsure._core.data.tables.source import TableSource, unknown_column
+from howsure._core.data.tables.table_column import TableColumn
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import listed, quoted
+
+
+class Table:
+    """Rows from one or more sources. Only columns that were named to `read_table` can be read."""
+
+    def __init__(self, join: Join) -> None:
+        self._placed, self._ids = join.placed, join.ids
+        self._columns: dict[str, Column] = {}
+        sources = [placed.source for placed in join.placed]
+        self._notes = dict.fromkeys([*(n for each in sources for n in each.notes), *join.notes])
+        self._files_with = Counter(
+            key for each in sources for key in set(map(folded, each.headers))
+        )
+        self.sources: tuple[TableSource, ...] = tuple(source.record for source in sources)
+        self.rows: int = self.sources[0].rows if join.ids is None else len(join.ids)
+        self.names: tuple[str, ...] = tuple(
+            self._name(placed, index)
+            for placed in join.placed
+            for index, header in enumerate(placed.source.headers)
+            if folded(header) and (index != placed.id_column or placed is join.placed[0])
+        )
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What was inferred or skipped. Reading a column can add to it."""
+        return tuple(self._notes)
+
+    def has(self, name: str) -> bool:
+        """Whether the name means any column. `column` refuses one that means several."""
+        return bool(self._holders(name))
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._read(name)
+        return self._columns[name]
+
+    def expand(self, pattern: str) -> dict[str, Column]:
+        """The columns that a pattern such as `p_*` matches, by what the star stands for."""
+        matches = self._matches(pattern, self._placed, "")
+        for placed in self._placed:
+            stem = placed.source.stem
+            if not matches and (rest := unqualified(pattern, stem)):
+                matches = self._matches(rest, [placed], f"{stem}.")
+        if not matches:
+            raise self._unknown(pattern)
+        return {star: self.column(name) for star, name in matches.items()}
+
+    def _matches(self, pattern: str, among: Sequence[Placed], prefix: str) -> dict[str, str]:
+        found = [
+            (star, header)
+            for placed in among
+            for index, header in enumerate(placed.source.headers)
+            if index != placed.id_column and (star := starred(pattern, header))
+        ]
+        # Where both p_cat and P_cat exist, the pattern's own spelling decides.
+        exact = {star for star, header in found if header == pattern.replace("*", star, 1)}
+        return {
+            star: prefix + pattern.replace("*", star, 1)
+            if star in exact
+            else prefix + tidied(header)
+            for star, header in found
+        }
+
+    def _name(self, placed: Placed, index: int) -> str:
+        header = placed.source.headers[index]
+        shared = self._files_with[folded(header)] > 1 and index != placed.id_column
+        return f"{placed.source.stem}.{tidied(header)}" if shared else tidied(header)
+
+    def _holders(self, name: str) -> list[tuple[Placed, str]]:
+        """The sources that have a column by this name, each with the name that it knows."""
+        bare = [(placed, name) for placed in self._placed if matching(name, placed.source.headers)]
+        return bare or [
+            (placed, rest)
+            for placed in self._placed
+            if (rest := unqualified(name, placed.source.stem))
+            and matching(rest, placed.source.headers)
+        ]
+
+    def _unknown(self, name: str) -> InputError:
+        return unknown_column(name, [placed.source.name for placed in self._placed], self.names)
+
+    def _read(self, name: str) -> Column:
+        found = [
+            (placed, index)
+            for placed, own_name in self._holders(name)
+            if (index := placed.source.find(own_name)) is not None
+        ]
+        if not found:
+            raise self._unknown(name)
+        if any(index not in placed.source.columns for placed, index in found):
+            raise LookupError(f"{name!r} was not among the names given to read_table")
+        first, index = found[0]
+        header, origins = tidied(first.source.headers[index]), [placed for placed, _ in found]
+        if self._ids is not None and index == first.id_column:
+            values = self._ids
+        elif len(found) == 1:
+            values = first.column(index)
+        else:
+            values, origins = self._merged(name, found)
+        shown = self._name(first, index) if len(found) == 1 else header
+        return TableColumn(shown, header, values, origins, self._ids, self._add_note)
+
+    def _merged(
+        self, name: str, found: Sequence[tuple[Placed, int]]
+    ) -> tuple[pl.Series, list[Placed]]:
+        copies = [(placed.column(index), np.asarray(placed.rows) >= 0) for placed, index in found]
+        if len(rows := disagreements(copies)) and self._ids is not None:
+            choices = [quoted(self._name(placed, index)) for placed, index in found]
+            raise InputError(
+                f"{listed(placed.source.name for placed, _ in found)} each have a column "
+                f"{quoted(name)}, and they differ ({some_ids(self._ids.gather(rows))}). "
+                f"Say which is meant: {listed(choices, last='or')}."
+            )
+        for (values, has_row), (placed, _) in zip(copies, found, strict=True):
+            if has_row.all():
+                return values, [placed]
+        return coalesced(copies), [placed for placed, _ in found]
+
+    def _add_note(self, note: Note) -> None:
+        self._notes[note] = None

@@ -1,0 +1,147 @@
+"""A column of a table, read as text, numbers or dates on request."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.column import Texts
+from howsure._core.data.tables.cells import as_text, in_utc
+from howsure._core.data.tables.dates import read_dates
+from howsure._core.data.tables.join import Placed, some_ids
+from howsure._core.data.tables.numbers import numeric_share, read_numbers
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import listed, quoted
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+_SPREADSHEET_ERRORS = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
+
+
+class TableColumn:
+    """Implements `Column`. Each row's value comes from the first of `origins` that has the row."""
+
+    def __init__(
+        self,
+        name: str,
+        header: str,
+        values: pl.Series,
+        origins: Sequence[Placed],
+        ids: pl.Series | None,
+        add_note: Callable[[Note], None],
+    ) -> None:
+        self._name, self._header, self._values = name, header, values
+        self._origins, self._ids, self._add_note = origins, ids, add_note
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def describe(self) -> str:
+        files = listed(origin.source.name for origin in self._origins)
+        return f"column {quoted(self._header)} of {files}"
+
+    def locate(self, rows: Ints) -> str:
+        rows = np.asarray(rows, dtype=np.intp)
+        phrases = []
+        for origin in self._origins:
+            own = rows if origin.rows is None else origin.rows[rows]
+            if (own >= 0).any():
+                phrases.append(
+                    origin.source.locate(own[own >= 0], name_file=len(self._origins) > 1)
+                )
+            rows = rows[own < 0]
+        if len(rows) and self._ids is not None:
+            lack = "it lacks" if len(self._origins) == 1 else "they lack"
+            phrases.append(f"{some_ids(self._ids.gather(np.sort(rows)))}, which {lack}")
+        return ", and ".join(phrases)
+
+    def texts(self) -> Texts:
+        return self._texts
+
+    def numbers(self) -> Floats:
+        return self._numbers
+
+    def numeric_share(self) -> float:
+        return self._numeric_share
+
+    def dates(self) -> NDArray[np.datetime64] | None:
+        return self._dates
+
+    def refusal(self, rows: pl.Series, problem: str, remedy: str) -> InputError:
+        """An error about the marked rows, which quotes the first of them."""
+        marked = np.flatnonzero(rows.fill_null(False).to_numpy())
+        first, others = marked[:1], marked[1:]
+        also = f" (see also {self.locate(others)})" if len(others) else ""
+        return InputError(
+            f"In {self.describe()}, {quoted(self._text[int(first[0])])} on {self.locate(first)} "
+            f"{problem}{also}. {remedy}"
+        )
+
+    def note(self, code: str, finding: str) -> None:
+        self._add_note(Note(code, f"The {self.describe()} {finding}."))
+
+    @cached_property
+    def _text(self) -> pl.Series:
+        if self._values.dtype.is_nested():
+            rows = np.flatnonzero(self._values.is_not_null().to_numpy())
+            raise InputError(
+                f"The {self.describe()} holds lists or other nested values"
+                + (f" ({self.locate(rows)})" if len(rows) else "")
+                + ". Give each value a column of its own, such as one per class."
+            )
+        return as_text(self._values)
+
+    @cached_property
+    def _texts(self) -> Texts:
+        levels = self._text.unique().drop_nulls().sort()
+        levels = levels.filter(levels.str.strip_chars() != "")
+        codes = self._text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
+        if len(errors := levels.filter(levels.is_in(_SPREADSHEET_ERRORS))):
+            shown = listed(map(quoted, errors))
+            self.note("spreadsheet-error", f"has a spreadsheet's errors, read as text: {shown}")
+        return Texts(_frozen(codes.fill_null(-1).to_numpy()), tuple(levels.to_list()))
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        if self._is_typed_number:
+            values = self._values.cast(pl.Float64)
+        else:
+            commas = all(origin.source.decimal_commas for origin in self._origins)
+            values = read_numbers(self._text, commas, self)
+        return _frozen(values.to_numpy())
+
+    @cached_property
+    def _numeric_share(self) -> float:
+        if self._is_typed_number:
+            return float(not np.isnan(self._numbers).all())
+        if self._values.dtype.is_nested() or self._values.dtype.is_temporal():
+            return 0.0
+        return numeric_share(self._text)
+
+    @cached_property
+    def _dates(self) -> NDArray[np.datetime64] | None:
+        if self._values.dtype in (pl.Date, pl.Datetime):
+            return _frozen(in_utc(self._values).to_numpy())
+        moments = read_dates(self._values, self) if self._values.dtype == pl.String else None
+        return None if moments is None else _frozen(moments.to_numpy())
+
+    @property
+    def _is_typed_number(self) -> bool:
+        """Decimals go through text, which rounds them to the nearest float."""
+        dtype = self._values.dtype
+        return dtype.is_float() or dtype.is_integer() or dtype == pl.Boolean
+
+
+def _frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """Every caller gets the same cached array, so none may change it."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
