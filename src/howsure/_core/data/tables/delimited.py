@@ -14,7 +14,7 @@ from howsure._core.data.tables.grid import Grid, refuse_units_and_totals, skippe
 from howsure._core.data.tables.header import Row, find_header
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.numbers import shows_decimal_commas
-from howsure._core.data.tables.part import Part, at_places, check_width
+from howsure._core.data.tables.part import Part, at_places, check_width, empty_file
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -35,7 +35,7 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
     del text
     empty = dialect.empty(records)
     if empty.all():
-        raise InputError(f"{name} is empty. Give a file with column names and a row per item.")
+        raise empty_file(name)
     empty_lines, records, lines = lines[empty], records.filter(~empty), lines[~empty]
 
     start = find_header(dialect.rows(records.head(limits.HEADER_ROWS)), wanted).index

@@ -47,3 +47,7 @@ def check_width(name: str, columns: int) -> None:
             f"{name} has more than {limits.COLUMNS:,} columns, which is the limit. "
             "Save a copy with only the columns to evaluate."
         )
+
+
+def empty_file(name: str) -> InputError:
+    return InputError(f"{name} is empty. Give a table with column names and a row per item.")

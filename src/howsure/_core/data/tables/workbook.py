@@ -17,7 +17,7 @@ from howsure._core.data.tables import limits
 from howsure._core.data.tables.grid import Grid, refuse_units_and_totals, skipped_notes
 from howsure._core.data.tables.header import Header, find_header
 from howsure._core.data.tables.names import Wanted, matching
-from howsure._core.data.tables.part import Part
+from howsure._core.data.tables.part import Part, empty_file
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed, printable, quoted, suggestion
@@ -162,7 +162,7 @@ def _choose_sheet(book: "ExcelReader", name: str, wanted: Wanted, chosen: str | 
         titles = [titles[found[0]]]
     sheets = [sheet for title in titles if (sheet := _load(book, title, wanted))]
     if not sheets:
-        raise InputError(f"{name} is empty. Give a sheet with column names and a row per item.")
+        raise empty_file(name)
     best = max(sheets, key=lambda sheet: (sheet.header.matches, sheet.visible, len(sheet.places)))
     rivals = [
         sheet.name
