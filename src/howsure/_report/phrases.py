@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from howsure._core.wording import counted
+from howsure._core.wording import counted, p_text
 from howsure._evaluation.record import MetricInfo, Rows, SavedEstimate, Slice, SystemInfo
 from howsure._report.document import Fact
 from howsure._report.lookup import Results
 from howsure._report.numbers import share_text
-from howsure._report.text import Text, Words, joined, name, say, sentence
+from howsure._report.text import Text, Words, joined, name, number, say, sentence
 
 _DIRECTIONS = {
     "higher": "higher is better",
@@ -31,10 +31,17 @@ def slice_name(rows: Slice) -> Text:
     return joined([say(name(each.column), " = ", name(each.value)) for each in rows], " and ")
 
 
-def sample(estimate: SavedEstimate) -> str:
+def sample(estimate: SavedEstimate) -> Text:
     """`n = 400 in 31 groups`."""
     groups = "" if estimate.n_groups is None else f" in {counted(estimate.n_groups, 'group')}"
-    return f"n = {estimate.n:,}{groups}"
+    return say(number(f"n = {estimate.n:,}"), groups)
+
+
+def p_clause(p_adjusted: float | None, family_size: int) -> Text:
+    """`, adjusted p = 0.012`. A test that stands alone has nothing to be adjusted for."""
+    if p_adjusted is None:
+        return ()
+    return say(", adjusted " if family_size > 1 else ", ", number(p_text(p_adjusted)))
 
 
 def why(reason: str | None) -> str:

@@ -6,7 +6,7 @@ from howsure._core.wording import counted, p_text
 from howsure._evaluation.record import MetricComparison, MetricInfo
 from howsure._report.lookup import Results
 from howsure._report.numbers import margin_text, written_difference
-from howsure._report.phrases import system_name, why
+from howsure._report.phrases import p_clause, system_name, why
 from howsure._report.text import Text, joined, name, say, series, strong
 
 # How the model stands to a baseline, and the word that leads to the baseline's name.
@@ -57,10 +57,10 @@ def comparison_sentences(results: Results, comparison: MetricComparison) -> Text
     )
     if difference.value is None:
         return say(answer, ". ", why(difference.reason))
-    evidence = joined([written_difference(difference, metric).in_full(), _test(comparison)], ", ")
+    size = written_difference(difference, metric).in_full()
     return joined(
         [
-            say(answer, ": ", evidence, "."),
+            say(answer, ": ", size, p_clause(comparison.p_adjusted, comparison.family_size), "."),
             why(difference.reason) if difference.low is None else "",
             _doubt(comparison, metric),
             _importance(comparison, metric),
@@ -78,12 +78,6 @@ def is_unconfirmed(comparison: MetricComparison) -> bool:
 def _excludes_zero(comparison: MetricComparison) -> bool:
     low, high = comparison.difference.low, comparison.difference.high
     return low is not None and high is not None and (low > 0 or high < 0)
-
-
-def _test(comparison: MetricComparison) -> str:
-    if comparison.p_adjusted is None:
-        return ""
-    return ("adjusted " if comparison.family_size > 1 else "") + p_text(comparison.p_adjusted)
 
 
 def _doubt(comparison: MetricComparison, metric: MetricInfo) -> str:

@@ -89,7 +89,7 @@ def verdict_cell(results: Results, comparison: MetricComparison) -> Noted:
     if comparison.verdict == "inconclusive" and comparison.rows_needed is not None:
         detail = f"needs about {comparison.rows_needed:,} rows"
     elif comparison.verdict not in ("inconclusive", "equivalent") and comparison.margin is not None:
-        detail = "beyond the margin" if comparison.exceeds_margin else "perhaps within the margin"
+        detail = "beyond the margin" if comparison.exceeds_margin else "not shown beyond the margin"
     ranked = results.metric(comparison.metric).direction != "zero"
     notes = (_UNCONFIRMED,) if ranked and is_unconfirmed(comparison) else ()
     return Noted(Cell(text, say(detail)), notes)

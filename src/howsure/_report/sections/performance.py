@@ -48,7 +48,7 @@ def result_sentence(results: Results) -> Text:
     if estimate is None or estimate.value is None:
         return say(subject, " is undefined. ", why(estimate.reason if estimate else None))
     aside = "" if metric.direction == "higher" else f"; {direction(metric)}"
-    found = say(subject, " is ", written(estimate).in_full(), f", {sample(estimate)}{aside}.")
+    found = say(subject, " is ", written(estimate).in_full(), ", ", sample(estimate), f"{aside}.")
     return joined([found, why(estimate.reason) if estimate.low is None else ""])
 
 

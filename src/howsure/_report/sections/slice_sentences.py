@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from howsure._core.wording import counted, p_text
+from howsure._core.wording import counted
 from howsure._evaluation.record import MetricComparison, MetricInfo, SliceInfo, SliceTest
 from howsure._report.lookup import Results
 from howsure._report.numbers import written, written_difference
-from howsure._report.phrases import sample, slice_name, system_name, why
-from howsure._report.text import Text, joined, name, say, series, strong
+from howsure._report.phrases import p_clause, sample, slice_name, system_name, why
+from howsure._report.text import Text, joined, name, number, say, series, strong
 
 
 def is_flagged(test: SliceTest | None) -> bool:
@@ -53,7 +53,7 @@ def slice_finding(results: Results) -> Text:
 
 
 def flagged_sentence(results: Results, test: SliceTest) -> Text:
-    p_value = "" if test.p_adjusted is None else f"; adjusted {p_text(test.p_adjusted)}"
+    p_value = p_clause(test.p_adjusted, test.family_size)
     return say(
         slice_name(test.slice), ": ", _against_rest(results, test, picked=True), p_value, "."
     )
@@ -90,12 +90,11 @@ def critical_sentences(results: Results) -> list[Text]:
 
 def loss_sentence(results: Results, comparison: MetricComparison) -> Text:
     metric = results.metric(comparison.metric)
-    p_value = comparison.p_adjusted
     return say(
         say("Where ", slice_name(comparison.slice), ", ", name(comparison.system), " is "),
         say(strong("worse"), " than ", system_name(results.system(comparison.baseline))),
         say(f" on {metric.title}: ", written_difference(comparison.difference, metric).in_full()),
-        "." if p_value is None else f", adjusted {p_text(p_value)}.",
+        say(p_clause(comparison.p_adjusted, comparison.family_size), "."),
     )
 
 
@@ -121,7 +120,7 @@ def _critical_sentence(results: Results, info: SliceInfo) -> Text:
         estimate = results.estimate(metric, rows=info.slice)
         seen = say(counted(info.rows, "row"))
         if estimate and estimate.value is not None:
-            seen = say(f"{metric.title} ", written(estimate).in_full(), f", {sample(estimate)}")
+            seen = say(f"{metric.title} ", written(estimate).in_full(), ", ", sample(estimate))
         reason = why(test.reason if test else None)
         return say(subject, " ", strong("could not be tested"), ": ", seen, ". ", reason)
     unshown = "not shown to be weaker" if metric.direction else "not shown to differ"
@@ -139,8 +138,8 @@ def _against_rest(results: Results, test: SliceTest, *, picked: bool) -> Text:
     if picked and test.family_size > 1 and test.low is not None and test.high is not None:
         widened = estimate.model_copy(update={"low": test.low, "high": test.high})
         digits = written(widened).in_full(f", widened for {test.family_size:,} slices")
-    rest = f", {sample(estimate)}, against {written(test.rest).value} on the other rows"
-    return say(f"{metric.title} ", digits, rest)
+    rest = say(", against ", number(written(test.rest).value), " on the other rows")
+    return say(f"{metric.title} ", digits, ", ", sample(estimate), rest)
 
 
 def _tests(results: Results, metric: MetricInfo) -> Sequence[SliceTest]:

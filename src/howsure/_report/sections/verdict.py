@@ -40,12 +40,11 @@ def summary(results: Results) -> tuple[Block, ...]:
 
 def _headline(results: Results) -> Text:
     flagged = len(slices.flagged_tests(results, results.primary))
-    if not (compared := comparison_finding(results)):
-        compared = say(name(results.model.name), " was not compared with any baseline.")
+    compared = comparison_finding(results) or result_sentence(results)
     if not flagged:
         return compared
-    verb = "is weaker" if results.primary.direction else "stands out"
-    return say(compared, " It ", strong(verb), f" on {counted(flagged, 'slice')}.")
+    how = strong("weaker" if results.primary.direction else "different")
+    return say(compared, " It is ", how, f" on {counted(flagged, 'slice')}.")
 
 
 def _findings(results: Results) -> tuple[Fact, ...]:
@@ -57,9 +56,11 @@ def _findings(results: Results) -> tuple[Fact, ...]:
     if losses := exploratory_losses(results):
         baselines.append(say("Among the exploratory metrics, ", losses))
     critical = capped(slices.critical_sentences(results), _MOST_CRITICAL, "critical slice")
+    # With nothing to compare, the result is the headline already.
+    result = result_sentence(results) if compared else ()
     return (
-        *fact("Result", [joined([result_sentence(results), _decision_rule(results)])]),
-        *fact("Baselines", baselines),
+        *fact("Result", [joined([result, _decision_rule(results)])]),
+        *fact("Baselines", baselines or ["None was given, so nothing says whether this is good."]),
         *fact("Slices", _slice_entries(results) if results.evaluation.slices else []),
         *fact("Critical", critical),
     )

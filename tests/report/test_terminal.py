@@ -1,0 +1,36 @@
+import re
+
+import pytest
+from report.made_up import crowded, evaluation
+from rich.cells import cell_len
+
+from howsure._report.compose import compose
+from howsure._report.terminal import to_terminal
+
+
+@pytest.mark.parametrize("width", [30, 60, 80, 100])
+@pytest.mark.parametrize("prefix", ["", "模型" * 30])
+def test_lines_fit_and_no_number_is_lost(width, prefix):
+    document = compose(crowded(baselines=4, call=lambda text: prefix + text))
+    text = to_terminal(document, width=width)
+    assert max(map(cell_len, text.splitlines())) <= width
+    unwrapped = to_terminal(document, width=5000)
+    assert sorted(re.findall(r"\d+\.\d+", text)) == sorted(re.findall(r"\d+\.\d+", unwrapped))
+
+
+def test_a_number_stays_on_a_line_with_its_interval():
+    for width in range(60, 101):
+        text = to_terminal(compose(evaluation()), width=width)
+        assert "0.850 (95% CI 0.812 to 0.882)" in text
+        assert "+6.0 points (95% CI +1.2 to +10.4)" in text
+
+
+def test_colour_changes_nothing_but_colour():
+    document = compose(crowded())
+    coloured = to_terminal(document, colour=True)
+    assert "\x1b[" in coloured
+    assert re.sub("\x1b\\[\\d+m", "", coloured) == to_terminal(document)
+
+
+def test_our_own_words_suit_any_encoding():
+    assert to_terminal(compose(crowded())).isascii()
