@@ -14,6 +14,7 @@ from howsure._evaluation.record import (
     SliceTest,
     SystemInfo,
 )
+from howsure._report.text import abridged
 
 T = TypeVar("T")
 
@@ -27,10 +28,14 @@ class Results:
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
         self.model = evaluation.systems[0]
-        self.primary = evaluation.metrics[0]
-        self.metrics = evaluation.metrics[:_MOST_METRICS]
+        # A user's own function brings its own title, of any length.
+        self.every_metric = [
+            each.model_copy(update={"title": abridged(each.title)}) for each in evaluation.metrics
+        ]
+        self.primary = self.every_metric[0]
+        self.metrics = self.every_metric[:_MOST_METRICS]
         self.level = percent(evaluation.settings.confidence_level)
-        self._metrics = {each.name: each for each in evaluation.metrics}
+        self._metrics = {each.name: each for each in self.every_metric}
         self._systems = {each.name: each for each in evaluation.systems}
         self._estimates = {(e.metric, e.system, e.slice): e for e in evaluation.estimates}
         self._comparisons = {(c.metric, c.baseline, c.slice): c for c in evaluation.comparisons}
@@ -62,7 +67,7 @@ class Results:
         return self._tests.get((metric.name, rows))
 
     def method_title(self, method: str) -> str:
-        return self._titles.get(method, method)
+        return abridged(self._titles.get(method, method), 100)
 
     def method_titles(self, methods: Iterable[str]) -> list[str]:
         """Each method once, leaving out the absence of one."""

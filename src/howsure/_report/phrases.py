@@ -58,10 +58,11 @@ def left_to_json(shown: int, total: int, plural: str, chosen: str = "") -> Text:
 
 def capped(items: Sequence[Words], most: int, noun: str) -> tuple[Text, ...]:
     """The first items, and a last one that counts the rest."""
-    shown = tuple(say(item) for item in items[:most])
-    if len(items) <= most:
-        return shown
-    return (*shown, say(f"The JSON report has {counted(len(items) - most, f'more {noun}')}."))
+    return (*map(say, items[:most]), *rest_in_json(len(items) - most, noun))
+
+
+def rest_in_json(count: int, noun: str) -> tuple[Text, ...]:
+    return (say(f"The JSON report has {counted(count, f'more {noun}')}."),) if count > 0 else ()
 
 
 def fact(label: str, entries: Iterable[Words]) -> tuple[Fact, ...]:

@@ -63,11 +63,12 @@ def code(text: str) -> Text:
 
 def name(text: str) -> Text:
     """What a user called a system, column, class, slice or file."""
-    return (Span(abridged(printable(text), _LONGEST_NAME) if text.strip() else "(blank)", "name"),)
+    return (Span(abridged(text) if text.strip() else "(blank)", "name"),)
 
 
-def abridged(text: str, most: int) -> str:
+def abridged(text: str, most: int = _LONGEST_NAME) -> str:
     """Cut from the middle, since long names often differ only at their ends."""
+    text = printable(text)
     if len(text) <= most:
         return text
     tail = (most - 1) // 2

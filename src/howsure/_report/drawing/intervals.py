@@ -20,6 +20,9 @@ def interval_spec(chart: IntervalChart, width: int) -> Spec:
     values = [value for dot in dots for value in (dot.value, dot.low, dot.high)]
     x = Scale.around([*values, chart.reference, *(chart.band or ())], left, max(right, left + 40))
     layers = [*marks.heading(chart.title, chart.subtitle, width), *_backdrop(chart, x, bottom)]
+    if chart.full_width:
+        guides = [{"x": x.start, "x2": x.end, "y": y, "y2": y} for y in rows]
+        layers.append(rules(guides, marks.GRID, strokeDash=[1, 2]))
     layers.append(labels(groups, fontWeight="bold", color=marks.QUIET))
     for role, colour in marks.COLOURS.items():
         own = [each for each in zip(dots, names, rows, strict=True) if each[0].role == role]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,7 +27,7 @@ _SHAPES: dict[Role, Spec] = {
     "model": {"shape": "circle", "size": 56},
     "baseline": {"shape": "square", "size": 40},
     "naive": {"shape": "circle", "size": 44, "fill": "white"},
-    "flagged": {"shape": "diamond", "size": 96},
+    "flagged": {"shape": "diamond", "size": 130},
 }
 # Room above the marks for the title.
 TITLE_HEIGHT = 26
@@ -100,7 +101,6 @@ def text_width(text: str) -> float:
 def fitted(text: str, width: float) -> str:
     """Users' text, made fit for XML and cut to a width in pixels."""
     text = re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
-    for most in range(min(len(text), 120), 1, -1):
-        if text_width(cut := abridged(text, most)) <= width:
-            return cut
-    return text[:1]
+    lengths = range(2, min(len(text), 120) + 1)
+    fitting = bisect(lengths, width, key=lambda most: text_width(abridged(text, most)))
+    return abridged(text, fitting + 1)

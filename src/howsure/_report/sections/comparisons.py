@@ -65,7 +65,7 @@ def comparison_finding(results: Results) -> Text:
 def exploratory_losses(results: Results) -> Text:
     """The other metrics on which a baseline wins, which the verdict must not pass over."""
     lost: dict[str, list[str]] = {}
-    for each in results.overall_comparisons(results.evaluation.metrics[1:]):
+    for each in results.overall_comparisons(results.every_metric[1:]):
         if each.verdict == "worse":
             lost.setdefault(each.baseline, []).append(results.metric(each.metric).title)
     losses = [
@@ -96,7 +96,7 @@ def verdict_cell(results: Results, comparison: MetricComparison) -> Noted:
 
 
 def _exploratory(results: Results) -> list[Block]:
-    every = results.overall_comparisons(results.evaluation.metrics[1:])
+    every = results.overall_comparisons(results.every_metric[1:])
     if not every:
         return []
     words = [standing_words(results, each) for each in every]
@@ -125,9 +125,9 @@ def _table(
     columns = [
         column("Against" if planned else "Metric", numeric=False),
         column("Difference", f"{results.level} CI"),
+        column("Verdict", numeric=False),
         column("p"),
         column("Adjusted p"),
-        column("Verdict", numeric=False),
         column("n and method", numeric=False),
     ]
     lines = [_line(results, c, planned) for c in sorted(shown, key=lambda c: order[c.baseline])]
@@ -151,9 +151,9 @@ def _line(results: Results, comparison: MetricComparison, planned: bool) -> Draf
     label = Cell(say(capitalised(metric.title)), say(direction(metric)))
     entries = (
         size,
+        verdict_cell(results, comparison),
         number(p_digits(comparison.p_value)),
         number(p_digits(comparison.p_adjusted)),
-        verdict_cell(results, comparison),
         Cell(say(f"{difference.n:,}"), joined(results.method_titles([difference.method]))),
     )
     if planned:

@@ -98,10 +98,29 @@ def loss_sentence(results: Results, comparison: MetricComparison) -> Text:
     )
 
 
+def losses_sentences(results: Results, losses: Sequence[MetricComparison]) -> Text:
+    """The first loss in full, and the other slices on which there is one."""
+    first = losses[0]
+    _, *others = dict.fromkeys(each.slice for each in losses)
+    if not others:
+        return loss_sentence(results, first)
+    where = series([slice_name(rows) for rows in others[:2]])
+    if len(others) > 2:
+        where = say(f"on {len(others):,} more slices")
+    return say(
+        loss_sentence(results, first),
+        " A baseline also wins",
+        ", on this or another metric," if any(c.metric != first.metric for c in losses) else "",
+        " where " if len(others) <= 2 else " ",
+        where,
+        ".",
+    )
+
+
 def other_metrics_sentence(results: Results) -> Text:
     """Names the slices that are flagged on a metric other than the primary one."""
     metrics: dict[Text, list[str]] = {}
-    for metric in results.evaluation.metrics[1:]:
+    for metric in results.every_metric[1:]:
         for test in flagged_tests(results, metric):
             metrics.setdefault(slice_name(test.slice), []).append(metric.title)
     if not metrics:

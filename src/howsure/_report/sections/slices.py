@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from howsure._evaluation.record import MetricInfo, SliceInfo, SystemInfo
+from howsure._evaluation.record import MetricComparison, MetricInfo, SliceInfo, SystemInfo
 from howsure._report.charts import Dot, IntervalChart, Role
 from howsure._report.document import (
     Block,
@@ -24,6 +24,7 @@ from howsure._report.phrases import (
     direction,
     left_to_json,
     methods_note,
+    rest_in_json,
     slice_name,
     system_name,
 )
@@ -33,6 +34,7 @@ from howsure._report.sections.slice_sentences import (
     flagged_tests,
     is_flagged,
     loss_sentence,
+    losses_sentences,
     other_metrics_sentence,
     slice_finding,
     slice_losses,
@@ -63,7 +65,7 @@ from howsure._report.text import (
 
 _MOST_SLICES = 48
 _MOST_BASELINES = 3
-_MOST_SENTENCES = 10
+_MOST_SENTENCES = 6
 _METRICS_IN_A_TABLE = 7
 
 
@@ -199,11 +201,19 @@ def _against_baselines(results: Results, shown: Sequence[SliceInfo]) -> list[Blo
         names = series([system_name(each) for each in compared], last="or")
         subject = say("On no slice is ", name(results.model.name), " shown to be worse than ")
         blocks.append(Paragraph(say(subject, names, f" on {metric.title}.")))
-    if losses:
-        sentences = [loss_sentence(results, each) for each in losses]
-        blocks.append(Bullets(capped(sentences, _MOST_SENTENCES, "such result")))
+    planned = [each for each in losses if each.metric == metric.name]
+    sentences = [loss_sentence(results, each) for each in planned[:_MOST_SENTENCES]]
+    sentences += [*rest_in_json(len(planned) - _MOST_SENTENCES, "such result")]
+    if sentences := sentences + _other_losses(results, losses):
+        blocks.append(Bullets(tuple(sentences)))
     omitted = left_to_json(len(baselines), len(compared), "baselines", "any that win a slice first")
     return [*blocks, _paired_table(results, shown, baselines, omitted)]
+
+
+def _other_losses(results: Results, losses: Sequence[MetricComparison]) -> list[Text]:
+    """A sentence for each other metric: its clearest loss in full, and where the rest are."""
+    by_metric = [[c for c in losses if c.metric == metric.name] for metric in results.metrics[1:]]
+    return [say("Exploratory: ", losses_sentences(results, own)) for own in by_metric if own]
 
 
 def _paired_table(

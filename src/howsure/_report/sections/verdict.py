@@ -84,10 +84,7 @@ def _slice_entries(results: Results) -> list[Text]:
     if others := [slice_name(test.slice) for test in flagged[_MOST_FLAGGED:]]:
         entries.append(say("Also flagged: ", series(others), "."))
     if losses := slices.slice_losses(results):
-        lost = dict.fromkeys(each.slice for each in losses if each.slice != losses[0].slice)
-        elsewhere = series([slice_name(rows) for rows in lost], most=3)
-        also = elsewhere and say("A baseline also wins, on some metric, where ", elsewhere, ".")
-        entries.append(joined([slices.loss_sentence(results, losses[0]), also]))
+        entries.append(slices.losses_sentences(results, losses))
     return [*entries, slices.other_metrics_sentence(results)]
 
 
