@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from howsure._core.data.tables import read_table
+from howsure._core.data.tables import limits, read_table
 
 CLEAN = "y,p\nSüd,0.25\nNA,0.5\nNone,1\n"
 SAVED_OTHERWISE = {
@@ -143,3 +143,8 @@ def test_real_files(real_data, cells):
             header, *rows = csv.reader(file)
         table = read_table([path], names=["*"])
         assert cells(table, header[-1]) == [row[-1] or None for row in rows]
+
+
+def test_too_many_columns(read, refusal, monkeypatch):
+    monkeypatch.setattr(limits, "COLUMNS", 2)
+    assert "more than 2 columns" in refusal(read, "y,p,q\n1,2,3\n")

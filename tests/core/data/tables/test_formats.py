@@ -1,7 +1,8 @@
+import errno
 import hashlib
-import os
 import subprocess
 import sys
+import uuid
 from datetime import date, datetime
 from pathlib import Path
 
@@ -215,8 +216,27 @@ def test_files_that_cannot_be_read(write, refusal, given, message):
     assert message in refusal(one, given)
 
 
-def test_a_file_without_permission(write, refusal):
-    Path(write("y\na\n")).chmod(0)
-    if os.access("test.csv", os.R_OK):
-        pytest.skip("this user may read any file")
+def test_a_file_without_permission(write, refusal, monkeypatch):
+    def deny(path):  # no file mode would stop tests that run as root
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    write("y\na\n")
+    monkeypatch.setattr(Path, "read_bytes", deny)
     assert "cannot be opened (Permission denied)" in refusal(one, "test.csv")
+
+
+def test_a_point_in_a_sheet_with_decimal_commas_is_not_guessed(workbook, refusal):
+    table = one(workbook(data=[["y", "p"], ["0,5", "1.200"], [1.234, "900"]]))
+    assert "could be 1.2 or 1200" in refusal(table.column("p").numbers)
+    assert "could be 1.234 or 1234" in refusal(table.column("y").numbers)
+
+
+def test_a_stored_uuid_joins_with_its_text(write):
+    id = uuid.UUID(int=2**127 + 5)
+    sources = [pa.table({"id": pa.array([id.bytes], pa.uuid())}), write(f"id,y\n{id},a\n")]
+    assert read_table(sources, names=["y"], id="id").rows == 1
+
+
+def test_dates_made_with_the_wrong_unit(refusal):
+    frame = {"y": pl.Series([0, 1_700_000_000]).cast(pl.Date)}
+    assert 'thousands of years away in column "y" (row 2)' in refusal(one, frame)

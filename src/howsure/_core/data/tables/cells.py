@@ -62,9 +62,20 @@ def as_text(values: pl.Series) -> pl.Series:
         moments = in_utc(values)
         whole_days = (moments == moments.dt.truncate("1d")).all()
         return moments.dt.to_string("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S%.f")
-    if values.dtype in (pl.Duration, pl.Time, pl.Binary):
-        return pl.Series([_spelled(value) for value in values], dtype=pl.String)
+    if values.dtype == pl.Duration:
+        return values.dt.to_string("polars")
+    if values.dtype == pl.Binary:
+        return _binary_as_text(values)
     return values.cast(pl.String)
+
+
+def _binary_as_text(values: pl.Series) -> pl.Series:
+    try:
+        return values.cast(pl.String)
+    except POLARS_FAILURES:
+        digits = values.bin.encode("hex")
+        # Sixteen bytes are how Parquet stores a UUID, which other files spell with hyphens.
+        return digits.str.replace("^(.{8})(.{4})(.{4})(.{4})(.{12})$", "${1}-${2}-${3}-${4}-${5}")
 
 
 def of_one_type(pieces: Sequence[pl.Series]) -> list[pl.Series]:

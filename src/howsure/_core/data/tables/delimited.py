@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from howsure._core.data.tables.fields import Dialect
 from howsure._core.data.tables.grid import Grid, refuse_units_and_totals, skipped_notes
 from howsure._core.data.tables.header import Row, find_header
 from howsure._core.data.tables.names import Wanted
-from howsure._core.data.tables.numbers import shows_decimal_commas
+from howsure._core.data.tables.numbers import decimal_commas_in
 from howsure._core.data.tables.part import Part, at_places, check_width, empty_file
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
@@ -47,6 +48,7 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
             'Close it; or, if it belongs to the text, double it ("") and put the field in quotes.'
         )
     headers = dialect.rows(records.head(1))[0]
+    check_width(name, len(headers))
     is_header = (records.str.strip_prefix("\ufeff") == records[0]).to_numpy()
     if len(headers) == 1:  # a lone column may well hold its own name as a value
         is_header = np.arange(len(records)) == 0
@@ -83,7 +85,7 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
         unit="line",
         places=lines,
         notes=notes,
-        decimal_commas=shows_decimal_commas(cell for row in first_rows for cell in row),
+        decimal_commas=decimal_commas_in(chain.from_iterable(first_rows), typed=False),
     )
 
 

@@ -20,10 +20,8 @@ def read_parquet(path: Path, name: str, wanted: Wanted) -> Part:
         with path.open("rb") as file:
             return _from_polars(pl.scan_parquet(file), name, "Parquet", wanted)
     except (*POLARS_FAILURES, OSError) as error:
-        raise InputError(
-            f"{name} cannot be read as Parquet ({_reason(error)}). It may be cut short or in "
-            "another format: write it again."
-        ) from error
+        remedy = "It may be cut short or in another format: write it again."
+        raise _unreadable(f"{name} cannot be read as Parquet", error, remedy) from error
 
 
 def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
@@ -40,18 +38,22 @@ def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
             if rows.dtype == pl.Struct:
                 return _from_polars(rows.struct.unnest().lazy(), name, "Arrow table", wanted)
     except POLARS_FAILURES as error:
-        raise InputError(
-            f"{name} cannot be read ({_reason(error)}). Give a frame of plain columns, each with "
-            "a name of its own."
-        ) from error
+        remedy = "Give a frame of plain columns, each with a name of its own."
+        raise _unreadable(f"{name} cannot be read", error, remedy) from error
     raise InputError(
         f"{name} is of type {type(frame).__name__}, which is not a table. Give a path, a pandas, "
         "polars or Arrow frame, or a dict of columns."
     )
 
 
-def _reason(error: BaseException) -> str:
-    return printable(shortened(str(error).strip().partition("\n")[0], 120))
+def _unreadable(problem: str, error: BaseException, remedy: str) -> InputError:
+    reason = str(error).strip().partition("\n")[0]
+    if "unable to parse time zone" in reason:  # polars takes only offsets of whole hours
+        reason = "a column's time zone is an offset such as +05:30, or is unknown"
+        remedy = "Convert its times to UTC or to a named zone, such as Asia/Kolkata."
+    elif "unwrap()" in reason or isinstance(error, pl.exceptions.PanicException):
+        reason = "polars could not decode it"
+    return InputError(f"{problem} ({printable(shortened(reason, 120))}). {remedy}")
 
 
 def _is_pandas(value: object) -> bool:
@@ -91,6 +93,8 @@ def _leaves(header: str, column: pl.Expr, dtype: object) -> Iterator[tuple[str, 
 
 
 def _plain(values: pl.Series) -> pl.Series:
+    if isinstance(values.dtype, getattr(pl, "BaseExtension", ())):  # older polars has none
+        values = values.ext.storage()
     if values.dtype == pl.Object:
         return from_objects(values.to_list())
     if values.dtype in (pl.Categorical, pl.Enum, pl.Null):

@@ -9,7 +9,7 @@ from howsure._core.data.tables.names import Wanted
 
 Row = Sequence[str]
 
-_NUMBER = re.compile(r"\s*[-+\u2212]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*%?\s*")
+_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s?%?")
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Header:
 
 
 def looks_numeric(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(cell.strip()) is not None
 
 
 def filled(row: Row) -> int:

@@ -86,7 +86,7 @@ def _keys(source: Source, index: int) -> pl.Series:
         raise InputError(f"{source.name} has lists in {column}. Give each row one plain id.")
     if values.dtype.is_float():
         exact_below = 2.0**53 if values.dtype == pl.Float64 else 2.0**24
-        if len(rounded := np.flatnonzero(np.abs(values.to_numpy()) > exact_below)):
+        if len(rounded := np.flatnonzero(np.abs(values.cast(pl.Float64).to_numpy()) > exact_below)):
             raise InputError(
                 f"{source.name} stores the ids in {column} as floats too large to keep every "
                 f"digit ({source.locate(rounded)}). Store them as text or integers."

@@ -13,6 +13,7 @@ import polars as pl
 from howsure._core.data.tables import limits
 from howsure._core.data.tables.cells import from_objects
 from howsure._core.data.tables.names import Wanted
+from howsure._core.data.tables.numbers import decimal_commas_in
 from howsure._core.data.tables.part import Part, check_width
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
@@ -78,6 +79,8 @@ def read_json(content: bytes, name: str, wanted: Wanted) -> Part:
         for index, cells in enumerate(found.values())
         if cells is not None
     }
+    opening = (cell for cells in found.values() for cell in (cells or [])[: limits.HEADER_ROWS])
+    texts = (cell for cell in opening if isinstance(cell, str))
     return Part(
         name=name,
         format="JSON Lines" if unit == "line" else "JSON records",
@@ -86,6 +89,7 @@ def read_json(content: bytes, name: str, wanted: Wanted) -> Part:
         unit=unit,
         places=np.array(places, dtype=np.intp),
         notes=notes,
+        decimal_commas=decimal_commas_in(texts, typed=True),
     )
 
 

@@ -32,11 +32,19 @@ def unqualified(name: str, stem: str) -> str | None:
     return name[len(prefix) :] if name[: len(prefix)].casefold() == prefix.casefold() else None
 
 
-def matching(name: str, headers: Sequence[str]) -> list[int]:
-    """The headers that are exactly this name, or else those that differ only in spelling."""
-    exact = [index for index, header in enumerate(headers) if header == name]
-    key = folded(name)
-    return exact or [index for index, header in enumerate(headers) if key and folded(header) == key]
+class NameIndex:
+    """Looks names up among headers."""
+
+    def __init__(self, headers: Sequence[str]) -> None:
+        self._headers = headers
+        self._by_key: dict[str, list[int]] = {}
+        for index, header in enumerate(headers):
+            self._by_key.setdefault(folded(header), []).append(index)
+
+    def matching(self, name: str) -> list[int]:
+        """The headers that are exactly this name, or else those that differ only in spelling."""
+        alike = self._by_key.get(folded(name), [])
+        return [index for index in alike if self._headers[index] == name] or alike
 
 
 class Wanted:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from enum import IntEnum
 from typing import Protocol
 
 import polars as pl
@@ -23,6 +24,14 @@ _WORDS = {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
 _THOUSANDS_OR_DECIMALS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
+class DecimalCommas(IntEnum):
+    """What a file as a whole shows of writing 0,5 for a half. Combine files with `min`."""
+
+    NO = 0
+    IN_TEXT = 1  # it may also hold typed numbers, and those have a point
+    THROUGHOUT = 2
+
+
 class Reporter(Protocol):
     """How a reader of values speaks of the column that it is reading."""
 
@@ -31,7 +40,7 @@ class Reporter(Protocol):
     def note(self, code: str, finding: str) -> None: ...
 
 
-def shows_decimal_commas(cells: Iterable[str]) -> bool:
+def decimal_commas_in(cells: Iterable[str], *, typed: bool) -> DecimalCommas:
     """Whether some cells can only have a decimal comma, and none can only have a decimal point."""
     marks = {
         found[1]
@@ -39,13 +48,15 @@ def shows_decimal_commas(cells: Iterable[str]) -> bool:
         if (found := re.fullmatch(r"[-+]?(?:\d+|\d[\d.]*(?=,))([.,])\d+ ?%?", cell))
         and not re.fullmatch(_THOUSANDS_OR_DECIMALS, cell)
     }
-    return marks == {","}
+    if marks != {","}:
+        return DecimalCommas.NO
+    return DecimalCommas.IN_TEXT if typed else DecimalCommas.THROUGHOUT
 
 
-def read_numbers(text: pl.Series, decimal_commas: bool, reporter: Reporter) -> pl.Series:
-    """Floats, null or NaN where missing. `decimal_commas` is what the rest of the file does."""
+def read_numbers(text: pl.Series, in_file: DecimalCommas, reporter: Reporter) -> pl.Series:
+    """Floats, null or NaN where missing."""
     plain = text.cast(pl.Float64, strict=False)
-    if not decimal_commas and plain.null_count() == text.null_count():
+    if in_file is DecimalCommas.NO and plain.null_count() == text.null_count():
         return plain
     digits, percent = _digits(text)
     point, comma = _both_readings(digits, percent)
@@ -55,38 +66,22 @@ def read_numbers(text: pl.Series, decimal_commas: bool, reporter: Reporter) -> p
             remedy = "That is a spreadsheet's error: mend the formula, or empty the cell."
         raise reporter.refusal(unread, "is not a number", remedy)
 
-    comma_only, point_only = (
-        point.is_null() & comma.is_not_null(),
-        comma.is_null() & point.is_not_null(),
-    )
     either = (point != comma).fill_null(False) & point.is_not_nan()
-    use_commas = comma_only.any()
-    if either.any():
-        has_point = digits.str.contains(".", literal=True)
-        as_thousands = (either & has_point).any()  # what reading with decimal commas would do
-        if point_only.any():
-            decided = not use_commas
-        elif use_commas:
-            # A typed 1.234 among text cells such as 0,5 is no thousand.
-            decided = not as_thousands or decimal_commas or (comma_only & has_point).any()
-        else:
-            use_commas = decimal_commas
-            decided = not as_thousands if use_commas else not (either & ~has_point).any()
-        if not decided:
-            first = int(either.arg_true()[0])
-            raise reporter.refusal(
-                either,
-                f"could be {min(point[first], comma[first], key=abs):g} or "
-                f"{max(point[first], comma[first], key=abs):g}",
-                "The column does not show whether the mark is for decimals or thousands. Write "
-                "its numbers, and the file's others, with a decimal point and no thousands mark.",
-            )
+    use_commas = _uses_commas(digits, point, comma, either, in_file)
+    if use_commas is None:
+        first = int(either.arg_true()[0])
+        small, large = sorted((point[first], comma[first]), key=abs)
+        raise reporter.refusal(
+            either,
+            f"could be {small:g} or {large:g}",
+            "The column does not show whether the mark is for decimals or thousands. Write its "
+            "numbers, and the file's others, with a decimal point and no thousands mark.",
+        )
     values = comma.fill_null(point) if use_commas else point
     if use_commas and digits.str.contains(",", literal=True).any():
         reporter.note("decimal-comma", "has decimal commas")
-    if digits.str.contains("[0-9][. '][0-9]" if use_commas else "[0-9][, '][0-9]").any() and not (
-        use_commas and point_only.any()
-    ):
+    read = digits.filter(comma.is_not_null()) if use_commas else digits
+    if read.str.contains("[. ']" if use_commas else "[, ']").any():
         reporter.note("thousands-separator", "has thousands separators")
     if percent.any():
         _check_percentages(text, values, percent, reporter)
@@ -108,6 +103,25 @@ def numeric_share(text: pl.Series) -> float:
     present = seen["rows"].filter(_digits(seen["text"])[0].is_not_null()).sum()
     numeric = seen["rows"].filter(loose_numbers(seen["text"]).is_not_null()).sum()
     return float(numeric) / float(present) if present else 0.0
+
+
+def _uses_commas(
+    digits: pl.Series, point: pl.Series, comma: pl.Series, either: pl.Series, in_file: DecimalCommas
+) -> bool | None:
+    """Whether to read with decimal commas, or `None` if nothing settles the values in `either`."""
+    comma_only = point.is_null() & comma.is_not_null()
+    if not either.any():
+        return comma_only.any()
+    if (comma.is_null() & point.is_not_null()).any():
+        return None if comma_only.any() else False
+    has_point = digits.str.contains(".", literal=True)
+    if not (either & has_point).any():  # such as 1,234
+        return True if comma_only.any() or in_file is not DecimalCommas.NO else None
+    if comma_only.any():  # 1.234 beside 0,5 is a thousand, unless it may be a typed number
+        return (
+            True if in_file is DecimalCommas.THROUGHOUT or (comma_only & has_point).any() else None
+        )
+    return False if in_file is DecimalCommas.NO and not (either & ~has_point).any() else None
 
 
 def _digits(text: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from howsure._core.arrays import Ints
 from howsure._core.data.tables import limits
+from howsure._core.data.tables.numbers import DecimalCommas
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed
@@ -24,7 +25,7 @@ class Part:
     unit: str  # what `places` counts: "line", "row" or "record"
     places: Ints  # where a user finds each row, counted from 1
     notes: Sequence[Note] = ()
-    decimal_commas: bool = False  # whether the file as a whole writes 0,5 for a half
+    decimal_commas: DecimalCommas = DecimalCommas.NO
 
 
 def numbered(unit: str, labels: Iterable[object], total: int | None = None) -> str:

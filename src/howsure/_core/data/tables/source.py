@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,14 @@ import polars as pl
 
 from howsure._core.arrays import Ints
 from howsure._core.data.tables.cells import of_one_type
-from howsure._core.data.tables.names import folded, matching
+from howsure._core.data.tables.names import NameIndex, folded
+from howsure._core.data.tables.numbers import DecimalCommas
 from howsure._core.data.tables.part import Part, at_places, numbered
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed, printable, quoted, suggestion
+
+_DAYS_TO_YEAR_10000 = 2_932_897  # from 1970
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Source:
     headers: Sequence[str]
     columns: Mapping[int, pl.Series]
     notes: Sequence[Note]
-    decimal_commas: bool
+    decimal_commas: DecimalCommas
     part_names: Sequence[str]  # empty unless it was given in parts
     part_units: Sequence[str]
     part_ends: Ints
@@ -46,9 +50,13 @@ class Source:
     def name(self) -> str:
         return printable(self.record.name)
 
+    @cached_property
+    def index(self) -> NameIndex:
+        return NameIndex(self.headers)
+
     def find(self, name: str) -> int | None:
         """The place of the one header that a name means, if it means any."""
-        found = matching(name, self.headers)
+        found = self.index.matching(name)
         if len(found) > 1:
             spellings = [self.headers[index] for index in found]
             exactly = ", or give one name exactly" if len(set(spellings)) > 1 else ""
@@ -106,6 +114,8 @@ def stack(
             f"{printable(name)} has no rows of data. Give a table with a row per item."
         )
     first = filled[0]
+    for part in filled:
+        _refuse_impossible_dates(part)
     orders = [_order_in(part, first) for part in filled]
     columns = {
         index: pl.concat(
@@ -125,12 +135,28 @@ def stack(
         headers=first.headers,
         columns=columns,
         notes=[*notes, *_condensed([note for part in parts for note in part.notes])],
-        decimal_commas=all(part.decimal_commas for part in filled),
+        decimal_commas=min(part.decimal_commas for part in filled),
         part_names=[part.name for part in filled] if in_parts else [],
         part_units=[part.unit for part in filled],
         part_ends=np.cumsum([len(part.places) for part in filled]),
         places=places,
     )
+
+
+def _refuse_impossible_dates(part: Part) -> None:
+    """Typed dates beyond the year 9999 come from a wrong unit, and can make polars panic."""
+    per_day = {"ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+    for index, values in part.columns.items():
+        if values.dtype in (pl.Date, pl.Datetime):
+            unit = values.dtype.time_unit if isinstance(values.dtype, pl.Datetime) else ""
+            days = values.to_physical().to_numpy() / per_day.get(unit, 1)
+            if (impossible := np.abs(days) > _DAYS_TO_YEAR_10000).any():
+                where = at_places(part.unit, part.places[impossible])
+                raise InputError(
+                    f"{part.name} has dates that are thousands of years away in column "
+                    f"{quoted(part.headers[index])} ({where}). "
+                    "Check the unit of the timestamps that they were made from."
+                )
 
 
 def _order_in(part: Part, first: Part) -> dict[int, int]:

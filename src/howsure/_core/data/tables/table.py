@@ -8,7 +8,7 @@ import polars as pl
 
 from howsure._core.data.column import Column
 from howsure._core.data.tables.join import Join, Placed, some_ids
-from howsure._core.data.tables.names import folded, matching, starred, tidied, unqualified
+from howsure._core.data.tables.names import folded, starred, tidied, unqualified
 from howsure._core.data.tables.shared_columns import coalesced, disagreements
 from howsure._core.data.tables.source import TableSource, unknown_column
 from howsure._core.data.tables.table_column import TableColumn
@@ -85,12 +85,12 @@ class Table:
 
     def _holders(self, name: str) -> list[tuple[Placed, str]]:
         """The sources that have a column by this name, each with the name that it knows."""
-        bare = [(placed, name) for placed in self._placed if matching(name, placed.source.headers)]
+        bare = [(placed, name) for placed in self._placed if placed.source.index.matching(name)]
         return bare or [
             (placed, rest)
             for placed in self._placed
             if (rest := unqualified(name, placed.source.stem))
-            and matching(rest, placed.source.headers)
+            and placed.source.index.matching(rest)
         ]
 
     def _unknown(self, name: str) -> InputError:

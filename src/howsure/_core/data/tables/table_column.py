@@ -114,7 +114,7 @@ class TableColumn:
         if self._is_typed_number:
             values = self._values.cast(pl.Float64)
         else:
-            commas = all(origin.source.decimal_commas for origin in self._origins)
+            commas = min(origin.source.decimal_commas for origin in self._origins)
             values = read_numbers(self._text, commas, self)
         return _frozen(values.to_numpy())
 

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +17,8 @@ from howsure._core.arrays import Ints
 from howsure._core.data.tables import limits
 from howsure._core.data.tables.grid import Grid, refuse_units_and_totals, skipped_notes
 from howsure._core.data.tables.header import Header, find_header
-from howsure._core.data.tables.names import Wanted, matching
+from howsure._core.data.tables.names import NameIndex, Wanted
+from howsure._core.data.tables.numbers import decimal_commas_in
 from howsure._core.data.tables.part import Part, empty_file
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -64,13 +66,14 @@ def read_workbook(content: bytes, name: str, wanted: Wanted, sheet_name: str | N
         index: _as_stored(body.to_series(index), numbers.to_series(index).gather(places - 1))
         for index in wanted.among(headers)
     }
+    first_rows = _rows(body.head(limits.HEADER_ROWS))
     refuse_units_and_totals(
         Grid(
             name=name,
             unit="row",
             places=places,
             columns=columns,
-            first_rows=_rows(body.head(limits.HEADER_ROWS)),
+            first_rows=first_rows,
             last_row=_rows(body.tail(1))[0] if len(body) else [],
         )
     )
@@ -84,6 +87,7 @@ def read_workbook(content: bytes, name: str, wanted: Wanted, sheet_name: str | N
         unit="row",
         places=places,
         notes=notes,
+        decimal_commas=decimal_commas_in(chain.from_iterable(first_rows), typed=True),
     )
 
 
@@ -154,7 +158,7 @@ def _check_extent(xml: bytes, name: str) -> None:
 def _choose_sheet(book: "ExcelReader", name: str, wanted: Wanted, chosen: str | None) -> _Sheet:
     titles = book.sheet_names
     if chosen is not None:
-        if not (found := matching(chosen, titles)):
+        if not (found := NameIndex(titles).matching(chosen)):
             raise InputError(
                 f"{name} names no sheet of that workbook.{suggestion(chosen, titles)} "
                 f"Its sheets are {listed(map(quoted, titles), most=20)}."
