@@ -1,1 +1,58 @@
 """The command line: a small file per command, and no statistics."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import howsure
+from howsure._cli.demo import demo
+from howsure._cli.render import render
+from howsure._cli.report import report
+from howsure._cli.size import size
+from howsure._core.errors import InputError
+from howsure._core.wording import printable, speaking_to
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in (report, demo, size, render):
+    app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"howsure {howsure.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A model's predictions go in; an evaluation that a reviewer can trust comes out.
+
+    To see one, run: howsure demo
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # A name that the terminal cannot show is no failure.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with speaking_to("command line"):
+            app(arguments, prog_name="howsure", obj=arguments)
+    except InputError as error:
+        typer.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+        sys.exit(BAD_INPUT)

@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from howsure._core.methods import METHODS
 from howsure._core.wording import counted, decimals, p_text, percent
 
 Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
 # Which values of a metric are good. "zero" is for bias; None means that nobody has said.
 Direction = Literal["higher", "lower", "zero"]
 
-# The name that is saved with a result, and the name that people read.
-METHOD_TITLES = {
-    "wilson-modified": "modified Wilson",
-    "none": "no interval",
-}
+
+# Notes with these codes only tell how the input was read. All others are warnings.
+ROUTINE_CODES = frozenset(
+    {"labels_matched", "renormalised", "groups_of_one", "slices_merged", "method_partly_used"}
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Estimate:
         if self.low is None or self.high is None:
             return f"{self.value:{style}} (no interval), {size}. {self.reason}"
         interval = f"{percent(self.confidence_level)} CI {self.low:{style}} to {self.high:{style}}"
-        title = METHOD_TITLES.get(self.method, self.method)
+        title = METHODS[self.method].title if self.method in METHODS else self.method
         return f"{self.value:{style}} ({interval}), {size}, {title}"
 
 

@@ -17,6 +17,7 @@ _ARRAY_NAMES = {
     "stratum": "strata",
     "weight": "sample_weight",
     "positive": "pos_label",
+    "better": "greater_is_better",
 }
 # Control characters, and the marks that reverse the direction of the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

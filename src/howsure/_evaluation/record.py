@@ -1,5 +1,6 @@
 """The evaluation as it is saved: all that a report shows, and none of the rows."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -306,3 +307,14 @@ class Evaluation(Record):
     warnings: tuple[Note, ...] = ()
     methods: tuple[MethodInfo, ...] = ()
     provenance: Provenance
+
+    def methods_named(self) -> Iterator[str]:
+        yield from (each.method for each in self.estimates)
+        yield from (each.difference.method for each in self.comparisons)
+        for test in self.slice_tests:
+            yield from (test.method, test.rest.method)
+        for point in filter(None, (curve.operating_point for curve in self.curves)):
+            yield from (point.x.method, point.y.method)
+        for scores in self.confusion.classes if self.confusion else ():
+            yield from (scores.recall.method, scores.precision.method)
+        yield from (band.bias.method for band in (self.residuals.bands if self.residuals else ()))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from howsure._core.results import METHOD_TITLES
 from howsure._core.wording import percent
 from howsure._evaluation.record import (
     Evaluation,
@@ -40,7 +39,7 @@ class Results:
         self._estimates = {(e.metric, e.system, e.slice): e for e in evaluation.estimates}
         self._comparisons = {(c.metric, c.baseline, c.slice): c for c in evaluation.comparisons}
         self._tests = {(test.metric, test.slice): test for test in evaluation.slice_tests}
-        self._titles = METHOD_TITLES | {each.name: each.title for each in evaluation.methods}
+        self._titles = {each.name: each.title for each in evaluation.methods}
         self.systems = self.foremost_systems(_MOST_SYSTEMS)
 
     def metric(self, name: str) -> MetricInfo:

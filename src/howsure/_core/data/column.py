@@ -7,7 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -50,3 +51,17 @@ class Column(Protocol):
 
         Dates that cannot be read in just one way raise `InputError`.
         """
+
+
+def found_in(column: Column, rows: Mask, what: str) -> str:
+    """`Found no label in column "y" of test.csv for 3 of 400 rows (lines 12, 88 and 301).`"""
+    places = np.flatnonzero(rows)
+    return (
+        f"Found {what} in {column.describe()} for {len(places):,} of {len(column):,} rows "
+        f"({column.locate(places)})."
+    )
+
+
+def refuse_rows(column: Column, rows: Mask, what: str, remedy: str) -> None:
+    if rows.any():
+        raise InputError(f"{found_in(column, rows, what)} {remedy}")

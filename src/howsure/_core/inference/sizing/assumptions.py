@@ -6,7 +6,6 @@ from numbers import Real
 from typing import Literal
 
 from howsure._core.errors import InputError
-from howsure._core.inference.interval import t_for
 from howsure._core.wording import listed, option, quoted, suggestion
 
 Family = Literal["proportion", "mean", "auc"]
@@ -114,9 +113,6 @@ class Grouping:
     def fewest_units(self, share: float) -> int:
         """A variance between groups needs two groups among the share of rows that count."""
         return _whole((2 if self.is_grouped else 1) / max(share, 1e-15))
-
-    def critical_value(self, units: float, alpha: float) -> float:
-        return t_for(alpha, units - 1 if self.is_grouped else math.inf)
 
 
 def checked_grouping(group_size: float, icc: float | None) -> Grouping:

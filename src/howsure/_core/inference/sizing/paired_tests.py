@@ -43,7 +43,10 @@ class PairedT:
     def power(self, difference: float, units: float) -> float:
         rows = units * self.grouping.size
         error = math.sqrt(self.grouping.design_effect / rows)
-        return _t_power(difference / self.sd, error, units - 1, self.alpha)
+        # A comparison also allows for skewness, and few groups give a noisy estimate of it. By
+        # simulation, that costs about as much power as half the degrees of freedom.
+        degrees = max((units - 1) / 2, 1) if self.grouping.is_grouped else units - 1
+        return _t_power(difference / self.sd, error, degrees, self.alpha)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,8 @@ class DeLong:
         if not self.grouping.is_grouped:
             return by_rows
         error = math.sqrt(variance * self.grouping.design_effect)
-        return min(by_rows, _t_power(difference, error, units - 1, self.alpha))
+        rarer = units * min(self.prevalence, 1 - self.prevalence)
+        return min(by_rows, _t_power(difference, error, rarer - 1, self.alpha))
 
 
 def _placement_covariance(first_auc: float, second_auc: float, correlation: float) -> float:

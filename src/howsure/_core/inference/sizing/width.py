@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from howsure._core.inference.effective import shrunk_size
-from howsure._core.inference.interval import edge, t_for
+from howsure._core.inference.interval import edge, t_for, z_for
 from howsure._core.inference.proportions import plain_wilson, wilson
 from howsure._core.inference.sizing.assumptions import (
     Grouping,
@@ -43,7 +43,8 @@ def sample_size(
     - for AUC, Newcombe's score interval (Statistics in Medicine 25, 2006, 559-573).
 
     Groups multiply the variance by `1 + (group_size - 1) icc` and replace z by Student's t on
-    one less than their number. A grouped proportion gets the shrunk-n Wilson interval.
+    one less than their number (for AUC, those of the rarer class). A proportion and AUC also
+    get the shrunk effective size that `estimate` uses for groups.
 
     Args:
         expected: The value that you expect of a proportion or of AUC.
@@ -104,22 +105,30 @@ def _mean_half_width(sd: float, units: int, grouping: Grouping, alpha: float) ->
 def _proportion_half_width(
     expected: float, share: float, units: int, grouping: Grouping, alpha: float
 ) -> float:
-    # With groups this is the cautious case, in which all the rows of a group are of one class.
     counted = units * share
-    if not grouping.is_grouped:
+    if grouping.is_grouped:
+        size = _grouped_size(expected, counted, grouping)
+        low, high = plain_wilson(expected, size, t_for(alpha, counted - 1))
+    else:
         low, high = wilson(expected * counted, counted, alpha)
-        return (high - low) / 2
-    # Rows that all agree say nothing about the correlation, so each group then counts once.
-    worth = counted * grouping.size / grouping.design_effect if 0 < expected < 1 else counted
-    low, high = plain_wilson(expected, shrunk_size(worth, counted), t_for(alpha, counted - 1))
     return (high - low) / 2
+
+
+def _grouped_size(expected: float, groups: float, grouping: Grouping) -> float:
+    """What the groups of one class are worth, in the cautious case that no group mixes classes."""
+    # Rows that all agree say nothing about the correlation, so each group then counts once.
+    rows = groups * grouping.size / grouping.design_effect if 0 < expected < 1 else groups
+    return shrunk_size(rows, groups)
 
 
 def _auc_half_width(
     expected: float, prevalence: float, units: int, grouping: Grouping, alpha: float
 ) -> float:
-    rows = units * grouping.size
-    scale = grouping.critical_value(units, alpha) ** 2 * grouping.design_effect
+    rows, scale = units * grouping.size, z_for(alpha) ** 2
+    if grouping.is_grouped:
+        rarer = units * min(prevalence, 1 - prevalence)
+        inflation = rarer * grouping.size / _grouped_size(expected, rarer, grouping)
+        scale = t_for(alpha, rarer - 1) ** 2 * inflation
 
     def is_inside(auc: float) -> bool:
         variance = newcombe_variance(auc, rows * prevalence, rows * (1 - prevalence))

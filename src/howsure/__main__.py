@@ -1,0 +1,3 @@
+from howsure._cli import main
+
+main()

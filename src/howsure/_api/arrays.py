@@ -1,0 +1,137 @@
+"""One number, or one comparison, from arrays."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Unpack
+
+from howsure._api.options import (
+    Options,
+    Values,
+    check_names,
+    direction_from,
+    inference_from,
+    roles_from,
+)
+from howsure._core import checks
+from howsure._core.data.assemble import assemble
+from howsure._core.data.predictions import Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import infer
+from howsure._core.metrics import CATALOGUE, Metric, MetricLike, resolve
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.means import mean_score
+from howsure._core.results import Comparison, Estimate, Note
+
+
+def estimate(
+    metric: MetricLike, y_true: Values, y_pred: Values, **options: Unpack[Options]
+) -> Estimate:
+    """A metric with its confidence interval.
+
+    `metric` is a name, a `Metric`, or any function `f(y_true, y_pred)`. `y_pred` holds labels,
+    scores or values, or has a column for each class.
+
+    >>> print(estimate("accuracy", [1] * 400, [1] * 340 + [0] * 60))
+    0.850 (95% CI 0.812 to 0.882), n = 400, modified Wilson
+    """
+    return _estimate(_of_predictions(metric, options), y_true, {"y_pred": y_pred}, options)
+
+
+def compare(
+    metric: MetricLike,
+    y_true: Values,
+    y_pred: Values,
+    baseline: Values,
+    *,
+    margin: float | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """The model's metric minus the baseline's on the same rows, with a test and a verdict.
+
+    `margin` is the largest difference that does not matter in practice.
+
+    >>> model, baseline = [1] * 78 + [0] * 22, [1] * 70 + [0] * 30
+    >>> compare("accuracy", [1] * 100, model, baseline).verdict
+    'better'
+    """
+    systems = {"y_pred": y_pred, "baseline": baseline}
+    return _compare(_of_predictions(metric, options), y_true, systems, margin, options)
+
+
+def estimate_mean(scores: Values, **options: Unpack[Options]) -> Estimate:
+    """The mean of one ready-made score per item. Give `bounds` if the scale has them.
+
+    >>> print(estimate_mean([5] * 36 + [4] * 3 + [2], bounds=(1, 5)))
+    4.85 (95% CI 4.47 to 4.96), n = 40, pseudo-row
+    """
+    return _estimate(CATALOGUE["mean"], None, {"scores": scores}, options)
+
+
+def compare_means(
+    scores: Values, baseline: Values, *, margin: float | None = None, **options: Unpack[Options]
+) -> Comparison:
+    """The paired difference of ready-made scores.
+
+    The verdict is "higher" or "lower" unless `greater_is_better` says which is good.
+
+    >>> compare_means([3, 4, 5, 4, 5, 3], [3, 4, 4, 5, 5, 3]).verdict
+    'inconclusive'
+    """
+    systems = {"scores": scores, "baseline": baseline}
+    return _compare(CATALOGUE["mean"], None, systems, margin, options)
+
+
+def _of_predictions(wanted: MetricLike, options: Options) -> Metric:
+    direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
+    metric = resolve(wanted, direction, bounds)
+    if metric._kind == "scores":
+        raise InputError("For the mean of ready-made scores, use estimate_mean or compare_means.")
+    if direction not in (None, metric.direction) or bounds not in (None, metric.bounds):
+        raise InputError(
+            f"{metric.name} has its own direction and bounds: greater_is_better and bounds are "
+            "for ready-made scores and your own function."
+        )
+    return metric
+
+
+def _estimate(
+    metric: Metric, y_true: Values, systems: Mapping[str, Values], options: Options
+) -> Estimate:
+    inference = inference_from(options)
+    _, measures, predictions = _measured(metric, y_true, systems, options)
+    return _with_input_notes(infer(measures, inference).estimate, predictions)
+
+
+def _compare(
+    metric: Metric,
+    y_true: Values,
+    systems: Mapping[str, Values],
+    margin: float | None,
+    options: Options,
+) -> Comparison:
+    inference, margin = inference_from(options), checks.margin(margin)
+    metric, (model, baseline), predictions = _measured(metric, y_true, systems, options)
+    tested = paired_test(model, baseline, metric.direction, inference)
+    tested = replace(tested, difference=_with_input_notes(tested.difference, predictions))
+    return tested.judged(tested.p_value, margin)
+
+
+def _measured(
+    metric: Metric, y_true: Values, systems: Mapping[str, Values], options: Options
+) -> tuple[Metric, list[Measure], Predictions]:
+    check_names(options, metric._kind, metric.name)
+    roles, order = roles_from(metric._kind, y_true, systems, options)
+    predictions = assemble(roles, order)
+    truth, outputs, design = predictions.truth, predictions.systems, predictions.design
+    if metric._kind == "scores":
+        metric = mean_score(direction_from(options), roles.bounds, outputs)
+    return metric, [metric._over(truth, output, design) for output in outputs], predictions
+
+
+def _with_input_notes(result: Estimate, predictions: Predictions) -> Estimate:
+    notes = [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
+    for count, reason in predictions.left_out:
+        message = f"Left out {count:,} of {predictions.rows_read:,} rows, because {reason}."
+        notes.append(Note("rows_left_out", message))
+    return replace(result, warnings=(*notes, *result.warnings)) if notes else result

@@ -1,0 +1,29 @@
+"""A report's estimates as a data frame."""
+
+import polars as pl
+
+from howsure._evaluation.record import Evaluation
+
+DataFrame = pl.DataFrame
+
+_SCHEMA = {
+    "system": pl.String,
+    "metric": pl.String,
+    "slice": pl.String,
+    "value": pl.Float64,
+    "low": pl.Float64,
+    "high": pl.Float64,
+    "confidence_level": pl.Float64,
+    "n": pl.Int64,
+    "method": pl.String,
+    "reason": pl.String,
+}
+
+
+def estimates_frame(evaluation: Evaluation) -> DataFrame:
+    rows = [
+        each.model_dump(include=set(_SCHEMA))
+        | {"slice": ", ".join(f"{c.column}={c.value}" for c in each.slice) or None}
+        for each in evaluation.estimates
+    ]
+    return pl.DataFrame(rows, schema=_SCHEMA)

@@ -1,0 +1,164 @@
+"""A finished evaluation: look up its numbers, save it, or load it again."""
+
+import html
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from howsure._api.outputs import checked_output, write_whole
+from howsure._core.data.labels import loose_key
+from howsure._core.errors import InputError
+from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.results import Comparison, Estimate
+from howsure._core.wording import listed, quoted, suggestion
+from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
+from howsure._evaluation.stored import read_evaluation
+from howsure._report.compose import compose
+
+if TYPE_CHECKING:
+    from howsure._api.frame import DataFrame
+
+# {"carrier": "UA"}, "carrier=UA", ("carrier", "UA"), or a list of conditions as they are saved.
+SliceLike: TypeAlias = Mapping[str, object] | str | Sequence[Any] | None
+
+
+class Report:
+    """What `evaluate` and `load` return. It prints as a summary, and shows itself in a notebook."""
+
+    __module__ = "howsure"
+
+    def __init__(self, evaluation: Evaluation, inputs: Iterable[Path] = ()) -> None:
+        self._evaluation = evaluation
+        self._inputs = tuple(path.absolute() for path in inputs)
+
+    def estimate(
+        self, metric: MetricLike, system: str | None = None, slice: SliceLike = None
+    ) -> Estimate:
+        """One metric of the model, or of another `system`, on all rows or on a `slice`."""
+        name, conditions = self._metric(metric), self._slice(slice)
+        found = {
+            each.system: each
+            for each in self._evaluation.estimates
+            if each.metric == name and each.slice == conditions
+        }
+        return _restored(found[_chosen("system", system, list(found))])
+
+    def comparison(
+        self, metric: MetricLike, baseline: str | None = None, slice: SliceLike = None
+    ) -> Comparison:
+        """The model against the first baseline, or a named one, on all rows or on a `slice`."""
+        name, conditions = self._metric(metric), self._slice(slice)
+        found = {
+            each.baseline: each
+            for each in self._evaluation.comparisons
+            if each.metric == name and each.slice == conditions
+        }
+        if not found:
+            raise InputError("This report has no baseline to compare the model with.")
+        saved = found[_chosen("baseline", baseline, list(found))]
+        parts = {field.name: getattr(saved, field.name) for field in fields(Comparison)}
+        return Comparison(**parts | {"difference": _restored(saved.difference)})
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that a saved `.json` holds."""
+        return self._evaluation.model_dump(mode="json")
+
+    def to_dataframe(self) -> "DataFrame":
+        """A polars frame with a row for each system, metric and slice."""
+        from howsure._api.frame import estimates_frame
+
+        return estimates_frame(self._evaluation)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report as `.html`, `.md` or `.json`, by the ending of `path`."""
+        target = checked_output(path, self._inputs)
+        write_whole(target, self._rendered(target.suffix.lower()).encode(errors="replace"))
+
+    def __repr__(self) -> str:
+        return self._summary(width=100, colour=False)
+
+    def _summary(self, width: int, colour: bool) -> str:
+        from howsure._report.terminal import to_terminal
+
+        return to_terminal(compose(self._evaluation), width=width, colour=colour)
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's style and the notebook's leave each other alone."""
+        return (
+            f'<iframe sandbox title="{html.escape(self._evaluation.title)}" '
+            'style="width:100%;height:45rem;border:0;background:white" '
+            f'srcdoc="{html.escape(self._rendered(".html"))}"></iframe>'
+        )
+
+    def _rendered(self, ending: str) -> str:
+        if ending == ".json":
+            return json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+        if ending == ".md":
+            from howsure._report.markdown import to_markdown
+
+            return to_markdown(compose(self._evaluation))
+        from howsure._report.html import to_html
+
+        return to_html(compose(self._evaluation))
+
+    def _metric(self, metric: MetricLike) -> str:
+        names = [each.name for each in self._evaluation.metrics]
+        if isinstance(metric, Metric) or callable(metric):
+            metric = resolve(metric, None, None).name
+        return _chosen("metric", metric, names)
+
+    def _slice(self, wanted: SliceLike) -> Slice:
+        if not wanted:
+            return ()
+        known = {_spelled(_pairs(each.slice)): each.slice for each in self._evaluation.slices}
+        text = wanted if isinstance(wanted, str) else _spelled(_pairs(wanted))
+        column, _, value = text.partition("=")
+        alike = [
+            spelled
+            for spelled in known
+            if [*map(loose_key, spelled.split("=", 1))] == [loose_key(column), loose_key(value)]
+        ]
+        return known[
+            _chosen("slice", alike[0] if alike and text not in known else text, list(known))
+        ]
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """A report that was saved as `.json`. It redraws without the data."""
+    return Report(read_evaluation(Path(path).expanduser()))
+
+
+def _pairs(wanted: Mapping[str, object] | Sequence[Any]) -> list[tuple[object, object]]:
+    if isinstance(wanted, Mapping):
+        return (
+            [(wanted["column"], wanted["value"])]
+            if set(wanted) == {"column", "value"}
+            else [*wanted.items()]
+        )
+    if len(wanted) == 2 and isinstance(wanted[0], str):
+        return [(wanted[0], wanted[1])]
+    try:
+        return [pair for each in wanted for pair in _pairs(dict(each))]
+    except (TypeError, ValueError):
+        raise InputError('Give a slice as {"column": "value"}, or as "column=value".') from None
+
+
+def _spelled(pairs: Iterable[tuple[object, object]]) -> str:
+    return ", ".join(f"{column}={value}" for column, value in pairs)
+
+
+def _chosen(what: str, wanted: str | None, known: Sequence[str]) -> str:
+    if wanted is None:
+        return known[0]
+    if wanted not in known:
+        there = f" It has {listed(map(quoted, known), most=12)}." if known else ""
+        near = suggestion(str(wanted), known)
+        raise InputError(f"This report has no {what} {quoted(wanted)}.{near}{there}")
+    return wanted
+
+
+def _restored(saved: SavedEstimate) -> Estimate:
+    return Estimate(**{field.name: getattr(saved, field.name) for field in fields(Estimate)})

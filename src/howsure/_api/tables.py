@@ -1,0 +1,133 @@
+"""A whole evaluation from a table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeVar, get_args
+
+from howsure._api.progress import shown_progress
+from howsure._api.report import Report
+from howsure._core import checks
+from howsure._core.data.roles import MISSING_POLICIES, Missing
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference
+from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.results import Direction
+from howsure._core.wording import speaking_to
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import Task
+from howsure._evaluation.run import run
+from howsure._evaluation.systems import unused_name
+
+_Item = TypeVar("_Item")
+_DIRECTIONS: tuple[Direction, ...] = ("higher", "lower")
+
+
+def evaluate(
+    table: Any,
+    *,
+    label: str | None = None,
+    model: str,
+    baselines: str | Iterable[str] = (),
+    slices: str | Iterable[str] = (),
+    metrics: MetricLike | Iterable[MetricLike] = (),
+    critical: str | Iterable[str] = (),
+    id: str | None = None,
+    group: str | None = None,
+    stratum: str | None = None,
+    weight: str | None = None,
+    time: str | None = None,
+    task: Task | None = None,
+    positive: object = None,
+    threshold: float | Mapping[str, float] | None = None,
+    logits: bool = False,
+    missing: Missing = "refuse",
+    better: Literal["higher", "lower"] | None = None,
+    bounds: tuple[float | None, float | None] | None = None,
+    margin: float | None = None,
+    adjust: Literal["holm", "bh"] = "holm",
+    method: str = "auto",
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    seed: int = 0,
+    title: str | None = None,
+    about: str | None = None,
+) -> Report:
+    """Evaluate a model against its baselines, overall and on slices.
+
+    `table` is a path or a data frame, or a list of them to be joined on `id`. The other arguments
+    are the flags of `howsure report`, and name the table's columns.
+
+    >>> rows = {"late": [1, 1, 0, 0] * 25, "p": [0.9, 0.4, 0.3, 0.2] * 25}
+    >>> print(evaluate(rows, label="late", model="p").estimate("accuracy"))
+    0.750 (95% CI 0.657 to 0.825), n = 100, modified Wilson
+    """
+    arguments = dict(locals())
+    with speaking_to("tables"):
+        return report_for(plan_from(**arguments))
+
+
+def report_for(plan: Plan) -> Report:
+    with shown_progress() as progress:
+        return Report(*run(plan, progress))
+
+
+def plan_from(table: Any, **given: Any) -> Plan:
+    """A checked plan, from the arguments of `evaluate`."""
+    better = given["better"] and checks.one_of("better", given["better"], _DIRECTIONS)
+    bounds, threshold = checks.bounds(given["bounds"]), given["threshold"]
+    thresholds = threshold if isinstance(threshold, Mapping) else {None: threshold}
+    metrics: dict[str, Metric] = {}
+    for wanted in _several(given["metrics"]):
+        metric = resolve(wanted, better, bounds)
+        if metrics.get(metric.name, metric) != metric or callable(wanted):
+            name = unused_name(metric.name, list(metrics))
+            metric = metric if name == metric.name else replace(metric, name=name, title=name)
+        metrics[metric.name] = metric
+    columns = ("label", "id", "group", "stratum", "weight", "time")
+    lists = ("baselines", "slices", "critical")
+    named: dict[str, Any] = {k: _column(k, given[k]) for k in columns if given[k] is not None}
+    named |= {k: [_column(k, each) for each in _several(given[k])] for k in lists}
+    return Plan(
+        tables=_tables(table),
+        model=_column("model", given["model"]),
+        metrics=list(metrics.values()),
+        task=given["task"] and checks.one_of("task", given["task"], get_args(Task)),
+        positive=given["positive"],
+        thresholds={
+            k: checks.number("threshold", t) for k, t in thresholds.items() if t is not None
+        },
+        logits=checks.flag("logits", given["logits"]),
+        missing=checks.one_of("missing", given["missing"], MISSING_POLICIES),
+        better=better,
+        bounds=bounds,
+        margin=checks.margin(given["margin"]),
+        adjust=checks.one_of("adjust", given["adjust"], ("holm", "bh")),
+        inference=Inference.checked(
+            given["method"], given["confidence_level"], given["n_resamples"], given["seed"]
+        ),
+        title=given["title"] and str(given["title"]),
+        about=given["about"] and str(given["about"]),
+        **named,
+    )
+
+
+def _several(items: _Item | Iterable[_Item] | None) -> list[_Item]:
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]  # type: ignore[list-item]
+
+
+def _column(argument: str, name: object) -> str:
+    if not isinstance(name, str | int) or not str(name).strip():
+        raise InputError(
+            f"{argument} must name a column of the table. For values held in arrays, use "
+            "estimate or compare."
+        )
+    return str(name)
+
+
+def _tables(table: Any) -> Sequence[object]:
+    tables = list(table) if isinstance(table, list | tuple) else [table]
+    if not tables:
+        raise InputError("There is no table to evaluate: give a path or a data frame.")
+    return tables

@@ -1,0 +1,48 @@
+"""Handing a report over: its files, its summary and its warnings."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from howsure._core.wording import listed, printable
+
+if TYPE_CHECKING:
+    from howsure._api.report import Report
+
+DEFAULT_OUTPUT = "howsure-report.html"
+
+Outputs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=f"Where to write: .html, .md or .json. Repeatable.  [default: {DEFAULT_OUTPUT}]",
+    ),
+]
+
+
+def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> list[str]:
+    """A bad name is better found before the work than after it."""
+    from pathlib import Path
+
+    from howsure._api.outputs import checked_output
+
+    for output in outputs or [DEFAULT_OUTPUT]:
+        checked_output(output, map(Path, inputs))
+    return list(outputs or [DEFAULT_OUTPUT])
+
+
+def deliver(report: "Report", outputs: Sequence[str]) -> None:
+    for output in outputs:
+        report.save(output)
+    for warning in report._evaluation.warnings:
+        typer.echo(f"Warning: {printable(warning.message)}", err=True)
+    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    typer.echo(report._summary(width, colour).rstrip())
+    typer.echo(f"\nWrote {listed(map(printable, outputs))}.")

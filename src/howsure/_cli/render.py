@@ -1,0 +1,18 @@
+"""`howsure render`: draw a saved report again, without its data."""
+
+from typing import Annotated
+
+import typer
+
+from howsure._cli.delivery import Outputs, checked_outputs, deliver
+
+
+def render(
+    saved: Annotated[str, typer.Argument(metavar="REPORT.json", help="A report saved as JSON.")],
+    output: Outputs = None,
+) -> None:
+    """Draw a saved report again, without its data."""
+    from howsure._api.report import load
+
+    outputs = checked_outputs(output, [saved])
+    deliver(load(saved), outputs)

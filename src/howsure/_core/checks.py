@@ -1,0 +1,80 @@
+"""Checks of options' values, with messages that name the option as the user typed it."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, option, quoted, suggestion
+
+_Choice = TypeVar("_Choice", bound=str)
+
+
+def _named(name: str) -> str:
+    return option(name).rstrip("=")
+
+
+def number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise InputError(f"{_named(name)} must be a finite number, not {quoted(value)}.")
+    return float(value)
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        span = f"from {least:,} to {most:,}" if most < 10**9 else f"from {least:,} up"
+        raise InputError(f"{_named(name)} must be a whole number {span}, not {quoted(value)}.")
+    return int(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{_named(name)} must be True or False, not {quoted(value)}.")
+    return bool(value)
+
+
+def one_of(name: str, value: object, choices: Sequence[_Choice]) -> _Choice:
+    for choice in choices:
+        if isinstance(value, str) and value.strip().lower() == choice:
+            return choice
+    raise InputError(
+        f"{_named(name)} must be {listed(choices, last='or')}, not {quoted(value)}."
+        + suggestion(str(value), choices)
+    )
+
+
+def confidence_level(value: object) -> float:
+    level = number("confidence_level", value)
+    if not 0.5 <= level < 1:
+        raise InputError(
+            f"{_named('confidence_level')} must be at least 0.5 and under 1, such as 0.95, "
+            f"not {level:g}."
+        )
+    return level
+
+
+def margin(value: object) -> float | None:
+    if value is not None and number("margin", value) < 0:
+        raise InputError(
+            f"{_named('margin')} is the largest difference that does not matter, either way, so "
+            "it cannot be negative."
+        )
+    return None if value is None else number("margin", value)
+
+
+def bounds(value: object) -> tuple[float, float] | None:
+    """A side that is `None` or infinite is open."""
+    if value is None:
+        return None
+    if isinstance(value, Sequence | np.ndarray) and len(value) == 2:
+        low = -math.inf if value[0] is None else value[0]
+        high = math.inf if value[1] is None else value[1]
+        if isinstance(low, numbers.Real) and isinstance(high, numbers.Real) and low < high:
+            return float(low), float(high)
+    raise InputError(
+        f"{_named('bounds')} must be the lowest and the highest possible value, as in "
+        f"{option('bounds', (1, 5))}, not {quoted(value)}."
+    )

@@ -1,0 +1,142 @@
+"""From columns with roles to `Predictions`, with every row accounted for."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from howsure._core.arrays import Ints, Mask
+from howsure._core.data.array_column import ArrayColumn, missing_rows
+from howsure._core.data.classifiers import read_classifier
+from howsure._core.data.column import Column, found_in, refuse_rows
+from howsure._core.data.predictions import Output, Predictions, Truth
+from howsure._core.data.roles import Roles, SystemColumns
+from howsure._core.data.sampling import SamplingValues
+from howsure._core.data.truth import finite_numbers, read_class_truth
+from howsure._core.data.unanswered import counted_as_wrong, worst_score
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import option, quoted
+
+
+def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
+    """Read each column by its role and apply the policy for missing values.
+
+    `order` puts the rows in an order that does not depend on the one that they came in.
+    """
+    n = len(roles.systems[0].columns[0])
+    truth, unlabelled, notes = _read_truth(roles, n)
+    read = [_read_system(system, truth, roles) for system in roles.systems]
+    sampling = SamplingValues(roles.sampling)
+
+    ledger = _Ledger(n, roles)
+    if roles.label is not None:
+        ledger.leave_out(roles.label, "label", unlabelled)
+    for column, role, absent in sampling.absent:
+        ledger.leave_out(column, role, absent)
+    if sampling.weights is not None:
+        ledger.record(sampling.weights == 0, "their weight is 0")
+    outputs = []
+    for system, (output, absent) in zip(roles.systems, read, strict=True):
+        if roles.missing == "wrong" and absent.any():
+            output = counted_as_wrong(output, absent, truth, roles)
+            output = _with_unanswered(output, absent & ledger.kept, ledger.kept)
+        elif absent.any():
+            ledger.leave_out(_column_with_gap(system, absent), "prediction", absent)
+        outputs.append(output)
+
+    rows = ledger.rows(order)
+    if not isinstance(rows, slice):
+        truth, outputs = truth.take(rows), [output.take(rows) for output in outputs]
+    design = sampling.design(int(ledger.kept.sum()), rows)
+    return Predictions(
+        truth, tuple(outputs), design, rows, n, tuple(ledger.left_out), (*notes, *sampling.notes)
+    )
+
+
+class _Ledger:
+    """Which rows stay, and why each of the others went. A row is counted under its first reason."""
+
+    def __init__(self, n: int, roles: Roles) -> None:
+        self.kept = np.ones(n, np.bool_)
+        self.left_out: list[tuple[int, str]] = []
+        self._roles = roles
+
+    def leave_out(self, column: Column, what: str, absent: Mask) -> None:
+        if not (absent & self.kept).any():
+            return
+        if self._roles.missing == "refuse":
+            remedy = f"Leave them out with {option('missing', 'drop')}."
+            has_worst = self._roles.kind == "classes" or worst_score(self._roles) is not None
+            if what == "prediction" and has_worst:
+                remedy = (
+                    f"Count them as wrong with {option('missing', 'wrong')}, or leave them out "
+                    f"with {option('missing', 'drop')}."
+                )
+            raise InputError(f"{found_in(column, absent, f'no {what}')} {remedy}")
+        self.record(absent, f"they have no {what} in {quoted(column.name)}")
+
+    def record(self, gone: Mask, reason: str) -> None:
+        if count := int((gone & self.kept).sum()):
+            self.left_out.append((count, reason))
+            self.kept &= ~gone
+
+    def rows(self, order: Ints | None) -> Ints | slice:
+        if not self.kept.any():
+            reasons = "; ".join(f"{count:,} because {why}" for count, why in self.left_out)
+            raise InputError(f"No rows are left to evaluate. Left out: {reasons}.")
+        if order is not None:
+            return order[self.kept[order]]
+        return np.flatnonzero(self.kept) if self.left_out else slice(None)
+
+
+def _read_truth(roles: Roles, n: int) -> tuple[Truth, Mask, list[Note]]:
+    if roles.label is None:
+        return Truth("scores"), np.zeros(n, np.bool_), []
+    if roles.kind == "classes":
+        return read_class_truth(roles.label, roles)
+    values = _values(roles.label, roles)
+    return Truth(roles.kind, values=values), missing_rows(values), []
+
+
+def _read_system(system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Output, Mask]:
+    if roles.kind == "classes" and roles.label is not None:
+        return read_classifier(system, truth, roles.label, roles)
+    if system.is_matrix or system.confidence is not None:
+        raise InputError(
+            f"{system.name} has several columns, and this task takes one number a row."
+        )
+    column = system.columns[0]
+    values = _values(column, roles)
+    if roles.kind == "scores" and roles.bounds is not None:
+        low, high = roles.bounds
+        outside = (values < low) | (values > high)
+        what = f"a score outside the bounds of {low:g} to {high:g}"
+        refuse_rows(column, outside, what, f"Correct it, or change {option('bounds')}.")
+    description = "ready-made scores" if roles.kind == "scores" else "predicted values"
+    return Output(system.name, description, values=values), missing_rows(values)
+
+
+def _values(column: Column, roles: Roles) -> Any:
+    if roles.kind == "custom" and isinstance(column, ArrayColumn):
+        return column.values
+    return finite_numbers(column)
+
+
+def _column_with_gap(system: SystemColumns, absent: Mask) -> Column:
+    """The column to name in a message: the first that lacks a value on the first such row."""
+    row = int(absent.argmax())
+    if system.confidence is not None and system.columns[0].texts().codes[row] >= 0:
+        return system.confidence
+    if system.is_matrix:
+        return next((c for c in system.columns if np.isnan(c.numbers()[row])), system.columns[0])
+    return system.columns[0]
+
+
+def _with_unanswered(output: Output, unanswered: Mask, kept: Mask) -> Output:
+    count = int(unanswered.sum())
+    message = (
+        f"{output.name} left {count:,} of {int(kept.sum()):,} rows unanswered. They count as wrong."
+    )
+    notes = (Note("unanswered", message),) if count else ()
+    return replace(output, unanswered=count, notes=output.notes + notes)

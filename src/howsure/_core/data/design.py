@@ -1,0 +1,173 @@
+"""How the rows were sampled, and the variance that follows from it.
+
+A unit is what was sampled independently: a row, a group, or a block of time. Every metric says
+how much each row moves it; the design adds that up by unit and turns it into a variance.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Support:
+    """How much evidence some rows hold. The effective counts are Kish's."""
+
+    rows: int
+    effective_rows: float
+    units: int
+    effective_units: float
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Weights, groups and strata of `n` rows.
+
+    A slice keeps the group codes and stratum sizes of the whole sample, so that influence values
+    of different slices line up, and a slice's share of each stratum stays a random quantity.
+    """
+
+    n: int
+    weights: Floats | None = None
+    groups: Ints | None = None
+    n_groups: int = 0
+    groups_are_blocks: bool = False
+    # The stratum of each unit, and the number of units in each stratum.
+    strata: Ints | None = None
+    stratum_sizes: Ints | None = None
+    # With both groups and time order: the same rows by block, and by group within block.
+    crossing: tuple[Self, Self] | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.weights is None and self.groups is None and self.strata is None
+
+    @property
+    def n_units(self) -> int:
+        return self.n if self.groups is None else self.n_groups
+
+    @property
+    def unit_name(self) -> str:
+        if self.groups is None:
+            return "row"
+        return "time block" if self.groups_are_blocks else "group"
+
+    def take(self, rows: Ints) -> Self:
+        by_row = self.strata is not None and self.groups is None
+        return replace(
+            self,
+            n=len(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            strata=self.strata[rows] if by_row and self.strata is not None else self.strata,
+            crossing=self.crossing and (self.crossing[0].take(rows), self.crossing[1].take(rows)),
+        )
+
+    def weights_only(self) -> "Design":
+        return Design(self.n, self.weights)
+
+    def layers(self) -> tuple[Self, ...]:
+        """This design, or for a crossed one its three parts: groups, blocks and their overlap."""
+        return (self,) if self.crossing is None else (replace(self, crossing=None), *self.crossing)
+
+    def total(self, values: Floats | Mask | None = None) -> float:
+        """The weighted sum of `values`; without them, the sum of the weights."""
+        if values is None:
+            return float(self.n if self.weights is None else self.weights.sum())
+        if self.weights is not None:
+            return float((self.weights * values).sum())
+        return float(np.count_nonzero(values) if values.dtype == np.bool_ else values.sum())
+
+    def support(self, among: Mask | None = None) -> Support:
+        return self._whole_support if among is None else self._support(among)
+
+    @cached_property
+    def _whole_support(self) -> Support:
+        return self._support(None)
+
+    def _support(self, among: Mask | None) -> Support:
+        rows = self.n if among is None else int(np.count_nonzero(among))
+        if self.weights is None and self.groups is None:
+            return Support(rows, rows, rows, rows)
+        mass = self._mass(among)
+        effective_rows = rows if self.weights is None or mass is None else _kish(mass)
+        if self.groups is None:
+            return Support(rows, effective_rows, rows, effective_rows)
+        by_group = np.bincount(self.groups, mass).astype(np.float64)
+        return Support(rows, effective_rows, int(np.count_nonzero(by_group)), _kish(by_group))
+
+    def _mass(self, among: Mask | None) -> Floats | None:
+        if among is None:
+            return self.weights
+        return among.astype(np.float64) if self.weights is None else self.weights * among
+
+    def influence(
+        self, slopes: Floats, *, among: Mask | None = None, classes: Mask | None = None
+    ) -> Floats:
+        """One value per unit, ready for `variance`, from the metric's slope in each row's weight.
+
+        A unit pulls the estimate towards itself, which hides part of its own deviation. Rows are
+        corrected as the sample variance does it, and groups as the delete-one jackknife does.
+        `among` marks the rows that the metric looks at; `classes` splits the rows into two sets
+        that it averages separately.
+        """
+        moves = slopes if self.weights is None else slopes * self.weights
+        if self.groups is not None:
+            return self._group_influence(self.groups, moves, among, classes)
+        if self.strata is not None:
+            return moves
+        total: float | Floats = self.total(among)
+        if classes is not None:
+            inside = self.total(classes)
+            total = np.where(classes, inside, total - inside)
+        share = (1.0 if self.weights is None else self.weights) / np.asarray(total)
+        return np.asarray(moves / np.sqrt(_room(share)))
+
+    def _group_influence(
+        self, groups: Ints, moves: Floats, among: Mask | None, classes: Mask | None
+    ) -> Floats:
+        sides = 1 if classes is None else 2
+        cells = groups if classes is None else 2 * groups + classes
+        size = sides * self.n_groups
+        totals = np.bincount(cells, moves, size).reshape(-1, sides)
+        mass = np.bincount(cells, self._mass(among), size).reshape(-1, sides)
+        deviations: Floats = (totals / _room(mass / np.maximum(mass.sum(axis=0), 1e-300))).sum(1)
+        occupied = mass.any(axis=1)
+        count = int(occupied.sum())
+        deviations[occupied] -= deviations.sum() / count
+        shrink = (count - 1) / count
+        return deviations * (math.sqrt(shrink) if self.strata is None else shrink)
+
+    def variance(self, influence: Floats) -> float:
+        if self.strata is None or self.stratum_sizes is None:
+            return float(np.square(influence).sum())
+        sizes = self.stratum_sizes
+        sums = np.bincount(self.strata, influence, len(sizes))
+        squares = np.bincount(self.strata, np.square(influence), len(sizes))
+        within = (squares - sums**2 / sizes) * sizes / np.maximum(sizes - 1, 1)
+        # A stratum of one unit has no spread of its own, so it is held against the whole sample.
+        return float(
+            np.where(sizes > 1, np.where(within > 1e-12 * squares, within, 0), squares).sum()
+        )
+
+    def degrees_of_freedom(self, units: float) -> float:
+        """Those of a variance that rests on this many units, less what the strata use up."""
+        spare = math.inf
+        if self.stratum_sizes is not None and (self.stratum_sizes > 1).any():
+            spare = int(np.maximum(self.stratum_sizes - 1, 1).sum())
+        return max(min(units - 1, spare), 1.0)
+
+
+def _kish(weights: Floats) -> float:
+    squares = float(np.square(weights).sum())
+    return float(weights.sum()) ** 2 / squares if squares else 0.0
+
+
+def _room(share: Floats) -> Floats:
+    """One minus a unit's share. A unit that is all there is has no deviation to enlarge."""
+    return np.where(share < 1 - 1e-12, 1 - share, 1.0)

@@ -1,0 +1,147 @@
+"""Which spellings name the same class."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from howsure._core.arrays import Ints
+from howsure._core.data.column import Column, Texts
+from howsure._core.results import Note
+from howsure._core.wording import listed, quoted
+
+_WHOLE = re.compile(r"(0|-?[1-9]\d*)\.0")
+_PADDED_WHOLE = re.compile(r"\+?(0|-?[1-9]\d*)(?:[.,]0+)?")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_FIXED_WORDS = {"true": "1", "false": "0", "yes": "yes", "no": "no", "-0.0": "0"}
+# Labels whose positive class goes without saying: negative first.
+_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
+
+
+def strict_key(text: str) -> str:
+    """What is one class whatever else the column holds: 1, 1.0 and True; yes and Yes."""
+    bare = text.strip()
+    if whole := _WHOLE.fullmatch(bare):
+        return whole[1]
+    if _NUMBER.fullmatch(bare) and bare != "-0.0":
+        return bare
+    return _FIXED_WORDS.get(bare.lower()) or unicodedata.normalize("NFC", text)
+
+
+def loose_key(text: str) -> str:
+    """Also without letter case, outer spaces, and further zeros after a whole number."""
+    key = strict_key(text).strip().casefold()
+    whole = _PADDED_WHOLE.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def natural_order(name: str) -> tuple[int, float, str, str]:
+    """Numbers by size, and then words by alphabet."""
+    key = strict_key(name)
+    return (0, float(key), key, key) if _NUMBER.fullmatch(key) else (1, 0, key.casefold(), key)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Class names, and the way from any spelling to a position among them."""
+
+    names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def find(self, label: object) -> int | None:
+        text = str(label)
+        exact = self._strict.get(strict_key(text))
+        if exact is not None:
+            return exact
+        near = self._loose.get(loose_key(text), [])
+        return near[0] if len(near) == 1 else None
+
+    def with_more(self, labels: Iterable[object]) -> "Classes":
+        """These classes, followed by those of `labels` that are not among them."""
+        new = {strict_key(str(label)): str(label) for label in labels if self.find(label) is None}
+        return Classes((*self.names, *new.values())) if new else self
+
+    def lookalikes(self) -> list[list[str]]:
+        """Sets of classes that differ only in letter case or spaces."""
+        return [[self.names[i] for i in same] for same in self._loose.values() if len(same) > 1]
+
+    def conventional_pair(self) -> tuple[str, str] | None:
+        """The negative and positive label, if these are 0/1, -1/1, false/true or no/yes."""
+        keys = set(self._loose)
+        if len(keys) < len(self.names):
+            return None
+        return next((pair for pair in _PAIRS if keys <= set(pair)), None)
+
+    @cached_property
+    def _strict(self) -> dict[str, int]:
+        return {strict_key(name): index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        by_key = defaultdict(list)
+        for index, name in enumerate(self.names):
+            by_key[loose_key(name)].append(index)
+        return dict(by_key)
+
+
+def read_classes(column: Column) -> tuple[Classes, Ints, list[Note]]:
+    """The classes of a truth column, and each row's position among them (-1 where missing)."""
+    texts = column.texts()
+    names: dict[str, str] = {}
+    for level in texts.levels:
+        key = strict_key(level)
+        is_word = level.strip().lower() in _FIXED_WORDS
+        names.setdefault(key, level.strip() if is_word else key)
+    classes = Classes(tuple(sorted(names.values(), key=natural_order)))
+    codes, notes = [classes.find(level) for level in texts.levels], []
+    if len(classes) < len(texts.levels):
+        notes.append(respelling_note(column, texts, codes, classes))
+    if lookalikes := classes.lookalikes():
+        sets = listed((" / ".join(map(quoted, same)) for same in lookalikes), most=3)
+        message = (
+            f"Some classes in {column.describe()} differ only in how they are typed: {sets}. "
+            "They are kept apart; if they are one class, spell them alike."
+        )
+        notes.append(Note("lookalike_classes", message))
+    return classes, recoded(texts, codes), notes
+
+
+def respelling_note(
+    column: Column, texts: Texts, codes: Sequence[int | None], classes: Classes
+) -> Note:
+    changes = [
+        f"{quoted(level)} as {quoted(classes.names[code])}"
+        for level, code in zip(texts.levels, codes, strict=True)
+        if code is not None and level != classes.names[code]
+    ]
+    return Note("labels_matched", f"In {column.describe()}, read {listed(changes, most=4)}.")
+
+
+def categories(column: Column) -> tuple[Texts, list[Note]]:
+    """A column of groups or strata. Like ids they are text, and only outer spaces are ignored."""
+    texts = column.texts()
+    trimmed = [level.strip() for level in texts.levels]
+    names = sorted(set(trimmed))
+    if len(names) < len(trimmed):
+        position = {name: index for index, name in enumerate(names)}
+        texts = Texts(recoded(texts, [position[name] for name in trimmed]), names)
+    by_case = defaultdict(list)
+    for name in names:
+        by_case[name.casefold()].append(name)
+    alike = [" / ".join(map(quoted, same)) for same in by_case.values() if len(same) > 1]
+    message = (
+        f"Some values in {column.describe()} differ only in letter case: {listed(alike, most=3)}. "
+        "They are kept apart; if they are the same, spell them alike."
+    )
+    return texts, [Note("lookalike_values", message)] if alike else []
+
+
+def recoded(texts: Texts, codes: Sequence[int | None]) -> Ints:
+    """Each row's new code, given one for each level. Missing rows stay at -1."""
+    return np.array([*(-1 if code is None else code for code in codes), -1], np.intp)[texts.codes]

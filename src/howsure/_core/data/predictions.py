@@ -1,0 +1,134 @@
+"""The truth, what each system said, and how the rows were sampled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design
+from howsure._core.data.labels import Classes
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+
+# "scores" are ready-made, one per item. "custom" values go to a user's function untouched.
+Kind = Literal["classes", "quantity", "scores", "custom"]
+View = Literal["decisions", "scores", "probabilities"]
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Classes have `codes`; anything else has `values`. Ready-made scores have neither."""
+
+    kind: Kind
+    classes: Classes = field(default_factory=lambda: Classes(()))
+    codes: Ints = field(default_factory=lambda: np.empty(0, np.intp))
+    values: NDArray[Any] = field(default_factory=lambda: np.empty(0))
+    positive: int | None = None
+    # What to tell a user who asks for a metric that needs a positive class when there is none.
+    why_no_positive: str = ""
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.classes) == 2
+
+    @cached_property
+    def is_positive(self) -> Mask:
+        if self.positive is None:
+            raise InputError(self.why_no_positive)
+        return np.asarray(self.codes == self.positive)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            codes=self.codes[rows] if len(self.codes) else self.codes,
+            values=self.values[rows] if len(self.values) else self.values,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """What one system said, in each form that follows from it without a guess.
+
+    `decisions` are positions among the classes; a higher code is an answer that is no class.
+    `scores` and `probabilities` have a column per class, or are flat and of the positive class.
+    `values` are quantities, ready-made scores, or whatever a user's function takes.
+    """
+
+    name: str
+    description: str = ""
+    decisions: Ints | None = None
+    scores: Floats | None = None
+    probabilities: Floats | None = None
+    scores_are_logits: bool = False
+    confidence: Floats | None = None
+    values: NDArray[Any] | None = None
+    threshold: float | None = None
+    gives_labels: bool = False
+    unanswered: int = 0
+    why_not: Mapping[View, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+
+    def has(self, view: View) -> bool:
+        return getattr(self, view) is not None
+
+    def need_decisions(self) -> Ints:
+        if self.decisions is None:
+            raise InputError(self.why_not["decisions"])
+        return self.decisions
+
+    def need_scores(self) -> Floats:
+        if self.scores is None:
+            raise InputError(self.why_not["scores"])
+        return self.scores
+
+    def need_probabilities(self) -> Floats:
+        if self.probabilities is None:
+            raise InputError(self.why_not["probabilities"])
+        return self.probabilities
+
+    def need_values(self) -> NDArray[Any]:
+        if self.values is None:
+            raise InputError(f"{self.name} does not give a number for each row.")
+        return self.values
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """The scores as `dense_ranks`, column by column. Sorted once, for every rank metric."""
+        scores = self.need_scores()
+        if scores.ndim == 1:
+            return dense_ranks(scores)
+        return np.array([dense_ranks(column) for column in scores.T]).T
+
+    def take(self, rows: Ints) -> Self:
+        names = ("decisions", "scores", "probabilities", "confidence", "values")
+        views: dict[str, Any] = {name: getattr(self, name) for name in names}
+        return replace(self, **{k: view[rows] for k, view in views.items() if view is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The rows that are scored. `rows` holds their positions among those that were read."""
+
+    truth: Truth
+    systems: tuple[Output, ...]
+    design: Design
+    rows: Ints | slice
+    rows_read: int
+    left_out: tuple[tuple[int, str], ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+def dense_ranks(scores: Floats | Ints) -> Ints:
+    """0 for the lowest score, 1 for the next distinct one, and so on: ties share a rank."""
+    scores = np.ascontiguousarray(scores)
+    order = np.argsort(scores)
+    ordered = scores[order]
+    steps = np.zeros(len(scores), np.intp)
+    np.not_equal(ordered[1:], ordered[:-1], out=steps[1:])
+    ranks = np.empty_like(steps)
+    ranks[order] = steps.cumsum()
+    return ranks

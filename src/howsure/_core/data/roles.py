@@ -1,0 +1,42 @@
+"""Columns with their roles, and the options that say how to read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from howsure._core.data.column import Column
+from howsure._core.data.predictions import Kind
+from howsure._core.data.sampling import Sampling
+
+Missing = Literal["refuse", "wrong", "drop"]
+MISSING_POLICIES: tuple[Missing, ...] = ("refuse", "wrong", "drop")
+
+
+@dataclass(frozen=True)
+class SystemColumns:
+    """One column, one column per class, or a column of labels with its confidence."""
+
+    name: str
+    columns: Sequence[Column]
+    class_names: Sequence[str] | None = None
+    confidence: Column | None = None
+    threshold: float | None = None
+
+    @property
+    def is_matrix(self) -> bool:
+        return len(self.columns) > 1
+
+
+@dataclass(frozen=True)
+class Roles:
+    kind: Kind
+    label: Column | None
+    systems: Sequence[SystemColumns]
+    sampling: Sampling = field(default_factory=Sampling)
+    classes: Sequence[object] = ()
+    positive: object = None
+    must_be_binary: bool = False
+    logits: bool = False
+    missing: Missing = "refuse"
+    bounds: tuple[float, float] | None = None
+    greater_is_better: bool | None = None

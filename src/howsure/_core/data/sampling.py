@@ -1,0 +1,165 @@
+"""From the columns that describe the sampling to a `Design`."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.design import Design
+from howsure._core.data.labels import categories
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, quoted
+
+FEWEST_BLOCKS = 10
+WANTED_BLOCK_LENGTH = 100
+_PERIOD = re.compile(r"\d{4}[ -]?[QWMHqwmh]\d{1,2}")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The columns that say how rows were sampled."""
+
+    group: Column | None = None
+    stratum: Column | None = None
+    weight: Column | None = None
+    time: Column | None = None
+
+
+class SamplingValues:
+    """Those columns, read. Some rows may still be left out before the design is made."""
+
+    def __init__(self, columns: Sampling) -> None:
+        self.notes: list[Note] = []
+        self.absent: list[tuple[Column, str, Mask]] = []
+        self._groups = self._codes(columns.group, "group")
+        self._strata = self._codes(columns.stratum, "stratum")
+        self.weights = self._numbers(columns.weight, "weight")
+        self._times = self._numbers(columns.time, "time")
+
+    def _codes(self, column: Column | None, role: str) -> Ints | None:
+        if column is None:
+            return None
+        texts, notes = categories(column)
+        self.notes += notes
+        self.absent.append((column, role, texts.codes < 0))
+        return texts.codes
+
+    def _numbers(self, column: Column | None, role: str) -> Floats | None:
+        if column is None:
+            return None
+        values = _weights(column) if role == "weight" else _moments(column)
+        self.absent.append((column, role, np.isnan(values)))
+        return values
+
+    def design(self, n: int, rows: Ints | slice) -> Design:
+        design = Design(n, None if self.weights is None else _relative(self.weights[rows]))
+        groups = None if self._groups is None else _renumbered(self._groups[rows])
+        if groups is not None and groups.max() + 1 == n:
+            self.notes.append(Note("groups_of_one", "Every group has one row."))
+            groups = None
+        if self._times is not None:
+            blocks = time_blocks(self._times[rows])
+            by_block = _grouped(design, blocks, are_blocks=True)
+            if groups is None:
+                design = by_block
+            else:
+                by_both = _grouped(design, _renumbered(groups * by_block.n_groups + blocks))
+                design = replace(_grouped(design, groups), crossing=(by_block, by_both))
+        elif groups is not None:
+            design = _grouped(design, groups)
+        return design if self._strata is None else self._stratified(design, self._strata[rows])
+
+    def _stratified(self, design: Design, strata: Ints) -> Design:
+        strata = _renumbered(strata)
+        if design.groups is not None:
+            of_group = np.zeros(design.n_groups, np.intp)
+            of_group[design.groups] = strata
+            if design.crossing or (of_group[design.groups] != strata).any():
+                unit = "time block" if design.crossing else design.unit_name
+                message = (
+                    f"Some {unit}s reach across strata, so the intervals take no credit for the "
+                    "strata and may be wider than they need to be."
+                )
+                self.notes.append(Note("strata_not_used", message))
+                return design
+            strata = of_group
+        sizes = np.bincount(strata)
+        if lonely := int((sizes == 1).sum()):
+            message = (
+                f"{counted(lonely, 'stratum has', 'strata have')} only one {design.unit_name}, "
+                "which is held against the whole sample: intervals may be wider than they need be."
+            )
+            self.notes.append(Note("lonely_strata", message))
+        return design if len(sizes) == 1 else replace(design, strata=strata, stratum_sizes=sizes)
+
+
+def time_blocks(times: Floats) -> Ints:
+    """Runs of consecutive moments. Rows of the same moment always share a block.
+
+    A block is as long as the square root of the number of moments. Short series get longer
+    blocks than that, because dependence that outlasts a block makes intervals too narrow.
+    """
+    distinct, place = np.unique(times, return_inverse=True)
+    moments = len(distinct)
+    length = max(math.sqrt(moments), min(moments / FEWEST_BLOCKS, WANTED_BLOCK_LENGTH), 1)
+    blocks = max(round(moments / length), min(moments, FEWEST_BLOCKS))
+    return place * blocks // moments
+
+
+def _grouped(design: Design, groups: Ints, *, are_blocks: bool = False) -> Design:
+    return replace(
+        design, groups=groups, n_groups=int(groups.max()) + 1, groups_are_blocks=are_blocks
+    )
+
+
+def _renumbered(codes: Ints) -> Ints:
+    """The same partition, with codes 0, 1, 2... in the same order."""
+    if codes.max() > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def _relative(weights: Floats) -> Floats | None:
+    """Weights with a mean of 1, since their scale says nothing; equal weights are none."""
+    if weights.min() == weights.max():
+        return None
+    scaled = weights / weights.max()
+    return np.asarray(scaled / scaled.mean())
+
+
+def _weights(column: Column) -> Floats:
+    weights = column.numbers()
+    refuse_rows(
+        column,
+        (weights < 0) | np.isinf(weights),
+        "a negative or infinite weight",
+        "A sampling weight is how many cases of the population a row stands for.",
+    )
+    return weights
+
+
+def _moments(column: Column) -> Floats:
+    """Times as numbers that sort in order, NaN where missing."""
+    dates = column.dates()
+    if dates is not None:
+        ticks = dates.astype("datetime64[us]").astype(np.int64).astype(np.float64)
+        return np.where(np.isnat(dates), np.nan, ticks)
+    if column.numeric_share() > 0.5:
+        return column.numbers()
+    texts = column.texts()
+    if not texts.levels:
+        return np.full(len(column), np.nan)
+    periods = [level.strip() for level in texts.levels]
+    odd = next((period for period in periods if not _PERIOD.fullmatch(period)), None)
+    if odd is not None:
+        where = column.locate(np.flatnonzero(texts.codes == periods.index(odd)))
+        raise InputError(
+            f"Cannot put {column.describe()} in time order: it holds {quoted(odd)} ({where}). "
+            "Give dates, numbers, or periods such as 2024Q1."
+        )
+    ordinals = [int(p[:4]) * 100 + int(re.sub(r"\D", "", p[4:])) for p in periods]
+    return np.array([*ordinals, np.nan])[texts.codes]

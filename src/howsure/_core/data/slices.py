@@ -1,0 +1,140 @@
+"""Cutting a column into slices: categories as they are, numbers in bands, dates in periods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.column import Column, Texts
+from howsure._core.data.labels import loose_key, natural_order, recoded
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import listed, option, quoted
+
+MISSING = "(missing)"
+MOST_SLICES = 500
+# Numbers with more distinct values than this are banded, and dates get no more periods than this.
+MOST_LEVELS = 12
+BANDS = 4
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """Row `i` is in the slice `values[codes[i]]`. Every slice has rows."""
+
+    column: str
+    values: tuple[str, ...]
+    codes: Ints
+    notes: tuple[Note, ...] = ()
+
+
+def cut(column: Column, rows: Ints | slice) -> Slicing:
+    """The slices that `rows` of the column fall into."""
+    notes: list[Note] = []
+    if (dates := column.dates()) is not None:
+        texts = _periods(dates[rows])
+    elif (numbers := _quantities(column)) is not None:
+        texts = _bands(numbers[rows])
+    else:
+        texts = _categories(column, rows, notes)
+    codes = np.where(texts.codes < 0, len(texts.levels), texts.codes)
+    occurs = np.bincount(codes, minlength=len(texts.levels) + 1) > 0
+    values = tuple(v for v, has in zip([*texts.levels, MISSING], occurs, strict=True) if has)
+    return Slicing(column.name, values, (occurs.cumsum() - 1)[codes], tuple(notes))
+
+
+def banded(numbers: Floats, bands: int) -> Ints:
+    """About equally many rows in each band, and equal numbers in the same one."""
+    _, position, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    middles = (counts.cumsum() - counts / 2) / len(numbers)
+    return np.unique((middles * bands).astype(np.intp), return_inverse=True)[1][position]
+
+
+def _quantities(column: Column) -> Floats | None:
+    """The numbers, unless they are few, or are codes such as 00501."""
+    if column.numeric_share() < 0.9:
+        return None
+    if column.numeric_share() < 1 and len(column.texts().levels) <= MOST_SLICES:
+        return None
+    numbers = column.numbers()
+    known = numbers[~np.isnan(numbers)]
+    if len(np.unique(known[:10_000])) <= MOST_LEVELS and len(np.unique(known)) <= MOST_LEVELS:
+        return None
+    if (known == np.floor(known)).all():
+        levels = column.texts().levels
+        if any(level[:1] == "0" and level[1:2].isdigit() for level in levels):
+            return None
+    return numbers
+
+
+def _bands(numbers: Floats) -> Texts:
+    known = ~np.isnan(numbers)
+    codes = np.full(len(numbers), -1)
+    codes[known] = banded(numbers[known], BANDS)
+    parts = [numbers[codes == band] for band in range(codes.max() + 1)]
+    ends = [(float(part.min()), float(part.max())) for part in parts]
+    # As few digits as keep neighbouring bands apart.
+    for digits in range(3, 18):
+        spelled = [(_spelled(low, digits), _spelled(high, digits)) for low, high in ends]
+        if all(before[1] != after[0] for before, after in zip(spelled, spelled[1:], strict=False)):
+            break
+    return Texts(codes, [low if low == high else f"{low} to {high}" for low, high in spelled])
+
+
+def _spelled(number: float, digits: int) -> str:
+    if abs(number) < 1e15 and (number.is_integer() or abs(number) >= 10**digits):
+        return str(round(number))
+    return f"{number:.{digits}g}"
+
+
+def _periods(dates: NDArray[np.datetime64]) -> Texts:
+    """The shortest of days, weeks, months, quarters and years that gives few enough periods."""
+    known = ~np.isnat(dates)
+    days, position = np.unique(dates[known].astype("datetime64[D]"), return_inverse=True)
+    months = days.astype("datetime64[M]")
+    candidates = (
+        lambda: [str(day) for day in days],
+        lambda: [f"week of {day}" for day in np.busday_offset(days, 0, "backward", weekmask="Mon")],
+        lambda: [str(month) for month in months],
+        lambda: [f"{str(month)[:-3]}Q{(int(str(month)[-2:]) + 2) // 3}" for month in months],
+        lambda: [str(month)[:-3] for month in months],
+    )
+    for candidate in candidates:
+        names, of_day = np.unique(np.array(candidate(), str), return_inverse=True)
+        if len(names) <= MOST_LEVELS:
+            break
+    codes = np.full(len(dates), -1)
+    codes[known] = of_day[position]
+    return Texts(codes, names.tolist())
+
+
+def _categories(column: Column, rows: Ints | slice, notes: list[Note]) -> Texts:
+    """Values that differ only in case or spaces are one slice, under the commonest spelling."""
+    whole = column.texts()
+    texts = Texts(whole.codes[rows], whole.levels)
+    counts = np.bincount(texts.codes[texts.codes >= 0], minlength=len(texts.levels))
+    if (distinct := np.count_nonzero(counts)) > MOST_SLICES:
+        raise InputError(
+            f"Found {distinct:,} different values in {column.describe()}, and a report takes at "
+            f"most {MOST_SLICES} slices. Merge rare values or, if it names related rows, give it "
+            f"as {option('group', column.name)}."
+        )
+    spellings: dict[str, list[str]] = {loose_key(MISSING): []}
+    for code in np.argsort(-counts, kind="stable")[:distinct]:
+        spellings.setdefault(loose_key(texts.levels[code]), []).append(texts.levels[code])
+    del spellings[loose_key(MISSING)]
+    if merged := [" / ".join(map(quoted, same)) for same in spellings.values() if len(same) > 1]:
+        message = f"In {column.describe()}, these count as one slice: {listed(merged, most=3)}."
+        notes.append(Note("slices_merged", message))
+    names = {
+        key: key if key.lstrip("-").isdigit() and "." in same[0] else same[0].strip()
+        for key, same in spellings.items()
+    }
+    keys = sorted(names, key=lambda key: natural_order(names[key]))
+    position = {key: index for index, key in enumerate(keys)}
+    codes = [
+        position.get(loose_key(level)) if count else None
+        for level, count in zip(texts.levels, counts, strict=True)
+    ]
+    return Texts(recoded(texts, codes), [names[key] for key in keys])

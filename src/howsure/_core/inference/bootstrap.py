@@ -1,0 +1,120 @@
+"""Bootstrap intervals, of one system's value or of the first system's minus the second's."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from howsure._core.arrays import Floats
+from howsure._core.inference.effective import kish_freedom
+from howsure._core.inference.interval import (
+    Interval,
+    NoInterval,
+    Randomness,
+    from_draws,
+    symmetric,
+    union,
+    z_for,
+)
+from howsure._core.inference.resampling import resample
+from howsure._core.metrics.base import Measure, contrast
+from howsure._core.results import Note
+
+
+def percentile(measures: Sequence[Measure], randomness: Randomness) -> Interval:
+    draws, notes = _draws(measures, randomness)
+    return Interval(
+        "bootstrap",
+        lambda a: _between(draws, a / 2, 1 - a / 2),
+        notes=notes,
+        least_p=_least_p(draws),
+    )
+
+
+def bca(measures: Sequence[Measure], randomness: Randomness) -> Interval:
+    """Efron's (1987) interval, corrected for bias and skewness."""
+    draws, notes = _draws(measures, randomness)
+    value = contrast([each.value for each in measures])
+    below = (np.count_nonzero(draws < value) + np.count_nonzero(draws <= value)) / (2 * len(draws))
+    if not 0 < below < 1:
+        raise NoInterval("Every resample falls on one side of the estimate, so BCa is undefined.")
+    influence = contrast([each.influence for each in measures])
+    scaled = influence / (np.abs(influence).max() or 1)
+    bias, acceleration = (
+        float(ndtri(below)),
+        float((scaled**3).sum() / (6 * (scaled**2).sum() ** 1.5 or 1)),
+    )
+
+    def level(z: float) -> float:
+        room = 1 - acceleration * (bias + z)
+        return float(ndtr(bias + (bias + z) / room)) if room > 0 else float(z > 0)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        return _between(draws, level(-z_for(alpha)), level(z_for(alpha)))
+
+    return Interval("bca", limits, notes=notes, least_p=_least_p(draws))
+
+
+def expanded(measures: Sequence[Measure], randomness: Randomness) -> Interval:
+    """For a metric of which nothing is known: the outer limits of two bootstrap intervals.
+
+    One is the percentile interval and one takes the resamples' standard deviation. Both are
+    widened for few units as Student's t is (Hesterberg 2015).
+    """
+    draws, notes = _draws(measures, randomness)
+    first, value = measures[0], contrast([each.value for each in measures])
+    if draws[0] == draws[-1]:
+        return _without_variation(measures, value)
+    freedom, units = kish_freedom(first), first.support.effective_units
+    widened = value + (draws - value) * math.sqrt(units / max(units - 1, 1))
+    by_rank = Interval("", from_draws(value, widened, widened, freedom))
+    by_spread = symmetric("", value, float(widened.var()), freedom)
+    both = union("bootstrap-expanded", by_rank, by_spread)
+    return Interval(both.method, both.limits, both.test, notes)
+
+
+def _without_variation(measures: Sequence[Measure], value: float) -> Interval:
+    """Units unlike those seen may be as common as none seen allows, and lie at either bound."""
+    low, high = measures[0].bounds
+    if len(measures) == 2:
+        low, high = low - high, high - low
+    if not math.isfinite(high - low):
+        if len(measures) == 2 and value == 0:
+            return symmetric("bootstrap-expanded", 0, 0)
+        raise NoInterval(
+            "Every resample gives the same value, and without bounds on the metric nothing says "
+            "how far unseen rows could move it."
+        )
+    units = measures[0].support.effective_units
+
+    def limits(alpha: float) -> tuple[float, float]:
+        unseen = 1 - (alpha / 2) ** (1 / units)
+        return value + (low - value) * unseen, value + (high - value) * unseen
+
+    return Interval("bootstrap-expanded", limits)
+
+
+def _draws(measures: Sequence[Measure], randomness: Randomness) -> tuple[Floats, tuple[Note, ...]]:
+    """The defined draws, in rising order."""
+    with np.errstate(invalid="ignore"):
+        draws = contrast(resample(measures, randomness))
+    kept = np.sort(draws[np.isfinite(draws)])
+    if len(kept) < len(draws) / 2:
+        raise NoInterval("The metric is undefined in most resamples of these rows.")
+    message = (
+        f"The metric is undefined in {len(draws) - len(kept):,} of {len(draws):,} resamples, "
+        "which were left out. A class or group is probably rare."
+    )
+    return kept, (Note("resamples_lost", message),) if len(kept) < len(draws) else ()
+
+
+def _between(ordered: Floats, lower: float, upper: float) -> tuple[float, float]:
+    last = len(ordered) - 1
+    low, high = np.interp([lower * last, upper * last], np.arange(last + 1), ordered)
+    return float(low), float(high)
+
+
+def _least_p(draws: Floats) -> float:
+    """The observed sample counts as one of the draws, so that a p-value is never 0."""
+    return 2 / (len(draws) + 1)

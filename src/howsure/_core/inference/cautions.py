@@ -1,0 +1,183 @@
+"""Warnings: where an interval deserves less trust than its level suggests."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from howsure._core.arrays import Floats
+from howsure._core.metrics.base import Measure, contrast
+from howsure._core.metrics.functions import Function
+from howsure._core.metrics.means import ExplainedShare, Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.ranks import OneVersusRest, Ranking
+from howsure._core.metrics.tables import Table
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, quoted
+
+FEW_ROWS = 30
+FEW_ROWS_IN_CLASS = 10
+FEW_EVENTS = 5
+FEW_DISAGREEMENTS = 10
+FEW_GROUPS = 20
+VERY_FEW_GROUPS = 10
+FEW_ROWS_FOR_TAILS = 100
+
+
+def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
+    first = systems[0]
+    yield from _of_design(systems)
+    if isinstance(first, Ranking):
+        yield from _of_ranking(first, paired=len(systems) == 2)
+    elif isinstance(first, Table):
+        yield from _of_classes(first.names, first.class_rows)
+    elif isinstance(first, OneVersusRest):
+        yield from _of_classes(first.names, np.bincount(first.actual, None, len(first.names)) * 1.0)
+    elif first.support.rows < FEW_ROWS:
+        yield Note("small_sample", f"This rests on only {counted(first.support.rows, 'row')}.")
+    if len(systems) == 2:
+        yield from _of_pair(*systems)
+    elif isinstance(first, Proportion):
+        yield from _of_proportion(first)
+    elif isinstance(first, Mean):
+        yield from _of_mean(first)
+    if isinstance(first, Function) and first.support.effective_units < FEW_ROWS_FOR_TAILS:
+        unit = first.design.unit_name
+        message = (
+            f"With under {FEW_ROWS_FOR_TAILS} {unit}s, a bootstrap interval can be too narrow."
+        )
+        yield Note("small_bootstrap", message)
+
+
+def textbook_cautions(
+    systems: Sequence[Measure], method: str, limits: tuple[float, float], span: tuple[float, float]
+) -> Iterator[Note]:
+    (low, high), first = limits, systems[0]
+    fault = None
+    if high - low < 1e-11 * max(abs(first.value), 1e-290):
+        fault = "has no width here, which no sample can justify"
+    elif low < span[0] or high > span[1]:
+        fault = "reaches outside the possible range here"
+    elif method in ("wald", "delong", "bootstrap", "bca") and _is_thin(first):
+        fault = "covers less often than it claims on so little evidence"
+    elif method == "mcnemar-exact" and (first.disagreements(systems[1]) or 0) < FEW_DISAGREEMENTS:
+        fault = "takes the number of disagreements as fixed, and so is too narrow with this few"
+    if fault:
+        yield Note("method_unreliable", f"The {method} interval {fault}. The default is safer.")
+
+
+def _is_thin(measure: Measure) -> bool:
+    support = measure.support
+    if isinstance(measure, Proportion | Ranking):
+        share = measure.share if isinstance(measure, Proportion) else measure.value
+        if min(share, 1 - share) * support.effective_rows < FEW_EVENTS:
+            return True
+    return support.effective_units < FEW_ROWS
+
+
+def _of_design(systems: Sequence[Measure]) -> Iterator[Note]:
+    design, support = systems[0].design, systems[0].support
+    if design.weights is not None and support.effective_rows < FEW_ROWS <= support.rows:
+        worth = f"{support.effective_rows:.0f}"
+        message = f"The weights are so unequal that {support.rows:,} rows count for about {worth}."
+        yield Note("unequal_weights", message)
+    if design.groups is None:
+        return
+    few = VERY_FEW_GROUPS - 1 if design.groups_are_blocks else FEW_GROUPS
+    if support.effective_units < few:
+        units = counted(support.units, design.unit_name)
+        if round(support.effective_units) < support.units:
+            units += f" (worth about {support.effective_units:.0f} of equal size)"
+        if support.units < VERY_FEW_GROUPS:
+            yield Note("very_few_groups", f"This rests on only {units}: take it as a rough guide.")
+        else:
+            yield Note("few_groups", f"This rests on only {units}, so the interval is approximate.")
+    blocks = design.layers()[1 if design.crossing else 0]
+    if blocks.groups_are_blocks and not isinstance(systems[0], Function):
+        yield from _of_drift(contrast([each.under(blocks).influence for each in systems]))
+
+
+def _of_drift(by_block: Floats) -> Iterator[Note]:
+    used = by_block[by_block != 0] / (np.abs(by_block).max() or 1)
+    if len(used) < VERY_FEW_GROUPS:
+        return
+    correlation = float((used[1:] * used[:-1]).sum() / np.square(used).sum())
+    if correlation > max(0.3, 2 / math.sqrt(len(used))):
+        message = (
+            "Neighbouring blocks of time are still alike, so this figure drifts. The interval may "
+            "be too narrow, and it does not carry over to other periods."
+        )
+        yield Note("drift", message)
+
+
+def _of_proportion(measure: Proportion) -> Iterator[Note]:
+    rows, hits = measure.support.rows, measure.hits > 0
+    rare = hits
+    if 2 * np.count_nonzero(hits) > rows:
+        rare = measure.hits < 1 if measure.eligible is None else measure.eligible & ~hits
+    events = int(np.count_nonzero(rare))
+    if events < FEW_EVENTS and rows >= FEW_ROWS:
+        found = f"only {events}" if events else "none"
+        message = f"The rarer outcome occurs in {found} of the {rows:,} rows behind this figure."
+        yield Note("few_events", message)
+    elif events >= FEW_EVENTS and measure.design.groups is not None:
+        groups = measure.design.support(rare).units
+        if groups < FEW_EVENTS <= measure.support.units:
+            message = (
+                f"The rarer outcome occurs in only {counted(groups, measure.design.unit_name)}, "
+                "so the interval may be too narrow."
+            )
+            yield Note("concentrated_events", message)
+
+
+def _of_classes(names: Sequence[str], rows: Floats) -> Iterator[Note]:
+    named = list(zip(names, rows, strict=False))
+    if rare := [quoted(name) for name, count in named if 0 < count < FEW_ROWS_IN_CLASS]:
+        yield Note("rare_class", f"Under {FEW_ROWS_IN_CLASS} rows are of class {listed(rare)}.")
+    if absent := [quoted(name) for name, count in named if count == 0]:
+        yield Note("untested_class", f"No row is of class {listed(absent)}, which goes untested.")
+
+
+def _of_ranking(measure: Ranking, *, paired: bool) -> Iterator[Note]:
+    for side, name in zip(measure.sides, ("positive", "negative"), strict=True):
+        if side.rows < FEW_ROWS:
+            message = f"This rests on only {counted(side.rows, name)}."
+            if measure.is_precision and name == "positive":
+                message += " Average precision then tends to read high."
+            yield Note("rare_class", message)
+    if measure.value == 1 and not paired:
+        message = "The scores separate the classes perfectly. Check that the label has not leaked."
+        yield Note("perfect_separation", message)
+
+
+def _of_mean(measure: Mean) -> Iterator[Note]:
+    if all(map(math.isfinite, measure.bounds)):
+        return
+    values, design = measure.values, measure.design
+    if measure.is_loss or isinstance(measure, ExplainedShare):
+        losses = values if design.weights is None else values * design.weights
+        share = float(losses.max() / (losses.sum() or 1))
+        if share > 0.1 and design.n >= FEW_ROWS:
+            message = (
+                f"One row holds {share:.0%} of the total loss, so the interval is a rough guide."
+            )
+            yield Note("dominant_row", message)
+        elif FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
+            message = f"Under {FEW_ROWS_FOR_TAILS} rows may well lack the rare, large losses."
+            yield Note("unseen_tail", message)
+    elif design.n < 10 * FEW_ROWS_FOR_TAILS:
+        at_end = max(np.count_nonzero(values == end) for end in (values.min(), values.max()))
+        if 2 * at_end > design.n and design.n - at_end < FEW_ROWS:
+            message = (
+                "Most values sit at one end of those seen, so the interval may be too narrow. "
+                "If the scale has bounds, declare them."
+            )
+            yield Note("ceiling", message)
+
+
+def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
+    disagreements = first.disagreements(second)
+    if disagreements == 0 or (disagreements is None and not first.differs_from(second).any()):
+        yield Note("no_disagreement", "The two systems do not differ on any of these rows.")
+    elif disagreements is not None and disagreements < FEW_DISAGREEMENTS:
+        yield Note("few_disagreements", f"They disagree on only {counted(disagreements, 'row')}.")

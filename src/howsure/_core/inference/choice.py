@@ -1,0 +1,150 @@
+"""The one place that chooses a method: by family of metric, or by the name that a user gives."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from howsure._core.errors import InputError
+from howsure._core.inference import bootstrap, means, proportions, ranks, tables
+from howsure._core.inference.effective import group_freedom
+from howsure._core.inference.interval import Interval, NoInterval, Randomness, symmetric
+from howsure._core.inference.permutation import permutation
+from howsure._core.metrics.base import Family, Measure, contrast
+from howsure._core.metrics.proportions import PredictedShare, Proportion
+from howsure._core.metrics.ranks import Ranking, is_auc
+from howsure._core.wording import listed, quoted, suggestion
+
+# One system gives an estimate; two give their paired difference.
+Systems = Sequence[Any]
+Method = Callable[[Systems, Randomness], Interval]
+
+# For each family: the default for an estimate, and for a difference. Each allows for the design.
+_DEFAULTS: dict[Family, tuple[Method, Method]] = {
+    "proportion": (lambda s, _: proportions.default(*s), lambda s, _: proportions.paired(*s)),
+    "table": (lambda s, r: tables.default(s[0], r), lambda s, r: tables.paired(s[0], s[1], r)),
+    "ranks": (lambda s, _: ranks.default(*s), lambda s, _: ranks.paired(*s)),
+    "mean": (lambda s, _: means.default(*s), lambda s, _: means.paired(*s)),
+    "function": (bootstrap.expanded, bootstrap.expanded),
+}
+
+
+@dataclass(frozen=True)
+class _Textbook:
+    run: Method
+    applies: Callable[[Systems], bool] = lambda _: True
+    is_for: str = "any metric"
+
+
+def _normal(method: str, systems: Systems) -> Interval:
+    first, value = systems[0], contrast([each.value for each in systems])
+    variance = first.design.variance(contrast([each.influence for each in systems]))
+    if isinstance(first, Proportion) and first.design.is_plain:
+        variance *= 1 - 1 / first.support.rows  # The textbook divides by n here, not n - 1.
+    return symmetric(
+        method, value, variance, group_freedom(first) if method == "delong" else math.inf
+    )
+
+
+def _is_one_proportion(systems: Systems) -> bool:
+    return len(systems) == 1 and isinstance(systems[0], Proportion)
+
+
+def _has_discordant_counts(systems: Systems) -> bool:
+    counts = all(type(each) is Proportion and each.cells() is not None for each in systems)
+    return len(systems) == 2 and counts and systems[0].design.is_plain
+
+
+_ONE_PROPORTION = "an estimate of a proportion, such as accuracy or recall"
+TEXTBOOK = {
+    "wald": _Textbook(lambda s, _: _normal("wald", s)),
+    "wilson": _Textbook(
+        lambda s, _: proportions.textbook_wilson(*s), _is_one_proportion, _ONE_PROPORTION
+    ),
+    "clopper-pearson": _Textbook(
+        lambda s, _: proportions.textbook_clopper_pearson(*s), _is_one_proportion, _ONE_PROPORTION
+    ),
+    "delong": _Textbook(lambda s, _: _normal("delong", s), lambda s: is_auc(s[0]), "roc_auc"),
+    "mcnemar-exact": _Textbook(
+        lambda s, _: proportions.mcnemar_exact(*s),
+        _has_discordant_counts,
+        "a comparison of accuracy, recall or the like, on rows without groups, strata, weights "
+        "or time order",
+    ),
+    "bootstrap": _Textbook(bootstrap.percentile),
+    "bca": _Textbook(bootstrap.bca),
+    "permutation": _Textbook(
+        lambda s, r: permutation(s[0], s[1], r), lambda s: len(s) == 2, "a comparison"
+    ),
+}
+
+
+def method_named(name: object) -> str:
+    key, known = str(name).strip().lower().replace("_", "-"), ["auto", *TEXTBOOK]
+    if key not in known:
+        near = suggestion({"percentile": "bootstrap"}.get(key, key), known)
+        raise InputError(f"There is no method {quoted(name)}.{near} There are {listed(known, 20)}.")
+    return key
+
+
+def applies(method: str, systems: Sequence[Measure]) -> bool:
+    return method == "auto" or TEXTBOOK[method].applies(systems)
+
+
+def refuse(method: str) -> InputError:
+    return InputError(
+        f"The method {quoted(method)} is for {TEXTBOOK[method].is_for}, which this is not. "
+        "Leave the method out to get one that fits."
+    )
+
+
+def interval_for(systems: Sequence[Measure], method: str, randomness: Randomness) -> Interval:
+    """Raises `NoInterval` where the rows cannot support one."""
+    layers = systems[0].design.layers()
+    intervals = [
+        _interval([s.under(layer) for s in systems], method, randomness) for layer in layers
+    ]
+    if len(intervals) == 1:
+        return intervals[0]
+    return _two_way(contrast([each.value for each in systems]), *intervals)
+
+
+def _interval(systems: Sequence[Measure], method: str, randomness: Randomness) -> Interval:
+    first = systems[0]
+    unit = first.design.unit_name
+    counts_suffice = unit == "row" and first.family in ("proportion", "table")
+    if first.support.units < 2 and not counts_suffice:
+        of_class = " of one class" if isinstance(first, Ranking) else ""
+        raise NoInterval(
+            f"There is only one {unit}{of_class}, which says nothing of how {unit}s vary."
+        )
+    if method != "auto":
+        return TEXTBOOK[method].run(systems, randomness)
+    if len(systems) == 2:
+        # Precision and F1 of two systems rest on different rows, so their tables are compared.
+        systems = [s.as_table() if isinstance(s, PredictedShare) else s for s in systems]
+    return _DEFAULTS[systems[0].family][len(systems) - 1](systems, randomness)
+
+
+def _two_way(value: float, by_group: Interval, by_time: Interval, by_both: Interval) -> Interval:
+    """Groups and time each add their share, less what they have in common.
+
+    This is the rule of Cameron, Gelbach and Miller (2011), applied to each side's reach.
+    """
+
+    def reach(group: float, time: float, both: float) -> float:
+        group, time, both = abs(group - value), abs(time - value), abs(both - value)
+        return max(
+            math.sqrt(max(math.hypot(group, time) - both, 0) * (math.hypot(group, time) + both)),
+            group,
+            time,
+        )
+
+    def limits(alpha: float) -> tuple[float, float]:
+        lows, highs = zip(
+            *(each.limits(alpha) for each in (by_group, by_time, by_both)), strict=True
+        )
+        return value - reach(*lows), value + reach(*highs)
+
+    sizes = [each.effective_n for each in (by_group, by_time) if each.effective_n is not None]
+    return replace(by_group, limits=limits, test=None, effective_n=min(sizes, default=None))

@@ -1,0 +1,141 @@
+"""Is a slice weaker than the rest of the rows, on the very metric that is shown for it?"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from howsure._core.arrays import Ints
+from howsure._core.data.design import Design
+from howsure._core.inference import choice
+from howsure._core.inference.interval import (
+    Interval,
+    NoInterval,
+    Randomness,
+    smallest_alpha,
+    two_sided,
+)
+from howsure._core.inference.proportions import size_of
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Direction
+
+
+@dataclass(frozen=True)
+class Split:
+    """The rows of a slice and the rest, with the designs of both and of the whole."""
+
+    whole: Design
+    rows: tuple[Ints, Ints]
+    designs: tuple[Design, Design]
+
+    @classmethod
+    def of(cls, whole: Design, inside: Ints, outside: Ints) -> "Split":
+        return cls(whole, (inside, outside), (whole.take(inside), whole.take(outside)))
+
+
+@dataclass(frozen=True)
+class GapTest:
+    p_value: float | None
+    method: str
+    reason: str | None = None
+
+
+def gap_test(
+    part: Measure, rest: Measure, split: Split, direction: Direction | None, randomness: Randomness
+) -> GapTest:
+    """One-sided where a direction is known. The p-value is the larger of two.
+
+    The first takes rows as independent and is right in the far tails, where an adjustment for
+    many slices needs it. The second allows for groups, and for all else in the design.
+    """
+    for measure, whose in ((part, "this slice"), (rest, "the other rows")):
+        if not measure.is_defined:
+            return GapTest(None, "none", f"It is undefined on {whose}. {measure.why_undefined()}")
+    try:
+        by_design = _by_design(part, rest, split, direction)
+        own, others = (each.under(each.design.weights_only()) for each in (part, rest))
+        if isinstance(own, Proportion) and isinstance(others, Proportion):
+            method, by_row = "fisher", _fisher(own, others, direction)
+            by_design = 0.0 if split.whole.is_plain else by_design
+        else:
+            method, by_row = "mover", _from_intervals(own, others, direction, randomness)
+    except NoInterval as refusal:
+        return GapTest(None, "none", str(refusal))
+    return GapTest(min(max(by_row, by_design, 1e-300), 1.0), method)
+
+
+def _worse_by(part: float, rest: float, direction: Direction | None) -> float:
+    if direction == "zero":
+        return abs(part) - abs(rest)
+    return (
+        abs(part - rest)
+        if direction is None
+        else (part - rest) * (1 if direction == "lower" else -1)
+    )
+
+
+def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction | None) -> float:
+    """A t-test of the gap. A group with rows on both sides moves both."""
+    if split.whole.is_plain and part.family in ("proportion", "function"):
+        return 0.0
+    # A bias of the other sign is as far from 0, so the rest's influence is turned with it.
+    turn = -1 if direction == "zero" and part.value * rest.value < 0 else 1
+    variances, units = [], math.inf
+    for whole, inside, outside in zip(
+        split.whole.layers(), *(each.layers() for each in split.designs), strict=True
+    ):
+        own, others = part.under(inside), rest.under(outside)
+        if whole.groups is None:
+            gap = np.empty(whole.n)
+            gap[split.rows[0]], gap[split.rows[1]] = own.influence, -turn * others.influence
+        elif min(own.support.units, others.support.units) < 2:
+            raise NoInterval(f"The slice, or the rest, lies within one {whole.unit_name}.")
+        else:
+            gap = own.influence - turn * others.influence
+        variances.append(whole.variance(gap))
+        units = min(units, own.support.effective_units, others.support.effective_units)
+    variance = max(*variances[:2], sum(variances[:2]) - sum(variances[2:]))
+    worse_by = _worse_by(part.value, rest.value, direction)
+    statistic = worse_by / math.sqrt(variance) if variance else math.copysign(1e9, worse_by)
+    tails = two_sided(statistic, split.whole.degrees_of_freedom(units))
+    return tails if direction is None else tails / 2 if worse_by > 0 else 1 - tails / 2
+
+
+def _fisher(part: Proportion, rest: Proportion, direction: Direction | None) -> float:
+    """Fisher's exact test; with weights, on the counts that the effective sizes give."""
+    size, others = (max(round(size_of(each)), 1) for each in (part, rest))
+    hits = round(part.share * size)
+    all_hits = hits + round(rest.share * others)
+    possible = np.arange(max(0, all_hits - others), min(size, all_hits) + 1)
+    table = (possible, size - possible, all_hits - possible, others - all_hits + possible)
+    logs = -sum(gammaln(cell + 1.0) for cell in table)
+    chances = np.exp(logs - np.max(logs))
+    fewer, more = (
+        float(chances[side].sum() / chances.sum()) for side in (possible <= hits, possible >= hits)
+    )
+    return 2 * min(fewer, more) if direction is None else fewer if direction == "higher" else more
+
+
+def _from_intervals(
+    part: Measure, rest: Measure, direction: Direction | None, randomness: Randomness
+) -> float:
+    """The two default intervals, squared and added (MOVER; Zou and Donner 2008)."""
+    worse_by = _worse_by(part.value, rest.value, direction)
+    if worse_by <= 0:
+        return 1.0
+    own, others = (choice.interval_for([each], "auto", randomness) for each in (part, rest))
+    # The slice's limit towards the rest and the rest's towards the slice; for bias, by size.
+    own_up, others_up = part.value < rest.value, part.value > rest.value
+    if direction == "zero":
+        own_up, others_up = part.value < 0, rest.value > 0
+
+    def reach(interval: Interval, value: float, up: bool, alpha: float) -> float:
+        return max((interval.limits(alpha)[up] - value) * (1 if up else -1), 0)
+
+    def rejects(alpha: float) -> bool:
+        reaches = reach(own, part.value, own_up, alpha), reach(others, rest.value, others_up, alpha)
+        return worse_by > math.hypot(*reaches)
+
+    return smallest_alpha(rejects) / (1 if direction is None else 2)

@@ -1,0 +1,143 @@
+"""An interval at every level of confidence, and the test that goes with it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from howsure._core.arrays import Floats
+from howsure._core.results import Note
+
+# From alpha, the chance of missing, to the lower and upper limit.
+Limits: TypeAlias = Callable[[float], tuple[float, float]]
+
+# Beyond this normal deviate, a tail probability underflows.
+_FARTHEST = 37.0
+# A quantile is read from the draws only where this many lie beyond it.
+_TAIL_DRAWS = 10
+
+
+class NoInterval(Exception):
+    """These rows cannot support an interval; the message says why."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """`test` gives the p-value for a true value of 0, where the method has a formula for it."""
+
+    method: str
+    limits: Limits
+    test: Callable[[], float] | None = None
+    notes: tuple[Note, ...] = ()
+    effective_n: float | None = None
+    least_p: float = 0.0
+
+    def p_value(self) -> float:
+        """The smallest alpha at which the interval leaves out 0, so the two never disagree."""
+        if self.test is not None:
+            return min(self.test(), 1.0)
+
+        def leaves_out_zero(alpha: float) -> bool:
+            low, high = self.limits(alpha)
+            return low > 0 or high < 0
+
+        return max(smallest_alpha(leaves_out_zero), self.least_p)
+
+
+@dataclass(frozen=True)
+class Randomness:
+    """Each use starts afresh from the seed, so no result depends on what was computed before."""
+
+    n_resamples: int = 2000
+    seed: int = 0
+
+    def generator(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+
+def z_for(alpha: float) -> float:
+    return -float(ndtri(alpha / 2))
+
+
+def t_for(alpha: float, freedom: float) -> float:
+    return z_for(alpha) if math.isinf(freedom) else min(-float(stdtrit(freedom, alpha / 2)), 1e75)
+
+
+def two_sided(statistic: float, freedom: float = math.inf) -> float:
+    tail = ndtr(-abs(statistic)) if math.isinf(freedom) else stdtr(freedom, -abs(statistic))
+    return max(2 * float(tail), 1e-300)
+
+
+def allowing_for(freedom: float, alpha: float) -> float:
+    """The alpha at which a normal-theory method reaches as far as Student's t does."""
+    return alpha if math.isinf(freedom) else two_sided(t_for(alpha, freedom))
+
+
+def edge(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """The last point on the way from `inside` to `outside` at which `holds` is still true."""
+    if holds(outside):
+        return outside
+    for _ in range(48):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside
+
+
+def smallest_alpha(rejects: Callable[[float], bool]) -> float:
+    if not rejects(two_sided(1e-6)):
+        return 1.0
+    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, _FARTHEST))
+
+
+def symmetric(method: str, value: float, variance: float, freedom: float = math.inf) -> Interval:
+    error = math.sqrt(variance)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        reach = t_for(alpha, freedom) * error
+        return value - reach, value + reach
+
+    def test() -> float:
+        return two_sided(value / error, freedom) if error else 1.0 if value == 0 else 1e-300
+
+    return Interval(method, limits, test)
+
+
+def union(method: str, first: Interval, second: Interval) -> Interval:
+    def limits(alpha: float) -> tuple[float, float]:
+        (low, high), (other_low, other_high) = first.limits(alpha), second.limits(alpha)
+        return min(low, other_low), max(high, other_high)
+
+    return Interval(method, limits, lambda: max(first.p_value(), second.p_value()))
+
+
+def quantiles(draws: Floats) -> Callable[[float], float]:
+    """From a normal deviate to the matching quantile of the finite draws.
+
+    The far tails are continued as a normal curve's. Counting draws alone could never give the
+    small p-values that an adjustment for many tests asks for.
+    """
+    ordered = np.sort(draws[np.isfinite(draws)])
+    if len(ordered) < 4 * _TAIL_DRAWS:
+        raise NoInterval("The metric is undefined in nearly every resample of these rows.")
+    kept = np.arange(_TAIL_DRAWS - 1, len(ordered) - _TAIL_DRAWS + 1)
+    deviates, values = ndtri((kept + 0.5) / len(ordered)), ordered[kept]
+    middle, far = ordered[len(ordered) // 2], 2 * _FARTHEST
+    ends = middle + (values[[0, -1]] - middle) * far / deviates[-1]
+    deviates = np.concatenate([[-far], deviates, [far]])
+    values = np.concatenate([ends[:1], values, ends[1:]])
+    return lambda z: float(np.interp(z, deviates, values))
+
+
+def from_draws(value: float, lower: Floats, upper: Floats, freedom: float) -> Limits:
+    """Each limit from its own draws, and stretched if need be to hold the estimate."""
+    low_at = quantiles(lower)
+    high_at = low_at if upper is lower else quantiles(upper)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        reach = t_for(alpha, freedom)
+        return min(low_at(-reach), value), max(high_at(reach), value)
+
+    return limits

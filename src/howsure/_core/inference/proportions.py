@@ -1,0 +1,165 @@
+"""Intervals and tests for a proportion, and for the difference of two on the same rows."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import bdtr, betaincinv, gammaincinv
+
+from howsure._core.inference.effective import (
+    effective_size,
+    group_freedom,
+    kish_freedom,
+)
+from howsure._core.inference.interval import (
+    Interval,
+    allowing_for,
+    edge,
+    symmetric,
+    t_for,
+    two_sided,
+    union,
+    z_for,
+)
+from howsure._core.metrics.proportions import Proportion
+
+# Up to this many successes, or failures, Wilson's limit is too close and a Poisson one is used.
+_FEW = 3 + 1e-9
+
+
+def plain_wilson(share: float, n: float, z: float) -> tuple[float, float]:
+    centre = share + z * z / (2 * n)
+    reach = z * math.sqrt(share * (1 - share) / n + z * z / (4 * n * n))
+    low, high = (centre - reach) / (1 + z * z / n), (centre + reach) / (1 + z * z / n)
+    return 0.0 if share == 0 else low, 1.0 if share == 1 else high
+
+
+def wilson(successes: float, n: float, alpha: float) -> tuple[float, float]:
+    """Wilson's interval with the fix at the edges of Brown, Cai and DasGupta (2001)."""
+    low, high = plain_wilson(successes / n, n, z_for(alpha))
+    if 0 < successes <= _FEW:
+        low = min(low, float(gammaincinv(successes, alpha)) / n)
+    if 0 < n - successes <= _FEW:
+        high = max(high, 1 - float(gammaincinv(n - successes, alpha)) / n)
+    return low, high
+
+
+def clopper_pearson(successes: float, n: float, alpha: float) -> tuple[float, float]:
+    failures = n - successes
+    low = float(betaincinv(successes, failures + 1, alpha / 2)) if successes > 0 else 0.0
+    high = 1 - float(betaincinv(failures, successes + 1, alpha / 2)) if failures > 0 else 1.0
+    return low, high
+
+
+def size_of(measure: Proportion) -> float:
+    """The number of independent rows that would give the proportion this precision."""
+    if measure.design.is_plain:
+        return measure.support.rows
+    spread, variance = measure.share * (1 - measure.share), measure.share_variance
+    ratio = None if spread < 1e-14 else spread / variance if variance > 0 else math.inf
+    return effective_size(measure, _size_from_weights(measure), ratio)
+
+
+def _size_from_weights(measure: Proportion) -> float:
+    """A size that holds even if the heavy rows all happen to agree.
+
+    Without strata it is Kish's. With them, a stratum that is nearly uniform counts for more,
+    but each is taken to hide half a hit and half a miss.
+    """
+    design = measure.design
+    if design.strata is None or design.groups is not None:
+        return measure.support.effective_rows
+    weights = np.ones(design.n) if design.weights is None else design.weights
+    weights = weights if measure.eligible is None else weights * measure.eligible
+    mass, squares, hits = (
+        np.bincount(design.strata, each) for each in (weights, weights**2, weights * measure.hits)
+    )
+    mass, squares, hits = mass[mass > 0], squares[mass > 0], hits[mass > 0]
+    sizes, parts = mass**2 / squares, mass / mass.sum()
+    shares = (sizes * hits / mass + 0.5) / (sizes + 1)
+    overall = float((parts * shares).sum())
+    return overall * (1 - overall) / float((parts**2 * shares * (1 - shares) / sizes).sum())
+
+
+def _on_size(measure: Proportion, method: str) -> Interval:
+    share, size, freedom = measure.share, size_of(measure), group_freedom(measure)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        if method == "clopper-pearson":
+            low, high = clopper_pearson(share * size, size, allowing_for(freedom, alpha))
+        elif method == "wilson" or math.isfinite(freedom):
+            low, high = plain_wilson(share, size, t_for(alpha, freedom))
+        else:
+            low, high = wilson(share * size, size, alpha)
+        return float(measure.from_share(low)), float(measure.from_share(high))
+
+    return Interval(method, limits, effective_n=None if measure.design.is_plain else size)
+
+
+def default(measure: Proportion) -> Interval:
+    if measure.design.groups is not None:
+        return _on_size(measure, "wilson-grouped")
+    return _on_size(measure, "wilson-modified" if measure.design.is_plain else "wilson-effective")
+
+
+def textbook_wilson(measure: Proportion) -> Interval:
+    return _on_size(measure, "wilson")
+
+
+def textbook_clopper_pearson(measure: Proportion) -> Interval:
+    return _on_size(measure, "clopper-pearson")
+
+
+def tango(only_first: float, only_second: float, n: float, z: float) -> tuple[float, float]:
+    """Tango's (1998) score interval, from the rows that only one of two systems gets right."""
+    gap = only_first - only_second
+
+    def holds(d: float) -> bool:
+        b = -only_first - only_second + (2 * n - gap) * d
+        q = (math.sqrt(max(b * b + 8 * n * only_second * d * (1 - d), 0)) - b) / (4 * n)
+        return (gap - n * d) ** 2 <= z * z * n * (2 * q + d * (1 - d))
+
+    return edge(holds, gap / n, -1.0), edge(holds, gap / n, 1.0)
+
+
+def discordant_shares(first: Proportion, second: Proportion) -> tuple[float, float]:
+    design, total = first.design, first.design.total(first.eligible)
+    if first.hits.dtype == second.hits.dtype == np.bool_:
+        own, theirs = first.hits > second.hits, first.hits < second.hits
+        return design.total(own) / total, design.total(theirs) / total
+    gaps = np.subtract(first.hits, second.hits, dtype=np.float64)
+    return design.total(np.maximum(gaps, 0)) / total, design.total(np.maximum(-gaps, 0)) / total
+
+
+def paired(first: Proportion, second: Proportion) -> Interval:
+    """Tango's interval and McNemar's score test, which is the same calculation at 0."""
+    design, size = first.design, first.support.effective_rows
+    own, theirs = discordant_shares(first, second)
+    variance = 0.0 if design.is_plain else design.variance(first.influence - second.influence)
+    if design.groups is None and variance > 0:
+        size = min(size, max(own + theirs - (own - theirs) ** 2, 1e-12) / variance)
+
+    def test() -> float:
+        return two_sided((own - theirs) * math.sqrt(size / (own + theirs))) if own + theirs else 1
+
+    score = Interval("tango", lambda a: tango(own * size, theirs * size, size, z_for(a)), test)
+    if design.groups is None:
+        return (
+            score if design.is_plain else replace(score, method="tango-effective", effective_n=size)
+        )
+    return union("tango-grouped", score, symmetric("", own - theirs, variance, kish_freedom(first)))
+
+
+def mcnemar_exact(first: Proportion, second: Proportion) -> Interval:
+    """The exact binomial test, with the interval that is conditional on the disagreements."""
+    n = first.support.rows
+    own, theirs = (round(share * n) for share in discordant_shares(first, second))
+    both = own + theirs
+
+    def limits(alpha: float) -> tuple[float, float]:
+        low, high = clopper_pearson(own, both, alpha)
+        return (2 * low - 1) * both / n, (2 * high - 1) * both / n
+
+    return Interval(
+        "mcnemar-exact", limits, lambda: 2 * float(bdtr(min(own, theirs), both, 0.5)) if both else 1
+    )

@@ -1,0 +1,43 @@
+"""Intervals for AUC and average precision, and for their paired differences."""
+
+from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
+from howsure._core.inference.interval import Interval, edge, symmetric, t_for
+from howsure._core.metrics.ranks import Ranked
+
+# The typical variance counts for as much as this many misordered rows.
+PRIOR_ROWS = 4.0
+
+
+def default(measure: Ranked) -> Interval:
+    """A score interval: every value within reach of the estimate, by the variance at that value.
+
+    The typical variance says how the variance changes with the value; the rows say how large it
+    is. A few rows that all happen to be easy understate it, so a variance below the typical one
+    is believed only as far as there are misordered rows to show it.
+    """
+    design, value = measure.design, measure.value
+    row_variance, kept = measure.variance, 1.0
+    if design.groups is not None or design.strata is not None:
+        row_variance = measure.under(design.weights_only()).variance
+        kept = kept_share(measure, measure.variance, row_variance)
+    scale, typical = 1.0, measure.typical_variance(value)
+    if typical > 0:
+        seen, evidence = row_variance / typical, (value * (1 - value)) ** 2 / typical
+        scale = max(seen, (evidence * seen + PRIOR_ROWS) / (evidence + PRIOR_ROWS))
+    freedom = group_freedom(measure)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        factor = t_for(alpha, freedom) ** 2 * scale / kept
+
+        def holds(candidate: float) -> bool:
+            return (value - candidate) ** 2 <= factor * measure.typical_variance(candidate)
+
+        return edge(holds, value, 0.0), edge(holds, value, 1.0)
+
+    return Interval("rank-score", limits)
+
+
+def paired(first: Ranked, second: Ranked) -> Interval:
+    """DeLong's test, with a padding that fades as the classes grow."""
+    variance = first.design.variance(first.influence - second.influence) + first.unseen_variance
+    return symmetric("delong-padded", first.value - second.value, variance, kish_freedom(first))

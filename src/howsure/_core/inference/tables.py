@@ -1,0 +1,144 @@
+"""Intervals for functions of a confusion table, from Dirichlet draws of its cells.
+
+A resample cannot hold an error that the test set lacks; a Dirichlet draw with a prior can.
+The cost depends on the cells, never on the rows.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
+from howsure._core.inference.interval import Interval, Randomness, from_draws, symmetric
+from howsure._core.metrics.tables import Table, cell_entries
+
+# Past this many occupied cells, a normal approximation takes the place of the draws.
+MOST_CELLS = 1000
+
+
+def default(table: Table, randomness: Randomness) -> Interval:
+    kept = 1.0
+    if not table.design.is_plain:
+        kept = kept_share(table, table.variance, table.under(table.design.weights_only()).variance)
+    if table.width == 2:
+        (draws,) = _two_by_two([table], 0.5, kept, randomness)
+        return Interval("dirichlet", from_draws(table.value, draws, draws, group_freedom(table)))
+    if len(table.occupied.rows) > MOST_CELLS:
+        return _large_table(table)
+    lower, upper = _two_priors(table, kept, randomness)
+    return Interval(
+        "dirichlet-two-prior", from_draws(table.value, lower, upper, group_freedom(table))
+    )
+
+
+def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
+    design, difference = first.design, first.value - second.value
+    if max(first.width, second.width) > 2:
+        variance = design.variance(first.influence - second.influence) + _unseen_variance(first)
+        return symmetric("jackknife-padded", difference, variance, kish_freedom(first))
+    kept = 1.0
+    if not design.is_plain:
+        by_row = design.weights_only()
+        row_variance = by_row.variance(
+            first.under(by_row).influence - second.under(by_row).influence
+        )
+        kept = kept_share(first, design.variance(first.influence - second.influence), row_variance)
+    own, theirs = _two_by_two([first, second], 0.25, kept, randomness)
+    gaps = own - theirs
+    return Interval("dirichlet", from_draws(difference, gaps, gaps, group_freedom(first)))
+
+
+def _cell_draws(
+    mass: Floats, squares: Floats, kept: float, rng: np.random.Generator, size: int
+) -> Floats:
+    """Gamma draws with each cell's mean and variance; without weights, Gamma(count)."""
+    scale = np.divide(squares, mass * kept, out=np.ones(len(mass)), where=mass > 0)
+    return rng.standard_gamma((mass / scale)[:, None], (len(mass), size)) * scale[:, None]
+
+
+def _typical_weights(actual: Ints, mass: Floats, squares: Floats, width: int) -> Floats:
+    """For each class, the weight that a row which was not seen would have; 0 if it has no rows."""
+    total = np.bincount(actual, mass, width)
+    return np.asarray(np.bincount(actual, squares, width) / np.where(total > 0, total, 1))
+
+
+def _two_by_two(
+    tables: list[Table], prior: float, kept: float, randomness: Randomness
+) -> list[Floats]:
+    """Draws of the cells that the truth and each system's decision make together."""
+    codes, weights, count = tables[0].actual, tables[0].design.weights, 2 ** (len(tables) + 1)
+    for table in tables:
+        codes = 2 * codes + table.predicted
+    mass = np.bincount(codes, weights, count) * 1.0
+    squares = mass if weights is None else np.bincount(codes, weights**2, count) * 1.0
+    actual, *predictions = np.unravel_index(np.arange(count), (2,) * (len(tables) + 1))
+    unseen = prior * _typical_weights(actual, mass, squares, 2)[actual] / kept
+    rng, size = randomness.generator(), randomness.n_resamples
+    draws = _cell_draws(mass + unseen, squares / kept + unseen**2 / prior, 1.0, rng, size)
+    return [
+        table.from_totals(cell_entries(actual, predicted, 2).weighted(draws))
+        for table, predicted in zip(tables, predictions, strict=True)
+    ]
+
+
+def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floats, Floats]:
+    """Draws with one more error in all, and draws with half a hit more for each class.
+
+    Each limit gets the prior that is unfavourable to it. One prior on every cell would invent
+    dozens of errors.
+    """
+    cells, rng, size = table.occupied, randomness.generator(), randomness.n_resamples
+    actual, predicted, width = _by_content(table)
+    order = np.lexsort((predicted, actual))
+    actual, predicted = actual[order], predicted[order]
+    mass, squares = cells.mass[order], cells.squares[order]
+    draws = _cell_draws(mass, squares, kept, rng, size)
+    totals = cell_entries(actual, predicted, width).weighted(draws)
+    unseen = _typical_weights(actual, mass, squares, width) / kept
+
+    worse, every = totals.copy(), np.arange(size)
+    victim = rng.choice(np.flatnonzero(unseen), size)
+    mistaken_for = (victim + rng.integers(1, width, size)) % width
+    error = rng.standard_exponential(size) * unseen[victim]
+    worse[every, width + victim] += error
+    worse[every, 2 * width + mistaken_for] += error
+    totals[:, :width] += rng.standard_gamma(0.5, (size, width)) * unseen
+    return table.from_totals(worse), table.from_totals(totals)
+
+
+def _by_content(table: Table) -> tuple[Ints, Ints, int]:
+    """The cells, with the classes in use numbered by their totals, so that names change nothing."""
+    totals = table.tally(table.occupied.rows * 1.0).reshape(3, -1)
+    used = np.flatnonzero(totals.any(axis=0))
+    position = np.zeros(table.width, np.intp)
+    position[used[np.lexsort(totals[:, used])]] = np.arange(len(used))
+    return position[table.occupied.actual], position[table.occupied.predicted], max(len(used), 2)
+
+
+def _large_table(table: Table) -> Interval:
+    """The jackknife, with the upper limit moved by half a hit a class, as the draws move it."""
+    cells, better = table.occupied, table.totals.copy()
+    better[: table.width] += (
+        _typical_weights(cells.actual, cells.mass, cells.squares, table.width) / 2
+    )
+    lift = max(float(table.from_totals(better)) - table.value, 0.0)
+    variance = table.variance + _unseen_variance(table)
+    around = symmetric("jackknife-padded", table.value, variance, kish_freedom(table))
+
+    def limits(alpha: float) -> tuple[float, float]:
+        low, high = around.limits(alpha)
+        return low, high + lift
+
+    return replace(around, limits=limits, test=None)
+
+
+def _unseen_variance(table: Table) -> float:
+    """What a few rows that the sample happens to lack would add, most of all in rare classes."""
+    cells = table.occupied
+    mass = np.bincount(cells.actual, cells.mass)
+    sizes = mass[mass > 0] ** 2 / np.bincount(cells.actual, cells.squares)[mass > 0]
+    span = table.bounds[1] - table.bounds[0]
+    per_class = float((1 / sizes**2).sum()) / (4 * len(sizes) ** 2)
+    return per_class + math.pow(span / table.design.support().effective_rows, 2)

@@ -1,0 +1,149 @@
+"""Each method's title, what it does, and where it comes from. Reports and docs read this."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    description: str
+    reference: str
+
+
+_WILSON = "Wilson (1927), JASA 22, 209"
+_OWN = "howsure's own construction, checked by simulation"
+_TANGO = "Tango (1998), Statistics in Medicine 17, 891"
+_DELONG = "DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837"
+_KORN = "Korn and Graubard (1998), Survey Methodology 24, 193"
+_RUBIN = "Rubin (1981), Annals of Statistics 9, 130"
+
+METHODS = {
+    "wilson-modified": Method(
+        "modified Wilson",
+        "Wilson's score interval, widened when three or fewer rows are right or wrong.",
+        f"{_WILSON}; Brown, Cai and DasGupta (2001), Statistical Science 16, 101.",
+    ),
+    "wilson-effective": Method(
+        "modified Wilson on the effective size",
+        "The modified Wilson interval, on the smaller of the sizes that the weights and the "
+        "design's variance leave.",
+        f"{_WILSON}; {_KORN}.",
+    ),
+    "wilson-grouped": Method(
+        "Wilson for groups",
+        "Wilson's interval with Student's t, on the size that the delete-one-group jackknife "
+        "leaves, shrunk to allow for a bad group that was not sampled.",
+        f"{_KORN}. The shrinkage is {_OWN}.",
+    ),
+    "dirichlet": Method(
+        "Dirichlet draws",
+        "Quantiles of the metric over Dirichlet draws of the confusion cells, with half a row "
+        "added to each cell of a system's table. Weights and groups shrink the counts.",
+        "Goutte and Gaussier (2005), ECIR, 345.",
+    ),
+    "dirichlet-two-prior": Method(
+        "two-prior Dirichlet draws",
+        "Quantiles over Dirichlet draws of the confusion cells: with one more error for the lower "
+        "limit, and half a hit more in each class for the upper.",
+        f"{_RUBIN}. The priors are {_OWN}.",
+    ),
+    "jackknife-padded": Method(
+        "padded jackknife",
+        "Student's t with the jackknife variance, plus a term for rows that the sample may lack, "
+        "which fades as the classes grow.",
+        f"Efron and Stein (1981), Annals of Statistics 9, 586. The padding is {_OWN}.",
+    ),
+    "rank-score": Method(
+        "score interval for ranks",
+        "A score interval whose variance has the shape of Newcombe's (for average precision, the "
+        "binomial's) and the size of DeLong's. With few misordered rows it leans on the former.",
+        f"Newcombe (2006), Statistics in Medicine 25, 559; {_DELONG}. The blend is {_OWN}.",
+    ),
+    "delong-padded": Method(
+        "padded DeLong",
+        "DeLong's paired test, or its like for average precision, with Student's t and a term "
+        "for rows that the sample may lack, which fades as the classes grow.",
+        f"{_DELONG}. The padding is {_OWN}.",
+    ),
+    "t-skew-corrected": Method(
+        "skew-corrected t",
+        "The outer limits of Student's interval and Hall's correction for skewness. A loss also "
+        "gets a gamma upper limit, and a difference with many ties a small padding.",
+        f"Hall (1992), JRSS B 54, 221. The combination is {_OWN}.",
+    ),
+    "pseudo-row": Method(
+        "pseudo-row",
+        "A Bayesian bootstrap with one more row at each bound of the scale, in closed form.",
+        "Gaffke (2005), Mathematical Methods of Statistics 14, 451.",
+    ),
+    "tango": Method(
+        "Tango and McNemar",
+        "Tango's score interval for a paired difference, with McNemar's score test.",
+        f"{_TANGO}; McNemar (1947), Psychometrika 12, 153.",
+    ),
+    "tango-effective": Method(
+        "Tango on the effective size",
+        "Tango's score interval and McNemar's test, on the size that the design leaves.",
+        f"{_TANGO}; {_KORN}.",
+    ),
+    "tango-grouped": Method(
+        "Tango and group jackknife",
+        "The outer limits of Tango's interval and Student's with the delete-one-group jackknife; "
+        "the larger of their p-values.",
+        f"{_TANGO}. The combination is {_OWN}.",
+    ),
+    "bootstrap-expanded": Method(
+        "expanded bootstrap",
+        "The outer limits of the percentile and standard-error bootstrap intervals, both widened "
+        "as Student's t is.",
+        "Hesterberg (2015), The American Statistician 69, 371.",
+    ),
+    "fisher": Method(
+        "Fisher's exact test",
+        "A slice against the other rows. Under a design, the larger of its p-value and that of a "
+        "t-test with the design's variance.",
+        "Fisher (1935), JRSS 98, 39.",
+    ),
+    "mover": Method(
+        "MOVER test",
+        "A slice against the other rows, from their two intervals; the larger of its p-value and "
+        "that of a t-test with the design's variance.",
+        "Zou and Donner (2008), Statistics in Medicine 27, 1693.",
+    ),
+    "wald": Method(
+        "Wald",
+        "The estimate, give or take a normal quantile times its standard error.",
+        "Wald (1943), Transactions of the AMS 54, 426.",
+    ),
+    "wilson": Method("Wilson", "Wilson's score interval for a proportion.", f"{_WILSON}."),
+    "clopper-pearson": Method(
+        "Clopper-Pearson",
+        "The exact binomial interval: on independent rows it never covers less than its level.",
+        "Clopper and Pearson (1934), Biometrika 26, 404.",
+    ),
+    "delong": Method("DeLong", "A normal interval with DeLong's variance of AUC.", f"{_DELONG}."),
+    "mcnemar-exact": Method(
+        "exact McNemar",
+        "The binomial test of the disagreements, with the interval that is conditional on them.",
+        "McNemar (1947), Psychometrika 12, 153.",
+    ),
+    "bootstrap": Method(
+        "percentile bootstrap",
+        "Quantiles of the metric over resamples of the rows or groups.",
+        "Efron (1979), Annals of Statistics 7, 1.",
+    ),
+    "bca": Method(
+        "BCa bootstrap",
+        "Bootstrap quantiles, corrected for bias and skewness.",
+        "Efron (1987), JASA 82, 171.",
+    ),
+    "permutation": Method(
+        "paired permutation",
+        "Swaps the two systems' outputs within rows or groups. The interval is the difference, "
+        "give or take the size that the test just fails to reject.",
+        "Phipson and Smyth (2010), Statistical Applications in Genetics and Molecular Biology 9.",
+    ),
+    "exact": Method(
+        "exact", "True of a constant prediction on any rows, so there is no doubt.", ""
+    ),
+}

@@ -1,0 +1,95 @@
+"""The catalogue of metrics. Each family's file declares its own; this one finds them by name."""
+
+import numbers
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from howsure._core.errors import InputError
+from howsure._core.metrics import means, proportions, ranks, tables
+from howsure._core.metrics.base import Metric
+from howsure._core.metrics.functions import from_function
+from howsure._core.results import Direction
+from howsure._core.wording import listed, quoted, suggestion
+
+__all__ = ["CATALOGUE", "Metric", "MetricLike", "metric", "resolve"]
+
+MetricLike: TypeAlias = str | Metric | Callable[..., Any]
+
+CATALOGUE = {
+    each.name: each for family in (proportions, tables, ranks, means) for each in family.METRICS
+}
+# Other names in use, only to point a user to ours.
+_KNOWN_AS = {
+    "acc": "accuracy",
+    "ap": "average_precision",
+    "auc": "roc_auc",
+    "auprc": "average_precision",
+    "auroc": "roc_auc",
+    "cross_entropy": "log_loss",
+    "fnr": "false_negative_rate",
+    "fpr": "false_positive_rate",
+    "macro_f1": "f1_macro",
+    "matthews_corrcoef": "mcc",
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+    "npv": "negative_predictive_value",
+    "ppv": "precision",
+    "pr_auc": "average_precision",
+    "root_mean_squared_error": "rmse",
+    "sensitivity": "recall",
+    "tpr": "recall",
+}
+
+
+def metric(name: str, **settings: Any) -> Metric:
+    """A metric from the catalogue, with its settings.
+
+    `top_k_accuracy` takes `k`, and is also found as `top_5_accuracy` and the like. `log_loss`
+    takes `clip`, the least probability that a class is taken to have.
+
+    >>> metric("top_k_accuracy", k=5).name
+    'top_5_accuracy'
+    """
+    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    if top := re.fullmatch(r"top_?([0-9]{1,6})_accuracy", key):
+        key, settings = "top_k_accuracy", {"k": int(top[1]), **settings}
+    if key not in CATALOGUE:
+        near = suggestion(_KNOWN_AS.get(key, key), list(CATALOGUE))
+        raise InputError(
+            f"There is no metric {quoted(name)}.{near} There are {listed(CATALOGUE, most=99)}."
+        )
+    found = CATALOGUE[key]
+    if unknown := sorted(set(settings) - set(found._settings)):
+        takes = listed(found._settings) or "no settings"
+        raise InputError(f"{key} has no setting {quoted(unknown[0])}: it takes {takes}.")
+    return _with_settings(found, {**found._settings, **settings}) if found._settings else found
+
+
+def resolve(
+    wanted: MetricLike, direction: Direction | None, bounds: tuple[float, float] | None
+) -> Metric:
+    """`direction` and `bounds` describe a function; the catalogue's metrics know their own."""
+    if isinstance(wanted, Metric):
+        return wanted
+    return from_function(wanted, direction, bounds) if callable(wanted) else metric(wanted)
+
+
+def _with_settings(found: Metric, settings: dict[str, Any]) -> Metric:
+    description = found.description.format(**settings)
+    if "k" in settings:
+        k = settings["k"]
+        if not isinstance(k, numbers.Integral) or int(k) < 1:
+            raise InputError(f"k must be a whole number from 1 up, not {k!r}.")
+    if (clip := settings.get("clip")) is not None:
+        if not isinstance(clip, numbers.Real) or not 0 < float(clip) < 0.5:
+            raise InputError(f"clip must lie between 0 and 0.5, such as 1e-15, not {clip!r}.")
+        description += f" Probabilities are clipped {clip:g} away from 0 and 1."
+    return replace(
+        found,
+        name=found.name.replace("_k_", f"_{settings.get('k')}_"),
+        title=found.title.format(**settings),
+        description=description,
+        _settings=settings,
+    )

@@ -1,0 +1,195 @@
+"""What a metric declares, and what it offers once it is laid over some rows."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design, Support
+from howsure._core.data.predictions import Kind, Output, Truth, View
+from howsure._core.results import Direction, Note
+
+Family = Literal["proportion", "table", "ranks", "mean", "function"]
+_Number = TypeVar("_Number", float, Floats)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure(ABC):
+    """A metric of one system on some rows. Every array field has one entry per row."""
+
+    family: ClassVar[Family]
+
+    design: Design
+    bounds: tuple[float, float] = field(default=(0.0, 1.0), kw_only=True)
+    notes: tuple[Note, ...] = field(default=(), kw_only=True)
+
+    @cached_property
+    def value(self) -> float:
+        """NaN or infinite where `why_undefined` applies."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return float(self._value())
+
+    @abstractmethod
+    def _value(self) -> float: ...
+
+    @abstractmethod
+    def why_undefined(self) -> str: ...
+
+    @cached_property
+    def influence(self) -> Floats:
+        """How far each unit of the design moves the value. Differences of these pair systems."""
+        return self._influence()
+
+    @abstractmethod
+    def _influence(self) -> Floats: ...
+
+    @cached_property
+    def variance(self) -> float:
+        return self.design.variance(self.influence)
+
+    @cached_property
+    def support(self) -> Support:
+        """The evidence behind the value; where one class limits it, that of the scarcer one."""
+        return self._support()
+
+    def _support(self) -> Support:
+        return self.design.support()
+
+    @property
+    def reported(self) -> Support:
+        """The rows and groups that a reader is told the value rests on."""
+        return self.design.support()
+
+    @property
+    def is_defined(self) -> bool:
+        return math.isfinite(self.value)
+
+    def under(self, design: Design) -> Self:
+        return self if design is self.design else replace(self, design=design)
+
+    def take(self, rows: Ints, design: Design) -> Self:
+        """The same metric on some of the rows; `design` is theirs."""
+        return replace(self, design=design, **{k: v[rows] for k, v in self._arrays().items()})
+
+    def swapped(self, other: Self, rows: Mask) -> Self:
+        """This system, but with the other's outputs on `rows`."""
+        theirs = other._arrays()
+        mixed: dict[str, Any] = {}
+        for name, own in self._arrays().items():
+            mixed[name] = np.where(rows.reshape(-1, *[1] * (own.ndim - 1)), theirs[name], own)
+        return replace(self, **mixed)
+
+    def differs_from(self, other: Self) -> Mask:
+        """The rows that the two systems do not treat alike."""
+        theirs, differs = other._arrays(), np.zeros(self.design.n, np.bool_)
+        for name, own in self._arrays().items():
+            if own is not theirs[name]:
+                alike = own.shape == theirs[name].shape
+                differs |= (own != theirs[name]).reshape(len(own), -1).any(1) if alike else True
+        return differs
+
+    def disagreements(self, other: Self) -> int | None:
+        """The rows on which the metric sees different decisions; `None` if it sees none."""
+        return None
+
+    def _arrays(self) -> dict[str, Any]:
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+
+def contrast(parts: Sequence[_Number]) -> _Number:
+    """One system's figure, or the first system's minus the second's."""
+    return parts[0] if len(parts) == 1 else parts[0] - parts[1]
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A sparse table with `width` columns: entry `i` puts `values[i]` in that row and column."""
+
+    rows: Ints
+    columns: Ints
+    values: Floats
+    width: int
+
+    @classmethod
+    def of_columns(cls, *columns: Floats | Mask) -> "Entries":
+        n, width = len(columns[0]), len(columns)
+        values = np.column_stack(columns).astype(np.float64, copy=False).ravel()
+        return cls(np.arange(n).repeat(width), np.tile(np.arange(width), n), values, width)
+
+    def weighted(self, weights: Floats) -> Floats:
+        """The column totals under many weightings: `weights` has a row for each of our rows."""
+        totals = np.zeros((self.width, weights.shape[1]))
+        if len(self.rows):
+            order = np.argsort(self.columns, kind="stable")
+            used, starts = np.unique(self.columns[order], return_index=True)
+            parts = weights[self.rows[order]] * self.values[order, None]
+            totals[used] = np.add.reduceat(parts, starts)
+        return totals.T
+
+    def by_unit(self, design: Design) -> "Entries":
+        """Weighted, and added up within each group. Entries of 0 are left out."""
+        rows, columns, values = self.rows, self.columns, self.values
+        if design.weights is not None:
+            values = values * design.weights[rows]
+        if design.groups is not None:
+            places = design.groups[rows] * self.width + columns
+            if design.n_groups * self.width > 4 * len(places):
+                distinct, places = np.unique(places, return_inverse=True)
+            else:
+                distinct = np.arange(places.max() + 1)
+            values = np.bincount(places, values).astype(np.float64)
+            rows, columns = np.divmod(distinct, self.width)
+        kept = values != 0
+        return Entries(rows[kept], columns[kept], values[kept], self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class Summable(Measure):
+    """A function of totals over rows, so that cells or groups can stand in for the rows."""
+
+    @abstractmethod
+    def entries(self) -> Entries:
+        """What each row adds to the totals, before weighting."""
+
+    @abstractmethod
+    def from_totals(self, totals: Floats) -> Floats:
+        """The value for each set of totals; the last axis runs over the columns."""
+
+    def aligned_entries(self, other: Self) -> tuple[Entries, Entries]:
+        """The entries of two systems, in columns that mean the same."""
+        return self.entries(), other.entries()
+
+    def cells(self) -> Ints | None:
+        """A code that rows share if they add the same, where such codes are few."""
+        return None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric with its settings. Get one from `howsure.metric`.
+
+    `direction` says which values are good, and `bounds` which are possible.
+    """
+
+    name: str
+    title: str
+    description: str
+    direction: Direction | None
+    bounds: tuple[float, float]
+    _kind: Kind = field(repr=False)
+    _needs: View | None = field(repr=False)
+    _measure: Callable[..., Measure] = field(repr=False, compare=False)
+    _settings: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    # A fraction of rows, whose differences are told in points.
+    _is_share: bool = field(default=False, repr=False)
+    # The constant that the naive baseline predicts for a quantity.
+    _best_constant: Literal["mean", "median"] = field(default="mean", repr=False)
+
+    def _over(self, truth: Truth, output: Output, design: Design) -> Measure:
+        return self._measure(truth, output, design, **self._settings)

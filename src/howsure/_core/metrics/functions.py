@@ -1,0 +1,126 @@
+"""A user's own function as a metric."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design
+from howsure._core.data.labels import strict_key
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.errors import InputError
+from howsure._core.metrics.base import Family, Measure, Metric
+from howsure._core.metrics.means import UNBOUNDED
+from howsure._core.results import Direction
+
+# Past this many units, the jackknife leaves out several at a time.
+MOST_FOLDS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Function(Measure):
+    family: ClassVar[Family] = "function"
+
+    y_true: NDArray[Any]
+    y_pred: NDArray[Any]
+    function: Callable[..., Any] = field(kw_only=True)
+    name: str = field(kw_only=True)
+    # On the whole sample a failure is the user's to see; on a part it only makes it undefined.
+    is_whole: bool = field(default=True, kw_only=True)
+
+    def _value(self) -> float:
+        everything = np.arange(self.design.n)
+        if not self.is_whole:
+            return self.on_rows(everything)
+        try:
+            return self._call(everything)
+        except Exception as error:
+            raise InputError(
+                f"The metric {self.name}(y_true, y_pred) must return one number, but it failed "
+                f"with {type(error).__name__}: {error}"
+            ) from error
+
+    def on_rows(self, rows: Ints) -> float:
+        """NaN if the function cannot score these rows, as when they lack a class."""
+        try:
+            with np.errstate(all="ignore"):
+                return self._call(rows) if len(rows) else math.nan
+        except Exception:
+            return math.nan
+
+    def _call(self, rows: Ints) -> float:
+        weights = self.design.weights
+        extra = {} if weights is None else {"sample_weight": weights[rows]}
+        value = self.function(self.y_true[rows], self.y_pred[rows], **extra)
+        return math.nan if value is None else float(np.asarray(value).item())
+
+    def take(self, rows: Ints, design: Design) -> Self:
+        return replace(super().take(rows, design), is_whole=False)
+
+    def swapped(self, other: Self, rows: Mask) -> Self:
+        return replace(super().swapped(other, rows), is_whole=False)
+
+    def why_undefined(self) -> str:
+        return f"{self.name} gives no finite number for these rows."
+
+    def _influence(self) -> Floats:
+        groups = self.design.groups
+        units = np.arange(self.design.n) if groups is None else groups
+        present, position = np.unique(units, return_inverse=True)
+        folds = min(len(present), MOST_FOLDS)
+        fold_of_row = position % folds
+        without = np.array([self.on_rows(np.flatnonzero(fold_of_row != k)) for k in range(folds)])
+        known = np.isfinite(without)
+        influence = np.zeros(self.design.n_units)
+        if known.any():
+            deviations = np.where(known, without[known].mean() - without, 0)
+            influence[present[:folds]] = deviations * math.sqrt((folds - 1) / folds)
+        return influence
+
+
+def from_function(
+    function: Callable[..., Any], direction: Direction | None, bounds: tuple[float, float] | None
+) -> Metric:
+    name = getattr(getattr(function, "func", function), "__name__", "").strip("<>") or "function"
+
+    def measure(truth: Truth, output: Output, design: Design) -> Function:
+        if design.weights is not None and not _takes_weights(function):
+            raise InputError(
+                f"The rows have sampling weights, so {name} must take a sample_weight argument."
+            )
+        y_true, y_pred = _arguments(truth, output)
+        own = Function(design, y_true, y_pred, function=function, name=name, bounds=span)
+        if not span[0] <= own.value <= span[1] and own.is_defined:
+            raise InputError(f"{name} gives {own.value:g}, which is outside its bounds, {bounds}.")
+        return own
+
+    span = bounds or UNBOUNDED
+    return Metric(name, name, "The user's own function.", direction, span, "custom", None, measure)
+
+
+def _takes_weights(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind_partial(sample_weight=None)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _arguments(truth: Truth, output: Output) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Labels as numbers where they are numbers, and the richest output that the system has."""
+    if truth.kind != "classes":
+        return truth.values, output.need_values()
+    keys = [strict_key(name) for name in truth.classes.names]
+    whole = all(key.lstrip("-").isdecimal() and str(int(key)) == key for key in keys)
+    labels = np.array([*map(int, keys), -1] if whole else [*truth.classes.names, ""])
+    scores = output.scores if output.probabilities is None else output.probabilities
+    if scores is not None and not output.gives_labels:
+        return labels[truth.codes], scores
+    if whole:
+        labels[-1] = labels.min() - 1
+    return labels[truth.codes], labels[np.minimum(output.need_decisions(), len(keys))]

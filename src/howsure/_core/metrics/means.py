@@ -1,0 +1,270 @@
+"""Metrics that are a mean over rows: losses, errors and ready-made scores."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from howsure._core.arrays import Floats
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.data.unanswered import is_zero_one
+from howsure._core.metrics.base import Entries, Family, Measure, Metric, Summable
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.ranks import hard_label_notes
+from howsure._core.results import Direction
+from howsure._core.wording import counted
+
+UNBOUNDED = (-math.inf, math.inf)
+FROM_ZERO = (0.0, math.inf)
+# What is left when equal numbers are summed in another order.
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Mean(Summable):
+    """The mean of `values`. Subclasses report a monotone function of a `base` quantity."""
+
+    family: ClassVar[Family] = "mean"
+
+    values: Floats
+    is_loss: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def mean(self) -> float:
+        mean = self.design.total(self.values) / self.design.total()
+        if not math.isfinite(mean):
+            return mean
+        lowest, highest = float(self.values.min()), float(self.values.max())
+        return 0.0 if abs(mean) < _ROUNDING * -lowest else min(max(mean, lowest), highest)
+
+    @property
+    def base(self) -> float:
+        """The quantity whose sampling distribution is closest to that of a plain mean."""
+        return self.mean
+
+    @cached_property
+    def base_influence(self) -> Floats:
+        return self.design.influence((self.values - self.mean) / self.design.total())
+
+    def from_base(self, base: float) -> float:
+        return base
+
+    @property
+    def sensitivity(self) -> float:
+        """How far the value moves with the mean."""
+        return 1.0
+
+    def _value(self) -> float:
+        return self.from_base(self.base)
+
+    def _influence(self) -> Floats:
+        return self.base_influence
+
+    def why_undefined(self) -> str:
+        rows = counted(int(np.isinf(self.values).sum()), "row")
+        return (
+            f"It is infinite: {rows} gave the true class probability 0. "
+            "Nothing is clipped unless the metric's clip is set."
+        )
+
+    def entries(self) -> Entries:
+        return Entries.of_columns(self.values, np.ones(self.design.n))
+
+    def from_totals(self, totals: Floats) -> Floats:
+        return np.asarray(totals[..., 0] / totals[..., 1])
+
+
+@dataclass(frozen=True, eq=False)
+class RootMean(Mean):
+    def from_base(self, base: float) -> float:
+        return math.sqrt(max(base, 0))
+
+    @property
+    def sensitivity(self) -> float:
+        return 1 / (2 * self.value) if self.value else 0.0
+
+    def _influence(self) -> Floats:
+        return self.base_influence * self.sensitivity
+
+    def from_totals(self, totals: Floats) -> Floats:
+        return np.sqrt(np.maximum(super().from_totals(totals), 0))
+
+
+@dataclass(frozen=True, eq=False)
+class ExplainedShare(Mean):
+    """R², from squared errors and the truth. Its base is the log of the unexplained share."""
+
+    truth: Floats
+
+    @cached_property
+    def _deviations(self) -> Floats:
+        return self.truth - self.design.total(self.truth) / self.design.total()
+
+    @cached_property
+    def _spread(self) -> float:
+        if self.truth.min() == self.truth.max():
+            return math.nan
+        return self.design.total(self._deviations**2) / self.design.total()
+
+    @property
+    def base(self) -> float:
+        ratio = self.mean / self._spread
+        return 0.0 if abs(ratio - 1) < _ROUNDING else math.log(ratio) if ratio else -math.inf
+
+    @cached_property
+    def base_influence(self) -> Floats:
+        slopes = self.values / (self.mean or math.inf) - self._deviations**2 / self._spread
+        slopes[(np.abs(slopes) < 1e3 * _ROUNDING) | (self.mean == 0)] = 0
+        return self.design.influence(slopes / self.design.total())
+
+    def from_base(self, base: float) -> float:
+        return 1 - math.exp(min(base, 700)) if not math.isnan(base) else base
+
+    @property
+    def sensitivity(self) -> float:
+        return 1 / self._spread
+
+    def _influence(self) -> Floats:
+        return self.base_influence * (self.value - 1)
+
+    def why_undefined(self) -> str:
+        return "The true values do not vary, so there is nothing to explain."
+
+    def entries(self) -> Entries:
+        deviations = self._deviations
+        return Entries.of_columns(self.values, np.ones(self.design.n), deviations, deviations**2)
+
+    def from_totals(self, totals: Floats) -> Floats:
+        errors, weight, first, second = np.moveaxis(totals, -1, 0)
+        spread = second - first**2 / weight
+        return np.where(spread > 1e3 * _ROUNDING * second, 1 - errors / spread, np.nan)
+
+
+def _log_loss(truth: Truth, output: Output, design: Design, *, clip: float | None) -> Mean:
+    probabilities, scores = output.need_probabilities(), output.need_scores()
+    rows = np.arange(design.n)
+    with np.errstate(divide="ignore"):
+        if probabilities.ndim > 1:
+            own = (scores if output.scores_are_logits else probabilities)[rows, truth.codes]
+            losses = -own if output.scores_are_logits else -np.log(own)
+        elif output.scores_are_logits:
+            losses = np.logaddexp(0, np.where(truth.is_positive, -scores, scores))
+        else:
+            losses = -np.log(np.where(truth.is_positive, probabilities, 1 - probabilities))
+    if clip is not None:
+        losses = np.clip(losses, -math.log1p(-clip), -math.log(clip))
+    notes = hard_label_notes(output)
+    return Mean(design, losses + 0.0, bounds=FROM_ZERO, is_loss=True, notes=notes)
+
+
+def _brier(truth: Truth, output: Output, design: Design) -> Mean:
+    probabilities, notes = output.need_probabilities(), hard_label_notes(output)
+    if probabilities.ndim == 1:
+        losses = (probabilities - truth.is_positive) ** 2
+    else:
+        own = probabilities[np.arange(design.n), truth.codes]
+        others = np.maximum(np.einsum("ij,ij->i", probabilities, probabilities) - own**2, 0)
+        losses = ((1 - own) ** 2 + others) / (2 if truth.is_binary else 1)
+    return Mean(design, losses, bounds=(0, 1 if truth.is_binary else 2), is_loss=True, notes=notes)
+
+
+def _of_errors(
+    name: str,
+    title: str,
+    description: str,
+    measure: Callable[[Floats, Floats, Design], Mean],
+    direction: Direction = "lower",
+    bounds: tuple[float, float] = FROM_ZERO,
+) -> Metric:
+    def over(truth: Truth, output: Output, design: Design) -> Mean:
+        return measure(output.need_values() - truth.values, truth.values, design)
+
+    constant = "median" if name == "mae" else "mean"
+    return Metric(
+        name, title, description, direction, bounds, "quantity", None, over, _best_constant=constant
+    )
+
+
+def mean_score(
+    direction: Direction | None, bounds: tuple[float, float] | None, systems: Sequence[Output]
+) -> Metric:
+    """The mean of ready-made scores. Scores that are all 0 or 1 make a proportion."""
+    zero_one = bool(systems) and all(is_zero_one(each.need_values()) for each in systems)
+    is_share = zero_one and bounds in (None, (0, 1))
+    span = (0.0, 1.0) if is_share else bounds or UNBOUNDED
+
+    def measure(truth: Truth, output: Output, design: Design) -> Measure:
+        scores = output.need_values()
+        return Proportion(design, scores == 1) if is_share else Mean(design, scores, bounds=span)
+
+    description = "The mean of ready-made scores, one for each item."
+    return Metric(
+        "mean", "mean score", description, direction, span, "scores", None, measure, {}, is_share
+    )
+
+
+METRICS = (
+    Metric(
+        "log_loss",
+        "log loss",
+        "The mean of minus the natural log of the probability given to the true class.",
+        "lower",
+        FROM_ZERO,
+        "classes",
+        "probabilities",
+        _log_loss,
+        {"clip": None},
+    ),
+    Metric(
+        "brier",
+        "Brier score",
+        "The mean squared error of the probabilities: from 0 to 1 for two classes, and from 0 to "
+        "2, summed over the classes, for more.",
+        "lower",
+        (0, 2),
+        "classes",
+        "probabilities",
+        _brier,
+    ),
+    _of_errors(
+        "mae",
+        "MAE",
+        "The mean absolute error.",
+        lambda errors, _, design: Mean(design, np.abs(errors), bounds=FROM_ZERO, is_loss=True),
+    ),
+    _of_errors(
+        "mse",
+        "MSE",
+        "The mean squared error.",
+        lambda errors, _, design: Mean(design, errors**2, bounds=FROM_ZERO, is_loss=True),
+    ),
+    _of_errors(
+        "rmse",
+        "RMSE",
+        "The square root of the mean squared error.",
+        lambda errors, _, design: RootMean(design, errors**2, bounds=FROM_ZERO, is_loss=True),
+    ),
+    _of_errors(
+        "r2",
+        "R²",
+        "The share of the variance that is explained: 0 for predicting the mean, 1 for perfect.",
+        lambda errors, truth, design: ExplainedShare(
+            design, errors**2, truth, bounds=(-math.inf, 1)
+        ),
+        "higher",
+        (-math.inf, 1),
+    ),
+    _of_errors(
+        "bias",
+        "bias",
+        "The mean of prediction minus truth: below 0, the predictions run low.",
+        lambda errors, _, design: Mean(design, errors, bounds=UNBOUNDED),
+        "zero",
+        UNBOUNDED,
+    ),
+    mean_score(None, None, ()),
+)

@@ -1,0 +1,189 @@
+"""Metrics of the whole confusion table: balanced accuracy, macro-F1 and MCC."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.design import Design, Support
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.metrics.base import Entries, Family, Metric, Summable
+
+# From each class's hits, misses and false alarms (classes on the last axis) to a value.
+Formula = Callable[[Floats, Floats, Floats], Floats]
+_SLOPES_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The occupied cells of a confusion table, with their rows, weights and squared weights."""
+
+    actual: Ints
+    predicted: Ints
+    rows: Ints
+    mass: Floats
+    squares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Summable):
+    """Codes beyond the class `names` are answers that are no class."""
+
+    family: ClassVar[Family] = "table"
+
+    actual: Ints
+    predicted: Ints
+    formula: Formula = field(kw_only=True)
+    names: tuple[str, ...] = field(kw_only=True)
+
+    @cached_property
+    def width(self) -> int:
+        return max(len(self.names), int(self.predicted.max()) + 1, 2)
+
+    @cached_property
+    def occupied(self) -> Cells:
+        codes, weights = self.cells(), self.design.weights
+        if self.width**2 > 4 * len(codes):
+            distinct, codes = np.unique(codes, return_inverse=True)
+        else:
+            distinct = np.arange(self.width**2)
+        rows = np.bincount(codes, minlength=len(distinct))
+        mass = rows if weights is None else np.bincount(codes, weights, len(distinct))
+        squares = rows if weights is None else np.bincount(codes, weights**2, len(distinct))
+        seen = rows > 0
+        actual, predicted = np.divmod(distinct[seen], self.width)
+        return Cells(actual, predicted, rows[seen], mass[seen] * 1.0, squares[seen] * 1.0)
+
+    @cached_property
+    def class_rows(self) -> Floats:
+        return np.bincount(self.occupied.actual, self.occupied.rows, self.width) * 1.0
+
+    @cached_property
+    def totals(self) -> Floats:
+        return self.tally(self.occupied.mass)
+
+    def tally(self, per_cell: Floats) -> Floats:
+        entries = cell_entries(self.occupied.actual, self.occupied.predicted, self.width)
+        return np.bincount(entries.columns, per_cell[entries.rows], entries.width) * 1.0
+
+    def entries(self) -> Entries:
+        return cell_entries(self.actual, self.predicted, self.width)
+
+    def aligned_entries(self, other: Self) -> tuple[Entries, Entries]:
+        width = max(self.width, other.width)
+        return (
+            cell_entries(self.actual, self.predicted, width),
+            cell_entries(other.actual, other.predicted, width),
+        )
+
+    def cells(self) -> Ints:
+        return self.actual * self.width + self.predicted
+
+    def from_totals(self, totals: Floats) -> Floats:
+        hits, misses, alarms = np.moveaxis(totals.reshape(*totals.shape[:-1], 3, -1), -2, 0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.formula(hits, misses, alarms)
+
+    def _value(self) -> float:
+        return float(self.from_totals(self.totals))
+
+    def why_undefined(self) -> str:
+        if np.count_nonzero(self.class_rows) < 2:
+            return "All the rows are of one class."
+        return "Every row is given the same prediction."
+
+    def _influence(self) -> Floats:
+        slopes, right = self._slopes(), self.actual == self.predicted
+        hit, miss, alarm = slopes.reshape(3, -1)
+        by_row = np.where(right, hit[self.actual], miss[self.actual] + alarm[self.predicted])
+        return self.design.influence(by_row - self.design.total(by_row) / self.design.total())
+
+    def _slopes(self) -> Floats:
+        """What each total does to the value, found by taking one row out, as a jackknife does."""
+        used = np.flatnonzero(self.totals)
+        steps = self.totals[used] / self.tally(self.occupied.rows * 1.0)[used]
+        slopes = np.zeros(len(self.totals))
+        parts = -(-len(used) * len(slopes) // _SLOPES_AT_ONCE)
+        for part in np.array_split(np.arange(len(used)), parts):
+            less = np.tile(self.totals, (len(part), 1))
+            less[np.arange(len(part)), used[part]] -= steps[part]
+            slopes[used[part]] = (self.value - self.from_totals(less)) / steps[part]
+        return np.where(np.isfinite(slopes), slopes, 0.0)
+
+    def _support(self) -> Support:
+        if len(self.names) > 2 or self.design.groups is None or not self.class_rows[:2].all():
+            return self.design.support()
+        sides = (self.design.support(self.actual == code) for code in (0, 1))
+        return min(sides, key=lambda side: side.effective_units)
+
+    def disagreements(self, other: Self) -> int | None:
+        return int(np.count_nonzero(self.predicted != other.predicted))
+
+
+def cell_entries(actual: Ints, predicted: Ints, width: int) -> Entries:
+    """A right answer is a hit; a wrong one is a miss for one class and an alarm for another."""
+    wrong = np.flatnonzero(actual != predicted)
+    own = np.where(actual == predicted, actual, width + actual)
+    columns = np.concatenate([own, 2 * width + predicted[wrong]])
+    rows = np.concatenate([np.arange(len(actual)), wrong])
+    return Entries(rows, columns, np.ones(len(rows)), 3 * width)
+
+
+def _class_mean(scores: Floats, rows: Floats) -> Floats:
+    """Over the classes that have rows: one that never occurs is untested, not failed."""
+    occurs = rows > 0
+    return np.asarray(np.where(occurs, scores, 0).sum(axis=-1) / occurs.sum(axis=-1))
+
+
+def _balanced_accuracy(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    return _class_mean(hits / (hits + misses), hits + misses)
+
+
+def _f1_macro(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    return _class_mean(2 * hits / (2 * hits + misses + alarms), hits + misses)
+
+
+def _mcc(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    actual, predicted = hits + misses, hits + alarms
+    total = actual.sum(axis=-1, keepdims=True)
+    covariance = (hits * total - actual * predicted).sum(axis=-1)
+    spreads = [(x * (x.sum(axis=-1, keepdims=True) - x)).sum(axis=-1) for x in (actual, predicted)]
+    product = spreads[0] * spreads[1]
+    return np.where(product > 0, np.clip(covariance / np.sqrt(product), -1, 1), np.nan)
+
+
+def _of_table(name: str, title: str, description: str, formula: Formula, low: float = 0) -> Metric:
+    def measure(truth: Truth, output: Output, design: Design) -> Table:
+        return Table(
+            design,
+            truth.codes,
+            output.need_decisions(),
+            formula=formula,
+            names=truth.classes.names,
+            bounds=(low, 1),
+        )
+
+    return Metric(name, title, description, "higher", (low, 1), "classes", "decisions", measure)
+
+
+METRICS = (
+    _of_table(
+        "balanced_accuracy",
+        "balanced accuracy",
+        "The mean of the recalls of the classes that occur.",
+        _balanced_accuracy,
+    ),
+    _of_table(
+        "f1_macro", "macro-F1", "The mean of the F1 scores of the classes that occur.", _f1_macro
+    ),
+    _of_table(
+        "mcc",
+        "MCC",
+        "Matthews' correlation between labels and predictions: 0 for guessing, 1 for perfect.",
+        _mcc,
+        low=-1,
+    ),
+)

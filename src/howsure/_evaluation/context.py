@@ -1,0 +1,159 @@
+"""What a report says around its numbers: the data, the settings, and what it did not assess."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import numpy as np
+
+import howsure
+from howsure._core.data.predictions import Predictions
+from howsure._core.wording import option
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.naive import class_shares
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import (
+    ClassInfo,
+    DesignInfo,
+    Gap,
+    LeftOut,
+    Provenance,
+    Rows,
+    Settings,
+    Source,
+    SystemInfo,
+)
+
+
+def rows_of(predictions: Predictions) -> Rows:
+    left_out = tuple(LeftOut(rows=count, reason=reason) for count, reason in predictions.left_out)
+    return Rows(read=predictions.rows_read, used=predictions.design.n, left_out=left_out)
+
+
+def classes_of(predictions: Predictions) -> list[ClassInfo]:
+    truth = predictions.truth
+    if truth.kind != "classes":
+        return []
+    counts = np.bincount(truth.codes, minlength=len(truth.classes))
+    shares = class_shares(truth, predictions.design)
+    return [
+        ClassInfo(name=name, rows=int(rows), share=float(share))
+        for name, rows, share in zip(truth.classes.names, counts, shares, strict=True)
+    ]
+
+
+def design_of(plan: Plan, predictions: Predictions) -> DesignInfo:
+    design = predictions.design
+    support, by_time = design.support(), design.layers()[1 if design.crossing else 0]
+    groups = None if plan.group is None else design.n if design.groups_are_blocks else support.units
+    return DesignInfo(
+        group=plan.group,
+        groups=groups,
+        effective_groups=groups
+        if groups == design.n or groups is None
+        else support.effective_units,
+        time=plan.time,
+        blocks=by_time.n_groups if by_time.groups_are_blocks else None,
+        stratum=plan.stratum,
+        strata=None if design.stratum_sizes is None else len(design.stratum_sizes),
+        weight=plan.weight,
+        effective_rows=None if plan.weight is None else support.effective_rows,
+    )
+
+
+def settings_of(plan: Plan, predictions: Predictions) -> Settings:
+    truth, inference = predictions.truth, plan.inference
+    return Settings(
+        label=plan.label,
+        id=plan.id,
+        positive=None if truth.positive is None else truth.classes.names[truth.positive],
+        confidence_level=inference.confidence_level,
+        margin=plan.margin,
+        adjust=plan.adjust,
+        method=inference.method,
+        missing=plan.missing,
+        n_resamples=inference.randomness.n_resamples,
+        seed=inference.randomness.seed,
+    )
+
+
+def systems_info(inputs: Inputs) -> list[SystemInfo]:
+    return [
+        SystemInfo(
+            name=output.name,
+            role="baseline" if index else "model",
+            description=output.description,
+            columns=tuple(c.name for c in (*system.columns, system.confidence) if c is not None),
+            threshold=output.threshold,
+            unanswered=output.unanswered,
+        )
+        for index, (system, output) in enumerate(
+            zip(inputs.systems, inputs.predictions.systems, strict=True)
+        )
+    ]
+
+
+def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
+    sources = tuple(
+        Source(name=each.name, format=each.format, rows=each.rows, sha256=each.sha256)
+        for each in inputs.table.sources
+    )
+    versions = {"howsure": howsure.__version__} | {n: version(n) for n in ("numpy", "scipy")}
+    return Provenance(sources=sources, command=plan.command, versions=versions)
+
+
+def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
+    model, kind = inputs.predictions.systems[0], inputs.predictions.truth.kind
+    if not plan.baselines:
+        yield Gap(
+            topic="A real baseline",
+            reason="The model was not compared with another system or the current process.",
+            remedy=f"Add that system's predictions with {_named('baseline')}.",
+        )
+    elif plan.margin is None:
+        yield Gap(
+            topic="Practical importance",
+            reason="No margin was set, so nothing says whether a difference is large enough to matter.",
+            remedy=f"Give the largest difference that would not matter with {_named('margin')}.",
+        )
+    if not inputs.slicings:
+        yield Gap(
+            topic="Where it is weaker",
+            reason="No slices were declared, so an overall figure may hide a poorly served group.",
+            remedy=f"Name the columns that matter with {_named('slice')}.",
+        )
+    if plan.group is None and plan.time is None:
+        yield Gap(
+            topic="Related rows",
+            reason="Rows were taken as independent. If they are not, the intervals are too narrow.",
+            remedy=(
+                f"If several rows share a person or source, name it with {_named('group')}; if "
+                f"they follow one another in time, use {_named('time')}."
+            ),
+        )
+    if kind == "classes" and not model.has("decisions"):
+        yield Gap(
+            topic="Decisions",
+            reason="The scores are not probabilities and have no threshold, so they were only ranked.",
+            remedy=f"Give {_named('threshold')}, or {_named('logits')} if they are logits.",
+        )
+    if kind == "classes" and (model.confidence is not None or not model.gives_labels):
+        yield Gap(
+            topic="Calibration",
+            reason="It was not checked whether a stated 80% comes true 80% of the time.",
+            remedy="Draw a reliability diagram before you use the scores as probabilities.",
+        )
+    yield Gap(
+        topic="Leakage",
+        reason="The training data was not seen, so overlap with these rows could not be checked.",
+        remedy="Check that no test row, or its group, was used to train or tune the model.",
+    )
+    yield Gap(
+        topic="Changed conditions",
+        reason="The results hold for rows like these, and not for other periods, sites or inputs.",
+        remedy="Evaluate again on rows from the conditions in which the model will be used.",
+    )
+
+
+def _named(flag: str) -> str:
+    spelled = option(flag)
+    return spelled if spelled.startswith("--") or flag not in ("baseline", "slice") else f"{flag}s="

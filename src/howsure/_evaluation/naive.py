@@ -1,0 +1,55 @@
+"""The naive baseline: the best that a constant prediction does on these rows."""
+
+import numpy as np
+
+from howsure._core.arrays import Floats
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Predictions, Truth
+from howsure._core.metrics import Metric
+from howsure._core.wording import quoted
+
+
+def class_shares(truth: Truth, design: Design) -> Floats:
+    return np.bincount(truth.codes, design.weights, len(truth.classes)) / design.total()
+
+
+def naive_outputs(
+    name: str, predictions: Predictions, metrics: list[Metric]
+) -> tuple[str, dict[str, Output]]:
+    """What it predicts, in words, and its output for each metric."""
+    truth, design, model = predictions.truth, predictions.design, predictions.systems[0]
+    if truth.kind == "classes":
+        description, output = _for_classes(name, truth, design, model)
+        return description, {each.name: output for each in metrics}
+    constants = {
+        "mean": design.total(truth.values) / design.total(),
+        "median": float(
+            np.quantile(truth.values, 0.5, weights=design.weights, method="inverted_cdf")
+        ),
+    }
+    used = {each._best_constant for each in metrics}
+    parts = [f"the {kind} ({value:.6g})" for kind, value in constants.items() if kind in used]
+    return "always " + " or, for MAE, ".join(parts), {
+        each.name: Output(name, values=np.full(design.n, constants[each._best_constant]))
+        for each in metrics
+    }
+
+
+def _for_classes(name: str, truth: Truth, design: Design, model: Output) -> tuple[str, Output]:
+    shares = class_shares(truth, design)
+    majority = int(shares.argmax())
+    description = f"always the commonest class, {quoted(truth.classes.names[majority])}"
+    if truth.is_binary and truth.positive is not None:
+        rates = np.full(design.n, shares[truth.positive])
+        as_scores = f"the base rate, {rates[0]:.3g}"
+    else:
+        rates, as_scores = np.broadcast_to(shares, (design.n, len(shares))), "the class shares"
+    if not model.gives_labels:
+        description += f"; as a score, {as_scores}"
+    return description, Output(
+        name,
+        decisions=np.full(design.n, majority),
+        scores=rates,
+        probabilities=rates,
+        gives_labels=False,
+    )

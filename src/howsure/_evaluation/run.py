@@ -1,0 +1,173 @@
+"""Running a plan."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from howsure._core.data.slices import Slicing
+from howsure._core.errors import InputError
+from howsure._core.inference import choice
+from howsure._core.inference.estimates import Inference
+from howsure._core.inference.gaps import Split
+from howsure._core.methods import METHODS
+from howsure._core.metrics.base import Measure
+from howsure._core.results import ROUTINE_CODES, Note
+from howsure._core.wording import listed, quoted
+from howsure._evaluation import context, diagnostics, families
+from howsure._evaluation.inputs import Inputs, read_inputs
+from howsure._evaluation.naive import naive_outputs
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import (
+    Condition,
+    Evaluation,
+    MethodInfo,
+    MetricInfo,
+    SliceInfo,
+    SystemInfo,
+)
+from howsure._evaluation.scoring import Measured, Scores, measured, score_all_rows, score_slice
+from howsure._evaluation.systems import unused_name
+from howsure._evaluation.task import task_of
+
+# Told what is being done, and how many of its steps are finished out of how many.
+Progress = Callable[[str, int, int], None]
+
+# With fewer rows, threads would only queue for the interpreter.
+_ROWS_WORTH_THREADS = 50_000
+# Each thread holds working arrays as long as the table.
+_MOST_THREADS = 4
+
+
+def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, tuple[Path, ...]]:
+    """The evaluation, and the files that were read for it."""
+    progress("Reading", 0, 1)
+    inputs = read_inputs(plan)
+    predictions, inference = inputs.predictions, replace(plan.inference, strict=False)
+    systems, model, naive, outputs = context.systems_info(inputs), predictions.systems[0], None, {}
+    if predictions.truth.kind != "scores":
+        naive = unused_name("naive", [each.name for each in systems])
+        description, outputs = naive_outputs(naive, predictions, inputs.metrics)
+        systems.append(SystemInfo(name=naive, role="naive", description=description))
+    wholes = [measured(each, predictions, outputs.get(each.name)) for each in inputs.metrics]
+    _refuse_useless_baselines(wholes, naive)
+    notes = [*_method_notes(wholes, inference)]
+    results = _score(wholes, inputs, inference, progress)
+
+    progress("Tracing curves", 0, 1)
+    notes += [
+        *predictions.notes,
+        *(n for each in (*predictions.systems, *inputs.slicings) for n in each.notes),
+    ]
+    routine = [*inputs.table.notes, *(note for note in notes if note.code in ROUTINE_CODES)]
+    evaluation = Evaluation(
+        title=plan.title or f"Evaluation of {model.name}",
+        about=plan.about,
+        task=task_of(predictions),
+        rows=context.rows_of(predictions),
+        classes=tuple(context.classes_of(predictions)),
+        design=context.design_of(plan, predictions),
+        settings=context.settings_of(plan, predictions),
+        systems=tuple(systems),
+        metrics=tuple(
+            MetricInfo(
+                name=m.name,
+                title=m.title,
+                description=m.description,
+                direction=m.direction,
+                share=m._is_share,
+            )
+            for m in inputs.metrics
+        ),
+        slices=tuple(_slices_info(inputs)),
+        estimates=tuple(families.estimates_of(results)),
+        comparisons=tuple(families.comparisons_of(results, model.name, naive, plan)),
+        slice_tests=tuple(families.slice_tests_of(results, model.name, plan)),
+        curves=tuple(diagnostics.curves_of(predictions, inference)),
+        confusion=diagnostics.confusion_of(predictions, inference),
+        residuals=diagnostics.residuals_of(predictions, inference),
+        not_assessed=tuple(context.gaps_of(plan, inputs)),
+        notes=tuple(dict.fromkeys(routine)),
+        warnings=tuple(dict.fromkeys(note for note in notes if note.code not in ROUTINE_CODES)),
+        provenance=context.provenance_of(plan, inputs),
+    )
+    used = dict.fromkeys(evaluation.methods_named())
+    methods = tuple(MethodInfo(name=m, **asdict(METHODS[m])) for m in used if m in METHODS)
+    files = tuple(path for source in inputs.table.sources for path in source.paths)
+    return evaluation.model_copy(update={"methods": methods}), files
+
+
+def _score(
+    wholes: list[Measured], inputs: Inputs, inference: Inference, progress: Progress
+) -> list[Scores]:
+    design, slices = inputs.predictions.design, sum(len(s.values) for s in inputs.slicings)
+
+    def on_all_rows(whole: Measured) -> list[Scores]:
+        # A copy, so that the working arrays go when this metric is done.
+        copies = {k: m if isinstance(m, str) else replace(m) for k, m in whole.measures.items()}
+        return [score_all_rows(replace(whole, measures=copies), inference)]
+
+    def on_slice(slicing: Slicing, code: int) -> list[Scores]:
+        inside = slicing.codes == code
+        split = Split.of(design, np.flatnonzero(inside), np.flatnonzero(~inside))
+        conditions = (Condition(column=slicing.column, value=slicing.values[code]),)
+        return [score_slice(whole, conditions, split, slices, inference) for whole in wholes]
+
+    steps = [partial(on_all_rows, whole) for whole in wholes]
+    steps += [partial(on_slice, s, code) for s in inputs.slicings for code in range(len(s.values))]
+    # Nothing says that a user's function may be called from two threads at once.
+    threaded = design.n >= _ROWS_WORTH_THREADS and all(w.model.family != "function" for w in wholes)
+    results: list[Scores] = []
+    progress("Scoring", 0, len(steps))
+    for done, scores in enumerate(_each(steps, threaded), start=1):
+        results += scores
+        progress("Scoring", done, len(steps))
+    return results
+
+
+def _each(steps: Iterable[Callable[[], list[Scores]]], threaded: bool) -> Iterator[list[Scores]]:
+    if not threaded:
+        yield from (step() for step in steps)
+        return
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        yield from pool.map(lambda step: step(), steps)
+
+
+def _slices_info(inputs: Inputs) -> Iterator[SliceInfo]:
+    for slicing in inputs.slicings:
+        for value, rows in zip(slicing.values, np.bincount(slicing.codes), strict=True):
+            yield SliceInfo(
+                slice=(Condition(column=slicing.column, value=value),),
+                rows=int(rows),
+                critical=(slicing.column, value) in inputs.critical,
+            )
+
+
+def _refuse_useless_baselines(wholes: list[Measured], naive: str | None) -> None:
+    for name, primary in wholes[0].measures.items():
+        if name != naive and all(isinstance(whole.measures[name], str) for whole in wholes):
+            raise InputError(f"The baseline {name} can give none of the metrics. {primary}")
+
+
+def _method_notes(wholes: list[Measured], inference: Inference) -> Iterator[Note]:
+    """A method that is asked for by name is used where it fits, and the report says where not."""
+    estimates, comparisons = [], []
+    for whole in wholes:
+        pair = [each for each in whole.measures.values() if isinstance(each, Measure)][:2]
+        if not choice.applies(inference.method, pair[:1]):
+            estimates.append(whole.metric.title)
+        if len(pair) < 2 or not choice.applies(inference.method, pair):
+            comparisons.append(whole.metric.title)
+    if len(estimates) == len(comparisons) == len(wholes):
+        raise choice.refuse(inference.method)
+    for what, titles in (("estimates", estimates), ("comparisons", comparisons)):
+        if titles and inference.method != "auto":
+            message = (
+                f"The method {quoted(inference.method)} does not fit the {what} of "
+                f"{listed(titles, most=9)}, which use the default."
+            )
+            yield Note("method_partly_used", message)

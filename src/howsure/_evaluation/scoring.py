@@ -1,0 +1,131 @@
+"""Every metric of every system on one set of rows: all of them, or a slice."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import Tested, paired_test
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.inference.gaps import GapTest, Split, gap_test
+from howsure._core.metrics import Metric
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.means import ExplainedShare
+from howsure._core.metrics.ranks import is_auc
+from howsure._core.results import Estimate
+from howsure._evaluation.record import Slice
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One metric over all rows, by system name. Text stands for a system that cannot give it."""
+
+    metric: Metric
+    measures: Mapping[str, Measure | str]
+    naive: str | None
+
+    @property
+    def model(self) -> Measure:
+        model = next(iter(self.measures.values()))
+        assert isinstance(model, Measure)
+        return model
+
+
+@dataclass(frozen=True)
+class AgainstRest:
+    """The model on a slice against the rest. `limits` hold for all the slices at once."""
+
+    test: GapTest
+    rest: Estimate
+    limits: tuple[float | None, float | None]
+
+
+@dataclass
+class Scores:
+    """Results for one metric on one slice, before any adjustment."""
+
+    metric: Metric
+    slice: Slice
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    tests: dict[str, Tested] = field(default_factory=dict)
+    gap: AgainstRest | None = None
+
+
+def measured(metric: Metric, predictions: Predictions, naive: Output | None) -> Measured:
+    """The model must be able to give the metric; another system that cannot is said not to."""
+    truth, design, (model, *others) = predictions.truth, predictions.design, predictions.systems
+    measures: dict[str, Measure | str] = {model.name: metric._over(truth, model, design)}
+    if naive is not None and metric._kind == "custom":
+        naive = replace(naive, gives_labels=model.gives_labels)
+    for output in [*others, *([naive] if naive else [])]:
+        try:
+            measure = metric._over(truth, output, design)
+            measures[output.name] = replace(measure, notes=()) if output is naive else measure
+        except InputError as error:
+            measures[output.name] = str(error)
+    return Measured(metric, measures, naive.name if naive else None)
+
+
+def score_all_rows(whole: Measured, inference: Inference) -> Scores:
+    scores, _ = _score(whole.metric, (), whole.measures, inference)
+    naive = whole.measures.get(whole.naive or "")
+    if whole.naive and isinstance(naive, Measure) and _is_fixed(naive):
+        own, value = scores.estimates[whole.naive], round(naive.value, 12)
+        scores.estimates[whole.naive] = replace(
+            own, value=value, low=value, high=value, method="exact", reason=None, warnings=()
+        )
+    return scores
+
+
+def score_slice(
+    whole: Measured, conditions: Slice, split: Split, slices: int, inference: Inference
+) -> Scores:
+    """The naive baseline is followed into the slices only if there is no other."""
+    names = [name for name in whole.measures if name != whole.naive or len(whole.measures) == 2]
+    parts = {
+        name: each if isinstance(each, str) else each.take(split.rows[0], split.designs[0])
+        for name, each in whole.measures.items()
+        if name in names
+    }
+    scores, inferred = _score(whole.metric, conditions, parts, inference)
+    part = parts[names[0]]
+    assert isinstance(part, Measure)
+    if not len(split.rows[1]):
+        reason = "The slice holds every row, so there are none to compare it with."
+        test, rest = GapTest(None, "none", reason), _unavailable(reason, 0, inference)
+    else:
+        others = whole.model.take(split.rows[1], split.designs[1])
+        test = gap_test(part, others, split, whole.metric.direction, inference.randomness)
+        rest = infer([others], inference).estimate
+    scores.gap = AgainstRest(test, rest, inferred.limits(inference.alpha / slices))
+    return scores
+
+
+def _score(
+    metric: Metric, conditions: Slice, measures: Mapping[str, Measure | str], inference: Inference
+) -> tuple[Scores, Inferred]:
+    """Also hands back the model's own interval."""
+    scores, (name, model) = Scores(metric, conditions), next(iter(measures.items()))
+    assert isinstance(model, Measure)
+    inferred = infer([model], inference)
+    scores.estimates[name] = inferred.estimate
+    for name, other in list(measures.items())[1:]:
+        if isinstance(other, str):
+            scores.estimates[name] = absent = _unavailable(other, model.design.n, inference)
+            scores.tests[name] = Tested(absent, None, 0, metric.direction, absent.n, None)
+        else:
+            scores.estimates[name] = infer([other], inference).estimate
+            scores.tests[name] = paired_test(model, other, metric.direction, inference)
+    return scores, inferred
+
+
+def _is_fixed(naive: Measure) -> bool:
+    """A constant's AUC is 1/2, and the mean's R² is 0, whatever the rows."""
+    return (is_auc(naive) or isinstance(naive, ExplainedShare)) and naive.is_defined
+
+
+def _unavailable(reason: str, n: int, inference: Inference) -> Estimate:
+    level = inference.confidence_level
+    return Estimate(
+        value=None, low=None, high=None, confidence_level=level, n=n, method="none", reason=reason
+    )

@@ -1,0 +1,60 @@
+"""From a SPEC, such as `new=p_*` or `pred@conf`, to a system's columns."""
+
+from dataclasses import replace
+
+from howsure._core.data.roles import SystemColumns
+from howsure._core.data.tables import Table
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, quoted, suggestion
+from howsure._evaluation.plan import Plan
+
+
+def possible_columns(spec: str) -> list[str]:
+    """Every name that the spec may mean, before the table's header is known."""
+    source = spec.partition("=")[2] or spec
+    return list(dict.fromkeys(filter(None, [spec, source, *source.rpartition("@")[::2]])))
+
+
+def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
+    systems: list[SystemColumns] = []
+    for spec in (plan.model, *plan.baselines):
+        system = _system(spec, table)
+        systems.append(replace(system, name=unused_name(system.name, [s.name for s in systems])))
+    names = [system.name for system in systems]
+    thresholds = {name and name.casefold(): value for name, value in plan.thresholds.items()}
+    for name in plan.thresholds:
+        if name is not None and name.casefold() not in map(str.casefold, names):
+            raise InputError(
+                f"There is a threshold for {quoted(name)}, but the systems are "
+                f"{listed(map(quoted, names))}.{suggestion(name, names)}"
+            )
+    return [
+        replace(system, threshold=thresholds.get(system.name.casefold(), thresholds.get(None)))
+        for system in systems
+    ]
+
+
+def unused_name(wanted: str, taken: list[str]) -> str:
+    candidates = (wanted, *(f"{wanted} ({number})" for number in range(2, len(taken) + 2)))
+    return next(name for name in candidates if name not in taken)
+
+
+def _system(spec: str, table: Table) -> SystemColumns:
+    name, equals, source = spec.partition("=")
+    if table.has(spec) or not (equals and name.strip() and source):
+        name, source = spec, spec
+    name = name.strip()
+    if not table.has(source):
+        if source.count("*") == 1:
+            columns = table.expand(source)
+            if len(columns) == 1:
+                only = next(iter(columns.values()))
+                raise InputError(
+                    f"{quoted(source)} matches only {only.describe()}, and a star stands for a "
+                    "column per class. For one score per row, name the column itself."
+                )
+            return SystemColumns(name, list(columns.values()), list(columns))
+        label, at, confidence = source.rpartition("@")
+        if at and table.has(label):
+            return SystemColumns(name, [table.column(label)], confidence=table.column(confidence))
+    return SystemColumns(name, [table.column(source)])

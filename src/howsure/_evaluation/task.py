@@ -1,0 +1,94 @@
+"""What kind of task the columns describe, and its usual metrics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from howsure._core.data.column import Column
+from howsure._core.data.predictions import Kind, Predictions
+from howsure._core.data.roles import SystemColumns
+from howsure._core.errors import InputError
+from howsure._core.metrics import Metric, metric
+from howsure._core.wording import option
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import Task
+
+_KINDS: dict[Task, Kind] = {
+    "binary": "classes",
+    "multiclass": "classes",
+    "regression": "quantity",
+    "scores": "scores",
+}
+_PURPOSES = {"classes": "classification", "quantity": "regression", "scores": "ready-made scores"}
+
+
+def kind_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) -> Kind:
+    """As declared, or as the metrics imply, or as the values leave no doubt."""
+    declared = {each._kind: each.name for each in plan.metrics if each._kind != "custom"}
+    if plan.task is not None:
+        declared[_KINDS[plan.task]] = option("task", plan.task)
+    if len(declared) > 1:
+        uses = ", but ".join(f"{name} is for {_PURPOSES[kind]}" for kind, name in declared.items())
+        raise InputError(f"One report has one task: {uses}.")
+    kind = next(iter(declared), None)
+    if label is None:
+        if kind != "scores" or any(each._kind == "custom" for each in plan.metrics):
+            raise InputError(
+                f"Which column holds the truth? Name it with {option('label')}. If the columns "
+                f"are ready-made scores for each item, say so with {option('task', 'scores')}."
+            )
+        return "scores"
+    if kind == "scores":
+        raise InputError(f"Ready-made scores need no truth: leave out {option('label')}.")
+    return kind or _kind_of_values(plan, label, systems)
+
+
+def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns]) -> Kind:
+    has_classes = any(each.is_matrix or each.confidence is not None for each in systems)
+    if has_classes or plan.logits or plan.thresholds or plan.positive is not None:
+        return "classes"
+    model = systems[0].columns[0]
+    if min(label.numeric_share(), model.numeric_share()) <= 0.5:
+        return "classes"
+    # A stray word among many numbers is a fault in a quantity, which reading it will name.
+    if label.numeric_share() < 1:
+        return "quantity" if len(label.texts().levels) > 20 else "classes"
+    truth = np.unique(label.numbers())
+    truth = truth[~np.isnan(truth)]
+    if len(truth) <= 2:
+        return "classes"
+    predicted = model.numbers()
+    predicted = predicted[~np.isnan(predicted)]
+    whole = bool((truth == np.floor(truth)).all())
+    repeats_labels = np.isin(predicted, truth).mean() > 0.5 if len(predicted) else False
+    if whole and len(truth) <= 20 and ((predicted >= 0) & (predicted <= 1)).all():
+        return "classes"  # Probabilities, beside labels with a stray third value.
+    if not repeats_labels or (not whole and 2 * len(truth) > len(predicted)):
+        return "quantity"
+    raise InputError(
+        f"The {len(truth):,} different numbers in {label.describe()} ({truth[0]:g} to "
+        f"{truth[-1]:g}) could be classes or a quantity. Say which with "
+        f"{option('task', 'multiclass')} or {option('task', 'regression')}."
+    )
+
+
+def task_of(predictions: Predictions) -> Task:
+    truth = predictions.truth
+    if truth.kind == "classes":
+        return "binary" if len(truth.classes) <= 2 else "multiclass"
+    return "scores" if truth.kind == "scores" else "regression"
+
+
+def usual_metrics(predictions: Predictions) -> list[Metric]:
+    """The task's usual set, as far as the model's output allows."""
+    truth, model = predictions.truth, predictions.systems[0]
+    if truth.kind != "classes":
+        names = ["mean"] if truth.kind == "scores" else ["mae", "rmse", "r2", "bias"]
+    elif truth.is_binary and truth.positive is not None:
+        names = ["accuracy", "precision", "recall", "f1"]
+        scored = ["roc_auc", "average_precision", "brier", "log_loss"]
+        names += ["specificity", "mcc"] if model.gives_labels else scored
+    else:
+        names = ["accuracy", "balanced_accuracy", "f1_macro", "mcc"]
+        names += ["top_5_accuracy"] * (len(truth.classes) > 5) + ["roc_auc", "brier", "log_loss"]
+    return [m for m in map(metric, names) if m._needs is None or model.has(m._needs)]
