@@ -57,10 +57,10 @@ def test_a_mean_agrees_with_statsmodels(difference, sd, level):
     assert reference.power(smallest / sd, 40, 1 - level) == pytest.approx(0.8, abs=1e-6)
 
 
-def test_a_grouped_mean_is_a_t_test_of_the_groups_means():
+def test_a_grouped_mean_is_a_t_test_of_the_groups_means_on_half_the_freedom():
     sd_of_means = 2 * math.sqrt(0.3 + 0.7 / 10)
     found = hs.power(n=80, difference=1, sd=2, group_size=10, icc=0.3)
-    assert found == pytest.approx(TTestPower().power(1 / sd_of_means, 8, 0.05))
+    assert found == pytest.approx(TTestPower().power(1 / sd_of_means, 8, 0.05, df=3.5))
 
 
 @pytest.mark.parametrize(("old", "new", "r"), [(0.5, 0.5, 1), (0.8, 0.9, 0.6), (0.99, 0.7, -0.5)])
