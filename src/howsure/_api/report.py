@@ -4,7 +4,7 @@ import html
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -60,7 +60,7 @@ class Report:
             raise InputError("This report has no baseline to compare the model with.")
         saved = found[_chosen("baseline", baseline, list(found))]
         parts = {field.name: getattr(saved, field.name) for field in fields(Comparison)}
-        return Comparison(**parts | {"difference": _restored(saved.difference)})
+        return replace(Comparison(**parts), difference=_restored(saved.difference))
 
     def to_dict(self) -> dict[str, Any]:
         """All that a saved `.json` holds."""

@@ -114,7 +114,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
 def _several(items: _Item | Iterable[_Item] | None) -> list[_Item]:
     if items is None:
         return []
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]  # type: ignore[list-item]
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def _column(argument: str, name: object) -> str:

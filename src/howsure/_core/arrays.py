@@ -1,4 +1,4 @@
-"""Short names for the array types."""
+"""Short names for the array types, and the one sum that every layer needs."""
 
 from typing import TypeAlias
 
@@ -8,3 +8,8 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def sums_by(codes: Ints, values: Floats | Ints | None, size: int = 0) -> Floats:
+    """For each code from 0 up, the sum of its values, or without values its count."""
+    return np.asarray(np.bincount(codes, values, size), np.float64)

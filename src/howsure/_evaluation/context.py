@@ -112,7 +112,7 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     elif plan.margin is None:
         yield Gap(
             topic="Practical importance",
-            reason="No margin was set, so nothing says whether a difference is large enough to matter.",
+            reason="No margin was set, so nothing says whether a difference matters.",
             remedy=f"Give the largest difference that would not matter with {_named('margin')}.",
         )
     if not inputs.slicings:
@@ -133,7 +133,7 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     if kind == "classes" and not model.has("decisions"):
         yield Gap(
             topic="Decisions",
-            reason="The scores are not probabilities and have no threshold, so they were only ranked.",
+            reason="The scores are no probabilities and have no threshold: they were only ranked.",
             remedy=f"Give {_named('threshold')}, or {_named('logits')} if they are logits.",
         )
     if kind == "classes" and (model.confidence is not None or not model.gives_labels):

@@ -9,7 +9,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import banded
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics import CATALOGUE
+from howsure._core.metrics import metric
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure._core.metrics.proportions import Proportion, called_positive
@@ -44,7 +44,7 @@ def curves_of(predictions: Predictions, inference: Inference) -> list[Curve]:
 
 def _curves(predictions: Predictions, output: Output, inference: Inference) -> list[Curve]:
     def measure(name: str) -> Measure:
-        return CATALOGUE[name]._over(predictions.truth, output, predictions.design)
+        return metric(name)._over(predictions.truth, output, predictions.design)
 
     ranking = measure("roc_auc")
     if not isinstance(ranking, Ranking) or not ranking.is_defined:

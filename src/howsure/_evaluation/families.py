@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Literal
 
 from howsure._core.inference.multiplicity import adjusted
@@ -43,10 +43,9 @@ def comparisons_of(
             members, adjusted(p_values, plan.adjust), strict=True
         ):
             result = tested.judged(p, plan.margin if each.metric.name == primary else None)
-            parts = {field.name: getattr(result, field.name) for field in fields(result)}
             records.append(
                 MetricComparison(
-                    **parts | {"difference": saved(result.difference)},
+                    **asdict(result),
                     system=model,
                     baseline=baseline,
                     metric=each.metric.name,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from howsure._core.data.predictions import Output
 from howsure._core.data.slices import Slicing
 from howsure._core.errors import InputError
 from howsure._core.inference import choice
@@ -48,7 +49,8 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
     progress("Reading", 0, 1)
     inputs = read_inputs(plan)
     predictions, inference = inputs.predictions, replace(plan.inference, strict=False)
-    systems, model, naive, outputs = context.systems_info(inputs), predictions.systems[0], None, {}
+    systems, model, naive = context.systems_info(inputs), predictions.systems[0], None
+    outputs: dict[str, Output] = {}
     if predictions.truth.kind != "scores":
         naive = unused_name("naive", [each.name for each in systems])
         description, outputs = naive_outputs(naive, predictions, inputs.metrics)
@@ -59,10 +61,8 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
     results = _score(wholes, inputs, inference, progress)
 
     progress("Tracing curves", 0, 1)
-    notes += [
-        *predictions.notes,
-        *(n for each in (*predictions.systems, *inputs.slicings) for n in each.notes),
-    ]
+    notes += [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
+    notes += [note for each in inputs.slicings for note in each.notes]
     routine = [*inputs.table.notes, *(note for note in notes if note.code in ROUTINE_CODES)]
     evaluation = Evaluation(
         title=plan.title or f"Evaluation of {model.name}",

@@ -24,7 +24,9 @@ _PURPOSES = {"classes": "classification", "quantity": "regression", "scores": "r
 
 def kind_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) -> Kind:
     """As declared, or as the metrics imply, or as the values leave no doubt."""
-    declared = {each._kind: each.name for each in plan.metrics if each._kind != "custom"}
+    declared: dict[Kind, str] = {
+        each._kind: each.name for each in plan.metrics if each._kind != "custom"
+    }
     if plan.task is not None:
         declared[_KINDS[plan.task]] = option("task", plan.task)
     if len(declared) > 1:

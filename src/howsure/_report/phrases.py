@@ -28,12 +28,13 @@ def system_name(system: SystemInfo) -> Text:
 
 
 def slice_name(rows: Slice) -> Text:
-    return joined([say(name(each.column), " = ", name(each.value)) for each in rows], " and ")
+    return joined([say(name(each.column), " = ", name(each.value)) for each in rows], " & ")
 
 
-def sample(estimate: SavedEstimate) -> Text:
+def sample(results: Results, estimate: SavedEstimate) -> Text:
     """`n = 400 in 31 groups`."""
-    groups = "" if estimate.n_groups is None else f" in {counted(estimate.n_groups, 'group')}"
+    unit = "block" if results.evaluation.design.blocks else "group"
+    groups = "" if estimate.n_groups is None else f" in {counted(estimate.n_groups, unit)}"
     return say(number(f"n = {estimate.n:,}"), groups)
 
 

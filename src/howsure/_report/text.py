@@ -44,7 +44,8 @@ def joined(parts: Iterable[Words], separator: str = " ") -> Text:
 
 def series(items: Sequence[Words], most: int = 4, last: str = "and") -> Text:
     """`a, b and c`, or `a, b, c, d and 7 more`."""
-    if len(items) > most:
+    # "1 more" would take the room of the item that it stands for.
+    if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return joined([joined(items[:-1], ", "), *items[-1:]], f" {last} ")
 

@@ -188,7 +188,7 @@ def _decided(scores: Floats, cut: float, positive: int) -> Ints:
         narrow = float(np.float32(cut))
         if narrow < cut and np.array_equal(scores, scores.astype(np.float32), equal_nan=True):
             cut = narrow
-    return ((scores >= cut) == bool(positive)).astype(np.intp)
+    return np.asarray((scores >= cut) == bool(positive), np.intp)
 
 
 def _read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Output, Mask]:

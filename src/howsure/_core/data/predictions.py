@@ -124,7 +124,6 @@ class Predictions:
 
 def dense_ranks(scores: Floats | Ints) -> Ints:
     """0 for the lowest score, 1 for the next distinct one, and so on: ties share a rank."""
-    scores = np.ascontiguousarray(scores)
     order = np.argsort(scores)
     ordered = scores[order]
     steps = np.zeros(len(scores), np.intp)

@@ -1,6 +1,7 @@
 """Cutting a column into slices: categories as they are, numbers in bands, dates in periods."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +78,7 @@ def _bands(numbers: Floats) -> Texts:
     # As few digits as keep neighbouring bands apart.
     for digits in range(3, 18):
         spelled = [(_spelled(low, digits), _spelled(high, digits)) for low, high in ends]
-        if all(before[1] != after[0] for before, after in zip(spelled, spelled[1:], strict=False)):
+        if all(before[1] != after[0] for before, after in pairwise(spelled)):
             break
     return Texts(codes, [low if low == high else f"{low} to {high}" for low, high in spelled])
 
@@ -92,16 +93,17 @@ def _periods(dates: NDArray[np.datetime64]) -> Texts:
     """The shortest of days, weeks, months, quarters and years that gives few enough periods."""
     known = ~np.isnat(dates)
     days, position = np.unique(dates[known].astype("datetime64[D]"), return_inverse=True)
-    months = days.astype("datetime64[M]")
+    months = [str(month) for month in days.astype("datetime64[M]")]
+    weeks = np.busday_offset(days, 0, "backward", weekmask="Mon")
     candidates = (
-        lambda: [str(day) for day in days],
-        lambda: [f"week of {day}" for day in np.busday_offset(days, 0, "backward", weekmask="Mon")],
-        lambda: [str(month) for month in months],
-        lambda: [f"{str(month)[:-3]}Q{(int(str(month)[-2:]) + 2) // 3}" for month in months],
-        lambda: [str(month)[:-3] for month in months],
+        (str(day) for day in days),
+        (f"week of {monday}" for monday in weeks),
+        (month for month in months),
+        (f"{month[:-3]}Q{(int(month[-2:]) + 2) // 3}" for month in months),
+        (month[:-3] for month in months),
     )
     for candidate in candidates:
-        names, of_day = np.unique(np.array(candidate(), str), return_inverse=True)
+        names, of_day = np.unique(np.array(list(candidate), np.str_), return_inverse=True)
         if len(names) <= MOST_LEVELS:
             break
     codes = np.full(len(dates), -1)

@@ -129,9 +129,9 @@ def _positive(classes: Classes, named: object, label: Column) -> int | None:
 def _why_no_positive(label: Column, classes: Classes, codes: Ints) -> str:
     if len(classes) > 2:
         return (
-            f"This metric is about one positive class, but {describe_classes(label, classes, codes)}"
-            f" Name one class with {option('positive')}, or use a metric for many classes, such as "
-            "f1_macro or balanced_accuracy."
+            "This metric is about one positive class, but "
+            f"{describe_classes(label, classes, codes)} Name one with {option('positive')}, or "
+            "use a metric for many classes, such as f1_macro or balanced_accuracy."
         )
     choices = listed((option("positive", name) for name in classes.names), last="or")
     return f"Which class of {label.describe()} is the positive one? Say so with {choices}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from howsure._core.arrays import Floats
+from howsure._core.arrays import Floats, sums_by
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.functions import Function
 from howsure._core.metrics.means import ExplainedShare, Mean
@@ -32,7 +32,7 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
     elif isinstance(first, Table):
         yield from _of_classes(first.names, first.class_rows)
     elif isinstance(first, OneVersusRest):
-        yield from _of_classes(first.names, np.bincount(first.actual, None, len(first.names)) * 1.0)
+        yield from _of_classes(first.names, sums_by(first.actual, None, len(first.names)))
     elif first.support.rows < FEW_ROWS:
         yield Note("small_sample", f"This rests on only {counted(first.support.rows, 'row')}.")
     if len(systems) == 2:

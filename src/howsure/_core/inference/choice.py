@@ -15,12 +15,12 @@ from howsure._core.metrics.proportions import PredictedShare, Proportion
 from howsure._core.metrics.ranks import Ranking, is_auc
 from howsure._core.wording import listed, quoted, suggestion
 
-# One system gives an estimate; two give their paired difference.
-Systems = Sequence[Any]
-Method = Callable[[Systems, Randomness], Interval]
+# Measures of the family that a method is for. One gives an estimate, and two their difference.
+Systems = Any
+_Method = Callable[[Systems, Randomness], Interval]
 
 # For each family: the default for an estimate, and for a difference. Each allows for the design.
-_DEFAULTS: dict[Family, tuple[Method, Method]] = {
+_DEFAULTS: dict[Family, tuple[_Method, _Method]] = {
     "proportion": (lambda s, _: proportions.default(*s), lambda s, _: proportions.paired(*s)),
     "table": (lambda s, r: tables.default(s[0], r), lambda s, r: tables.paired(s[0], s[1], r)),
     "ranks": (lambda s, _: ranks.default(*s), lambda s, _: ranks.paired(*s)),
@@ -31,7 +31,7 @@ _DEFAULTS: dict[Family, tuple[Method, Method]] = {
 
 @dataclass(frozen=True)
 class _Textbook:
-    run: Method
+    run: _Method
     applies: Callable[[Systems], bool] = lambda _: True
     is_for: str = "any metric"
 
@@ -109,7 +109,7 @@ def interval_for(systems: Sequence[Measure], method: str, randomness: Randomness
     return _two_way(contrast([each.value for each in systems]), *intervals)
 
 
-def _interval(systems: Sequence[Measure], method: str, randomness: Randomness) -> Interval:
+def _interval(systems: Systems, method: str, randomness: Randomness) -> Interval:
     first = systems[0]
     unit = first.design.unit_name
     counts_suffice = unit == "row" and first.family in ("proportion", "table")
@@ -120,9 +120,9 @@ def _interval(systems: Sequence[Measure], method: str, randomness: Randomness) -
         )
     if method != "auto":
         return TEXTBOOK[method].run(systems, randomness)
-    if len(systems) == 2:
+    if len(systems) == 2 and isinstance(first, PredictedShare):
         # Precision and F1 of two systems rest on different rows, so their tables are compared.
-        systems = [s.as_table() if isinstance(s, PredictedShare) else s for s in systems]
+        systems = [each.as_table() for each in systems]
     return _DEFAULTS[systems[0].family][len(systems) - 1](systems, randomness)
 
 

@@ -92,7 +92,7 @@ def infer(systems: Sequence[Measure], inference: Inference) -> Inferred:
     # Two systems' precisions have two denominators, so their difference counts all the rows.
     shared = len(systems) == 1 or not isinstance(first, PredictedShare)
     support, design = first.reported if shared else first.design.support(), first.design
-    effective_n = interval and interval.effective_n
+    effective_n = interval.effective_n if interval else None
     if effective_n is None and design.weights is not None and design.groups is None:
         effective_n = support.effective_rows
     estimate = Estimate(

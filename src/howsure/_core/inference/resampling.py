@@ -68,7 +68,10 @@ def _resampled_cells(measures: Sequence[Summable], randomness: Randomness) -> li
     example[joint] = np.arange(n)
     draws = randomness.generator().multinomial(n, counts[occupied] / n, randomness.n_resamples)
     one_per_cell = [each.take(example[occupied], Design(len(occupied))) for each in measures]
-    return [each.from_totals(each.entries().weighted(draws.T * 1.0)) for each in one_per_cell]
+    return [
+        each.from_totals(each.entries().weighted(draws.T.astype(np.float64)))
+        for each in one_per_cell
+    ]
 
 
 def _resampled(measure: Measure, weights: "Weights") -> Floats:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
 from howsure._core.inference.interval import Interval, Randomness, from_draws, symmetric
 from howsure._core.metrics.tables import Table, cell_entries
@@ -60,8 +60,8 @@ def _cell_draws(
 
 def _typical_weights(actual: Ints, mass: Floats, squares: Floats, width: int) -> Floats:
     """For each class, the weight that a row which was not seen would have; 0 if it has no rows."""
-    total = np.bincount(actual, mass, width)
-    return np.asarray(np.bincount(actual, squares, width) / np.where(total > 0, total, 1))
+    total = sums_by(actual, mass, width)
+    return np.asarray(sums_by(actual, squares, width) / np.where(total > 0, total, 1))
 
 
 def _two_by_two(
@@ -71,8 +71,8 @@ def _two_by_two(
     codes, weights, count = tables[0].actual, tables[0].design.weights, 2 ** (len(tables) + 1)
     for table in tables:
         codes = 2 * codes + table.predicted
-    mass = np.bincount(codes, weights, count) * 1.0
-    squares = mass if weights is None else np.bincount(codes, weights**2, count) * 1.0
+    mass = sums_by(codes, weights, count)
+    squares = mass if weights is None else sums_by(codes, weights**2, count)
     actual, *predictions = np.unravel_index(np.arange(count), (2,) * (len(tables) + 1))
     unseen = prior * _typical_weights(actual, mass, squares, 2)[actual] / kept
     rng, size = randomness.generator(), randomness.n_resamples
@@ -110,7 +110,7 @@ def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floa
 
 def _by_content(table: Table) -> tuple[Ints, Ints, int]:
     """The cells, with the classes in use numbered by their totals, so that names change nothing."""
-    totals = table.tally(table.occupied.rows * 1.0).reshape(3, -1)
+    totals = table.tally(table.occupied.rows).reshape(3, -1)
     used = np.flatnonzero(totals.any(axis=0))
     position = np.zeros(table.width, np.intp)
     position[used[np.lexsort(totals[:, used])]] = np.arange(len(used))
@@ -137,8 +137,8 @@ def _large_table(table: Table) -> Interval:
 def _unseen_variance(table: Table) -> float:
     """What a few rows that the sample happens to lack would add, most of all in rare classes."""
     cells = table.occupied
-    mass = np.bincount(cells.actual, cells.mass)
-    sizes = mass[mass > 0] ** 2 / np.bincount(cells.actual, cells.squares)[mass > 0]
+    mass = sums_by(cells.actual, cells.mass)
+    sizes = mass[mass > 0] ** 2 / sums_by(cells.actual, cells.squares)[mass > 0]
     span = table.bounds[1] - table.bounds[0]
     per_class = float((1 / sizes**2).sum()) / (4 * len(sizes) ** 2)
     return per_class + math.pow(span / table.design.support().effective_rows, 2)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -179,13 +179,21 @@ def _of_errors(
     measure: Callable[[Floats, Floats, Design], Mean],
     direction: Direction = "lower",
     bounds: tuple[float, float] = FROM_ZERO,
+    best_constant: Literal["mean", "median"] = "mean",
 ) -> Metric:
     def over(truth: Truth, output: Output, design: Design) -> Mean:
         return measure(output.need_values() - truth.values, truth.values, design)
 
-    constant = "median" if name == "mae" else "mean"
     return Metric(
-        name, title, description, direction, bounds, "quantity", None, over, _best_constant=constant
+        name,
+        title,
+        description,
+        direction,
+        bounds,
+        "quantity",
+        None,
+        over,
+        _best_constant=best_constant,
     )
 
 
@@ -235,6 +243,7 @@ METRICS = (
         "MAE",
         "The mean absolute error.",
         lambda errors, _, design: Mean(design, np.abs(errors), bounds=FROM_ZERO, is_loss=True),
+        best_constant="median",
     ),
     _of_errors(
         "mse",

@@ -111,7 +111,7 @@ class Auc(Ranking):
     @cached_property
     def _outranked(self) -> Floats:
         negatives = self.by_rank[1]
-        return negatives.cumsum() - negatives / 2
+        return np.asarray(negatives.cumsum() - negatives / 2)
 
     def _influence(self) -> Floats:
         """DeLong's placements: the share of the other class that each row is ordered right with."""

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.metrics.base import Entries, Family, Metric, Summable
@@ -23,7 +23,7 @@ class Cells:
 
     actual: Ints
     predicted: Ints
-    rows: Ints
+    rows: Floats
     mass: Floats
     squares: Floats
 
@@ -50,16 +50,16 @@ class Table(Summable):
             distinct, codes = np.unique(codes, return_inverse=True)
         else:
             distinct = np.arange(self.width**2)
-        rows = np.bincount(codes, minlength=len(distinct))
-        mass = rows if weights is None else np.bincount(codes, weights, len(distinct))
-        squares = rows if weights is None else np.bincount(codes, weights**2, len(distinct))
+        rows = sums_by(codes, None, len(distinct))
+        mass = rows if weights is None else sums_by(codes, weights, len(distinct))
+        squares = rows if weights is None else sums_by(codes, weights**2, len(distinct))
         seen = rows > 0
         actual, predicted = np.divmod(distinct[seen], self.width)
-        return Cells(actual, predicted, rows[seen], mass[seen] * 1.0, squares[seen] * 1.0)
+        return Cells(actual, predicted, rows[seen], mass[seen], squares[seen])
 
     @cached_property
     def class_rows(self) -> Floats:
-        return np.bincount(self.occupied.actual, self.occupied.rows, self.width) * 1.0
+        return sums_by(self.occupied.actual, self.occupied.rows, self.width)
 
     @cached_property
     def totals(self) -> Floats:
@@ -67,7 +67,7 @@ class Table(Summable):
 
     def tally(self, per_cell: Floats) -> Floats:
         entries = cell_entries(self.occupied.actual, self.occupied.predicted, self.width)
-        return np.bincount(entries.columns, per_cell[entries.rows], entries.width) * 1.0
+        return sums_by(entries.columns, per_cell[entries.rows], entries.width)
 
     def entries(self) -> Entries:
         return cell_entries(self.actual, self.predicted, self.width)
@@ -104,7 +104,7 @@ class Table(Summable):
     def _slopes(self) -> Floats:
         """What each total does to the value, found by taking one row out, as a jackknife does."""
         used = np.flatnonzero(self.totals)
-        steps = self.totals[used] / self.tally(self.occupied.rows * 1.0)[used]
+        steps = self.totals[used] / self.tally(self.occupied.rows)[used]
         slopes = np.zeros(len(self.totals))
         parts = -(-len(used) * len(slopes) // _SLOPES_AT_ONCE)
         for part in np.array_split(np.arange(len(used)), parts):

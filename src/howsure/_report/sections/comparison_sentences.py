@@ -20,6 +20,7 @@ _STANDINGS = {
     "unranked": ("not shown to be closer to 0", "than"),
     "untested": ("not comparable", "with"),
 }
+HOLLOW = "On this metric a fixed answer can be perfect or hopeless, so this says little."
 
 
 def standing(results: Results, comparison: MetricComparison) -> str:
@@ -50,7 +51,24 @@ def standings(results: Results, comparisons: Sequence[MetricComparison]) -> Text
     return joined([joined(clauses[:-1], ", "), *clauses[-1:]], ", and ")
 
 
-def comparison_sentences(results: Results, comparison: MetricComparison) -> Text:
+def comparison_sentences(results: Results, comparisons: Sequence[MetricComparison]) -> list[Text]:
+    """A short paragraph for each comparison, and one for the margin if there is none."""
+    paragraphs = [_paragraph(results, each) for each in comparisons]
+    if any(each.margin is None and each.verdict != "inconclusive" for each in comparisons):
+        paragraphs.append(say("No margin was set to say how large a difference would matter."))
+    return paragraphs
+
+
+def is_hollow(results: Results, comparison: MetricComparison) -> bool:
+    """Whether the naive baseline's score is an artefact, like a recall of 1 for "always yes"."""
+    metric, baseline = results.metric(comparison.metric), results.system(comparison.baseline)
+    overall = results.estimate(metric, baseline)
+    if baseline.role != "naive" or overall is None:
+        return False
+    return metric.direction == "zero" or (metric.share and overall.value in (0, 1))
+
+
+def _paragraph(results: Results, comparison: MetricComparison) -> Text:
     metric, difference = results.metric(comparison.metric), comparison.difference
     answer = say(
         name(comparison.system), " is ", standings(results, [comparison]), f" on {metric.title}"
@@ -64,7 +82,7 @@ def comparison_sentences(results: Results, comparison: MetricComparison) -> Text
             why(difference.reason) if difference.low is None else "",
             _doubt(comparison, metric),
             _importance(comparison, metric),
-            _disagreements(comparison),
+            HOLLOW if is_hollow(results, comparison) else _disagreements(comparison),
             _rows_needed(comparison),
         ]
     )
@@ -85,9 +103,9 @@ def _doubt(comparison: MetricComparison, metric: MetricInfo) -> str:
         return ""
     alpha = 1 - comparison.difference.confidence_level
     raw, adjusted = comparison.p_value, comparison.p_adjusted
-    if metric.direction == "zero" and adjusted is not None and adjusted < alpha:
+    if metric.direction == "zero" and adjusted is not None and adjusted <= alpha:
         return "The two differ, but that does not show which lies closer to 0."
-    if raw is not None and raw < alpha and comparison.family_size > 1:
+    if raw is not None and raw <= alpha and comparison.family_size > 1:
         return (
             f"The interval excludes 0, but it takes no account of making {comparison.family_size} "
             f"comparisons; allowing for them, this could be chance (unadjusted {p_text(raw)})."
@@ -99,8 +117,7 @@ def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
     verdict = comparison.verdict
     change = {"better": "gain", "worse": "loss"}.get(verdict, "difference")
     if comparison.margin is None:
-        unset = f"No margin was set to say whether the {change} matters."
-        return () if verdict == "inconclusive" else say(unset)
+        return ()
     margin = say("the margin of ", margin_text(comparison.margin, metric))
     if verdict == "equivalent":
         lead = "The interval excludes 0, but all of it" if _excludes_zero(comparison) else ""

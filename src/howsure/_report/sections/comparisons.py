@@ -1,10 +1,10 @@
 """The model against its baselines: the planned comparison, then the exploratory ones."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from howsure._core.results import Note
-from howsure._core.wording import counted
 from howsure._evaluation.record import MetricComparison
 from howsure._report.charts import Dot, IntervalChart, Role
 from howsure._report.document import (
@@ -22,7 +22,9 @@ from howsure._report.lookup import Results, concern, foremost
 from howsure._report.numbers import difference_scale, margin_text, p_digits, written_difference
 from howsure._report.phrases import ADJUSTMENTS, direction, left_to_json, system_name
 from howsure._report.sections.comparison_sentences import (
+    HOLLOW,
     comparison_sentences,
+    is_hollow,
     is_unconfirmed,
     standing_words,
     standings,
@@ -47,7 +49,7 @@ def section(results: Results) -> Section | None:
     blocks = (
         Finding(comparison_finding(results)),
         _figure(results, shown),
-        Bullets(tuple(comparison_sentences(results, each) for each in shown)),
+        Bullets(tuple(comparison_sentences(results, shown))),
         _table(results, f"Planned: {results.primary.title}, the primary metric", shown, planned),
         *_exploratory(results),
     )
@@ -66,15 +68,17 @@ def exploratory_losses(results: Results) -> Text:
     """The other metrics on which a baseline wins, which the verdict must not pass over."""
     lost: dict[str, list[str]] = {}
     for each in results.overall_comparisons(results.every_metric[1:]):
-        if each.verdict == "worse":
+        if each.verdict == "worse" and not is_hollow(results, each):
             lost.setdefault(each.baseline, []).append(results.metric(each.metric).title)
     losses = [
-        say("than ", system_name(results.system(baseline)), " on ", series(titles))
+        say(system_name(results.system(baseline)), " (on ", series(titles), ")")
         for baseline, titles in lost.items()
     ]
     if not losses:
         return ()
-    return say(name(results.model.name), " is ", strong("worse"), " ", series(losses, most=3), ".")
+    return say(
+        name(results.model.name), " is ", strong("worse"), " than ", series(losses, most=3), "."
+    )
 
 
 def difference_cell(results: Results, comparison: MetricComparison) -> Noted:
@@ -91,25 +95,22 @@ def verdict_cell(results: Results, comparison: MetricComparison) -> Noted:
     elif comparison.verdict not in ("inconclusive", "equivalent") and comparison.margin is not None:
         detail = "beyond the margin" if comparison.exceeds_margin else "not shown beyond the margin"
     ranked = results.metric(comparison.metric).direction != "zero"
-    notes = (_UNCONFIRMED,) if ranked and is_unconfirmed(comparison) else ()
-    return Noted(Cell(text, say(detail)), notes)
+    notes = [_UNCONFIRMED] if ranked and is_unconfirmed(comparison) else []
+    notes += [Note("hollow", HOLLOW)] if is_hollow(results, comparison) else []
+    return Noted(Cell(text, say(detail)), tuple(notes))
 
 
 def _exploratory(results: Results) -> list[Block]:
     every = results.overall_comparisons(results.every_metric[1:])
     if not every:
         return []
-    words = [standing_words(results, each) for each in every]
-    tally = series([f"{each} in {words.count(each)}" for each in dict.fromkeys(words)], most=8)
-    opening = say(
-        f"Of {counted(len(every), 'comparison')} on the other metrics, ",
-        say(name(results.model.name), " is ", tally, "."),
-    )
-    caution = "These are exploratory: read them as leads, not as the result."
+    verdicts = Counter(each.verdict for each in every)
+    tally = series([f"{count:,} {verdict}" for verdict, count in verdicts.most_common()], most=6)
+    opening = say("These comparisons are exploratory: leads, not results. Verdicts: ", tally, ".")
     shown = foremost(every, _MOST_EXPLORATORY, concern)
     return [
         Heading(say("Other metrics")),
-        Paragraph(joined([opening, exploratory_losses(results), caution])),
+        Paragraph(joined([opening, exploratory_losses(results)])),
         _table(results, "Exploratory: the other metrics", shown, every),
     ]
 
@@ -131,13 +132,12 @@ def _table(
         column("n and method", numeric=False),
     ]
     lines = [_line(results, c, planned) for c in sorted(shown, key=lambda c: order[c.baseline])]
-    sizes = series(
-        [f"{size:,}" for size in sorted({each.family_size for each in every})], last="or"
+    reading = (
+        " minus the baseline, on the same rows. Intervals are not adjusted; p is, by "
+        f"{ADJUSTMENTS[results.evaluation.settings.adjust]} within its family of tests."
     )
     notes = [
-        say("Differences are ", name(results.model.name), " minus the baseline, on the same rows. ")
-        + say(f"p is adjusted by {ADJUSTMENTS[results.evaluation.settings.adjust]} ")
-        + say("in a family of ", sizes, "; intervals are not adjusted."),
+        say("Differences are ", name(results.model.name), reading),
         left_to_json(len(shown), len(every), "comparisons", "those least kind to the model"),
     ]
     return table(caption, columns, lines, notes)
@@ -153,7 +153,12 @@ def _line(results: Results, comparison: MetricComparison, planned: bool) -> Draf
         size,
         verdict_cell(results, comparison),
         number(p_digits(comparison.p_value)),
-        number(p_digits(comparison.p_adjusted)),
+        Cell(
+            number(p_digits(comparison.p_adjusted)),
+            number(f"family of {comparison.family_size:,}")
+            if comparison.p_value is not None
+            else (),
+        ),
         Cell(say(f"{difference.n:,}"), joined(results.method_titles([difference.method]))),
     )
     if planned:

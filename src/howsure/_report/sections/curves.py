@@ -63,7 +63,7 @@ def _finding(results: Results, roc: Sequence[Curve], prevalence: float | None) -
     system = results.system(roc[0].system) if roc else results.model
     point = roc[0].operating_point if roc else None
     if point is None or system.threshold is None:
-        opening = say("No threshold was set for ", name(system.name), ", so its scores only rank.")
+        opening = say("No threshold applies to ", name(system.name), ", so none is marked for it.")
         return joined([opening, base])
     opening = say(
         say(
@@ -90,10 +90,19 @@ def _plot(
     lines, points = [], []
     for curve in curves:
         role, at = results.system(curve.system).role, curve.operating_point
-        lines.append(Line(curve.system, curve.x, curve.y, role))
+        lines.append(Line(curve.system, *_path(curve), role))
         if at and at.x.value is not None and at.y.value is not None:
             points.append(Point(at.x.value, at.y.value, interval_of(at.x), interval_of(at.y), role))
     return Plot(title, subtitle, *axes, lines=(*lines, *chance), points=tuple(points))
+
+
+def _path(curve: Curve) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Precision moves in steps: a straight line between two of its points would flatter it."""
+    if curve.kind == "roc":
+        return curve.x, curve.y
+    starts = (0.0, *curve.x)
+    x = tuple(end for step in zip(starts, curve.x, strict=False) for end in step)
+    return x, tuple(height for height in curve.y for _ in range(2))
 
 
 def _operating_points(results: Results, roc: Sequence[Curve], precision: Sequence[Curve]) -> Table:

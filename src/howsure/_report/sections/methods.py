@@ -43,7 +43,7 @@ def _testing(results: Results) -> Text:
     settings = results.evaluation.settings
     return say(
         "Comparisons are paired: both systems are scored on the same rows. A verdict of better or "
-        "worse needs an interval that excludes 0 and an adjusted p below "
+        "worse needs an interval that excludes 0 and an adjusted p of at most "
         f"{1 - settings.confidence_level:.6g}; equivalent needs the whole interval inside a "
         f"margin. Each family of tests is adjusted on its own, by {ADJUSTMENTS[settings.adjust]}. "
         "Planned means only that the metric was listed first: this report cannot show that it "

@@ -9,7 +9,7 @@ from howsure._report.lookup import Results
 from howsure._report.numbers import written
 from howsure._report.phrases import direction, left_to_json, sample, system_name, why
 from howsure._report.tables import Draft, Entry, column, estimate_cell, table
-from howsure._report.text import Text, capitalised, joined, name, plain, say, sentence, series
+from howsure._report.text import Text, capitalised, joined, name, say, sentence, series
 
 _MOST_CHARTS = 8
 _SYSTEMS_IN_A_CHART = 6
@@ -48,7 +48,9 @@ def result_sentence(results: Results) -> Text:
     if estimate is None or estimate.value is None:
         return say(subject, " is undefined. ", why(estimate.reason if estimate else None))
     aside = "" if metric.direction == "higher" else f"; {direction(metric)}"
-    found = say(subject, " is ", written(estimate).in_full(), ", ", sample(estimate), f"{aside}.")
+    found = say(
+        subject, " is ", written(estimate).in_full(), ", ", sample(results, estimate), f"{aside}."
+    )
     return joined([found, why(estimate.reason) if estimate.low is None else ""])
 
 
@@ -91,22 +93,17 @@ def _chart(results: Results, metric: MetricInfo) -> IntervalChart:
     return IntervalChart(capitalised(metric.title), direction(metric), tuple(dots), reference)
 
 
-def thresholds_of(systems: Sequence[SystemInfo]) -> Text:
-    """`0.5`, or `0.5 for a and 0.3 for b`; nothing if no decision rests on a threshold."""
-    decided = [each for each in systems if each.threshold is not None]
-    values = {each.threshold for each in decided}
-    if len(values) == 1 and len(decided) == sum(each.role != "naive" for each in systems):
-        return say(f"{decided[0].threshold:.10g}")
-    return series([say(f"{s.threshold:.10g} for ", system_name(s)) for s in decided], most=12)
-
-
 def _thresholds(systems: Sequence[SystemInfo]) -> Text:
-    thresholds = thresholds_of(systems)
-    return thresholds and say("Scores become decisions at a threshold of ", thresholds, ".")
+    users: dict[float, list[Text]] = {}
+    for system in systems:
+        if system.threshold is not None:
+            users.setdefault(system.threshold, []).append(system_name(system))
+    each = [say(f"{value:.10g} for ", series(names)) for value, names in users.items()]
+    return say("Scores become decisions at ", joined(each, "; at "), ".") if each else ()
 
 
 def _naive(systems: Sequence[SystemInfo]) -> Text:
     last = systems[-1]
     if last.role != "naive":
         return ()
-    return say(capitalised(plain(system_name(last))), ": ", sentence(last.description))
+    return say("What the naive baseline predicts: ", sentence(last.description))

@@ -7,6 +7,7 @@ from howsure._evaluation.record import MetricComparison, MetricInfo, SliceInfo, 
 from howsure._report.lookup import Results
 from howsure._report.numbers import written, written_difference
 from howsure._report.phrases import p_clause, sample, slice_name, system_name, why
+from howsure._report.sections.comparison_sentences import is_hollow
 from howsure._report.text import Text, joined, name, number, say, series, strong
 
 
@@ -26,6 +27,7 @@ def flagged_tests(results: Results, metric: MetricInfo) -> list[SliceTest]:
 def slice_losses(results: Results) -> list[MetricComparison]:
     """Where a baseline beats the model on a slice, those on the primary metric first."""
     lost = [c for c in results.evaluation.comparisons if c.slice and c.verdict == "worse"]
+    lost = [c for c in lost if c.metric == results.primary.name or not is_hollow(results, c)]
     return sorted(lost, key=lambda c: (c.metric != results.primary.name, c.p_adjusted or 0))
 
 
@@ -38,18 +40,19 @@ def slice_finding(results: Results) -> Text:
         return say(f"No slice could be tested on {metric.title}, of {total:,} declared.")
     untested = f"{total - tested:,} more could not be tested." if total > tested else ""
     flagged = len(flagged_tests(results, metric))
-    among = f"{counted(tested, 'slice')} tested"
+    among = f"Of {counted(tested, 'slice')} tested on {metric.title}, "
     if flagged:
-        how = (
-            say(strong("weaker"), " than")
-            if metric.direction
-            else say(strong("different"), " from")
-        )
-        found = say(f"On {metric.title}, ", name(results.model.name), " is ", how)
-        return joined([say(found, f" on the other rows in {flagged:,} of {among}."), untested])
+        count = f"{flagged:,} {'is' if flagged == 1 else 'are'} "
+        return joined([say(among, count, flagged_words(metric), " the other rows."), untested])
     claim = "be weaker" if metric.direction else "differ from the other rows"
-    found = say(strong(f"No slice is shown to {claim}"), f" on {metric.title}, of {among}.")
+    found = say(
+        strong(f"No slice is shown to {claim}"), f" on {metric.title}, of {tested:,} tested."
+    )
     return joined([found, untested])
+
+
+def flagged_words(metric: MetricInfo) -> Text:
+    return say(strong("weaker"), " than") if metric.direction else say(strong("different"), " from")
 
 
 def flagged_sentence(results: Results, test: SliceTest) -> Text:
@@ -90,8 +93,15 @@ def critical_sentences(results: Results) -> list[Text]:
 
 def loss_sentence(results: Results, comparison: MetricComparison) -> Text:
     metric = results.metric(comparison.metric)
+    planned = metric.name == results.primary.name
     return say(
-        say("Where ", slice_name(comparison.slice), ", ", name(comparison.system), " is "),
+        say(
+            "Where " if planned else "Exploratory: where ",
+            slice_name(comparison.slice),
+            ", ",
+            name(comparison.system),
+            " is ",
+        ),
         say(strong("worse"), " than ", system_name(results.system(comparison.baseline))),
         say(f" on {metric.title}: ", written_difference(comparison.difference, metric).in_full()),
         say(p_clause(comparison.p_adjusted, comparison.family_size), "."),
@@ -102,13 +112,14 @@ def losses_sentences(results: Results, losses: Sequence[MetricComparison]) -> Te
     """The first loss in full, and the other slices on which there is one."""
     first = losses[0]
     _, *others = dict.fromkeys(each.slice for each in losses)
+    opening = loss_sentence(results, first)
     if not others:
-        return loss_sentence(results, first)
+        return opening
     where = series([slice_name(rows) for rows in others[:2]])
     if len(others) > 2:
         where = say(f"on {len(others):,} more slices")
     return say(
-        loss_sentence(results, first),
+        opening,
         " A baseline also wins",
         ", on this or another metric," if any(c.metric != first.metric for c in losses) else "",
         " where " if len(others) <= 2 else " ",
@@ -128,8 +139,8 @@ def other_metrics_sentence(results: Results) -> Text:
     most_first = sorted(metrics.items(), key=lambda item: -len(item[1]))
     named = [say(rows, " (", series(titles, most=3), ")") for rows, titles in most_first]
     verb = "is" if len(named) == 1 else "are"
-    lead = f"On the other metrics, {counted(len(named), 'slice')} {verb} flagged: "
-    return say(lead, series(named, most=3), ".")
+    lead = f"Exploratory: {counted(len(named), 'slice')} {verb} flagged on other metrics: "
+    return say(lead, series(named, most=2), ".")
 
 
 def _critical_sentence(results: Results, info: SliceInfo) -> Text:
@@ -139,7 +150,9 @@ def _critical_sentence(results: Results, info: SliceInfo) -> Text:
         estimate = results.estimate(metric, rows=info.slice)
         seen = say(counted(info.rows, "row"))
         if estimate and estimate.value is not None:
-            seen = say(f"{metric.title} ", written(estimate).in_full(), ", ", sample(estimate))
+            seen = say(
+                f"{metric.title} ", written(estimate).in_full(), ", ", sample(results, estimate)
+            )
         reason = why(test.reason if test else None)
         return say(subject, " ", strong("could not be tested"), ": ", seen, ". ", reason)
     unshown = "not shown to be weaker" if metric.direction else "not shown to differ"
@@ -158,7 +171,7 @@ def _against_rest(results: Results, test: SliceTest, *, picked: bool) -> Text:
         widened = estimate.model_copy(update={"low": test.low, "high": test.high})
         digits = written(widened).in_full(f", widened for {test.family_size:,} slices")
     rest = say(", against ", number(written(test.rest).value), " on the other rows")
-    return say(f"{metric.title} ", digits, ", ", sample(estimate), rest)
+    return say(f"{metric.title} ", digits, ", ", sample(results, estimate), rest)
 
 
 def _tests(results: Results, metric: MetricInfo) -> Sequence[SliceTest]:

@@ -1,8 +1,11 @@
 """Where the model is weaker: the primary metric in full, the others in brief."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from howsure._core.results import Note
+from howsure._core.wording import counted
 from howsure._evaluation.record import MetricComparison, MetricInfo, SliceInfo, SystemInfo
 from howsure._report.charts import Dot, IntervalChart, Role
 from howsure._report.document import (
@@ -34,7 +37,6 @@ from howsure._report.sections.slice_sentences import (
     flagged_tests,
     is_flagged,
     loss_sentence,
-    losses_sentences,
     other_metrics_sentence,
     slice_finding,
     slice_losses,
@@ -181,6 +183,7 @@ def _primary_table(results: Results, shown: Sequence[SliceInfo]) -> Table:
             methods_note(results, "Test against the other rows", [t.method for t in tests])
         )
         notes.append(say(f"p is adjusted by {adjustment} in a family of {tests[0].family_size:,}."))
+        notes.append(say("A slice can differ because its rows are harder or differently mixed."))
     caption = say(f"{capitalised(metric.title)} of ", name(results.model.name), " by slice")
     return table(caption, columns, lines, [joined(notes), _omitted(results, shown)])
 
@@ -211,9 +214,12 @@ def _against_baselines(results: Results, shown: Sequence[SliceInfo]) -> list[Blo
 
 
 def _other_losses(results: Results, losses: Sequence[MetricComparison]) -> list[Text]:
-    """A sentence for each other metric: its clearest loss in full, and where the rest are."""
-    by_metric = [[c for c in losses if c.metric == metric.name] for metric in results.metrics[1:]]
-    return [say("Exploratory: ", losses_sentences(results, own)) for own in by_metric if own]
+    """The clearest loss on another metric, and on how many slices each such metric has one."""
+    others = [each for each in losses if each.metric != results.primary.name]
+    counts = Counter(metric for metric, _ in dict.fromkeys((c.metric, c.slice) for c in others))
+    where = [f"{results.metric(m).title} ({counted(n, 'slice')})" for m, n in counts.most_common()]
+    tally = say("In all, a baseline wins on ", series(where, most=8), ".") if others[1:] else ()
+    return [joined([loss_sentence(results, first), tally]) for first in others[:1]]
 
 
 def _paired_table(
@@ -288,8 +294,8 @@ def _compact_table(
             estimate = results.estimate(metric, rows=info.slice)
             entry, test = estimate_cell(estimate), results.slice_test(metric, info.slice)
             if test and is_flagged(test):
-                text = say(strong(test.verdict), " ", entry.cell.text)
-                entry = replace(entry, cell=replace(entry.cell, text=text))
+                flag = Note(test.verdict, f"Flagged as {test.verdict} than the other rows.")
+                entry = Noted(replace(entry.cell, shade=2), (flag, *entry.notes))
             entries.append(entry)
             methods += [estimate.method] if estimate else []
         lines.append(_line(info, entries))

@@ -8,7 +8,7 @@ from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
 from howsure._report.sections.performance import metrics_table, result_sentence
-from howsure._report.text import Text, Words, joined, name, say, sentence, series, strong
+from howsure._report.text import Text, Words, abridged, joined, name, say, sentence, series
 
 _MOST_SYSTEMS = 5
 _MOST_FLAGGED = 2
@@ -18,9 +18,11 @@ _MOST_NOTES = 6
 
 
 def section(results: Results) -> Section:
-    topics = [gap.topic for gap in results.evaluation.not_assessed]
-    absent = fact("Not assessed", [say(joined(topics[:12], "; "), ".")] if topics else [])
-    facts = Facts((*_findings(results), *fact("Caveats", _caveats(results)), *absent))
+    topics = [abridged(gap.topic) for gap in results.evaluation.not_assessed]
+    absent = fact("Not assessed", [" ".join(map(sentence, topics[:12]))])
+    # Caveats come early, so that no run of findings can push them off the first screen.
+    caveats = fact("Caveats", _caveats(results))
+    facts = Facts((*_result(results), *caveats, *_findings(results), *absent))
     return Section("verdict", "Verdict", (Finding(_headline(results)), facts))
 
 
@@ -32,7 +34,7 @@ def summary(results: Results) -> tuple[Block, ...]:
     small_print = (*fact("Caveats", _caveats(results)), *fact("Inferred", notes))
     return (
         Finding(_headline(results)),
-        Facts(_findings(results)),
+        Facts((*_result(results), *_findings(results))),
         metrics_table(results, results.foremost_systems(_MOST_SYSTEMS), with_methods=False),
         *([Facts(small_print)] if small_print else []),
     )
@@ -43,38 +45,35 @@ def _headline(results: Results) -> Text:
     compared = comparison_finding(results) or result_sentence(results)
     if not flagged:
         return compared
-    how = strong("weaker" if results.primary.direction else "different")
-    return say(compared, " It is ", how, f" on {counted(flagged, 'slice')}.")
+    how = slices.flagged_words(results.primary)
+    return say(compared, f" On {counted(flagged, 'slice')} it is ", how, " elsewhere.")
 
 
 def _findings(results: Results) -> tuple[Fact, ...]:
     shown = results.foremost_systems(_MOST_SYSTEMS)
     compared = [c for each in shown[1:] if (c := results.comparison(results.primary, each))]
-    baselines = [comparison_sentences(results, each) for each in compared]
+    baselines = comparison_sentences(results, compared)
     if more := len(results.evaluation.systems) - len(shown):
         baselines.append(say(f"The comparisons go on with {counted(more, 'more baseline')}."))
     if losses := exploratory_losses(results):
-        baselines.append(say("Among the exploratory metrics, ", losses))
+        baselines.append(say("Exploratory: ", losses))
     critical = capped(slices.critical_sentences(results), _MOST_CRITICAL, "critical slice")
-    # With nothing to compare, the result is the headline already.
-    result = result_sentence(results) if compared else ()
     return (
-        *fact("Result", [joined([result, _decision_rule(results)])]),
         *fact("Baselines", baselines or ["None was given, so nothing says whether this is good."]),
         *fact("Slices", _slice_entries(results) if results.evaluation.slices else []),
         *fact("Critical", critical),
     )
 
 
-def _decision_rule(results: Results) -> Text:
+def _result(results: Results) -> tuple[Fact, ...]:
     positive, threshold = results.evaluation.settings.positive, results.model.threshold
     parts: list[Words] = [
-        () if positive is None else say("The positive class is ", name(positive), "."),
-        ""
-        if threshold is None
-        else f"Where a metric needs decisions, the threshold is {threshold:.10g}.",
+        # With nothing to compare, the result is the headline already.
+        result_sentence(results) if comparison_finding(results) else "",
+        "" if positive is None else say("The positive class is ", name(positive), "."),
+        "" if threshold is None else f"Decisions are made at a threshold of {threshold:.10g}.",
     ]
-    return joined(parts)
+    return fact("Result", [joined(parts)])
 
 
 def _slice_entries(results: Results) -> list[Text]:

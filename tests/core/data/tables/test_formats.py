@@ -139,7 +139,7 @@ def test_a_sheet_keeps_every_digit_and_every_type(workbook, cells):
     assert table.column("p").numbers().tolist() == [0.1234567890123456, 1e-12, 0.5, 1]
     assert table.column("day").dates().tolist() == [datetime(2024, 1, 31), None, None, None]
     assert table.column("p").locate(np.array([0, 2])) == "rows 4 and 7"
-    assert {"sheet", "header-row", "empty-rows"} <= {note.code for note in table.notes}
+    assert {"sheet", "header_row", "empty_rows"} <= {note.code for note in table.notes}
 
 
 def test_an_error_cell_is_no_missing_value(workbook, refusal):

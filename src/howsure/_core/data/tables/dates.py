@@ -63,7 +63,7 @@ def read_dates(text: pl.Series, reporter: Reporter) -> pl.Series | None:
         raise reporter.refusal(unread, "is not a date", remedy)
     if fields.select(_has_zone().any() & ~_has_zone().all()).item():
         reporter.note(
-            "time-zone", "gives a time zone for only some times; the rest are taken as UTC"
+            "time_zone", "gives a time zone for only some times; the rest are taken as UTC"
         )
     if day_first.equals(month_first):
         return day_first
@@ -91,13 +91,13 @@ def _settle_order(
         odd, order = (not_day_first, "month") if mostly_day_first else (not_month_first, "day")
         raise reporter.refusal(odd, f"has the {order} first, unlike other dates there", _USE_ISO)
     if not_day_first.any():
-        reporter.note("date-order", "has dates with the month first")
+        reporter.note("date_order", "has dates with the month first")
         return month_first
     # No country writes the month first with points.
     unclear = (day_first != month_first) & ~text.str.contains(r"^[0-9]+\.")
     if not not_month_first.any() and unclear.any():
         raise reporter.refusal(unclear, "could have the day or the month first", _USE_ISO)
-    reporter.note("date-order", "has dates with the day first")
+    reporter.note("date_order", "has dates with the day first")
     return day_first
 
 

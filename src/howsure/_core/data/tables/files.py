@@ -101,7 +101,7 @@ def _parts(found: list[Path], root: Path, name: str, sheet: str | None) -> Files
     notes = []
     if others := sorted(set(found) - set(tables)):
         skipped = listed(quoted(path.name) for path in others)
-        notes.append(Note("skipped-files", f"Skipped what is not a table in {name}: {skipped}."))
+        notes.append(Note("skipped_files", f"Skipped what is not a table in {name}: {skipped}."))
     return Files(tuple(tables), root, in_parts=True, sheet=sheet, notes=tuple(notes))
 
 

@@ -38,9 +38,9 @@ class Grid:
 def skipped_notes(name: str, unit: str, *, above: Ints, empty: Ints, repeats: Ints) -> list[Note]:
     """Notes on the places that were skipped: above the header, empty, or the header again."""
     kinds = [
-        ("header-row", "above the header", above),
-        ("empty-rows", "with nothing in it" if len(empty) == 1 else "with nothing in them", empty),
-        ("repeated-header", "with the header again", repeats),
+        ("header_row", "above the header", above),
+        ("empty_rows", "with nothing in it" if len(empty) == 1 else "with nothing in them", empty),
+        ("repeated_header", "with the header again", repeats),
     ]
     return [
         Note(code, f"Skipped {counted(len(at), unit)} of {name} {kind} ({at_places(unit, at)}).")

@@ -66,7 +66,7 @@ def join(sources: Sequence[Source], id: str) -> Join:
             if len(lacking := ids.filter(rows < 0)):
                 share = f"{len(lacking):,} of the {len(ids):,} ids in the joined files"
                 message = f"{source.name} lacks {share} ({some_ids(lacking)})."
-                notes.append(Note("unmatched-ids", message))
+                notes.append(Note("unmatched_ids", message))
     placed = [Placed(*each) for each in zip(sources, orders, indexes, strict=True)]
     return Join(placed, ids, notes)
 

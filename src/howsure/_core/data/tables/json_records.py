@@ -135,7 +135,7 @@ def _record_list(value: Any, name: str, wanted: Wanted, notes: list[Note]) -> li
                 f"{name} has lists of records under both {quoted(best[0])} and {quoted(best[1])}. "
                 "Save the one to evaluate as a file of its own."
             )
-        notes.append(Note("json-records", f"Read the records under {quoted(best[0])} in {name}."))
+        notes.append(Note("json_records", f"Read the records under {quoted(best[0])} in {name}."))
         return list(value[best[0]])
     if all(isinstance(inner, list | dict) for inner in value.values()):
         raise InputError(f"{name} is JSON, but not a list of records. {_RECORDS}")

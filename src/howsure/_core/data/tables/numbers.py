@@ -79,10 +79,10 @@ def read_numbers(text: pl.Series, in_file: DecimalCommas, reporter: Reporter) ->
         )
     values = comma.fill_null(point) if use_commas else point
     if use_commas and digits.str.contains(",", literal=True).any():
-        reporter.note("decimal-comma", "has decimal commas")
+        reporter.note("decimal_comma", "has decimal commas")
     read = digits.filter(comma.is_not_null()) if use_commas else digits
     if read.str.contains("[. ']" if use_commas else "[, ']").any():
-        reporter.note("thousands-separator", "has thousands separators")
+        reporter.note("thousands_separator", "has thousands separators")
     if percent.any():
         _check_percentages(text, values, percent, reporter)
         reporter.note("percent", "has percent signs, so 85% is read as 0.85")

@@ -106,7 +106,7 @@ class TableColumn:
         codes = self._text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         if len(errors := levels.filter(levels.is_in(_SPREADSHEET_ERRORS))):
             shown = listed(map(quoted, errors))
-            self.note("spreadsheet-error", f"has a spreadsheet's errors, read as text: {shown}")
+            self.note("spreadsheet_error", f"has a spreadsheet's errors, read as text: {shown}")
         return Texts(_frozen(codes.fill_null(-1).to_numpy()), tuple(levels.to_list()))
 
     @cached_property
