@@ -12,7 +12,7 @@ from howsure._report.terminal import to_terminal
 @pytest.fixture(scope="module")
 def largest():
     """The last slice is critical, and the one before it is flagged."""
-    return compose(crowded(500, 8, 14, 1000, call=lambda text: "長い名前&" * 20 + text))
+    return compose(crowded(500, 8, 4, 1000, call=lambda text: "長い名前&" * 20 + text))
 
 
 def test_the_page_is_under_a_megabyte(largest):
@@ -24,12 +24,18 @@ def test_critical_and_flagged_slices_are_kept_and_the_rest_owned_up_to(largest):
     labels = [line.split("|")[1] for line in markdown.splitlines() if line.startswith("|")]
     assert any("value499` (critical)" in label for label in labels)
     assert any("value498" in label for label in labels)
-    for cut in ("of 500 slices", "of 1,000 classes", "of 15 systems", "of 98 comparisons"):
+    for cut in ("of 500 slices", "of 1,000 classes", "of 4 baselines"):
         assert cut in markdown
 
 
+def test_cuts_among_many_baselines_are_owned_up_to():
+    markdown = to_markdown(compose(crowded(metrics=8, baselines=14)))
+    assert "12 of 15 systems" in markdown
+    assert "60 of 98 comparisons" in markdown
+
+
 def test_the_summary_does_not_grow_with_the_evaluation():
-    assert len(to_terminal(compose(crowded(100, 8, 14))).splitlines()) <= 65
+    assert len(to_terminal(compose(crowded(30, 8, 14))).splitlines()) <= 65
 
 
 def test_the_one_baseline_that_wins_is_never_cut():

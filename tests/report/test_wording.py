@@ -28,8 +28,9 @@ ACROSS_ZERO = (0.06, -0.002, 0.134)
         (
             compared(disagreements=31),
             "new is better than old on accuracy: +6.0 points (95% CI +1.2 to +10.4), p = 0.012. "
-            "No margin was set to say whether the gain matters. They disagree on 31 rows.",
+            "They disagree on 31 rows.",
         ),
+        (compared(), "No margin was set to say how large a difference would matter."),
         (compared(margin=0.01, exceeds_margin=True), "gain is shown to exceed the margin of 1 p"),
         (compared(margin=0.02, exceeds_margin=False), "is not shown to exceed the margin of 2 p"),
         (compared("worse", (-0.06, -0.1, -0.02)), "new is worse than old on accuracy: -6.0 points"),
@@ -88,7 +89,7 @@ def test_the_headline_leads_with_bad_news():
 def test_a_loss_on_another_metric_reaches_the_verdict():
     comparisons = [compared(), compared("worse", metric="log_loss")]
     record = evaluation(metrics=[ACCURACY, LOSS], comparisons=comparisons)
-    assert "new is worse than old on log loss" in summary_of(record)
+    assert "new is worse than old (on log loss)" in summary_of(record)
 
 
 def test_an_undefined_result_gives_its_reason():
@@ -126,7 +127,7 @@ def test_the_worst_slice_gets_the_widened_interval_and_is_within_chance():
 
 def test_a_flagged_slice_reaches_the_headline():
     summary = summary_of(sliced("weaker", "inconclusive", "untested"))
-    assert "It is weaker on 1 slice." in summary
+    assert "On 1 slice it is weaker than elsewhere." in summary
     assert "against 0.870 on the other rows, adjusted p = 0.002." in summary
     assert "1 more could not be tested" in summary
     assert "within chance" not in summary

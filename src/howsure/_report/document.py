@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from howsure._report.charts import Chart
 from howsure._report.text import Text
 
-# A cell's shade runs from 0 (none) to this.
-DARKEST_SHADE = 5
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -48,7 +45,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Cell:
-    """`detail` is the smaller second line: an interval, a unit."""
+    """`detail` is the smaller second line: an interval, a unit. `shade` runs from 0 to 5."""
 
     text: Text
     detail: Text = ()

@@ -53,9 +53,9 @@ def margin_text(margin: float, metric: MetricInfo) -> Text:
     return number(size + unit if metric.share else size)
 
 
-def rounded(value: float) -> str:
+def rounded(value: float, *, signed: bool = False) -> str:
     """A number that has no interval to guide it, to about three digits."""
-    return _digits([value], decimals(value, None, None), signed=False)[0]
+    return _digits([value], _places_alone(value), signed=signed)[0]
 
 
 def share_text(share: float) -> str:
@@ -78,10 +78,21 @@ def _written(estimate: SavedEstimate, *, scale: int, signed: bool) -> Written:
     if estimate.low is not None and estimate.high is not None:
         numbers += [estimate.low, estimate.high]
     places = _places(numbers, keep_signs=signed) - round(math.log10(scale))
-    value, *ends = _digits([each * scale for each in numbers], places, signed=signed)
+    scaled = [each * scale for each in numbers]
+    value, *ends = _digits(scaled, places, signed=signed)
+    if _is_lopsided(numbers):
+        value, *ends = (rounded(each, signed=signed) for each in scaled)
     exact = estimate.method == "exact" and estimate.low == estimate.high
     interval = "exact" if exact else " to ".join(ends)
     return Written(value, interval, level, " points" if scale == 100 else "")
+
+
+def _is_lopsided(numbers: list[float]) -> bool:
+    """Whether one end is so far off that rounding to suit it would wipe out the value."""
+    if len(numbers) == 1:
+        return False
+    value, low, high = numbers
+    return high - low >= 10 and min(value - low, high - value) < (high - low) / 50
 
 
 def _places(numbers: list[float], *, keep_signs: bool) -> int:
@@ -91,7 +102,7 @@ def _places(numbers: list[float], *, keep_signs: bool) -> int:
         # `decimals` stops at whole numbers, but a wide interval blurs the tens and hundreds too.
         places = decimals(value, *ends) or min(0, 2 - math.floor(math.log10(width)))
     else:
-        places = decimals(value, None, None)
+        places = _places_alone(value)
     if abs(value) <= 1 and width < 10:
         places = max(places, 3)
     # Which side of 0 an end lies on decides a verdict, so it is worth a digit or two.
@@ -100,13 +111,19 @@ def _places(numbers: list[float], *, keep_signs: bool) -> int:
     return places
 
 
+def _places_alone(value: float) -> int:
+    if _PLAIN_RANGE[1] <= abs(value) < math.inf:
+        return 2 - math.floor(math.log10(abs(value)))
+    return decimals(value, None, None)
+
+
 def _digits(numbers: list[float], places: int, *, signed: bool) -> list[str]:
     largest = min(max(map(abs, numbers)), 1e308)
     exponent = math.floor(math.log10(max(largest, 1e-300))) if largest else 0
     places = min(places, _MOST_DIGITS - exponent)
     if largest == 0 or _PLAIN_RANGE[0] <= largest < _PLAIN_RANGE[1]:
         return [_fixed(each, places, signed) for each in numbers]
-    places = max(places + exponent, 1) if places else 2
+    places = max(places + exponent, 1)
     return [f"{_fixed(each / 10.0**exponent, places, signed)}e{exponent}" for each in numbers]
 
 

@@ -1,6 +1,9 @@
 """Dots with interval bars: a label at the left of each, and its value at the right."""
 
-from howsure._report.charts import IntervalChart
+from collections.abc import Sequence
+from statistics import median_high
+
+from howsure._report.charts import Dot, IntervalChart
 from howsure._report.drawing import marks
 from howsure._report.drawing.marks import Spec, fitted, labels, pixels, rules, text_width
 from howsure._report.drawing.scale import Scale
@@ -17,8 +20,7 @@ def interval_spec(chart: IntervalChart, width: int) -> Spec:
     left = max([44, *map(text_width, names)]) + _GAP
     # Charts that stand side by side line up, unless a value is unusually long.
     right = width - max([54, *(text_width(dot.remark) for dot in dots)]) - _GAP / 2
-    values = [value for dot in dots for value in (dot.value, dot.low, dot.high)]
-    x = Scale.around([*values, chart.reference, *(chart.band or ())], left, max(right, left + 40))
+    x = Scale.around(_extent(chart), left, max(right, left + 40))
     layers = [*marks.heading(chart.title, chart.subtitle, width), *_backdrop(chart, x, bottom)]
     if chart.full_width:
         guides = [{"x": x.start, "x2": x.end, "y": y, "y2": y} for y in rows]
@@ -40,10 +42,37 @@ def interval_spec(chart: IntervalChart, width: int) -> Spec:
         layers += [
             rules(bars, colour, strokeWidth=2),
             marks.markers(centres, role),
+            *_arrowheads([(dot, y) for dot, _, y in own], x, colour),
             labels([{"text": name, "x": 0, "y": y} for _, name, y in own], color=ink),
             labels(remarks, align="right", color=ink),
         ]
     return marks.chart(width, bottom + _AXIS_HEIGHT, layers)
+
+
+def _extent(chart: IntervalChart) -> list[float]:
+    """What the axis must hold. A tiny slice's interval may not squeeze all the others to dots."""
+    anchors = [chart.reference, *(chart.band or ()), *(dot.value for dot in chart.dots)]
+    held = [each for each in anchors if each is not None]
+    bars = [(d.low, d.high) for d in chart.dots if d.low is not None and d.high is not None]
+    widths = [high - low for low, high in bars if high > low]
+    if not held or not widths:
+        return held
+    reach = max(4 * median_high(widths), max(held) - min(held))
+    lowest, highest = min(held) - reach, max(held) + reach
+    return held + [min(max(end, lowest), highest) for bar in bars for end in bar]
+
+
+def _arrowheads(dots: Sequence[tuple[Dot, int]], x: Scale, colour: str) -> list[Spec]:
+    """Marks the bars that go on beyond the axis."""
+    ends = {
+        "left": [{"x": x.start, "y": y} for d, y in dots if d.low is not None and d.low < x.low],
+        "right": [{"x": x.end, "y": y} for d, y in dots if d.high is not None and d.high > x.high],
+    }
+    mark = {"type": "point", "filled": True, "opacity": 1, "size": 70, "color": colour}
+    return [
+        marks.layer(mark | {"shape": f"triangle-{side}"}, at, x=pixels("x"), y=pixels("y"))
+        for side, at in ends.items()
+    ]
 
 
 def _rows(chart: IntervalChart, width: int) -> tuple[list[int], list[Spec], int]:

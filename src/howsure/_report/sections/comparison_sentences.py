@@ -20,7 +20,7 @@ _STANDINGS = {
     "unranked": ("not shown to be closer to 0", "than"),
     "untested": ("not comparable", "with"),
 }
-HOLLOW = "On this metric a fixed answer can be perfect or hopeless, so this says little."
+HOLLOW = "That says little: a fixed answer gets its score on this metric by construction."
 
 
 def standing(results: Results, comparison: MetricComparison) -> str:

@@ -47,7 +47,7 @@ def section(results: Results) -> Section | None:
     names = {system.name for system in results.systems}
     shown = [each for each in planned if each.baseline in names]
     blocks = (
-        Finding(comparison_finding(results)),
+        Finding(comparison_finding(results, planned)),
         _figure(results, shown),
         Bullets(tuple(comparison_sentences(results, shown))),
         _table(results, f"Planned: {results.primary.title}, the primary metric", shown, planned),
@@ -56,9 +56,9 @@ def section(results: Results) -> Section | None:
     return Section("comparisons", "Comparisons", blocks)
 
 
-def comparison_finding(results: Results) -> Text:
+def comparison_finding(results: Results, planned: Sequence[MetricComparison]) -> Text:
     """Where the model stands on the primary metric; nothing if it was compared with nothing."""
-    where = standings(results, results.overall_comparisons([results.primary]))
+    where = standings(results, planned)
     return where and say(
         f"On {results.primary.title}, ", name(results.model.name), " is ", where, "."
     )

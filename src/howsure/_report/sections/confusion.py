@@ -1,13 +1,13 @@
 """Which classes the model mistakes for which."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import ClassScores, Confusion, ConfusionCell
 from howsure._report.charts import Dot, IntervalChart
 from howsure._report.document import (
-    DARKEST_SHADE,
     Block,
     Cell,
     Figure,
@@ -26,6 +26,8 @@ from howsure._report.text import Text, joined, name, number, say
 _LARGEST_MATRIX = 12
 _MOST_CLASSES = 20
 _MOST_MISTAKES = 15
+# Close together at the low end, so that rare mistakes still show beside the diagonal.
+_SHADE_STEPS = (0.01, 0.03, 0.1, 0.3, 0.6)
 
 
 def section(results: Results) -> Section | None:
@@ -80,20 +82,24 @@ def _matrix(results: Results, confusion: Confusion) -> Table:
     shown = answers[: _LARGEST_MATRIX + 2]
     cells = {(cell.truth, cell.predicted): cell for cell in confusion.cells}
 
+    roomy = len(truths) <= 4
+
     def entry(cell: ConfusionCell | None) -> Cell:
         if cell is None:
             return count_cell(0)
-        share = number(share_text(cell.share)) if len(truths) <= 4 else ()
-        # On a square-root scale the rare mistakes still show beside the diagonal.
-        shade = round(DARKEST_SHADE * math.sqrt(min(max(cell.share, 0), 1)))
+        share = number(share_text(cell.share)) if roomy else ()
+        shade = bisect(_SHADE_STEPS, cell.share)
         return Cell(count_cell(cell.rows).text, share, shade)
 
     rows = [
         Row((Cell(name(truth)), *(entry(cells.get((truth, answer))) for answer in shown)))
         for truth in truths
     ]
-    columns = [column("True class", numeric=False), *(column(_answer(each)) for each in shown)]
-    reading = "Each row is a true class and each column a prediction; shares are of the row."
+    columns = [
+        column("True class", numeric=False),
+        *(column(_answer(each), "predicted" * roomy) for each in shown),
+    ]
+    reading = "Each row is a true class and each column a prediction; darker is more of the row."
     omitted = left_to_json(len(shown), len(answers), "predicted classes")
     note = Footnote("", joined([reading, _counting_note(results), omitted]))
     caption = say("Confusion matrix of ", name(confusion.system))

@@ -41,12 +41,12 @@ def _classes(evaluation: Evaluation) -> Text:
     if not classes:
         return ()
     weighted = " Shares allow for the sampling weights." if evaluation.design.weight else ""
+    if len(classes) > 2 and len({(each.rows, each.share) for each in classes}) == 1:
+        return say(f"{len(classes):,} classes of {counted(classes[0].rows, 'row')} each.")
     if len(classes) <= _MOST_CLASSES:
         each_class = [described(each.name, each.rows, each.share) for each in classes]
         return say(series(each_class, _MOST_CLASSES), f".{weighted}")
     smallest, *_, largest = sorted(classes, key=lambda each: each.rows)
-    if smallest.rows == largest.rows:
-        return say(f"{len(classes):,} classes of {counted(largest.rows, 'row')} each.")
     ends = [described(each.name, each.rows, each.share) for each in (smallest, largest)]
     return say(f"{len(classes):,} classes, from ", joined(ends, " to "), f".{weighted}")
 

@@ -5,7 +5,7 @@ from howsure._report.document import Block, Fact, Facts, Finding, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import capped, fact, left_out_sentences, slice_name
 from howsure._report.sections import slice_sentences as slices
-from howsure._report.sections.comparison_sentences import comparison_sentences
+from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
 from howsure._report.sections.performance import metrics_table, result_sentence
 from howsure._report.text import Text, Words, abridged, joined, name, say, sentence, series
@@ -40,9 +40,15 @@ def summary(results: Results) -> tuple[Block, ...]:
     )
 
 
+def _standing(results: Results) -> Text:
+    """Beating a recall of 0 makes no headline."""
+    planned = results.overall_comparisons([results.primary])
+    return comparison_finding(results, [each for each in planned if not is_hollow(results, each)])
+
+
 def _headline(results: Results) -> Text:
     flagged = len(slices.flagged_tests(results, results.primary))
-    compared = comparison_finding(results) or result_sentence(results)
+    compared = _standing(results) or result_sentence(results)
     if not flagged:
         return compared
     how = slices.flagged_words(results.primary)
@@ -68,8 +74,8 @@ def _findings(results: Results) -> tuple[Fact, ...]:
 def _result(results: Results) -> tuple[Fact, ...]:
     positive, threshold = results.evaluation.settings.positive, results.model.threshold
     parts: list[Words] = [
-        # With nothing to compare, the result is the headline already.
-        result_sentence(results) if comparison_finding(results) else "",
+        # With no comparison to lead with, the result is the headline already.
+        result_sentence(results) if _standing(results) else "",
         "" if positive is None else say("The positive class is ", name(positive), "."),
         "" if threshold is None else f"Decisions are made at a threshold of {threshold:.10g}.",
     ]
