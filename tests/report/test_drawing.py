@@ -55,3 +55,9 @@ def test_users_text_enters_a_spec_only_as_data():
 def test_a_chart_of_undefined_values_still_draws():
     chart = IntervalChart("Title", "", (Dot("a", None, None, None, "undefined"),))
     assert "undefined" in BeautifulSoup(to_svg(chart, 344), "html.parser").text
+
+
+def test_a_value_without_an_interval_gets_words_and_no_dot():
+    layers = drawn(Dot("sure", 0.7, 0.6, 0.8, "0.700"), Dot("unsure", 0, None, None, "0.000"))
+    assert len(values(layers, type="point")) == 1
+    assert {"no interval", "0.000"} <= {each["text"] for each in values(layers, type="text")}

@@ -13,6 +13,7 @@ from howsure._report.text import Span, Text, Words, number, say, sentence
 
 # A warning with more wordings than this in one table is given once, by example.
 _MOST_WORDINGS = 2
+_BY_EXAMPLE = "(That is the first case; the figures vary from row to row.)"
 _LAST_RESORT = "There is a further note on this number in the JSON report."
 
 
@@ -108,7 +109,7 @@ def _footnotes(notes: Iterable[Note]) -> tuple[dict[Note, str], list[Footnote]]:
         for note in wordings:
             message = sentence(note.message)
             if len(wordings) > _MOST_WORDINGS:
-                message = f"The figures vary from row to row; for the first: {wordings[0].message}"
+                message = f"{sentence(wordings[0].message)} {_BY_EXAMPLE}"
             if message not in letters and len(letters) >= len(ascii_lowercase) - 1:
                 message = _LAST_RESORT
             if message not in letters:

@@ -1,6 +1,8 @@
 """Dots with interval bars: a label at the left of each, and its value at the right."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 from statistics import median_high
 
 from howsure._report.charts import Dot, IntervalChart
@@ -14,7 +16,10 @@ _GAP = 12
 
 
 def interval_spec(chart: IntervalChart, width: int) -> Spec:
-    dots = chart.dots
+    # A bare dot would look like the surest value of all.
+    bare = [dot.value is not None and dot.low is None for dot in chart.dots]
+    dots = [replace(d, value=None) if b else d for d, b in zip(chart.dots, bare, strict=True)]
+    chart = replace(chart, dots=tuple(dots))
     rows, groups, bottom = _rows(chart, width)
     names = [fitted(dot.label, width * 0.36) for dot in dots]
     left = max([44, *map(text_width, names)]) + _GAP
@@ -25,6 +30,8 @@ def interval_spec(chart: IntervalChart, width: int) -> Spec:
     if chart.full_width:
         guides = [{"x": x.start, "x2": x.end, "y": y, "y2": y} for y in rows]
         layers.append(rules(guides, marks.GRID, strokeDash=[1, 2]))
+    unsure = [{"text": "no interval", "x": left + 4, "y": y} for y in compress(rows, bare)]
+    layers.append(labels(unsure, color=marks.QUIET, fontSize=11))
     layers.append(labels(groups, fontWeight="bold", color=marks.QUIET))
     for role, colour in marks.COLOURS.items():
         own = [each for each in zip(dots, names, rows, strict=True) if each[0].role == role]

@@ -90,7 +90,13 @@ def _chart(results: Results, metric: MetricInfo) -> IntervalChart:
         if (found := results.estimate(metric, system))
     ]
     reference = 0 if metric.direction == "zero" else None
-    return IntervalChart(capitalised(metric.title), direction(metric), tuple(dots), reference)
+    return IntervalChart(
+        capitalised(metric.title),
+        direction(metric),
+        tuple(dots),
+        reference,
+        full_width=len(results.metrics) == 1,
+    )
 
 
 def _thresholds(systems: Sequence[SystemInfo]) -> Text:
