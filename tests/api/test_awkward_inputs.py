@@ -1,0 +1,125 @@
+"""Tiny, constant and extreme inputs give a sound result or an InputError, and nothing else."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import CASES, DESIGNS, design, name_of, numbers, sample
+
+import howsure as hs
+
+TEXTBOOK = [
+    "wald",
+    "wilson",
+    "clopper-pearson",
+    "delong",
+    "mcnemar-exact",
+    "bootstrap",
+    "bca",
+    "permutation",
+]
+FLAWS = ["one class", "constant", "perfect", "all wrong", "coarse", "huge", "tiny", "twins"]
+
+
+def spoiled(rows, task, flaw):
+    truth, model = rows.truth, rows.model
+    if flaw == "one class" and truth is not None:
+        return replace(rows, truth=np.full_like(truth, truth[0]))
+    if flaw == "constant":
+        return replace(rows, model=model[np.zeros(len(model), int)])
+    if flaw == "twins":
+        return replace(rows, baseline=model)
+    if flaw in ("perfect", "all wrong") and truth is not None:
+        answers = truth if flaw == "perfect" else (truth + 1) % (2 if task == "binary" else 4)
+        return replace(rows, model=np.eye(4)[answers] if task == "multiclass" else answers * 1.0)
+    if flaw == "coarse" and task != "multiclass":
+        return replace(rows, model=model.round(), baseline=rows.baseline.round())
+    if flaw in ("huge", "tiny") and task in ("regression", "scores"):
+        unit = 1e20 if flaw == "huge" else 1e-60
+        truth = None if truth is None else truth * unit
+        return replace(rows, truth=truth, model=model * unit, baseline=rows.baseline * unit)
+    return rows
+
+
+def check(estimate, span, is_default):
+    value, low, high = numbers(estimate)
+    for number in (value, low, high, estimate.effective_n):
+        assert number is None or (isinstance(number, float) and math.isfinite(number))
+    assert (low is None) == (high is None) == bool(estimate.reason)
+    assert value is not None or low is None
+    assert value is None or span[0] <= value <= span[1]
+    if low is not None:
+        assert low <= high
+        if is_default:
+            assert span[0] <= low <= value <= high <= span[1]
+            assert low < high or not math.isfinite(span[1] - span[0])
+    assert "nan" not in str(estimate).split()
+
+
+def check_comparison(result, span, is_default):
+    check(result.difference, (span[0] - span[1], span[1] - span[0]), is_default)
+    low, high = result.difference.low, result.difference.high
+    assert result.p_value is None or 0 < result.p_value <= 1
+    if low is None:
+        assert result.verdict == "inconclusive"
+    elif abs(result.p_value - 0.05) > 1e-9:
+        assert (low > 0 or high < 0) == (result.p_value <= 0.05)
+    assert result.rows_needed is None or result.rows_needed > result.difference.n
+    assert str(result)
+
+
+@pytest.mark.parametrize("case", CASES, ids=name_of)
+@settings(max_examples=40)
+@given(
+    n=st.sampled_from([1, 2, 3, 4, 5, 8, 13, 40]),
+    seed=st.integers(0, 99),
+    flaws=st.lists(st.sampled_from(FLAWS), max_size=2, unique=True),
+    parts=st.sampled_from(DESIGNS),
+    lopsided=st.booleans(),
+    method=st.just("auto") | st.sampled_from(TEXTBOOK),
+    margin=st.sampled_from([None, 0, 0.1]),
+)
+def test_any_rows_give_a_sound_result(case, n, seed, flaws, parts, lopsided, method, margin):
+    rows, options = sample(*case, n=n, seed=seed), design(parts, n, seed)
+    for flaw in flaws:
+        rows = spoiled(rows, case[0], flaw)
+    if lopsided and "sample_weight" in options:
+        options["sample_weight"] **= 20
+    options |= {"method": method, "n_resamples": 100}
+    # The default method fits all of these rows; a named one may be refused.
+    with suppress(*[hs.InputError] * (method != "auto")):
+        check(rows.estimate(**options), rows.bounds, method == "auto")
+    with suppress(*[hs.InputError] * (method != "auto")):
+        check_comparison(rows.compare(margin=margin, **options), rows.bounds, method == "auto")
+
+
+@pytest.mark.parametrize("metric", ["mae", "rmse", "bias", "mse", "r2"])
+@pytest.mark.parametrize("unit", [1e-40, 1e40])
+def test_a_change_of_unit_only_rescales_the_result(metric, unit):
+    rows = sample("regression", metric)
+    factor = unit ** {"mse": 2, "r2": 0}.get(metric, 1)
+    scaled = replace(
+        rows, truth=rows.truth * unit, model=rows.model * unit, baseline=rows.baseline * unit
+    )
+    assert np.divide(numbers(scaled.estimate()), factor) == pytest.approx(numbers(rows.estimate()))
+    assert scaled.compare().p_value == pytest.approx(rows.compare().p_value)
+
+
+def test_a_large_offset_does_not_swamp_the_spread():
+    scores = sample("scores", "mean").model
+    shifted = np.subtract(numbers(hs.estimate_mean(scores + 1e9)), 1e9)
+    assert shifted == pytest.approx(numbers(hs.estimate_mean(scores)), abs=1e-4)
+
+
+@pytest.mark.parametrize("case", CASES, ids=name_of)
+@pytest.mark.parametrize("level", [0.5, 1 - 1e-12])
+def test_extreme_levels_give_a_sound_result(case, level):
+    rows = sample(*case, n=16)
+    for parts in ((), ("groups", "sample_weight")):
+        options = design(parts, 16) | {"confidence_level": level}
+        check(rows.estimate(**options), rows.bounds, is_default=True)
+        assert str(rows.compare(**options))
