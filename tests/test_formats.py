@@ -1,0 +1,125 @@
+"""Saved reports: those of earlier versions still open, and the published schema is true.
+
+The files in formats/ stand for reports on users' disks. Add to them; never regenerate them.
+Run this file as a script to write the schema again.
+"""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pytest
+
+import howsure as hs
+from howsure._evaluation.record import Evaluation
+from howsure._evaluation.stored import FORMAT
+
+SAVED = Path(__file__).parent / "formats"
+DOCS = Path(__file__).parents[1] / "docs"
+SCHEMA = DOCS / "report.schema.json"
+every_file = pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda p: p.name)
+
+
+def read(path):
+    return json.loads(path.read_text("utf-8"))
+
+
+def current_schema():
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | Evaluation.model_json_schema(mode="serialization")
+
+
+def leaves(value, place=()):
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(each, (*place, key))
+    else:
+        yield place, value
+
+
+def test_the_current_format_has_a_saved_example():
+    assert read(SAVED / f"report-{FORMAT}.json")["format"] == FORMAT
+
+
+@every_file
+def test_a_saved_report_opens_whole(path):
+    assert set(leaves(read(path))) <= set(leaves(hs.load(path).to_dict()))
+
+
+@every_file
+@pytest.mark.parametrize("ending", [".html", ".md"])
+def test_a_saved_report_is_drawn(path, ending, tmp_path):
+    report, page = hs.load(path), tmp_path / f"page{ending}"
+    report.save(page)
+    saved = read(path)
+    value = f"{saved['estimates'][0]['value']:.2f}"
+    for text in (page.read_text("utf-8"), repr(report)):
+        assert saved["title"] in text
+        assert value in text
+
+
+def test_a_saved_binary_report_gives_its_numbers():
+    report = hs.load(SAVED / "report-1.json")
+    accuracy = report.estimate("accuracy")
+    assert (accuracy.value, accuracy.n, accuracy.n_groups) == (0.85, 120, 40)
+    assert report.estimate("accuracy", system="old").value == 0.7
+    assert report.estimate("accuracy", slice="site=south").value == 0.75
+    comparison = report.comparison("accuracy")
+    assert comparison.difference.value == pytest.approx(0.15)
+    assert (comparison.verdict, comparison.margin) == ("better", 0.02)
+
+
+def test_a_saved_regression_report_gives_its_numbers():
+    report = hs.load(SAVED / "report-1-regression.json")
+    assert report.estimate("mae").value == 1.25
+    assert report.estimate("bias").value == 0.25
+
+
+def test_the_published_schema_is_the_records():
+    jsonschema.Draft202012Validator.check_schema(read(SCHEMA))
+    assert read(SCHEMA) == current_schema(), "Write it again: python tests/test_formats.py"
+
+
+def test_the_manual_names_every_key_of_a_report():
+    named = set(re.findall(r"`(\w+)`", (DOCS / "report-format.md").read_text("utf-8")))
+    assert set(Evaluation.model_fields) <= named
+
+
+@every_file
+def test_a_saved_report_fits_the_schema(path):
+    jsonschema.validate(read(path), read(SCHEMA))
+
+
+@pytest.mark.parametrize(
+    "roles",
+    [
+        {"label": "y", "model": "p", "baselines": "hard", "group": "g", "weight": "w"},
+        {"label": "kind", "model": "guess", "stratum": "site"},
+        {"label": "w", "model": "p", "time": "g"},
+        {"model": "p", "baselines": "hard", "task": "scores", "margin": 0.1},
+    ],
+    ids=["binary", "multiclass", "regression", "scores"],
+)
+def test_a_new_report_is_strict_json_that_fits_the_schema(roles, tmp_path):
+    random = np.random.default_rng(0)
+    table = {
+        "y": random.integers(2, size=60),
+        "hard": np.zeros(60, int),  # Its precision is undefined, and its log loss infinite.
+        "p": random.random(60),
+        "w": 1 + random.random(60),
+        "g": np.arange(60) // 2,
+        "site": ["a", "b"] * 30,
+        "kind": random.choice(list("xyz"), 60),
+        "guess": random.choice(list("xyz?"), 60),
+    }
+    report, path = hs.evaluate(table, slices="site", **roles), tmp_path / "report.json"
+    report.save(path)
+    saved = json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)
+    jsonschema.validate(saved, read(SCHEMA))
+    assert saved == report.to_dict() == hs.load(path).to_dict()
+
+
+if __name__ == "__main__":
+    SCHEMA.write_text(json.dumps(current_schema(), indent=1) + "\n", "utf-8")
