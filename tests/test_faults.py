@@ -263,7 +263,7 @@ def test_limits_on_ten_rows_stay_under_one(metric):
 
 
 def slice_tests(right, part, **options):
-    table = {"right": right, "part": part, **{k: options[k] for k in options}}
+    table = {"right": right, "part": part, **options}
     named = {k: k for k in options}
     report = hs.evaluate(
         table, model="right", task="scores", better="higher", slices="part", **named

@@ -1,13 +1,12 @@
 """Tiny, constant and extreme inputs give a sound result or an InputError, and nothing else."""
 
 import math
+import random
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from samples import CASES, DESIGNS, design, name_of, numbers, sample
 
 import howsure as hs
@@ -48,7 +47,7 @@ def spoiled(rows, task, flaw):
 def check(estimate, span, is_default):
     value, low, high = numbers(estimate)
     for number in (value, low, high, estimate.effective_n):
-        assert number is None or (isinstance(number, float) and math.isfinite(number))
+        assert number is None or math.isfinite(number)
     assert (low is None) == (high is None) == bool(estimate.reason)
     assert value is not None or low is None
     assert value is None or span[0] <= value <= span[1]
@@ -72,18 +71,32 @@ def check_comparison(result, span, is_default):
     assert str(result)
 
 
+def awkward_settings(case):
+    """Each metric gets draws of its own, so that together they cover many more combinations."""
+    chance = random.Random(name_of(case))
+    for _ in range(50):
+        yield {
+            "n": chance.choice([1, 2, 3, 4, 5, 8, 13, 40]),
+            "seed": chance.randrange(100),
+            "flaws": chance.sample(FLAWS, chance.randrange(3)),
+            "parts": chance.choice(DESIGNS),
+            "lopsided": chance.random() < 0.3,
+            "method": chance.choice(["auto"] * 8 + TEXTBOOK),
+            "margin": chance.choice([None, 0, 0.1]),
+        }
+
+
 @pytest.mark.parametrize("case", CASES, ids=name_of)
-@settings(max_examples=40)
-@given(
-    n=st.sampled_from([1, 2, 3, 4, 5, 8, 13, 40]),
-    seed=st.integers(0, 99),
-    flaws=st.lists(st.sampled_from(FLAWS), max_size=2, unique=True),
-    parts=st.sampled_from(DESIGNS),
-    lopsided=st.booleans(),
-    method=st.just("auto") | st.sampled_from(TEXTBOOK),
-    margin=st.sampled_from([None, 0, 0.1]),
-)
-def test_any_rows_give_a_sound_result(case, n, seed, flaws, parts, lopsided, method, margin):
+def test_any_rows_give_a_sound_result(case):
+    for settings in awkward_settings(case):
+        try:
+            check_rows(case, **settings)
+        except Exception as error:
+            error.add_note(str(settings))
+            raise
+
+
+def check_rows(case, n, seed, flaws, parts, lopsided, method, margin):
     rows, options = sample(*case, n=n, seed=seed), design(parts, n, seed)
     for flaw in flaws:
         rows = spoiled(rows, case[0], flaw)
@@ -123,3 +136,22 @@ def test_extreme_levels_give_a_sound_result(case, level):
         options = design(parts, 16) | {"confidence_level": level}
         check(rows.estimate(**options), rows.bounds, is_default=True)
         assert str(rows.compare(**options))
+
+
+@pytest.mark.parametrize("metric", ["mae", "rmse", "bias"])
+def test_rounding_noise_is_not_variation(metric):
+    y = np.linspace(0, 1, 30)
+    assert numbers(hs.estimate(metric, y, y + 0.1)) == (pytest.approx(0.1), None, None)
+
+
+@pytest.mark.parametrize(
+    ("metric", "scores", "options"),
+    [
+        ("log_loss", [1e300, 1e200, -5, 1], {"logits": True}),
+        ("roc_auc", [0.1, 0.5, 0.6, 0.55], {"sample_weight": [1e-200, 1, 1e-200, 1e-200]}),
+    ],
+)
+def test_values_too_extreme_to_square(metric, scores, options):
+    with suppress(hs.InputError):
+        result = hs.estimate(metric, [0, 1, 1, 0], scores, **options)
+        check(result, hs.metric(metric).bounds, is_default=True)

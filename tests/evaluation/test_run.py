@@ -55,6 +55,12 @@ def test_the_task_and_its_usual_metrics_follow_from_the_values(y, output, task, 
     assert (report.to_dict()["task"], names(report, "metrics")) == (task, metrics.split())
 
 
+def test_counts_with_small_predictions_are_pointed_to_regression():
+    table = {"y": [0, 0, 1, 2, 0, 3], "p": [0.1, 0.3, 0.8, 0.9, 0.2, 0.7]}
+    with pytest.raises(hs.InputError, match="regression"):
+        hs.evaluate(table, label="y", model="p")
+
+
 def test_ratings_could_be_classes_or_a_quantity():
     table = {"y": [1, 2, 3, 4, 5], "p": [1, 2, 3, 5, 3]}
     with pytest.raises(hs.InputError, match="task="):

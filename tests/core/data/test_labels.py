@@ -111,3 +111,8 @@ def test_an_answer_that_is_no_class_is_wrong_for_every_metric():
         result = hs.estimate(metric, y, predicted)
         assert result.value == 0.5
         assert "unknown_labels" in codes(result)
+
+
+def test_a_frames_own_names_outrank_the_order_of_labels():
+    matrix = pl.DataFrame({"a": [0.9, 0.1], "b": [0.1, 0.9]})
+    assert hs.estimate("accuracy", ["a", "b"], matrix, labels=["b", "a"]).value == 1

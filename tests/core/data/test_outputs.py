@@ -89,6 +89,7 @@ def test_a_column_may_be_for_a_class_without_rows():
         ([*"abb"], {"labels": [*"ab"]}, "3 columns"),
         ([0, 1, 2], {"threshold": 0.4}, "threshold"),
         ([1, 5, 5], {}, "labels="),
+        ([1, 2, 2], {}, "labels="),
     ],
 )
 def test_a_matrix_that_does_not_fit_the_classes_is_refused(y, options, message):
