@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
+from samples import DESIGNS, design, sample
 from scipy import stats
 
 from howsure._core.inference.interval import Interval, symmetric, t_for, two_sided
-from samples import DESIGNS, design, sample
 
 FREEDOMS = [1, 2, 3, 4.6, 7, 9, 30, np.inf]
 
