@@ -63,7 +63,7 @@ def estimate_mean(scores: Values, **options: Unpack[Options]) -> Estimate:
     """The mean of one ready-made score per item. Give `bounds` if the scale has them.
 
     >>> print(estimate_mean([5] * 36 + [4] * 3 + [2], bounds=(1, 5)))
-    4.85 (95% CI 4.47 to 4.96), n = 40, pseudo-row
+    4.85 (95% CI 4.46 to 4.96), n = 40, pseudo-row
     """
     return _estimate(CATALOGUE["mean"], None, {"scores": scores}, options)
 
@@ -112,6 +112,7 @@ def _compare(
 ) -> Comparison:
     inference, margin = inference_from(options), checks.margin(margin)
     metric, (model, baseline), predictions = _measured(metric, y_true, systems, options)
+    checks.margin_fits(margin, metric.title, model.bounds)
     tested = paired_test(model, baseline, metric.direction, inference)
     tested = replace(tested, difference=_with_input_notes(tested.difference, predictions))
     return tested.judged(tested.p_value, margin)

@@ -115,7 +115,9 @@ def _system(
     if kind != "classes" or array.ndim != 2:
         return SystemColumns(name, [ArrayColumn(array, name)], threshold=threshold)
     headers = getattr(values, "column_names", None) or getattr(values, "columns", None)
-    names = classes or (None if headers is None else [str(header) for header in headers])
+    names = None if headers is None else [str(header) for header in headers]
+    if classes and (names is None or set(names) != set(classes)):
+        names = classes
     if names is not None and len(names) != array.shape[1]:
         raise InputError(f"{name} has {array.shape[1]} columns, but labels names {len(names)}.")
     columns = [ArrayColumn(column, f"column {i} of {name}") for i, column in enumerate(array.T)]

@@ -30,7 +30,10 @@ class Report:
 
     __module__ = "howsure"
 
-    def __init__(self, evaluation: Evaluation, inputs: Iterable[Path] = ()) -> None:
+    def __init__(
+        self, evaluation: Evaluation, inputs: Iterable[Path] = (), metrics: Iterable[Metric] = ()
+    ) -> None:
+        self._metrics = tuple(metrics)
         self._evaluation = evaluation
         self._inputs = tuple(path.absolute() for path in inputs)
 
@@ -44,7 +47,7 @@ class Report:
             for each in self._evaluation.estimates
             if each.metric == name and each.slice == conditions
         }
-        return _restored(found[_chosen("system", system, list(found))])
+        return _restored(found[self._system("system", system, list(found))])
 
     def comparison(
         self, metric: MetricLike, baseline: str | None = None, slice: SliceLike = None
@@ -58,7 +61,7 @@ class Report:
         }
         if not found:
             raise InputError("This report has no baseline to compare the model with.")
-        saved = found[_chosen("baseline", baseline, list(found))]
+        saved = found[self._system("baseline", baseline, list(found))]
         parts = {field.name: getattr(saved, field.name) for field in fields(Comparison)}
         return replace(Comparison(**parts), difference=_restored(saved.difference))
 
@@ -87,10 +90,12 @@ class Report:
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's style and the notebook's leave each other alone."""
+        # Without a base, the page's own links would lead to the notebook.
+        page = self._rendered(".html").replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
             f'<iframe sandbox title="{html.escape(self._evaluation.title)}" '
             'style="width:100%;height:45rem;border:0;background:white" '
-            f'srcdoc="{html.escape(self._rendered(".html"))}"></iframe>'
+            f'srcdoc="{html.escape(page)}"></iframe>'
         )
 
     def _rendered(self, ending: str) -> str:
@@ -104,11 +109,38 @@ class Report:
 
         return to_html(compose(self._evaluation))
 
-    def _metric(self, metric: MetricLike) -> str:
+    def _system(self, what: str, wanted: str | None, known: Sequence[str]) -> str:
+        last = self._evaluation.systems[-1]
+        if wanted == last.name and last.role == "naive" and wanted not in known:
+            raise InputError(
+                "The naive baseline is followed into slices only if it is the only one."
+            )
+        return _chosen(what, wanted, known)
+
+    def _metric(self, wanted: MetricLike) -> str:
         names = [each.name for each in self._evaluation.metrics]
-        if isinstance(metric, Metric) or callable(metric):
-            metric = resolve(metric, None, None).name
-        return _chosen("metric", metric, names)
+        if isinstance(wanted, str) and wanted in names:
+            return wanted
+        try:
+            metric = resolve(wanted, None, None)
+        except InputError:
+            return _chosen("metric", str(wanted), names)
+        # Metrics of one name are numbered in a report, and told apart by their settings.
+        if asked := [m for m in self._metrics if m.name.split(" (")[0] == metric.name]:
+            alike = [each.name for each in asked if each._settings == metric._settings]
+        else:
+            alike = [
+                each.name
+                for each in self._evaluation.metrics
+                if (each.name.split(" (")[0], each.description) == (metric.name, metric.description)
+            ]
+        if len(alike) == 1:
+            return alike[0]
+        _chosen("metric", metric.name, names)
+        raise InputError(
+            f"This report has no one metric {quoted(metric.name)} with these settings. "
+            f"Give one of its names: {listed(map(quoted, names), most=12)}."
+        )
 
     def _slice(self, wanted: SliceLike) -> Slice:
         if not wanted:
@@ -138,9 +170,9 @@ def _pairs(wanted: Mapping[str, object] | Sequence[Any]) -> list[tuple[object, o
             if set(wanted) == {"column", "value"}
             else [*wanted.items()]
         )
-    if len(wanted) == 2 and isinstance(wanted[0], str):
-        return [(wanted[0], wanted[1])]
     try:
+        if len(wanted) == 2 and isinstance(wanted[0], str):
+            return [(wanted[0], wanted[1])]
         return [pair for each in wanted for pair in _pairs(dict(each))]
     except (TypeError, ValueError):
         raise InputError('Give a slice as {"column": "value"}, or as "column=value".') from None

@@ -68,7 +68,7 @@ def evaluate(
 
 def report_for(plan: Plan) -> Report:
     with shown_progress() as progress:
-        return Report(*run(plan, progress))
+        return Report(*run(plan, progress), plan.metrics)
 
 
 def plan_from(table: Any, **given: Any) -> Plan:
@@ -94,7 +94,9 @@ def plan_from(table: Any, **given: Any) -> Plan:
         task=given["task"] and checks.one_of("task", given["task"], get_args(Task)),
         positive=given["positive"],
         thresholds={
-            k: checks.number("threshold", t) for k, t in thresholds.items() if t is not None
+            None if k is None else str(k): checks.number("threshold", t)
+            for k, t in thresholds.items()
+            if t is not None
         },
         logits=checks.flag("logits", given["logits"]),
         missing=checks.one_of("missing", given["missing"], MISSING_POLICIES),
@@ -127,7 +129,17 @@ def _column(argument: str, name: object) -> str:
 
 
 def _tables(table: Any) -> Sequence[object]:
+    if isinstance(table, list | tuple) and table and all(map(_is_record, table)):
+        names = dict.fromkeys(name for record in table for name in record)
+        return [{name: [record.get(name) for record in table] for name in names}]
     tables = list(table) if isinstance(table, list | tuple) else [table]
     if not tables:
         raise InputError("There is no table to evaluate: give a path or a data frame.")
     return tables
+
+
+def _is_record(item: object) -> bool:
+    """One row as a dict, where a table as a dict would hold nothing but columns."""
+    return isinstance(item, Mapping) and any(
+        isinstance(value, str) or not isinstance(value, Iterable) for value in item.values()
+    )

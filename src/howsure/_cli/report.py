@@ -11,6 +11,12 @@ from howsure._cli.delivery import Outputs, checked_outputs, deliver
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
+_ONCE = {
+    "--model": "Give the other systems with --baseline.",
+    "--group": "Name the broadest grouping, within which the others lie.",
+    "--stratum": "Make one column of the combinations.",
+} | dict.fromkeys(("--label", "--id", "--weight", "--time", "--positive", "--margin"), "")
+
 
 def _flag(name: str, metavar: str, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text)
@@ -21,14 +27,14 @@ def report(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="CSV, TSV, Parquet, JSON, JSON Lines or xlsx. A folder or a quoted glob is one "
             "table in parts. Several are joined on --id.",
         ),
     ],
     label: Annotated[str | None, _flag("--label", "COL", "The truth.")] = None,
     model: Annotated[
-        list[str] | None,
+        str | None,
         _flag(
             "--model",
             "SPEC",
@@ -114,14 +120,21 @@ def report(
     given = {k: v for k, v in locals().items() if k not in ("context", "files", "output")}
     from howsure._api.tables import plan_from, report_for
 
-    if not model or len(model) > 1:
-        raise InputError(
-            "Name the one column of predictions with --model, and any others with --baseline."
-        )
-    given |= {"model": model[0], "threshold": _thresholds(threshold or [])}
+    _refuse_repeats(context.obj)
+    if model is None:
+        raise InputError("Which column holds the predictions? Name it with --model.")
+    given |= {"threshold": _thresholds(threshold or [])}
     plan = replace(plan_from(files, **given), command=shlex.join(["howsure", *context.obj]))
     outputs = checked_outputs(output, files)
     deliver(report_for(plan), outputs)
+
+
+def _refuse_repeats(arguments: Sequence[str]) -> None:
+    """Of a flag given twice, the last would win and the first be lost without a word."""
+    flags = [argument.partition("=")[0] for argument in arguments]
+    for flag, remedy in _ONCE.items():
+        if flags.count(flag) > 1:
+            raise InputError(f"{flag} can be given only once. {remedy}".strip())
 
 
 def _thresholds(flags: Sequence[str]) -> dict[str | None, float]:

@@ -65,6 +65,14 @@ def margin(value: object) -> float | None:
     return None if value is None else number("margin", value)
 
 
+def margin_fits(margin: float | None, title: str, span: tuple[float, float]) -> None:
+    if margin is not None and margin >= span[1] - span[0]:
+        raise InputError(
+            f"A margin of {margin:g} spans the whole range of {title}, so any two systems would "
+            f"be equivalent. It is in the metric's own units: {margin:g}% is {margin / 100:g}."
+        )
+
+
 def bounds(value: object) -> tuple[float, float] | None:
     """A side that is `None` or infinite is open."""
     if value is None:

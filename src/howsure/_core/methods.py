@@ -67,8 +67,8 @@ METHODS = {
     ),
     "t-skew-corrected": Method(
         "skew-corrected t",
-        "The outer limits of Student's interval and Hall's correction for skewness. A loss also "
-        "gets a gamma upper limit, and a difference with many ties a small padding.",
+        "The outer limits of Student's interval and Hall's correction for skewness, with an "
+        "allowance for large losses or gaps that are too rare to have been seen.",
         f"Hall (1992), JRSS B 54, 221. The combination is {_OWN}.",
     ),
     "pseudo-row": Method(

@@ -13,7 +13,14 @@ Direction = Literal["higher", "lower", "zero"]
 
 # Notes with these codes only tell how the input was read. All others are warnings.
 ROUTINE_CODES = frozenset(
-    {"labels_matched", "renormalised", "groups_of_one", "slices_merged", "method_partly_used"}
+    {
+        "labels_matched",
+        "renormalised",
+        "ranking_scores",
+        "groups_of_one",
+        "slices_merged",
+        "method_partly_used",
+    }
 )
 
 
@@ -60,6 +67,8 @@ class Estimate:
             return f"undefined, {size}. {self.reason}"
         places = decimals(self.value, self.low, self.high)
         style = f"{sign}.{max(places, 3) if abs(self.value) <= 1 else places}f"
+        if places > 12 or abs(self.value) >= 1e15:
+            style = f"{sign}.4g"
         if self.low is None or self.high is None:
             return f"{self.value:{style}} (no interval), {size}. {self.reason}"
         interval = f"{percent(self.confidence_level)} CI {self.low:{style}} to {self.high:{style}}"
@@ -72,7 +81,7 @@ class Comparison:
     """A paired difference, model minus baseline, with its test and verdict.
 
     `exceeds_margin` says whether the whole interval lies beyond the margin; it is `None` where
-    no margin was set. `disagreements` counts the rows on which two sets of decisions differ.
+    no margin was set. `disagreements` counts the rows on which just one system is right.
     For an inconclusive result, `rows_needed` is about how many rows like these would settle it
     80% of the time, by showing what `rows_needed_for` names.
     """

@@ -5,9 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-import howsure
 from howsure._core.data.predictions import Predictions
-from howsure._core.wording import option
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.naive import class_shares
 from howsure._evaluation.plan import Plan
@@ -97,7 +95,7 @@ def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
         Source(name=each.name, format=each.format, rows=each.rows, sha256=each.sha256)
         for each in inputs.table.sources
     )
-    versions = {"howsure": howsure.__version__} | {n: version(n) for n in ("numpy", "scipy")}
+    versions = {name: version(name) for name in ("howsure", "numpy", "scipy")}
     return Provenance(sources=sources, command=plan.command, versions=versions)
 
 
@@ -107,34 +105,34 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
         yield Gap(
             topic="A real baseline",
             reason="The model was not compared with another system or the current process.",
-            remedy=f"Add that system's predictions with {_named('baseline')}.",
+            remedy="Add that system's predictions with --baseline.",
         )
     elif plan.margin is None:
         yield Gap(
             topic="Practical importance",
             reason="No margin was set, so nothing says whether a difference matters.",
-            remedy=f"Give the largest difference that would not matter with {_named('margin')}.",
+            remedy="Give the largest difference that would not matter with --margin.",
         )
     if not inputs.slicings:
         yield Gap(
             topic="Where it is weaker",
             reason="No slices were declared, so an overall figure may hide a poorly served group.",
-            remedy=f"Name the columns that matter with {_named('slice')}.",
+            remedy="Name the columns that matter with --slice.",
         )
     if plan.group is None and plan.time is None:
         yield Gap(
             topic="Related rows",
             reason="Rows were taken as independent. If they are not, the intervals are too narrow.",
             remedy=(
-                f"If several rows share a person or source, name it with {_named('group')}; if "
-                f"they follow one another in time, use {_named('time')}."
+                "If several rows share a person or source, name it with --group; if "
+                "they follow one another in time, use --time."
             ),
         )
     if kind == "classes" and not model.has("decisions"):
         yield Gap(
             topic="Decisions",
             reason="The scores are no probabilities and have no threshold: they were only ranked.",
-            remedy=f"Give {_named('threshold')}, or {_named('logits')} if they are logits.",
+            remedy="Give --threshold, or --logits if they are logits.",
         )
     if kind == "classes" and (model.confidence is not None or not model.gives_labels):
         yield Gap(
@@ -152,8 +150,3 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
         reason="The results hold for rows like these, and not for other periods, sites or inputs.",
         remedy="Evaluate again on rows from the conditions in which the model will be used.",
     )
-
-
-def _named(flag: str) -> str:
-    spelled = option(flag)
-    return spelled if spelled.startswith("--") or flag not in ("baseline", "slice") else f"{flag}s="

@@ -58,6 +58,11 @@ def read_inputs(plan: Plan) -> Inputs:
     if roles.kind == "scores":
         metrics = [mean_score(plan.better, plan.bounds, predictions.systems)]
     marks = [(m, None) if table.has(m) or "=" not in m else m.split("=", 1) for m in plan.critical]
+    for name in plan.slices:
+        if not table.has(name) and "," in name and all(map(table.has, name.split(","))):
+            raise InputError(
+                f"There is no column {quoted(name)}. Give each slice column on its own."
+            )
     wanted = [table.column(name) for name in (*plan.slices, *(str(name) for name, _ in marks))]
     slicings = {each.name: cut(each, predictions.rows) for each in wanted}
     if (count := sum(len(each.values) for each in slicings.values())) > MOST_SLICES:
@@ -84,18 +89,12 @@ def _marked(slicing: Slicing, value: str | None) -> list[tuple[str, str]]:
 
 
 def _refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
-    """An option that changes nothing is a misunderstanding, and better found out now."""
     systems, kind = predictions.systems, predictions.truth.kind
+    for system in systems:
+        if system.name in plan.thresholds and not system.has("scores"):
+            raise InputError(f"{system.name} gives {system.description}, so takes no threshold.")
     own_scale = kind == "scores" or any(each._kind == "custom" for each in plan.metrics)
     idle = {
-        "threshold": (
-            plan.thresholds and all(s.threshold is None for s in systems),
-            "scores of two classes",
-        ),
-        "logits": (
-            plan.logits and not any(s.scores_are_logits for s in systems),
-            "a classifier's scores",
-        ),
         "positive": (plan.positive is not None and kind != "classes", "classes"),
         "better": (plan.better and not own_scale, "ready-made scores"),
         "bounds": (plan.bounds and not own_scale, "ready-made scores"),

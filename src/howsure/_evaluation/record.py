@@ -104,6 +104,7 @@ class MetricInfo(Record):
     description: str
     direction: Direction | None
     share: bool = False
+    uses_decisions: bool = False
 
 
 class SystemInfo(Record):

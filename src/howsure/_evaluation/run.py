@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from howsure._core import checks
 from howsure._core.data.predictions import Output
 from howsure._core.data.slices import Slicing
 from howsure._core.errors import InputError
@@ -57,6 +58,7 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
         systems.append(SystemInfo(name=naive, role="naive", description=description))
     wholes = [measured(each, predictions, outputs.get(each.name)) for each in inputs.metrics]
     _refuse_useless_baselines(wholes, naive)
+    checks.margin_fits(plan.margin, inputs.metrics[0].title, wholes[0].model.bounds)
     notes = [*_method_notes(wholes, inference)]
     results = _score(wholes, inputs, inference, progress)
 
@@ -80,6 +82,7 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
                 description=m.description,
                 direction=m.direction,
                 share=m._is_share,
+                uses_decisions=m._needs == "decisions",
             )
             for m in inputs.metrics
         ),

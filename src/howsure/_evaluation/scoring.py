@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
-from howsure._core.inference.comparisons import Tested, paired_test
+from howsure._core.inference.comparisons import Tested, against_constant, paired_test
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.gaps import GapTest, Split, gap_test
 from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
-from howsure._core.metrics.means import ExplainedShare
+from howsure._core.metrics.means import ExplainedShare, Mean
 from howsure._core.metrics.ranks import is_auc
+from howsure._core.metrics.tables import Table, balanced_accuracy
 from howsure._core.results import Estimate
 from howsure._evaluation.record import Slice
 
@@ -67,14 +68,7 @@ def measured(metric: Metric, predictions: Predictions, naive: Output | None) -> 
 
 
 def score_all_rows(whole: Measured, inference: Inference) -> Scores:
-    scores, _ = _score(whole.metric, (), whole.measures, inference)
-    naive = whole.measures.get(whole.naive or "")
-    if whole.naive and isinstance(naive, Measure) and _is_fixed(naive):
-        own, value = scores.estimates[whole.naive], round(naive.value, 12)
-        scores.estimates[whole.naive] = replace(
-            own, value=value, low=value, high=value, method="exact", reason=None, warnings=()
-        )
-    return scores
+    return _score(whole, (), whole.measures, inference)[0]
 
 
 def score_slice(
@@ -87,7 +81,7 @@ def score_slice(
         for name, each in whole.measures.items()
         if name in names
     }
-    scores, inferred = _score(whole.metric, conditions, parts, inference)
+    scores, inferred = _score(whole, conditions, parts, inference)
     part = parts[names[0]]
     assert isinstance(part, Measure)
     if not len(split.rows[1]):
@@ -102,9 +96,10 @@ def score_slice(
 
 
 def _score(
-    metric: Metric, conditions: Slice, measures: Mapping[str, Measure | str], inference: Inference
+    whole: Measured, conditions: Slice, measures: Mapping[str, Measure | str], inference: Inference
 ) -> tuple[Scores, Inferred]:
     """Also hands back the model's own interval."""
+    metric = whole.metric
     scores, (name, model) = Scores(metric, conditions), next(iter(measures.items()))
     assert isinstance(model, Measure)
     inferred = infer([model], inference)
@@ -113,15 +108,39 @@ def _score(
         if isinstance(other, str):
             scores.estimates[name] = absent = _unavailable(other, model.design.n, inference)
             scores.tests[name] = Tested(absent, None, 0, metric.direction, absent.n, None)
+        elif name == whole.naive and _is_fixed(other):
+            value = round(other.value, 12)
+            scores.estimates[name] = replace(
+                _unavailable("", other.design.n, inference),
+                value=value,
+                low=value,
+                high=value,
+                method="exact",
+                reason=None,
+            )
+            scores.tests[name] = against_constant(inferred, value, metric.direction, model.design.n)
         else:
-            scores.estimates[name] = infer([other], inference).estimate
+            own = infer([other], inference).estimate
+            # That a constant gets no row of a class right is no cause for a warning.
+            scores.estimates[name] = replace(own, warnings=()) if name == whole.naive else own
             scores.tests[name] = paired_test(model, other, metric.direction, inference)
     return scores, inferred
 
 
 def _is_fixed(naive: Measure) -> bool:
     """A constant's AUC is 1/2, and the mean's R² is 0, whatever the rows."""
-    return (is_auc(naive) or isinstance(naive, ExplainedShare)) and naive.is_defined
+    if not naive.is_defined:
+        return False
+    if isinstance(naive, ExplainedShare):
+        return naive.value == 0
+    if isinstance(naive, Mean):  # Even odds on every class lose the same whichever is true.
+        second_choice = naive.if_mistaken
+        return (
+            second_choice is not None
+            and naive.variance == 0
+            and naive.values[0] == second_choice[0]
+        )
+    return is_auc(naive) or (isinstance(naive, Table) and naive.formula is balanced_accuracy)
 
 
 def _unavailable(reason: str, n: int, inference: Inference) -> Estimate:

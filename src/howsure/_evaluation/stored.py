@@ -28,7 +28,7 @@ def read_evaluation(path: Path) -> Evaluation:
         raise InputError(f"{name} is not JSON in UTF-8: {error}. {remedy}") from error
     if not isinstance(content, dict) or "format" not in content:
         raise InputError(f"{name} is not a saved howsure report. {remedy}")
-    if content["format"] != FORMAT:
+    if isinstance(content["format"], int) and content["format"] > FORMAT:
         raise InputError(
             f"{name} is in format {quoted(content['format'])}, and this howsure reads format "
             f"{FORMAT}. Upgrade howsure to open it."

@@ -57,14 +57,31 @@ def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns])
         return "quantity" if len(label.texts().levels) > 20 else "classes"
     truth = np.unique(label.numbers())
     truth = truth[~np.isnan(truth)]
-    if len(truth) <= 2:
+    whole = bool((truth == np.floor(truth)).all())
+    if len(truth) <= 2 and whole:
         return "classes"
     predicted = model.numbers()
     predicted = predicted[~np.isnan(predicted)]
-    whole = bool((truth == np.floor(truth)).all())
     repeats_labels = np.isin(predicted, truth).mean() > 0.5 if len(predicted) else False
-    if whole and len(truth) <= 20 and ((predicted >= 0) & (predicted <= 1)).all():
-        return "classes"  # Probabilities, beside labels with a stray third value.
+    if (
+        whole
+        and len(truth) <= 20
+        and not repeats_labels
+        and ((predicted >= 0) & (predicted <= 1)).all()
+    ):
+        values, counts = np.unique(label.numbers(), return_counts=True)
+        rarest = values[np.where(np.isnan(values), len(label) + 1, counts).argmin()]
+        raise InputError(
+            f"The predictions in {model.describe()} look like probabilities of one class out of "
+            f"two, but {label.describe()} has {len(truth)} values, of which the rarest is "
+            f"{rarest:g} ({label.locate(np.flatnonzero(label.numbers() == rarest))}). Correct the "
+            f"labels or, if they are counts, say {option('task', 'regression')}."
+        )
+    if truth[0] >= 0 and truth[-1] <= 1 and np.isin(predicted, (0, 1)).all():
+        raise InputError(
+            f"The predictions in {model.describe()} are all 0 or 1, and the truth looks like "
+            f"probabilities. Are the two swapped? If not, say {option('task', 'regression')}."
+        )
     if not repeats_labels or (not whole and 2 * len(truth) > len(predicted)):
         return "quantity"
     raise InputError(

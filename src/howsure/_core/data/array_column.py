@@ -77,7 +77,8 @@ class ArrayColumn:
         values, unreadable = self._numbers
         if unreadable is not None and unreadable.any():
             example = quoted(self._flat[unreadable.argmax()])
-            refuse_rows(self, unreadable, f"no number but {example}", "Numbers are needed here.")
+            what = f"text that is not a number, such as {example},"
+            refuse_rows(self, unreadable, what, "Give numbers; for right and wrong, 1 and 0.")
         return values
 
     def numeric_share(self) -> float:
@@ -126,6 +127,8 @@ class ArrayColumn:
     def _numbers(self) -> tuple[Floats, Mask | None]:
         if self._flat.dtype.kind in _NUMERIC_KINDS:
             return self._flat.astype(np.float64, copy=False), None
+        if self._flat.dtype.kind == "m":
+            return self._flat / np.timedelta64(1, "s"), None
         parsed = [*map(_number, self._texts.levels), math.nan]
         unreadable = np.array([number is None for number in parsed])
         return np.array(parsed, np.float64)[self._texts.codes], unreadable[self._texts.codes]

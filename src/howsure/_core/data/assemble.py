@@ -27,6 +27,7 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     n = len(roles.systems[0].columns[0])
     truth, unlabelled, notes = _read_truth(roles, n)
     read = [_read_system(system, truth, roles) for system in roles.systems]
+    _refuse_idle_options(roles, [output for output, _ in read])
     sampling = SamplingValues(roles.sampling)
 
     ledger = _Ledger(n, roles)
@@ -115,6 +116,24 @@ def _read_system(system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Out
         refuse_rows(column, outside, what, f"Correct it, or change {option('bounds')}.")
     description = "ready-made scores" if roles.kind == "scores" else "predicted values"
     return Output(system.name, description, values=values), missing_rows(values)
+
+
+def _refuse_idle_options(roles: Roles, outputs: list[Output]) -> None:
+    """An option that changes nothing is a misunderstanding, and better found out now."""
+    # The default threshold may always be spelled out, and labels of 0 and 1 bear any other.
+    cuts = [system.threshold for system in roles.systems if system.threshold not in (None, 0.5)]
+    harmless = all(each.has("probabilities") for each in outputs) and all(
+        0 < (t or 0) <= 1 for t in cuts
+    )
+    idle = {
+        "threshold": cuts and not harmless and all(each.threshold is None for each in outputs),
+        "logits": roles.logits and not any(each.scores_are_logits for each in outputs),
+    }
+    for name in filter(idle.get, idle):
+        raise InputError(
+            f"{option(name).rstrip('=')} is for a classifier's scores, and {outputs[0].name} gives "
+            f"{outputs[0].description}. Leave it out."
+        )
 
 
 def _values(column: Column, roles: Roles) -> Any:

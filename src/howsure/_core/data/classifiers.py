@@ -1,5 +1,6 @@
 """Reading a classifier's output: labels, probabilities, logits or ranking scores."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.labels import recoded, respelling_note, strict_key
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.truth import describe_classes, matrix_class_names
+from howsure._core.data.truth import LARGEST_VALUE, describe_classes, matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
@@ -36,13 +37,21 @@ def read_classifier(
             output = _with_hard_scores(output, output.decisions, column, truth)
         return output, absent
     scores = column.numbers()
+    _refuse_vast_logits(column, scores, logits)
     if not truth.is_binary and len(truth.classes) > 1:
         raise InputError(
             f"One score per row, as in {column.describe()}, suits two classes, but "
             f"{describe_classes(label, truth.classes, truth.codes)} Correct the labels, or give a "
-            "predicted label, or a column for each class."
+            "predicted label, or a column for each class. If the labels are a quantity, choose a "
+            "metric for regression."
         )
     return _from_scores(system, column, scores, truth, logits), np.isnan(scores)
+
+
+def _refuse_vast_logits(column: Column, values: Floats, logits: bool) -> None:
+    if logits:
+        vast = np.isfinite(values) & (np.abs(values) > LARGEST_VALUE)
+        refuse_rows(column, vast, "a logit beyond 1e50", "Correct it.")
 
 
 def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
@@ -61,6 +70,11 @@ def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
         return not known.all() or (roles.logits and len(roles.systems) == 1)
     if len(truth.classes) > 2:
         return not known.any() and any("." in level for level in texts.levels[:20])
+    if known.sum() == 1 and {strict_key(level) for level in texts.levels} == {"0", "1"}:
+        raise InputError(
+            f"The predictions in {column.describe()} are 0 and 1, but the labels are "
+            f"{listed(map(quoted, truth.classes.names))}. Code both alike."
+        )
     if not known.any():
         return truth.positive is not None or len(known) > 2
     # One stray answer among the labels is a wrong label; a run of other numbers is a scale.
@@ -144,6 +158,7 @@ def _from_scores(
         raise InputError(truth.why_no_positive)
     outside = (scores < 0) | (scores > 1)
     why_not: dict[View, str] = {}
+    notes = list(_reversal_notes(system.name, scores, truth))
     threshold, probabilities, description = system.threshold, None, "ranking scores"
     if logits or not outside.any():
         probabilities = expit(scores) if logits else scores
@@ -156,12 +171,17 @@ def _from_scores(
     else:
         found = found_in(column, outside, f"scores outside 0 to 1, such as {scores[outside][0]:g},")
         remedy = f"If they are logits, say so with {option('logits', True)}"
+        if outside.mean() <= 0.1:
+            message = f"{found} So they are only ranked; if they are probabilities, correct those."
+            notes.append(Note("stray_scores", message))
+        else:
+            message = f"The scores of {system.name} reach outside 0 to 1, so are not probabilities."
+            notes.append(Note("ranking_scores", message))
         why_not["probabilities"] = f"This metric needs probabilities. {found} {remedy}."
         why_not["decisions"] = (
             f"This metric needs decisions. {found} {remedy}; if not, say from which score a row "
-            f"counts as positive with {option('threshold')}."
+            f"counts as positive with {option('threshold', 5)} or the like."
         )
-    notes = []
     if logits and not outside.any() and len(scores) >= 20:
         message = f"All the logits of {system.name} lie from 0 to 1. Are they probabilities?"
         notes.append(Note("logits_in_unit_range", message))
@@ -179,6 +199,23 @@ def _from_scores(
         why_not=why_not,
         notes=tuple(notes),
     )
+
+
+def _reversal_notes(name: str, scores: Floats, truth: Truth) -> Iterator[Note]:
+    """A score is never flipped, but one that clearly points the wrong way is worth a question."""
+    step = max(len(scores) // 10_000, 1)
+    scores, codes = scores[::step], truth.codes[::step]
+    known = np.isfinite(scores) & (codes >= 0)
+    if truth.positive is None or np.count_nonzero(known) < 10:
+        return
+    signs, positive = np.sign(scores[known] - scores[known].mean()), codes[known] == truth.positive
+    centred = positive - positive.mean()
+    if (signs * centred).sum() < -3.5 * np.sqrt(np.square(centred).sum()):
+        message = (
+            f"{name} scores the positive class, {quoted(truth.classes.names[truth.positive])}, "
+            "lower than the other. Are its scores for the other class?"
+        )
+        yield Note("reversed_scores", message)
 
 
 def _decided(scores: Floats, cut: float, positive: int) -> Ints:
@@ -199,6 +236,7 @@ def _read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Out
         values = column.numbers()
         unusable = np.isposinf(values) if logits else np.isinf(values)
         refuse_rows(column, unusable, "an infinite score", "Give a finite number there.")
+        _refuse_vast_logits(column, values, logits)
         scores[:, classes.find(name)] = values
     absent = np.isnan(scores).any(axis=1) | np.isneginf(scores).all(axis=1)
     scores[absent] = 1 / len(classes)
@@ -209,6 +247,8 @@ def _read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Out
         output = _from_scores(system, system.columns[0], flat, truth, logits)
         return replace(output, notes=(*notes, *output.notes)), absent
     if system.threshold is not None:
+        if truth.is_binary and truth.positive is None:
+            raise InputError(truth.why_no_positive)
         raise InputError(
             f"A threshold applies to the probability of one positive class out of two, and "
             f"{system.name} predicts whichever of {len(classes)} classes scores highest."

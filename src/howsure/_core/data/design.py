@@ -13,6 +13,9 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 
+# A few blocks give a noisy correlation. Beyond this it is a drift, which gets a warning instead.
+MOST_BLOCK_CORRELATION = 0.15
+
 
 @dataclass(frozen=True)
 class Support:
@@ -145,7 +148,14 @@ class Design:
 
     def variance(self, influence: Floats) -> float:
         if self.strata is None or self.stratum_sizes is None:
-            return float(np.square(influence).sum())
+            own = float(np.square(influence).sum())
+            if not self.groups_are_blocks:
+                return own
+            # Dependence that outlasts a block shows as a covariance between neighbours.
+            # Taking out the mean lowers it by about one block's share, which is put back.
+            blocks = max(np.count_nonzero(influence), 1)
+            shared = float((influence[1:] * influence[:-1]).sum() + own / blocks)
+            return own + 2 * min(max(shared, 0), MOST_BLOCK_CORRELATION * own)
         sizes = self.stratum_sizes
         sums = np.bincount(self.strata, influence, len(sizes))
         squares = np.bincount(self.strata, np.square(influence), len(sizes))

@@ -17,6 +17,7 @@ from howsure._core.wording import listed, quoted
 _WHOLE = re.compile(r"(0|-?[1-9]\d*)\.0")
 _PADDED_WHOLE = re.compile(r"\+?(0|-?[1-9]\d*)(?:[.,]0+)?")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥])? ?(-?\d+(?:\.\d+)?)")
 _FIXED_WORDS = {"true": "1", "false": "0", "yes": "yes", "no": "no", "-0.0": "0"}
 # Labels whose positive class goes without saying: negative first.
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
@@ -40,9 +41,11 @@ def loose_key(text: str) -> str:
 
 
 def natural_order(name: str) -> tuple[int, float, str, str]:
-    """Numbers by size, and then words by alphabet."""
+    """Numbers and bands such as <50 or 50-59 by size, and then words by alphabet."""
     key = strict_key(name)
-    return (0, float(key), key, key) if _NUMBER.fullmatch(key) else (1, 0, key.casefold(), key)
+    if leading := _LEADING_NUMBER.match(key):
+        return 0, float(leading[2]), "" if leading[1] in ("<", "<=", "≤") else key.casefold(), key
+    return 1, 0, key.casefold(), key
 
 
 @dataclass(frozen=True)

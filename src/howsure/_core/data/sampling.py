@@ -16,7 +16,7 @@ from howsure._core.wording import counted, quoted
 
 FEWEST_BLOCKS = 10
 WANTED_BLOCK_LENGTH = 100
-_PERIOD = re.compile(r"\d{4}[ -]?[QWMHqwmh]\d{1,2}")
+_PERIOD = re.compile(r"\d{4}(?:[ -]?[QWMHqwmh]|-)\d{1,2}")
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,15 @@ class SamplingValues:
         if design.groups is not None:
             of_group = np.zeros(design.n_groups, np.intp)
             of_group[design.groups] = strata
-            if design.crossing or (of_group[design.groups] != strata).any():
+            if (
+                design.crossing
+                or design.groups_are_blocks
+                or (of_group[design.groups] != strata).any()
+            ):
                 unit = "time block" if design.crossing else design.unit_name
                 message = (
-                    f"Some {unit}s reach across strata, so the intervals take no credit for the "
-                    "strata and may be wider than they need to be."
+                    f"The rows are sampled by {unit}, which cuts across the strata. The intervals "
+                    "take no credit for the strata, and may be wider than they need to be."
                 )
                 self.notes.append(Note("strata_not_used", message))
                 return design
@@ -139,6 +143,8 @@ def _weights(column: Column) -> Floats:
         "a negative or infinite weight",
         "A sampling weight is how many cases of the population a row stands for.",
     )
+    tiny = (weights > 0) & (weights < 1e-30 * np.nanmax(weights, initial=0))
+    refuse_rows(column, tiny, "a weight under 1e-30 of the largest", "Correct it, or make it 0.")
     return weights
 
 
@@ -158,7 +164,7 @@ def _moments(column: Column) -> Floats:
     if odd is not None:
         where = column.locate(np.flatnonzero(texts.codes == periods.index(odd)))
         raise InputError(
-            f"Cannot put {column.describe()} in time order: it holds {quoted(odd)} ({where}). "
+            f"Found {quoted(odd)} in {column.describe()} ({where}), which has no place in time. "
             "Give dates, numbers, or periods such as 2024Q1."
         )
     ordinals = [int(p[:4]) * 100 + int(re.sub(r"\D", "", p[4:])) for p in periods]

@@ -14,13 +14,18 @@ from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted, suggestion
 
 MOST_CLASSES = 50_000
+# Squared errors are squared again for their variance, and must not overflow.
+LARGEST_VALUE = 1e50
 
 
 def finite_numbers(column: Column) -> Floats:
     values = column.numbers()
     refuse_rows(column, np.isinf(values), "an infinite value", "Give a finite number there.")
     refuse_rows(
-        column, np.abs(values) > 1e50, "a value beyond 1e50", "Correct it, or change the unit."
+        column,
+        np.abs(values) > LARGEST_VALUE,
+        "a value beyond 1e50",
+        "Correct it, or change the unit.",
     )
     return values
 
@@ -57,7 +62,9 @@ def matrix_class_names(system: SystemColumns, classes: Classes) -> list[str]:
     if system.class_names is not None:
         return list(system.class_names)
     positions = Classes(tuple(map(str, range(len(system.columns)))))
-    if all(positions.find(name) is not None for name in classes.names):
+    # With no label 0, and columns to spare, the classes might as well be counted from 1.
+    from_zero = classes.find(0) is not None or len(positions) == 2
+    if from_zero and all(positions.find(name) is not None for name in classes.names):
         return list(positions.names)
     if len(classes) == len(positions) and all(n.lstrip("-").isdigit() for n in classes.names):
         return list(classes.names)

@@ -68,7 +68,7 @@ def expanded(measures: Sequence[Measure], randomness: Randomness) -> Interval:
         return _without_variation(measures, value)
     freedom, units = kish_freedom(first), first.support.effective_units
     widened = value + (draws - value) * math.sqrt(units / max(units - 1, 1))
-    by_rank = Interval("", from_draws(value, widened, widened, freedom))
+    by_rank = from_draws("", value, widened, widened, freedom)
     by_spread = symmetric("", value, float(widened.var()), freedom)
     both = union("bootstrap-expanded", by_rank, by_spread)
     return Interval(both.method, both.limits, both.test, notes)

@@ -181,3 +181,10 @@ def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
         yield Note("no_disagreement", "The two systems do not differ on any of these rows.")
     elif disagreements is not None and disagreements < FEW_DISAGREEMENTS:
         yield Note("few_disagreements", f"They disagree on only {counted(disagreements, 'row')}.")
+    elif isinstance(first, Mean) and isinstance(second, Mean) and first.design.n >= FEW_ROWS:
+        gaps = first.values - second.values
+        gaps = gaps if first.design.weights is None else gaps * first.design.weights
+        squares = np.square(gaps / (np.abs(gaps).max() or 1))
+        if 0 < squares.sum() < 2:
+            message = "One row holds most of the systems' differences, so this is a rough guide."
+            yield Note("dominant_row", message)

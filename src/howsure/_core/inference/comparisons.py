@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import z_for
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import Mean
@@ -14,6 +14,7 @@ from howsure._core.results import Comparison, Direction, Estimate, Note, Verdict
 _POWER_DEVIATE = z_for(0.4)
 # Past this multiple of the rows at hand, the observed difference is too near 0 to plan for.
 _MOST_GROWTH = 10_000
+_GOOD_SIGNS: dict[Direction | None, int] = {"higher": 1, "lower": -1}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def paired_test(
     difference, p_value = inferred.estimate, None
     if inferred.interval is not None:
         p_value = 1.0 if difference.value == 0 else inferred.interval.p_value()
-    good_sign = {"higher": 1, "lower": -1}.get(direction or "", 0)
+    good_sign = _GOOD_SIGNS.get(direction, 0)
     if direction == "zero" and isinstance(baseline, Mean):
         good_sign = _towards_zero(model, baseline, inference)
         if good_sign == 0 and p_value is not None and p_value <= inference.alpha:
@@ -95,6 +96,23 @@ def paired_test(
             difference = replace(difference, warnings=(*difference.warnings, note))
     rows = model.design.n
     return Tested(difference, p_value, good_sign, direction, rows, model.disagreements(baseline))
+
+
+def against_constant(
+    model: Inferred, constant: float, direction: Direction | None, rows: int
+) -> Tested:
+    """Against a value that is known exactly, the difference has just the model's own interval."""
+    own, interval = model.estimate, model.interval
+
+    def shifted(number: float | None) -> float | None:
+        return None if number is None else number - constant
+
+    difference = replace(
+        own, value=shifted(own.value), low=shifted(own.low), high=shifted(own.high)
+    )
+    p_value = None if interval is None else interval.less(constant).p_value()
+    p_value = 1.0 if difference.value == 0 and p_value is not None else p_value
+    return Tested(difference, p_value, _GOOD_SIGNS.get(direction, 0), direction, rows, None)
 
 
 def _towards_zero(model: Measure, baseline: Mean, inference: Inference) -> int:

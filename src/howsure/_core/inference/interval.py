@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -35,6 +36,13 @@ class Interval:
     effective_n: float | None = None
     least_p: float = 0.0
 
+    def less(self, constant: float) -> "Interval":
+        def limits(alpha: float) -> tuple[float, float]:
+            low, high = self.limits(alpha)
+            return low - constant, high - constant
+
+        return replace(self, limits=limits, test=None)
+
     def p_value(self) -> float:
         """The smallest alpha at which the interval leaves out 0, so the two never disagree."""
         if self.test is not None:
@@ -63,7 +71,10 @@ def z_for(alpha: float) -> float:
 
 
 def t_for(alpha: float, freedom: float) -> float:
-    return z_for(alpha) if math.isinf(freedom) else min(-float(stdtrit(freedom, alpha / 2)), 1e75)
+    if math.isinf(freedom):
+        return z_for(alpha)
+    # Far out in the tail SciPy gives up, and returns an infinity of the wrong sign.
+    return min(abs(float(stdtrit(freedom, alpha / 2))), 1e75)
 
 
 def two_sided(statistic: float, freedom: float = math.inf) -> float:
@@ -80,7 +91,7 @@ def edge(holds: Callable[[float], bool], inside: float, outside: float) -> float
     """The last point on the way from `inside` to `outside` at which `holds` is still true."""
     if holds(outside):
         return outside
-    for _ in range(48):
+    for _ in range(44):
         middle = (inside + outside) / 2
         inside, outside = (middle, outside) if holds(middle) else (inside, middle)
     return inside
@@ -113,31 +124,55 @@ def union(method: str, first: Interval, second: Interval) -> Interval:
     return Interval(method, limits, lambda: max(first.p_value(), second.p_value()))
 
 
-def quantiles(draws: Floats) -> Callable[[float], float]:
-    """From a normal deviate to the matching quantile of the finite draws.
+class _Quantiles:
+    """The finite draws, each at the normal deviate of its rank.
 
     The far tails are continued as a normal curve's. Counting draws alone could never give the
     small p-values that an adjustment for many tests asks for.
     """
-    ordered = np.sort(draws[np.isfinite(draws)])
-    if len(ordered) < 4 * _TAIL_DRAWS:
-        raise NoInterval("The metric is undefined in nearly every resample of these rows.")
-    kept = np.arange(_TAIL_DRAWS - 1, len(ordered) - _TAIL_DRAWS + 1)
-    deviates, values = ndtri((kept + 0.5) / len(ordered)), ordered[kept]
-    middle, far = ordered[len(ordered) // 2], 2 * _FARTHEST
-    ends = middle + (values[[0, -1]] - middle) * far / deviates[-1]
-    deviates = np.concatenate([[-far], deviates, [far]])
-    values = np.concatenate([ends[:1], values, ends[1:]])
-    return lambda z: float(np.interp(z, deviates, values))
+
+    def __init__(self, draws: Floats) -> None:
+        ordered = np.sort(draws[np.isfinite(draws)])
+        if len(ordered) < 4 * _TAIL_DRAWS:
+            raise NoInterval("The metric is undefined in nearly every resample of these rows.")
+        values = ordered[_TAIL_DRAWS - 2 : len(ordered) - _TAIL_DRAWS + 2]
+        self._deviates, middle = (
+            _deviates_of_ranks(len(ordered)),
+            (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2,
+        )
+        stretch = self._deviates[-1] / self._deviates[-2]
+        values[[0, -1]] = middle + (values[[1, -2]] - middle) * stretch
+        self._values = values
+
+    def at(self, deviate: float) -> float:
+        return float(np.interp(deviate, self._deviates, self._values))
+
+    def crossing(self, side: Literal["left", "right"]) -> float:
+        """The deviate at which the draws reach 0, or on the right side leave it."""
+        after = int(np.searchsorted(self._values, 0, side))
+        if not 0 < after < len(self._values):
+            return math.inf if after else -math.inf
+        near = slice(after - 1, after + 1)
+        return float(np.interp(0, self._values[near], self._deviates[near]))
 
 
-def from_draws(value: float, lower: Floats, upper: Floats, freedom: float) -> Limits:
+@lru_cache(8)
+def _deviates_of_ranks(count: int) -> Floats:
+    kept = np.arange(_TAIL_DRAWS - 1, count - _TAIL_DRAWS + 1)
+    return np.concatenate([[-2 * _FARTHEST], ndtri((kept + 0.5) / count), [2 * _FARTHEST]])
+
+
+def from_draws(method: str, value: float, lower: Floats, upper: Floats, freedom: float) -> Interval:
     """Each limit from its own draws, and stretched if need be to hold the estimate."""
-    low_at = quantiles(lower)
-    high_at = low_at if upper is lower else quantiles(upper)
+    lows = _Quantiles(lower)
+    highs = lows if upper is lower else _Quantiles(upper)
 
     def limits(alpha: float) -> tuple[float, float]:
         reach = t_for(alpha, freedom)
-        return min(low_at(-reach), value), max(high_at(reach), value)
+        return min(lows.at(-reach), value), max(highs.at(reach), value)
 
-    return limits
+    def test() -> float:
+        reach = -lows.crossing("right") if value > 0 else highs.crossing("left")
+        return two_sided(max(reach, 0), freedom) if value else 1.0
+
+    return Interval(method, limits, test)

@@ -1,6 +1,7 @@
 """Intervals for means, which are seldom normal: losses are skewed, and ratings hit a ceiling."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,27 +17,43 @@ from howsure._core.inference.interval import (
     symmetric,
     t_for,
     two_sided,
+    union,
     z_for,
 )
-from howsure._core.metrics.means import Mean
+from howsure._core.metrics.base import contrast
+from howsure._core.metrics.means import ExplainedShare, Mean
+
+# At 95%, an upper limit for errors moves by this share of the largest unit's influence.
+_TAIL = 0.75
+# Variation below this share of a value is floating-point noise.
+_ROUNDING = 1e-12
 
 
 def default(measure: Mean) -> Interval:
     if all(map(math.isfinite, measure.bounds)):
         return _pseudo_row(measure)
     variance = measure.design.variance(measure.base_influence)
-    if variance == 0:
+    if math.sqrt(variance) <= _ROUNDING * abs(measure.base):
         raise NoInterval(
             f"Every {measure.design.unit_name} gives the same value, and without bounds on the "
             "values nothing says how far an unseen one could differ."
         )
     base, freedom = measure.base, kish_freedom(measure)
-    hall = _hall(base, variance, _skewness(measure.base_influence, measure.design), freedom)
+    skewness = _skewness(measure.base_influence, measure.design)
+    allowance = 0.0
+    if measure.if_mistaken is not None:
+        # The rule of three covers log loss's rare bad rows, though not its rare bad groups.
+        skewness = max(skewness, 0) * (2 / 3 if measure.design.groups is None else 1)
+    elif measure.is_loss:
+        # A loss stops at 0, and has its long tail above: beyond the largest that was seen.
+        skewness, allowance = max(skewness, 0), float(measure.base_influence.max()) * _TAIL
+    elif isinstance(measure, ExplainedShare):
+        allowance = float(measure.base_influence.max()) * _TAIL
+    hall = _hall(base, variance, skewness, freedom)
 
     def limits(alpha: float) -> tuple[float, float]:
         low, high = hall.limits(alpha)
-        if measure.is_loss:
-            high = max(high, _gamma_limit(base, variance, allowing_for(freedom, alpha)))
+        high = max(high + allowance * z_for(alpha) / 2, base + _unseen_loss([measure], alpha))
         low, high = sorted(map(measure.from_base, (low, high)))
         return low, high
 
@@ -48,22 +65,44 @@ def paired(first: Mean, second: Mean) -> Interval:
     influence = first.influence - second.influence
     variance, freedom = design.variance(influence), kish_freedom(first)
     rows = first.support.effective_rows
-    if math.sqrt(variance) <= 1e-12 * abs(difference):
+    if math.sqrt(variance) <= _ROUNDING * abs(difference):
         # The same gap on every row is as much evidence as a sign test finds in it.
         variance = (2 * (difference or _row_reach(first, second)) / rows) ** 2
         return symmetric("t-skew-corrected", difference, variance, freedom)
-    # Where most rows tie, the few that differ say little about how large a gap can be.
-    if tied := np.count_nonzero(first.values == second.values):
-        variance += tied / design.n * (_row_reach(first, second) / rows) ** 2
-    return _hall(difference, variance, _skewness(influence, design), freedom)
+    variance += _unseen_gaps(first, second) / rows**2
+    hall = _hall(difference, variance, _skewness(influence, design), freedom)
+    if not (per_row := _unseen_loss([first, second], math.exp(-1))):
+        return hall
+
+    def limits(alpha: float) -> tuple[float, float]:
+        low, high = sorted((difference, difference - per_row * math.log(alpha)))
+        return low, high
+
+    def test() -> float:
+        return math.exp(min(difference / per_row, 0))
+
+    return union(hall.method, hall, Interval("", limits, test))
+
+
+def _unseen_gaps(first: Mean, second: Mean) -> float:
+    """The squared gap of a row unlike those seen, times how little the rows rule it out.
+
+    They do not if most of them tie, or if they cover only a corner of a bounded scale.
+    """
+    n, span = first.design.n, first.bounds[1] - first.bounds[0]
+    doubt = int(np.count_nonzero(first.values == second.values)) / n
+    if math.isfinite(span):
+        spread_seen = n * (first.values.var() + second.values.var()) / span**2
+        doubt = max(doubt, 1 / (1 + float(spread_seen)) ** 2)
+    return doubt and doubt * _row_reach(first, second) ** 2
 
 
 def _row_reach(first: Mean, second: Mean) -> float:
-    """How far one row of those seen could move the sum, in the metric's own units."""
+    """How far one row could move the sum: across the scale, or else across the values seen."""
+    span = first.bounds[1] - first.bounds[0]
+    if math.isfinite(span):
+        return span
     spread = max(float(np.ptp(first.values)), float(np.ptp(second.values)))
-    if spread == 0:
-        span = first.bounds[1] - first.bounds[0]
-        return span if math.isfinite(span) else 0.0
     return spread * max(first.sensitivity, second.sensitivity)
 
 
@@ -97,10 +136,17 @@ def _hall(value: float, variance: float, skewness: float, freedom: float) -> Int
     return Interval("t-skew-corrected", limits, test)
 
 
-def _gamma_limit(mean: float, variance: float, alpha: float) -> float:
-    """An upper limit for a mean loss that rests on a few rows, after Satterthwaite (1946)."""
-    shape = max(mean**2 / variance - 0.5, 0.5)
-    return mean * shape / max(float(gammaincinv(shape, alpha / 2)), 1e-150)
+def _unseen_loss(systems: Sequence[Mean], alpha: float) -> float:
+    """What mistakes too rare to be in the sample could add, by the rule of three.
+
+    A model says itself what a mistake would cost: the loss of its second choice.
+    """
+    costs = [each.if_mistaken for each in systems if each.if_mistaken is not None]
+    if not costs:
+        return 0.0
+    design = systems[0].design
+    cost = contrast([design.total(each) / design.total() for each in costs])
+    return -math.log(alpha) * cost / systems[0].support.effective_rows
 
 
 def _pseudo_row(measure: Mean) -> Interval:
@@ -132,7 +178,7 @@ def _pseudo_row(measure: Mean) -> Interval:
         return limit(measure.bounds[0], tail, False), limit(measure.bounds[1], tail, True)
 
     interval = Interval("pseudo-row", limits)
-    return interval if design.is_plain else replace(interval, effective_n=size)
+    return interval if design.is_plain else replace(interval, effective_n=float(size))
 
 
 def _pearson(skewness: float, tail: float, upper: bool) -> float:

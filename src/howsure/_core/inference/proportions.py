@@ -21,7 +21,7 @@ from howsure._core.inference.interval import (
     union,
     z_for,
 )
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.proportions import PredictedShare, Proportion
 
 # Up to this many successes, or failures, Wilson's limit is too close and a Poisson one is used.
 _FEW = 3 + 1e-9
@@ -53,32 +53,43 @@ def clopper_pearson(successes: float, n: float, alpha: float) -> tuple[float, fl
 
 def size_of(measure: Proportion) -> float:
     """The number of independent rows that would give the proportion this precision."""
-    if measure.design.is_plain:
-        return measure.support.rows
+    design, rows = measure.design, measure.support.effective_rows
+    if design.is_plain:
+        return rows
     spread, variance = measure.share * (1 - measure.share), measure.share_variance
-    ratio = None if spread < 1e-14 else spread / variance if variance > 0 else math.inf
-    return effective_size(measure, _size_from_weights(measure), ratio)
+    if spread < 1e-14:
+        return effective_size(measure, _safe_rows(measure), None)
+    ratio = spread / variance if variance > 0 else math.inf
+    if design.strata is not None and design.groups is None and ratio > rows:
+        # Strata earn their gain, less a row and a half that a uniform stratum may hide.
+        return max(spread / (variance + (1.5 / rows) ** 2), rows)
+    return effective_size(measure, rows, ratio)
 
 
-def _size_from_weights(measure: Proportion) -> float:
-    """A size that holds even if the heavy rows all happen to agree.
+def _safe_rows(measure: Proportion) -> float:
+    """Kish's size, which holds even if the heavy rows all happen to agree.
 
-    Without strata it is Kish's. With them, a stratum that is nearly uniform counts for more,
-    but each is taken to hide half a hit and half a miss.
+    Where the system picks the rows, it may by chance have picked no heavy one. The more rows it
+    picked, the likelier it is that they are light by design, so the allowance fades.
     """
-    design = measure.design
-    if design.strata is None or design.groups is not None:
-        return measure.support.effective_rows
-    weights = np.ones(design.n) if design.weights is None else design.weights
-    weights = weights if measure.eligible is None else weights * measure.eligible
-    mass, squares, hits = (
-        np.bincount(design.strata, each) for each in (weights, weights**2, weights * measure.hits)
-    )
-    mass, squares, hits = mass[mass > 0], squares[mass > 0], hits[mass > 0]
-    sizes, parts = mass**2 / squares, mass / mass.sum()
-    shares = (sizes * hits / mass + 0.5) / (sizes + 1)
-    overall = float((parts * shares).sum())
-    return overall * (1 - overall) / float((parts**2 * shares * (1 - shares) / sizes).sum())
+    design, support = measure.design, measure.support
+    if design.weights is None or not isinstance(measure, PredictedShare):
+        return support.effective_rows
+    typical = design.total() / design.support().effective_rows
+    if_heavy = max(design.total(measure.eligible) / typical, support.rows**1.5 / 30, 1)
+    return float(min(support.effective_rows, if_heavy))
+
+
+def _guarded(share: float, size: float, rows: float, alpha: float) -> tuple[float, float]:
+    """Wilson's limits on `size`, but towards 1/2 the variance grows as it would on `rows`.
+
+    The larger size is shown for the rows that were seen, not for heavy ones that were missed.
+    """
+    low, high = wilson(share * size, size, alpha)
+    z2, gain = z_for(alpha) ** 2, share * (1 - share) * (1 / rows - 1 / size)
+    a, b = 1 + z2 / rows, share + z2 / (2 * rows)
+    root = math.sqrt(max(b * b - a * (share**2 + z2 * gain), 0))
+    return min(low, (b - root) / a), max(high, (b + root) / a)
 
 
 def _on_size(measure: Proportion, method: str) -> Interval:
@@ -89,6 +100,8 @@ def _on_size(measure: Proportion, method: str) -> Interval:
             low, high = clopper_pearson(share * size, size, allowing_for(freedom, alpha))
         elif method == "wilson" or math.isfinite(freedom):
             low, high = plain_wilson(share, size, t_for(alpha, freedom))
+        elif size > (rows := _safe_rows(measure)):
+            low, high = _guarded(share, size, rows, alpha)
         else:
             low, high = wilson(share * size, size, alpha)
         return float(measure.from_share(low)), float(measure.from_share(high))

@@ -24,13 +24,11 @@ def default(table: Table, randomness: Randomness) -> Interval:
         kept = kept_share(table, table.variance, table.under(table.design.weights_only()).variance)
     if table.width == 2:
         (draws,) = _two_by_two([table], 0.5, kept, randomness)
-        return Interval("dirichlet", from_draws(table.value, draws, draws, group_freedom(table)))
+        return from_draws("dirichlet", table.value, draws, draws, _freedom(table, 2))
     if len(table.occupied.rows) > MOST_CELLS:
         return _large_table(table)
     lower, upper = _two_priors(table, kept, randomness)
-    return Interval(
-        "dirichlet-two-prior", from_draws(table.value, lower, upper, group_freedom(table))
-    )
+    return from_draws("dirichlet-two-prior", table.value, lower, upper, group_freedom(table))
 
 
 def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
@@ -47,7 +45,19 @@ def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
         kept = kept_share(first, design.variance(first.influence - second.influence), row_variance)
     own, theirs = _two_by_two([first, second], 0.25, kept, randomness)
     gaps = own - theirs
-    return Interval("dirichlet", from_draws(difference, gaps, gaps, group_freedom(first)))
+    return from_draws("dirichlet", difference, gaps, gaps, _freedom(first, 1))
+
+
+def _freedom(table: Table, per_row: float) -> float:
+    """Draws understate the doubt when a class has few rows, as a normal curve does beside t."""
+    return min(group_freedom(table), per_row * float(_class_sizes(table).min()) + 2)
+
+
+def _class_sizes(table: Table) -> Floats:
+    """Kish's size of each class that occurs."""
+    cells = table.occupied
+    mass = sums_by(cells.actual, cells.mass)
+    return mass[mass > 0] ** 2 / sums_by(cells.actual, cells.squares)[mass > 0]
 
 
 def _cell_draws(
@@ -55,7 +65,9 @@ def _cell_draws(
 ) -> Floats:
     """Gamma draws with each cell's mean and variance; without weights, Gamma(count)."""
     scale = np.divide(squares, mass * kept, out=np.ones(len(mass)), where=mass > 0)
-    return rng.standard_gamma((mass / scale)[:, None], (len(mass), size)) * scale[:, None]
+    # NumPy changes its algorithm at a shape of exactly 1, which a last digit must not decide.
+    shape = np.round(mass / scale, 9)
+    return np.array([rng.standard_gamma(a, size) * b for a, b in zip(shape, scale, strict=True)])
 
 
 def _typical_weights(actual: Ints, mass: Floats, squares: Floats, width: int) -> Floats:
@@ -74,9 +86,12 @@ def _two_by_two(
     mass = sums_by(codes, weights, count)
     squares = mass if weights is None else sums_by(codes, weights**2, count)
     actual, *predictions = np.unravel_index(np.arange(count), (2,) * (len(tables) + 1))
-    unseen = prior * _typical_weights(actual, mass, squares, 2)[actual] / kept
+    unseen = _typical_weights(actual, mass, squares, 2)
+    if tables[0].expects_both_classes:
+        unseen[unseen == 0] = unseen.max()
     rng, size = randomness.generator(), randomness.n_resamples
-    draws = _cell_draws(mass + unseen, squares / kept + unseen**2 / prior, 1.0, rng, size)
+    draws = _cell_draws(mass, squares, kept, rng, size)
+    draws += rng.standard_gamma(prior, (count, size)) * unseen[actual, None] / min(kept, 1)
     return [
         table.from_totals(cell_entries(actual, predicted, 2).weighted(draws))
         for table, predicted in zip(tables, predictions, strict=True)
@@ -96,7 +111,7 @@ def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floa
     mass, squares = cells.mass[order], cells.squares[order]
     draws = _cell_draws(mass, squares, kept, rng, size)
     totals = cell_entries(actual, predicted, width).weighted(draws)
-    unseen = _typical_weights(actual, mass, squares, width) / kept
+    unseen = _typical_weights(actual, mass, squares, width) / min(kept, 1)
 
     worse, every = totals.copy(), np.arange(size)
     victim = rng.choice(np.flatnonzero(unseen), size)
@@ -136,9 +151,6 @@ def _large_table(table: Table) -> Interval:
 
 def _unseen_variance(table: Table) -> float:
     """What a few rows that the sample happens to lack would add, most of all in rare classes."""
-    cells = table.occupied
-    mass = sums_by(cells.actual, cells.mass)
-    sizes = mass[mass > 0] ** 2 / sums_by(cells.actual, cells.squares)[mass > 0]
-    span = table.bounds[1] - table.bounds[0]
+    sizes, span = _class_sizes(table), table.bounds[1] - table.bounds[0]
     per_class = float((1 / sizes**2).sum()) / (4 * len(sizes) ** 2)
     return per_class + math.pow(span / table.design.support().effective_rows, 2)

@@ -11,7 +11,7 @@ from howsure._core.metrics import means, proportions, ranks, tables
 from howsure._core.metrics.base import Metric
 from howsure._core.metrics.functions import from_function
 from howsure._core.results import Direction
-from howsure._core.wording import listed, quoted, suggestion
+from howsure._core.wording import listed, option, quoted, suggestion
 
 __all__ = ["CATALOGUE", "Metric", "MetricLike", "metric", "resolve"]
 
@@ -57,6 +57,8 @@ def metric(name: str, **settings: Any) -> Metric:
         key, settings = "top_k_accuracy", {"k": int(top[1]), **settings}
     if key not in CATALOGUE:
         near = suggestion(_KNOWN_AS.get(key, key), list(CATALOGUE))
+        if "," in key:
+            near = f" Give each metric on its own, as in {option('metric', key.split(',')[0])}."
         raise InputError(
             f"There is no metric {quoted(name)}.{near} There are {listed(CATALOGUE, most=99)}."
         )

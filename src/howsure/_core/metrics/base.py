@@ -125,11 +125,8 @@ class Entries:
     def weighted(self, weights: Floats) -> Floats:
         """The column totals under many weightings: `weights` has a row for each of our rows."""
         totals = np.zeros((self.width, weights.shape[1]))
-        if len(self.rows):
-            order = np.argsort(self.columns, kind="stable")
-            used, starts = np.unique(self.columns[order], return_index=True)
-            parts = weights[self.rows[order]] * self.values[order, None]
-            totals[used] = np.add.reduceat(parts, starts)
+        for row, column, value in zip(self.rows, self.columns, self.values.tolist(), strict=True):
+            totals[column] += weights[row] if value == 1 else value * weights[row]
         return totals.T
 
     def by_unit(self, design: Design) -> "Entries":

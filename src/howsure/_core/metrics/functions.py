@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.labels import strict_key
 from howsure._core.data.predictions import Output, Truth
@@ -19,7 +19,7 @@ from howsure._core.metrics.means import UNBOUNDED
 from howsure._core.results import Direction
 
 # Past this many units, the jackknife leaves out several at a time.
-MOST_FOLDS = 200
+MOST_FOLDS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,8 @@ class Function(Measure):
         except Exception as error:
             raise InputError(
                 f"The metric {self.name}(y_true, y_pred) must return one number, but it failed "
-                f"with {type(error).__name__}: {error}"
+                f"with {type(error).__name__}: {error}\nIt gets the predictions as they are: if it "
+                "needs labels and they are scores, apply the threshold inside it."
             ) from error
 
     def on_rows(self, rows: Ints) -> float:
@@ -69,17 +70,24 @@ class Function(Measure):
         return f"{self.name} gives no finite number for these rows."
 
     def _influence(self) -> Floats:
-        groups = self.design.groups
-        units = np.arange(self.design.n) if groups is None else groups
-        present, position = np.unique(units, return_inverse=True)
-        folds = min(len(present), MOST_FOLDS)
-        fold_of_row = position % folds
-        without = np.array([self.on_rows(np.flatnonzero(fold_of_row != k)) for k in range(folds)])
-        known = np.isfinite(without)
-        influence = np.zeros(self.design.n_units)
-        if known.any():
-            deviations = np.where(known, without[known].mean() - without, 0)
-            influence[present[:folds]] = deviations * math.sqrt((folds - 1) / folds)
+        design = self.design
+        strata = np.zeros(design.n_units, np.intp) if design.strata is None else design.strata
+        fold_of_unit = np.arange(design.n_units)
+        if design.n_units > MOST_FOLDS:
+            per_stratum = max(MOST_FOLDS // (int(strata.max()) + 1), 2)
+            fold_of_unit = strata * per_stratum + fold_of_unit % per_stratum
+        # A fold's deviation goes to its first unit, the same one in every slice.
+        _, firsts, fold_of_unit = np.unique(fold_of_unit, return_index=True, return_inverse=True)
+        fold_of_row = fold_of_unit if design.groups is None else fold_of_unit[design.groups]
+        folds = np.unique(fold_of_row)
+        without = np.array([self.on_rows(np.flatnonzero(fold_of_row != k)) for k in folds])
+        units, without = firsts[folds[np.isfinite(without)]], without[np.isfinite(without)]
+        influence = np.zeros(design.n_units)
+        if len(units):
+            # Folds leave most units at 0, so the design could not take out the strata's means.
+            centres = strata[units] * (design.n_units > MOST_FOLDS)
+            means = sums_by(centres, without) / np.maximum(np.bincount(centres), 1)
+            influence[units] = (means[centres] - without) * math.sqrt(1 - 1 / len(units))
         return influence
 
 
@@ -88,7 +96,9 @@ def from_function(
 ) -> Metric:
     name = getattr(getattr(function, "func", function), "__name__", "").strip("<>") or "function"
 
-    def measure(truth: Truth, output: Output, design: Design) -> Function:
+    def measure(
+        truth: Truth, output: Output, design: Design, function: Callable[..., Any]
+    ) -> Function:
         if design.weights is not None and not _takes_weights(function):
             raise InputError(
                 f"The rows have sampling weights, so {name} must take a sample_weight argument."
@@ -100,7 +110,17 @@ def from_function(
         return own
 
     span = bounds or UNBOUNDED
-    return Metric(name, name, "The user's own function.", direction, span, "custom", None, measure)
+    return Metric(
+        name,
+        name,
+        "The user's own function.",
+        direction,
+        span,
+        "custom",
+        None,
+        measure,
+        {"function": function},
+    )
 
 
 def _takes_weights(function: Callable[..., Any]) -> bool:

@@ -32,6 +32,8 @@ class Mean(Summable):
 
     values: Floats
     is_loss: bool = field(default=False, kw_only=True)
+    # What each row would lose if the system's second choice were the true class.
+    if_mistaken: Floats | None = field(default=None, kw_only=True)
 
     @cached_property
     def mean(self) -> float:
@@ -146,19 +148,27 @@ class ExplainedShare(Mean):
 
 def _log_loss(truth: Truth, output: Output, design: Design, *, clip: float | None) -> Mean:
     probabilities, scores = output.need_probabilities(), output.need_scores()
-    rows = np.arange(design.n)
     with np.errstate(divide="ignore"):
         if probabilities.ndim > 1:
-            own = (scores if output.scores_are_logits else probabilities)[rows, truth.codes]
-            losses = -own if output.scores_are_logits else -np.log(own)
+            logs = scores if output.scores_are_logits else np.log(probabilities)
+            losses = -logs[np.arange(design.n), truth.codes]
+            if_mistaken = -np.partition(logs, -2, axis=1)[:, -2]
         elif output.scores_are_logits:
             losses = np.logaddexp(0, np.where(truth.is_positive, -scores, scores))
+            if_mistaken = np.logaddexp(0, np.abs(scores))
         else:
             losses = -np.log(np.where(truth.is_positive, probabilities, 1 - probabilities))
+            if_mistaken = -np.log(np.minimum(probabilities, 1 - probabilities))
     if clip is not None:
         losses = np.clip(losses, -math.log1p(-clip), -math.log(clip))
-    notes = hard_label_notes(output)
-    return Mean(design, losses + 0.0, bounds=FROM_ZERO, is_loss=True, notes=notes)
+    return Mean(
+        design,
+        losses + 0.0,
+        bounds=FROM_ZERO,
+        is_loss=True,
+        if_mistaken=np.minimum(if_mistaken, -math.log(clip or np.finfo(np.float64).eps)),
+        notes=hard_label_notes(output),
+    )
 
 
 def _brier(truth: Truth, output: Output, design: Design) -> Mean:

@@ -88,7 +88,14 @@ class PredictedShare(Proportion):
 
     def as_table(self) -> Table:
         actual, predicted = self.actual.astype(np.intp), self.predicted.astype(np.intp)
-        return Table(self.design, actual, predicted, formula=self.formula, names=("", ""))
+        return Table(
+            self.design,
+            actual,
+            predicted,
+            formula=self.formula,
+            names=("", ""),
+            expects_both_classes=True,
+        )
 
     def disagreements(self, other: Self) -> int | None:
         return int(np.count_nonzero(self.predicted != other.predicted))

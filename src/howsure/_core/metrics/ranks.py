@@ -157,11 +157,16 @@ class AveragePrecision(Ranking):
         return self._spread_to_rows(own / positives.sum(), -lowered / positives.sum())
 
     def typical_variance(self, value: float) -> float:
-        return value * (1 - value) / self.sides[0].effective_rows
+        """The binomial's, less near 1, where a badly ranked positive still earns the base rate."""
+        return value * (1 - value) * (1 - value * self._prevalence) / self.sides[0].effective_rows
+
+    @cached_property
+    def _prevalence(self) -> float:
+        return self.design.total(self.positive) / self.design.total()
 
     @property
     def unseen_variance(self) -> float:
-        return 1 / (2 * self.sides[0].effective_rows ** 2)
+        return (1 - self._prevalence) / (3 * self.sides[0].effective_rows ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,8 +239,8 @@ def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> M
 
 def hard_label_notes(output: Output) -> tuple[Note, ...]:
     message = (
-        f"{output.name} holds only labels, here taken as scores. If the model has finer scores, "
-        "use those: with two values, AUC is just balanced accuracy."
+        f"{output.name} holds only labels, here taken as scores of 0 and 1, which is harsh on it. "
+        "If it has finer scores, use those."
     )
     return (Note("hard_labels", message),) if output.gives_labels else ()
 

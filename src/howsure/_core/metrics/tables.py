@@ -38,6 +38,8 @@ class Table(Summable):
     predicted: Ints
     formula: Formula = field(kw_only=True)
     names: tuple[str, ...] = field(kw_only=True)
+    # Whether rows of a class that is absent could turn up, or the metric leaves that class out.
+    expects_both_classes: bool = field(default=False, kw_only=True)
 
     @cached_property
     def width(self) -> int:
@@ -120,7 +122,9 @@ class Table(Summable):
         return min(sides, key=lambda side: side.effective_units)
 
     def disagreements(self, other: Self) -> int | None:
-        return int(np.count_nonzero(self.predicted != other.predicted))
+        return int(
+            np.count_nonzero((self.predicted == self.actual) != (other.predicted == self.actual))
+        )
 
 
 def cell_entries(actual: Ints, predicted: Ints, width: int) -> Entries:
@@ -138,7 +142,7 @@ def _class_mean(scores: Floats, rows: Floats) -> Floats:
     return np.asarray(np.where(occurs, scores, 0).sum(axis=-1) / occurs.sum(axis=-1))
 
 
-def _balanced_accuracy(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+def balanced_accuracy(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
     return _class_mean(hits / (hits + misses), hits + misses)
 
 
@@ -174,7 +178,7 @@ METRICS = (
         "balanced_accuracy",
         "balanced accuracy",
         "The mean of the recalls of the classes that occur.",
-        _balanced_accuracy,
+        balanced_accuracy,
     ),
     _of_table(
         "f1_macro", "macro-F1", "The mean of the F1 scores of the classes that occur.", _f1_macro

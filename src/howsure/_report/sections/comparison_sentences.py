@@ -82,7 +82,7 @@ def _paragraph(results: Results, comparison: MetricComparison) -> Text:
             why(difference.reason) if difference.low is None else "",
             _doubt(comparison, metric),
             _importance(comparison, metric),
-            HOLLOW if is_hollow(results, comparison) else _disagreements(comparison),
+            HOLLOW if is_hollow(results, comparison) else _disagreements(comparison, results),
             _rows_needed(comparison),
         ]
     )
@@ -128,12 +128,15 @@ def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
     return say(f"The {change} {shown} to exceed ", margin, ".")
 
 
-def _disagreements(comparison: MetricComparison) -> str:
+def _disagreements(comparison: MetricComparison, results: Results) -> str:
     if comparison.disagreements is None:
         return ""
+    rows = counted(comparison.disagreements, "row")
+    if results.evaluation.task == "multiclass":  # Two wrong answers may still differ.
+        return f"Just one of them is right on {rows}."
     if comparison.disagreements == 0:
-        return "They agree on every row."
-    return f"They disagree on {counted(comparison.disagreements, 'row')}."
+        return "They agree on every row that counts here."
+    return f"They disagree on {rows}."
 
 
 def _rows_needed(comparison: MetricComparison) -> str:

@@ -77,7 +77,7 @@ def _result(results: Results) -> tuple[Fact, ...]:
         # With no comparison to lead with, the result is the headline already.
         result_sentence(results) if _standing(results) else "",
         "" if positive is None else say("The positive class is ", name(positive), "."),
-        "" if threshold is None else f"Decisions are made at a threshold of {threshold:.10g}.",
+        "" if threshold is None or not results.evaluation.metrics[0].uses_decisions else f"Decisions are made at a threshold of {threshold:.10g}.",
     ]
     return fact("Result", [joined(parts)])
 

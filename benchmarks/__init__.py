@@ -1,0 +1,1 @@
+"""Measurements of coverage and speed. Each writes its table in the docs."""

@@ -1,0 +1,109 @@
+"""The cells of the table: which metrics are tried on which populations, under which designs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchmarks.coverage.designs import (
+    DIFFICULTY,
+    LABEL,
+    Design,
+    Groups,
+    Independent,
+    Series,
+    Strata,
+    WeightedGroups,
+    Weights,
+)
+from benchmarks.coverage.populations import Binary, Multiclass, Population, Regression, Scores
+from howsure._core.metrics import CATALOGUE
+
+
+@dataclass(frozen=True)
+class Scenario:
+    population: Population
+    design: Design
+    level: float = 0.95
+
+    def __str__(self) -> str:
+        return f"{self.population}; {self.design}"
+
+
+_TAIL = (0.3, 0.2, 0.15, 0.1, 0.08, 0.06, 0.05, 0.03, 0.02, 0.01)
+
+# Each task has four populations: ordinary, lopsided, nearly perfect, and awkward in its own way.
+POPULATIONS: tuple[tuple[Population, ...], ...] = (
+    (
+        Binary("AUC 0.85", 0.4, (0.85, 0.8)),
+        Binary("6% positives of wider spread", 0.06, (0.9, 0.85), positive_sd=1.6),
+        Binary("near-perfect, hard positives", 0.3, (0.998, 0.99), hard=0.04, likeness=0.9),
+        Binary("five tied scores, overconfident", 0.5, (0.8, 0.75), sharpness=2, steps=5),
+    ),
+    (
+        Multiclass("4 classes", (0.25,) * 4, (2.0, 1.7)),
+        Multiclass("10 classes, down to 1%", _TAIL, (3.2, 2.8), fall=0.4),
+        Multiclass("3 classes, near-perfect", (0.4, 0.35, 0.25), (3.3, 3.0), likeness=0.95),
+        Multiclass("5 classes, weak", (0.4, 0.3, 0.15, 0.1, 0.05), (1.0, 0.7), likeness=0.3),
+    ),
+    (
+        Regression("normal errors", "normal", (1.0, 1.15)),
+        Regression("lognormal errors", "lognormal", (1.0, 1.15)),
+        Regression("tiny normal errors", "normal", (0.1, 0.11), likeness=0.95),
+        Regression("t(5) errors", "t5", (1.0, 1.2)),
+    ),
+    (
+        Scores("ratings 1-5", (0.2, 0.5, 0.8, 0.93), 0.2),
+        Scores("lognormal costs", (), 0.15),
+        Scores("ratings near the top", (0.92, 0.96, 0.98, 0.99), 0.2, likeness=0.9),
+        Scores("pass or fail", (0.8,), 0.2),
+    ),
+)
+ORDINARY, LOPSIDED, NEAR_PERFECT, AWKWARD = range(4)
+
+LAYOUT: tuple[tuple[int, Design, float], ...] = (
+    (ORDINARY, Independent(20), 0.95),
+    (ORDINARY, Independent(1000), 0.95),
+    (LOPSIDED, Independent(200), 0.95),
+    (LOPSIDED, Independent(1000), 0.95),
+    (NEAR_PERFECT, Independent(50), 0.95),
+    (NEAR_PERFECT, Independent(1000), 0.95),
+    (AWKWARD, Independent(100), 0.95),
+    (AWKWARD, Independent(10_000), 0.95),
+    (ORDINARY, Independent(100), 0.9),
+    (LOPSIDED, Independent(400), 0.99),
+    (ORDINARY, Groups(5, 20, 0.3), 0.95),
+    (AWKWARD, Groups(20, 20, 0.3, spread=1.3), 0.95),
+    (NEAR_PERFECT, Groups(50, 10, 0.3, link=0.5), 0.95),
+    (LOPSIDED, Groups(200, 5, 0.5), 0.95),
+    (ORDINARY, Groups(30, 10, 0.1), 0.9),
+    (AWKWARD, Groups(30, 10, 0.3), 0.99),
+    (ORDINARY, Weights(100, DIFFICULTY, 0.1, 0.6), 0.95),
+    (LOPSIDED, Weights(400, LABEL, 0.1, 0.5), 0.95),
+    (NEAR_PERFECT, Strata(300, DIFFICULTY, 0.1, 0.5), 0.95),
+    (AWKWARD, Strata(200, LABEL, 0.5, 0.5), 0.95),
+    (ORDINARY, WeightedGroups(Groups(15, 15, 0.3), DIFFICULTY, 0.2, 0.5), 0.95),
+    (LOPSIDED, WeightedGroups(Groups(100, 8, 0.3), LABEL, 0.2, 0.5), 0.95),
+    (ORDINARY, Series(200, 0.7, 0.8), 0.95),
+    (AWKWARD, Series(2000, 0.95, 0.5), 0.95),
+)
+
+# Written after every constant had been chosen, and never used to choose one.
+FRESH: tuple[Scenario, ...] = ()
+
+
+def metrics_for(task: str) -> list[str]:
+    """Read off the catalogue, so that a new metric is simulated as soon as it is declared."""
+    kind = {"regression": "quantity", "scores": "scores"}.get(task, "classes")
+    names = [name for name, metric in CATALOGUE.items() if metric._kind == kind]
+    of_one_class = ("precision", "recall", "specificity", "f1", "negative_predictive_value")
+    if task == "multiclass":
+        return [name for name in names if name not in of_one_class and "_rate" not in name]
+    return [name for name in names if name != "top_k_accuracy"] + ["function"] * (
+        kind == "quantity"
+    )
+
+
+def scenarios() -> Iterator[Scenario]:
+    for populations in POPULATIONS:
+        for role, design, level in LAYOUT:
+            yield Scenario(populations[role], design, level)
+    yield from FRESH
