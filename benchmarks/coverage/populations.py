@@ -69,6 +69,10 @@ class Multiclass(_Population):
     leads: tuple[float, float]
     fall: float = 0.0
 
+    @property
+    def options(self) -> dict[str, object]:
+        return {"labels": range(len(self.shares))}
+
     def rows(self, latents: np.ndarray, rng: np.random.Generator) -> Rows:
         n, classes = len(latents), len(self.shares)
         y = np.searchsorted(np.cumsum(self.shares)[:-1], ndtr(latents[:, LABEL]))

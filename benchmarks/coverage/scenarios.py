@@ -87,7 +87,28 @@ LAYOUT: tuple[tuple[int, Design, float], ...] = (
 )
 
 # Written after every constant had been chosen, and never used to choose one.
-FRESH: tuple[Scenario, ...] = ()
+FRESH = (
+    Scenario(Binary("15% positives, 8% hard", 0.15, (0.97, 0.93), hard=0.08), Independent(250)),
+    Scenario(
+        Binary("80% positives of narrow spread", 0.8, (0.75, 0.7), positive_sd=0.6, likeness=0.4),
+        Groups(12, 25, 0.2, spread=0.5, link=-0.4),
+    ),
+    Scenario(
+        Binary("three times overconfident", 0.35, (0.95, 0.92), sharpness=3),
+        Strata(150, LABEL, 0.3, 0.7, proxy=0.95),
+    ),
+    Scenario(
+        Multiclass("6 classes, two rare", (0.3, 0.3, 0.2, 0.14, 0.03, 0.03), (2.4, 2.2), fall=0.2),
+        Weights(300, DIFFICULTY, 0.25, 0.6),
+    ),
+    Scenario(
+        Regression("skewed errors, unlike", "lognormal", (0.7, 1.0), likeness=0.2), Independent(60)
+    ),
+    Scenario(
+        Regression("large t(5) errors", "t5", (1.5, 1.6), likeness=0.9), Series(600, 0.8, 0.6)
+    ),
+    Scenario(Scores("ratings 1-7", (0.55, 0.8, 0.9, 0.95, 0.98, 0.99), 0.1), Groups(25, 4, 0.5)),
+)
 
 
 def metrics_for(task: str) -> list[str]:
@@ -107,3 +128,10 @@ def scenarios() -> Iterator[Scenario]:
         for role, design, level in LAYOUT:
             yield Scenario(populations[role], design, level)
     yield from FRESH
+
+
+def cells_for(scenario: Scenario) -> list[tuple[str, str]]:
+    """Each metric and question. Tests meet a true null at the 5% level, short of 10,000 rows."""
+    has_null = scenario.level == 0.95 and scenario.design != Independent(10_000)
+    questions = ["estimate", "difference"] + ["null"] * has_null
+    return [(m, question) for m in metrics_for(scenario.population.task) for question in questions]

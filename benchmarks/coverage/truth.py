@@ -1,7 +1,7 @@
 """True values, worked out on a very large sample by scikit-learn and NumPy, not by howsure."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.stats import norm, qmc
@@ -67,6 +67,7 @@ def _large_sample(population: Population, rows: int) -> tuple[np.ndarray | None,
     return population.rows(latents, np.random.default_rng(1))
 
 
+@cache
 def true_values(
     population: Population, metric: str, rows: int = POPULATION_ROWS
 ) -> tuple[float, float]:

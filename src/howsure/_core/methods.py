@@ -94,9 +94,9 @@ METHODS = {
     ),
     "bootstrap-expanded": Method(
         "expanded bootstrap",
-        "The outer limits of the percentile and standard-error bootstrap intervals, both widened "
-        "as Student's t is.",
-        "Hesterberg (2015), The American Statistician 69, 371.",
+        "The outer limits of the percentile bootstrap and of Hall's interval with the bootstrap's "
+        "variance, both widened as Student's t is.",
+        "Hesterberg (2015), The American Statistician 69, 371; Hall (1992), JRSS B 54, 221.",
     ),
     "fisher": Method(
         "Fisher's exact test",

@@ -9,7 +9,7 @@ from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, metric
-from howsure._core.wording import option
+from howsure._core.wording import option, quoted
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Task
 
@@ -71,11 +71,12 @@ def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns])
     ):
         values, counts = np.unique(label.numbers(), return_counts=True)
         rarest = values[np.where(np.isnan(values), len(label) + 1, counts).argmin()]
+        where = label.locate(np.flatnonzero(label.numbers() == rarest))
         raise InputError(
             f"The predictions in {model.describe()} look like probabilities of one class out of "
             f"two, but {label.describe()} has {len(truth)} values, of which the rarest is "
-            f"{rarest:g} ({label.locate(np.flatnonzero(label.numbers() == rarest))}). Correct the "
-            f"labels or, if they are counts, say {option('task', 'regression')}."
+            f"{quoted(f'{rarest:g}')} ({where}). Correct the labels or, if they are counts, say "
+            f"{option('task', 'regression')}."
         )
     if truth[0] >= 0 and truth[-1] <= 1 and np.isin(predicted, (0, 1)).all():
         raise InputError(

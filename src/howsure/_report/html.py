@@ -21,7 +21,8 @@ _NARROW, _WIDE = 344, 736
 def to_html(document: Document) -> str:
     style = _resource("page.css")
     fingerprint = b64encode(sha256(style.encode()).digest()).decode()
-    return _template().render(document=document, style=Markup(style), fingerprint=fingerprint)
+    page = _template().render(document=document, style=Markup(style), fingerprint=fingerprint)
+    return page.lstrip()
 
 
 def _resource(name: str) -> str:

@@ -153,7 +153,7 @@ class Design:
                 return own
             # Dependence that outlasts a block shows as a covariance between neighbours.
             # Taking out the mean lowers it by about one block's share, which is put back.
-            blocks = max(np.count_nonzero(influence), 1)
+            blocks = int(np.count_nonzero(influence)) or 1
             shared = float((influence[1:] * influence[:-1]).sum() + own / blocks)
             return own + 2 * min(max(shared, 0), MOST_BLOCK_CORRELATION * own)
         sizes = self.stratum_sizes

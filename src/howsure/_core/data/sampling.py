@@ -164,7 +164,7 @@ def _moments(column: Column) -> Floats:
     if odd is not None:
         where = column.locate(np.flatnonzero(texts.codes == periods.index(odd)))
         raise InputError(
-            f"Found {quoted(odd)} in {column.describe()} ({where}), which has no place in time. "
+            f"Found {quoted(odd)} in {column.describe()} ({where}), which has no time order. "
             "Give dates, numbers, or periods such as 2024Q1."
         )
     ordinals = [int(p[:4]) * 100 + int(re.sub(r"\D", "", p[4:])) for p in periods]

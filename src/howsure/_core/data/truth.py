@@ -6,7 +6,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.labels import Classes, read_classes
+from howsure._core.data.labels import Classes, loose_key, read_classes
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.errors import InputError
@@ -62,9 +62,7 @@ def matrix_class_names(system: SystemColumns, classes: Classes) -> list[str]:
     if system.class_names is not None:
         return list(system.class_names)
     positions = Classes(tuple(map(str, range(len(system.columns)))))
-    # With no label 0, and columns to spare, the classes might as well be counted from 1.
-    from_zero = classes.find(0) is not None or len(positions) == 2
-    if from_zero and all(positions.find(name) is not None for name in classes.names):
+    if all(positions.find(name) is not None for name in classes.names):
         return list(positions.names)
     if len(classes) == len(positions) and all(n.lstrip("-").isdigit() for n in classes.names):
         return list(classes.names)
@@ -89,6 +87,8 @@ def _column_classes(
     system: SystemColumns, classes: Classes, label: Column, codes: Ints
 ) -> list[str]:
     names = matrix_class_names(system, classes)
+    if system.class_names is None and names[0] == "0" and classes.find(0) is None:
+        _refuse_if_counted_from_one(system, classes, codes)
     widened = classes.with_more(names)
     covered = [widened.find(name) for name in names]
     if len(set(covered)) < len(names):
@@ -104,6 +104,19 @@ def _column_classes(
             "name them after the classes, or correct the labels."
         )
     return names
+
+
+def _refuse_if_counted_from_one(system: SystemColumns, classes: Classes, codes: Ints) -> None:
+    """Without a label 0, the first column may be for class 0 or for class 1."""
+    labels = np.array([int(loose_key(name)) for name in classes.names])[codes]
+    best = np.argmax([column.numbers() for column in system.columns], axis=0)
+    if len(system.columns) > 2 and (best + 1 == labels).mean() - (
+        best == labels
+    ).mean() > 0.5 / np.sqrt(1 + len(codes) / 20):
+        raise InputError(
+            f"No label is 0, so the {len(system.columns)} columns of {system.name} may be for "
+            "classes counted from 0 or from 1. Give their order with labels=."
+        )
 
 
 def _completed(classes: Classes, roles: Roles) -> Classes:

@@ -18,6 +18,7 @@ from howsure._core.inference.interval import (
     z_for,
 )
 from howsure._core.inference.resampling import resample
+from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.results import Note
 
@@ -59,17 +60,21 @@ def bca(measures: Sequence[Measure], randomness: Randomness) -> Interval:
 def expanded(measures: Sequence[Measure], randomness: Randomness) -> Interval:
     """For a metric of which nothing is known: the outer limits of two bootstrap intervals.
 
-    One is the percentile interval and one takes the resamples' standard deviation. Both are
+    One is the percentile interval and the other is Hall's, with the resamples' variance. Both are
     widened for few units as Student's t is (Hesterberg 2015).
     """
     draws, notes = _draws(measures, randomness)
     first, value = measures[0], contrast([each.value for each in measures])
-    if draws[0] == draws[-1]:
+    if draws[-1] - draws[0] <= 1e-12 * max(abs(value), 1e-100):
         return _without_variation(measures, value)
     freedom, units = kish_freedom(first), first.support.effective_units
     widened = value + (draws - value) * math.sqrt(units / max(units - 1, 1))
     by_rank = from_draws("", value, widened, widened, freedom)
-    by_spread = symmetric("", value, float(widened.var()), freedom)
+    influence, variance = contrast([each.influence for each in measures]), float(widened.var())
+    if first.design.groups_are_blocks and (apart := float(np.square(influence).sum())):
+        variance *= first.design.variance(influence) / apart  # Resamples part the neighbours.
+    variance += 2 * float(np.square(influence).max())  # For units more extreme than any seen.
+    by_spread = hall(value, variance, skewness_of(influence, first.design), freedom)
     both = union("bootstrap-expanded", by_rank, by_spread)
     return Interval(both.method, both.limits, both.test, notes)
 

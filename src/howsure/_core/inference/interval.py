@@ -87,11 +87,11 @@ def allowing_for(freedom: float, alpha: float) -> float:
     return alpha if math.isinf(freedom) else two_sided(t_for(alpha, freedom))
 
 
-def edge(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+def edge(holds: Callable[[float], bool], inside: float, outside: float, digits: int = 13) -> float:
     """The last point on the way from `inside` to `outside` at which `holds` is still true."""
     if holds(outside):
         return outside
-    for _ in range(44):
+    for _ in range(math.ceil(digits * math.log2(10))):
         middle = (inside + outside) / 2
         inside, outside = (middle, outside) if holds(middle) else (inside, middle)
     return inside
@@ -100,7 +100,7 @@ def edge(holds: Callable[[float], bool], inside: float, outside: float) -> float
 def smallest_alpha(rejects: Callable[[float], bool]) -> float:
     if not rejects(two_sided(1e-6)):
         return 1.0
-    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, _FARTHEST))
+    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, _FARTHEST, 8))
 
 
 def symmetric(method: str, value: float, variance: float, freedom: float = math.inf) -> Interval:

@@ -7,24 +7,22 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
-from howsure._core.arrays import Floats
-from howsure._core.data.design import Design
 from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
     allowing_for,
     symmetric,
-    t_for,
-    two_sided,
     union,
     z_for,
 )
+from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.metrics.base import contrast
 from howsure._core.metrics.means import ExplainedShare, Mean
 
 # At 95%, an upper limit for errors moves by this share of the largest unit's influence.
 _TAIL = 0.75
+_ENOUGH_MISTAKES = 10
 # Variation below this share of a value is floating-point noise.
 _ROUNDING = 1e-12
 
@@ -39,7 +37,7 @@ def default(measure: Mean) -> Interval:
             "values nothing says how far an unseen one could differ."
         )
     base, freedom = measure.base, kish_freedom(measure)
-    skewness = _skewness(measure.base_influence, measure.design)
+    skewness = skewness_of(measure.base_influence, measure.design)
     allowance = 0.0
     if measure.if_mistaken is not None:
         # The rule of three covers log loss's rare bad rows, though not its rare bad groups.
@@ -49,10 +47,10 @@ def default(measure: Mean) -> Interval:
         skewness, allowance = max(skewness, 0), float(measure.base_influence.max()) * _TAIL
     elif isinstance(measure, ExplainedShare):
         allowance = float(measure.base_influence.max()) * _TAIL
-    hall = _hall(base, variance, skewness, freedom)
+    skewed = hall(base, variance, skewness, freedom)
 
     def limits(alpha: float) -> tuple[float, float]:
-        low, high = hall.limits(alpha)
+        low, high = skewed.limits(alpha)
         high = max(high + allowance * z_for(alpha) / 2, base + _unseen_loss([measure], alpha))
         low, high = sorted(map(measure.from_base, (low, high)))
         return low, high
@@ -70,9 +68,9 @@ def paired(first: Mean, second: Mean) -> Interval:
         variance = (2 * (difference or _row_reach(first, second)) / rows) ** 2
         return symmetric("t-skew-corrected", difference, variance, freedom)
     variance += _unseen_gaps(first, second) / rows**2
-    hall = _hall(difference, variance, _skewness(influence, design), freedom)
+    skewed = hall(difference, variance, skewness_of(influence, design), freedom)
     if not (per_row := _unseen_loss([first, second], math.exp(-1))):
-        return hall
+        return skewed
 
     def limits(alpha: float) -> tuple[float, float]:
         low, high = sorted((difference, difference - per_row * math.log(alpha)))
@@ -81,7 +79,7 @@ def paired(first: Mean, second: Mean) -> Interval:
     def test() -> float:
         return math.exp(min(difference / per_row, 0))
 
-    return union(hall.method, hall, Interval("", limits, test))
+    return union(skewed.method, skewed, Interval("", limits, test))
 
 
 def _unseen_gaps(first: Mean, second: Mean) -> float:
@@ -106,47 +104,22 @@ def _row_reach(first: Mean, second: Mean) -> float:
     return spread * max(first.sensitivity, second.sensitivity)
 
 
-def _skewness(influence: Floats, design: Design) -> float:
-    """That of the estimate, with the usual correction for few units."""
-    units, size = design.support().units, float(np.abs(influence).max())
-    if units < 3 or size == 0:
-        return 0.0
-    scaled = influence / size
-    squares = np.square(scaled)
-    skewness = float((squares * scaled).sum() / squares.sum() ** 1.5)
-    return skewness * math.sqrt(units * (units - 1)) / (units - 2)
-
-
-def _hall(value: float, variance: float, skewness: float, freedom: float) -> Interval:
-    """The outer limits of Student's interval and Hall's (1992), which takes out the skewness."""
-    error, a, b = math.sqrt(variance), skewness / 3, skewness / 6
-
-    def untransformed(x: float) -> float:
-        return (math.cbrt(1 + 3 * a * (x - b)) - 1) / a if abs(a) > 1e-7 else x
-
-    def limits(alpha: float) -> tuple[float, float]:
-        t = t_for(alpha, freedom)
-        return value - max(untransformed(t), t) * error, value + max(-untransformed(-t), t) * error
-
-    def test() -> float:
-        t = value / error
-        transformed = math.copysign(1, t) * (t + a * t**2 + a**2 * t**3 / 3 + b)
-        return two_sided(max(min(abs(t), transformed), 0), freedom)
-
-    return Interval("t-skew-corrected", limits, test)
-
-
 def _unseen_loss(systems: Sequence[Mean], alpha: float) -> float:
     """What mistakes too rare to be in the sample could add, by the rule of three.
 
-    A model says itself what a mistake would cost: the loss of its second choice.
+    A model says itself what a mistake would cost: the loss of its second choice. The allowance
+    fades once enough mistakes have been seen to show what they do cost.
     """
     costs = [each.if_mistaken for each in systems if each.if_mistaken is not None]
     if not costs:
         return 0.0
     design = systems[0].design
     cost = contrast([design.total(each) / design.total() for each in costs])
-    return -math.log(alpha) * cost / systems[0].support.effective_rows
+    seen = min(
+        int(np.count_nonzero(s.values >= own)) for s, own in zip(systems, costs, strict=True)
+    )
+    doubt = math.sqrt(_ENOUGH_MISTAKES / max(seen, _ENOUGH_MISTAKES))
+    return -math.log(alpha) * doubt * cost / systems[0].support.effective_rows
 
 
 def _pseudo_row(measure: Mean) -> Interval:
@@ -161,7 +134,7 @@ def _pseudo_row(measure: Mean) -> Interval:
         kept = kept_share(measure, measure.variance, variance)
         size, variance = size * kept, variance / kept
     second = variance * max(size - 1, 0)
-    third = _skewness(measure.influence, design) * variance**1.5 * max(size - 1, 0) ** 2
+    third = skewness_of(measure.influence, design) * variance**1.5 * max(size - 1, 0) ** 2
 
     def limit(bound: float, tail: float, upper: bool) -> float:
         centre = (size * mean + bound) / (size + 1)

@@ -24,15 +24,17 @@ def default(measure: Ranked) -> Interval:
     if typical > 0:
         seen, evidence = row_variance / typical, (value * (1 - value)) ** 2 / typical
         scale = max(seen, (evidence * seen + PRIOR_ROWS) / (evidence + PRIOR_ROWS))
-    freedom = group_freedom(measure)
+    freedom, sober = group_freedom(measure), max(value - measure.optimism, 0)
 
     def limits(alpha: float) -> tuple[float, float]:
         factor = t_for(alpha, freedom) ** 2 * scale / kept
 
-        def holds(candidate: float) -> bool:
-            return (value - candidate) ** 2 <= factor * measure.typical_variance(candidate)
+        def reach(start: float, end: float) -> float:
+            return edge(
+                lambda t: (start - t) ** 2 <= factor * measure.typical_variance(t), start, end
+            )
 
-        return edge(holds, value, 0.0), edge(holds, value, 1.0)
+        return reach(sober, 0.0), reach(value, 1.0)
 
     return Interval("rank-score", limits)
 

@@ -16,6 +16,8 @@ from howsure._core.metrics.tables import Table, cell_entries
 
 # Past this many occupied cells, a normal approximation takes the place of the draws.
 MOST_CELLS = 1000
+# A class with fewer rows may well have them all right by luck, so gets part of a miss of its own.
+_RARE = 20
 
 
 def default(table: Table, randomness: Randomness) -> Interval:
@@ -119,6 +121,11 @@ def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floa
     error = rng.standard_exponential(size) * unseen[victim]
     worse[every, width + victim] += error
     worse[every, 2 * width + mistaken_for] += error
+    rows = sums_by(actual, cells.rows[order], width)
+    rare = np.flatnonzero((rows > 0) & (rows < _RARE))
+    worse[:, width + rare] += (
+        rng.standard_gamma(1 / (1 + rows[rare]), (size, len(rare))) * unseen[rare]
+    )
     totals[:, :width] += rng.standard_gamma(0.5, (size, width)) * unseen
     return table.from_totals(worse), table.from_totals(totals)
 

@@ -19,7 +19,7 @@ from howsure._core.metrics.means import UNBOUNDED
 from howsure._core.results import Direction
 
 # Past this many units, the jackknife leaves out several at a time.
-MOST_FOLDS = 500
+MOST_FOLDS = 100
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,6 +37,11 @@ class Ranked(Measure):
     def unseen_variance(self) -> float:
         """What a row of a kind that the sample lacks could add to the variance of a difference."""
 
+    @property
+    def optimism(self) -> float:
+        """How far the value tends to read high on so few rows."""
+        return 0.0
+
     def why_undefined(self) -> str:
         return "All the rows are of one class."
 
@@ -160,6 +165,12 @@ class AveragePrecision(Ranking):
         """The binomial's, less near 1, where a badly ranked positive still earns the base rate."""
         return value * (1 - value) * (1 - value * self._prevalence) / self.sides[0].effective_rows
 
+    @property
+    def optimism(self) -> float:
+        """Each positive counts itself among the hits at its rank."""
+        positives, (called, precision) = self.by_rank[0], self._from_top
+        return float((positives * (1 - precision) / called).sum() / self.sides[0].effective_rows)
+
     @cached_property
     def _prevalence(self) -> float:
         return self.design.total(self.positive) / self.design.total()
@@ -207,7 +218,14 @@ class OneVersusRest(Ranked):
 
     @property
     def unseen_variance(self) -> float:
-        return sum(each.unseen_variance for each in self._sized) / len(self._sized) ** 2
+        total = sum(each.unseen_variance for each in self._sized) / len(self._sized) ** 2
+        # A mean of AUCs rests on several classes' rows, and a quarter of the padding is enough.
+        return total if self.each.is_precision else total / 4
+
+    @property
+    def optimism(self) -> float:
+        """The noise of the classes averages out and their bias does not, so it counts for more."""
+        return 1.5 * float(self._one_by_one("optimism")[0]) if self.each.is_precision else 0.0
 
     def swapped(self, other: Self, rows: Mask) -> Self:
         mixed = self.ranks.copy()

@@ -1,0 +1,39 @@
+"""Student's interval, corrected for the skewness of an estimate."""
+
+import math
+
+import numpy as np
+
+from howsure._core.arrays import Floats
+from howsure._core.data.design import Design
+from howsure._core.inference.interval import Interval, t_for, two_sided
+
+
+def skewness_of(influence: Floats, design: Design) -> float:
+    """That of the estimate, with the usual correction for few units."""
+    units, size = design.support().units, float(np.abs(influence).max())
+    if units < 3 or size == 0:
+        return 0.0
+    scaled = influence / size
+    squares = np.square(scaled)
+    skewness = float((squares * scaled).sum() / squares.sum() ** 1.5)
+    return skewness * math.sqrt(units * (units - 1)) / (units - 2)
+
+
+def hall(value: float, variance: float, skewness: float, freedom: float) -> Interval:
+    """The outer limits of Student's interval and Hall's (1992), which takes out the skewness."""
+    error, a, b = math.sqrt(variance), skewness / 3, skewness / 6
+
+    def untransformed(x: float) -> float:
+        return (math.cbrt(1 + 3 * a * (x - b)) - 1) / a if abs(a) > 1e-7 else x
+
+    def limits(alpha: float) -> tuple[float, float]:
+        t = t_for(alpha, freedom)
+        return value - max(untransformed(t), t) * error, value + max(-untransformed(-t), t) * error
+
+    def test() -> float:
+        t = value / error
+        transformed = math.copysign(1, t) * (t + a * t**2 + a**2 * t**3 / 3 + b)
+        return two_sided(max(min(abs(t), transformed), 0), freedom)
+
+    return Interval("t-skew-corrected", limits, test)
