@@ -73,11 +73,10 @@ def paired(first: Mean, second: Mean) -> Interval:
         return skewed
 
     def limits(alpha: float) -> tuple[float, float]:
-        low, high = sorted((difference, difference - per_row * math.log(alpha)))
-        return low, high
+        return difference + per_row * math.log(alpha), difference - per_row * math.log(alpha)
 
     def test() -> float:
-        return math.exp(min(difference / per_row, 0))
+        return math.exp(-abs(difference) / per_row)
 
     return union(skewed.method, skewed, Interval("", limits, test))
 
@@ -115,11 +114,11 @@ def _unseen_loss(systems: Sequence[Mean], alpha: float) -> float:
         return 0.0
     design = systems[0].design
     cost = contrast([design.total(each) / design.total() for each in costs])
-    seen = min(
-        int(np.count_nonzero(s.values >= own)) for s, own in zip(systems, costs, strict=True)
-    )
+    rows = systems[0].support.effective_rows
+    mistaken = (design.total(s.values >= own) for s, own in zip(systems, costs, strict=True))
+    seen = rows * min(mistaken) / design.total()
     doubt = math.sqrt(_ENOUGH_MISTAKES / max(seen, _ENOUGH_MISTAKES))
-    return -math.log(alpha) * doubt * cost / systems[0].support.effective_rows
+    return -math.log(alpha) * doubt * abs(cost) / rows
 
 
 def _pseudo_row(measure: Mean) -> Interval:
