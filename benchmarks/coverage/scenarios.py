@@ -133,5 +133,16 @@ def scenarios() -> Iterator[Scenario]:
 def cells_for(scenario: Scenario) -> list[tuple[str, str]]:
     """Each metric and question. Tests meet a true null at the 5% level, short of 10,000 rows."""
     has_null = scenario.level == 0.95 and scenario.design != Independent(10_000)
-    questions = ["estimate", "difference"] + ["null"] * has_null
-    return [(m, question) for m in metrics_for(scenario.population.task) for question in questions]
+    cells = [
+        (m, q)
+        for m in metrics_for(scenario.population.task)
+        for q in ("estimate", "difference", "null")
+    ]
+    # A user's function costs fifty times as much, so it meets the null on fewer rows only.
+    is_small = isinstance(scenario.design, Groups) or getattr(scenario.design, "n", 0) <= 200
+    return [
+        (metric, question)
+        for metric, question in cells
+        if (question != "null" or (has_null and (is_small or metric != "function")))
+        and (metric != "function" or scenario.design != Independent(10_000))
+    ]

@@ -1,4 +1,4 @@
-"""Short names for the array types, and the one sum that every layer needs."""
+"""Short names for the array types, and two sums that every layer needs."""
 
 from typing import TypeAlias
 
@@ -13,3 +13,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 def sums_by(codes: Ints, values: Floats | Ints | None, size: int = 0) -> Floats:
     """For each code from 0 up, the sum of its values, or without values its count."""
     return np.asarray(np.bincount(codes, values, size), np.float64)
+
+
+def dot(first: Floats, second: Floats | Mask) -> float:
+    """In one pass, and without BLAS, whose result depends on its number of threads."""
+    return float(np.einsum("i,i", first, second))

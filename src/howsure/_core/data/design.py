@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, dot
 
 # A few blocks give a noisy correlation. Beyond this it is a drift, which gets a warning instead.
 MOST_BLOCK_CORRELATION = 0.15
@@ -72,19 +72,31 @@ class Design:
         )
 
     def weights_only(self) -> "Design":
+        return self if self.groups is None and self.strata is None else self._bare
+
+    @cached_property
+    def _bare(self) -> "Design":
         return Design(self.n, self.weights)
 
-    def layers(self) -> tuple[Self, ...]:
+    def layers(self) -> "tuple[Design, ...]":
         """This design, or for a crossed one its three parts: groups, blocks and their overlap."""
-        return (self,) if self.crossing is None else (replace(self, crossing=None), *self.crossing)
+        return (self,) if self.crossing is None else (self._uncrossed, *self.crossing)
+
+    @cached_property
+    def _uncrossed(self) -> "Design":
+        return replace(self, crossing=None)
 
     def total(self, values: Floats | Mask | None = None) -> float:
         """The weighted sum of `values`; without them, the sum of the weights."""
         if values is None:
-            return float(self.n if self.weights is None else self.weights.sum())
+            return self._total
         if self.weights is not None:
-            return float((self.weights * values).sum())
+            return dot(self.weights, values)
         return float(np.count_nonzero(values) if values.dtype == np.bool_ else values.sum())
+
+    @cached_property
+    def _total(self) -> float:
+        return float(self.n if self.weights is None else self.weights.sum())
 
     def support(self, among: Mask | None = None) -> Support:
         return self._whole_support if among is None else self._support(among)
@@ -124,12 +136,18 @@ class Design:
             return self._group_influence(self.groups, moves, among, classes)
         if self.strata is not None:
             return moves
-        total: float | Floats = self.total(among)
-        if classes is not None:
-            inside = self.total(classes)
-            total = np.where(classes, inside, total - inside)
-        share = (1.0 if self.weights is None else self.weights) / np.asarray(total)
-        return np.asarray(moves / np.sqrt(_room(share)))
+        total = self.total(among)
+        inside = total if classes is None else self.total(classes)
+        totals = np.array([total - inside or inside, inside or total])
+        if self.weights is None:
+            factors = 1 / np.sqrt(_room(1 / totals))
+            return moves * (factors[1] if classes is None else factors.take(classes.view(np.uint8)))
+        room = self.weights / (
+            totals[1] if classes is None else totals.take(classes.view(np.uint8))
+        )
+        room = _room(room)
+        moves /= np.sqrt(room, out=room)
+        return moves
 
     def _group_influence(
         self, groups: Ints, moves: Floats, among: Mask | None, classes: Mask | None
@@ -148,7 +166,7 @@ class Design:
 
     def variance(self, influence: Floats) -> float:
         if self.strata is None or self.stratum_sizes is None:
-            own = float(np.square(influence).sum())
+            own = dot(influence, influence)
             if not self.groups_are_blocks:
                 return own
             # Dependence that outlasts a block shows as a covariance between neighbours.
@@ -174,10 +192,13 @@ class Design:
 
 
 def _kish(weights: Floats) -> float:
-    squares = float(np.square(weights).sum())
+    squares = dot(weights, weights)
     return float(weights.sum()) ** 2 / squares if squares else 0.0
 
 
 def _room(share: Floats) -> Floats:
     """One minus a unit's share. A unit that is all there is has no deviation to enlarge."""
-    return np.where(share < 1 - 1e-12, 1 - share, 1.0)
+    room = 1 - share
+    if room.min() <= 1e-12:
+        room[room <= 1e-12] = 1.0
+    return room

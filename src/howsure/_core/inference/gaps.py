@@ -87,6 +87,10 @@ def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction 
         split.whole.layers(), *(each.layers() for each in split.designs), strict=True
     ):
         own, others = part.under(inside), rest.under(outside)
+        units = min(units, own.support.effective_units, others.support.effective_units)
+        if whole.groups is None and whole.strata is None:
+            variances.append(own.variance + others.variance)
+            continue
         if whole.groups is None:
             gap = np.empty(whole.n)
             gap[split.rows[0]], gap[split.rows[1]] = own.influence, -turn * others.influence
@@ -95,7 +99,6 @@ def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction 
         else:
             gap = own.influence - turn * others.influence
         variances.append(whole.variance(gap))
-        units = min(units, own.support.effective_units, others.support.effective_units)
     variance = max(*variances[:2], sum(variances[:2]) - sum(variances[2:]))
     worse_by = _worse_by(part.value, rest.value, direction)
     statistic = worse_by / math.sqrt(variance) if variance else math.copysign(1e9, worse_by)

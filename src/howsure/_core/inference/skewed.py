@@ -4,19 +4,18 @@ import math
 
 import numpy as np
 
-from howsure._core.arrays import Floats
+from howsure._core.arrays import Floats, dot
 from howsure._core.data.design import Design
 from howsure._core.inference.interval import Interval, t_for, two_sided
 
 
 def skewness_of(influence: Floats, design: Design) -> float:
     """That of the estimate, with the usual correction for few units."""
-    units, size = design.support().units, float(np.abs(influence).max())
-    if units < 3 or size == 0:
+    units, squares = design.support().units, dot(influence, influence)
+    if units < 3 or squares == 0:
         return 0.0
-    scaled = influence / size
-    squares = np.square(scaled)
-    skewness = float((squares * scaled).sum() / squares.sum() ** 1.5)
+    scaled = influence / math.sqrt(squares)
+    skewness = float(np.einsum("i,i,i", scaled, scaled, scaled))
     return skewness * math.sqrt(units * (units - 1)) / (units - 2)
 
 

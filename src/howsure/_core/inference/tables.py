@@ -92,8 +92,12 @@ def _two_by_two(
     if tables[0].expects_both_classes:
         unseen[unseen == 0] = unseen.max()
     rng, size = randomness.generator(), randomness.n_resamples
-    draws = _cell_draws(mass, squares, kept, rng, size)
-    draws += rng.standard_gamma(prior, (count, size)) * unseen[actual, None] / min(kept, 1)
+    if weights is None and kept <= 1:  # Rows and prior share a scale, so one draw does for both.
+        padded = mass + prior * unseen[actual] / kept
+        draws = _cell_draws(padded, padded, kept, rng, size)
+    else:
+        draws = _cell_draws(mass, squares, kept, rng, size)
+        draws += rng.standard_gamma(prior, (count, size)) * unseen[actual, None] / min(kept, 1)
     return [
         table.from_totals(cell_entries(actual, predicted, 2).weighted(draws))
         for table, predicted in zip(tables, predictions, strict=True)

@@ -31,8 +31,15 @@ class Measure(ABC):
     @cached_property
     def value(self) -> float:
         """NaN or infinite where `why_undefined` applies."""
+        if self._source is not self:
+            return self._source.value
         with np.errstate(divide="ignore", invalid="ignore"):
             return float(self._value())
+
+    @property
+    def _source(self) -> Self:
+        """The same under its weights alone. What groups cannot change is worked out once, there."""
+        return self.under(self.design.weights_only())
 
     @abstractmethod
     def _value(self) -> float: ...
@@ -70,7 +77,14 @@ class Measure(ABC):
         return math.isfinite(self.value)
 
     def under(self, design: Design) -> Self:
-        return self if design is self.design else replace(self, design=design)
+        """The same rows under a part of their design. Kept, as several methods ask for it."""
+        if design is not self.design and design not in self._relatives:
+            self._relatives[design] = replace(self, design=design)
+        return self._relatives.get(design, self)
+
+    @cached_property
+    def _relatives(self) -> dict[Design, Self]:
+        return {}
 
     def take(self, rows: Ints, design: Design) -> Self:
         """The same metric on some of the rows; `design` is theirs."""

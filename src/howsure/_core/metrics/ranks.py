@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
 from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Output, Truth, dense_ranks
 from howsure._core.metrics.base import Family, Measure, Metric
@@ -61,20 +61,28 @@ class Ranking(Ranked):
         return self.design.support(self.positive), self.design.support(~self.positive)
 
     @cached_property
-    def _places(self) -> Ints:
-        """Each row's rank and class, as a position in `by_rank`."""
-        return 2 * self.ranks + self.positive
+    def _places(self) -> tuple[Ints, int]:
+        """Each row's position among the negatives' ranks and then the positives', and how many."""
+        count = int(self.ranks.max()) + 1
+        return self.ranks + count * self.positive, count
 
     @cached_property
     def by_rank(self) -> tuple[Floats, Floats]:
         """The weight of the positive rows at each rank, and that of the negative ones."""
-        size = 2 * int(self.ranks.max()) + 2
-        mass = np.bincount(self._places, self.design.weights, size)
-        return mass[1::2].astype(np.float64), mass[::2].astype(np.float64)
+        places, count = self._places
+        mass = sums_by(places, self.design.weights, 2 * count)
+        return mass[count:], mass[:count]
 
-    def _spread_to_rows(self, positives: Floats, negatives: Floats) -> Floats:
-        slopes = np.column_stack([negatives, positives]).ravel()[self._places]
-        return self.design.influence(slopes, classes=self.positive)
+    @cached_property
+    def _slopes(self) -> Floats:
+        return np.concatenate(self._slopes_by_rank()[::-1]).take(self._places[0])
+
+    @abstractmethod
+    def _slopes_by_rank(self) -> tuple[Floats, Floats]:
+        """What a positive row at each rank does to the value, and what a negative one does."""
+
+    def _influence(self) -> Floats:
+        return self.design.influence(self._source._slopes, classes=self.positive)
 
     def falling_order(self) -> Ints:
         if self.ranks.max() + 1 != len(self.ranks) or np.bincount(self.ranks).max() > 1:
@@ -111,24 +119,23 @@ class Auc(Ranking):
     def _value(self) -> float:
         positives, negatives = self.by_rank
         pairs = positives.sum() * negatives.sum()
-        return float(np.minimum((positives * self._outranked).sum() / pairs, 1))
+        return float(np.minimum(dot(positives, self._outranked) / pairs, 1))
 
     @cached_property
     def _outranked(self) -> Floats:
         negatives = self.by_rank[1]
         return np.asarray(negatives.cumsum() - negatives / 2)
 
-    def _influence(self) -> Floats:
+    def _slopes_by_rank(self) -> tuple[Floats, Floats]:
         """DeLong's placements: the share of the other class that each row is ordered right with."""
         positives, negatives = self.by_rank
         m, n = positives.sum(), negatives.sum()
         above = m - positives.cumsum() + positives / 2
-        return self._spread_to_rows(
-            (self._outranked / n - self.value) / m, (above / m - self.value) / n
-        )
+        return ((self._outranked / n - self.value) / m, (above / m - self.value) / n)
 
     def typical_variance(self, value: float) -> float:
-        return newcombe_variance(value, *(side.effective_rows for side in self.sides))
+        positives, negatives = self.sides
+        return newcombe_variance(value, positives.effective_rows, negatives.effective_rows)
 
     @property
     def unseen_variance(self) -> float:
@@ -151,24 +158,24 @@ class AveragePrecision(Ranking):
         positives, negatives = self.by_rank
         if not negatives.any():
             return np.nan
-        return float(np.minimum((positives * self._from_top[1]).sum() / positives.sum(), 1))
+        return float(np.minimum(dot(positives, self._from_top[1]) / positives.sum(), 1))
 
-    def _influence(self) -> Floats:
+    def _slopes_by_rank(self) -> tuple[Floats, Floats]:
         positives, (called, precision) = self.by_rank[0], self._from_top
         # A row changes the precision that every positive at or below its rank is credited with.
         reach = positives / called
         lowered = (reach * precision).cumsum()
         own = precision - self.value + reach.cumsum() - lowered
-        return self._spread_to_rows(own / positives.sum(), -lowered / positives.sum())
+        return (own / positives.sum(), -lowered / positives.sum())
 
     def typical_variance(self, value: float) -> float:
         """The binomial's, less near 1, where a badly ranked positive still earns the base rate."""
         return value * (1 - value) * (1 - value * self._prevalence) / self.sides[0].effective_rows
 
-    @property
+    @cached_property
     def optimism(self) -> float:
         """Each positive counts itself among the hits at its rank."""
-        positives, (called, precision) = self.by_rank[0], self._from_top
+        positives, (called, precision) = self._source.by_rank[0], self._source._from_top
         return float((positives * (1 - precision) / called).sum() / self.sides[0].effective_rows)
 
     @cached_property

@@ -1,0 +1,1 @@
+"""howsure beside its peers, timed in one run."""

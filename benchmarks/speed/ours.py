@@ -1,0 +1,81 @@
+"""Times howsure: whole public calls, and whole processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+import howsure as hs
+from benchmarks.speed import workloads
+from benchmarks.speed.workloads import REPORT_ROWS, RESAMPLES, ROWS, seconds
+
+HOWSURE = (sys.executable, "-m", "howsure")
+_REPORT = ("--label", "y", "--model", "p_new", "--baseline", "p_old", "--slice", "part")
+_FIRST_BOOTSTRAP = (
+    "import howsure as hs; "
+    "hs.estimate('roc_auc', [0, 1, 0, 1] * 100, range(400), method='bootstrap')"
+)
+
+
+def process(
+    command: tuple[str, ...], folder: Path, repeats: int, **environment: str
+) -> tuple[float, float]:
+    """The median seconds of a process, and its peak memory in GB."""
+    times, peak = [], 0.0
+    for _ in range(repeats):
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        times.append(time.perf_counter() - start)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, command)
+        peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    return statistics.median(times), peak
+
+
+def calls() -> dict[str, float]:
+    rows, times = workloads.predictions(ROWS), {}
+    for metric in ("roc_auc", "average_precision"):
+        call = partial(hs.estimate, metric, rows["y"], rows["p_new"], n_resamples=RESAMPLES)
+        times[f"bootstrap {metric}"] = seconds(partial(call, method="bootstrap"), 21)
+    sliced = partial(hs.evaluate, pl.DataFrame(rows), label="y", model="decision", slices="part")
+    times["slices"] = seconds(partial(sliced, metrics=["accuracy", "f1"]), 11)
+    for name, (_, *arguments) in workloads.small_cases().items():
+        times[f"small {name}"] = seconds(partial(hs.estimate, name, *arguments), 300)
+    return times
+
+
+def processes(folder: Path) -> dict[str, tuple[float, float]]:
+    writer = (
+        "import sys, polars; from benchmarks.speed.workloads import predictions; "
+        "polars.DataFrame(predictions(int(sys.argv[1]))).write_parquet(sys.argv[2])"
+    )
+    # In processes of their own, because a child's peak memory starts from its parent's.
+    for name, n in (("rows", REPORT_ROWS), ("more", 10 * REPORT_ROWS)):
+        subprocess.run(
+            [sys.executable, "-c", writer, str(n), folder / f"{name}.parquet"], check=True
+        )
+    report, cold = (*HOWSURE, "report", "rows.parquet", *_REPORT), str(folder / "empty cache")
+    return {
+        "first demo": process((*HOWSURE, "demo"), folder, 1, NUMBA_CACHE_DIR=cold),
+        "first bootstrap": process(
+            (sys.executable, "-c", _FIRST_BOOTSTRAP), folder, 1, NUMBA_CACHE_DIR=cold
+        ),
+        "report": process(report, folder, 3),
+        "designed report": process((*report, "--group", "group", "--weight", "weight"), folder, 3),
+        "tenfold report": process((*HOWSURE, "report", "more.parquet", *_REPORT), folder, 1),
+        "help": process((*HOWSURE, "--help"), folder, 11),
+        "import": process((sys.executable, "-c", "import howsure"), folder, 11),
+    }

@@ -1,0 +1,124 @@
+"""Time howsure and its peers in one run, and write the table in docs/speed.md."""
+
+import argparse
+import json
+import os
+import platform
+import re
+import subprocess
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import pages
+from benchmarks.speed import ours
+
+PINS = Path(__file__).with_name("peers.txt")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", type=Path, default=pages.ROOT / ".venv-peers", help="their venv")
+    python = _peer_python(parser.parse_args().peers)
+    with tempfile.TemporaryDirectory() as folder:
+        whole = ours.processes(Path(folder))
+        sklearn = (str(python), "-c", "import sklearn.metrics")
+        whole["sklearn import"] = ours.process(sklearn, Path(folder), 11)
+    calls = ours.calls()
+    # rapidstats overflows the default stack on this many rows.
+    environment = os.environ | {"RUST_MIN_STACK": str(2**28)}
+    command = [python, "-m", "benchmarks.speed.peers"]
+    peers = json.loads(subprocess.check_output(command, cwd=pages.ROOT, env=environment))
+    header = ("Work", "howsure", "Measured against", "Result", "Aim", "Met")
+    text = pages.table(header, _rows(calls, whole, peers["times"]))
+    versions = ", ".join(f"{name} {number}" for name, number in peers["versions"].items())
+    text += f"\n\n{_hardware()}, Python {platform.python_version()}. Peers: {versions}."
+    pages.fill("docs/speed.md", "speed", text)
+    print(text)
+
+
+def _peer_python(folder: Path) -> Path:
+    python = folder.absolute() / "bin" / "python"
+    if not python.exists():
+        venv.create(folder, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", PINS], check=True)
+    return python
+
+
+def _rows(
+    calls: dict[str, float], whole: dict[str, tuple[float, float]], peers: dict[str, float]
+) -> Iterator[tuple[str, ...]]:
+    auc, precision = calls["bootstrap roc_auc"], calls["bootstrap average_precision"]
+    work = "Bootstrap of AUC: 100,000 rows, 1,000 resamples"
+    yield _faster(work, auc, "rapidstats", peers["rapidstats roc_auc"], 100)
+    yield _faster("The same", auc, "SciPy with scikit-learn", peers["scipy"], 500)
+    work = "The same for average precision"
+    yield _faster(work, precision, "rapidstats", peers["rapidstats average_precision"], 300)
+    work = "Accuracy and F1 with intervals on 20 slices, 100,000 rows"
+    yield _faster(work, calls["slices"], "fairlearn", peers["fairlearn"], 2000)
+    report, memory = whole["report"]
+    work = "`howsure report` to HTML: 1,000,000 rows, two models, 20 slices"
+    yield _within(work, report, "one `roc_auc_score`", peers["large roc_auc"], 25)
+    yield "Its peak memory", f"{memory:.2f} GB", "", "", "under 1.5 GB", _met(memory < 1.5)
+    work = "The same with 10,000 groups and weights"
+    yield _within(work, whole["designed report"][0], "the plain report", report, 2)
+    yield _within("Ten times the rows", whole["tenfold report"][0], "the plain report", report, 12)
+    for work, name in (("`howsure --help`", "help"), ("`import howsure`", "import")):
+        yield _within(
+            work, whole[name][0], "`import sklearn.metrics`", whole["sklearn import"][0], 0.25
+        )
+    slowest = max(
+        (name for name in calls if name.startswith("small")), key=lambda n: calls[n] / peers[n]
+    )
+    work = f"One estimate on 400 rows: `{slowest.split()[1]}`, the worst ratio of 12 metrics"
+    yield _within(work, calls[slowest], "scikit-learn's function", peers[slowest], 3)
+    demo = whole["first demo"][0]
+    yield "The first `howsure demo`", _time(demo), "", "", "under 15 s", _met(demo < 15)
+    yield (
+        "The first bootstrap, compiling its kernel",
+        _time(whole["first bootstrap"][0]),
+        "",
+        "",
+        "",
+        "",
+    )
+
+
+def _faster(work: str, own: float, peer: str, theirs: float, aim: int) -> tuple[str, ...]:
+    result = f"{theirs / own:,.0f} times as fast"
+    return (
+        work,
+        _time(own),
+        f"{peer}, {_time(theirs)}",
+        result,
+        f"{aim:,}",
+        _met(theirs / own >= aim),
+    )
+
+
+def _within(work: str, own: float, peer: str, theirs: float, aim: float) -> tuple[str, ...]:
+    result = f"{own / theirs:.2g} times as long"
+    return (
+        work,
+        _time(own),
+        f"{peer}, {_time(theirs)}",
+        result,
+        f"{aim:g}",
+        _met(own / theirs <= aim),
+    )
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def _met(is_met: bool) -> str:
+    return "yes" if is_met else "**no**"
+
+
+def _hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    processor = named[1] if named else platform.processor()
+    return f"{os.cpu_count()} cores of {processor}, {platform.system()}"
