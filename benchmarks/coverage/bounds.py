@@ -1,4 +1,8 @@
-"""What a default method has to reach."""
+"""What a default method has to reach, and where the results fall short of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from benchmarks.coverage.store import Row
 
@@ -12,10 +16,54 @@ MOST_FALSE_ALARMS = 0.065
 # On 1,000 independent rows, against the percentile bootstrap wherever that covers 94%.
 MOST_WIDTH_RATIO = 1.15
 
+INTERVALS = ("estimate", "difference")
+
 
 def misses(row: Row) -> bool:
     if row.level != 0.95:
         return False
     if row.question in ("null", "no weak slice"):
         return row.rejected > MOST_FALSE_ALARMS
-    return row.question != "a weak slice" and row.covered < LEAST_COVERAGE
+    return row.question in INTERVALS and row.covered < LEAST_COVERAGE
+
+
+def by_metric_and_design(rows: Sequence[Row]) -> dict[tuple[str, str, str], list[float]]:
+    """The default's coverages at 95%, by question, metric and design."""
+    coverages = defaultdict(list)
+    for row in rows:
+        if row.method == "auto" and row.level == 0.95 and row.question in INTERVALS:
+            coverages[row.question, row.metric, row.design].append(row.covered)
+    return coverages
+
+
+def width_ratios(rows: Sequence[Row]) -> list[tuple[Row, float]]:
+    """The default's width over the percentile bootstrap's, where the bound on it applies."""
+    by_key = {row.key: row for row in rows}
+    pairs = [
+        (by_key[*peer.key[:-1], "auto"], peer)
+        for peer in rows
+        if peer.method == "bootstrap" and peer.scenario.endswith("; n=1000")
+    ]
+    return [(own, own.width / peer.width) for own, peer in pairs if peer.covered >= 0.94]
+
+
+def shortfalls(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
+    """What was measured, where, and which bound it misses."""
+    for row in rows:
+        if row.method == "auto" and misses(row):
+            where = f"{row.scenario} ({row.sets:,} test sets)"
+            if row.question in INTERVALS:
+                unwarned = f"{row.unwarned_misses:.1%} miss without a warning"
+                yield (
+                    f"`{row.metric}` {row.question}",
+                    where,
+                    f"covers {row.covered:.1%}; {unwarned}",
+                )
+            else:
+                yield f"`{row.metric}` test", where, f"{row.rejected:.1%} false alarms"
+    for (question, metric, design), coverages in by_metric_and_design(rows).items():
+        if fmean(coverages) < LEAST_MEAN_COVERAGE:
+            yield f"`{metric}` {question}", design, f"covers {fmean(coverages):.2%} on average"
+    for row, ratio in width_ratios(rows):
+        if ratio > MOST_WIDTH_RATIO:
+            yield f"`{row.metric}` {row.question}", row.scenario, f"{ratio - 1:.0%} wider"

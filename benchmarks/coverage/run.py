@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.coverage import store
-from benchmarks.coverage.bounds import SETS, SETS_AFTER_A_MISS, misses
+from benchmarks.coverage.bounds import MOST_WIDTH_RATIO, SETS, SETS_AFTER_A_MISS, misses
 from benchmarks.coverage.designs import Independent
 from benchmarks.coverage.scenarios import Scenario, cells_for, scenarios
 from benchmarks.coverage.simulate import Cell, simulate
@@ -29,6 +29,7 @@ NAMED_TESTS = {
     "permutation": "brier",
     "bca": "brier",
 }
+_NEARLY_TOO_WIDE = MOST_WIDTH_RATIO - 0.01
 
 Job = Callable[[], list[Row]]
 Done = dict[tuple[str, float, str, str, str], Row]
@@ -79,9 +80,6 @@ def _peers(done: Done, sets: int) -> Iterator[Job]:
             (metric, question) for metric, question in cells_for(scenario) if question != "null"
         ]
         cells = [Cell(*cell, method) for cell in asked for method in PEERS]
-        if scenario.design == Independent(1000):  # These decide whether our width is earned.
-            yield from _jobs(scenario, [c for c in cells if c.method == "bootstrap"], SETS, done)
-            cells = [cell for cell in cells if cell.method != "bootstrap"]
         if scenario.population.task == "binary" and scenario.design in map(
             Independent, (20, 100, 200)
         ):
@@ -99,6 +97,15 @@ def _reruns(done: Done) -> Iterator[Job]:
         cells = [Cell(*cell) for cell in cells_for(scenario)]
         missed = [cell for cell in cells if misses(done[_key(scenario, cell)])]
         yield from _jobs(scenario, missed, SETS_AFTER_A_MISS, done)
+        if scenario.design != Independent(1000):
+            continue
+        # Where ours is too wide, it matters just how often the percentile bootstrap covers.
+        peers = {c: Cell(c.metric, c.question, "bootstrap") for c in cells if c.question != "null"}
+        widths = {cell: done[_key(scenario, cell)].width for pair in peers.items() for cell in pair}
+        narrower = [
+            peer for own, peer in peers.items() if widths[own] > _NEARLY_TOO_WIDE * widths[peer]
+        ]
+        yield from _jobs(scenario, narrower, SETS, done)
 
 
 def _slices(done: Done) -> Iterator[Job]:

@@ -1,2 +1,142 @@
-def write_tables(rows):
-    pass
+"""The tables of docs/coverage.md, and the README's headline, from the finished cells."""
+
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean, median
+
+from benchmarks import pages
+from benchmarks.coverage import bounds
+from benchmarks.coverage.bounds import INTERVALS
+from benchmarks.coverage.scenarios import FRESH, LAYOUT
+from benchmarks.coverage.store import Row
+
+PAGE = "docs/coverage.md"
+DESIGNS = tuple(dict.fromkeys(design.family for _, design, _ in LAYOUT))
+_BESIDE = ("Cells", "howsure", "Wald", "Percentile", "Wald's width", "Percentile's width")
+
+
+def write_tables(rows: Sequence[Row]) -> None:
+    intervals = [row for row in rows if row.level == 0.95 and row.question in INTERVALS]
+    metrics = sorted({row.metric for row in intervals})
+    fresh = set(map(str, FRESH))
+
+    def beside(title: str, parts: Iterable[tuple[str, Callable[[Row], bool]]]) -> str:
+        lines = [(name, *_beside_peers([*filter(keep, intervals)])) for name, keep in parts]
+        return pages.table((title, *_BESIDE), lines)
+
+    by_design = [(name, lambda row, name=name: row.design == name) for name in DESIGNS]
+    by_design += [("all", lambda _: True), ("fresh scenarios", lambda row: row.scenario in fresh)]
+    by_metric = [(f"`{name}`", lambda row, name=name: row.metric == name) for name in metrics]
+    pages.fill(PAGE, "designs", beside("Design", by_design))
+    pages.fill(PAGE, "metrics", beside("Metric", by_metric))
+    coverages = bounds.by_metric_and_design(rows)
+    for question in INTERVALS:
+        lines = [
+            (f"`{m}`", *(_spread(coverages[question, m, d]) for d in DESIGNS)) for m in metrics
+        ]
+        pages.fill(PAGE, question, pages.table(("Metric", *DESIGNS), lines))
+    pages.fill(PAGE, "levels", _levels(rows))
+    pages.fill(PAGE, "tests", _tests(rows, metrics))
+    pages.fill(PAGE, "named tests", _named_tests(rows))
+    pages.fill(PAGE, "slices", _slices(rows))
+    pages.fill(PAGE, "width", _width(rows))
+    short = list(bounds.shortfalls(rows))
+    pages.fill(
+        PAGE, "shortfalls", pages.table(("What", "Where", "Result"), short) if short else "None."
+    )
+    pages.fill("README.md", "coverage", _headline(intervals))
+
+
+def _spread(shares: Sequence[float], worst: Callable[[Sequence[float]], float] = min) -> str:
+    return f"{100 * fmean(shares):.1f} ({100 * worst(shares):.1f})"
+
+
+def _of(rows: Sequence[Row], method: str) -> list[Row]:
+    return [row for row in rows if row.method == method]
+
+
+def _beside_peers(rows: Sequence[Row]) -> tuple[str, ...]:
+    own = {row.key[:-1]: row for row in _of(rows, "auto")}
+    peers = [_of(rows, method) for method in ("wald", "bootstrap")]
+    coverages = [_spread([row.covered for row in each]) for each in (own.values(), *peers)]
+    widths = [
+        f"{median(row.width / own[row.key[:-1]].width for row in each):.2f}" for each in peers
+    ]
+    return str(len(own)), *coverages, *widths
+
+
+def _levels(rows: Sequence[Row]) -> str:
+    lines = []
+    for level in sorted({row.level for row in rows}):
+        cells = [r for r in _of(rows, "auto") if r.level == level and r.question in INTERVALS]
+        spreads = [_spread([r.covered for r in cells if r.question == q]) for q in INTERVALS]
+        lines.append((f"{level:.0%}", str(len(cells)), *spreads))
+    return pages.table(("Level", "Cells", "Estimates", "Differences"), lines)
+
+
+def _rates(rows: Sequence[Row]) -> tuple[str, str]:
+    """False alarms and power, on the scenarios that have both."""
+    nulls = [row for row in rows if row.question == "null"]
+    tried = {(row.scenario, row.level) for row in nulls}
+    found = [
+        r.rejected for r in rows if r.question == "difference" and (r.scenario, r.level) in tried
+    ]
+    return _spread([row.rejected for row in nulls], max), f"{100 * fmean(found):.0f}"
+
+
+def _tests(rows: Sequence[Row], metrics: Sequence[str]) -> str:
+    own = _of(rows, "auto")
+    lines = [(f"`{name}`", *_rates([row for row in own if row.metric == name])) for name in metrics]
+    return pages.table(("Metric", "False alarms", "Power"), lines)
+
+
+def _named_tests(rows: Sequence[Row]) -> str:
+    nulls = [row for row in rows if row.question == "null" and row.method != "auto"]
+    tried, lines = {row.scenario for row in nulls}, []
+    for metric, method in sorted({(row.metric, row.method) for row in nulls}):
+        same = [row for row in rows if row.metric == metric and row.scenario in tried]
+        lines.append(
+            (f"`{method}`", f"`{metric}`", *_rates(_of(same, method)), *_rates(_of(same, "auto")))
+        )
+    header = (
+        "Method",
+        "Metric",
+        "False alarms",
+        "Power",
+        "Default's false alarms",
+        "Default's power",
+    )
+    return pages.table(header, lines)
+
+
+def _slices(rows: Sequence[Row]) -> str:
+    found = {(r.scenario, r.metric): r.rejected for r in rows if r.question == "a weak slice"}
+    lines = [
+        (
+            f"`{r.metric}`",
+            r.scenario,
+            f"{100 * r.rejected:.1f}",
+            f"{100 * found[r.scenario, r.metric]:.0f}",
+        )
+        for r in rows
+        if r.question == "no weak slice"
+    ]
+    return pages.table(("Metric", "Scenario", "False alarms", "Power"), lines)
+
+
+def _width(rows: Sequence[Row]) -> str:
+    ratios = bounds.width_ratios(rows)
+    widest, most = max(ratios, key=lambda pair: pair[1])
+    return (
+        f"In the {len(ratios)} such cells, the default is {median(r for _, r in ratios) - 1:.0%} "
+        f"wider at the median, and at most {most - 1:.0%} (the {widest.question} of "
+        f"`{widest.metric}`; {widest.scenario})."
+    )
+
+
+def _headline(intervals: Sequence[Row]) -> str:
+    own, peer = ([row.covered for row in _of(intervals, name)] for name in ("auto", "bootstrap"))
+    return (
+        f"In {len(own):,} simulated settings, howsure's 95% intervals covered the truth "
+        f"{fmean(own):.1%} of the time, and {min(own):.1%} in the worst setting. The percentile "
+        f"bootstrap covered {fmean(peer):.1%}, and {min(peer):.0%} in its worst."
+    )

@@ -35,7 +35,20 @@ def main() -> None:
     versions = ", ".join(f"{name} {number}" for name, number in peers["versions"].items())
     text += f"\n\n{_hardware()}, Python {platform.python_version()}. Peers: {versions}."
     pages.fill("docs/speed.md", "speed", text)
+    pages.fill("README.md", "speed", _headline(calls, whole, peers["times"]))
     print(text)
+
+
+def _headline(
+    calls: dict[str, float], whole: dict[str, tuple[float, float]], peers: dict[str, float]
+) -> str:
+    auc = calls["bootstrap roc_auc"]
+    return (
+        f"A 1,000-resample bootstrap of AUC on 100,000 rows takes {_time(auc)} on "
+        f"{os.cpu_count()} cores: {peers['rapidstats roc_auc'] / auc:,.0f} times as fast as "
+        f"rapidstats and {peers['scipy'] / auc:,.0f} times as fast as SciPy with scikit-learn. A "
+        f"whole report on a million rows takes {_time(whole['report'][0])}."
+    )
 
 
 def _peer_python(folder: Path) -> Path:

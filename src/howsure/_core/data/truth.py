@@ -112,7 +112,7 @@ def _refuse_if_counted_from_one(system: SystemColumns, classes: Classes, codes: 
     best = np.argmax([column.numbers() for column in system.columns], axis=0)
     if len(system.columns) > 2 and (best + 1 == labels).mean() - (
         best == labels
-    ).mean() > 0.5 / np.sqrt(1 + len(codes) / 20):
+    ).mean() > 0.55 / np.sqrt(1 + len(codes) / 20):
         raise InputError(
             f"No label is 0, so the {len(system.columns)} columns of {system.name} may be for "
             "classes counted from 0 or from 1. Give their order with labels=."

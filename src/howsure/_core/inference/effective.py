@@ -1,8 +1,9 @@
 """What a design leaves of the evidence: effective sizes and degrees of freedom."""
 
 import math
+from collections.abc import Sequence
 
-from howsure._core.metrics.base import Measure
+from howsure._core.metrics.base import Measure, contrast
 
 
 def shrunk_size(row_size: float, groups: float) -> float:
@@ -39,17 +40,29 @@ def kish_freedom(measure: Measure) -> float:
     return measure.design.degrees_of_freedom(measure.support.effective_units)
 
 
-def kept_share(measure: Measure, variance: float, row_variance: float) -> float:
+def kept_share(systems: Sequence[Measure]) -> float:
     """The share of the evidence that groups leave, or the factor by which strata raise it.
 
-    `variance` is under the whole design, and `row_variance` under its weights alone.
+    That is for one system's value, or for the difference of two.
     """
-    design, rows = measure.design, measure.support.effective_rows
+    first = systems[0]
+    design, by_row, rows = first.design, first.design.weights_only(), first.support.effective_rows
+    if design is by_row:
+        return 1.0
+    variance = design.variance(contrast([each.influence for each in systems]))
+    row_variance = by_row.variance(contrast([each.under(by_row).influence for each in systems]))
     if design.groups is not None:
-        ratio = rows * row_variance / variance if variance > 0 and row_variance > 0 else None
-        return effective_size(measure, rows, ratio) / rows
+        varies = variance > 1e-20 * row_variance > 0
+        return (
+            effective_size(first, rows, rows * row_variance / variance if varies else None) / rows
+        )
     if design.stratum_sizes is None or row_variance == 0:
         return 1.0
     # Each stratum may hide a row unlike those that were seen.
     hidden = row_variance * len(design.stratum_sizes) / rows
     return (row_variance + hidden) / (variance + hidden)
+
+
+def left_by_groups(systems: Sequence[Measure]) -> float:
+    """What is unseen may be a whole group, so allowances for it count only this share of rows."""
+    return 1.0 if systems[0].design.groups is None else kept_share(systems)

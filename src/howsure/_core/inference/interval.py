@@ -100,7 +100,7 @@ def edge(holds: Callable[[float], bool], inside: float, outside: float, digits: 
 def smallest_alpha(rejects: Callable[[float], bool]) -> float:
     if not rejects(two_sided(1e-6)):
         return 1.0
-    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, _FARTHEST, 8))
+    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, _FARTHEST, 9))
 
 
 def symmetric(method: str, value: float, variance: float, freedom: float = math.inf) -> Interval:

@@ -7,7 +7,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
-from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
+from howsure._core.inference.effective import (
+    group_freedom,
+    kept_share,
+    kish_freedom,
+    left_by_groups,
+)
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
@@ -47,11 +52,11 @@ def default(measure: Mean) -> Interval:
         skewness, allowance = max(skewness, 0), float(measure.base_influence.max()) * _TAIL
     elif isinstance(measure, ExplainedShare):
         allowance = float(measure.base_influence.max()) * _TAIL
-    skewed = hall(base, variance, skewness, freedom)
+    skewed, per_mistake = hall(base, variance, skewness, freedom), _unseen_loss([measure])
 
     def limits(alpha: float) -> tuple[float, float]:
         low, high = skewed.limits(alpha)
-        high = max(high + allowance * z_for(alpha) / 2, base + _unseen_loss([measure], alpha))
+        high = max(high + allowance * z_for(alpha) / 2, base - per_mistake * math.log(alpha))
         low, high = sorted(map(measure.from_base, (low, high)))
         return low, high
 
@@ -62,14 +67,14 @@ def paired(first: Mean, second: Mean) -> Interval:
     design, difference = first.design, first.value - second.value
     influence = first.influence - second.influence
     variance, freedom = design.variance(influence), kish_freedom(first)
-    rows = first.support.effective_rows
+    rows = _independent_rows([first, second])
     if math.sqrt(variance) <= _ROUNDING * abs(difference):
         # The same gap on every row is as much evidence as a sign test finds in it.
         variance = (2 * (difference or _row_reach(first, second)) / rows) ** 2
         return symmetric("t-skew-corrected", difference, variance, freedom)
-    variance += _unseen_gaps(first, second) / rows**2
+    variance += _unseen_gaps(first, second, rows) / rows**2
     skewed = hall(difference, variance, skewness_of(influence, design), freedom)
-    if not (per_row := _unseen_loss([first, second], math.exp(-1))):
+    if not (per_row := _unseen_loss([first, second])):
         return skewed
 
     def limits(alpha: float) -> tuple[float, float]:
@@ -81,7 +86,11 @@ def paired(first: Mean, second: Mean) -> Interval:
     return union(skewed.method, skewed, Interval("", limits, test))
 
 
-def _unseen_gaps(first: Mean, second: Mean) -> float:
+def _independent_rows(systems: Sequence[Mean]) -> float:
+    return systems[0].support.effective_rows * left_by_groups(systems)
+
+
+def _unseen_gaps(first: Mean, second: Mean, rows: float) -> float:
     """The squared gap of a row unlike those seen, times how little the rows rule it out.
 
     They do not if most of them tie, or if they cover only a corner of a bounded scale.
@@ -89,7 +98,7 @@ def _unseen_gaps(first: Mean, second: Mean) -> float:
     n, span = first.design.n, first.bounds[1] - first.bounds[0]
     doubt = int(np.count_nonzero(first.values == second.values)) / n
     if math.isfinite(span):
-        spread_seen = n * (first.values.var() + second.values.var()) / span**2
+        spread_seen = rows * (first.values.var() + second.values.var()) / span**2
         doubt = max(doubt, 1 / (1 + float(spread_seen)) ** 2)
     return doubt and doubt * _row_reach(first, second) ** 2
 
@@ -103,8 +112,8 @@ def _row_reach(first: Mean, second: Mean) -> float:
     return spread * max(first.sensitivity, second.sensitivity)
 
 
-def _unseen_loss(systems: Sequence[Mean], alpha: float) -> float:
-    """What mistakes too rare to be in the sample could add, by the rule of three.
+def _unseen_loss(systems: Sequence[Mean]) -> float:
+    """What one more mistake would add. By the rule of three, ln(1 / alpha) may have been missed.
 
     A model says itself what a mistake would cost: the loss of its second choice. The allowance
     fades once enough mistakes have been seen to show what they do cost.
@@ -114,11 +123,11 @@ def _unseen_loss(systems: Sequence[Mean], alpha: float) -> float:
         return 0.0
     design = systems[0].design
     cost = contrast([design.total(each) / design.total() for each in costs])
-    rows = systems[0].support.effective_rows
+    rows = _independent_rows(systems)
     mistaken = (design.total(s.values >= own) for s, own in zip(systems, costs, strict=True))
     seen = rows * min(mistaken) / design.total()
     doubt = math.sqrt(_ENOUGH_MISTAKES / max(seen, _ENOUGH_MISTAKES))
-    return -math.log(alpha) * doubt * abs(cost) / rows
+    return doubt * abs(cost) / rows
 
 
 def _pseudo_row(measure: Mean) -> Interval:
@@ -130,7 +139,7 @@ def _pseudo_row(measure: Mean) -> Interval:
     size, variance = measure.support.effective_rows, measure.variance
     if design.groups is not None:
         variance = measure.under(design.weights_only()).variance
-        kept = kept_share(measure, measure.variance, variance)
+        kept = kept_share([measure])
         size, variance = size * kept, variance / kept
     second = variance * max(size - 1, 0)
     third = skewness_of(measure.influence, design) * variance**1.5 * max(size - 1, 0) ** 2

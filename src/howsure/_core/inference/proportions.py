@@ -9,6 +9,7 @@ from scipy.special import bdtr, betaincinv, gammaincinv
 from howsure._core.inference.effective import (
     effective_size,
     group_freedom,
+    kept_share,
     kish_freedom,
 )
 from howsure._core.inference.interval import (
@@ -149,7 +150,9 @@ def paired(first: Proportion, second: Proportion) -> Interval:
     design, size = first.design, first.support.effective_rows
     own, theirs = discordant_shares(first, second)
     variance = 0.0 if design.is_plain else design.variance(first.influence - second.influence)
-    if design.groups is None and variance > 0:
+    if design.groups is not None:
+        size *= kept_share([first, second])
+    elif variance > 0:
         size = min(size, max(own + theirs - (own - theirs) ** 2, 1e-12) / variance)
 
     def test() -> float:

@@ -1,6 +1,11 @@
 """Intervals for AUC and average precision, and for their paired differences."""
 
-from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
+from howsure._core.inference.effective import (
+    group_freedom,
+    kept_share,
+    kish_freedom,
+    left_by_groups,
+)
 from howsure._core.inference.interval import Interval, edge, symmetric, t_for
 from howsure._core.metrics.ranks import Ranked
 
@@ -16,10 +21,7 @@ def default(measure: Ranked) -> Interval:
     is believed only as far as there are misordered rows to show it.
     """
     design, value = measure.design, measure.value
-    row_variance, kept = measure.variance, 1.0
-    if design.groups is not None or design.strata is not None:
-        row_variance = measure.under(design.weights_only()).variance
-        kept = kept_share(measure, measure.variance, row_variance)
+    row_variance, kept = measure.under(design.weights_only()).variance, kept_share([measure])
     scale, typical = 1.0, measure.typical_variance(value)
     if typical > 0:
         seen, evidence = row_variance / typical, (value * (1 - value)) ** 2 / typical
@@ -41,5 +43,6 @@ def default(measure: Ranked) -> Interval:
 
 def paired(first: Ranked, second: Ranked) -> Interval:
     """DeLong's test, with a padding that fades as the classes grow."""
-    variance = first.design.variance(first.influence - second.influence) + first.unseen_variance
+    variance = first.design.variance(first.influence - second.influence)
+    variance += first.unseen_variance / left_by_groups([first, second]) ** 2
     return symmetric("delong-padded", first.value - second.value, variance, kish_freedom(first))

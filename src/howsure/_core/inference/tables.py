@@ -4,13 +4,17 @@ A resample cannot hold an error that the test set lacks; a Dirichlet draw with a
 The cost depends on the cells, never on the rows.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
-from howsure._core.inference.effective import group_freedom, kept_share, kish_freedom
+from howsure._core.inference.effective import (
+    group_freedom,
+    kept_share,
+    kish_freedom,
+    left_by_groups,
+)
 from howsure._core.inference.interval import Interval, Randomness, from_draws, symmetric
 from howsure._core.metrics.tables import Table, cell_entries
 
@@ -21,9 +25,7 @@ _RARE = 20
 
 
 def default(table: Table, randomness: Randomness) -> Interval:
-    kept = 1.0
-    if not table.design.is_plain:
-        kept = kept_share(table, table.variance, table.under(table.design.weights_only()).variance)
+    kept = kept_share([table])
     if table.width == 2:
         (draws,) = _two_by_two([table], 0.5, kept, randomness)
         return from_draws("dirichlet", table.value, draws, draws, _freedom(table, 2))
@@ -36,15 +38,11 @@ def default(table: Table, randomness: Randomness) -> Interval:
 def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
     design, difference = first.design, first.value - second.value
     if max(first.width, second.width) > 2:
-        variance = design.variance(first.influence - second.influence) + _unseen_variance(first)
-        return symmetric("jackknife-padded", difference, variance, kish_freedom(first))
-    kept = 1.0
-    if not design.is_plain:
-        by_row = design.weights_only()
-        row_variance = by_row.variance(
-            first.under(by_row).influence - second.under(by_row).influence
+        variance = design.variance(first.influence - second.influence) + _unseen_variance(
+            [first, second]
         )
-        kept = kept_share(first, design.variance(first.influence - second.influence), row_variance)
+        return symmetric("jackknife-padded", difference, variance, kish_freedom(first))
+    kept = kept_share([first, second])
     own, theirs = _two_by_two([first, second], 0.25, kept, randomness)
     gaps = own - theirs
     return from_draws("dirichlet", difference, gaps, gaps, _freedom(first, 1))
@@ -150,7 +148,7 @@ def _large_table(table: Table) -> Interval:
         _typical_weights(cells.actual, cells.mass, cells.squares, table.width) / 2
     )
     lift = max(float(table.from_totals(better)) - table.value, 0.0)
-    variance = table.variance + _unseen_variance(table)
+    variance = table.variance + _unseen_variance([table])
     around = symmetric("jackknife-padded", table.value, variance, kish_freedom(table))
 
     def limits(alpha: float) -> tuple[float, float]:
@@ -160,8 +158,10 @@ def _large_table(table: Table) -> Interval:
     return replace(around, limits=limits, test=None)
 
 
-def _unseen_variance(table: Table) -> float:
+def _unseen_variance(tables: list[Table]) -> float:
     """What a few rows that the sample happens to lack would add, most of all in rare classes."""
+    table = tables[0]
     sizes, span = _class_sizes(table), table.bounds[1] - table.bounds[0]
     per_class = float((1 / sizes**2).sum()) / (4 * len(sizes) ** 2)
-    return per_class + math.pow(span / table.design.support().effective_rows, 2)
+    overall = (span / table.design.support().effective_rows) ** 2
+    return (per_class + overall) / left_by_groups(tables) ** 2

@@ -138,6 +138,8 @@ def _arguments(truth: Truth, output: Output) -> tuple[NDArray[Any], NDArray[Any]
     keys = [strict_key(name) for name in truth.classes.names]
     whole = all(key.lstrip("-").isdecimal() and str(int(key)) == key for key in keys)
     labels = np.array([*map(int, keys), -1] if whole else [*truth.classes.names, ""])
+    if {name.lower() for name in truth.classes.names} & {"true", "false"} and truth.is_binary:
+        labels, whole = labels == 1, False
     scores = output.scores if output.probabilities is None else output.probabilities
     if scores is not None and not output.gives_labels:
         return labels[truth.codes], scores

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from howsure._core.wording import counted
+from howsure._core.wording import counted, listed
 from howsure._evaluation.record import MetricComparison, MetricInfo, SliceInfo, SliceTest
 from howsure._report.lookup import Results
 from howsure._report.numbers import written, written_difference
@@ -157,7 +157,13 @@ def _critical_sentence(results: Results, info: SliceInfo) -> Text:
         return say(subject, " ", strong("could not be tested"), ": ", seen, ". ", reason)
     unshown = "not shown to be weaker" if metric.direction else "not shown to differ"
     answer = strong(test.verdict if is_flagged(test) else unshown)
-    return say(subject, " is ", answer, ": ", _against_rest(results, test, picked=False), ".")
+    others = [
+        other.title
+        for other in results.evaluation.metrics[1:]
+        if (found := results.slice_test(other, info.slice)) and is_flagged(found)
+    ]
+    also = f" It is flagged on {listed(others)}, which is exploratory." if others else ""
+    return say(subject, " is ", answer, ": ", _against_rest(results, test, picked=False), ".", also)
 
 
 def _against_rest(results: Results, test: SliceTest, *, picked: bool) -> Text:

@@ -1,0 +1,139 @@
+"""A quick, seeded part of the coverage simulation, and checks that the whole is complete."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import howsure as hs
+from benchmarks.coverage import bounds, store
+from benchmarks.coverage.designs import DIFFICULTY, Groups, Independent
+from benchmarks.coverage.run import RESULTS
+from benchmarks.coverage.scenarios import (
+    LAYOUT,
+    NEAR_PERFECT,
+    ORDINARY,
+    POPULATIONS,
+    Scenario,
+    cells_for,
+    metrics_for,
+    scenarios,
+)
+from benchmarks.coverage.simulate import Cell, simulate
+from benchmarks.coverage.slices import SLICE_CASES, flagged_share
+from benchmarks.coverage.tables import DESIGNS
+from howsure._core.metrics import CATALOGUE
+
+SETS = 100
+TRUTH_ROWS = 2**16
+FIRST_OF_EACH_DESIGN = {design.family: (role, design) for role, design, _ in reversed(LAYOUT)}
+
+
+def fewest_hits(sets, coverage):
+    """What a method with this coverage falls below once in a thousand seeds."""
+    return binom.ppf(0.001, sets, coverage) / sets
+
+
+@pytest.mark.parametrize("metric", [*CATALOGUE, "function"])
+def test_every_metric_has_its_cells_under_every_design(metric):
+    rows = [row for row in store.read(RESULTS).values() if row.metric == metric]
+    measured = {
+        (r.design, r.question) for r in rows if r.method == "auto" and r.sets >= bounds.SETS
+    }
+    assert {(d, question) for d in DESIGNS for question in bounds.INTERVALS} <= measured
+    assert ("independent rows", "null") in measured
+
+
+def test_the_stored_results_are_those_of_the_scenarios_as_they_stand():
+    wanted = {(str(s), s.level, *cell, "auto") for s in scenarios() for cell in cells_for(s)}
+    stored = store.read(RESULTS)
+    assert wanted == {
+        k for k, r in stored.items() if r.method == "auto" and "slice" not in r.question
+    }
+
+
+@pytest.mark.parametrize("family", DESIGNS)
+@pytest.mark.parametrize("populations", POPULATIONS, ids=lambda each: each[0].task)
+def test_default_intervals_cover_and_tests_hold_their_level(populations, family):
+    role, design = FIRST_OF_EACH_DESIGN[family]
+    scenario = Scenario(populations[role], design)
+    metrics = metrics_for(scenario.population.task)
+    cells = [Cell(metric, question) for metric in metrics for question in bounds.INTERVALS]
+    cells += [Cell(metric, "null") for metric in metrics[::3]]
+    outcomes = dict(zip(cells, simulate(scenario, cells, SETS, TRUTH_ROWS), strict=True))
+    low = {c: o.covered for c, o in outcomes.items() if o.covered < fewest_hits(SETS, 0.94)}
+    assert not low
+    assert np.mean([each.covered for each in outcomes.values()]) >= fewest_hits(2 * SETS, 0.95)
+    nulls = [outcome for cell, outcome in outcomes.items() if cell.question == "null"]
+    assert [each.rejected for each in nulls] == pytest.approx([1 - each.covered for each in nulls])
+
+
+def test_the_simulation_catches_the_methods_that_are_known_to_fail():
+    scenario = Scenario(POPULATIONS[0][NEAR_PERFECT], Independent(30))
+    cells = [Cell("roc_auc", "estimate", method) for method in ("auto", "wald", "bootstrap")]
+    default, *textbook = simulate(scenario, cells, 300, TRUTH_ROWS)
+    assert default.covered >= fewest_hits(300, 0.94)
+    assert max(each.covered for each in textbook) < 0.7
+
+
+def test_width_is_earned_on_a_thousand_rows():
+    scenario = Scenario(POPULATIONS[0][ORDINARY], Independent(1000))
+    cells = [Cell(m, q) for m in metrics_for("binary") for q in bounds.INTERVALS]
+    peers = [Cell(cell.metric, cell.question, "bootstrap") for cell in cells]
+    own, theirs = ([o.width for o in simulate(scenario, c, 15, TRUTH_ROWS)] for c in (cells, peers))
+    assert max(np.divide(own, theirs)) <= bounds.MOST_WIDTH_RATIO
+
+
+@pytest.mark.parametrize(("scenario", "metric"), [SLICE_CASES[3], SLICE_CASES[4]], ids=str)
+def test_noise_is_seldom_called_a_weak_slice(scenario, metric):
+    assert 1 - flagged_share(scenario, metric, SETS, planted=False) >= fewest_hits(SETS, 0.95)
+
+
+def test_a_planted_weak_slice_is_found():
+    assert flagged_share(*SLICE_CASES[3], 20, planted=True) >= 0.75
+
+
+@pytest.mark.parametrize("design", dict.fromkeys(design for _, design, _ in LAYOUT), ids=str)
+def test_every_design_samples_the_same_population(design):
+    rng = np.random.default_rng(0)
+    samples = [design.draw(rng) for _ in range(3 if design == Independent(10_000) else 600)]
+    latents = np.concatenate([rows for rows, _ in samples])
+    weights = np.concatenate([given.get("sample_weight", np.ones(len(r))) for r, given in samples])
+    assert np.average(latents, 0, weights) == pytest.approx(0, abs=0.04)
+    assert np.average(latents[:, DIFFICULTY] ** 2, 0, weights) == pytest.approx(1, abs=0.05)
+
+
+def _crossed(rng):
+    stores, days = np.divmod(np.arange(25 * 30), 30)
+    values = rng.normal(size=25)[stores] + rng.normal(size=10)[days // 3] + rng.normal(size=750)
+    return values, {"groups": stores, "time": days}
+
+
+def _groups_in_strata(rng):
+    latents, design = Groups(40, 8, 0.4).draw(rng)
+    strata = design["groups"] % 2
+    sizes = np.bincount(strata)
+    return latents[:, 0] + 2 * strata - 1, design | {
+        "strata": strata,
+        "sample_weight": 1 / sizes[strata],
+    }
+
+
+@pytest.mark.parametrize("draw", [_crossed, _groups_in_strata])
+def test_combined_designs_cover(draw):
+    rng, hits = np.random.default_rng(0), []
+    for _ in range(400):
+        values, design = draw(rng)
+        mean, share = (hs.estimate_mean(each, **design) for each in (values, values > 0))
+        hits.append((mean.low <= 0 <= mean.high, share.low <= 0.5 <= share.high))
+    assert np.mean(hits, axis=0).min() >= fewest_hits(400, 0.94)
+
+
+def test_a_table_too_large_for_draws_covers():
+    rng, hits = np.random.default_rng(0), []
+    for _ in range(60):
+        y = rng.integers(200, size=4000)
+        predicted = np.where(rng.random(4000) < 0.6, y, (y + rng.integers(1, 200, 4000)) % 200)
+        result = hs.estimate("f1_macro", y, predicted)
+        hits.append(result.low <= 0.6 <= result.high)
+    assert result.method == "jackknife-padded"
+    assert np.mean(hits) >= fewest_hits(60, 0.94)
