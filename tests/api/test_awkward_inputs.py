@@ -103,6 +103,7 @@ def check_rows(case, n, seed, flaws, parts, lopsided, method, margin):
     if lopsided and "sample_weight" in options:
         options["sample_weight"] **= 20
     options |= {"method": method, "n_resamples": 100}
+    options |= {"labels": range(4)} if case[0] == "multiclass" else {}
     # The default method fits all of these rows; a named one may be refused.
     with suppress(*[hs.InputError] * (method != "auto")):
         check(rows.estimate(**options), rows.bounds, method == "auto")

@@ -63,7 +63,7 @@ def test_metrics_of_one_name_are_not_mistaken_for_each_other():
 
 def test_the_frame_has_a_row_for_each_estimate(report):
     frame = report.to_dataframe()
-    assert frame.height == 2 * (3 + 2 * 3)
+    assert frame.height == 2 * (3 + 2 * 3) + 3  # The naive baseline is on slices for one metric.
     for row in frame.iter_rows(named=True):
         estimate = report.estimate(row["metric"], row["system"], row["slice"])
         assert (row["value"], row["low"], row["high"], row["n"]) == (*numbers(estimate), estimate.n)

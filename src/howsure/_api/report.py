@@ -113,7 +113,7 @@ class Report:
         last = self._evaluation.systems[-1]
         if wanted == last.name and last.role == "naive" and wanted not in known:
             raise InputError(
-                "The naive baseline is followed into slices only if it is the only one."
+                "Beside other baselines, the naive one is on slices only for the primary metric."
             )
         return _chosen(what, wanted, known)
 

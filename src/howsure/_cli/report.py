@@ -70,7 +70,11 @@ def report(
     positive: Annotated[str | None, _flag("--positive", "LABEL", "The positive class.")] = None,
     threshold: Annotated[
         list[str] | None,
-        _flag("--threshold", "[NAME=]T", "Scores from T up are positive.  [default: 0.5]"),
+        _flag(
+            "--threshold",
+            "[NAME=]T",
+            "Positive from T up; for logits too, a probability.  [default: 0.5]",
+        ),
     ] = None,
     logits: Annotated[bool, typer.Option("--logits", help="The scores are logits.")] = False,
     task: Annotated[

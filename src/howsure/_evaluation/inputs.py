@@ -40,6 +40,11 @@ def read_inputs(plan: Plan) -> Inputs:
         return None if name is None else table.column(name)
 
     label, systems = column(plan.label), systems_of(plan, table)
+    for system in systems:
+        if label is not None and [each.name for each in system.columns] == [label.name]:
+            raise InputError(
+                f"{quoted(label.name)} is given both as the truth and as a system's predictions."
+            )
     roles = Roles(
         kind_of(plan, label, systems),
         label,
@@ -80,7 +85,7 @@ def read_inputs(plan: Plan) -> Inputs:
 
 def _marked(slicing: Slicing, value: str | None) -> list[tuple[str, str]]:
     values = [v for v in slicing.values if value is None or loose_key(v) == loose_key(value)]
-    if not values:
+    if not values and loose_key(str(value)) not in map(loose_key, slicing.lost):
         raise InputError(
             f"The critical slice {quoted(value)} is not among those of {quoted(slicing.column)}: "
             f"{listed(map(quoted, slicing.values), 12)}.{suggestion(str(value), slicing.values)}"

@@ -57,6 +57,7 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
         description, outputs = naive_outputs(naive, predictions, inputs.metrics)
         systems.append(SystemInfo(name=naive, role="naive", description=description))
     wholes = [measured(each, predictions, outputs.get(each.name)) for each in inputs.metrics]
+    wholes[0] = replace(wholes[0], is_primary=True)
     _refuse_useless_baselines(wholes, naive)
     checks.margin_fits(plan.margin, inputs.metrics[0].title, wholes[0].model.bounds)
     notes = [*_method_notes(wholes, inference)]

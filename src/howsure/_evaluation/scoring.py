@@ -24,6 +24,7 @@ class Measured:
     metric: Metric
     measures: Mapping[str, Measure | str]
     naive: str | None
+    is_primary: bool = False
 
     @property
     def model(self) -> Measure:
@@ -74,8 +75,9 @@ def score_all_rows(whole: Measured, inference: Inference) -> Scores:
 def score_slice(
     whole: Measured, conditions: Slice, split: Split, slices: int, inference: Inference
 ) -> Scores:
-    """The naive baseline is followed into the slices only if there is no other."""
-    names = [name for name in whole.measures if name != whole.naive or len(whole.measures) == 2]
+    """Beside other baselines, the naive one is followed into slices on the primary metric only."""
+    with_naive = whole.is_primary or len(whole.measures) == 2
+    names = [name for name in whole.measures if name != whole.naive or with_naive]
     parts = {
         name: each if isinstance(each, str) else each.take(split.rows[0], split.designs[0])
         for name, each in whole.measures.items()

@@ -49,21 +49,20 @@ def _inconsistency(evaluation: Evaluation) -> str:
     systems, metrics = evaluation.systems, [each.name for each in evaluation.metrics]
     if not metrics or not systems or systems[0].role != "model":
         return "it lacks a metric or its model"
-    followed = [each for each in systems if each.role != "naive" or len(systems) == 2]
-    slices = [each.slice for each in evaluation.slices]
-    expected = {(each.name, metric, ()) for each in systems for metric in metrics}
-    expected |= {(each.name, m, part) for each in followed for m in metrics for part in slices}  # type: ignore[misc]
-    model = systems[0].name
+    model, slices = systems[0].name, [(), *(each.slice for each in evaluation.slices)]
+    possible = {(each.name, m, part) for each in systems for m in metrics for part in slices}
+    naive = {each.name for each in systems if each.role == "naive"}
+    needed = {key for key in possible if key[0] not in naive or not key[2]}
     found = {
-        "estimates": ({(e.system, e.metric, e.slice) for e in evaluation.estimates}, expected),
+        "estimates": ({(e.system, e.metric, e.slice) for e in evaluation.estimates}, needed),
         "comparisons": (
             {(c.baseline, c.metric, c.slice) for c in evaluation.comparisons},
-            {key for key in expected if key[0] != model},
+            {key for key in needed if key[0] != model},
         ),
         "slice tests": (
             {(t.system, t.metric, t.slice) for t in evaluation.slice_tests},
-            {key for key in expected if key[0] == model and key[2]},
+            {key for key in needed if key[0] == model and key[2]},
         ),
     }
-    wrong = [name for name, (present, wanted) in found.items() if present != wanted]
+    wrong = [name for name, (present, wanted) in found.items() if not wanted <= present <= possible]
     return f"its {wrong[0]} do not match its systems, metrics and slices" if wrong else ""

@@ -17,8 +17,12 @@ def possible_columns(spec: str) -> list[str]:
 
 def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
     systems: list[SystemColumns] = []
-    for spec in (plan.model, *plan.baselines):
-        system = _system(spec, table)
+    specs = (plan.model, *plan.baselines)
+    named = [plan.label, plan.id, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
+    named += [name for spec in specs for name in possible_columns(spec)]
+    taken = {name.strip().casefold() for name in named if name}
+    for spec in specs:
+        system = _system(spec, table, taken)
         systems.append(replace(system, name=unused_name(system.name, [s.name for s in systems])))
     names = [system.name for system in systems]
     thresholds = {name and name.casefold(): value for name, value in plan.thresholds.items()}
@@ -39,16 +43,18 @@ def unused_name(wanted: str, taken: list[str]) -> str:
     return next(name for name in candidates if name not in taken)
 
 
-def _system(spec: str, table: Table) -> SystemColumns:
+def _system(spec: str, table: Table, taken: set[str]) -> SystemColumns:
     name, equals, source = spec.partition("=")
     if table.has(spec) or not (equals and name.strip() and source):
         name, source = spec, spec
     name = name.strip()
     if not table.has(source):
         if source.count("*") == 1:
-            columns = table.expand(source)
-            if len(columns) == 1:
-                only = next(iter(columns.values()))
+            matched = table.expand(source)
+            # A star leaves alone the columns that have a role of their own.
+            columns = {k: c for k, c in matched.items() if c.name.casefold() not in taken}
+            if len(columns) < 2:
+                only = next(iter((columns or matched).values()))
                 raise InputError(
                     f"{quoted(source)} matches only {only.describe()}, and a star stands for a "
                     "column per class. For one score per row, name the column itself."

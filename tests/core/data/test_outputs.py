@@ -94,7 +94,7 @@ def test_a_column_may_be_for_a_class_without_rows():
 )
 def test_a_matrix_that_does_not_fit_the_classes_is_refused(y, options, message):
     with pytest.raises(hs.InputError, match=message):
-        hs.estimate("accuracy", y, np.full((3, 3), 1 / 3), **options)
+        hs.estimate("accuracy", y, np.eye(3)[[0, 1, 1]], **options)
 
 
 def test_one_score_cannot_serve_three_classes():

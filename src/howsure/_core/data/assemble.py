@@ -129,6 +129,12 @@ def _refuse_idle_options(roles: Roles, outputs: list[Output]) -> None:
         "threshold": cuts and not harmless and all(each.threshold is None for each in outputs),
         "logits": roles.logits and not any(each.scores_are_logits for each in outputs),
     }
+    doubtful = [each for each in outputs if "logits_in_unit_range" in {n.code for n in each.notes}]
+    if 0 < len(doubtful) < sum(each.scores_are_logits for each in outputs):
+        raise InputError(
+            f"{option('logits', True)} applies to every system, but the scores of "
+            f"{doubtful[0].name} all lie from 0 to 1. Give all as logits, or all as probabilities."
+        )
     for name in filter(idle.get, idle):
         raise InputError(
             f"{option(name).rstrip('=')} is for a classifier's scores, and {outputs[0].name} gives "

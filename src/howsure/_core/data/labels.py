@@ -21,6 +21,7 @@ _LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥])? ?(-?\d+(?:\.\d+)?)")
 _FIXED_WORDS = {"true": "1", "false": "0", "yes": "yes", "no": "no", "-0.0": "0"}
 # Labels whose positive class goes without saying: negative first.
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
+_YES_IS_ONE = {"yes": "1", "1": "yes", "no": "0", "0": "no"}
 
 
 def strict_key(text: str) -> str:
@@ -62,7 +63,10 @@ class Classes:
         exact = self._strict.get(strict_key(text))
         if exact is not None:
             return exact
-        near = self._loose.get(loose_key(text), [])
+        key = loose_key(text)
+        if key not in self._loose and self.conventional_pair() in (_PAIRS[0], _PAIRS[2]):
+            key = _YES_IS_ONE.get(key, key)
+        near = self._loose.get(key, [])
         return near[0] if len(near) == 1 else None
 
     def with_more(self, labels: Iterable[object]) -> "Classes":
@@ -76,9 +80,9 @@ class Classes:
 
     def conventional_pair(self) -> tuple[str, str] | None:
         """The negative and positive label, if these are 0/1, -1/1, false/true or no/yes."""
-        keys = set(self._loose)
-        if len(keys) < len(self.names):
+        if len(self.names) > 2 or len(self._loose) < len(self.names):
             return None
+        keys = set(self._loose)
         return next((pair for pair in _PAIRS if keys <= set(pair)), None)
 
     @cached_property

@@ -16,7 +16,7 @@ from howsure._core.wording import counted, quoted
 
 FEWEST_BLOCKS = 10
 WANTED_BLOCK_LENGTH = 100
-_PERIOD = re.compile(r"\d{4}(?:[ -]?[QWMHqwmh]|-)\d{1,2}")
+_PERIOD = re.compile(r"\d{4}(?:[ -]?[QWMHqwmh]|-)\d{1,2}|\d{4}-\d\d-\d\d/[\d-]{10}")
 
 
 @dataclass(frozen=True)
@@ -167,5 +167,5 @@ def _moments(column: Column) -> Floats:
             f"Found {quoted(odd)} in {column.describe()} ({where}), which has no time order. "
             "Give dates, numbers, or periods such as 2024Q1."
         )
-    ordinals = [int(p[:4]) * 100 + int(re.sub(r"\D", "", p[4:])) for p in periods]
+    ordinals = [int(p[:4]) * 10_000 + int(re.sub(r"\D", "", p[4:10])) for p in periods]
     return np.array([*ordinals, np.nan])[texts.codes]

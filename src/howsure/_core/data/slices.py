@@ -28,21 +28,28 @@ class Slicing:
     values: tuple[str, ...]
     codes: Ints
     notes: tuple[Note, ...] = ()
+    # Categories whose every row was left out.
+    lost: tuple[str, ...] = ()
 
 
 def cut(column: Column, rows: Ints | slice) -> Slicing:
     """The slices that `rows` of the column fall into."""
     notes: list[Note] = []
+    lost: list[str] = []
     if (dates := column.dates()) is not None:
         texts = _periods(dates[rows])
     elif (numbers := _quantities(column)) is not None:
         texts = _bands(numbers[rows])
     else:
         texts = _categories(column, rows, notes)
+        kept = {loose_key(level) for level in (*texts.levels, MISSING)}
+        if lost := [level for level in column.texts().levels if loose_key(level) not in kept]:
+            names = listed(f"{column.name} = {quoted(level)}" for level in lost)
+            notes.append(Note("slice_left_out", f"Could not test {names}: every row was left out."))
     codes = np.where(texts.codes < 0, len(texts.levels), texts.codes)
     occurs = np.bincount(codes, minlength=len(texts.levels) + 1) > 0
     values = tuple(v for v, has in zip([*texts.levels, MISSING], occurs, strict=True) if has)
-    return Slicing(column.name, values, (occurs.cumsum() - 1)[codes], tuple(notes))
+    return Slicing(column.name, values, (occurs.cumsum() - 1)[codes], tuple(notes), tuple(lost))
 
 
 def banded(numbers: Floats, bands: int) -> Ints:

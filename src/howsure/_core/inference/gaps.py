@@ -88,22 +88,35 @@ def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction 
     ):
         own, others = part.under(inside), rest.under(outside)
         units = min(units, own.support.effective_units, others.support.effective_units)
-        if whole.groups is None and whole.strata is None:
-            variances.append(own.variance + others.variance)
-            continue
-        if whole.groups is None:
+        if whole.groups is not None:
+            if min(own.support.units, others.support.units) < 2:
+                raise NoInterval(f"The slice, or the rest, lies within one {whole.unit_name}.")
+            gap = own.influence - turn * others.influence
+            variances.append(max(whole.variance(gap), _least_variance(own, others)))
+        elif whole.strata is not None:
             gap = np.empty(whole.n)
             gap[split.rows[0]], gap[split.rows[1]] = own.influence, -turn * others.influence
-        elif min(own.support.units, others.support.units) < 2:
-            raise NoInterval(f"The slice, or the rest, lies within one {whole.unit_name}.")
+            variances.append(whole.variance(gap))
         else:
-            gap = own.influence - turn * others.influence
-        variances.append(whole.variance(gap))
+            variances.append(own.variance + others.variance)
     variance = max(*variances[:2], sum(variances[:2]) - sum(variances[2:]))
     worse_by = _worse_by(part.value, rest.value, direction)
     statistic = worse_by / math.sqrt(variance) if variance else math.copysign(1e9, worse_by)
     tails = two_sided(statistic, split.whole.degrees_of_freedom(units))
     return tails if direction is None else tails / 2 if worse_by > 0 else 1 - tails / 2
+
+
+def _least_variance(part: Measure, rest: Measure) -> float:
+    """A few groups that happen to agree do not show that groups vary little.
+
+    Were there no gap, the side with fewer groups would vary as the other does, and the gap
+    itself would be part of the variation between groups.
+    """
+    few, many = sorted((part, rest), key=lambda each: each.support.effective_units)
+    small, large = few.support.effective_units, many.support.effective_units
+    return max(
+        many.variance * (large / small - 1), (part.value - rest.value) ** 2 / (small + large)
+    )
 
 
 def _fisher(part: Proportion, rest: Proportion, direction: Direction | None) -> float:

@@ -75,6 +75,8 @@ class Function(Measure):
         fold_of_unit = np.arange(design.n_units)
         if design.n_units > MOST_FOLDS:
             per_stratum = max(MOST_FOLDS // (int(strata.max()) + 1), 2)
+            # Dealt out within each stratum, so that its folds are of one size.
+            fold_of_unit[np.argsort(strata, kind="stable")] = np.arange(design.n_units)
             fold_of_unit = strata * per_stratum + fold_of_unit % per_stratum
         # A fold's deviation goes to its first unit, the same one in every slice.
         _, firsts, fold_of_unit = np.unique(fold_of_unit, return_index=True, return_inverse=True)

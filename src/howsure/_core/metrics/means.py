@@ -70,7 +70,7 @@ class Mean(Summable):
         rows = counted(int(np.isinf(self.values).sum()), "row")
         return (
             f"It is infinite: {rows} gave the true class probability 0. "
-            "Nothing is clipped unless the metric's clip is set."
+            "Nothing is clipped unless you ask for it, in Python, with the metric's clip."
         )
 
     def entries(self) -> Entries:

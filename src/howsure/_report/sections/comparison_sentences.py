@@ -62,10 +62,10 @@ def comparison_sentences(results: Results, comparisons: Sequence[MetricCompariso
 def is_hollow(results: Results, comparison: MetricComparison) -> bool:
     """Whether the naive baseline's score is an artefact, like a recall of 1 for "always yes"."""
     metric, baseline = results.metric(comparison.metric), results.system(comparison.baseline)
-    overall = results.estimate(metric, baseline)
-    if baseline.role != "naive" or overall is None:
+    own = results.estimate(metric, baseline, comparison.slice)
+    if baseline.role != "naive" or own is None:
         return False
-    return metric.direction == "zero" or (metric.share and overall.value in (0, 1))
+    return metric.direction == "zero" or (metric.share and own.value in (0, 1))
 
 
 def _paragraph(results: Results, comparison: MetricComparison) -> Text:

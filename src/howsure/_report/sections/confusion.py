@@ -35,6 +35,9 @@ def section(results: Results) -> Section | None:
     if confusion is None:
         return None
     mistakes = [cell for cell in confusion.cells if cell.predicted != cell.truth]
+    if results.evaluation.design.weight:
+        sizes = {each.name: each.share for each in results.evaluation.classes}
+        mistakes.sort(key=lambda cell: -cell.share * sizes.get(cell.truth, 0))
     classes = list(confusion.classes)
     if len(classes) > _MOST_CLASSES:
         classes.sort(key=lambda each: math.inf if each.recall.value is None else each.recall.value)
@@ -62,12 +65,13 @@ def _finding(results: Results, confusion: Confusion, mistakes: Sequence[Confusio
     first = mistakes[0]
     tied = sum(cell.rows == first.rows for cell in mistakes) > 1
     threshold = results.system(confusion.system).threshold
+    weighted = " by weight" if results.evaluation.design.weight else ""
     return say(
         "Here" if threshold is None else f"At its threshold of {threshold:.10g}",
         ", one of the commonest mistakes of " if tied else ", the commonest mistake of ",
         say(system, " is to predict ", _answer(first.predicted)),
         say(" when the truth is ", name(first.truth)),
-        f": {counted(first.rows, 'row')}, {share_text(first.share)} of that class.",
+        f": {counted(first.rows, 'row')}, {share_text(first.share)} of that class{weighted}.",
     )
 
 

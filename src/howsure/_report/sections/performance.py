@@ -31,7 +31,7 @@ def section(results: Results) -> Section:
         metrics_table(results, systems[start : start + _SYSTEMS_IN_A_TABLE], with_methods=True)
         for start in range(0, len(systems), _SYSTEMS_IN_A_TABLE)
     ]
-    context = joined([_thresholds(systems), _naive(systems)])
+    context = joined([thresholds_sentence(systems), _naive(systems)])
     blocks: tuple[Block, ...] = (
         Finding(result_sentence(results)),
         *([Paragraph(context)] if context else []),
@@ -99,7 +99,7 @@ def _chart(results: Results, metric: MetricInfo) -> IntervalChart:
     )
 
 
-def _thresholds(systems: Sequence[SystemInfo]) -> Text:
+def thresholds_sentence(systems: Sequence[SystemInfo]) -> Text:
     users: dict[float, list[Text]] = {}
     for system in systems:
         if system.threshold is not None:

@@ -27,7 +27,7 @@ def flagged_tests(results: Results, metric: MetricInfo) -> list[SliceTest]:
 def slice_losses(results: Results) -> list[MetricComparison]:
     """Where a baseline beats the model on a slice, those on the primary metric first."""
     lost = [c for c in results.evaluation.comparisons if c.slice and c.verdict == "worse"]
-    lost = [c for c in lost if c.metric == results.primary.name or not is_hollow(results, c)]
+    lost = [c for c in lost if not is_hollow(results, c)]
     return sorted(lost, key=lambda c: (c.metric != results.primary.name, c.p_adjusted or 0))
 
 

@@ -8,6 +8,8 @@ from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
 from howsure._report.sections.performance import metrics_table, result_sentence
+from howsure._report.phrases import system_name
+from howsure._report.sections.performance import thresholds_sentence
 from howsure._report.text import Text, Words, abridged, joined, name, say, sentence, series
 
 _MOST_SYSTEMS = 5
@@ -72,12 +74,12 @@ def _findings(results: Results) -> tuple[Fact, ...]:
 
 
 def _result(results: Results) -> tuple[Fact, ...]:
-    positive, threshold = results.evaluation.settings.positive, results.model.threshold
+    positive = results.evaluation.settings.positive
     parts: list[Words] = [
         # With no comparison to lead with, the result is the headline already.
         result_sentence(results) if _standing(results) else "",
         "" if positive is None else say("The positive class is ", name(positive), "."),
-        "" if threshold is None or not results.evaluation.metrics[0].uses_decisions else f"Decisions are made at a threshold of {threshold:.10g}.",
+        thresholds_sentence(results.evaluation.systems) if results.primary.uses_decisions else "",
     ]
     return fact("Result", [joined(parts)])
 
@@ -104,10 +106,15 @@ def _caveats(results: Results) -> tuple[Text, ...]:
     if unanswered:
         caveats.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
     estimate = results.estimate(results.primary)
-    warnings = [*evaluation.warnings, *(estimate.warnings if estimate else ())]
+    warnings = [each for each in evaluation.warnings if each.code != "unanswered"]
+    warnings += estimate.warnings if estimate else ()
+    caveats += dict.fromkeys(sentence(warning.message) for warning in warnings)
     said = {warning.code for warning in warnings}
     for comparison in results.overall_comparisons([results.primary]):
-        warnings += [each for each in comparison.difference.warnings if each.code not in said]
-        said |= {warning.code for warning in warnings}
-    caveats += dict.fromkeys(sentence(warning.message) for warning in warnings)
+        against = say("Against ", system_name(results.system(comparison.baseline)), ": ")
+        caveats += [
+            say(against, sentence(each.message))
+            for each in comparison.difference.warnings
+            if each.code not in said
+        ]
     return capped(caveats, _MOST_CAVEATS, "caveat")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from howsure._core.data.tables import limits, read_table
+from howsure._core.errors import InputError
 
 CLEAN = "y,p\nSüd,0.25\nNA,0.5\nNone,1\n"
 SAVED_OTHERWISE = {
@@ -148,3 +149,12 @@ def test_real_files(real_data, cells):
 def test_too_many_columns(read, refusal, monkeypatch):
     monkeypatch.setattr(limits, "COLUMNS", 2)
     assert "more than 2 columns" in refusal(read, "y,p,q\n1,2,3\n")
+
+
+def test_points_before_three_digits_are_ambiguous_between_semicolons(tmp_path):
+    path = tmp_path / "de.csv"
+    path.write_text("y;p\n3.932;4.101\n850;1.020\n")
+    with pytest.raises(InputError, match=r"could be 3\.932 or 3932"):
+        read_table([path], names=["y"]).column("y").numbers()
+    path.write_text("y;p\n3.932;4.1\n850;1.020\n")
+    assert read_table([path], names=["y"]).column("y").numbers().tolist() == [3.932, 850]

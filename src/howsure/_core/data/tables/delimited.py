@@ -85,7 +85,9 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
         unit="line",
         places=lines,
         notes=notes,
-        decimal_commas=decimal_commas_in(chain.from_iterable(first_rows), typed=False),
+        decimal_commas=decimal_commas_in(
+            chain.from_iterable(first_rows), typed=False, semicolons=dialect.separator == ";"
+        ),
     )
 
 

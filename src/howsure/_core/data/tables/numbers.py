@@ -28,8 +28,9 @@ class DecimalCommas(IntEnum):
     """What a file as a whole shows of writing 0,5 for a half. Combine files with `min`."""
 
     NO = 0
-    IN_TEXT = 1  # it may also hold typed numbers, and those have a point
-    THROUGHOUT = 2
+    PERHAPS = 1  # no number shows it, but the columns are separated as where it is the custom
+    IN_TEXT = 2  # it may also hold typed numbers, and those have a point
+    THROUGHOUT = 3
 
 
 class Reporter(Protocol):
@@ -40,7 +41,9 @@ class Reporter(Protocol):
     def note(self, code: str, finding: str) -> None: ...
 
 
-def decimal_commas_in(cells: Iterable[str], *, typed: bool) -> DecimalCommas:
+def decimal_commas_in(
+    cells: Iterable[str], *, typed: bool, semicolons: bool = False
+) -> DecimalCommas:
     """Whether some cells can only have a decimal comma, and none can only have a decimal point."""
     marks = {
         found[1]
@@ -49,7 +52,7 @@ def decimal_commas_in(cells: Iterable[str], *, typed: bool) -> DecimalCommas:
         and not re.fullmatch(_THOUSANDS_OR_DECIMALS, cell)
     }
     if marks != {","}:
-        return DecimalCommas.NO
+        return DecimalCommas.PERHAPS if semicolons and not marks else DecimalCommas.NO
     return DecimalCommas.IN_TEXT if typed else DecimalCommas.THROUGHOUT
 
 
@@ -116,7 +119,7 @@ def _uses_commas(
         return None if comma_only.any() else False
     has_point = digits.str.contains(".", literal=True)
     if not (either & has_point).any():  # such as 1,234
-        return True if comma_only.any() or in_file is not DecimalCommas.NO else None
+        return True if comma_only.any() or in_file >= DecimalCommas.IN_TEXT else None
     if comma_only.any():  # 1.234 beside 0,5 is a thousand, unless it may be a typed number
         return (
             True if in_file is DecimalCommas.THROUGHOUT or (comma_only & has_point).any() else None

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Literal
 
 from howsure._core.errors import InputError
+from howsure._core.inference.effective import shrunk_size
 from howsure._core.wording import listed, option, quoted, suggestion
 
 Family = Literal["proportion", "mean", "auc"]
@@ -106,6 +107,11 @@ class Grouping:
     def design_effect(self) -> float:
         """How many times the variance exceeds that of as many independent rows."""
         return 1 + (self.size - 1) * self.icc
+
+    def worth(self, units: float) -> float:
+        """The independent rows that howsure's methods take this many units for."""
+        rows = units * self.size
+        return shrunk_size(rows / self.design_effect, units) if self.is_grouped else rows
 
     def rows(self, units: int) -> int:
         return _whole(units * self.size)

@@ -59,7 +59,8 @@ def power(
       1988, 837-845), for scores that are normal with one spread in both classes.
 
     Groups multiply the variance by `1 + (group_size - 1) icc`, and leave one degree of freedom
-    less than their number (for AUC, those of the rarer class). A grouped mean is given half of
+    less than their number (for AUC, those of the rarer class). Few groups are shrunk further, as
+    `compare` shrinks them. A grouped mean is given half of
     these, to pay for the correction for skewness that `compare_means` makes.
 
     Args:

@@ -25,13 +25,13 @@ class McNemar:
         groups = units * self.share
         rows = groups * self.grouping.size
         variance = self.disagreement - difference**2
-        needed = z_for(self.alpha) * math.sqrt(self.disagreement / rows)
-        by_rows = _normal_power(difference, math.sqrt(variance / rows), needed)
-        if not self.grouping.is_grouped:
-            return by_rows
-        # With groups, the test of the rows and the test of the groups must both reject.
         error = math.sqrt(variance * self.grouping.design_effect / rows)
-        return min(by_rows, _t_power(difference, error, groups - 1, self.alpha))
+        needed = z_for(self.alpha) * math.sqrt(self.disagreement / self.grouping.worth(groups))
+        by_score = _normal_power(difference, error, needed)
+        if not self.grouping.is_grouped:
+            return by_score
+        # With groups, the score test and the test of the groups must both reject.
+        return min(by_score, _t_power(difference, error, groups - 1, self.alpha))
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,13 @@ class DeLong:
             - 2 * _placement_covariance(old, new, self.correlation)
         )
         variance = max(per_row, 0) * (1 / positives + 1 / negatives)
-        padding = 1 / (8 * positives**2) + 1 / (8 * negatives**2)
-        needed = z_for(self.alpha) * math.sqrt(variance + padding)
-        by_rows = _normal_power(difference, math.sqrt(variance), needed)
+        sides = (units * self.prevalence, units * (1 - self.prevalence))
+        padding = sum(1 / (8 * self.grouping.worth(side) ** 2) for side in sides)
         if not self.grouping.is_grouped:
-            return by_rows
-        error = math.sqrt(variance * self.grouping.design_effect)
-        rarer = units * min(self.prevalence, 1 - self.prevalence)
-        return min(by_rows, _t_power(difference, error, rarer - 1, self.alpha))
+            needed = z_for(self.alpha) * math.sqrt(variance + padding)
+            return _normal_power(difference, math.sqrt(variance), needed)
+        error = math.sqrt(variance * self.grouping.design_effect + padding)
+        return _t_power(difference, error, min(sides) - 1, self.alpha)
 
 
 def _placement_covariance(first_auc: float, second_auc: float, correlation: float) -> float:

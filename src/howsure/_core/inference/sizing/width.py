@@ -117,8 +117,7 @@ def _proportion_half_width(
 def _grouped_size(expected: float, groups: float, grouping: Grouping) -> float:
     """What the groups of one class are worth, in the cautious case that no group mixes classes."""
     # Rows that all agree say nothing about the correlation, so each group then counts once.
-    rows = groups * grouping.size / grouping.design_effect if 0 < expected < 1 else groups
-    return shrunk_size(rows, groups)
+    return grouping.worth(groups) if 0 < expected < 1 else shrunk_size(groups, groups)
 
 
 def _auc_half_width(

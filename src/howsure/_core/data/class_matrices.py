@@ -1,0 +1,120 @@
+"""A score for each class, in columns that are matched to the classes by name."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import softmax
+
+from howsure._core.arrays import Floats, Mask
+from howsure._core.data.class_scores import from_scores, refuse_vast_logits
+from howsure._core.data.column import refuse_rows
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.data.roles import SystemColumns
+from howsure._core.data.truth import matrix_class_names
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, option
+
+_MOST_ROUNDING = 0.05
+
+
+def read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Output, Mask]:
+    classes = truth.classes
+    scores = np.full((len(truth.codes), len(classes)), -np.inf if logits else 0.0, order="F")
+    names = matrix_class_names(system, classes)
+    for name, column in zip(names, system.columns, strict=True):
+        values = column.numbers()
+        unusable = np.isposinf(values) if logits else np.isinf(values)
+        refuse_rows(column, unusable, "an infinite score", "Give a finite number there.")
+        refuse_vast_logits(column, values, logits)
+        scores[:, classes.find(name)] = values
+    absent = np.isnan(scores).any(axis=1) | np.isneginf(scores).all(axis=1)
+    scores[absent] = 1 / len(classes)
+    if not logits:
+        _refuse_stray_column(system, names, truth, scores[~absent])
+    probabilities, notes, why = _matrix_probabilities(system, scores, logits)
+    if truth.is_binary and truth.positive is not None and (logits or probabilities is not None):
+        own, other = scores[:, truth.positive], scores[:, 1 - truth.positive]
+        flat = own - other if logits else own / (own + other)
+        output = from_scores(system, system.columns[0], flat, truth, logits)
+        return replace(output, notes=(*notes, *output.notes)), absent
+    if system.threshold is not None:
+        if truth.is_binary and truth.positive is None:
+            raise InputError(truth.why_no_positive)
+        raise InputError(
+            f"A threshold applies to the probability of one positive class out of two, and "
+            f"{system.name} predicts whichever of {len(classes)} classes scores highest."
+        )
+    best = scores.max(axis=1, keepdims=True)
+    if tied := int((((scores == best).sum(axis=1) > 1) & ~absent).sum()):
+        message = (
+            f"{system.name} ties for its highest score on {counted(tied, 'row')}. Its decision "
+            "there is the tied class that comes first by number or alphabet."
+        )
+        notes.append(Note("tied_decisions", message))
+    kind = "logits" if logits else "scores" if probabilities is None else "probabilities"
+    # Logits compare within a row only; log probabilities compare between rows as well.
+    ranked = _log_softmax(scores - best) if logits else scores
+    output = Output(
+        system.name,
+        f"{kind} for {len(names)} classes",
+        decisions=scores.argmax(axis=1),
+        scores=ranked,
+        probabilities=probabilities,
+        scores_are_logits=logits,
+        why_not={"probabilities": f"This metric needs probabilities. {why}"},
+        notes=tuple(notes),
+    )
+    return output, absent
+
+
+def _refuse_stray_column(
+    system: SystemColumns, names: list[str], truth: Truth, scores: Floats
+) -> None:
+    """A pattern such as p_* also matches p_max, which then passes for a class that no row has."""
+    occurs = np.bincount(truth.codes[truth.codes >= 0], minlength=len(truth.classes)) > 0
+    if occurs.all() or not len(scores):
+        return
+    gaps = [np.abs(part.sum(axis=1) - 1).max() for part in (scores[:, occurs], scores)]
+    if gaps[0] <= _MOST_ROUNDING < gaps[1]:
+        pairs = zip(names, system.columns, strict=True)
+        strays = [c.describe() for name, c in pairs if not occurs[truth.classes.find(name)]]
+        raise InputError(
+            f"{system.name} takes in {listed(strays)}, which is for no class of the labels: the "
+            "other columns add up to 1 without it. Rename it, or leave it out."
+        )
+
+
+def _log_softmax(below_best: Floats) -> Floats:
+    """With `log1p`, so that very confident rows keep their order instead of all reading 0."""
+    others = np.exp(below_best)
+    others[np.arange(len(others)), below_best.argmax(axis=1)] = 0
+    return np.asarray(below_best - np.log1p(others.sum(axis=1, keepdims=True)))
+
+
+def _matrix_probabilities(
+    system: SystemColumns, scores: Floats, logits: bool
+) -> tuple[Floats | None, list[Note], str]:
+    if logits:
+        return softmax(scores, axis=1), [], ""
+    sums = scores.sum(axis=1)
+    gaps = np.abs(sums - 1)
+    # Rounding to two decimals moves each class by at most 0.005.
+    rounding = min(0.005 * scores.shape[1], _MOST_ROUNDING) + 1e-9
+    unfit = (gaps > rounding) | (scores < 0).any(axis=1)
+    if unfit.any():
+        where = system.columns[0].locate(np.flatnonzero(unfit))
+        why = (
+            f"The columns of {system.name} are negative or do not add up to 1 on "
+            f"{counted(int(unfit.sum()), 'row')} ({where}), so they are only ranked. If they are "
+            f"logits, say so with {option('logits', True)}."
+        )
+        return None, [Note("not_probabilities", why)], why
+    notes = []
+    if gaps.max() > 1e-6:
+        message = (
+            f"The probabilities of {system.name} add up to 1 only within {gaps.max():.2g}, as "
+            "rounding leaves them, and were rescaled."
+        )
+        notes.append(Note("renormalised", message))
+    return scores / sums[:, None], notes, ""

@@ -1,0 +1,101 @@
+"""One score per row, for the positive class: a probability, a logit, or only a rank."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit, logit
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.column import Column, found_in, refuse_rows
+from howsure._core.data.predictions import Output, Truth, View
+from howsure._core.data.roles import SystemColumns
+from howsure._core.data.truth import LARGEST_VALUE
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import option, quoted
+
+DEFAULT_THRESHOLD = 0.5
+
+
+def from_scores(
+    system: SystemColumns, column: Column, scores: Floats, truth: Truth, logits: bool
+) -> Output:
+    if truth.positive is None:
+        raise InputError(truth.why_no_positive)
+    outside = (scores < 0) | (scores > 1)
+    why_not: dict[View, str] = {}
+    notes = list(_reversal_notes(system.name, scores, truth))
+    threshold, probabilities, description = system.threshold, None, "ranking scores"
+    if logits or not outside.any():
+        probabilities = expit(scores) if logits else scores
+        description = "logits" if logits else "probabilities"
+        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        if not 0 <= threshold <= 1 or (logits and threshold in (0, 1)):
+            raise InputError(
+                f"The threshold for {system.name} is a probability, so it cannot be {threshold:g}."
+                + " A logit of 0 is a probability of 0.5." * logits
+            )
+    else:
+        found = found_in(column, outside, f"scores outside 0 to 1, such as {scores[outside][0]:g},")
+        remedy = f"If they are logits, say so with {option('logits', True)}"
+        if outside.mean() <= 0.1:
+            message = f"{found} So they are only ranked; if they are probabilities, correct those."
+            notes.append(Note("stray_scores", message))
+        else:
+            message = f"The scores of {system.name} reach outside 0 to 1, so are not probabilities."
+            notes.append(Note("ranking_scores", message))
+        why_not["probabilities"] = f"This metric needs probabilities. {found} {remedy}."
+        why_not["decisions"] = (
+            f"This metric needs decisions. {found} {remedy}; if not, say from which score a row "
+            f"counts as positive with {option('threshold', 5)} or the like."
+        )
+    if logits and not outside.any() and len(scores) >= 20:
+        message = f"All the logits of {system.name} lie from 0 to 1. Are they probabilities?"
+        notes.append(Note("logits_in_unit_range", message))
+    decisions = None
+    if threshold is not None:
+        decisions = decided(scores, logit(threshold) if logits else threshold, truth.positive)
+    return Output(
+        system.name,
+        description,
+        decisions=decisions,
+        scores=scores,
+        probabilities=probabilities,
+        scores_are_logits=logits,
+        threshold=threshold,
+        why_not=why_not,
+        notes=tuple(notes),
+    )
+
+
+def refuse_vast_logits(column: Column, values: Floats, logits: bool) -> None:
+    if logits:
+        vast = np.isfinite(values) & (np.abs(values) > LARGEST_VALUE)
+        refuse_rows(column, vast, "a logit beyond 1e50", "Correct it.")
+
+
+def _reversal_notes(name: str, scores: Floats, truth: Truth) -> Iterator[Note]:
+    """A score is never flipped, but one that clearly points the wrong way is worth a question."""
+    step = max(len(scores) // 10_000, 1)
+    scores, codes = scores[::step], truth.codes[::step]
+    known = np.isfinite(scores) & (codes >= 0)
+    if truth.positive is None or np.count_nonzero(known) < 10:
+        return
+    signs, positive = np.sign(scores[known] - scores[known].mean()), codes[known] == truth.positive
+    centred = positive - positive.mean()
+    if (signs * centred).sum() < -3.5 * np.sqrt(np.square(centred).sum()):
+        message = (
+            f"{name} scores the positive class, {quoted(truth.classes.names[truth.positive])}, "
+            "lower than the other. Are its scores for the other class?"
+        )
+        yield Note("reversed_scores", message)
+
+
+def decided(scores: Floats, cut: float, positive: int) -> Ints:
+    """Positive from the cut upwards."""
+    with np.errstate(over="ignore"):
+        # A float32 0.7 is a little under 0.7, and must not fall below a threshold of 0.7.
+        narrow = float(np.float32(cut))
+        if narrow < cut and np.array_equal(scores, scores.astype(np.float32), equal_nan=True):
+            cut = narrow
+    return np.asarray((scores >= cut) == bool(positive), np.intp)
