@@ -10,7 +10,7 @@ Ints: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
 
-def sums_by(codes: Ints, values: Floats | Ints | None, size: int = 0) -> Floats:
+def sums_by(codes: Ints, values: Floats | Ints | Mask | None, size: int = 0) -> Floats:
     """For each code from 0 up, the sum of its values, or without values its count."""
     return np.asarray(np.bincount(codes, values, size), np.float64)
 

@@ -214,3 +214,18 @@ def test_log_loss_of_a_very_confident_mistake_is_its_logit():
 def test_a_bad_metric_is_refused(name, settings, message):
     with pytest.raises(hs.InputError, match=message):
         hs.metric(name, **settings)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_a_large_slice_gets_just_what_its_rows_get_alone(metric):
+    rng = np.random.default_rng(0)
+    y, large = rng.random(30_000) < 0.1, rng.random(30_000) < 0.9
+    scores = np.round(rng.normal(size=30_000) + y, 3)
+    table = {"y": y, "scores": scores, "large": large}
+    report = hs.evaluate(table, label="y", model="scores", metrics=metric, slices="large")
+    within, alone = (
+        report.estimate(metric, slice="large=True"),
+        hs.estimate(metric, y[large], scores[large]),
+    )
+    assert (within.value, within.high) == approx((alone.value, alone.high), rel=1e-9)
+    assert within.low == approx(alone.low, abs=1e-5)

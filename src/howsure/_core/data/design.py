@@ -5,13 +5,14 @@ how much each row moves it; the design adds that up by unit and turns it into a 
 """
 
 import math
+import weakref
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask, dot
+from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
 
 # A few blocks give a noisy correlation. Beyond this it is a drift, which gets a warning instead.
 MOST_BLOCK_CORRELATION = 0.15
@@ -99,30 +100,41 @@ class Design:
         return float(self.n if self.weights is None else self.weights.sum())
 
     def support(self, among: Mask | None = None) -> Support:
-        return self._whole_support if among is None else self._support(among)
+        return self._evidence(among)[0]
+
+    def _evidence(self, among: Mask | None) -> tuple[Support, Floats]:
+        """With each group's weight. Kept while the mask lives, as many steps ask for it."""
+        known = self._evidence_by_mask.get(id(among))
+        if known is None or (known[0] and known[0]()) is not among:
+            known = (None if among is None else weakref.ref(among)), self._weigh(among)
+            self._evidence_by_mask[id(among)] = known
+        return known[1]
 
     @cached_property
-    def _whole_support(self) -> Support:
-        return self._support(None)
+    def _evidence_by_mask(self) -> dict[int, tuple[Any, tuple[Support, Floats]]]:
+        return {}
 
-    def _support(self, among: Mask | None) -> Support:
-        rows = self.n if among is None else int(np.count_nonzero(among))
-        if self.weights is None and self.groups is None:
-            return Support(rows, rows, rows, rows)
-        mass = self._mass(among)
-        effective_rows = rows if self.weights is None or mass is None else _kish(mass)
+    def _weigh(self, among: Mask | None) -> tuple[Support, Floats]:
         if self.groups is None:
-            return Support(rows, effective_rows, rows, effective_rows)
-        by_group = np.bincount(self.groups, mass).astype(np.float64)
-        return Support(rows, effective_rows, int(np.count_nonzero(by_group)), _kish(by_group))
-
-    def _mass(self, among: Mask | None) -> Floats | None:
-        if among is None:
-            return self.weights
-        return among.astype(np.float64) if self.weights is None else self.weights * among
+            rows = self.n if among is None else int(np.count_nonzero(among))
+            worth: float = rows
+            if self.weights is not None:
+                worth = _kish(self.weights if among is None else self.weights * among)
+            return Support(rows, worth, rows, worth), np.empty(0)
+        by_row = self._bare.support(among)
+        mass = (
+            self.weights
+            if among is None
+            else among
+            if self.weights is None
+            else self.weights * among
+        )
+        by_group = sums_by(self.groups, mass, self.n_groups)
+        units = int(np.count_nonzero(by_group))
+        return Support(by_row.rows, by_row.effective_rows, units, _kish(by_group)), by_group
 
     def influence(
-        self, slopes: Floats, *, among: Mask | None = None, classes: Mask | None = None
+        self, slopes: Floats, *, among: Mask | None = None, classes: tuple[Mask, Mask] | None = None
     ) -> Floats:
         """One value per unit, ready for `variance`, from the metric's slope in each row's weight.
 
@@ -136,27 +148,20 @@ class Design:
             return self._group_influence(self.groups, moves, among, classes)
         if self.strata is not None:
             return moves
-        total = self.total(among)
-        inside = total if classes is None else self.total(classes)
-        totals = np.array([total - inside or inside, inside or total])
+        totals = np.array([self.total(side) or 1 for side in classes or (among,)])
+        side = 0 if classes is None else classes[1].view(np.uint8)
         if self.weights is None:
-            factors = 1 / np.sqrt(_room(1 / totals))
-            return moves * (factors[1] if classes is None else factors.take(classes.view(np.uint8)))
-        room = self.weights / (
-            totals[1] if classes is None else totals.take(classes.view(np.uint8))
-        )
-        room = _room(room)
+            return np.asarray(moves * (1 / np.sqrt(_room(1 / totals))).take(side))
+        room = _room(self.weights / totals.take(side))
         moves /= np.sqrt(room, out=room)
         return moves
 
     def _group_influence(
-        self, groups: Ints, moves: Floats, among: Mask | None, classes: Mask | None
+        self, groups: Ints, moves: Floats, among: Mask | None, classes: tuple[Mask, Mask] | None
     ) -> Floats:
-        sides = 1 if classes is None else 2
-        cells = groups if classes is None else 2 * groups + classes
-        size = sides * self.n_groups
-        totals = np.bincount(cells, moves, size).reshape(-1, sides)
-        mass = np.bincount(cells, self._mass(among), size).reshape(-1, sides)
+        mass = np.column_stack([self._evidence(side)[1] for side in classes or (among,)])
+        cells = groups if classes is None else 2 * groups + classes[1]
+        totals = sums_by(cells, moves, mass.size).reshape(mass.shape)
         deviations: Floats = (totals / _room(mass / np.maximum(mass.sum(axis=0), 1e-300))).sum(1)
         occupied = mass.any(axis=1)
         count = int(occupied.sum())

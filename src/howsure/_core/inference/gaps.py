@@ -1,6 +1,7 @@
 """Is a slice weaker than the rest of the rows, on the very metric that is shown for it?"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +11,10 @@ from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
 from howsure._core.inference import choice
 from howsure._core.inference.interval import (
+    FARTHEST,
     Interval,
     NoInterval,
     Randomness,
-    smallest_alpha,
     two_sided,
 )
 from howsure._core.inference.proportions import size_of
@@ -150,8 +151,29 @@ def _from_intervals(
     def reach(interval: Interval, value: float, up: bool, alpha: float) -> float:
         return max((interval.limits(alpha)[up] - value) * (1 if up else -1), 0)
 
-    def rejects(alpha: float) -> bool:
+    def reached(z: float) -> float:
+        alpha = two_sided(z)
         reaches = reach(own, part.value, own_up, alpha), reach(others, rest.value, others_up, alpha)
-        return worse_by > math.hypot(*reaches)
+        return math.hypot(*reaches)
 
-    return smallest_alpha(rejects) / (1 if direction is None else 2)
+    return two_sided(_deviate_at(reached, worse_by)) / (1 if direction is None else 2)
+
+
+def _deviate_at(reached: Callable[[float], float], gap: float) -> float:
+    """Where a rising reach meets the gap. It is nearly a line, so a few secants find it."""
+    ends = [(z, reached(z) - gap) for z in (1e-6, FARTHEST)]
+    if ends[0][1] >= 0 or ends[1][1] <= 0:
+        return 0.0 if ends[0][1] >= 0 else FARTHEST
+    z = 2.0
+    for _ in range(60):
+        excess = reached(z) - gap
+        if abs(excess) <= 1e-9 * gap:
+            return z
+        last, ends[excess > 0] = ends[excess > 0], (z, excess)
+        slope = (excess - last[1]) / (z - last[0])
+        z = z - excess / slope if slope > 0 else math.inf
+        if not ends[0][0] < z < ends[1][0]:
+            z = (ends[0][0] + ends[1][0]) / 2
+        if z in (ends[0][0], ends[1][0]):
+            break
+    return ends[0][0]

@@ -16,7 +16,7 @@ from howsure._core.results import Note
 Limits: TypeAlias = Callable[[float], tuple[float, float]]
 
 # Beyond this normal deviate, a tail probability underflows.
-_FARTHEST = 37.0
+FARTHEST = 37.0
 # A quantile is read from the draws only where this many lie beyond it.
 _TAIL_DRAWS = 10
 
@@ -100,7 +100,7 @@ def edge(holds: Callable[[float], bool], inside: float, outside: float, digits: 
 def smallest_alpha(rejects: Callable[[float], bool]) -> float:
     if not rejects(two_sided(1e-6)):
         return 1.0
-    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, _FARTHEST, 9))
+    return two_sided(edge(lambda z: rejects(two_sided(z)), 1e-6, FARTHEST, 9))
 
 
 def symmetric(method: str, value: float, variance: float, freedom: float = math.inf) -> Interval:
@@ -159,7 +159,7 @@ class _Quantiles:
 @lru_cache(8)
 def _deviates_of_ranks(count: int) -> Floats:
     kept = np.arange(_TAIL_DRAWS - 1, count - _TAIL_DRAWS + 1)
-    return np.concatenate([[-2 * _FARTHEST], ndtri((kept + 0.5) / count), [2 * _FARTHEST]])
+    return np.concatenate([[-2 * FARTHEST], ndtri((kept + 0.5) / count), [2 * FARTHEST]])
 
 
 def from_draws(method: str, value: float, lower: Floats, upper: Floats, freedom: float) -> Interval:

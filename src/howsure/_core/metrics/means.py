@@ -37,6 +37,8 @@ class Mean(Summable):
 
     @cached_property
     def mean(self) -> float:
+        if self._source is not self:
+            return self._source.mean
         mean = self.design.total(self.values) / self.design.total()
         if not math.isfinite(mean):
             return mean

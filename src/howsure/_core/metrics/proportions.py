@@ -29,6 +29,8 @@ class Proportion(Summable):
 
     @cached_property
     def share(self) -> float:
+        if self._source is not self:
+            return self._source.share
         total = self.design.total(self.eligible)
         return min(self.design.total(self.hits) / total, 1.0) if total else np.nan
 
@@ -51,9 +53,15 @@ class Proportion(Summable):
         return self.if_empty
 
     def _influence(self) -> Floats:
-        expected = self.share if self.eligible is None else self.share * self.eligible
-        slopes = (self.hits - expected) * (self.slope / self.design.total(self.eligible))
-        return self.design.influence(slopes, among=self.eligible)
+        return self.design.influence(self._source._slopes, among=self.eligible)
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        scale = self.slope / self.design.total(self.eligible)
+        if (cells := self.cells()) is None:
+            return np.asarray((self.hits - self.share) * scale)
+        by_cell = np.array([0, -self.share, 1 - self.share])[int(self.eligible is None) :]
+        return np.asarray((by_cell * scale).take(cells))
 
     def _support(self) -> Support:
         return self.design.support(self.eligible)

@@ -13,6 +13,8 @@ from howsure._core.data.predictions import Output, Truth, dense_ranks
 from howsure._core.metrics.base import Family, Measure, Metric
 from howsure._core.results import Note
 
+_WORTH_COARSENING = 20_000
+
 
 def newcombe_variance(auc: float, positives: float, negatives: float) -> float:
     """The variance that an AUC of this size typically has (Newcombe 2006, method 5)."""
@@ -58,7 +60,11 @@ class Ranking(Ranked):
     @cached_property
     def sides(self) -> tuple[Support, Support]:
         """The evidence in the positive rows, and in the negative ones."""
-        return self.design.support(self.positive), self.design.support(~self.positive)
+        return self.design.support(self.positive), self.design.support(self._source._negative)
+
+    @cached_property
+    def _negative(self) -> Mask:
+        return ~self.positive
 
     @cached_property
     def _places(self) -> tuple[Ints, int]:
@@ -82,7 +88,9 @@ class Ranking(Ranked):
         """What a positive row at each rank does to the value, and what a negative one does."""
 
     def _influence(self) -> Floats:
-        return self.design.influence(self._source._slopes, classes=self.positive)
+        return self.design.influence(
+            self._source._slopes, classes=(self._source._negative, self.positive)
+        )
 
     def falling_order(self) -> Ints:
         if self.ranks.max() + 1 != len(self.ranks) or np.bincount(self.ranks).max() > 1:
@@ -92,11 +100,18 @@ class Ranking(Ranked):
         return order[::-1]
 
     def take(self, rows: Ints, design: Design) -> Self:
-        ranks = self.ranks[rows]
+        ranks = (self._coarse_ranks if len(rows) > _WORTH_COARSENING else self.ranks)[rows]
         # Gaps in the ranks do no harm, but a small slice should not pay for all of them.
         if 4 * len(rows) < len(self.ranks):
             ranks = dense_ranks(ranks)
         return replace(self, design=design, positive=self.positive[rows], ranks=ranks)
+
+    @cached_property
+    def _coarse_ranks(self) -> Ints:
+        """Negatives with no positive between them can share a rank: it changes no value."""
+        has_positive = np.zeros(int(self.ranks.max()) + 2, np.bool_)
+        has_positive[self.ranks[self.positive] + 1] = True
+        return np.asarray((has_positive[1:] | has_positive[:-1]).cumsum()[self.ranks])
 
     def swapped(self, other: Self, rows: Mask) -> Self:
         """Ranks of different systems are made comparable as positions among all the rows."""
@@ -151,7 +166,7 @@ class AveragePrecision(Ranking):
         """At each rank: the weight that is called positive, and the precision."""
         positives, negatives = self.by_rank
         found = positives[::-1].cumsum()[::-1]
-        called = found + negatives[::-1].cumsum()[::-1]
+        called = np.maximum(found + negatives[::-1].cumsum()[::-1], 1e-300)
         return called, found / called
 
     def _value(self) -> float:
