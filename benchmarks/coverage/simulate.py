@@ -17,6 +17,8 @@ Question = Literal["estimate", "difference", "null"]
 # A user's function is called once per resample, so its cells would take hours at the default.
 FUNCTION_RESAMPLES = 200
 PEER_RESAMPLES = 500
+# Running one cell on many test sets in a row keeps its code in the processor's cache.
+_BATCH = 50
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,12 @@ def simulate(
 ) -> list[Outcome]:
     """Every cell of a scenario sees the same test sets."""
     rng, results = generator_for(scenario), [[] for _ in cells]
-    for seed in range(sets):
-        latents, design = scenario.design.draw(rng)
-        y, systems = scenario.population.rows(latents, rng)
-        options = design | scenario.population.options
-        options |= {"confidence_level": scenario.level, "seed": seed}
+    for first in range(0, sets, _BATCH):
+        batch = [_test_set(scenario, rng, seed) for seed in range(first, min(first + _BATCH, sets))]
         for cell, found in zip(cells, results, strict=True):
-            estimate, p_value = _ask(cell, y, systems, options)
-            if estimate.low is not None and estimate.high is not None:
-                found.append((estimate.low, estimate.high, p_value, bool(estimate.warnings)))
+            for estimate, p_value in (_ask(cell, *test_set) for test_set in batch):
+                if estimate.low is not None and estimate.high is not None:
+                    found.append((estimate.low, estimate.high, p_value, bool(estimate.warnings)))
     outcomes = []
     for cell, found in zip(cells, results, strict=True):
         model, baseline = true_values(scenario.population, cell.metric, population_rows)
@@ -74,6 +73,15 @@ def simulate(
         )
         outcomes.append(Outcome(sets, *map(float, figures)))
     return outcomes
+
+
+def _test_set(
+    scenario: Scenario, rng: np.random.Generator, seed: int
+) -> tuple[np.ndarray | None, list[np.ndarray], dict[str, Any]]:
+    latents, design = scenario.design.draw(rng)
+    y, systems = scenario.population.rows(latents, rng)
+    options = design | scenario.population.options
+    return y, systems, options | {"confidence_level": scenario.level, "seed": seed}
 
 
 def _ask(

@@ -1,5 +1,6 @@
 """True values, worked out on a very large sample by scikit-learn and NumPy, not by howsure."""
 
+import math
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -18,10 +19,10 @@ def correlation(
     y_true: np.ndarray, y_pred: np.ndarray, sample_weight: np.ndarray | None = None
 ) -> float:
     """Pearson's r: a metric that is not in the catalogue, as a user would bring it."""
-    weights = np.ones(len(y_true)) if sample_weight is None else sample_weight
-    weights = weights / weights.sum()
-    x, y = y_true - weights @ y_true, y_pred - weights @ y_pred
-    return float(weights @ (x * y) / np.sqrt((weights @ x**2) * (weights @ y**2)))
+    columns = np.array([np.ones(len(y_true)), y_true, y_pred])
+    weighted = columns if sample_weight is None else columns * sample_weight
+    (n, x, y), (_, xx, xy), (*_, yy) = weighted.dot(columns.T).tolist()
+    return (n * xy - x * y) / math.sqrt((n * xx - x * x) * (n * yy - y * y))
 
 
 def _decided(score: Callable[..., float], **settings: object) -> Callable[..., float]:

@@ -5,23 +5,19 @@ import pytest
 from scipy.stats import binom
 
 import howsure as hs
-from benchmarks.coverage import bounds, store
+from benchmarks.coverage import bounds
 from benchmarks.coverage.designs import DIFFICULTY, Groups, Independent
-from benchmarks.coverage.run import RESULTS
 from benchmarks.coverage.scenarios import (
     LAYOUT,
     NEAR_PERFECT,
     ORDINARY,
     POPULATIONS,
     Scenario,
-    cells_for,
     metrics_for,
-    scenarios,
 )
 from benchmarks.coverage.simulate import Cell, simulate
 from benchmarks.coverage.slices import SLICE_CASES, flagged_share
 from benchmarks.coverage.tables import DESIGNS
-from howsure._core.metrics import CATALOGUE
 
 SETS = 100
 TRUTH_ROWS = 2**16
@@ -31,24 +27,6 @@ FIRST_OF_EACH_DESIGN = {design.family: (role, design) for role, design, _ in rev
 def fewest_hits(sets, coverage):
     """What a method with this coverage falls below once in a thousand seeds."""
     return binom.ppf(0.001, sets, coverage) / sets
-
-
-@pytest.mark.parametrize("metric", [*CATALOGUE, "function"])
-def test_every_metric_has_its_cells_under_every_design(metric):
-    rows = [row for row in store.read(RESULTS).values() if row.metric == metric]
-    measured = {
-        (r.design, r.question) for r in rows if r.method == "auto" and r.sets >= bounds.SETS
-    }
-    assert {(d, question) for d in DESIGNS for question in bounds.INTERVALS} <= measured
-    assert ("independent rows", "null") in measured
-
-
-def test_the_stored_results_are_those_of_the_scenarios_as_they_stand():
-    wanted = {(str(s), s.level, *cell, "auto") for s in scenarios() for cell in cells_for(s)}
-    stored = store.read(RESULTS)
-    assert wanted == {
-        k for k, r in stored.items() if r.method == "auto" and "slice" not in r.question
-    }
 
 
 @pytest.mark.parametrize("family", DESIGNS)

@@ -43,8 +43,8 @@ METHODS = {
     ),
     "dirichlet-two-prior": Method(
         "two-prior Dirichlet draws",
-        "Quantiles over Dirichlet draws of the confusion cells: with one more error for the lower "
-        "limit, and half a hit more in each class for the upper.",
+        "Quantiles over Dirichlet draws of the confusion cells. Each limit is drawn with a prior "
+        "that speaks against it: for rows that the sample may lack.",
         f"{_RUBIN}. The priors are {_OWN}.",
     ),
     "jackknife-padded": Method(

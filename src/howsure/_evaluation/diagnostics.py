@@ -13,7 +13,7 @@ from howsure._core.metrics import metric
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure._core.metrics.proportions import Proportion, called_positive
-from howsure._core.metrics.ranks import Ranking
+from howsure._core.metrics.rankings import Ranking
 from howsure._evaluation.families import saved
 from howsure._evaluation.record import (
     ClassScores,

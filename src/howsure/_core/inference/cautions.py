@@ -10,7 +10,8 @@ from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.functions import Function
 from howsure._core.metrics.means import ExplainedShare, Mean
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.metrics.ranks import OneVersusRest, Ranking
+from howsure._core.metrics.rankings import Ranking
+from howsure._core.metrics.ranks import OneVersusRest
 from howsure._core.metrics.tables import Table
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, quoted

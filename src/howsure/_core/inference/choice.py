@@ -12,7 +12,8 @@ from howsure._core.inference.interval import Interval, NoInterval, Randomness, s
 from howsure._core.inference.permutation import permutation
 from howsure._core.metrics.base import Family, Measure, contrast
 from howsure._core.metrics.proportions import PredictedShare, Proportion
-from howsure._core.metrics.ranks import Ranking, is_auc
+from howsure._core.metrics.rankings import Ranking
+from howsure._core.metrics.ranks import is_auc
 from howsure._core.wording import listed, quoted, suggestion
 
 # Measures of the family that a method is for. One gives an estimate, and two their difference.

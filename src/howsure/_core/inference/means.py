@@ -26,7 +26,9 @@ from howsure._core.metrics.base import contrast
 from howsure._core.metrics.means import ExplainedShare, Mean
 
 # At 95%, an upper limit for errors moves by this share of the largest unit's influence.
-_TAIL = 0.75
+_TAIL, _TAIL_OF_GROUPS = 0.75, 1.25
+# A difference of losses gets this share of the largest unit's variance once more.
+_GAP_TAIL = 0.5
 _ENOUGH_MISTAKES = 10
 # Variation below this share of a value is floating-point noise.
 _ROUNDING = 1e-12
@@ -43,15 +45,14 @@ def default(measure: Mean) -> Interval:
         )
     base, freedom = measure.base, kish_freedom(measure)
     skewness = skewness_of(measure.base_influence, measure.design)
-    allowance = 0.0
+    allowance, is_grouped = 0.0, measure.design.groups is not None
     if measure.if_mistaken is not None:
         # The rule of three covers log loss's rare bad rows, though not its rare bad groups.
-        skewness = max(skewness, 0) * (2 / 3 if measure.design.groups is None else 1)
-    elif measure.is_loss:
-        # A loss stops at 0, and has its long tail above: beyond the largest that was seen.
-        skewness, allowance = max(skewness, 0), float(measure.base_influence.max()) * _TAIL
-    elif isinstance(measure, ExplainedShare):
-        allowance = float(measure.base_influence.max()) * _TAIL
+        skewness = max(skewness, 0) * (1 if is_grouped else 2 / 3)
+    elif _is_error(measure):
+        # An error stops at 0, and has its long tail above: beyond the largest that was seen.
+        skewness = max(skewness, 0) if measure.is_loss else skewness
+        allowance = float(measure.base_influence.max()) * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
     skewed, per_mistake = hall(base, variance, skewness, freedom), _unseen_loss([measure])
 
     def limits(alpha: float) -> tuple[float, float]:
@@ -73,6 +74,9 @@ def paired(first: Mean, second: Mean) -> Interval:
         variance = (2 * (difference or _row_reach(first, second)) / rows) ** 2
         return symmetric("t-skew-corrected", difference, variance, freedom)
     variance += _unseen_gaps(first, second, rows) / rows**2
+    if _is_error(first):
+        # A few large losses carry a difference, and a sample that lacks them looks too steady.
+        variance += _GAP_TAIL * float(np.square(influence).max())
     skewed = hall(difference, variance, skewness_of(influence, design), freedom)
     if not (per_row := _unseen_loss([first, second])):
         return skewed
@@ -84,6 +88,10 @@ def paired(first: Mean, second: Mean) -> Interval:
         return math.exp(-abs(difference) / per_row)
 
     return union(skewed.method, skewed, Interval("", limits, test))
+
+
+def _is_error(measure: Mean) -> bool:
+    return measure.is_loss or isinstance(measure, ExplainedShare)
 
 
 def _independent_rows(systems: Sequence[Mean]) -> float:

@@ -7,7 +7,7 @@ from howsure._core.inference.effective import (
     left_by_groups,
 )
 from howsure._core.inference.interval import Interval, edge, symmetric, t_for
-from howsure._core.metrics.ranks import Ranked
+from howsure._core.metrics.rankings import Ranked
 
 # The typical variance counts for as much as this many misordered rows.
 PRIOR_ROWS = 4.0
@@ -26,7 +26,7 @@ def default(measure: Ranked) -> Interval:
     if typical > 0:
         seen, evidence = row_variance / typical, (value * (1 - value)) ** 2 / typical
         scale = max(seen, (evidence * seen + PRIOR_ROWS) / (evidence + PRIOR_ROWS))
-    freedom, sober = group_freedom(measure), max(value - measure.optimism, 0)
+    freedom, sober = min(group_freedom(measure), measure.freedom), max(value - measure.optimism, 0)
 
     def limits(alpha: float) -> tuple[float, float]:
         factor = t_for(alpha, freedom) ** 2 * scale / kept

@@ -17,7 +17,8 @@ from howsure._core.data.design import Design
 from howsure._core.inference.interval import Randomness
 from howsure._core.metrics.base import Entries, Measure, Summable
 from howsure._core.metrics.functions import Function
-from howsure._core.metrics.ranks import OneVersusRest, Ranking
+from howsure._core.metrics.rankings import Ranking
+from howsure._core.metrics.ranks import OneVersusRest
 
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights

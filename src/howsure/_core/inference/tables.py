@@ -16,19 +16,26 @@ from howsure._core.inference.effective import (
     left_by_groups,
 )
 from howsure._core.inference.interval import Interval, Randomness, from_draws, symmetric
+from howsure._core.metrics.base import contrast
 from howsure._core.metrics.tables import Table, cell_entries
 
 # Past this many occupied cells, a normal approximation takes the place of the draws.
 MOST_CELLS = 1000
 # A class with fewer rows may well have them all right by luck, so gets part of a miss of its own.
 _RARE = 20
+# Each limit of a difference meets this much of a row, in each class, that speaks against it.
+_AGAINST = 0.25
+# Of the eight cells, numbered by truth, first decision and second decision as binary digits.
+_ONLY_FIRST_RIGHT, _ONLY_SECOND_RIGHT = [0b001, 0b110], [0b010, 0b101]
 
 
 def default(table: Table, randomness: Randomness) -> Interval:
     kept = kept_share([table])
     if table.width == 2:
-        (draws,) = _two_by_two([table], 0.5, kept, randomness)
-        return from_draws("dirichlet", table.value, draws, draws, _freedom(table, 2))
+        cells, _ = _two_by_two([table], 0.5, kept, randomness.generator(), randomness.n_resamples)
+        draws = _contrast_of([table], cells)
+        freedom = min(group_freedom(table), _class_freedom(table, 2))
+        return from_draws("dirichlet", table.value, draws, draws, freedom)
     if len(table.occupied.rows) > MOST_CELLS:
         return _large_table(table)
     lower, upper = _two_priors(table, kept, randomness)
@@ -42,15 +49,22 @@ def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
             [first, second]
         )
         return symmetric("jackknife-padded", difference, variance, kish_freedom(first))
-    kept = kept_share([first, second])
-    own, theirs = _two_by_two([first, second], 0.25, kept, randomness)
-    gaps = own - theirs
-    return from_draws("dirichlet", difference, gaps, gaps, _freedom(first, 1))
+    tables, rng, size = [first, second], randomness.generator(), randomness.n_resamples
+    cells, unseen = _two_by_two(tables, 0.25, kept_share(tables), rng, size)
+    extra = rng.standard_gamma(_AGAINST, (2, size)) * unseen[:, None]
+    worse, better = cells, cells.copy()
+    worse[_ONLY_SECOND_RIGHT] += extra
+    better[_ONLY_FIRST_RIGHT] += extra
+    freedom = _class_freedom(first, 1)
+    if design.groups is not None:
+        freedom = min(freedom, kish_freedom(first))
+    lower, upper = _contrast_of(tables, worse), _contrast_of(tables, better)
+    return from_draws("dirichlet-two-prior", difference, lower, upper, freedom)
 
 
-def _freedom(table: Table, per_row: float) -> float:
+def _class_freedom(table: Table, per_row: float) -> float:
     """Draws understate the doubt when a class has few rows, as a normal curve does beside t."""
-    return min(group_freedom(table), per_row * float(_class_sizes(table).min()) + 2)
+    return per_row * float(_class_sizes(table).min()) + 2
 
 
 def _class_sizes(table: Table) -> Floats:
@@ -77,29 +91,36 @@ def _typical_weights(actual: Ints, mass: Floats, squares: Floats, width: int) ->
 
 
 def _two_by_two(
-    tables: list[Table], prior: float, kept: float, randomness: Randomness
-) -> list[Floats]:
-    """Draws of the cells that the truth and each system's decision make together."""
+    tables: list[Table], prior: float, kept: float, rng: np.random.Generator, size: int
+) -> tuple[Floats, Floats]:
+    """Draws of the cells that the truth and each system's decision make together.
+
+    With them comes the weight of an unseen row of each class.
+    """
     codes, weights, count = tables[0].actual, tables[0].design.weights, 2 ** (len(tables) + 1)
     for table in tables:
         codes = 2 * codes + table.predicted
     mass = sums_by(codes, weights, count)
     squares = mass if weights is None else sums_by(codes, weights**2, count)
-    actual, *predictions = np.unravel_index(np.arange(count), (2,) * (len(tables) + 1))
-    unseen = _typical_weights(actual, mass, squares, 2)
+    actual = np.arange(count) // (count // 2)
+    unseen = _typical_weights(actual, mass, squares, 2) / min(kept, 1)
     if tables[0].expects_both_classes:
         unseen[unseen == 0] = unseen.max()
-    rng, size = randomness.generator(), randomness.n_resamples
     if weights is None and kept <= 1:  # Rows and prior share a scale, so one draw does for both.
-        padded = mass + prior * unseen[actual] / kept
-        draws = _cell_draws(padded, padded, kept, rng, size)
-    else:
-        draws = _cell_draws(mass, squares, kept, rng, size)
-        draws += rng.standard_gamma(prior, (count, size)) * unseen[actual, None] / min(kept, 1)
-    return [
-        table.from_totals(cell_entries(actual, predicted, 2).weighted(draws))
-        for table, predicted in zip(tables, predictions, strict=True)
-    ]
+        padded = mass + prior * unseen[actual]
+        return _cell_draws(padded, padded, kept, rng, size), unseen
+    draws = _cell_draws(mass, squares, kept, rng, size)
+    return draws + rng.standard_gamma(prior, (count, size)) * unseen[actual, None], unseen
+
+
+def _contrast_of(tables: list[Table], cells: Floats) -> Floats:
+    actual, *predictions = np.unravel_index(np.arange(len(cells)), (2,) * (len(tables) + 1))
+    return contrast(
+        [
+            table.from_totals(cell_entries(actual, predicted, 2).weighted(cells))
+            for table, predicted in zip(tables, predictions, strict=True)
+        ]
+    )
 
 
 def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floats, Floats]:

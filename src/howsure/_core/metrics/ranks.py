@@ -1,205 +1,18 @@
-"""Metrics of how scores order the rows: AUC and average precision."""
+"""Metrics of how scores order the rows, for two classes or as a mean over more."""
 
-from abc import abstractmethod
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
-from howsure._core.data.design import Design, Support
-from howsure._core.data.predictions import Output, Truth, dense_ranks
-from howsure._core.metrics.base import Family, Measure, Metric
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.metrics.base import Measure, Metric
+from howsure._core.metrics.rankings import Auc, AveragePrecision, Ranked, Ranking
 from howsure._core.results import Note
-
-_WORTH_COARSENING = 20_000
-
-
-def newcombe_variance(auc: float, positives: float, negatives: float) -> float:
-    """The variance that an AUC of this size typically has (Newcombe 2006, method 5)."""
-    spread = (1 - auc) / (2 - auc) + auc / (1 + auc)
-    return (
-        auc * (1 - auc) / (positives * negatives) * (1 + ((positives + negatives) / 2 - 1) * spread)
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class Ranked(Measure):
-    """What the interval of a rank metric needs, for one class or a mean over classes."""
-
-    family: ClassVar[Family] = "ranks"
-
-    @abstractmethod
-    def typical_variance(self, value: float) -> float:
-        """The variance that classes of these sizes usually give, were this the true value."""
-
-    @property
-    @abstractmethod
-    def unseen_variance(self) -> float:
-        """What a row of a kind that the sample lacks could add to the variance of a difference."""
-
-    @property
-    def optimism(self) -> float:
-        """How far the value tends to read high on so few rows."""
-        return 0.0
-
-    def why_undefined(self) -> str:
-        return "All the rows are of one class."
-
-
-@dataclass(frozen=True, eq=False)
-class Ranking(Ranked):
-    """Positive rows against the others. `ranks` rise with the score, and ties share one."""
-
-    is_precision: ClassVar[bool]
-
-    positive: Mask
-    ranks: Ints
-
-    @cached_property
-    def sides(self) -> tuple[Support, Support]:
-        """The evidence in the positive rows, and in the negative ones."""
-        return self.design.support(self.positive), self.design.support(self._source._negative)
-
-    @cached_property
-    def _negative(self) -> Mask:
-        return ~self.positive
-
-    @cached_property
-    def _places(self) -> tuple[Ints, int]:
-        """Each row's position among the negatives' ranks and then the positives', and how many."""
-        count = int(self.ranks.max()) + 1
-        return self.ranks + count * self.positive, count
-
-    @cached_property
-    def by_rank(self) -> tuple[Floats, Floats]:
-        """The weight of the positive rows at each rank, and that of the negative ones."""
-        places, count = self._places
-        mass = sums_by(places, self.design.weights, 2 * count)
-        return mass[count:], mass[:count]
-
-    @cached_property
-    def _slopes(self) -> Floats:
-        return np.concatenate(self._slopes_by_rank()[::-1]).take(self._places[0])
-
-    @abstractmethod
-    def _slopes_by_rank(self) -> tuple[Floats, Floats]:
-        """What a positive row at each rank does to the value, and what a negative one does."""
-
-    def _influence(self) -> Floats:
-        return self.design.influence(
-            self._source._slopes, classes=(self._source._negative, self.positive)
-        )
-
-    def falling_order(self) -> Ints:
-        if self.ranks.max() + 1 != len(self.ranks) or np.bincount(self.ranks).max() > 1:
-            return np.argsort(-self.ranks)
-        order = np.empty_like(self.ranks)  # Without ties, the ranks need only be turned round.
-        order[self.ranks] = np.arange(len(order))
-        return order[::-1]
-
-    def take(self, rows: Ints, design: Design) -> Self:
-        ranks = (self._coarse_ranks if len(rows) > _WORTH_COARSENING else self.ranks)[rows]
-        # Gaps in the ranks do no harm, but a small slice should not pay for all of them.
-        if 4 * len(rows) < len(self.ranks):
-            ranks = dense_ranks(ranks)
-        return replace(self, design=design, positive=self.positive[rows], ranks=ranks)
-
-    @cached_property
-    def _coarse_ranks(self) -> Ints:
-        """Negatives with no positive between them can share a rank: it changes no value."""
-        has_positive = np.zeros(int(self.ranks.max()) + 2, np.bool_)
-        has_positive[self.ranks[self.positive] + 1] = True
-        return np.asarray((has_positive[1:] | has_positive[:-1]).cumsum()[self.ranks])
-
-    def swapped(self, other: Self, rows: Mask) -> Self:
-        """Ranks of different systems are made comparable as positions among all the rows."""
-        mixed = np.where(rows, other._midranks, self._midranks)
-        return replace(self, ranks=mixed)
-
-    @cached_property
-    def _midranks(self) -> Ints:
-        counts = np.bincount(self.ranks)
-        return np.asarray((2 * counts.cumsum() - counts)[self.ranks])
-
-    def _support(self) -> Support:
-        return min(self.sides, key=lambda side: side.effective_units)
-
-
-@dataclass(frozen=True, eq=False)
-class Auc(Ranking):
-    is_precision: ClassVar[bool] = False
-
-    def _value(self) -> float:
-        positives, negatives = self.by_rank
-        pairs = positives.sum() * negatives.sum()
-        return float(np.minimum(dot(positives, self._outranked) / pairs, 1))
-
-    @cached_property
-    def _outranked(self) -> Floats:
-        negatives = self.by_rank[1]
-        return np.asarray(negatives.cumsum() - negatives / 2)
-
-    def _slopes_by_rank(self) -> tuple[Floats, Floats]:
-        """DeLong's placements: the share of the other class that each row is ordered right with."""
-        positives, negatives = self.by_rank
-        m, n = positives.sum(), negatives.sum()
-        above = m - positives.cumsum() + positives / 2
-        return ((self._outranked / n - self.value) / m, (above / m - self.value) / n)
-
-    def typical_variance(self, value: float) -> float:
-        positives, negatives = self.sides
-        return newcombe_variance(value, positives.effective_rows, negatives.effective_rows)
-
-    @property
-    def unseen_variance(self) -> float:
-        return sum(1 / (8 * side.effective_rows**2) for side in self.sides)
-
-
-@dataclass(frozen=True, eq=False)
-class AveragePrecision(Ranking):
-    is_precision: ClassVar[bool] = True
-
-    @cached_property
-    def _from_top(self) -> tuple[Floats, Floats]:
-        """At each rank: the weight that is called positive, and the precision."""
-        positives, negatives = self.by_rank
-        found = positives[::-1].cumsum()[::-1]
-        called = np.maximum(found + negatives[::-1].cumsum()[::-1], 1e-300)
-        return called, found / called
-
-    def _value(self) -> float:
-        positives, negatives = self.by_rank
-        if not negatives.any():
-            return np.nan
-        return float(np.minimum(dot(positives, self._from_top[1]) / positives.sum(), 1))
-
-    def _slopes_by_rank(self) -> tuple[Floats, Floats]:
-        positives, (called, precision) = self.by_rank[0], self._from_top
-        # A row changes the precision that every positive at or below its rank is credited with.
-        reach = positives / called
-        lowered = (reach * precision).cumsum()
-        own = precision - self.value + reach.cumsum() - lowered
-        return (own / positives.sum(), -lowered / positives.sum())
-
-    def typical_variance(self, value: float) -> float:
-        """The binomial's, less near 1, where a badly ranked positive still earns the base rate."""
-        return value * (1 - value) * (1 - value * self._prevalence) / self.sides[0].effective_rows
-
-    @cached_property
-    def optimism(self) -> float:
-        """Each positive counts itself among the hits at its rank."""
-        positives, (called, precision) = self._source.by_rank[0], self._source._from_top
-        return float((positives * (1 - precision) / called).sum() / self.sides[0].effective_rows)
-
-    @cached_property
-    def _prevalence(self) -> float:
-        return self.design.total(self.positive) / self.design.total()
-
-    @property
-    def unseen_variance(self) -> float:
-        return (1 - self._prevalence) / (3 * self.sides[0].effective_rows ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,6 +61,14 @@ class OneVersusRest(Ranked):
     def optimism(self) -> float:
         """The noise of the classes averages out and their bias does not, so it counts for more."""
         return 1.5 * float(self._one_by_one("optimism")[0]) if self.each.is_precision else 0.0
+
+    @property
+    def freedom(self) -> float:
+        """Satterthwaite's: the rarest classes add the most variance, and show the least of it."""
+        if not self.each.is_precision:
+            return math.inf
+        sizes = np.array([each.sides[0].effective_rows for each in self._sized])
+        return float((1 / sizes).sum() ** 2 / (1 / sizes**3).sum())
 
     def swapped(self, other: Self, rows: Mask) -> Self:
         mixed = self.ranks.copy()

@@ -60,7 +60,9 @@ def _prevalence(results: Results) -> float | None:
 
 def _finding(results: Results, roc: Sequence[Curve], prevalence: float | None) -> Text:
     whole = "weight" if results.evaluation.design.weight else "rows"
-    base = "" if prevalence is None else f"Positives make up {share_text(prevalence)} of the {whole}."
+    base = (
+        "" if prevalence is None else f"Positives make up {share_text(prevalence)} of the {whole}."
+    )
     system = results.system(roc[0].system) if roc else results.model
     point = roc[0].operating_point if roc else None
     if point is None or system.threshold is None:

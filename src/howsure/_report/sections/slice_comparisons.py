@@ -64,8 +64,14 @@ def against_baselines(results: Results, shown: Sequence[SliceInfo]) -> list[Bloc
     blocks: list[Block] = [Heading(say("Against the baselines, slice by slice"))]
     if not winners and metric.direction:
         # A constant answer wins a slice of one class by construction, which the table marks.
-        beaten = {c.baseline for c in results.evaluation.comparisons if c.slice and c.metric == metric.name and c.verdict == "worse"}
-        names = series([system_name(each) for each in compared if each.name not in beaten], last="or")
+        beaten = {
+            c.baseline
+            for c in results.evaluation.comparisons
+            if c.slice and c.metric == metric.name and c.verdict == "worse"
+        }
+        names = series(
+            [system_name(each) for each in compared if each.name not in beaten], last="or"
+        )
         subject = say("On no slice is ", name(results.model.name), " shown to be worse than ")
         blocks += [Paragraph(say(subject, names, f" on {metric.title}."))] if names else []
     planned = [each for each in losses if each.metric == metric.name]

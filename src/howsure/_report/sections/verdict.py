@@ -3,13 +3,11 @@
 from howsure._core.wording import counted
 from howsure._report.document import Block, Fact, Facts, Finding, Section
 from howsure._report.lookup import Results
-from howsure._report.phrases import capped, fact, left_out_sentences, slice_name
+from howsure._report.phrases import capped, fact, left_out_sentences, slice_name, system_name
 from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
-from howsure._report.sections.performance import metrics_table, result_sentence
-from howsure._report.phrases import system_name
-from howsure._report.sections.performance import thresholds_sentence
+from howsure._report.sections.performance import metrics_table, result_sentence, thresholds_sentence
 from howsure._report.text import Text, Words, abridged, joined, name, say, sentence, series
 
 _MOST_SYSTEMS = 5

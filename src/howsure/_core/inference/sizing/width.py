@@ -17,7 +17,7 @@ from howsure._core.inference.sizing.assumptions import (
     resolve_metric,
 )
 from howsure._core.inference.sizing.search import smallest_count
-from howsure._core.metrics.ranks import newcombe_variance
+from howsure._core.metrics.rankings import newcombe_variance
 from howsure._core.wording import option
 
 
