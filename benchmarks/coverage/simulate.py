@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 import howsure as hs
+from benchmarks.coverage.designs import Independent
 from benchmarks.coverage.scenarios import Scenario
 from benchmarks.coverage.truth import POPULATION_ROWS, correlation, true_values
 
@@ -19,6 +20,7 @@ FUNCTION_RESAMPLES = 200
 PEER_RESAMPLES = 500
 # Running one cell on many test sets in a row keeps its code in the processor's cache.
 _BATCH = 50
+_PROBE_SETS = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Outcome:
     """Shares are of the test sets that got an interval; `answered` is the share that did.
 
     `width` is the median. `unwarned_misses` is the share that missed and carried no warning.
+    `probe` is what `probe` gives: if that changes, so has the method, and the cell is out of date.
     """
 
     sets: int
@@ -41,6 +44,7 @@ class Outcome:
     width: float
     rejected: float
     unwarned_misses: float
+    probe: float
 
 
 def generator_for(scenario: Scenario) -> np.random.Generator:
@@ -59,7 +63,7 @@ def simulate(
                 if estimate.low is not None and estimate.high is not None:
                     found.append((estimate.low, estimate.high, p_value, bool(estimate.warnings)))
     outcomes = []
-    for cell, found in zip(cells, results, strict=True):
+    for cell, found, mark in zip(cells, results, probe(scenario, cells), strict=True):
         model, baseline = true_values(scenario.population, cell.metric, population_rows)
         truth = {"estimate": model, "difference": model - baseline, "null": 0}[cell.question]
         low, high, p_values, warned = np.array(found).T
@@ -71,8 +75,16 @@ def simulate(
             (p_values <= 1 - scenario.level).mean(),
             (~covered & (warned == 0)).mean(),
         )
-        outcomes.append(Outcome(sets, *map(float, figures)))
+        outcomes.append(Outcome(sets, *map(float, figures), mark))
     return outcomes
+
+
+def probe(scenario: Scenario, cells: Sequence[Cell]) -> list[float]:
+    """For each cell, the summed width of its intervals on the first test sets."""
+    rng = generator_for(scenario)
+    first = [_test_set(scenario, rng, seed) for seed in range(_PROBE_SETS)]
+    estimates = [[_ask(cell, *test_set)[0] for test_set in first] for cell in cells]
+    return [sum(e.high - e.low for e in each if e.low is not None) for each in estimates]
 
 
 def _test_set(
@@ -81,6 +93,8 @@ def _test_set(
     latents, design = scenario.design.draw(rng)
     y, systems = scenario.population.rows(latents, rng)
     options = design | scenario.population.options
+    # The bootstrap is judged at its best where it sets the bound on width.
+    options["n_resamples"] = 2000 if scenario.design == Independent(1000) else PEER_RESAMPLES
     return y, systems, options | {"confidence_level": scenario.level, "seed": seed}
 
 
@@ -89,8 +103,10 @@ def _ask(
 ) -> tuple[hs.Estimate, float]:
     metric = correlation if cell.metric == "function" else cell.metric
     options = options | {"method": cell.method}
-    if cell.metric == "function" or cell.method != "auto":
-        options["n_resamples"] = FUNCTION_RESAMPLES if cell.metric == "function" else PEER_RESAMPLES
+    if cell.metric == "function":
+        options["n_resamples"] = FUNCTION_RESAMPLES
+    elif cell.method == "auto":
+        del options["n_resamples"]
     model, baseline, twin = systems
     if cell.question == "estimate":
         if y is None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Row:
-    """One cell. For a slice test, only `sets` and `rejected` have a meaning."""
+    """One cell. For a slice test, only `sets`, `rejected` and `probe` have a meaning."""
 
     task: str
     design: str
@@ -22,6 +22,7 @@ class Row:
     width: float = 0.0
     rejected: float = 0.0
     unwarned_misses: float = 0.0
+    probe: float = 0.0
 
     @property
     def key(self) -> tuple[str, float, str, str, str]:

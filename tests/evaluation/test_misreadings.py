@@ -100,3 +100,40 @@ def test_the_summary_gives_each_threshold_and_the_page_the_heaviest_mistake(tmp_
     report.save(tmp_path / "report.md")
     page = (tmp_path / "report.md").read_text().replace("`", "").replace("*", "")
     assert "is to predict 1 when the truth is 0" in page
+
+
+def _three_classes():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(12, 3))
+    shares = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    table = {"y": list("abc") * 4}
+    for prefix, matrix in (("z", logits), ("p", shares)):
+        table |= {f"{prefix}_{name}": matrix[:, i] for i, name in enumerate("abc")}
+    return table, logits
+
+
+def test_class_probabilities_beside_class_logits_are_refused():
+    with pytest.raises(hs.InputError, match="all as logits"):
+        hs.evaluate(_three_classes()[0], label="y", model="z_*", baselines="p_*", logits=True)
+
+
+def test_a_few_probabilities_beside_logits_are_refused():
+    table = {"y": [0, 1] * 3, "z": [-2, 3, -1, 1, 0, 2], "p": [0.1, 0.9, 0.3, 0.6, 0.5, 0.7]}
+    with pytest.raises(hs.InputError, match="all as logits"):
+        hs.evaluate(table, label="y", model="z", baselines="p", logits=True)
+
+
+def test_a_stray_column_among_logits_is_named():
+    table, logits = _three_classes()
+    report = hs.evaluate(table | {"z_max": logits.max(axis=1)}, label="y", model="z_*", logits=True)
+    (message,) = [w["message"] for w in report.to_dict()["warnings"] if w["code"] == "stray_column"]
+    assert '"z_max"' in message
+
+
+def test_a_period_that_loses_all_its_rows_is_named():
+    days = ["2024-01-05", "2024-01-06", "2024-01-07"] * 4
+    table = {"y": [0, 1] * 6, "p": [0.2, 0.7, None] * 4, "day": days}
+    report = hs.evaluate(table, label="y", model="p", slices="day", missing="drop").to_dict()
+    (message,) = [w["message"] for w in report["warnings"] if w["code"] == "slice_left_out"]
+    assert "2024-01-07" in message
+    assert len(report["slices"]) == 2

@@ -1,19 +1,20 @@
 """A score for each class, in columns that are matched to the classes by name."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
 
 from howsure._core.arrays import Floats, Mask
-from howsure._core.data.class_scores import from_scores, refuse_vast_logits
+from howsure._core.data.class_scores import from_scores, refuse_vast_logits, unit_range_note
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, option
+from howsure._core.wording import counted, listed, option, quoted
 
 _MOST_ROUNDING = 0.05
 
@@ -33,11 +34,13 @@ def read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Outp
     if not logits:
         _refuse_stray_column(system, names, truth, scores[~absent])
     probabilities, notes, why = _matrix_probabilities(system, scores, logits)
+    if logits or probabilities is None:
+        notes += _doubts(system, names, truth, scores[~absent], logits)
     if truth.is_binary and truth.positive is not None and (logits or probabilities is not None):
         own, other = scores[:, truth.positive], scores[:, 1 - truth.positive]
         flat = own - other if logits else own / (own + other)
         output = from_scores(system, system.columns[0], flat, truth, logits)
-        return replace(output, notes=(*notes, *output.notes)), absent
+        return replace(output, notes=tuple(dict.fromkeys((*notes, *output.notes)))), absent
     if system.threshold is not None:
         if truth.is_binary and truth.positive is None:
             raise InputError(truth.why_no_positive)
@@ -83,6 +86,28 @@ def _refuse_stray_column(
             f"{system.name} takes in {listed(strays)}, which is for no class of the labels: the "
             "other columns add up to 1 without it. Rename it, or leave it out."
         )
+
+
+def _doubts(
+    system: SystemColumns, names: list[str], truth: Truth, scores: Floats, logits: bool
+) -> Iterator[Note]:
+    """Logits and ranking scores have no sum to check them by, so these can only be questions."""
+    could_be_shares = logits and len(scores) > 1 and scores.min() >= 0
+    if could_be_shares and np.abs(scores.sum(axis=1) - 1).max() <= _MOST_ROUNDING:
+        yield unit_range_note(system.name)
+    occurs = np.bincount(truth.codes[truth.codes >= 0], minlength=len(truth.classes)) > 0
+    if occurs.all() or not len(scores):
+        return
+    best = scores.max(axis=1)
+    for name, column in zip(names, system.columns, strict=True):
+        code = truth.classes.find(name)
+        if not occurs[code] and 2 * (wins := int((scores[:, code] == best).sum())) > len(best):
+            message = (
+                f"{system.name} scores highest in {column.describe()} on {wins:,} of "
+                f"{len(best):,} rows, but no label is {quoted(name)}. If that is no class, rename "
+                "the column or leave it out."
+            )
+            yield Note("stray_column", message)
 
 
 def _log_softmax(below_best: Floats) -> Floats:

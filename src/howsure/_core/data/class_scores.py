@@ -15,6 +15,8 @@ from howsure._core.results import Note
 from howsure._core.wording import option, quoted
 
 DEFAULT_THRESHOLD = 0.5
+# Fewer logits than this may all lie from 0 to 1 by chance.
+_ENOUGH_TO_DOUBT = 5
 
 
 def from_scores(
@@ -49,9 +51,8 @@ def from_scores(
             f"This metric needs decisions. {found} {remedy}; if not, say from which score a row "
             f"counts as positive with {option('threshold', 5)} or the like."
         )
-    if logits and not outside.any() and len(scores) >= 20:
-        message = f"All the logits of {system.name} lie from 0 to 1. Are they probabilities?"
-        notes.append(Note("logits_in_unit_range", message))
+    if logits and not outside.any() and len(scores) >= _ENOUGH_TO_DOUBT:
+        notes.append(unit_range_note(system.name))
     decisions = None
     if threshold is not None:
         decisions = decided(scores, logit(threshold) if logits else threshold, truth.positive)
@@ -66,6 +67,11 @@ def from_scores(
         why_not=why_not,
         notes=tuple(notes),
     )
+
+
+def unit_range_note(name: str) -> Note:
+    message = f"All the logits of {name} lie from 0 to 1. Are they probabilities?"
+    return Note("logits_in_unit_range", message)
 
 
 def refuse_vast_logits(column: Column, values: Floats, logits: bool) -> None:

@@ -28,7 +28,7 @@ class Slicing:
     values: tuple[str, ...]
     codes: Ints
     notes: tuple[Note, ...] = ()
-    # Categories whose every row was left out.
+    # Categories and periods whose every row was left out.
     lost: tuple[str, ...] = ()
 
 
@@ -37,15 +37,19 @@ def cut(column: Column, rows: Ints | slice) -> Slicing:
     notes: list[Note] = []
     lost: list[str] = []
     if (dates := column.dates()) is not None:
-        texts = _periods(dates[rows])
+        whole = _periods(dates)
+        texts = Texts(whole.codes[rows], whole.levels)
+        counts = np.bincount(texts.codes + 1, minlength=len(texts.levels) + 1)[1:]
+        lost = [level for level, count in zip(texts.levels, counts, strict=True) if not count]
     elif (numbers := _quantities(column)) is not None:
         texts = _bands(numbers[rows])
     else:
         texts = _categories(column, rows, notes)
         kept = {loose_key(level) for level in (*texts.levels, MISSING)}
-        if lost := [level for level in column.texts().levels if loose_key(level) not in kept]:
-            names = listed(f"{column.name} = {quoted(level)}" for level in lost)
-            notes.append(Note("slice_left_out", f"Could not test {names}: every row was left out."))
+        lost = [level for level in column.texts().levels if loose_key(level) not in kept]
+    if lost:
+        names = listed(f"{column.name} = {quoted(level)}" for level in lost)
+        notes.append(Note("slice_left_out", f"Could not test {names}: every row was left out."))
     codes = np.where(texts.codes < 0, len(texts.levels), texts.codes)
     occurs = np.bincount(codes, minlength=len(texts.levels) + 1) > 0
     values = tuple(v for v, has in zip([*texts.levels, MISSING], occurs, strict=True) if has)
