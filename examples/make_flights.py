@@ -126,8 +126,9 @@ def make_predictions() -> pd.DataFrame:
         day=test["day"].dt.date,
         p_new=predict_from_conditions(train, test).round(4),
         p_old=predict_from_timetable(train, test).round(4),
+        rule=(test["origin_delay"] >= LATE_MINUTES).astype("int8"),
     )
-    return test[[*SHIPPED, "arr_delay"]].astype(
+    return test[[*SHIPPED, "rule", "arr_delay"]].astype(
         {"id": "int32", "hour": "int8", "distance": "int16", "arr_delay": "int16"}
     )
 

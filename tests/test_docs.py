@@ -15,7 +15,6 @@ import typer
 from markdown_it import MarkdownIt
 
 import howsure
-from howsure._api.options import Options
 from howsure._cli import app, main
 from howsure._cli.demo import DATA_NAME
 from howsure._core.data.slices import MOST_SLICES
@@ -23,7 +22,8 @@ from howsure._core.data.truth import MOST_CLASSES
 from howsure._core.inference.choice import TEXTBOOK
 from howsure._core.inference.estimates import FEWEST_RESAMPLES, MOST_RESAMPLES
 from howsure._core.metrics import CATALOGUE
-from howsure._evaluation.stored import MOST_BYTES
+from howsure._core.options import Options
+from howsure._core.saved import MOST_BYTES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from howsure import abstention, calibration, process
     from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
     from howsure._api.report import Report, load
     from howsure._api.tables import evaluate
@@ -20,6 +21,8 @@ __all__ = [
     "InputError",
     "Metric",
     "Report",
+    "abstention",
+    "calibration",
     "compare",
     "compare_means",
     "estimate",
@@ -28,6 +31,7 @@ __all__ = [
     "load",
     "metric",
     "power",
+    "process",
     "sample_size",
 ]
 
@@ -50,7 +54,12 @@ _HOMES = {
 }
 
 
+_TOPICS = ("abstention", "calibration", "process")
+
+
 def __getattr__(name: str) -> object:
+    if name in _TOPICS:
+        return _import_module(f"howsure.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'howsure' has no attribute {name!r}")
     value = globals()[name] = getattr(_import_module(f"howsure.{_HOMES[name]}"), name)

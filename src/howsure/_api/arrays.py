@@ -4,14 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Unpack
 
-from howsure._api.options import (
-    Options,
-    Values,
-    check_names,
-    direction_from,
-    inference_from,
-    roles_from,
-)
 from howsure._core import checks
 from howsure._core.data.assemble import assemble
 from howsure._core.data.predictions import Predictions
@@ -21,7 +13,17 @@ from howsure._core.inference.estimates import infer
 from howsure._core.metrics import CATALOGUE, Metric, MetricLike, resolve
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import mean_score
-from howsure._core.results import Comparison, Estimate, Note
+from howsure._core.options import (
+    Options,
+    Values,
+    check_names,
+    direction_from,
+    inference_from,
+    input_notes,
+    roles_from,
+    with_notes,
+)
+from howsure._core.results import Comparison, Estimate
 
 
 def estimate(
@@ -100,7 +102,7 @@ def _estimate(
 ) -> Estimate:
     inference = inference_from(options)
     _, measures, predictions = _measured(metric, y_true, systems, options)
-    return _with_input_notes(infer(measures, inference).estimate, predictions)
+    return with_notes(infer(measures, inference).estimate, input_notes(predictions))
 
 
 def _compare(
@@ -114,7 +116,7 @@ def _compare(
     metric, (model, baseline), predictions = _measured(metric, y_true, systems, options)
     checks.margin_fits(margin, metric.title, model.bounds)
     tested = paired_test(model, baseline, metric.direction, inference)
-    tested = replace(tested, difference=_with_input_notes(tested.difference, predictions))
+    tested = replace(tested, difference=with_notes(tested.difference, input_notes(predictions)))
     return tested.judged(tested.p_value, margin)
 
 
@@ -128,11 +130,3 @@ def _measured(
     if metric._kind == "scores":
         metric = mean_score(direction_from(options), roles.bounds, outputs)
     return metric, [metric._over(truth, output, design) for output in outputs], predictions
-
-
-def _with_input_notes(result: Estimate, predictions: Predictions) -> Estimate:
-    notes = [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
-    for count, reason in predictions.left_out:
-        message = f"Left out {count:,} of {predictions.rows_read:,} rows, because {reason}."
-        notes.append(Note("rows_left_out", message))
-    return replace(result, warnings=(*notes, *result.warnings)) if notes else result

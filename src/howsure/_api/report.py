@@ -8,10 +8,10 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from howsure._api.outputs import checked_output, write_whole
 from howsure._core.data.labels import loose_key
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
 from howsure._core.results import Comparison, Estimate
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
@@ -77,7 +77,7 @@ class Report:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the report as `.html`, `.md` or `.json`, by the ending of `path`."""
-        target = checked_output(path, self._inputs)
+        target = checked_output(path, self._inputs, REPORT_ENDINGS)
         write_whole(target, self._rendered(target.suffix.lower()).encode(errors="replace"))
 
     def __repr__(self) -> str:

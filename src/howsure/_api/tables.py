@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from howsure._api.progress import shown_progress
 from howsure._api.report import Report
+from howsure._api.topics import with_topics
 from howsure._core import checks
 from howsure._core.data.roles import MISSING_POLICIES, Missing
 from howsure._core.errors import InputError
@@ -49,6 +50,22 @@ def evaluate(
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     seed: int = 0,
+    validation: Any = None,
+    bins: int = 10,
+    bin_strategy: Literal["uniform", "quantile"] = "uniform",
+    calibrate: Literal["temperature", "platt", "isotonic"] | None = None,
+    interval: tuple[str, str] | None = None,
+    interval_level: float | None = None,
+    error_costs: tuple[float, float] | None = None,
+    min_recall: float | None = None,
+    min_precision: float | None = None,
+    min_accuracy: float | None = None,
+    out_of_scope: str | None = None,
+    detectors: str | Iterable[str] = (),
+    current: str | None = None,
+    rater: str | None = None,
+    seconds: str | float | Mapping[str, str | float] | None = None,
+    cost: str | float | Mapping[str, str | float] | None = None,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
@@ -83,11 +100,21 @@ def plan_from(table: Any, **given: Any) -> Plan:
             name = unused_name(metric.name, list(metrics))
             metric = metric if name == metric.name else replace(metric, name=name, title=name)
         metrics[metric.name] = metric
-    columns = ("label", "id", "group", "stratum", "weight", "time")
-    lists = ("baselines", "slices", "critical")
+    columns = (
+        "label",
+        "id",
+        "group",
+        "stratum",
+        "weight",
+        "time",
+        "out_of_scope",
+        "current",
+        "rater",
+    )
+    lists = ("baselines", "slices", "critical", "detectors")
     named: dict[str, Any] = {k: _column(k, given[k]) for k in columns if given[k] is not None}
     named |= {k: [_column(k, each) for each in _several(given[k])] for k in lists}
-    return Plan(
+    plan = Plan(
         tables=_tables(table),
         model=_column("model", given["model"]),
         metrics=list(metrics.values()),
@@ -111,6 +138,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
         about=given["about"] and str(given["about"]),
         **named,
     )
+    return with_topics(plan, given)
 
 
 def _several(items: _Item | Iterable[_Item] | None) -> list[_Item]:

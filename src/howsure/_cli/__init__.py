@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import howsure
+from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
 from howsure._cli.render import render
 from howsure._cli.report import report
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (report, demo, size, render):
+for _command in (report, demo, size, calibrate, render):
     app.command()(_command)
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,14 +26,18 @@ Outputs = Annotated[
 ]
 
 
+def flag(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
+
+
 def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> list[str]:
     """A bad name is better found before the work than after it."""
     from pathlib import Path
 
-    from howsure._api.outputs import checked_output
+    from howsure._core.outputs import REPORT_ENDINGS, checked_output
 
     for output in outputs or [DEFAULT_OUTPUT]:
-        checked_output(output, map(Path, inputs))
+        checked_output(output, map(Path, inputs), REPORT_ENDINGS)
     return list(outputs or [DEFAULT_OUTPUT])
 
 

@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Outputs, checked_outputs, deliver
+from howsure._cli.delivery import Outputs, checked_outputs, deliver, flag
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
@@ -15,11 +15,12 @@ _ONCE = {
     "--model": "Give the other systems with --baseline.",
     "--group": "Name the broadest grouping, within which the others lie.",
     "--stratum": "Make one column of the combinations.",
-} | dict.fromkeys(("--label", "--id", "--weight", "--time", "--positive", "--margin"), "")
-
-
-def _flag(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
+    "--current": "Give other systems with --baseline, or several people with --rater.",
+    "--calibrate": "Make a report for each.",
+}
+_ONCE |= dict.fromkeys(("--label", "--id", "--weight", "--time", "--positive", "--margin"), "")
+_ONCE |= dict.fromkeys(("--validation", "--out-of-scope", "--rater", "--interval"), "")
+_ONCE |= dict.fromkeys(("--error-costs", "--min-recall", "--min-precision", "--min-accuracy"), "")
 
 
 def report(
@@ -32,10 +33,10 @@ def report(
             "table in parts. Several are joined on --id.",
         ),
     ],
-    label: Annotated[str | None, _flag("--label", "COL", "The truth.")] = None,
+    label: Annotated[str | None, flag("--label", "COL", "The truth.")] = None,
     model: Annotated[
         str | None,
-        _flag(
+        flag(
             "--model",
             "SPEC",
             "The predictions: a column, 'p_*' for a column per class, or pred@conf for a label "
@@ -43,34 +44,34 @@ def report(
         ),
     ] = None,
     baselines: Annotated[
-        list[str] | None, _flag("--baseline", "SPEC", "A system to compare with. Repeatable.")
+        list[str] | None, flag("--baseline", "SPEC", "A system to compare with. Repeatable.")
     ] = None,
     metrics: Annotated[
         list[str] | None,
-        _flag("--metric", "NAME", "Repeatable; the first is primary.  [default: the task's usual]"),
+        flag("--metric", "NAME", "Repeatable; the first is primary.  [default: the task's usual]"),
     ] = None,
     slices: Annotated[
-        list[str] | None, _flag("--slice", "COL", "Also report by this column. Repeatable.")
+        list[str] | None, flag("--slice", "COL", "Also report by this column. Repeatable.")
     ] = None,
     critical: Annotated[
         list[str] | None,
-        _flag("--critical", "COL[=VALUE]", "A slice that always reaches the summary. Repeatable."),
+        flag("--critical", "COL[=VALUE]", "A slice that always reaches the summary. Repeatable."),
     ] = None,
-    id: Annotated[str | None, _flag("--id", "COL", "Names each row; files join on it.")] = None,
+    id: Annotated[str | None, flag("--id", "COL", "Names each row; files join on it.")] = None,
     group: Annotated[
-        str | None, _flag("--group", "COL", "Marks related rows, such as one patient's.")
+        str | None, flag("--group", "COL", "Marks related rows, such as one patient's.")
     ] = None,
     stratum: Annotated[
-        str | None, _flag("--stratum", "COL", "The strata that rows were sampled within.")
+        str | None, flag("--stratum", "COL", "The strata that rows were sampled within.")
     ] = None,
-    weight: Annotated[str | None, _flag("--weight", "COL", "Sampling weights.")] = None,
+    weight: Annotated[str | None, flag("--weight", "COL", "Sampling weights.")] = None,
     time: Annotated[
-        str | None, _flag("--time", "COL", "Dates or numbers, if neighbouring rows are alike.")
+        str | None, flag("--time", "COL", "Dates or numbers, if neighbouring rows are alike.")
     ] = None,
-    positive: Annotated[str | None, _flag("--positive", "LABEL", "The positive class.")] = None,
+    positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
     threshold: Annotated[
         list[str] | None,
-        _flag(
+        flag(
             "--threshold",
             "[NAME=]T",
             "Positive from T up; for logits too, a probability.  [default: 0.5]",
@@ -78,27 +79,27 @@ def report(
     ] = None,
     logits: Annotated[bool, typer.Option("--logits", help="The scores are logits.")] = False,
     task: Annotated[
-        str | None, _flag("--task", "KIND", "binary, multiclass, regression or scores.")
+        str | None, flag("--task", "KIND", "binary, multiclass, regression or scores.")
     ] = None,
     better: Annotated[
-        str | None, _flag("--better", "higher|lower", "Which ready-made scores are good.")
+        str | None, flag("--better", "higher|lower", "Which ready-made scores are good.")
     ] = None,
     bounds: Annotated[
-        tuple[float, float] | None, _flag("--bounds", "LOW HIGH", "The scale of ready-made scores.")
+        tuple[float, float] | None, flag("--bounds", "LOW HIGH", "The scale of ready-made scores.")
     ] = None,
     missing: Annotated[
-        str, _flag("--missing", "refuse|wrong|drop", "How to count rows that lack a value.")
+        str, flag("--missing", "refuse|wrong|drop", "How to count rows that lack a value.")
     ] = "refuse",
     margin: Annotated[
         float | None,
-        _flag("--margin", "M", "The largest change in the primary metric that does not matter."),
+        flag("--margin", "M", "The largest change in the primary metric that does not matter."),
     ] = None,
     adjust: Annotated[
-        str, _flag("--adjust", "holm|bh", "Holm's or Benjamini-Hochberg's adjustment.")
+        str, flag("--adjust", "holm|bh", "Holm's or Benjamini-Hochberg's adjustment.")
     ] = "holm",
     method: Annotated[
         str,
-        _flag(
+        flag(
             "--method",
             "NAME",
             "A textbook method, used where it fits: wald, wilson, clopper-pearson, delong, "
@@ -106,13 +107,72 @@ def report(
         ),
     ] = "auto",
     confidence_level: Annotated[
-        float, _flag("--confidence-level", "LEVEL", "Of every interval and test.")
+        float, flag("--confidence-level", "LEVEL", "Of every interval and test.")
     ] = 0.95,
-    n_resamples: Annotated[int, _flag("--n-resamples", "N", "Where a method draws any.")] = 2000,
-    seed: Annotated[int, _flag("--seed", "N", "The seed of those draws.")] = 0,
-    title: Annotated[str | None, _flag("--title", "TEXT", "The report's title.")] = None,
+    n_resamples: Annotated[int, flag("--n-resamples", "N", "Where a method draws any.")] = 2000,
+    seed: Annotated[int, flag("--seed", "N", "The seed of those draws.")] = 0,
+    validation: Annotated[
+        str | None,
+        flag("--validation", "FILE|COL=VALUE", "Rows to fit calibrators and thresholds on."),
+    ] = None,
+    bins: Annotated[int, flag("--bins", "N", "Of the calibration error.")] = 10,
+    bin_strategy: Annotated[
+        str, flag("--bin-strategy", "uniform|quantile", "Bins of equal width, or of equal mass.")
+    ] = "uniform",
+    calibrate: Annotated[
+        str | None,
+        flag("--calibrate", "METHOD", "Show what temperature, platt or isotonic would gain."),
+    ] = None,
+    interval: Annotated[
+        tuple[str, str] | None,
+        flag("--interval", "LOW HIGH", "The columns of a regression's prediction intervals."),
+    ] = None,
+    interval_level: Annotated[
+        float | None, flag("--interval-level", "LEVEL", "The coverage that they claim.")
+    ] = None,
+    error_costs: Annotated[
+        tuple[float, float] | None,
+        flag(
+            "--error-costs",
+            "ALARM MISS",
+            "The cost of a false alarm and of a miss. With --validation, picks the threshold.",
+        ),
+    ] = None,
+    min_recall: Annotated[
+        float | None, flag("--min-recall", "R", "Pick the threshold for this recall.")
+    ] = None,
+    min_precision: Annotated[
+        float | None, flag("--min-precision", "P", "Pick the threshold for this precision.")
+    ] = None,
+    min_accuracy: Annotated[
+        float | None,
+        flag("--min-accuracy", "A", "Certify a confidence from which answers are this accurate."),
+    ] = None,
+    out_of_scope: Annotated[
+        str | None,
+        flag("--out-of-scope", "COL[=VALUE]", "Marks inputs that the system is not meant for."),
+    ] = None,
+    detectors: Annotated[
+        list[str] | None,
+        flag("--detector", "COL", "A score that is higher for those inputs. Repeatable."),
+    ] = None,
+    current: Annotated[
+        str | None,
+        flag("--current", "SPEC", "How the job is done today; empty where it was not done."),
+    ] = None,
+    rater: Annotated[
+        str | None, flag("--rater", "COL", "Who did it; an id may then have several rows.")
+    ] = None,
+    seconds: Annotated[
+        list[str] | None,
+        flag("--seconds", "[NAME=]COL|N", "Time per item: of the current process, or the model."),
+    ] = None,
+    cost: Annotated[
+        list[str] | None, flag("--cost", "[NAME=]COL|N", "Cost per item, likewise.")
+    ] = None,
+    title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
-        str | None, _flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
+        str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
     ] = None,
     output: Outputs = None,
 ) -> None:
@@ -128,6 +188,7 @@ def report(
     if model is None:
         raise InputError("Which column holds the predictions? Name it with --model.")
     given |= {"threshold": _thresholds(threshold or [])}
+    given |= {name: _amounts(name, given[name] or []) for name in ("seconds", "cost")}
     plan = replace(plan_from(files, **given), command=shlex.join(["howsure", *context.obj]))
     outputs = checked_outputs(output, files)
     deliver(report_for(plan), outputs)
@@ -136,21 +197,34 @@ def report(
 def _refuse_repeats(arguments: Sequence[str]) -> None:
     """Of a flag given twice, the last would win and the first be lost without a word."""
     flags = [argument.partition("=")[0] for argument in arguments]
-    for flag, remedy in _ONCE.items():
-        if flags.count(flag) > 1:
-            raise InputError(f"{flag} can be given only once. {remedy}".strip())
+    for each, remedy in _ONCE.items():
+        if flags.count(each) > 1:
+            raise InputError(f"{each} can be given only once. {remedy}".strip())
 
 
 def _thresholds(flags: Sequence[str]) -> dict[str | None, float]:
     thresholds: dict[str | None, float] = {}
-    for flag in flags:
-        name, _, number = flag.rpartition("=")
+    for each in flags:
+        name, _, number = each.rpartition("=")
         if (name or None) in thresholds:
             raise InputError(f"There are two thresholds for {name or 'all the systems'}. Keep one.")
         try:
             thresholds[name or None] = float(number)
         except ValueError:
             raise InputError(
-                f"--threshold takes a number such as 0.3, or NAME=0.3, not {quoted(flag)}."
+                f"--threshold takes a number such as 0.3, or NAME=0.3, not {quoted(each)}."
             ) from None
     return thresholds
+
+
+def _amounts(option: str, flags: Sequence[str]) -> dict[str | None, str | float]:
+    amounts: dict[str | None, str | float] = {}
+    for each in flags:
+        name, _, value = each.rpartition("=")
+        if (name or None) in amounts:
+            raise InputError(f"--{option} is given twice for {name or 'the current process'}.")
+        try:
+            amounts[name or None] = float(value)
+        except ValueError:
+            amounts[name or None] = value
+    return amounts

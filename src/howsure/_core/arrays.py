@@ -1,4 +1,4 @@
-"""Short names for the array types, and two sums that every layer needs."""
+"""Short names for the array types, and the sums and splits that every layer needs."""
 
 from typing import TypeAlias
 
@@ -18,3 +18,9 @@ def sums_by(codes: Ints, values: Floats | Ints | Mask | None, size: int = 0) -> 
 def dot(first: Floats, second: Floats | Mask) -> float:
     """In one pass, and without BLAS, whose result depends on its number of threads."""
     return float(np.einsum("i,i", first, second))
+
+
+def rows_by_code(codes: Ints, count: int) -> list[Ints]:
+    """The rows of each code from 0 up, and of at least `count` codes."""
+    order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
+    return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])

@@ -56,6 +56,13 @@ def confidence_level(value: object) -> float:
     return level
 
 
+def share(name: str, value: object, *, up_to_one: bool = False) -> float:
+    found = number(name, value)
+    if not (0 < found < 1 or (up_to_one and found == 1)):
+        raise InputError(f"{_named(name)} must lie between 0 and 1, such as 0.9, not {found:g}.")
+    return found
+
+
 def margin(value: object) -> float | None:
     if value is not None and number("margin", value) < 0:
         raise InputError(

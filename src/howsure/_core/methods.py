@@ -110,6 +110,37 @@ METHODS = {
         "that of a t-test with the design's variance.",
         "Zou and Donner (2008), Statistics in Medicine 27, 1693.",
     ),
+    "linearised": Method(
+        "linearised",
+        "Student's and Hall's limits from how each row or group moves the figure, with at least "
+        "the variance that the scores predict and an allowance for rows that the sample may lack.",
+        f"Binder (1983), International Statistical Review 51, 279. The allowances are {_OWN}.",
+    ),
+    "ece-inverted": Method(
+        "inverted calibration test",
+        "Outcomes are drawn again from the scores themselves, which gives the noise floor and the "
+        "test; with groups, the signs of their residuals are flipped too. The lower limit is the "
+        "least error that such noise could lift to the one seen. Strata earn no credit.",
+        f"Bröcker and Smith (2007), Weather and Forecasting 22, 651. The interval is {_OWN}.",
+    ),
+    "corp-debiased": Method(
+        "debiased CORP split",
+        "The Brier score's parts from an isotonic fit, less what such a fit gains on noise.",
+        f"Dimitriadis, Gneiting and Jordan (2021), PNAS 118, e2016191118. The interval is {_OWN}.",
+    ),
+    "quantile-mover": Method(
+        "MOVER at an estimated threshold",
+        "The figure's interval at the threshold, and how far it moves within the threshold's own "
+        "interval, squared and added.",
+        "Woodruff (1952), JASA 47, 635; Zou and Donner (2008), Statistics in Medicine 27, 1693.",
+    ),
+    "fixed-sequence": Method(
+        "ordered binomial tests",
+        "Exact tests of accuracy on the effective size, from the surest rows down. Each success "
+        "hands its share of alpha to the next test. Strata earn no credit.",
+        "Wiens (2003), Pharmaceutical Statistics 2, 211; Angelopoulos et al. (2021), "
+        "arXiv:2110.01052.",
+    ),
     "wald": Method(
         "Wald",
         "The estimate, give or take a normal quantile times its standard error.",
@@ -143,7 +174,5 @@ METHODS = {
         "give or take the size that the test just fails to reject.",
         "Phipson and Smyth (2010), Statistical Applications in Genetics and Molecular Biology 9.",
     ),
-    "exact": Method(
-        "exact", "True of a constant prediction on any rows, so there is no doubt.", ""
-    ),
+    "exact": Method("exact", "True of a constant on any rows, so there is no doubt.", ""),
 }

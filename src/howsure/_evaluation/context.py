@@ -20,6 +20,7 @@ from howsure._evaluation.record import (
     Source,
     SystemInfo,
 )
+from howsure.calibration._forecast import gives_forecast
 
 
 def rows_of(predictions: Predictions) -> Rows:
@@ -75,25 +76,27 @@ def settings_of(plan: Plan, predictions: Predictions) -> Settings:
 
 
 def systems_info(inputs: Inputs) -> list[SystemInfo]:
+    pairs = list(zip(inputs.sheet.roles.systems, inputs.predictions.systems, strict=True))
+    if inputs.sheet.current and inputs.judged:
+        pairs.append((inputs.sheet.current, inputs.judged.predictions.systems[1]))
     return [
         SystemInfo(
             name=output.name,
-            role="baseline" if index else "model",
+            role="current" if system.is_current else "baseline" if index else "model",
             description=output.description,
             columns=tuple(c.name for c in (*system.columns, system.confidence) if c is not None),
             threshold=output.threshold,
             unanswered=output.unanswered,
         )
-        for index, (system, output) in enumerate(
-            zip(inputs.systems, inputs.predictions.systems, strict=True)
-        )
+        for index, (system, output) in enumerate(pairs)
     ]
 
 
 def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
     sources = tuple(
         Source(name=each.name, format=each.format, rows=each.rows, sha256=each.sha256)
-        for each in inputs.table.sources
+        for table in inputs.tables
+        for each in table.sources
     )
     versions = {name: version(name) for name in ("howsure", "numpy", "scipy")}
     return Provenance(sources=sources, command=plan.command, versions=versions)
@@ -101,11 +104,11 @@ def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
 
 def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     model, kind = inputs.predictions.systems[0], inputs.predictions.truth.kind
-    if not plan.baselines:
+    if not plan.baselines and not plan.current:
         yield Gap(
             topic="A real baseline",
             reason="The model was not compared with another system or the current process.",
-            remedy="Add that system's predictions with --baseline.",
+            remedy="Add that system's predictions with --baseline, or today's with --current.",
         )
     elif plan.margin is None:
         yield Gap(
@@ -134,11 +137,23 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
             reason="The scores are no probabilities and have no threshold: they were only ranked.",
             remedy="Give --threshold, or --logits if they are logits.",
         )
-    if kind == "classes" and (model.confidence is not None or not model.gives_labels):
+    if kind == "classes" and not gives_forecast(model) and not model.gives_labels:
         yield Gap(
             topic="Calibration",
-            reason="It was not checked whether a stated 80% comes true 80% of the time.",
-            remedy="Draw a reliability diagram before you use the scores as probabilities.",
+            reason="The scores are no probabilities, so they cannot be read as chances.",
+            remedy="Give --logits if they are logits, or convert them with howsure calibrate.",
+        )
+    if kind == "quantity" and plan.interval is None:
+        yield Gap(
+            topic="Prediction intervals",
+            reason="Nothing says how far a single prediction can be trusted.",
+            remedy="Name the columns of each row's lower and upper limit with --interval.",
+        )
+    if plan.out_of_scope is None:
+        yield Gap(
+            topic="Out-of-scope inputs",
+            reason="It was not checked whether the system notices inputs that it is not meant for.",
+            remedy="Add such rows, and mark them with --out-of-scope.",
         )
     yield Gap(
         topic="Leakage",

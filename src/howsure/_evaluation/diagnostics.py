@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, rows_by_code
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import banded
@@ -160,12 +160,6 @@ def residuals_of(predictions: Predictions, inference: Inference) -> Residuals | 
         below=design.total(errors < low) / design.total(),
         above=design.total(errors > high) / design.total(),
     )
-
-
-def rows_by_code(codes: Ints, count: int) -> list[Ints]:
-    """The rows of each code from 0 up, and of at least `count` codes."""
-    order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
-    return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])
 
 
 def _quantiles(values: Floats, design: Design, levels: list[float]) -> list[float]:

@@ -1,67 +1,81 @@
 """Reading what a plan names: the tables, the predictions in them, the metrics and the slices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from howsure._core.data.assemble import assemble
-from howsure._core.data.column import Column
 from howsure._core.data.labels import loose_key
-from howsure._core.data.predictions import Predictions
-from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.sampling import Sampling
+from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
-from howsure._core.data.tables import Table, read_table
+from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.means import mean_score
+from howsure._core.results import Note
 from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._evaluation.current import Judged, read_judged
 from howsure._evaluation.plan import Plan
-from howsure._evaluation.systems import possible_columns, systems_of
-from howsure._evaluation.task import kind_of, usual_metrics
+from howsure._evaluation.sheet import Sheet, table_for
+from howsure._evaluation.task import usual_metrics
+from howsure._evaluation.validation import (
+    Validation,
+    chosen_cuts,
+    overlap_notes,
+    split_off,
+    with_cuts,
+)
+from howsure.calibration import expected_cost
+from howsure.calibration._bins import Binning
+from howsure.calibration._forecast import gives_forecast
 
 
 @dataclass(frozen=True)
 class Inputs:
-    table: Table
-    systems: list[SystemColumns]
+    """`sheet` holds the test rows. `cuts` are the thresholds that were chosen, by system."""
+
+    sheet: Sheet
     predictions: Predictions
     metrics: list[Metric]
     slicings: list[Slicing]
     # Column and value of each slice that the user marked.
     critical: set[tuple[str, str]]
+    validation: Validation | None
+    cuts: dict[str, float]
+    judged: Judged | None
+    notes: list[Note]
+
+    @property
+    def tables(self) -> list[Table]:
+        own = [self.validation.sheet.table] if self.validation else []
+        return list(dict.fromkeys([self.sheet.table, *own]))
 
 
 def read_inputs(plan: Plan) -> Inputs:
-    names = [plan.label, plan.id, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
-    names += [name for spec in (plan.model, *plan.baselines) for name in possible_columns(spec)]
-    names += [name for mark in plan.critical for name in (mark, mark.partition("=")[0])]
-    table = read_table(plan.tables, names=[name for name in names if name], id=plan.id)
-
-    def column(name: str | None) -> Column | None:
-        return None if name is None else table.column(name)
-
-    label, systems = column(plan.label), systems_of(plan, table)
-    for system in systems:
-        if label is not None and [each.name for each in system.columns] == [label.name]:
-            raise InputError(
-                f"{quoted(label.name)} is given both as the truth and as a system's predictions."
-            )
-    roles = Roles(
-        kind_of(plan, label, systems),
-        label,
-        systems,
-        Sampling(column(plan.group), column(plan.stratum), column(plan.weight), column(plan.time)),
-        positive=plan.positive,
-        must_be_binary=plan.task == "binary",
-        logits=plan.logits,
-        missing=plan.missing,
-        bounds=plan.bounds,
-        greater_is_better=None if plan.better is None else plan.better == "higher",
-    )
-    predictions = assemble(roles)
+    table = table_for(plan)
+    sheet, validation = split_off(plan, Sheet.of(plan, table))
+    predictions = sheet.in_scope()
     _refuse_idle_options(plan, predictions)
-    metrics = list(plan.metrics) or usual_metrics(predictions)
-    if roles.kind == "scores":
-        metrics = [mean_score(plan.better, plan.bounds, predictions.systems)]
+    cuts = chosen_cuts(plan, validation)
+    predictions = with_cuts(predictions, cuts)
+    notes = [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
+    if validation is not None:
+        notes += [*validation.notes, *overlap_notes(plan, table, predictions, validation)]
+    judged, systems = read_judged(plan, sheet, predictions), list(predictions.systems)
+    if judged is not None:
+        judged = replace(judged, predictions=with_cuts(judged.predictions, cuts))
+        systems.append(judged.predictions.systems[1])
+        notes += [*judged.predictions.notes, *systems[-1].notes]
+        _refuse_idle_threshold(plan, systems[-1])
+    costs = [expected_cost(*plan.error_costs)] if plan.error_costs else []
+    metrics = [*plan.metrics, *costs] if plan.metrics else [*costs, *usual_metrics(predictions)]
+    if sheet.roles.kind == "scores":
+        metrics = [mean_score(plan.better, plan.bounds, systems)]
+    slicings, critical = _slicings(plan, table, predictions)
+    notes += [note for each in slicings for note in each.notes]
+    return Inputs(sheet, predictions, metrics, slicings, critical, validation, cuts, judged, notes)
+
+
+def _slicings(
+    plan: Plan, table: Table, predictions: Predictions
+) -> tuple[list[Slicing], set[tuple[str, str]]]:
     marks = [(m, None) if table.has(m) or "=" not in m else m.split("=", 1) for m in plan.critical]
     for name in plan.slices:
         if not table.has(name) and "," in name and all(map(table.has, name.split(","))):
@@ -80,7 +94,7 @@ def read_inputs(plan: Plan) -> Inputs:
         for name, value in marks
         for mark in _marked(slicings[table.column(str(name)).name], value)
     }
-    return Inputs(table, systems, predictions, metrics, list(slicings.values()), critical)
+    return list(slicings.values()), critical
 
 
 def _marked(slicing: Slicing, value: str | None) -> list[tuple[str, str]]:
@@ -93,16 +107,30 @@ def _marked(slicing: Slicing, value: str | None) -> list[tuple[str, str]]:
     return [(slicing.column, each) for each in values]
 
 
+def _refuse_idle_threshold(plan: Plan, system: Output) -> None:
+    if system.name in plan.thresholds and not system.has("scores"):
+        raise InputError(f"{system.name} gives {system.description}, so takes no threshold.")
+
+
 def _refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
     systems, kind = predictions.systems, predictions.truth.kind
+    model = systems[0]
     for system in systems:
-        if system.name in plan.thresholds and not system.has("scores"):
-            raise InputError(f"{system.name} gives {system.description}, so takes no threshold.")
+        _refuse_idle_threshold(plan, system)
+    is_sure = model.confidence is not None or (model.has("scores") and not model.gives_labels)
     own_scale = kind == "scores" or any(each._kind == "custom" for each in plan.metrics)
     idle = {
         "positive": (plan.positive is not None and kind != "classes", "classes"),
         "better": (plan.better and not own_scale, "ready-made scores"),
         "bounds": (plan.bounds and not own_scale, "ready-made scores"),
+        "interval": (plan.interval and kind != "quantity", "regression"),
+        "error_costs": (plan.error_costs and kind != "classes", "classes"),
+        "min_accuracy": (plan.min_accuracy and not is_sure, "a classifier's scores or confidence"),
+        "calibrate": (
+            plan.calibrate and (model.gives_labels or not model.has("probabilities")),
+            "probabilities or logits",
+        ),
+        "bins": (plan.binning != Binning() and not gives_forecast(model), "probabilities"),
     }
     for name, (is_idle, purpose) in idle.items():
         if is_idle:

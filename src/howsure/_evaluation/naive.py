@@ -1,5 +1,7 @@
 """The naive baseline: the best that a constant prediction does on these rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from howsure._core.arrays import Floats
@@ -20,7 +22,13 @@ def naive_outputs(
     truth, design, model = predictions.truth, predictions.design, predictions.systems[0]
     if truth.kind == "classes":
         description, output = _for_classes(name, truth, design, model)
-        return description, {each.name: output for each in metrics}
+        outputs = {each.name: output for each in metrics}
+        for each in metrics:
+            if "costs" in each._settings and truth.is_binary and truth.positive is not None:
+                cheapest = _cheapest(truth, design, *each._settings["costs"])
+                outputs[each.name] = replace(output, decisions=np.full(design.n, cheapest))
+                description += f"; for {each.title}, always {quoted(truth.classes.names[cheapest])}"
+        return description, outputs
     constants = {
         "mean": design.total(truth.values) / design.total(),
         "median": float(
@@ -33,6 +41,12 @@ def naive_outputs(
         each.name: Output(name, values=np.full(design.n, constants[each._best_constant]))
         for each in metrics
     }
+
+
+def _cheapest(truth: Truth, design: Design, false_alarm: float, miss: float) -> int:
+    assert truth.positive is not None
+    share = design.mean(truth.is_positive)
+    return truth.positive if (1 - share) * false_alarm < share * miss else 1 - truth.positive
 
 
 def _for_classes(name: str, truth: Truth, design: Design, model: Output) -> tuple[str, Output]:

@@ -9,6 +9,8 @@ from howsure._core.inference.multiplicity import Adjustment
 from howsure._core.metrics import Metric
 from howsure._core.results import Direction
 from howsure._evaluation.record import Task
+from howsure.calibration._bins import Binning
+from howsure.calibration._thresholds import Aim
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,22 @@ class Plan:
     margin: float | None = None
     adjust: Adjustment = "holm"
     inference: Inference = field(default_factory=Inference)
+    # Rows to tune on: a table, or what marks them in this one.
+    validation: object = None
+    binning: Binning = field(default_factory=Binning)
+    calibrate: str | None = None
+    interval: tuple[str, str] | None = None
+    interval_level: float | None = None
+    error_costs: tuple[float, float] | None = None
+    aim: Aim | None = None
+    min_accuracy: float | None = None
+    out_of_scope: str | None = None
+    detectors: Sequence[str] = ()
+    current: str | None = None
+    rater: str | None = None
+    # A number or a column, by system name; under `None`, that of the current process.
+    seconds: Mapping[str | None, str | float] = field(default_factory=dict)
+    cost: Mapping[str | None, str | float] = field(default_factory=dict)
     title: str | None = None
     about: str | None = None
     command: str | None = None

@@ -1,8 +1,7 @@
 """Running a plan."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from howsure._core.methods import METHODS
 from howsure._core.metrics.base import Measure
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import listed, quoted
-from howsure._evaluation import context, diagnostics, families
+from howsure._evaluation import abstention, calibration, context, current, diagnostics, families
 from howsure._evaluation.inputs import Inputs, read_inputs
 from howsure._evaluation.naive import naive_outputs
 from howsure._evaluation.plan import Plan
@@ -35,14 +34,10 @@ from howsure._evaluation.record import (
 from howsure._evaluation.scoring import Measured, Scores, measured, score_all_rows, score_slice
 from howsure._evaluation.systems import unused_name
 from howsure._evaluation.task import task_of
+from howsure._evaluation.workers import workers_for
 
 # Told what is being done, and how many of its steps are finished out of how many.
 Progress = Callable[[str, int, int], None]
-
-# With fewer rows, threads would only queue for the interpreter.
-_ROWS_WORTH_THREADS = 50_000
-# Each thread holds working arrays as long as the table.
-_MOST_THREADS = 4
 
 
 def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, tuple[Path, ...]]:
@@ -60,13 +55,24 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
     wholes[0] = replace(wholes[0], is_primary=True)
     _refuse_useless_baselines(wholes, naive)
     checks.margin_fits(plan.margin, inputs.metrics[0].title, wholes[0].model.bounds)
-    notes = [*_method_notes(wholes, inference)]
-    results = _score(wholes, inputs, inference, progress)
-
-    progress("Tracing curves", 0, 1)
-    notes += [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
-    notes += [note for each in inputs.slicings for note in each.notes]
-    routine = [*inputs.table.notes, *(note for note in notes if note.code in ROUTINE_CODES)]
+    notes = [*_method_notes(wholes, inference), *inputs.notes]
+    # A textbook method is for the metrics; no topic has one.
+    plain, judged = replace(inference, method="auto"), inputs.judged
+    with workers_for(predictions.design.n, inputs.metrics) as pool:
+        later = pool.submit
+        calibrations = calibration.started(plan, inputs, plain, later)
+        curves = later(diagnostics.curves_of, predictions, inference)
+        confusion = later(diagnostics.confusion_of, predictions, inference)
+        abstaining = later(abstention.assessed, plan, inputs, plain)
+        results = _score(wholes, inputs, inference, pool, progress)
+        progress("Assessing confidence", 0, 1)
+        (abstained, out_of_scope, scope_notes), process = abstaining.result(), None
+    intervals = calibration.prediction_intervals(plan, inputs, plain)
+    notes += [*scope_notes, *(intervals.result.warnings if intervals else ())]
+    if judged is not None:
+        process = current.joined(judged, wholes, inputs.slicings, results, inference)
+    read = (note for table in inputs.tables for note in table.notes)
+    routine = [*read, *(note for note in notes if note.code in ROUTINE_CODES)]
     evaluation = Evaluation(
         title=plan.title or f"Evaluation of {model.name}",
         about=plan.about,
@@ -91,9 +97,16 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
         estimates=tuple(families.estimates_of(results)),
         comparisons=tuple(families.comparisons_of(results, model.name, naive, plan)),
         slice_tests=tuple(families.slice_tests_of(results, model.name, plan)),
-        curves=tuple(diagnostics.curves_of(predictions, inference)),
-        confusion=diagnostics.confusion_of(predictions, inference),
+        curves=tuple(curves.result()),
+        confusion=confusion.result(),
         residuals=diagnostics.residuals_of(predictions, inference),
+        calibration=calibration.gathered(calibrations, plan),
+        recalibration=calibration.recalibrated(plan, inputs, plain),
+        prediction_intervals=intervals,
+        threshold_choice=calibration.threshold_choice(plan, inputs, inference),
+        abstention=abstained,
+        out_of_scope=out_of_scope,
+        process=process,
         not_assessed=tuple(context.gaps_of(plan, inputs)),
         notes=tuple(dict.fromkeys(routine)),
         warnings=tuple(dict.fromkeys(note for note in notes if note.code not in ROUTINE_CODES)),
@@ -101,12 +114,14 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
     )
     used = dict.fromkeys(evaluation.methods_named())
     methods = tuple(MethodInfo(name=m, **asdict(METHODS[m])) for m in used if m in METHODS)
-    files = tuple(path for source in inputs.table.sources for path in source.paths)
+    files = tuple(
+        path for table in inputs.tables for source in table.sources for path in source.paths
+    )
     return evaluation.model_copy(update={"methods": methods}), files
 
 
 def _score(
-    wholes: list[Measured], inputs: Inputs, inference: Inference, progress: Progress
+    wholes: list[Measured], inputs: Inputs, inference: Inference, pool: Executor, progress: Progress
 ) -> list[Scores]:
     design, slices = inputs.predictions.design, sum(len(s.values) for s in inputs.slicings)
 
@@ -123,22 +138,12 @@ def _score(
 
     steps = [partial(on_all_rows, whole) for whole in wholes]
     steps += [partial(on_slice, s, code) for s in inputs.slicings for code in range(len(s.values))]
-    # Nothing says that a user's function may be called from two threads at once.
-    threaded = design.n >= _ROWS_WORTH_THREADS and all(w.model.family != "function" for w in wholes)
     results: list[Scores] = []
     progress("Scoring", 0, len(steps))
-    for done, scores in enumerate(_each(steps, threaded), start=1):
+    for done, scores in enumerate(pool.map(lambda step: step(), steps), start=1):
         results += scores
         progress("Scoring", done, len(steps))
     return results
-
-
-def _each(steps: Iterable[Callable[[], list[Scores]]], threaded: bool) -> Iterator[list[Scores]]:
-    if not threaded:
-        yield from (step() for step in steps)
-        return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        yield from pool.map(lambda step: step(), steps)
 
 
 def _slices_info(inputs: Inputs) -> Iterator[SliceInfo]:

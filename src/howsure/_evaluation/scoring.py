@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from howsure._core.arrays import Ints
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, against_constant, paired_test
@@ -95,6 +96,21 @@ def score_slice(
         rest = infer([others], inference).estimate
     scores.gap = AgainstRest(test, rest, inferred.limits(inference.alpha / slices))
     return scores
+
+
+def score_rows(whole: Measured, conditions: Slice, rows: Ints, inference: Inference) -> Scores:
+    """Some of the rows, without a test against the rest. There may be none."""
+    if not len(rows):
+        absent = _unavailable("The current process did none of these rows.", 0, inference)
+        untested = Tested(absent, None, 0, whole.metric.direction, 0, None)
+        names = list(whole.measures)
+        estimates, tests = dict.fromkeys(names, absent), dict.fromkeys(names[1:], untested)
+        return Scores(whole.metric, conditions, estimates, tests)
+    design = whole.model.design.take(rows)
+    parts = {
+        k: m if isinstance(m, str) else m.take(rows, design) for k, m in whole.measures.items()
+    }
+    return _score(whole, conditions, parts, inference)[0]
 
 
 def _score(

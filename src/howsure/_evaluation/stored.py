@@ -2,45 +2,17 @@
 
 from pathlib import Path
 
-import pydantic
-import pydantic_core
-
-from howsure._core.errors import InputError
-from howsure._core.wording import printable, quoted
+from howsure._core.saved import damaged, read_saved
 from howsure._evaluation.record import Evaluation
 
 FORMAT = 1
-MOST_BYTES = 2**29
 
 
 def read_evaluation(path: Path) -> Evaluation:
-    name = printable(str(path))
     remedy = "A report is saved for this with -o report.json, or report.save('report.json')."
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{name} is over {MOST_BYTES >> 20} MB, the limit for a saved report.")
-        content = pydantic_core.from_json(path.read_text("utf-8-sig"), allow_inf_nan=False)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
-    except ValueError as error:
-        raise InputError(f"{name} is not JSON in UTF-8: {error}. {remedy}") from error
-    if not isinstance(content, dict) or "format" not in content:
-        raise InputError(f"{name} is not a saved howsure report. {remedy}")
-    if isinstance(content["format"], int) and content["format"] > FORMAT:
-        raise InputError(
-            f"{name} is in format {quoted(content['format'])}, and this howsure reads format "
-            f"{FORMAT}. Upgrade howsure to open it."
-        )
-    try:
-        evaluation = Evaluation.model_validate(content)
-    except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        fault = f"{printable('.'.join(map(str, first['loc'])))}: {first['msg']}"
-        raise InputError(f"{name} is a damaged report ({fault}). Make it again.") from error
+    evaluation = read_saved(path, Evaluation, FORMAT, "report", remedy)
     if fault := _inconsistency(evaluation):
-        raise InputError(f"{name} is a damaged report ({fault}). Make it again.")
+        raise damaged(path, "report", fault)
     return evaluation
 
 

@@ -15,15 +15,31 @@ def possible_columns(spec: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [spec, source, *source.rpartition("@")[::2]])))
 
 
+def specs_of(plan: Plan) -> list[str]:
+    return [plan.model, *plan.baselines, *filter(None, [plan.current])]
+
+
+def columns_named(plan: Plan) -> list[str]:
+    """Every name that the plan may mean as a column, before the table's header is known."""
+    names = [plan.label, plan.id, plan.group, plan.stratum, plan.weight, plan.time, plan.rater]
+    names += [*plan.slices, *plan.detectors, *(plan.interval or ())]
+    names += [name for spec in specs_of(plan) for name in possible_columns(spec)]
+    marks = [*plan.critical, plan.out_of_scope, plan.validation]
+    names += [n for mark in marks if isinstance(mark, str) for n in (mark, mark.partition("=")[0])]
+    names += [
+        each for each in (*plan.seconds.values(), *plan.cost.values()) if isinstance(each, str)
+    ]
+    return [name for name in names if name]
+
+
 def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
+    """The model, the baselines and, last, the current process."""
     systems: list[SystemColumns] = []
-    specs = (plan.model, *plan.baselines)
-    named = [plan.label, plan.id, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
-    named += [name for spec in specs for name in possible_columns(spec)]
-    taken = {name.strip().casefold() for name in named if name}
-    for spec in specs:
+    taken = {name.strip().casefold() for name in columns_named(plan)}
+    for spec in specs_of(plan):
         system = _system(spec, table, taken)
         systems.append(replace(system, name=unused_name(system.name, [s.name for s in systems])))
+    systems[-1] = replace(systems[-1], is_current=plan.current is not None)
     names = [system.name for system in systems]
     thresholds = {name and name.casefold(): value for name, value in plan.thresholds.items()}
     for name in plan.thresholds:

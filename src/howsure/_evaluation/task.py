@@ -47,7 +47,7 @@ def kind_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) 
 
 def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns]) -> Kind:
     has_classes = any(each.is_matrix or each.confidence is not None for each in systems)
-    if has_classes or plan.logits or plan.thresholds or plan.positive is not None:
+    if has_classes or plan.logits or plan.thresholds or plan.aim or plan.positive is not None:
         return "classes"
     model = systems[0].columns[0]
     if min(label.numeric_share(), model.numeric_share()) <= 0.5:

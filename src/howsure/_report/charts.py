@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 # Each role has a shape or a dash of its own as well as a colour.
-Role = Literal["model", "baseline", "naive", "flagged"]
+Role = Literal["model", "baseline", "current", "naive", "flagged"]
 Range = tuple[float, float]
 
 

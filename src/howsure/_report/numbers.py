@@ -3,9 +3,13 @@
 import math
 from dataclasses import dataclass
 
+from howsure._core.results import Estimate
 from howsure._core.wording import decimals, p_text, percent
 from howsure._evaluation.record import MetricInfo, SavedEstimate
 from howsure._report.text import Text, number
+
+# The topics' results are saved as they are returned.
+AnyEstimate = SavedEstimate | Estimate
 
 # Magnitudes outside this range take an exponent.
 _PLAIN_RANGE = (1e-4, 1e10)
@@ -34,17 +38,30 @@ class Written:
         return number(f"{self.value}{self.unit} ({bracket})")
 
 
-def written(estimate: SavedEstimate) -> Written:
+def written(estimate: AnyEstimate) -> Written:
     return _written(estimate, scale=1, signed=False)
 
 
-def written_difference(difference: SavedEstimate, metric: MetricInfo) -> Written:
+def written_difference(difference: AnyEstimate, metric: MetricInfo) -> Written:
     return _written(difference, scale=difference_scale(metric), signed=True)
+
+
+def written_signed(difference: AnyEstimate) -> Written:
+    return _written(difference, scale=1, signed=True)
+
+
+def written_points(difference: AnyEstimate) -> Written:
+    """A difference of two shares."""
+    return _written(difference, scale=100, signed=True)
 
 
 def difference_scale(metric: MetricInfo) -> int:
     """Differences of shares are given in points."""
     return 100 if metric.share else 1
+
+
+def interval_of(estimate: AnyEstimate) -> tuple[float, float] | None:
+    return None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
 
 
 def margin_text(margin: float, metric: MetricInfo) -> Text:
@@ -70,7 +87,7 @@ def p_digits(p_value: float | None) -> str:
     return "none" if p_value is None else p_text(p_value).removeprefix("p ").removeprefix("= ")
 
 
-def _written(estimate: SavedEstimate, *, scale: int, signed: bool) -> Written:
+def _written(estimate: AnyEstimate, *, scale: int, signed: bool) -> Written:
     level = percent(estimate.confidence_level)
     if estimate.value is None:
         return Written("undefined", "", level)

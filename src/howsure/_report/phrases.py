@@ -45,6 +45,11 @@ def p_clause(p_adjusted: float | None, family_size: int) -> Text:
     return say(", adjusted " if family_size > 1 else ", ", number(p_text(p_adjusted)))
 
 
+def p_words(p_value: float, p_adjusted: float) -> Text:
+    """`, p = 0.012`, or `, adjusted p = 0.036` where a family changed it."""
+    return p_clause(p_adjusted, 1 if p_value == p_adjusted else 2)
+
+
 def why(reason: str | None) -> str:
     return sentence(reason or "No reason was recorded.")
 

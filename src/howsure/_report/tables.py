@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
 from howsure._core.results import Note
-from howsure._evaluation.record import SavedEstimate
 from howsure._report.document import Cell, Column, Footnote, Row, Table
-from howsure._report.numbers import Written, written
+from howsure._report.numbers import AnyEstimate, Written, written
 from howsure._report.text import Span, Text, Words, number, say, sentence
 
 # A warning with more wordings than this in one table is given once, by example.
@@ -44,7 +43,7 @@ def count_cell(count: int) -> Cell:
     return Cell(number(f"{count:,}"))
 
 
-def estimate_cell(estimate: SavedEstimate | None, digits: Written | None = None) -> Noted:
+def estimate_cell(estimate: AnyEstimate | None, digits: Written | None = None) -> Noted:
     """The value over its interval. What is undefined has its reason as a note."""
     if estimate is None:
         return Noted(Cell(say("not computed")))

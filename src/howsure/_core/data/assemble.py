@@ -31,15 +31,23 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     sampling = SamplingValues(roles.sampling)
 
     ledger = _Ledger(n, roles)
+    for rows_aside, reason in roles.set_aside:
+        ledger.record(rows_aside, reason)
+    for system, (_, absent) in zip(roles.systems, read, strict=True):
+        if system.is_current:
+            ledger.record(absent, f"{system.name} did not do them")
     if roles.label is not None:
-        ledger.leave_out(roles.label, "label", unlabelled)
+        excused = False if roles.need_no_label is None else roles.need_no_label
+        ledger.leave_out(roles.label, "label", unlabelled & ~np.asarray(excused))
+    for column, role in roles.extras:
+        ledger.leave_out(column, role, np.isnan(finite_numbers(column)))
     for column, role, absent in sampling.absent:
         ledger.leave_out(column, role, absent)
     if sampling.weights is not None:
         ledger.record(sampling.weights == 0, "their weight is 0")
     outputs = []
     for system, (output, absent) in zip(roles.systems, read, strict=True):
-        if roles.missing == "wrong" and absent.any():
+        if roles.missing == "wrong" and (absent & ledger.kept).any():
             output = counted_as_wrong(output, absent, truth, roles)
             output = _with_unanswered(output, absent & ledger.kept, ledger.kept)
         elif absent.any():
@@ -64,7 +72,8 @@ class _Ledger:
         self._roles = roles
 
     def leave_out(self, column: Column, what: str, absent: Mask) -> None:
-        if not (absent & self.kept).any():
+        absent = absent & self.kept
+        if not absent.any():
             return
         if self._roles.missing == "refuse":
             remedy = f"Leave them out with {option('missing', 'drop')}."
@@ -102,7 +111,8 @@ def _read_truth(roles: Roles, n: int) -> tuple[Truth, Mask, list[Note]]:
 
 def _read_system(system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Output, Mask]:
     if roles.kind == "classes" and roles.label is not None:
-        return read_classifier(system, truth, roles.label, roles)
+        own = replace(roles, logits=False) if system.is_current else roles
+        return read_classifier(system, truth, roles.label, own)
     if system.is_matrix or system.confidence is not None:
         raise InputError(
             f"{system.name} has several columns, and this task takes one number a row."
@@ -164,4 +174,4 @@ def _with_unanswered(output: Output, unanswered: Mask, kept: Mask) -> Output:
         f"{output.name} left {count:,} of {int(kept.sum()):,} rows unanswered. They count as wrong."
     )
     notes = (Note("unanswered", message),) if count else ()
-    return replace(output, unanswered=count, notes=output.notes + notes)
+    return replace(output, absent=unanswered, notes=output.notes + notes)

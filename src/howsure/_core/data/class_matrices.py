@@ -9,6 +9,7 @@ from scipy.special import softmax
 from howsure._core.arrays import Floats, Mask
 from howsure._core.data.class_scores import from_scores, refuse_vast_logits, unit_range_note
 from howsure._core.data.column import refuse_rows
+from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.truth import matrix_class_names
@@ -24,7 +25,8 @@ def read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Outp
     scores = np.full((len(truth.codes), len(classes)), -np.inf if logits else 0.0, order="F")
     names = matrix_class_names(system, classes)
     for name, column in zip(names, system.columns, strict=True):
-        values = column.numbers()
+        values = fraction_scores(column, classes)
+        values = column.numbers() if values is None else values
         unusable = np.isposinf(values) if logits else np.isinf(values)
         refuse_rows(column, unusable, "an infinite score", "Give a finite number there.")
         refuse_vast_logits(column, values, logits)

@@ -8,6 +8,7 @@ from howsure._core.arrays import Ints, Mask
 from howsure._core.data.class_matrices import read_matrix
 from howsure._core.data.class_scores import decided, from_scores, refuse_vast_logits
 from howsure._core.data.column import Column, found_in, refuse_rows
+from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import recoded, respelling_note, strict_key
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles, SystemColumns
@@ -30,12 +31,13 @@ def read_classifier(
     column = system.columns[0]
     if system.confidence is not None:
         return _read_labels_with_confidence(system, system.confidence, truth)
-    if not _holds_scores(system, truth, roles):
+    scores = fraction_scores(column, truth.classes)
+    if scores is None and not _holds_scores(system, truth, roles):
         output, absent = _read_labels(system.name, column, truth)
         if truth.is_binary and truth.positive is not None and output.decisions is not None:
             output = _with_hard_scores(output, output.decisions, column, truth)
         return output, absent
-    scores = column.numbers()
+    scores = column.numbers() if scores is None else scores
     refuse_vast_logits(column, scores, logits)
     if not truth.is_binary and len(truth.classes) > 1:
         raise InputError(

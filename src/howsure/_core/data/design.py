@@ -44,7 +44,7 @@ class Design:
     # The stratum of each unit, and the number of units in each stratum.
     strata: Ints | None = None
     stratum_sizes: Ints | None = None
-    # With both groups and time order: the same rows by block, and by group within block.
+    # Where blocks of time or raters cut across the groups: the same rows by those, and by both.
     crossing: tuple[Self, Self] | None = None
 
     @property
@@ -94,6 +94,12 @@ class Design:
         if self.weights is not None:
             return dot(self.weights, values)
         return float(np.count_nonzero(values) if values.dtype == np.bool_ else values.sum())
+
+    def weighted(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def mean(self, values: Floats | Mask) -> float:
+        return self.total(values) / self.total()
 
     @cached_property
     def _total(self) -> float:

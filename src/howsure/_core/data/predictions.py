@@ -68,12 +68,17 @@ class Output:
     values: NDArray[Any] | None = None
     threshold: float | None = None
     gives_labels: bool = False
-    unanswered: int = 0
+    # The rows without a prediction, which hold the worst answer that there could have been.
+    absent: Mask | None = None
     why_not: Mapping[View, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
 
     def has(self, view: View) -> bool:
         return getattr(self, view) is not None
+
+    @property
+    def unanswered(self) -> int:
+        return 0 if self.absent is None else int(np.count_nonzero(self.absent))
 
     def need_decisions(self) -> Ints:
         if self.decisions is None:
@@ -95,6 +100,33 @@ class Output:
             raise InputError(f"{self.name} does not give a number for each row.")
         return self.values
 
+    def confidence_in_decisions(self, truth: Truth) -> Floats:
+        """The probability of the class that was decided on.
+
+        Without probabilities it only ranks the rows: the top score, or the way to the threshold.
+        A row without a prediction has the least of all.
+        """
+        found = self._confidence(truth)
+        if self.absent is None or not self.absent.any():
+            return found
+        return np.where(self.absent, found[~self.absent].min(initial=1) - 1, found)
+
+    def _confidence(self, truth: Truth) -> Floats:
+        if self.probabilities is None and self.confidence is not None:
+            return self.confidence
+        scores = self.need_scores() if self.probabilities is None else self.probabilities
+        if scores.ndim > 1:
+            return np.asarray(scores.max(axis=1))
+        called = self.need_decisions() == truth.positive
+        if self.probabilities is not None:
+            # Rounded, so that 0.7 and 1 - 0.3 tie.
+            return np.where(called, scores, 1 - scores).round(15)
+        finite = np.isfinite(scores)
+        sides = scores[called & finite], scores[~called & finite]
+        if not (len(sides[0]) and len(sides[1])):
+            return np.where(called, scores, -scores)
+        return np.asarray(np.abs(scores - (sides[0].min() + sides[1].max()) / 2))
+
     @cached_property
     def ranks(self) -> Ints:
         """The scores as `dense_ranks`, column by column. Sorted once, for every rank metric."""
@@ -104,7 +136,7 @@ class Output:
         return np.array([dense_ranks(column) for column in scores.T]).T
 
     def take(self, rows: Ints) -> Self:
-        names = ("decisions", "scores", "probabilities", "confidence", "values")
+        names = ("decisions", "scores", "probabilities", "confidence", "values", "absent")
         views: dict[str, Any] = {name: getattr(self, name) for name in names}
         return replace(self, **{k: view[rows] for k, view in views.items() if view is not None})
 
@@ -120,6 +152,15 @@ class Predictions:
     rows_read: int
     left_out: tuple[tuple[int, str], ...] = ()
     notes: tuple[Note, ...] = ()
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            truth=self.truth.take(rows),
+            systems=tuple(each.take(rows) for each in self.systems),
+            design=self.design.take(rows),
+            rows=rows if isinstance(self.rows, slice) else self.rows[rows],
+        )
 
 
 def dense_ranks(scores: Floats | Ints) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from howsure._core.arrays import Mask
 from howsure._core.data.column import Column
 from howsure._core.data.predictions import Kind
 from howsure._core.data.sampling import Sampling
@@ -21,6 +22,8 @@ class SystemColumns:
     class_names: Sequence[str] | None = None
     confidence: Column | None = None
     threshold: float | None = None
+    # People give no logits, and may have done only some of the rows.
+    is_current: bool = False
 
     @property
     def is_matrix(self) -> bool:
@@ -40,3 +43,9 @@ class Roles:
     missing: Missing = "refuse"
     bounds: tuple[float, float] | None = None
     greater_is_better: bool | None = None
+    # Rows that have another use, each with what completes "left out because ...".
+    set_aside: Sequence[tuple[Mask, str]] = ()
+    # Rows that are out of scope, and so need no label.
+    need_no_label: Mask | None = None
+    # Further columns that must have a number on every row, each with what that number is.
+    extras: Sequence[tuple[Column, str]] = ()

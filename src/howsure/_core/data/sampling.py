@@ -14,6 +14,7 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, quoted
 
+FEW_RATERS = 10
 FEWEST_BLOCKS = 10
 WANTED_BLOCK_LENGTH = 100
 _PERIOD = re.compile(r"\d{4}(?:[ -]?[QWMHqwmh]|-)\d{1,2}|\d{4}-\d\d-\d\d/[\d-]{10}")
@@ -27,6 +28,8 @@ class Sampling:
     stratum: Column | None = None
     weight: Column | None = None
     time: Column | None = None
+    # Who did each row, where several people share the work.
+    rater: Column | None = None
 
 
 class SamplingValues:
@@ -39,6 +42,7 @@ class SamplingValues:
         self._strata = self._codes(columns.stratum, "stratum")
         self.weights = self._numbers(columns.weight, "weight")
         self._times = self._numbers(columns.time, "time")
+        self._raters = self._codes(columns.rater, "rater")
 
     def _codes(self, column: Column | None, role: str) -> Ints | None:
         if column is None:
@@ -71,7 +75,30 @@ class SamplingValues:
                 design = replace(_grouped(design, groups), crossing=(by_block, by_both))
         elif groups is not None:
             design = _grouped(design, groups)
+        if self._raters is not None:
+            design = self._by_rater_too(design, _renumbered(self._raters[rows]))
         return design if self._strata is None else self._stratified(design, self._strata[rows])
+
+    def _by_rater_too(self, design: Design, raters: Ints) -> Design:
+        """Cases and people were both sampled, and neither lies within the other."""
+        by_rater = _grouped(Design(design.n, design.weights), raters)
+        if by_rater.n_groups == 1:
+            message = "One person did every row, so the results say nothing of other people."
+            self.notes.append(Note("few_raters", message))
+            return design
+        if by_rater.n_groups < FEW_RATERS:
+            message = (
+                f"Only {by_rater.n_groups} people took part, so intervals for people like them are "
+                "wide, and a rough guide."
+            )
+            self.notes.append(Note("few_raters", message))
+        if design.groups is None:
+            return by_rater
+        if design.crossing:
+            message = "The intervals allow for groups and for people, but not also for time order."
+            self.notes.append(Note("time_not_used", message))
+        by_both = _grouped(by_rater, _renumbered(design.groups * by_rater.n_groups + raters))
+        return replace(design, crossing=(by_rater, by_both))
 
     def _stratified(self, design: Design, strata: Ints) -> Design:
         strata = _renumbered(strata)
@@ -83,7 +110,7 @@ class SamplingValues:
                 or design.groups_are_blocks
                 or (of_group[design.groups] != strata).any()
             ):
-                unit = "time block" if design.crossing else design.unit_name
+                unit = design.layers()[1 if design.crossing else 0].unit_name
                 message = (
                     f"The rows are sampled by {unit}, which cuts across the strata. The intervals "
                     "take no credit for the strata, and may be wider than they need to be."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from howsure._core.errors import InputError
-from howsure._core.inference import bootstrap, means, proportions, ranks, tables
+from howsure._core.inference import bootstrap, means, proportions, ranks, smooth, tables
 from howsure._core.inference.effective import group_freedom
 from howsure._core.inference.interval import Interval, NoInterval, Randomness, symmetric
 from howsure._core.inference.permutation import permutation
@@ -27,6 +27,7 @@ _DEFAULTS: dict[Family, tuple[_Method, _Method]] = {
     "ranks": (lambda s, _: ranks.default(*s), lambda s, _: ranks.paired(*s)),
     "mean": (lambda s, _: means.default(*s), lambda s, _: means.paired(*s)),
     "function": (bootstrap.expanded, bootstrap.expanded),
+    "smooth": (smooth.default, smooth.default),
 }
 
 

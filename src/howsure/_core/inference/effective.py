@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
+from howsure._core.arrays import Floats
 from howsure._core.metrics.base import Measure, contrast
 
+_Size = TypeVar("_Size", float, Floats)
 
-def shrunk_size(row_size: float, groups: float) -> float:
+
+def shrunk_size(row_size: _Size, groups: _Size) -> _Size:
     """An effective size, pulled towards the effective number of groups.
 
     It counts half a group's worth of evidence that rows within a group are identical, which

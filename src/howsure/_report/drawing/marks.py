@@ -20,12 +20,14 @@ INK, QUIET, GRID, WASH = "#1f2328", "#59616b", "#e4e6e9", "#dce8f2"
 COLOURS: dict[Role, str] = {
     "model": "#14598f",
     "baseline": "#59616b",
+    "current": "#1f2328",
     "naive": "#7d858e",
     "flagged": "#b8430b",
 }
 _SHAPES: dict[Role, Spec] = {
     "model": {"shape": "circle", "size": 56},
     "baseline": {"shape": "square", "size": 40},
+    "current": {"shape": "triangle-up", "size": 64},
     "naive": {"shape": "circle", "size": 44, "fill": "white"},
     "flagged": {"shape": "diamond", "size": 130},
 }

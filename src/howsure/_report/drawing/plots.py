@@ -74,7 +74,7 @@ def _scale(axis: Axis, values: Sequence[float], start: float, end: float) -> Sca
 def _strokes(lines: Sequence[Line]) -> list[Spec]:
     strokes: list[Spec] = []
     for place, line in enumerate(lines):
-        if line.role == "baseline":
+        if line.role in ("baseline", "current"):
             dash = _BASELINE_DASHES[place % len(_BASELINE_DASHES) - 1]
             strokes.append({"strokeWidth": 1.4, "strokeDash": dash})
         elif line.role == "naive":

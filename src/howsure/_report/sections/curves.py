@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from howsure._evaluation.record import Curve, SavedEstimate
-from howsure._report.charts import Axis, Line, Plot, Point, Range
+from howsure._evaluation.record import Curve
+from howsure._report.charts import Axis, Line, Plot, Point
 from howsure._report.document import Block, Figure, Finding, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import share_text, written
+from howsure._report.numbers import interval_of, share_text, written
 from howsure._report.phrases import left_to_json, methods_note
+from howsure._report.sections import decisions
 from howsure._report.tables import Draft, column, estimate_cell, table
 from howsure._report.text import Text, Words, joined, name, number, say
 
@@ -50,6 +51,8 @@ def section(results: Results) -> Section | None:
     ]
     if decided:
         blocks.append(_operating_points(results, roc, precision))
+    blocks[1:1] = decisions.choice_blocks(results)
+    blocks += decisions.net_benefit_blocks(results)
     return Section("curves", "Thresholds", tuple(blocks))
 
 
@@ -76,10 +79,6 @@ def _finding(results: Results, roc: Sequence[Curve], prevalence: float | None) -
         say(written(point.x).in_full(), "."),
     )
     return joined([opening, base])
-
-
-def interval_of(estimate: SavedEstimate) -> Range | None:
-    return None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
 
 
 def _plot(

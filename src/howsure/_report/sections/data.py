@@ -10,6 +10,12 @@ from howsure._report.text import Text, joined, name, say, sentence, series
 
 _MOST_CLASSES = 12
 _MOST_NOTES = 30
+_ROLES = {
+    "model": " (model)",
+    "baseline": " (baseline)",
+    "current": " (current process)",
+    "naive": "",
+}
 
 
 def section(results: Results) -> Section:
@@ -55,7 +61,7 @@ def _system(system: SystemInfo) -> Text:
     columns = series([name(each) for each in system.columns], most=3)
     return joined(
         [
-            say(name(system.name), f" ({system.role}):" if system.role != "naive" else ":"),
+            say(name(system.name), _ROLES[system.role], ":"),
             sentence(system.description),
             say("Read from ", columns, ".") if system.columns not in ((), (system.name,)) else "",
             "" if system.threshold is None else f"Threshold {system.threshold:.10g}.",

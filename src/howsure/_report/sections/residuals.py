@@ -7,9 +7,8 @@ from howsure._evaluation.record import ResidualBand, Residuals
 from howsure._report.charts import Area, Axis, Line, Plot, Point
 from howsure._report.document import Figure, Finding, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import rounded, share_text
+from howsure._report.numbers import interval_of, rounded, share_text
 from howsure._report.phrases import methods_note
-from howsure._report.sections.curves import interval_of
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
 from howsure._report.text import Text, joined, name, number, say
 

@@ -4,6 +4,14 @@ from howsure._core.wording import counted
 from howsure._report.document import Block, Fact, Facts, Finding, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import capped, fact, left_out_sentences, slice_name, system_name
+from howsure._report.sections import (
+    abstention,
+    calibration,
+    decisions,
+    handover,
+    out_of_scope,
+    prediction_intervals,
+)
 from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
@@ -15,6 +23,7 @@ _MOST_FLAGGED = 2
 _MOST_CRITICAL = 8
 _MOST_CAVEATS = 8
 _MOST_NOTES = 6
+_ON_CONFIDENCE = (calibration, prediction_intervals, abstention, out_of_scope)
 
 
 def section(results: Results) -> Section:
@@ -68,6 +77,9 @@ def _findings(results: Results) -> tuple[Fact, ...]:
         *fact("Baselines", baselines or ["None was given, so nothing says whether this is good."]),
         *fact("Slices", _slice_entries(results) if results.evaluation.slices else []),
         *fact("Critical", critical),
+        *fact("Threshold", [decisions.choice_sentence(results)]),
+        *fact("Confidence", [module.headline(results) for module in _ON_CONFIDENCE]),
+        *fact("Together", [handover.sentence(results)]),
     )
 
 

@@ -42,13 +42,20 @@ def some_ids(ids: pl.Series) -> str:
     return numbered("id", map(quoted, ids.head(5)), len(ids))
 
 
-def join(sources: Sequence[Source], id: str) -> Join:
-    """A full join. Ids sort as numbers if all are plain integers, and as text otherwise."""
+def join(sources: Sequence[Source], id: str, rater: str | None = None) -> Join:
+    """A full join. Ids sort as numbers if all are plain integers, and as text otherwise.
+
+    The source that has the column `rater` may have several rows for an id, one for each rater.
+    """
     indexes = [_id_column(source, id) for source in sources]
     keys = [_keys(source, index) for source, index in zip(sources, indexes, strict=True)]
     if any(each.dtype == pl.String for each in keys):
         keys = [each.cast(pl.String) for each in keys]
     orders = [each.arg_sort().to_numpy().astype(np.intp) for each in keys]
+    long = next((i for i, s in enumerate(sources) if rater and s.find(rater) is not None), None)
+    if long is not None:
+        judgements, starts = _by_id_and_rater(sources[long], keys[long], str(rater))
+        orders[long] = judgements[starts]
     keys = [each.gather(order) for each, order in zip(keys, orders, strict=True)]
     for source, index, ordered, order in zip(sources, indexes, keys, orders, strict=True):
         _refuse_repeats(source, index, ordered, order)
@@ -67,8 +74,33 @@ def join(sources: Sequence[Source], id: str) -> Join:
                 share = f"{len(lacking):,} of the {len(ids):,} ids in the joined files"
                 message = f"{source.name} lacks {share} ({some_ids(lacking)})."
                 notes.append(Note("unmatched_ids", message))
+    if long is not None:
+        has_rows, counts = orders[long] >= 0, np.ones(len(ids), np.intp)
+        counts[has_rows] = np.diff(starts, append=len(judgements))
+        ids, orders = (
+            ids.gather(np.arange(len(ids)).repeat(counts)),
+            [o.repeat(counts) for o in orders],
+        )
+        orders[long][has_rows.repeat(counts)] = judgements
     placed = [Placed(*each) for each in zip(sources, orders, indexes, strict=True)]
     return Join(placed, ids, notes)
+
+
+def _by_id_and_rater(source: Source, ids: pl.Series, rater: str) -> tuple[Ints, Ints]:
+    """The rows in that order, and where each id starts among them."""
+    raters = as_text(source.columns[_id_column(source, rater)]).str.strip_chars()
+    pairs = pl.DataFrame({"id": ids, "rater": raters}).with_row_index().sort("id", "rater")
+    twice = pairs.filter(pairs.drop("index").is_duplicated())
+    if len(twice):
+        _, id, name = twice.row(0)
+        rows = twice.filter(pl.col("id") == id, pl.col("rater").eq_missing(name))["index"]
+        raise InputError(
+            f"{source.name} has the id {quoted(id)} more than once for the rater "
+            f"{quoted(name or '')} ({source.locate(rows.to_numpy().astype(np.intp))}). Keep one "
+            "answer for each person and case."
+        )
+    starts = np.flatnonzero(pairs["id"].is_first_distinct().to_numpy())
+    return pairs["index"].to_numpy().astype(np.intp), starts
 
 
 def _id_column(source: Source, id: str) -> int:

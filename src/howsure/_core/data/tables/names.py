@@ -50,7 +50,8 @@ class NameIndex:
 class Wanted:
     """The names and patterns that a user may have meant as columns of one source."""
 
-    def __init__(self, names: Iterable[str], stem: str) -> None:
+    def __init__(self, names: Iterable[str], stem: str, keep_all: bool = False) -> None:
+        self._keep_all = keep_all
         spelled = {each for name in names for each in (name, unqualified(name, stem)) if each}
         self._names = {folded(name) for name in spelled} - {""}
         self._patterns = [name for name in spelled if name.count("*") == 1]
@@ -67,4 +68,4 @@ class Wanted:
         )
 
     def among(self, headers: Sequence[str]) -> list[int]:
-        return [index for index, header in enumerate(headers) if header in self]
+        return [index for index, each in enumerate(headers) if self._keep_all or each in self]

@@ -14,12 +14,20 @@ from howsure._core.errors import InputError
 from howsure._core.wording import option, printable
 
 
-def read_table(sources: Sequence[object], *, names: Sequence[str], id: str | None = None) -> Table:
+def read_table(
+    sources: Sequence[object],
+    *,
+    names: Sequence[str],
+    id: str | None = None,
+    rater: str | None = None,
+    keep_all: bool = False,
+) -> Table:
     """Read paths and frames as one table, joined on the column `id` and then sorted by it.
 
     `names` is all that the user may have meant as a column: names, patterns with one `*`, and
     `STEM.column`. They need not exist. They pick the header row, the separator and the sheet,
-    and only the columns that they match are kept.
+    and but for `keep_all`, only the columns that they match are kept. With `rater`, an id may
+    have several rows.
     """
     if not sources:
         raise InputError("There is no table to read. Give a file or a data frame.")
@@ -33,13 +41,13 @@ def read_table(sources: Sequence[object], *, names: Sequence[str], id: str | Non
         )
     read = []
     for source, path, found, stem in zip(sources, paths, files, _stems(files), strict=True):
-        wanted = Wanted(names if id is None else [*names, id], stem)
+        wanted = Wanted(names if id is None else [*names, id], stem, keep_all)
         if path is None or found is None:
             name = stem if len(sources) > 1 else "the table"
             read.append(stack([read_frame(source, name, wanted)], name=name, stem=stem))
         else:
             read.append(_read_files(found, path, stem, wanted))
-    return Table(Join([Placed(read[0])]) if id is None else join(read, id))
+    return Table(Join([Placed(read[0])]) if id is None else join(read, id, rater))
 
 
 def _read_files(files: Files, given: str, stem: str, wanted: Wanted) -> Source:

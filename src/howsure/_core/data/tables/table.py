@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from howsure._core.arrays import Mask
 from howsure._core.data.column import Column
 from howsure._core.data.tables.join import Join, Placed, some_ids
 from howsure._core.data.tables.names import folded, starred, tidied, unqualified
@@ -22,7 +24,7 @@ class Table:
 
     def __init__(self, join: Join) -> None:
         self._placed, self._ids = join.placed, join.ids
-        self._columns: dict[str, Column] = {}
+        self._columns: dict[str, TableColumn] = {}
         sources = [placed.source for placed in join.placed]
         self._notes = dict.fromkeys([*(n for each in sources for n in each.notes), *join.notes])
         self._files_with = Counter(
@@ -42,11 +44,18 @@ class Table:
         """What was inferred or skipped. Reading a column can add to it."""
         return tuple(self._notes)
 
+    @cached_property
+    def repeats(self) -> Mask:
+        """The rows with the id of the row before: further judgements of one case."""
+        if self._ids is None:
+            return np.zeros(self.rows, np.bool_)
+        return np.asarray(self._ids.eq_missing(self._ids.shift()).to_numpy())
+
     def has(self, name: str) -> bool:
         """Whether the name means any column. `column` refuses one that means several."""
         return bool(self._holders(name))
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> TableColumn:
         if name not in self._columns:
             self._columns[name] = self._read(name)
         return self._columns[name]
@@ -96,7 +105,7 @@ class Table:
     def _unknown(self, name: str) -> InputError:
         return unknown_column(name, [placed.source.name for placed in self._placed], self.names)
 
-    def _read(self, name: str) -> Column:
+    def _read(self, name: str) -> TableColumn:
         found = [
             (placed, index)
             for placed, own_name in self._holders(name)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.column import Texts
 from howsure._core.data.tables.cells import as_text, in_utc
 from howsure._core.data.tables.dates import read_dates
@@ -74,6 +74,22 @@ class TableColumn:
 
     def dates(self) -> NDArray[np.datetime64] | None:
         return self._dates
+
+    @property
+    def cells(self) -> pl.Series:
+        """The values as they were read."""
+        return self._values
+
+    def without(self, rows: Mask) -> "TableColumn":
+        """The same column, with these rows empty."""
+        values = self._values.set(pl.Series(rows), None)
+        return TableColumn(
+            self._name, self._header, values, self._origins, self._ids, self._add_note
+        )
+
+    def changes(self) -> Mask:
+        """The rows whose value is not that of the row before."""
+        return np.asarray(self._values.ne_missing(self._values.shift()).to_numpy())
 
     def refusal(self, rows: pl.Series, problem: str, remedy: str) -> InputError:
         """An error about the marked rows, which quotes the first of them."""

@@ -1,51 +1,23 @@
-"""The evaluation as it is saved: all that a report shows, and none of the rows."""
+"""The saved evaluation as a whole, with its comparisons and what it says of the data."""
 
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from howsure._core.results import Direction, Note, Verdict
+from howsure._core.results import Direction, Estimate, Note, Verdict
+from howsure._evaluation.record.base import MetricEstimate, Record, SavedEstimate, Slice
+from howsure._evaluation.record.charts import Confusion, Curve, Residuals
+from howsure._evaluation.record.topics import (
+    Abstention,
+    OutOfScope,
+    PredictionIntervals,
+    Process,
+    SystemCalibration,
+    ThresholdChoice,
+)
+from howsure.calibration._recalibration import Recalibration
 
 Task = Literal["binary", "multiclass", "regression", "scores"]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Condition(Record):
-    """Rows whose `column` has this value, or falls in the band or period that it names."""
-
-    column: str
-    value: str
-
-
-# No conditions: all the rows.
-Slice = tuple[Condition, ...]
-
-
-class SavedEstimate(Record):
-    """The fields of `howsure.Estimate`."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-    confidence_level: float
-    n: int
-    method: str
-    reason: str | None = None
-    warnings: tuple[Note, ...] = ()
-    n_groups: int | None = None
-    effective_n: float | None = None
-
-
-class MetricEstimate(SavedEstimate):
-    """One metric of one system, on all rows or on a slice."""
-
-    system: str
-    metric: str
-    slice: Slice = ()
 
 
 class MetricComparison(Record):
@@ -111,7 +83,7 @@ class SystemInfo(Record):
     """`unanswered` counts the rows without a prediction that were counted as wrong."""
 
     name: str
-    role: Literal["model", "baseline", "naive"]
+    role: Literal["model", "baseline", "current", "naive"]
     description: str
     columns: tuple[str, ...] = ()
     threshold: float | None = None
@@ -154,79 +126,6 @@ class DesignInfo(Record):
     strata: int | None = None
     weight: str | None = None
     effective_rows: float | None = None
-
-
-class OperatingPoint(Record):
-    """Where the system's threshold puts it on a curve."""
-
-    x: SavedEstimate
-    y: SavedEstimate
-
-
-class Curve(Record):
-    """At most 200 points of a curve.
-
-    "roc" has the false positive rate as x and recall as y; "precision-recall" has recall as x.
-    """
-
-    system: str
-    kind: Literal["roc", "precision-recall"]
-    x: tuple[float, ...]
-    y: tuple[float, ...]
-    operating_point: OperatingPoint | None = None
-
-
-class ConfusionCell(Record):
-    """`share` is of the rows with this true class. `predicted` is null if it was no class."""
-
-    truth: str
-    predicted: str | None
-    rows: int
-    share: float
-
-
-class ClassScores(Record):
-    name: str
-    recall: SavedEstimate
-    precision: SavedEstimate
-
-
-class Confusion(Record):
-    """The model's occupied cells, the fullest first, and its scores on each class.
-
-    Past 2,000 cells the rest are only counted, in `cells_omitted`.
-    """
-
-    system: str
-    cells: tuple[ConfusionCell, ...]
-    cells_omitted: int = 0
-    classes: tuple[ClassScores, ...]
-
-
-class ResidualBand(Record):
-    """Errors (prediction minus truth) of the rows whose predictions lie in one band."""
-
-    low: float
-    high: float
-    mean_prediction: float
-    bias: SavedEstimate
-    q10: float
-    median: float
-    q90: float
-
-
-class Residuals(Record):
-    """The model's errors by band of prediction, and their histogram.
-
-    `below` and `above` are the shares of errors that lie outside the histogram's `edges`.
-    """
-
-    system: str
-    bands: tuple[ResidualBand, ...]
-    edges: tuple[float, ...]
-    shares: tuple[float, ...]
-    below: float
-    above: float
 
 
 class MethodInfo(Record):
@@ -281,9 +180,9 @@ class Provenance(Record):
 class Evaluation(Record):
     """A howsure report.
 
-    The first metric is the primary one. The first system is the model; its baselines follow, and
-    last the naive baseline, which ready-made scores do not have. `notes` say what was inferred
-    from the input; `warnings` are about the input as a whole.
+    The first metric is the primary one. The first system is the model; its baselines follow, then
+    the current process, and last the naive baseline, which ready-made scores do not have. `notes`
+    say what was inferred from the input; `warnings` are about the input as a whole.
     """
 
     format: Literal[1] = 1
@@ -303,6 +202,13 @@ class Evaluation(Record):
     curves: tuple[Curve, ...] = ()
     confusion: Confusion | None = None
     residuals: Residuals | None = None
+    calibration: tuple[SystemCalibration, ...] = ()
+    recalibration: Recalibration | None = None
+    prediction_intervals: PredictionIntervals | None = None
+    threshold_choice: ThresholdChoice | None = None
+    abstention: Abstention | None = None
+    out_of_scope: OutOfScope | None = None
+    process: Process | None = None
     not_assessed: tuple[Gap, ...] = ()
     notes: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()
@@ -310,12 +216,19 @@ class Evaluation(Record):
     provenance: Provenance
 
     def methods_named(self) -> Iterator[str]:
-        yield from (each.method for each in self.estimates)
-        yield from (each.difference.method for each in self.comparisons)
-        for test in self.slice_tests:
-            yield from (test.method, test.rest.method)
-        for point in filter(None, (curve.operating_point for curve in self.curves)):
-            yield from (point.x.method, point.y.method)
-        for scores in self.confusion.classes if self.confusion else ():
-            yield from (scores.recall.method, scores.precision.method)
-        yield from (band.bias.method for band in (self.residuals.bands if self.residuals else ()))
+        """Those of every estimate and test, at any depth."""
+        yield from _methods_in(self)
+        if self.abstention and self.abstention.certificate:
+            yield "fixed-sequence"
+
+
+def _methods_in(part: object) -> Iterator[str]:
+    if isinstance(part, Estimate | SavedEstimate | SliceTest):
+        yield part.method
+    if isinstance(part, Estimate | SavedEstimate):
+        return
+    if isinstance(part, Record) or is_dataclass(part):
+        part = tuple(vars(part).values())
+    for each in part if isinstance(part, tuple) else ():
+        if not isinstance(each, str | float | int | None):
+            yield from _methods_in(each)

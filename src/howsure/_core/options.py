@@ -1,6 +1,7 @@
 """The options that every call on arrays takes, declared once."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -8,55 +9,71 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.data.array_column import ArrayColumn, as_array
+from howsure._core.data.assemble import assemble
 from howsure._core.data.column import refuse_rows
-from howsure._core.data.predictions import Kind
+from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
-from howsure._core.results import Direction
+from howsure._core.results import Direction, Estimate, Note
 from howsure._core.wording import listed, quoted, suggestion
 
 # A list, a NumPy array, or a pandas, polars or Arrow series.
 Values = Any
 
 
-class Options(TypedDict, total=False):
-    """Keyword arguments of `estimate`, `compare`, `estimate_mean` and `compare_means`."""
+class DesignOptions(TypedDict, total=False):
+    """Keyword arguments that say how the rows were sampled, and how to compute intervals."""
 
     groups: Values
     strata: Values
     sample_weight: Values
     time: Values
     ids: Values
-    pos_label: object
-    labels: Sequence[object] | None
-    threshold: float | None
-    logits: bool
     missing: Literal["refuse", "wrong", "drop"]
-    greater_is_better: bool | None
-    bounds: tuple[float | None, float | None] | None
-    method: str
     confidence_level: float
     n_resamples: int
     seed: int
 
 
+class ScoreOptions(DesignOptions, total=False):
+    """With those that say how to read a classifier's scores."""
+
+    pos_label: object
+    labels: Sequence[object] | None
+    logits: bool
+
+
+class Options(ScoreOptions, total=False):
+    """Keyword arguments of `estimate`, `compare`, `estimate_mean` and `compare_means`."""
+
+    threshold: float | None
+    greater_is_better: bool | None
+    bounds: tuple[float | None, float | None] | None
+    method: str
+
+
+# Options as they were given, under any of the three declarations.
+Given = Mapping[str, Any]
+
 _FOR_CLASSES = ("pos_label", "labels", "threshold", "logits")
 
 
-def check_names(options: Options, kind: Kind, metric: str) -> None:
+def check_names(options: Given, kind: Kind, subject: str, declared: type = Options) -> None:
     """An option that would be ignored is refused, since its user expects it to matter."""
-    known = list(Options.__annotations__)
+    known = list(declared.__annotations__)
     for name, value in options.items():
-        if name not in known:
+        if name not in Options.__annotations__:
             raise InputError(f"There is no option {quoted(name)}.{suggestion(name, known)}")
+        if name not in known:
+            raise InputError(f"The option {name} does not apply to {subject}. Leave it out.")
         if kind != "classes" and name in _FOR_CLASSES and value is not None and value is not False:
             remedy = " Apply it inside your function." if kind == "custom" else ""
-            raise InputError(f"{name} is for classifiers, and does not apply to {metric}.{remedy}")
+            raise InputError(f"{name} is for classifiers, and does not apply to {subject}.{remedy}")
 
 
-def inference_from(options: Options) -> Inference:
+def inference_from(options: Given) -> Inference:
     return Inference.checked(
         options.get("method", "auto"),
         options.get("confidence_level", 0.95),
@@ -65,29 +82,50 @@ def inference_from(options: Options) -> Inference:
     )
 
 
-def direction_from(options: Options) -> Direction | None:
+def direction_from(options: Given) -> Direction | None:
     greater = options.get("greater_is_better")
     if greater is None:
         return None
     return "higher" if checks.flag("better", greater) else "lower"
 
 
+def predictions_from(
+    kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
+) -> Predictions:
+    """`truth`, and the keys of `systems`, are the names that the caller knows its arguments by."""
+    return assemble(*roles_from(kind, y_true, systems, options, truth))
+
+
+def input_notes(predictions: Predictions) -> tuple[Note, ...]:
+    """How the arguments were read, and which rows were left out."""
+    notes = [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
+    for count, reason in predictions.left_out:
+        message = f"Left out {count:,} of {predictions.rows_read:,} rows, because {reason}."
+        notes.append(Note("rows_left_out", message))
+    return tuple(notes)
+
+
+def with_notes(result: Estimate, notes: tuple[Note, ...]) -> Estimate:
+    return replace(result, warnings=(*notes, *result.warnings)) if notes else result
+
+
 def roles_from(
-    kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Options
+    kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
 ) -> tuple[Roles, Ints | None]:
     """The columns with their roles, and the order of the rows by id, if there are ids."""
-    label = None if kind == "scores" else ArrayColumn(y_true, "y_true")
+    label = None if kind == "scores" else ArrayColumn(y_true, truth)
     labels = options.get("labels")
     classes = [] if labels is None else [str(each) for each in as_array(labels, "labels")]
     threshold = options.get("threshold")
     threshold = None if threshold is None else checks.number("threshold", threshold)
-    outputs = [_system(name, values, kind, classes, threshold) for name, values in systems.items()]
-    given: Mapping[str, Any] = options
+    outputs = [
+        system_from(name, values, kind, classes, threshold) for name, values in systems.items()
+    ]
     groups, strata, weights, time, ids = (
-        None if given.get(name) is None else ArrayColumn(given[name], name)
+        None if options.get(name) is None else ArrayColumn(options[name], name)
         for name in ("groups", "strata", "sample_weight", "time", "ids")
     )
-    sizes = {} if label is None else {"y_true": len(label)}
+    sizes = {} if label is None else {truth: len(label)}
     sizes |= {output.name: len(output.columns[0]) for output in outputs}
     sizes |= {c.name: len(c) for c in (groups, strata, weights, time, ids) if c is not None}
     if len(set(sizes.values())) > 1:
@@ -108,7 +146,7 @@ def roles_from(
     return roles, None if ids is None else _order_by_id(ids)
 
 
-def _system(
+def system_from(
     name: str, values: Values, kind: Kind, classes: list[str], threshold: float | None
 ) -> SystemColumns:
     array = as_array(values, name)

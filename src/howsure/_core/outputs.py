@@ -1,23 +1,25 @@
-"""Writing a report to a file, whole or not at all."""
+"""Writing a file, whole or not at all."""
 
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, printable, quoted
 
-FORMATS = (".html", ".json", ".md")
+REPORT_ENDINGS = (".html", ".json", ".md")
 
 
-def checked_output(path: str | os.PathLike[str], inputs: Iterable[Path]) -> Path:
+def checked_output(
+    path: str | os.PathLike[str], inputs: Iterable[Path], endings: Sequence[str]
+) -> Path:
     """Found out before the work is done, not after it."""
     target, name = Path(path).expanduser(), printable(os.fspath(path))
-    if target.suffix.lower() not in FORMATS:
+    if target.suffix.lower() not in endings:
         raise InputError(
             f"Cannot tell a format from the ending of {quoted(target.name)}. "
-            f"End the name in {listed(FORMATS, last='or')}."
+            f"End the name in {listed(endings, last='or')}."
         )
     try:
         is_input = target.exists() and any(

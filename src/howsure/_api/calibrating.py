@@ -1,0 +1,104 @@
+"""What `howsure calibrate` does: from a table to a saved calibrator, and from that to a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.data.tables import TABLE_ENDINGS, Table, read_table, written
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference
+from howsure._core.options import input_notes
+from howsure._core.outputs import checked_output, write_whole
+from howsure._core.results import ROUTINE_CODES
+from howsure._core.wording import counted, listed, percent, printable, quoted
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.sheet import Sheet, table_for
+from howsure._evaluation.systems import columns_named, systems_of
+from howsure._report.document import Document
+from howsure._report.sections.recalibration import before_and_after
+from howsure._report.terminal import to_terminal
+from howsure._report.text import name, say
+from howsure.calibration import load
+from howsure.calibration._bins import Binning
+from howsure.calibration._calibrators import CALIBRATORS
+from howsure.calibration._recalibration import recalibration
+
+PREFIX = "calibrated_"
+
+
+@dataclass(frozen=True)
+class Done:
+    summary: str
+    warnings: Sequence[str]
+
+
+def fit(
+    files: Sequence[str],
+    model: str,
+    id: str | None,
+    given: Mapping[str, Any],
+    output: str,
+    width: int,
+) -> Done:
+    """Saves the fit on all the rows, and tells what it gains when cross-fitted."""
+    method = checks.one_of("method", given["method"] or "temperature", [*CALIBRATORS])
+    plan = Plan(
+        tables=files,
+        model=model,
+        id=id,
+        task="multiclass",  # Any number of classes, and no quantity.
+        logits=bool(given["logits"]),
+        missing=checks.one_of("missing", given["missing"] or "refuse", ("refuse", "drop")),
+        **{key: given[key] for key in ("label", "positive", "group", "weight")},
+    )
+    sheet = Sheet.of(plan, table_for(plan))
+    target = checked_output(output, _paths(sheet.table), [".json"])
+    rows, inference = sheet.in_scope(), Inference()
+    calibrator = CALIBRATORS[method](plan.logits)._fit_to(rows, sheet.roles.systems[0])
+    calibrator._fit = calibrator._fitted.model_copy(update={"model": model})
+    found = recalibration(method, rows, None, Binning(), inference)
+    calibrator.save(target)
+    title = say("Calibrator for ", name(rows.systems[0].name))
+    subtitle = say(f"By {found.title}, on {counted(rows.design.n, 'row')}")
+    blocks = tuple(before_and_after(found, percent(inference.confidence_level)))
+    notes = [each.message for each in input_notes(rows) if each.code not in ROUTINE_CODES]
+    return Done(
+        to_terminal(Document(title, subtitle, (), blocks), width=width, colour=False), notes
+    )
+
+
+def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, output: str) -> Done:
+    """Writes every column that was read, and after them the calibrated ones."""
+    calibrator = load(saved)
+    if (spec := model or calibrator._fitted.model) is None:
+        raise InputError("Which column holds the scores? Name it with --model.")
+    plan = Plan(tables=files, model=spec, id=id)
+    table = read_table(files, names=columns_named(plan), id=id, keep_all=True)
+    target = checked_output(output, [*_paths(table), Path(saved)], TABLE_ENDINGS)
+    (system,) = systems_of(plan, table)
+    if system.confidence is not None:
+        raise InputError("A calibrator takes probabilities or logits, and no predicted label.")
+    found = calibrator._applied(system).reshape(table.rows, -1)
+    added = {
+        PREFIX + each.name: values for each, values in zip(system.columns, found.T, strict=True)
+    }
+    content, guarded = written(table, added, target.suffix.lower())
+    write_whole(target, content)
+    warnings = []
+    if empty := int(np.isnan(found[:, 0]).sum()):
+        warnings.append(f"No score on {counted(empty, 'row')}, so the new cells are empty there.")
+    if guarded:
+        warnings.append(
+            f"An apostrophe now starts {counted(guarded, 'cell')} that a spreadsheet would have "
+            "run as a formula. A .parquet file keeps text as it is."
+        )
+    names = listed(map(quoted, added), 3)
+    return Done(printable(f"Added {names} to {counted(table.rows, 'row')}."), warnings)
+
+
+def _paths(table: Table) -> list[Path]:
+    return [path for source in table.sources for path in source.paths]

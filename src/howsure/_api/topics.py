@@ -1,0 +1,88 @@
+"""The arguments of `evaluate` that ask for calibration, abstention and the current process."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from howsure._core import checks
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, option
+from howsure._evaluation.plan import Plan
+from howsure.calibration._bins import Binning
+from howsure.calibration._calibrators import CALIBRATORS
+from howsure.calibration._thresholds import Aim, checked_costs
+
+MOST_DETECTORS = 10
+
+# An argument does nothing without one of these.
+_NEEDS = {
+    "rater": ["current"],
+    "seconds": ["current"],
+    "cost": ["current"],
+    "detectors": ["out_of_scope"],
+    "interval_level": ["interval"],
+    "min_recall": ["validation"],
+    "min_precision": ["validation"],
+    "validation": ["calibrate", "error_costs", "min_recall", "min_precision", "min_accuracy"],
+}
+
+
+def with_topics(plan: Plan, given: Mapping[str, Any]) -> Plan:
+    def is_given(name: str) -> bool:
+        value = plan.detectors if name == "detectors" else given[name]
+        return value is not None and not (isinstance(value, list | dict) and not value)
+
+    def share(name: str) -> float | None:
+        return checks.share(name, given[name]) if is_given(name) else None
+
+    for name, needs in _NEEDS.items():
+        if is_given(name) and not any(map(is_given, needs)):
+            names = listed((_flag(each) for each in needs), last="or")
+            why = ", since nothing is scored on the rows that it was chosen on" * ("min_" in name)
+            raise InputError(f"{_flag(name)} needs {names}{why}.")
+    if len(plan.detectors) > MOST_DETECTORS:
+        raise InputError(f"A report takes at most {MOST_DETECTORS} detectors.")
+    aim = Aim.checked(given["error_costs"], given["min_recall"], given["min_precision"])
+    if aim and is_given("validation") and None in plan.thresholds:
+        raise InputError(
+            f"The threshold is to be chosen for {aim}, and {_flag('threshold')} sets it too. Leave "
+            "that out, or give it for one system by name."
+        )
+    method = given["calibrate"]
+    return replace(
+        plan,
+        validation=given["validation"],
+        binning=Binning.checked(given["bins"], given["bin_strategy"], "bin_strategy"),
+        calibrate=None if method is None else checks.one_of("calibrate", method, [*CALIBRATORS]),
+        interval=_two_columns(given["interval"]),
+        interval_level=share("interval_level"),
+        error_costs=checked_costs(given["error_costs"]) if is_given("error_costs") else None,
+        aim=aim if is_given("validation") else None,
+        min_accuracy=share("min_accuracy"),
+        seconds=_amounts("seconds", given["seconds"]),
+        cost=_amounts("cost", given["cost"]),
+    )
+
+
+def _flag(name: str) -> str:
+    flag = option(name).rstrip("=")
+    return "--detector" if flag == "--detectors" else flag
+
+
+def _two_columns(names: object) -> tuple[str, str] | None:
+    if names is None:
+        return None
+    if isinstance(names, Sequence) and not isinstance(names, str) and len(names) == 2:
+        return str(names[0]), str(names[1])
+    raise InputError("interval must name two columns: the lower ends, and the upper ones.")
+
+
+def _amounts(name: str, given: object) -> dict[str | None, str | float]:
+    by_system = given if isinstance(given, Mapping) else {None: given}
+    return {
+        None if system is None else str(system): (
+            value if isinstance(value, str) else checks.number(name, value)
+        )
+        for system, value in by_system.items()
+        if value is not None
+    }

@@ -1,0 +1,47 @@
+"""Opening what howsure saved as versioned JSON."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import pydantic
+import pydantic_core
+
+from howsure._core.errors import InputError
+from howsure._core.wording import printable, quoted
+
+_Record = TypeVar("_Record", bound=pydantic.BaseModel)
+
+MOST_BYTES = 2**29
+
+
+def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy: str) -> _Record:
+    """Every file but a report names its `kind`. `remedy` says how such a file is made."""
+    name = printable(str(path))
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{name} is over {MOST_BYTES >> 20} MB, the limit for a saved {kind}.")
+        content = pydantic_core.from_json(path.read_text("utf-8-sig"), allow_inf_nan=False)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"{name} is not JSON in UTF-8: {error}. {remedy}") from error
+    is_ours = isinstance(content, dict) and "format" in content
+    if not is_ours or content.get("kind", "report") != kind:
+        raise InputError(f"{name} is not a saved howsure {kind}. {remedy}")
+    if isinstance(content["format"], int) and content["format"] > newest:
+        raise InputError(
+            f"{name} is in format {quoted(content['format'])}, and this howsure reads format "
+            f"{newest}. Upgrade howsure to open it."
+        )
+    try:
+        return record.model_validate(content)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{printable('.'.join(map(str, first['loc'])))}: {first['msg']}".removeprefix(": ")
+        raise damaged(path, kind, fault) from error
+
+
+def damaged(path: Path, kind: str, fault: str) -> InputError:
+    return InputError(f"{printable(str(path))} is a damaged {kind} ({fault}). Make it again.")

@@ -1,0 +1,178 @@
+"""Abstention in a report: the model's curve and certificate, and the out-of-scope detectors."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.special import entr, logsumexp
+
+from howsure._core.arrays import Floats, Mask
+from howsure._core.data.labels import loose_key
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.multiplicity import adjusted
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Note
+from howsure._core.wording import option
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import (
+    Abstention,
+    CoveragePoint,
+    DetectorComparison,
+    NamedDetection,
+    OutOfScope,
+)
+from howsure._evaluation.sheet import Sheet
+from howsure._evaluation.systems import unused_name
+from howsure._evaluation.validation import with_cuts
+from howsure.abstention._answers import Answers
+from howsure.abstention._certificate import certified
+from howsure.abstention._curve import GRID_POINTS, traced
+from howsure.abstention._detection import Scope, contrasted, detected
+
+
+def assessed(
+    plan: Plan, inputs: Inputs, inference: Inference
+) -> tuple[Abstention | None, OutOfScope | None, list[Note]]:
+    """Both rest on all the test rows, in scope or not."""
+    sheet, rows, notes = inputs.sheet, inputs.predictions, []
+    if sheet.outside is not None:
+        columns = [sheet.table.column(name) for name in plan.detectors]
+        rows = with_cuts(sheet.in_or_out_of_scope(columns), inputs.cuts)
+        notes = [
+            Note("rows_left_out", f"Abstention leaves out {count:,} rows, because {reason}.")
+            for count, reason in rows.left_out
+            if (count, reason) not in inputs.predictions.left_out
+        ]
+    model = rows.systems[0]
+    correct = _correct(plan, sheet, rows) if model.has("decisions") else None
+    if plan.min_accuracy is not None:
+        model.need_decisions()
+    answers = None
+    if correct is not None and (model.confidence is not None or not model.gives_labels):
+        answers = Answers(rows.design, correct, model.confidence_in_decisions(rows.truth))
+    scope = None
+    if sheet.outside is not None:
+        scope = _out_of_scope(plan, sheet, rows, answers, correct, inference)
+    return _abstention(plan, inputs, model, answers, inference) if answers else None, scope, notes
+
+
+def _correct(plan: Plan, sheet: Sheet, rows: Predictions) -> Mask:
+    """An answer to an input that is out of scope is wrong, unless it is that input's own label."""
+    decisions, system = rows.systems[0].need_decisions(), sheet.roles.systems[0]
+    correct: Mask = decisions == rows.truth.codes
+    if sheet.outside is None or plan.label is None:
+        return correct
+    labels, outside = sheet.table.column(plan.label).texts(), sheet.outside[rows.rows]
+    names, said = rows.truth.classes.names, np.minimum(decisions, len(rows.truth.classes))
+    if not system.is_matrix and (rows.systems[0].gives_labels or system.confidence is not None):
+        names, said = (
+            tuple(system.columns[0].texts().levels),
+            system.columns[0].texts().codes[rows.rows],
+        )
+    # A label that in-scope rows have too is no way of saying "out of scope".
+    in_scope = {
+        loose_key(level)
+        for level in (sheet.roles.label or sheet.table.column(plan.label)).texts().levels
+    }
+    own = np.array([*("" if (key := loose_key(n)) in in_scope else key for n in names), ""])[said]
+    wanted = np.array([*map(loose_key, labels.levels), " "])[labels.codes[rows.rows]]
+    return np.where(outside, own == wanted, correct)
+
+
+def _confidence_words(model: Output) -> str:
+    if model.has("probabilities"):
+        return "the probability of the predicted class"
+    if model.confidence is not None:
+        return "the stated confidence"
+    return (
+        "the highest score" if model.need_scores().ndim > 1 else "the distance from the threshold"
+    )
+
+
+def _abstention(
+    plan: Plan, inputs: Inputs, model: Output, answers: Answers, inference: Inference
+) -> Abstention:
+    curve = traced(answers, answers.grid(GRID_POINTS), inference)
+    columns = curve.threshold, curve.coverage, curve.accuracy, curve.low, curve.high
+    found = Abstention(
+        confidence=_confidence_words(model),
+        n=answers.design.n,
+        points=tuple(
+            CoveragePoint(threshold=t, coverage=c, accuracy=a, low=low, high=high)
+            for t, c, a, low, high in np.column_stack(columns).tolist()
+        ),
+        area=curve.area,
+    )
+    if plan.min_accuracy is None:
+        return found
+    if inputs.validation is None:
+        certificate = certified(answers, plan.min_accuracy, inference)
+        return found.model_copy(update={"certificate": certificate, "certified_on": "test"})
+    sheet = inputs.validation.sheet
+    rows = with_cuts(sheet.in_or_out_of_scope([]), inputs.cuts)
+    confidence = rows.systems[0].confidence_in_decisions(rows.truth)
+    tuning = Answers(rows.design, _correct(plan, sheet, rows), confidence)
+    certificate = certified(tuning, plan.min_accuracy, inference)
+    update: dict[str, object] = {"certificate": certificate, "certified_on": "validation"}
+    if certificate.threshold is not None:
+        kept, reason = answers.confidence >= certificate.threshold, "No test row is that confident."
+        shares = {
+            "test_coverage": Proportion(answers.design, kept),
+            "test_accuracy": Proportion(
+                answers.design, answers.correct & kept, kept, if_empty=reason
+            ),
+        }
+        update |= {name: infer([each], inference).estimate for name, each in shares.items()}
+    return found.model_copy(update=update)
+
+
+def _out_of_scope(
+    plan: Plan,
+    sheet: Sheet,
+    rows: Predictions,
+    answers: Answers | None,
+    correct: Mask | None,
+    inference: Inference,
+) -> OutOfScope:
+    assert sheet.outside is not None
+    scope, scores = Scope(rows.design, sheet.outside[rows.rows]), _own_scores(sheet, rows, answers)
+    for column in map(sheet.table.column, plan.detectors):
+        scores[unused_name(column.name, list(scores))] = column.numbers()[rows.rows]
+    if not scores:
+        raise InputError(
+            f"{rows.systems[0].name} gives no confidence to detect out-of-scope inputs by. Name a "
+            f"column that is higher for them with {option('detector')}."
+        )
+    pairs = [(later, earlier) for earlier, later in combinations(scores, 2)]
+    tests = [contrasted(scope, scores[one], scores[other], inference) for one, other in pairs]
+    p_values = adjusted([each.p_value for each in tests], plan.adjust)
+    accuracy = None if correct is None else infer([Proportion(rows.design, correct)], inference)
+    return OutOfScope(
+        rows_in_scope=int(np.count_nonzero(~scope.outside)),
+        rows_out_of_scope=int(np.count_nonzero(scope.outside)),
+        accuracy=accuracy.estimate if accuracy else None,
+        detectors=tuple(
+            NamedDetection(detector=name, result=detected(scope, own, 0.95, correct, inference))
+            for name, own in scores.items()
+        ),
+        comparisons=tuple(
+            DetectorComparison(detector=one, baseline=other, result=test.judged(p, None))
+            for (one, other), test, p in zip(pairs, tests, p_values, strict=True)
+        ),
+    )
+
+
+def _own_scores(sheet: Sheet, rows: Predictions, answers: Answers | None) -> dict[str, Floats]:
+    """The detectors that the model's output gives by itself."""
+    model, scores = rows.systems[0], {}
+    if answers is not None:
+        scores["low confidence"] = -answers.confidence
+    if model.probabilities is None or model.probabilities.ndim == 1 or model.unanswered:
+        return scores
+    scores["entropy"] = entr(model.probabilities).sum(axis=1)
+    if model.scores_are_logits:
+        logits = [column.numbers()[rows.rows] for column in sheet.roles.systems[0].columns]
+        scores["energy"] = -logsumexp(logits, axis=0)
+    return scores

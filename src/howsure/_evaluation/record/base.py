@@ -1,0 +1,43 @@
+"""What every part of a saved evaluation is built from."""
+
+from pydantic import BaseModel, ConfigDict
+
+from howsure._core.results import Note
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Condition(Record):
+    """Rows whose `column` has this value, or falls in the band or period that it names."""
+
+    column: str
+    value: str
+
+
+# No conditions: all the rows.
+Slice = tuple[Condition, ...]
+
+
+class SavedEstimate(Record):
+    """The fields of `howsure.Estimate`."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    confidence_level: float
+    n: int
+    method: str
+    reason: str | None = None
+    warnings: tuple[Note, ...] = ()
+    n_groups: int | None = None
+    effective_n: float | None = None
+
+
+class MetricEstimate(SavedEstimate):
+    """One metric of one system, on all rows or on a slice."""
+
+    system: str
+    metric: str
+    slice: Slice = ()

@@ -1,0 +1,140 @@
+"""Validation rows: where they come from, and the thresholds that are chosen on them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from howsure._core.data.labels import categories, loose_key
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.tables import Table, read_table
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, option, quoted
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.sheet import Sheet, marked, marks_a_column
+from howsure._evaluation.systems import columns_named
+from howsure.calibration._thresholds import best_cut, decided_at
+
+_DESIGN = ("group", "stratum", "weight", "time")
+
+
+@dataclass(frozen=True)
+class Validation:
+    sheet: Sheet
+    predictions: Predictions
+    notes: tuple[Note, ...]
+
+
+def split_off(plan: Plan, whole: Sheet) -> tuple[Sheet, Validation | None]:
+    """The test rows, and the validation rows if there are any."""
+    given, table = plan.validation, whole.table
+    if given is None:
+        return whole, None
+    notes: list[Note] = []
+    if isinstance(given, str) and (
+        marks_a_column(table, given) or ("=" in given and not Path(given).exists())
+    ):
+        rows = marked(table, given, "validation")
+        test = whole.without(rows, "they are the validation rows")
+        sheet = whole.without(~rows, "they are the test rows")
+    else:
+        test, sheet = whole, _own_table(plan, whole, notes)
+    predictions = sheet.in_scope()
+    notes += [
+        Note("rows_left_out", f"Of the validation rows, {count:,} were left out because {reason}.")
+        for count, reason in predictions.left_out
+        if reason != "they are the test rows" and "out of scope" not in reason
+    ]
+    if sheet.table is not table:
+        notes += predictions.notes
+        notes += [note for each in predictions.systems for note in each.notes]
+    return test, Validation(sheet, predictions, tuple(notes))
+
+
+def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
+    """It needs the label and the model, and any baseline whose threshold is to be chosen."""
+    bare = replace(plan, current=None, rater=None, slices=(), critical=(), interval=None)
+    bare = replace(bare, detectors=(), seconds={}, cost={}, validation=None)
+    table = read_table([plan.validation], names=columns_named(bare))
+    theirs = {each.sha256 for each in test.table.sources} - {None}
+    if table.sources[0].sha256 in theirs or any(plan.validation is each for each in plan.tables):
+        raise InputError(
+            "The validation rows are the test rows, and nothing may be scored on the rows that it "
+            f"was tuned on. Give other rows, or leave {option('validation').rstrip('=')} out."
+        )
+    if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
+        columns = listed(quoted(getattr(plan, name)) for name in lacking)
+        message = f"The validation rows have no column {columns}, and were used without it."
+        notes.append(Note("validation_design", message))
+        unset: dict[str, Any] = dict.fromkeys(lacking)
+        bare = replace(bare, **unset)
+    if plan.out_of_scope and not _marks_some(table, plan.out_of_scope):
+        bare = replace(bare, out_of_scope=None)
+    own = {str(name).casefold() for name in plan.thresholds if name}
+    pairs = zip(plan.baselines, test.roles.systems[1:], strict=True)
+    scored = {each.name for each in test.in_scope().systems if _takes_threshold(each)}
+    needed = [
+        (spec, s.name) for spec, s in pairs if s.name in scored and s.name.casefold() not in own
+    ]
+    kept = needed if plan.aim else []
+    names = {name.casefold() for name in (test.roles.systems[0].name, *(name for _, name in kept))}
+    thresholds = {k: v for k, v in plan.thresholds.items() if k is None or k.casefold() in names}
+    bare = replace(bare, baselines=[spec for spec, _ in kept], thresholds=thresholds)
+    return Sheet.of(bare, table)
+
+
+def _marks_some(table: Table, mark: str) -> bool:
+    """Validation rows need not hold any that are out of scope."""
+    if not marks_a_column(table, mark):
+        return False
+    header, _, value = (mark, "", None) if table.has(mark) else mark.partition("=")
+    keys = set(map(loose_key, table.column(header).texts().levels))
+    return not keys <= {"0", "no"} if value is None else loose_key(value) in keys
+
+
+def _takes_threshold(output: Output) -> bool:
+    return output.has("scores") and not output.gives_labels
+
+
+def overlap_notes(
+    plan: Plan, table: Table, test: Predictions, validation: Validation
+) -> Iterator[Note]:
+    """Related rows on both sides make what was tuned look better than it is."""
+    sides = (table, test), (validation.sheet.table, validation.predictions)
+    if plan.group is None or not sides[1][0].has(plan.group):
+        return
+    names = []
+    for own, predictions in sides:
+        texts = categories(own.column(plan.group))[0]
+        names.append({texts.levels[code] for code in np.unique(texts.codes[predictions.rows])})
+    if shared := len(names[0] & names[1]):
+        message = (
+            f"The validation rows share {counted(shared, 'group')} with the test rows, so what "
+            "was tuned on them may look better here than it will on new groups."
+        )
+        yield Note("validation_overlap", message)
+
+
+def chosen_cuts(plan: Plan, validation: Validation | None) -> dict[str, float]:
+    """For each system with scores whose threshold was not given by name."""
+    if plan.aim is None or validation is None:
+        return {}
+    rows, own = validation.predictions, {name.casefold() for name in plan.thresholds if name}
+    if not _takes_threshold(model := rows.systems[0]):
+        raise InputError(f"{model.name} gives {model.description}, so has no threshold to choose.")
+    return {
+        each.name: best_cut(rows.truth, each, rows.design, plan.aim)
+        for each in rows.systems
+        if _takes_threshold(each) and each.name.casefold() not in own
+    }
+
+
+def with_cuts(predictions: Predictions, cuts: Mapping[str, float]) -> Predictions:
+    systems = (
+        decided_at(predictions.truth, each, cuts[each.name]) if each.name in cuts else each
+        for each in predictions.systems
+    )
+    return replace(predictions, systems=tuple(systems))

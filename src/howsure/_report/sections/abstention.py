@@ -1,0 +1,131 @@
+"""What is gained by answering only the surest rows, and what can be promised of those."""
+
+from collections.abc import Sequence
+
+from howsure._core.wording import percent
+from howsure._evaluation.record import Abstention, CoveragePoint
+from howsure._report.charts import Area, Axis, Line, Plot
+from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
+from howsure._report.lookup import Results
+from howsure._report.numbers import share_text, written
+from howsure._report.phrases import why
+from howsure._report.tables import Draft, column, table
+from howsure._report.text import Text, Words, joined, name, number, say, sentence, strong
+
+_TABULATED = (0.2, 0.5, 0.8, 0.9, 1.0)
+_MOST_POINTS = 200
+
+
+def section(results: Results) -> Section | None:
+    found = results.evaluation.abstention
+    if found is None or not found.points:
+        return None
+    points = found.points[:_MOST_POINTS]
+    nearest = (min(points, key=lambda each: abs(each.coverage - at)) for at in _TABULATED)
+    tabulated = list(dict.fromkeys(nearest))
+    scope = results.evaluation.out_of_scope
+    about: list[Words] = [
+        f"Rows are ordered by {found.confidence}, and ties stay together.",
+        f"The curve is of all {found.n:,} rows; an answer to one that is out of scope is wrong."
+        if scope
+        else "",
+        say(
+            "The mean accuracy over all coverages, the area, is ",
+            written(found.area).in_full(),
+            ".",
+        ),
+        *dict.fromkeys(sentence(note.message) for note in found.area.warnings),
+    ]
+    promise = headline(results)
+    blocks: list[Block] = [
+        Finding(promise or _gain(results, points)),
+        Paragraph(joined([_gain(results, points) if promise else "", *about])),
+        _figure(results, found, points),
+        _table(results, tabulated),
+    ]
+    return Section("abstention", "Abstention", tuple(blocks))
+
+
+def headline(results: Results) -> Text:
+    found = results.evaluation.abstention
+    if found is None or (certificate := found.certificate) is None:
+        return ()
+    aim = f"at least {percent(certificate.accuracy)} accurate"
+    rows = (
+        f"{certificate.n:,} validation rows" if found.certified_on == "validation" else "these rows"
+    )
+    if certificate.threshold is None or certificate.coverage is None:
+        return say(
+            say(strong("No threshold"), " certifies that ", name(results.model.name)),
+            f" is {aim} on what it answers, from {rows}. {why(certificate.reason)}",
+        )
+    share = found.test_coverage or certificate.coverage
+    promise = say(
+        say("From a confidence of ", number(f"{certificate.threshold:.6g}"), " up, "),
+        say(
+            name(results.model.name),
+            f" is {aim}, certified with {results.level} confidence on {rows}.",
+        ),
+        say(" It then answers a share of ", written(share).in_full(), "."),
+    )
+    if found.test_accuracy is None:
+        return promise
+    return say(
+        promise, " On the test rows its accuracy is ", written(found.test_accuracy).in_full(), "."
+    )
+
+
+def _interval(point: CoveragePoint) -> str:
+    return f"{point.low:.3f} to {point.high:.3f}"
+
+
+def _gain(results: Results, points: Sequence[CoveragePoint]) -> Text:
+    whole = points[-1]
+    if len(points) == 1:
+        return say(
+            name(results.model.name), " is equally sure of every row, so it cannot pick any out."
+        )
+    part = min(points[:-1], key=lambda each: abs(each.coverage - 0.8))
+    return say(
+        say(f"On the {share_text(part.coverage)} of rows that it is surest of, "),
+        say("the accuracy of ", name(results.model.name), " is "),
+        number(f"{part.accuracy:.3f} ({results.level} CI {_interval(part)})"),
+        say(", against ", number(f"{whole.accuracy:.3f}"), " on all."),
+    )
+
+
+def _figure(results: Results, found: Abstention, points: Sequence[CoveragePoint]) -> Figure:
+    x, y, low, high = (
+        tuple(getattr(each, field) for each in points)
+        for field in ("coverage", "accuracy", "low", "high")
+    )
+    # The first few rows have a wide band, which would flatten the rest of the curve.
+    aims = [found.certificate.accuracy] if found.certificate else []
+    least = min(*y, *aims, *(end for at, end in zip(x, low, strict=True) if at >= 0.1), 0.99)
+    lines = [Line(results.model.name, x, y)]
+    lines += [Line(f"aim: {percent(aim)}", (0, 1), (aim, aim), "naive") for aim in aims]
+    band = Area(x, tuple(max(each, least) for each in low), high)
+    axes = Axis("Coverage: the share of rows answered", (0, 1)), Axis("Accuracy", (least, 1))
+    plot = Plot("Accuracy by coverage", "higher is better", *axes, (band,), tuple(lines))
+    caption = (
+        f"The shading is a {results.level} confidence interval at each point on its own. To pick "
+        "a point with a guarantee, give --min-accuracy."
+    )
+    return Figure((plot,), say(caption.partition(" To pick")[0] if aims else caption))
+
+
+def _table(results: Results, points: Sequence[CoveragePoint]) -> Table:
+    lines = [
+        Draft(
+            [
+                number(share_text(each.coverage)),
+                number(f"{each.threshold:.6g}"),
+                Cell(number(f"{each.accuracy:.3f}"), number(_interval(each))),
+            ]
+        )
+        for each in points
+    ]
+    columns = [column("Answered"), column("From a confidence of")]
+    columns.append(column("Accuracy", f"{results.level} CI"))
+    note = "Intervals: Wilson's, on the effective size. Strata earn no credit."
+    return table("Accuracy on what is answered", columns, lines, [note])

@@ -1,0 +1,97 @@
+"""Calibration on parts of the rows: exact buckets, classes and slices."""
+
+from collections.abc import Sequence
+
+from howsure._evaluation.record import SystemCalibration
+from howsure._report.document import Block, Cell, Heading, Paragraph
+from howsure._report.lookup import Results, foremost
+from howsure._report.numbers import p_digits, written_points
+from howsure._report.phrases import ADJUSTMENTS, left_to_json, slice_name
+from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
+from howsure._report.text import Text, Words, name, number, say, series, strong
+from howsure.calibration import CalibrationTest
+from howsure.calibration._results import UNPROVEN
+
+_MOST_PARTS = 25
+
+
+def buckets(results: Results, found: SystemCalibration) -> list[Block]:
+    if not found.result.buckets:
+        return []
+    sides = ("Right", "Wrong") if found.result.label is None else ("Positives", "Negatives")
+    columns = [*map(column, ("Score", "Rows", *sides, "Observed", "Gap"))]
+    columns += [column("Check", numeric=False), column("Observed", f"{results.level} CI")]
+    lines = [
+        Draft(
+            [
+                number(str(each.score)),
+                *map(count_cell, (each.rows, each.positives, each.negatives)),
+                number(str(each.observed)),
+                number(str(each.gap)),
+                "matches exactly" if each.matches else "does not match",
+                estimate_cell(each.estimate),
+            ]
+        )
+        for each in found.result.buckets[:_MOST_PARTS]
+    ]
+    weighted = "The observed fractions allow for the weights." * bool(
+        results.evaluation.design.weight
+    )
+    return [
+        table(say("Exact buckets of ", name(found.system)), columns, lines, [UNPROVEN, weighted])
+    ]
+
+
+def by_class(results: Results, found: SystemCalibration) -> list[Block]:
+    parts = [(name(each.label or ""), each) for each in found.result.classes]
+    return _blocks(results, "Class", "classes", parts)
+
+
+def by_slice(results: Results, found: SystemCalibration) -> list[Block]:
+    parts = [(slice_name(each.slice), each.result) for each in found.slices]
+    return _blocks(results, "Slice", "slices", parts)
+
+
+def _blocks(
+    results: Results, title: str, plural: str, parts: Sequence[tuple[Text, CalibrationTest]]
+) -> list[Block]:
+    if not parts:
+        return []
+    flagged = [label for label, test in parts if test.miscalibrated]
+    finding = say(
+        f"None of the {len(parts):,} {plural} is shown to be miscalibrated. The upper limits say "
+        "how much could have been missed."
+    )
+    if flagged:
+        finding = say(
+            f"Miscalibrated on {len(flagged):,} of {len(parts):,} {plural}: ", series(flagged), "."
+        )
+    shown = foremost(
+        parts, _MOST_PARTS, lambda part: -(part[1].debiased.low or 0) + part[1].p_adjusted
+    )
+    columns = [column(title, numeric=False), column("n"), column("ECE", "noise floor")]
+    columns += [column("Debiased ECE", f"{results.level} CI")]
+    columns += [column("Observed minus predicted", "in points"), column("Adjusted p")]
+    lines = [
+        Draft(
+            [
+                label,
+                count_cell(test.n),
+                Cell(number(f"{test.ece:.3f}"), number(f"{test.noise_floor:.3f}")),
+                estimate_cell(test.debiased),
+                estimate_cell(test.excess, written_points(test.excess)),
+                (strong if test.miscalibrated else number)(p_digits(test.p_adjusted)),
+            ]
+        )
+        for label, test in shown
+    ]
+    notes: list[Words] = [
+        f"The p-values are adjusted by {ADJUSTMENTS[results.evaluation.settings.adjust]}.",
+        left_to_json(len(shown), len(parts), plural, "those most clearly miscalibrated"),
+    ]
+    caption = f"Calibration by {title.lower()}"
+    return [
+        Heading(say(f"By {title.lower()}")),
+        Paragraph(finding),
+        table(caption, columns, lines, notes),
+    ]

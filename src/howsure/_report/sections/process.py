@@ -1,0 +1,114 @@
+"""The model against the way that the job is done today, and the two together."""
+
+from howsure._core.wording import counted
+from howsure._evaluation.record import Process
+from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
+from howsure._report.lookup import Results
+from howsure._report.numbers import share_text, written
+from howsure._report.sections import handover
+from howsure._report.sections.comparison_sentences import comparison_sentences
+from howsure._report.sections.comparisons import difference_cell, verdict_cell
+from howsure._report.tables import Draft, column, estimate_cell, table
+from howsure._report.text import Text, capitalised, joined, name, say
+from howsure.process._results import Overlap
+
+
+def section(results: Results) -> Section | None:
+    found = results.evaluation.process
+    if found is None:
+        return None
+    compared = results.comparison(results.primary, results.system(found.system))
+    blocks: list[Block] = [
+        Finding(comparison_sentences(results, [compared] if compared else [])[0]),
+        Paragraph(_basis(results, found)),
+        _side_by_side(results, found),
+    ]
+    if overlap := found.result.overlap:
+        blocks += [
+            Heading(say("Do they make the same errors?")),
+            *_overlap(results, found, overlap),
+        ]
+    return Section("process", "The current process", (*blocks, *handover.blocks(results, found)))
+
+
+def _basis(results: Results, found: Process) -> Text:
+    rows, people, used = found.result.rows, found.result.people, results.evaluation.rows.used
+    parts: list[Text | str] = [
+        f"Both are scored by the same rules, on the same {counted(found.cases, 'row')}."
+    ]
+    if people is not None:
+        parts.append(
+            f"There are {counted(rows, 'judgement')} by {counted(people, 'person', 'people')}, and "
+            "each counts once."
+            + " The intervals allow for both the cases and the people."
+            * (people > 1)
+        )
+    if found.model_elsewhere is not None:
+        parts += [
+            say(f"On the other {used - found.cases:,}, which ", name(found.system), " did not do,"),
+            say(
+                f"the model's {results.primary.title} is ", written(found.model_elsewhere).in_full()
+            ),
+        ]
+        return say(
+            joined(parts),
+            ". Unless the rows were picked at random, the comparison may not hold there.",
+        )
+    return joined(parts)
+
+
+def _side_by_side(results: Results, found: Process) -> Table:
+    current, there = results.system(found.system), {each.metric: each for each in found.model_there}
+    lines = []
+    for metric in results.metrics:
+        if compared := results.comparison(metric, current):
+            cells = [
+                estimate_cell(there.get(metric.name)),
+                estimate_cell(results.estimate(metric, current)),
+            ]
+            title = Cell(say(capitalised(metric.title)), say("difference in points" * metric.share))
+            lines.append(
+                Draft(
+                    [
+                        title,
+                        *cells,
+                        difference_cell(results, compared),
+                        verdict_cell(results, compared),
+                    ]
+                )
+            )
+    for label, field in (("Seconds per item", "seconds"), ("Cost per item", "cost")):
+        pair = [
+            getattr(each, field)
+            for each in (found.result.model_effort, found.result.current_effort)
+        ]
+        if any(pair):
+            spent = [estimate_cell(each) if each else say("not given") for each in pair]
+            lines.append(Draft([label, *spent, "", ""]))
+    columns = [column("Figure", numeric=False), column(name(results.model.name))]
+    columns += [column(name(found.system)), column("Difference"), column("Verdict", numeric=False)]
+    return table(f"On the rows that both did, with {results.level} CIs", columns, lines)
+
+
+def _overlap(results: Results, found: Process, overlap: Overlap) -> list[Block]:
+    model, current = name(results.model.name), name(found.system)
+    mended: Text = say(model, " makes no error on these rows.")
+    if overlap.mended.value is not None:
+        mended = say(
+            say("Of the errors of ", model, ", ", current, " gets a share of "),
+            say(written(overlap.mended).in_full(), " right."),
+        )
+    chance = (
+        f"Both are wrong on {share_text(overlap.both_wrong.value or 0)} of the rows; if their "
+        f"errors were unrelated, that would be {share_text(overlap.by_chance)}."
+    )
+    lines = [
+        Draft(["Both", estimate_cell(overlap.both_wrong)]),
+        Draft([say("Only ", model), estimate_cell(overlap.only_model_wrong)]),
+        Draft([say("Only ", current), estimate_cell(overlap.only_current_wrong)]),
+    ]
+    columns = [
+        column("Who is wrong", numeric=False),
+        column("Share of rows", f"{results.level} CI"),
+    ]
+    return [Paragraph(joined([mended, chance])), table("The overlap of errors", columns, lines)]

@@ -1,0 +1,114 @@
+"""A threshold on confidence, with a guarantee for the accuracy of what is answered.
+
+Thresholds are tested in order, as in Learn then Test (Angelopoulos et al. 2021). Each success
+hands its share of alpha to the next one (Wiens 2003), so that trying many costs little.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+from scipy.special import betainc, ndtri, stdtr
+
+from howsure._core import checks
+from howsure._core.arrays import Floats
+from howsure._core.inference.bands import Ratios
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.options import DesignOptions, Values, inference_from, input_notes
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import percent
+from howsure.abstention._answers import Answers, read_marked
+
+_CANDIDATES = 200
+_MOST_STARTS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """Answers with a confidence from `threshold` up are at least `accuracy` accurate.
+
+    That is so with `confidence_level`, on new rows like these. `coverage` is the share that is
+    answered. Where no threshold can be certified, both are `None` and `reason` says why.
+    """
+
+    accuracy: float
+    confidence_level: float
+    n: int
+    threshold: float | None = None
+    coverage: Estimate | None = None
+    reason: str | None = None
+    warnings: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        aim = f"at least {percent(self.accuracy)} accuracy, with {percent(self.confidence_level)}"
+        lines = [f"No threshold certifies {aim} confidence. {self.reason}"]
+        if self.threshold is not None:
+            lines = [
+                f"Answering from a confidence of {self.threshold:.6g} up gives {aim} confidence.",
+                f"Share answered: {self.coverage}",
+            ]
+        return "\n".join([*lines, *map(str, self.warnings)])
+
+
+def certify(
+    correct: Values, confidence: Values, accuracy: float, **options: Unpack[DesignOptions]
+) -> Certificate:
+    """The threshold that answers the most while it is shown to be this accurate, if one is.
+
+    >>> print(certify([1] * 40, range(40), 0.95))
+    No threshold certifies at least 95% accuracy, with 95% confidence. That takes at least 59
+    independent rows without a mistake, and these are worth 40.
+    """
+    inference, wanted = inference_from(options), checks.share("accuracy", accuracy)
+    right, rows = read_marked(("correct", correct), {"confidence": confidence}, options, "certify")
+    found = certified(Answers(rows.design, right, rows.systems[0].need_values()), wanted, inference)
+    return replace(found, warnings=input_notes(rows))
+
+
+def certified(answers: Answers, wanted: float, inference: Inference) -> Certificate:
+    design, alpha = answers.design, inference.alpha
+    result = Certificate(accuracy=wanted, confidence_level=inference.confidence_level, n=design.n)
+    grid = answers.grid(_CANDIDATES)
+    found = answers.down_to(grid)
+    needed = math.ceil(math.log(alpha) / math.log(wanted))
+    # Where testing starts may depend on the sizes, but not on which answers are right.
+    sizes = found.rows if found.units is None else np.minimum(found.rows, found.units**2)
+    shares, in_hand, best = _shares_of_alpha(sizes, needed), 0.0, None
+    for place, p_value in enumerate(_p_values(found, wanted)):
+        in_hand += shares[place] * alpha
+        best, in_hand = (place, in_hand) if 0 < in_hand >= p_value else (best, 0.0)
+    if best is not None:
+        threshold = float(answers.thresholds[grid[best]])
+        answered = infer([Proportion(design, answers.confidence >= threshold)], inference).estimate
+        return replace(result, threshold=threshold, coverage=answered)
+    worth = float(found.sizes_as_shares().max())
+    reason = "Even the most confident rows hold too many mistakes, or are too few, to show it."
+    if worth < needed:
+        reason = (
+            f"That takes at least {needed:,} independent rows without a mistake, and these are "
+            f"worth {math.floor(worth + 1e-9):,}."
+        )
+    return replace(result, reason=reason)
+
+
+def _shares_of_alpha(sizes: Floats, needed: int) -> Floats:
+    """A run of tests ends at its first failure, so runs start at several sizes."""
+    largest = float(sizes.max())
+    count = int(np.clip(math.log2(max(largest / needed, 1)), 1, _MOST_STARTS))
+    # With a smaller share of alpha, more rows are needed; a third more leaves room for luck.
+    first = min(needed * (1 + math.log(count) / 3) * (1 if count == 1 else 1.3), largest)
+    starts = np.geomspace(first, largest, count + 1)[:-1]
+    places = np.searchsorted(np.maximum.accumulate(sizes), starts * (1 - 1e-9))
+    return np.bincount(places, minlength=len(sizes)) / count
+
+
+def _p_values(found: Ratios, wanted: float) -> Floats:
+    """Of the exact binomial test, on the effective size; few groups widen it as Student's t."""
+    size = found.sizes_as_shares()
+    hits = found.value * size
+    p_values = np.where(hits > 0, betainc(np.maximum(hits, 1e-9), size - hits + 1, wanted), 1.0)
+    if found.units is None:
+        return p_values
+    return np.asarray(stdtr(found.freedom, ndtri(np.clip(p_values, 1e-300, 1 - 1e-16))))

@@ -1,0 +1,218 @@
+"""How well a score tells out-of-scope inputs from those that the system is for."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Floats, Mask
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import dense_ranks
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import Tested, paired_test
+from howsure._core.inference.effective import group_freedom
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.interval import t_for
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.rankings import Auc, AveragePrecision
+from howsure._core.metrics.smooth import Smooth
+from howsure._core.options import DesignOptions, Values, inference_from, input_notes, with_notes
+from howsure._core.results import Comparison, Estimate, Note
+from howsure._core.wording import percent
+from howsure.abstention._answers import read_marked
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detection:
+    """Out of scope is the positive class, and inputs that score above `threshold` are flagged.
+
+    That keeps the share `kept` of in-scope inputs, at least `keep`, and flags the share `caught`
+    of the others. The other way round, catching at least `keep` of those would cost the share
+    `rejected` of in-scope inputs. With `correct`: `accuracy` is on the answered inputs, and `gain`
+    is that minus the accuracy on all. An answer to an out-of-scope input is wrong.
+    """
+
+    auroc: Estimate
+    average_precision: Estimate
+    keep: float
+    threshold: float
+    kept: float
+    caught: Estimate
+    rejected: Estimate
+    accuracy: Estimate | None = None
+    gain: Estimate | None = None
+    warnings: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        keep = percent(self.keep)
+        lines = [
+            f"AUROC: {self.auroc}",
+            f"Out-of-scope inputs caught when {keep} of in-scope ones are kept: {self.caught}",
+            f"In-scope inputs lost when {keep} of out-of-scope ones are caught: {self.rejected}",
+        ]
+        if self.gain is not None:
+            lines.append(f"Gain in accuracy on what is answered, keeping {keep}: {self.gain}")
+        return "\n".join([*lines, *map(str, self.warnings)])
+
+
+def detection(
+    is_ood: Values,
+    ood_score: Values,
+    *,
+    keep: float = 0.95,
+    correct: Values = None,
+    **options: Unpack[DesignOptions],
+) -> Detection:
+    """Assess a score that is higher for inputs that are out of scope. It is never flipped.
+
+    `correct` says whether the system's answer to each row is right.
+
+    >>> result = detection([0] * 20 + [1] * 5, [*range(1, 21), 5.5, 19.5, 25, 26, 27])
+    >>> result.auroc.value, result.caught.value, result.rejected.value
+    (0.84, 0.8, 0.75)
+    """
+    inference, share = inference_from(options), checks.share("keep", keep)
+    columns = {"ood_score": ood_score} | ({} if correct is None else {"correct": correct})
+    outside, rows = read_marked(("is_ood", is_ood), columns, options, "detection")
+    scores, *marks = (each.need_values() for each in rows.systems)
+    if marks and not np.isin(marks[0], (0, 1)).all():
+        raise InputError("correct must be True or False, or 1 or 0, on every row.")
+    right = (marks[0] == 1) & ~outside if marks else None
+    found = detected(Scope(rows.design, outside), scores, share, right, inference)
+    return replace(found, warnings=(*input_notes(rows), *found.warnings))
+
+
+def compare_detectors(
+    is_ood: Values,
+    ood_score: Values,
+    baseline: Values,
+    *,
+    margin: float | None = None,
+    **options: Unpack[DesignOptions],
+) -> Comparison:
+    """The AUROC of one detector minus that of another, on the same rows.
+
+    >>> compare_detectors([0, 0, 1, 1], [1, 2, 3, 4], [1, 3, 2, 4]).difference.value
+    0.25
+    """
+    inference, margin = inference_from(options), checks.margin(margin)
+    columns = {"ood_score": ood_score, "baseline": baseline}
+    outside, rows = read_marked(("is_ood", is_ood), columns, options, "detection")
+    first, second = (each.need_values() for each in rows.systems)
+    tested = contrasted(Scope(rows.design, outside), first, second, inference)
+    tested = replace(tested, difference=with_notes(tested.difference, input_notes(rows)))
+    return tested.judged(tested.p_value, margin)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    design: Design
+    outside: Mask
+
+    def __post_init__(self) -> None:
+        if self.outside.all() or not self.outside.any():
+            which = "Every" if self.outside.all() else "No"
+            raise InputError(
+                f"{which} row is out of scope, and detection needs rows of both kinds."
+            )
+
+
+def contrasted(scope: Scope, first: Floats, second: Floats, inference: Inference) -> Tested:
+    own, other = (Auc(scope.design, scope.outside, dense_ranks(each)) for each in (first, second))
+    return paired_test(own, other, "higher", inference)
+
+
+def detected(
+    scope: Scope, scores: Floats, keep: float, correct: Mask | None, inference: Inference
+) -> Detection:
+    design, outside, ranks = scope.design, scope.outside, dense_ranks(scores)
+    keeping = _Cut.keeping(design, scores, ~outside, keep, inference)
+    catching = _Cut.keeping(design, -scores, outside, keep, inference)
+    auroc = infer([Auc(design, outside, ranks)], inference).estimate
+    notes = []
+    if auroc.high is not None and auroc.high < 0.5:
+        message = (
+            "Out-of-scope inputs score lower than the others. A detector must score them higher: "
+            "for a confidence, give its negative."
+        )
+        notes.append(Note("reversed_scores", message))
+    found = Detection(
+        auroc=auroc,
+        average_precision=infer([AveragePrecision(design, outside, ranks)], inference).estimate,
+        keep=keep,
+        threshold=keeping.value,
+        kept=Proportion(design, ~outside & (scores <= keeping.value), ~outside).value,
+        caught=keeping.of(lambda t: Proportion(design, outside & (scores > t), outside)),
+        rejected=catching.of(lambda t: Proportion(design, ~outside & (-scores <= t), ~outside)),
+        warnings=tuple(notes),
+    )
+    if correct is None:
+        return found
+    return replace(
+        found,
+        accuracy=keeping.of(lambda t: Proportion(design, correct & (scores <= t), scores <= t)),
+        gain=keeping.of(lambda t: _gain(design, correct, scores <= t)),
+    )
+
+
+def _gain(design: Design, correct: Mask, answered: Mask) -> Smooth:
+    before, after = design.mean(correct), Proportion(design, correct & answered, answered).value
+    slopes = answered * (correct - after) / design.total(answered)
+    slopes -= (correct - before) / design.total()
+    unseen = 1 - after, after
+    return Smooth(design, slopes, given=after - before, unseen=unseen, bounds=(-1, 1))
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """A quantile of some rows' scores, with its limits (Woodruff 1952)."""
+
+    value: float
+    limits: tuple[float, float]
+    inference: Inference
+
+    @classmethod
+    def keeping(
+        cls, design: Design, scores: Floats, among: Mask, keep: float, inference: Inference
+    ) -> "_Cut":
+        """The least score at or under which lies the share `keep`. No score is interpolated."""
+        order = np.argsort(scores[among])
+        ordered, mass = scores[among][order], design.weighted(np.ones(design.n))[among][order]
+        below = mass.cumsum() / mass.sum()
+
+        def quantile(share: float) -> float:
+            return float(ordered[min(int(np.searchsorted(below, share - 1e-12)), len(ordered) - 1)])
+
+        value = quantile(keep)
+        share = infer([Proportion(design, among & (scores <= value), among)], inference)
+        if share.interval is None:
+            return cls(value, (float(ordered[0]), math.inf), inference)
+        size = share.interval.effective_n or len(ordered)
+        reach = t_for(inference.alpha, group_freedom(Proportion(design, among, among)))
+        reach = reach * math.sqrt(keep * (1 - keep) / size) + 0.5 / size
+        # With few rows, the true quantile may well lie beyond all that were seen.
+        is_open = keep**size > inference.alpha
+        return cls(
+            value,
+            (quantile(keep - reach), math.inf if is_open else quantile(keep + reach)),
+            inference,
+        )
+
+    def of(self, measure_at: Callable[[float], Measure]) -> Estimate:
+        """A measure at this cut. Its own doubt and that of the cut are squared and added."""
+        found = infer([measure_at(self.value)], self.inference).estimate
+        if found.value is None or found.low is None or found.high is None:
+            return found
+        measures = [measure_at(each) for each in self.limits]
+        moves = [0.0, *(each.value - found.value for each in measures)]
+        least, most = measures[0].bounds
+        return replace(
+            found,
+            low=max(found.value - math.hypot(found.value - found.low, min(moves)), least),
+            high=min(found.value + math.hypot(found.high - found.value, max(moves)), most),
+            method="quantile-mover",
+        )

@@ -1,0 +1,131 @@
+"""Whether a stated 80% comes true 80% of the time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar, Unpack
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Ints, rows_by_code, sums_by
+from howsure._core.data.predictions import Predictions
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.multiplicity import Adjustment, adjusted
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.options import (
+    ScoreOptions,
+    Values,
+    check_names,
+    inference_from,
+    input_notes,
+    predictions_from,
+)
+from howsure.calibration._bins import Binning, Strategy, equal_width
+from howsure.calibration._buckets import FEW_VALUES, buckets_of
+from howsure.calibration._decomposition import split_brier
+from howsure.calibration._ece import binned_error
+from howsure.calibration._forecast import Forecast, answered, class_forecast, forecast_of
+from howsure.calibration._logistic import calibration_line
+from howsure.calibration._results import Bin, Calibration, CalibrationTest
+
+_Test = TypeVar("_Test", bound=CalibrationTest)
+
+HISTOGRAM_BINS = 20
+
+
+def assess(
+    y_true: Values,
+    y_prob: Values,
+    *,
+    bins: int = 10,
+    strategy: Strategy = "uniform",
+    top_label: bool = False,
+    **options: Unpack[ScoreOptions],
+) -> Calibration:
+    """How far probabilities can be taken at their word.
+
+    With a positive class, its probability is assessed. Otherwise, or with `top_label`, it is the
+    confidence in the predicted class. `strategy="quantile"` gives bins of equal mass.
+
+    >>> result = assess([1, 1, 1, 1, 1, 1, 0, 0], [0.75] * 4 + [0.25] * 4)
+    >>> result.ece, round(result.noise_floor, 2), result.miscalibrated
+    (0.25, 0.16, False)
+    """
+    check_names(options, "classes", "calibration", ScoreOptions)
+    binning, inference = Binning.checked(bins, strategy), inference_from(options)
+    predictions = predictions_from("classes", y_true, {"y_prob": y_prob}, options)
+    own = answered(predictions, predictions.systems[0])
+    forecast = forecast_of(own, top_label=checks.flag("top_label", top_label))
+    return replace(
+        assessment(forecast, binning, inference),
+        classes=by_class(own, binning, inference, "holm"),
+        warnings=input_notes(predictions),
+    )
+
+
+def assessment(forecast: Forecast, binning: Binning, inference: Inference) -> Calibration:
+    design, codes = forecast.design, binning.codes(forecast)
+    binned = binned_error(forecast, codes, inference)
+    split = split_brier(forecast, binned.design_effect, inference)
+    intercept, slope = calibration_line(forecast, inference)
+    histogram = sums_by(
+        equal_width(forecast.scores, HISTOGRAM_BINS), design.weights, HISTOGRAM_BINS
+    )
+    has_few = forecast.ranks.max() < FEW_VALUES
+    return Calibration(
+        **vars(binned.test),
+        event=forecast.event,
+        strategy=binning.strategy,
+        bins=tuple(_bins(forecast, codes, binning, inference)),
+        histogram=tuple((histogram / design.total()).tolist()),
+        isotonic=split.curve,
+        intercept=intercept,
+        slope=slope,
+        predicted_total=design.total(forecast.scores),
+        observed_total=design.total(forecast.outcomes),
+        brier=split.brier,
+        miscalibration=split.miscalibration,
+        miscalibration_floor=split.floor,
+        discrimination=split.discrimination,
+        uncertainty=split.uncertainty,
+        decomposition=split.decomposition,
+        buckets=buckets_of(forecast, inference) if has_few else (),
+    )
+
+
+def tested(forecast: Forecast, binning: Binning, inference: Inference) -> CalibrationTest:
+    return binned_error(forecast, binning.codes(forecast), inference).test
+
+
+def as_family(tests: Sequence[_Test], how: Adjustment) -> tuple[_Test, ...]:
+    p_values = adjusted([each.p_value for each in tests], how)
+    return tuple(
+        replace(each, p_adjusted=p or 0.0) for each, p in zip(tests, p_values, strict=True)
+    )
+
+
+def by_class(
+    predictions: Predictions, binning: Binning, inference: Inference, how: Adjustment
+) -> tuple[CalibrationTest, ...]:
+    classes = len(predictions.truth.classes)
+    if predictions.systems[0].probabilities is None or classes <= 2:
+        return ()
+    forecasts = (class_forecast(predictions, code) for code in range(classes))
+    return as_family([tested(each, binning, inference) for each in forecasts], how)
+
+
+def _bins(forecast: Forecast, codes: Ints, binning: Binning, inference: Inference) -> Iterator[Bin]:
+    for code, rows in enumerate(rows_by_code(codes, 0)):
+        if not len(rows):
+            continue
+        part = forecast.take(rows)
+        ends = code / binning.count, (code + 1) / binning.count
+        if binning.strategy == "quantile":
+            ends = float(part.scores.min()), float(part.scores.max())
+        yield Bin(
+            low=ends[0],
+            high=ends[1],
+            share=part.design.total() / forecast.design.total(),
+            mean_score=float(np.clip(part.design.mean(part.scores), 0, 1)),
+            observed=infer([Proportion(part.design, part.outcomes)], inference).estimate,
+        )

@@ -1,0 +1,79 @@
+"""A bucket for each distinct score, in exact fractions."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Unpack
+
+import numpy as np
+
+from howsure._core.arrays import rows_by_code
+from howsure._core.data.fractions import as_fraction
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.options import (
+    ScoreOptions,
+    Values,
+    check_names,
+    inference_from,
+    input_notes,
+    predictions_from,
+    with_notes,
+)
+from howsure.calibration._forecast import Forecast, answered, forecast_of
+from howsure.calibration._results import Bucket
+
+MOST_BUCKETS = 10_000
+# An assessment has buckets where the scores take no more values than this.
+FEW_VALUES = 25
+
+
+def buckets(y_true: Values, scores: Values, **options: Unpack[ScoreOptions]) -> tuple[Bucket, ...]:
+    """One bucket for each distinct score, rising. Scores may be written 3/4 or 0.75.
+
+    >>> print(*buckets([1, 1, 0, 0, 1, 0, 0, 0], ["3/4"] * 4 + [0.25] * 4), sep="\\n")
+    score 1/4: 1 of 4 positive, observed 1/4, gap 0, matches exactly
+    score 3/4: 2 of 4 positive, observed 1/2, gap 1/4, does not match
+    """
+    check_names(options, "classes", "buckets", ScoreOptions)
+    inference = inference_from(options)
+    predictions = predictions_from("classes", y_true, {"scores": scores}, options)
+    forecast = forecast_of(answered(predictions, predictions.systems[0]))
+    if (count := int(forecast.ranks.max()) + 1) > MOST_BUCKETS:
+        raise InputError(
+            f"The scores take {count:,} values, and the limit is {MOST_BUCKETS:,} buckets. Round "
+            "them, or put them in bins with assess."
+        )
+    notes = input_notes(predictions)
+    found = buckets_of(forecast, inference)
+    return tuple(replace(each, estimate=with_notes(each.estimate, notes)) for each in found)
+
+
+def buckets_of(forecast: Forecast, inference: Inference) -> tuple[Bucket, ...]:
+    values = np.empty(int(forecast.ranks.max()) + 1)
+    values[forecast.ranks] = forecast.scores
+    if forecast.source is None or forecast.source.scores is not forecast.scores:
+        values = values.round(15)  # These were computed: 1 - 0.7 is 0.30000000000000004.
+    fractions = [as_fraction(value) for value in values.tolist()]
+    scores = sorted(set(fractions))
+    position = {score: index for index, score in enumerate(scores)}
+    codes = np.array([position[each] for each in fractions])[forecast.ranks]
+    found = []
+    for score, rows in zip(scores, rows_by_code(codes, 0), strict=True):
+        share = Proportion(forecast.design.take(rows), forecast.outcomes[rows])
+        positives = int(np.count_nonzero(share.hits))
+        observed = Fraction(positives, len(rows))
+        if share.design.weights is not None:
+            observed = Fraction(share.value).limit_denominator(10**6)
+        bucket = Bucket(
+            score=score,
+            rows=len(rows),
+            positives=positives,
+            negatives=len(rows) - positives,
+            observed=observed,
+            gap=abs(score - observed),
+            matches=score == observed,
+            estimate=infer([share], inference).estimate,
+        )
+        found.append(bucket)
+    return tuple(found)

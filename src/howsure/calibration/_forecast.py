@@ -1,0 +1,109 @@
+"""Probabilities of one event, with whether it happened: what calibration is a property of."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask, dot
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Predictions, dense_ranks
+from howsure._core.errors import InputError
+
+Event = Literal["class", "top-label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """The event is that a row is of the class `label`, or that the system's answer is right."""
+
+    design: Design
+    scores: Floats
+    outcomes: Mask
+    label: str | None = None
+    # The output, where its scores are these on another scale: it may have sorted them already.
+    source: Output | None = None
+
+    @property
+    def event(self) -> Event:
+        return "top-label" if self.label is None else "class"
+
+    def take(self, rows: Ints) -> Self:
+        parts = self.design.take(rows), self.scores[rows], self.outcomes[rows]
+        return replace(self, design=parts[0], scores=parts[1], outcomes=parts[2], source=None)
+
+    @cached_property
+    def ranks(self) -> Ints:
+        if self.source is not None and self.source.scores is self.scores:
+            return self.source.ranks
+        return dense_ranks(self.scores)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return np.asarray(self.outcomes - self.scores)
+
+    @cached_property
+    def logits(self) -> Floats:
+        if self.source is not None and self.source.scores_are_logits:
+            return self.source.need_scores()
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.scores / (1 - self.scores)))
+
+    @cached_property
+    def typical_weights(self) -> tuple[float, float]:
+        """The weight that a new row would have, if the event did not happen and if it did."""
+        weights = self.design.weights
+        if weights is None:
+            return 1.0, 1.0
+        sides = [weights * side for side in (~self.outcomes, self.outcomes)]
+        without, within = (own if own.any() else weights for own in sides)
+        return dot(without, without) / without.sum(), dot(within, within) / within.sum()
+
+    def noise(self, chances: Floats) -> Floats:
+        """Each row's share of the variance of a weighted count, were these the true chances.
+
+        Weights may depend on the outcome, as when rare positives were oversampled.
+        """
+        spread = chances * (1 - chances)
+        if self.design.weights is None:
+            return spread
+        without, within = self.typical_weights
+        return np.asarray(self.design.weights * spread * (within + chances * (without - within)))
+
+
+def gives_forecast(output: Output) -> bool:
+    """Labels of 0 and 1 can stand in for probabilities in a metric, but claim no confidence."""
+    return output.confidence is not None or (
+        output.has("probabilities") and not output.gives_labels
+    )
+
+
+def answered(predictions: Predictions, output: Output) -> Predictions:
+    """One system, on the rows where it made a claim: the others say nothing of its calibration."""
+    alone = replace(predictions, systems=(output,))
+    if output.absent is None or not output.unanswered:
+        return alone
+    if output.absent.all():
+        raise InputError(f"{output.name} has no prediction for any row.")
+    return alone.take(np.flatnonzero(~output.absent))
+
+
+def forecast_of(predictions: Predictions, *, top_label: bool = False) -> Forecast:
+    """Of the positive class where there is one, and otherwise of the system's own answer."""
+    truth, design, (output,) = predictions.truth, predictions.design, predictions.systems
+    if output.confidence is None:
+        output.need_probabilities()
+    if top_label or truth.positive is None or output.probabilities is None:
+        right = output.need_decisions() == truth.codes
+        return Forecast(design, output.confidence_in_decisions(truth), right)
+    if output.probabilities.ndim > 1:
+        return class_forecast(predictions, truth.positive)
+    name = truth.classes.names[truth.positive]
+    return Forecast(design, output.probabilities, truth.is_positive, name, output)
+
+
+def class_forecast(predictions: Predictions, code: int) -> Forecast:
+    truth, (output,) = predictions.truth, predictions.systems
+    scores = np.ascontiguousarray(output.need_probabilities()[:, code])
+    return Forecast(predictions.design, scores, truth.codes == code, truth.classes.names[code])

@@ -1,0 +1,102 @@
+"""Prediction intervals of a regression: how often they hold the truth, and how wide they are."""
+
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Floats
+from howsure._core.data.design import Design
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.options import (
+    DesignOptions,
+    Values,
+    check_names,
+    inference_from,
+    input_notes,
+    predictions_from,
+)
+from howsure._core.results import Estimate, Note
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntervalCoverage:
+    """The shares of true values inside, `below` and `above` their intervals, and the mean width.
+
+    `p_value` tests the `claimed` coverage, where one was given.
+    """
+
+    coverage: Estimate
+    width: Estimate
+    below: Estimate
+    above: Estimate
+    claimed: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    warnings: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        lines = [f"Coverage: {self.coverage}", f"Mean width: {self.width}"]
+        return "\n".join([*lines, *map(str, self.warnings)])
+
+
+def intervals(
+    y_true: Values,
+    low: Values,
+    high: Values,
+    *,
+    level: float | None = None,
+    **options: Unpack[DesignOptions],
+) -> IntervalCoverage:
+    """How prediction intervals do. Both ends count as inside; `level` is the coverage they claim.
+
+    >>> intervals([1, 5, 9, 4], [0, 5, 2, 3], [2, 8, 6, 6]).coverage.value
+    0.75
+    """
+    check_names(options, "quantity", "prediction intervals", DesignOptions)
+    inference = inference_from(options)
+    claimed = None if level is None else checks.share("level", level)
+    predictions = predictions_from("quantity", y_true, {"low": low, "high": high}, options)
+    lows, highs = (each.need_values() for each in predictions.systems)
+    notes = crossing_notes(lows, highs)
+    found = covered(predictions.truth.values, (lows, highs), predictions.design, claimed, inference)
+    return replace(found, warnings=(*input_notes(predictions), *notes))
+
+
+def crossing_notes(lows: Floats, highs: Floats) -> tuple[Note, ...]:
+    """Two quantile models may cross now and then. Where they mostly do, they were swapped."""
+    crossed = int(np.count_nonzero(lows > highs))
+    found = f"The lower end is above the upper one on {crossed:,} of {len(lows):,} rows."
+    if 2 * crossed > len(lows):
+        raise InputError(f"{found} Give the lower end first.")
+    message = f"{found} Those intervals count as empty, and so as misses."
+    return (Note("crossed_intervals", message),) if crossed else ()
+
+
+def covered(
+    truth: Floats,
+    ends: tuple[Floats, Floats],
+    design: Design,
+    claimed: float | None,
+    inference: Inference,
+) -> IntervalCoverage:
+    below = truth < ends[0]
+    above = ~below & (truth > ends[1])
+    inside = infer([Proportion(design, ~(below | above))], inference)
+    widths = Mean(design, np.maximum(ends[1] - ends[0], 0), bounds=FROM_ZERO)
+    p_value = None
+    if claimed is not None and inside.interval is not None:
+        p_value = inside.interval.less(claimed).p_value()
+    return IntervalCoverage(
+        coverage=inside.estimate,
+        width=infer([widths], inference).estimate,
+        below=infer([Proportion(design, below)], inference).estimate,
+        above=infer([Proportion(design, above)], inference).estimate,
+        claimed=claimed,
+        p_value=p_value,
+        p_adjusted=p_value,
+    )

@@ -1,0 +1,138 @@
+"""What a calibrator gains, judged on rows that it was not fitted on."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from howsure._core.arrays import Floats
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.multiplicity import adjusted
+from howsure._core.metrics import metric
+from howsure._core.results import Comparison, Estimate
+from howsure.calibration._assess import tested
+from howsure.calibration._bins import Binning
+from howsure.calibration._calibrators import CALIBRATORS, TemperatureScaling, recalibrated
+from howsure.calibration._forecast import forecast_of
+from howsure.calibration._maps import NoOptimum
+from howsure.calibration._results import CalibrationTest
+
+FOLDS = 5
+_METRICS = ("brier", "log_loss", "roc_auc")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """`comparison` is after minus before."""
+
+    metric: str
+    title: str
+    before: Estimate
+    after: Estimate
+    comparison: Comparison
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recalibration:
+    """Before and after. Where the fit has no finite optimum, there is only the `reason`.
+
+    A cross-fitted `temperature` is that of all the rows, as `howsure calibrate` would save it.
+    """
+
+    system: str
+    title: str
+    fitted_on: Literal["validation", "cross-fitting"]
+    rows_fitted: int
+    temperature: float | None = None
+    before: CalibrationTest | None = None
+    after: CalibrationTest | None = None
+    changes: tuple[Change, ...] = ()
+    reason: str | None = None
+
+
+def recalibration(
+    method: str,
+    test: Predictions,
+    validation: Predictions | None,
+    binning: Binning,
+    inference: Inference,
+) -> Recalibration:
+    """Both hold one system, on the rows that it answered."""
+    (output,), kind = test.systems, CALIBRATORS[method]
+    result = Recalibration(
+        system=output.name,
+        title=kind._title,
+        fitted_on="cross-fitting" if validation is None else "validation",
+        rows_fitted=(validation or test).design.n,
+    )
+    try:
+        whole = kind(output.scores_are_logits)._fit_to(validation or test)
+        if validation is None:
+            probabilities = _cross_fitted(method, test, inference)
+        else:
+            probabilities = recalibrated(whole, test)
+    except NoOptimum as fault:
+        return replace(result, reason=str(fault))
+    after = replace(test, systems=(_with_probabilities(test, probabilities),))
+    return replace(
+        result,
+        temperature=whole.temperature_ if isinstance(whole, TemperatureScaling) else None,
+        before=tested(forecast_of(test), binning, inference),
+        after=tested(forecast_of(after), binning, inference),
+        changes=_changes(test, after.systems[0], inference),
+    )
+
+
+def _cross_fitted(method: str, predictions: Predictions, inference: Inference) -> Floats:
+    """Each fold is calibrated by a fit on the others. Groups and blocks of time stay whole."""
+    design, output = predictions.design, predictions.systems[0]
+    units = np.arange(design.n) if design.groups is None else design.groups
+    present, position = np.unique(units, return_inverse=True)
+    if len(present) < 2:
+        raise InputError(
+            f"Cross-fitting needs more than one {design.unit_name}. Give validation rows instead."
+        )
+    folds = (inference.randomness.generator().permutation(len(present)) % FOLDS)[position]
+    parts, rows = [], []
+    for fold in np.unique(folds):
+        calibrator = CALIBRATORS[method](output.scores_are_logits)
+        calibrator._fit_to(predictions.take(np.flatnonzero(folds != fold)))
+        rows.append(np.flatnonzero(folds == fold))
+        parts.append(recalibrated(calibrator, predictions.take(rows[-1])))
+    return np.asarray(np.concatenate(parts)[np.argsort(np.concatenate(rows))])
+
+
+def _with_probabilities(predictions: Predictions, probabilities: Floats) -> Output:
+    truth, output = predictions.truth, predictions.systems[0]
+    if probabilities.ndim == 1 and truth.positive is None:
+        probabilities = np.column_stack([1 - probabilities, probabilities])
+    decisions = output.decisions if probabilities.ndim == 1 else probabilities.argmax(axis=1)
+    return Output(
+        output.name, decisions=decisions, scores=probabilities, probabilities=probabilities
+    )
+
+
+def _changes(test: Predictions, after: Output, inference: Inference) -> tuple[Change, ...]:
+    metrics = [metric(name) for name in _METRICS]
+    pairs = [
+        [each._over(test.truth, output, test.design) for output in (after, test.systems[0])]
+        for each in metrics
+    ]
+    tests = [
+        paired_test(new, old, each.direction, inference)
+        for each, (new, old) in zip(metrics, pairs, strict=True)
+    ]
+    p_values = adjusted([each.p_value for each in tests], "holm")
+    return tuple(
+        Change(
+            metric=each.name,
+            title=each.title,
+            before=infer([old], inference).estimate,
+            after=infer([new], inference).estimate,
+            comparison=found.judged(p, None),
+        )
+        for each, (new, old), found, p in zip(metrics, pairs, tests, p_values, strict=True)
+    )

@@ -1,0 +1,125 @@
+"""The model against the way that the job is done today."""
+
+import numbers
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.data.array_column import ArrayColumn
+from howsure._core.data.assemble import assemble
+from howsure._core.data.column import Column
+from howsure._core.data.labels import categories
+from howsure._core.data.predictions import Predictions
+from howsure._core.data.roles import Roles
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import infer
+from howsure._core.metrics import MetricLike, resolve
+from howsure._core.metrics.means import mean_score
+from howsure._core.options import (
+    Options,
+    Values,
+    check_names,
+    direction_from,
+    inference_from,
+    input_notes,
+    roles_from,
+)
+from howsure.process._effort import Amount, Spending, amount
+from howsure.process._results import ProcessComparison
+from howsure.process._teamwork import teamwork
+
+
+def compare(
+    metric: MetricLike,
+    y_true: Values,
+    y_pred: Values,
+    current: Values,
+    *,
+    raters: Values = None,
+    current_threshold: float | None = None,
+    confidence: Values = None,
+    seconds: Values = None,
+    cost: Values = None,
+    model_seconds: Values = None,
+    model_cost: Values = None,
+    margin: float | None = None,
+    **options: Unpack[Options],
+) -> ProcessComparison:
+    """Score both by one metric, on the rows that `current` has a value for.
+
+    With several people to a case, give a row for each judgement, the cases as `ids` and the people
+    as `raters`. A time or cost is a number or a column. `confidence` orders the rows for handing
+    over, in place of the model's scores. For ready-made scores, give `"mean"` and `y_true=None`.
+
+    >>> result = compare("accuracy", [1, 0, 1, 0], [0.9, 0.2, 0.4, 0.1], [1, 1, 1, None])
+    >>> result.rows, result.comparison.difference.value, result.overlap.mended.value
+    (3, 0.0, 1.0)
+    """
+    inference, margin = inference_from(options), checks.margin(margin)
+    chosen = resolve(metric, direction_from(options), checks.bounds(options.get("bounds")))
+    check_names(options, chosen._kind, chosen.name)
+    if (chosen._kind == "scores") != (y_true is None):
+        raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
+    given = dict(options)
+    if raters is not None and given.get("ids") is not None:
+        cases = given.pop("ids")
+        given["groups"] = cases if given.get("groups") is None else given["groups"]
+    roles, order = roles_from(chosen._kind, y_true, {"y_pred": y_pred, "current": current}, given)
+    people, sureness = _column(raters, "raters", roles), _column(confidence, "confidence", roles)
+    cut = (
+        None if current_threshold is None else checks.number("current_threshold", current_threshold)
+    )
+    roles = replace(
+        roles,
+        systems=[roles.systems[0], replace(roles.systems[1], threshold=cut, is_current=True)],
+        sampling=replace(roles.sampling, rater=people),
+        extras=[] if sureness is None else [(sureness, "confidence")],
+    )
+    judged = assemble(roles, order)
+    if chosen._kind == "scores":
+        chosen = mean_score(direction_from(options), roles.bounds, judged.systems)
+    model, other = (chosen._over(judged.truth, each, judged.design) for each in judged.systems)
+    checks.margin_fits(margin, chosen.title, model.bounds)
+    tested = paired_test(model, other, chosen.direction, inference)
+
+    def spent(name: str, values: Values) -> Amount | None:
+        is_one = isinstance(values, numbers.Real)
+        return amount(name, float(values) if is_one else _column(values, name, roles), judged.rows)
+
+    together = teamwork(
+        judged,
+        chosen,
+        None if sureness is None else sureness.numbers()[judged.rows],
+        (
+            Spending(spent("model_seconds", model_seconds), spent("model_cost", model_cost)),
+            Spending(spent("seconds", seconds), spent("cost", cost)),
+        ),
+        None if people is None else people_in(people, judged),
+        replace(inference, strict=False),
+    )
+    return ProcessComparison(
+        **vars(together),
+        model=infer([model], replace(inference, strict=False)).estimate,
+        current=infer([other], replace(inference, strict=False)).estimate,
+        comparison=tested.judged(tested.p_value, margin),
+        warnings=input_notes(judged),
+    )
+
+
+def people_in(raters: Column, judged: Predictions) -> int:
+    return len(np.unique(categories(raters)[0].codes[judged.rows]))
+
+
+def _column(values: Values, name: str, roles: Roles) -> Column | None:
+    if values is None:
+        return None
+    column, rows = ArrayColumn(values, name), len(roles.systems[0].columns[0])
+    if len(column) != rows:
+        raise InputError(
+            f"Every argument needs one value for each row, but y_pred has {rows:,} and {name} has "
+            f"{len(column):,}."
+        )
+    return column

@@ -1,0 +1,131 @@
+"""Where the model and the current process go wrong, and what they achieve together."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Mask, sums_by
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.unanswered import is_zero_one
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.multiplicity import adjusted
+from howsure._core.metrics import CATALOGUE, Metric
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Estimate
+from howsure.process._effort import Spending
+from howsure.process._results import Handover, Overlap, Teamwork
+
+# The shares of the rows that are handed over, as nearly as ties allow.
+WORKLOADS = np.arange(1, 10) / 10
+
+
+def teamwork(
+    judged: Predictions,
+    metric: Metric,
+    confidence: Floats | None,
+    spending: tuple[Spending, Spending],
+    people: int | None,
+    inference: Inference,
+) -> Teamwork:
+    """`judged` has the model and then the current process, on the rows that both did."""
+    design, (model, current) = judged.design, judged.systems
+    right = _right(judged, metric)
+    found = Teamwork(
+        rows=design.n,
+        people=people,
+        model_effort=spending[0].per_item(design, inference),
+        current_effort=spending[1].per_item(design, inference),
+        overlap=right and _overlap(design, *right, inference),
+        handover_metric=None,
+        alone=None,
+        handover=(),
+    )
+    decides = model.has("decisions") and current.has("decisions")
+    if confidence is None and decides and (model.confidence is not None or not model.gives_labels):
+        confidence = model.confidence_in_decisions(judged.truth)
+    if confidence is None or not (decides or (model.values is not None and metric.direction)):
+        return found
+    if decides and metric._needs != "decisions":
+        metric = CATALOGUE["accuracy"]
+    alone = [metric._over(judged.truth, each, design) for each in (model, current)]
+    return replace(
+        found,
+        handover_metric=metric.name,
+        alone=(infer(alone[:1], inference).estimate, infer(alone[1:], inference).estimate),
+        handover=_handover(judged, metric, alone, confidence, spending, inference),
+    )
+
+
+def _right(judged: Predictions, metric: Metric) -> tuple[Mask, Mask] | None:
+    model, current = judged.systems
+    if model.decisions is not None and current.decisions is not None:
+        return model.decisions == judged.truth.codes, current.decisions == judged.truth.codes
+    if judged.truth.kind != "scores" or not all(
+        is_zero_one(s.need_values()) for s in judged.systems
+    ):
+        return None
+    good = 0 if metric.direction == "lower" else 1
+    return model.need_values() == good, current.need_values() == good
+
+
+def _overlap(design: Design, model: Mask, current: Mask, inference: Inference) -> Overlap:
+    def share(rows: Mask, among: Mask | None = None) -> Estimate:
+        measure = Proportion(design, rows, among, if_empty="The model makes no error.")
+        return infer([measure], inference).estimate
+
+    return Overlap(
+        both_wrong=share(~model & ~current),
+        only_model_wrong=share(~model & current),
+        only_current_wrong=share(model & ~current),
+        by_chance=design.mean(~model) * design.mean(~current),
+        mended=share(~model & current, ~model),
+    )
+
+
+def _handover(
+    judged: Predictions,
+    metric: Metric,
+    alone: list[Measure],
+    confidence: Floats,
+    spending: tuple[Spending, Spending],
+    inference: Inference,
+) -> tuple[Handover, ...]:
+    design, thresholds = judged.design, _thresholds(judged.design, confidence)
+    handed = [confidence < threshold for threshold in thresholds]
+    pairs = [metric._over(judged.truth, _together(*judged.systems, rows=r), design) for r in handed]
+    versus = []
+    for single in alone:
+        tests = [paired_test(pair, single, metric.direction, inference) for pair in pairs]
+        p_values = adjusted([each.p_value for each in tests], "holm")
+        versus.append([each.judged(p, None) for each, p in zip(tests, p_values, strict=True)])
+    return tuple(
+        Handover(
+            workload=design.mean(rows),
+            threshold=threshold,
+            quality=infer([pair], inference).estimate,
+            versus_model=versus_model,
+            versus_current=versus_current,
+            effort=spending[0].with_help(spending[1], rows).per_item(design, inference),
+        )
+        for threshold, rows, pair, versus_model, versus_current in zip(
+            thresholds, handed, pairs, *versus, strict=True
+        )
+    )
+
+
+def _thresholds(design: Design, confidence: Floats) -> list[float]:
+    """They depend on the confidences alone, so no outcome has a say in them."""
+    distinct, ranks = np.unique(confidence, return_inverse=True)
+    under = sums_by(ranks, design.weights).cumsum()[:-1] / design.total()
+    nearest = {int(np.abs(under - each).argmin()) for each in WORKLOADS} if len(under) else set()
+    return [float(distinct[place + 1]) for place in sorted(nearest)]
+
+
+def _together(*systems: Output, rows: Mask) -> Output:
+    model, current = systems
+    if model.decisions is None:
+        return Output("both", values=np.where(rows, current.need_values(), model.need_values()))
+    return Output("both", decisions=np.where(rows, current.need_decisions(), model.decisions))
