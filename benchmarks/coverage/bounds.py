@@ -17,21 +17,23 @@ MOST_FALSE_ALARMS = 0.065
 MOST_WIDTH_RATIO = 1.15
 
 INTERVALS = ("estimate", "difference")
+# An interval of a topic, such as the calibration slope's.
+FIGURE = "figure"
 
 
 def misses(row: Row) -> bool:
     if row.level != 0.95:
         return False
-    if row.question in ("null", "no weak slice"):
+    if row.question in ("null", "no weak slice", "false alarm"):
         return row.rejected > MOST_FALSE_ALARMS
-    return row.question in INTERVALS and row.covered < LEAST_COVERAGE
+    return row.question in (*INTERVALS, FIGURE) and row.covered < LEAST_COVERAGE
 
 
 def by_metric_and_design(rows: Sequence[Row]) -> dict[tuple[str, str, str], list[float]]:
     """The default's coverages at 95%, by question, metric and design."""
     coverages = defaultdict(list)
     for row in rows:
-        if row.method == "auto" and row.level == 0.95 and row.question in INTERVALS:
+        if row.method == "auto" and row.level == 0.95 and row.question in (*INTERVALS, FIGURE):
             coverages[row.question, row.metric, row.design].append(row.covered)
     return coverages
 
@@ -52,7 +54,9 @@ def shortfalls(rows: Sequence[Row]) -> Iterator[tuple[str, str, str]]:
     for row in rows:
         if row.method == "auto" and misses(row):
             where = f"{row.scenario} ({row.sets:,} test sets)"
-            if row.question in INTERVALS:
+            if row.question == FIGURE:
+                yield row.metric, where, f"covers {row.covered:.1%}"
+            elif row.question in INTERVALS:
                 unwarned = f"{row.unwarned_misses:.1%} miss without a warning"
                 yield (
                     f"`{row.metric}` {row.question}",

@@ -25,6 +25,10 @@ class _Population:
         return self.name
 
     @property
+    def is_calibrated(self) -> bool:
+        return self.name.startswith("calibrated")
+
+    @property
     def options(self) -> dict[str, object]:
         return {}
 
@@ -114,6 +118,8 @@ class Scores(_Population):
 
     cuts: tuple[float, ...]
     handicap: float
+    # Under 1, the twin's costs have the same mean but are less spread and less skewed.
+    twin_spread: float = 1.0
 
     @property
     def options(self) -> dict[str, object]:
@@ -123,6 +129,7 @@ class Scores(_Population):
         errors = self.errors(latents)
         errors[1] = errors[1] + self.handicap
         if not self.cuts:
+            errors[2] = self.twin_spread * errors[2] + (1 - self.twin_spread**2) / 2
             return None, [np.exp(error) for error in errors]
         top = 1 if len(self.cuts) == 1 else len(self.cuts) + 1
         return None, [top - np.searchsorted(ndtri(self.cuts), error) * 1.0 for error in errors]

@@ -1,9 +1,11 @@
 """Run the cells that are not on disk, and write the docs' tables."""
 
 import argparse
+import math
 import os
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import asdict
@@ -12,13 +14,14 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.coverage import store
-from benchmarks.coverage.bounds import MOST_WIDTH_RATIO, SETS, SETS_AFTER_A_MISS, misses
+from benchmarks.coverage.bounds import SETS, SETS_AFTER_A_MISS, misses
 from benchmarks.coverage.designs import Independent
 from benchmarks.coverage.scenarios import Scenario, cells_for, scenarios
-from benchmarks.coverage.simulate import Cell, simulate
+from benchmarks.coverage.simulate import Cell, probe, simulate
 from benchmarks.coverage.slices import SLICE_CASES, flagged_share
-from benchmarks.coverage.store import Row
+from benchmarks.coverage.store import Key, Row
 from benchmarks.coverage.tables import write_tables
+from benchmarks.coverage.topic_cells import TOPIC_CASES, findings, name_of, probe_of, simulate_topic
 
 RESULTS = Path(__file__).with_name("results.csv")
 PEERS = ("wald", "bootstrap")
@@ -29,10 +32,9 @@ NAMED_TESTS = {
     "permutation": "brier",
     "bca": "brier",
 }
-_NEARLY_TOO_WIDE = MOST_WIDTH_RATIO - 0.01
 
 Job = Callable[[], list[Row]]
-Done = dict[tuple[str, float, str, str, str], Row]
+Done = dict[Key, Row]
 
 
 def main() -> None:
@@ -42,12 +44,11 @@ def main() -> None:
         metavar="REGEX",
         help="forget cells whose 'task design scenario metric question method' matches",
     )
-    parser.add_argument(
-        "--peer-sets", type=int, default=SETS, help="test sets for textbook methods"
-    )
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
     done = store.read(RESULTS)
+    for key in list(out_of_date(done)):
+        del done[key]
     if arguments.again:
         done = {
             key: row
@@ -58,7 +59,7 @@ def main() -> None:
         }
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
-        for stage in (_defaults, _slices, partial(_peers, sets=arguments.peer_sets), _reruns):
+        for stage in (_defaults, _slices, _topics, _peers, _reruns):
             futures = [pool.submit(job) for job in stage(done)]
             for count, future in enumerate(as_completed(futures), start=1):
                 done |= {row.key: row for row in future.result()}
@@ -72,7 +73,7 @@ def _defaults(done: Done) -> Iterator[Job]:
         yield from _jobs(scenario, [Cell(*cell) for cell in cells_for(scenario)], SETS, done)
 
 
-def _peers(done: Done, sets: int) -> Iterator[Job]:
+def _peers(done: Done) -> Iterator[Job]:
     for scenario in scenarios():
         if scenario.level != 0.95:
             continue
@@ -88,7 +89,7 @@ def _peers(done: Done, sets: int) -> Iterator[Job]:
             tests = [Cell(m, q, method) for m, method in named for q in ("difference", "null")]
             yield from _jobs(scenario, tests, SETS, done)
             cells = [cell for cell in cells if cell not in tests]
-        yield from _jobs(scenario, cells, sets, done)
+        yield from _jobs(scenario, cells, SETS, done)
 
 
 def _reruns(done: Done) -> Iterator[Job]:
@@ -97,22 +98,47 @@ def _reruns(done: Done) -> Iterator[Job]:
         cells = [Cell(*cell) for cell in cells_for(scenario)]
         missed = [cell for cell in cells if misses(done[_key(scenario, cell)])]
         yield from _jobs(scenario, missed, SETS_AFTER_A_MISS, done)
-        if scenario.design != Independent(1000):
-            continue
-        # Where ours is too wide, it matters just how often the percentile bootstrap covers.
-        peers = {c: Cell(c.metric, c.question, "bootstrap") for c in cells if c.question != "null"}
-        widths = {cell: done[_key(scenario, cell)].width for pair in peers.items() for cell in pair}
-        narrower = [
-            peer for own, peer in peers.items() if widths[own] > _NEARLY_TOO_WIDE * widths[peer]
-        ]
-        yield from _jobs(scenario, narrower, SETS, done)
+    for place, (study, scenario) in enumerate(TOPIC_CASES):
+        own = [row for row in done.values() if row.scenario == name_of(study, scenario)]
+        if any(misses(row) and row.sets < SETS_AFTER_A_MISS for row in own):
+            yield partial(simulate_topic, place, SETS_AFTER_A_MISS)
+    for scenario, metric in SLICE_CASES:
+        row = done[_key(scenario, Cell(metric, "no weak slice"))]
+        if misses(row) and row.sets < SETS_AFTER_A_MISS:
+            yield partial(_run_slices, scenario, metric, row.question, SETS_AFTER_A_MISS)
 
 
 def _slices(done: Done) -> Iterator[Job]:
     for scenario, metric in SLICE_CASES:
         for question in ("no weak slice", "a weak slice"):
-            if (str(scenario), scenario.level, metric, question, "auto") not in done:
-                yield partial(_run_slices, scenario, metric, question)
+            if _key(scenario, Cell(metric, question)) not in done:
+                yield partial(_run_slices, scenario, metric, question, SETS)
+
+
+def _topics(done: Done) -> Iterator[Job]:
+    finished = {row.scenario for row in done.values()}
+    for place, case in enumerate(TOPIC_CASES):
+        if name_of(*case) not in finished:
+            yield partial(simulate_topic, place, SETS)
+
+
+def out_of_date(done: Done, rows_of_truth: int = 2**12) -> Iterator[Key]:
+    """Cells whose scenario is gone, or whose method now gives other intervals than it did."""
+    by_scenario = defaultdict(list)
+    for row in done.values():
+        if "slice" not in row.question:
+            by_scenario[row.scenario, row.level].append(row)
+    fresh = {}
+    for scenario in scenarios():
+        rows = by_scenario[str(scenario), scenario.level]
+        marks = probe(scenario, [Cell(row.metric, row.question, row.method) for row in rows])
+        fresh |= {row.key: mark for row, mark in zip(rows, marks, strict=True)}
+    for study, scenario in TOPIC_CASES:
+        mark = probe_of(findings(study, scenario, 1, rows_of_truth)[0])
+        fresh |= {row.key: mark for row in by_scenario[name_of(study, scenario), scenario.level]}
+    for row in (row for rows in by_scenario.values() for row in rows):
+        if not math.isclose(row.probe, fresh.get(row.key, math.nan), rel_tol=1e-3, abs_tol=1e-9):
+            yield row.key
 
 
 def _jobs(scenario: Scenario, cells: list[Cell], sets: int, done: Done) -> Iterator[Job]:
@@ -121,7 +147,7 @@ def _jobs(scenario: Scenario, cells: list[Cell], sets: int, done: Done) -> Itera
         yield partial(_run, scenario, wanted, sets)
 
 
-def _key(scenario: Scenario, cell: Cell) -> tuple[str, float, str, str, str]:
+def _key(scenario: Scenario, cell: Cell) -> Key:
     return str(scenario), scenario.level, cell.metric, cell.question, cell.method
 
 
@@ -136,6 +162,6 @@ def _run(scenario: Scenario, cells: list[Cell], sets: int) -> list[Row]:
     ]
 
 
-def _run_slices(scenario: Scenario, metric: str, question: str) -> list[Row]:
-    share = flagged_share(scenario, metric, SETS, planted=question == "a weak slice")
-    return [_row(scenario, Cell(metric, question), sets=SETS, rejected=share)]
+def _run_slices(scenario: Scenario, metric: str, question: str, sets: int) -> list[Row]:
+    share = flagged_share(scenario, metric, sets, planted=question == "a weak slice")
+    return [_row(scenario, Cell(metric, question), sets=sets, rejected=share)]

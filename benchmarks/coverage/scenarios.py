@@ -110,6 +110,12 @@ FRESH = (
         Regression("large t(5) errors", "t5", (1.5, 1.6), likeness=0.9), Series(600, 0.8, 0.6)
     ),
     Scenario(Scores("ratings 1-7", (0.55, 0.8, 0.9, 0.95, 0.98, 0.99), 0.1), Groups(25, 4, 0.5)),
+    Scenario(Scores("costs, twin of half the spread", (), 0.3, twin_spread=0.5), Independent(150)),
+    Scenario(Scores("costs, twin of less spread", (), 0.3, twin_spread=0.7), Groups(40, 8, 0.2)),
+    Scenario(
+        Binary("25% positives, unlike systems", 0.25, (0.88, 0.86), positive_sd=1.3, likeness=0.2),
+        Groups(35, 6, 0.45, spread=1.0, link=0.3),
+    ),
 )
 
 

@@ -4,10 +4,13 @@ import csv
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+# Scenario, level, metric, question and method.
+Key = tuple[str, float, str, str, str]
+
 
 @dataclass(frozen=True)
 class Row:
-    """One cell. For a slice test, only `sets`, `rejected` and `probe` have a meaning."""
+    """One cell. For a slice test, only `sets` and `rejected` have a meaning."""
 
     task: str
     design: str
@@ -25,11 +28,11 @@ class Row:
     probe: float = 0.0
 
     @property
-    def key(self) -> tuple[str, float, str, str, str]:
+    def key(self) -> Key:
         return self.scenario, self.level, self.metric, self.question, self.method
 
 
-def read(path: Path) -> dict[tuple[str, float, str, str, str], Row]:
+def read(path: Path) -> dict[Key, Row]:
     if not path.exists():
         return {}
     with path.open(newline="", encoding="utf-8") as file:

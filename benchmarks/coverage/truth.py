@@ -63,9 +63,13 @@ REFERENCES: dict[str, Callable[..., float]] = {
 
 
 @lru_cache(1)
+def large_latents(rows: int) -> np.ndarray:
+    return norm.ppf(qmc.Sobol(LATENTS, seed=1, bits=52).random(rows))
+
+
+@lru_cache(1)
 def _large_sample(population: Population, rows: int) -> tuple[np.ndarray | None, list[np.ndarray]]:
-    latents = norm.ppf(qmc.Sobol(LATENTS, seed=1, bits=52).random(rows))
-    return population.rows(latents, np.random.default_rng(1))
+    return population.rows(large_latents(rows), np.random.default_rng(1))
 
 
 @cache

@@ -22,7 +22,7 @@ from howsure._evaluation.record import (
     SystemCalibration,
     ThresholdChoice,
 )
-from howsure.calibration._assess import as_family, assessment, by_class, tested
+from howsure.calibration._assess import as_family, assessment, by_class, error_test
 from howsure.calibration._forecast import answered, forecast_of, gives_forecast
 from howsure.calibration._intervals import covered, crossing_notes
 from howsure.calibration._net_benefit import benefit_curve
@@ -61,7 +61,9 @@ def _of_system(
     if output.absent is not None:
         slicings = [replace(each, codes=each.codes[~output.absent]) for each in slicings]
     parts = [(conditions, part) for conditions, part in _slices(slicings) if len(part)]
-    tests = [tested(forecast.take(part), plan.binning, inference) for _, part in parts]
+    tests = [
+        error_test(forecast.take(part), plan.binning, inference, len(parts)) for _, part in parts
+    ]
     result = assessment(forecast, plan.binning, inference)
     is_binary = rows.truth.is_binary and forecast.event == "class"
     return SystemCalibration(

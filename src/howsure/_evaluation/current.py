@@ -122,6 +122,7 @@ def joined(
     for scores in results:
         found, extra = own[scores.metric.name, scores.slice], () if scores.slice else notes
         estimate, test = found.estimates[name], found.tests[name]
+        test = test if (judged.people or 1) == 1 else replace(test, rows=0)
         scores.estimates[name] = with_notes(estimate, tuple(extra))
         scores.tests[name] = replace(test, difference=with_notes(test.difference, tuple(extra)))
         if (naive := wholes[0].naive) in scores.tests:  # It stays last.

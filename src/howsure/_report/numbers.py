@@ -50,6 +50,15 @@ def written_signed(difference: AnyEstimate) -> Written:
     return _written(difference, scale=1, signed=True)
 
 
+def in_percent(share: AnyEstimate) -> Text:
+    """`67.6% (95% CI 62.8% to 71.9%)`."""
+    digits = _written(share, scale=100, signed=False)
+    if share.value is None:
+        return digits.in_full()
+    interval = digits.interval and digits.interval.replace(" to ", "% to ") + "%"
+    return Written(digits.value, interval, digits.level, "%").in_full()
+
+
 def written_points(difference: AnyEstimate) -> Written:
     """A difference of two shares."""
     return _written(difference, scale=100, signed=True)

@@ -1,5 +1,6 @@
 """Whether a stated 80% comes true 80% of the time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
@@ -9,7 +10,7 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code, sums_by
 from howsure._core.data.predictions import Predictions
-from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.estimates import MOST_RESAMPLES, Inference, infer
 from howsure._core.inference.multiplicity import Adjustment, adjusted
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.options import (
@@ -93,8 +94,17 @@ def assessment(forecast: Forecast, binning: Binning, inference: Inference) -> Ca
     )
 
 
-def tested(forecast: Forecast, binning: Binning, inference: Inference) -> CalibrationTest:
-    return binned_error(forecast, binning.codes(forecast), inference).test
+def error_test(
+    forecast: Forecast, binning: Binning, inference: Inference, family: int = 1
+) -> CalibrationTest:
+    """In a large family, only a p-value finer than the usual draws can give is significant."""
+    codes, randomness = binning.codes(forecast), inference.randomness
+    test = binned_error(forecast, codes, inference).test
+    needed = min(math.ceil(4 * family / inference.alpha), MOST_RESAMPLES)
+    if needed <= randomness.n_resamples or test.p_value > 3 / randomness.n_resamples:
+        return test
+    finer = replace(inference, randomness=replace(randomness, n_resamples=needed))
+    return binned_error(forecast, codes, finer).test
 
 
 def as_family(tests: Sequence[_Test], how: Adjustment) -> tuple[_Test, ...]:
@@ -111,7 +121,7 @@ def by_class(
     if predictions.systems[0].probabilities is None or classes <= 2:
         return ()
     forecasts = (class_forecast(predictions, code) for code in range(classes))
-    return as_family([tested(each, binning, inference) for each in forecasts], how)
+    return as_family([error_test(each, binning, inference, classes) for each in forecasts], how)
 
 
 def _bins(forecast: Forecast, codes: Ints, binning: Binning, inference: Inference) -> Iterator[Bin]:

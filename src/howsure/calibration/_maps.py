@@ -201,6 +201,12 @@ class Fit(_Stored):
     model: str | None = None
     map: Map = Field(discriminator="method")
 
+    @property
+    def keeps_order(self) -> bool:
+        if len(self.classes) > 2 or isinstance(self.map, Isotonic):
+            return False
+        return isinstance(self.map, Temperature) or self.map.maps[0].slope > 0
+
     @model_validator(mode="after")
     def _fits_its_classes(self) -> Self:
         count = len(self.classes)

@@ -13,7 +13,7 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics import metric
 from howsure._core.results import Comparison, Estimate
-from howsure.calibration._assess import tested
+from howsure.calibration._assess import error_test
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS, TemperatureScaling, recalibrated
 from howsure.calibration._forecast import forecast_of
@@ -76,12 +76,16 @@ def recalibration(
             probabilities = recalibrated(whole, test)
     except NoOptimum as fault:
         return replace(result, reason=str(fault))
-    after = replace(test, systems=(_with_probabilities(test, probabilities),))
+    mended = _with_probabilities(test, probabilities)
+    if whole._fitted.keeps_order:
+        # Pooling the folds' fits would shuffle close rows, as the one fit in use never does.
+        mended = replace(mended, scores=output.scores)
+    after = replace(test, systems=(mended,))
     return replace(
         result,
         temperature=whole.temperature_ if isinstance(whole, TemperatureScaling) else None,
-        before=tested(forecast_of(test), binning, inference),
-        after=tested(forecast_of(after), binning, inference),
+        before=error_test(forecast_of(test), binning, inference),
+        after=error_test(forecast_of(after), binning, inference),
         changes=_changes(test, after.systems[0], inference),
     )
 

@@ -84,6 +84,7 @@ def compare(
     model, other = (chosen._over(judged.truth, each, judged.design) for each in judged.systems)
     checks.margin_fits(margin, chosen.title, model.bounds)
     tested = paired_test(model, other, chosen.direction, inference)
+    tested = tested if people is None else replace(tested, rows=0)
 
     def spent(name: str, values: Values) -> Amount | None:
         is_one = isinstance(values, numbers.Real)

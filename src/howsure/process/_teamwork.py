@@ -98,7 +98,9 @@ def _handover(
     pairs = [metric._over(judged.truth, _together(*judged.systems, rows=r), design) for r in handed]
     versus = []
     for single in alone:
-        tests = [paired_test(pair, single, metric.direction, inference) for pair in pairs]
+        tests = [
+            replace(paired_test(p, single, metric.direction, inference), rows=0) for p in pairs
+        ]
         p_values = adjusted([each.p_value for each in tests], "holm")
         versus.append([each.judged(p, None) for each, p in zip(tests, p_values, strict=True)])
     return tuple(

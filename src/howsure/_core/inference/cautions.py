@@ -159,9 +159,7 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
         losses = values if design.weights is None else values * design.weights
         share = float(losses.max() / (losses.sum() or 1))
         if share > 0.1 and design.n >= FEW_ROWS:
-            message = (
-                f"One row holds {share:.0%} of the total loss, so the interval is a rough guide."
-            )
+            message = f"One row holds {share:.0%} of the total, so the interval is a rough guide."
             yield Note("dominant_row", message)
         elif FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
             message = f"Under {FEW_ROWS_FOR_TAILS} rows may well lack the rare, large losses."

@@ -8,7 +8,14 @@ from typing import Any
 from howsure._core.errors import InputError
 from howsure._core.inference import bootstrap, means, proportions, ranks, smooth, tables
 from howsure._core.inference.effective import group_freedom
-from howsure._core.inference.interval import Interval, NoInterval, Randomness, symmetric
+from howsure._core.inference.interval import (
+    Interval,
+    NoInterval,
+    Randomness,
+    deviate_at,
+    symmetric,
+    two_sided,
+)
 from howsure._core.inference.permutation import permutation
 from howsure._core.metrics.base import Family, Measure, contrast
 from howsure._core.metrics.proportions import PredictedShare, Proportion
@@ -129,9 +136,10 @@ def _interval(systems: Systems, method: str, randomness: Randomness) -> Interval
 
 
 def _two_way(value: float, by_group: Interval, by_time: Interval, by_both: Interval) -> Interval:
-    """Groups and time each add their share, less what they have in common.
+    """Groups, and the time or raters that cut across them, each add their share.
 
-    This is the rule of Cameron, Gelbach and Miller (2011), applied to each side's reach.
+    What they have in common is taken off. This is the rule of Cameron, Gelbach and Miller (2011),
+    applied to each side's reach.
     """
 
     def reach(group: float, time: float, both: float) -> float:
@@ -148,5 +156,11 @@ def _two_way(value: float, by_group: Interval, by_time: Interval, by_both: Inter
         )
         return value - reach(*lows), value + reach(*highs)
 
+    def test() -> float:
+        def towards_zero(z: float) -> float:
+            return abs(limits(two_sided(z))[value < 0] - value)
+
+        return two_sided(deviate_at(towards_zero, abs(value)))
+
     sizes = [each.effective_n for each in (by_group, by_time) if each.effective_n is not None]
-    return replace(by_group, limits=limits, test=None, effective_n=min(sizes, default=None))
+    return replace(by_group, limits=limits, test=test, effective_n=min(sizes, default=None))

@@ -26,6 +26,7 @@ class Tested:
     # The sign of a difference that is good for the model; 0 if that is not known.
     good_sign: int
     direction: Direction | None
+    # 0 where more rows alone would not settle it.
     rows: int
     disagreements: int | None
 
@@ -74,7 +75,7 @@ class Tested:
             deviate = z_for(0.2) if abs(value) < margin / 4 else _POWER_DEVIATE
             growth["equivalence"] = ((z_for(alpha) + deviate) * error / (margin - abs(value))) ** 2
         aim = min(growth, key=growth.__getitem__, default=None)
-        if aim is None or growth[aim] > _MOST_GROWTH:
+        if aim is None or growth[aim] > _MOST_GROWTH or not self.rows:
             return None, None
         return _rounded_up(self.rows * max(growth[aim], 1.1)), aim
 

@@ -1,7 +1,6 @@
 """Is a slice weaker than the rest of the rows, on the very metric that is shown for it?"""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +10,10 @@ from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
 from howsure._core.inference import choice
 from howsure._core.inference.interval import (
-    FARTHEST,
     Interval,
     NoInterval,
     Randomness,
+    deviate_at,
     two_sided,
 )
 from howsure._core.inference.proportions import size_of
@@ -156,24 +155,4 @@ def _from_intervals(
         reaches = reach(own, part.value, own_up, alpha), reach(others, rest.value, others_up, alpha)
         return math.hypot(*reaches)
 
-    return two_sided(_deviate_at(reached, worse_by)) / (1 if direction is None else 2)
-
-
-def _deviate_at(reached: Callable[[float], float], gap: float) -> float:
-    """Where a rising reach meets the gap. It is nearly a line, so a few secants find it."""
-    ends = [(z, reached(z) - gap) for z in (1e-6, FARTHEST)]
-    if ends[0][1] >= 0 or ends[1][1] <= 0:
-        return 0.0 if ends[0][1] >= 0 else FARTHEST
-    z = 2.0
-    for _ in range(60):
-        excess = reached(z) - gap
-        if abs(excess) <= 1e-9 * gap:
-            return z
-        last, ends[excess > 0] = ends[excess > 0], (z, excess)
-        slope = (excess - last[1]) / (z - last[0])
-        z = z - excess / slope if slope > 0 else math.inf
-        if not ends[0][0] < z < ends[1][0]:
-            z = (ends[0][0] + ends[1][0]) / 2
-        if z in (ends[0][0], ends[1][0]):
-            break
-    return ends[0][0]
+    return two_sided(deviate_at(reached, worse_by)) / (1 if direction is None else 2)

@@ -7,7 +7,7 @@ from howsure._evaluation.record import Abstention, CoveragePoint
 from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import share_text, written
+from howsure._report.numbers import in_percent, share_text, written
 from howsure._report.phrases import why
 from howsure._report.tables import Draft, column, table
 from howsure._report.text import Text, Words, joined, name, number, say, sentence, strong
@@ -59,20 +59,24 @@ def headline(results: Results) -> Text:
             say(strong("No threshold"), " certifies that ", name(results.model.name)),
             f" is {aim} on what it answers, from {rows}. {why(certificate.reason)}",
         )
-    share = found.test_coverage or certificate.coverage
-    promise = say(
-        say("From a confidence of ", number(f"{certificate.threshold:.6g}"), " up, "),
-        say(
-            name(results.model.name),
-            f" is {aim}, certified with {results.level} confidence on {rows}.",
-        ),
-        say(" It then answers a share of ", written(share).in_full(), "."),
+    cut, model = number(f"{certificate.threshold:.6g}"), name(results.model.name)
+    share = in_percent(found.test_coverage or certificate.coverage)
+    sure = f"with {results.level} confidence"
+    if (tested := found.test_accuracy) is None:
+        return say(
+            say("From a confidence of ", cut, " up, ", model, f" is {aim}, certified {sure}."),
+            say(" It then answers ", share, " of the rows."),
+        )
+    chosen = say(
+        f"On {rows}, a confidence of ", cut, f" or more was certified to be {aim}, {sure}."
     )
-    if found.test_accuracy is None:
-        return promise
-    return say(
-        promise, " On the test rows its accuracy is ", written(found.test_accuracy).in_full(), "."
-    )
+    if tested.value is None:
+        return say(chosen, " ", why(tested.reason))
+    there = say("it answers ", share, " with an accuracy of ", in_percent(tested))
+    if tested.high is not None and tested.high < certificate.accuracy:
+        failed = say(" That ", strong("does not hold"), " on the test rows, where ", there)
+        return say(chosen, failed, ". The two sets of rows probably differ.")
+    return say(chosen, " On the test rows ", there, ".")
 
 
 def _interval(point: CoveragePoint) -> str:
@@ -125,7 +129,7 @@ def _table(results: Results, points: Sequence[CoveragePoint]) -> Table:
         )
         for each in points
     ]
-    columns = [column("Answered"), column("From a confidence of")]
+    columns = [column("Answered", numeric=False), column("From a confidence of")]
     columns.append(column("Accuracy", f"{results.level} CI"))
     note = "Intervals: Wilson's, on the effective size. Strata earn no credit."
     return table("Accuracy on what is answered", columns, lines, [note])

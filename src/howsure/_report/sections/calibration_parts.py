@@ -19,7 +19,7 @@ def buckets(results: Results, found: SystemCalibration) -> list[Block]:
     if not found.result.buckets:
         return []
     sides = ("Right", "Wrong") if found.result.label is None else ("Positives", "Negatives")
-    columns = [*map(column, ("Score", "Rows", *sides, "Observed", "Gap"))]
+    columns = [column("Score", numeric=False), *map(column, ("Rows", *sides, "Observed", "Gap"))]
     columns += [column("Check", numeric=False), column("Observed", f"{results.level} CI")]
     lines = [
         Draft(

@@ -53,7 +53,11 @@ def net_benefit_blocks(results: Results) -> list[Block]:
         "threshold: whoever acts from 0.2 up holds one miss to be as bad as four false alarms. The "
         f"shading is the model's {results.level} confidence interval at each threshold."
     )
-    columns = [column("Threshold"), *(column(name(each)) for each in shown), column("Act on all")]
+    columns = [
+        column("Threshold", numeric=False),
+        *(column(name(each)) for each in shown),
+        column("Act on all"),
+    ]
     places = [place for place, at in enumerate(own.thresholds) if at in _TABULATED]
     lines = [
         Draft(

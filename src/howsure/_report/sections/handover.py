@@ -113,7 +113,10 @@ def _table(results: Results, found: Process) -> Table:
         for each in points
     ]
     unit = "in points" * metric.share
-    columns = [column("Handed over", "confidence"), column(capitalised(metric.title))]
+    columns = [
+        column("Handed over", "confidence", numeric=False),
+        column(capitalised(metric.title)),
+    ]
     columns += [column(say("Against ", name(s)), unit) for s in (results.model.name, found.system)]
     columns += [column(capitalised(field), "per item") for field in efforts]
     note = (

@@ -5,7 +5,7 @@ from howsure._evaluation.record import NamedDetection, OutOfScope
 from howsure._report.charts import Dot, IntervalChart
 from howsure._report.document import Block, Figure, Finding, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import p_digits, written, written_points, written_signed
+from howsure._report.numbers import in_percent, p_digits, written, written_points, written_signed
 from howsure._report.phrases import ADJUSTMENTS, left_to_json, methods_note
 from howsure._report.sections.recalibration import verdict_words
 from howsure._report.tables import Draft, Entry, column, estimate_cell, table
@@ -59,7 +59,7 @@ def headline(results: Results) -> Text:
     result = first.result
     caught = say(
         say(f"While {percent(result.keep)} of in-scope inputs are kept, ", name(first.detector)),
-        say(" catches a share of ", written(result.caught).in_full(), " of out-of-scope ones."),
+        say(" catches ", in_percent(result.caught), " of out-of-scope ones."),
     )
     better = [
         name(each.detector)

@@ -4,7 +4,7 @@ from howsure._core.wording import percent
 from howsure._report.charts import Dot, IntervalChart
 from howsure._report.document import Figure, Finding, Paragraph, Section
 from howsure._report.lookup import Results, foremost
-from howsure._report.numbers import p_digits, written
+from howsure._report.numbers import in_percent, p_digits, written
 from howsure._report.phrases import ADJUSTMENTS, left_to_json, methods_note, p_clause, slice_name
 from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
 from howsure._report.text import Text, Words, joined, name, number, plain, say, strong
@@ -59,8 +59,8 @@ def headline(results: Results) -> Text:
         return ()
     whole, (low, high) = found.result, found.columns
     held = say(
-        say("The intervals from ", name(low), " to ", name(high), " hold a share of "),
-        say(written(whole.coverage).in_full(), " of the true values."),
+        say("The intervals from ", name(low), " to ", name(high), " hold "),
+        say(in_percent(whole.coverage), " of the true values."),
     )
     if whole.claimed is None or whole.p_value is None:
         return held

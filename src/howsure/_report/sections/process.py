@@ -4,7 +4,7 @@ from howsure._core.wording import counted
 from howsure._evaluation.record import Process
 from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import share_text, written
+from howsure._report.numbers import in_percent, share_text, written
 from howsure._report.sections import handover
 from howsure._report.sections.comparison_sentences import comparison_sentences
 from howsure._report.sections.comparisons import difference_cell, verdict_cell
@@ -95,8 +95,8 @@ def _overlap(results: Results, found: Process, overlap: Overlap) -> list[Block]:
     mended: Text = say(model, " makes no error on these rows.")
     if overlap.mended.value is not None:
         mended = say(
-            say("Of the errors of ", model, ", ", current, " gets a share of "),
-            say(written(overlap.mended).in_full(), " right."),
+            say("Of the errors of ", model, ", ", current, " gets "),
+            say(in_percent(overlap.mended), " right."),
         )
     chance = (
         f"Both are wrong on {share_text(overlap.both_wrong.value or 0)} of the rows; if their "

@@ -73,7 +73,6 @@ def _table(found: Recalibration, level: str) -> Table:
     ]
     columns = [column("Figure", numeric=False), *map(column, ("Before", "After", "Paired change"))]
     columns.append(column("Verdict", numeric=False))
-    note = "Each fold has a fit of its own, which can move AUC a little." * (
-        found.fitted_on == "cross-fitting"
-    )
+    moved = found.fitted_on == "cross-fitting" and found.changes[-1].comparison.difference.value
+    note = "Each fold has a fit of its own, which can move AUC a little." if moved else ""
     return table(f"Before and after, with {level} confidence intervals", columns, lines, [note])
