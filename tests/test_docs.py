@@ -165,7 +165,8 @@ def test_the_reference_has_every_metric_with_its_input_and_direction():
 def test_the_reference_has_every_command_and_flag():
     known = typer.main.get_command(app).commands
     assert set(re.findall(r"\| `howsure (\w+)", section("Commands"))) == set(known)
-    for command, title in (("report", "Flags of a report"), ("size", "Flags of size")):
+    for command in ("report", "size", "calibrate"):
+        title = f"Flags of {'a ' * (command == 'report')}{command}"
         flags = {name for each in known[command].params for name in each.opts if name[0] == "-"}
         assert names_in(section(title)) - {"FILE..."} == flags
     arguments = inspect.signature(howsure.evaluate).parameters
@@ -179,6 +180,11 @@ def test_the_reference_has_every_public_name_option_and_field():
     assert estimate == set(howsure.Estimate.__annotations__)
     assert comparison == set(howsure.Comparison.__annotations__)
     assert report == {name for name in vars(howsure.Report) if name[0] != "_"}
+
+
+def test_the_reference_has_every_name_of_every_topic():
+    topics = {topic: getattr(howsure, topic).__all__ for topic in howsure._TOPICS}
+    assert names_in(section("Topics")) == {f"{t}.{name}" for t in topics for name in topics[t]}
 
 
 def test_the_manual_has_every_textbook_method():

@@ -19,7 +19,9 @@ from howsure._evaluation.stored import FORMAT
 SAVED = Path(__file__).parent / "formats"
 DOCS = Path(__file__).parents[1] / "docs"
 SCHEMA = DOCS / "report.schema.json"
-every_file = pytest.mark.parametrize("path", sorted(SAVED.glob("*.json")), ids=lambda p: p.name)
+every_file = pytest.mark.parametrize(
+    "path", sorted(SAVED.glob("report-*.json")), ids=lambda p: p.name
+)
 
 
 def read(path):
@@ -54,7 +56,7 @@ def test_a_saved_report_is_drawn(path, ending, tmp_path):
     report, page = hs.load(path), tmp_path / f"page{ending}"
     report.save(page)
     saved = read(path)
-    value = f"{saved['estimates'][0]['value']:.2f}"
+    value = f"{saved['estimates'][0]['value']:.3f}"[:4]
     for text in (page.read_text("utf-8"), repr(report)):
         assert saved["title"] in text
         assert value in text

@@ -1,5 +1,6 @@
 """Times howsure: whole public calls, and whole processes."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ _FIRST_BOOTSTRAP = (
     "import howsure as hs; "
     "hs.estimate('roc_auc', [0, 1, 0, 1] * 100, range(400), method='bootstrap')"
 )
+_FIRST_ESTIMATE = "import howsure as hs; hs.estimate('accuracy', [0, 1] * 200, [0, 1, 1, 1] * 100)"
 
 
 def process(
@@ -45,6 +47,13 @@ def process(
     return statistics.median(times), peak
 
 
+def limits() -> dict[str, list[float]]:
+    rows, options = workloads.predictions(ROWS), {"n_resamples": RESAMPLES, "method": "bootstrap"}
+    metrics = ("roc_auc", "average_precision")
+    found = {m: hs.estimate(m, rows["y"], rows["p_new"], **options) for m in metrics}
+    return {metric: [each.low, each.high] for metric, each in found.items()}
+
+
 def calls() -> dict[str, float]:
     rows, times = workloads.predictions(ROWS), {}
     for metric in ("roc_auc", "average_precision"):
@@ -67,12 +76,14 @@ def processes(folder: Path) -> dict[str, tuple[float, float]]:
         subprocess.run(
             [sys.executable, "-c", writer, str(n), folder / f"{name}.parquet"], check=True
         )
+    compileall.compile_dir(Path(hs.__file__).parent, quiet=1)  # As pip does when it installs.
     report, cold = (*HOWSURE, "report", "rows.parquet", *_REPORT), str(folder / "empty cache")
+    bootstrap = (sys.executable, "-c", _FIRST_BOOTSTRAP)
     return {
-        "first demo": process((*HOWSURE, "demo"), folder, 1, NUMBA_CACHE_DIR=cold),
-        "first bootstrap": process(
-            (sys.executable, "-c", _FIRST_BOOTSTRAP), folder, 1, NUMBA_CACHE_DIR=cold
-        ),
+        "first demo": process((*HOWSURE, "demo"), folder, 1, NUMBA_CACHE_DIR=cold + " too"),
+        "first bootstrap": process(bootstrap, folder, 1, NUMBA_CACHE_DIR=cold),
+        "later bootstrap": process(bootstrap, folder, 3, NUMBA_CACHE_DIR=cold),
+        "first estimate": process((sys.executable, "-c", _FIRST_ESTIMATE), folder, 5),
         "report": process(report, folder, 3),
         "designed report": process((*report, "--group", "group", "--weight", "weight"), folder, 3),
         "tenfold report": process((*HOWSURE, "report", "more.parquet", *_REPORT), folder, 1),

@@ -1,6 +1,7 @@
 """Times the peers. It runs in their own environment, and prints JSON."""
 
 import json
+import time
 from functools import partial
 from importlib.metadata import version
 
@@ -16,6 +17,7 @@ from benchmarks.speed.workloads import RESAMPLES, seconds
 # These would take minutes, and their time is linear in the resamples: a short run is scaled up.
 SCIPY_RESAMPLES = 100
 FAIRLEARN_RESAMPLES = 20
+_LIMITS: dict[str, list[float]] = {}
 
 
 def _rapidstats(metric: str, y: np.ndarray, scores: np.ndarray) -> float:
@@ -23,7 +25,10 @@ def _rapidstats(metric: str, y: np.ndarray, scores: np.ndarray) -> float:
     runs = []
     for sampling in ("poisson", "multinomial"):
         bootstrap = rapidstats.Bootstrap(RESAMPLES, seed=0, sampling_method=sampling)
-        runs.append(seconds(partial(getattr(bootstrap, metric), y == 1, scores), 1, warm_up=False))
+        start = time.perf_counter()
+        low, _, high = getattr(bootstrap, metric)(y == 1, scores)
+        runs.append(time.perf_counter() - start)
+    _LIMITS[metric] = [low, high]
     return min(runs)
 
 
@@ -67,7 +72,7 @@ def main() -> None:
     versions = {
         name: version(name) for name in ("rapidstats", "scipy", "scikit-learn", "fairlearn")
     }
-    print(json.dumps({"times": times, "versions": versions}))
+    print(json.dumps({"times": times, "limits": _LIMITS, "versions": versions}))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import subprocess
+import sys
 import tempfile
 import venv
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ def main() -> None:
     environment = os.environ | {"RUST_MIN_STACK": str(2**28)}
     command = [python, "-m", "benchmarks.speed.peers"]
     peers = json.loads(subprocess.check_output(command, cwd=pages.ROOT, env=environment))
+    _check_agreement(ours.limits(), peers["limits"])
     header = ("Work", "howsure", "Measured against", "Result", "Aim", "Met")
     text = pages.table(header, _rows(calls, whole, peers["times"]))
     versions = ", ".join(f"{name} {number}" for name, number in peers["versions"].items())
@@ -39,12 +41,19 @@ def main() -> None:
     print(text)
 
 
+def _check_agreement(own: dict[str, list[float]], theirs: dict[str, list[float]]) -> None:
+    """A time means nothing unless the interval is the same, but for the luck of the resamples."""
+    for metric, (low, high) in theirs.items():
+        if max(abs(own[metric][0] - low), abs(own[metric][1] - high)) > (high - low) / 8:
+            sys.exit(f"The intervals for {metric} differ: {own[metric]} against {[low, high]}.")
+
+
 def _headline(
     calls: dict[str, float], whole: dict[str, tuple[float, float]], peers: dict[str, float]
 ) -> str:
     auc = calls["bootstrap roc_auc"]
     return (
-        f"A 1,000-resample bootstrap of AUC on 100,000 rows takes {_time(auc)} on "
+        f"Once warm, a 1,000-resample bootstrap of AUC on 100,000 rows takes {_time(auc)} on "
         f"{os.cpu_count()} cores: {peers['rapidstats roc_auc'] / auc:,.0f} times as fast as "
         f"rapidstats and {peers['scipy'] / auc:,.0f} times as fast as SciPy with scikit-learn. A "
         f"whole report on a million rows takes {_time(whole['report'][0])}."
@@ -76,6 +85,8 @@ def _rows(
     yield "Its peak memory", f"{memory:.2f} GB", "", "", "under 1.5 GB", _met(memory < 1.5)
     work = "The same with 10,000 groups and weights"
     yield _within(work, whole["designed report"][0], "the plain report", report, 2)
+    memory = whole["designed report"][1]
+    yield "Its peak memory", f"{memory:.2f} GB", "", "", "under 3 GB", _met(memory < 3)
     yield _within("Ten times the rows", whole["tenfold report"][0], "the plain report", report, 12)
     for work, name in (("`howsure --help`", "help"), ("`import howsure`", "import")):
         yield _within(
@@ -88,14 +99,12 @@ def _rows(
     yield _within(work, calls[slowest], "scikit-learn's function", peers[slowest], 3)
     demo = whole["first demo"][0]
     yield "The first `howsure demo`", _time(demo), "", "", "under 15 s", _met(demo < 15)
-    yield (
-        "The first bootstrap, compiling its kernel",
-        _time(whole["first bootstrap"][0]),
-        "",
-        "",
-        "",
-        "",
-    )
+    for work, name in (
+        ("A new process: import, and one estimate", "first estimate"),
+        ("A new process: import, and one bootstrap", "later bootstrap"),
+        ("The same for the very first time, compiling its kernel", "first bootstrap"),
+    ):
+        yield work, _time(whole[name][0]), "", "", "", ""
 
 
 def _faster(work: str, own: float, peer: str, theirs: float, aim: int) -> tuple[str, ...]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
-from howsure._core.results import Note
+from howsure._core.results import Comparison, Note
 from howsure._report.document import Cell, Column, Footnote, Row, Table
 from howsure._report.numbers import AnyEstimate, Written, written
-from howsure._report.text import Span, Text, Words, number, say, sentence
+from howsure._report.text import Span, Text, Words, number, say, sentence, strong
 
 # A warning with more wordings than this in one table is given once, by example.
 _MOST_WORDINGS = 2
@@ -52,6 +52,15 @@ def estimate_cell(estimate: AnyEstimate | None, digits: Written | None = None) -
         return Noted(Cell(say("undefined")), notes)
     digits = digits or written(estimate)
     return Noted(Cell(number(digits.value), number(digits.brief)), notes)
+
+
+def judged_cell(comparison: Comparison, digits: Written) -> Noted:
+    """A difference, with its verdict where it has one."""
+    noted = estimate_cell(comparison.difference, digits)
+    if comparison.verdict == "inconclusive":
+        return noted
+    text = say(noted.cell.text, " ", strong(comparison.verdict))
+    return replace(noted, cell=replace(noted.cell, text=text))
 
 
 def reason_notes(reason: str | None) -> tuple[Note, ...]:

@@ -9,7 +9,8 @@ from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.assemble import assemble
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import Predictions, dense_ranks
+from howsure._core.data.predictions import Predictions
+from howsure._core.data.ranks import dense_ranks
 from howsure._core.inference.bands import Ratios, ratios
 from howsure._core.options import DesignOptions, Given, Values, check_names, roles_from
 

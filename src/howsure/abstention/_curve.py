@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, dot
-from howsure._core.inference.bands import wilson_band
+from howsure._core.inference.bands import fix_edges, wilson_band
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.smooth import Smooth
 from howsure._core.options import DesignOptions, Values, inference_from, input_notes
@@ -57,7 +57,9 @@ def traced(answers: Answers, levels: Ints, inference: Inference) -> CoverageCurv
     found, at = answers.down_to(grid), answers.rows[grid]
     size = rows * np.interp(rows, at, found.sizes_as_shares() / at)
     quantile = np.interp(rows, at, found.quantile(inference.alpha))
-    low, high = wilson_band(accuracy, size, quantile, inference.alpha)
+    low, high = wilson_band(accuracy, size, quantile)
+    if found.units is None:
+        fix_edges(low, high, accuracy, size, inference.alpha)
     return CoverageCurve(
         coverage=answers.answered[levels] / answers.answered[-1],
         accuracy=accuracy,

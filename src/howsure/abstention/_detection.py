@@ -10,7 +10,7 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Floats, Mask
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import dense_ranks
+from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, paired_test
 from howsure._core.inference.effective import group_freedom

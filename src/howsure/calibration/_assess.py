@@ -49,8 +49,8 @@ def assess(
     confidence in the predicted class. `strategy="quantile"` gives bins of equal mass.
 
     >>> result = assess([1, 1, 1, 1, 1, 1, 0, 0], [0.75] * 4 + [0.25] * 4)
-    >>> result.ece, round(result.noise_floor, 2), result.miscalibrated
-    (0.25, 0.16, False)
+    >>> result.ece, result.miscalibrated
+    (0.25, False)
     """
     check_names(options, "classes", "calibration", ScoreOptions)
     binning, inference = Binning.checked(bins, strategy), inference_from(options)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -22,7 +23,7 @@ from howsure._core.errors import InputError
 from howsure._core.options import Values, roles_from, system_from
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.saved import read_saved
-from howsure._core.wording import listed, option, quoted
+from howsure._core.wording import counted, listed, option, quoted
 from howsure.calibration._maps import Fit, Isotonic, Map, Platt, Sample, Temperature
 
 FORMAT = 1
@@ -58,7 +59,14 @@ class Calibrator:
 
     def transform(self, scores: Values) -> Floats:
         """Probabilities, in the shape of `scores`. A missing score stays missing."""
-        system = system_from("scores", scores, "classes", list(self._fitted.classes), None)
+        system, classes = system_from("scores", scores, "classes", [], None), self._fitted.classes
+        names = list(system.class_names or ())
+        known = [Classes(classes).find(name) is not None for name in names]
+        # Columns without the classes' names are in the order that they were fitted in.
+        is_numbered = names == [*map(str, range(len(names)))] and not all(known)
+        if system.is_matrix and (is_numbered or not any(known)):
+            fits = len(system.columns) == len(classes)
+            system = replace(system, class_names=classes if fits else names)
         found = self._applied(system)
         return found[:, None] if np.ndim(scores) == 2 and found.ndim == 1 else found
 
@@ -102,13 +110,13 @@ class Calibrator:
         truth = Truth("classes", classes, np.full(len(first), -1), positive=positive)
         names = list(system.class_names or ())
         codes = [classes.find(name) for name in names]
-        if (system.is_matrix or len(classes) > 2) and sorted(map(str, codes)) != sorted(
-            map(str, range(len(classes)))
-        ):
-            has = f"is for {listed(map(quoted, names), 10)}" if system.is_matrix else "has one"
+        is_whole = len(codes) == len(classes) and set(codes) == set(range(len(classes)))
+        if (system.is_matrix or len(classes) > 2) and not is_whole:
+            has = counted(len(system.columns), "column")
+            has += f", for {listed(map(quoted, names), 10)}" * bool(names)
             raise InputError(
                 f"This calibrator needs a column for each of {listed(map(quoted, fit.classes), 10)}"
-                f", and {system.name} {has}."
+                f", and {system.name} has {has}."
             )
         if system.is_matrix:
             output, absent = read_matrix(system, truth, fit.logits)

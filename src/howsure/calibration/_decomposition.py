@@ -54,12 +54,17 @@ def split_brier(forecast: Forecast, design_effect: float, inference: Inference) 
     losses, at_best = np.square(forecast.residuals), np.square(y - by_rank[ranks])
     gains = losses - at_best, np.square(y - base.value) - at_best
 
-    cell_of_rank = np.arange(len(mass)) * min(_MOST_CELLS, len(mass)) // len(mass)
+    count = min(_MOST_CELLS, len(mass), math.ceil(design.n / design_effect))
+    cell_of_rank = np.arange(len(mass)) * count // len(mass)
     cells = Cells.of(forecast, cell_of_rank[ranks])
-    draws = cells.if_calibrated(inference.randomness.generator(), _DRAWS).T.copy()
+    # Grouped rows vary as fewer independent ones do. What rounding leaves is scaled afterwards.
+    fewer = np.maximum(np.rint(cells.trials / design_effect), 1).astype(np.intp)
+    left = design_effect * float(fewer.sum() / cells.trials.sum())
+    rng = inference.randomness.generator()
+    draws = replace(cells, trials=fewer).if_calibrated(rng, _DRAWS).T.copy()
     fits = np.array([rising_fit(each, cells.mass)[0] for each in draws])
     gaps = np.square(draws - cells.scores) - np.square(draws - fits)
-    noise = np.maximum(np.einsum("rc,c", gaps, cells.mass), 0) * design_effect / design.total()
+    noise = np.maximum(np.einsum("rc,c", gaps, cells.mass), 0) * left / design.total()
     floor = float(noise.mean())
 
     # Each step of the fit gains its own variance. Where scores are wrong, that is the better guide.
@@ -85,7 +90,7 @@ def split_brier(forecast: Forecast, design_effect: float, inference: Inference) 
             discrimination=parts[1],
             uncertainty=_uncertainty(infer([base], inference).estimate),
         ),
-        curve=_curve(cells, at_cells, fits, math.sqrt(design_effect), inference.alpha),
+        curve=_curve(cells, at_cells, fits, math.sqrt(left), inference.alpha),
     )
 
 

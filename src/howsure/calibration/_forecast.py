@@ -8,7 +8,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import Output, Predictions, dense_ranks
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 
 Event = Literal["class", "top-label"]

@@ -70,12 +70,15 @@ def recalibration(
     )
     try:
         whole = kind(output.scores_are_logits)._fit_to(validation or test)
-        if validation is None:
-            probabilities = _cross_fitted(method, test, inference)
-        else:
-            probabilities = recalibrated(whole, test)
     except NoOptimum as fault:
         return replace(result, reason=str(fault))
+    try:
+        probabilities = (
+            recalibrated(whole, test) if validation else _cross_fitted(method, test, inference)
+        )
+    except NoOptimum:
+        reason = "The gain is unknown: without one of the folds, the fit has no finite optimum."
+        return replace(result, reason=reason)
     mended = _with_probabilities(test, probabilities)
     if whole._fitted.keeps_order:
         # Pooling the folds' fits would shuffle close rows, as the one fit in use never does.
@@ -129,6 +132,9 @@ def _changes(test: Predictions, after: Output, inference: Inference) -> tuple[Ch
         paired_test(new, old, each.direction, inference)
         for each, (new, old) in zip(metrics, pairs, strict=True)
     ]
+    if after.scores is test.systems[0].scores and (auc := tests[-1].difference).value == 0:
+        exact = replace(auc, low=0.0, high=0.0, method="exact", reason=None, warnings=())
+        tests[-1] = replace(tests[-1], difference=exact, p_value=None)
     p_values = adjusted([each.p_value for each in tests], "holm")
     return tuple(
         Change(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes
+from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 
@@ -161,14 +162,3 @@ class Predictions:
             design=self.design.take(rows),
             rows=rows if isinstance(self.rows, slice) else self.rows[rows],
         )
-
-
-def dense_ranks(scores: Floats | Ints) -> Ints:
-    """0 for the lowest score, 1 for the next distinct one, and so on: ties share a rank."""
-    order = np.argsort(scores)
-    ordered = scores[order]
-    steps = np.zeros(len(scores), np.intp)
-    np.not_equal(ordered[1:], ordered[:-1], out=steps[1:])
-    ranks = np.empty_like(steps)
-    ranks[order] = steps.cumsum()
-    return ranks

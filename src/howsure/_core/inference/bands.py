@@ -100,19 +100,19 @@ def ratios(design: Design, cells: Ints, top: Floats, bottom: Floats) -> Ratios:
     return Ratios(value, across_layers(variances), rows, np.min(worths, axis=0), freedom)
 
 
-def wilson_band(
-    share: Floats, size: Floats, quantile: Floats, alpha: float
-) -> tuple[Floats, Floats]:
-    """The modified Wilson interval of `proportions.wilson`, at every point."""
+def wilson_band(share: Floats, size: Floats, quantile: Floats) -> tuple[Floats, Floats]:
+    """Wilson's interval at every point."""
     extra = quantile**2 / size
     centre = share + extra / 2
     reach = np.sqrt(share * (1 - share) * extra + extra**2 / 4)
     low, high = (centre - reach) / (1 + extra), (centre + reach) / (1 + extra)
-    for count, is_low in ((share * size, True), ((1 - share) * size, False)):
-        few = np.flatnonzero((count > 1e-9) & (count <= 3 + 1e-9))
-        least = gammaincinv(count[few], alpha) / size[few]
-        if is_low:
-            low[few] = np.minimum(low[few], least)
-        else:
-            high[few] = np.maximum(high[few], 1 - least)
     return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+def fix_edges(low: Floats, high: Floats, share: Floats, size: Floats, alpha: float) -> None:
+    """Where three or fewer rows are right or wrong, as `proportions.wilson` does."""
+    hits, misses = share * size, (1 - share) * size
+    few = np.flatnonzero((hits > 1e-9) & (hits <= 3 + 1e-9))
+    low[few] = np.minimum(low[few], gammaincinv(hits[few], alpha) / size[few])
+    few = np.flatnonzero((misses > 1e-9) & (misses <= 3 + 1e-9))
+    high[few] = np.maximum(high[few], 1 - gammaincinv(misses[few], alpha) / size[few])

@@ -10,7 +10,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
 from howsure._core.data.design import Design, Support
-from howsure._core.data.predictions import dense_ranks
+from howsure._core.data.ranks import dense_ranks
 from howsure._core.metrics.base import Family, Measure
 
 _WORTH_COARSENING = 20_000

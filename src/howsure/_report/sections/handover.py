@@ -1,14 +1,12 @@
 """The model-plus-person curve: quality and workload as the least sure rows are handed over."""
 
-from dataclasses import replace
-
 from howsure._core.results import Comparison, Estimate
 from howsure._evaluation.record import MetricInfo, Process
 from howsure._report.charts import Axis, Line, Plot, Point, Role
 from howsure._report.document import Block, Cell, Figure, Heading, Paragraph, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import interval_of, share_text, written_difference
-from howsure._report.tables import Draft, Entry, column, estimate_cell, table
+from howsure._report.tables import Draft, Entry, column, estimate_cell, judged_cell, table
 from howsure._report.text import Text, capitalised, name, number, say, strong
 
 _ACCURACY = MetricInfo(
@@ -91,13 +89,7 @@ def _table(results: Results, found: Process) -> Table:
     metric, points = _metric(results, found), found.result.handover[:_MOST_POINTS]
 
     def versus(comparison: Comparison) -> Entry:
-        noted = estimate_cell(
-            comparison.difference, written_difference(comparison.difference, metric)
-        )
-        if comparison.verdict == "inconclusive":
-            return noted
-        text = say(noted.cell.text, " ", strong(comparison.verdict))
-        return replace(noted, cell=replace(noted.cell, text=text))
+        return judged_cell(comparison, written_difference(comparison.difference, metric))
 
     efforts = [field for field in ("seconds", "cost") if getattr(points[0].effort, field)]
     lines = [

@@ -7,8 +7,7 @@ from howsure._report.document import Block, Figure, Finding, Paragraph, Section,
 from howsure._report.lookup import Results
 from howsure._report.numbers import in_percent, p_digits, written, written_points, written_signed
 from howsure._report.phrases import ADJUSTMENTS, left_to_json, methods_note
-from howsure._report.sections.recalibration import verdict_words
-from howsure._report.tables import Draft, Entry, column, estimate_cell, table
+from howsure._report.tables import Draft, Entry, column, estimate_cell, judged_cell, table
 from howsure._report.text import Text, Words, joined, name, number, say, sentence, series
 
 _MOST_DETECTORS = 13
@@ -113,15 +112,14 @@ def _pairs(results: Results, found: OutOfScope) -> Table:
             [
                 name(each.detector),
                 name(each.baseline),
-                estimate_cell(each.result.difference, written_signed(each.result.difference)),
-                verdict_words(each.result.verdict),
+                judged_cell(each.result, written_signed(each.result.difference)),
                 number(p_digits(each.result.p_adjusted)),
             ]
         )
         for each in found.comparisons[:_MOST_PAIRS]
     ]
     columns = [column("Detector", numeric=False), column("Against", numeric=False)]
-    columns += [column("Difference", f"{results.level} CI"), column("Verdict", numeric=False)]
+    columns += [column("Difference", f"{results.level} CI")]
     notes: list[Words] = [
         f"The p-values are adjusted by {ADJUSTMENTS[results.evaluation.settings.adjust]}.",
         left_to_json(_MOST_PAIRS, len(found.comparisons), "pairs"),

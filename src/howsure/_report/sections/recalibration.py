@@ -3,9 +3,8 @@
 from howsure._report.document import Block, Cell, Heading, Paragraph, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import p_digits, rounded, written_signed
-from howsure._report.tables import Draft, column, estimate_cell, table
+from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
 from howsure._report.text import (
-    Text,
     Words,
     capitalised,
     joined,
@@ -13,7 +12,6 @@ from howsure._report.text import (
     number,
     say,
     sentence,
-    strong,
 )
 from howsure.calibration._recalibration import FOLDS, Recalibration
 
@@ -45,10 +43,6 @@ def before_and_after(found: Recalibration, level: str) -> list[Block]:
     return [Paragraph(joined(sentences)), _table(found, level)]
 
 
-def verdict_words(verdict: str) -> Text:
-    return say("not shown to differ") if verdict == "inconclusive" else strong(verdict)
-
-
 def _table(found: Recalibration, level: str) -> Table:
     tests = [each for each in (found.before, found.after) if each]
     lines = [
@@ -57,22 +51,21 @@ def _table(found: Recalibration, level: str) -> Table:
                 capitalised(each.title),
                 estimate_cell(each.before),
                 estimate_cell(each.after),
-                estimate_cell(
-                    each.comparison.difference, written_signed(each.comparison.difference)
-                ),
-                verdict_words(each.comparison.verdict),
+                judged_cell(each.comparison, written_signed(each.comparison.difference)),
             ]
         )
         for each in found.changes
     ]
     plain = [Cell(number(f"{t.ece:.3f}"), number(f"floor {t.noise_floor:.3f}")) for t in tests]
     lines += [
-        Draft(["ECE", *plain, "", ""]),
-        Draft(["Debiased ECE", *(estimate_cell(each.debiased) for each in tests), "", ""]),
-        Draft(["p, if calibrated", *(number(p_digits(each.p_value)) for each in tests), "", ""]),
+        Draft(["ECE", *plain, ""]),
+        Draft(["Debiased ECE", *(estimate_cell(each.debiased) for each in tests), ""]),
+        Draft(["p, if calibrated", *(number(p_digits(each.p_value)) for each in tests), ""]),
     ]
     columns = [column("Figure", numeric=False), *map(column, ("Before", "After", "Paired change"))]
-    columns.append(column("Verdict", numeric=False))
-    moved = found.fitted_on == "cross-fitting" and found.changes[-1].comparison.difference.value
-    note = "Each fold has a fit of its own, which can move AUC a little." if moved else ""
+    note = ""
+    if found.fitted_on == "cross-fitting":
+        moved = found.changes[-1].comparison.difference.value
+        note = "Each fold has a fit of its own. Their errors tend to cancel, so the ECE reads low"
+        note += ", and they can move AUC a little." if moved else "."
     return table(f"Before and after, with {level} confidence intervals", columns, lines, [note])

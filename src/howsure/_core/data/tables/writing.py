@@ -30,7 +30,7 @@ def written(table: Table, added: Mapping[str, Floats], ending: str) -> tuple[byt
     header, guarded = _as_text(pl.Series([each.name for each in columns]))
     for place, column in enumerate(columns):
         if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
-            column, count = _as_text(column.cast(pl.String))
+            column, count = _as_text(column.cast(pl.String).replace("", None))
             guarded += count
         columns[place] = column.rename(header[place])
     pl.DataFrame(columns).write_csv(content)
