@@ -59,7 +59,7 @@ def main() -> None:
         }
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
-        for stage in (_defaults, _slices, _topics, _peers, _reruns):
+        for stage in STAGES:
             futures = [pool.submit(job) for job in stage(done)]
             for count, future in enumerate(as_completed(futures), start=1):
                 done |= {row.key: row for row in future.result()}
@@ -122,6 +122,9 @@ def _topics(done: Done) -> Iterator[Job]:
             yield partial(simulate_topic, place, SETS)
 
 
+STAGES = (_defaults, _slices, _topics, _peers, _reruns)
+
+
 def out_of_date(done: Done, rows_of_truth: int = 2**12) -> Iterator[Key]:
     """Cells whose scenario is gone, or whose method now gives other intervals than it did."""
     by_scenario = defaultdict(list)
@@ -134,8 +137,9 @@ def out_of_date(done: Done, rows_of_truth: int = 2**12) -> Iterator[Key]:
         marks = probe(scenario, [Cell(row.metric, row.question, row.method) for row in rows])
         fresh |= {row.key: mark for row, mark in zip(rows, marks, strict=True)}
     for study, scenario in TOPIC_CASES:
-        mark = probe_of(findings(study, scenario, 1, rows_of_truth)[0])
-        fresh |= {row.key: mark for row in by_scenario[name_of(study, scenario), scenario.level]}
+        if rows := by_scenario[name_of(study, scenario), scenario.level]:
+            mark = probe_of(findings(study, scenario, 1, rows_of_truth)[0])
+            fresh |= {row.key: mark for row in rows}
     for row in (row for rows in by_scenario.values() for row in rows):
         if not math.isclose(row.probe, fresh.get(row.key, math.nan), rel_tol=1e-3, abs_tol=1e-9):
             yield row.key

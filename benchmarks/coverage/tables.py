@@ -8,6 +8,7 @@ from benchmarks.coverage import bounds
 from benchmarks.coverage.bounds import INTERVALS
 from benchmarks.coverage.scenarios import FRESH, LAYOUT
 from benchmarks.coverage.store import Row
+from benchmarks.coverage.topic_cells import TOPIC_CASES
 
 PAGE = "docs/coverage.md"
 DESIGNS = tuple(dict.fromkeys(design.family for _, design, _ in LAYOUT))
@@ -24,7 +25,7 @@ def write_tables(rows: Sequence[Row]) -> None:
         return pages.table((title, *_BESIDE), lines)
 
     by_design = [(name, lambda row, name=name: row.design == name) for name in DESIGNS]
-    by_design += [("all", lambda _: True), ("fresh scenarios", lambda row: row.scenario in fresh)]
+    by_design += [("all", lambda _: True)]
     by_metric = [(f"`{name}`", lambda row, name=name: row.metric == name) for name in metrics]
     pages.fill(PAGE, "designs", beside("Design", by_design))
     pages.fill(PAGE, "metrics", beside("Metric", by_metric))
@@ -35,6 +36,9 @@ def write_tables(rows: Sequence[Row]) -> None:
         ]
         pages.fill(PAGE, question, pages.table(("Metric", *DESIGNS), lines))
     pages.fill(PAGE, "levels", _levels(rows))
+    pages.fill(PAGE, "fresh", _fresh([row for row in rows if row.scenario in fresh]))
+    pages.fill(PAGE, "topic intervals", _topic_intervals(rows))
+    pages.fill(PAGE, "topic tests", _topic_tests(rows))
     pages.fill(PAGE, "tests", _tests(rows, metrics))
     pages.fill(PAGE, "named tests", _named_tests(rows))
     pages.fill(PAGE, "slices", _slices(rows))
@@ -54,8 +58,14 @@ def _of(rows: Sequence[Row], method: str) -> list[Row]:
     return [row for row in rows if row.method == method]
 
 
+def _with_peers(rows: Sequence[Row]) -> list[Row]:
+    """The default, in just the cells where the peers were run too."""
+    shared = {row.key[:-1] for row in _of(rows, "bootstrap")}
+    return [row for row in _of(rows, "auto") if row.key[:-1] in shared]
+
+
 def _beside_peers(rows: Sequence[Row]) -> tuple[str, ...]:
-    own = {row.key[:-1]: row for row in _of(rows, "auto")}
+    own = {row.key[:-1]: row for row in _with_peers(rows)}
     peers = [_of(rows, method) for method in ("wald", "bootstrap")]
     coverages = [_spread([row.covered for row in each]) for each in (own.values(), *peers)]
     widths = [
@@ -71,6 +81,41 @@ def _levels(rows: Sequence[Row]) -> str:
         spreads = [_spread([r.covered for r in cells if r.question == q]) for q in INTERVALS]
         lines.append((f"{level:.0%}", str(len(cells)), *spreads))
     return pages.table(("Level", "Cells", "Estimates", "Differences"), lines)
+
+
+def _fresh(rows: Sequence[Row]) -> str:
+    lines = []
+    for scenario in FRESH:
+        own = [row for row in _of(rows, "auto") if row.scenario == str(scenario)]
+        covered = _spread([row.covered for row in own if row.question in INTERVALS])
+        alarms = _spread([row.rejected for row in own if row.question == "null"], max)
+        lines.append((str(scenario), covered, alarms))
+    return pages.table(("Scenario", "Coverage", "False alarms"), lines)
+
+
+def _topic_intervals(rows: Sequence[Row]) -> str:
+    figures = [row for row in rows if row.question == bounds.FIGURE]
+    lines = []
+    for name in dict.fromkeys(row.metric for row in sorted(figures, key=_topic_order)):
+        own = [row for row in figures if row.metric == name]
+        parts = ([row.covered for row in own if row.design == each] for each in DESIGNS)
+        lines.append((name, *(_spread(each) if each else "" for each in parts)))
+    return pages.table(("Figure", *DESIGNS), lines)
+
+
+def _topic_order(row: Row) -> tuple[int, str]:
+    return [study.name for study, _ in TOPIC_CASES].index(row.task), row.metric.casefold()
+
+
+def _topic_tests(rows: Sequence[Row]) -> str:
+    nulls = sorted((row for row in rows if row.question == "false alarm"), key=_topic_order)
+    lines = []
+    for name in dict.fromkeys(row.metric for row in nulls):
+        alarms = [row.rejected for row in nulls if row.metric == name]
+        found = [row.rejected for row in rows if (row.metric, row.question) == (name, "power")]
+        power = f"{100 * fmean(found):.0f}" if found else ""
+        lines.append((name, str(len(alarms)), _spread(alarms, max), power))
+    return pages.table(("Test", "Cells", "False alarms", "Power"), lines)
 
 
 def _rates(rows: Sequence[Row]) -> tuple[str, str]:
@@ -135,8 +180,10 @@ def _width(rows: Sequence[Row]) -> str:
 
 def _headline(intervals: Sequence[Row]) -> str:
     own, peer = ([row.covered for row in _of(intervals, name)] for name in ("auto", "bootstrap"))
+    where = "" if len(peer) == len(own) else f", run in {len(peer):,} of them,"
     return (
         f"In {len(own):,} simulated settings, howsure's 95% intervals covered the truth "
         f"{fmean(own):.1%} of the time, and {min(own):.1%} in the worst setting. The percentile "
-        f"bootstrap covered {fmean(peer):.1%}, and {min(peer):.0%} in its worst."
+        f"bootstrap{where} covered {fmean(peer):.1%}, "
+        f"and {min(peer):.0%} in its worst."
     )

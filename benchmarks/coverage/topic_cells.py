@@ -57,7 +57,7 @@ _LAYOUT = {
         (_OVERCONFIDENT, _BOTH),
         (_TIED, _STRATA),
     ),
-    topics.RECALIBRATION: ((_CALIBRATED, Independent(300)), (_OVERCONFIDENT, Independent(300))),
+    topics.RECALIBRATION: ((_CALIBRATED, Independent(300)), (_OVERCONFIDENT, _GROUPS)),
     topics.ABSTENTION: (
         (_CALIBRATED, Independent(60)),
         (_CALIBRATED, Independent(3000)),

@@ -47,7 +47,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Study:
-    """`truths` has a value for each interval. `ask` is also told them, and the large sample."""
+    """`truths` has a value for each interval. `ask` is told them too."""
 
     name: str
     truths: Callable[[Sample, Population], dict[str, Any]]
@@ -117,10 +117,12 @@ def _recalibration(sample: Sample, population: Population, _: dict[str, Any]) ->
     table = {"y": sample.y, "p": sample.scores} | design
     roles = {"label": "y", "model": "p", "metrics": "brier"} | {name: name for name in design}
     report = hs.evaluate(table, calibrate="temperature", n_resamples=100, **roles)
-    changes = report.to_dict()["recalibration"]["changes"]
+    found = report.to_dict()["recalibration"]
+    changes, temperature = found["changes"], found["temperature"] or {}
     question = "false alarm" if population.is_calibrated else "power"
     gained = any(each["comparison"]["verdict"] == "better" for each in changes)
-    return {f"cross-fitted gain: {question}": gained}
+    limits = temperature.get("low"), temperature.get("high")
+    return {f"cross-fitted gain: {question}": gained, "temperature": limits}
 
 
 def _abstention_truths(whole: Sample, _: Population) -> dict[str, Any]:
@@ -129,7 +131,7 @@ def _abstention_truths(whole: Sample, _: Population) -> dict[str, Any]:
     mass = np.bincount(level)
     accuracy = np.bincount(level, correct).cumsum() / mass.cumsum()
     return {
-        "area": np.average(accuracy, weights=mass),
+        "area under the coverage curve": np.average(accuracy, weights=mass),
         "accuracy at a coverage": 0.0,  # Its limits are given relative to the truth.
         "curve": (distinct, accuracy),
         "aim": min(float(np.interp(0.7 * len(correct), mass.cumsum(), accuracy)), 0.99),
@@ -148,10 +150,10 @@ def _abstention(sample: Sample, _: Population, truths: dict[str, Any]) -> Findin
     # The hardest case: the confidence says nothing, and the accuracy is just under the aim.
     flat = hs.abstention.certify(ndtr(sample.spare) < 0.8999, confidence, 0.9, **sample.options)
     return {
-        "area": _limits(curve.area),
+        "area under the coverage curve": _limits(curve.area),
         "accuracy at a coverage": (curve.low[at] - true, curve.high[at] - true),
-        "certificate fails: false alarm": cut is not None and accuracy_from(cut) < truths["aim"],
-        "certificate fails: power": cut is not None,
+        "certificate: false alarm": cut is not None and accuracy_from(cut) < truths["aim"],
+        "certificate: power": cut is not None,
         "certificate on a flat curve: false alarm": flat.threshold is not None,
     }
 
@@ -165,7 +167,7 @@ def _detection_truths(whole: Sample, _: Population) -> dict[str, Any]:
     kept = scores <= np.quantile(scores[~outside], KEEP, method="inverted_cdf")
     flagged = -scores <= np.quantile(-scores[outside], KEEP, method="inverted_cdf")
     return {
-        "caught": np.mean(~kept[outside]),
+        "out-of-scope caught": np.mean(~kept[outside]),
         "in-scope lost": np.mean(flagged[~outside]),
         "accuracy of what is kept": correct[kept].mean(),
         "gain in accuracy": correct[kept].mean() - correct.mean(),
@@ -178,7 +180,7 @@ def _detection(sample: Sample, *_: object) -> Findings:
     right = _right_answers(sample)
     found = hs.abstention.detection(sample.y, sample.scores, correct=right, **sample.options)
     return {
-        "caught": _limits(found.caught),
+        "out-of-scope caught": _limits(found.caught),
         "in-scope lost": _limits(found.rejected),
         "accuracy of what is kept": _limits(found.accuracy),
         "gain in accuracy": _limits(found.gain),
@@ -219,7 +221,9 @@ def _people(count: int, each_case: int) -> Study:
 
 
 CALIBRATION = Study("calibration", _calibration_truths, _calibration)
-RECALIBRATION = Study("recalibration", lambda *_: {}, _recalibration)
+RECALIBRATION = Study(
+    "recalibration", lambda _, each: {"temperature": each.sharpness}, _recalibration
+)
 ABSTENTION = Study("abstention", _abstention_truths, _abstention)
 DETECTION = Study("detection", _detection_truths, _detection)
 FEW_PEOPLE, MANY_PEOPLE, ONE_EACH = _people(5, 3), _people(40, 4), _people(15, 1)

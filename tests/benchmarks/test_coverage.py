@@ -1,4 +1,4 @@
-"""A quick, seeded part of the coverage simulation, and checks that the whole is complete."""
+"""A quick, seeded part of the coverage simulation."""
 
 import numpy as np
 import pytest
@@ -18,15 +18,31 @@ from benchmarks.coverage.scenarios import (
 from benchmarks.coverage.simulate import Cell, simulate
 from benchmarks.coverage.slices import SLICE_CASES, flagged_share
 from benchmarks.coverage.tables import DESIGNS
+from benchmarks.coverage.topic_cells import TOPIC_CASES, simulate_topic
 
 SETS = 100
 TRUTH_ROWS = 2**16
 FIRST_OF_EACH_DESIGN = {design.family: (role, design) for role, design, _ in reversed(LAYOUT)}
 
+QUICK_TOPICS = {
+    (s, scenario.design.family): (s, scenario) for s, scenario in reversed(TOPIC_CASES)
+}.values()
+
 
 def fewest_hits(sets, coverage):
     """What a method with this coverage falls below once in a thousand seeds."""
     return binom.ppf(0.001, sets, coverage) / sets
+
+
+@pytest.mark.parametrize(
+    ("study", "scenario"), list(QUICK_TOPICS), ids=lambda each: getattr(each, "name", "")
+)
+def test_the_topics_intervals_cover_and_their_tests_hold_their_level(study, scenario):
+    rows = simulate_topic(TOPIC_CASES.index((study, scenario)), SETS, TRUTH_ROWS)
+    held = {row.metric: row.covered for row in rows if row.question == bounds.FIGURE}
+    held |= {row.metric: 1 - row.rejected for row in rows if row.question == "false alarm"}
+    assert held
+    assert not {name: share for name, share in held.items() if share < fewest_hits(SETS, 0.94)}
 
 
 @pytest.mark.parametrize("family", DESIGNS)

@@ -144,6 +144,8 @@ def test_a_file_that_cannot_be_trusted_is_refused(change, words, tmp_path):
 
 
 def test_misuse_is_named():
+    with pytest.raises(hs.InputError, match="same outcome"):
+        IsotonicCalibration().fit([0.2, 0.7], [1, 1])
     with pytest.raises(hs.InputError, match="not fitted"):
         PlattScaling().transform([0.5])
     with pytest.raises(hs.InputError, match="logits=True"):

@@ -228,3 +228,71 @@ def test_applying_keeps_text_as_text_and_says_what_is_missing(howsure, refused, 
     assert "No score on 1 row" in result.err
     assert "is an input" in refused("calibrate new.csv --apply calibrator.json -o new.csv")
     assert "fits nothing" in refused("calibrate new.csv --apply calibrator.json --label y")
+
+
+def test_a_long_validation_file_counts_each_case_once(saved, howsure):
+    for name, first in (("a", 0), ("b", 100)):
+        case = np.arange(first, first + 12).repeat(10)
+        rows = {"id": case, "who": np.arange(120) % 10, "y": case % 2, "said": case % 2}
+        pl.DataFrame(rows | {"p": 0.1 + 0.8 * (case % 2)}).write_csv(f"{name}.csv")
+    flags = "--current said --rater who --id id --min-accuracy 0.95 --validation b.csv"
+    certificate = saved(f"a.csv --label y --model p {flags}")["abstention"]["certificate"]
+    assert (certificate["n"], certificate["threshold"]) == (12, None)
+
+
+@pytest.mark.parametrize(("rows", "flags"), [(1200, ""), (300, ""), (10, "--id id")])
+def test_test_rows_in_the_validation_file_are_refused(refused, table, rows, flags):
+    table[:rows].reverse().write_parquet("copy.parquet")
+    message = refused(f"report {BASE} --validation copy.parquet --calibrate platt {flags}")
+    assert f"include {rows:,} rows of the test set" in message
+
+
+def test_row_numbers_that_both_files_use_are_no_copies(saved, table):
+    table[400:].with_columns(id=pl.int_range(800)).write_csv("test.csv")
+    flags = "--id id --validation val.csv --calibrate platt"
+    assert saved(f"test.csv --label y --model p {flags}")["recalibration"]["rows_fitted"] == 400
+
+
+@pytest.mark.parametrize(("score", "shown"), [(2 / 3, "0.6666"), (1 - 1e-8, "0.9999")])
+def test_a_printed_threshold_selects_the_rows_that_it_is_said_to(howsure, score, shown):
+    rows = {"y": [1, 0] * 200, "p": [score, 0.45] * 200, "val": [1] * 200 + [0] * 200}
+    pl.DataFrame(rows).write_csv("a.csv")
+    result = howsure("report a.csv --label y --model p --validation val --min-recall 0.9 -o a.md")
+    assert f"validation rows: {shown} for p" in " ".join(result.out.split())
+
+
+def test_unanswered_rows_are_decisions_gone_wrong_and_never_answered(saved, howsure):
+    Path("a.csv").write_text("y,p\n" + "1,\n" * 300 + "1,0.9\n" * 50 + "0,0.1\n" * 150)
+    report = saved("a.csv --label y --model p --missing wrong --min-accuracy 0.3")
+    curve = report["calibration"][0]["net_benefit"]
+    assert (curve["benefit"][9], curve["all_positive"][9]) == (0.1, 0.625)
+    assert report["abstention"]["certificate"]["coverage"]["value"] == 0.4
+
+
+def test_a_systems_own_out_of_scope_answer_is_a_flag(saved, howsure):
+    Path("a.csv").write_text("y,pred,sure\n" + "a,a,0.8\nb,b,0.7\nc,c,0.7\noos,oos,0.99\n" * 20)
+    found = saved("a.csv --label y --model pred@sure --out-of-scope y=oos")["out_of_scope"]
+    assert found["detectors"][0]["result"]["caught"]["value"] == 1
+
+
+def test_a_baseline_that_cannot_meet_the_aim_is_a_warning(saved, table):
+    table.with_columns(old=(1 - pl.col("p")).round(1)).write_csv("all.csv")
+    report = saved(f"{BASE} --baseline old --validation split=val --min-precision 0.9")
+    assert "threshold_not_chosen" in [each["code"] for each in report["warnings"]]
+    assert report["threshold_choice"]["systems"] == ["p"]
+
+
+def test_raters_without_cases_are_a_warning(saved, table):
+    report = saved(f"{BASE} --current staff --rater site")
+    assert "cases_not_named" in [each["code"] for each in report["warnings"]]
+
+
+def test_pooled_isotonic_folds_give_no_auc(saved, table):
+    changes = saved(f"{BASE} --calibrate isotonic")["recalibration"]["changes"]
+    assert [each["metric"] for each in changes] == ["brier", "log_loss"]
+
+
+def test_a_calibrator_of_logits_questions_probabilities(howsure, table):
+    table.with_columns(z=(pl.col("p") / (1 - pl.col("p"))).log()).write_csv("all.csv")
+    howsure("calibrate all.csv --label y --model z --logits")
+    assert "takes logits" in howsure("calibrate all.csv --apply calibrator.json --model p").err

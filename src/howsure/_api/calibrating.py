@@ -13,7 +13,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.options import input_notes
 from howsure._core.outputs import checked_output, write_whole
-from howsure._core.results import ROUTINE_CODES
+from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, percent, printable, quoted
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet, table_for
@@ -82,13 +82,14 @@ def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, o
     (system,) = systems_of(plan, table)
     if system.confidence is not None:
         raise InputError("A calibrator takes probabilities or logits, and no predicted label.")
-    found = calibrator._applied(system).reshape(table.rows, -1)
+    doubts: list[Note] = []
+    found = calibrator._applied(system, doubts).reshape(table.rows, -1)
     added = {
         PREFIX + each.name: values for each, values in zip(system.columns, found.T, strict=True)
     }
     content, guarded = written(table, added, target.suffix.lower())
     write_whole(target, content)
-    warnings = []
+    warnings = [f"This calibrator takes logits. {each}" for each in doubts]
     if empty := int(np.isnan(found[:, 0]).sum()):
         warnings.append(f"No score on {counted(empty, 'row')}, so the new cells are empty there.")
     if guarded:

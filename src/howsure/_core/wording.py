@@ -97,3 +97,8 @@ def p_text(p_value: float) -> str:
     if p_value < 0.001:
         return "p < 0.001"
     return f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
+
+
+def exact_text(value: float) -> str:
+    """Every digit that it takes to type this very number again."""
+    return repr(value + 0.0).removesuffix(".0")

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import entr, logsumexp
 
 from howsure._core.arrays import Floats, Mask
+from howsure._core.data.column import Texts
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
@@ -45,40 +46,43 @@ def assessed(
             for count, reason in rows.left_out
             if (count, reason) not in inputs.predictions.left_out
         ]
-    model = rows.systems[0]
-    correct = _correct(plan, sheet, rows) if model.has("decisions") else None
     if plan.min_accuracy is not None:
-        model.need_decisions()
-    answers = None
-    if correct is not None and (model.confidence is not None or not model.gives_labels):
-        answers = Answers(rows.design, correct, model.confidence_in_decisions(rows.truth))
-    scope = None
+        rows.systems[0].need_decisions()
+    correct, declines = _marked(plan, sheet, rows)
+    answers, scope = _answers(rows, correct), None
     if sheet.outside is not None:
-        scope = _out_of_scope(plan, sheet, rows, answers, correct, inference)
-    return _abstention(plan, inputs, model, answers, inference) if answers else None, scope, notes
+        scores = _own_scores(sheet, rows, answers, declines)
+        scope = _out_of_scope(plan, sheet, rows, scores, correct, inference)
+    curve = _abstention(plan, inputs, rows.systems[0], answers, inference) if answers else None
+    return curve, scope, notes
 
 
-def _correct(plan: Plan, sheet: Sheet, rows: Predictions) -> Mask:
-    """An answer to an input that is out of scope is wrong, unless it is that input's own label."""
-    decisions, system = rows.systems[0].need_decisions(), sheet.roles.systems[0]
-    correct: Mask = decisions == rows.truth.codes
-    if sheet.outside is None or plan.label is None:
-        return correct
-    labels, outside = sheet.table.column(plan.label).texts(), sheet.outside[rows.rows]
-    names, said = rows.truth.classes.names, np.minimum(decisions, len(rows.truth.classes))
-    if not system.is_matrix and (rows.systems[0].gives_labels or system.confidence is not None):
-        names, said = (
-            tuple(system.columns[0].texts().levels),
-            system.columns[0].texts().codes[rows.rows],
-        )
-    # A label that in-scope rows have too is no way of saying "out of scope".
-    in_scope = {
-        loose_key(level)
-        for level in (sheet.roles.label or sheet.table.column(plan.label)).texts().levels
-    }
-    own = np.array([*("" if (key := loose_key(n)) in in_scope else key for n in names), ""])[said]
-    wanted = np.array([*map(loose_key, labels.levels), " "])[labels.codes[rows.rows]]
-    return np.where(outside, own == wanted, correct)
+def _answers(rows: Predictions, correct: Mask | None) -> Answers | None:
+    model = rows.systems[0]
+    is_sure = model.confidence is not None or not model.gives_labels
+    if correct is None or not is_sure or model.unanswered == rows.design.n:
+        return None
+    confidence = model.confidence_in_decisions(rows.truth)
+    return Answers(rows.design, correct, confidence, bool(model.unanswered))
+
+
+def _marked(plan: Plan, sheet: Sheet, rows: Predictions) -> tuple[Mask | None, Mask]:
+    """Which answers are right, and which are a label that only out-of-scope rows have."""
+    model, system = rows.systems[0], sheet.roles.systems[0]
+    declines = np.zeros(rows.design.n, np.bool_)
+    if model.decisions is None:
+        return None, declines
+    correct: Mask = model.decisions == rows.truth.codes
+    if sheet.outside is None or plan.label is None or sheet.roles.label is None:
+        return correct, declines
+    every, inside = (c.texts().levels for c in (sheet.table.column(plan.label), sheet.roles.label))
+    outside = set(map(loose_key, every)) - set(map(loose_key, inside))
+    said = Texts(np.minimum(model.decisions, len(rows.truth.classes)), rows.truth.classes.names)
+    if not system.is_matrix and (model.gives_labels or system.confidence is not None):
+        texts = system.columns[0].texts()
+        said = Texts(texts.codes[rows.rows], texts.levels)
+    declines = np.array([*(loose_key(each) in outside for each in said.levels), False])[said.codes]
+    return np.where(sheet.outside[rows.rows], declines, correct), declines
 
 
 def _confidence_words(model: Output) -> str:
@@ -94,8 +98,10 @@ def _confidence_words(model: Output) -> str:
 def _abstention(
     plan: Plan, inputs: Inputs, model: Output, answers: Answers, inference: Inference
 ) -> Abstention:
-    curve = traced(answers, answers.grid(GRID_POINTS), inference)
-    columns = curve.threshold, curve.coverage, curve.accuracy, curve.low, curve.high
+    grid = answers.grid(GRID_POINTS)
+    curve = traced(answers, grid, inference)
+    cuts = [answers.cut_at(level) for level in grid.tolist()]
+    columns = np.array(cuts), curve.coverage, curve.accuracy, curve.low, curve.high
     found = Abstention(
         confidence=_confidence_words(model),
         n=answers.design.n,
@@ -112,8 +118,8 @@ def _abstention(
         return found.model_copy(update={"certificate": certificate, "certified_on": "test"})
     sheet = inputs.validation.sheet
     rows = with_cuts(sheet.in_or_out_of_scope([]), inputs.cuts)
-    confidence = rows.systems[0].confidence_in_decisions(rows.truth)
-    tuning = Answers(rows.design, _correct(plan, sheet, rows), confidence)
+    if (tuning := _answers(rows, _marked(plan, sheet, rows)[0])) is None:
+        raise InputError(f"On the validation rows, {model.name} gives no confidence to certify.")
     certificate = certified(tuning, plan.min_accuracy, inference)
     update: dict[str, object] = {"certificate": certificate, "certified_on": "validation"}
     if certificate.threshold is not None:
@@ -132,12 +138,12 @@ def _out_of_scope(
     plan: Plan,
     sheet: Sheet,
     rows: Predictions,
-    answers: Answers | None,
+    scores: dict[str, Floats],
     correct: Mask | None,
     inference: Inference,
 ) -> OutOfScope:
     assert sheet.outside is not None
-    scope, scores = Scope(rows.design, sheet.outside[rows.rows]), _own_scores(sheet, rows, answers)
+    scope = Scope(rows.design, sheet.outside[rows.rows])
     for column in map(sheet.table.column, plan.detectors):
         scores[unused_name(column.name, list(scores))] = column.numbers()[rows.rows]
     if not scores:
@@ -164,11 +170,18 @@ def _out_of_scope(
     )
 
 
-def _own_scores(sheet: Sheet, rows: Predictions, answers: Answers | None) -> dict[str, Floats]:
+def _own_scores(
+    sheet: Sheet, rows: Predictions, answers: Answers | None, declines: Mask
+) -> dict[str, Floats]:
     """The detectors that the model's output gives by itself."""
     model, scores = rows.systems[0], {}
-    if answers is not None:
+    if answers is not None and declines.any():
+        doubt = np.where(declines, 1 - answers.confidence.min(), -answers.confidence)
+        scores["its own answer, or low confidence"] = doubt
+    elif answers is not None:
         scores["low confidence"] = -answers.confidence
+    elif declines.any():
+        scores["its own answer"] = declines.astype(np.float64)
     if model.probabilities is None or model.probabilities.ndim == 1 or model.unanswered:
         return scores
     scores["entropy"] = entr(model.probabilities).sum(axis=1)

@@ -65,7 +65,11 @@ def _of_system(
         error_test(forecast.take(part), plan.binning, inference, len(parts)) for _, part in parts
     ]
     result = assessment(forecast, plan.binning, inference)
-    is_binary = rows.truth.is_binary and forecast.event == "class"
+    benefit = None
+    if rows.truth.is_binary and forecast.event == "class":
+        # A row that went unanswered makes no claim, but it is still a decision gone wrong.
+        every = forecast_of(replace(rows, systems=(output,))) if output.unanswered else forecast
+        benefit = benefit_curve(every, inference.confidence_level)
     return SystemCalibration(
         system=output.name,
         result=replace(result, classes=by_class(own, plan.binning, inference, plan.adjust)),
@@ -73,7 +77,7 @@ def _of_system(
             SliceCalibration(slice=conditions, result=test)
             for (conditions, _), test in zip(parts, as_family(tests, plan.adjust), strict=True)
         ),
-        net_benefit=benefit_curve(forecast, inference.confidence_level) if is_binary else None,
+        net_benefit=benefit,
     )
 
 

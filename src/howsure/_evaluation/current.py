@@ -18,7 +18,7 @@ from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Condition, MetricEstimate, Process
 from howsure._evaluation.scoring import Measured, Scores, measured, score_all_rows, score_rows
 from howsure._evaluation.sheet import Sheet
-from howsure.process._compare import people_in
+from howsure.process._compare import CASES_NOT_NAMED, people_in
 from howsure.process._effort import Amount, Spending, amount
 from howsure.process._teamwork import teamwork
 
@@ -56,6 +56,7 @@ def read_judged(plan: Plan, sheet: Sheet, test: Predictions) -> Judged | None:
         Note("rows_left_out", f"{n:,} judgements were left out because {why}.") for n, why in lost
     ]
     notes += [note for note in rows.notes if note.code != "groups_of_one"]
+    notes += [] if plan.rater is None or plan.id or plan.group else [CASES_NOT_NAMED]
     names = [each.name for each in rows.systems]
     seconds, cost = (
         _amounts(name, given, sheet, rows, names)

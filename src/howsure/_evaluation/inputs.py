@@ -19,6 +19,7 @@ from howsure._evaluation.validation import (
     Validation,
     chosen_cuts,
     overlap_notes,
+    refuse_copies,
     split_off,
     with_cuts,
 )
@@ -53,9 +54,11 @@ def read_inputs(plan: Plan) -> Inputs:
     sheet, validation = split_off(plan, Sheet.of(plan, table))
     predictions = sheet.in_scope()
     _refuse_idle_options(plan, predictions)
-    cuts = chosen_cuts(plan, validation)
+    if validation is not None:
+        refuse_copies(plan, table, predictions, validation)
+    cuts, notes = chosen_cuts(plan, validation)
     predictions = with_cuts(predictions, cuts)
-    notes = [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
+    notes += [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
     if validation is not None:
         notes += [*validation.notes, *overlap_notes(plan, table, predictions, validation)]
     judged, systems = read_judged(plan, sheet, predictions), list(predictions.systems)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from howsure._core.data.labels import categories, loose_key
 from howsure._core.data.predictions import Output, Predictions
@@ -19,6 +20,8 @@ from howsure._evaluation.systems import columns_named
 from howsure.calibration._thresholds import best_cut, decided_at
 
 _DESIGN = ("group", "stratum", "weight", "time")
+# Fewer rows than this can be alike by chance.
+_ENOUGH_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def split_off(plan: Plan, whole: Sheet) -> tuple[Sheet, Validation | None]:
     notes += [
         Note("rows_left_out", f"Of the validation rows, {count:,} were left out because {reason}.")
         for count, reason in predictions.left_out
-        if reason != "they are the test rows" and "out of scope" not in reason
+        if reason.startswith(("they have no", "their weight"))
     ]
     if sheet.table is not table:
         notes += predictions.notes
@@ -56,15 +59,17 @@ def split_off(plan: Plan, whole: Sheet) -> tuple[Sheet, Validation | None]:
 
 def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
     """It needs the label and the model, and any baseline whose threshold is to be chosen."""
-    bare = replace(plan, current=None, rater=None, slices=(), critical=(), interval=None)
+    bare = replace(plan, current=None, slices=(), critical=(), interval=None)
     bare = replace(bare, detectors=(), seconds={}, cost={}, validation=None)
     table = read_table([plan.validation], names=columns_named(bare))
     theirs = {each.sha256 for each in test.table.sources} - {None}
     if table.sources[0].sha256 in theirs or any(plan.validation is each for each in plan.tables):
-        raise InputError(
-            "The validation rows are the test rows, and nothing may be scored on the rows that it "
-            f"was tuned on. Give other rows, or leave {option('validation').rstrip('=')} out."
-        )
+        raise _reused("are the test rows")
+    if plan.id is not None and table.has(plan.id):
+        rater = plan.rater if plan.rater and table.has(plan.rater) else None
+        table = read_table([plan.validation], names=columns_named(bare), id=plan.id, rater=rater)
+    elif plan.id is not None and plan.rater is not None and table.has(plan.rater):
+        table.column(plan.id)  # Refuses a long table whose cases cannot be told apart.
     if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
         columns = listed(quoted(getattr(plan, name)) for name in lacking)
         message = f"The validation rows have no column {columns}, and were used without it."
@@ -84,6 +89,44 @@ def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
     thresholds = {k: v for k, v in plan.thresholds.items() if k is None or k.casefold() in names}
     bare = replace(bare, baselines=[spec for spec, _ in kept], thresholds=thresholds)
     return Sheet.of(bare, table)
+
+
+def _reused(how: str) -> InputError:
+    return InputError(
+        f"The validation rows {how}, and nothing may be scored on the rows that it was tuned on. "
+        f"Give other rows, or leave {option('validation').rstrip('=')} out."
+    )
+
+
+def refuse_copies(plan: Plan, table: Table, test: Predictions, validation: Validation) -> None:
+    """Ids may be row numbers and scores may be rounded, so neither alone shows a copy."""
+    sides = (table, test), (validation.sheet.table, validation.predictions)
+    if sides[1][0] is table:
+        return
+    own, theirs = (_signatures(predictions) for _, predictions in sides)
+    copies = 0
+    if len(own) == len(theirs) >= _ENOUGH_ROWS and np.array_equal(np.sort(own), np.sort(theirs)):
+        copies = len(own)
+    elif plan.id is not None and sides[1][0].has(plan.id):
+        columns = [(each.column(plan.id).texts(), rows.rows) for each, rows in sides]
+        ids = [np.array(texts.levels)[texts.codes[rows]] for texts, rows in columns]
+        _, here, there = np.intersect1d(ids[0], ids[1], return_indices=True)
+        alike = own[here] == theirs[there]
+        is_varied = len(np.unique(own[here])) > 4
+        copies = int(alike.sum()) if is_varied and alike.mean() > 0.9 else 0
+    elif len(theirs) >= _ENOUGH_ROWS and len(np.unique(own)) > 0.99 * len(own):
+        found = int(np.isin(theirs, own).sum())
+        copies = found if 4 * found > len(theirs) and len(own) >= 10 * _ENOUGH_ROWS else 0
+    if copies:
+        raise _reused(f"include {counted(copies, 'row')} of the test set")
+
+
+def _signatures(predictions: Predictions) -> NDArray[np.complex128]:
+    """Each row's label and the model's output, as one number."""
+    model = predictions.systems[0]
+    views = (model.scores, model.confidence, model.decisions)
+    output = next(each for each in views if each is not None).reshape(predictions.design.n, -1)
+    return np.asarray(np.nan_to_num(output.max(axis=1)) + 1j * predictions.truth.codes)
 
 
 def _marks_some(table: Table, mark: str) -> bool:
@@ -118,18 +161,24 @@ def overlap_notes(
         yield Note("validation_overlap", message)
 
 
-def chosen_cuts(plan: Plan, validation: Validation | None) -> dict[str, float]:
+def chosen_cuts(plan: Plan, validation: Validation | None) -> tuple[dict[str, float], list[Note]]:
     """For each system with scores whose threshold was not given by name."""
+    cuts: dict[str, float] = {}
+    notes: list[Note] = []
     if plan.aim is None or validation is None:
-        return {}
+        return cuts, notes
     rows, own = validation.predictions, {name.casefold() for name in plan.thresholds if name}
     if not _takes_threshold(model := rows.systems[0]):
         raise InputError(f"{model.name} gives {model.description}, so has no threshold to choose.")
-    return {
-        each.name: best_cut(rows.truth, each, rows.design, plan.aim)
-        for each in rows.systems
-        if _takes_threshold(each) and each.name.casefold() not in own
-    }
+    for each in rows.systems:
+        if _takes_threshold(each) and each.name.casefold() not in own:
+            try:
+                cuts[each.name] = best_cut(rows.truth, each, rows.design, plan.aim)
+            except InputError as fault:
+                if each is model:
+                    raise
+                notes.append(Note("threshold_not_chosen", f"{fault} It keeps its default."))
+    return cuts, notes
 
 
 def with_cuts(predictions: Predictions, cuts: Mapping[str, float]) -> Predictions:

@@ -10,7 +10,7 @@ from howsure._core.data.assemble import assemble
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
-from howsure._core.data.ranks import dense_ranks
+from howsure._core.data.ranks import dense_ranks, short_cut
 from howsure._core.inference.bands import Ratios, ratios
 from howsure._core.options import DesignOptions, Given, Values, check_names, roles_from
 
@@ -36,6 +36,8 @@ class Answers:
     design: Design
     correct: Mask
     confidence: Floats
+    # Rows without a prediction make up the lowest level, which no threshold reaches.
+    has_unanswered: bool = False
 
     @cached_property
     def levels(self) -> Ints:
@@ -72,9 +74,14 @@ class Answers:
         values[self.levels] = self.confidence
         return values
 
+    def cut_at(self, level: int) -> float:
+        """The threshold for a level, in no more digits than it needs."""
+        own, next_lower = map(float, np.append(self.thresholds[level : level + 2], -np.inf)[:2])
+        return short_cut(own, next_lower)
+
     def grid(self, points: int) -> Ints:
         """Levels that are evenly spread over the coverage, and closer where few rows are left."""
-        count = len(self.mass)
+        count = len(self.mass) - self.has_unanswered
         if count <= points:
             return np.arange(count)
         even = np.searchsorted(self.answered, np.linspace(0, self.answered[-1], points + 1)[1:])

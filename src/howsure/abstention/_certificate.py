@@ -18,7 +18,7 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.options import DesignOptions, Values, inference_from, input_notes
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import percent
+from howsure._core.wording import exact_text, percent
 from howsure.abstention._answers import Answers, read_marked
 
 _CANDIDATES = 200
@@ -45,8 +45,9 @@ class Certificate:
         aim = f"at least {percent(self.accuracy)} accuracy, with {percent(self.confidence_level)}"
         lines = [f"No threshold certifies {aim} confidence. {self.reason}"]
         if self.threshold is not None:
+            cut = exact_text(self.threshold)
             lines = [
-                f"Answering from a confidence of {self.threshold:.6g} up gives {aim} confidence.",
+                f"Answering from a confidence of {cut} up gives {aim} confidence.",
                 f"Share answered: {self.coverage}",
             ]
         return "\n".join([*lines, *map(str, self.warnings)])
@@ -80,7 +81,7 @@ def certified(answers: Answers, wanted: float, inference: Inference) -> Certific
         in_hand += shares[place] * alpha
         best, in_hand = (place, in_hand) if 0 < in_hand >= p_value else (best, 0.0)
     if best is not None:
-        threshold = float(answers.thresholds[grid[best]])
+        threshold = answers.cut_at(int(grid[best]))
         answered = infer([Proportion(design, answers.confidence >= threshold)], inference).estimate
         return replace(result, threshold=threshold, coverage=answered)
     worth = float(found.sizes_as_shares().max())

@@ -1,5 +1,6 @@
 """Calibrators: fitted on validation rows, saved as JSON, and applied to new scores."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,8 +21,10 @@ from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
 from howsure._core.options import Values, roles_from, system_from
 from howsure._core.outputs import checked_output, write_whole
+from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import counted, listed, option, quoted
 from howsure.calibration._maps import Fit, Isotonic, Map, Platt, Sample, Temperature
@@ -102,8 +105,8 @@ class Calibrator:
         )
         return self
 
-    def _applied(self, system: SystemColumns) -> Floats:
-        """Probabilities for each of the system's columns."""
+    def _applied(self, system: SystemColumns, doubts: list[Note] | None = None) -> Floats:
+        """Probabilities for each of the system's columns. What looks amiss goes into `doubts`."""
         fit, first = self._fitted, system.columns[0]
         classes = Classes(fit.classes)
         positive = classes.find(fit.positive) if fit.positive is not None else None
@@ -125,6 +128,13 @@ class Calibrator:
             scores = first.numbers() if scores is None else scores
             refuse_vast_logits(first, scores, fit.logits)
             output, absent = from_scores(system, first, scores, truth, fit.logits), np.isnan(scores)
+        if not output.has("probabilities"):
+            raise InputError(
+                f"This calibrator was fitted on probabilities, and the scores of {system.name} are "
+                "not probabilities. Fit one on scores like these, as logits."
+            )
+        if doubts is not None:
+            doubts += [each for each in output.notes if each.code == "logits_in_unit_range"]
         raw = _raw(output, truth)
         found = fit.map.applied(np.where(absent, 0.5, raw.T).T, fit.logits)
         found[absent] = np.nan
@@ -213,3 +223,16 @@ def recalibrated(calibrator: Calibrator, predictions: Predictions) -> Floats:
         return calibrator._fitted.map.applied(raw, calibrator.logits)
     columns = [ArrayColumn(column, output.name) for column in raw.T]
     return calibrator._applied(SystemColumns(output.name, columns, truth.classes.names))
+
+
+def temperature_of(
+    calibrator: Calibrator, fitted_on: Predictions, inference: Inference
+) -> Estimate | None:
+    if not isinstance(fit := calibrator._fitted.map, Temperature):
+        return None
+    truth, design = fitted_on.truth, fitted_on.design
+    classes = (truth.codes == _positive_code(truth)) * 1 if truth.is_binary else truth.codes
+    sample = Sample(_raw(fitted_on.systems[0], truth), calibrator.logits, classes, design.weights)
+    log = infer([fit.as_measure(sample, design)], inference).estimate
+    low, high = (None if each is None else math.exp(each) for each in (log.low, log.high))
+    return replace(log, value=fit.temperature, low=low, high=high)

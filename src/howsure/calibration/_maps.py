@@ -13,7 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy.special import expit, log_softmax, logit, softmax
 
 from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.data.design import Design
 from howsure._core.errors import InputError
+from howsure._core.metrics.smooth import Smooth
 from howsure.calibration._decomposition import rising_fit
 from howsure.calibration._logistic import fit_line, why_no_line
 
@@ -57,12 +59,27 @@ def _columns(scores: Floats, are_logits: bool) -> tuple[list[Floats], bool]:
     return list((softmax(scores, axis=1) if are_logits else scores).T), False
 
 
+def _which(code: int, columns: int) -> str:
+    return f" for column {code + 1} of {columns}" * (columns > 1)
+
+
 def _rejoined(columns: list[Floats]) -> Floats:
     if len(columns) == 1:
         return columns[0]
     matrix = np.column_stack(columns)
     matrix[~matrix.any(axis=1)] = 1
     return np.asarray(matrix / matrix.sum(axis=1, keepdims=True))
+
+
+def _leads(sample: Sample) -> Floats:
+    """How far each class's log probability is ahead of the true one's."""
+    logs = _logs(sample.scores, sample.are_logits)
+    if logs.ndim == 1:
+        logs = np.column_stack([np.minimum(-logs, 0), np.minimum(logs, 0)])
+    own = logs[np.arange(len(logs)), sample.classes]
+    # No temperature moves a probability of 0, so these rows are given no say in it.
+    kept = np.isfinite(own)[:, None]
+    return np.where(kept, logs - np.where(kept, own[:, None], 0), 0)
 
 
 class Temperature(_Stored):
@@ -74,15 +91,9 @@ class Temperature(_Stored):
         """The loss is convex in 1 / T, so its slope has one root, or none."""
         from scipy.optimize import brentq  # Slow to import.
 
-        logs = _logs(sample.scores, sample.are_logits)
-        if logs.ndim == 1:
-            logs = np.column_stack([np.minimum(-logs, 0), np.minimum(logs, 0)])
-        own = logs[np.arange(len(logs)), sample.classes]
-        # No temperature moves a probability of 0, so these rows have no say in it.
-        kept = np.isfinite(own)
-        leads = logs[kept] - own[kept, None]
+        leads = _leads(sample)
         finite = np.where(np.isfinite(leads), leads, 0)
-        weights = np.ones(len(leads)) if sample.weights is None else sample.weights[kept]
+        weights = np.ones(len(leads)) if sample.weights is None else sample.weights
         scale = float(np.abs(finite).max(initial=0))
 
         def slope(log_sharpness: float) -> float:
@@ -96,6 +107,21 @@ class Temperature(_Stored):
             why = "the scores do no better than chance, so a higher one is always better"
             raise NoOptimum("The temperature", why)
         return cls(temperature=scale / math.exp(brentq(slope, -30, 200, xtol=1e-13)))
+
+    def as_measure(self, sample: Sample, design: Design) -> Smooth:
+        """Its log, whose sampling distribution is closer to normal."""
+        leads = _leads(sample) / self.temperature
+        chances, finite = softmax(leads, axis=1), np.where(np.isfinite(leads), leads, 0)
+        pulls = np.einsum("ik,ik->i", chances, finite)
+        spreads = np.einsum("ik,ik,ik->i", chances, finite, finite) - pulls**2
+        curvature = max(design.total(spreads), 1e-100)
+        return Smooth(
+            design,
+            pulls / curvature,
+            given=math.log(self.temperature),
+            least_variance=design.total(design.weighted(spreads)) / curvature**2,
+            bounds=(-700, 700),
+        )
 
     def applied(self, scores: Floats, are_logits: bool) -> Floats:
         logs = _logs(scores, are_logits) / self.temperature
@@ -129,8 +155,7 @@ class Platt(_Stored):
                 clip = max(float(gaps[gaps > 0].min(initial=0.02)) / 2, clip)
             x, y = _clipped_logits(scores, are_logits, clip), sample.classes == code
             if why := why_no_line(x, y):
-                which = f" for class {code + 1} of {len(columns)}" * (len(columns) > 1)
-                raise NoOptimum(f"Platt scaling{which}", why)
+                raise NoOptimum(f"Platt scaling{_which(code, len(columns))}", why)
             intercept, slope = fit_line(x, y, sample.weights)
             lines.append(_Line(intercept=intercept, slope=slope, clip=clip))
         return cls(maps=tuple(lines))
@@ -168,6 +193,9 @@ class Isotonic(_Stored):
         columns, maps = _columns(sample.scores, sample.are_logits)[0], []
         weights = np.ones(len(sample.classes)) if sample.weights is None else sample.weights
         for code, scores in enumerate(columns, start=len(columns) == 1):
+            if len(np.unique(sample.classes == code)) < 2:
+                what = f"Isotonic regression{_which(code, len(columns))}"
+                raise NoOptimum(what, "the rows all have the same outcome")
             distinct, ranks = np.unique(np.clip(scores, -1e100, 1e100), return_inverse=True)
             mass = sums_by(ranks, weights)
             fit, starts = rising_fit(

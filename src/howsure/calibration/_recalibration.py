@@ -15,7 +15,7 @@ from howsure._core.metrics import metric
 from howsure._core.results import Comparison, Estimate
 from howsure.calibration._assess import error_test
 from howsure.calibration._bins import Binning
-from howsure.calibration._calibrators import CALIBRATORS, TemperatureScaling, recalibrated
+from howsure.calibration._calibrators import CALIBRATORS, recalibrated, temperature_of
 from howsure.calibration._forecast import forecast_of
 from howsure.calibration._maps import NoOptimum
 from howsure.calibration._results import CalibrationTest
@@ -46,7 +46,8 @@ class Recalibration:
     title: str
     fitted_on: Literal["validation", "cross-fitting"]
     rows_fitted: int
-    temperature: float | None = None
+    folds: int | None = None
+    temperature: Estimate | None = None
     before: CalibrationTest | None = None
     after: CalibrationTest | None = None
     changes: tuple[Change, ...] = ()
@@ -81,15 +82,17 @@ def recalibration(
         return replace(result, reason=reason)
     mended = _with_probabilities(test, probabilities)
     if whole._fitted.keeps_order:
-        # Pooling the folds' fits would shuffle close rows, as the one fit in use never does.
         mended = replace(mended, scores=output.scores)
+    # Pooling the folds' fits shuffles close rows and splits ties, as one fit in use never does.
+    names = _METRICS if validation or whole._fitted.keeps_order else _METRICS[:-1]
     after = replace(test, systems=(mended,))
     return replace(
         result,
-        temperature=whole.temperature_ if isinstance(whole, TemperatureScaling) else None,
+        temperature=temperature_of(whole, validation or test, inference),
+        folds=None if validation else min(FOLDS, test.design.support().units),
         before=error_test(forecast_of(test), binning, inference),
         after=error_test(forecast_of(after), binning, inference),
-        changes=_changes(test, after.systems[0], inference),
+        changes=_changes(names, test, mended, inference),
     )
 
 
@@ -122,8 +125,10 @@ def _with_probabilities(predictions: Predictions, probabilities: Floats) -> Outp
     )
 
 
-def _changes(test: Predictions, after: Output, inference: Inference) -> tuple[Change, ...]:
-    metrics = [metric(name) for name in _METRICS]
+def _changes(
+    names: tuple[str, ...], test: Predictions, after: Output, inference: Inference
+) -> tuple[Change, ...]:
+    metrics = [metric(name) for name in names]
     pairs = [
         [each._over(test.truth, output, test.design) for output in (after, test.systems[0])]
         for each in metrics

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from howsure._core import checks
 from howsure._core.arrays import sums_by
 from howsure._core.data.class_scores import decided
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
+from howsure._core.data.ranks import short_cut
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.means import Mean
@@ -84,19 +85,11 @@ def choose_threshold(
         raise InputError("Give just one of error_costs, min_recall and min_precision.")
     predictions = predictions_from("classes", y_true, {"scores": scores}, options)
     (output,) = predictions.systems
-    cut = best_cut(predictions.truth, output, predictions.design, aim)
-    if not output.scores_are_logits:
-        return cut
-    if abs(cut) > 15:
-        raise InputError(
-            f"The best threshold is a logit of {cut:g}, which a probability cannot hold exactly. "
-            "Leave logits out, here and where it is used, so that the scores are only ranked."
-        )
-    return float(expit(cut - 1e-8))  # Rounding must not lift it above the score that it came from.
+    return best_cut(predictions.truth, output, predictions.design, aim)
 
 
 def best_cut(truth: Truth, output: Output, design: Design, aim: Aim) -> float:
-    """One of the scores, from which up a row is positive. Of equally good ones, the highest."""
+    """A threshold, as `threshold=` takes it. Of equally good ones, it is the highest."""
     scores, positive = output.need_scores(), truth.is_positive
     if scores.ndim > 1:
         raise InputError(
@@ -115,7 +108,7 @@ def best_cut(truth: Truth, output: Output, design: Design, aim: Aim) -> float:
         if aim.error_costs[1] * found[-1] <= least:
             raise InputError(
                 f"At these costs, no threshold on {output.name} does better than calling no row "
-                "positive. Check that the cost of a false alarm comes first."
+                "positive."
             )
         meets = usable & (costs <= least)
     elif aim.min_recall is not None:
@@ -125,16 +118,25 @@ def best_cut(truth: Truth, output: Output, design: Design, aim: Aim) -> float:
         meets &= found == found[meets].max(initial=0)
     if not meets.any():
         raise InputError(f"No threshold on {output.name} gives {aim} on the validation rows.")
-    return float(-distinct[meets.argmax()] + 0.0)
+    cut, next_lower = map(float, np.append(-distinct[meets.argmax() :][:2], -np.inf)[:2])
+    if not output.scores_are_logits:
+        return short_cut(cut, next_lower)
+    if not -700 < cut < 15:
+        raise InputError(
+            f"The best threshold on {output.name} is a logit of {cut:g}, which a probability "
+            f"cannot hold exactly. Leave out {option('logits', True)}, so that it is only ranked."
+        )
+    # Rounding must not lift it above the score that it came from.
+    return short_cut(float(expit(cut - 1e-8)), float(expit(next_lower + 1e-8)))
 
 
 def decided_at(truth: Truth, output: Output, cut: float) -> Output:
     assert truth.positive is not None
-    decisions = decided(output.need_scores(), cut, truth.positive)
+    own = float(logit(cut)) if output.scores_are_logits else cut
+    decisions = decided(output.need_scores(), own, truth.positive)
     if output.absent is not None:
         decisions = np.where(output.absent, 1 - truth.codes, decisions)
-    shown = float(expit(cut)) if output.scores_are_logits else cut
-    return replace(output, decisions=decisions, threshold=shown)
+    return replace(output, decisions=decisions, threshold=cut)
 
 
 def expected_cost(false_alarm: float, miss: float) -> Metric:

@@ -2,7 +2,7 @@
 
 import numbers
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -27,9 +27,16 @@ from howsure._core.options import (
     input_notes,
     roles_from,
 )
+from howsure._core.results import Note
 from howsure.process._effort import Amount, Spending, amount
 from howsure.process._results import ProcessComparison
 from howsure.process._teamwork import teamwork
+
+CASES_NOT_NAMED = Note(
+    "cases_not_named",
+    "Each row was taken for a case of its own. If people shared cases, give the cases' ids, or "
+    "the intervals are too narrow.",
+)
 
 
 def compare(
@@ -63,15 +70,16 @@ def compare(
     check_names(options, chosen._kind, chosen.name)
     if (chosen._kind == "scores") != (y_true is None):
         raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
-    given = dict(options)
+    given: dict[str, Any] = dict(options)
+    unnamed = raters is not None and given.get("ids") is None and given.get("groups") is None
     if raters is not None and given.get("ids") is not None:
         cases = given.pop("ids")
         given["groups"] = cases if given.get("groups") is None else given["groups"]
     roles, order = roles_from(chosen._kind, y_true, {"y_pred": y_pred, "current": current}, given)
     people, sureness = _column(raters, "raters", roles), _column(confidence, "confidence", roles)
-    cut = (
-        None if current_threshold is None else checks.number("current_threshold", current_threshold)
-    )
+    cut = roles.systems[1].threshold
+    if current_threshold is not None:
+        cut = checks.number("current_threshold", current_threshold)
     roles = replace(
         roles,
         systems=[roles.systems[0], replace(roles.systems[1], threshold=cut, is_current=True)],
@@ -106,7 +114,7 @@ def compare(
         model=infer([model], replace(inference, strict=False)).estimate,
         current=infer([other], replace(inference, strict=False)).estimate,
         comparison=tested.judged(tested.p_value, margin),
-        warnings=input_notes(judged),
+        warnings=(*input_notes(judged), *[CASES_NOT_NAMED] * unnamed),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Mask, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.ranks import short_cut
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
@@ -123,7 +124,9 @@ def _thresholds(design: Design, confidence: Floats) -> list[float]:
     distinct, ranks = np.unique(confidence, return_inverse=True)
     under = sums_by(ranks, design.weights).cumsum()[:-1] / design.total()
     nearest = {int(np.abs(under - each).argmin()) for each in WORKLOADS} if len(under) else set()
-    return [float(distinct[place + 1]) for place in sorted(nearest)]
+    return [
+        short_cut(float(distinct[place + 1]), float(distinct[place])) for place in sorted(nearest)
+    ]
 
 
 def _together(*systems: Output, rows: Mask) -> Output:

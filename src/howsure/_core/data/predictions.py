@@ -122,11 +122,7 @@ class Output:
         if self.probabilities is not None:
             # Rounded, so that 0.7 and 1 - 0.3 tie.
             return np.where(called, scores, 1 - scores).round(15)
-        finite = np.isfinite(scores)
-        sides = scores[called & finite], scores[~called & finite]
-        if not (len(sides[0]) and len(sides[1])):
-            return np.where(called, scores, -scores)
-        return np.asarray(np.abs(scores - (sides[0].min() + sides[1].max()) / 2))
+        return np.abs(scores - (self.threshold or 0))
 
     @cached_property
     def ranks(self) -> Ints:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from howsure._core.wording import percent
+from howsure._core.wording import exact_text, percent
 from howsure._evaluation.record import Abstention, CoveragePoint
 from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
@@ -26,7 +26,8 @@ def section(results: Results) -> Section | None:
     scope = results.evaluation.out_of_scope
     about: list[Words] = [
         f"Rows are ordered by {found.confidence}, and ties stay together.",
-        f"The curve is of all {found.n:,} rows; an answer to one that is out of scope is wrong."
+        f"The curve is of all {found.n:,} rows. An answer to one that is out of scope is wrong, "
+        "unless it says so."
         if scope
         else "",
         say(
@@ -59,7 +60,7 @@ def headline(results: Results) -> Text:
             say(strong("No threshold"), " certifies that ", name(results.model.name)),
             f" is {aim} on what it answers, from {rows}. {why(certificate.reason)}",
         )
-    cut, model = number(f"{certificate.threshold:.6g}"), name(results.model.name)
+    cut, model = number(exact_text(certificate.threshold)), name(results.model.name)
     share = in_percent(found.test_coverage or certificate.coverage)
     sure = f"with {results.level} confidence"
     if (tested := found.test_accuracy) is None:
@@ -94,7 +95,11 @@ def _gain(results: Results, points: Sequence[CoveragePoint]) -> Text:
         say(f"On the {share_text(part.coverage)} of rows that it is surest of, "),
         say("the accuracy of ", name(results.model.name), " is "),
         number(f"{part.accuracy:.3f} ({results.level} CI {_interval(part)})"),
-        say(", against ", number(f"{whole.accuracy:.3f}"), " on all."),
+        say(
+            ", against ",
+            number(f"{whole.accuracy:.3f}"),
+            " on all." if whole.coverage == 1 else " on all that it answered.",
+        ),
     )
 
 
@@ -123,7 +128,7 @@ def _table(results: Results, points: Sequence[CoveragePoint]) -> Table:
         Draft(
             [
                 number(share_text(each.coverage)),
-                number(f"{each.threshold:.6g}"),
+                number(exact_text(each.threshold)),
                 Cell(number(f"{each.accuracy:.3f}"), number(_interval(each))),
             ]
         )

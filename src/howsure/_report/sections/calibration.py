@@ -92,7 +92,9 @@ def _direction(results: Results, result: Calibration) -> Text:
     if slope.low is None or slope.high is None:
         return total
     reading = "which is not shown to differ from 1."
-    if slope.high < 1 or slope.low > 1:
+    if slope.high < 0:
+        reading = "so its probabilities point the wrong way."
+    elif slope.high < 1 or slope.low > 1:
         reading = "so its probabilities are too " + ("extreme." if slope.high < 1 else "timid.")
     return say(total, " The calibration slope is ", written(slope).in_full(), f", {reading}")
 

@@ -1,6 +1,6 @@
 """How the threshold was chosen, and what acting on the probabilities is worth."""
 
-from howsure._core.wording import percent
+from howsure._core.wording import exact_text, percent
 from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Block, Cell, Figure, Heading, Paragraph
 from howsure._report.lookup import Results
@@ -18,7 +18,7 @@ def choice_sentence(results: Results) -> Text:
     if choice is None or not choice.systems:
         return ()
     cuts = [
-        say(number(f"{results.system(each).threshold or 0:.6g}"), " for ", name(each))
+        say(number(exact_text(results.system(each).threshold or 0)), " for ", name(each))
         for each in choice.systems
     ]
     chosen = say(f"Chosen for {choice.aim} on {choice.rows:,} validation rows: ", series(cuts), ".")

@@ -1,6 +1,7 @@
 """The model-plus-person curve: quality and workload as the least sure rows are handed over."""
 
 from howsure._core.results import Comparison, Estimate
+from howsure._core.wording import exact_text
 from howsure._evaluation.record import MetricInfo, Process
 from howsure._report.charts import Axis, Line, Plot, Point, Role
 from howsure._report.document import Block, Cell, Figure, Heading, Paragraph, Table
@@ -95,7 +96,9 @@ def _table(results: Results, found: Process) -> Table:
     lines = [
         Draft(
             [
-                Cell(number(share_text(each.workload)), number(f"under {each.threshold:.4g}")),
+                Cell(
+                    number(share_text(each.workload)), number(f"under {exact_text(each.threshold)}")
+                ),
                 estimate_cell(each.quality),
                 versus(each.versus_model),
                 versus(each.versus_current),
@@ -111,10 +114,15 @@ def _table(results: Results, found: Process) -> Table:
     ]
     columns += [column(say("Against ", name(s)), unit) for s in (results.model.name, found.system)]
     columns += [column(capitalised(field), "per item") for field in efforts]
+    lacking = " and ".join(e for e in efforts if not getattr(found.result.model_effort, e))
+    unknown = lacking and f"Not given, and so left out: the model's {lacking}."
     note = (
         f"Verdicts, but not intervals, are adjusted for {len(points)} workloads by Holm's method. "
         "It is assumed that people answer a row that is handed to them as they did unaided."
     )
     return table(
-        f"At each workload, with {results.level} confidence intervals", columns, lines, [note]
+        f"At each workload, with {results.level} confidence intervals",
+        columns,
+        lines,
+        [note, unknown],
     )

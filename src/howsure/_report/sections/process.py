@@ -36,12 +36,13 @@ def _basis(results: Results, found: Process) -> Text:
     parts: list[Text | str] = [
         f"Both are scored by the same rules, on the same {counted(found.cases, 'row')}."
     ]
+    named = bool(results.evaluation.settings.id or results.evaluation.design.group)
     if people is not None:
         parts.append(
             f"There are {counted(rows, 'judgement')} by {counted(people, 'person', 'people')}, and "
             "each counts once."
             + " The intervals allow for both the cases and the people."
-            * (people > 1)
+            * (people > 1 and named)
         )
     if found.model_elsewhere is not None:
         parts += [

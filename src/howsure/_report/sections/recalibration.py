@@ -2,7 +2,7 @@
 
 from howsure._report.document import Block, Cell, Heading, Paragraph, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import p_digits, rounded, written_signed
+from howsure._report.numbers import p_digits, written, written_signed
 from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
 from howsure._report.text import (
     Words,
@@ -13,7 +13,7 @@ from howsure._report.text import (
     say,
     sentence,
 )
-from howsure.calibration._recalibration import FOLDS, Recalibration
+from howsure.calibration._recalibration import Recalibration
 
 
 def blocks(results: Results) -> list[Block]:
@@ -30,14 +30,16 @@ def before_and_after(found: Recalibration, level: str) -> list[Block]:
     effect = {"better": "improves", "worse": "worsens"}.get(brier.verdict, "is not shown to change")
     source = f"It was fitted on {found.rows_fitted:,} validation rows, and scored on the test rows."
     if found.fitted_on == "cross-fitting":
-        source = f"It was cross-fitted in {FOLDS} folds, so no row was scored by a fit that saw it."
+        source = f"It was cross-fitted in {found.folds} folds: no row was scored by its own fit."
     sentences: list[Words] = [
         say(
             say(f"{capitalised(found.title)} {effect} the Brier score of ", name(found.system)),
             say(": ", written_signed(brier.difference).in_full(), "."),
         ),
         source,
-        "" if found.temperature is None else f"The temperature is {rounded(found.temperature)}.",
+        ""
+        if found.temperature is None
+        else say("The temperature is ", written(found.temperature).in_full(), "."),
         "No other figure is of the calibrated scores.",
     ]
     return [Paragraph(joined(sentences)), _table(found, level)]
@@ -63,9 +65,7 @@ def _table(found: Recalibration, level: str) -> Table:
         Draft(["p, if calibrated", *(number(p_digits(each.p_value)) for each in tests), ""]),
     ]
     columns = [column("Figure", numeric=False), *map(column, ("Before", "After", "Paired change"))]
-    note = ""
-    if found.fitted_on == "cross-fitting":
-        moved = found.changes[-1].comparison.difference.value
-        note = "Each fold has a fit of its own. Their errors tend to cancel, so the ECE reads low"
-        note += ", and they can move AUC a little." if moved else "."
+    note = "The errors of the folds' fits tend to cancel, so the ECE after reads low." * bool(
+        found.folds
+    )
     return table(f"Before and after, with {level} confidence intervals", columns, lines, [note])
