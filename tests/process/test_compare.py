@@ -90,3 +90,8 @@ def test_ready_made_scores_of_right_and_wrong_have_an_overlap():
 def test_bad_input_is_named(given, words):
     with pytest.raises(hs.InputError, match=words):
         compare("accuracy", Y, P, STAFF, **given)
+
+
+def test_a_name_is_one_person_however_its_accent_is_coded():
+    names = ["Jos\u00e9", "Jose\u0301", " Jos\u00e9", "Ann"] * 250
+    assert compare("accuracy", Y, P, STAFF, raters=names).people == 2

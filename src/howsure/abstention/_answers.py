@@ -1,11 +1,11 @@
 """Whether each answer is right, with how sure the system was: what abstention works on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
+from howsure._core.caching import cached_property
 from howsure._core.data.assemble import assemble
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.design import Design

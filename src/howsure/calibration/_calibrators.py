@@ -15,6 +15,7 @@ from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.class_matrices import read_matrix
 from howsure._core.data.class_scores import from_scores, refuse_vast_logits
+from howsure._core.data.column import refuse_rows
 from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Predictions, Truth
@@ -30,6 +31,7 @@ from howsure._core.wording import counted, listed, option, quoted
 from howsure.calibration._maps import Fit, Isotonic, Map, Platt, Sample, Temperature
 
 FORMAT = 1
+_FITTED_ON_SHARES = "This calibrator takes probabilities. For logits, fit one on logits."
 
 
 class Calibrator:
@@ -127,12 +129,12 @@ class Calibrator:
             scores = fraction_scores(first, classes)
             scores = first.numbers() if scores is None else scores
             refuse_vast_logits(first, scores, fit.logits)
+            outside = ((scores < 0) | (scores > 1)) & (not fit.logits)
+            refuse_rows(first, outside, "scores that are not probabilities", _FITTED_ON_SHARES)
             output, absent = from_scores(system, first, scores, truth, fit.logits), np.isnan(scores)
         if not output.has("probabilities"):
-            raise InputError(
-                f"This calibrator was fitted on probabilities, and the scores of {system.name} are "
-                "not probabilities. Fit one on scores like these, as logits."
-            )
+            fault = f"The scores of {system.name} are not probabilities: they do not add up to 1."
+            raise InputError(f"{fault} {_FITTED_ON_SHARES}")
         if doubts is not None:
             doubts += [each for each in output.notes if each.code == "logits_in_unit_range"]
         raw = _raw(output, truth)

@@ -1,12 +1,12 @@
 """Probabilities of one event, with whether it happened: what calibration is a property of."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.ranks import dense_ranks

@@ -3,13 +3,13 @@
 import datetime
 import math
 from collections.abc import Iterator, Mapping, Set
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.column import Texts, refuse_rows
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted

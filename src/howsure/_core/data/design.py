@@ -7,12 +7,12 @@ how much each row moves it; the design adds that up by unit and turns it into a 
 import math
 import weakref
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
+from howsure._core.caching import cached_property
 
 # A few blocks give a noisy correlation. Beyond this it is a drift, which gets a warning instead.
 MOST_BLOCK_CORRELATION = 0.15

@@ -5,11 +5,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from howsure._core.arrays import Ints
+from howsure._core.caching import cached_property
 from howsure._core.data.column import Column, Texts
 from howsure._core.results import Note
 from howsure._core.wording import listed, quoted
@@ -133,7 +133,7 @@ def respelling_note(
 def categories(column: Column) -> tuple[Texts, list[Note]]:
     """A column of groups or strata. Like ids they are text, and only outer spaces are ignored."""
     texts = column.texts()
-    trimmed = [level.strip() for level in texts.levels]
+    trimmed = [unicodedata.normalize("NFC", level.strip()) for level in texts.levels]
     names = sorted(set(trimmed))
     if len(names) < len(trimmed):
         position = {name: index for index, name in enumerate(names)}

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes
 from howsure._core.data.ranks import dense_ranks

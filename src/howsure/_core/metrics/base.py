@@ -4,12 +4,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Kind, Output, Truth, View
 from howsure._core.results import Direction, Note

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from howsure._core.arrays import Floats
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.unanswered import is_zero_one

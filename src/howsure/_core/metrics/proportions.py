@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.errors import InputError

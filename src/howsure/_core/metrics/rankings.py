@@ -3,12 +3,12 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.metrics.base import Family, Measure
@@ -96,6 +96,15 @@ class Ranking(Ranked):
         return self.design.influence(
             self._source._slopes, classes=(self._source._negative, self.positive)
         )
+
+    @cached_property
+    def variance(self) -> float:
+        if not self.design.is_plain:
+            return self.design.variance(self.influence)
+        # Plain rows of one rank and class are alike, so none has to be visited.
+        sides = zip(self.by_rank, self._slopes_by_rank(), strict=True)
+        squares = [(float(np.einsum("i,i,i", mass, own, own)), mass.sum()) for mass, own in sides]
+        return float(sum(total * (rows / max(rows - 1, 1)) for total, rows in squares))
 
     def falling_order(self) -> Ints:
         if self.ranks.max() + 1 != len(self.ranks) or np.bincount(self.ranks).max() > 1:

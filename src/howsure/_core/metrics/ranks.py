@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.metrics.base import Measure, Metric

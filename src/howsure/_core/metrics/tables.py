@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.metrics.base import Entries, Family, Metric, Summable

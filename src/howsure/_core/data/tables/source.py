@@ -4,13 +4,13 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Ints
+from howsure._core.caching import cached_property
 from howsure._core.data.tables.cells import of_one_type
 from howsure._core.data.tables.names import NameIndex, folded
 from howsure._core.data.tables.numbers import DecimalCommas

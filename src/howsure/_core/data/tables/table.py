@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.column import Column
 from howsure._core.data.tables.join import Join, Placed, some_ids
 from howsure._core.data.tables.names import folded, starred, tidied, unqualified

@@ -1,7 +1,6 @@
 """A column of a table, read as text, numbers or dates on request."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
 from howsure._core.data.column import Texts
 from howsure._core.data.tables.cells import as_text, in_utc
 from howsure._core.data.tables.dates import read_dates
