@@ -8,7 +8,7 @@ from howsure._report.document import Block, Cell, Figure, Heading, Paragraph, Ta
 from howsure._report.lookup import Results
 from howsure._report.numbers import interval_of, share_text, written_difference
 from howsure._report.tables import Draft, Entry, column, estimate_cell, judged_cell, table
-from howsure._report.text import Text, capitalised, name, number, say, strong
+from howsure._report.text import Text, capitalised, joined, name, number, say, strong
 
 _ACCURACY = MetricInfo(
     name="accuracy", title="accuracy", description="", direction="higher", share=True
@@ -21,7 +21,7 @@ def blocks(results: Results, found: Process) -> list[Block]:
         return []
     return [
         Heading(say("Together")),
-        Paragraph(sentence(results)),
+        Paragraph(joined([sentence(results), _doubt(results, found)])),
         _figure(results, found, found.result.alone),
         _table(results, found),
     ]
@@ -53,6 +53,14 @@ def sentence(results: Results) -> Text:
         f"{len(found.result.handover)} workloads. ",
         f"The lightest is {share_text(winning[0].workload)}.",
     )
+
+
+def _doubt(results: Results, found: Process) -> str:
+    is_moved = results.model.threshold not in (None, 0.5)
+    gains = any(each.versus_model.verdict == "better" for each in found.result.handover)
+    if not (is_moved and gains and found.result.handover_metric == "accuracy"):
+        return ""
+    return "The model's threshold may not suit accuracy, and moving it could give part of the gain."
 
 
 def _figure(results: Results, found: Process, alone: tuple[Estimate, Estimate]) -> Figure:
