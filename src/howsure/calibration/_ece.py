@@ -45,7 +45,7 @@ def binned_error(forecast: Forecast, bins: Ints, inference: Inference) -> Binned
     spread = Spread.of(forecast, bins, rng, size)
     as_seen = np.sort(np.abs(spread.draws).sum(axis=0) / total)
     nulls = [np.sort(errors(cells.if_calibrated(rng, size)))]
-    nulls += [as_seen] * (design.groups is not None)
+    nulls += [as_seen] * (design.groups is not None or design.weights is not None)
     floor = max(float(each.mean()) for each in nulls)
     p_value = max((1 + np.count_nonzero(each >= ece * (1 - 1e-9))) / (size + 1) for each in nulls)
 

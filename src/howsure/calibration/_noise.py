@@ -1,5 +1,6 @@
 """What chance alone does to the sum of outcome minus score, in each bin."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,10 @@ class Cells:
             # Where a cell lacks one outcome, its weight is to the other's as it is overall.
             typical = np.where(sides > 0, own, own[:, ::-1] * overall / overall[::-1])
             step = scores * typical[:, 0] + (1 - scores) * typical[:, 1]
-        trials = np.clip(np.rint(mass / step), 1, 1e15).astype(np.intp)
+        # Weights that are read off a cell's own rows cost it one of them, as a mean does.
+        trials = np.clip(np.rint(mass / step) - (design.weights is not None), 1, 1e15).astype(
+            np.intp
+        )
         return cls(codes, mass, scores, sides[:, 1] / mass, trials)
 
     def if_calibrated(self, rng: np.random.Generator, size: int) -> Floats:
@@ -76,7 +80,10 @@ class Spread:
         table = table * np.sqrt(whole / (np.square(table).sum() or 1))
         signs = (np.sign(table.sum(axis=0)), np.ones(count))
         sums = [np.square(np.einsum("ub,b", table, each)).sum() for each in signs]
-        return cls(_flipped(table, rng, size), float(max(by_row.sum(), whole, *sums)))
+        # A group's sum is skewed, which flipping hides, and few groups do not average that out.
+        units = max(min(layer.support().effective_units for layer in design.layers()), 2)
+        draws = _flipped(table, rng, size) * math.sqrt(units / (units - 0.75))
+        return cls(draws, float(max(by_row.sum(), whole, *sums)))
 
 
 def _flipped(table: Floats, rng: np.random.Generator, size: int) -> Floats:
