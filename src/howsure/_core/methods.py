@@ -131,7 +131,7 @@ METHODS = {
     "quantile-mover": Method(
         "MOVER at an estimated threshold",
         "The figure's interval at the threshold, and how far it moves within the threshold's own "
-        "interval, squared and added.",
+        "interval, added as errors add.",
         "Woodruff (1952), JASA 47, 635; Zou and Donner (2008), Statistics in Medicine 27, 1693.",
     ),
     "fixed-sequence": Method(

@@ -1,7 +1,5 @@
 """How well a score tells out-of-scope inputs from those that the system is for."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -13,10 +11,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, paired_test
-from howsure._core.inference.effective import group_freedom
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.interval import t_for
-from howsure._core.metrics.base import Measure
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.metrics.rankings import Auc, AveragePrecision
 from howsure._core.metrics.smooth import Smooth
@@ -24,6 +19,7 @@ from howsure._core.options import DesignOptions, Values, inference_from, input_n
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import percent
 from howsure.abstention._answers import read_marked
+from howsure.abstention._cut import Cut
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,8 +126,8 @@ def detected(
     scope: Scope, scores: Floats, keep: float, correct: Mask | None, inference: Inference
 ) -> Detection:
     design, outside, ranks = scope.design, scope.outside, dense_ranks(scores)
-    keeping = _Cut.keeping(design, scores, ~outside, keep, inference)
-    catching = _Cut.keeping(design, -scores, outside, keep, inference)
+    keeping = Cut.keeping(design, scores, ~outside, keep, inference)
+    catching = Cut.keeping(design, -scores, outside, keep, inference)
     auroc = infer([Auc(design, outside, ranks)], inference).estimate
     notes = []
     if auroc.high is not None and auroc.high < 0.5:
@@ -145,7 +141,7 @@ def detected(
         average_precision=infer([AveragePrecision(design, outside, ranks)], inference).estimate,
         keep=keep,
         threshold=keeping.value,
-        kept=Proportion(design, ~outside & (scores <= keeping.value), ~outside).value,
+        kept=keeping.kept.value,
         caught=keeping.of(lambda t: Proportion(design, outside & (scores > t), outside)),
         rejected=catching.of(lambda t: Proportion(design, ~outside & (-scores <= t), ~outside)),
         warnings=tuple(notes),
@@ -165,54 +161,3 @@ def _gain(design: Design, correct: Mask, answered: Mask) -> Smooth:
     slopes -= (correct - before) / design.total()
     unseen = 1 - after, after
     return Smooth(design, slopes, given=after - before, unseen=unseen, bounds=(-1, 1))
-
-
-@dataclass(frozen=True)
-class _Cut:
-    """A quantile of some rows' scores, with its limits (Woodruff 1952)."""
-
-    value: float
-    limits: tuple[float, float]
-    inference: Inference
-
-    @classmethod
-    def keeping(
-        cls, design: Design, scores: Floats, among: Mask, keep: float, inference: Inference
-    ) -> "_Cut":
-        """The least score at or under which lies the share `keep`. No score is interpolated."""
-        order = np.argsort(scores[among])
-        ordered, mass = scores[among][order], design.weighted(np.ones(design.n))[among][order]
-        below = mass.cumsum() / mass.sum()
-
-        def quantile(share: float) -> float:
-            return float(ordered[min(int(np.searchsorted(below, share - 1e-12)), len(ordered) - 1)])
-
-        value = quantile(keep)
-        share = infer([Proportion(design, among & (scores <= value), among)], inference)
-        if share.interval is None:
-            return cls(value, (float(ordered[0]), math.inf), inference)
-        size = share.interval.effective_n or len(ordered)
-        reach = t_for(inference.alpha, group_freedom(Proportion(design, among, among)))
-        reach = reach * math.sqrt(keep * (1 - keep) / size) + 0.5 / size
-        # With few rows, the true quantile may well lie beyond all that were seen.
-        is_open = keep**size > inference.alpha
-        return cls(
-            value,
-            (quantile(keep - reach), math.inf if is_open else quantile(keep + reach)),
-            inference,
-        )
-
-    def of(self, measure_at: Callable[[float], Measure]) -> Estimate:
-        """A measure at this cut. Its own doubt and that of the cut are squared and added."""
-        found = infer([measure_at(self.value)], self.inference).estimate
-        if found.value is None or found.low is None or found.high is None:
-            return found
-        measures = [measure_at(each) for each in self.limits]
-        moves = [0.0, *(each.value - found.value for each in measures)]
-        least, most = measures[0].bounds
-        return replace(
-            found,
-            low=max(found.value - math.hypot(found.value - found.low, min(moves)), least),
-            high=min(found.value + math.hypot(found.high - found.value, max(moves)), most),
-            method="quantile-mover",
-        )
