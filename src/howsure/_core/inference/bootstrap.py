@@ -22,6 +22,8 @@ from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.results import Note
 
+_ROWS_FOR_TAILS = 100
+
 
 def percentile(measures: Sequence[Measure], randomness: Randomness) -> Interval:
     draws, notes = _draws(measures, randomness)
@@ -74,6 +76,8 @@ def expanded(measures: Sequence[Measure], randomness: Randomness) -> Interval:
     if first.design.groups_are_blocks and (apart := float(np.square(influence).sum())):
         variance *= first.design.variance(influence) / apart  # Resamples part the neighbours.
     variance += 2 * float(np.square(influence).max())  # For units more extreme than any seen.
+    # Few rows often lack the rare ones that move a metric most, and then look too steady.
+    variance *= max(_ROWS_FOR_TAILS / first.support.effective_rows, 1) ** 0.5
     by_spread = hall(value, variance, skewness_of(influence, first.design), freedom)
     both = union("bootstrap-expanded", by_rank, by_spread)
     return Interval(both.method, both.limits, both.test, notes)
