@@ -132,7 +132,8 @@ def _within(work: str, own: float, peer: str, theirs: float, aim: float) -> tupl
 
 
 def _time(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+    size, unit = (seconds, "s") if seconds >= 1 else (seconds * 1000, "ms")
+    return f"{float(f'{size:.3g}'):,g} {unit}"
 
 
 def _met(is_met: bool) -> str:
