@@ -22,7 +22,9 @@ def write_tables(rows: Sequence[Row]) -> None:
 
     def beside(title: str, parts: Iterable[tuple[str, Callable[[Row], bool]]]) -> str:
         lines = [(name, *_beside_peers([*filter(keep, intervals)])) for name, keep in parts]
-        return pages.table((title, *_BESIDE), lines)
+        shared, every = len(_with_peers(intervals)), len(_of(intervals, "auto"))
+        part = f"The table has the {shared:,} of {every:,} cells in which the peers have been run."
+        return pages.table((title, *_BESIDE), lines) + f"\n\n{part}" * (shared < every)
 
     by_design = [(name, lambda row, name=name: row.design == name) for name in DESIGNS]
     by_design += [("all", lambda _: True)]
@@ -66,6 +68,8 @@ def _with_peers(rows: Sequence[Row]) -> list[Row]:
 
 def _beside_peers(rows: Sequence[Row]) -> tuple[str, ...]:
     own = {row.key[:-1]: row for row in _with_peers(rows)}
+    if not own:
+        return "0", *[""] * (len(_BESIDE) - 1)
     peers = [_of(rows, method) for method in ("wald", "bootstrap")]
     coverages = [_spread([row.covered for row in each]) for each in (own.values(), *peers)]
     widths = [
@@ -170,11 +174,15 @@ def _slices(rows: Sequence[Row]) -> str:
 
 def _width(rows: Sequence[Row]) -> str:
     ratios = bounds.width_ratios(rows)
+    asked = [row for row in rows if row.scenario.endswith("; n=1000") and row.question in INTERVALS]
+    left = len(_of(asked, "auto")) - len(_with_peers(asked))
     widest, most = max(ratios, key=lambda pair: pair[1])
     return (
         f"In the {len(ratios)} such cells, the default is {median(r for _, r in ratios) - 1:.0%} "
         f"wider at the median, and at most {most - 1:.0%} (the {widest.question} of "
         f"`{widest.metric}`; {widest.scenario})."
+        + f" In {left} more cells the bootstrap has not been run."
+        * bool(left)
     )
 
 

@@ -160,7 +160,8 @@ def _two_way(value: float, by_group: Interval, by_time: Interval, by_both: Inter
         def towards_zero(z: float) -> float:
             return abs(limits(two_sided(z))[value < 0] - value)
 
-        return two_sided(deviate_at(towards_zero, abs(value)))
+        # A limit that stays at 0 exactly does not leave it out.
+        return max(two_sided(deviate_at(towards_zero, abs(value) * (1 - 1e-8))), by_group.least_p)
 
     sizes = [each.effective_n for each in (by_group, by_time) if each.effective_n is not None]
     return replace(by_group, limits=limits, test=test, effective_n=min(sizes, default=None))

@@ -1,0 +1,54 @@
+"""The stored simulation is complete, is that of today's methods, and is what the docs show."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from benchmarks import pages
+from benchmarks.coverage import bounds, run, store, tables
+from howsure._core.metrics import CATALOGUE
+
+STORED = store.read(run.RESULTS)
+
+
+@pytest.mark.parametrize("metric", [*CATALOGUE, "function"])
+def test_every_metric_has_its_cells_under_every_design(metric):
+    rows = [row for row in STORED.values() if row.metric == metric and row.sets >= bounds.SETS]
+    measured = {(row.design, row.question) for row in rows if row.method == "auto"}
+    assert {(d, question) for d in tables.DESIGNS for question in bounds.INTERVALS} <= measured
+    assert ("independent rows", "null") in measured
+
+
+# The page itself says in how many cells the peers have been run.
+@pytest.mark.parametrize(
+    "stage", [s for s in run.STAGES if s is not run._peers], ids=lambda stage: stage.__name__
+)
+def test_none_of_our_own_cells_is_left_to_run(stage):
+    assert not list(stage(STORED)), "Run: python -m benchmarks.coverage"
+
+
+def test_no_cell_is_out_of_date():
+    assert not list(run.out_of_date(STORED)), "Run: python -m benchmarks.coverage"
+
+
+def test_a_changed_method_is_noticed():
+    row = next(row for row in STORED.values() if row.metric == "accuracy")
+    changed = replace(row, probe=row.probe * 1.01)
+    assert list(run.out_of_date({row.key: changed})) == [row.key]
+
+
+def test_a_cell_that_misses_the_floor_warns_its_user():
+    own = [row for row in STORED.values() if row.method == "auto" and bounds.misses(row)]
+    assert all(row.question in bounds.INTERVALS for row in own)
+    assert max((row.unwarned_misses for row in own), default=0) <= 0.05
+
+
+def test_the_docs_show_these_results_and_every_shortfall(tmp_path, monkeypatch):
+    shown = {page: (pages.ROOT / page).read_text("utf-8") for page in ("README.md", tables.PAGE)}
+    (tmp_path / "docs").mkdir()
+    for page in shown:
+        shutil.copy(pages.ROOT / page, tmp_path / page)
+    monkeypatch.setattr(pages, "ROOT", tmp_path)
+    tables.write_tables(list(STORED.values()))
+    assert {page: (tmp_path / page).read_text("utf-8") for page in shown} == shown
