@@ -92,13 +92,21 @@ class Sheet:
         return assemble(roles)
 
 
+def split_mark(table: Table, mark: str) -> tuple[str, str | None]:
+    """The column and value of `COL=VALUE`. A column's whole name wins, and has no value."""
+    if table.has(mark):
+        return mark, None
+    header, _, value = mark.partition("=")
+    return header, value
+
+
 def marks_a_column(table: Table, mark: str) -> bool:
-    return table.has(mark) or ("=" in mark and table.has(mark.partition("=")[0]))
+    return table.has(split_mark(table, mark)[0])
 
 
 def marked(table: Table, mark: str, name: str) -> Mask:
     """The rows of `COL=VALUE`, or those where `COL` says yes."""
-    header, _, value = (mark, "", None) if table.has(mark) else mark.partition("=")
+    header, value = split_mark(table, mark)
     column = table.column(header)
     texts = column.texts()
     keys = [loose_key(level) for level in texts.levels]
@@ -125,7 +133,7 @@ def _refuse_differing_copies(plan: Plan, table: Table, systems: Sequence[SystemC
     names = [plan.label, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
     names += [*plan.detectors, *(plan.interval or ())]
     marks = [m for m in (*plan.critical, plan.out_of_scope, plan.validation) if isinstance(m, str)]
-    names += [m if table.has(m) else m.partition("=")[0] for m in marks if marks_a_column(table, m)]
+    names += [split_mark(table, m)[0] for m in marks if marks_a_column(table, m)]
     names += [c.name for each in systems for c in (*each.columns, each.confidence) if c is not None]
     for column in (table.column(name) for name in names if name):
         refuse_rows(

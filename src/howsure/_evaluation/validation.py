@@ -15,7 +15,7 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
 from howsure._evaluation.plan import Plan
-from howsure._evaluation.sheet import Sheet, marked, marks_a_column
+from howsure._evaluation.sheet import Sheet, marked, marks_a_column, split_mark
 from howsure._evaluation.systems import columns_named
 from howsure.calibration._thresholds import best_cut, decided_at
 
@@ -80,11 +80,11 @@ def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
         bare = replace(bare, out_of_scope=None)
     own = {str(name).casefold() for name in plan.thresholds if name}
     pairs = zip(plan.baselines, test.roles.systems[1:], strict=True)
-    scored = {each.name for each in test.in_scope().systems if _takes_threshold(each)}
-    needed = [
+    outputs = test.in_scope().systems if plan.aim else ()
+    scored = {each.name for each in outputs if _takes_threshold(each)}
+    kept = [
         (spec, s.name) for spec, s in pairs if s.name in scored and s.name.casefold() not in own
     ]
-    kept = needed if plan.aim else []
     names = {name.casefold() for name in (test.roles.systems[0].name, *(name for _, name in kept))}
     thresholds = {k: v for k, v in plan.thresholds.items() if k is None or k.casefold() in names}
     bare = replace(bare, baselines=[spec for spec, _ in kept], thresholds=thresholds)
@@ -133,7 +133,7 @@ def _marks_some(table: Table, mark: str) -> bool:
     """Validation rows need not hold any that are out of scope."""
     if not marks_a_column(table, mark):
         return False
-    header, _, value = (mark, "", None) if table.has(mark) else mark.partition("=")
+    header, value = split_mark(table, mark)
     keys = set(map(loose_key, table.column(header).texts().levels))
     return not keys <= {"0", "no"} if value is None else loose_key(value) in keys
 

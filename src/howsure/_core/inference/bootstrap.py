@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from howsure._core.arrays import Floats
+from howsure._core.inference.cautions import FEW_ROWS_FOR_TAILS
 from howsure._core.inference.effective import kish_freedom
 from howsure._core.inference.interval import (
     Interval,
@@ -21,8 +22,6 @@ from howsure._core.inference.resampling import resample
 from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.results import Note
-
-_ROWS_FOR_TAILS = 100
 
 
 def percentile(measures: Sequence[Measure], randomness: Randomness) -> Interval:
@@ -77,7 +76,7 @@ def expanded(measures: Sequence[Measure], randomness: Randomness) -> Interval:
         variance *= first.design.variance(influence) / apart  # Resamples part the neighbours.
     variance += 2 * float(np.square(influence).max())  # For units more extreme than any seen.
     # Few rows often lack the rare ones that move a metric most, and then look too steady.
-    variance *= max(_ROWS_FOR_TAILS / first.support.effective_rows, 1) ** 0.5
+    variance *= max(FEW_ROWS_FOR_TAILS / first.support.effective_rows, 1) ** 0.5
     by_spread = hall(value, variance, skewness_of(influence, first.design), freedom)
     both = union("bootstrap-expanded", by_rank, by_spread)
     return Interval(both.method, both.limits, both.test, notes)

@@ -156,7 +156,7 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
         return
     values, design = measure.values, measure.design
     if measure.is_loss or isinstance(measure, ExplainedShare):
-        losses = values if design.weights is None else values * design.weights
+        losses = design.weighted(values)
         share = float(losses.max() / (losses.sum() or 1))
         if share > 0.1 and design.n >= FEW_ROWS:
             message = f"One row holds {share:.0%} of the total, so the interval is a rough guide."
@@ -181,8 +181,7 @@ def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
     elif disagreements is not None and disagreements < FEW_DISAGREEMENTS:
         yield Note("few_disagreements", f"They disagree on only {counted(disagreements, 'row')}.")
     elif isinstance(first, Mean) and isinstance(second, Mean) and first.design.n >= FEW_ROWS:
-        gaps = first.values - second.values
-        gaps = gaps if first.design.weights is None else gaps * first.design.weights
+        gaps = first.design.weighted(first.values - second.values)
         squares = np.square(gaps / (np.abs(gaps).max() or 1))
         if 0 < squares.sum() < 2:
             message = "One row holds most of the systems' differences, so this is a rough guide."

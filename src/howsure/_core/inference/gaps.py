@@ -9,6 +9,7 @@ from scipy.special import gammaln
 from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
 from howsure._core.inference import choice
+from howsure._core.inference.bands import across_layers
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
@@ -99,7 +100,7 @@ def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction 
             variances.append(whole.variance(gap))
         else:
             variances.append(own.variance + others.variance)
-    variance = max(*variances[:2], sum(variances[:2]) - sum(variances[2:]))
+    variance = float(across_layers(variances))
     worse_by = _worse_by(part.value, rest.value, direction)
     statistic = worse_by / math.sqrt(variance) if variance else math.copysign(1e9, worse_by)
     tails = two_sided(statistic, split.whole.degrees_of_freedom(units))
