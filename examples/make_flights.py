@@ -10,7 +10,7 @@
 # ///
 """Make the demo's predictions: will a flight from New York arrive 15 minutes late or more?
 
-    uv run examples/make_flights.py [OUTPUT.parquet]
+    uv run examples/make_flights.py [FOLDER]
 
 Two models learn from January to August 2013 and predict September to December. A prediction is
 made at the start of the hour before the scheduled one (at 16:00 for a flight at 17:25), from
@@ -27,10 +27,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-DEMO_FILE = Path(__file__).resolve().parents[1] / "src/howsure/_cli/flights/flights.parquet"
+DEMO_FOLDER = Path(__file__).resolve().parents[1] / "src/howsure/_cli/flights"
 FIRST_TEST_DAY = "2013-09-01"
 LATE_MINUTES = 15
 TEST_ROWS = 20_000
+EDGE_ROWS = 300
+FOG_MILES = 1
 SEED = 0
 HOUR = pd.Timedelta(hours=1)
 
@@ -104,7 +106,7 @@ def predict_from_conditions(train: pd.DataFrame, test: pd.DataFrame) -> pd.Serie
     return pd.Series(model.predict_proba(test[columns])[:, 1], index=test.index)
 
 
-def make_predictions() -> pd.DataFrame:
+def make_tables() -> dict[str, pd.DataFrame]:
     flights = with_overdue_share(with_weather(read_flights()))
     for shared, hours in [("origin", 2), ("carrier", 3), ("dest", 4)]:
         flights = with_recent_delay(flights, shared, hours)
@@ -122,20 +124,34 @@ def make_predictions() -> pd.DataFrame:
     print(f"Training on {len(train):,} flights.")
     print(f"Testing on {len(test):,} of the {len(later):,} that arrived, of {scheduled:,} due.")
 
-    test = test.assign(
-        day=test["day"].dt.date,
-        p_new=predict_from_conditions(train, test).round(4),
-        p_old=predict_from_timetable(train, test).round(4),
-        rule=(test["origin_delay"] >= LATE_MINUTES).astype("int8"),
+    unused = later.drop(test.index)
+    fog = unused[unused["visib"] < FOG_MILES].sample(EDGE_ROWS, random_state=SEED).sort_values("id")
+    scored = pd.concat([test, fog])
+    scored = scored.assign(
+        day=scored["day"].dt.date,
+        p_new=predict_from_conditions(train, scored).round(4),
+        p_old=predict_from_timetable(train, scored).round(4),
+        rule=(scored["origin_delay"] >= LATE_MINUTES).astype("int8"),
     )
-    return test[[*SHIPPED, "rule", "arr_delay"]].astype(
+    scored = scored[[*SHIPPED, "rule", "arr_delay"]].astype(
         {"id": "int32", "hour": "int8", "distance": "int16", "arr_delay": "int16"}
     )
+    seen = train.assign(day=train["day"].dt.date).sort_values("id").astype({"id": "int32"})
+    return {
+        "flights": scored.loc[test.index],
+        "fog": scored.loc[fog.index],
+        "train": seen[["id", "day"]],
+    }
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description="Make the predictions of `howsure demo`.")
-    parser.add_argument("output", nargs="?", type=Path, default=DEMO_FILE)
-    output = parser.parse_args().output
-    make_predictions().to_parquet(output, index=False, compression="zstd", compression_level=19)
-    print(f"Wrote {output} ({output.stat().st_size / 1000:.0f} kB).")
+    parser = argparse.ArgumentParser(description="Make the tables of `howsure demo`.")
+    parser.add_argument("folder", nargs="?", type=Path, default=DEMO_FOLDER)
+    folder = parser.parse_args().folder
+    for name, table in make_tables().items():
+        output = folder / f"{name}.parquet"
+        # Ids that rise by one take next to no room as differences.
+        deltas = {"use_dictionary": ["day"], "column_encoding": {"id": "DELTA_BINARY_PACKED"}}
+        options = deltas if name == "train" else {}
+        table.to_parquet(output, index=False, compression="zstd", compression_level=19, **options)
+        print(f"Wrote {output} ({output.stat().st_size / 1000:.0f} kB).")

@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 
 import howsure
 from howsure._cli import app, main
-from howsure._cli.demo import DATA_NAME
+from howsure._cli.demo import DATA_NAMES
 from howsure._core.data.slices import MOST_SLICES
 from howsure._core.data.truth import MOST_CLASSES
 from howsure._core.inference.choice import TEXTBOOK
@@ -77,8 +77,9 @@ def run_console(block, where, capsys):
 
 @every_page
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, capsys):
-    flights = files("howsure._cli").joinpath("flights", "flights.parquet")
-    (tmp_path / DATA_NAME).write_bytes(flights.read_bytes())
+    for name, file_name in DATA_NAMES.items():
+        shipped = files("howsure._cli").joinpath("flights", f"{name}.parquet")
+        (tmp_path / file_name).write_bytes(shipped.read_bytes())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
     names = {"__name__": "__main__"}

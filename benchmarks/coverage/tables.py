@@ -112,13 +112,17 @@ def _topic_order(row: Row) -> tuple[int, str]:
 
 
 def _topic_tests(rows: Sequence[Row]) -> str:
-    nulls = sorted((row for row in rows if row.question == "false alarm"), key=_topic_order)
+    tests = sorted((r for r in rows if r.question in ("false alarm", "power")), key=_topic_order)
     lines = []
-    for name in dict.fromkeys(row.metric for row in nulls):
-        alarms = [row.rejected for row in nulls if row.metric == name]
-        found = [row.rejected for row in rows if (row.metric, row.question) == (name, "power")]
+    for name in dict.fromkeys(row.metric for row in tests):
+        alarms, found = (
+            [row.rejected for row in tests if (row.metric, row.question) == (name, question)]
+            for question in ("false alarm", "power")
+        )
         power = f"{100 * fmean(found):.0f}" if found else ""
-        lines.append((name, str(len(alarms)), _spread(alarms, max), power))
+        lines.append(
+            (name, str(len(alarms or found)), _spread(alarms, max) if alarms else "", power)
+        )
     return pages.table(("Test", "Cells", "False alarms", "Power"), lines)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.coverage import topics
+from benchmarks.coverage import topics, weaknesses
 from benchmarks.coverage.designs import (
     DIFFICULTY,
     LABEL,
@@ -80,6 +80,28 @@ _LAYOUT = {
     topics.FEW_PEOPLE: ((_CALIBRATED, Independent(100)),),
     topics.MANY_PEOPLE: ((_CALIBRATED, Independent(300)),),
     topics.ONE_EACH: ((_CALIBRATED, Independent(300)),),
+    weaknesses.SEARCH: ((_CALIBRATED, Independent(5000)), (_CALIBRATED, Groups(250, 20, 0.3))),
+    weaknesses.NOISE: (
+        (_CALIBRATED, Independent(300)),
+        (_CALIBRATED, Groups(30, 60, 0.3)),
+        (_CALIBRATED, Weights(2000, DIFFICULTY, 0.1, 0.6)),
+        (_CALIBRATED, Series(3000, 0.9, 0.5)),
+    ),
+    weaknesses.GAPS: (
+        (_CALIBRATED, Independent(1000)),
+        (_CALIBRATED, _GROUPS),
+        (_CALIBRATED, _HARD_FIRST),
+        (_CALIBRATED, _SERIES),
+    ),
+    weaknesses.SHIFT: (
+        (_CALIBRATED, Independent(150)),
+        (_HARD, Independent(1500)),
+        (_CALIBRATED, _GROUPS),
+        (_CALIBRATED, _HARD_FIRST),
+        (_CALIBRATED, _STRATA),
+        (_CALIBRATED, _BOTH),
+        (_CALIBRATED, _SERIES),
+    ),
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)
 

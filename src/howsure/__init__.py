@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from howsure import abstention, calibration, process
+    from howsure import abstention, calibration, leakage, process, slices
     from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
     from howsure._api.report import Report, load
     from howsure._api.tables import evaluate
@@ -28,11 +28,13 @@ __all__ = [
     "estimate",
     "estimate_mean",
     "evaluate",
+    "leakage",
     "load",
     "metric",
     "power",
     "process",
     "sample_size",
+    "slices",
 ]
 
 # Names load on first use, so that importing the package and asking for help are instant.
@@ -54,7 +56,7 @@ _HOMES = {
 }
 
 
-_TOPICS = ("abstention", "calibration", "process")
+_TOPICS = ("abstention", "calibration", "leakage", "process", "slices")
 
 
 def __getattr__(name: str) -> object:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from howsure._core.data.labels import loose_key
+from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
@@ -31,9 +32,13 @@ class Report:
     __module__ = "howsure"
 
     def __init__(
-        self, evaluation: Evaluation, inputs: Iterable[Path] = (), metrics: Iterable[Metric] = ()
+        self,
+        evaluation: Evaluation,
+        inputs: Iterable[Path] = (),
+        metrics: Iterable[Metric] = (),
+        failures: Extract | None = None,
     ) -> None:
-        self._metrics = tuple(metrics)
+        self._metrics, self._failures = tuple(metrics), failures
         self._evaluation = evaluation
         self._inputs = tuple(path.absolute() for path in inputs)
 
@@ -79,6 +84,17 @@ class Report:
         """Write the report as `.html`, `.md` or `.json`, by the ending of `path`."""
         target = checked_output(path, self._inputs, REPORT_ENDINGS)
         write_whole(target, self._rendered(target.suffix.lower()).encode(errors="replace"))
+
+    def save_failures(self, path: str | os.PathLike[str]) -> None:
+        """Write every failure as a row of a `.csv` file, in which no cell is a formula."""
+        target = checked_output(path, self._inputs, (".csv",))
+        if self._failures is not None:
+            return write_whole(target, self._failures.as_csv())
+        if self._evaluation.settings.redact:
+            raise InputError("This report withholds row content, so it has no failures to write.")
+        if self._evaluation.failures is None:
+            raise InputError("Nothing says which rows are failures: declare which way is better.")
+        raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
 
     def __repr__(self) -> str:
         return self._summary(width=100, colour=False)

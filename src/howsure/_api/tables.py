@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from howsure._api.progress import shown_progress
 from howsure._api.report import Report
@@ -19,7 +19,6 @@ from howsure._evaluation.record import Task
 from howsure._evaluation.run import run
 from howsure._evaluation.systems import unused_name
 
-_Item = TypeVar("_Item")
 _DIRECTIONS: tuple[Direction, ...] = ("higher", "lower")
 
 
@@ -66,6 +65,18 @@ def evaluate(
     rater: str | None = None,
     seconds: str | float | Mapping[str, str | float] | None = None,
     cost: str | float | Mapping[str, str | float] | None = None,
+    inputs: str | Iterable[str] = (),
+    text: str | None = None,
+    image: str | None = None,
+    embedding: str | None = None,
+    find_slices: bool = False,
+    error_category: str | None = None,
+    redact: bool = False,
+    shift: Any = None,
+    edge_cases: Any = None,
+    train: Any = None,
+    text_similarity: float | None = None,
+    embedding_similarity: float | None = None,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
@@ -85,7 +96,8 @@ def evaluate(
 
 def report_for(plan: Plan) -> Report:
     with shown_progress() as progress:
-        return Report(*run(plan, progress), plan.metrics)
+        outcome = run(plan, progress)
+    return Report(outcome.evaluation, outcome.files, plan.metrics, outcome.failures)
 
 
 def plan_from(table: Any, **given: Any) -> Plan:
@@ -94,29 +106,20 @@ def plan_from(table: Any, **given: Any) -> Plan:
     bounds, threshold = checks.bounds(given["bounds"]), given["threshold"]
     thresholds = threshold if isinstance(threshold, Mapping) else {None: threshold}
     metrics: dict[str, Metric] = {}
-    for wanted in _several(given["metrics"]):
+    for wanted in checks.several(given["metrics"]):
         metric = resolve(wanted, better, bounds)
         if metrics.get(metric.name, metric) != metric or callable(wanted):
             name = unused_name(metric.name, list(metrics))
             metric = metric if name == metric.name else replace(metric, name=name, title=name)
         metrics[metric.name] = metric
-    columns = (
-        "label",
-        "id",
-        "group",
-        "stratum",
-        "weight",
-        "time",
-        "out_of_scope",
-        "current",
-        "rater",
-    )
-    lists = ("baselines", "slices", "critical", "detectors")
-    named: dict[str, Any] = {k: _column(k, given[k]) for k in columns if given[k] is not None}
-    named |= {k: [_column(k, each) for each in _several(given[k])] for k in lists}
+    columns = ["label", "id", "group", "stratum", "weight", "time", "out_of_scope", "current"]
+    columns += ["rater", "text", "image", "embedding", "error_category"]
+    lists = ("baselines", "slices", "critical", "detectors", "inputs")
+    named: dict[str, Any] = {k: checks.column(k, given[k]) for k in columns if given[k] is not None}
+    named |= {k: [checks.column(k, each) for each in checks.several(given[k])] for k in lists}
     plan = Plan(
         tables=_tables(table),
-        model=_column("model", given["model"]),
+        model=checks.column("model", given["model"]),
         metrics=list(metrics.values()),
         task=given["task"] and checks.one_of("task", given["task"], get_args(Task)),
         positive=given["positive"],
@@ -139,21 +142,6 @@ def plan_from(table: Any, **given: Any) -> Plan:
         **named,
     )
     return with_topics(plan, given)
-
-
-def _several(items: _Item | Iterable[_Item] | None) -> list[_Item]:
-    if items is None:
-        return []
-    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
-
-
-def _column(argument: str, name: object) -> str:
-    if not isinstance(name, str | int) or not str(name).strip():
-        raise InputError(
-            f"{argument} must name a column of the table. For values held in arrays, use "
-            "estimate or compare."
-        )
-    return str(name)
 
 
 def _tables(table: Any) -> Sequence[object]:

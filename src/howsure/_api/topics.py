@@ -1,16 +1,19 @@
-"""The arguments of `evaluate` that ask for calibration, abstention and the current process."""
+"""The arguments of `evaluate` that ask for more than the metrics."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 from howsure._core import checks
+from howsure._core.data.images import need_pillow
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, option
 from howsure._evaluation.plan import Plan
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS
 from howsure.calibration._thresholds import Aim, checked_costs
+from howsure.leakage._sides import checked_similarity
 
 MOST_DETECTORS = 10
 
@@ -23,7 +26,12 @@ _NEEDS = {
     "interval_level": ["interval"],
     "min_recall": ["validation"],
     "min_precision": ["validation"],
-    "validation": ["calibrate", "error_costs", "min_recall", "min_precision", "min_accuracy"],
+    "validation": [
+        *("calibrate", "error_costs", "min_recall", "min_precision", "min_accuracy", "train")
+    ],
+    "embedding": ["train"],
+    "text_similarity": ["text"],
+    "embedding_similarity": ["embedding"],
 }
 
 
@@ -50,7 +58,7 @@ def with_topics(plan: Plan, given: Mapping[str, Any]) -> Plan:
         )
     method = given["calibrate"]
     return replace(
-        plan,
+        _with_other_rows(plan, given),
         validation=given["validation"],
         binning=Binning.checked(given["bins"], given["bin_strategy"], "bin_strategy"),
         calibrate=None if method is None else checks.one_of("calibrate", method, [*CALIBRATORS]),
@@ -64,9 +72,41 @@ def with_topics(plan: Plan, given: Mapping[str, Any]) -> Plan:
     )
 
 
+def _with_other_rows(plan: Plan, given: Mapping[str, Any]) -> Plan:
+    """The search for slices, the examples, and the tables that the test rows are held against."""
+    edges, similarities = given["edge_cases"], ("text_similarity", "embedding_similarity")
+    if isinstance(edges, Mapping) and all(map(_is_table, edges.values())):
+        edges = [(str(name), table) for name, table in edges.items()]
+    closeness: dict[str, Any] = {
+        name: checked_similarity(name, given[name])
+        for name in similarities
+        if given[name] is not None
+    }
+    plan = replace(
+        plan,
+        find_slices=checks.flag("find_slices", given["find_slices"]),
+        redact=checks.flag("redact", given["redact"]),
+        shift=given["shift"],
+        edge_cases=_sources(edges),
+        train=_sources(given["train"]),
+        **closeness,
+    )
+    if plan.image is not None and not plan.redact:
+        need_pillow()
+    uses_inputs = plan.find_slices or plan.shift is not None or plan.train
+    return replace(plan, inputs=["*"]) if uses_inputs and not plan.inputs else plan
+
+
+def _sources(given: object) -> list[object]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _is_table(given: object) -> bool:
+    return isinstance(given, str | PathLike | Mapping) or hasattr(given, "columns")
+
+
 def _flag(name: str) -> str:
-    flag = option(name).rstrip("=")
-    return "--detector" if flag == "--detectors" else flag
+    return option(name).rstrip("=")
 
 
 def _two_columns(names: object) -> tuple[str, str] | None:

@@ -41,9 +41,12 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     return list(outputs or [DEFAULT_OUTPUT])
 
 
-def deliver(report: "Report", outputs: Sequence[str]) -> None:
+def deliver(report: "Report", outputs: Sequence[str], failures: str | None = None) -> None:
+    if failures is not None:
+        report.save_failures(failures)
     for output in outputs:
         report.save(output)
+    outputs = [*outputs, *filter(None, [failures])]
     for warning in report._evaluation.warnings:
         typer.echo(f"Warning: {printable(warning.message)}", err=True)
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)

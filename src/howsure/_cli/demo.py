@@ -9,13 +9,24 @@ import typer
 from howsure._cli.delivery import Outputs, checked_outputs
 from howsure._core.wording import printable
 
-DATA_NAME = "howsure-demo-flights.parquet"
+DATA_NAMES = {name: f"howsure-demo-{name}.parquet" for name in ("flights", "train", "fog")}
 _FLAGS = (
     ("--label", "late", "--model", "p_new", "--baseline", "p_old", "--id", "id", "--group", "day"),
     ("--metric", "roc_auc", "--metric", "brier", "--metric", "precision", "--metric", "recall"),
     ("--threshold", "0.3", "--margin", "0.02"),
     ("--slice", "carrier", "--slice", "origin", "--slice", "day", "--critical", "carrier=UA"),
     ("--current", "rule", "--calibrate", "platt", "--min-accuracy", "0.9"),
+    (
+        "--input",
+        "dest",
+        "--input",
+        "hour",
+        "--input",
+        "distance",
+        "--find-slices",
+        "--shift",
+        "day",
+    ),
     ("--title", "Will this flight arrive late?"),
     ("--about", "A random 20,000 of the flights from New York in late 2013 (nycflights13, CC0)."),
 )
@@ -26,10 +37,15 @@ def demo(context: typer.Context, output: Outputs = None) -> None:
     from howsure._core.outputs import write_whole
 
     outputs = checked_outputs(output, [])
-    data = Path(outputs[0]).expanduser().with_name(DATA_NAME)
-    content = files(__package__).joinpath("flights", "flights.parquet").read_bytes()
-    write_whole(data, content)
-    lines = [("report", str(data)), *_FLAGS, [part for each in outputs for part in ("-o", each)]]
+    paths = {k: Path(outputs[0]).expanduser().with_name(name) for k, name in DATA_NAMES.items()}
+    for name, path in paths.items():
+        write_whole(path, files(__package__).joinpath("flights", f"{name}.parquet").read_bytes())
+    lines = [
+        ("report", str(paths["flights"])),
+        *_FLAGS,
+        ("--train", str(paths["train"]), "--edge-cases", f"fog={paths['fog']}"),
+        [part for each in outputs for part in ("-o", each)],
+    ]
     arguments = [part for line in lines for part in line]
     context.find_root().command.main(arguments, "howsure", obj=arguments, standalone_mode=False)
     typer.echo("\nThis command made it, and is a start for your own:\n")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,11 +17,13 @@ _ONCE = {
     "--group": "Name the broadest grouping, within which the others lie.",
     "--stratum": "Make one column of the combinations.",
     "--current": "Give other systems with --baseline, or several people with --rater.",
+    "--shift": "Make a report for each, or one column that names the settings.",
     "--calibrate": "Make a report for each.",
 }
 _ONCE |= dict.fromkeys(("--label", "--id", "--weight", "--time", "--positive", "--margin"), "")
 _ONCE |= dict.fromkeys(("--validation", "--out-of-scope", "--rater", "--interval"), "")
 _ONCE |= dict.fromkeys(("--error-costs", "--min-recall", "--min-precision", "--min-accuracy"), "")
+_ONCE |= dict.fromkeys(("--text", "--image", "--embedding", "--error-category", "--failures"), "")
 
 
 def report(
@@ -170,6 +173,49 @@ def report(
     cost: Annotated[
         list[str] | None, flag("--cost", "[NAME=]COL|N", "Cost per item, likewise.")
     ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        flag(
+            "--input", "COL", "A model input, or 'x_*'. Repeatable.  [default: all other columns]"
+        ),
+    ] = None,
+    text: Annotated[str | None, flag("--text", "COL", "Each row's text.")] = None,
+    image: Annotated[str | None, flag("--image", "COL", "The path of each row's image.")] = None,
+    embedding: Annotated[
+        str | None, flag("--embedding", "COL", "Each row's embedding: a list, or 'e_*'.")
+    ] = None,
+    find_slices: Annotated[
+        bool, typer.Option("--find-slices", help="Search the inputs for weak slices.")
+    ] = False,
+    error_category: Annotated[
+        str | None, flag("--error-category", "COL", "Your own category for each failure.")
+    ] = None,
+    failures: Annotated[
+        str | None, flag("--failures", "FILE", "Also write every failure to this .csv.")
+    ] = None,
+    redact: Annotated[
+        bool, typer.Option("--redact", help="Leave all row content out of every output.")
+    ] = False,
+    shift: Annotated[
+        str | None,
+        flag("--shift", "FILE|COL[=REFERENCE]", "Other periods, sites or sources to compare."),
+    ] = None,
+    edge_cases: Annotated[
+        list[str] | None,
+        flag("--edge-cases", "[NAME=]FILE|COL[=VALUE]", "Rows to report apart. Repeatable."),
+    ] = None,
+    train: Annotated[
+        list[str] | None,
+        flag("--train", "FILE|COL=VALUE", "The training rows, to check for leakage. Repeatable."),
+    ] = None,
+    text_similarity: Annotated[
+        float | None,
+        flag("--text-similarity", "S", "The words that near-duplicates share.  [default: 0.8]"),
+    ] = None,
+    embedding_similarity: Annotated[
+        float | None,
+        flag("--embedding-similarity", "S", "The cosine of near-duplicates.  [default: 0.95]"),
+    ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
@@ -181,8 +227,11 @@ def report(
     \b
     howsure report test.csv --label late --model p_new --baseline p_old --slice carrier --group day
     """
-    given = {k: v for k, v in locals().items() if k not in ("context", "files", "output")}
+    given = {
+        k: v for k, v in locals().items() if k not in ("context", "files", "output", "failures")
+    }
     from howsure._api.tables import plan_from, report_for
+    from howsure._core.outputs import checked_output
 
     _refuse_repeats(context.obj)
     if model is None:
@@ -191,7 +240,11 @@ def report(
     given |= {name: _amounts(name, given[name] or []) for name in ("seconds", "cost")}
     plan = replace(plan_from(files, **given), command=shlex.join(["howsure", *context.obj]))
     outputs = checked_outputs(output, files)
-    deliver(report_for(plan), outputs)
+    if failures is not None:
+        if redact:
+            raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
+        checked_output(failures, map(Path, files), (".csv",))
+    deliver(report_for(plan), outputs, failures)
 
 
 def _refuse_repeats(arguments: Sequence[str]) -> None:

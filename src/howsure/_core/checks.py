@@ -2,8 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,21 @@ _Choice = TypeVar("_Choice", bound=str)
 
 def _named(name: str) -> str:
     return option(name).rstrip("=")
+
+
+def several(items: Any) -> list[Any]:
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def column(argument: str, name: object) -> str:
+    if not isinstance(name, str | int) or not str(name).strip():
+        raise InputError(
+            f"{argument} must name a column of the table. Values that are held in arrays go into "
+            "the table, or to estimate or compare."
+        )
+    return str(name)
 
 
 def number(name: str, value: object) -> float:

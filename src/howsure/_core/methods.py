@@ -15,6 +15,7 @@ _OWN = "howsure's own construction, checked by simulation"
 _TANGO = "Tango (1998), Statistics in Medicine 17, 891"
 _DELONG = "DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837"
 _KORN = "Korn and Graubard (1998), Survey Methodology 24, 193"
+_ZOU = "Zou and Donner (2008), Statistics in Medicine 27, 1693"
 _RUBIN = "Rubin (1981), Annals of Statistics 9, 130"
 
 METHODS = {
@@ -108,7 +109,25 @@ METHODS = {
         "MOVER test",
         "A slice against the other rows, from their two intervals; the larger of its p-value and "
         "that of a t-test with the design's variance.",
-        "Zou and Donner (2008), Statistics in Medicine 27, 1693.",
+        f"{_ZOU}.",
+    ),
+    "unpaired": Method(
+        "unpaired MOVER",
+        "A difference between separate rows, from their two intervals, allowing for any groups "
+        "that they share. Strata earn no credit.",
+        f"{_ZOU}.",
+    ),
+    "unpaired-simultaneous": Method(
+        "simultaneous MOVER",
+        "The same, at Bonferroni's level for all the differences that were looked at; shares "
+        "start from Clopper-Pearson's limits.",
+        f"{_ZOU}; Dunn (1961), JASA 56, 52.",
+    ),
+    "reweighted": Method(
+        "reweighted mix",
+        "The other rows are reweighted to the reference's mix of slices. What remains of the "
+        "change lies within slices, and the rest is due to the mix.",
+        f"Kitagawa (1955), JASA 50, 1168. The intervals are {_OWN}.",
     ),
     "linearised": Method(
         "linearised",
@@ -132,7 +151,7 @@ METHODS = {
         "MOVER at an estimated threshold",
         "The figure's interval at the threshold, and how far it moves within the threshold's own "
         "interval, added as errors add.",
-        "Woodruff (1952), JASA 47, 635; Zou and Donner (2008), Statistics in Medicine 27, 1693.",
+        f"Woodruff (1952), JASA 47, 635; {_ZOU}.",
     ),
     "fixed-sequence": Method(
         "ordered binomial tests",

@@ -10,7 +10,7 @@ from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.data.array_column import ArrayColumn, as_array
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import refuse_rows
+from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
@@ -143,7 +143,7 @@ def roles_from(
         bounds=checks.bounds(options.get("bounds")),
         greater_is_better=options.get("greater_is_better"),
     )
-    return roles, None if ids is None else _order_by_id(ids)
+    return roles, None if ids is None else order_by_id(ids)
 
 
 def system_from(
@@ -162,7 +162,7 @@ def system_from(
     return SystemColumns(name, columns, names, threshold=threshold)
 
 
-def _order_by_id(ids: ArrayColumn) -> Ints:
+def order_by_id(ids: Column) -> Ints:
     texts = ids.texts()
     refuse_rows(ids, texts.codes < 0, "no id", "Give every row one.")
     counts = np.bincount(texts.codes)

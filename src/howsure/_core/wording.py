@@ -11,6 +11,9 @@ from typing import Literal
 Audience = Literal["arrays", "tables", "command line"]
 
 _AUDIENCE: ContextVar[Audience] = ContextVar("audience", default="arrays")
+# While row content is withheld: the names that a message may still quote.
+_QUOTABLE: ContextVar[set[str] | None] = ContextVar("quotable", default=None)
+_FLAG_NAMES = {"detectors": "detector", "inputs": "input"}
 _ARRAY_NAMES = {
     "id": "ids",
     "group": "groups",
@@ -33,11 +36,26 @@ def speaking_to(audience: Audience) -> Iterator[None]:
         _AUDIENCE.reset(token)
 
 
+@contextmanager
+def withholding() -> Iterator[None]:
+    """Make `quoted` hide all but what is passed to `disclose`, so that no message shows a cell."""
+    token = _QUOTABLE.set(set())
+    try:
+        yield
+    finally:
+        _QUOTABLE.reset(token)
+
+
+def disclose(names: Iterable[str]) -> None:
+    if (quotable := _QUOTABLE.get()) is not None:
+        quotable.update(name.strip().casefold() for name in names)
+
+
 def option(name: str, value: object = None) -> str:
     """An option, given by its name in `evaluate`: `--missing drop`, or `missing="drop"`."""
     audience = _AUDIENCE.get()
     if audience == "command line":
-        flag = "--" + name.replace("_", "-")
+        flag = "--" + _FLAG_NAMES.get(name, name).replace("_", "-")
         if isinstance(value, tuple):
             return " ".join([flag, *map(str, value)])
         return flag if value is None or value is True else f"{flag} {value}"
@@ -45,7 +63,7 @@ def option(name: str, value: object = None) -> str:
         name = _ARRAY_NAMES.get(name, name)
     if value is None:
         return f"{name}="
-    return f"{name}={quoted(value) if isinstance(value, str) else value}"
+    return f"{name}={_in_quotes(value) if isinstance(value, str) else value}"
 
 
 def printable(text: str) -> str:
@@ -58,7 +76,13 @@ def shortened(text: str, most: int = 60) -> str:
 
 
 def quoted(text: object) -> str:
-    return f'"{printable(shortened(str(text)))}"'
+    quotable = _QUOTABLE.get()
+    is_shown = quotable is None or str(text).strip().casefold() in quotable
+    return _in_quotes(str(text) if is_shown else "…")
+
+
+def _in_quotes(text: str) -> str:
+    return f'"{printable(shortened(text))}"'
 
 
 def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:

@@ -72,6 +72,7 @@ def settings_of(plan: Plan, predictions: Predictions) -> Settings:
         missing=plan.missing,
         n_resamples=inference.randomness.n_resamples,
         seed=inference.randomness.seed,
+        redact=plan.redact,
     )
 
 
@@ -116,11 +117,11 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
             reason="No margin was set, so nothing says whether a difference matters.",
             remedy="Give the largest difference that would not matter with --margin.",
         )
-    if not inputs.slicings:
+    if not inputs.slicings and not plan.find_slices:
         yield Gap(
             topic="Where it is weaker",
             reason="No slices were declared, so an overall figure may hide a poorly served group.",
-            remedy="Name the columns that matter with --slice.",
+            remedy="Name the columns that matter with --slice, or search with --find-slices.",
         )
     if plan.group is None and plan.time is None:
         yield Gap(
@@ -155,13 +156,15 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
             reason="It was not checked whether the system notices inputs that it is not meant for.",
             remedy="Add such rows, and mark them with --out-of-scope.",
         )
-    yield Gap(
-        topic="Leakage",
-        reason="The training data was not seen, so overlap with these rows could not be checked.",
-        remedy="Check that no test row, or its group, was used to train or tune the model.",
-    )
-    yield Gap(
-        topic="Changed conditions",
-        reason="The results hold for rows like these, and not for other periods, sites or inputs.",
-        remedy="Evaluate again on rows from the conditions in which the model will be used.",
-    )
+    if not plan.train:
+        yield Gap(
+            topic="Leakage",
+            reason="The training rows were not seen, so overlap with these could not be checked.",
+            remedy="Give them with --train.",
+        )
+    if plan.shift is None:
+        yield Gap(
+            topic="Changed conditions",
+            reason="The results hold for rows like these, and not for other periods or sites.",
+            remedy="Compare with rows from where the model will be used, with --shift.",
+        )

@@ -1,19 +1,23 @@
 """Reading what a plan names: the tables, the predictions in them, the metrics and the slices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from howsure._core.data.features import Feature, Part, chosen_columns, feature_of
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
-from howsure._core.data.tables import Table
+from howsure._core.data.tables import Table, TableColumn
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.means import mean_score
 from howsure._core.results import Note
-from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._core.wording import disclose, listed, option, quoted, suggestion
+from howsure._evaluation.companions import Companions, read_companions
 from howsure._evaluation.current import Judged, read_judged
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet, table_for
+from howsure._evaluation.systems import columns_with_roles
 from howsure._evaluation.task import usual_metrics
 from howsure._evaluation.validation import (
     Validation,
@@ -42,17 +46,31 @@ class Inputs:
     cuts: dict[str, float]
     judged: Judged | None
     notes: list[Note]
+    companions: Companions
+    # What the model saw, and with that the slices and the text: all that describes a row.
+    model_inputs: list[TableColumn]
+    columns: list[TableColumn]
+    plan: Plan
 
     @property
     def tables(self) -> list[Table]:
         own = [self.validation.sheet.table] if self.validation else []
-        return list(dict.fromkeys([self.sheet.table, *own]))
+        return list(dict.fromkeys([self.sheet.table, *own, *self.companions.tables]))
+
+    def feature(self, parts: Sequence[Part]) -> Feature:
+        """One of the `columns`. Where content is withheld, only declared slices show values."""
+        name, text = parts[0][0].name, self.plan.text
+        is_text = text is not None and self.sheet.table.column(text).name == name
+        found = feature_of(parts, "length" if is_text else None)
+        is_open = not self.plan.redact or name in (each.column for each in self.slicings)
+        return found if is_open else found.withheld()
 
 
 def read_inputs(plan: Plan) -> Inputs:
     table = table_for(plan)
     sheet, validation = split_off(plan, Sheet.of(plan, table))
     predictions = sheet.in_scope()
+    disclose(predictions.truth.classes.names)
     _refuse_idle_options(plan, predictions)
     if validation is not None:
         refuse_copies(plan, table, predictions, validation)
@@ -73,7 +91,22 @@ def read_inputs(plan: Plan) -> Inputs:
         metrics = [mean_score(plan.better, plan.bounds, systems)]
     slicings, critical = _slicings(plan, table, predictions)
     notes += [note for each in slicings for note in each.notes]
-    return Inputs(sheet, predictions, metrics, slicings, critical, validation, cuts, judged, notes)
+    for name in filter(None, (plan.text, plan.image, plan.embedding, plan.error_category)):
+        table.select(name)
+    model_inputs = []
+    if plan.inputs:
+        model_inputs = chosen_columns(table, plan.inputs, columns_with_roles(plan), notes)
+    described = [*(each.column for each in slicings), *filter(None, [plan.text])]
+    columns = {each.name: each for each in (*model_inputs, *map(table.column, described))}
+    companions = read_companions(plan, sheet, predictions, validation, cuts)
+    return Inputs(
+        *(sheet, predictions, metrics, slicings, critical, validation, cuts, judged),
+        notes=[*notes, *companions.notes],
+        companions=companions,
+        model_inputs=model_inputs,
+        columns=list(columns.values()),
+        plan=plan,
+    )
 
 
 def _slicings(
@@ -87,6 +120,7 @@ def _slicings(
             )
     wanted = [table.column(name) for name in (*plan.slices, *(str(name) for name, _ in marks))]
     slicings = {each.name: cut(each, predictions.rows) for each in wanted}
+    disclose(value for each in slicings.values() for value in each.values)
     if (count := sum(len(each.values) for each in slicings.values())) > MOST_SLICES:
         raise InputError(
             f"The slice columns make {count:,} slices, and a report takes at most {MOST_SLICES}. "

@@ -11,6 +11,7 @@ from howsure._core.results import Direction
 from howsure._evaluation.record import Task
 from howsure.calibration._bins import Binning
 from howsure.calibration._thresholds import Aim
+from howsure.leakage._sides import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,20 @@ class Plan:
     # A number or a column, by system name; under `None`, that of the current process.
     seconds: Mapping[str | None, str | float] = field(default_factory=dict)
     cost: Mapping[str | None, str | float] = field(default_factory=dict)
+    # Columns or patterns; "*" is every column that has no other role.
+    inputs: Sequence[str] = ()
+    text: str | None = None
+    image: str | None = None
+    embedding: str | None = None
+    find_slices: bool = False
+    error_category: str | None = None
+    redact: bool = False
+    # Each of these is a table, or what marks rows in this one. Edge cases may come with a name.
+    shift: object = None
+    edge_cases: Sequence[object] = ()
+    train: Sequence[object] = ()
+    text_similarity: float = TEXT_SIMILARITY
+    embedding_similarity: float = EMBEDDING_SIMILARITY
     title: str | None = None
     about: str | None = None
     command: str | None = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from dataclasses import asdict, replace
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,15 +12,28 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.data.predictions import Output
 from howsure._core.data.slices import Slicing
+from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.inference import choice
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.gaps import Split
 from howsure._core.methods import METHODS
+from howsure._core.metrics import CATALOGUE
 from howsure._core.metrics.base import Measure
 from howsure._core.results import ROUTINE_CODES, Note
-from howsure._core.wording import listed, quoted
-from howsure._evaluation import abstention, calibration, context, current, diagnostics, families
+from howsure._core.wording import disclose, listed, quoted, withholding
+from howsure._evaluation import (
+    abstention,
+    calibration,
+    context,
+    current,
+    diagnostics,
+    failures,
+    families,
+    leakage,
+    shift,
+    weaknesses,
+)
 from howsure._evaluation.inputs import Inputs, read_inputs
 from howsure._evaluation.naive import naive_outputs
 from howsure._evaluation.plan import Plan
@@ -32,7 +46,7 @@ from howsure._evaluation.record import (
     SystemInfo,
 )
 from howsure._evaluation.scoring import Measured, Scores, measured, score_all_rows, score_slice
-from howsure._evaluation.systems import unused_name
+from howsure._evaluation.systems import columns_named, unused_name
 from howsure._evaluation.task import task_of
 from howsure._evaluation.workers import workers_for
 
@@ -40,8 +54,22 @@ from howsure._evaluation.workers import workers_for
 Progress = Callable[[str, int, int], None]
 
 
-def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, tuple[Path, ...]]:
-    """The evaluation, and the files that were read for it."""
+@dataclass(frozen=True)
+class Outcome:
+    """The evaluation, the files that were read for it, and its failures as a table."""
+
+    evaluation: Evaluation
+    files: tuple[Path, ...]
+    failures: Extract | None
+
+
+def run(plan: Plan, progress: Progress = lambda *_: None) -> Outcome:
+    with withholding() if plan.redact else nullcontext():
+        disclose([*columns_named(plan), *CATALOGUE])
+        return _run(plan, progress)
+
+
+def _run(plan: Plan, progress: Progress) -> Outcome:
     progress("Reading", 0, 1)
     inputs = read_inputs(plan)
     predictions, inference = inputs.predictions, replace(plan.inference, strict=False)
@@ -64,11 +92,20 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
         curves = later(diagnostics.curves_of, predictions, inference)
         confusion = later(diagnostics.confusion_of, predictions, inference)
         abstaining = later(abstention.assessed, plan, inputs, plain)
+        gaps = later(weaknesses.gaps, inputs, plain)
+        failing = later(failures.analysed, plan, inputs, plain)
         results = _score(wholes, inputs, inference, pool, progress)
         progress("Assessing confidence", 0, 1)
         (abstained, out_of_scope, scope_notes), process = abstaining.result(), None
     intervals = calibration.prediction_intervals(plan, inputs, plain)
     notes += [*scope_notes, *(intervals.result.warnings if intervals else ())]
+    too_small = tuple(weaknesses.too_small(wholes[0], results, inputs, confusion.result()))
+    progress("Searching, and checking the test set", 0, 1)
+    searches, search_notes = weaknesses.searches(plan, inputs, plain)
+    shifted, shift_notes = shift.shift_of(plan, inputs, plain)
+    timeline, time_notes = shift.timeline_of(plan, inputs, plain)
+    leaked, (failed, extract) = leakage.leakage_of(plan, inputs, inference), failing.result()
+    notes += [*search_notes, *shift_notes, *time_notes]
     if judged is not None:
         process = current.joined(judged, wholes, inputs.slicings, results, inference)
     read = (note for table in inputs.tables for note in table.notes)
@@ -107,6 +144,14 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
         abstention=abstained,
         out_of_scope=out_of_scope,
         process=process,
+        searches=tuple(searches),
+        gaps=tuple(gaps.result()),
+        too_small=too_small,
+        failures=failed,
+        shift=shifted,
+        timeline=timeline,
+        edge_cases=tuple(shift.edge_cases_of(inputs, inference)),
+        leakage=leaked,
         not_assessed=tuple(context.gaps_of(plan, inputs)),
         notes=tuple(dict.fromkeys(routine)),
         warnings=tuple(dict.fromkeys(note for note in notes if note.code not in ROUTINE_CODES)),
@@ -117,7 +162,7 @@ def run(plan: Plan, progress: Progress = lambda *_: None) -> tuple[Evaluation, t
     files = tuple(
         path for table in inputs.tables for source in table.sources for path in source.paths
     )
-    return evaluation.model_copy(update={"methods": methods}), files
+    return Outcome(evaluation.model_copy(update={"methods": methods}), files, extract)
 
 
 def _score(
@@ -148,7 +193,7 @@ def _score(
 
 def _slices_info(inputs: Inputs) -> Iterator[SliceInfo]:
     for slicing in inputs.slicings:
-        for value, rows in zip(slicing.values, np.bincount(slicing.codes), strict=True):
+        for value, rows in zip(slicing.values, slicing.sizes, strict=True):
             yield SliceInfo(
                 slice=(Condition(column=slicing.column, value=value),),
                 rows=int(rows),

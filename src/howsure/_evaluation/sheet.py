@@ -1,6 +1,6 @@
 """A table with the roles of its columns, and the rows that have a use of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,18 +9,17 @@ import numpy as np
 from howsure._core.arrays import Mask
 from howsure._core.data.assemble import assemble
 from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
-from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._core.wording import option, quoted
+from howsure._evaluation.marks import edge_sets, is_mark, marked, marks_a_column, split_mark
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.systems import columns_named, systems_of
 from howsure._evaluation.task import kind_of
 
-_YES, _NO = ("1", "yes"), ("0", "no")
 _FURTHER = "they are further judgements of a case, and count only for the current process"
 
 
@@ -50,10 +49,13 @@ class Sheet:
                     "predictions."
                 )
         current, outside = systems.pop() if plan.current else None, None
+        aside = list(_set_aside(plan, table))
         if plan.out_of_scope is not None:
             outside = marked(table, plan.out_of_scope, "out_of_scope")
-            # Whatever those rows are labelled with is no class of the task.
-            label = table.column(plan.label).without(outside) if plan.label else None
+        unlike = [rows for rows, _ in aside] + ([] if outside is None else [outside])
+        if unlike and plan.label is not None:
+            # Whatever only those rows are labelled with is no class of the task.
+            label = table.column(plan.label).without(np.any(unlike, axis=0))
         roles = Roles(
             kind_of(plan, label, systems),
             label,
@@ -69,8 +71,8 @@ class Sheet:
         )
         if table.repeats.any():
             _refuse_differing_copies(plan, table, systems)
-            roles = replace(roles, set_aside=[(table.repeats, _FURTHER)])
-        return cls(table, roles, current, outside)
+            aside.append((table.repeats, _FURTHER))
+        return cls(table, replace(roles, set_aside=aside), current, outside)
 
     def without(self, rows: Mask, reason: str) -> Self:
         aside = [(rows, reason), *self.roles.set_aside]
@@ -92,40 +94,12 @@ class Sheet:
         return assemble(roles)
 
 
-def split_mark(table: Table, mark: str) -> tuple[str, str | None]:
-    """The column and value of `COL=VALUE`. A column's whole name wins, and has no value."""
-    if table.has(mark):
-        return mark, None
-    header, _, value = mark.partition("=")
-    return header, value
-
-
-def marks_a_column(table: Table, mark: str) -> bool:
-    return table.has(split_mark(table, mark)[0])
-
-
-def marked(table: Table, mark: str, name: str) -> Mask:
-    """The rows of `COL=VALUE`, or those where `COL` says yes."""
-    header, value = split_mark(table, mark)
-    column = table.column(header)
-    texts = column.texts()
-    keys = [loose_key(level) for level in texts.levels]
-    if value is None:
-        unclear = np.array([*(key not in _YES + _NO for key in keys), True])[texts.codes]
-        example = option(name, f"{column.name}={texts.levels[0] if texts.levels else 'VALUE'}")
-        refuse_rows(
-            column, unclear, "neither yes nor no", f"Give 1 or 0, or name a value: {example}."
-        )
-    wanted = _YES if value is None else (loose_key(value),)
-    rows = np.array([*(key in wanted for key in keys), False])[texts.codes]
-    if rows.all() or not rows.any():
-        raise InputError(
-            f"{option(name, mark)} marks {'every' if rows.any() else 'no'} row. The values in "
-            f"{column.describe()} are {listed(map(quoted, texts.levels), 8)}."
-            + suggestion(value or "", texts.levels)
-            * (not rows.any())
-        )
-    return np.asarray(rows)
+def _set_aside(plan: Plan, table: Table) -> Iterator[tuple[Mask, str]]:
+    for mark in (str(each) for each in plan.train if is_mark(table, each)):
+        yield marked(table, mark, "train"), "they are the training rows"
+    marks = [str(each) for each in plan.edge_cases if is_mark(table, each)]
+    if sets := [rows for mark in marks for _, rows in edge_sets(table, mark)]:
+        yield np.any(sets, axis=0), "they are edge cases, which are reported apart"
 
 
 def _refuse_differing_copies(plan: Plan, table: Table, systems: Sequence[SystemColumns]) -> None:

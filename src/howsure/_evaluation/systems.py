@@ -21,11 +21,21 @@ def specs_of(plan: Plan) -> list[str]:
 
 def columns_named(plan: Plan) -> list[str]:
     """Every name that the plan may mean as a column, before the table's header is known."""
-    names = [plan.label, plan.id, plan.group, plan.stratum, plan.weight, plan.time, plan.rater]
-    names += [*plan.slices, *plan.detectors, *(plan.interval or ())]
+    marks = [name for mark in plan.critical for name in (mark, mark.partition("=")[0])]
+    describing = [*plan.slices, *marks, *plan.inputs, plan.time, plan.stratum, plan.text]
+    return [*columns_with_roles(plan), *filter(None, describing)]
+
+
+def columns_with_roles(plan: Plan) -> list[str]:
+    """Those of them that do not describe a row, and so are not taken for the model's inputs."""
+    names = [plan.label, plan.id, plan.group, plan.weight, plan.rater]
+    names += [plan.image, plan.embedding, plan.error_category]
+    names += [*plan.detectors, *(plan.interval or ())]
     names += [name for spec in specs_of(plan) for name in possible_columns(spec)]
-    marks = [*plan.critical, plan.out_of_scope, plan.validation]
-    names += [n for mark in marks if isinstance(mark, str) for n in (mark, mark.partition("=")[0])]
+    marks = [plan.out_of_scope, plan.validation, plan.shift, *plan.train, *plan.edge_cases]
+    # The star of a path such as "train/*.csv" is no pattern for columns.
+    marks = [each for each in marks if isinstance(each, str) and "*" not in each]
+    names += [name for mark in map(str, marks) for name in (mark, mark.partition("=")[0])]
     names += [
         each for each in (*plan.seconds.values(), *plan.cost.values()) if isinstance(each, str)
     ]

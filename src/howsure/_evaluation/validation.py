@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,9 @@ from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
+from howsure._evaluation.marks import is_mark, marked, marks_a_column, split_mark
 from howsure._evaluation.plan import Plan
-from howsure._evaluation.sheet import Sheet, marked, marks_a_column, split_mark
+from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named
 from howsure.calibration._thresholds import best_cut, decided_at
 
@@ -37,10 +37,8 @@ def split_off(plan: Plan, whole: Sheet) -> tuple[Sheet, Validation | None]:
     if given is None:
         return whole, None
     notes: list[Note] = []
-    if isinstance(given, str) and (
-        marks_a_column(table, given) or ("=" in given and not Path(given).exists())
-    ):
-        rows = marked(table, given, "validation")
+    if is_mark(table, given):
+        rows = marked(table, str(given), "validation")
         test = whole.without(rows, "they are the validation rows")
         sheet = whole.without(~rows, "they are the test rows")
     else:
@@ -59,7 +57,7 @@ def split_off(plan: Plan, whole: Sheet) -> tuple[Sheet, Validation | None]:
 
 def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
     """It needs the label and the model, and any baseline whose threshold is to be chosen."""
-    bare = replace(plan, current=None, slices=(), critical=(), interval=None)
+    bare = replace(plan, current=None, interval=None)
     bare = replace(bare, detectors=(), seconds={}, cost={}, validation=None)
     table = read_table([plan.validation], names=columns_named(bare))
     theirs = {each.sha256 for each in test.table.sources} - {None}
@@ -70,14 +68,7 @@ def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
         table = read_table([plan.validation], names=columns_named(bare), id=plan.id, rater=rater)
     elif plan.id is not None and plan.rater is not None and table.has(plan.rater):
         table.column(plan.id)  # Refuses a long table whose cases cannot be told apart.
-    if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
-        columns = listed(quoted(getattr(plan, name)) for name in lacking)
-        message = f"The validation rows have no column {columns}, and were used without it."
-        notes.append(Note("validation_design", message))
-        unset: dict[str, Any] = dict.fromkeys(lacking)
-        bare = replace(bare, **unset)
-    if plan.out_of_scope and not _marks_some(table, plan.out_of_scope):
-        bare = replace(bare, out_of_scope=None)
+    bare = fitted_to(bare, table, "the validation rows", notes)
     own = {str(name).casefold() for name in plan.thresholds if name}
     pairs = zip(plan.baselines, test.roles.systems[1:], strict=True)
     outputs = test.in_scope().systems if plan.aim else ()
@@ -89,6 +80,20 @@ def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
     thresholds = {k: v for k, v in plan.thresholds.items() if k is None or k.casefold() in names}
     bare = replace(bare, baselines=[spec for spec, _ in kept], thresholds=thresholds)
     return Sheet.of(bare, table)
+
+
+def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
+    """The plan for a second table, which has no rows to set aside and may lack the design."""
+    plan = replace(plan, train=(), edge_cases=(), slices=(), critical=())
+    if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
+        columns = listed(quoted(getattr(plan, role)) for role in lacking)
+        message = f"There is no column {columns} in {name}, so the design there does without it."
+        notes.append(Note("partial_design", message))
+        unset: dict[str, Any] = dict.fromkeys(lacking)
+        plan = replace(plan, **unset)
+    if plan.out_of_scope and not _marks_some(table, plan.out_of_scope):
+        plan = replace(plan, out_of_scope=None)
+    return plan
 
 
 def _reused(how: str) -> InputError:
@@ -130,7 +135,7 @@ def _signatures(predictions: Predictions) -> NDArray[np.complex128]:
 
 
 def _marks_some(table: Table, mark: str) -> bool:
-    """Validation rows need not hold any that are out of scope."""
+    """A second table need not hold any that are out of scope."""
     if not marks_a_column(table, mark):
         return False
     header, value = split_mark(table, mark)

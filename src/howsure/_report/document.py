@@ -45,11 +45,15 @@ class Facts:
 
 @dataclass(frozen=True)
 class Cell:
-    """`detail` is the smaller second line: an interval, a unit. `shade` runs from 0 to 5."""
+    """`detail` is the smaller second line: an interval, a unit. `shade` runs from 0 to 5.
+
+    A `picture` is a JPEG in base64, which `detail` describes.
+    """
 
     text: Text
     detail: Text = ()
     shade: int = 0
+    picture: str = ""
 
 
 @dataclass(frozen=True)

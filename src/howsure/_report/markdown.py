@@ -86,7 +86,7 @@ def _line(text: Text) -> str:
 
 def _span(span: Span) -> str:
     match span.style:
-        case "name" | "code":
+        case "name" | "quote" | "code":
             return _verbatim(span.text)
         case "mark":
             return f" ^{span.text}"

@@ -50,18 +50,27 @@ def written_signed(difference: AnyEstimate) -> Written:
     return _written(difference, scale=1, signed=True)
 
 
-def in_percent(share: AnyEstimate) -> Text:
-    """`67.6% (95% CI 62.8% to 71.9%)`."""
+def written_change(difference: AnyEstimate, *, share: bool, signed: bool = True) -> Written:
+    """That of a `share` is in points."""
+    return _written(difference, scale=100 if share else 1, signed=signed)
+
+
+def written_percent(share: AnyEstimate) -> Written:
     digits = _written(share, scale=100, signed=False)
     if share.value is None:
-        return digits.in_full()
+        return digits
     interval = digits.interval and digits.interval.replace(" to ", "% to ") + "%"
-    return Written(digits.value, interval, digits.level, "%").in_full()
+    return Written(digits.value + "%", interval, digits.level)
+
+
+def in_percent(share: AnyEstimate) -> Text:
+    """`67.6% (95% CI 62.8% to 71.9%)`."""
+    return written_percent(share).in_full()
 
 
 def written_points(difference: AnyEstimate) -> Written:
     """A difference of two shares."""
-    return _written(difference, scale=100, signed=True)
+    return written_change(difference, share=True)
 
 
 def difference_scale(metric: MetricInfo) -> int:
@@ -79,9 +88,9 @@ def margin_text(margin: float, metric: MetricInfo) -> Text:
     return number(size + unit if metric.share else size)
 
 
-def rounded(value: float, *, signed: bool = False) -> str:
-    """A number that has no interval to guide it, to about three digits."""
-    return _digits([value], _places_alone(value), signed=signed)[0]
+def rounded(value: float, *, signed: bool = False, digits: int = 3) -> str:
+    """A number that has no interval to guide it, to about this many digits."""
+    return _digits([value], _places_alone(value) + digits - 3, signed=signed)[0]
 
 
 def share_text(share: float) -> str:

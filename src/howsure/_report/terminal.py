@@ -10,7 +10,7 @@ from howsure._report.document import Block, Bullets, Document, Facts, Figure, Fi
 from howsure._report.text import Span, Text, plain, say
 
 _BOLD, _CYAN = "1", "36"
-_CODES = {"strong": _BOLD, "name": _CYAN}
+_CODES = {"strong": _BOLD, "name": _CYAN, "quote": _CYAN}
 _GAP = "   "
 _NARROWEST = 20
 # Below this width a label stands above its text instead of beside it.

@@ -7,7 +7,7 @@ from typing import Literal
 
 from howsure._core.wording import printable, shortened
 
-Style = Literal["plain", "strong", "name", "number", "code", "mark"]
+Style = Literal["plain", "strong", "name", "quote", "number", "code", "mark"]
 
 _LONGEST_NAME = 64
 _LONGEST_SPAN = 1500
@@ -65,6 +65,11 @@ def code(text: str) -> Text:
 def name(text: str) -> Text:
     """What a user called a system, column, class, slice or file."""
     return (Span(abridged(text) if text.strip() else "(blank)", "name"),)
+
+
+def quote(text: str) -> Text:
+    """A longer piece of users' text, such as a row's own or a rule."""
+    return (Span(text, "quote"),)
 
 
 def abridged(text: str, most: int = _LONGEST_NAME) -> str:

@@ -10,7 +10,7 @@ from howsure._core.inference.bands import padded
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import edge, t_for
 from howsure._core.metrics.smooth import Smooth
-from howsure._core.results import Estimate, Note
+from howsure._core.results import Note
 from howsure.calibration._bins import equal_width
 from howsure.calibration._forecast import Forecast
 from howsure.calibration._noise import Cells, Spread
@@ -49,7 +49,7 @@ def binned_error(forecast: Forecast, bins: Ints, inference: Inference) -> Binned
     floor = max(float(each.mean()) for each in nulls)
     p_value = max((1 + np.count_nonzero(each >= ece * (1 - 1e-9))) / (size + 1) for each in nulls)
 
-    excess = _excess(forecast, inference)
+    excess = infer([excess_of(forecast)], inference).estimate
     value, low = math.sqrt(max(ece**2 - floor**2, 0)), 0.0
     if p_value <= inference.alpha:
         critical = max(float(np.quantile(each, 1 - inference.alpha)) for each in nulls)
@@ -97,11 +97,12 @@ def _upper_reach(forecast: Forecast, error: float, alpha: float) -> float:
     return float(padded(t_for(alpha, freedom) * error, step, alpha))
 
 
-def _excess(forecast: Forecast, inference: Inference) -> Estimate:
+def excess_of(forecast: Forecast) -> Smooth:
+    """The observed share, minus the mean probability."""
     design, total = forecast.design, forecast.design.total()
     value = design.mean(forecast.residuals)
     predicted = design.mean(forecast.scores)
-    measure = Smooth(
+    return Smooth(
         design,
         (forecast.residuals - value) / total,
         given=value if abs(value) > 1e-14 else 0.0,
@@ -110,7 +111,6 @@ def _excess(forecast: Forecast, inference: Inference) -> Estimate:
         unseen=(0.25 + predicted / 2, 0.75 - predicted / 2),
         bounds=(-1, 1),
     )
-    return infer([measure], inference).estimate
 
 
 def _floor_notes(floor: float) -> tuple[Note, ...]:

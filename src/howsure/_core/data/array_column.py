@@ -61,6 +61,10 @@ class ArrayColumn:
         self.name = name
         self.values = as_array(values, name)
 
+    @property
+    def is_typed_number(self) -> bool:
+        return self.values.dtype.kind in _NUMERIC_KINDS
+
     def __len__(self) -> int:
         return len(self.values)
 

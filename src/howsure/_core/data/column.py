@@ -29,6 +29,10 @@ class Column(Protocol):
     def name(self) -> str:
         """The column's header, or the argument's name."""
 
+    @property
+    def is_typed_number(self) -> bool:
+        """Whether its values came as numbers, and not as text that may spell some."""
+
     def __len__(self) -> int: ...
 
     def describe(self) -> str:

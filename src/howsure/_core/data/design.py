@@ -79,6 +79,16 @@ class Design:
     def _bare(self) -> "Design":
         return Design(self.n, self.weights)
 
+    @cached_property
+    def unstratified(self) -> "Design":
+        return self if self.strata is None else replace(self, strata=None, stratum_sizes=None)
+
+    def reweighted(self, factors: Floats) -> Self:
+        weights, crossing = self.weighted(factors), self.crossing
+        if crossing:
+            crossing = crossing[0].reweighted(factors), crossing[1].reweighted(factors)
+        return replace(self, weights=weights / weights.mean(), crossing=crossing)
+
     def layers(self) -> "tuple[Design, ...]":
         """This design, or for a crossed one its three parts: groups, blocks and their overlap."""
         return (self,) if self.crossing is None else (self._uncrossed, *self.crossing)

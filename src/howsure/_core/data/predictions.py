@@ -150,6 +150,10 @@ class Predictions:
     left_out: tuple[tuple[int, str], ...] = ()
     notes: tuple[Note, ...] = ()
 
+    @property
+    def positions(self) -> Ints:
+        return np.arange(self.design.n) if isinstance(self.rows, slice) else self.rows
+
     def take(self, rows: Ints) -> Self:
         return replace(
             self,

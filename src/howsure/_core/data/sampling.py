@@ -55,7 +55,7 @@ class SamplingValues:
     def _numbers(self, column: Column | None, role: str) -> Floats | None:
         if column is None:
             return None
-        values = _weights(column) if role == "weight" else _moments(column)
+        values = _weights(column) if role == "weight" else moments_in(column)
         self.absent.append((column, role, np.isnan(values)))
         return values
 
@@ -175,7 +175,15 @@ def _weights(column: Column) -> Floats:
     return weights
 
 
-def _moments(column: Column) -> Floats:
+def tells_time(column: Column) -> bool:
+    """Whether it holds dates, or periods such as 2024Q1."""
+    if column.dates() is not None:
+        return True
+    levels = column.texts().levels
+    return bool(levels) and all(_PERIOD.fullmatch(level.strip()) for level in levels)
+
+
+def moments_in(column: Column) -> Floats:
     """Times as numbers that sort in order, NaN where missing."""
     dates = column.dates()
     if dates is not None:

@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, rows_by_code
 from howsure._core.data.column import Column, Texts
 from howsure._core.data.labels import loose_key, natural_order, recoded
+from howsure._core.data.sampling import moments_in
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed, option, quoted
@@ -31,17 +32,23 @@ class Slicing:
     # Categories and periods whose every row was left out.
     lost: tuple[str, ...] = ()
 
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes)
 
-def cut(column: Column, rows: Ints | slice) -> Slicing:
+
+def cut(column: Column, rows: Ints | slice, *, as_categories: bool = False) -> Slicing:
     """The slices that `rows` of the column fall into."""
     notes: list[Note] = []
     lost: list[str] = []
-    if (dates := column.dates()) is not None:
+    if as_categories:
+        texts = _categories(column, rows, notes)
+    elif (dates := column.dates()) is not None:
         whole = _periods(dates)
         texts = Texts(whole.codes[rows], whole.levels)
         counts = np.bincount(texts.codes + 1, minlength=len(texts.levels) + 1)[1:]
         lost = [level for level, count in zip(texts.levels, counts, strict=True) if not count]
-    elif (numbers := _quantities(column)) is not None:
+    elif (numbers := numbers_in(column)) is not None and not has_few(numbers, MOST_LEVELS):
         texts = _bands(numbers[rows])
     else:
         texts = _categories(column, rows, notes)
@@ -63,21 +70,43 @@ def banded(numbers: Floats, bands: int) -> Ints:
     return np.unique((middles * bands).astype(np.intp), return_inverse=True)[1][position]
 
 
-def _quantities(column: Column) -> Floats | None:
-    """The numbers, unless they are few, or are codes such as 00501."""
+def numbers_in(column: Column) -> Floats | None:
+    """The column's numbers, unless it holds words, or codes such as 00501."""
+    if column.is_typed_number:
+        return column.numbers()
     if column.numeric_share() < 0.9:
         return None
     if column.numeric_share() < 1 and len(column.texts().levels) <= MOST_SLICES:
         return None
     numbers = column.numbers()
-    known = numbers[~np.isnan(numbers)]
-    if len(np.unique(known[:10_000])) <= MOST_LEVELS and len(np.unique(known)) <= MOST_LEVELS:
-        return None
-    if (known == np.floor(known)).all():
+    if np.array_equal(numbers, np.floor(numbers), equal_nan=True):
         levels = column.texts().levels
         if any(level[:1] == "0" and level[1:2].isdigit() for level in levels):
             return None
     return numbers
+
+
+def has_few(numbers: Floats, most: int) -> bool:
+    """Whether they take at most this many different values."""
+    known = numbers[~np.isnan(numbers)]
+    return len(np.unique(known[:10_000])) <= most and len(np.unique(known)) <= most
+
+
+def periods_of(column: Column, rows: Ints | slice) -> Slicing:
+    """Stretches of time in their order, from dates, numbers or periods such as 2024Q1."""
+    if column.dates() is not None:
+        return cut(column, rows)
+    moments = moments_in(column)[rows]
+    known = np.flatnonzero(~np.isnan(moments))
+    codes = np.full(len(moments), -1)
+    bands = 2 * len(known) if has_few(moments, MOST_LEVELS) else MOST_LEVELS
+    codes[known] = banded(moments[known], bands)
+    texts, names = column.texts(), []
+    for part in (known[each] for each in rows_by_code(codes[known], 0)):
+        ends = part[[moments[part].argmin(), moments[part].argmax()]]
+        names.append(" to ".join(dict.fromkeys(texts.levels[c] for c in texts.codes[rows][ends])))
+    values = (*names, *[MISSING] * (len(known) < len(codes)))
+    return Slicing(column.name, values, np.where(codes < 0, len(names), codes))
 
 
 def _bands(numbers: Floats) -> Texts:

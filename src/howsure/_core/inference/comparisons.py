@@ -14,7 +14,7 @@ from howsure._core.results import Comparison, Direction, Estimate, Note, Verdict
 _POWER_DEVIATE = z_for(0.4)
 # Past this multiple of the rows at hand, the observed difference is too near 0 to plan for.
 _MOST_GROWTH = 10_000
-_GOOD_SIGNS: dict[Direction | None, int] = {"higher": 1, "lower": -1}
+GOOD_SIGNS: dict[Direction | None, int] = {"higher": 1, "lower": -1}
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Tested:
         aim = min(growth, key=growth.__getitem__, default=None)
         if aim is None or growth[aim] > _MOST_GROWTH or not self.rows:
             return None, None
-        return _rounded_up(self.rows * max(growth[aim], 1.1)), aim
+        return rounded_up(self.rows * max(growth[aim], 1.1)), aim
 
 
 def paired_test(
@@ -87,7 +87,7 @@ def paired_test(
     difference, p_value = inferred.estimate, None
     if inferred.interval is not None:
         p_value = 1.0 if difference.value == 0 else inferred.interval.p_value()
-    good_sign = _GOOD_SIGNS.get(direction, 0)
+    good_sign = GOOD_SIGNS.get(direction, 0)
     if direction == "zero" and isinstance(baseline, Mean):
         good_sign = _towards_zero(model, baseline, inference)
         if good_sign == 0 and p_value is not None and p_value <= inference.alpha:
@@ -113,7 +113,7 @@ def against_constant(
     )
     p_value = None if interval is None else interval.less(constant).p_value()
     p_value = 1.0 if difference.value == 0 and p_value is not None else p_value
-    return Tested(difference, p_value, _GOOD_SIGNS.get(direction, 0), direction, rows, None)
+    return Tested(difference, p_value, GOOD_SIGNS.get(direction, 0), direction, rows, None)
 
 
 def _towards_zero(model: Measure, baseline: Mean, inference: Inference) -> int:
@@ -124,7 +124,7 @@ def _towards_zero(model: Measure, baseline: Mean, inference: Inference) -> int:
     return int(total.high < 0) - int(total.low > 0)
 
 
-def _rounded_up(rows: float) -> int:
+def rounded_up(rows: float) -> int:
     """To two digits: more would be false precision."""
     step = 10 ** max(math.floor(math.log10(rows)) - 1, 0)
     return int(math.ceil(rows / step) * step)

@@ -27,6 +27,8 @@ from howsure._core.metrics.means import ExplainedShare, Mean
 
 # At 95%, an upper limit for errors moves by this share of the largest unit's influence.
 _TAIL, _TAIL_OF_GROUPS = 0.75, 1.25
+# R² is worked out on a log, which leans upwards by itself: past this many rows, that move fades.
+_MANY_ROWS = 400
 # A difference of losses gets this share of the largest unit's variance once more.
 _GAP_TAIL = 0.5
 _ENOUGH_MISTAKES = 10
@@ -53,6 +55,8 @@ def default(measure: Mean) -> Interval:
         # An error stops at 0, and has its long tail above: beyond the largest that was seen.
         skewness = max(skewness, 0) if measure.is_loss else skewness
         allowance = float(measure.base_influence.max()) * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
+        if isinstance(measure, ExplainedShare):
+            allowance *= min(math.sqrt(_MANY_ROWS / measure.support.effective_units), 1)
     skewed, per_mistake = hall(base, variance, skewness, freedom), _unseen_loss([measure])
 
     def limits(alpha: float) -> tuple[float, float]:

@@ -49,7 +49,8 @@ def clopper_pearson(successes: float, n: float, alpha: float) -> tuple[float, fl
     failures = n - successes
     low = float(betaincinv(successes, failures + 1, alpha / 2)) if successes > 0 else 0.0
     high = 1 - float(betaincinv(failures, successes + 1, alpha / 2)) if failures > 0 else 1.0
-    return low, high
+    # Far out in a tail, where the limit is as good as at its bound, SciPy gives up.
+    return 0.0 if math.isnan(low) else low, 1.0 if math.isnan(high) else high
 
 
 def size_of(measure: Proportion) -> float:

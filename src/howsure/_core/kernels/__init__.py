@@ -91,14 +91,14 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _compiled(kernel: _Kernel) -> _Kernel:
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(kernel)
+def compiled(kernel: _Kernel) -> _Kernel:
+    machine_code: Any = numba.njit(nogil=True, error_model="numpy")(kernel)
     with suppress(RuntimeError):  # Nowhere to write: compile again in each process.
-        compiled.enable_caching()
-    return cast(_Kernel, compiled)
+        machine_code.enable_caching()
+    return cast(_Kernel, machine_code)
 
 
-@_compiled
+@compiled
 def _add_totals(
     pool: NDArray[np.uint8],
     starts: Ints,
@@ -116,7 +116,7 @@ def _add_totals(
             total[r] += value * counts[r] * scale[r]
 
 
-@_compiled
+@compiled
 def _sweep(
     pool: NDArray[np.uint8],
     starts: Ints,

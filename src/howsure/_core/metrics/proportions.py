@@ -200,7 +200,7 @@ def _share(
     title: str,
     description: str,
     measure: Callable[..., Proportion],
-    direction: Direction = "higher",
+    direction: Direction | None = "higher",
     needs: View = "decisions",
     **settings: int,
 ) -> Metric:
@@ -268,3 +268,18 @@ METRICS = (
         k=2,
     ),
 )
+
+
+def _error_rate(truth: Truth, output: Output, design: Design) -> Proportion:
+    return Proportion(design, output.need_decisions() != truth.codes)
+
+
+def _selection_rate(truth: Truth, output: Output, design: Design) -> Proportion:
+    return Proportion(design, called_positive(truth, output))
+
+
+# Rates that are compared between slices, but that say too little to judge a system by.
+RATES = {
+    "error_rate": _share("error_rate", "error rate", "", _error_rate, "lower"),
+    "selection_rate": _share("selection_rate", "selection rate", "", _selection_rate, None),
+}

@@ -1,4 +1,4 @@
-"""The evaluation as it is saved: all that a report shows, and none of the rows."""
+"""The evaluation as it is saved: all that a report shows, and of the rows only a few examples."""
 
 from howsure._evaluation.record.base import Condition, MetricEstimate, Record, SavedEstimate, Slice
 from howsure._evaluation.record.charts import (
@@ -28,6 +28,16 @@ from howsure._evaluation.record.evaluation import (
     SystemInfo,
     Task,
 )
+from howsure._evaluation.record.fairness import (
+    EdgeCases,
+    Flagged,
+    LeakCheck,
+    Match,
+    Period,
+    SavedLeakage,
+    SavedShift,
+    Timeline,
+)
 from howsure._evaluation.record.topics import (
     Abstention,
     CoveragePoint,
@@ -41,11 +51,23 @@ from howsure._evaluation.record.topics import (
     SystemCalibration,
     ThresholdChoice,
 )
+from howsure._evaluation.record.weaknesses import (
+    Category,
+    ColumnGaps,
+    Example,
+    Failures,
+    Rowset,
+    SliceSearch,
+    TooSmall,
+    Turnover,
+)
 
 __all__ = [
     "Abstention",
+    "Category",
     "ClassInfo",
     "ClassScores",
+    "ColumnGaps",
     "Condition",
     "Confusion",
     "ConfusionCell",
@@ -53,9 +75,15 @@ __all__ = [
     "Curve",
     "DesignInfo",
     "DetectorComparison",
+    "EdgeCases",
     "Evaluation",
+    "Example",
+    "Failures",
+    "Flagged",
     "Gap",
+    "LeakCheck",
     "LeftOut",
+    "Match",
     "MethodInfo",
     "MetricComparison",
     "MetricEstimate",
@@ -63,6 +91,7 @@ __all__ = [
     "NamedDetection",
     "OperatingPoint",
     "OutOfScope",
+    "Period",
     "PredictionIntervals",
     "Process",
     "Provenance",
@@ -70,16 +99,23 @@ __all__ = [
     "ResidualBand",
     "Residuals",
     "Rows",
+    "Rowset",
     "SavedEstimate",
+    "SavedLeakage",
+    "SavedShift",
     "Settings",
     "Slice",
     "SliceCalibration",
     "SliceCoverage",
     "SliceInfo",
+    "SliceSearch",
     "SliceTest",
     "Source",
     "SystemCalibration",
     "SystemInfo",
     "Task",
     "ThresholdChoice",
+    "Timeline",
+    "TooSmall",
+    "Turnover",
 ]

@@ -7,6 +7,7 @@ from typing import Literal
 from howsure._core.results import Direction, Estimate, Note, Verdict
 from howsure._evaluation.record.base import MetricEstimate, Record, SavedEstimate, Slice
 from howsure._evaluation.record.charts import Confusion, Curve, Residuals
+from howsure._evaluation.record.fairness import EdgeCases, SavedLeakage, SavedShift, Timeline
 from howsure._evaluation.record.topics import (
     Abstention,
     OutOfScope,
@@ -15,6 +16,7 @@ from howsure._evaluation.record.topics import (
     SystemCalibration,
     ThresholdChoice,
 )
+from howsure._evaluation.record.weaknesses import ColumnGaps, Failures, SliceSearch, TooSmall
 from howsure.calibration._recalibration import Recalibration
 
 Task = Literal["binary", "multiclass", "regression", "scores"]
@@ -167,6 +169,7 @@ class Settings(Record):
     missing: Literal["refuse", "wrong", "drop"]
     n_resamples: int
     seed: int
+    redact: bool = False
 
 
 class Provenance(Record):
@@ -209,6 +212,14 @@ class Evaluation(Record):
     abstention: Abstention | None = None
     out_of_scope: OutOfScope | None = None
     process: Process | None = None
+    searches: tuple[SliceSearch, ...] = ()
+    gaps: tuple[ColumnGaps, ...] = ()
+    too_small: tuple[TooSmall, ...] = ()
+    failures: Failures | None = None
+    shift: SavedShift | None = None
+    timeline: Timeline | None = None
+    edge_cases: tuple[EdgeCases, ...] = ()
+    leakage: SavedLeakage | None = None
     not_assessed: tuple[Gap, ...] = ()
     notes: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()

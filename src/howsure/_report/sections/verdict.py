@@ -8,9 +8,16 @@ from howsure._report.sections import (
     abstention,
     calibration,
     decisions,
+    edge_cases,
     handover,
+    leakage,
     out_of_scope,
     prediction_intervals,
+    search,
+    shift,
+    slice_gaps,
+    timeline,
+    too_small,
 )
 from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
@@ -28,6 +35,7 @@ _ON_CONFIDENCE = (calibration, prediction_intervals, abstention, out_of_scope)
 
 def section(results: Results) -> Section:
     topics = [abridged(gap.topic) for gap in results.evaluation.not_assessed]
+    topics += [f"Too small to judge: {small}"] if (small := too_small.counts(results)) else []
     absent = fact("Not assessed", [" ".join(map(sentence, topics[:12]))])
     # Caveats come early, so that no run of findings can push them off the first screen.
     caveats = fact("Caveats", _caveats(results))
@@ -77,6 +85,10 @@ def _findings(results: Results) -> tuple[Fact, ...]:
         *fact("Baselines", baselines or ["None was given, so nothing says whether this is good."]),
         *fact("Slices", _slice_entries(results) if results.evaluation.slices else []),
         *fact("Critical", critical),
+        *fact("Gaps", [slice_gaps.headline(results)]),
+        *fact("Search", search.headlines(results)),
+        *fact("Shift", [shift.headline(results), timeline.in_verdict(results)]),
+        *fact("Edge cases", [edge_cases.headline(results)]),
         *fact("Threshold", [decisions.choice_sentence(results)]),
         *fact("Confidence", [module.headline(results) for module in _ON_CONFIDENCE]),
         *fact("Together", [handover.sentence(results)]),
@@ -91,7 +103,8 @@ def _result(results: Results) -> tuple[Fact, ...]:
         "" if positive is None else say("The positive class is ", name(positive), "."),
         thresholds_sentence(results.evaluation.systems) if results.primary.uses_decisions else "",
     ]
-    return fact("Result", [joined(parts)])
+    # A leak undermines the result itself, so it is said at once.
+    return (*fact("Result", [joined(parts)]), *fact("Leakage", [leakage.in_verdict(results)]))
 
 
 def _slice_entries(results: Results) -> list[Text]:

@@ -7,6 +7,15 @@ join into a `Table`. Its columns read their cells as text, numbers or dates only
 from howsure._core.data.tables.reading import read_table
 from howsure._core.data.tables.source import TableSource
 from howsure._core.data.tables.table import Table
-from howsure._core.data.tables.writing import TABLE_ENDINGS, written
+from howsure._core.data.tables.table_column import TableColumn
+from howsure._core.data.tables.writing import TABLE_ENDINGS, Extract, written
 
-__all__ = ["TABLE_ENDINGS", "Table", "TableSource", "read_table", "written"]
+__all__ = [
+    "TABLE_ENDINGS",
+    "Extract",
+    "Table",
+    "TableColumn",
+    "TableSource",
+    "read_table",
+    "written",
+]

@@ -1,12 +1,14 @@
 """Brings typed values into series, and spells series as text."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
 from howsure._core.data.tables.part import POLARS_FAILURES
 
+UNREAD = pl.List(pl.Null)
 _CONTAINERS = (list, tuple, set, Mapping, np.ndarray)
 _PLAIN_TYPES: dict[type, type[pl.DataType]] = {
     str: pl.String,
@@ -20,6 +22,9 @@ def from_objects(values: Sequence[object]) -> pl.Series:
     """Python values as a series. Mixed types become text, where polars would coerce or drop."""
     kinds = set(map(type, values)) - {type(None)}
     if any(issubclass(kind, _CONTAINERS) for kind in kinds):
+        with suppress(TypeError, ValueError, OverflowError):
+            if (vectors := np.array(values, np.float64)).ndim == 2 and vectors.size:
+                return pl.Series(vectors)
         return _nested_at(pl.Series([isinstance(each, _CONTAINERS) for each in values]))
     if len(kinds) == 1 and (dtype := _PLAIN_TYPES.get(next(iter(kinds)))):
         try:
@@ -30,8 +35,8 @@ def from_objects(values: Sequence[object]) -> pl.Series:
 
 
 def _nested_at(rows: pl.Series) -> pl.Series:
-    """Nested values are refused on use, so all that matters is which rows have them."""
-    return pl.Series([None, [0]], dtype=pl.List(pl.Int8)).gather(rows.cast(pl.UInt32))
+    """Nested values other than vectors are refused on use, so only their rows are kept."""
+    return pl.Series([None, []], dtype=UNREAD).gather(rows.cast(pl.UInt32))
 
 
 def _spelled(value: object) -> str | None:

@@ -149,6 +149,8 @@ def _series(values: Any) -> pl.Series:
 
 
 def _from_numpy(values: Any) -> pl.Series:
+    if type(values) is np.ndarray and values.ndim == 2 and values.dtype in (np.float32, np.float64):
+        return pl.Series(np.ascontiguousarray(values))
     if values.ndim > 1 or np.ma.is_masked(values):
         return from_objects(values.tolist())
     if values.dtype.kind == "M":

@@ -8,7 +8,6 @@ import polars as pl
 
 from howsure._core.arrays import Mask
 from howsure._core.caching import cached_property
-from howsure._core.data.column import Column
 from howsure._core.data.tables.join import Join, Placed, some_ids
 from howsure._core.data.tables.names import folded, starred, tidied, unqualified
 from howsure._core.data.tables.shared_columns import coalesced, disagreements
@@ -16,7 +15,7 @@ from howsure._core.data.tables.source import TableSource, unknown_column
 from howsure._core.data.tables.table_column import TableColumn
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import listed, quoted
+from howsure._core.wording import disclose, listed, quoted
 
 
 class Table:
@@ -32,12 +31,15 @@ class Table:
         )
         self.sources: tuple[TableSource, ...] = tuple(source.record for source in sources)
         self.rows: int = self.sources[0].rows if join.ids is None else len(join.ids)
-        self.names: tuple[str, ...] = tuple(
-            self._name(placed, index)
+        named = [
+            (self._name(placed, index), index in placed.source.columns)
             for placed in join.placed
             for index, header in enumerate(placed.source.headers)
             if folded(header) and (index != placed.id_column or placed is join.placed[0])
-        )
+        ]
+        self.names: tuple[str, ...] = tuple(name for name, _ in named)
+        self._kept = [name for name, is_kept in named if is_kept]
+        disclose([*self.names, *(header for each in sources for header in each.headers)])
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -51,6 +53,17 @@ class Table:
             return np.zeros(self.rows, np.bool_)
         return np.asarray(self._ids.eq_missing(self._ids.shift()).to_numpy())
 
+    def every_name(self) -> list[str]:
+        """Of the columns that can be read. Copies that agree in several files count as one."""
+
+        def shortest(name: str) -> str:
+            try:
+                return self.column(self.column(name).header).name
+            except InputError:
+                return name
+
+        return list(dict.fromkeys(map(shortest, self._kept)))
+
     def has(self, name: str) -> bool:
         """Whether the name means any column. `column` refuses one that means several."""
         return bool(self._holders(name))
@@ -60,16 +73,30 @@ class Table:
             self._columns[name] = self._read(name)
         return self._columns[name]
 
-    def expand(self, pattern: str) -> dict[str, Column]:
+    def expand(self, pattern: str) -> dict[str, TableColumn]:
         """The columns that a pattern such as `p_*` matches, by what the star stands for."""
+        if not (matches := self._starred(pattern)):
+            raise self._unknown(pattern)
+        return {star: self.column(name) for star, name in matches.items()}
+
+    def select(self, name: str) -> list[TableColumn]:
+        """One column by its name, or several by a pattern. A column's whole name wins."""
+        if name.count("*") == 1 and not self.has(name):
+            return list(self.expand(name).values())
+        return [self.column(name)]
+
+    def any_named(self, name: str) -> list[TableColumn]:
+        """The same, for a name that need not mean any."""
+        is_pattern = name.count("*") == 1
+        return self.select(name) if self.has(name) or (is_pattern and self._starred(name)) else []
+
+    def _starred(self, pattern: str) -> dict[str, str]:
         matches = self._matches(pattern, self._placed, "")
         for placed in self._placed:
             stem = placed.source.stem
             if not matches and (rest := unqualified(pattern, stem)):
                 matches = self._matches(rest, [placed], f"{stem}.")
-        if not matches:
-            raise self._unknown(pattern)
-        return {star: self.column(name) for star, name in matches.items()}
+        return matches
 
     def _matches(self, pattern: str, among: Sequence[Placed], prefix: str) -> dict[str, str]:
         found = [

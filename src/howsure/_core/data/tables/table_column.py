@@ -1,6 +1,7 @@
 """A column of a table, read as text, numbers or dates on request."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -41,6 +42,11 @@ class TableColumn:
     def name(self) -> str:
         return self._name
 
+    @property
+    def header(self) -> str:
+        """Its name without the stem of its file."""
+        return self._header
+
     def __len__(self) -> int:
         return len(self._values)
 
@@ -80,6 +86,15 @@ class TableColumn:
         """The values as they were read."""
         return self._values
 
+    @property
+    def folder(self) -> Path:
+        """That of its file, from which the paths that it holds are counted."""
+        paths = self._origins[0].source.record.paths
+        return paths[0].parent if paths else Path()
+
+    def spelled(self, rows: Ints) -> list[str | None]:
+        return self.text.gather(rows).to_list()
+
     def without(self, rows: Mask) -> "TableColumn":
         """The same column, with these rows empty."""
         values = self._values.set(pl.Series(rows), None)
@@ -97,7 +112,7 @@ class TableColumn:
         first, others = marked[:1], marked[1:]
         also = f" (see also {self.locate(others)})" if len(others) else ""
         return InputError(
-            f"In {self.describe()}, {quoted(self._text[int(first[0])])} on {self.locate(first)} "
+            f"In {self.describe()}, {quoted(self.text[int(first[0])])} on {self.locate(first)} "
             f"{problem}{also}. {remedy}"
         )
 
@@ -105,7 +120,7 @@ class TableColumn:
         self._add_note(Note(code, f"The {self.describe()} {finding}."))
 
     @cached_property
-    def _text(self) -> pl.Series:
+    def text(self) -> pl.Series:
         if self._values.dtype.is_nested():
             rows = np.flatnonzero(self._values.is_not_null().to_numpy())
             raise InputError(
@@ -117,9 +132,9 @@ class TableColumn:
 
     @cached_property
     def _texts(self) -> Texts:
-        levels = self._text.unique().drop_nulls().sort()
+        levels = self.text.unique().drop_nulls().sort()
         levels = levels.filter(levels.str.strip_chars() != "")
-        codes = self._text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
+        codes = self.text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         if len(errors := levels.filter(levels.is_in(_SPREADSHEET_ERRORS))):
             shown = listed(map(quoted, errors))
             self.note("spreadsheet_error", f"has a spreadsheet's errors, read as text: {shown}")
@@ -127,30 +142,36 @@ class TableColumn:
 
     @cached_property
     def _numbers(self) -> Floats:
-        if self._is_typed_number:
+        if self.is_typed_number:
             values = self._values.cast(pl.Float64)
         else:
             commas = min(origin.source.decimal_commas for origin in self._origins)
-            values = read_numbers(self._text, commas, self)
+            values = read_numbers(self.text, commas, self)
         return _frozen(values.to_numpy())
 
     @cached_property
     def _numeric_share(self) -> float:
-        if self._is_typed_number:
+        if self.is_typed_number:
             return float(not np.isnan(self._numbers).all())
         if self._values.dtype.is_nested() or self._values.dtype.is_temporal():
             return 0.0
-        return numeric_share(self._text)
+        return numeric_share(self.text) if self._could_be_figures else 0.0
 
     @cached_property
     def _dates(self) -> NDArray[np.datetime64] | None:
         if self._values.dtype in (pl.Date, pl.Datetime):
             return _frozen(in_utc(self._values).to_numpy())
-        moments = read_dates(self._values, self) if self._values.dtype == pl.String else None
+        is_text = self._values.dtype == pl.String and self._could_be_figures
+        moments = read_dates(self._values, self) if is_text else None
         return None if moments is None else _frozen(moments.to_numpy())
 
+    @cached_property
+    def _could_be_figures(self) -> bool:
+        """One quick pass, which spares a column of plain words the slow ones."""
+        return bool(self.text.str.contains("(?i)[0-9∞]|true|false|inf").any())
+
     @property
-    def _is_typed_number(self) -> bool:
+    def is_typed_number(self) -> bool:
         """Decimals go through text, which rounds them to the nearest float."""
         dtype = self._values.dtype
         return dtype.is_float() or dtype.is_integer() or dtype == pl.Boolean

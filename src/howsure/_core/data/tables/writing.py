@@ -1,13 +1,20 @@
-"""A table with more columns, as the bytes of a file."""
+"""A table with more columns, or some of its rows, as the bytes of a file."""
 
+import codecs
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.column import Texts
+from howsure._core.data.tables.cells import UNREAD, as_text
 from howsure._core.data.tables.numbers import loose_numbers
 from howsure._core.data.tables.table import Table
+from howsure._core.data.tables.table_column import TableColumn
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
@@ -21,19 +28,57 @@ def written(table: Table, added: Mapping[str, Floats], ending: str) -> tuple[byt
         raise InputError(f"The table already has a column {quoted(clash)}. Rename it.")
     columns = [table.column(name).cells.rename(name) for name in table.names]
     columns += [pl.Series(name, values, nan_to_null=True) for name, values in added.items()]
-    content, guarded = io.BytesIO(), 0
+    if unread := next((each.name for each in columns if each.dtype == UNREAD), None):
+        raise InputError(f"The nested values in {quoted(unread)} cannot be copied. Remove them.")
     if ending == ".parquet":
+        content = io.BytesIO()
         pl.DataFrame(columns).write_parquet(content)
         return content.getvalue(), 0
     if nested := next((each.name for each in columns if each.dtype.is_nested()), None):
         raise InputError(f"A CSV file cannot hold the lists in {quoted(nested)}. Write .parquet.")
+    return _as_csv(columns)
+
+
+class Extract:
+    """Some rows of some columns, with columns of our own. It keeps no hold on their table."""
+
+    def __init__(
+        self,
+        columns: Sequence[TableColumn],
+        rows: Ints,
+        added: Mapping[str, NDArray[Any] | Texts],
+        ranking: Floats | None,
+    ) -> None:
+        flat = [each for each in columns if not each.cells.dtype.is_nested()]
+        self._columns = [each.cells.gather(rows).rename(each.name) for each in flat]
+        self._columns += [_series(values).rename(name) for name, values in added.items()]
+        self._ranking = np.zeros(len(rows)) if ranking is None else ranking
+
+    def as_csv(self) -> bytes:
+        """The highest in rank first, after the mark by which spreadsheets know UTF-8."""
+        order = np.argsort(-self._ranking, kind="stable")
+        return codecs.BOM_UTF8 + _as_csv([each.gather(order) for each in self._columns])[0]
+
+
+def _series(values: NDArray[Any] | Texts) -> pl.Series:
+    if isinstance(values, Texts):
+        return pl.Series([None, *values.levels], dtype=pl.String).gather(values.codes + 1)
+    return pl.Series(values)
+
+
+def _as_csv(columns: Sequence[pl.Series]) -> tuple[bytes, int]:
     header, guarded = _as_text(pl.Series([each.name for each in columns]))
-    for place, column in enumerate(columns):
-        if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
-            column, count = _as_text(column.cast(pl.String).replace("", None))
+    safe, content = [], io.BytesIO()
+    for name, column in zip(header, columns, strict=True):
+        if not (column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime, pl.Boolean)):
+            column, count = _as_text(as_text(column).replace("", None))
             guarded += count
-        columns[place] = column.rename(header[place])
-    pl.DataFrame(columns).write_csv(content)
+        safe.append(column.rename(name))
+    # A spreadsheet that splits at semicolons or tabs would start a new cell in unquoted text.
+    splits = any(
+        each.dtype == pl.String and each.str.contains("[;\t]").any() for each in (header, *safe)
+    )
+    pl.DataFrame(safe).write_csv(content, quote_style="non_numeric" if splits else "necessary")
     return content.getvalue(), guarded
 
 

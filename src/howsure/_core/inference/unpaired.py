@@ -1,0 +1,143 @@
+"""Differences between separate sets of rows, from each set's own interval (MOVER)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, sums_by
+from howsure._core.caching import cached_property
+from howsure._core.inference import choice
+from howsure._core.inference.bands import MOST_UNITS
+from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.inference.interval import deviate_at, two_sided, z_for
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Direction, Estimate
+
+_MOST_CORRELATION = 0.9
+
+
+class Unpaired:
+    """One figure on several sets of rows, no two of which share a row.
+
+    Sets of `one_sample` may share groups. An interval that is one `among` several holds for all
+    of them at once, and its p-value is adjusted alike. Shares then have `exact` limits.
+    """
+
+    def __init__(
+        self,
+        measures: Sequence[Measure],
+        inference: Inference,
+        *,
+        one_sample: bool = True,
+        among: int = 1,
+        exact: bool = False,
+    ) -> None:
+        # What strata gain for each set, they may lose again in the difference.
+        self._measures = [each.under(each.design.unstratified) for each in measures]
+        self._inference = replace(inference, method="auto")
+        self._one_sample, self._among, self._exact = one_sample, among, exact or among > 1
+        self._inferred = [self._infer(each) for each in self._measures]
+        self.estimates = [each.estimate for each in self._inferred]
+        self.method = "unpaired" if not self._exact else "unpaired-simultaneous"
+
+    def _infer(self, measure: Measure) -> Inferred:
+        found = infer([measure], self._inference)
+        if not self._exact or found.interval is None or not isinstance(measure, Proportion):
+            return found
+        # Wilson's limits are too close in the far tails, where many comparisons put them.
+        exact = choice.interval_for([measure], "clopper-pearson", self._inference.randomness)
+        return replace(found, interval=exact)
+
+    def difference(self, own: int, other: int, direction: Direction | None) -> Tested:
+        """One set's value minus another's. A bias is only said to be higher or lower."""
+        result, p_value = self.limits_only(own, other), None
+        if result.value is not None and result.low is not None:
+            rises = result.value < 0
+            z = deviate_at(
+                lambda z: self._reach(own, other, two_sided(z), rises), abs(result.value)
+            )
+            p_value = min(two_sided(z) * self._among, 1.0)
+        direction = None if direction == "zero" else direction
+        return Tested(result, p_value, GOOD_SIGNS.get(direction, 0), direction, 0, None)
+
+    def limits_only(self, own: int, other: int, further_variance: float = 0.0) -> Estimate:
+        result = difference_of(self.estimates[own], self.estimates[other])
+        if result.value is None:
+            return result
+        alpha, (least, most) = self._inference.alpha / self._among, self._inferred[own].span
+        further = z_for(alpha) * math.sqrt(further_variance)
+        down, up = (math.hypot(self._reach(own, other, alpha, up), further) for up in (False, True))
+        if math.isinf(down + up):
+            return result
+        low, high = max(result.value - down, least - most), min(result.value + up, most - least)
+        return replace(result, low=low, high=high, method=self.method, reason=None)
+
+    def _reach(self, own: int, other: int, alpha: float, up: bool) -> float:
+        parts = self._reaches(own, alpha)[up], self._reaches(other, alpha)[not up]
+        return float(_added(np.array(parts[0]), np.array(parts[1]), self._correlations[own, other]))
+
+    def largest(self) -> tuple[float, float]:
+        """Limits for the distance from the lowest true value to the highest."""
+        alpha, (least, most) = self._inference.alpha / self._among, self._inferred[0].span
+        values = np.array([each.value for each in self._measures])
+        down, up = np.array([self._reaches(at, alpha) for at in range(len(values))]).T
+        gaps, pairs = values[:, None] - values, ~np.eye(len(values), dtype=np.bool_)
+        low = (gaps - _added(down[:, None], up, self._correlations))[pairs].max()
+        high = (gaps + _added(up[:, None], down, self._correlations))[pairs].max()
+        return max(float(low), 0.0), min(float(high), most - least)
+
+    def _reaches(self, place: int, alpha: float) -> tuple[float, float]:
+        (low, high), value = self._inferred[place].limits(alpha), self._measures[place].value
+        return (math.inf, math.inf) if low is None or high is None else (value - low, high - value)
+
+    @cached_property
+    def _correlations(self) -> Floats:
+        """Through shared groups. One that narrows an interval is first made to prove itself."""
+        count, design = len(self._measures), self._measures[0].design
+        if not self._one_sample or design.groups is None:
+            return np.zeros((count, count))
+        by_layer = []
+        for layer in range(2 if design.crossing else 1):
+            moves = np.array([self._moves(place, layer) for place in range(count)])
+            units = np.count_nonzero(moves, axis=1)
+            seen = np.einsum("iu,ju->ij", moves, moves)
+            doubt = 2 * (1 - seen**2) / np.sqrt(np.maximum(np.minimum.outer(units, units) - 3, 0.1))
+            by_layer.append(np.minimum(seen, np.clip(seen - doubt, 0, _MOST_CORRELATION)))
+        return np.asarray(np.min(by_layer, axis=0))
+
+    def _moves(self, place: int, layer: int) -> Floats:
+        """How each unit moves one set's value, scaled to a length of 1."""
+        measure = self._measures[place]
+        design = measure.design.layers()[layer]
+        units = min(design.n_groups, MOST_UNITS)
+        if self.estimates[place].low is None:
+            return np.zeros(units)
+        merged = np.arange(design.n_groups) * units // design.n_groups
+        moves = sums_by(merged, measure.under(design).influence, units)
+        return moves / (math.hypot(*moves) or 1)
+
+
+def difference_of(first: Estimate, second: Estimate) -> Estimate:
+    """One minus the other, as yet without limits."""
+    values = first.value, second.value
+    return Estimate(
+        value=None if values[0] is None or values[1] is None else values[0] - values[1],
+        low=None,
+        high=None,
+        confidence_level=first.confidence_level,
+        n=first.n + second.n,
+        method="none",
+        reason=first.reason or second.reason or "These rows are too few to set a limit.",
+        warnings=tuple(dict.fromkeys([*first.warnings, *second.warnings])),
+    )
+
+
+def _added(first: Floats, second: Floats, correlation: Floats) -> Floats:
+    """Two reaches as one, in a difference. An endless one stays so."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        squares = first**2 + second**2 - 2 * correlation * first * second
+    return np.asarray(np.sqrt(np.where(np.isnan(squares), np.inf, np.maximum(squares, 0))))

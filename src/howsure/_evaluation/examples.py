@@ -1,0 +1,123 @@
+"""Test rows as a reader is shown them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.caching import cached_property
+from howsure._core.data.column import Texts
+from howsure._core.data.images import image_files, thumbnail
+from howsure._core.data.predictions import Output
+from howsure._core.data.slices import MISSING
+from howsure._core.data.tables import Table
+from howsure._core.wording import shortened
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import Example
+
+_LONGEST_TEXT = 300
+_MOST_INPUTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """Its methods take places among the test rows."""
+
+    plan: Plan
+    inputs: Inputs
+
+    @cached_property
+    def confidence(self) -> Floats | None:
+        test = self.inputs.predictions
+        model = test.systems[0]
+        is_sure = model.confidence is not None or not model.gives_labels
+        has_answers = model.has("decisions") and model.unanswered < test.design.n
+        return model.confidence_in_decisions(test.truth) if is_sure and has_answers else None
+
+    def examples(self, places: Ints, baseline: int | None = None) -> tuple[Example, ...]:
+        """None at all where row content is withheld. `baseline` is a place among the systems."""
+        if self.plan.redact or not len(places):
+            return ()
+        plan, table, test = self.plan, self.inputs.sheet.table, self.inputs.predictions
+        rows, model, nothing = test.positions[places], test.systems[0], [None] * len(places)
+        is_stated = model.has("probabilities") or model.confidence is not None
+        files = image_files(table.column(plan.image), rows) if plan.image else nothing
+        fields = {
+            "row": row_names(table, plan.id, rows),
+            "text": cells(table, plan.text, rows)
+            if plan.text or plan.image
+            else self._inputs(rows),
+            "image": cells(table, plan.image, rows),
+            "thumbnail": [path and thumbnail(path) for path in files],
+            "truth": self._truths(places),
+            "prediction": self._answers(0, places),
+            "confidence": nothing
+            if self.confidence is None or not is_stated
+            else [c if c >= 0 else None for c in self.confidence[places].tolist()],
+            "baseline": nothing if baseline is None else self._answers(baseline, places),
+            "category": cells(table, plan.error_category, rows),
+        }
+        rows_of_fields = zip(*fields.values(), strict=True)
+        return tuple(
+            Example.model_validate(dict(zip(fields, r, strict=True))) for r in rows_of_fields
+        )
+
+    def decisions(self, output: Output, places: Ints) -> Texts:
+        """Empty where the answer is missing or is no class."""
+        names, codes = self.inputs.predictions.truth.classes.names, output.need_decisions()[places]
+        is_blank = (codes >= len(names)) | (
+            False if output.absent is None else output.absent[places]
+        )
+        return Texts(np.where(is_blank, -1, codes), names)
+
+    def _inputs(self, rows: Ints) -> list[str | None]:
+        """The first few columns that describe each row."""
+        table, names = self.inputs.sheet.table, [c.name for c in self.inputs.columns[:_MOST_INPUTS]]
+        values = [cells(table, name, rows) for name in names]
+        return [
+            ", ".join(
+                f"{name} = {shortened(each[at] or MISSING, 30)}"
+                for name, each in zip(names, values, strict=True)
+            )
+            or None
+            for at in range(len(rows))
+        ]
+
+    def _truths(self, places: Ints) -> list[str | None]:
+        truth = self.inputs.predictions.truth
+        if truth.kind == "classes":
+            return [truth.classes.names[code] for code in truth.codes[places]]
+        return [f"{truth.values[at]:.6g}" if len(truth.values) else None for at in places]
+
+    def _answers(self, system: int, places: Ints) -> list[str]:
+        test, column = self.inputs.predictions, self.inputs.sheet.roles.systems[system].columns[0]
+        output = test.systems[system]
+        if output.has("decisions"):
+            texts = self.decisions(output, places)
+            typed = cells(self.inputs.sheet.table, column.name, test.positions[places])
+            answers = [
+                texts.levels[c] if c >= 0 else t for c, t in zip(texts.codes, typed, strict=True)
+            ]
+        else:
+            values = output.need_scores() if output.values is None else output.values
+            answers = [f"{value:.6g}" for value in values[places]]
+        absent = np.zeros(len(places)) if output.absent is None else output.absent[places]
+        return [
+            "(none)" if gone else each or "" for each, gone in zip(answers, absent, strict=True)
+        ]
+
+
+def row_names(table: Table, id: str | None, rows: Ints) -> list[str]:
+    """Their ids, or else their numbers among the rows of data, from 1."""
+    named = zip(cells(table, id, rows), rows, strict=True)
+    return [name or str(row + 1) for name, row in named]
+
+
+def cells(table: Table, column: str | None, rows: Ints) -> list[str | None]:
+    if column is None or not table.has(column):
+        return [None] * len(rows)
+    texts = table.column(column).spelled(rows)
+    return [
+        shortened(" ".join(each.split()), _LONGEST_TEXT) or None if each else None for each in texts
+    ]

@@ -1,0 +1,148 @@
+"""Slices in a report, beyond their tests: the search, the gaps, and what is too small to judge."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+
+from howsure._core.errors import InputError
+from howsure._core.inference.cautions import FEW_ROWS
+from howsure._core.inference.comparisons import rounded_up
+from howsure._core.inference.estimates import Inference
+from howsure._core.inference.sizing import sample_size
+from howsure._core.metrics import CATALOGUE
+from howsure._core.metrics.proportions import RATES
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import option
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.losses import primary_loss
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import ColumnGaps, Confusion, SliceSearch, TooSmall
+from howsure._evaluation.scoring import Measured, Scores
+from howsure.slices._confirm import Losses
+from howsure.slices._gaps import gaps_of, parts_of
+from howsure.slices._results import Effort, WeakSlice
+from howsure.slices._search import binned, searched
+
+# An interval is narrow enough within this share of a metric's range, either way. A mean is held
+# to what this many typical rows give, which for a share near a half comes to the same.
+_NARROW, _TYPICAL_ROWS = 0.1, 100
+
+
+def searches(
+    plan: Plan, inputs: Inputs, inference: Inference
+) -> tuple[list[SliceSearch], list[Note]]:
+    """Each errs at half the level, on one side, so that the two together keep the level."""
+    if not plan.find_slices:
+        return [], []
+    test = inputs.predictions
+    if (loss := primary_loss(test, inputs.metrics[0])) is None:
+        remedy = option("better") if test.truth.kind == "scores" else option("threshold")
+        raise InputError(f"Nothing says which rows went badly, to search for. Give {remedy}.")
+    features = binned(inputs.feature([(each, slice(None))]) for each in inputs.columns)
+    if not features:
+        raise InputError("The table has no column to search, beside those that have another role.")
+    own, *others = loss.values
+    found, notes = [], list[Note]()
+    for baseline in (None, *others[:1]):
+        theirs = None if baseline is None else loss.values[baseline]
+        losses = Losses.of(test.design, loss.values[own], theirs, loss.bounds)
+        result = searched(features, test.positions, losses, inference)
+        notes += result.warnings
+        found.append(
+            SliceSearch(
+                loss=loss.title,
+                share=loss.is_error,
+                baseline=baseline,
+                effort=Effort(**{f.name: getattr(result, f.name) for f in fields(Effort)}),
+                findings=tuple(
+                    WeakSlice(**{f.name: getattr(each, f.name) for f in fields(WeakSlice)})
+                    for each in result.findings
+                ),
+            )
+        )
+    return found, notes
+
+
+def gaps(inputs: Inputs, inference: Inference) -> list[ColumnGaps]:
+    """In the rates of a classifier's decisions, or else in the primary metric."""
+    test, slicings = inputs.predictions, [s for s in inputs.slicings if len(s.values) > 1]
+    truth, model, metrics = test.truth, test.systems[0], inputs.metrics[:1]
+    if model.has("decisions"):
+        metrics = [RATES["error_rate"]]
+        if truth.positive is not None:
+            metrics += [CATALOGUE[f"false_{kind}_rate"] for kind in ("positive", "negative")]
+            metrics.append(RATES["selection_rate"])
+    if not slicings:
+        return []
+    wholes = {each.title: each._over(truth, model, test.design) for each in metrics}
+    found = []
+    for slicing in slicings:
+        parts = parts_of(test.design, slicing.codes)
+        figures = tuple(
+            gaps_of(title, whole, slicing.values, parts, inference, len(slicings))
+            for title, whole in wholes.items()
+        )
+        found.append(ColumnGaps(column=slicing.column, share=metrics[0]._is_share, figures=figures))
+    return found
+
+
+def too_small(
+    primary: Measured, results: Sequence[Scores], inputs: Inputs, confusion: Confusion | None
+) -> Iterator[TooSmall]:
+    """Slices are judged on the primary metric, and classes on their recall."""
+    name, (least, most) = inputs.predictions.systems[0].name, primary.model.bounds
+    overall, *sliced = (each for each in results if each.metric is primary.metric)
+    whole, rows = overall.estimates[name], inputs.predictions.design.n
+    aim = _NARROW * (most - least)
+    if primary.model.family == "mean" or math.isinf(aim):
+        aim = _reach(whole) * math.sqrt((whole.effective_n or rows) / _TYPICAL_ROWS)
+    sizes = [int(size) for each in inputs.slicings for size in each.sizes]
+    judged = [(size, each.estimates[name]) for size, each in zip(sizes, sliced, strict=True)]
+    # What a tiny slice would need is best seen in the smallest one that has a usable interval.
+    usable = [(n, e) for n, e in judged if e.n >= FEW_ROWS and math.isfinite(_reach(e))]
+    guide_rows, guide = min(usable, key=lambda pair: pair[0], default=(rows, whole))
+    for scores, (size, own) in zip(sliced, judged, strict=True):
+        if 0 < aim < _reach(own):
+            typical = whole.value if primary.metric._is_share else None
+            as_guide = guide_rows * (_reach(guide) / aim) ** 2
+            yield TooSmall(
+                slice=scores.slice,
+                rows=size,
+                metric=primary.metric.title,
+                estimate=own,
+                aim=aim,
+                rows_needed=_rows_needed(own, size, aim, typical, as_guide),
+            )
+    for each in confusion.classes if confusion else ():
+        if _reach(recall := Estimate(**dict(each.recall))) > _NARROW:
+            yield TooSmall(
+                label=each.name,
+                rows=recall.n,
+                metric="recall",
+                estimate=recall,
+                aim=_NARROW,
+                rows_needed=_rows_needed(recall, recall.n, _NARROW, 0.5, 0),
+            )
+
+
+def _reach(estimate: Estimate) -> float:
+    if estimate.low is None or estimate.high is None:
+        return math.inf
+    return (estimate.high - estimate.low) / 2
+
+
+def _rows_needed(
+    own: Estimate, rows: int, aim: float, share: float | None, as_guide: float
+) -> int | None:
+    """Widths shrink as the root of the rows. A few rows are no guide, so a typical `share` is."""
+    needed = rows * (_reach(own) / aim) ** 2 if math.isfinite(_reach(own)) else 0
+    if own.n < FEW_ROWS and share is not None and (own.n or not rows):
+        level, expected = (
+            own.confidence_level,
+            min(share, own.value or 0, key=lambda p: abs(p - 0.5)),
+        )
+        counted = sample_size(expected=expected, half_width=aim, confidence_level=level)
+        needed = max(needed, counted * (rows / own.n if rows else 1))
+    elif own.n < FEW_ROWS or not needed:
+        needed = max(needed, as_guide)
+    return rounded_up(needed) if rows < needed < math.inf else None

@@ -1,0 +1,151 @@
+"""Real failures: typical ones, the worst, what changed from the baseline, and labels to check."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from howsure._core.wording import counted
+from howsure._evaluation.record import Example, Failures, Rowset
+from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
+from howsure._report.lookup import Results
+from howsure._report.numbers import in_percent, written_percent
+from howsure._report.phrases import left_to_json
+from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
+from howsure._report.text import Text, Words, joined, name, number, quote, say
+
+_MOST_BASELINES = 10
+
+
+def section(results: Results) -> Section | None:
+    found = results.evaluation.failures
+    if found is None or not (found.all.rows or any(t.fixed.rows for t in found.turnover)):
+        return None
+    extreme = "The most confident" if found.kind == "wrong" else "The worst"
+    blocks: list[Block] = [Finding(_finding(results, found))]
+    if results.evaluation.settings.redact:
+        blocks.append(Paragraph(say("Examples are left out, as is all other row content.")))
+    blocks += _examples(
+        results,
+        "Failures",
+        {"Typical, drawn at random": found.all.examples, extreme: found.extreme},
+    )
+    blocks += [Heading(say("Your categories")), _categories(results, found)] * bool(
+        found.categories
+    )
+    if found.turnover:
+        blocks += [Heading(say("Fixed and broken")), *_turnover(results, found)]
+    if found.everyone is not None and found.everyone.rows:
+        blocks += [
+            Heading(say("Labels worth checking")),
+            *_everyone(results, found, found.everyone),
+        ]
+    return Section("failures", "Failures", tuple(blocks))
+
+
+def _finding(results: Results, found: Failures) -> Text:
+    model, rows = name(results.model.name), counted(found.all.rows, "row")
+    if found.kind == "wrong":
+        return say(model, f" fails on {rows}, which is ", in_percent(found.all.share), ".")
+    return say(
+        f"Here a failure is one of the {rows} on which ", model, f" has the highest {found.loss}."
+    )
+
+
+def _categories(results: Results, found: Failures) -> Table:
+    lines = [
+        Draft([name(c.name), count_cell(c.rows), estimate_cell(c.share, written_percent(c.share))])
+        for c in found.categories
+    ]
+    labelled, note = sum(each.rows for each in found.categories), ""
+    if labelled < found.all.rows:
+        note = (
+            f"{labelled:,} of the {found.all.rows:,} failures have a category. The shares speak "
+            "for them all only if those were picked at random."
+        )
+    columns = [column("Category", numeric=False), column("Failures")]
+    columns.append(column("Share", f"{results.level} CI"))
+    return table("Failures by category", columns, lines, [note])
+
+
+def _turnover(results: Results, found: Failures) -> list[Block]:
+    first, shown = found.turnover[0], found.turnover[:_MOST_BASELINES]
+    sentence = say(
+        say("Against ", name(first.baseline), f", it fixes {counted(first.fixed.rows, 'row')}, "),
+        say(in_percent(first.fixed.share), f", and breaks {first.broken.rows:,}, "),
+        say(in_percent(first.broken.share), "."),
+    )
+    lines = [
+        Draft(
+            [name(each.baseline)]
+            + [
+                cell
+                for rows in (each.fixed, each.broken)
+                for cell in (
+                    count_cell(rows.rows),
+                    estimate_cell(rows.share, written_percent(rows.share)),
+                )
+            ]
+        )
+        for each in shown
+    ]
+    columns = [column("Baseline", numeric=False), column("Fixed"), column("Share of rows")]
+    columns += [column("Broken"), column("Share of rows")]
+    omitted = left_to_json(len(shown), len(found.turnover), "baselines")
+    every = table(
+        f"Each baseline, with {results.level} confidence intervals", columns, lines, [omitted]
+    )
+    examples = {"Broken": first.broken.examples, "Fixed": first.fixed.examples}
+    return [
+        Paragraph(sentence),
+        *[every] * (len(shown) > 1),
+        *_examples(results, "The clearest changes", examples, first.baseline),
+    ]
+
+
+def _everyone(results: Results, found: Failures, rows: Rowset) -> list[Block]:
+    systems = (
+        "Both systems" if len(found.turnover) == 1 else f"All {len(found.turnover) + 1} systems"
+    )
+    sentence = say(
+        say(f"{systems} fail on {counted(rows.rows, 'row')}, ", in_percent(rows.share), ". "),
+        "Wrong labels gather there, but so do rows that are simply hard. Relabelling only these "
+        "would flatter every system.",
+    )
+    caption, baseline = "Rows on which every system fails", found.turnover[0].baseline
+    return [Paragraph(sentence), *_examples(results, caption, {"": rows.examples}, baseline)]
+
+
+def _examples(
+    results: Results, caption: str, groups: Mapping[str, Sequence[Example]], baseline: str = ""
+) -> list[Block]:
+    """A column that is empty for all the examples is left out."""
+    every = [each for examples in groups.values() for each in examples]
+    fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
+        ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),
+        ("Input", False, _input),
+        ("Truth", False, lambda e: _named(e.truth)),
+        (name(results.model.name), False, lambda e: _named(e.prediction)),
+        (
+            "Confidence",
+            True,
+            lambda e: Cell(() if e.confidence is None else number(f"{e.confidence:.3f}")),
+        ),
+        (name(baseline), False, lambda e: _named(e.baseline)),
+        ("Category", False, lambda e: _named(e.category)),
+    ]
+    fields = [field for field in fields if any(field[2](each) != Cell(()) for each in every)]
+    lines = [
+        Draft([cell(each) for *_, cell in fields], say(group))
+        for group, examples in groups.items()
+        for each in examples
+    ]
+    columns = [column(title, numeric=numeric) for title, numeric, _ in fields]
+    return [table(caption, columns, lines)] if lines else []
+
+
+def _named(text: str | None) -> Cell:
+    return Cell(() if text is None else name(text))
+
+
+def _input(example: Example) -> Cell:
+    lost = "" if example.thumbnail or not example.image else "(not readable)"
+    file = joined([name(example.image), lost]) if example.image else ()
+    return Cell(quote(example.text) if example.text else (), file, picture=example.thumbnail or "")

@@ -1,0 +1,113 @@
+"""Test rows whose text or embedding is close to one that the model has seen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Ints
+from howsure._core.data.tables.contents import Keys, vectors_in, words_in
+from howsure._core.errors import InputError
+from howsure._core.wording import counted, option, percent, quoted
+from howsure.leakage._results import Check
+from howsure.leakage._sides import Rows, Sides
+
+# Fewer shared words than this, or words that fewer texts share, are not taken for a template.
+_WORDS_OF_A_TEMPLATE, _TEXTS_OF_A_TEMPLATE = 5, 20
+_VECTORS_AT_ONCE = 4096
+# If this share of all pairs is close, closeness is no sign of a copy.
+_CROWDED = 0.05
+
+
+def near_texts(sides: Sides, exact: Ints) -> Check:
+    holders = sides.holders("text")
+    from howsure._core.kernels.near_texts import NearTexts
+
+    pieces = list(words_in(sides.test.table.column(holders.column), sides.test.rows))
+    words = np.concatenate([each for each, _ in pieces])
+    bounds = np.append(0, np.concatenate([np.diff(each) for _, each in pieces]).cumsum())
+    opening, closing = _template(words, bounds)
+    spans = _inside(words, bounds, opening, closing)
+    spans[exact] = 0
+    index = NearTexts(words, spans, sides.text_similarity)
+    for part in holders.parts():
+        for theirs, their_bounds in words_in(*part):
+            index.compare(theirs, _inside(theirs, their_bounds, opening, closing))
+    detail = f"By {quoted(holders.column)}: at least {percent(sides.text_similarity)} of the words."
+    if shared := len(opening) + len(closing):
+        detail += f" A template of {counted(shared, 'word')} was set aside."
+    return holders.check("near_texts", index.matches, detail)
+
+
+def _template(words: Keys, bounds: Ints) -> tuple[Keys, Keys]:
+    """The words that every test text starts with, and those that every one ends with."""
+    has_words = np.diff(bounds) > 0
+    starts, ends = bounds[:-1][has_words], bounds[1:][has_words]
+    if len(starts) < _TEXTS_OF_A_TEMPLATE:
+        return words[:0], words[:0]
+    room, opening, closing = int((ends - starts).min()) - 1, 0, 0
+    while opening < room and np.ptp(words[starts + opening].view(np.uint64)) == 0:
+        opening += 1
+    while opening + closing < room and np.ptp(words[ends - closing - 1].view(np.uint64)) == 0:
+        closing += 1
+    if opening + closing < _WORDS_OF_A_TEMPLATE:
+        return words[:0], words[:0]
+    return words[starts[0] : starts[0] + opening], words[ends[0] - closing : ends[0]]
+
+
+def _inside(words: Keys, bounds: Ints, opening: Keys, closing: Keys) -> Ints:
+    """Where each text starts and ends, without the template if it has it."""
+    spans = np.column_stack([bounds[:-1], bounds[1:]])
+    for side, template in enumerate((opening, closing)):
+        texts = np.flatnonzero(spans[:, 1] - spans[:, 0] > len(template))
+        for place, word in enumerate(template):
+            texts = texts[words[spans[texts, side] + place - side * len(template)] == word]
+        spans[texts, side] += -len(template) if side else len(template)
+    return spans
+
+
+def near_embeddings(sides: Sides, exact: Ints) -> Check:
+    holders, least = sides.holders("embedding"), np.float32(sides.embedding_similarity - 1e-6)
+    names = [each.name for each in sides.test.table.select(holders.column)]
+    own = _directions(sides.test, names)
+    lacking = int(np.count_nonzero(~own.any(axis=1)))
+    best, matches, close, offset = np.full(len(own), least), np.full(len(own), -1), 0, 0
+    for table in holders.tables:
+        theirs = _directions(table, names)
+        if theirs.shape[1] != own.shape[1]:
+            raise InputError(
+                f"The embeddings have {theirs.shape[1]:,} numbers in {table.name}, and "
+                f"{own.shape[1]:,} in {sides.test.name}. Make them with one model."
+            )
+        for rows in _blocks(len(own)):
+            for others in _blocks(len(theirs)):
+                cosines = own[rows] @ theirs[others].T
+                nearest = cosines.argmax(axis=1)
+                top = cosines[np.arange(len(nearest)), nearest]
+                close += int(np.count_nonzero(cosines[top >= least] >= least))
+                better = top > best[rows]
+                best[rows][better] = top[better]
+                matches[rows][better] = offset + others.start + nearest[better]
+        offset += len(theirs)
+        lacking += int(np.count_nonzero(~theirs.any(axis=1)))
+    matches[exact] = -1
+    detail = f"By {quoted(holders.column)}: a cosine of at least {sides.embedding_similarity:g}."
+    detail += f" {counted(lacking, 'row')} had no embedding." * bool(lacking)
+    doubt = ""
+    if close > max(_CROWDED * offset, 10) * len(own):
+        doubt = f"Even unrelated rows are this close: raise {option('embedding_similarity')}."
+    return holders.check("near_embeddings", matches, detail, doubt)
+
+
+def _directions(side: Rows, names: list[str]) -> NDArray[np.float32]:
+    """Vectors of length 1, or of zeros where a row has none."""
+    vectors = vectors_in([side.table.column(name) for name in names], side.rows)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
+    usable = np.isfinite(lengths) & (lengths > 0)
+    vectors[~usable] = 0
+    vectors /= np.where(usable, lengths, 1)[:, None]
+    return vectors
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + _VECTORS_AT_ONCE) for start in range(0, count, _VECTORS_AT_ONCE))

@@ -1,0 +1,99 @@
+"""The two sides of a leakage check, and what their columns are for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Ints
+from howsure._core.data.tables import Table, TableColumn
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, option, quoted
+from howsure.leakage._results import Check, Name
+
+TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.8, 0.95
+_LEAST_SIMILARITY = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a table. `name` fits mid-sentence."""
+
+    name: str
+    table: Table
+    rows: Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sides:
+    """`seen` is all that the model was trained or tuned on. `inputs` are columns of `test`."""
+
+    test: Rows
+    seen: Sequence[Rows]
+    inputs: Sequence[TableColumn] = ()
+    inputs_are_named: bool = False
+    id: str | None = None
+    group: str | None = None
+    time: str | None = None
+    label: str | None = None
+    text: str | None = None
+    image: str | None = None
+    embedding: str | None = None
+    text_similarity: float = TEXT_SIMILARITY
+    embedding_similarity: float = EMBEDDING_SIMILARITY
+    label_is_quantity: bool | None = None
+    seed: int = 0
+
+    def holders(self, role: str) -> "Holders":
+        """The seen tables that have the column of this role."""
+        column: str | None = getattr(self, role)
+        if not self.seen:
+            raise NotRun(f"It needs the training rows: give {option('train')}.")
+        if column is None:
+            raise NotRun(f"Name the column with {option(role)}.")
+        found = [each for each in self.seen if each.table.any_named(column)]
+        lacking = listed(each.name for each in self.seen if each not in found)
+        absence = f"There is no column {quoted(column)} in {lacking}."
+        if not found:
+            raise NotRun(absence)
+        return Holders(column, found, self.places(found), f" {absence}" if lacking else "")
+
+    def places(self, some: Sequence[Rows]) -> Ints:
+        """Where the rows of some seen tables stand among those of them all."""
+        ends = np.cumsum([len(each.rows) for each in self.seen])
+        spans = zip(self.seen, ends, strict=True)
+        return np.concatenate([np.arange(end - len(s.rows), end) for s, end in spans if s in some])
+
+
+@dataclass(frozen=True)
+class Holders:
+    column: str
+    tables: Sequence[Rows]
+    places: Ints
+    # A sentence on the tables that were left out, if any were.
+    aside: str
+
+    def parts(self) -> list[tuple[TableColumn, Ints]]:
+        return [(each.table.column(self.column), each.rows) for each in self.tables]
+
+    def check(self, name: Name, matches: Ints, detail: str, doubt: str = "") -> Check:
+        """From each test row's match among these tables' rows, or -1."""
+        rows = np.flatnonzero(matches >= 0)
+        if not len(rows):
+            return Check(name, "clear", detail + self.aside)
+        detail = f"{detail}{self.aside} {doubt}".strip()
+        return Check(
+            name, "unclear" if doubt else "found", detail, rows, self.places[matches[rows]]
+        )
+
+
+class NotRun(Exception):
+    """A check lacks what it needs; the message says what."""
+
+
+def checked_similarity(name: str, value: object) -> float:
+    if not _LEAST_SIMILARITY <= (found := checks.number(name, value)) <= 1:
+        flag = option(name).rstrip("=")
+        raise InputError(f"{flag} must lie from {_LEAST_SIMILARITY} to 1, not {found:g}.")
+    return found

@@ -1,0 +1,112 @@
+"""Testing the search's candidates, and measuring them, on rows that it never saw."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.gaps import Split, gap_test
+from howsure._core.inference.unpaired import Unpaired
+from howsure._core.metrics.means import Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.smooth import Smooth
+from howsure._core.results import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    """Each row's loss under the model, and under the baseline if that is what it is held to."""
+
+    design: Design
+    own: Floats
+    baseline: Floats | None
+    bounds: tuple[float, float]
+    are_errors: bool
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        own: Floats,
+        baseline: Floats | None,
+        bounds: tuple[float, float] | None,
+    ) -> Self:
+        every = own if baseline is None else np.concatenate([own, baseline])
+        are_errors = bounds in (None, (0, 1)) and bool(((every == 0) | (every == 1)).all())
+        span = (0.0, 1.0) if are_errors else (0.0 if every.min() >= 0 else -math.inf, math.inf)
+        return cls(design.unstratified, own, baseline, bounds or span, are_errors)
+
+    @property
+    def excess(self) -> Floats:
+        return self.own if self.baseline is None else self.own - self.baseline
+
+    def take(self, rows: Ints) -> Self:
+        baseline = None if self.baseline is None else self.baseline[rows]
+        return replace(self, design=self.design.take(rows), own=self.own[rows], baseline=baseline)
+
+    def mean_of(self, values: Floats, design: Design) -> Proportion | Mean:
+        if self.are_errors:
+            return Proportion(design, values == 1)
+        return Mean(design, values, bounds=self.bounds, is_loss=self.bounds[0] == 0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A slice against the other rows or the baseline. `p_value` is two-sided, like the interval."""
+
+    loss: Estimate
+    others: Estimate
+    gap: Estimate
+    p_value: float
+
+
+def tried(losses: Losses, inside: Mask, inference: Inference) -> Trial | None:
+    """`None` if the slice is not weaker here, or cannot be tested."""
+    if not inside.any() or inside.all():
+        return None
+    split = Split.of(losses.design, np.flatnonzero(inside), np.flatnonzero(~inside))
+    part = losses.mean_of(losses.own[split.rows[0]], split.designs[0])
+    if losses.baseline is None:
+        other = losses.mean_of(losses.own[split.rows[1]], split.designs[1])
+    else:
+        other = losses.mean_of(losses.baseline[split.rows[0]], split.designs[0])
+    if part.value <= other.value:
+        return None
+    if losses.baseline is None:
+        both = Unpaired([part, other], inference)
+        estimates, tested = both.estimates, both.difference(0, 1, "lower")
+        # The declared slices' test is the safer one in the far tails, and on few groups.
+        one_sided = gap_test(part, other, split, "lower", inference.randomness).p_value
+    else:
+        estimates = [infer([each], inference).estimate for each in (part, other)]
+        tested, one_sided = paired_test(part, other, "lower", inference), 0.0
+    if tested.p_value is None or one_sided is None:
+        return None
+    p_value = min(max(tested.p_value, 2 * one_sided), 1.0)
+    return Trial(estimates[0], estimates[1], tested.difference, p_value)
+
+
+def explained(losses: Losses, inside: Mask, inference: Inference) -> Estimate:
+    """The share of the whole loss that the slice's excess makes up."""
+    design, own = losses.design, losses.own
+    if own.min() < 0 or (losses.baseline is not None and losses.baseline.min() < 0):
+        reason = "Some losses are negative, so their total has no shares."
+        return infer([Smooth(design, own, given=math.nan, if_undefined=reason)], inference).estimate
+    total = design.total(own)
+    if losses.baseline is None:
+        elsewhere = design.total(own * ~inside) / design.total(~inside)
+        gaps = own - elsewhere
+        # The slice's excess is measured from the other rows' mean, which has its own doubt.
+        moves = np.where(inside, gaps, -gaps * design.total(inside) / design.total(~inside))
+    else:
+        moves = gaps = (own - losses.baseline) * inside
+    value = design.total(gaps * inside) / total
+    step = float(np.abs(gaps[inside]).mean()) * design.total() / total
+    slopes = (moves - value * own) / total
+    measure = Smooth(design, slopes, given=value, unseen=(step, step), bounds=(-math.inf, 1))
+    return infer([measure], inference).estimate

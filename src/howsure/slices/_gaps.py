@@ -1,0 +1,127 @@
+"""Gaps between declared slices, with intervals that hold although the widest gap was picked."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Unpack
+
+from howsure._core.arrays import Ints, rows_by_code
+from howsure._core.data.design import Design
+from howsure._core.data.slices import cut
+from howsure._core.inference.cautions import FEW_ROWS
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.unpaired import Unpaired
+from howsure._core.metrics import MetricLike
+from howsure._core.metrics.base import Measure
+from howsure._core.options import Options, Values, inference_from, input_notes
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import quoted
+from howsure.slices._arguments import scored_by
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceValue:
+    """`difference` is from the reference. That slice has none, nor has one that is too small."""
+
+    slice: str
+    estimate: Estimate
+    difference: Estimate | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gaps:
+    """One figure on the slices of a column.
+
+    `largest` is the distance from the `lowest` slice to the `highest`. The value seen runs high,
+    but its limits hold for the true one: a lower limit of 0 means that no gap is shown. They hold
+    together with those of every slice's difference from the `reference`, which has the most rows.
+    Slices with under 30 rows behind the figure take no part.
+    """
+
+    metric: str
+    slices: tuple[SliceValue, ...]
+    largest: Estimate
+    reference: str | None = None
+    lowest: str | None = None
+    highest: str | None = None
+    warnings: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        ends = f", from {quoted(self.lowest)} to {quoted(self.highest)}" if self.lowest else ""
+        lines = [f"Largest gap in {self.metric}{ends}: {self.largest}", *map(str, self.warnings)]
+        return "\n".join(lines)
+
+
+def gaps(
+    metric: MetricLike, y_true: Values, y_pred: Values, by: Values, **options: Unpack[Options]
+) -> Gaps:
+    """How far a metric differs between the slices of `by`.
+
+    Beside the usual metrics, there are `"error_rate"` and `"selection_rate"`.
+
+    >>> chosen, team = [1] * 150 + [0] * 50, ["a"] * 100 + ["b"] * 100
+    >>> found = gaps("selection_rate", [0, 1] * 100, chosen, team)
+    >>> found.lowest, found.highest, found.largest.value, found.largest.low > 0
+    ('b', 'a', 0.5, True)
+    """
+    chosen, predictions, column = scored_by(metric, y_true, y_pred, by, options)
+    slicing, design = cut(column, predictions.rows), predictions.design
+    whole = chosen._over(predictions.truth, predictions.systems[0], design)
+    parts = parts_of(design, slicing.codes)
+    found = gaps_of(chosen.title, whole, slicing.values, parts, inference_from(options))
+    return replace(found, warnings=(*input_notes(predictions), *slicing.notes))
+
+
+def parts_of(design: Design, codes: Ints) -> list[tuple[Ints, Design]]:
+    return [(rows, design.unstratified.take(rows)) for rows in rows_by_code(codes, 0)]
+
+
+def gaps_of(
+    title: str,
+    whole: Measure,
+    names: Sequence[str],
+    parts: Sequence[tuple[Ints, Design]],
+    inference: Inference,
+    columns: int = 1,
+) -> Gaps:
+    """The limits hold for this many `columns` at once."""
+    measures = [whole.take(*part) for part in parts]
+    judged = [at for at, m in enumerate(measures) if m.is_defined and m.support.rows >= FEW_ROWS]
+    judged = [at for at in judged if min(d.support().units for d in parts[at][1].layers()) > 1]
+    pairs = max(math.comb(len(judged), 2), 1)
+    apart = Unpaired([measures[at] for at in judged], inference, among=pairs * columns)
+    estimates = dict(zip(judged, apart.estimates, strict=True))
+    slices = [
+        SliceValue(slice=name, estimate=estimates.get(at) or infer([each], inference).estimate)
+        for at, (name, each) in enumerate(zip(names, measures, strict=True))
+    ]
+    largest = Estimate(
+        value=None,
+        low=None,
+        high=None,
+        confidence_level=inference.confidence_level,
+        n=sum(each.n for each in apart.estimates),
+        method="none",
+        reason=f"Fewer than two slices have {FEW_ROWS} rows, from several groups, behind it.",
+    )
+    if len(judged) < 2:
+        return Gaps(metric=title, slices=tuple(slices), largest=largest)
+    reference = max(range(len(judged)), key=lambda place: len(parts[judged[place]][0]))
+    for place, at in enumerate(judged):
+        if place != reference:
+            slices[at] = replace(slices[at], difference=apart.limits_only(place, reference))
+    lowest, *_, highest = sorted(judged, key=lambda at: measures[at].value)
+    largest = replace(largest, value=measures[highest].value - measures[lowest].value)
+    low, high = apart.largest()
+    if math.isfinite(high):
+        largest = replace(largest, low=low, high=high, method=apart.method, reason=None)
+    else:
+        largest = replace(largest, reason="A slice's own interval has no limit.")
+    return Gaps(
+        metric=title,
+        slices=tuple(slices),
+        largest=largest,
+        reference=names[judged[reference]],
+        lowest=names[lowest],
+        highest=names[highest],
+    )
