@@ -70,7 +70,8 @@ def main() -> None:
     for name, (function, *arguments) in workloads.small_cases().items():
         times[f"small {name}"] = seconds(partial(getattr(metrics, function), *arguments), 300)
     versions = {
-        name: version(name) for name in ("rapidstats", "scipy", "scikit-learn", "fairlearn")
+        name: version(name)
+        for name in ("rapidstats", "scipy", "scikit-learn", "fairlearn", "sliceline")
     }
     print(json.dumps({"times": times, "limits": _LIMITS, "versions": versions}))
 

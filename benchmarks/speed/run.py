@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import pages
-from benchmarks.speed import ours
+from benchmarks.speed import ours, searches
 
 PINS = Path(__file__).with_name("peers.txt")
 
@@ -26,6 +26,7 @@ def main() -> None:
         whole = ours.processes(Path(folder))
         sklearn = (str(python), "-c", "import sklearn.metrics")
         whole["sklearn import"] = ours.process(sklearn, Path(folder), 11)
+    searching = list(_search_rows(python))
     calls = ours.calls()
     # rapidstats overflows the default stack on this many rows.
     environment = os.environ | {"RUST_MIN_STACK": str(2**28)}
@@ -33,7 +34,7 @@ def main() -> None:
     peers = json.loads(subprocess.check_output(command, cwd=pages.ROOT, env=environment))
     _check_agreement(ours.limits(), peers["limits"])
     header = ("Work", "howsure", "Measured against", "Result", "Aim", "Met")
-    text = pages.table(header, _rows(calls, whole, peers["times"]))
+    text = pages.table(header, [*_rows(calls, whole, peers["times"]), *searching])
     versions = ", ".join(f"{name} {number}" for name, number in peers["versions"].items())
     text += f"\n\n{_hardware()}, Python {platform.python_version()}. Peers: {versions}."
     pages.fill("docs/speed.md", "speed", text)
@@ -107,8 +108,29 @@ def _rows(
         yield work, _time(whole[name][0]), "", "", "", ""
 
 
+def _search_rows(peer_python: Path) -> Iterator[tuple[str, ...]]:
+    def run(work: object, python: str | Path = sys.executable) -> dict[str, float]:
+        command = [python, "-m", "benchmarks.speed.searches", str(work)]
+        return json.loads(subprocess.check_output(command, cwd=pages.ROOT))
+
+    own, theirs = run("howsure"), run("sliceline", peer_python)
+    if not (own["found"] and theirs["found"]):
+        sys.exit(f"The planted slice was not found: {own}, and by sliceline {theirs}.")
+    work = "Search for weak slices: 1,000,000 rows, 20 columns"
+    peer = f"sliceline on {searches.SLICELINE_ROWS:,} of them"
+    yield _faster(work, own["seconds"], peer, theirs["seconds"], 1)
+    memory = own["gigabytes"]
+    beside = f"the same, {theirs['gigabytes']:.1f} GB"
+    yield "Its peak memory", f"{memory:.2f} GB", beside, "", "under 2 GB", _met(memory < 2)
+    fewer, more = run(250_000), run(1_000_000)
+    work = "Near-duplicates of 10,000 texts among 1,000,000"
+    yield _within(work, more["seconds"], "among 250,000", fewer["seconds"], 5)
+    found = more["found"]
+    yield "Planted one-word edits that it finds", f"{found:.1%}", "", "", "95%", _met(found >= 0.95)
+
+
 def _faster(work: str, own: float, peer: str, theirs: float, aim: int) -> tuple[str, ...]:
-    result = f"{theirs / own:,.0f} times as fast"
+    result = f"{theirs / own:,.{int(theirs / own < 10)}f} times as fast"
     return (
         work,
         _time(own),

@@ -29,7 +29,7 @@ def test_every_format_gives_the_same_result():
         assert "0.850 (95% CI 0.812 to 0.882)" in render(composed)
     assert anchors(composed) == [
         *("verdict", "performance", "comparisons", "calibration", "curves", "abstention", "errors"),
-        *("not-assessed", "data", "methods"),
+        *("failures", "not-assessed", "data", "methods"),
     ]
 
 

@@ -41,7 +41,8 @@ def analysed(
     fails = {name: values > cut for name, values in loss.values.items()}
     own, names = fails[model], [each.name for each in test.systems]
     # Without a confidence, wrong answers are all as bad, and their examples are drawn by lot.
-    lots = inference.randomness.generator().random(test.design.n)
+    # The stream is our own, or data that was simulated from the same seed would steer it.
+    lots = inference.randomness.generator().spawn(1)[0].random(test.design.n)
     severity = shown.confidence if loss.is_error else loss.values[model]
     order = lots if severity is None else severity
 

@@ -103,7 +103,6 @@ def too_small(
     guide_rows, guide = min(usable, key=lambda pair: pair[0], default=(rows, whole))
     for scores, (size, own) in zip(sliced, judged, strict=True):
         if 0 < aim < _reach(own):
-            typical = whole.value if primary.metric._is_share else None
             as_guide = guide_rows * (_reach(guide) / aim) ** 2
             yield TooSmall(
                 slice=scores.slice,
@@ -111,7 +110,7 @@ def too_small(
                 metric=primary.metric.title,
                 estimate=own,
                 aim=aim,
-                rows_needed=_rows_needed(own, size, aim, typical, as_guide),
+                rows_needed=_rows_needed(own, size, aim, primary.metric._is_share, as_guide),
             )
     for each in confusion.classes if confusion else ():
         if _reach(recall := Estimate(**dict(each.recall))) > _NARROW:
@@ -121,7 +120,7 @@ def too_small(
                 metric="recall",
                 estimate=recall,
                 aim=_NARROW,
-                rows_needed=_rows_needed(recall, recall.n, _NARROW, 0.5, 0),
+                rows_needed=_rows_needed(recall, recall.n, _NARROW, True, 0),
             )
 
 
@@ -132,16 +131,15 @@ def _reach(estimate: Estimate) -> float:
 
 
 def _rows_needed(
-    own: Estimate, rows: int, aim: float, share: float | None, as_guide: float
+    own: Estimate, rows: int, aim: float, is_share: bool, as_guide: float
 ) -> int | None:
-    """Widths shrink as the root of the rows. A few rows are no guide, so a typical `share` is."""
+    """Widths shrink as the root of the rows. A few rows are no guide, and the worst is assumed."""
     needed = rows * (_reach(own) / aim) ** 2 if math.isfinite(_reach(own)) else 0
-    if own.n < FEW_ROWS and share is not None and (own.n or not rows):
-        level, expected = (
-            own.confidence_level,
-            min(share, own.value or 0, key=lambda p: abs(p - 0.5)),
+    if own.n < FEW_ROWS and is_share and (own.n or not rows):
+        expected = min(max(0.5, own.low or 0), 1 if own.high is None else own.high)
+        counted = sample_size(
+            expected=expected, half_width=aim, confidence_level=own.confidence_level
         )
-        counted = sample_size(expected=expected, half_width=aim, confidence_level=level)
         needed = max(needed, counted * (rows / own.n if rows else 1))
     elif own.n < FEW_ROWS or not needed:
         needed = max(needed, as_guide)

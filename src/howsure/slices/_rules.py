@@ -100,7 +100,7 @@ class RuleSearch:
             score, rule = max(map(self._refined, starts), key=_first, default=(-np.inf, {}))
             if score == -np.inf or (number and score <= 0):
                 return
-            yield rule
+            yield (rule := self._pruned(rule))
             taken = self._within(rule)
             self._left = np.setdiff1d(self._left, taken, assume_unique=True)
             self._ruler = self._yardstick()
@@ -166,6 +166,19 @@ class RuleSearch:
             if best <= before + 1e-6:
                 break
         return best, rule
+
+    def _pruned(self, rule: Rule) -> Rule:
+        """Losses vary more inside a weak slice, so there a condition is checked on that scale."""
+        for at in list(rule) if len(rule) > 1 else ():
+            others = {k: chosen for k, chosen in rule.items() if k != at}
+            rows = self._within(others)
+            kept = rule[at][self._codes[at][rows]]
+            mass, loss, squares = _binned_totals(kept.view(np.uint8), *self._on(rows), 2)
+            if mass.all():
+                variance = self._losses[rows].var() * (squares / mass**2).sum()
+                if np.diff(loss / mass)[0] ** 2 < self._price * variance:
+                    return self._pruned(others) if self._score(others) > -np.inf else rule
+        return rule
 
     def _extended(self, rule: Rule, among: Sequence[int]) -> tuple[float, Rule]:
         """The rule with the best further condition on one of these features."""

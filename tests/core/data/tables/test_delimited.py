@@ -67,6 +67,12 @@ def test_a_stray_quote_swallows_no_rows(read, cells):
     assert cells(table, "y") == ['5" disk', "b", '3" nail', '"Hi" she said']
 
 
+@pytest.mark.parametrize("first", ["a", '"Hi" she said', '"a,\nb"', '5" disk'])
+def test_a_last_field_may_break_its_line_after_a_separator(read, cells, first):
+    table = read(f'y,p\n{first},"Dear Bo,\nhello"\nb,c\n')
+    assert cells(table, "p") == ["Dear Bo,\nhello", "c"]
+
+
 @pytest.mark.parametrize("last", ["c", 'c"'])
 def test_a_tsv_file_may_be_written_without_quoting(read, cells, last):
     table = read(f'y\tp\n"a\t1\nb\t2\n{last}\t3\n', "test.tsv")

@@ -68,8 +68,9 @@ def test_any_values_give_a_column_or_an_input_error(values):
 def test_what_the_csv_module_writes_is_read_back(read, cells, labels, separator, quoting):
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=quoting)
-    writer.writerows([("y", "p"), *((label, 1) for label in labels)])
-    assert cells(read(text.getvalue()), "y") == [each if each.strip() else None for each in labels]
+    writer.writerows([("y", "n", "p"), *((label, 1, label) for label in labels)])
+    table, expected = read(text.getvalue()), [each if each.strip() else None for each in labels]
+    assert cells(table, "y") == cells(table, "p") == expected
 
 
 @settings(in_one_folder, max_examples=20)

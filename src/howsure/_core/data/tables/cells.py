@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -22,9 +23,12 @@ def from_objects(values: Sequence[object]) -> pl.Series:
     """Python values as a series. Mixed types become text, where polars would coerce or drop."""
     kinds = set(map(type, values)) - {type(None)}
     if any(issubclass(kind, _CONTAINERS) for kind in kinds):
+        present = np.array([each is not None for each in values])
         with suppress(TypeError, ValueError, OverflowError):
-            if (vectors := np.array(values, np.float64)).ndim == 2 and vectors.size:
-                return pl.Series(vectors)
+            vectors = np.array(list(compress(values, present)), np.float64)
+            if vectors.ndim == 2 and vectors.size:
+                places = pl.Series(present.cumsum() - 1).set(pl.Series(~present), None)
+                return pl.Series(vectors).gather(places)
         return _nested_at(pl.Series([isinstance(each, _CONTAINERS) for each in values]))
     if len(kinds) == 1 and (dtype := _PLAIN_TYPES.get(next(iter(kinds)))):
         try:

@@ -28,7 +28,13 @@ class Dialect:
             return records, np.arange(1, len(records) + 1)
         separator = re.escape(self.separator)
         field = f"(?:{_QUOTED}|[^{separator}\n]*)"
-        whole = pl.Series([text + "\n"]).str.extract_all(f"(?:{field}{separator})*{field}\n")[0]
+        # Fields that open no quote, or close it and go on, are taken first. Else a last field
+        # such as "Dear Bo,<line end>..." would be cut at its comma.
+        sure = (
+            f'(?:{_QUOTED}| *(?:(?:"[^"{separator}\n]*" *)?[^" {separator}\n][^{separator}\n]*)?)'
+        )
+        record = f"(?:{sure}{separator})*(?:{sure}\n|(?:{field}{separator})*{field}\n)"
+        whole = pl.Series([text + "\n"]).str.extract_all(record)[0]
         spans = whole.str.count_matches("\n", literal=True).to_numpy().astype(np.intp)
         return whole.str.strip_suffix("\n"), np.cumsum(spans) - spans + 1
 

@@ -19,7 +19,7 @@ from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
 TABLE_ENDINGS = (".csv", ".parquet")
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"  # with their full-width forms
 
 
 def written(table: Table, added: Mapping[str, Floats], ending: str) -> tuple[bytes, int]:
