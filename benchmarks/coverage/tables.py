@@ -22,9 +22,7 @@ def write_tables(rows: Sequence[Row]) -> None:
 
     def beside(title: str, parts: Iterable[tuple[str, Callable[[Row], bool]]]) -> str:
         lines = [(name, *_beside_peers([*filter(keep, intervals)])) for name, keep in parts]
-        shared, every = len(_with_peers(intervals)), len(_of(intervals, "auto"))
-        part = f"The table has the {shared:,} of {every:,} cells in which the peers have been run."
-        return pages.table((title, *_BESIDE), lines) + f"\n\n{part}" * (shared < every)
+        return pages.table((title, *_BESIDE), lines)
 
     by_design = [(name, lambda row, name=name: row.design == name) for name in DESIGNS]
     by_design += [("all", lambda _: True)]
@@ -60,16 +58,8 @@ def _of(rows: Sequence[Row], method: str) -> list[Row]:
     return [row for row in rows if row.method == method]
 
 
-def _with_peers(rows: Sequence[Row]) -> list[Row]:
-    """The default, in just the cells where the peers were run too."""
-    shared = {row.key[:-1] for row in _of(rows, "bootstrap")}
-    return [row for row in _of(rows, "auto") if row.key[:-1] in shared]
-
-
 def _beside_peers(rows: Sequence[Row]) -> tuple[str, ...]:
-    own = {row.key[:-1]: row for row in _with_peers(rows)}
-    if not own:
-        return "0", *[""] * (len(_BESIDE) - 1)
+    own = {row.key[:-1]: row for row in _of(rows, "auto")}
     peers = [_of(rows, method) for method in ("wald", "bootstrap")]
     coverages = [_spread([row.covered for row in each]) for each in (own.values(), *peers)]
     widths = [
@@ -178,24 +168,19 @@ def _slices(rows: Sequence[Row]) -> str:
 
 def _width(rows: Sequence[Row]) -> str:
     ratios = bounds.width_ratios(rows)
-    asked = [row for row in rows if row.scenario.endswith("; n=1000") and row.question in INTERVALS]
-    left = len(_of(asked, "auto")) - len(_with_peers(asked))
     widest, most = max(ratios, key=lambda pair: pair[1])
     return (
         f"In the {len(ratios)} such cells, the default is {median(r for _, r in ratios) - 1:.0%} "
         f"wider at the median, and at most {most - 1:.0%} (the {widest.question} of "
         f"`{widest.metric}`; {widest.scenario})."
-        + f" In {left} more cells the bootstrap has not been run."
-        * bool(left)
     )
 
 
 def _headline(intervals: Sequence[Row]) -> str:
     own, peer = ([row.covered for row in _of(intervals, name)] for name in ("auto", "bootstrap"))
-    where = "" if len(peer) == len(own) else f", run in {len(peer):,} of them,"
     return (
         f"In {len(own):,} simulated settings, howsure's 95% intervals covered the truth "
         f"{fmean(own):.1%} of the time, and {min(own):.1%} in the worst setting. The percentile "
-        f"bootstrap{where} covered {fmean(peer):.1%}, "
+        f"bootstrap covered {fmean(peer):.1%}, "
         f"and {min(peer):.0%} in its worst."
     )

@@ -20,11 +20,8 @@ def test_every_metric_has_its_cells_under_every_design(metric):
     assert ("independent rows", "null") in measured
 
 
-# The page itself says in how many cells the peers have been run.
-@pytest.mark.parametrize(
-    "stage", [s for s in run.STAGES if s is not run._peers], ids=lambda stage: stage.__name__
-)
-def test_none_of_our_own_cells_is_left_to_run(stage):
+@pytest.mark.parametrize("stage", run.STAGES, ids=lambda stage: stage.__name__)
+def test_no_cell_is_left_to_run(stage):
     assert not list(stage(STORED)), "Run: python -m benchmarks.coverage"
 
 
