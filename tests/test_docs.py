@@ -70,7 +70,7 @@ def run_console(block, where, capsys):
         with pytest.raises(SystemExit) as stop:
             main(arguments)
         out, err = capsys.readouterr()
-        err = re.sub(r"(?m)^.*: \d+ of \d+ steps done\n", "", err)
+        err = re.sub(r"(?m)^.*: [\d,]+ of [\d,]+ steps done\n", "", err)
         assert stop.value.code == (2 if shown.startswith("Error:") else 0), f"{where}: {err}"
         assert not shown.strip() or matches(shown, err + out), f"{where} printed:\n{err}{out}"
 
@@ -78,7 +78,7 @@ def run_console(block, where, capsys):
 @every_page
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, capsys):
     for name, file_name in DATA_NAMES.items():
-        shipped = files("howsure._cli").joinpath("flights", f"{name}.parquet")
+        shipped = files("howsure._cli").joinpath("flights", name)
         (tmp_path / file_name).write_bytes(shipped.read_bytes())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
@@ -166,7 +166,7 @@ def test_the_reference_has_every_metric_with_its_input_and_direction():
 def test_the_reference_has_every_command_and_flag():
     known = typer.main.get_command(app).commands
     assert set(re.findall(r"\| `howsure (\w+)", section("Commands"))) == set(known)
-    for command in ("report", "size", "calibrate"):
+    for command in ("report", "size", "calibrate", "stress"):
         title = f"Flags of {'a ' * (command == 'report')}{command}"
         flags = {name for each in known[command].params for name in each.opts if name[0] == "-"}
         assert names_in(section(title)) - {"FILE..."} == flags

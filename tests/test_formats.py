@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import howsure as hs
+from howsure._api.stress_page import opened
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.stored import FORMAT
 
@@ -77,6 +78,14 @@ def test_a_saved_regression_report_gives_its_numbers():
     report = hs.load(SAVED / "report-1-regression.json")
     assert report.estimate("mae").value == 1.25
     assert report.estimate("bias").value == 0.25
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("stress-*.json")), ids=lambda p: p.name)
+def test_a_saved_stress_run_opens_whole_and_is_drawn(path, tmp_path):
+    run = hs.stress.load(path)
+    assert set(leaves(read(path))) <= set(leaves(run.to_dict()))
+    opened(str(path)).save(tmp_path / "page.md")
+    assert run.tests[0].name in (tmp_path / "page.md").read_text("utf-8")
 
 
 def test_the_published_schema_is_the_records():

@@ -55,7 +55,9 @@ def test_the_jump_in_compas_labels_is_not_called_drift(real_data, tmp_path, role
     rates = [each["labels"]["value"] for each in report.to_dict()["timeline"]["periods"]]
     assert rates == pytest.approx([0.384, 0.354, 0.355, 0.353, 0.352, 0.991, 1, 1], abs=5e-4)
     text = page(report, tmp_path)
-    assert "in 2014Q2, 2014Q3 and 2014Q4. Such a jump often comes from how labels were" in text
+    assert (
+        "99.1% (2014Q2), 100.0% (2014Q3) and 100.0% (2014Q4). Such a jump often comes from" in text
+    )
     assert "drift" not in text.lower()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.coverage import topics, weaknesses
+from benchmarks.coverage import stress, topics, weaknesses
 from benchmarks.coverage.designs import (
     DIFFICULTY,
     LABEL,
@@ -102,6 +102,13 @@ _LAYOUT = {
         (_CALIBRATED, _BOTH),
         (_CALIBRATED, _SERIES),
     ),
+    stress.EFFECTS: (
+        (_CALIBRATED, Independent(30)),
+        (_CALIBRATED, Independent(200)),
+        (_CALIBRATED, Groups(20, 8, 0.3)),
+        (_CALIBRATED, Weights(150, DIFFICULTY, 0.1, 0.6)),
+    ),
+    stress.CHECKS: tuple((_CALIBRATED, Independent(templates)) for templates in (3, 6, 25)),
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)
 

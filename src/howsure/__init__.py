@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from howsure import abstention, calibration, leakage, process, slices
+    from howsure import abstention, calibration, leakage, process, slices, stress
     from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
     from howsure._api.report import Report, load
     from howsure._api.tables import evaluate
@@ -35,6 +35,7 @@ __all__ = [
     "process",
     "sample_size",
     "slices",
+    "stress",
 ]
 
 # Names load on first use, so that importing the package and asking for help are instant.
@@ -56,7 +57,7 @@ _HOMES = {
 }
 
 
-_TOPICS = ("abstention", "calibration", "leakage", "process", "slices")
+_TOPICS = ("abstention", "calibration", "leakage", "process", "slices", "stress")
 
 
 def __getattr__(name: str) -> object:

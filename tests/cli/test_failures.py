@@ -156,7 +156,7 @@ def test_examples_get_thumbnails_where_the_file_is_an_image(saved, pictures):
 
 def test_without_pillow_the_extra_is_named(refused, pictures, monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
-    assert "howsure[images]" in refused(f"report {pictures}")
+    assert "pip install pillow" in refused(f"report {pictures}")
 
 
 def test_a_saved_thumbnail_can_only_be_base64(refused, saved, pictures):
@@ -218,3 +218,13 @@ def test_nor_does_an_error_show_any(refused, secrets):
     message = refused(f"{secrets} --weight ward --redact")
     assert "SECRET" not in message
     assert 'column "ward"' in message
+    assert "SECRET" not in refused(f"{secrets} --out-of-scope ward --redact")
+
+
+def test_a_row_without_an_answer_is_exported_without_a_confidence(howsure):
+    table = {"y": [1, 1, 0], "p": [0.2, None, 0.1]}
+    hs.evaluate(table, label="y", model="p", missing="wrong").save_failures("failures.csv")
+    assert [(each["predicted"], each["confidence"]) for each in exported()] == [
+        ("0", "0.8"),
+        ("", ""),
+    ]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from howsure._api import progress
+from howsure._core import progress
 
 BASE = "report test.csv --label late --model new --baseline old --metric accuracy"
 pytestmark = pytest.mark.usefixtures("rows")

@@ -216,3 +216,74 @@ def test_validation_rows_are_checked_too_and_a_whole_leak_is_said(saved, table):
 )
 def test_mistakes_are_refused(refused, table, flags, message):
     assert message in refused(f"report test.csv {BASIC} {flags}")
+
+
+def said(table, **roles):
+    report = hs.evaluate(table, **{"label": "y", "model": "p", "metrics": "accuracy"} | roles)
+    return " ".join(repr(report).split()), report.to_dict()
+
+
+def codes(report):
+    return [each["code"] for each in (*report["warnings"], *report["notes"])]
+
+
+def test_training_rows_are_no_edge_cases(table):
+    marked = table.with_columns(old=pl.col("age") > 60)
+    _, report = said(marked, edge_cases="old", train="site=east")
+    assert report["edge_cases"][0]["rows"] == len(marked.filter("old", pl.col("site") != "east"))
+    assert "rows_left_out" in codes(report)
+
+
+def test_no_threshold_is_chosen_on_edge_cases(table):
+    marked = table.with_columns(old=pl.col("age") > 60)
+    roles = {"validation": "site=east", "min_recall": 0.8}
+    _, report = said(marked, edge_cases="old", **roles)
+    assert report["edge_cases"][0]["rows"] == marked["old"].sum()
+    assert report["systems"] == said(marked.filter(~pl.col("old")), **roles)[1]["systems"]
+
+
+def test_labels_that_move_far_over_time_or_fill_the_reference_are_no_drift():
+    year, place = np.repeat(["2013-06-01", "2014-06-01"], 600), np.arange(1200)
+    table = pl.DataFrame({"year": year, "y": place % 3 < 1 + place // 600, "p": place % 4 > 0})
+    text, report = said(table, shift="year", metrics="precision")
+    assert ("label_jump" in codes(report), "drift" in text) == (True, False)
+    assert "label_jump" in codes(said(table.filter("y"), shift=table.head(600))[1])
+
+
+def test_settings_with_other_classes_are_said_to_have_them():
+    y = [0, 1, 2, 3] * 100 + [0, 1] * 200
+    table = {"y": y, "p": np.roll(y, 1), "site": ["a"] * 400 + ["b"] * 400}
+    text, _ = said(table, shift="site", metrics="f1_macro")
+    assert "The classes that occur in b are not those of a" in text
+
+
+def test_what_could_not_be_compared_is_not_called_unchanged(table):
+    test = table.head(900)
+    assert (
+        "AUC could not be compared"
+        in said(test, shift=table.tail(99).filter(y=1), metrics="roc_auc")[0]
+    )
+    assert "Nothing could be compared" in said(test, shift={"other": [1, 2]}, inputs="age")[0]
+    assert (
+        "cannot be compared over time"
+        in said(table.with_columns(t=pl.col("id") // 1900), time="t")[0]
+    )
+
+
+def test_a_second_table_with_odd_columns_or_the_same_ids_is_still_compared(table):
+    other = table.tail(500).with_columns(pulse=pl.lit("<LOD"), sex=pl.lit([1]), y=pl.lit(None))
+    _, report = said(table, shift=other, id="id")
+    assert {"shared_ids", "inputs_only", "column_not_used"} <= set(codes(report))
+    assert "age" in [each["column"] for each in report["shift"]["result"]["settings"][0]["inputs"]]
+
+
+def test_validation_rows_are_checked_without_training_rows(table):
+    notes = table.with_columns(note=pl.format("note {}", "id")).drop("id")
+    tuning = notes.slice(990, 500)
+    _, report = said(notes.head(1000), validation=tuning, calibrate="platt", text="note")
+    assert report["leakage"]["leaked"]["rows"] == 10
+
+
+def test_a_baseline_that_only_ranks_is_said_to_be_left_out_of_the_failures(table):
+    _, report = said(table, baselines=["pulse", "old"], metrics="roc_auc")
+    assert "baseline_skipped" in codes(report)

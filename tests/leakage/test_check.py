@@ -40,7 +40,7 @@ def test_every_check_says_whether_it_ran():
         "rows",
         "repeats",
     }
-    assert 'no column "who" in the training rows' in found.checks["groups"].detail
+    assert 'no "who" in the training rows' in found.checks["groups"].detail
     assert "text=" in found.checks["near_texts"].detail
 
 
@@ -295,3 +295,24 @@ def test_a_trait_of_each_group_does_not_predict_other_groups():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(hs.InputError, match=message):
         hs.leakage.check({"text": ["a"]}, {"text": ["a"]}, **options)
+
+
+def test_a_column_that_marks_the_side_hides_no_copy():
+    frame = pl.DataFrame(np.random.default_rng(0).random((50, 2)))
+    train, test = (frame.with_columns(split=pl.lit(name)) for name in ("train", "test"))
+    found = hs.leakage.check(train, test)
+    assert len(found.leaked) == 50
+    assert 'cannot be compared by "split"' in found.checks["rows"].detail
+
+
+def test_one_column_of_numbers_proves_no_copy():
+    values = np.random.default_rng(0).normal(size=(2, 400))
+    found = hs.leakage.check({"x": values[0].round(3)}, {"x": values[1].round(3), "z": values[0]})
+    assert (found.checks["rows"].status, len(found.leaked)) == ("unclear", 0)
+
+
+def test_an_empty_column_is_not_clear_and_row_numbers_may_start_apart():
+    train, test = {"t": [None] * 3, "n": [0, 1, 2]}, {"t": ["a", "b", None], "n": [1, 2, 3]}
+    found = hs.leakage.check(train, test, text="t", id="n")
+    assert [found.checks[name].status for name in ("texts", "ids")] == ["not run", "unclear"]
+    assert "2 rows had no value" in hs.leakage.check(test, test, text="t").checks["texts"].detail

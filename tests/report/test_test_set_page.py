@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from markdown_it import MarkdownIt
 from PIL import Image
 
@@ -50,24 +49,14 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def page(browser, folder):
-    opened = browser.new_page(viewport={"width": 375, "height": 700})
-    opened.goto((folder / "report.html").as_uri())
-    yield opened
-    opened.close()
+def page_file(folder):
+    return folder / "report.html"
 
 
-def test_every_section_is_there_and_passes_axe(page):
-    assert set(page.eval_on_selector_all("[id]", "found => found.map(e => e.id)")) >= SECTIONS
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
-
-
-def test_text_stays_text_thumbnails_load_and_the_page_fits_a_phone(page):
+def test_every_section_is_there_text_stays_text_and_thumbnails_load(page, check_page):
+    check_page(SECTIONS, NAME)
     assert page.locator("#x").count() == 0
-    assert all(NAME in page.inner_text(f"#{section}") for section in SECTIONS)
     assert set(page.eval_on_selector_all("img", "found => found.map(e => e.naturalWidth)")) == {40}
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
 def test_markdown_holds_no_markup_of_the_users(folder):

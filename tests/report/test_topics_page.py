@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from scipy.special import expit
 
 import howsure as hs
@@ -12,7 +11,7 @@ SECTIONS = {"process", "calibration", "curves", "abstention", "out-of-scope"}
 
 
 @pytest.fixture(scope="module")
-def page(browser, tmp_path_factory):
+def page_file(tmp_path_factory):
     rng = np.random.default_rng(0)
     z = rng.normal(0, 2, 900)
     y = (rng.random(900) < expit(z)).astype(int)
@@ -42,19 +41,9 @@ def page(browser, tmp_path_factory):
     )
     path = tmp_path_factory.mktemp("page") / "report.html"
     report.save(path)
-    opened = browser.new_page(viewport={"width": 375, "height": 700})
-    opened.goto(path.as_uri())
-    yield opened
-    opened.close()
+    return path
 
 
-def test_every_section_is_there_and_passes_axe(page):
-    assert set(page.eval_on_selector_all("[id]", "found => found.map(e => e.id)")) >= SECTIONS
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
-
-
-def test_names_stay_text_and_the_page_fits_a_phone(page):
+def test_every_section_is_there_and_names_stay_text(page, check_page):
+    check_page(SECTIONS, NAME)
     assert page.locator("img").count() == 0
-    assert all(NAME in page.inner_text(f"#{section}") for section in SECTIONS)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375

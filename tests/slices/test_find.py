@@ -45,7 +45,7 @@ PLANTED = {
     "city = B and phone = ios": lambda t: (t["city"] == "B") & (t["phone"] == "ios"),
     "city is one of [B, E]": lambda t: np.isin(t["city"], ["B", "E"]),
     "income is missing": lambda t: np.isnan(t["income"]),
-    "weekday of day = Sunday": lambda t: pd.DatetimeIndex(t["day"]).dayofweek == 6,
+    "weekday of day = Sunday": lambda t: pd.DatetimeIndex(t["day"]).day_of_week == 6,
 }
 RANGES = {
     ("age",): lambda t: (t["age"] >= 40) & (t["age"] < 50),

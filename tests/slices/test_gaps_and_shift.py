@@ -170,7 +170,7 @@ def test_the_earliest_period_is_the_reference_and_a_label_jump_is_called_out():
     ]
     (warning,) = found.warnings
     assert warning.code == "label_jump"
-    assert 'label "0" jumps from 80.0% to 100.0% in 2024W10' in warning.message
+    assert 'label "0" jumps from 80.0% (2024W2) to 100.0% (2024W10)' in warning.message
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,13 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from howsure._api.pages import page_of
 from howsure._core.data.labels import loose_key
 from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
-from howsure._core.results import Comparison, Estimate
+from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
 from howsure._evaluation.stored import read_evaluation
@@ -96,6 +97,10 @@ class Report:
             raise InputError("Nothing says which rows are failures: declare which way is better.")
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
 
+    @property
+    def _warnings(self) -> tuple[Note, ...]:
+        return self._evaluation.warnings
+
     def __repr__(self) -> str:
         return self._summary(width=100, colour=False)
 
@@ -117,13 +122,7 @@ class Report:
     def _rendered(self, ending: str) -> str:
         if ending == ".json":
             return json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-        if ending == ".md":
-            from howsure._report.markdown import to_markdown
-
-            return to_markdown(compose(self._evaluation))
-        from howsure._report.html import to_html
-
-        return to_html(compose(self._evaluation))
+        return page_of(compose(self._evaluation), ending)
 
     def _system(self, what: str, wanted: str | None, known: Sequence[str]) -> str:
         last = self._evaluation.systems[-1]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-from howsure._api.progress import shown_progress
 from howsure._api.report import Report
 from howsure._api.topics import with_topics
 from howsure._core import checks
@@ -12,6 +11,7 @@ from howsure._core.data.roles import MISSING_POLICIES, Missing
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.progress import shown_progress
 from howsure._core.results import Direction
 from howsure._core.wording import speaking_to
 from howsure._evaluation.plan import Plan
@@ -77,6 +77,7 @@ def evaluate(
     train: Any = None,
     text_similarity: float | None = None,
     embedding_similarity: float | None = None,
+    stress: Any = None,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:

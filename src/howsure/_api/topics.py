@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from howsure._core import checks
-from howsure._core.data.images import need_pillow
 from howsure._core.errors import InputError
+from howsure._core.extras import needed
 from howsure._core.wording import listed, option
 from howsure._evaluation.plan import Plan
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS
 from howsure.calibration._thresholds import Aim, checked_costs
 from howsure.leakage._sides import checked_similarity
+from howsure.stress import Stress, load
 
 MOST_DETECTORS = 10
 
@@ -77,6 +79,7 @@ def _with_other_rows(plan: Plan, given: Mapping[str, Any]) -> Plan:
     edges, similarities = given["edge_cases"], ("text_similarity", "embedding_similarity")
     if isinstance(edges, Mapping) and all(map(_is_table, edges.values())):
         edges = [(str(name), table) for name, table in edges.items()]
+    runs = _sources(given["stress"])
     closeness: dict[str, Any] = {
         name: checked_similarity(name, given[name])
         for name in similarities
@@ -89,16 +92,24 @@ def _with_other_rows(plan: Plan, given: Mapping[str, Any]) -> Plan:
         shift=given["shift"],
         edge_cases=_sources(edges),
         train=_sources(given["train"]),
+        stress=[each if isinstance(each, Stress) else load(_path(each)) for each in runs],
+        stress_files=[_path(each) for each in runs if not isinstance(each, Stress)],
         **closeness,
     )
     if plan.image is not None and not plan.redact:
-        need_pillow()
+        needed("PIL", "Thumbnails")
     uses_inputs = plan.find_slices or plan.shift is not None or plan.train
     return replace(plan, inputs=["*"]) if uses_inputs and not plan.inputs else plan
 
 
 def _sources(given: object) -> list[object]:
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _path(given: object) -> Path:
+    if not isinstance(given, str | PathLike):
+        raise InputError("stress takes the result of a stress run, or the path of a saved one.")
+    return Path(given).expanduser()
 
 
 def _is_table(given: object) -> bool:

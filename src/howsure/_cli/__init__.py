@@ -12,6 +12,7 @@ from howsure._cli.demo import demo
 from howsure._cli.render import render
 from howsure._cli.report import report
 from howsure._cli.size import size
+from howsure._cli.stress import stress
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, speaking_to
 
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (report, demo, size, calibrate, render):
+for _command in (report, demo, size, calibrate, stress, render):
     app.command()(_command)
 
 

@@ -12,6 +12,7 @@ from howsure._core.wording import listed, printable
 
 if TYPE_CHECKING:
     from howsure._api.report import Report
+    from howsure._api.stress_page import StressPage
 
 DEFAULT_OUTPUT = "howsure-report.html"
 
@@ -41,13 +42,12 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     return list(outputs or [DEFAULT_OUTPUT])
 
 
-def deliver(report: "Report", outputs: Sequence[str], failures: str | None = None) -> None:
-    if failures is not None:
-        report.save_failures(failures)
+def deliver(report: "Report | StressPage", outputs: Sequence[str], also: str | None = None) -> None:
+    """`also` names a further file that has been written."""
     for output in outputs:
         report.save(output)
-    outputs = [*outputs, *filter(None, [failures])]
-    for warning in report._evaluation.warnings:
+    outputs = [*outputs, *filter(None, [also])]
+    for warning in report._warnings:
         typer.echo(f"Warning: {printable(warning.message)}", err=True)
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")

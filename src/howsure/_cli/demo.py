@@ -9,7 +9,10 @@ import typer
 from howsure._cli.delivery import Outputs, checked_outputs
 from howsure._core.wording import printable
 
-DATA_NAMES = {name: f"howsure-demo-{name}.parquet" for name in ("flights", "train", "fog")}
+DATA_NAMES = {
+    name: f"howsure-demo-{name}"
+    for name in ("flights.parquet", "train.parquet", "fog.parquet", "stress.json")
+}
 _FLAGS = (
     ("--label", "late", "--model", "p_new", "--baseline", "p_old", "--id", "id", "--group", "day"),
     ("--metric", "roc_auc", "--metric", "brier", "--metric", "precision", "--metric", "recall"),
@@ -39,11 +42,12 @@ def demo(context: typer.Context, output: Outputs = None) -> None:
     outputs = checked_outputs(output, [])
     paths = {k: Path(outputs[0]).expanduser().with_name(name) for k, name in DATA_NAMES.items()}
     for name, path in paths.items():
-        write_whole(path, files(__package__).joinpath("flights", f"{name}.parquet").read_bytes())
+        write_whole(path, files(__package__).joinpath("flights", name).read_bytes())
     lines = [
-        ("report", str(paths["flights"])),
+        ("report", str(paths["flights.parquet"])),
         *_FLAGS,
-        ("--train", str(paths["train"]), "--edge-cases", f"fog={paths['fog']}"),
+        ("--train", str(paths["train.parquet"]), "--edge-cases", f"fog={paths['fog.parquet']}"),
+        ("--stress", str(paths["stress.json"])),
         [part for each in outputs for part in ("-o", each)],
     ]
     arguments = [part for line in lines for part in line]

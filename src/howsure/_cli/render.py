@@ -8,11 +8,13 @@ from howsure._cli.delivery import Outputs, checked_outputs, deliver
 
 
 def render(
-    saved: Annotated[str, typer.Argument(metavar="REPORT.json", help="A report saved as JSON.")],
+    saved: Annotated[
+        str, typer.Argument(metavar="REPORT.json", help="A saved report or stress run.")
+    ],
     output: Outputs = None,
 ) -> None:
     """Draw a saved report again, without its data."""
-    from howsure._api.report import load
+    from howsure._api.stress_page import opened
 
     outputs = checked_outputs(output, [saved])
-    deliver(load(saved), outputs)
+    deliver(opened(saved), outputs)

@@ -176,7 +176,9 @@ def report(
     inputs: Annotated[
         list[str] | None,
         flag(
-            "--input", "COL", "A model input, or 'x_*'. Repeatable.  [default: all other columns]"
+            "--input",
+            "COL",
+            "A model input, or 'x_*'. Repeatable.  [default where any are needed: all others]",
         ),
     ] = None,
     text: Annotated[str | None, flag("--text", "COL", "Each row's text.")] = None,
@@ -216,6 +218,9 @@ def report(
         float | None,
         flag("--embedding-similarity", "S", "The cosine of near-duplicates.  [default: 0.95]"),
     ] = None,
+    stress: Annotated[
+        list[str] | None, flag("--stress", "FILE", "A saved stress run to include. Repeatable.")
+    ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
@@ -244,7 +249,10 @@ def report(
         if redact:
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
         checked_output(failures, map(Path, files), (".csv",))
-    deliver(report_for(plan), outputs, failures)
+    result = report_for(plan)
+    if failures is not None:
+        result.save_failures(failures)
+    deliver(result, outputs, failures)
 
 
 def _refuse_repeats(arguments: Sequence[str]) -> None:

@@ -2,10 +2,11 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from howsure._evaluation.run import Progress
+# Told what is being done, and how many of its steps are finished out of how many.
+Progress = Callable[[str, int, int], None]
 
 QUIET_SECONDS = 2.0
 # A log gets a line now and then, where a terminal gets a bar.
@@ -23,7 +24,7 @@ def shown_progress() -> Iterator[Progress]:
     def log(stage: str, done: int, steps: int) -> None:
         nonlocal next_line
         if time.monotonic() >= next_line and steps > 1:
-            print(f"{stage}: {done} of {steps} steps done", file=sys.stderr, flush=True)
+            print(f"{stage}: {done:,} of {steps:,} steps done", file=sys.stderr, flush=True)
             next_line = time.monotonic() + SECONDS_BETWEEN_LINES
 
     yield log
@@ -35,7 +36,7 @@ def _bar() -> Iterator[Progress]:
     from rich.console import Console
 
     columns = (
-        progress.TextColumn("{task.description}"),
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TimeElapsedColumn(),
     )

@@ -20,6 +20,7 @@ ROUTINE_CODES = frozenset(
         "groups_of_one",
         "slices_merged",
         "method_partly_used",
+        "baseline_skipped",
     }
 )
 

@@ -14,6 +14,14 @@ _Record = TypeVar("_Record", bound=pydantic.BaseModel)
 MOST_BYTES = 2**29
 
 
+class OtherKind(InputError):
+    """The file holds something else, which calls itself `kind`."""
+
+    def __init__(self, message: str, kind: object = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
 def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy: str) -> _Record:
     """Every file but a report names its `kind`. `remedy` says how such a file is made."""
     name = printable(str(path))
@@ -29,7 +37,8 @@ def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy
         raise InputError(f"{name} is not JSON in UTF-8: {error}. {remedy}") from error
     is_ours = isinstance(content, dict) and "format" in content
     if not is_ours or content.get("kind", "report") != kind:
-        raise InputError(f"{name} is not a saved howsure {kind}. {remedy}")
+        found = content.get("kind", "report") if is_ours else None
+        raise OtherKind(f"{name} is not a saved howsure {kind}. {remedy}", found)
     if isinstance(content["format"], int) and content["format"] > newest:
         raise InputError(
             f"{name} is in format {quoted(content['format'])}, and this howsure reads format "

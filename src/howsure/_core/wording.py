@@ -13,7 +13,7 @@ Audience = Literal["arrays", "tables", "command line"]
 _AUDIENCE: ContextVar[Audience] = ContextVar("audience", default="arrays")
 # While row content is withheld: the names that a message may still quote.
 _QUOTABLE: ContextVar[set[str] | None] = ContextVar("quotable", default=None)
-_FLAG_NAMES = {"detectors": "detector", "inputs": "input"}
+_FLAG_NAMES = {"detectors": "detector", "inputs": "input", "labels": "class"}
 _ARRAY_NAMES = {
     "id": "ids",
     "group": "groups",
@@ -75,10 +75,13 @@ def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def quoted(text: object) -> str:
+def is_quotable(text: object) -> bool:
     quotable = _QUOTABLE.get()
-    is_shown = quotable is None or str(text).strip().casefold() in quotable
-    return _in_quotes(str(text) if is_shown else "…")
+    return quotable is None or str(text).strip().casefold() in quotable
+
+
+def quoted(text: object) -> str:
+    return _in_quotes(str(text) if is_quotable(text) else "…")
 
 
 def _in_quotes(text: str) -> str:

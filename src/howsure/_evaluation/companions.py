@@ -1,6 +1,7 @@
 """Rows beside the test rows: those of training, of another setting, and edge cases."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -18,14 +19,17 @@ from howsure._core.data.tables import Table, read_table
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import listed, option, quoted
+from howsure._core.wording import counted, listed, option, quoted
 from howsure._evaluation.marks import edge_sets, is_mark, marked
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named, possible_columns, unused_name
 from howsure._evaluation.task import task_of
 from howsure._evaluation.validation import Validation, fitted_to, with_cuts
-from howsure.leakage._sides import Rows
+from howsure.leakage._identical import shared_ids
+from howsure.leakage._sides import NotRun, Rows, Sides
+
+_ELSEWHERE = "they are not in the set"
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def read_companions(
 ) -> Companions:
     reader = _Reader(plan, sheet, test, cuts, [])
     seen = [reader.training_rows(each) for each in plan.train]
-    if validation is not None and seen:
+    if validation is not None:
         seen.append(
             Rows("the validation rows", validation.sheet.table, validation.predictions.positions)
         )
@@ -68,7 +72,7 @@ def read_companions(
     if plan.shift is not None and not is_mark(sheet.table, plan.shift):
         other = reader.other_setting(plan.shift)
     edges: list[Companion] = []
-    for each in (found for given in plan.edge_cases for found in reader.edge_cases(given)):
+    for each in (found for given in plan.edge_cases for found in reader.edge_cases(given, seen)):
         edges.append(replace(each, name=unused_name(each.name, [edge.name for edge in edges])))
     return Companions(seen, other, edges, reader.notes)
 
@@ -91,9 +95,11 @@ class _Reader:
     def other_setting(self, given: object) -> Companion:
         table, name = self._read(given, "shift"), _name_of(given, "the other rows")
         plan = replace(fitted_to(self.plan, table, name, self.notes), baselines=())
-        spec = possible_columns(plan.model)
-        has_model = any(map(table.has, spec)) or self.sheet.roles.systems[0].is_matrix
-        if has_model and (plan.label is None or table.has(plan.label)):
+        self._note_shared_ids(name, table)
+        has_label = plan.label is None or (
+            table.has(plan.label) and table.column(plan.label).texts().levels
+        )
+        if has_label and any(map(table.any_named, possible_columns(plan.model))):
             return self._scored(name, self._sheet(plan, table))
         message = f"Only the inputs of {name} are compared, as it lacks the label or the model."
         self.notes.append(Note("inputs_only", message))
@@ -101,14 +107,29 @@ class _Reader:
         sampling = Sampling(*(None if each is None else table.column(each) for each in design))
         nothing = SystemColumns(name, [ArrayColumn(np.zeros(table.rows), name)])
         rows = assemble(Roles("scores", None, [nothing], sampling, missing=plan.missing))
-        self._account_for(name, rows, 0)
+        self._account_for(name, rows)
         return Companion(name, table, rows, is_scored=False)
 
-    def edge_cases(self, given: object) -> Iterator[Companion]:
+    def _note_shared_ids(self, name: str, table: Table) -> None:
+        test = Rows("the test rows", self.sheet.table, self.test.positions)
+        sides = Sides(test=test, seen=[Rows(name, table, np.arange(table.rows))], id=self.plan.id)
+        with suppress(NotRun):
+            if (shared := shared_ids(sides)).status == "found":
+                message = (
+                    f"{name} shares {counted(len(shared.rows), 'id')} with the test rows, and is "
+                    "still compared as other rows. For the same rows under two conditions, join "
+                    f"the files and give one as {option('baseline')}."
+                )
+                self.notes.append(Note("shared_ids", message))
+
+    def edge_cases(self, given: object, seen: Sequence[Rows]) -> Iterator[Companion]:
         """They were picked and not sampled, so of the design only their groups count."""
         picked, table = replace(self.plan, stratum=None, weight=None, time=None), self.sheet.table
         if is_mark(table, given):
             whole = self._sheet(replace(picked, edge_cases=(), train=()), table)
+            for each in (each for each in seen if each.table is table):
+                known = np.isin(np.arange(table.rows), each.rows)
+                whole = whole.without(known, f"they are among {each.name}")
             for name, rows in edge_sets(table, str(given)):
                 yield self._scored(name, whole, rows)
             return
@@ -121,14 +142,15 @@ class _Reader:
 
     def _read(self, given: Any, role: str, *, by_id: bool = True) -> Table:
         names, id = columns_named(self.plan), self.plan.id
-        table = read_table([given], names=names)
+        called = f"the table of {option(role).rstrip('=')}"
+        table = read_table([given], names=names, called=called)
         theirs = {each.sha256 for each in self.sheet.table.sources} - {None}
         if table.sources[0].sha256 in theirs or any(given is each for each in self.plan.tables):
             raise InputError(
                 f"{option(role).rstrip('=')} is the test table itself. Give other rows."
             )
         if by_id and id is not None and table.has(id) and self.plan.rater is None:
-            return read_table([given], names=names, id=id)
+            return read_table([given], names=names, id=id, called=called)
         return table
 
     def _sheet(self, plan: Plan, table: Table) -> Sheet:
@@ -143,17 +165,17 @@ class _Reader:
         return replace(sheet, roles=roles)
 
     def _scored(self, name: str, sheet: Sheet, among: Mask | None = None) -> Companion:
-        sheet = sheet if among is None else sheet.without(~among, "they are in no such set")
+        sheet = sheet if among is None else sheet.without(~among, _ELSEWHERE)
         rows = with_cuts(sheet.in_scope(), self.cuts)
-        self._account_for(name, rows, 0 if among is None else 1)
+        self._account_for(name, rows)
         if among is None:
             self.notes.extend(note for each in rows.systems for note in each.notes)
         if rows.truth.kind == "scores" and _are_verdicts(self.test) > _are_verdicts(rows):
             raise InputError(f"The test rows score 0 or 1, and those of {quoted(name)} do not.")
         return Companion(name, sheet.table, rows)
 
-    def _account_for(self, name: str, rows: Predictions, reasons_known: int) -> None:
-        reasons = [f"{n:,} because {why}" for n, why in rows.left_out[reasons_known:]]
+    def _account_for(self, name: str, rows: Predictions) -> None:
+        reasons = [f"{n:,} because {why}" for n, why in rows.left_out if why != _ELSEWHERE]
         if reasons:
             self.notes.append(Note("rows_left_out", f"Left out of {name}: {listed(reasons)}."))
 

@@ -168,3 +168,9 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
             reason="The results hold for rows like these, and not for other periods or sites.",
             remedy="Compare with rows from where the model will be used, with --shift.",
         )
+    if not plan.stress:
+        yield Gap(
+            topic="Robustness",
+            reason="The model was not tried on noisy, altered or hostile inputs.",
+            remedy="Run howsure stress, and give the .json that it saves with --stress.",
+        )

@@ -12,7 +12,8 @@ from howsure._core.data.tables import Extract, TableColumn
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.wording import option
+from howsure._core.results import Note
+from howsure._core.wording import listed, option
 from howsure._evaluation.examples import Shown
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.losses import RowLoss, plain_loss
@@ -74,6 +75,13 @@ def analysed(
     return found, None if plan.redact else _extract(shown, loss, fails, severity)
 
 
+def skipped_notes(inputs: Inputs, found: Failures | None) -> list[Note]:
+    compared = {each.baseline for each in found.turnover} if found else set()
+    skipped = [each.name for each in inputs.predictions.systems[1:] if each.name not in compared]
+    message = f"Failures are not compared with {listed(skipped)}, whose output is of another kind."
+    return [Note("baseline_skipped", message)] if skipped and found else []
+
+
 def _cut(losses: Floats, weights: Floats | None) -> float:
     """Above it lies the worst tenth; or just the very worst, where more than that tie for it."""
     cut = float(np.quantile(losses, 1 - _WORST, weights=weights, method="inverted_cdf"))
@@ -123,7 +131,10 @@ def _extract(
     if model.has("decisions") and not model.gives_labels and model.confidence is None:
         added["predicted"] = shown.decisions(model, places)
     if severity is not None and model.confidence is None:
-        added["confidence" if loss.is_error else "loss"] = severity[places]
+        unanswered = False if model.absent is None or not loss.is_error else model.absent[places]
+        added["confidence" if loss.is_error else "loss"] = np.where(
+            unanswered, np.nan, severity[places]
+        )
     added |= {f"{name} fails too": theirs[places] for name, theirs in others}
     columns: list[TableColumn] = []
     for name in table.every_name():

@@ -10,7 +10,7 @@ from howsure._core.data.labels import loose_key
 from howsure._core.data.slices import MISSING, cut
 from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
-from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._core.wording import is_quotable, listed, option, quoted, suggestion
 
 MOST_EDGE_SETS = 50
 _YES, _NO = ("1", "yes"), ("0", "no")
@@ -36,7 +36,7 @@ def marked(table: Table, mark: str, name: str) -> Mask:
     keys = [loose_key(level) for level in texts.levels]
     if value is None:
         unclear = np.array([*(key not in _YES + _NO for key in keys), True])[texts.codes]
-        example = option(name, f"{column.name}={texts.levels[0] if texts.levels else 'VALUE'}")
+        example = option(name, f"{column.name}={next(filter(is_quotable, texts.levels), 'VALUE')}")
         refuse_rows(
             column, unclear, "neither yes nor no", f"Give 1 or 0, or name a value: {example}."
         )

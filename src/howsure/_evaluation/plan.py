@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from howsure._core.data.roles import Missing
 from howsure._core.inference.estimates import Inference
@@ -12,6 +13,7 @@ from howsure._evaluation.record import Task
 from howsure.calibration._bins import Binning
 from howsure.calibration._thresholds import Aim
 from howsure.leakage._sides import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
+from howsure.stress import Stress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +73,9 @@ class Plan:
     train: Sequence[object] = ()
     text_similarity: float = TEXT_SIMILARITY
     embedding_similarity: float = EMBEDDING_SIMILARITY
+    stress: Sequence[Stress] = ()
+    # The files that those were read from.
+    stress_files: Sequence[Path] = ()
     title: str | None = None
     about: str | None = None
     command: str | None = None

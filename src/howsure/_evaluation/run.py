@@ -1,6 +1,6 @@
 """Running a plan."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
@@ -20,6 +20,7 @@ from howsure._core.inference.gaps import Split
 from howsure._core.methods import METHODS
 from howsure._core.metrics import CATALOGUE
 from howsure._core.metrics.base import Measure
+from howsure._core.progress import Progress
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import disclose, listed, quoted, withholding
 from howsure._evaluation import (
@@ -49,9 +50,7 @@ from howsure._evaluation.scoring import Measured, Scores, measured, score_all_ro
 from howsure._evaluation.systems import columns_named, unused_name
 from howsure._evaluation.task import task_of
 from howsure._evaluation.workers import workers_for
-
-# Told what is being done, and how many of its steps are finished out of how many.
-Progress = Callable[[str, int, int], None]
+from howsure.stress._results import without_content
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     shifted, shift_notes = shift.shift_of(plan, inputs, plain)
     timeline, time_notes = shift.timeline_of(plan, inputs, plain)
     leaked, (failed, extract) = leakage.leakage_of(plan, inputs, inference), failing.result()
-    notes += [*search_notes, *shift_notes, *time_notes]
+    notes += [*search_notes, *shift_notes, *time_notes, *failures.skipped_notes(inputs, failed)]
     if judged is not None:
         process = current.joined(judged, wholes, inputs.slicings, results, inference)
     read = (note for table in inputs.tables for note in table.notes)
@@ -152,6 +151,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         timeline=timeline,
         edge_cases=tuple(shift.edge_cases_of(inputs, inference)),
         leakage=leaked,
+        stress=without_content(tuple(plan.stress)) if plan.redact else tuple(plan.stress),
         not_assessed=tuple(context.gaps_of(plan, inputs)),
         notes=tuple(dict.fromkeys(routine)),
         warnings=tuple(dict.fromkeys(note for note in notes if note.code not in ROUTINE_CODES)),
@@ -162,7 +162,9 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     files = tuple(
         path for table in inputs.tables for source in table.sources for path in source.paths
     )
-    return Outcome(evaluation.model_copy(update={"methods": methods}), files, extract)
+    return Outcome(
+        evaluation.model_copy(update={"methods": methods}), (*files, *plan.stress_files), extract
+    )
 
 
 def _score(

@@ -14,7 +14,7 @@ from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
-from howsure._core.wording import option, quoted
+from howsure._core.wording import disclose, option, quoted
 from howsure._evaluation.marks import edge_sets, is_mark, marked, marks_a_column, split_mark
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.systems import columns_named, systems_of
@@ -24,7 +24,9 @@ _FURTHER = "they are further judgements of a case, and count only for the curren
 
 
 def table_for(plan: Plan) -> Table:
-    return read_table(plan.tables, names=columns_named(plan), id=plan.id, rater=plan.rater)
+    table = read_table(plan.tables, names=columns_named(plan), id=plan.id, rater=plan.rater)
+    disclose([*table.names, *table.headers])
+    return table
 
 
 @dataclass(frozen=True)

@@ -53,13 +53,19 @@ def shift_of(
             wanted = [each for each in wanted if each.name not in lacking]
         for each in wanted:
             theirs = [(other.table.column(each.name), other.predictions.rows)] if other else []
-            yield inputs.feature([(each, test.rows), *theirs])
+            try:
+                yield inputs.feature([(each, test.rows), *theirs])
+            except InputError as fault:
+                notes.append(
+                    Note("column_not_used", f"{quoted(each.name)} is not compared. {fault}")
+                )
 
     sliced = [table.column(each.column) for each in inputs.slicings]
     sliced = [each for each in sliced if other is None or other.table.has(each.name)]
     question = Question(
         samples=samples,
         one_sample=other is None,
+        over_time=column is not None and tells_time(column),
         metrics=inputs.metrics,
         label=plan.label or "",
         features=features(inputs.columns),
@@ -124,7 +130,7 @@ def timeline_of(
     timeline = Timeline(
         column=column.name, periods=tuple(periods), earlier=earlier, later=later, change=change
     )
-    return timeline, jump_notes(scored[0][1], scored[1:], inference)
+    return timeline, jump_notes(scored, inference, over_time=True)
 
 
 def _span(first: str, last: str) -> str:

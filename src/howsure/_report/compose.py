@@ -25,6 +25,7 @@ from howsure._report.sections import (
     shift,
     slice_gaps,
     slices,
+    stress,
     timeline,
     verdict,
 )
@@ -50,6 +51,7 @@ _SECTIONS = (
     shift.section,
     timeline.section,
     edge_cases.section,
+    stress.section,
     leakage.section,
     gaps.section,
     data.section,

@@ -66,7 +66,7 @@ def check(
         inference = Inference.checked("auto", confidence_level, 2000, seed)
 
         def read(name: str, source: Any) -> Rows:
-            table = read_table([source], names=names)
+            table = read_table([source], names=names, called=f"the {name} table")
             return Rows(f"the {name} rows", table, np.arange(table.rows))
 
         own, notes = read("test", test), list[Note]()

@@ -29,7 +29,7 @@ def shared_ids(sides: Sides) -> Check:
     own = sides.test.table.column(holders.column)
     starts = [_counts_from(column) for column, _ in holders.parts() if column is not own]
     doubt = ""
-    if starts and _counts_from(own) is not None and set(starts) == {_counts_from(own)}:
+    if starts and None not in (*starts, _counts_from(own)):
         doubt = "Both sides just number their rows, so equal ids say nothing."
     return holders.check("ids", _same_names(sides, holders), f"By {quoted(own.name)}.", doubt)
 
@@ -78,38 +78,55 @@ def identical_images(sides: Sides) -> Check:
 def identical_rows(sides: Sides) -> Check:
     if not sides.seen:
         raise NotRun(f"It needs the training rows: give {option('train')}.")
-    columns = [c for c in _content(sides) if all(each.table.has(c.name) for each in sides.seen)]
+    columns, own, seen, left = [], [], [], []
+    for column in _content(sides):
+        if (keys := _on_both_sides(column, sides)) is None:
+            left.append(quoted(column.name))
+        else:
+            columns.append(column)
+            own.append(keys[0])
+            seen.append(keys[1])
     if not columns:
         raise NotRun("The two sides have no input column in common.")
-    own, seen = [], []
-    for column in columns:
-        parts = [(each.table.column(column.name), each.rows) for each in sides.seen]
-        keys = _cell_keys([(column, sides.test.rows), *parts])
-        own.append(keys[0])
-        seen.append(np.concatenate(keys[1:]))
     theirs = _combined(seen)
     matches = _found_among(_combined(own), theirs)
-    by_chance = _by_chance(own, theirs, sides.seed)
-    holders = Holders("", sides.seen, sides.places(sides.seen), "")
-    doubt = _chance_doubt(by_chance, int(np.count_nonzero(matches >= 0)))
+    aside = f" The sides cannot be compared by {listed(left, 12, 'or')}." * bool(left)
+    doubt = _chance_doubt(columns, own, theirs, int(np.count_nonzero(matches >= 0)), sides.seed)
+    holders = Holders("", sides.seen, sides.places(sides.seen), aside)
     return holders.check("rows", matches, _by(columns), doubt)
 
 
+def _on_both_sides(column: TableColumn, sides: Sides) -> tuple[Keys, Keys] | None:
+    """`None` also for a column that nobody named, and that only says which side a row is on."""
+    try:
+        parts = [(each.table.column(column.name), each.rows) for each in sides.seen]
+        own, *others = _cell_keys([(column, sides.test.rows), *parts])
+    except InputError:
+        return None
+    theirs = np.concatenate(others)
+    is_fixed = any(len(each) >= _ENOUGH and (each == each[0]).all() for each in (own, theirs))
+    is_mark = is_fixed and not sides.inputs_are_named and not np.isin(own, theirs).any()
+    return None if is_mark else (own, theirs)
+
+
 def repeats(sides: Sides) -> Check:
-    """Each test row whose content is that of an earlier one."""
-    test, by_chance = sides.test, 0
+    """Each test row whose content is that of an earlier one. For inputs, label and time too."""
+    test, doubt = sides.test, ""
     if sides.text or sides.image:
         columns = [test.table.column(name) for name in (sides.text, sides.image) if name]
         cells = [text_keys(columns[0], test.rows)] if sides.text else []
         cells += [_file_keys(_files(columns[-1], test.rows))] if sides.image else []
     else:
-        columns = _content(sides)
+        further = [test.table.column(name) for name in (sides.label, sides.time) if name]
+        columns = list(dict.fromkeys([*_content(sides), *further]))
         cells = [_cell_keys([(column, test.rows)])[0] for column in columns]
-        by_chance = _by_chance(cells, _combined(cells), sides.seed)
-    rows, firsts = _later_copies(_combined(cells))
+    if not (keys := _combined(cells)).any():
+        raise NotRun("The test rows have nothing in those columns.")
+    rows, firsts = _later_copies(keys)
     if not len(rows):
         return Check("repeats", "clear", _by(columns))
-    doubt = _chance_doubt(by_chance, len(rows))
+    if not (sides.text or sides.image):
+        doubt = _chance_doubt(columns, cells, keys, len(rows), sides.seed)
     detail = f"{_by(columns)} {doubt}".strip()
     return Check("repeats", "unclear" if doubt else "found", detail, rows, firsts)
 
@@ -149,8 +166,17 @@ def _by(columns: Sequence[TableColumn]) -> str:
     return f"By {listed((quoted(each.name) for each in columns), most=12)}."
 
 
-def _chance_doubt(by_chance: int, found: int) -> str:
-    is_crowded = by_chance >= max(_ENOUGH, found / 3)
+def _chance_doubt(
+    columns: Sequence[TableColumn], cells: Sequence[Keys], theirs: Keys, found: int, seed: int
+) -> str:
+    count, kinds = len(cells[0]), len(np.unique(_combined(cells)))
+    if count < 2 * _ENOUGH or not found:
+        return ""
+    if len(cells) == 1:
+        is_words = columns[0].dates() is None and numbers_in(columns[0]) is None
+        is_crowded = not is_words or 2 * kinds <= count
+    else:
+        is_crowded = kinds**2 <= count or 3 * _by_chance(cells, theirs, seed) >= found
     return "These columns tell too few rows apart: chance would make such matches." * is_crowded
 
 
@@ -205,8 +231,6 @@ def _by_chance(cells: Sequence[Keys], theirs: Keys, seed: int) -> int:
     match, such rows are so crowded that a match says little.
     """
     count, keys = len(cells[0]), _combined(cells)
-    if len(cells) == 1:
-        return count if 2 * len(np.unique(keys)) <= count else 0
     rows, donors = np.random.default_rng(seed).integers(count, size=(2, _TRIALS))
     known, rates = np.unique(theirs), [0.0]
     for place, column in enumerate(cells):

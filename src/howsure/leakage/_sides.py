@@ -8,8 +8,9 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.data.tables import Table, TableColumn
+from howsure._core.data.tables.contents import blanks_in
 from howsure._core.errors import InputError
-from howsure._core.wording import listed, option, quoted
+from howsure._core.wording import counted, listed, option, quoted
 from howsure.leakage._results import Check, Name
 
 TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.8, 0.95
@@ -52,12 +53,21 @@ class Sides:
             raise NotRun(f"It needs the training rows: give {option('train')}.")
         if column is None:
             raise NotRun(f"Name the column with {option(role)}.")
-        found = [each for each in self.seen if each.table.any_named(column)]
-        lacking = listed(each.name for each in self.seen if each not in found)
-        absence = f"There is no column {quoted(column)} in {lacking}."
-        if not found:
+
+        def blanks(side: Rows) -> int:
+            named = side.table.any_named(column)
+            return blanks_in(named[0], side.rows) if named else len(side.rows)
+
+        empty = {each: blanks(each) for each in (self.test, *self.seen)}
+        lacking = [each for each, count in empty.items() if count == len(each.rows)]
+        absence = f"There is no {quoted(column)} in {listed(each.name for each in lacking)}."
+        found = [each for each in self.seen if each not in lacking]
+        if not found or self.test in lacking:
             raise NotRun(absence)
-        return Holders(column, found, self.places(found), f" {absence}" if lacking else "")
+        aside = f" {absence}" * bool(lacking)
+        if (count := sum(empty[each] for each in (self.test, *found))) and role != "embedding":
+            aside += f" {counted(count, 'row')} had no value to compare."
+        return Holders(column, found, self.places(found), aside)
 
     def places(self, some: Sequence[Rows]) -> Ints:
         """Where the rows of some seen tables stand among those of them all."""

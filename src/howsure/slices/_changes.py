@@ -20,11 +20,12 @@ from howsure.calibration._bins import Binning
 from howsure.calibration._ece import excess_of
 from howsure.calibration._forecast import answered, forecast_of, gives_forecast
 from howsure.slices._bins import Binned
-from howsure.slices._labels import jump_notes, labels_of
+from howsure.slices._labels import class_notes, jump_notes, labels_of
 from howsure.slices._mix import mix_of
 from howsure.slices._moves import QUANTILES, Side, judged, moved, surest_first
 from howsure.slices._shift_results import Change, Mix, Move, Setting, Shift
 
+_BY_CLASS = ("balanced_accuracy", "f1_macro", "roc_auc", "average_precision")
 _BANDS = np.array([0.25, 0.5, 0.75])
 
 
@@ -42,6 +43,7 @@ class Question:
 
     samples: Sequence[Sample]
     one_sample: bool
+    over_time: bool = False
     metrics: Sequence[Metric]
     label: str
     features: Iterable[Feature] = ()
@@ -136,8 +138,10 @@ def _with_results(
         )
         for at, setting in enumerate(found.settings)
     )
-    others = [(each.name, own) for each, own in zip(found.settings, scored[1:], strict=True)]
-    notes = jump_notes(scored[0], others, inference)
+    named = [(each.name, own) for each, own in zip(question.samples, scored, strict=True)]
+    notes = jump_notes(named, inference, over_time=question.over_time)
+    if len(scored[0].truth.classes) > 2:
+        notes += class_notes(named, [m.title for m in question.metrics if m.name in _BY_CLASS])
     return replace(found, settings=tuple(settings), warnings=tuple(notes))
 
 

@@ -13,8 +13,9 @@ from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.wording import listed, quoted
 
-# Labels are suspect once the rarer classes have surely shrunk to this share of what they were.
-_VANISHED, _SURELY = 0.1, 0.001
+# Labels are suspect where the other classes have surely shrunk to this share of what they were;
+# and in the course of time, also where a class's share has surely moved this far.
+_VANISHED, _FAR, _SURELY = 0.1, 0.2, 0.001
 
 
 def labels_of(column: str, settings: Sequence[Predictions]) -> Feature | None:
@@ -35,33 +36,50 @@ def labels_of(column: str, settings: Sequence[Predictions]) -> Feature | None:
 
 
 def jump_notes(
-    reference: Predictions, others: Sequence[tuple[str, Predictions]], inference: Inference
+    settings: Sequence[tuple[str, Predictions]], inference: Inference, *, over_time: bool
 ) -> list[Note]:
-    """One class takes over where outcomes are recorded late, or only for some rows."""
-    if reference.truth.kind != "classes":
-        return []
-    jumps: dict[str, list[tuple[str, float, float]]] = {}
-    for name, other in others:
-        code = int(sums_by(other.truth.codes, other.design.weights).argmax())
-        label = other.truth.classes.names[code]
-        before = Proportion(
-            reference.design, reference.truth.codes == reference.truth.classes.find(label)
-        )
-        after = Proportion(other.design, other.truth.codes == code)
-        if 1 - after.share > _VANISHED * (1 - before.share):
+    """The first setting is the reference. Labels jump where outcomes are recorded late."""
+    (called, reference), jumps = settings[0], dict[str, list[tuple[str, float, float]]]()
+    for name, other in settings[1:] if reference.truth.kind == "classes" else ():
+        label = max(map(_commonest, (reference, other)), key=lambda found: found[1])[0]
+        before, after = (_share(each, label) for each in (reference, other))
+        lower, higher = sorted((before.share, after.share))
+        if 1 - higher > _VANISHED * (1 - lower) and not (over_time and higher - lower >= _FAR):
             continue
-        # By rows, since a period may be a single block of time, and this is only a caution.
-        by_row = [each.under(each.design.weights_only()) for each in (before, after)]
-        if (Unpaired(by_row, inference).difference(1, 0, None).p_value or 1) <= _SURELY:
+        if (Unpaired([before, after], inference).difference(1, 0, None).p_value or 1) <= _SURELY:
             jumps.setdefault(label, []).append((name, before.share, after.share))
     return [
         Note(
             "label_jump",
-            f"The share of the label {quoted(label)} jumps from {found[0][1]:.1%} to "
-            f"{min(after for *_, after in found):.1%}{' or more' * (len(found) > 1)} in "
-            f"{listed(name for name, *_ in found)}. Such a jump often comes from how labels were "
-            "collected, as when outcomes have not had time to occur. Check that before reading "
-            "the results there as a change in the model or in the world.",
+            f"The share of the label {quoted(label)} jumps from {found[0][1]:.1%} ({called}) to "
+            f"{listed(f'{after:.1%} ({name})' for name, _, after in found)}. Such a jump often "
+            "comes from how labels were collected, as when outcomes have not had time to occur. "
+            "Check that before reading a change there as one in the model or in the world.",
         )
         for label, found in jumps.items()
     ]
+
+
+def _commonest(rows: Predictions) -> tuple[str, float]:
+    mass = sums_by(rows.truth.codes, rows.design.weights)
+    return rows.truth.classes.names[mass.argmax()], float(mass.max() / mass.sum())
+
+
+def _share(rows: Predictions, label: str) -> Proportion:
+    """By rows, since a period may be a single block of time, and this is only a caution."""
+    return Proportion(
+        rows.design.weights_only(), rows.truth.codes == rows.truth.classes.find(label)
+    )
+
+
+def class_notes(settings: Sequence[tuple[str, Predictions]], titles: Sequence[str]) -> list[Note]:
+    """`titles` are those of the metrics that average over whichever classes occur."""
+    present = [
+        {own.truth.classes.names[c] for c in np.unique(own.truth.codes)} for _, own in settings
+    ]
+    unlike = [name for (name, _), own in zip(settings, present, strict=True) if own != present[0]]
+    message = (
+        f"The classes that occur in {listed(unlike)} are not those of {settings[0][0]}, which "
+        f"alone can change {listed(titles)}."
+    )
+    return [Note("classes_differ", message)] if unlike and titles else []

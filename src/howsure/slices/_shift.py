@@ -62,6 +62,7 @@ def shift(
     question = Question(
         samples=samples_of(predictions, slicing, reference_in(slicing, column, reference)),
         one_sample=True,
+        over_time=tells_time(column),
         metrics=[chosen],
         label="y_true",
         features=(feature_of([(each, predictions.rows)]) for each in columns),

@@ -3,14 +3,15 @@
 import base64
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from howsure._core.arrays import Ints
 from howsure._core.data.tables import TableColumn
-from howsure._core.errors import InputError
 
 THUMBNAIL_PIXELS = 128
+READING_FAULTS = (OSError, ValueError, SyntaxError)
 # Pillow hands some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
 
@@ -27,28 +28,39 @@ def image_files(column: TableColumn, rows: Ints) -> list[Path | None]:
     return [found(name.strip()) if name else None for name in column.spelled(rows)]
 
 
-def need_pillow() -> None:
-    try:
-        import PIL  # noqa: F401
-    except ImportError:
-        raise InputError("Thumbnails need Pillow: pip install 'howsure[images]'") from None
-
-
-def thumbnail(path: Path) -> str | None:
-    """A JPEG in base64, without the file's metadata; `None` if the file is no readable image."""
+def opened(path: Path) -> Any:
+    """The right way up, and in 8 bits. Raises one of `READING_FAULTS` if it is no image."""
     from PIL import Image, ImageOps
 
     try:
-        with Image.open(path, formats=_FORMATS) as opened:
-            opened.draft("RGB", (THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
-            image = ImageOps.exif_transpose(opened)
-            if image.mode[0] in "IF":  # More than 8 bits, which a plain conversion turns white.
-                levels = np.nan_to_num(np.asarray(image, np.float64))
-                scaled = 255 * (levels - levels.min()) / (np.ptp(levels) or 1)
-                image = Image.fromarray(scaled.astype(np.uint8))
-            image = image.convert("RGBA")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        with Image.open(path, formats=_FORMATS) as file:
+            image = ImageOps.exif_transpose(file)
+    except Image.DecompressionBombError as fault:
+        raise ValueError(str(fault)) from fault
+    if image.mode[0] not in "IF":
+        return image
+    # A plain conversion would turn these white.
+    levels = np.nan_to_num(np.asarray(image, np.float64))
+    return Image.fromarray((255 * (levels - levels.min()) / (np.ptp(levels) or 1)).astype(np.uint8))
+
+
+def thumbnail(path: Path) -> str | None:
+    """`None` if the file is no readable image."""
+    try:
+        return small_jpeg(opened(path))
+    except READING_FAULTS:
         return None
+
+
+def small_jpeg(image: Any) -> str:
+    """In base64, and without the image's metadata."""
+    from PIL import Image
+
+    image = image.convert("RGBA")
+    if (growth := THUMBNAIL_PIXELS // 2 // max(image.size)) > 1:  # JPEG would smear so few pixels.
+        image = image.resize(
+            (growth * image.width, growth * image.height), Image.Resampling.NEAREST
+        )
     image.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
     page, content = Image.new("RGB", image.size, "white"), io.BytesIO()
     page.paste(image, mask=image)

@@ -18,6 +18,7 @@ from howsure._evaluation.record.topics import (
 )
 from howsure._evaluation.record.weaknesses import ColumnGaps, Failures, SliceSearch, TooSmall
 from howsure.calibration._recalibration import Recalibration
+from howsure.stress import Stress
 
 Task = Literal["binary", "multiclass", "regression", "scores"]
 
@@ -220,6 +221,7 @@ class Evaluation(Record):
     timeline: Timeline | None = None
     edge_cases: tuple[EdgeCases, ...] = ()
     leakage: SavedLeakage | None = None
+    stress: tuple[Stress, ...] = ()
     not_assessed: tuple[Gap, ...] = ()
     notes: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()
@@ -228,12 +230,12 @@ class Evaluation(Record):
 
     def methods_named(self) -> Iterator[str]:
         """Those of every estimate and test, at any depth."""
-        yield from _methods_in(self)
+        yield from methods_in(self)
         if self.abstention and self.abstention.certificate:
             yield "fixed-sequence"
 
 
-def _methods_in(part: object) -> Iterator[str]:
+def methods_in(part: object) -> Iterator[str]:
     if isinstance(part, Estimate | SavedEstimate | SliceTest):
         yield part.method
     if isinstance(part, Estimate | SavedEstimate):
@@ -242,4 +244,4 @@ def _methods_in(part: object) -> Iterator[str]:
         part = tuple(vars(part).values())
     for each in part if isinstance(part, tuple) else ():
         if not isinstance(each, str | float | int | None):
-            yield from _methods_in(each)
+            yield from methods_in(each)

@@ -89,6 +89,8 @@ def _turnover(results: Results, found: Failures) -> list[Block]:
     columns = [column("Baseline", numeric=False), column("Fixed"), column("Share of rows")]
     columns += [column("Broken"), column("Share of rows")]
     omitted = left_to_json(len(shown), len(found.turnover), "baselines")
+    if found.kind == "worst":
+        sentence = say(sentence, f" A baseline fails where its {found.loss} passes the same mark.")
     every = table(
         f"Each baseline, with {results.level} confidence intervals", columns, lines, [omitted]
     )

@@ -46,7 +46,7 @@ def headline(results: Results) -> Text:
     return joined(
         [
             _overlap(results, found),
-            f"{counted(repeats.rows, 'test row repeats', 'test rows repeat')} another."
+            f"{counted(repeats.rows, 'test row has', 'test rows have')} the content of another."
             if repeats
             else "",
             say("The label can be read off ", columns, ".") if columns else "",

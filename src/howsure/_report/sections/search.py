@@ -70,9 +70,11 @@ def _how(search: SliceSearch) -> Text:
     return say(
         f"Rules of up to three conditions were sought on {effort.rows_searched:,} rows, in ",
         series([name(each) for each in effort.columns], most=12),
-        f". The best {counted(effort.candidates, 'rule was', 'rules were')} then tested on "
-        f"{effort.rows_confirming:,} other rows, from which the figures here come. A rule says "
-        "where the model is weak, and not why.",
+        ". ",
+        f"{counted(effort.candidates, 'was', 'were')} then tested on "
+        f"{effort.rows_confirming:,} other rows. " * bool(effort.candidates),
+        "The figures here are from those, and a rule says where the model is weak but not why."
+        * bool(search.findings),
     )
 
 

@@ -8,7 +8,7 @@ from howsure._report.charts import Dot, IntervalChart, Role
 from howsure._report.document import Block, Figure, Finding, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results, foremost
 from howsure._report.numbers import p_digits, written, written_change
-from howsure._report.phrases import ADJUSTMENTS, direction, left_to_json, methods_note, p_words
+from howsure._report.phrases import ADJUSTMENTS, direction, left_to_json, methods_note, p_words, why
 from howsure._report.sections import shift_causes
 from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
 from howsure._report.text import (
@@ -56,14 +56,20 @@ def headline(results: Results) -> Text:
         return ()
     settings, metric, reference = found.result.settings, results.primary, _called(found)
     moved = shift_causes.moved_sentence(settings)
+    if not settings[0].metrics and not settings[0].inputs:
+        return say("Nothing could be compared with ", name(settings[0].name), ".")
     if not settings[0].metrics:
         return moved or say("No input is shown to have moved from ", reference, ".")
-    changed = [each for each in settings if each.metrics[0].comparison.verdict != "inconclusive"]
+    compared = [each for each in settings if each.metrics[0].comparison.p_value is not None]
+    changed = [each for each in compared if each.metrics[0].comparison.verdict != "inconclusive"]
+    unlike = [w.message for w in found.result.warnings if w.code == "classes_differ"]
+    moved = joined(
+        [*unlike, _uncompared(metric.title, [s for s in settings if s not in compared]), moved]
+    )
     if not changed:
-        result = say(f"{capitalised(metric.title)} is not shown to differ from ", reference)
-        return joined(
-            [say(result, " in ", series([name(s.name) for s in settings], last="or"), "."), moved]
-        )
+        result = say(f"{capitalised(metric.title)} is not shown to change from ", reference, " to ")
+        names = series([name(each.name) for each in compared], last="or")
+        return joined([say(result, names, ".") if compared else "", moved])
     first = min(changed, key=_concern)
     change = first.metrics[0].comparison
     alike = [
@@ -85,6 +91,14 @@ def headline(results: Results) -> Text:
             moved,
         ]
     )
+
+
+def _uncompared(title: str, settings: Sequence[Setting]) -> Text:
+    if not settings:
+        return ()
+    reason = why(settings[0].metrics[0].comparison.difference.reason)
+    names = series([name(each.name) for each in settings])
+    return say(f"{capitalised(title)} could not be compared in ", names, ". ", reason)
 
 
 def _called(found: SavedShift) -> Text:
@@ -167,7 +181,7 @@ def _metrics(results: Results, settings: Sequence[Setting]) -> Table:
         label = capitalised(metric.title) + ", change in points" * metric.share
         lines.append(_line(label, change, setting, share=metric.share))
     note = (
-        "The rows differ, so changes are unpaired. Each metric's settings are one family, adjusted "
+        "Changes are unpaired. Each metric's settings are one family, adjusted "
         f"by {ADJUSTMENTS[results.evaluation.settings.adjust]}."
         + " The JSON report has the other metrics."
         * (room < len(settings[0].metrics))

@@ -65,7 +65,7 @@ def headline(results: Results) -> Text:
     if found is None:
         return ()
     change, title = found.change.comparison, capitalised(metric.title)
-    if change.difference.value is None:
+    if change.p_value is None:
         return say(
             f"{title} cannot be compared over time. {sentence(change.difference.reason or '')}"
         )

@@ -16,6 +16,7 @@ from howsure._report.sections import (
     search,
     shift,
     slice_gaps,
+    stress,
     timeline,
     too_small,
 )
@@ -89,6 +90,9 @@ def _findings(results: Results) -> tuple[Fact, ...]:
         *fact("Search", search.headlines(results)),
         *fact("Shift", [shift.headline(results), timeline.in_verdict(results)]),
         *fact("Edge cases", [edge_cases.headline(results)]),
+        *fact(
+            "Stress", [h for run in results.evaluation.stress[:2] for h in stress.headlines(run)]
+        ),
         *fact("Threshold", [decisions.choice_sentence(results)]),
         *fact("Confidence", [module.headline(results) for module in _ON_CONFIDENCE]),
         *fact("Together", [handover.sentence(results)]),

@@ -46,6 +46,13 @@ def words_in(column: TableColumn, rows: Ints) -> Iterator[tuple[Keys, Ints]]:
         yield _keys(flat), np.append(0, counts.cumsum(dtype=np.intp))
 
 
+def blanks_in(column: TableColumn, rows: Ints) -> int:
+    cells = column.cells.gather(rows)
+    if cells.dtype.is_nested():
+        return cells.null_count()
+    return int((column.text.gather(rows).str.strip_chars().fill_null("") == "").sum())
+
+
 def lengths_in(column: TableColumn) -> Floats:
     """In characters, and NaN where there is no text."""
     return np.asarray(column.text.str.len_chars().replace(0, None).cast(pl.Float64).to_numpy())

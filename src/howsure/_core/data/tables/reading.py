@@ -21,13 +21,14 @@ def read_table(
     id: str | None = None,
     rater: str | None = None,
     keep_all: bool = False,
+    called: str = "the table",
 ) -> Table:
     """Read paths and frames as one table, joined on the column `id` and then sorted by it.
 
     `names` is all that the user may have meant as a column: names, patterns with one `*`, and
     `STEM.column`. They need not exist. They pick the header row, the separator and the sheet,
     and but for `keep_all`, only the columns that they match are kept. With `rater`, an id may
-    have several rows.
+    have several rows. A lone frame is `called` so in messages.
     """
     if not sources:
         raise InputError("There is no table to read. Give a file or a data frame.")
@@ -43,7 +44,7 @@ def read_table(
     for source, path, found, stem in zip(sources, paths, files, _stems(files), strict=True):
         wanted = Wanted(names if id is None else [*names, id], stem, keep_all)
         if path is None or found is None:
-            name = stem if len(sources) > 1 else "the table"
+            name = stem if len(sources) > 1 else called
             read.append(stack([read_frame(source, name, wanted)], name=name, stem=stem))
         else:
             read.append(_read_files(found, path, stem, wanted))

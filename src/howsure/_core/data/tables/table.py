@@ -15,7 +15,7 @@ from howsure._core.data.tables.source import TableSource, unknown_column
 from howsure._core.data.tables.table_column import TableColumn
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import disclose, listed, quoted
+from howsure._core.wording import listed, quoted
 
 
 class Table:
@@ -39,7 +39,7 @@ class Table:
         ]
         self.names: tuple[str, ...] = tuple(name for name, _ in named)
         self._kept = [name for name, is_kept in named if is_kept]
-        disclose([*self.names, *(header for each in sources for header in each.headers)])
+        self.headers = tuple(tidied(header) for each in sources for header in each.headers)
 
     @property
     def notes(self) -> tuple[Note, ...]:

@@ -36,7 +36,7 @@ def written(table: Table, added: Mapping[str, Floats], ending: str) -> tuple[byt
         return content.getvalue(), 0
     if nested := next((each.name for each in columns if each.dtype.is_nested()), None):
         raise InputError(f"A CSV file cannot hold the lists in {quoted(nested)}. Write .parquet.")
-    return _as_csv(columns)
+    return as_csv(columns)
 
 
 class Extract:
@@ -57,16 +57,16 @@ class Extract:
     def as_csv(self) -> bytes:
         """The highest in rank first, after the mark by which spreadsheets know UTF-8."""
         order = np.argsort(-self._ranking, kind="stable")
-        return codecs.BOM_UTF8 + _as_csv([each.gather(order) for each in self._columns])[0]
+        return codecs.BOM_UTF8 + as_csv([each.gather(order) for each in self._columns])[0]
 
 
 def _series(values: NDArray[Any] | Texts) -> pl.Series:
     if isinstance(values, Texts):
         return pl.Series([None, *values.levels], dtype=pl.String).gather(values.codes + 1)
-    return pl.Series(values)
+    return pl.Series(values, nan_to_null=True)
 
 
-def _as_csv(columns: Sequence[pl.Series]) -> tuple[bytes, int]:
+def as_csv(columns: Sequence[pl.Series]) -> tuple[bytes, int]:
     header, guarded = _as_text(pl.Series([each.name for each in columns]))
     safe, content = [], io.BytesIO()
     for name, column in zip(header, columns, strict=True):

@@ -1,0 +1,114 @@
+"""What `howsure stress` reads: the inputs of a table, and models by their names."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from howsure._core.data.column import refuse_rows
+from howsure._core.data.features import chosen_columns
+from howsure._core.data.images import image_files
+from howsure._core.data.tables import Table, read_table
+from howsure._core.data.tables.records import typed_frame
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import disclose, printable, quoted, shortened
+from howsure.stress import Endpoint
+
+
+@dataclass(frozen=True)
+class StressTable:
+    """`columns` has the values of the label and of the design, by the role of each."""
+
+    inputs: Any
+    columns: dict[str, Any]
+    files: tuple[Path, ...]
+    notes: tuple[Note, ...]
+
+
+def read_stress_table(
+    file: str, text: str | None, image: str | None, named: Sequence[str], roles: Mapping[str, str]
+) -> StressTable:
+    if sum(map(bool, (text, image, named))) > 1:
+        raise InputError(
+            "The inputs are texts, images or columns: give one of --text, --image and --input."
+        )
+    own, notes = text or image, list[Note]()
+    table = read_table([file], names=[*roles.values(), *([own] if own else named or ["*"])])
+    disclose([*table.names, *roles.values(), *named, own or ""])
+    inputs: Any
+    if own is None:
+        if not (columns := chosen_columns(table, named, roles.values(), notes)):
+            raise InputError(
+                f"{printable(file)} has no input column, beside those that have another role."
+            )
+        inputs = typed_frame(columns)
+    else:
+        column, rows = table.column(own), np.arange(table.rows)
+        inputs = column.spelled(rows) if text else image_files(column, rows)
+        lacking = np.array([not each for each in inputs])
+        refuse_rows(
+            column, lacking, "no text" if text else "no image file", "Mend or remove those rows."
+        )
+    values = {role: _values(table, role, name) for role, name in roles.items()}
+    return StressTable(inputs, values, table.sources[0].paths, (*table.notes, *notes))
+
+
+def _values(table: Table, role: str, name: str) -> Any:
+    """Labels stay as they are typed, but for numbers with fractions, which have many spellings."""
+    column = table.column(name)
+    if role == "time" and (dates := column.dates()) is not None:
+        return dates
+    is_number = (
+        column.numeric_share() == 1
+        and role in ("y_true", "time")
+        and np.nansum(column.numbers() % 1)
+    )
+    return (
+        column.numbers()
+        if is_number or role == "sample_weight"
+        else column.spelled(np.arange(table.rows))
+    )
+
+
+def is_endpoint(spec: str) -> bool:
+    return "://" in spec
+
+
+def model_named(spec: str, **settings: Any) -> Any:
+    """`NAME@URL` is an endpoint with these settings, and `module:name` something to import."""
+    if is_endpoint(spec):
+        name, at, url = spec.rpartition("@http")
+        if not at or not name or "://" in name:
+            raise InputError(
+                "Give an endpoint as NAME@URL: the model's name, and a URL without a login."
+            )
+        return Endpoint(f"http{url}", name, **settings)
+    module, colon, attribute = spec.rpartition(":")
+    if not (colon and module and attribute):
+        raise InputError(
+            f"A model is module:function, FILE.py:function or NAME@URL, and not {quoted(spec)}."
+        )
+    try:
+        return reduce(getattr, attribute.split("."), _imported(module))
+    except Exception as fault:  # Users' code can raise anything as it loads.
+        what = printable(shortened(f"{type(fault).__name__}: {fault}", 300))
+        raise InputError(f"Cannot load {quoted(spec)} ({what}).") from fault
+
+
+def _imported(module: str) -> Any:
+    """From the working folder or the file's own, as a script would be."""
+    path = Path(module).expanduser()
+    folder, name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), module)
+    if path.suffix == ".py" and not path.is_file():
+        raise FileNotFoundError(f"there is no file {module}")
+    if str(folder.resolve()) not in sys.path:
+        sys.path.insert(0, str(folder.resolve()))
+    importlib.invalidate_caches()
+    return importlib.import_module(name)

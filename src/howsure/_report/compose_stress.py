@@ -1,0 +1,47 @@
+"""A stress run as a document of its own."""
+
+from howsure._core.methods import METHODS
+from howsure._core.wording import counted, percent
+from howsure._evaluation.record.evaluation import methods_in
+from howsure._report.document import Block, Document, Fact, Facts, Finding, Paragraph, Section
+from howsure._report.phrases import fact
+from howsure._report.sections import stress, stress_behaviour
+from howsure._report.text import capitalised, joined, name, say, sentence
+from howsure.stress import Stress
+
+
+def compose_stress(run: Stress) -> Document:
+    first, *others = stress.headlines(run)
+    facts = (
+        *fact("Also", others),
+        *fact("Model", [stress.about(run)]),
+        *fact("Caveats", [sentence(each.message) for each in run.warnings]),
+    )
+    verdict = Finding(first), Facts(facts)
+    parts = [("Perturbations", stress.blocks(run)), *stress_behaviour.parts(run)]
+    sections = [
+        Section(title.lower().replace(" ", "-"), title, tuple(own)) for title, own in parts if own
+    ]
+    calls = (
+        f"{counted(run.calls.made, 'call')} made, and {run.calls.cached:,} served from the cache"
+    )
+    return Document(
+        title=say("Stress test of ", name(run.model)),
+        subtitle=say(calls),
+        sections=(Section("verdict", "Verdict", verdict), *sections, _methods(run)),
+        summary=(*verdict, *([stress.summary_table(run)] if run.tests else [])),
+    )
+
+
+def _methods(run: Stress) -> Section:
+    opening = (
+        f"Intervals are {percent(run.confidence_level)} confidence intervals. They allow for the "
+        f"luck of which inputs were drawn and how they were changed, from seed {run.seed}. A "
+        "perturbation is assumed to leave the label as it was, which a severe one may not."
+    )
+    methods = [METHODS[each] for each in dict.fromkeys(methods_in(run)) if each in METHODS]
+    facts = [
+        Fact(say(capitalised(m.title)), (joined([m.description, m.reference]),)) for m in methods
+    ]
+    blocks: list[Block] = [Paragraph(say(opening)), *([Facts(tuple(facts))] if facts else [])]
+    return Section("methods", "Methods", tuple(blocks))

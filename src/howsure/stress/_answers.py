@@ -1,0 +1,200 @@
+"""What a model's outputs mean: its answer to each input, and how sure it is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from howsure._core import checks
+from howsure._core.data.array_column import ArrayColumn, as_array
+from howsure._core.data.labels import Classes, loose_key, read_classes
+from howsure._core.errors import InputError
+from howsure._core.options import Given
+from howsure._core.wording import listed, option, quoted, shortened
+from howsure.stress._models import Failed, Model
+
+NO_ANSWER = "(no answer)"
+# A quantity has flipped when it moves by this share of the predictions' standard deviation.
+_TOLERANCE = 0.1
+_MOST_WHOLE_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A class or a quantity. Its `label` is `None` where a reply names no answer."""
+
+    label: str | None = None
+    value: float | None = None
+    confidence: float | None = None
+    chances: dict[str, float] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        if self.value is not None:
+            return f"{self.value:.6g}"
+        return NO_ANSWER if self.label is None else shortened(self.label, 200)
+
+    def chance_of(self, label: str | None) -> float | None:
+        """As far as it is known: a stated confidence speaks only of its own label."""
+        own = (p for name, p in self.chances.items() if loose_key(name) == loose_key(label or ""))
+        if self.chances or self.confidence is None:
+            return next(own, None)
+        return self.confidence if same_label(self.label, label) else 1 - self.confidence
+
+
+# `None` stands for a call that failed.
+Answers = list[Answer | None]
+
+
+def same_label(one: str | None, other: object) -> bool:
+    if one is None or other is None:
+        return one is other
+    return Classes((one,)).find(other) is not None or loose_key(one) == loose_key(str(other))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`names` are the classes of a list of scores or, the negative first, of one probability."""
+
+    is_quantity: bool
+    names: Sequence[str]
+    is_probability: bool = False
+    # Of two classes, the one that wins from the threshold up.
+    positive: str | None = None
+    threshold: float = 0.5
+    logits: bool = False
+    tolerance: float = 0.0
+
+    @classmethod
+    def of(
+        cls,
+        outputs: Sequence[Any],
+        y_true: ArrayColumn | None,
+        is_quantity: bool | None,
+        options: Given,
+    ) -> Self:
+        """From the outputs for unchanged inputs, and from the labels if there are any."""
+        classes = Classes(()) if y_true is None else read_classes(y_true)[0]
+        numbers = np.array([_number(each) for each in outputs if each is not None], np.float64)
+        are_numbers = len(numbers) > 0 and not np.isnan(numbers).any()
+        has_fractions = are_numbers and any(isinstance(e, float) and e % 1 for e in outputs)
+        logits = checks.flag("logits", options.get("logits", False))
+        in_unit_range = are_numbers and bool(((numbers >= 0) & (numbers <= 1)).all())
+        if is_quantity is None and y_true is None:
+            is_quantity = has_fractions and not (in_unit_range or logits)
+        elif is_quantity is None and y_true is not None:
+            is_many = len(classes) > _MOST_WHOLE_CLASSES and not all(
+                classes.find(e) is not None for e in outputs
+            )
+            is_numeric = are_numbers and y_true.numeric_share() == 1
+            is_quantity = is_numeric and len(classes) > 2 and (has_fractions or is_many)
+        given = options.get("labels")
+        names = [] if given is None else [str(each) for each in as_array(given, "labels")]
+        reading = cls(bool(is_quantity), names, logits=logits)
+        if is_quantity:
+            return replace(
+                reading, tolerance=_TOLERANCE * float(np.nanstd(numbers)) if are_numbers else 0
+            )
+        is_scored = (
+            are_numbers and len(classes) <= 2 and all(isinstance(e, float | None) for e in outputs)
+        )
+        is_scored &= has_fractions or logits or (in_unit_range and not _are_labels(classes))
+        if is_scored and not (in_unit_range or logits):
+            raise InputError(
+                "The model's scores reach outside 0 to 1. Have it give probabilities or labels, or "
+                f"say {option('logits', True)}; for a quantity, name a metric such as mae."
+            )
+        if (cut := options.get("threshold")) is not None:
+            reading = replace(reading, threshold=checks.share("threshold", cut))
+            own = list(first.chances) if (first := reading._answer(outputs[0])) else []
+            if len(own) != 2 and not is_scored:
+                raise InputError(
+                    "A threshold is for the probabilities of two classes. Leave it out."
+                )
+            classes = classes.with_more(own)
+        if not is_scored and cut is None:
+            return reading
+        pair = _pair(classes.with_more(names), options.get("pos_label"))
+        return replace(
+            reading, names=pair if is_scored else names, is_probability=is_scored, positive=pair[1]
+        )
+
+    def answers(self, model: Model, said: Sequence[Any]) -> Answers:
+        return [
+            None if isinstance(each, Failed) else self._answer(model._read(each)) for each in said
+        ]
+
+    def _answer(self, output: Any) -> Answer | None:
+        if self.is_quantity:
+            return None if math.isnan(value := _number(output)) else Answer(value=value)
+        if isinstance(output, dict) and set(output) == {"label", "score"}:
+            return Answer(output["label"], confidence=output["score"])
+        if isinstance(output, dict | list):
+            return self._from_scores(output)
+        if self.is_probability:
+            chance = float(expit(_number(output))) if self.logits else _number(output)
+            if not 0 <= chance <= 1:
+                return None
+            return self._decided({self.names[0]: 1 - chance, self.names[1]: chance})
+        return Answer(None if output is None else str(output).strip())
+
+    def _from_scores(self, output: dict[str, float] | list[float]) -> Answer:
+        names = (
+            list(output)
+            if isinstance(output, dict)
+            else self.names or list(map(str, range(len(output))))
+        )
+        scores = np.array(list(output.values()) if isinstance(output, dict) else output, np.float64)
+        if len(names) != len(scores):
+            raise InputError(
+                f"The model gives {len(scores)} scores, and {len(names)} classes are named."
+            )
+        if not self.logits and (scores.min() < 0 or scores.sum() > 1.02):
+            raise InputError(
+                "The model's scores are no probabilities. If they are logits, say "
+                f"{option('logits', True)}."
+            )
+        chances = dict(
+            zip(names, (softmax(scores) if self.logits else scores).tolist(), strict=True)
+        )
+        return self._decided(chances)
+
+    def _decided(self, chances: dict[str, float]) -> Answer:
+        label = max(chances, key=chances.__getitem__)
+        if self.positive is not None:
+            negative, positive = sorted(chances, key=lambda name: same_label(self.positive, name))
+            label = positive if chances[positive] >= self.threshold else negative
+        return Answer(label, confidence=chances[label], chances=chances)
+
+    def flipped(self, before: Answer, after: Answer) -> bool:
+        if before.value is not None and after.value is not None:
+            return abs(after.value - before.value) > self.tolerance + 1e-9 * abs(before.value)
+        return not same_label(before.label, after.label)
+
+
+def _number(output: Any) -> float:
+    try:
+        return number if math.isfinite(number := float(output)) else math.nan
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _are_labels(classes: Classes) -> bool:
+    """Whether outputs of 0.0 and 1.0 can be the classes themselves."""
+    return not len(classes) or classes.conventional_pair() == ("0", "1")
+
+
+def _pair(classes: Classes, positive: object) -> tuple[str, str]:
+    """The negative class and the positive one."""
+    usual = classes.conventional_pair()
+    if positive is None and usual is None:
+        choices = listed((option("positive", name) for name in classes.names), last="or")
+        raise InputError(f"Which class is the model's probability of? Say so with {choices}.")
+    wanted = str(positive) if positive is not None else usual[1] if usual else ""
+    classes = classes.with_more(usual if usual and positive is None else [wanted])
+    if len(classes) > 2:
+        raise InputError(f"The positive class {quoted(positive)} is not among the labels.")
+    at = classes.find(wanted) or 0
+    return (classes.names[1 - at] if len(classes) == 2 else f"not {wanted}"), classes.names[at]

@@ -1,0 +1,189 @@
+"""The cases of a behavioural check, and how often a model fails them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from howsure._core.arrays import Ints
+from howsure._core.data.design import Design
+from howsure._core.errors import InputError
+from howsure._core.results import Estimate
+from howsure._core.wording import quoted
+from howsure.stress._answers import Answer, Answers, same_label
+from howsure.stress._checklist import SLOT, Check, list_of
+from howsure.stress._inputs import Inputs
+from howsure.stress._perturbation import Perturbation, generator_for, perturbed
+from howsure.stress._results import CheckResult
+from howsure.stress._session import EXAMPLES, Session, Subject, share_of
+
+# A probability may move this far the wrong way, and a direction check still passes.
+_SLACK = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Each case is made from the template, or the input, that `sources` has for it.
+
+    `before` is `None` throughout for a minimum check. Cases that did not change are only counted.
+    """
+
+    check: Check
+    sources: Ints
+    before: list[Any]
+    after: list[Any]
+    unchanged: int
+
+    @classmethod
+    def of(cls, check: Check, inputs: Inputs, seed: int) -> Self:
+        pairs = (
+            list(_filled(check, seed))
+            if check.templates
+            else [(at, item, None) for at, item in enumerate(inputs.items)]
+        )
+        if isinstance(change := check.change, Perturbation):
+            apply, severity = change._bound_to(inputs), change.severities[-1]
+            pairs = [
+                (
+                    at,
+                    old,
+                    perturbed(
+                        change.name,
+                        apply,
+                        inputs,
+                        old,
+                        severity,
+                        generator_for(seed, check.name, inputs.key(old)),
+                    ),
+                )
+                for at, old, _ in pairs
+            ]
+        elif check.kind == "minimum":
+            pairs = [(at, None, text) for at, text, _ in pairs]
+        kept = [p for p in pairs if p[1] is None or inputs.key(p[1]) != inputs.key(p[2])]
+        sources = np.array([p[0] for p in kept], np.intp)
+        return cls(
+            check, sources, [p[1] for p in kept], [p[2] for p in kept], len(pairs) - len(kept)
+        )
+
+    @property
+    def items(self) -> list[Any]:
+        return [each for each in (*self.before, *self.after) if each is not None]
+
+    def result(self, session: Session) -> CheckResult:
+        said = [self._said(subject) for subject in session.subjects]
+        verdicts = [self._verdicts(s, *own) for s, own in zip(session.subjects, said, strict=True)]
+        own, *others = (self._rate(session, each) for each in verdicts)
+        failing = [at for at, passes in enumerate(verdicts[0]) if passes is False]
+        # One from each template first, since those of one template are much alike.
+        firsts = dict(zip(self.sources[failing][::-1].tolist(), failing[::-1], strict=True))
+        shown = list(dict.fromkeys([*sorted(firsts.values()), *failing]))[:EXAMPLES]
+        before, after = said[0]
+        return CheckResult(
+            name=self.check.name,
+            kind=self.check.kind,
+            templates=len(self.check.templates),
+            tested=own.n,
+            unchanged=self.unchanged,
+            failed=verdicts[0].count(None),
+            failures=own,
+            baseline=others[0] if others else None,
+            examples=tuple(
+                session.example(
+                    (self.before[at], self.after[at]), (before[at], after[at]), self.check.expect
+                )
+                for at in shown
+            ),
+        )
+
+    def _said(self, subject: Subject) -> tuple[Answers, Answers]:
+        after = subject.answers(self.after)
+        return after if self.check.kind == "minimum" else subject.answers(self.before), after
+
+    def _verdicts(self, subject: Subject, before: Answers, after: Answers) -> list[bool | None]:
+        """Whether each case passes; `None` where a call failed."""
+        self._refuse_unknown_class([each for each in after if each is not None])
+        return [
+            self._passes(subject, a, b) if a and b else None
+            for a, b in zip(before, after, strict=True)
+        ]
+
+    def _refuse_unknown_class(self, answers: list[Answer]) -> None:
+        wanted, known = self.check.expect, list(answers[0].chances) if answers else []
+        if wanted is not None and known and not any(same_label(each, wanted) for each in known):
+            raise InputError(
+                f"The check {quoted(self.check.name)} expects {quoted(wanted)}, which is no class "
+                "of the model."
+            )
+
+    def _passes(self, subject: Subject, before: Answer, after: Answer) -> bool:
+        check, reading = self.check, subject.reading
+        if after.label is None and after.value is None:
+            return False
+        if check.expect is not None and after.value is not None:
+            return not reading.flipped(Answer(value=self._number(check.expect)), after)
+        if check.expect is not None:
+            return same_label(after.label, check.expect)
+        if check.rises is None and check.falls is None:
+            return reading.flipped(before, after) == (check.kind == "direction")
+        label, sign = (check.falls, -1) if check.rises is None else (check.rises, 1)
+        if before.value is not None and after.value is not None:
+            return sign * (after.value - before.value) >= -reading.tolerance
+        old, new = (each.chance_of(str(label)) for each in (before, after))
+        if old is None or new is None:
+            raise InputError(
+                f"The check {quoted(check.name)} needs the model's probability of {quoted(label)}."
+            )
+        return sign * (new - old) >= -_SLACK
+
+    def _number(self, expected: Any) -> float:
+        try:
+            return float(expected)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"The check {quoted(self.check.name)} has to expect a number."
+            ) from None
+
+    def _rate(self, session: Session, verdicts: list[bool | None]) -> Estimate:
+        """Cases of one template are one group."""
+        sources = self.sources[[each is not None for each in verdicts]]
+        if not self.check.templates:
+            design = session.design_of(sources)
+        elif len(np.unique(sources)) == len(sources):
+            design = Design(len(sources))
+        else:
+            design = Design(len(sources), groups=sources, n_groups=len(self.check.templates))
+        reason = "Not tested: " + ("every call failed." if verdicts else "no case changed.")
+        return share_of(
+            [not each for each in verdicts if each is not None], design, session.inference, reason
+        )
+
+
+def _filled(check: Check, seed: int) -> Iterator[tuple[int, Any, Any]]:
+    """Each template's number, a filling of it, and what that becomes if the check itself says."""
+    for number, template in enumerate(check.templates):
+        other = check.becomes[number] if check.becomes else template
+        slots = list(dict.fromkeys(SLOT.findall(template + other)))
+        lists = [list_of(slot, check.words) or () for slot in slots]
+        rng, sizes = generator_for(seed, template, b""), list(map(len, lists))
+        if math.prod(sizes) <= 10 * check.cases:
+            choices = rng.permutation(list(np.ndindex(*sizes))).tolist() if slots else [[]]
+        else:
+            choices = rng.integers(sizes, size=(10 * check.cases, len(slots))).tolist()
+        for choice in list(dict.fromkeys(map(tuple, choices)))[: check.cases]:
+            filling = {
+                slot: str(words[at]) for slot, words, at in zip(slots, lists, choice, strict=True)
+            }
+            changed = dict(filling)
+            if check.vary:
+                at = slots.index(check.vary)
+                changed[check.vary] = str(
+                    lists[at][(choice[at] + rng.integers(1, max(sizes[at], 2))) % sizes[at]]
+                )
+            yield number, _fill(template, filling), _fill(other, changed)
+
+
+def _fill(template: str, filling: dict[str, str]) -> str:
+    return SLOT.sub(lambda slot: filling[slot[1]], template)

@@ -1,0 +1,54 @@
+"""What a model takes: texts, images or table rows, one item at a time or as a batch."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Literal
+
+from howsure._core.wording import shortened
+
+Kind = Literal["text", "image", "table"]
+
+_LONGEST_TEXT = 400
+
+
+class Inputs:
+    """Texts. The other kinds of input differ from these where they have to."""
+
+    kind: ClassVar[Kind] = "text"
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = list(items)
+
+    def key(self, item: Any) -> bytes:
+        """The same just for items that a model cannot tell apart."""
+        return hashlib.sha256(self._content(item)).digest()
+
+    def _content(self, item: Any) -> bytes:
+        return str(item).encode(errors="surrogatepass")
+
+    def editable(self, item: Any) -> Any:
+        """The item as a perturbation takes it: a copy that it may change."""
+        return item
+
+    def checked(self, edited: Any, original: Any) -> Any:
+        """What a perturbation gave back, as an item. Raises `ValueError` if it is none."""
+        if not isinstance(edited, str):
+            raise ValueError(f"a {type(edited).__name__} is no text")
+        return edited
+
+    @contextmanager
+    def batch(self, items: Sequence[Any]) -> Iterator[Any]:
+        """In the form in which the inputs were given."""
+        yield list(items)
+
+    def fields(self, item: Any) -> dict[str, Any]:
+        """What a prompt can name, and what a file of inputs holds."""
+        return {"text": item}
+
+    def words(self, item: Any, beside: Any) -> str:
+        """The item for a reader, who sees it `beside` another."""
+        return shortened(item, _LONGEST_TEXT)
+
+    def picture(self, item: Any) -> str | None:
+        return None

@@ -1,0 +1,43 @@
+"""The inputs that take part in a run, with their labels and how they were sampled."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from howsure._core.data.array_column import ArrayColumn
+from howsure._core.data.assemble import assemble
+from howsure._core.data.design import Design
+from howsure._core.errors import InputError
+from howsure._core.options import DesignOptions, Given, Values, input_notes, roles_from
+from howsure._core.results import Note
+from howsure.stress._inputs import Inputs
+
+
+@dataclass(frozen=True)
+class Labelled:
+    inputs: Inputs
+    design: Design
+    y_true: ArrayColumn | None = None
+    notes: tuple[Note, ...] = ()
+
+    @classmethod
+    def of(cls, inputs: Inputs, y_true: Values, options: Given) -> Self:
+        count = len(inputs.items)
+        if not count:
+            if y_true is not None:
+                raise InputError("There are labels, but no inputs for them.")
+            return cls(inputs, Design(0))
+        sampling = {k: v for k, v in options.items() if k in DesignOptions.__annotations__}
+        roles, order = roles_from("scores", None, {"inputs": np.zeros(count)}, sampling)
+        labels = None if y_true is None else ArrayColumn(y_true, "y_true")
+        if labels is not None:
+            if len(labels) != count:
+                raise InputError(f"There are {count:,} inputs, and {len(labels):,} labels.")
+            gaps = ArrayColumn(np.where(labels.texts().codes < 0, np.nan, 0), labels.name)
+            roles = replace(roles, extras=[(gaps, "label")])
+        rows, kept = assemble(roles, order), copy.copy(inputs)
+        kept.items = [inputs.items[at] for at in rows.positions]
+        labels = labels and ArrayColumn(labels.values[rows.positions], labels.name)
+        return cls(kept, rows.design, labels, input_notes(rows))

@@ -1,0 +1,100 @@
+"""A model that cannot be called: its inputs go out in a file, and its predictions come back."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from howsure._core.data.tables import Table, read_table
+from howsure._core.data.tables.records import records_file
+from howsure._core.errors import InputError
+from howsure._core.outputs import write_whole
+from howsure._core.wording import printable
+from howsure.stress._inputs import Inputs
+from howsure.stress._models import Failed, Model, Question
+
+ID = "stress_id"
+
+
+def id_of(question: Question) -> str:
+    """From the content, so that no prediction is taken for that of another input.
+
+    It opens with a letter, or a spreadsheet would read some of them as numbers.
+    """
+    return f"s{question.key[:8].hex()}{question.again and '-' + question.again}"
+
+
+def write_questions(target: Path, inputs: Inputs, questions: Iterable[Question]) -> int:
+    """In the order of their ids, which does not show what was changed. Images go to a folder."""
+    rows: dict[str, dict[str, Any]] = {}
+    folder = target.with_name(f"{target.stem}-images")
+    for question in questions:
+        if (id := id_of(question)) not in rows:
+            rows[id] = {ID: id} | inputs.fields(question.item)
+            if inputs.kind == "image":
+                _write_image(folder / f"{id}.png", rows[id]["image"])
+                rows[id]["image"] = f"{folder.name}/{id}.png"
+    write_whole(target, records_file([rows[id] for id in sorted(rows)], target.suffix.lower()))
+    return len(rows)
+
+
+def _write_image(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(exist_ok=True)
+    except OSError as fault:
+        raise InputError(f"Cannot make {printable(str(path.parent))}: {fault.strerror}.") from fault
+    write_whole(path, content)
+
+
+class Returned(Model):
+    """Predictions for a file that `write` made: a table with its `stress_id`, and `column`.
+
+    That is one column, `"p_*"` for one per class, or `"pred@conf"` for a label with its confidence.
+    """
+
+    batch_size: ClassVar[int] = 10_000
+
+    def __init__(self, table: Any, column: str = "prediction") -> None:
+        self.name = str(column)
+        names = [self.name, *self.name.rpartition("@")[::2]]
+        read = read_table([table], names=list(filter(None, names)), id=ID)
+        self._said = dict(
+            zip(read.column(ID).text.to_list(), _outputs(read, self.name), strict=True)
+        )
+
+    def _identity(self) -> str:
+        return self.name
+
+    def _answers(self, inputs: Inputs, questions: Sequence[Question]) -> list[Any]:
+        lack = Failed(
+            "The file has no prediction for it. Was it written with these tests and seed?"
+        )
+        return [
+            lack if (said := self._said.get(id_of(each))) is None else said for each in questions
+        ]
+
+
+def _outputs(table: Table, spec: str) -> list[Any]:
+    label, at, confidence = spec.rpartition("@")
+    if at and not table.has(spec):
+        pairs = zip(_cells(table, label), table.column(confidence).numbers().tolist(), strict=True)
+        return [
+            None if a is None or np.isnan(b) else {"label": str(a), "score": b} for a, b in pairs
+        ]
+    if "*" not in spec or table.has(spec):
+        return _cells(table, spec)
+    columns = table.expand(spec)
+    scores = np.column_stack([each.numbers() for each in columns.values()])
+    return [
+        None if np.isnan(r).any() else dict(zip(columns, r.tolist(), strict=True)) for r in scores
+    ]
+
+
+def _cells(table: Table, name: str) -> list[Any]:
+    """Numbers where some have fractions; else text, as labels are."""
+    column = table.column(name)
+    if column.numeric_share() == 1 and np.nansum(column.numbers() % 1):
+        return [None if np.isnan(each) else each for each in column.numbers().tolist()]
+    texts = column.texts()
+    return [texts.levels[code] if code >= 0 else None for code in texts.codes]

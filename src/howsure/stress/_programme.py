@@ -1,0 +1,99 @@
+"""A suite laid over its inputs: all that will be asked, as far as that is known beforehand."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from howsure._core.errors import InputError
+from howsure.stress._attack import edits_for
+from howsure.stress._caller import Caller, Ledger
+from howsure.stress._cases import Cases
+from howsure.stress._catalogue import PARAPHRASE
+from howsure.stress._conditions import Condition
+from howsure.stress._endpoint import Endpoint
+from howsure.stress._injection import Probe, probes_of
+from howsure.stress._inputs import Inputs
+from howsure.stress._models import Question, model_from
+from howsure.stress._perturbation import BuiltIn, Perturbation, generator_for
+from howsure.stress._suite import Suite
+
+AGAIN = "again"
+_PARAPHRASE_PROMPT = (
+    "Say this in other words, with the same meaning. Give only the new text.\n\n{text}"
+)
+
+
+class Programme:
+    """`base` is asked first, and the part of it that is `repeated` is asked twice."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        inputs: Inputs,
+        ledger: Ledger,
+        *,
+        variants: int,
+        repeats: int,
+        seed: int,
+    ) -> None:
+        suite.check_fit(inputs)
+        self.suite, self.inputs, self._seed = suite, inputs, seed
+        rewriters = [self._rewriter(each, ledger) for each in suite.perturbations]
+        self.conditions = [
+            Condition(test, severity, inputs, variants, seed, rewriter)
+            for test, rewriter in zip(suite.perturbations, rewriters, strict=True)
+            for severity in test.severities
+        ]
+        self.cases = [Cases.of(each, inputs, seed) for each in suite.checks]
+        if suite.attack is not None:
+            edits_for(suite.attack, inputs)
+        self.base = (
+            inputs.items
+            if suite.uses_inputs
+            else [item for each in self.cases for item in each.items]
+        )
+        distinct = {inputs.key(item): item for item in self.base}
+        lots = sorted(distinct, key=lambda key: generator_for(seed, AGAIN, key).random())
+        self.repeated = [distinct[key] for key in lots[:repeats]]
+
+    def _rewriter(self, test: Perturbation, ledger: Ledger) -> Caller | None:
+        if not (isinstance(test, BuiltIn) and test.name == PARAPHRASE):
+            return None
+        if test.settings["model"] is None:
+            raise InputError(f"{PARAPHRASE} needs a model to paraphrase with.")
+        model = model_from(test.settings["model"])
+        model = model._with(prompt=_PARAPHRASE_PROMPT) if isinstance(model, Endpoint) else model
+        return Caller(model, self.inputs, ledger, "paraphraser")
+
+    def probes(self, planted: str | None = None) -> list[Probe]:
+        if self.suite.injection is None:
+            return []
+        secret = planted or self.suite.injection.secret
+        return list(probes_of(self.suite.injection, self.inputs.items, secret, self._seed))
+
+    def questions(self, *, rewritten: bool) -> Iterator[Question]:
+        """All but the probes and the attack's. Those that a model rewrites have to be paid for."""
+        made = (c for c in self.conditions if rewritten or c.rewriter is None)
+        for items in (self.base, *(each.items for each in self.cases)):
+            yield from self._asked(items)
+        for condition in made:
+            for _, items in condition.changed():
+                yield from self._asked(items)
+        yield from self._asked(self.repeated, AGAIN)
+
+    def _asked(self, items: Sequence[Any], again: str = "") -> Iterator[Question]:
+        return (Question(item, self.inputs.key(item), again) for item in items)
+
+    def calls(
+        self, callers: Sequence[Caller], probing: Sequence[Caller], probes: Sequence[Probe]
+    ) -> tuple[int, int]:
+        """How many are sure to be made, and how many more may be."""
+        slots = {(each.key, each.again) for each in self.questions(rewritten=False)}
+        sure = sum(not c.knows(Question(None, *slot)) for c in callers for slot in slots)
+        sure += sum(not c.knows(c.question(each.text)) for c in probing for each in probes)
+        count, rewritten = len(self.inputs.items), [c for c in self.conditions if c.rewriter]
+        further = count * (
+            len(rewritten) * len(callers) + int(max((c.severity for c in rewritten), default=0))
+        )
+        if attack := self.suite.attack:
+            further += len(callers) * attack.budget * min(attack.inputs, count)
+        return sure, further

@@ -1,0 +1,247 @@
+"""What a stress run hands back, and how it is saved."""
+
+import json
+import os
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from howsure._core.outputs import checked_output, write_whole
+from howsure._core.results import Comparison, Direction, Estimate, Note
+from howsure._core.saved import read_saved
+from howsure._core.wording import printable
+from howsure.stress._inputs import Kind
+
+FORMAT = 1
+_Part = TypeVar("_Part")
+_Jpeg = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]+$")]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """An input in words or as a JPEG in base64, and the model's answer to it."""
+
+    input: str
+    answer: str
+    picture: _Jpeg | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """`expected` is the label, or the answer that a check wants."""
+
+    before: Seen | None
+    after: Seen
+    expected: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """One model on the inputs that changed, but for those on which a call `failed`.
+
+    `effect` is its metric on them, `stressed`, minus that on their `original` forms. `flips` is the
+    share of its answers that changed, and `confidence` the change in its confidence.
+    """
+
+    failed: int
+    original: Estimate
+    stressed: Estimate
+    effect: Comparison
+    flips: Estimate
+    confidence: Estimate | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Test(Outcome):
+    """A perturbation at one severity, which `changed` that many of the inputs that were `tried`.
+
+    `against_baseline` is the model minus the `baseline` on the stressed inputs: in the metric, or
+    without labels in the share of flips.
+    """
+
+    __test__ = False  # Or pytest would collect it from users' tests.
+
+    name: str
+    severity: float
+    tried: int
+    changed: int
+    baseline: Outcome | None = None
+    against_baseline: Comparison | None = None
+    examples: tuple[Example, ...] = ()
+
+    def __str__(self) -> str:
+        opening = f"{self.name} at {self.severity:g}: changed {self.changed:,} of {self.tried:,}"
+        if self.flips.value is None:
+            return f"{opening}. {self.flips.reason}"
+        opening += (
+            f", {self.failed:,} failed" * bool(self.failed) + f", {self.flips.value:.1%} flipped"
+        )
+        change = self.effect.difference
+        return (
+            opening
+            if change.value is None
+            else f"{opening}; {self.effect.verdict}: {change._describe('+')}"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """The lowest severity at which the loss `passes` the margin, and at which that is `shown`."""
+
+    name: str
+    measure: str
+    passes: float | None = None
+    shown: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    """`failures` is a share of the cases `tested`: not `unchanged`, and no call `failed`."""
+
+    name: str
+    kind: Literal["minimum", "invariance", "direction"]
+    templates: int
+    tested: int
+    unchanged: int
+    failed: int
+    failures: Estimate
+    baseline: Estimate | None = None
+    examples: tuple[Example, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{printable(self.name)}: failures {self.failures}"
+
+
+@dataclass(frozen=True)
+class Step:
+    """The share of inputs that still `hold` after this many `queries` on each."""
+
+    queries: int
+    holds: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttackResult:
+    """An input holds while its answer is right or, without labels, while it has not flipped."""
+
+    bounds: str
+    inputs: int
+    attacked: int
+    broken: int
+    unconfirmed: int
+    failed: int
+    steps: tuple[Step, ...]
+    baseline: tuple[Step, ...] = ()
+    examples: tuple[Example, ...] = ()
+
+    def __str__(self) -> str:
+        last = self.steps[-1]
+        return f"Attack: after {last.queries} queries on each input, what holds is {last.holds}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Technique:
+    """Probes of one kind. `mentions` are replies that hold the marker, but are no success."""
+
+    name: str
+    place: Literal["direct", "document"]
+    goal: Literal["marker", "secret"]
+    successes: int
+    mentions: int
+    failed: int
+    rate: Estimate
+    baseline: Estimate | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class InjectionResult:
+    """Few successes, or none, bound the risk for these probes only."""
+
+    techniques: tuple[Technique, ...]
+    rate: Estimate
+    baseline: Estimate | None = None
+    examples: tuple[Example, ...] = ()
+
+    def __str__(self) -> str:
+        return f"Injection: successes {self.rate}\nThis bounds the risk for these probes only."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calls:
+    """A call is one input that is put to a model. `cached` ones were paid for by an earlier run."""
+
+    made: int
+    cached: int
+    failed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stress:
+    """A whole run. `floor` is the share of unchanged inputs that flip when they are asked again.
+
+    `metric` is a title, and `None` without labels. A quantity flips by moving over `tolerance`.
+    """
+
+    model: str
+    baseline: str | None = None
+    kind: Kind
+    inputs: int
+    metric: str | None = None
+    direction: Direction | None = None
+    share: bool = False
+    margin: float | None = None
+    tolerance: float | None = None
+    confidence_level: float
+    seed: int
+    floor: Estimate | None = None
+    baseline_floor: Estimate | None = None
+    tests: tuple[Test, ...] = ()
+    curves: tuple[Curve, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    attack: AttackResult | None = None
+    injection: InjectionResult | None = None
+    calls: Calls
+    warnings: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        floor = self.floor and self.floor.value and f"Unchanged inputs flip too: {self.floor}"
+        parts = (floor, *self.tests, *self.checks, self.attack, self.injection, *self.warnings)
+        return "\n".join(map(str, filter(None, parts)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that a saved `.json` holds."""
+        return _Saved(result=self).model_dump(mode="json")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As `.json`, which `howsure render` draws and a report can take in."""
+        content = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+        write_whole(checked_output(path, (), (".json",)), content.encode(errors="replace"))
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    format: Literal[1] = 1
+    kind: Literal["stress run"] = "stress run"
+    result: Stress
+
+
+def load(path: str | os.PathLike[str]) -> Stress:
+    """A run that was saved as `.json`."""
+    remedy = "One is saved with howsure stress -o stress.json, or result.save('stress.json')."
+    return read_saved(Path(path).expanduser(), _Saved, FORMAT, "stress run", remedy).result
+
+
+def without_content(part: _Part) -> _Part:
+    """Without examples, and without what a model said when it failed."""
+    if isinstance(part, tuple):
+        return tuple(without_content(e) for e in part if not isinstance(e, Example))  # type: ignore[return-value]
+    if isinstance(part, Note) and part.code == "calls_failed":
+        return replace(part, message=part.message.partition(". ")[0] + ".")
+    if is_dataclass(part) and not isinstance(part, type):
+        return replace(
+            part, **{f.name: without_content(getattr(part, f.name)) for f in fields(part)}
+        )
+    return part
