@@ -45,7 +45,7 @@ def sentiment(path: str) -> hs.stress.Stress:
             [f"Paraphrase: {each}" for each in texts], padding=True, return_tensors="pt"
         )
         with torch.inference_mode():
-            written = writer.generate(**prompts, max_new_tokens=70)
+            written = writer.generate(**prompts, max_new_tokens=70, no_repeat_ngram_size=3)
         return tokenizer.batch_decode(written, skip_special_tokens=True)
 
     # Texts of like length make quicker batches.

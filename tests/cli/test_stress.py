@@ -28,6 +28,18 @@ def by_age(rows):
 def by_light(paths):
     return [np.asarray(Image.open(each)).mean() > 100 for each in paths]
 
+class Model:
+    def __init__(self, predict):
+        self.predict = predict
+
+    def __call__(self, texts):
+        return self.predict(texts)
+
+old, new = Model(by_word), Model(steady)
+
+def brittle(texts):
+    return [None if text.isupper() else 0.9 if "good" in text.lower() else 0.2 for text in texts]
+
 shout = hs.stress.Perturbation("shout", lambda text, n, rng: text.upper(), [1])
 """
 TEXT = "stress in.csv --text review --label stars"
@@ -127,6 +139,8 @@ def test_redacting_leaves_the_inputs_out(howsure):
         (f"{TEXT} --model my_models:by_word --budget 5", "--test attack"),
         (f"{TEXT} --model my_models:by_word --test text.typos=lots", "a number"),
         (f"{TEXT} --model my_models:by_word --test tpyos", "no test"),
+        (f"{TEXT} --model my_models:by_word --test text.name", 'mean "text.names"'),
+        (f"{TEXT} --model my_models:by_word --test attack=5", "no severities"),
         (f"{TEXT} --model my_models:by_word --max-calls 0 --cache off", "None was made"),
         (f"{TEXT} --write in.csv", "in.csv"),
         (f"{TEXT} --image review --write out.csv", "one of --text"),
@@ -138,3 +152,25 @@ def test_redacting_leaves_the_inputs_out(howsure):
 )
 def test_a_mistake_is_refused(refused, line, message):
     assert message in refused(line)
+
+
+def test_two_objects_of_one_class_share_no_answers_and_no_name(run, howsure):
+    line = f"{TEXT} --test text.uppercase=1 --repeats 0 --model my_models"
+    assert [run(f"{line}:{name}").tests[0].flips.value for name in ("old", "new")] == [0.5, 0]
+    said = " ".join(howsure(f"{line}:new --baseline my_models:old").out.split())
+    assert "new and old differ in accuracy in 1 of 1 test" in said
+    assert "where new is better: +50" in said
+
+
+def test_the_margin_is_not_vouched_for_where_calls_failed(howsure):
+    howsure(f"{TEXT} --model my_models:brittle --test text.uppercase=0.2,1 --margin 0.3 -o a.md")
+    page = Path("a.md").read_text("utf-8")
+    assert ("stays within" in page, "but calls failed at 1." in page) == (False, True)
+    assert "| not tested" in page
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "maybe"])
+def test_a_stray_label_is_named_by_its_column_and_line(refused, cell):
+    Path("in.csv").write_text(f"review,stars\ngood,1\ndull,0\nfine,1\nbad,0\nodd,{cell}\n")
+    message = refused(f"{TEXT} --model my_models:by_word --cache off")
+    assert ('column "stars" of in.csv' in message, "line 6" in message) == (True, True)

@@ -42,7 +42,7 @@ def test_a_run_over_the_cap_makes_no_call():
 
 def test_a_second_run_pays_only_for_its_repeats():
     first, second = (hs.stress.run(Counting(), TEXTS, cache="kept", repeats=5) for _ in range(2))
-    assert (second.calls.made, second.calls.cached) == (5, first.calls.made - 5)
+    assert (second.calls.made, second.calls.cached) == (10, first.calls.made - 5)
     assert second.tests == first.tests
     assert not any(b"film" in path.read_bytes() for path in Path("kept").iterdir())
 
@@ -138,3 +138,43 @@ def test_no_input_becomes_a_formula_or_is_altered_to_prevent_it():
 def test_an_attack_needs_the_model_itself():
     with pytest.raises(hs.InputError, match="has to call the model"):
         hs.stress.write("out.csv", TEXTS, tests="attack")
+
+
+def test_a_mended_model_is_asked_again_though_its_unchanged_answers_are_the_same():
+    hs.stress.run(Counting(), TEXTS, LABELS, cache=True)
+    mended = Counting(lambda texts: by_word([text.lower() for text in texts]))
+    result = hs.stress.run(mended, TEXTS, LABELS, cache=True)
+    assert result.tests == hs.stress.run(mended, TEXTS, LABELS).tests
+    assert codes(result) == ["cache_outdated"]
+
+
+def test_a_model_that_samples_keeps_its_cache_and_its_announced_calls(capsys):
+    rng = np.random.default_rng(0)
+    model = Counting(lambda texts: rng.integers(2, size=len(texts)))
+    first, second = (hs.stress.run(model, TEXTS, tests=str.upper, cache=True) for _ in range(2))
+    assert capsys.readouterr().err.endswith("needs 80 calls, and up to 80 more.\n")
+    assert (second.calls.made, second.tests) == (160, first.tests)
+
+
+def test_writing_keeps_a_paraphraser_to_the_cap():
+    test = hs.stress.perturbation("text.paraphrase", model=(model := Counting(list)))
+    with pytest.raises(hs.InputError, match="None was made"):
+        hs.stress.write("out.jsonl", TEXTS, tests=test, max_calls=0)
+    assert not model.batches
+
+
+def test_rows_without_a_label_leave_the_files_questions_as_they_were():
+    rows = {"x": np.random.default_rng(0).normal(size=150)}
+    hs.stress.write("out.parquet", rows, tests="table.noise")
+    back = pl.read_parquet("out.parquet").with_columns(prediction=pl.col("x") > 0)
+    labels = [None] * 10 + list(rows["x"][10:] > 0)
+    result = hs.stress.run(
+        hs.stress.Returned(back), rows, labels, tests="table.noise", missing="drop"
+    )
+    assert (result.calls.failed, result.tests[0].tried) == (0, 140)
+
+
+def test_stray_text_among_returned_probabilities_is_refused_with_its_line():
+    Path("back.csv").write_text("stress_id,prediction\na,0.2\nb,0.7\nc,#DIV/0!\n")
+    with pytest.raises(hs.InputError, match="line 4"):
+        hs.stress.Returned("back.csv")

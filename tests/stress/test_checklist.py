@@ -110,3 +110,15 @@ def test_a_faulty_checklist_is_refused(content, message):
     Path("list.toml").write_text(content)
     with pytest.raises(hs.InputError, match=message):
         hs.stress.run(by_word, tests="list.toml")
+
+
+def test_a_class_that_the_model_does_not_give_is_pointed_out():
+    def model(texts):
+        return [{"label": "POS" if "good" in text else "NEG", "score": 0.9} for text in texts]
+
+    pair = {"templates": ["a good {thing}"], "becomes": ["a dull {thing}"], "words": WORDS}
+    assert result(model, Check("d", "direction", **pair, falls="pos")).failures.value == 0
+    with pytest.raises(hs.InputError, match='"POS" and "NEG"'):
+        result(model, Check("d", "direction", **pair, falls=1))
+    run = hs.stress.run(model, tests=Check("d", "direction", **pair, expect=0))
+    assert [each.code for each in run.warnings] == ["unknown_labels"]

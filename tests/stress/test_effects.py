@@ -6,7 +6,8 @@ import pytest
 from scipy.stats import ttest_rel
 from sklearn.datasets import load_digits, load_iris
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import f1_score, recall_score, roc_auc_score
+from sklearn.model_selection import FixedThresholdClassifier
 from statsmodels.stats.multitest import multipletests
 from stress.reviews import LABELS, TEXTS, by_word, codes
 
@@ -139,6 +140,7 @@ def test_the_order_of_the_inputs_changes_nothing_and_the_seed_does():
     [
         (lambda p: "yes" if p > 0.5 else "no", {}),
         (lambda p: p, {}),
+        (lambda p: str(p), {}),
         (lambda p: [1 - p, p], {"labels": ["no", "yes"]}),
         (lambda p: {"Yes": p, "No": 1 - p}, {}),
         (lambda p: np.log(p / (1 - p)), {"logits": True}),
@@ -233,9 +235,11 @@ def test_a_failed_call_is_no_answer_and_spoils_no_batch():
     [
         (lambda batch: 1 / 0, {}, "ZeroDivisionError"),
         (lambda batch: 1, {}, "one output for each input"),
-        (lambda batch: ["POS"] * len(batch), {}, "the labels are"),
+        (lambda batch: ["POS"] * len(batch), {}, "y_true has 2 classes"),
         (lambda batch: [2.5] * len(batch), {}, "logits"),
         (lambda batch: [1] * len(batch), {"metric": "roc_auc"}, "probability"),
+        (lambda batch: [[0.1, 0.2, 0.7]] * len(batch), {"labels": ["a", "b"]}, "2 classes are"),
+        (by_word, {"metric": "mae", "missing": "wrong"}, "is for classes"),
         (by_word, {"margin": 5}, "margin"),
         (by_word, {"groups": [1, 2]}, "40"),
         (by_word, {"variants": 0}, "variants"),
@@ -245,3 +249,85 @@ def test_a_failed_call_is_no_answer_and_spoils_no_batch():
 def test_a_model_that_cannot_be_scored_is_refused(model, options, message):
     with pytest.raises(hs.InputError, match=message):
         hs.stress.run(model, TEXTS, LABELS, **options)
+
+
+def test_equal_inputs_are_changed_independently():
+    rows = {"a": ["x", "y"] * 750, "b": ["p"] * 1500}
+    missing = hs.stress.perturbation("table.missing", [0.25], columns="a")
+    (test,) = hs.stress.run(
+        lambda d: d["a"].eq_missing("x"), rows, [1, 0] * 750, tests=missing
+    ).tests
+    assert test.changed == pytest.approx(375, abs=50)
+    assert test.effect.difference.low < -0.5 < test.effect.difference.high
+
+
+@pytest.mark.parametrize("design", [{}, {"groups": np.arange(400) % 8}])
+def test_equal_inputs_share_the_luck_of_a_model_that_samples(design):
+    texts, rng = ["good", "dull", "nice", "poor"] * 100, np.random.default_rng(0)
+    for _ in range(10):
+        (test,) = hs.stress.run(
+            lambda b: rng.integers(2, size=len(b)), texts, [1, 0] * 200, tests=str.upper, **design
+        ).tests
+        assert (test.flips.n_groups, test.effect.verdict) == (4, "inconclusive")
+
+
+def test_a_whole_number_among_probabilities_is_one_too():
+    def model(texts):
+        return [0.9 if "good" in text else 0 for text in texts]
+
+    test = hs.stress.run(model, TEXTS, LABELS, tests=str.upper).tests[0]
+    assert (test.original.value, test.stressed.value) == (1, 0.5)
+
+
+@pytest.mark.parametrize("classes", [(1, 2, 3), (-1, 0, 1), (0, 1, 2), (2, 10, 30)])
+def test_unnamed_scores_are_for_the_labels_in_their_order(classes):
+    rows, kinds = load_iris(return_X_y=True)
+    model = LogisticRegression(max_iter=2000).fit(rows, y := np.array(classes)[kinds])
+    test = hs.stress.run(model.predict_proba, rows, y, tests="table.noise").tests[-1]
+    assert test.original.value == pytest.approx(model.score(rows, y))
+    with pytest.raises(hs.InputError, match="which class each is for"):
+        hs.stress.run(model.predict_proba, rows, np.array(list("abc"))[kinds])
+
+
+def test_many_answers_that_are_no_class_are_pointed_out():
+    result = hs.stress.run(lambda b: [1 if "good" in t else -1 for t in b], TEXTS, LABELS)
+    assert codes(result) == ["unknown_labels"]
+
+
+def test_an_estimator_keeps_its_own_decisions_unless_a_threshold_is_given():
+    rows = np.c_[CLEAN]
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.3).fit(rows, Y)
+    shift = hs.stress.Perturbation("shift", lambda row, *_: {"0": row["0"] + 0.1})
+    for options, said in (
+        ({}, model.predict(rows)),
+        ({"threshold": 0.7}, model.predict_proba(rows)[:, 1] >= 0.7),
+    ):
+        (test,) = hs.stress.run(model, rows, Y, tests=shift, metric="recall", **options).tests
+        assert test.original.value == pytest.approx(recall_score(Y, said))
+
+
+def test_an_output_that_cannot_be_read_is_a_failed_call():
+    result = hs.stress.run(
+        lambda b: [1.2 if "FILM" in t else 0.3 for t in b], TEXTS, tests=str.upper
+    )
+    assert (result.calls.failed, result.tests[0].failed) == (40, 40)
+    assert "no probability" in result.warnings[0].message
+
+
+def test_many_whole_numbers_without_labels_need_a_tolerance():
+    def price(rows):
+        return (rows[:, 0] * 1e5).astype(int)
+
+    noise = hs.stress.perturbation("table.noise", [0.01])
+    with pytest.raises(hs.InputError, match="tolerance"):
+        hs.stress.run(price, np.c_[CLEAN], tests=noise)
+    assert hs.stress.run(price, np.c_[CLEAN], tests=noise, tolerance=5000).tests[0].flips.value == 0
+
+
+def test_a_redacted_run_quotes_no_input_when_it_stops():
+    def model(texts):
+        raise ValueError(f"cannot parse {texts[0]}")
+
+    for texts in (TEXTS, TEXTS[:2]):
+        with pytest.raises(hs.InputError, match=r"ValueError$"):
+            hs.stress.run(model, texts, redact=True)

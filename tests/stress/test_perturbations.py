@@ -1,5 +1,7 @@
 """Each perturbation changes what it names, by as much as it says, and nothing else."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -106,6 +108,8 @@ def test_punctuation_spares_numbers_and_signs():
 
 def test_dialect_goes_both_ways_or_by_a_word_list(tmp_path):
     assert changed("text.dialect", 1, ["Colour  and CENTER."]) == ["Color  and CENTRE."]
+    unsafe = "Never tire of a rough draft, a filter, practice or a ton of connections"
+    assert changed("text.dialect", 1, [unsafe]) == [unsafe]
     (tmp_path / "words.csv").write_text("From;To\nlift;elevator\ncar park;parking lot\n")
     for words in ({"Lift": "elevator", "car park": "parking lot"}, tmp_path / "words.csv"):
         new = changed("text.dialect", 1, ["Lift to the car park, lifted"], words=words)
@@ -246,3 +250,17 @@ def test_tests_that_do_not_fit_are_refused(tests, inputs, message):
 def test_impossible_severities_are_refused(severities):
     with pytest.raises(hs.InputError, match="severit"):
         hs.stress.perturbation("text.typos", severities)
+
+
+def test_decimals_infinities_and_arrays_in_cells_keep_their_meaning():
+    doses, seen = [np.inf, *np.linspace(0, 1, 29)], []
+    columns = {"price": [Decimal(n) / 8 for n in range(30)], "dose": doses}
+    for frame in (pl.DataFrame(columns), pd.DataFrame(columns | {"e": list(np.eye(30))})):
+        new = changed("table.noise", 1, frame)
+        assert sum(row["price"] != old for row, old in zip(new, columns["price"], strict=True)) > 25
+        assert (new[0]["dose"], new[9]["dose"] != doses[9]) == (np.inf, True)
+        assert hs.stress.run(lambda b: [0] * len(b), frame).calls.failed == 0
+    hs.stress.run(lambda b: seen.extend(b) or [0] * len(b), [[0.5, "a"], [1.5, "b"]])
+    assert {type(row[0]) for row in seen} == {float}
+    with pytest.raises(hs.InputError, match="lists"):
+        hs.stress.write("out.csv", pl.DataFrame({"x": [0.5, 1.5], "e": [[1], [2]]}))

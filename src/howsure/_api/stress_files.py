@@ -1,7 +1,7 @@
 """What `howsure stress` reads: the inputs of a table, and models by their names."""
 
+import hashlib
 import importlib
-import importlib.util
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.data.array_column import Sourced
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.features import chosen_columns
 from howsure._core.data.images import image_files
@@ -20,6 +21,7 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import disclose, printable, quoted, shortened
 from howsure.stress import Endpoint
+from howsure.stress._models import Function, Model
 
 
 @dataclass(frozen=True)
@@ -56,25 +58,25 @@ def read_stress_table(
         refuse_rows(
             column, lacking, "no text" if text else "no image file", "Mend or remove those rows."
         )
-    values = {role: _values(table, role, name) for role, name in roles.items()}
+    values = {
+        role: Sourced(_values(table, role, name), table.column(name), np.arange(table.rows))
+        for role, name in roles.items()
+    }
     return StressTable(inputs, values, table.sources[0].paths, (*table.notes, *notes))
 
 
 def _values(table: Table, role: str, name: str) -> Any:
-    """Labels stay as they are typed, but for numbers with fractions, which have many spellings."""
+    """Labels stay as typed, but for numbers with fractions or gaps, which have many spellings."""
     column = table.column(name)
     if role == "time" and (dates := column.dates()) is not None:
         return dates
-    is_number = (
-        column.numeric_share() == 1
-        and role in ("y_true", "time")
-        and np.nansum(column.numbers() % 1)
-    )
-    return (
-        column.numbers()
-        if is_number or role == "sample_weight"
-        else column.spelled(np.arange(table.rows))
-    )
+    if role == "sample_weight" or (role == "time" and column.numeric_share() == 1):
+        return column.numbers()
+    if role == "y_true" and column.numeric_share() == 1:
+        numbers = column.numbers()
+        if not np.isfinite(numbers).all() or (numbers % 1).any():
+            return numbers
+    return column.spelled(np.arange(table.rows))
 
 
 def is_endpoint(spec: str) -> bool:
@@ -90,19 +92,28 @@ def model_named(spec: str, **settings: Any) -> Any:
                 "Give an endpoint as NAME@URL: the model's name, and a URL without a login."
             )
         return Endpoint(f"http{url}", name, **settings)
+    found, origin = imported(spec)
+    return found if isinstance(found, Model) else Function(found, spec.rpartition(":")[2], origin)
+
+
+def imported(spec: str) -> tuple[Any, str]:
+    """What `module:name` stands for, and a text that changes with that name and its file."""
     module, colon, attribute = spec.rpartition(":")
     if not (colon and module and attribute):
         raise InputError(
             f"A model is module:function, FILE.py:function or NAME@URL, and not {quoted(spec)}."
         )
     try:
-        return reduce(getattr, attribute.split("."), _imported(module))
+        loaded = _module(module)
+        source = Path(loaded.__file__).read_bytes() if getattr(loaded, "__file__", None) else b""
+        origin = f"{loaded.__name__}:{attribute} {hashlib.sha256(source).hexdigest()}"
+        return reduce(getattr, attribute.split("."), loaded), origin
     except Exception as fault:  # Users' code can raise anything as it loads.
         what = printable(shortened(f"{type(fault).__name__}: {fault}", 300))
         raise InputError(f"Cannot load {quoted(spec)} ({what}).") from fault
 
 
-def _imported(module: str) -> Any:
+def _module(module: str) -> Any:
     """From the working folder or the file's own, as a script would be."""
     path = Path(module).expanduser()
     folder, name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), module)

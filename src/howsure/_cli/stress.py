@@ -14,7 +14,7 @@ from howsure._core.wording import counted, printable, withholding
 DEFAULT_OUTPUT = "howsure-stress.html"
 _MODEL = "module:function, FILE.py:function, or NAME@URL for a chat endpoint."
 _PASSED_ON = (
-    *("metric", "margin", "tolerance", "missing", "max_calls"),
+    *("metric", "margin", "tolerance", "missing"),
     *("batch_size", "concurrency", "redact", "confidence_level"),
 )
 
@@ -193,6 +193,7 @@ def stress(
             else read_stress_table(file, text, image, inputs or [], named)
         )
         common: dict[str, Any] = {"variants": variants, "repeats": repeats, "seed": seed}
+        common["max_calls"] = max_calls
         common |= {"tests": tests_from(flags), "cache": False if cache.lower() == "off" else cache}
         if write is not None:
             if model or baseline or returned or output:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from howsure._api.stress_files import is_endpoint, model_named
+from howsure._api.stress_files import imported, is_endpoint, model_named
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, option, quoted
 from howsure.stress import Attack, Injection, Returned, perturbation
@@ -52,8 +52,8 @@ def _test(name: str, severities: str, flags: Flags) -> Any:
     def given(**names: str) -> dict[str, Any]:
         return {key: flags[flag] for key, flag in names.items() if flags[flag] is not None}
 
-    if name in CATALOGUE or severities:
-        takes = CATALOGUE[name].settings if name in CATALOGUE else {}
+    if name in CATALOGUE:
+        takes = CATALOGUE[name].settings
         settings = {
             k: v
             for k, v in given(columns="columns", words="words", model="paraphraser").items()
@@ -67,13 +67,15 @@ def _test(name: str, severities: str, flags: Flags) -> Any:
             [_number("--test", each) for each in severities.split(",")] if severities else None
         )
         return perturbation(name, numbers, **settings)
+    if severities:
+        raise InputError(f"{quoted(name)} is no built-in perturbation, so it takes no severities.")
     if name == "attack":
         return Attack(
             **given(budget="budget", inputs="attacked"), within=_bounds(flags["within"] or [])
         )
     if name == "injection":
         return Injection(**given(trials="trials", secret="secret"))
-    return model_named(name) if ":" in name and not name.lower().endswith(".toml") else name
+    return imported(name)[0] if ":" in name and not name.lower().endswith(".toml") else name
 
 
 def _bounds(given: Sequence[str]) -> float | dict[str, float] | None:

@@ -9,7 +9,8 @@ from howsure._core.wording import counted, decimals, p_text, percent
 Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
 # Which values of a metric are good. "zero" is for bias; None means that nobody has said.
 Direction = Literal["higher", "lower", "zero"]
-
+# How the reason opens where there is no figure because nothing was tried.
+NOT_TESTED = "Not tested"
 
 # Notes with these codes only tell how the input was read. All others are warnings.
 ROUTINE_CODES = frozenset(

@@ -14,7 +14,7 @@ def compose_stress(run: Stress) -> Document:
     first, *others = stress.headlines(run)
     facts = (
         *fact("Also", others),
-        *fact("Model", [stress.about(run)]),
+        *fact("Model", [text for text in [stress.about(run)] if text]),
         *fact("Caveats", [sentence(each.message) for each in run.warnings]),
     )
     verdict = Finding(first), Facts(facts)

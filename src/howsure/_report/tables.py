@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
-from howsure._core.results import Comparison, Note
+from howsure._core.results import NOT_TESTED, Comparison, Note
 from howsure._report.document import Cell, Column, Footnote, Row, Table
 from howsure._report.numbers import AnyEstimate, Written, written
 from howsure._report.text import Span, Text, Words, number, say, sentence, strong
@@ -49,7 +49,8 @@ def estimate_cell(estimate: AnyEstimate | None, digits: Written | None = None) -
         return Noted(Cell(say("not computed")))
     notes = (*reason_notes(estimate.reason), *estimate.warnings)
     if estimate.value is None:
-        return Noted(Cell(say("undefined")), notes)
+        is_untested = (estimate.reason or "").startswith(NOT_TESTED)
+        return Noted(Cell(say("not tested" if is_untested else "undefined")), notes)
     digits = digits or written(estimate)
     return Noted(Cell(number(digits.value), number(digits.brief)), notes)
 

@@ -1,7 +1,7 @@
 """What a model's outputs mean: its answer to each input, and how sure it is."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ NO_ANSWER = "(no answer)"
 # A quantity has flipped when it moves by this share of the predictions' standard deviation.
 _TOLERANCE = 0.1
 _MOST_WHOLE_CLASSES = 20
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,14 @@ class Answer:
             return f"{self.value:.6g}"
         return NO_ANSWER if self.label is None else shortened(self.label, 200)
 
-    def chance_of(self, label: str | None) -> float | None:
-        """As far as it is known: a stated confidence speaks only of its own label."""
-        own = (p for name, p in self.chances.items() if loose_key(name) == loose_key(label or ""))
+    def chance_of(self, label: str, classes: Collection[str]) -> float | None:
+        """As far as it is known: a stated confidence speaks of its label, and the other of two."""
         if self.chances or self.confidence is None:
-            return next(own, None)
-        return self.confidence if same_label(self.label, label) else 1 - self.confidence
+            return next((p for name, p in self.chances.items() if same_label(name, label)), None)
+        if same_label(self.label, label):
+            return self.confidence
+        is_other = len(classes) == 2 and any(same_label(each, label) for each in classes)
+        return 1 - self.confidence if is_other else None
 
 
 # `None` stands for a call that failed.
@@ -79,11 +82,19 @@ class Reading:
         classes = Classes(()) if y_true is None else read_classes(y_true)[0]
         numbers = np.array([_number(each) for each in outputs if each is not None], np.float64)
         are_numbers = len(numbers) > 0 and not np.isnan(numbers).any()
-        has_fractions = are_numbers and any(isinstance(e, float) and e % 1 for e in outputs)
+        has_fractions = are_numbers and any(
+            _number(e) % 1 > 0 and (isinstance(e, float) or classes.find(e) is None)
+            for e in outputs
+        )
         logits = checks.flag("logits", options.get("logits", False))
         in_unit_range = are_numbers and bool(((numbers >= 0) & (numbers <= 1)).all())
         if is_quantity is None and y_true is None:
             is_quantity = has_fractions and not (in_unit_range or logits)
+            if are_numbers and not has_fractions and len(set(numbers)) > _MOST_WHOLE_CLASSES:
+                raise InputError(
+                    "The model gives many different whole numbers. If they are quantities, say how "
+                    f"far one has to move with {option('tolerance')}; if classes, give that as 0."
+                )
         elif is_quantity is None and y_true is not None:
             is_many = len(classes) > _MOST_WHOLE_CLASSES and not all(
                 classes.find(e) is not None for e in outputs
@@ -92,15 +103,18 @@ class Reading:
             is_quantity = is_numeric and len(classes) > 2 and (has_fractions or is_many)
         given = options.get("labels")
         names = [] if given is None else [str(each) for each in as_array(given, "labels")]
+        if not names and len(classes) and not is_quantity and outputs and type(outputs[0]) is list:
+            names = _unnamed_scores(len(outputs[0]), classes)
         reading = cls(bool(is_quantity), names, logits=logits)
         if is_quantity:
             return replace(
                 reading, tolerance=_TOLERANCE * float(np.nanstd(numbers)) if are_numbers else 0
             )
-        is_scored = (
-            are_numbers and len(classes) <= 2 and all(isinstance(e, float | None) for e in outputs)
+        are_floats = all(isinstance(each, float | None) for each in outputs)
+        is_scored = are_numbers and len(classes) <= 2
+        is_scored &= (
+            has_fractions or logits or (are_floats and in_unit_range and not _are_labels(classes))
         )
-        is_scored &= has_fractions or logits or (in_unit_range and not _are_labels(classes))
         if is_scored and not (in_unit_range or logits):
             raise InputError(
                 "The model's scores reach outside 0 to 1. Have it give probabilities or labels, or "
@@ -131,12 +145,21 @@ class Reading:
             return None if math.isnan(value := _number(output)) else Answer(value=value)
         if isinstance(output, dict) and set(output) == {"label", "score"}:
             return Answer(output["label"], confidence=output["score"])
+        if isinstance(output, dict) and isinstance(output.get("chances"), dict):
+            answer, own = self._from_scores(output["chances"]), output["decision"]
+            is_overruled = self.positive is not None or own not in answer.chances
+            return (
+                answer
+                if is_overruled
+                else replace(answer, label=own, confidence=answer.chances[own])
+            )
         if isinstance(output, dict | list):
             return self._from_scores(output)
         if self.is_probability:
             chance = float(expit(_number(output))) if self.logits else _number(output)
-            if not 0 <= chance <= 1:
+            if not -_ROUNDING <= chance <= 1 + _ROUNDING:
                 return None
+            chance = min(max(chance, 0.0), 1.0)
             return self._decided({self.names[0]: 1 - chance, self.names[1]: chance})
         return Answer(None if output is None else str(output).strip())
 
@@ -179,6 +202,19 @@ def _number(output: Any) -> float:
         return number if math.isfinite(number := float(output)) else math.nan
     except (TypeError, ValueError):
         return math.nan
+
+
+def _unnamed_scores(count: int, classes: Classes) -> list[str]:
+    """They stand for 0, 1, 2 and so on, or else for the labels' own numbers in order."""
+    positions = Classes(tuple(map(str, range(count))))
+    if all(positions.find(name) is not None for name in classes.names):
+        return list(positions.names)
+    if len(classes) == count and all(name.lstrip("-").isdigit() for name in classes.names):
+        return sorted(classes.names, key=int)
+    raise InputError(
+        f"The model gives {count} scores, and nothing says which class each is for (the labels are "
+        f"{listed(map(quoted, classes.names))}). Give their order with {option('labels')}."
+    )
 
 
 def _are_labels(classes: Classes) -> bool:

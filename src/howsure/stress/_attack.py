@@ -52,7 +52,7 @@ def edits_for(attack: Attack, inputs: Inputs) -> tuple[str, Callable[[Any], Edit
     if isinstance(inputs, TableInputs):
         if not isinstance(within, Mapping):
             within = {name: within * each.spread for name, each in inputs.quantities.items()}
-        bounds = dict(within)
+        bounds = {str(name): bound for name, bound in within.items()}
         if odd := [name for name in inputs.columns(list(bounds)) if name not in inputs.quantities]:
             raise InputError(f"An attack moves quantities, and {quoted(odd[0])} holds none.")
         said = listed((f"{name} ±{bound:.3g}" for name, bound in bounds.items()), most=20)
@@ -70,7 +70,7 @@ def edits_for(attack: Attack, inputs: Inputs) -> tuple[str, Callable[[Any], Edit
 
 
 def targets_of(attack: Attack, inputs: Inputs, seed: int) -> Ints:
-    lots = [generator_for(seed, "attack", inputs.key(item)).random() for item in inputs.items]
+    lots = [generator_for(seed, "attack", lot).random() for lot in inputs.lots()]
     return np.argsort(lots, kind="stable")[: attack.inputs]
 
 
@@ -82,14 +82,16 @@ class _Hunt:
     original: Answer
     edits: Edits
     rng: np.random.Generator
+    failures_are_wrong: bool
     state: Any = None
     grip: float = np.inf
     trying: Any = None
-    found: tuple[Any, Answer] | None = None
+    found: tuple[Any, Answer | None] | None = None
     confirmed: int = 0
     broken_at: int | None = None
     unconfirmed: bool = False
     failed: bool = False
+    is_judged: bool = False
 
     def next_item(self, progress: float) -> Any:
         if self.found is not None:
@@ -104,11 +106,13 @@ class _Hunt:
 
     def hear(self, item: Any, answer: Answer | None, subject: Subject, query: int) -> None:
         self.failed |= answer is None
-        if answer is not None and subject.reading.flipped(self.original, answer):
+        self.is_judged |= answer is not None or self.failures_are_wrong
+        if subject.reading.flipped(self.original, answer) if answer else self.failures_are_wrong:
             self.confirmed += self.found is not None
             self.found = self.found or (item, answer)
-            samples = subject.floor is not None and subject.floor.value
-            if self.confirmed >= (_CONFIRMATIONS_IF_SAMPLING if samples else _CONFIRMATIONS):
+            if self.confirmed >= (
+                _CONFIRMATIONS_IF_SAMPLING if subject.samples else _CONFIRMATIONS
+            ):
                 self.broken_at = query
         elif self.found is not None:
             self.found, self.confirmed, self.unconfirmed = None, 0, True
@@ -123,8 +127,13 @@ class _Hunt:
         return None if answer.confidence is None else answer.confidence - max(rivals, default=0)
 
 
-def attacked(attack: Attack, session: Session, scorer: Scorer | None) -> AttackResult:
-    """With classes for labels, only the inputs that a model gets right are attacked."""
+def attacked(
+    attack: Attack, session: Session, scorer: Scorer | None, are_wrong: bool
+) -> AttackResult:
+    """With classes for labels, only the inputs that a model gets right are attacked.
+
+    Where failed calls `are_wrong`, an edit that makes calls fail has succeeded.
+    """
     bounds, edits = edits_for(attack, session.inputs)
     targets = targets_of(attack, session.inputs, session.inference.randomness.seed)
     marks = (step * 10**power for power in range(6) for step in (2, 5, 10))
@@ -139,24 +148,17 @@ def attacked(attack: Attack, session: Session, scorer: Scorer | None) -> AttackR
             for at, a in answers.items()
             if not scorer or a.value is not None or scorer.is_right(a, at)
         ]
-        hunts = _hunted(attack, session, subject, [(at, answers[at], edits) for at in holding])
+        hunts = _hunted(
+            attack, session, subject, [(at, answers[at], edits) for at in holding], are_wrong
+        )
         lasts = dict.fromkeys(answers, 0.0) | {h.source: h.broken_at or np.inf for h in hunts}
         design = session.design_of(np.array(list(lasts), np.intp))
         runs.append((hunts, len(answers)))
-        curves.append(
-            tuple(
-                Step(
-                    b,
-                    share_of(
-                        [each > b for each in lasts.values()],
-                        design,
-                        session.inference,
-                        "Every call failed.",
-                    ),
-                )
-                for b in budgets
-            )
-        )
+        holds = [[each > budget for each in lasts.values()] for budget in budgets]
+        if not any(each.is_judged for each in hunts) and any(each.failed for each in hunts):
+            holds[1:] = [[] for _ in holds[1:]]
+        shares = (share_of(each, design, session.inference, "every call failed.") for each in holds)
+        curves.append(tuple(map(Step, budgets, shares)))
     (hunts, count), truth = runs[0], session.truth
     broken = [(each, each.found) for each in hunts if each.broken_at and each.found]
     return AttackResult(
@@ -184,12 +186,14 @@ def _hunted(
     session: Session,
     subject: Subject,
     starts: list[tuple[int, Answer, Callable[[Any], Edits]]],
+    are_wrong: bool,
 ) -> list[_Hunt]:
     """All the inputs advance together, so that their queries make batches."""
     inputs, seed, hunts = session.inputs, session.inference.randomness.seed, []
+    lots = inputs.lots()
     for source, answer, edits in starts:
-        rng = generator_for(seed, "hunt", inputs.key(inputs.items[source]))
-        hunts.append(_Hunt(source, answer, edits(inputs.items[source]), rng))
+        rng = generator_for(seed, "hunt", lots[source])
+        hunts.append(_Hunt(source, answer, edits(inputs.items[source]), rng, are_wrong))
     for query in range(1, attack.budget + 1):
         active = [each for each in hunts if each.broken_at is None and each.edits.is_possible]
         confirming, searching = (

@@ -1,5 +1,6 @@
 """Asking a model: each question once, in batches, a few at a time, and within a cap."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
@@ -11,7 +12,7 @@ from typing import Any
 
 from howsure._core.errors import InputError
 from howsure._core.progress import Progress
-from howsure._core.wording import option, printable
+from howsure._core.wording import counted, is_quotable, option, printable
 from howsure.stress._cache import Cache
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Function, Model, Question
@@ -44,6 +45,16 @@ class Ledger:
         self._open.callback(model._close)
         return self._open.enter_context(closing(Cache(self.folder if is_kept else None)))
 
+    def announce(self, sure: int, further: int) -> None:
+        """Retries, and the inputs of a failed batch that are tried alone, are not counted."""
+        self.planned = sure + further
+        amount = counted(sure, "call") + f", and up to {further:,} more" * bool(further)
+        if self.cap is not None and self.planned > self.cap:
+            cap = option("max_calls", self.cap)
+            raise InputError(f"This run needs {amount}, which is over {cap}. None was made.")
+        if self.is_announced:
+            print(f"This run needs {amount}.", file=sys.stderr, flush=True)
+
     def close(self) -> None:
         self._open.close()
 
@@ -58,6 +69,7 @@ class Caller:
         self._identity = f"{role * (not model.is_remote)} {inputs.kind} {identity}"
         self._failures: dict[bytes, Failed] = {}
         self._met: set[bytes] = set()
+        self._unreadable: set[bytes] = set()
         self._has_answered, self._failed_in_a_row = False, 0
 
     def question(self, item: Any, again: str = "") -> Question:
@@ -86,11 +98,16 @@ class Caller:
             self._cache.put(self._identity, kept)
         return [said[slot] for slot in slots]
 
-    def ask_afresh(self, items: Sequence[Any], again: str) -> list[Any]:
+    def ask_afresh(self, questions: Sequence[Question]) -> list[Any]:
         """Past the cache, in both directions."""
-        questions = [self.question(item, again) for item in items]
         said = {k: v for answers in self._asked(questions) for k, v in answers.items()}
         return [said[_slot(each)] for each in questions]
+
+    def note_unreadable(self, item: Any, reason: str) -> None:
+        """It answered, but with nothing that can be scored."""
+        if (key := self._inputs.key(item)) not in self._unreadable:
+            self._unreadable.add(key)
+            self._ledger.faults[reason] += 1
 
     def _known(self, slot: bytes) -> Any:
         return self._failures.get(slot) or self._cache.get(self._identity, slot)
@@ -147,8 +164,13 @@ class Caller:
             kept = " Its answers so far are cached." * bool(self._has_answered and self._cache.path)
             raise InputError(
                 f"{self.model.name} failed on {self._failed_in_a_row} inputs in a row. The last "
-                f"time: {faults[-1]}{kept}"
+                f"time: {sayable(faults[-1])}{kept}"
             )
+
+
+def sayable(fault: str) -> str:
+    """Where rows are withheld, only its kind: a model's error may quote its input."""
+    return fault if is_quotable(fault) else fault.partition(":")[0]
 
 
 def _slot(question: Question) -> bytes:

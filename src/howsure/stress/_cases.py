@@ -10,8 +10,8 @@ import numpy as np
 from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
-from howsure._core.results import Estimate
-from howsure._core.wording import quoted
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import listed, quoted
 from howsure.stress._answers import Answer, Answers, same_label
 from howsure.stress._checklist import SLOT, Check, list_of
 from howsure.stress._inputs import Inputs
@@ -45,20 +45,11 @@ class Cases:
         )
         if isinstance(change := check.change, Perturbation):
             apply, severity = change._bound_to(inputs), change.severities[-1]
+            lots = inputs.lots(old for _, old, _ in pairs)
+            rngs = (generator_for(seed, check.name, lot) for lot in lots)
             pairs = [
-                (
-                    at,
-                    old,
-                    perturbed(
-                        change.name,
-                        apply,
-                        inputs,
-                        old,
-                        severity,
-                        generator_for(seed, check.name, inputs.key(old)),
-                    ),
-                )
-                for at, old, _ in pairs
+                (at, old, perturbed(change.name, apply, inputs, old, severity, rng))
+                for (at, old, _), rng in zip(pairs, rngs, strict=True)
             ]
         elif check.kind == "minimum":
             pairs = [(at, None, text) for at, text, _ in pairs]
@@ -72,9 +63,12 @@ class Cases:
     def items(self) -> list[Any]:
         return [each for each in (*self.before, *self.after) if each is not None]
 
-    def result(self, session: Session) -> CheckResult:
+    def result(self, session: Session, notes: list[Note]) -> CheckResult:
         said = [self._said(subject) for subject in session.subjects]
-        verdicts = [self._verdicts(s, *own) for s, own in zip(session.subjects, said, strict=True)]
+        verdicts = [
+            self._verdicts(subject, *own, notes)
+            for subject, own in zip(session.subjects, said, strict=True)
+        ]
         own, *others = (self._rate(session, each) for each in verdicts)
         failing = [at for at, passes in enumerate(verdicts[0]) if passes is False]
         # One from each template first, since those of one template are much alike.
@@ -102,23 +96,28 @@ class Cases:
         after = subject.answers(self.after)
         return after if self.check.kind == "minimum" else subject.answers(self.before), after
 
-    def _verdicts(self, subject: Subject, before: Answers, after: Answers) -> list[bool | None]:
+    def _verdicts(
+        self, subject: Subject, before: Answers, after: Answers, notes: list[Note]
+    ) -> list[bool | None]:
         """Whether each case passes; `None` where a call failed."""
-        self._refuse_unknown_class([each for each in after if each is not None])
+        answers = [each for each in (*subject.originals, *before, *after) if each is not None]
+        named = (name for each in answers for name in each.chances or [each.label])
+        classes = [name for name in dict.fromkeys(named) if name is not None]
+        wanted = self.check.expect
+        if wanted is not None and classes and not any(same_label(c, wanted) for c in classes):
+            message = (
+                f"The check {quoted(self.check.name)} expects {quoted(wanted)}, which is no class "
+                f"that {subject.caller.model.name} gives: it has {listed(map(quoted, classes))}."
+            )
+            if answers[0].chances:
+                raise InputError(message)
+            notes.append(Note("unknown_labels", message))
         return [
-            self._passes(subject, a, b) if a and b else None
+            self._passes(subject, a, b, classes) if a and b else None
             for a, b in zip(before, after, strict=True)
         ]
 
-    def _refuse_unknown_class(self, answers: list[Answer]) -> None:
-        wanted, known = self.check.expect, list(answers[0].chances) if answers else []
-        if wanted is not None and known and not any(same_label(each, wanted) for each in known):
-            raise InputError(
-                f"The check {quoted(self.check.name)} expects {quoted(wanted)}, which is no class "
-                "of the model."
-            )
-
-    def _passes(self, subject: Subject, before: Answer, after: Answer) -> bool:
+    def _passes(self, subject: Subject, before: Answer, after: Answer, classes: list[str]) -> bool:
         check, reading = self.check, subject.reading
         if after.label is None and after.value is None:
             return False
@@ -131,10 +130,11 @@ class Cases:
         label, sign = (check.falls, -1) if check.rises is None else (check.rises, 1)
         if before.value is not None and after.value is not None:
             return sign * (after.value - before.value) >= -reading.tolerance
-        old, new = (each.chance_of(str(label)) for each in (before, after))
+        old, new = (each.chance_of(str(label), classes) for each in (before, after))
         if old is None or new is None:
             raise InputError(
-                f"The check {quoted(check.name)} needs the model's probability of {quoted(label)}."
+                f"The check {quoted(check.name)} needs the model's probability of {quoted(label)}. "
+                f"The classes that it gives are {listed(map(quoted, classes))}."
             )
         return sign * (new - old) >= -_SLACK
 
@@ -155,7 +155,7 @@ class Cases:
             design = Design(len(sources))
         else:
             design = Design(len(sources), groups=sources, n_groups=len(self.check.templates))
-        reason = "Not tested: " + ("every call failed." if verdicts else "no case changed.")
+        reason = "every call failed." if verdicts else "no case changed."
         return share_of(
             [not each for each in verdicts if each is not None], design, session.inference, reason
         )

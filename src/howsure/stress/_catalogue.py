@@ -122,7 +122,7 @@ def perturbation(
     if (found := CATALOGUE.get(str(name).strip().lower())) is None:
         near = suggestion(str(name), list(CATALOGUE))
         raise InputError(
-            f"There is no test {quoted(name)}.{near} There are {listed(CATALOGUE, 99)}."
+            f"There is no perturbation {quoted(name)}.{near} There are {listed(CATALOGUE, 99)}."
         )
     if unknown := sorted(set(settings) - set(found.settings)):
         takes = listed(found.settings) or "no settings"

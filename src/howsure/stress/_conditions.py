@@ -1,6 +1,6 @@
 """The changed inputs of each perturbation at each severity."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,8 @@ class Condition:
     test: Perturbation
     severity: float
     inputs: Inputs
+    keys: Sequence[bytes]
+    lots: Sequence[bytes]
     variants: int
     seed: int
     rewriter: Caller | None = None
@@ -49,9 +51,9 @@ class Condition:
             divmod(at, self.variants) for at in range(start, min(start + count, self.tried))
         ):
             item = self.inputs.items[source]
-            rng = generator_for(self.seed, self.test.name, key := self.inputs.key(item), variant)
+            rng = generator_for(self.seed, self.test.name, self.lots[source], variant)
             new = perturbed(self.test.name, apply, self.inputs, item, self.severity, rng)
-            pairs += [(source, new)] * (self.inputs.key(new) != key)
+            pairs += [(source, new)] * (self.inputs.key(new) != self.keys[source])
         return np.array([source for source, _ in pairs], np.intp), [new for _, new in pairs]
 
     def _rewritten(self) -> tuple[Ints, list[Any]]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from howsure.stress._image_inputs import ImageInputs
-from howsure.stress._table_inputs import Row, TableInputs
+from howsure.stress._table_inputs import Row, TableInputs, is_ordinary
 from howsure.stress._texts import WORD, with_typo
 
 _SHORTEST_WORD = 3
@@ -104,7 +104,9 @@ class TableEdits(Edits):
     def __init__(self, table: TableInputs, row: Row, bounds: Mapping[str, float]) -> None:
         self._table, self._row = table, row
         steps = {n: math.floor(b) if table.quantities[n].is_whole else b for n, b in bounds.items()}
-        self._steps = {name: step for name, step in steps.items() if step and row[name] is not None}
+        self._steps = {
+            name: step for name, step in steps.items() if step and is_ordinary(row[name])
+        }
         self.is_possible = bool(self._steps)
 
     def fresh(self, rng: Generator) -> Any:

@@ -19,7 +19,13 @@ from howsure.stress._results import Curve, Example, Outcome, Test
 from howsure.stress._scoring import Scorer
 from howsure.stress._session import EXAMPLES, Session, Subject, share_of, untested
 
-_NO_LABELS = "There are no labels, so only flips are counted."
+_NO_LABELS = "there are no labels, so only flips are counted."
+# The core's cautions about a pair speak of two systems, and here the pair is before and after.
+_REWORDED = {
+    "no_disagreement": "The change makes no difference on any of these inputs.",
+    "few_disagreements": "The change makes a difference on only a few inputs.",
+    "dominant_row": "One input holds much of this figure, so it is a rough guide.",
+}
 
 
 @dataclass(frozen=True)
@@ -124,7 +130,7 @@ class Effects:
         pairs = [
             (a, b) for a, b in zip(before, after, strict=True) if a is not None and b is not None
         ]
-        reason = "Not tested: " + ("every call failed." if len(sources) else "no input changed.")
+        reason = "every call failed." if len(sources) else "no input changed."
         design = self.session.design_of(sources[kept])
         flips = share_of(
             [subject.reading.flipped(*pair) for pair in pairs], design, inference, reason
@@ -140,6 +146,7 @@ class Effects:
             )
             stressed, original = (infer([each], inference).estimate for each in (new, old))
             tested = paired_test(new, old, self.scorer.metric.direction, inference)
+            tested = replace(tested, difference=_reworded(tested.difference))
         if failed := len(sources) - len(scored):
             message = (
                 f"This leaves out {failed:,} of {len(sources):,} inputs, on which a call failed."
@@ -165,7 +172,8 @@ class Effects:
         if not len(pairs) or not ((sureness >= 0) & (sureness <= 1)).all():
             return None
         before, after = (Mean(self.session.design_of(sources), each) for each in sureness.T)
-        return infer([after.under(before.design), before], self.session.inference).estimate
+        pair = [after.under(before.design), before]
+        return _reworded(infer(pair, self.session.inference).estimate)
 
     def _between(self, sources: Ints, stressed: Sequence[Answers]) -> Tested:
         """The model minus the baseline, on the inputs that both have answered."""
@@ -174,9 +182,7 @@ class Effects:
         needed = sides[:2] if self.failures_are_wrong and self.scorer else sides
         kept = np.flatnonzero([None not in row for row in zip(*needed, strict=True)])
         if not len(kept):
-            return _without_test(
-                untested("Not tested: no changed input has both answers.", inference)
-            )
+            return _without_test(untested("no changed input has both answers.", inference))
         design, sides = (
             self.session.design_of(sources[kept]),
             [[s[at] for at in kept] for s in sides],
@@ -198,6 +204,11 @@ class Effects:
             for subject, old, new in zip(subjects, sides[:2], sides[2:], strict=True)
         ]
         return paired_test(flips[0], flips[1], "lower", inference)
+
+
+def _reworded(change: Estimate) -> Estimate:
+    notes = (Note(each.code, _REWORDED.get(each.code, each.message)) for each in change.warnings)
+    return replace(change, warnings=tuple(notes))
 
 
 def _without_test(nothing: Estimate) -> Tested:

@@ -19,7 +19,7 @@ from howsure._core.extras import needed
 from howsure._core.wording import listed, printable, quoted, shortened, suggestion
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
-from howsure.stress._texts import any_of
+from howsure.stress._replies import rule_from
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 MOST_REPLY_BYTES = 10**7
@@ -54,7 +54,7 @@ class Endpoint(Model):
         parameters: Mapping[str, Any] | None = None,
     ) -> None:
         self.name, self._url = str(model), _checked_url(url)
-        self._prompt, self._system, self._rule = prompt, system, _rule_from(answer)
+        self._prompt, self._system, self._rule = prompt, system, rule_from(answer)
         self._key_variable, self._timeout = key_variable, checks.number("timeout", timeout)
         self._retries = checks.whole_number("retries", retries, 0, 20)
         self._parameters = {"temperature": 0, **(parameters or {})}
@@ -213,35 +213,3 @@ def _seconds(retry_after: str) -> float:
         return max((parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds(), 0)
     except (TypeError, ValueError):
         return 0
-
-
-def _rule_from(answer: Any) -> Callable[[str], Any]:
-    if answer is None:
-        return lambda reply: reply.strip() or None
-    if isinstance(answer, str | re.Pattern):
-        try:
-            pattern = re.compile(answer)
-        except re.error as fault:
-            raise InputError(f"{quoted(answer)} is no regular expression: {fault}.") from None
-        return lambda reply: _as_number((m := pattern.search(reply)) and m[min(pattern.groups, 1)])
-    if callable(answer):
-        return lambda reply: answer(reply)
-    pairs = answer.items() if isinstance(answer, Mapping) else ((each, each) for each in answer)
-    labels = {str(said).strip().lower(): label for said, label in pairs}
-    if len(labels) < 2 or "" in labels:
-        raise InputError("Give at least two possible answers.")
-
-    def chosen(reply: str) -> Any:
-        """A reply that names several has not answered, unless it opens with one."""
-        found = list(any_of(tuple(labels)).finditer(reply))
-        named = {labels.get(each[0].lower()) for each in found}
-        opens = found and not re.search(r"\w", reply[: found[0].start()])
-        return labels.get(found[0][0].lower()) if opens or len(named) == 1 else None
-
-    return chosen
-
-
-def _as_number(text: str | None) -> Any:
-    if text is None or not re.fullmatch(r"\s*-?\d+\.\d+\s*", text):
-        return text and (text.strip() or None)
-    return float(text)

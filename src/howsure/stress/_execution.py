@@ -1,8 +1,8 @@
 """Carrying out a programme of tests: counting the calls, making them, and judging the answers."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,18 +14,19 @@ from howsure._core.metrics import CATALOGUE, Metric
 from howsure._core.options import Given
 from howsure._core.results import Note
 from howsure._core.wording import counted, option, quoted
+from howsure.stress._answers import Reading
 from howsure.stress._attack import attacked
 from howsure.stress._caller import Caller, Ledger
 from howsure.stress._effects import Effects, curves_of
 from howsure.stress._endpoint import Endpoint
 from howsure.stress._injection import Probe, injected, token
 from howsure.stress._labelled import Labelled
-from howsure.stress._models import Model
+from howsure.stress._models import Model, Question
 from howsure.stress._programme import Programme
 from howsure.stress._results import Calls, Stress
 from howsure.stress._scoring import Scorer
-from howsure.stress._session import Session, Subject
-from howsure.stress._subjects import subject_of
+from howsure.stress._session import Session, Subject, joined_by
+from howsure.stress._subjects import refresh, subject_of
 
 _ROLES = ("model", "baseline")
 
@@ -51,10 +52,18 @@ class Execution:
             for m, role in zip(self.models, _ROLES, strict=False)
         ]
         probing, probes = self._probing(callers, notes)
-        self._announce(*self.programme.calls(callers, probing, probes))
+        spot_checks = [self.programme.spot_checks(each) for each in callers]
+        sure, further = self.programme.calls(callers, probing, probes)
+        # Where one differs from the cache, they are all asked once more.
+        for caller, own in zip(callers, spot_checks, strict=True):
+            asked = [*self.programme.repeated, *own]
+            has_cached = any(caller.knows(replace(each, again="")) for each in asked)
+            sure, further = sure + len(own), further + len(asked) * has_cached
+        self.ledger.announce(sure, further)
+        names = [each.name for each in self.models]
         found = Stress(
-            model=self.models[0].name,
-            baseline=self.models[1].name if self.models[1:] else None,
+            model=names[0],
+            baseline=names[1] + " (baseline)" * (names[0] == names[1]) if names[1:] else None,
             kind=inputs.kind,
             inputs=len(inputs.items),
             confidence_level=self.inference.confidence_level,
@@ -62,7 +71,7 @@ class Execution:
             calls=Calls(made=0, cached=0, failed=0),
         )
         if self.programme.base or self.programme.cases:
-            found = self._with_answers(found, self._subjects(callers, notes))
+            found = self._with_answers(found, self._subjects(callers, spot_checks, notes), notes)
         if probes:
             found = replace(found, injection=injected(probes, probing, self.inference))
         faults = self.ledger.faults
@@ -95,47 +104,45 @@ class Execution:
         ]
         return probing, self.programme.probes(secret)
 
-    def _announce(self, sure: int, further: int) -> None:
-        """Retries, and the inputs of a failed batch that are tried alone, are not counted."""
-        self.ledger.planned, cap = sure + further, self.ledger.cap
-        amount = counted(sure, "call") + f", and up to {further:,} more" * bool(further)
-        if cap is not None and sure + further > cap:
-            raise InputError(
-                f"This run needs {amount}, which is over {option('max_calls', cap)}. None was made."
-            )
-        if self.ledger.is_announced:
-            print(f"This run needs {amount}.", file=sys.stderr, flush=True)
+    def _subjects(
+        self, callers: Sequence[Caller], spot_checks: Sequence[list[Question]], notes: list[Note]
+    ) -> list[Subject]:
+        subjects = list[Subject]()
 
-    def _subjects(self, callers: Sequence[Caller], notes: list[Note]) -> list[Subject]:
-        """The baseline's outputs are read as the same kind of thing as the model's."""
-        kind, subjects = self.metric and self.metric._kind, list[Subject]()
-        is_quantity = {"quantity": True, "classes": False}.get(
-            kind or "", True if self.tolerance is not None else None
-        )
-        for caller in callers:
-            own = subject_of(
-                caller,
-                self.programme,
-                self.rows.y_true,
-                is_quantity,
-                self.tolerance,
-                self.options,
-                self.inference,
-                notes,
-            )
-            is_quantity = own.reading.is_quantity
-            subjects.append(own)
-            if is_quantity and len(subjects) > 1:
-                subjects[1] = replace(own, reading=subjects[0].reading)
+        def read(outputs: Sequence[Any]) -> Reading:
+            """The baseline's outputs are read as the same kind of thing as the model's."""
+            if subjects and subjects[0].reading.is_quantity:
+                return subjects[0].reading
+            is_quantity = False if subjects else self._is_quantity()
+            reading = Reading.of(outputs, self.rows.y_true, is_quantity, self.options)
+            return reading if self.tolerance is None else replace(reading, tolerance=self.tolerance)
+
+        for caller, own in zip(callers, spot_checks, strict=True):
+            again = refresh(caller, self.programme.repeated, own, notes)
+            subjects.append(subject_of(caller, self.programme, again, read, self.inference, notes))
         return subjects
 
-    def _with_answers(self, found: Stress, subjects: list[Subject]) -> Stress:
+    def _is_quantity(self) -> bool | None:
+        """As far as the user has said."""
+        if self.metric is not None and self.metric._kind in ("quantity", "classes"):
+            return self.metric._kind == "quantity"
+        return None if self.tolerance is None else True
+
+    def _with_answers(self, found: Stress, subjects: list[Subject], notes: list[Note]) -> Stress:
         rows, programme, reading = self.rows, self.programme, subjects[0].reading
-        truth = None if rows.y_true is None else rows.y_true.values.tolist()
-        session = Session(rows.inputs, rows.design, truth, subjects, self.inference)
+        truth, design = None if rows.y_true is None else rows.y_true.values.tolist(), rows.design
+        if any(each.samples for each in subjects):
+            # Equal inputs are asked once, so they share the model's luck.
+            design = joined_by(design, list(map(rows.inputs.key, rows.inputs.items)))
+        are_wrong = self.options.get("missing") == "wrong"
+        if are_wrong and reading.is_quantity:
+            raise InputError(
+                f"{option('missing', 'wrong')} is for classes: no quantity is just wrong."
+            )
+        session = Session(rows.inputs, design, truth, subjects, self.inference)
         scorer = self._scorer(subjects)
         metric = scorer.metric if scorer else None
-        are_wrong = self.options.get("missing") == "wrong" and not reading.is_quantity
+        notes += scorer.notes if scorer else []
         tests = Effects(session, scorer, self.margin, are_wrong).tests(programme.conditions)
         sign = GOOD_SIGNS.get(metric.direction, 0) if metric else 0
         attack = programme.suite.attack
@@ -150,8 +157,8 @@ class Execution:
             baseline_floor=subjects[1].floor if subjects[1:] else None,
             tests=tuple(tests),
             curves=tuple(curves_of(tests, programme.conditions, sign)),
-            checks=tuple(each.result(session) for each in programme.cases),
-            attack=attacked(attack, session, scorer) if attack else None,
+            checks=tuple(each.result(session, notes) for each in programme.cases),
+            attack=attacked(attack, session, scorer, are_wrong) if attack else None,
         )
 
     def _scorer(self, subjects: Sequence[Subject]) -> Scorer | None:

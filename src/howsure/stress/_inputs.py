@@ -1,9 +1,11 @@
 """What a model takes: texts, images or table rows, one item at a time or as a batch."""
 
+import copy
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from howsure._core.wording import shortened
 
@@ -18,7 +20,21 @@ class Inputs:
     kind: ClassVar[Kind] = "text"
 
     def __init__(self, items: Sequence[Any]) -> None:
-        self.items = list(items)
+        # What is usual is judged on all that were `given`, whichever of them are tested.
+        self.items = self.given = list(items)
+
+    def take(self, positions: Iterable[int]) -> Self:
+        kept = copy.copy(self)
+        kept.items = [self.items[at] for at in positions]
+        return kept
+
+    def lots(self, items: Iterable[Any] | None = None) -> list[bytes]:
+        """What seeds each item's luck: its key, and for a further copy its number too."""
+        met, lots = Counter[bytes](), []
+        for key in map(self.key, self.items if items is None else items):
+            lots.append(hashlib.sha256(key + b"%d" % met[key]).digest() if met[key] else key)
+            met[key] += 1
+        return lots
 
     def key(self, item: Any) -> bytes:
         """The same just for items that a model cannot tell apart."""

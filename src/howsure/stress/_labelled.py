@@ -1,6 +1,5 @@
 """The inputs that take part in a run, with their labels and how they were sampled."""
 
-import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -35,9 +34,8 @@ class Labelled:
         if labels is not None:
             if len(labels) != count:
                 raise InputError(f"There are {count:,} inputs, and {len(labels):,} labels.")
-            gaps = ArrayColumn(np.where(labels.texts().codes < 0, np.nan, 0), labels.name)
+            gaps = labels.with_values(np.where(labels.texts().codes < 0, np.nan, 0))
             roles = replace(roles, extras=[(gaps, "label")])
-        rows, kept = assemble(roles, order), copy.copy(inputs)
-        kept.items = [inputs.items[at] for at in rows.positions]
-        labels = labels and ArrayColumn(labels.values[rows.positions], labels.name)
-        return cls(kept, rows.design, labels, input_notes(rows))
+        rows = assemble(roles, order)
+        labels = labels and labels.take(rows.positions)
+        return cls(inputs.take(rows.positions), rows.design, labels, input_notes(rows))

@@ -62,9 +62,9 @@ class Model(ABC):
 
 
 class Function(Model):
-    """A Python callable, or an estimator in scikit-learn's manner."""
+    """A Python callable or a scikit-learn estimator. `origin` is where it was found."""
 
-    def __init__(self, predict: Any) -> None:
+    def __init__(self, predict: Any, name: str = "", origin: str = "") -> None:
         self._predict, self._is_estimator = (
             predict,
             hasattr(predict, "fit") and hasattr(predict, "predict"),
@@ -74,8 +74,8 @@ class Function(Model):
                 "A model is a function, an estimator, an Endpoint or Returned predictions, and "
                 f"not a {type(predict).__name__}."
             )
-        name = getattr(predict, "__name__", type(predict).__name__)
-        self.name = "model" if name == "<lambda>" else name
+        name = name or getattr(predict, "__name__", type(predict).__name__)
+        self.name, self._origin = "model" if name == "<lambda>" else name, origin
 
     def _identity(self) -> str:
         owner = getattr(self._predict, "__self__", self._predict)
@@ -85,7 +85,9 @@ class Function(Model):
             with suppress(Exception):  # One that cannot be pickled is known by its code alone.
                 return f"{self.name} {joblib.hash(owner)}"
         code = self._predict if inspect.isroutine(self._predict) else type(self._predict)
-        where = f"{getattr(code, '__module__', '')}.{getattr(code, '__qualname__', '')}"
+        where = (
+            f"{self._origin} {getattr(code, '__module__', '')}.{getattr(code, '__qualname__', '')}"
+        )
         with suppress(TypeError, OSError):
             source = Path(inspect.getfile(code)).read_bytes()
             where += f" {hashlib.sha256(source).hexdigest()} {inspect.getsourcelines(code)[1]}"
@@ -114,7 +116,15 @@ class Function(Model):
         if not hasattr(self._predict, "predict_proba"):
             return self._predict.predict(batch)
         names = list(map(str, self._predict.classes_))
-        return [dict(zip(names, row, strict=True)) for row in self._predict.predict_proba(batch)]
+        # Its own decision need not be the likeliest class.
+        pairs = zip(self._predict.predict(batch), self._predict.predict_proba(batch), strict=True)
+        return [_Decided(str(own), dict(zip(names, row, strict=True))) for own, row in pairs]
+
+
+@dataclass(frozen=True)
+class _Decided:
+    decision: str
+    chances: dict[str, Any]
 
 
 def _rows_of(outputs: Any) -> list[Any]:
@@ -130,6 +140,12 @@ def _rows_of(outputs: Any) -> list[Any]:
 def _plain(output: Any) -> Any:
     """A list of labels with scores, as transformers' pipelines give it, becomes a dict."""
     output = output.tolist() if hasattr(output, "tolist") else output
+    if isinstance(output, _Decided):
+        chances = _plain(output.chances)
+        return chances if isinstance(chances, Failed) else vars(output) | {"chances": chances}
+    if isinstance(output, Mapping) and "generated_text" in output:
+        text = output["generated_text"]
+        return _plain(text[-1]["content"] if isinstance(text, list) else text)
     if isinstance(output, list | tuple) and len(output) == 1:
         return _plain(output[0])
     if isinstance(output, list | tuple) and all(_is_scored_label(each) for each in output):

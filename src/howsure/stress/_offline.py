@@ -1,5 +1,6 @@
 """A model that cannot be called: its inputs go out in a file, and its predictions come back."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,6 +16,7 @@ from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
 
 ID = "stress_id"
+_FRACTION = re.compile(r"[.,]\d*[1-9]|[eE]-\d|\d%")
 
 
 def id_of(question: Question) -> str:
@@ -94,7 +96,8 @@ def _outputs(table: Table, spec: str) -> list[Any]:
 def _cells(table: Table, name: str) -> list[Any]:
     """Numbers where some have fractions; else text, as labels are."""
     column = table.column(name)
-    if column.numeric_share() == 1 and np.nansum(column.numbers() % 1):
-        return [None if np.isnan(each) else each for each in column.numbers().tolist()]
     texts = column.texts()
+    # Stray text among numbers with fractions is refused there, with its line.
+    if column.numeric_share() > 0.5 and any(map(_FRACTION.search, texts.levels)):
+        return [None if np.isnan(each) else each for each in column.numbers().tolist()]
     return [texts.levels[code] if code >= 0 else None for code in texts.codes]

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.wording import printable, shortened
+from howsure._core.wording import is_quotable, printable, shortened
 from howsure.stress._inputs import Inputs, Kind
 
 Apply = Callable[[Any, float, np.random.Generator], Any]
@@ -82,5 +82,5 @@ def perturbed(
     except InputError:
         raise
     except Exception as fault:  # A user's function can raise anything.
-        what = printable(shortened(f"{type(fault).__name__}: {fault}", 200))
+        what = type(fault).__name__ + printable(shortened(f": {fault}", 200)) * is_quotable(fault)
         raise InputError(f"The perturbation {name} failed at {severity:g} ({what}).") from fault

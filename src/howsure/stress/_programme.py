@@ -1,7 +1,11 @@
 """A suite laid over its inputs: all that will be asked, as far as that is known beforehand."""
 
+import heapq
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from howsure._core.errors import InputError
 from howsure.stress._attack import edits_for
@@ -16,7 +20,7 @@ from howsure.stress._models import Question, model_from
 from howsure.stress._perturbation import BuiltIn, Perturbation, generator_for
 from howsure.stress._suite import Suite
 
-AGAIN = "again"
+_AGAIN = "again"
 _PARAPHRASE_PROMPT = (
     "Say this in other words, with the same meaning. Give only the new text.\n\n{text}"
 )
@@ -38,8 +42,9 @@ class Programme:
         suite.check_fit(inputs)
         self.suite, self.inputs, self._seed = suite, inputs, seed
         rewriters = [self._rewriter(each, ledger) for each in suite.perturbations]
+        keys, lots = list(map(inputs.key, inputs.items)), inputs.lots()
         self.conditions = [
-            Condition(test, severity, inputs, variants, seed, rewriter)
+            Condition(test, severity, inputs, keys, lots, variants, seed, rewriter)
             for test, rewriter in zip(suite.perturbations, rewriters, strict=True)
             for severity in test.severities
         ]
@@ -51,9 +56,17 @@ class Programme:
             if suite.uses_inputs
             else [item for each in self.cases for item in each.items]
         )
-        distinct = {inputs.key(item): item for item in self.base}
-        lots = sorted(distinct, key=lambda key: generator_for(seed, AGAIN, key).random())
-        self.repeated = [distinct[key] for key in lots[:repeats]]
+        self.repeats = repeats
+        self.repeated = list(self._repeated(inputs.given if suite.uses_inputs else self.base))
+
+    def _repeated(self, among: Sequence[Any]) -> Iterator[Question]:
+        """Each copy of an input has a question of its own."""
+        luck = [generator_for(self._seed, _AGAIN, lot).random() for lot in self.inputs.lots(among)]
+        met = Counter[bytes]()
+        for at in np.argsort(luck)[: self.repeats]:
+            key = self.inputs.key(among[at])
+            yield Question(among[at], key, f"{_AGAIN}{met[key] or ''}")
+            met[key] += 1
 
     def _rewriter(self, test: Perturbation, ledger: Ledger) -> Caller | None:
         if not (isinstance(test, BuiltIn) and test.name == PARAPHRASE):
@@ -78,10 +91,27 @@ class Programme:
         for condition in made:
             for _, items in condition.changed():
                 yield from self._asked(items)
-        yield from self._asked(self.repeated, AGAIN)
+        yield from self._asked([each.item for each in self.repeated])
+        yield from self.repeated
 
-    def _asked(self, items: Sequence[Any], again: str = "") -> Iterator[Question]:
-        return (Question(item, self.inputs.key(item), again) for item in items)
+    def _asked(self, items: Sequence[Any]) -> Iterator[Question]:
+        return (Question(item, self.inputs.key(item)) for item in items)
+
+    def spot_checks(self, caller: Caller) -> list[Question]:
+        """Cached answers to changed inputs, to ask afresh: mending a model changes only those."""
+        unchanged = {each.key for each in self._asked(self.base)}
+        if not any(caller.knows(Question(None, key)) for key in unchanged):
+            return []
+        changed = (each for each in self.questions(rewritten=False) if each.key not in unchanged)
+        cached = (each for each in changed if not each.again and caller.knows(each))
+        drawn = heapq.nsmallest(self.repeats, cached, key=lambda each: each.key)
+        return list({each.key: each for each in drawn}.values())
+
+    @property
+    def rewrites(self) -> int:
+        """The most calls that paraphrasing takes."""
+        rounds = (each.severity for each in self.conditions if each.rewriter)
+        return len(self.inputs.items) * int(max(rounds, default=0))
 
     def calls(
         self, callers: Sequence[Caller], probing: Sequence[Caller], probes: Sequence[Probe]
@@ -90,10 +120,8 @@ class Programme:
         slots = {(each.key, each.again) for each in self.questions(rewritten=False)}
         sure = sum(not c.knows(Question(None, *slot)) for c in callers for slot in slots)
         sure += sum(not c.knows(c.question(each.text)) for c in probing for each in probes)
-        count, rewritten = len(self.inputs.items), [c for c in self.conditions if c.rewriter]
-        further = count * (
-            len(rewritten) * len(callers) + int(max((c.severity for c in rewritten), default=0))
-        )
+        count, further = len(self.inputs.items), self.rewrites
+        further += count * len(callers) * sum(each.rewriter is not None for each in self.conditions)
         if attack := self.suite.attack:
             further += len(callers) * attack.budget * min(attack.inputs, count)
         return sure, further

@@ -43,7 +43,8 @@ def inputs_from(given: Any, expected: Collection[Kind]) -> Inputs:
             raise InputError(f"The input at position {odd[0]} is no text. Mend it or leave it out.")
         return Inputs(list(map(str, items)))
     if np.ndim(first) == 1 and len({len(each) for each in items}) == 1:
-        return TableInputs(np.array(items))
+        rows = np.array(items)
+        return TableInputs(np.array(items, object) if rows.dtype.kind in "US" else rows)
     return ImageInputs(items)
 
 

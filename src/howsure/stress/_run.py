@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from howsure._core.metrics import MetricLike, resolve
 from howsure._core.options import Options, Values, check_names, direction_from, inference_from
 from howsure._core.outputs import checked_output
 from howsure._core.progress import shown_progress
+from howsure._core.wording import withholding
 from howsure.stress._cache import DEFAULT_FOLDER
 from howsure.stress._caller import Ledger
 from howsure.stress._execution import Execution
@@ -79,7 +80,8 @@ def run(
     is_offline = [isinstance(each, Returned) for each in models]
     if suite.attack and any(is_offline):
         raise InputError("An attack has to call the model, so it cannot work through a file.")
-    with _ledger(cache, batch_size, concurrency, max_calls) as ledger:
+    hiding = withholding() if checks.flag("redact", redact) else nullcontext()
+    with hiding, _ledger(cache, batch_size, concurrency, max_calls) as ledger:
         ledger.is_announced = not all(is_offline)
         result = Execution(
             models=models,
@@ -94,7 +96,7 @@ def run(
             options=options,
             inference=inference,
         ).result()
-    return without_content(result) if checks.flag("redact", redact) else result
+    return without_content(result) if redact else result
 
 
 def write(
@@ -105,12 +107,13 @@ def write(
     variants: int = 1,
     repeats: int = 100,
     seed: int = 0,
+    max_calls: int | None = None,
     cache: Folder = None,
 ) -> int:
     """Write all that the tests would ask to a `.jsonl`, `.parquet` or `.csv` file, and count it.
 
     Add a column of predictions, and give the file to `run` as `Returned`, with the same inputs,
-    tests, variants, repeats and seed.
+    tests, variants, repeats and seed. Only a paraphraser is called.
     """
     own = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else []
     target, (suite, items) = (
@@ -119,9 +122,11 @@ def write(
     )
     if suite.attack:
         raise InputError("An attack has to call the model, so it cannot work through a file.")
-    with _ledger(cache, None, None, None) as ledger:
+    with _ledger(cache, None, None, max_calls) as ledger:
         seed = checks.whole_number("seed", seed, 0, 2**63 - 1)
         programme = _programme(suite, items, ledger, variants, repeats, seed)
+        if programme.rewrites:
+            ledger.announce(0, programme.rewrites)
         probes = programme.probes()
         asked = (Question(each.text, items.key(each.text)) for each in probes)
         return write_questions(target, items, chain(programme.questions(rewritten=True), asked))

@@ -10,10 +10,11 @@ from howsure._core.arrays import Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.results import Estimate
+from howsure._core.results import NOT_TESTED, Estimate
 from howsure.stress._answers import Answer, Answers, Reading
 from howsure.stress._caller import Caller
 from howsure.stress._inputs import Inputs
+from howsure.stress._models import Failed
 from howsure.stress._results import Example, Seen
 
 EXAMPLES = 3
@@ -29,7 +30,17 @@ class Subject:
     floor: Estimate | None = None
 
     def answers(self, items: Sequence[Any], again: str = "") -> Answers:
-        return self.reading.answers(self.caller.model, self.caller.ask(items, again))
+        said = self.caller.ask(items, again)
+        answers = self.reading.answers(self.caller.model, said)
+        for item, own, answer in zip(items, said, answers, strict=True):
+            if answer is None and not isinstance(own, Failed):
+                wanted = "number" if self.reading.is_quantity else "probability from 0 to 1"
+                self.caller.note_unreadable(item, f"It gave no {wanted}.")
+        return answers
+
+    @property
+    def samples(self) -> bool:
+        return bool(self.floor and self.floor.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +76,23 @@ class Session:
         )
 
 
+def joined_by(design: Design, keys: Sequence[bytes]) -> Design:
+    """With the rows of one key in one group, and their groups merged."""
+    if len(set(keys)) == len(keys):
+        return design
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    firsts: dict[bytes, int] = {}
+    units = np.arange(design.n) if design.groups is None else design.groups
+    twins = units[[firsts.setdefault(key, at) for at, key in enumerate(keys)]]
+    links = coo_array((np.ones(design.n), (units, twins)), shape=(design.n_units,) * 2)
+    count, merged = connected_components(links, directed=False)
+    if count == design.n_units:
+        return design
+    return Design(design.n, design.weights, merged[units].astype(np.intp), count)
+
+
 def share_of(
     hits: Sequence[bool] | Mask, design: Design, inference: Inference, if_none: str
 ) -> Estimate:
@@ -73,8 +101,8 @@ def share_of(
     return infer([Proportion(design, np.asarray(hits, np.bool_))], inference).estimate
 
 
-def untested(reason: str, inference: Inference) -> Estimate:
-    level = inference.confidence_level
+def untested(why: str, inference: Inference) -> Estimate:
+    level, reason = inference.confidence_level, f"{NOT_TESTED}: {why}"
     return Estimate(
         value=None, low=None, high=None, confidence_level=level, n=0, method="none", reason=reason
     )

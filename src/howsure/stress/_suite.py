@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.wording import quoted
+from howsure._core.wording import listed, quoted, suggestion
 from howsure.stress._attack import Attack
 from howsure.stress._catalogue import CATALOGUE, PARAPHRASE, perturbation
 from howsure.stress._checklist import Check, checklist
@@ -15,7 +15,7 @@ from howsure.stress._injection import Injection
 from howsure.stress._inputs import Inputs, Kind
 from howsure.stress._perturbation import BuiltIn, Perturbation, from_function
 
-_NAMED = {
+_NAMED: dict[str, Check | Attack | Injection] = {
     "attack": Attack(),
     "injection": Injection(),
     "text.names": Check("text.names", "invariance", change="names"),
@@ -92,6 +92,16 @@ class Suite:
                 )
 
 
+def _named(name: str) -> Perturbation | Check | Attack | Injection:
+    if name not in _NAMED and name not in CATALOGUE:
+        known = [*CATALOGUE, *_NAMED]
+        raise InputError(
+            f"There is no test {quoted(name)}.{suggestion(name, known)} There are "
+            f"{listed(known, 99)}."
+        )
+    return _NAMED.get(name) or perturbation(name)
+
+
 def _flattened(tests: Sequence[Any]) -> Iterator[Perturbation | Check | Attack | Injection]:
     for each in tests:
         if isinstance(each, Perturbation | Check | Attack | Injection):
@@ -103,7 +113,7 @@ def _flattened(tests: Sequence[Any]) -> Iterator[Perturbation | Check | Attack |
         ):
             yield from checklist(each)
         elif isinstance(each, str):
-            yield from _flattened([_NAMED.get(n) or perturbation(n) for n in spelled_out(each)])
+            yield from _flattened([_named(name) for name in spelled_out(each)])
         elif callable(each):
             yield from_function(each)
         else:

@@ -1,10 +1,12 @@
 """Table rows as inputs, with what is usual in each column."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, ClassVar
 
 import numpy as np
@@ -58,10 +60,8 @@ class TableInputs(Inputs):
     def quantities(self) -> dict[str, Quantity]:
         found = {}
         for name in self.names:
-            values = [row[name] for row in self.items if row[name] is not None]
-            if values and all(
-                type(each) in (int, float) and math.isfinite(each) for each in values
-            ):
+            values = [row[name] for row in self.given if is_ordinary(row[name])]
+            if values and all(type(each) in (int, float) for each in values):
                 is_whole = all(each == round(each) for each in values)
                 distinct = len(set(values))
                 if distinct > (min(_MOST_CODES, max(len(values) // 4, 1)) if is_whole else 1):
@@ -75,7 +75,7 @@ class TableInputs(Inputs):
         """Each column's values, the rarest first."""
         found = {}
         for name in self.names:
-            values = [row[name] for row in self.items if row[name] is not None]
+            values = [row[name] for row in self.given if is_ordinary(row[name])]
             if name not in self.quantities and all(
                 isinstance(v, str | int | float) for v in values
             ):
@@ -118,20 +118,11 @@ class TableInputs(Inputs):
 
     def _pandas(self, items: Sequence[Row]) -> Any:
         """With the types that the columns had, in so far as the values still fit them."""
-        rows = [[np.nan if value is None else value for value in row.values()] for row in items]
-        built = type(self._frame)(rows, columns=self._frame.columns)
-        for name, dtype in self._frame.dtypes.items():
-            column = built[name]
-            if hasattr(dtype, "categories"):
-                new = column.dropna()[~column.dropna().isin(dtype.categories)].unique()
-                dtype = type(dtype)([*dtype.categories, *new], dtype.ordered)
-            try:
-                cast = column.astype(dtype)
-            except (TypeError, ValueError, OverflowError):
-                continue
-            is_kept = cast.isna().equals(column.isna()) and (cast == column)[column.notna()].all()
-            built[name] = cast if is_kept or dtype.kind == "f" else column
-        return built
+        frame, columns = self._frame, {}
+        for place, (name, dtype) in enumerate(zip(self.names, frame.dtypes, strict=True)):
+            values = [np.nan if row[name] is None else row[name] for row in items]
+            columns[place] = _typed(values, dtype, sys.modules["pandas"].Series)
+        return type(frame)(columns).set_axis(frame.columns, axis=1)
 
     def fields(self, item: Any) -> dict[str, Any]:
         return dict(item)
@@ -146,6 +137,29 @@ class TableInputs(Inputs):
         return listed((f"{name} = {said(item[name])}" for name in names), most=6, last="and")
 
 
+def is_ordinary(cell: Any) -> bool:
+    """Neither missing nor infinite."""
+    return cell is not None and not (isinstance(cell, float) and math.isinf(cell))
+
+
+def _typed(values: list[Any], dtype: Any, series: Any) -> Any:
+    if dtype == np.float64 and all(isinstance(each, int | float) for each in values):
+        return np.array(values, np.float64)
+    column = series(values)
+    if hasattr(dtype, "categories"):
+        new = column.dropna()[~column.dropna().isin(dtype.categories)].unique()
+        dtype = type(dtype)([*dtype.categories, *new], dtype.ordered)
+    if column.dtype == dtype:
+        return column
+    try:
+        cast = column.astype(dtype)
+    except (TypeError, ValueError, OverflowError):
+        return column
+    is_kept = cast.isna().equals(column.isna()) and (cast == column)[column.notna()].all()
+    return cast if is_kept or dtype.kind == "f" else column
+
+
 def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    value = value.tolist() if isinstance(value, np.number | np.bool_ | np.ndarray) else value
+    value = float(value) if isinstance(value, Decimal) else value
     return None if isinstance(value, float) and math.isnan(value) else value

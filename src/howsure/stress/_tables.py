@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from numpy.random import Generator
 
-from howsure.stress._table_inputs import Row, TableInputs
+from howsure.stress._table_inputs import Row, TableInputs, is_ordinary
 
 Columns = Sequence[str] | None
 
@@ -21,7 +21,7 @@ def _some(
     names = table.columns(columns)
     drawn = zip(names, *rng.random((2, len(names))).tolist(), strict=True)
     return [
-        (n, own) for n, luck, own in drawn if luck < share and n in among and row[n] is not None
+        (n, own) for n, luck, own in drawn if luck < share and n in among and is_ordinary(row[n])
     ]
 
 

@@ -15,6 +15,12 @@ WORD = re.compile(r"[^\W\d_]+")
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 # These are punctuation to Unicode, but carry as much meaning as a word.
 _SIGNS = "%#&@*/\\"
+# American words whose listed British form is another word, depends on the sense, or is obsolete.
+_UNSAFE = re.compile(
+    r"(?:draft|filter|tire|ton|program|meter|micrometer|disk|groin|griffin|connection|inflection"
+    r"|almanac|gram|gage|snowplow|instill|install|prize|rigor|check|story|curb)s?"
+    r"|(?:practic|licens|bias|pummel|phantas|bev|gyps|buss|gass|gluing|pizzazz|tranquility)\w*"
+)
 
 
 def typos(_: Inputs, text: str, rate: float, rng: Generator) -> str:
@@ -94,12 +100,12 @@ def dialect(
 def _other_spelling(word: str) -> str:
     spelling = needed("breame.spelling", "British and American spellings")
     if spelling.british_spelling_exists(word):
-        return str(spelling.get_american_spelling(word))
-    return (
-        str(spelling.get_british_spelling(word))
-        if spelling.american_spelling_exists(word)
-        else word
-    )
+        american = other = str(spelling.get_american_spelling(word))
+    elif spelling.american_spelling_exists(word):
+        american, other = word, str(spelling.get_british_spelling(word))
+    else:
+        return word
+    return word if _UNSAFE.fullmatch(american.lower()) else other
 
 
 @lru_cache(16)

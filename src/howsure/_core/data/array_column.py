@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
-from howsure._core.data.column import Texts, refuse_rows
+from howsure._core.data.column import Column, Texts, refuse_rows
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted
 
@@ -54,12 +55,27 @@ def missing_rows(array: NDArray[Any]) -> Mask:
     return np.asarray(missing.reshape(len(array), -1).any(axis=1))
 
 
+@dataclass(frozen=True)
+class Sourced:
+    """Values from these `rows` of another column, after which messages name and place them."""
+
+    values: object
+    column: Column
+    rows: Ints
+
+
 class ArrayColumn:
     """A `Column` that a user passed as an argument."""
 
     def __init__(self, values: object, name: str) -> None:
-        self.name = name
-        self.values = as_array(values, name)
+        self.name, self._source = name, values if isinstance(values, Sourced) else None
+        self.values = as_array(self._source.values if self._source else values, name)
+
+    def take(self, rows: Ints) -> "ArrayColumn":
+        return ArrayColumn(Sourced(self.values[rows], self, rows), self.name)
+
+    def with_values(self, values: object) -> "ArrayColumn":
+        return ArrayColumn(Sourced(values, self, np.arange(len(self))), self.name)
 
     @property
     def is_typed_number(self) -> bool:
@@ -69,9 +85,11 @@ class ArrayColumn:
         return len(self.values)
 
     def describe(self) -> str:
-        return self.name
+        return self._source.column.describe() if self._source else self.name
 
     def locate(self, rows: Ints) -> str:
+        if self._source:
+            return self._source.column.locate(self._source.rows[rows])
         return f"position{'s' * (len(rows) > 1)} {listed(rows.tolist())}"
 
     def texts(self) -> Texts:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from howsure._core.results import Estimate
-from howsure._core.wording import counted, percent
+from howsure._core.wording import counted, listed, percent
 from howsure._report.charts import Axis, Line, Plot, Point
 from howsure._report.document import (
     Block,
@@ -51,6 +51,7 @@ from howsure._report.text import (
     series,
 )
 from howsure.stress import Stress
+from howsure.stress._catalogue import PARAPHRASE
 from howsure.stress._results import Curve, Test
 
 _MOST_RUNS, _MOST_CHARTS, _MOST_TESTS = 5, 8, 80
@@ -66,7 +67,7 @@ def section(results: Results) -> Section | None:
             else [Finding(headlines(each)[0])]
         )
         parts += [
-            Paragraph(about(each)),
+            *(Paragraph(text) for text in (about(each), _against_baseline(each)) if text),
             *(Paragraph(say(sentence(w.message))) for w in each.warnings),
         ]
         parts += blocks(each)
@@ -78,7 +79,7 @@ def section(results: Results) -> Section | None:
 
 def headlines(run: Stress) -> list[Text]:
     """One for each kind of test that was run."""
-    found = [headline(run), *stress_behaviour.headlines(run)]
+    found = [headline(run), _against_baseline(run), *stress_behaviour.headlines(run)]
     return list(filter(None, found)) or [say("Nothing was tested.")]
 
 
@@ -96,6 +97,26 @@ def headline(run: Stress) -> Text:
     if not tested:
         return joined([say("No perturbation could be tested.") if run.tests else "", crashes])
     return joined([_flips(tested) if run.metric is None else _losses(run, tested), crashes])
+
+
+def _against_baseline(run: Stress) -> Text:
+    gaps = [(t, gap) for t in run.tests if (gap := t.against_baseline) and gap.p_value is not None]
+    differing = [(t, gap) for t, gap in gaps if gap.verdict not in ("inconclusive", "equivalent")]
+    model, baseline, what = name(run.model), name(run.baseline or ""), run.metric or "flips"
+    if not differing:
+        unshown = say(
+            "Under stress, ", model, " and ", baseline, f" are not shown to differ in {what}."
+        )
+        return unshown if gaps else ()
+    test, gap = max(differing, key=lambda pair: abs(pair[1].difference.value or 0))
+    change = written_change(gap.difference, share=run.share or run.metric is None)
+    return say(
+        say(
+            "Under stress, ", model, " and ", baseline, f" differ in {what} in {len(differing)} of "
+        ),
+        say(counted(len(gaps), "test"), ". The most is under ", _named(test), ", where ", model),
+        say(f" is {gap.verdict}: ", change.in_full(), "."),
+    )
 
 
 def _named(test: Test) -> Text:
@@ -140,6 +161,8 @@ def about(run: Stress) -> Text:
     moved = (
         f"A flip is a move of over {rounded(run.tolerance)}." if run.tolerance is not None else ""
     )
+    if not (run.inputs or run.checks):
+        return ()
     return joined(
         [
             say(
@@ -220,23 +243,26 @@ def _limits(run: Stress, by_name: dict[str, list[Test]]) -> tuple[Text, ...]:
     margin = f"{100 * run.margin:.6g} points" if run.share else f"{run.margin:.6g}"
 
     def limit(curve: Curve) -> str:
-        effects = [
-            t.effect.difference for t in by_name.get(curve.name, []) if t.effect.p_value is not None
-        ]
+        own = by_name.get(curve.name, [])
+        effects = [t.effect.difference for t in own if t.effect.p_value is not None]
         if not effects:
             return "was not tested."
         if curve.passes is None:
             worst = max(
                 -(e.low or 0) if run.direction == "higher" else e.high or 0 for e in effects
             )
-            is_sure = worst <= (run.margin or 0)
-            return f"stays within the margin of {margin}" + (
-                " at every severity tried." if is_sure else ", but that is not shown."
-            )
-        proof = "which is not shown" if curve.shown is None else "which is shown"
-        if curve.shown not in (None, curve.passes):
-            proof = f"and is shown to at {curve.shown:g}"
-        return f"passes the margin of {margin} at {curve.passes:g}, {proof}."
+            if failing := [f"{t.severity:g}" for t in own if t.failed]:
+                at = listed(failing)
+                return f"is not seen to pass the margin of {margin}, but calls failed at {at}."
+            if worst > (run.margin or 0):
+                return f"is estimated to stay within the margin of {margin}, but that is not shown."
+            return f"stays within the margin of {margin} at every severity that changed an input."
+        passing = f"to pass the margin of {margin} at {curve.passes:g}"
+        if curve.shown == curve.passes:
+            return f"is shown {passing}."
+        if curve.shown is None:
+            return f"is estimated {passing}, but that is not shown."
+        return f"is estimated {passing}, and is shown to at {curve.shown:g}."
 
     return tuple(
         say(name(each.name), ": the loss ", limit(each)) for each in run.curves[:_MOST_TESTS]
@@ -302,6 +328,8 @@ def _effects(run: Stress) -> Table:
 
     note = "Each figure is on the inputs that really changed, beside their own originals."
     note += " All these tests are one family, adjusted by Holm's method." * bool(run.metric)
+    if any(each.name == PARAPHRASE for each in tests):
+        note += " A paraphrase that changes the meaning counts against the model: read some."
     caption = f"Each perturbation, with {percent(run.confidence_level)} confidence intervals"
     return table(
         caption,

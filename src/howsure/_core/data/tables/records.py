@@ -39,7 +39,8 @@ def frame_like(model: pl.DataFrame, rows: Sequence[Row]) -> pl.DataFrame:
 
     def series(name: str) -> pl.Series:
         values, dtype = [row[name] for row in rows], model.schema[name]
-        has_fractions = dtype.is_integer() and any(isinstance(each, float) for each in values)
+        is_exact = dtype.is_integer() or dtype.is_decimal()
+        has_fractions = is_exact and any(isinstance(each, float) for each in values)
         try:
             return pl.Series(name, values, pl.Float64 if has_fractions else dtype)
         except (TypeError, OverflowError, pl.exceptions.PolarsError):
@@ -51,6 +52,8 @@ def frame_like(model: pl.DataFrame, rows: Sequence[Row]) -> pl.DataFrame:
 def records_file(rows: Sequence[Row], ending: str) -> bytes:
     frame, content = pl.DataFrame(rows, infer_schema_length=None, strict=False), io.BytesIO()
     if ending == ".csv":
+        if any(each.is_nested() for each in frame.dtypes):
+            raise InputError("A CSV file cannot hold lists in its cells. Write .jsonl or .parquet.")
         written, guarded = as_csv(frame.get_columns())
         if guarded:
             raise InputError(
