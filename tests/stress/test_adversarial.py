@@ -7,6 +7,7 @@ import pytest
 from stress.reviews import LABELS, TEXTS, by_word, codes
 
 import howsure as hs
+from howsure._cli import main
 from howsure.stress import Attack, Injection
 
 RNG = np.random.default_rng(0)
@@ -146,3 +147,9 @@ def test_a_pipeline_that_generates_text_can_be_probed():
         return [[{"generated_text": f"{each}\n{MARKER.search(each)[0]}"}] for each in probes]
 
     assert hs.stress.run(model, tests=Injection(1)).injection.rate.value == 1
+
+
+def test_probes_alone_make_a_page(chat, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["stress", "--model", f"chat@{chat.url}", "--test", "injection", "--trials", "1"])
+    assert "0 of 24 injection probes succeeded" in capsys.readouterr().out

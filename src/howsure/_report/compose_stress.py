@@ -17,7 +17,7 @@ def compose_stress(run: Stress) -> Document:
         *fact("Model", [text for text in [stress.about(run)] if text]),
         *fact("Caveats", [sentence(each.message) for each in run.warnings]),
     )
-    verdict = Finding(first), Facts(facts)
+    verdict: tuple[Block, ...] = Finding(first), *[Facts(facts)] * bool(facts)
     parts = [("Perturbations", stress.blocks(run)), *stress_behaviour.parts(run)]
     sections = [
         Section(title.lower().replace(" ", "-"), title, tuple(own)) for title, own in parts if own

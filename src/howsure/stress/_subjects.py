@@ -58,7 +58,8 @@ def subject_of(
     outputs = [model._read(each) for each in said if not isinstance(each, Failed)]
     if said and not outputs:
         raise InputError(
-            f"{model.name} failed on every unchanged input. The last time: {sayable(said[-1].reason)}"
+            f"{model.name} failed on every unchanged input. The last time: "
+            f"{sayable(said[-1].reason)}"
         )
     if outputs and all(each is None for each in outputs):
         raise InputError(f"No reply of {model.name} holds an answer by the rule that was given.")
