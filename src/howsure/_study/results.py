@@ -1,0 +1,80 @@
+"""A study's answers as one table, and the protocol that goes with them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from howsure._study.description import Description, Pairwise, Rubric, Task
+from howsure._study.screen import Answer, Assignment, Screen
+from howsure._study.store import Rater, opened
+from howsure.human._protocol import Attention, Protocol
+
+Value = str | float | None
+Columns = dict[str, list[Value]]
+
+_COLUMNS = {
+    "rubric": "item system rater criterion rating",
+    "pairwise": "item left right rater winner left_length right_length",
+    "task": "item rater arm answer label advice understanding",
+}
+
+
+def read_study(path: Path) -> tuple[Protocol, Columns]:
+    """The table leaves out attention checks. `path` is the database or the study's TOML file."""
+    with opened(path) as store, store.transaction():
+        raters, withdrawn = store.raters(), store.withdrawn()
+        assignments, lengths = store.assignments(), store.lengths()
+    study, names = store.description, {each.id: each.name for each in raters}
+    real = [each for each in assignments if not each.screen.is_check]
+    rows = [
+        (*row, each.answer.seconds, each.position)
+        for each in real
+        if each.answer
+        for row in _rows(study, names[each.rater], each.screen, each.answer, lengths)
+    ]
+    headers = [*_COLUMNS[study.kind].split(), "seconds", "order"]
+    protocol = Protocol(
+        title=study.title,
+        kind=study.kind,
+        raters=study.raters.who or "",
+        outside=bool(study.raters.outside),
+        consent=study.raters.consent,
+        ethics=study.raters.ethics,
+        seed=study.seed,
+        subjects=study.subjects if isinstance(study, Task) else None,
+        assigned=len(real),
+        answered=sum(each.answer is not None for each in real),
+        withdrawn=withdrawn,
+        attention=attention(raters, assignments) if study.checks else (),
+        scales={c.name: c.scale for c in study.criteria} if isinstance(study, Rubric) else {},
+        unaided=study.unaided if isinstance(study, Task) else None,
+    )
+    return protocol, {name: [row[at] for row in rows] for at, name in enumerate(headers)}
+
+
+def attention(raters: Sequence[Rater], assignments: Sequence[Assignment]) -> tuple[Attention, ...]:
+    passes: dict[int, list[bool]] = {each.id: [] for each in raters}
+    for each in assignments:
+        if each.screen.is_check and each.answer:
+            passes[each.rater].append(each.screen.is_passed_by(each.answer.choices))
+    return tuple(Attention(r.name, len(passes[r.id]), sum(passes[r.id])) for r in raters)
+
+
+def _rows(
+    study: Description,
+    rater: str,
+    screen: Screen[int],
+    answer: Answer,
+    lengths: dict[int, int | None],
+) -> Iterator[tuple[Value, ...]]:
+    if isinstance(study, Rubric):
+        for criterion, point in zip(study.criteria, answer.choices, strict=True):
+            yield screen.item, *screen.systems, rater, criterion.name, float(point)
+    elif isinstance(study, Pairwise):
+        sizes = [lengths[each.content] for each in screen.panels if each.role == "output"]
+        yield screen.item, *screen.systems, rater, answer.choices[0], *sizes
+    else:
+        rights = [a in right for a, right in zip(answer.choices, screen.expected, strict=True)]
+        understanding = fmean(rights[1:]) if rights[1:] else None
+        label = screen.expected[0][0]
+        yield screen.item, rater, screen.arm, answer.choices[0], label, screen.advice, understanding
