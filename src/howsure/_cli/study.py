@@ -1,6 +1,28 @@
 """`howsure study`: create a blinded study, collect its answers, and export them."""
 
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+
+from howsure._cli.delivery import flag
+from howsure._core.errors import InputError
+from howsure._core.wording import counted, printable
+
+if TYPE_CHECKING:
+    from howsure._study.description import Description
+    from howsure._study.store import Store
+
+DEFAULT_EXPORT, DEFAULT_SHEETS = "answers.csv", "sheets"
+
+Study = Annotated[
+    Path, typer.Argument(metavar="STUDY", help="The study's .db file, or the .toml file beside it.")
+]
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -8,3 +30,207 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 @app.callback()
 def _study() -> None:
     """Run a blinded study with human raters, and analyse ratings."""
+
+
+@app.command()
+def create(
+    file: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study's description.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a database that holds no answers.")
+    ] = False,
+) -> None:
+    """Assign items to raters, and write STUDY.db."""
+    from howsure._study import creating
+    from howsure._study.sensitivity import sensitivity
+    from howsure._study.toml_file import read_description
+
+    if file.suffix.lower() != ".toml":
+        raise InputError(f"Give the study's description, a .toml file, not {printable(str(file))}.")
+    study = read_description(file)
+    if sys.stdin.isatty():
+        study = _with_raters_asked(study)
+    made = creating.create(study, file, replace)
+    _warn([*made.notes, *made.warnings])
+    least, most = min(made.loads), max(made.loads)
+    screens = counted(most, "screen") if least == most else f"{least:,} to {most:,} screens"
+    checks = f", with {counted(len(study.checks), 'attention check')}" * bool(study.checks)
+    power, name = sensitivity(study, made.items), printable(str(made.database))
+    _say(
+        f"A {study.kind} study of {counted(made.items, 'item')} for "
+        f"{counted(len(made.loads), 'rater')}. Each gets {screens}{checks}."
+    )
+    _say(f"{power.finding} {power.assumptions}")
+    typer.echo(f"\nWrote {name}. For the raters' links, run: howsure study serve {name}")
+
+
+def _with_raters_asked(study: "Description") -> "Description":
+    who, outside = study.raters.who, study.raters.outside
+    while not who:
+        who = printable(typer.prompt("Who are the raters?", prompt_suffix=" ", err=True)).strip()
+    if outside is None:
+        question = "Is any of them from outside your team?"
+        outside = typer.confirm(question, default=None, prompt_suffix=" ", err=True)
+    raters = study.raters.model_copy(update={"who": who, "outside": outside})
+    return study.model_copy(update={"raters": raters})
+
+
+@app.command()
+def serve(
+    study: Study,
+    host: Annotated[
+        str, flag("--host", "ADDRESS", "Where to listen; 0.0.0.0 is every network.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 takes a free one.")
+    ] = 8000,
+) -> None:
+    """Start the rating app, and print each rater's link."""
+    from howsure._study.server import Server
+
+    with opened(study) as store:
+        server = Server(store, host, port)
+        if not server.is_loopback:
+            _warn(["Links and answers cross the network unencrypted, unless a proxy adds HTTPS."])
+        _table([(each.name, server.link(each.token)) for each in store.raters()])
+        with suppress(KeyboardInterrupt):
+            typer.echo("\nSend each rater their own link. Ctrl+C stops, and keeps every answer.")
+            server.run()
+
+
+@app.command()
+def status(study: Study) -> None:
+    """Show how far each rater has come."""
+    from howsure._study.results import standings
+
+    with opened(study) as store, store.transaction():
+        raters, assignments, withdrawn = store.raters(), store.assignments(), store.withdrawn()
+    every = standings(raters, assignments)
+    answered, total = sum(each.answered for each in every), sum(each.total for each in every)
+    gone = f" {counted(withdrawn, 'rater')} withdrew." * bool(withdrawn)
+    _say(f"{store.description.title}: {answered:,} of {counted(total, 'screen')} answered.{gone}")
+    rows = [("rater", "answered", "checks passed", "last answer (UTC)")]
+    for each in every:
+        checks = f"{each.checks.passed} of {each.checks.answered}" if each.checks.answered else "-"
+        rows.append(
+            (each.checks.rater, f"{each.answered} of {each.total}", checks, each.last or "-")
+        )
+    typer.echo()
+    _table(rows)
+
+
+@app.command()
+def export(
+    study: Study,
+    arm: Annotated[
+        str | None, flag("--arm", "NAME", "Only this arm of a task, for howsure report --current.")
+    ] = None,
+    output: Annotated[
+        str, typer.Option("-o", "--output", metavar="FILE", help="A .csv or .parquet file.")
+    ] = DEFAULT_EXPORT,
+) -> None:
+    """Write the answers so far, unblinded, as a table."""
+    from howsure._core.data.tables import TABLE_ENDINGS
+    from howsure._core.outputs import checked_output, write_whole
+    from howsure._study import exporting, read_study
+
+    with opened(study) as store:
+        description = store.description
+    target = checked_output(output, [study, study.parent / description.items.table], TABLE_ENDINGS)
+    columns = read_study(study)[1]
+    if arm is not None:
+        columns = exporting.one_arm(description, columns, arm)
+    content, guarded = exporting.as_file(columns, target)
+    write_whole(target, content)
+    if guarded:
+        _warn([
+            f"An apostrophe now starts {counted(guarded, 'cell')} that a spreadsheet would have "
+            "run as a formula. For the exact text, write .parquet."
+        ])  # fmt: skip
+    typer.echo(f"Wrote {counted(len(columns['rater']), 'row')} to {printable(output)}.")
+
+
+@app.command()
+def withdraw(
+    study: Study, rater: Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
+) -> None:
+    """Erase a rater's name and answers for good, and end their link."""
+    with opened(study) as store:
+        name, answers = store.withdraw(rater)
+    _say(
+        f"Erased {name} and {counted(answers, 'answer')}; the link no longer works. Earlier "
+        "exports, reports, spreadsheets and backups still hold their data."
+    )
+
+
+@app.command()
+def sheets(
+    study: Study,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FOLDER", help="A new or empty folder.")
+    ] = Path(DEFAULT_SHEETS),
+    consented: Annotated[
+        bool, typer.Option("--consented", help="Every rater has agreed to the consent text.")
+    ] = False,
+) -> None:
+    """Write a blinded spreadsheet for each rater."""
+    from howsure._study.sheets import write_sheets
+
+    with opened(study) as store:
+        if store.description.raters.consent and not consented:
+            raise InputError(
+                "A spreadsheet cannot ask for consent before it shows the items. Get every "
+                "rater's agreement to the consent text, and then give --consented."
+            )
+        written = write_sheets(store, output)
+    _table([(name, str(path)) for name, path in written.items()])
+    typer.echo(
+        "\nSend each rater their own file, and read the filled ones with: howsure study import"
+    )
+
+
+@app.command("import")
+def import_(
+    study: Study,
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE", help="Filled spreadsheets, or their folder.")
+    ],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let them overrule other answers that are saved.")
+    ] = False,
+) -> None:
+    """Read the answers in filled spreadsheets."""
+    from howsure._study.filled_sheets import import_sheets
+
+    with opened(study) as store:
+        done = import_sheets(store, files, replace)
+    _warn(done.notes)
+    others = {"replaced": done.replaced, "known already": done.known, "left blank": done.blank}
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    typer.echo(f"{counted(done.new, 'new answer')}{rest}.")
+
+
+@contextmanager
+def opened(study: Path) -> Iterator["Store"]:
+    from howsure._study import store, toml_file
+
+    with store.opened(study) as found:
+        if study.suffix.lower() == ".toml" and toml_file.has_changed(study, found.description):
+            _warn([f"{study} has changed since the study was created. The changes do not apply."])
+        yield found
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        typer.echo(f"Warning: {printable(message)}", err=True)
+
+
+def _say(text: str) -> None:
+    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
+    typer.echo(textwrap.fill(printable(text), width))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> None:
+    cells = [[printable(each) for each in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -163,3 +163,9 @@ Description = Rubric | Pairwise | Task
 DESCRIPTION: TypeAdapter[Description] = TypeAdapter(
     Annotated[Description, Field(discriminator="kind")]
 )
+
+
+def nameless(study: Description) -> Description:
+    """As it is stored. Raters' names are kept in one place, so that a withdrawal erases them."""
+    raters = study.raters.model_copy(update={"names": None, "count": len(study.raters.everyone)})
+    return study.model_copy(update={"raters": raters})

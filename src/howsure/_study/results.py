@@ -1,11 +1,12 @@
 """A study's answers as one table, and the protocol that goes with them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 from howsure._study.description import Description, Pairwise, Rubric, Task
-from howsure._study.screen import Answer, Assignment, Screen
+from howsure._study.screen import Answer, Assignment, Screen, by_rater
 from howsure._study.store import Rater, opened
 from howsure.human._protocol import Attention, Protocol
 
@@ -17,6 +18,16 @@ _COLUMNS = {
     "pairwise": "item left right rater winner left_length right_length",
     "task": "item rater arm answer label advice understanding",
 }
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far a rater has come, in screens of either kind."""
+
+    answered: int
+    total: int
+    checks: Attention
+    last: str | None
 
 
 def read_study(path: Path) -> tuple[Protocol, Columns]:
@@ -45,19 +56,22 @@ def read_study(path: Path) -> tuple[Protocol, Columns]:
         assigned=len(real),
         answered=sum(each.answer is not None for each in real),
         withdrawn=withdrawn,
-        attention=attention(raters, assignments) if study.checks else (),
+        attention=tuple(each.checks for each in standings(raters, assignments) if study.checks),
         scales={c.name: c.scale for c in study.criteria} if isinstance(study, Rubric) else {},
         unaided=study.unaided if isinstance(study, Task) else None,
     )
     return protocol, {name: [row[at] for row in rows] for at, name in enumerate(headers)}
 
 
-def attention(raters: Sequence[Rater], assignments: Sequence[Assignment]) -> tuple[Attention, ...]:
-    passes: dict[int, list[bool]] = {each.id: [] for each in raters}
-    for each in assignments:
-        if each.screen.is_check and each.answer:
-            passes[each.rater].append(each.screen.is_passed_by(each.answer.choices))
-    return tuple(Attention(r.name, len(passes[r.id]), sum(passes[r.id])) for r in raters)
+def standings(raters: Sequence[Rater], assignments: Sequence[Assignment]) -> list[Standing]:
+    found, screens = [], by_rater(assignments)
+    for rater in raters:
+        answers = [(each.screen, each.answer) for each in screens[rater.id] if each.answer]
+        passes = [screen.is_passed_by(own.choices) for screen, own in answers if screen.is_check]
+        checks = Attention(rater.name, len(passes), sum(passes))
+        last = max((own.saved for _, own in answers), default=None)
+        found.append(Standing(len(answers), len(screens[rater.id]), checks, last))
+    return found
 
 
 def _rows(

@@ -1,5 +1,6 @@
 """One screen of one rater, and the answer to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Literal, NamedTuple, TypeVar
@@ -56,3 +57,10 @@ class Assignment:
     code: str
     screen: Screen[int]
     answer: Answer | None
+
+
+def by_rater(assignments: Iterable[Assignment]) -> dict[int, list[Assignment]]:
+    found: dict[int, list[Assignment]] = {}
+    for each in assignments:
+        found.setdefault(each.rater, []).append(each)
+    return found

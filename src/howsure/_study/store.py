@@ -81,11 +81,6 @@ class Store:
         query = f"{_ASSIGNMENTS} WHERE rater = ? AND position = ?"
         return _assignment(*self._run(query, [rater, position]).fetchone())
 
-    def arms_of(self, rater: int) -> list[str | None]:
-        return [
-            row[0] for row in self._run("SELECT DISTINCT arm FROM screens WHERE rater = ?", [rater])
-        ]
-
     def text(self, content: int) -> str | None:
         """`None` for an image."""
         text: str | None = self._content("text", content)

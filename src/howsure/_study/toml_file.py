@@ -9,7 +9,15 @@ from pydantic_core import ErrorDetails
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, quoted, suggestion
-from howsure._study.description import DESCRIPTION, FORMAT, Description, Pairwise, Rubric, Task
+from howsure._study.description import (
+    DESCRIPTION,
+    FORMAT,
+    Description,
+    Pairwise,
+    Rubric,
+    Task,
+    nameless,
+)
 
 MOST_BYTES = 10**6
 _KINDS: dict[str, type[Description]] = {"rubric": Rubric, "pairwise": Pairwise, "task": Task}
@@ -39,6 +47,16 @@ def read_description(path: Path) -> Description:
         # A misspelt key is also a missing one, and the spelling is the better hint.
         first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise InputError(_explained(first, name, content["kind"])) from error
+
+
+def has_changed(path: Path, stored: Description) -> bool:
+    """But for what was answered at a prompt, and for raters' names, which are not stored there."""
+    try:
+        now = nameless(read_description(path))
+    except InputError:
+        return path.exists()
+    asked = {"raters": {key for key in ("who", "outside") if getattr(now.raters, key) is None}}
+    return now.model_dump(exclude=asked) != stored.model_dump(exclude=asked)
 
 
 def _explained(error: ErrorDetails, name: str, kind: str) -> str:
