@@ -27,7 +27,7 @@ _NO_LINK = "This link is not valid. Check that it is whole, or ask whoever sent 
 
 
 def rating_app(store: Store) -> Starlette:
-    """Handlers use the store without yielding, so that requests take turns at its one connection."""
+    """Handlers use the store without yielding, so requests take turns at its one connection."""
     app = _App(store)
     starlette = Starlette(
         routes=[

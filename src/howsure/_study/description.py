@@ -52,7 +52,7 @@ class Rubric(_Study):
     kind: Literal["rubric"]
     items: parts.Outputs
     criteria: list[parts.Criterion] = Field(min_length=1, max_length=MOST_QUESTIONS)
-    checks: list[parts.RubricCheck] = []
+    checks: list[parts.RubricCheck] = Field([])
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -77,7 +77,7 @@ class Pairwise(_Study):
     kind: Literal["pairwise"]
     items: parts.Outputs
     question: Text
-    checks: list[parts.PairCheck] = []
+    checks: list[parts.PairCheck] = Field([])
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -104,7 +104,7 @@ class Task(_Study):
     subjects: Literal["between", "within"]
     arms: dict[Text, Names] = Field(min_length=1, max_length=parts.MOST_SYSTEMS)
     understanding: list[parts.Understanding] = Field([], max_length=MOST_QUESTIONS)
-    checks: list[parts.TaskCheck] = []
+    checks: list[parts.TaskCheck] = Field([])
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

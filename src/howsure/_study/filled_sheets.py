@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from howsure._core.data.tables import TableColumn, read_table
+from howsure._core.data.tables.files import find_files
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, printable, quoted
 from howsure._study.description import Description, Task
@@ -40,7 +41,13 @@ class _Row:
 
 def import_sheets(store: Store, files: Sequence[str], replace: bool) -> Imported:
     study, done = store.description, Imported()
-    rows = [row for file in files for row in _rows(study, file, done.notes)]
+    rows: list[_Row] = []
+    for given in files:
+        # A folder's files are read one by one, since their columns may differ.
+        parts = find_files(given)
+        done.notes += [each.message for each in parts.notes]
+        for file in map(str, parts.paths) if parts.in_parts else [given]:
+            rows += _rows(study, file, done.notes)
     with store.transaction(writing=True):
         by_code = {each.code: each for each in store.assignments()}
         found: dict[str, tuple[_Row, list[str]]] = {}

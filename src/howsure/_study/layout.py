@@ -99,7 +99,7 @@ class _Layout:
         return self._ordered([[each] for each in screens], check)
 
     def task(self, study: Task) -> list[Screens]:
-        """Nobody sees an item twice. Within subjects, each arm is one block of a rater's screens."""
+        """Nobody sees an item twice. Within subjects, each arm is one block of screens."""
         arms, people = list(study.arms), shuffled(range(self.people), self.random)
         if study.subjects == "between":
             groups = [people[arm :: len(arms)] for arm in range(len(arms))]

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-from xlsxwriter.utility import xl_range_abs
+import xlsxwriter  # type: ignore[import-untyped]
 
 from howsure._core.errors import InputError
 from howsure._core.outputs import write_whole
@@ -77,8 +76,8 @@ class _Writer:
         rows = [[heading, text] for heading, text in texts.items() if text]
         for question in questions:
             rows += [[], [question.column, question.text]]
-            cells = xl_range_abs(len(rows), 0, len(rows) + len(question.options) - 1, 0)
-            ranges[question.column] = f"={GUIDE}!{cells}"
+            first, last = len(rows) + 1, len(rows) + len(question.options)
+            ranges[question.column] = f"={GUIDE}!$A${first}:$A${last}"
             rows += [
                 [each.mark, each.meaning, each.example and f"Example: {each.example}"]
                 for each in question.options

@@ -111,7 +111,7 @@ class Store:
         )
 
     def withdraw(self, name: str) -> tuple[str, int]:
-        """Erases a rater's name, link, screens and answers. Gives the name, and the answers lost."""
+        """Erases a rater's name, link, screens and answers. Gives the name and the answers lost."""
         with self.transaction(writing=True):
             raters = self.raters()
             names = [each.name for each in raters]
