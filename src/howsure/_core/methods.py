@@ -16,6 +16,8 @@ _TANGO = "Tango (1998), Statistics in Medicine 17, 891"
 _DELONG = "DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837"
 _KORN = "Korn and Graubard (1998), Survey Methodology 24, 193"
 _ZOU = "Zou and Donner (2008), Statistics in Medicine 27, 1693"
+_SHROUT = "Shrout and Fleiss (1979), Psychological Bulletin 86, 420"
+_CAMERON = "Cameron, Gelbach and Miller (2011), Journal of Business and Economic Statistics 29, 238"
 _RUBIN = "Rubin (1981), Annals of Statistics 9, 130"
 
 METHODS = {
@@ -160,6 +162,31 @@ METHODS = {
         "Wiens (2003), Pharmaceutical Statistics 2, 211; Angelopoulos et al. (2021), "
         "arXiv:2110.01052.",
     ),
+    "pseudo-item": Method(
+        "pseudo-item",
+        "A Bayesian bootstrap of the items in closed form, with half an item more that speaks "
+        "against each limit. It holds for these raters on further items.",
+        f"{_RUBIN}. The added item is {_OWN}.",
+    ),
+    "pseudo-item-raters": Method(
+        "pseudo-item with raters",
+        "The pseudo-item interval, widened by the chi-squared limits of the variance between "
+        "raters, so that it holds for other raters too.",
+        f"{_SHROUT}; {_ZOU}.",
+    ),
+    "crossed": Method(
+        "items and raters",
+        "The interval that allows for items, or in a task study for participants, widened by "
+        "whatever the other of the two adds beyond chance, with Student's t for how few they are.",
+        f"{_CAMERON}. The allowance for few is {_OWN}.",
+    ),
+    "bradley-terry": Method(
+        "Bradley-Terry",
+        "Maximum likelihood, with a tie as half a win. Student's t with a jackknife variance over "
+        "items, widened for raters, and never under that of independent votes.",
+        f"Bradley and Terry (1952), Biometrika 39, 324; {_CAMERON}.",
+    ),
+    "icc-f": Method("F interval", "An ICC's interval if ratings are normal.", f"{_SHROUT}."),
     "wald": Method(
         "Wald",
         "The estimate, give or take a normal quantile times its standard error.",

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv
 
 from howsure._core.inference.effective import (
     group_freedom,
@@ -21,7 +20,7 @@ from howsure._core.inference.interval import (
     union,
     z_for,
 )
-from howsure._core.inference.skewed import hall, skewness_of
+from howsure._core.inference.skewed import hall, pearson, skewness_of
 from howsure._core.metrics.base import contrast
 from howsure._core.metrics.means import ExplainedShare, Mean
 
@@ -164,7 +163,7 @@ def _pseudo_row(measure: Mean) -> Interval:
         lean = 2 * cubes / ((size + 1) * (size + 2) * (size + 3))
         if spread**1.5 == 0:
             return centre
-        return centre + math.sqrt(spread) * _pearson(lean / spread**1.5, tail, upper)
+        return centre + math.sqrt(spread) * pearson(lean / spread**1.5, tail, upper)
 
     def limits(alpha: float) -> tuple[float, float]:
         tail = allowing_for(freedom, alpha) / 2
@@ -172,13 +171,3 @@ def _pseudo_row(measure: Mean) -> Interval:
 
     interval = Interval("pseudo-row", limits)
     return interval if design.is_plain else replace(interval, effective_n=float(size))
-
-
-def _pearson(skewness: float, tail: float, upper: bool) -> float:
-    """A quantile of the standardised gamma curve with this skewness."""
-    if skewness < -1e-4:
-        return -_pearson(-skewness, tail, not upper)
-    if skewness <= 1e-4:
-        return z_for(2 * tail) * (1 if upper else -1)
-    shape = 4 / skewness**2
-    return (float((gammainccinv if upper else gammaincinv)(shape, tail)) - shape) / math.sqrt(shape)

@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
+from scipy.special import gammainccinv, gammaincinv
 
 from howsure._core.arrays import Floats, dot
 from howsure._core.data.design import Design
-from howsure._core.inference.interval import Interval, t_for, two_sided
+from howsure._core.inference.interval import Interval, t_for, two_sided, z_for
 
 
 def skewness_of(influence: Floats, design: Design) -> float:
@@ -36,3 +37,13 @@ def hall(value: float, variance: float, skewness: float, freedom: float) -> Inte
         return two_sided(max(min(abs(t), transformed), 0), freedom)
 
     return Interval("t-skew-corrected", limits, test)
+
+
+def pearson(skewness: float, tail: float, upper: bool) -> float:
+    """A quantile of the standardised gamma curve with this skewness."""
+    if skewness < -1e-4:
+        return -pearson(-skewness, tail, not upper)
+    if skewness <= 1e-4:
+        return z_for(2 * tail) * (1 if upper else -1)
+    shape = 4 / skewness**2
+    return (float((gammainccinv if upper else gammaincinv)(shape, tail)) - shape) / math.sqrt(shape)

@@ -1,0 +1,132 @@
+"""Answers that share an item are alike, and so are those that share a rater."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import stdtrit
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design, Support
+from howsure._core.data.sampling import FEW_RATERS
+from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
+from howsure._core.inference.estimates import Inferred
+from howsure._core.inference.interval import Interval, z_for
+from howsure._core.inference.multiplicity import adjusted
+from howsure._core.metrics.base import Measure, contrast
+from howsure._core.metrics.smooth import Smooth
+from howsure._core.results import Comparison, Direction, Note
+from howsure._core.wording import option
+
+_Variance = TypeVar("_Variance", float, Floats)
+
+
+def grouped(codes: Ints, weights: Floats | None = None) -> Design:
+    distinct, groups = np.unique(codes, return_inverse=True)
+    return Design(len(codes), weights, groups, len(distinct))
+
+
+def further_square(
+    seen: _Variance, if_alike: _Variance, freedom: _Variance, alpha: float
+) -> Floats:
+    """What a second way of sharing adds to the square of an interval's reach.
+
+    The variance `seen` between its few sets is uncertain. `if_alike` is what they would show if
+    they did not differ, which the first way has counted already.
+    """
+    quantile = np.minimum(np.abs(stdtrit(np.maximum(freedom, 1), alpha / 2)), 1e75)
+    return np.asarray(np.maximum(quantile**2 * seen - z_for(alpha) ** 2 * if_alike, 0))
+
+
+def variance_if_alike(by_cell: _Variance, by_unit: _Variance, sets: _Variance) -> Floats:
+    """What would be seen between the sets, were each unit's answers dealt out among them anew."""
+    return np.asarray(np.maximum(by_cell * sets - by_unit, 0) / np.maximum(sets - 1, 1))
+
+
+def crossed(found: Inferred, measures: Sequence[Measure], across: Ints | None) -> Inferred:
+    """Widen an interval that allows for the measures' groups, for sets that cut `across` them."""
+    estimate, inner, design = found.estimate, found.interval, measures[0].design
+    if across is None or inner is None or estimate.value is None or design.groups is None:
+        return found
+    value, by_set = estimate.value, grouped(across, design.weights)
+    sets = measures[0].under(by_set).support
+    if sets.units < 2:
+        return found
+    by_cell = grouped(design.groups * (int(across.max()) + 1) + across, design.weights)
+    seen, of_cells, of_units = (
+        layer.variance(contrast([each.under(layer).influence for each in measures]))
+        for layer in (by_set, by_cell, design)
+    )
+    if_alike = float(variance_if_alike(of_cells, of_units, sets.effective_units))
+
+    def limits(alpha: float) -> tuple[float, float]:
+        low, high = inner.limits(alpha)
+        further = math.sqrt(further_square(seen, if_alike, sets.effective_units - 1, alpha))
+        return value - math.hypot(value - low, further), value + math.hypot(high - value, further)
+
+    wider = replace(found, interval=Interval("crossed", limits))
+    low, high = wider.limits(1 - estimate.confidence_level)
+    return replace(wider, estimate=replace(estimate, low=low, high=high, method="crossed"))
+
+
+@dataclass(frozen=True, eq=False)
+class Gap(Smooth):
+    """The mean of the rows that are `first`, minus that of the rest."""
+
+    first: Mask = field(kw_only=True)
+
+    @classmethod
+    def between(cls, design: Design, values: Floats, first: Mask, span: float) -> "Gap":
+        """`span` is the width of the range that the values are known to lie in."""
+        totals = design.total(first), design.total(~first)
+        own, other = (
+            design.total(values * s) / n for s, n in zip((first, ~first), totals, strict=True)
+        )
+        slopes = np.where(first, (values - own) / totals[0], (other - values) / totals[1])
+        unseen = span if math.isfinite(span) else 0.0
+        gap = 0.0 if math.isclose(own, other, rel_tol=1e-13) else own - other
+        return cls(
+            design, slopes, given=gap, first=first, unseen=(unseen, unseen), bounds=(-span, span)
+        )
+
+    def _influence(self) -> Floats:
+        return self.design.influence(self.slopes, classes=(self.first, ~self.first))
+
+    def _support(self) -> Support:
+        """The units of the smaller side, since no larger one makes up for it."""
+        sides = (self.design.support(side) for side in (self.first, ~self.first))
+        scarcer, whole = min(sides, key=lambda side: side.effective_units), self.design.support()
+        return replace(scarcer, rows=whole.rows, effective_rows=whole.effective_rows)
+
+
+def judged(
+    differences: Sequence[Inferred], direction: Direction | None, margin: float | None
+) -> list[Comparison]:
+    """One family of tests, adjusted by Holm's method."""
+    p_values = [
+        None if d.interval is None else 1.0 if d.estimate.value == 0 else d.interval.p_value()
+        for d in differences
+    ]
+    sign = GOOD_SIGNS.get(direction, 0)
+    return [
+        Tested(each.estimate, p_value, sign, direction, 0, None).judged(p_adjusted, margin)
+        for each, p_value, p_adjusted in zip(
+            differences, p_values, adjusted(p_values, "holm"), strict=True
+        )
+    ]
+
+
+def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:
+    if raters == 1:
+        yield Note("few_raters", "One person did all the rating, so this says nothing of others.")
+    elif are_fixed:
+        message = f"The intervals speak of these {raters:,} raters, and not of other people."
+        yield Note("fixed_raters", message)
+    elif raters < FEW_RATERS:
+        message = (
+            f"Only {raters} people rated, so intervals for people like them are wide. For just "
+            f"these raters, give {option('fixed_raters', True)}."
+        )
+        yield Note("few_raters", message)

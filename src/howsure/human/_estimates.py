@@ -1,0 +1,65 @@
+"""From intervals to estimates, in the words of a study."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from howsure._core.inference.cautions import FEW_GROUPS, VERY_FEW_GROUPS
+from howsure._core.inference.interval import Interval
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import counted
+
+
+def undefined(reason: str, level: float, n: int, value: float | None = None) -> Estimate:
+    """Without a value, or with one that has no interval."""
+    return Estimate(
+        value=value, low=None, high=None, confidence_level=level, n=n, method="none", reason=reason
+    )
+
+
+def estimate_from(
+    interval: Interval,
+    value: float,
+    level: float,
+    n: int,
+    span: tuple[float, float] = (-math.inf, math.inf),
+) -> Estimate:
+    low, high = interval.limits(1 - level)
+    low, high = min(max(low, span[0]), value), max(min(high, span[1]), value)
+    if not math.isfinite(high - low):
+        return undefined("These answers are too few to set a limit at this level.", level, n, value)
+    return Estimate(
+        value=float(value),
+        low=float(low),
+        high=float(high),
+        confidence_level=level,
+        n=n,
+        method=interval.method,
+    )
+
+
+def few(count: int, noun: str) -> tuple[Note, ...]:
+    if count >= FEW_GROUPS:
+        return ()
+    opening = f"This rests on only {counted(count, noun)}"
+    if count < VERY_FEW_GROUPS:
+        return (Note("very_few_groups", f"{opening}: take it as a rough guide."),)
+    return (Note("few_groups", f"{opening}, so the interval is approximate."),)
+
+
+def noted(estimate: Estimate, notes: Iterable[Note]) -> Estimate:
+    return replace(estimate, warnings=(*estimate.warnings, *notes))
+
+
+def in_terms_of(estimate: Estimate, row: str, group: str = "group") -> Estimate:
+    """The core speaks of rows and groups, which a study knows as items, votes or participants."""
+
+    def reworded(text: str) -> str:
+        return re.sub(r"\b(row|group)(?=s?\b)", lambda f: row if f[1] == "row" else group, text)
+
+    return replace(
+        estimate,
+        reason=estimate.reason and reworded(estimate.reason),
+        warnings=tuple(replace(w, message=reworded(w.message)) for w in estimate.warnings),
+    )

@@ -1,0 +1,135 @@
+"""Strengths and biases as estimates."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from howsure._core.arrays import Floats, Ints, Mask, sums_by
+from howsure._core.inference.estimates import Inference
+from howsure._core.inference.interval import Interval
+from howsure._core.results import Estimate, Note
+from howsure.human._bradley_terry import Matches
+from howsure.human._estimates import estimate_from, few, noted, undefined
+from howsure.human._strengths import Spread, resampled
+from howsure.human._votes import Sharing, Votes
+
+_NO_GAP = (
+    "There is no finite strength, because some systems won every vote against the rest. Go by the "
+    "wins and losses."
+)
+_CONFOUNDED = {
+    "position": "Position cannot be told from preference: the systems never changed sides.",
+    "length": "Length cannot be told from preference: which output is longer follows the systems.",
+}
+
+
+def matches_of(votes: Votes, *cues: Floats) -> Matches:
+    columns = np.array(cues).reshape(len(cues), len(votes)).T
+    return Matches(
+        len(votes.systems), votes.left, votes.right, votes.won, np.ones(len(votes)), columns
+    )
+
+
+class Fits:
+    """Only systems that both beat and lose to each other, if through others, have finite gaps.
+
+    The largest set of those is fitted, so that one unbeaten system spoils no other's strength.
+    """
+
+    def __init__(self, votes: Votes, raters_are_fixed: bool, inference: Inference) -> None:
+        self._every, self._inference, self._level = votes, inference, inference.confidence_level
+        parts = matches_of(votes).parts(beaten=True)
+        sizes = np.bincount(parts)
+        is_clear = sizes.max() > 1 and (sizes == sizes.max()).sum() == 1
+        self._core: Ints = np.flatnonzero((parts == sizes.argmax()) & is_clear)
+        self._votes = votes.among(self._core)
+        self._sharing = Sharing.of(self._votes, raters_are_fixed)
+
+    def strengths(self) -> tuple[dict[str, Estimate], Mask]:
+        """With a matrix that says which system is shown to be stronger than which."""
+        every, matches = self._every, matches_of(self._votes)
+        met = sums_by(np.append(every.left, every.right), None).astype(np.intp).tolist()
+        found = {
+            s: undefined(_NO_GAP, self._level, n) for s, n in zip(every.systems, met, strict=True)
+        }
+        beats = np.zeros((len(found), len(found)), np.bool_)
+        if not len(self._core) or (terms := matches.collapsed()[0].fit()) is None:
+            return found, beats
+        terms = np.where(np.abs(terms) < 1e-12, 0, terms)
+        spread, alpha = self._spread(matches, terms), self._inference.alpha
+        beats[np.ix_(self._core, self._core)] = spread.beats(terms, alpha)
+        reach, notes = spread.reach(alpha), list[Note]()
+        limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"
+        if self._inference.method == "bootstrap":
+            (limits, notes), method = self._percentiles(matches, terms), "bootstrap"
+        if len(self._core) < len(found):
+            message = "Strengths have a mean of 0 among the systems that have one."
+            notes.append(Note("partly_ranked", message))
+        for at, name in enumerate(self._votes.systems):
+            own = self._estimate(method, terms[at], limits[:, at], found[name].n, spread, at)
+            found[name] = noted(own, notes)
+        return found, beats
+
+    def bias(self, cue: Literal["position", "length"]) -> Estimate:
+        """Length is judged with position held equal, where that can be done."""
+        every = self._every
+        if matches_of(every, _cue(every, cue)).is_confounded():
+            return undefined(_CONFOUNDED[cue], self._level, len(every))
+        votes = self._votes
+        if not len(votes):
+            return undefined(
+                "No system has a finite strength to hold equal.", self._level, len(every)
+            )
+        wanted = [("position", "length"), ("length",)] if cue == "length" else [("position",)]
+        for cues in wanted:
+            matches = matches_of(votes, *(_cue(votes, each) for each in cues))
+            if not matches.is_confounded() and (terms := matches.collapsed()[0].fit()) is not None:
+                spread = self._spread(matches, terms)
+                reach = spread.reach(self._inference.alpha)[-1]
+                ends = (
+                    expit(terms[-1] + np.array([-reach, reach]))
+                    if np.isfinite(reach)
+                    else [-reach, reach]
+                )
+                return self._estimate(
+                    "bradley-terry", expit(terms[-1]), np.array(ends), len(votes), spread, -1
+                )
+        reason = f"There is no finite estimate: {cue} and the systems explain some votes entirely."
+        return undefined(reason, self._level, len(votes))
+
+    def _spread(self, matches: Matches, terms: Floats) -> Spread:
+        return Spread(matches, terms, self._sharing.units, self._sharing.across)
+
+    def _estimate(
+        self, method: str, value: float, limits: Floats, votes: int, spread: Spread, term: int
+    ) -> Estimate:
+        noun, units = (
+            self._sharing.noun,
+            None if spread.counts is None else int(spread.counts[term]),
+        )
+        if units == 1:
+            reason = f"There is only one {noun}, which says nothing of how {noun}s vary."
+            return undefined(reason, self._level, votes, float(value))
+        interval = Interval(method, lambda _: (float(limits[0]), float(limits[1])))
+        found = estimate_from(interval, float(value), self._level, votes)
+        return replace(found, n_groups=units, warnings=few(units or votes, noun))
+
+    def _percentiles(self, matches: Matches, terms: Floats) -> tuple[Floats, list[Note]]:
+        randomness, alpha = self._inference.randomness, self._inference.alpha
+        draws = resampled(matches, terms, self._sharing.units, randomness)
+        message = (
+            f"The bootstrap resamples just the {self._sharing.noun}s, and is too narrow if they "
+            "are few. The default is safer."
+        )
+        if lost := randomness.n_resamples - len(draws):
+            message += f" It leaves out {lost:,} resamples that have no finite fit."
+        limits = np.full((2, len(terms)), np.inf) * [[-1], [1]]
+        if 2 * len(draws) > randomness.n_resamples:
+            limits = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=0)
+        return limits, [Note("method_unreliable", message)]
+
+
+def _cue(votes: Votes, name: str) -> Floats:
+    return np.ones(len(votes)) if name == "position" or votes.longer is None else votes.longer

@@ -1,0 +1,172 @@
+"""Reads Label Studio's JSON exports as a table with a row for each annotation."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pydantic_core
+
+from howsure._core.data.tables import limits
+from howsure._core.data.tables.text import decode
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, quoted
+
+# The key under which each kind of control keeps its answer.
+_ANSWER_KEYS = ("choices", "taxonomy", "rating", "number", "selected")
+_OWN_COLUMNS = ("item", "rater", "seconds")
+# What a JSON_MIN row holds beside the task's data and the answers.
+_BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Export:
+    """`questions` are the columns that hold answers; a JSON_MIN export cannot tell them all."""
+
+    columns: dict[str, list[str | None]]
+    questions: tuple[str, ...]
+    notes: tuple[Note, ...]
+
+
+def read_export(paths: Sequence[Path], name: str) -> Export | None:
+    """`None` if the files are something else, which the readers of tables then deal with."""
+    first = _records(paths[0], name)
+    if not first or not _is_export(first[0]):
+        return None
+    reader = _Reader(name)
+    for path, records in zip(paths, [first, *(_records(p, name) for p in paths[1:])], strict=True):
+        try:
+            for record in records or [None]:
+                reader.add(record)
+        except (TypeError, KeyError, AttributeError, ValueError) as fault:
+            if isinstance(fault, InputError):
+                raise
+            raise InputError(
+                f"{quoted(path.name)} is not a whole Label Studio export: one of its tasks has an "
+                "unknown shape. Export the project again, as JSON."
+            ) from fault
+    return reader.export()
+
+
+def _records(path: Path, name: str) -> list[Any]:
+    try:
+        if path.suffix.lower() != ".json" or path.stat().st_size > limits.TEXT_BYTES:
+            return []
+        content = pydantic_core.from_json(decode(path.read_bytes(), name)[0])
+    except (OSError, ValueError):
+        return []
+    return content if isinstance(content, list) else [content]
+
+
+def _is_export(record: object) -> bool:
+    if not isinstance(record, dict):
+        return False
+    has_annotations = any(isinstance(record.get(k), list) for k in ("annotations", "completions"))
+    return ("data" in record and has_annotations) or {"annotator", "annotation_id"} <= set(record)
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self._name, self._rows = name, list[_Record]()
+        self._questions: dict[str, None] = {}
+        self._skipped: Counter[str] = Counter()
+        self._addresses: set[str] = set()
+        self._cancelled = self._unannotated = 0
+
+    def add(self, record: Any) -> None:
+        if "annotation_id" in record:
+            self._add_flat(record)
+            return
+        annotations = record["annotations" if "annotations" in record else "completions"]
+        self._unannotated += not annotations
+        for each in annotations:
+            if each.get("was_cancelled") or each.get("skipped"):
+                self._cancelled += 1
+                continue
+            item = record["data"].get("item_id", record.get("id"))
+            answers = dict(self._answers(each["result"], item))
+            self._add_row(record["data"], answers, item, each.get("completed_by"), each)
+
+    def _add_flat(self, record: _Record) -> None:
+        if record["annotation_id"] in (None, ""):
+            self._unannotated += 1
+            return
+        fields = {key: value for key, value in record.items() if key not in _BOOKKEEPING}
+        wrapped = {
+            key: value[0] if isinstance(value, list) else value
+            for key, value in fields.items()
+            if value and isinstance(value[0] if isinstance(value, list) else value, dict)
+        }
+        results = [{"from_name": key, "value": value} for key, value in wrapped.items()]
+        item = record.get("item_id", record.get("id"))
+        self._add_row(fields, dict(self._answers(results, item)), item, record["annotator"], record)
+
+    def _answers(self, results: Sequence[_Record], item: object) -> Iterator[tuple[str, str]]:
+        seen = set()
+        for result in results:
+            question, value = result.get("from_name", "relations"), result.get("value") or {}
+            key = next((key for key in _ANSWER_KEYS if key in value), None)
+            # An answer about a span or a box has no counterpart in another rater's work.
+            if key is None or "start" in value or "x" in value:
+                self._skipped[str(question)] += 1
+                continue
+            if question in seen:
+                raise InputError(
+                    f"In {self._name}, one annotation of the task {quoted(item)} answers "
+                    f"{quoted(question)} more than once. Keep one answer for each question."
+                )
+            seen.add(question)
+            yield str(question), _as_one_label(value[key])
+
+    def _add_row(
+        self, data: _Record, answers: _Record, item: object, rater: Any, annotation: _Record
+    ) -> None:
+        rater = rater["id"] if isinstance(rater, dict) else rater
+        if isinstance(rater, str) and "@" in rater:
+            self._addresses.add(rater)
+        answers = {f"answer.{k}" if k in _OWN_COLUMNS else k: v for k, v in answers.items()}
+        self._questions |= dict.fromkeys(answers)
+        fields = {f"data.{key}": v for key, v in data.items() if not isinstance(v, dict | list)}
+        own = zip(_OWN_COLUMNS, (item, rater, annotation.get("lead_time")), strict=True)
+        self._rows.append({**dict(own), **answers, **fields})
+
+    def export(self) -> Export:
+        if not self._rows:
+            raise InputError(f"{self._name} is a Label Studio export without any annotation.")
+        keys = dict.fromkeys(key for row in self._rows for key in row)
+        if len(keys) * len(self._rows) > limits.CELLS:
+            raise InputError(f"{self._name} makes more than {limits.CELLS:,} cells, the limit.")
+        aliases = {each: f"rater {at}" for at, each in enumerate(sorted(self._addresses), 1)}
+        for row in self._rows:
+            row["rater"] = aliases.get(row["rater"], row["rater"])
+        columns = {
+            key if (bare := key.removeprefix("data.")) in keys else bare: [
+                None if row.get(key) is None else str(row[key]) for row in self._rows
+            ]
+            for key in keys
+        }
+        return Export(columns, tuple(self._questions), tuple(self._notes()))
+
+    def _notes(self) -> Iterator[Note]:
+        read = counted(len(self._rows), "annotation")
+        yield Note("label_studio", f"{self._name} was read as a Label Studio export of {read}.")
+        if self._cancelled:
+            left = counted(self._cancelled, "annotation")
+            yield Note("rows_left_out", f"Left out {left} that the rater had skipped.")
+        if self._unannotated:
+            yield Note("rows_left_out", f"Left out {counted(self._unannotated, 'unrated task')}.")
+        if self._skipped:
+            names = listed(map(quoted, self._skipped))
+            message = f"Spans, boxes and free text are no ratings, and were not read: {names}."
+            yield Note("answers_not_read", message)
+
+
+def _as_one_label(answer: object) -> str:
+    """Several choices, or paths of a taxonomy, count as one label whatever their order."""
+    if not isinstance(answer, list):
+        return "" if answer is None else str(answer)
+    parts = (">".join(each) if isinstance(each, list) else str(each) for each in answer)
+    return "|".join(sorted(set(parts)))

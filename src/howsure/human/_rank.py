@@ -1,0 +1,172 @@
+"""Which system do people prefer, and what else sways them?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Mask, sums_by
+from howsure._core.errors import InputError
+from howsure._core.inference.cautions import FEW_ROWS
+from howsure._core.inference.estimates import Inference
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import listed, option, quoted
+from howsure.human._crossed import rater_notes
+from howsure.human._fits import Fits, matches_of
+from howsure.human._records import Records
+from howsure.human._results import Ranking, Record
+from howsure.human._source import Source
+from howsure.human._vote_agreement import vote_agreement
+from howsure.human._votes import Sharing, Votes, read_votes
+
+ROLES = ("left", "right", "winner", "item", "rater", "group", "left_length", "right_length")
+# A system is mostly on one side from 60 against 40 on.
+_LOPSIDED = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    fixed_raters: object = False
+    missing: object = "refuse"
+    method: object = "auto"
+    confidence_level: object = 0.95
+    n_resamples: object = 2000
+    seed: object = 0
+
+
+def rank(
+    table: Any,
+    *,
+    left: str | None = None,
+    right: str | None = None,
+    winner: str | None = None,
+    item: str | Sequence[str] | None = None,
+    rater: str | None = None,
+    group: str | None = None,
+    left_length: str | None = None,
+    right_length: str | None = None,
+    fixed_raters: bool = False,
+    missing: Literal["refuse", "drop"] = "refuse",
+    method: Literal["auto", "bootstrap"] = "auto",
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    seed: int = 0,
+) -> Ranking:
+    """Bradley-Terry strengths (natural log, mean 0) from a table with a row for each vote.
+
+    A winner is "left", "right", "tie" or a system's name. Name the `item` (the prompt) and the
+    `rater`, or the intervals take every vote as independent of the others.
+
+    >>> votes = {"left": ["A", "B"] * 5, "right": ["B", "A"] * 5, "winner": ["A"] * 6 + ["B"] * 4}
+    >>> found = rank(votes)
+    >>> round(found.strengths["A"].value, 4), found.ranks["A"], found.pairs[0].wins
+    (0.2027, (1, 2), 6)
+    """
+    names = left, right, winner, item, rater, group, left_length, right_length
+    settings = Settings(
+        fixed_raters=fixed_raters,
+        missing=missing,
+        method=method,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        seed=seed,
+    )
+    return ranking_of(Source(table, dict(zip(ROLES, names, strict=True))), settings)
+
+
+def ranking_of(source: Source, settings: Settings) -> Ranking:
+    method = checks.one_of("method", settings.method, ("auto", "bootstrap"))
+    inference = Inference.checked(
+        method, settings.confidence_level, settings.n_resamples, settings.seed
+    )
+    are_fixed = checks.flag("fixed_raters", settings.fixed_raters)
+    votes = read_votes(
+        source, checks.one_of("missing", settings.missing, ("refuse", "drop")) == "drop"
+    )
+    _refuse_if_apart(votes)
+    tally = Records(votes, Sharing.of(votes, are_fixed), replace(inference, method="auto"))
+    records, pairs = tally.of_systems(), tally.of_pairs()
+    fits = Fits(votes, are_fixed, inference)
+    strengths, beats = fits.strengths()
+    ranks, position = _ranks(votes.systems, beats, pairs, strengths), fits.bias("position")
+
+    def standing(name: str) -> tuple[float, str]:
+        """A system without a strength won or lost all that counts, and goes to that end."""
+        value, rate = strengths[name].value, records[name].win_rate.value or 0
+        return -round((rate - 0.5) * 1e6 if value is None else value, 9), name
+
+    order = {name: at for at, name in enumerate(sorted(records, key=standing))}
+    return Ranking(
+        strengths={name: strengths[name] for name in order},
+        ranks={name: ranks[name] for name in order},
+        records={name: records[name] for name in order},
+        pairs=tuple(sorted(pairs, key=lambda p: (order[p.system], order[p.opponent or ""]))),
+        position=position,
+        length=None if votes.longer is None else fits.bias("length"),
+        agreement=vote_agreement(votes, inference.confidence_level),
+        n_votes=len(votes),
+        n_items=None if votes.items is None else len(votes.items),
+        n_raters=None if votes.raters is None else len(votes.raters),
+        warnings=(*source.notes, *_of_design(votes, are_fixed), *_of_sides(votes, position)),
+    )
+
+
+def _refuse_if_apart(votes: Votes) -> None:
+    parts = matches_of(votes).parts(beaten=False)
+    if parts.any():
+        sets = [
+            [quoted(votes.systems[at]) for at in np.flatnonzero(parts == part)] for part in (0, 1)
+        ]
+        raise InputError(
+            f"There is no single ranking, because no vote links {listed(sets[0])} to "
+            f"{listed(sets[1])}. Compare systems across those sets, or rank each set on its own."
+        )
+
+
+def _ranks(
+    systems: Sequence[str], beats: Mask, pairs: Sequence[Record], strengths: Mapping[str, Estimate]
+) -> dict[str, tuple[int, int]]:
+    """Every system that is not shown to be above or below another may be either."""
+    places = {name: at for at, name in enumerate(systems)}
+    for pair in pairs:
+        both = pair.system, pair.opponent or ""
+        if pair.is_decided and any(strengths[name].value is None for name in both):
+            beats[places[both[0]], places[both[1]]] = True
+    best, worst = 1 + beats.sum(axis=0), len(systems) - beats.sum(axis=1)
+    return {name: (int(best[at]), int(worst[at])) for name, at in places.items()}
+
+
+def _of_design(votes: Votes, are_fixed: bool) -> Iterator[Note]:
+    lacking = {"item": (votes.groups or votes.items), "rater": votes.raters}
+    if unnamed := [role for role, keys in lacking.items() if keys is None]:
+        message = (
+            f"If votes share {listed((f'{role}s' for role in unnamed), last='or')}, name them with "
+            f"{listed(map(option, unnamed))}, or the intervals are too narrow."
+        )
+        yield Note("votes_taken_as_independent", message)
+    if votes.raters is not None:
+        yield from rater_notes(len(votes.raters), are_fixed)
+
+
+def _of_sides(votes: Votes, position: Estimate) -> Iterator[Note]:
+    if matches_of(votes, np.ones(len(votes))).is_confounded():
+        message = (
+            "Preference cannot be told from position, because the systems never changed sides. "
+            "Show each system on each side about equally often."
+        )
+        yield Note("position_confounded", message)
+        return
+    on_left, on_right = (
+        sums_by(side, None, len(votes.systems)) for side in (votes.left, votes.right)
+    )
+    lopsided = np.abs(on_left - on_right) > _LOPSIDED * (on_left + on_right)
+    is_shown = position.value is None or not (position.low or 0) <= 0.5 <= (position.high or 1)
+    if is_shown and lopsided.any() and len(votes) >= FEW_ROWS:
+        names = listed(quoted(votes.systems[at]) for at in np.flatnonzero(lopsided))
+        message = (
+            f"One side tends to win, and some systems were mostly on one side ({names}). Their "
+            "strengths include that advantage or handicap."
+        )
+        yield Note("position_bias", message)

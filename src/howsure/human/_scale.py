@@ -1,0 +1,113 @@
+"""The scale that ratings are on, and their places on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Floats
+from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.labels import loose_key, natural_order, recoded
+from howsure._core.data.truth import finite_numbers
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import exact_text, listed, option, quoted
+
+ScaleName = Literal["nominal", "ordinal", "interval", "ratio"]
+SCALES: tuple[ScaleName, ...] = ("nominal", "ordinal", "interval", "ratio")
+_MOST_LEVELS = 10_000
+_LOOKS_MISSING = ("na", "n/a", "nan", "null", "#n/a", "-")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Numbers stand for themselves. `words` stand for 1, 2, 3 and so on."""
+
+    name: ScaleName
+    words: Sequence[str] = ()
+    # The declared points, as numbers.
+    points: Sequence[float] = ()
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.name != "nominal"
+
+    def spelled(self, value: float) -> str:
+        return self.words[int(value) - 1] if self.words else exact_text(float(value))
+
+
+def checked_levels(levels: object) -> list[str]:
+    found = [str(each).strip() for each in checks.several(levels)]
+    if levels is not None and not 2 <= len({*map(loose_key, found)}) == len(found) <= _MOST_LEVELS:
+        raise InputError(
+            f"{option('levels').rstrip('=')} lists the points of the scale, each once and from "
+            f"the lowest up: at least 2 and at most {_MOST_LEVELS:,}."
+        )
+    return found
+
+
+def read_ratings(
+    columns: Sequence[Column], name: ScaleName, levels: Sequence[str]
+) -> tuple[Scale, list[Floats], list[Note]]:
+    """Each column as numbers, with NaN where a rating is missing."""
+    points = _as_numbers(levels)
+    if name == "nominal" or (levels and not points):
+        return _worded(columns, name, levels)
+    if points != sorted(points):
+        raise InputError(f"{option('levels').rstrip('=')} must run from the lowest number up.")
+    values = []
+    for column in columns:
+        if column.texts().levels and column.numeric_share() < 0.5:
+            words = listed(map(quoted, column.texts().levels))
+            raise InputError(
+                f"The ratings in {column.describe()} are words ({words}), whose order is not "
+                f"known. List them from the lowest up with {option('levels')}."
+            )
+        own = finite_numbers(column)
+        if points:
+            _refuse_strangers(column, ~np.isnan(own) & ~np.isin(own, points), levels)
+        if name == "ratio":
+            refuse_rows(column, own < 0, "a negative rating", "A ratio scale starts at 0.")
+        values.append(own)
+    return Scale(name, points=points), values, []
+
+
+def _as_numbers(levels: Sequence[str]) -> list[float]:
+    try:
+        points = [float(each) for each in levels]
+    except ValueError:
+        return []
+    return points if np.isfinite(points).all() else []
+
+
+def _worded(
+    columns: Sequence[Column], name: ScaleName, levels: Sequence[str]
+) -> tuple[Scale, list[Floats], list[Note]]:
+    texts = [column.texts() for column in columns]
+    typed = sorted({word.strip() for each in texts for word in each.levels}, key=natural_order)
+    words: dict[str, str] = {}
+    for word in levels or typed:
+        words.setdefault(loose_key(word), word)
+    places = {key: place for place, key in enumerate(words, 1)}
+    values = []
+    for column, own in zip(columns, texts, strict=True):
+        codes = recoded(own, [places.get(loose_key(word)) for word in own.levels])
+        _refuse_strangers(column, (codes < 0) & (own.codes >= 0), levels)
+        values.append(np.where(codes < 0, np.nan, codes))
+    notes = []
+    if others := [f"{quoted(w)} as {quoted(s)}" for w in typed if (s := words[loose_key(w)]) != w]:
+        notes.append(Note("labels_matched", f"Among the ratings, read {listed(others, most=4)}."))
+    if not levels and (gaps := [quoted(words[key]) for key in _LOOKS_MISSING if key in words]):
+        message = f"{listed(gaps)} counts as a rating. If it means none, leave those cells empty."
+        notes.append(Note("missing_as_label", message))
+    points = [float(place) for place in range(1, len(levels) + 1)]
+    return Scale(name, tuple(words.values()), points), values, notes
+
+
+def _refuse_strangers(column: Column, rows: np.ndarray, levels: Sequence[str]) -> None:
+    if rows.any():
+        texts = column.texts()
+        what = f"a rating that is not on the scale ({quoted(texts.levels[texts.codes[rows][0]])})"
+        refuse_rows(column, rows, what, f"The scale has {listed(map(quoted, levels), most=12)}.")

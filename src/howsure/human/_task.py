@@ -1,0 +1,190 @@
+"""Do people do the job better with the model's help, and do they know when to trust it?"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.data.roles import MISSING_POLICIES, Missing
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, Inferred
+from howsure._core.metrics import metric as metric_named
+from howsure._core.results import Comparison, Direction, Estimate, Note
+from howsure._core.wording import option
+from howsure.human._answers import Answers, read_answers
+from howsure.human._arms import Arms
+from howsure.human._crossed import judged
+from howsure.human._results import Arm, Difference, Task
+from howsure.human._source import Source, one_of_these
+
+ROLES = ("rater", "arm", "answer", "label", "advice", "item", "seconds", "understanding")
+MOST_ARMS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    unaided: object = None
+    metric: str = "accuracy"
+    positive: object = None
+    margin: object = None
+    missing: object = "refuse"
+    confidence_level: object = 0.95
+
+
+def task(
+    table: Any,
+    *,
+    rater: str | None = None,
+    arm: str | None = None,
+    answer: str | None = None,
+    label: str | None = None,
+    advice: str | None = None,
+    item: str | None = None,
+    seconds: str | None = None,
+    understanding: str | None = None,
+    unaided: str | None = None,
+    metric: str = "accuracy",
+    positive: object = None,
+    margin: float | None = None,
+    missing: Missing = "refuse",
+    confidence_level: float = 0.95,
+) -> Task:
+    """Score, time, understanding and reliance by arm, from a table with a row for each answer.
+
+    `advice` is the model's answer to the case, whether or not it was shown. `unaided` names the
+    arm without it. Answers and advice are labels, probabilities or quantities, as `metric` needs.
+
+    >>> table = {"rater": ["Ann", "Ann", "Bo", "Bo"], "label": [1, 0, 1, 0]}
+    >>> arm = task(table | {"advice": [1, 1, 1, 1], "answer": [1, 1, 1, 0]}).arms["all"]
+    >>> arm.score.value, arm.model.value, arm.over_reliance.value
+    (0.75, 0.5, 0.5)
+    """
+    names = rater, arm, answer, label, advice, item, seconds, understanding
+    settings = Settings(
+        unaided=unaided,
+        metric=metric,
+        positive=positive,
+        margin=margin,
+        missing=missing,
+        confidence_level=confidence_level,
+    )
+    return task_of(Source(table, dict(zip(ROLES, names, strict=True))), settings)
+
+
+def task_of(source: Source, settings: Settings) -> Task:
+    metric, margin = metric_named(settings.metric), checks.margin(settings.margin)
+    checks.margin_fits(margin, metric.title, metric.bounds)
+    missing = checks.one_of("missing", settings.missing, MISSING_POLICIES)
+    answers = read_answers(source, metric, settings.positive, missing)
+    names, score = answers.arms.names, answers.figures["score"]
+    if len(names) > MOST_ARMS:
+        raise InputError(f"There are {len(names):,} arms, and the limit is {MOST_ARMS}.")
+    arms = Arms(
+        answers, Inference(confidence_level=checks.confidence_level(settings.confidence_level))
+    )
+    unaided = _unaided(answers, settings.unaided, source)
+    # The unaided arm comes first, so that the others are held against it.
+    order = sorted(
+        np.unique(answers.arms.codes[score.rows]).tolist(), key=lambda at: names[at] != unaided
+    )
+    direction = metric.direction if metric.direction != "zero" else None
+    directions: dict[str, Direction | None] = {
+        "score": direction,
+        "seconds": None,
+        "understanding": "higher",
+    }
+    differences = {}
+    for name, figure in answers.figures.items():
+        having = [at for at in order if len(arms.places(figure, at))]
+        own_margin = margin if name == "score" else None
+        differences[name] = tuple(
+            Difference(names[first], names[second], comparison)
+            for pairs in _families(having, names[having[0]] == unaided)
+            for (first, second), comparison in zip(
+                pairs,
+                judged(
+                    [arms.between(*pair, figure) for pair in pairs], directions[name], own_margin
+                ),
+                strict=True,
+            )
+        )
+    versus_model = _versus_model(answers, arms, order, direction, margin)
+    found = {names[at]: _arm(answers, arms, at, versus_model.get(at)) for at in order}
+    for each in differences["score"]:
+        if each.second == unaided and (versus := found[each.first].versus_model):
+            beats_both = each.comparison.verdict == versus.verdict == "better"
+            found[each.first] = replace(found[each.first], beats_both=beats_both)
+    return Task(
+        metric=metric.title,
+        direction=direction,
+        share=metric._is_share,
+        arms=found,
+        differences=differences,
+        unaided=unaided,
+        n_answers=len(score.rows),
+        n_raters=len(answers.raters.take(score.rows)),
+        n_items=None if answers.items is None else len(answers.items.take(score.rows)),
+        warnings=source.notes,
+    )
+
+
+def _families(arms: list[int], first_is_unaided: bool) -> list[list[tuple[int, int]]]:
+    """Whether help helps is one question, and which help is best is another."""
+    pairs = [(later, earlier) for earlier, later in combinations(arms, 2)]
+    split = len(arms) - 1 if first_is_unaided else 0
+    return [pairs[:split], pairs[split:]]
+
+
+def _unaided(answers: Answers, given: object, source: Source) -> str | None:
+    names = answers.arms.names
+    if answers.items is None:
+        message = (
+            f"If people saw the same cases, name them with {option('item')}, or the intervals "
+            "speak only of those cases."
+        )
+        source.note(Note("cases_not_named", message))
+    if given is not None:
+        return one_of_these(given, names, "arm")
+    found = next((name for name in names if name.casefold() == "unaided"), None)
+    if found is None and len(names) > 1 and answers.model is not None:
+        message = (
+            "To learn whether person plus model beats each alone, name the arm without advice "
+            f"with {option('unaided')}."
+        )
+        source.note(Note("no_unaided_arm", message))
+    return found
+
+
+def _versus_model(
+    answers: Answers,
+    arms: Arms,
+    order: list[int],
+    direction: Direction | None,
+    margin: float | None,
+) -> dict[int, Comparison]:
+    if answers.advised is None:
+        return {}
+    gaps = {at: gap for at in order if (gap := arms.within(at, answers.advised, answers.model))}
+    return dict(zip(gaps, judged(list(gaps.values()), direction, margin), strict=True))
+
+
+def _arm(answers: Answers, arms: Arms, at: int, versus_model: Comparison | None) -> Arm:
+    def estimate(found: Inferred | None) -> Estimate | None:
+        return None if found is None else found.estimate
+
+    own: dict[str, Any] = {
+        name: estimate(arms.within(at, f)) for name, f in answers.figures.items()
+    }
+    if answers.model is not None and versus_model is not None:
+        own["model"] = estimate(arms.within(at, answers.model))
+        if (seen := answers.reliance) is not None:
+            right, never = seen.advice_is_right, "The advice was never {} in this arm."
+            for name, hits, among, how in (
+                ("over_reliance", seen.follows, ~right, "wrong"),
+                ("under_reliance", ~seen.follows, right, "right"),
+                ("errors_caught", seen.answer_is_right, ~right, "wrong"),
+            ):
+                own[name] = arms.share(at, answers.model, hits, among, never.format(how))
+    return Arm(participants=own["score"].n_groups, versus_model=versus_model, **own)
