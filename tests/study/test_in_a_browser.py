@@ -3,6 +3,7 @@
 import io
 import re
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -22,25 +23,33 @@ class Visitor:
 
     def __init__(self, browser, **device):
         self.page = browser.new_page(**device)
-        self.sent, self.complaints, self.screens = [], [], []
-        self.page.route("**/*", self._record)
+        self.sent, self.complaints, self._unread = [], [], []
+        self.page.on("response", lambda response: self._unread.append(response))
         self.page.on("console", lambda message: self.complaints.append(message.text))
-        self.page.on("pageerror", self.complaints.append)
+        self.page.on("pageerror", lambda error: self.complaints.append(error))
 
-    def _record(self, route):
-        response = route.fetch(max_redirects=0)
-        self.sent.append((route.request.url, response.headers, response.body()))
-        route.fulfill(response=response)
+    @contextmanager
+    def _moving_on(self):
+        with self.page.expect_navigation():
+            yield
+        while self._unread:  # A body is gone once the browser has left its page.
+            each = self._unread.pop(0)
+            body = b"" if each.status == 303 else each.body()
+            self.sent.append((each.url, each.all_headers(), body))
+
+    def open(self, link):
+        with self._moving_on():
+            self.page.goto(link)
 
     def press(self, *keys):
         """The last key leads to another page."""
         for key in keys[:-1]:
             self.page.keyboard.press(key)
-        with self.page.expect_navigation():
+        with self._moving_on():
             self.page.keyboard.press(keys[-1])
 
     def follow(self, name):
-        with self.page.expect_navigation():
+        with self._moving_on():
             self.page.get_by_text(name, exact=True).click()
 
     def texts(self):
@@ -55,6 +64,7 @@ class Visitor:
     def check_blinding(self, link):
         own = re.escape(link.removesuffix("start")) + r"(start|\d+|\d+/\d\.png)"
         assert self.complaints == []
+        assert any(b"Prompt" in body for _, _, body in self.sent)
         for address, headers, body in self.sent:
             assert re.fullmatch(own, address)
             assert "secret" not in str(headers) + body.decode("latin-1").lower()
@@ -82,7 +92,7 @@ def rate_everything(visit, links, keys_for):
     visitor, frames = visit(), defaultdict(set)
     for number, link in enumerate(links.values(), 1):
         visitor.sent.clear()
-        visitor.page.goto(link)
+        visitor.open(link)
         if number == 1:
             visitor.check_page()
         visitor.follow("Start")
@@ -154,7 +164,7 @@ def test_a_tasks_clock_stops_at_the_decision_and_later_questions_wait_for_it(
     created("task", arms={"secret_told": ["secret_p"]}, checks=[])
     visitor = visit()
     visitor.page.add_init_script("window.time = 0; performance.now = () => window.time")
-    visitor.page.goto(served()["rater1"])
+    visitor.open(served()["rater1"])
     visitor.follow("Start")
     assert not visitor.page.get_by_text("Why?").is_visible()
     visitor.page.evaluate("window.time = 7000")
@@ -169,7 +179,7 @@ def test_on_a_phone_one_consents_goes_back_and_resumes_and_outputs_are_text(crea
     table = item_table().with_columns(secret_old=pl.lit(text), secret_new=pl.lit(text))
     created("pairwise", table=table, raters=OUTSIDE, instructions=HOSTILE, checks=[])
     link, phone = served()["rater1"], visit(**PHONE)
-    phone.page.goto(link)
+    phone.open(link)
     phone.check_page()
     phone.page.get_by_label("I agree to take part").tap()
     phone.follow("Start")
@@ -184,13 +194,13 @@ def test_on_a_phone_one_consents_goes_back_and_resumes_and_outputs_are_text(crea
     phone.follow("Save and continue")
     phone.check_blinding(link)
     desktop = visit()
-    desktop.page.goto(link)
+    desktop.open(link)
     desktop.follow("Continue")
     assert desktop.texts() == second
     desktop.press("p")
     assert desktop.page.get_by_label("Neither is better").is_checked()
     assert read_study(DATABASE)[1]["winner"] == ["tie"]
-    desktop.page.goto(link.replace("/start", "0/start"))
+    desktop.open(link.replace("/start", "0/start"))
     desktop.check_page()
 
 
@@ -207,7 +217,7 @@ def test_images_come_in_one_format_without_their_metadata(howsure, created, serv
     created("pairwise", table=table, items={"images": SYSTEMS}, checks=[check], raters={"count": 2})
     Path("secret").rename("gone")
     link, visitor = served()["rater1"], visit()
-    visitor.page.goto(link)
+    visitor.open(link)
     assert visitor.page.request.get(link.replace("start", "2/2.png")).status == 404
     visitor.follow("Start")
     visitor.check_page()
