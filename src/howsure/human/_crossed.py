@@ -95,10 +95,14 @@ class Gap(Smooth):
         return self.design.influence(self.slopes, classes=(self.first, ~self.first))
 
     def _support(self) -> Support:
-        """The units of the smaller side, since no larger one makes up for it."""
-        sides = (self.design.support(side) for side in (self.first, ~self.first))
-        scarcer, whole = min(sides, key=lambda side: side.effective_units), self.design.support()
-        return replace(scarcer, rows=whole.rows, effective_rows=whole.effective_rows)
+        """Separate people add up as in Welch's test, were both sides equally varied."""
+        whole, sides = self.design.support(), [self.design.support(s) for s in (self.first, ~self.first)]
+        units = [each.units for each in sides]
+        worth = min(each.effective_units for each in sides)
+        if sum(units) == whole.units and worth > 1:
+            parts = [(1 / each.effective_units, each.effective_units - 1) for each in sides]
+            worth = 1 + sum(v for v, _ in parts) ** 2 / sum(v**2 / free for v, free in parts)
+        return replace(whole, units=whole.units if min(units) > 1 else 1, effective_units=worth)
 
 
 def judged(

@@ -57,7 +57,7 @@ def relative(sets: Ints, values: Floats) -> Floats:
         gaps = ((points[upper] - points[lower]) / (points[upper] + points[lower])) ** 2
         sums[lower] += counts[upper] * gaps
         sums[upper] += counts[lower] * gaps
-    return sums.take(cells)
+    return np.asarray(sums[cells])
 
 
 def midranks(values: Floats) -> Floats:

@@ -9,8 +9,8 @@ from howsure._core.arrays import Floats, Ints, dot, sums_by
 from howsure._core.inference.interval import Interval, allowing_for, edge, symmetric
 from howsure._core.inference.skewed import pearson
 
-# The weight of the item that the sample may lack, as a share of a real one's.
-_UNSEEN = 0.5
+# The weight of the unit that the sample may lack, as a share of a real one's.
+_UNSEEN_ITEM, _UNSEEN_GROUP = 0.6, 1.0
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,20 @@ class Ratio:
 
     def interval(self, units: Ints) -> Interval:
         """A Bayesian bootstrap of the units, with one more that speaks against each limit."""
-        observed, expected = sums_by(units, self.observed), sums_by(units, self.expected)
-        scale, ratio = float(expected.mean()), 1 - self.value
-        observed, expected = observed / scale, expected / scale
-        leans, size = observed - ratio * expected, len(units) / len(observed)
+        sizes, ratio = sums_by(units, None), 1 - self.value
+        count, scale = len(sizes), float(self.expected.sum()) / len(sizes)
+        expected = sums_by(units, self.expected) / scale
+        leans = sums_by(units, self.observed) / scale - ratio * expected
+        # A large unit pulls the ratio towards its own, which is undone as by a jackknife.
+        leans *= math.sqrt(1 - 1 / count) / (1 - sizes / len(units))
+        leans -= leans.mean()
+        observed = leans + ratio * expected
         worst, best = ((observed[at], expected[at]) for at in (leans.argmax(), leans.argmin()))
-        slip, accord = (size * self.dissent / scale, 1.0), (0.0, self.accord / scale)
-        worst = worst if observed.any() and leans.max() > 1e-12 else (ratio + slip[0], slip[1])
-        best = min(best, accord, key=lambda unit: unit[0] - ratio * unit[1])
-        rising, falling = (_Moments(observed, expected, unit) for unit in (worst, best))
-        sizes = sums_by(units, None)
+        if leans.max() < 1e-12:
+            worst = ratio + sizes.mean() * self.dissent / scale, 1.0
+        best = min(best, (0.0, self.accord / scale), key=lambda unit: unit[0] - ratio * unit[1])
+        weight = _UNSEEN_ITEM if count == len(units) else _UNSEEN_GROUP
+        rising, falling = (_Moments(observed, expected, unit, weight) for unit in (worst, best))
         freedom = max(float(sizes.sum() ** 2 / dot(sizes, sizes)) - 1, 1)
 
         def limits(alpha: float) -> tuple[float, float]:
@@ -64,9 +68,9 @@ class Ratio:
 class _Moments:
     """Of observed minus r times expected under random weights, as polynomials in r."""
 
-    def __init__(self, observed: Floats, expected: Floats, unseen: tuple[float, float]) -> None:
+    def __init__(self, observed: Floats, expected: Floats, unseen: tuple[float, float], weight: float) -> None:
         first, second = np.append(observed, unseen[0]), np.append(expected, unseen[1])
-        weights = np.append(np.ones(len(observed)), _UNSEEN)
+        weights = np.append(np.ones(len(observed)), weight)
         self._terms = [
             [
                 math.comb(k, j) * dot(weights, first ** (k - j) * (-second) ** j)
