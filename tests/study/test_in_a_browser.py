@@ -1,6 +1,7 @@
 """Each kind of study, from its description through Chromium to its report."""
 
 import io
+import json
 import re
 from collections import defaultdict
 from contextlib import contextmanager
@@ -115,6 +116,13 @@ def exported(howsure):
     return table
 
 
+def reported(howsure):
+    result = howsure("study report study.db -o report.html -o report.json")
+    assert result.code == 0, result.err
+    assert "A secret title" in Path("report.html").read_text("utf-8")
+    return json.loads(Path("report.json").read_text("utf-8"))["result"]
+
+
 def test_a_rubric_study(howsure, created, served, visit):
     created("rubric", table=item_table(3))
     frames = rate_everything(visit, served(), lambda texts: "31" if "good" in texts[1] else "10")
@@ -126,6 +134,8 @@ def test_a_rubric_study(howsure, created, served, visit):
         ("secret_old", "truth", 1, 6),
         ("secret_old", "style", 0, 6),
     }
+    scores = reported(howsure)["rubric"]["criteria"]["truth"]["scores"]
+    assert [scores[name]["value"] for name in SYSTEMS] == pytest.approx([1, 3])
 
 
 def test_a_pairwise_study(howsure, created, served, visit):
@@ -137,6 +147,8 @@ def test_a_pairwise_study(howsure, created, served, visit):
         ("secret_new", "secret_old", "left", 11, 6, 6),
         ("secret_old", "secret_new", "right", 6, 11, 6),
     }
+    (pair,) = reported(howsure)["ranking"]["pairs"]
+    assert (pair["system"], pair["wins"], pair["losses"]) == ("secret_new", 12, 0)
 
 
 def test_a_task_study(howsure, created, served, visit):
@@ -156,6 +168,10 @@ def test_a_task_study(howsure, created, served, visit):
     assert set(table.select("item", "label", "advice").rows()) == cases
     aided = table.filter(pl.col("arm") != "secret_alone")
     assert aided["answer"].to_list() == aided["advice"].to_list()
+    task = reported(howsure)["task"]
+    told = task["arms"]["secret_told"]
+    assert (task["unaided"], told["over_reliance"]["value"]) == ("secret_alone", 1)
+    assert told["score"]["value"] == pytest.approx(2 / 3)
 
 
 def test_a_tasks_clock_stops_at_the_decision_and_later_questions_wait_for_it(

@@ -1,3 +1,5 @@
+import os
+import signal
 import socket
 import sqlite3
 import time
@@ -184,3 +186,12 @@ def wait_for(raters, answers):
     while sum(len(each.acknowledged) for each in raters) < answers:
         assert time.monotonic() < deadline, "the server stopped answering"
         time.sleep(0.002)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send this signal to one process")
+def test_ctrl_c_stops_the_server(created):
+    created("pairwise")
+    with serving(DATABASE) as (process, links):
+        assert send(client(links["rater1"]), 1, 1) == (303, "./2")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0

@@ -108,9 +108,9 @@ def test_sheets_come_back_as_people_save_them_and_count_once(howsure, sheets):
     assert [each.passed for each in protocol.attention] == [1, 1, 1]
 
 
-def test_ratings_come_back_as_numbers_and_must_be_whole(howsure, refused, sheets):
+def test_ratings_come_back_as_numbers_and_a_row_needs_them_all(howsure, refused, sheets):
     sheets("rubric")
-    truth = sheet().with_columns(pl.lit(3.0).alias("Your rating: truth"))
+    truth = sheet().with_columns(pl.lit("\uff13").alias("Your rating: truth"))
     truth.write_excel("half.xlsx")
     assert '"Your rating: style" is missing on row 2' in refused("study import study.db half.xlsx")
     truth.with_columns(pl.lit("0,0").alias("Your rating: style")).write_csv("whole.csv")

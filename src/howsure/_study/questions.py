@@ -1,5 +1,6 @@
 """What a screen asks. The app and the spreadsheets ask it alike, for every kind of study."""
 
+import unicodedata
 from dataclasses import dataclass
 
 from howsure._core.data.labels import loose_key
@@ -36,7 +37,8 @@ class Question:
 
 
 def _key(text: str) -> str:
-    return loose_key(" ".join(text.replace(",", ".").replace("\u2212", "-").split()))
+    plain = unicodedata.normalize("NFKC", text).replace(",", ".").replace("\u2212", "-")
+    return loose_key(" ".join(plain.split()))
 
 
 def are_distinct(texts: list[str]) -> bool:

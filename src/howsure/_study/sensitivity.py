@@ -27,23 +27,26 @@ class Sensitivity:
 def detectable(study: Description, items: int) -> float | None:
     """In standard deviations of one judgement, with 80% power in a two-sided test at 5%.
 
-    The test is a t test that takes both items and raters for samples, with Satterthwaite's degrees
-    of freedom. `None` if there are too few of either.
+    As in the analysis, items and raters each add a margin with their own degrees of freedom, and
+    the noise that is in both counts once. `None` if there are too few of either.
     """
     of_item, of_rater = _shares(study)
     judgements, raters = items * study.raters.per_item, len(study.raters.everyone)
-    groups = 1
     if isinstance(study, Task) and study.subjects == "between":
-        raters, groups = raters // len(study.arms), 2
+        raters //= len(study.arms)
     raters = min(raters, judgements)
     if min(items, raters) < 2:
         return None
-    noise = (1 - of_item - of_rater) / judgements
-    by_item, by_rater = of_item / items + noise, of_rater / raters + noise
-    variance = by_item + by_rater - noise
-    degrees = variance**2 / (by_item**2 / (items - 1) + by_rater**2 / (groups * (raters - 1)))
-    n, sides = max(math.floor(degrees), 1) + 1, 1 if isinstance(study, Pairwise) else 2
-    return power(n=n, sd=math.sqrt(sides * variance * n))
+    sides, noise = 1 if isinstance(study, Pairwise) else 2, (1 - of_item - of_rater) / judgements
+
+    def squared(units: int, variance: float, size: int = 1) -> float:
+        sd = math.sqrt(sides * variance * units)
+        return power(n=units * size, sd=sd, group_size=size, icc=1 if size > 1 else None) ** 2
+
+    # A task's people are the groups of its test, which costs more than their number says.
+    by_rater = squared(raters, of_rater / raters + noise, 2 if isinstance(study, Task) else 1)
+    by_item = squared(items, of_item / items + noise)
+    return math.sqrt(by_item + by_rater - squared(judgements, noise))
 
 
 def _shares(study: Description) -> tuple[float, float]:
@@ -59,9 +62,8 @@ def sensitivity(study: Description, items: int) -> Sensitivity:
         first = study.criteria[0]
         sd = (first.scale[-1] - first.scale[0]) / 4
         is_possible, assumed = size < 4, f"ratings with a standard deviation of {sd:.3g}"
-        found = (
-            f"a difference of {size * sd:.2g} points in {quoted(first.name)} between two systems"
-        )
+        points = float(f"{size * sd:.2g}")
+        found = f"a difference of {points:g} points in {quoted(first.name)} between two systems"
     elif isinstance(study, Pairwise):
         is_possible, assumed = size < 1, "no ties"
         found = f"that one system wins {0.5 + size / 2:.0%} of its votes against another"
