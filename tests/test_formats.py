@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import howsure as hs
-from howsure._api.stress_page import opened
+from howsure._api.saved_pages import opened
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.stored import FORMAT
 

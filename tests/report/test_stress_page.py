@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import howsure as hs
-from howsure._api.stress_page import StressPage, opened
+from howsure._api.saved_pages import opened, stress_page
 
 NAME = "<b id=x>&lt;|*"
 
@@ -37,7 +37,7 @@ def run():
 
 @pytest.fixture(scope="module")
 def page_file(run, tmp_path_factory):
-    StressPage(run).save(path := tmp_path_factory.mktemp("page") / "stress.html")
+    stress_page(run).save(path := tmp_path_factory.mktemp("page") / "stress.html")
     return path
 
 
@@ -48,9 +48,9 @@ def test_every_section_is_there_and_text_stays_text(page, check_page):
 
 
 def test_markdown_and_the_terminal_hold_no_markup_of_the_users(run, tmp_path):
-    StressPage(run).save(tmp_path / "stress.md")
+    stress_page(run).save(tmp_path / "stress.md")
     text = (tmp_path / "stress.md").read_text("utf-8")
-    assert "\x1b" not in text + str(run) + StressPage(run)._summary(100, colour=False)
+    assert "\x1b" not in text + str(run) + stress_page(run)._summary(100, colour=False)
     assert "<b id" not in MarkdownIt("commonmark").enable("table").render(text)
 
 
@@ -63,7 +63,7 @@ def test_the_saved_run_draws_the_same_page(run, page_file, tmp_path):
 def test_changed_images_are_shown(browser, tmp_path):
     images = np.random.default_rng(0).random((6, 30, 40))
     found = hs.stress.run(lambda b: [each.std() > 0.2 for each in b], images, tests="image.blur")
-    StressPage(found).save(tmp_path / "images.html")
+    stress_page(found).save(tmp_path / "images.html")
     with browser.new_page() as page:
         page.goto((tmp_path / "images.html").as_uri())
         assert page.eval_on_selector_all("img", "all => all.map(e => e.naturalWidth)") == [40, 40]

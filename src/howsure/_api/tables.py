@@ -78,6 +78,7 @@ def evaluate(
     text_similarity: float | None = None,
     embedding_similarity: float | None = None,
     stress: Any = None,
+    study: Any = None,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:

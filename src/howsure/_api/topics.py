@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from howsure._api.studies import study_at
 from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
@@ -18,6 +19,7 @@ from howsure.leakage._sides import checked_similarity
 from howsure.stress import Stress, load
 
 MOST_DETECTORS = 10
+_RUN = "stress takes the result of a stress run, or the path of a saved one."
 
 # An argument does nothing without one of these.
 _NEEDS = {
@@ -80,6 +82,10 @@ def _with_other_rows(plan: Plan, given: Mapping[str, Any]) -> Plan:
     if isinstance(edges, Mapping) and all(map(_is_table, edges.values())):
         edges = [(str(name), table) for name, table in edges.items()]
     runs = _sources(given["stress"])
+    studies = [
+        _path(each, "study takes the path of a study, or of its saved analysis.")
+        for each in _sources(given["study"])
+    ]
     closeness: dict[str, Any] = {
         name: checked_similarity(name, given[name])
         for name in similarities
@@ -92,8 +98,12 @@ def _with_other_rows(plan: Plan, given: Mapping[str, Any]) -> Plan:
         shift=given["shift"],
         edge_cases=_sources(edges),
         train=_sources(given["train"]),
-        stress=[each if isinstance(each, Stress) else load(_path(each)) for each in runs],
-        stress_files=[_path(each) for each in runs if not isinstance(each, Stress)],
+        stress=[each if isinstance(each, Stress) else load(_path(each, _RUN)) for each in runs],
+        studies=[study_at(each) for each in studies],
+        included_files=[
+            *(_path(each, _RUN) for each in runs if not isinstance(each, Stress)),
+            *studies,
+        ],
         **closeness,
     )
     if plan.image is not None and not plan.redact:
@@ -106,9 +116,9 @@ def _sources(given: object) -> list[object]:
     return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
-def _path(given: object) -> Path:
+def _path(given: object, otherwise: str) -> Path:
     if not isinstance(given, str | PathLike):
-        raise InputError("stress takes the result of a stress run, or the path of a saved one.")
+        raise InputError(otherwise)
     return Path(given).expanduser()
 
 

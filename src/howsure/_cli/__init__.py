@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import howsure
-from howsure._cli import study
+from howsure._cli import study, study_report
 from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
 from howsure._cli.render import render
@@ -28,6 +28,7 @@ app = typer.Typer(
 )
 for _command in (report, demo, size, calibrate, stress, render):
     app.command()(_command)
+study.app.command()(study_report.report)
 app.add_typer(study.app, name="study")
 
 

@@ -12,7 +12,7 @@ from howsure._core.wording import listed, printable
 
 if TYPE_CHECKING:
     from howsure._api.report import Report
-    from howsure._api.stress_page import StressPage
+    from howsure._api.saved_pages import Page
 
 DEFAULT_OUTPUT = "howsure-report.html"
 
@@ -42,7 +42,7 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     return list(outputs or [DEFAULT_OUTPUT])
 
 
-def deliver(report: "Report | StressPage", outputs: Sequence[str], also: str | None = None) -> None:
+def deliver(report: "Report | Page", outputs: Sequence[str], also: str | None = None) -> None:
     """`also` names a further file that has been written."""
     for output in outputs:
         report.save(output)

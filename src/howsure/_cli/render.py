@@ -9,12 +9,12 @@ from howsure._cli.delivery import Outputs, checked_outputs, deliver
 
 def render(
     saved: Annotated[
-        str, typer.Argument(metavar="REPORT.json", help="A saved report or stress run.")
+        str, typer.Argument(metavar="REPORT.json", help="A saved report, stress run or study.")
     ],
     output: Outputs = None,
 ) -> None:
     """Draw a saved report again, without its data."""
-    from howsure._api.stress_page import opened
+    from howsure._api.saved_pages import opened
 
     outputs = checked_outputs(output, [saved])
     deliver(opened(saved), outputs)

@@ -221,6 +221,10 @@ def report(
     stress: Annotated[
         list[str] | None, flag("--stress", "FILE", "A saved stress run to include. Repeatable.")
     ] = None,
+    study: Annotated[
+        list[str] | None,
+        flag("--study", "FILE", "A human study, or its saved analysis, to include. Repeatable."),
+    ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")

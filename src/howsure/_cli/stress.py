@@ -167,8 +167,8 @@ def stress(
     """
     flags = dict(locals())
     from howsure import stress as topic
+    from howsure._api.saved_pages import stress_page
     from howsure._api.stress_files import StressTable, read_stress_table
-    from howsure._api.stress_page import StressPage
     from howsure._cli.stress_flags import models_from, tests_from
     from howsure._core.data.tables.records import RECORD_ENDINGS
     from howsure._core.outputs import checked_output
@@ -221,4 +221,4 @@ def stress(
         )
     notes = [each for each in table.notes if each.code == "column_not_used"]
     result = replace(result, warnings=(*notes, *result.warnings))
-    deliver(StressPage(result, table.files), outputs)
+    deliver(stress_page(result, table.files), outputs)

@@ -22,6 +22,7 @@ ROUTINE_CODES = frozenset(
         "slices_merged",
         "method_partly_used",
         "baseline_skipped",
+        "label_studio",
     }
 )
 

@@ -12,6 +12,7 @@ from howsure._core.results import Direction
 from howsure._evaluation.record import Task
 from howsure.calibration._bins import Binning
 from howsure.calibration._thresholds import Aim
+from howsure.human._study import Study
 from howsure.leakage._sides import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 from howsure.stress import Stress
 
@@ -74,8 +75,9 @@ class Plan:
     text_similarity: float = TEXT_SIMILARITY
     embedding_similarity: float = EMBEDDING_SIMILARITY
     stress: Sequence[Stress] = ()
-    # The files that those were read from.
-    stress_files: Sequence[Path] = ()
+    studies: Sequence[Study] = ()
+    # The files that those two were read from.
+    included_files: Sequence[Path] = ()
     title: str | None = None
     about: str | None = None
     command: str | None = None

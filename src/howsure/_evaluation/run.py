@@ -50,6 +50,7 @@ from howsure._evaluation.scoring import Measured, Scores, measured, score_all_ro
 from howsure._evaluation.systems import columns_named, unused_name
 from howsure._evaluation.task import task_of
 from howsure._evaluation.workers import workers_for
+from howsure.human._study import without_items
 from howsure.stress._results import without_content
 
 
@@ -152,6 +153,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         edge_cases=tuple(shift.edge_cases_of(inputs, inference)),
         leakage=leaked,
         stress=without_content(tuple(plan.stress)) if plan.redact else tuple(plan.stress),
+        studies=tuple(without_items(each) if plan.redact else each for each in plan.studies),
         not_assessed=tuple(context.gaps_of(plan, inputs)),
         notes=tuple(dict.fromkeys(routine)),
         warnings=tuple(dict.fromkeys(note for note in notes if note.code not in ROUTINE_CODES)),
@@ -163,7 +165,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         path for table in inputs.tables for source in table.sources for path in source.paths
     )
     return Outcome(
-        evaluation.model_copy(update={"methods": methods}), (*files, *plan.stress_files), extract
+        evaluation.model_copy(update={"methods": methods}), (*files, *plan.included_files), extract
     )
 
 

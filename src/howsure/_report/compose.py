@@ -26,6 +26,7 @@ from howsure._report.sections import (
     slice_gaps,
     slices,
     stress,
+    study,
     timeline,
     verdict,
 )
@@ -37,6 +38,7 @@ _SECTIONS = (
     performance.section,
     comparisons.section,
     process.section,
+    study.section,
     slices.section,
     slice_gaps.section,
     search.section,

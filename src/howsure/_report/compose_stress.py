@@ -1,12 +1,10 @@
 """A stress run as a document of its own."""
 
-from howsure._core.methods import METHODS
 from howsure._core.wording import counted, percent
-from howsure._evaluation.record.evaluation import methods_in
-from howsure._report.document import Block, Document, Fact, Facts, Finding, Paragraph, Section
+from howsure._report.document import Block, Document, Facts, Finding, Section
 from howsure._report.phrases import fact
-from howsure._report.sections import stress, stress_behaviour
-from howsure._report.text import capitalised, joined, name, say, sentence
+from howsure._report.sections import methods, stress, stress_behaviour
+from howsure._report.text import name, say, sentence
 from howsure.stress import Stress
 
 
@@ -39,9 +37,4 @@ def _methods(run: Stress) -> Section:
         f"luck of which inputs were drawn and how they were changed, from seed {run.seed}. A "
         "perturbation is assumed to leave the label as it was, which a severe one may not."
     )
-    methods = [METHODS[each] for each in dict.fromkeys(methods_in(run)) if each in METHODS]
-    facts = [
-        Fact(say(capitalised(m.title)), (joined([m.description, m.reference]),)) for m in methods
-    ]
-    blocks: list[Block] = [Paragraph(say(opening)), *([Facts(tuple(facts))] if facts else [])]
-    return Section("methods", "Methods", tuple(blocks))
+    return methods.section_for(run, opening)

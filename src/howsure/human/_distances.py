@@ -57,13 +57,13 @@ def relative(sets: Ints, values: Floats) -> Floats:
         gaps = ((points[upper] - points[lower]) / (points[upper] + points[lower])) ** 2
         sums[lower] += counts[upper] * gaps
         sums[upper] += counts[lower] * gaps
-    return np.asarray(sums[cells])
+    return sums[cells]
 
 
 def midranks(values: Floats) -> Floats:
     """Krippendorff's ordinal distance is the squared one between these."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[places]
+    return np.asarray(counts.cumsum() - counts / 2)[places]
 
 
 def _cells(sets: Ints, values: Floats) -> tuple[Ints, Ints, Ints]:

@@ -68,7 +68,9 @@ class Ratio:
 class _Moments:
     """Of observed minus r times expected under random weights, as polynomials in r."""
 
-    def __init__(self, observed: Floats, expected: Floats, unseen: tuple[float, float], weight: float) -> None:
+    def __init__(
+        self, observed: Floats, expected: Floats, unseen: tuple[float, float], weight: float
+    ) -> None:
         first, second = np.append(observed, unseen[0]), np.append(expected, unseen[1])
         weights = np.append(np.ones(len(observed)), weight)
         self._terms = [

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -15,8 +15,10 @@ from howsure._core.saved import read_saved
 from howsure._core.wording import listed, option
 from howsure.human import _rank, _rubric, _task
 from howsure.human._protocol import Kind, Protocol
-from howsure.human._results import Ranking, Rubric, Task
+from howsure.human._results import Criterion, Ranking, Rubric, Task
 from howsure.human._source import Source
+
+_Agreed = TypeVar("_Agreed", Criterion, Ranking)
 
 FORMAT = 1
 KIND = "study analysis"
@@ -97,6 +99,19 @@ def _kind_of(source: Source, given: Mapping[str, Any]) -> Kind:
             "(their answer to a task)."
         )
     return found[0]
+
+
+def without_items(study: Study) -> Study:
+    """An item's name may be its text, so the disputed ones are withheld with the rows."""
+
+    def bare(part: _Agreed) -> _Agreed:
+        agreed = part.agreement
+        return part if agreed is None else replace(part, agreement=replace(agreed, disputed=()))
+
+    if study.rubric is None:
+        return replace(study, ranking=study.ranking and bare(study.ranking))
+    criteria = {name: bare(each) for name, each in study.rubric.criteria.items()}
+    return replace(study, rubric=replace(study.rubric, criteria=criteria))
 
 
 class _Saved(BaseModel):

@@ -18,6 +18,7 @@ from howsure._evaluation.record.topics import (
 )
 from howsure._evaluation.record.weaknesses import ColumnGaps, Failures, SliceSearch, TooSmall
 from howsure.calibration._recalibration import Recalibration
+from howsure.human._study import Study
 from howsure.stress import Stress
 
 Task = Literal["binary", "multiclass", "regression", "scores"]
@@ -222,6 +223,7 @@ class Evaluation(Record):
     edge_cases: tuple[EdgeCases, ...] = ()
     leakage: SavedLeakage | None = None
     stress: tuple[Stress, ...] = ()
+    studies: tuple[Study, ...] = ()
     not_assessed: tuple[Gap, ...] = ()
     notes: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()
@@ -241,7 +243,9 @@ def methods_in(part: object) -> Iterator[str]:
     if isinstance(part, Estimate | SavedEstimate):
         return
     if isinstance(part, Record) or is_dataclass(part):
-        part = tuple(vars(part).values())
+        part = vars(part)
+    if isinstance(part, dict):
+        part = tuple(part.values())
     for each in part if isinstance(part, tuple) else ():
         if not isinstance(each, str | float | int | None):
             yield from methods_in(each)

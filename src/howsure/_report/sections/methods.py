@@ -1,7 +1,9 @@
 """How the numbers were made, and from what."""
 
+from howsure._core.methods import METHODS
 from howsure._core.wording import counted
 from howsure._evaluation.record import Source
+from howsure._evaluation.record.evaluation import methods_in
 from howsure._report.document import Block, Fact, Facts, Finding, Heading, Paragraph, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import ADJUSTMENTS, capped, fact
@@ -37,6 +39,16 @@ def section(results: Results) -> Section:
         *(Heading(say("Provenance")), _provenance(results)),
     )
     return Section("methods", "Methods", blocks)
+
+
+def section_for(result: object, opening: str) -> Section:
+    """On the page of a stress run or a study."""
+    methods = [METHODS[each] for each in dict.fromkeys(methods_in(result)) if each in METHODS]
+    facts = [
+        Fact(say(capitalised(m.title)), (joined([m.description, m.reference]),)) for m in methods
+    ]
+    blocks: list[Block] = [Paragraph(say(opening)), *([Facts(tuple(facts))] if facts else [])]
+    return Section("methods", "Methods", tuple(blocks))
 
 
 def _testing(results: Results) -> Text:

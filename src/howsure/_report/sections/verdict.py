@@ -17,6 +17,7 @@ from howsure._report.sections import (
     shift,
     slice_gaps,
     stress,
+    study,
     timeline,
     too_small,
 )
@@ -93,6 +94,7 @@ def _findings(results: Results) -> tuple[Fact, ...]:
         *fact(
             "Stress", [h for run in results.evaluation.stress[:2] for h in stress.headlines(run)]
         ),
+        *fact("People", [study.told(each).headlines[0] for each in results.evaluation.studies[:2]]),
         *fact("Threshold", [decisions.choice_sentence(results)]),
         *fact("Confidence", [module.headline(results) for module in _ON_CONFIDENCE]),
         *fact("Together", [handover.sentence(results)]),

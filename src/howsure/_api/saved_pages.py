@@ -1,0 +1,59 @@
+"""A stress run or a study where a report would stand: on a page, and in the terminal."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from howsure import stress
+from howsure._api.pages import page_of
+from howsure._api.report import Report, load
+from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
+from howsure._core.results import Note
+from howsure._core.saved import OtherKind
+from howsure._report.compose_stress import compose_stress
+from howsure._report.compose_study import caveats, compose_study
+from howsure._report.document import Document
+from howsure._report.terminal import to_terminal
+from howsure.human import _study
+
+
+@dataclass(frozen=True)
+class Page:
+    _compose: Callable[[], Document]
+    _save_json: Callable[[Path], None]
+    _warnings: tuple[Note, ...]
+    _inputs: tuple[Path, ...]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        target = checked_output(path, self._inputs, REPORT_ENDINGS)
+        if target.suffix.lower() == ".json":
+            self._save_json(target)
+        else:
+            page = page_of(self._compose(), target.suffix.lower())
+            write_whole(target, page.encode(errors="replace"))
+
+    def _summary(self, width: int, colour: bool) -> str:
+        return to_terminal(self._compose(), width=width, colour=colour)
+
+
+def stress_page(run: stress.Stress, inputs: Iterable[Path] = ()) -> Page:
+    return Page(partial(compose_stress, run), run.save, run.warnings, tuple(inputs))
+
+
+def study_page(study: _study.Study, inputs: Iterable[Path] = ()) -> Page:
+    save = partial(_study.save, study)
+    return Page(partial(compose_study, study), save, caveats(study), tuple(inputs))
+
+
+def opened(path: str) -> Report | Page:
+    """Whichever of the three a saved file holds."""
+    try:
+        return load(path)
+    except OtherKind as other:
+        if other.kind == "stress run":
+            return stress_page(stress.load(path))
+        if other.kind == _study.KIND:
+            return study_page(_study.load(Path(path).expanduser()))
+        raise

@@ -1,0 +1,154 @@
+"""How far raters agree, who stands apart, and which items they dispute."""
+
+from collections.abc import Mapping
+
+from howsure._report.document import Block, Cell, Paragraph, Table
+from howsure._report.numbers import in_percent, p_digits, rounded, written, written_signed
+from howsure._report.phrases import left_to_json
+from howsure._report.sections.study.parts import level_of
+from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
+from howsure._report.text import Text, joined, name, number, say, sentence, series, strong
+from howsure.human._results import Agreement
+
+_TITLES = {
+    "raw": ("Raw agreement", "the share of pairs of raters who agree"),
+    "krippendorff_alpha": ("Krippendorff's alpha", ""),
+    "cohen_kappa": ("Cohen's kappa", ""),
+    "weighted_kappa": ("Weighted kappa", "quadratic"),
+    "weighted_kappa_linear": ("Weighted kappa", "linear"),
+    "fleiss_kappa": ("Fleiss' kappa", ""),
+    "gwet_ac1": ("Gwet's AC1", ""),
+    "icc_1": ("ICC(1,1)", "one rating, raters not told apart"),
+    "icc_2": ("ICC(2,1)", "one rating, by any rater"),
+    "icc_3": ("ICC(3,1)", "one rating, leniency aside"),
+    "icc_1k": ("ICC(1,k)", "an item's mean rating"),
+    "icc_2k": ("ICC(2,k)", "an item's mean rating"),
+    "icc_3k": ("ICC(3,k)", "an item's mean rating"),
+}
+# Krippendorff's advice: rely on 0.8, and draw tentative conclusions from 0.667.
+_RELIABLE, _TENTATIVE = 0.8, 0.667
+_MOST_CRITERIA, _MOST_RATERS, _MOST_ITEMS = 6, 10, 5
+
+
+def headline(found: Agreement, criterion: str | None = None) -> Text:
+    alpha, raw = found["krippendorff_alpha"], found["raw"]
+    about = say(" on ", name(criterion)) if criterion else ()
+    if raw.value is None:
+        return say("Agreement", about, " is not known. ", raw.reason or "")
+    if alpha.value is None:
+        return say(
+            "Raters agree", about, " in ", in_percent(raw), " of cases. ", alpha.reason or ""
+        )
+    reading = ""
+    if alpha.low is not None and alpha.low >= _RELIABLE:
+        reading = f", above the {_RELIABLE} that is commonly asked of a single rating"
+    elif alpha.high is not None and alpha.high < _TENTATIVE:
+        reading = (
+            f", under the {_TENTATIVE} that is commonly asked before a single rating is relied on"
+        )
+    return say(
+        "Agreement",
+        about,
+        " is ",
+        written(alpha).in_full(),
+        " by Krippendorff's alpha",
+        reading,
+        ".",
+    )
+
+
+def outliers(named: Mapping[str, Agreement]) -> Text:
+    apart = dict.fromkeys(r.name for each in named.values() for r in each.raters if r.outlying)
+    who, verb = ("Rater ", " disagrees") if len(apart) == 1 else ("Raters ", " disagree")
+    names = series([*map(name, apart)])
+    return names and say(who, names, verb, " far more than the others do.")
+
+
+def blocks(named: Mapping[str, Agreement]) -> list[Block]:
+    """`named` has each criterion's agreement."""
+    rated = {key: each for key, each in named.items() if each.n_items}
+    if not rated:
+        return [Paragraph(say("No item was rated by two people, so agreement is not known."))]
+    shown = dict(list(rated.items())[:_MOST_CRITERIA])
+    more = left_to_json(len(shown), len(rated), "criteria")
+    return [each for each in (coefficients(shown, more), _raters(shown), _disputed(shown)) if each]
+
+
+def coefficients(named: Mapping[str, Agreement], more: Text = ()) -> Table:
+    lines = [
+        Draft(
+            [
+                Cell(say(title), say(detail)),
+                *(estimate_cell(each.get(key)) for each in named.values()),
+            ]
+        )
+        for key, (title, detail) in _TITLES.items()
+        if any(key in each for each in named.values())
+    ]
+    columns = [column("Coefficient", numeric=False)]
+    columns += [
+        column(name(key), f"{each.scale}, {each.n_items:,} items") for key, each in named.items()
+    ]
+    notes = [
+        sentence(w.message)
+        for each in named.values()
+        for w in each.warnings
+        if w.code != "outlying_raters"
+    ]
+    level = level_of(next(iter(named.values()))["raw"])
+    reading = "Except in raw agreement, 0 is what chance gives, and 1 is perfect."
+    return table(
+        f"Agreement, with {level} CIs", columns, lines, [reading, *dict.fromkeys(notes), more]
+    )
+
+
+def _raters(named: Mapping[str, Agreement]) -> Table | None:
+    lines, is_ordered = [], any(each.scale != "nominal" for each in named.values())
+    for key, found in named.items():
+        for each in found.raters[:_MOST_RATERS]:
+            others = "" if each.among_others is None else number(rounded(each.among_others))
+            cells: list[Entry] = [
+                joined([name(each.name), strong("outlying") if each.outlying else ""])
+            ]
+            cells += [count_cell(each.ratings), estimate_cell(each.disagreement), others]
+            if is_ordered:
+                cells.append(
+                    estimate_cell(each.offset, written_signed(each.offset)) if each.offset else ""
+                )
+            lines.append(
+                Draft(
+                    [*cells, number(p_digits(each.p_adjusted))], name(key) if len(named) > 1 else ()
+                )
+            )
+    if not lines:
+        return None
+    unit = "mean gap" if is_ordered else "share of ratings"
+    columns = [column("Rater", numeric=False), column("Ratings"), column("Against others", unit)]
+    columns += [
+        column("Among others", unit),
+        *[column("Rates higher by")] * is_ordered,
+        column("Adjusted p"),
+    ]
+    listed = sum(len(each.raters) for each in named.values())
+    caution = "A rater who stands apart may be careless, or the only one who is right."
+    more = left_to_json(len(lines), listed, "rows", "those who disagree most")
+    return table("How much each rater disagrees", columns, lines, [caution, more])
+
+
+def _disputed(named: Mapping[str, Agreement]) -> Table | None:
+    most = _MOST_ITEMS * (2 if len(named) == 1 else 1)
+    lines = [
+        Draft(
+            [
+                name(each.item),
+                series(
+                    [say(name(w), f" ({n:,} times)" * (n > 1)) for w, n in each.ratings.items()], 8
+                ),
+            ],
+            name(key) if len(named) > 1 else (),
+        )
+        for key, found in named.items()
+        for each in found.disputed[:most]
+    ]
+    columns = [column("Item", numeric=False), column("Ratings", numeric=False)]
+    return table("The most disputed items", columns, lines) if lines else None
