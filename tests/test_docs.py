@@ -170,6 +170,9 @@ def test_the_reference_has_every_command_and_flag():
         title = f"Flags of {'a ' * (command == 'report')}{command}"
         flags = {name for each in known[command].params for name in each.opts if name[0] == "-"}
         assert names_in(section(title)) - {"FILE..."} == flags
+    parts = known["study"].commands.values()
+    flags = {name for part in parts for each in part.params for name in each.opts if name[0] == "-"}
+    assert names_in(section("Flags of study")) == flags
     arguments = inspect.signature(howsure.evaluate).parameters
     assert names_in(section("Flags of a report"), column=1) == set(arguments)
 

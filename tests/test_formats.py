@@ -80,6 +80,14 @@ def test_a_saved_regression_report_gives_its_numbers():
     assert report.estimate("bias").value == 0.25
 
 
+@pytest.mark.parametrize("path", sorted(SAVED.glob("analysis-*.json")), ids=lambda p: p.name)
+def test_a_saved_analysis_of_a_study_opens_whole_and_is_drawn(path, tmp_path):
+    for name in ("again.json", "page.md"):
+        opened(str(path)).save(tmp_path / name)
+    assert set(leaves(read(path))) <= set(leaves(read(tmp_path / "again.json")))
+    assert read(path)["result"]["title"] in (tmp_path / "page.md").read_text("utf-8")
+
+
 @pytest.mark.parametrize("path", sorted(SAVED.glob("stress-*.json")), ids=lambda p: p.name)
 def test_a_saved_stress_run_opens_whole_and_is_drawn(path, tmp_path):
     run = hs.stress.load(path)

@@ -21,7 +21,7 @@ PINS = Path(__file__).with_name("peers.txt")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=pages.ROOT / ".venv-peers", help="their venv")
-    python = _peer_python(parser.parse_args().peers)
+    python = peer_python(parser.parse_args().peers)
     with tempfile.TemporaryDirectory() as folder:
         whole = ours.processes(Path(folder))
         sklearn = (str(python), "-c", "import sklearn.metrics")
@@ -61,7 +61,7 @@ def _headline(
     )
 
 
-def _peer_python(folder: Path) -> Path:
+def peer_python(folder: Path) -> Path:
     python = folder.absolute() / "bin" / "python"
     if not python.exists():
         venv.create(folder, with_pip=True)

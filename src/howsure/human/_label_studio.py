@@ -125,6 +125,8 @@ class _Reader:
         self, data: _Record, answers: _Record, item: object, rater: Any, annotation: _Record
     ) -> None:
         rater = rater["id"] if isinstance(rater, dict) else rater
+        if not isinstance(rater, str | int | None):
+            raise TypeError(rater)
         if isinstance(rater, str) and "@" in rater:
             self._addresses.add(rater)
         answers = {f"answer.{k}" if k in _OWN_COLUMNS else k: v for k, v in answers.items()}

@@ -14,6 +14,7 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, option, quoted
 from howsure.human._crossed import rater_notes
+from howsure.human._estimates import noted
 from howsure.human._fits import Fits, matches_of
 from howsure.human._records import Records
 from howsure.human._results import Ranking, Record
@@ -24,6 +25,11 @@ from howsure.human._votes import Sharing, Votes, read_votes
 ROLES = ("left", "right", "winner", "item", "rater", "group", "left_length", "right_length")
 # A system is mostly on one side from 60 against 40 on.
 _LOPSIDED = 0.2
+_CONFOUNDED = Note(
+    "position_confounded",
+    "Preference cannot be told from position, because the systems never changed sides. Show each "
+    "system on each side about equally often.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +96,9 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
     records, pairs = tally.of_systems(), tally.of_pairs()
     fits = Fits(votes, are_fixed, inference)
     strengths, beats = fits.strengths()
+    if is_confounded := matches_of(votes, np.ones(len(votes))).is_confounded():
+        strengths = {name: noted(each, [_CONFOUNDED]) for name, each in strengths.items()}
+        beats, pairs = beats & False, tuple(replace(each, p_adjusted=None) for each in pairs)
     ranks, position = _ranks(votes.systems, beats, pairs, strengths), fits.bias("position")
 
     def standing(name: str) -> tuple[float, str]:
@@ -109,7 +118,11 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
         n_votes=len(votes),
         n_items=None if votes.items is None else len(votes.items),
         n_raters=None if votes.raters is None else len(votes.raters),
-        warnings=(*source.notes, *_of_design(votes, are_fixed), *_of_sides(votes, position)),
+        warnings=(
+            *source.notes,
+            *_of_design(votes, are_fixed),
+            *([_CONFOUNDED] if is_confounded else _of_sides(votes, position)),
+        ),
     )
 
 
@@ -151,13 +164,6 @@ def _of_design(votes: Votes, are_fixed: bool) -> Iterator[Note]:
 
 
 def _of_sides(votes: Votes, position: Estimate) -> Iterator[Note]:
-    if matches_of(votes, np.ones(len(votes))).is_confounded():
-        message = (
-            "Preference cannot be told from position, because the systems never changed sides. "
-            "Show each system on each side about equally often."
-        )
-        yield Note("position_confounded", message)
-        return
     on_left, on_right = (
         sums_by(side, None, len(votes.systems)) for side in (votes.left, votes.right)
     )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any, Literal
 
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.arrays import Ints, rows_by_code
+from howsure._core.arrays import Ints
 from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.errors import InputError
@@ -90,7 +90,10 @@ def rubric(
 
 
 def rubric_of(source: Source, settings: Settings) -> Rubric:
-    systems, parts = source.optional_keys("system"), list(_criteria(source))
+    systems, parts = (
+        source.optional_keys("system"),
+        list(islice(_criteria(source), MOST_CRITERIA + 1)),
+    )
     if systems is None and (settings.baseline is not None or settings.margin is not None):
         raise InputError(
             f"There are no systems to compare. Name their column with {option('system')}."
@@ -119,12 +122,14 @@ def rubric_of(source: Source, settings: Settings) -> Rubric:
     )
 
 
-def _criteria(source: Source) -> Iterator[tuple[str, list[Column], Ints]]:
+def _criteria(source: Source) -> Iterator[tuple[str, Sequence[Column], Ints]]:
     columns, named = source.columns("rating"), source.optional_keys("criterion")
     if named is not None:
         own = columns if is_wide(source) else [source.column("rating")]
-        for name, rows in zip(named.names, rows_by_code(named.codes, len(named)), strict=True):
-            yield name, own, rows
+        for at, name in enumerate(named.names):
+            # Each criterion has a scale of its own, so it must not see the others' ratings.
+            others = named.codes != at
+            yield name, [each.without(others) for each in own], np.flatnonzero(~others)
     elif is_wide(source):
         yield "rating", columns, np.arange(source.rows)
     else:

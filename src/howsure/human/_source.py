@@ -8,9 +8,9 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints
-from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.column import refuse_rows
 from howsure._core.data.labels import Classes, categories
-from howsure._core.data.tables import read_table
+from howsure._core.data.tables import TableColumn, read_table
 from howsure._core.data.tables.files import find_files
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -54,7 +54,7 @@ class Source:
         self.used: dict[str, tuple[str, ...]] = {}
         self._notes: list[Note] = []
         self._called = "the table"
-        is_several = isinstance(table, list | tuple) and not any(isinstance(t, dict) for t in table)
+        is_several = isinstance(table, list | tuple) and not all(isinstance(t, dict) for t in table)
         tables = [self._opened(each) for each in (checks.several(table) if is_several else [table])]
         names = [name for role, given in self._given.items() for name in given or [role]]
         item, rater = ((self._given.get(role) or [role])[0] for role in ("item", "rater"))
@@ -94,7 +94,7 @@ class Source:
             return self._given[role] or [role]
         return self.questions if role in ("rating", "winner", "answer") else ()
 
-    def columns(self, role: str) -> list[Column]:
+    def columns(self, role: str) -> list[TableColumn]:
         if not self.has(role):
             raise InputError(
                 f"There is no column {quoted(role)}. Say which column stands for it with "
@@ -104,7 +104,7 @@ class Source:
         self.used[role] = tuple(found)
         return list(found.values())
 
-    def column(self, role: str) -> Column:
+    def column(self, role: str) -> TableColumn:
         found = self.columns(role)
         if len(found) > 1:
             names = listed((quoted(each.name) for each in found), last="or")

@@ -60,11 +60,15 @@ def _counts(record: Record) -> str:
 
 
 def _headline(found: Ranking) -> Text:
+    if any(each.code == "position_confounded" for each in found.warnings):
+        first = next(iter(found.records.values()))
+        return say(
+            say(name(first.system), f" has {_counts(first)}, but that may be the effect of its "),
+            "place on the page: the systems never changed sides.",
+        )
     if len(found.pairs) == 1:
         (pair,) = found.pairs
         claim = " is preferred to " if pair.is_decided else " is not shown to be preferred to "
-        if any(each.code == "position_confounded" for each in found.warnings):
-            claim = " cannot be told from its side of the page against "
         p_value = () if pair.p_value is None else p_words(pair.p_value, pair.p_value)
         return say(
             say(name(pair.system), claim, name(pair.opponent or ""), f": {_counts(pair)}, "),

@@ -1,0 +1,116 @@
+"""Label Studio's exports, in the shapes that its versions write."""
+
+import json
+
+import pytest
+from samples import codes
+
+import howsure as hs
+from howsure.human import agreement, rank, rubric
+
+STARS = {1: (4, 4), 2: (2, 3), 3: (5, 5), 4: (1, 2)}
+EXPECTED = agreement({"a": [4, 2, 5, 1], "b": [4, 3, 5, 2]}, rating=["a", "b"], scale="interval")
+
+
+def result(question, **value):
+    return {"from_name": question, "type": "any", "value": value}
+
+
+def tasks(rater=lambda at: at, key="annotations"):
+    return [
+        {
+            "id": 100 - item,
+            "data": {"item_id": f"q{item}", "left": "Four.", "right": "Five."},
+            "predictions": [7],
+            key: [
+                {
+                    "completed_by": rater(at),
+                    "lead_time": 8.2,
+                    "result": [
+                        result("stars", rating=stars),
+                        result("topics", choices=["b", "a"][:: 1 - 2 * at] if item < 3 else ["c"]),
+                        result("pw", selected="left" if stars > 2 else "right"),
+                        result("names", start=0, end=4, labels=["Person"]),
+                    ],
+                }
+                for at, stars in enumerate(pair)
+            ]
+            + [{"completed_by": rater(9), "was_cancelled": True, "result": []}],
+        }
+        for item, pair in STARS.items()
+    ]
+
+
+def saved(folder, content, name="export.json"):
+    (folder / name).write_text(json.dumps(content))
+    return folder / name
+
+
+def stars_in(path):
+    return agreement(path, rating="stars", scale="interval")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        tasks(),
+        tasks(lambda at: {"id": at, "email": f"r{at}@example.org"}),
+        tasks(key="completions"),
+    ],
+)
+def test_a_full_export(tmp_path, content):
+    found = stars_in(saved(tmp_path, content))
+    assert found.coefficients == EXPECTED.coefficients
+    assert codes(found) == {"label_studio", "rows_left_out", "answers_not_read"}
+    assert found.disputed[0].item == "q2"
+
+
+def test_a_folder_with_a_file_for_each_task(tmp_path):
+    for task in tasks():
+        saved(tmp_path, task, f"{task['id']}.json")
+    assert stars_in(tmp_path).coefficients == EXPECTED.coefficients
+
+
+def test_the_flat_export_and_its_addresses(tmp_path):
+    rows = [
+        {"id": item, "stars": [{"rating": stars}], "ok": "Yes", "annotation_id": 1}
+        | {"annotator": f"r{at}@example.org"}
+        for item, pair in STARS.items()
+        for at, stars in enumerate((*pair, pair[0]))
+    ]
+    found = stars_in(saved(tmp_path, rows))
+    assert {each.name for each in found.raters} == {"rater 1", "rater 2", "rater 3"}
+    assert agreement(tmp_path / "export.json", rating="ok")["raw"].value == 1
+
+
+def test_several_choices_are_one_label_in_any_order(tmp_path):
+    path = saved(tmp_path, tasks())
+    assert agreement(path, rating="topics")["raw"].value == 1
+    assert set(rubric(path, scale="nominal").criteria) == {"stars", "topics", "pw"}
+    with pytest.raises(hs.InputError, match=r'Name one column.*"stars", "topics" or "pw"'):
+        agreement(path)
+
+
+def test_pairwise_answers_take_their_systems_from_a_key(tmp_path):
+    key = {"item": ["q1", "q2", "q3", "q4"], "first": [*"ABAB"], "second": [*"BABA"]}
+    found = rank([saved(tmp_path, tasks()), key], left="first", right="second", winner="pw")
+    assert (found.pairs[0].system, found.pairs[0].wins, found.pairs[0].losses) == ("A", 7, 1)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda t: t[1].update(annotations=[3]), "unknown shape"),
+        (lambda t: t.append("task"), "unknown shape"),
+        (
+            lambda t: t[0]["annotations"][0]["result"].append(result("stars", rating=1)),
+            "more than once",
+        ),
+        (lambda t: t[0]["annotations"][0].update(completed_by=[1]), "unknown shape"),
+        (lambda t: [each.update(annotations=[]) for each in t], "without any annotation"),
+    ],
+)
+def test_a_damaged_export_names_its_cause(tmp_path, damage, message):
+    damage(content := tasks())
+    with pytest.raises(hs.InputError, match=message):
+        stars_in(saved(tmp_path, content))
