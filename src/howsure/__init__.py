@@ -4,7 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from howsure import abstention, calibration, human, leakage, process, slices, stress
+    from howsure import abstention, calibration, human, labels, leakage, process, slices, stress
     from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
     from howsure._api.report import Report, load
     from howsure._api.tables import evaluate
@@ -29,6 +29,7 @@ __all__ = [
     "estimate_mean",
     "evaluate",
     "human",
+    "labels",
     "leakage",
     "load",
     "metric",
@@ -58,7 +59,7 @@ _HOMES = {
 }
 
 
-_TOPICS = ("abstention", "calibration", "human", "leakage", "process", "slices", "stress")
+_TOPICS = ("abstention", "calibration", "human", "labels", "leakage", "process", "slices", "stress")
 
 
 def __getattr__(name: str) -> object:

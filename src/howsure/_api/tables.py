@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
+from howsure._api.labels import with_labels
 from howsure._api.report import Report
 from howsure._api.topics import with_topics
 from howsure._core import checks
@@ -79,6 +80,10 @@ def evaluate(
     embedding_similarity: float | None = None,
     stress: Any = None,
     study: Any = None,
+    sample: Any = None,
+    finite_population: bool = False,
+    human: Any = None,
+    human_columns: str | Iterable[str] = (),
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
@@ -143,7 +148,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
         about=given["about"] and str(given["about"]),
         **named,
     )
-    return with_topics(plan, given)
+    return with_labels(with_topics(plan, given), given)
 
 
 def _tables(table: Any) -> Sequence[object]:

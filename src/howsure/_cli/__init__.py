@@ -12,6 +12,7 @@ from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
 from howsure._cli.render import render
 from howsure._cli.report import report
+from howsure._cli.sample import sample
 from howsure._cli.size import size
 from howsure._cli.stress import stress
 from howsure._core.errors import InputError
@@ -26,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (report, demo, size, calibrate, stress, render):
+for _command in (report, demo, size, calibrate, stress, sample, render):
     app.command()(_command)
 study.app.command()(study_report.report)
 app.add_typer(study.app, name="study")

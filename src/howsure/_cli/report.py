@@ -24,6 +24,10 @@ _ONCE |= dict.fromkeys(("--label", "--id", "--weight", "--time", "--positive", "
 _ONCE |= dict.fromkeys(("--validation", "--out-of-scope", "--rater", "--interval"), "")
 _ONCE |= dict.fromkeys(("--error-costs", "--min-recall", "--min-precision", "--min-accuracy"), "")
 _ONCE |= dict.fromkeys(("--text", "--image", "--embedding", "--error-category", "--failures"), "")
+_ONCE |= {
+    "--sample": "The last round's record holds them all.",
+    "--human": "Give a folder or a quoted glob.",
+}
 
 
 def report(
@@ -224,6 +228,19 @@ def report(
     study: Annotated[
         list[str] | None,
         flag("--study", "FILE", "A human study, or its saved analysis, to include. Repeatable."),
+    ] = None,
+    sample: Annotated[
+        str | None, flag("--sample", "FILE", "The record that howsure sample wrote for these rows.")
+    ] = None,
+    finite_population: Annotated[
+        bool, typer.Option("--finite-population", help="Speak of the sample's pool alone.")
+    ] = False,
+    human: Annotated[
+        str | None, flag("--human", "FILE", "People's labels for some rows, to correct a judge's.")
+    ] = None,
+    human_columns: Annotated[
+        list[str] | None,
+        flag("--human-column", "COL", "Its column for each of the judge's, in order. Repeatable."),
     ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[

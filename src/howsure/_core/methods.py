@@ -186,6 +186,13 @@ METHODS = {
         "items, widened for raters, and never under that of independent votes.",
         f"Bradley and Terry (1952), Biometrika 39, 324; {_CAMERON}.",
     ),
+    "prediction-powered": Method(
+        "prediction-powered",
+        "The labels' mean, moved by how far the judge's mean on every row lies from that on the "
+        "labelled ones, times a weight that is tuned to the judge. The interval is Student's and "
+        "Hall's, with an allowance for errors of the judge that were not seen.",
+        f"Angelopoulos, Duchi and Zrnic (2023), arXiv:2311.01453. The allowance is {_OWN}.",
+    ),
     "icc-f": Method("F interval", "An ICC's interval if ratings are normal.", f"{_SHROUT}."),
     "wald": Method(
         "Wald",

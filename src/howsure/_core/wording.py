@@ -13,7 +13,12 @@ Audience = Literal["arrays", "tables", "command line"]
 _AUDIENCE: ContextVar[Audience] = ContextVar("audience", default="arrays")
 # While row content is withheld: the names that a message may still quote.
 _QUOTABLE: ContextVar[set[str] | None] = ContextVar("quotable", default=None)
-_FLAG_NAMES = {"detectors": "detector", "inputs": "input", "labels": "class"}
+_FLAG_NAMES = {
+    "detectors": "detector",
+    "inputs": "input",
+    "human_columns": "human-column",
+    "labels": "class",
+}
 _ARRAY_NAMES = {
     "id": "ids",
     "group": "groups",

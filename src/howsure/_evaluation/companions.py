@@ -12,18 +12,19 @@ import numpy as np
 from howsure._core.arrays import Mask
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
+from howsure._core.data.marks import edge_sets, is_mark, marked
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
+from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
-from howsure._evaluation.marks import edge_sets, is_mark, marked
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet
-from howsure._evaluation.systems import columns_named, possible_columns, unused_name
+from howsure._evaluation.systems import columns_named, unused_name
 from howsure._evaluation.task import task_of
 from howsure._evaluation.validation import Validation, fitted_to, with_cuts
 from howsure.leakage._identical import shared_ids

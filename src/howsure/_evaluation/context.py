@@ -44,6 +44,11 @@ def design_of(plan: Plan, predictions: Predictions) -> DesignInfo:
     design = predictions.design
     support, by_time = design.support(), design.layers()[1 if design.crossing else 0]
     groups = None if plan.group is None else design.n if design.groups_are_blocks else support.units
+    stratum, weight = plan.stratum, plan.weight
+    if plan.sample is not None:
+        stratum, weight = (
+            None if e is None else "the sample's record" for e in (design.strata, design.weights)
+        )
     return DesignInfo(
         group=plan.group,
         groups=groups,
@@ -52,10 +57,10 @@ def design_of(plan: Plan, predictions: Predictions) -> DesignInfo:
         else support.effective_units,
         time=plan.time,
         blocks=by_time.n_groups if by_time.groups_are_blocks else None,
-        stratum=plan.stratum,
+        stratum=stratum,
         strata=None if design.stratum_sizes is None else len(design.stratum_sizes),
-        weight=plan.weight,
-        effective_rows=None if plan.weight is None else support.effective_rows,
+        weight=weight,
+        effective_rows=None if weight is None else support.effective_rows,
     )
 
 
@@ -123,7 +128,7 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
             reason="No slices were declared, so an overall figure may hide a poorly served group.",
             remedy="Name the columns that matter with --slice, or search with --find-slices.",
         )
-    if plan.group is None and plan.time is None:
+    if plan.group is None and plan.time is None and plan.sample is None:
         yield Gap(
             topic="Related rows",
             reason="Rows were taken as independent. If they are not, the intervals are too narrow.",

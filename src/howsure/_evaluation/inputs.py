@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from howsure._core.data.features import Feature, Part, chosen_columns, feature_of
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
@@ -15,7 +17,10 @@ from howsure._core.results import Note
 from howsure._core.wording import disclose, listed, option, quoted, suggestion
 from howsure._evaluation.companions import Companions, read_companions
 from howsure._evaluation.current import Judged, read_judged
+from howsure._evaluation.judge import People, judged_rows, with_people
 from howsure._evaluation.plan import Plan
+from howsure._evaluation.record.labels import SampleInfo
+from howsure._evaluation.sample import as_drawn
 from howsure._evaluation.sheet import Sheet, table_for
 from howsure._evaluation.systems import columns_with_roles
 from howsure._evaluation.task import usual_metrics
@@ -30,6 +35,7 @@ from howsure._evaluation.validation import (
 from howsure.calibration import expected_cost
 from howsure.calibration._bins import Binning
 from howsure.calibration._forecast import gives_forecast
+from howsure.labels._assisted import TAKEN_AS_RANDOM
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,16 @@ class Inputs:
     model_inputs: list[TableColumn]
     columns: list[TableColumn]
     plan: Plan
+    sample: SampleInfo | None
+    # With a judge: the people's labels, every row as the judge labelled it, and those rows' slices.
+    people: People | None
+    judged_rows: Predictions | None
+    judged_slicings: list[Slicing]
 
     @property
     def tables(self) -> list[Table]:
         own = [self.validation.sheet.table] if self.validation else []
+        own += [self.people.table] if self.people else []
         return list(dict.fromkeys([self.sheet.table, *own, *self.companions.tables]))
 
     def feature(self, parts: Sequence[Part]) -> Feature:
@@ -68,15 +80,29 @@ class Inputs:
 
 def read_inputs(plan: Plan) -> Inputs:
     table = table_for(plan)
-    sheet, validation = split_off(plan, Sheet.of(plan, table))
-    predictions = sheet.in_scope()
+    sheet, people, sample, of_labels = Sheet.of(plan, table), None, None, list[Note]()
+    if plan.human is not None:
+        sheet, people = with_people(plan, sheet)
+        of_labels += [TAKEN_AS_RANDOM] * (plan.sample is None and plan.weight is None)
+    if plan.sample is not None:
+        sheet, sample = as_drawn(plan, plan.sample, sheet, of_labels)
+    sheet, validation = split_off(plan, sheet)
+    predictions, pool = sheet.in_scope(), None
+    if people is not None:
+        sheet, pool = judged_rows(people, sheet, predictions, of_labels)
+        predictions = sheet.in_scope()
     disclose(predictions.truth.classes.names)
     _refuse_idle_options(plan, predictions)
     if validation is not None:
         refuse_copies(plan, table, predictions, validation)
     cuts, notes = chosen_cuts(plan, validation)
     predictions = with_cuts(predictions, cuts)
-    notes += [*predictions.notes, *(note for each in predictions.systems for note in each.notes)]
+    pool = pool and with_cuts(pool, cuts)
+    notes += [
+        *of_labels,
+        *predictions.notes,
+        *(note for each in predictions.systems for note in each.notes),
+    ]
     if validation is not None:
         notes += [*validation.notes, *overlap_notes(plan, table, predictions, validation)]
     judged, systems = read_judged(plan, sheet, predictions), list(predictions.systems)
@@ -89,7 +115,12 @@ def read_inputs(plan: Plan) -> Inputs:
     metrics = [*plan.metrics, *costs] if plan.metrics else [*costs, *usual_metrics(predictions)]
     if sheet.roles.kind == "scores":
         metrics = [mean_score(plan.better, plan.bounds, systems)]
-    slicings, critical = _slicings(plan, table, predictions)
+    slicings, critical = _slicings(plan, table, pool or predictions)
+    judged_slicings = slicings
+    if pool is not None:
+        slicings = [
+            each.on(np.searchsorted(pool.positions, predictions.positions)) for each in slicings
+        ]
     notes += [note for each in slicings for note in each.notes]
     for name in filter(None, (plan.text, plan.image, plan.embedding, plan.error_category)):
         table.select(name)
@@ -106,6 +137,10 @@ def read_inputs(plan: Plan) -> Inputs:
         model_inputs=model_inputs,
         columns=list(columns.values()),
         plan=plan,
+        sample=sample,
+        people=people,
+        judged_rows=pool,
+        judged_slicings=judged_slicings,
     )
 
 

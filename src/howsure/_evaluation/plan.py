@@ -13,6 +13,7 @@ from howsure._evaluation.record import Task
 from howsure.calibration._bins import Binning
 from howsure.calibration._thresholds import Aim
 from howsure.human._study import Study
+from howsure.labels._record import Record
 from howsure.leakage._sides import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 from howsure.stress import Stress
 
@@ -76,8 +77,13 @@ class Plan:
     embedding_similarity: float = EMBEDDING_SIMILARITY
     stress: Sequence[Stress] = ()
     studies: Sequence[Study] = ()
-    # The files that those two were read from.
+    # The files that those two, and the record below, were read from.
     included_files: Sequence[Path] = ()
+    # The record of how the rows were drawn; and people's labels, where the table's are a judge's.
+    sample: Record | None = None
+    finite_population: bool = False
+    human: object = None
+    human_columns: Sequence[str] = ()
     title: str | None = None
     about: str | None = None
     command: str | None = None

@@ -35,6 +35,7 @@ from howsure._evaluation import (
     shift,
     weaknesses,
 )
+from howsure._evaluation.assisted import with_judge
 from howsure._evaluation.inputs import Inputs, read_inputs
 from howsure._evaluation.naive import naive_outputs
 from howsure._evaluation.plan import Plan
@@ -99,6 +100,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         (abstained, out_of_scope, scope_notes), process = abstaining.result(), None
     intervals = calibration.prediction_intervals(plan, inputs, plain)
     notes += [*scope_notes, *(intervals.result.warnings if intervals else ())]
+    judge = with_judge(inputs, wholes, outputs, results, plain)
     too_small = tuple(weaknesses.too_small(wholes[0], results, inputs, confusion.result()))
     progress("Searching, and checking the test set", 0, 1)
     searches, search_notes = weaknesses.searches(plan, inputs, plain)
@@ -108,7 +110,9 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     notes += [*search_notes, *shift_notes, *time_notes, *failures.skipped_notes(inputs, failed)]
     if judged is not None:
         process = current.joined(judged, wholes, inputs.slicings, results, inference)
-    read = (note for table in inputs.tables for note in table.notes)
+    read = [note for table in inputs.tables for note in table.notes]
+    # A sheet of labels is meant to lack most of the pool's ids.
+    read = [note for note in read if note.code != "unmatched_ids" or plan.sample is None]
     routine = [*read, *(note for note in notes if note.code in ROUTINE_CODES)]
     evaluation = Evaluation(
         title=plan.title or f"Evaluation of {model.name}",
@@ -117,6 +121,8 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         rows=context.rows_of(predictions),
         classes=tuple(context.classes_of(predictions)),
         design=context.design_of(plan, predictions),
+        sample=inputs.sample,
+        judge=judge,
         settings=context.settings_of(plan, predictions),
         systems=tuple(systems),
         metrics=tuple(

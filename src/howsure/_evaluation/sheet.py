@@ -9,13 +9,13 @@ import numpy as np
 from howsure._core.arrays import Mask
 from howsure._core.data.assemble import assemble
 from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.marks import edge_sets, is_mark, marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.wording import disclose, option, quoted
-from howsure._evaluation.marks import edge_sets, is_mark, marked, marks_a_column, split_mark
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.systems import columns_named, systems_of
 from howsure._evaluation.task import kind_of

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from howsure._core.data.features import Feature
+from howsure._core.data.marks import split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.sampling import tells_time
 from howsure._core.data.slices import MISSING, periods_of
@@ -18,7 +19,6 @@ from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, quoted
 from howsure._evaluation.companions import Companion
 from howsure._evaluation.inputs import Inputs
-from howsure._evaluation.marks import split_mark
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import EdgeCases, MetricEstimate, Period, SavedShift, Timeline
 from howsure._evaluation.scoring import measured

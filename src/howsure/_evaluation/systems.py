@@ -1,18 +1,13 @@
-"""From a SPEC, such as `new=p_*` or `pred@conf`, to a system's columns."""
+"""The columns that a plan names, and its systems."""
 
 from dataclasses import replace
 
 from howsure._core.data.roles import SystemColumns
+from howsure._core.data.specs import possible_columns, system_named
 from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.plan import Plan
-
-
-def possible_columns(spec: str) -> list[str]:
-    """Every name that the spec may mean, before the table's header is known."""
-    source = spec.partition("=")[2] or spec
-    return list(dict.fromkeys(filter(None, [spec, source, *source.rpartition("@")[::2]])))
 
 
 def specs_of(plan: Plan) -> list[str]:
@@ -47,7 +42,7 @@ def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
     systems: list[SystemColumns] = []
     taken = {name.strip().casefold() for name in columns_named(plan)}
     for spec in specs_of(plan):
-        system = _system(spec, table, taken)
+        system = system_named(spec, table, taken)
         systems.append(replace(system, name=unused_name(system.name, [s.name for s in systems])))
     systems[-1] = replace(systems[-1], is_current=plan.current is not None)
     names = [system.name for system in systems]
@@ -67,26 +62,3 @@ def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
 def unused_name(wanted: str, taken: list[str]) -> str:
     candidates = (wanted, *(f"{wanted} ({number})" for number in range(2, len(taken) + 2)))
     return next(name for name in candidates if name not in taken)
-
-
-def _system(spec: str, table: Table, taken: set[str]) -> SystemColumns:
-    name, equals, source = spec.partition("=")
-    if table.has(spec) or not (equals and name.strip() and source):
-        name, source = spec, spec
-    name = name.strip()
-    if not table.has(source):
-        if source.count("*") == 1:
-            matched = table.expand(source)
-            # A star leaves alone the columns that have a role of their own.
-            columns = {k: c for k, c in matched.items() if c.name.casefold() not in taken}
-            if len(columns) < 2:
-                only = next(iter((columns or matched).values()))
-                raise InputError(
-                    f"{quoted(source)} matches only {only.describe()}, and a star stands for a "
-                    "column per class. For one score per row, name the column itself."
-                )
-            return SystemColumns(name, list(columns.values()), list(columns))
-        label, at, confidence = source.rpartition("@")
-        if at and table.has(label):
-            return SystemColumns(name, [table.column(label)], confidence=table.column(confidence))
-    return SystemColumns(name, [table.column(source)])

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.data.labels import categories, loose_key
+from howsure._core.data.marks import is_mark, marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
-from howsure._evaluation.marks import is_mark, marked, marks_a_column, split_mark
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named

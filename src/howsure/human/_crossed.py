@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design, Support
 from howsure._core.data.sampling import FEW_RATERS
-from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
+from howsure._core.inference.comparisons import tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.inference.interval import Interval, z_for
 from howsure._core.inference.multiplicity import adjusted
@@ -112,17 +112,9 @@ def judged(
     differences: Sequence[Inferred], direction: Direction | None, margin: float | None
 ) -> list[Comparison]:
     """One family of tests, adjusted by Holm's method."""
-    p_values = [
-        None if d.interval is None else 1.0 if d.estimate.value == 0 else d.interval.p_value()
-        for d in differences
-    ]
-    sign = GOOD_SIGNS.get(direction, 0)
-    return [
-        Tested(each.estimate, p_value, sign, direction, 0, None).judged(p_adjusted, margin)
-        for each, p_value, p_adjusted in zip(
-            differences, p_values, adjusted(p_values, "holm"), strict=True
-        )
-    ]
+    tests = [tested(each, direction) for each in differences]
+    p_values = adjusted([each.p_value for each in tests], "holm")
+    return [each.judged(p, margin) for each, p in zip(tests, p_values, strict=True)]
 
 
 def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:

@@ -46,6 +46,8 @@ class Design:
     stratum_sizes: Ints | None = None
     # Where blocks of time or raters cut across the groups: the same rows by those, and by both.
     crossing: tuple[Self, Self] | None = None
+    # If the pool itself is what intervals speak of: the least share of any stratum that was drawn.
+    drawn_share: float = 0.0
 
     @property
     def is_plain(self) -> bool:

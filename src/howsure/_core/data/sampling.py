@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Sampling:
     time: Column | None = None
     # Who did each row, where several people share the work.
     rater: Column | None = None
+    drawn_share: float = field(default=0.0, kw_only=True)
 
 
 class SamplingValues:
@@ -43,6 +44,7 @@ class SamplingValues:
         self.weights = self._numbers(columns.weight, "weight")
         self._times = self._numbers(columns.time, "time")
         self._raters = self._codes(columns.rater, "rater")
+        self._drawn_share = columns.drawn_share
 
     def _codes(self, column: Column | None, role: str) -> Ints | None:
         if column is None:
@@ -77,6 +79,7 @@ class SamplingValues:
             design = _grouped(design, groups)
         if self._raters is not None:
             design = self._by_rater_too(design, _renumbered(self._raters[rows]))
+        design = replace(design, drawn_share=self._drawn_share)
         return design if self._strata is None else self._stratified(design, self._strata[rows])
 
     def _by_rater_too(self, design: Design, raters: Ints) -> Design:

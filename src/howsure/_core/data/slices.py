@@ -36,6 +36,15 @@ class Slicing:
     def sizes(self) -> Ints:
         return np.bincount(self.codes)
 
+    def on(self, rows: Ints) -> "Slicing":
+        """The same slices among some of the rows, which are those that have a label."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        values, notes = tuple(self.values[at] for at in used), self.notes
+        if lost := [value for value in self.values if value not in values]:
+            names = listed(f"{self.column} = {quoted(value)}" for value in lost)
+            notes += (Note("slice_left_out", f"Could not test {names}: no row has a human label."),)
+        return Slicing(self.column, values, codes, notes, (*self.lost, *lost))
+
 
 def cut(column: Column, rows: Ints | slice, *, as_categories: bool = False) -> Slicing:
     """The slices that `rows` of the column fall into."""

@@ -113,9 +113,21 @@ def interval_for(systems: Sequence[Measure], method: str, randomness: Randomness
     intervals = [
         _interval([s.under(layer) for s in systems], method, randomness) for layer in layers
     ]
-    if len(intervals) == 1:
-        return intervals[0]
-    return _two_way(contrast([each.value for each in systems]), *intervals)
+    value = contrast([each.value for each in systems])
+    found = intervals[0] if len(intervals) == 1 else _two_way(value, *intervals)
+    share = systems[0].design.drawn_share
+    return _within_pool(value, found, share) if share else found
+
+
+def _within_pool(value: float, interval: Interval, drawn_share: float) -> Interval:
+    """The finite-population correction: only the rows that were not drawn are in doubt."""
+    left = math.sqrt(1 - drawn_share)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        low, high = interval.limits(alpha)
+        return value - (value - low) * left, value + (high - value) * left
+
+    return replace(interval, limits=limits, test=None)
 
 
 def _interval(systems: Systems, method: str, randomness: Randomness) -> Interval:

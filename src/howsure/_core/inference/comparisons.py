@@ -99,6 +99,13 @@ def paired_test(
     return Tested(difference, p_value, good_sign, direction, rows, model.disagreements(baseline))
 
 
+def tested(difference: Inferred, direction: Direction | None) -> Tested:
+    """A difference that was found in another way than from two measures of the same rows."""
+    estimate, interval = difference.estimate, difference.interval
+    p_value = None if interval is None else 1.0 if estimate.value == 0 else interval.p_value()
+    return Tested(estimate, p_value, GOOD_SIGNS.get(direction, 0), direction, 0, None)
+
+
 def against_constant(
     model: Inferred, constant: float, direction: Direction | None, rows: int
 ) -> Tested:

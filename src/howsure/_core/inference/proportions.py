@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import bdtr, betaincinv, gammaincinv
 
+from howsure._core.data.design import Design
 from howsure._core.inference.effective import (
     effective_size,
     group_freedom,
@@ -61,11 +62,17 @@ def size_of(measure: Proportion) -> float:
     spread, variance = measure.share * (1 - measure.share), measure.share_variance
     if spread < 1e-14:
         return effective_size(measure, _safe_rows(measure), None)
-    ratio = spread / variance if variance > 0 else math.inf
-    if design.strata is not None and design.groups is None and ratio > rows:
-        # Strata earn their gain, less a row and a half that a uniform stratum may hide.
-        return max(spread / (variance + (1.5 / rows) ** 2), rows)
-    return effective_size(measure, rows, ratio)
+    if design.groups is None:
+        return _worth(design, spread, variance, rows)
+    return effective_size(measure, rows, spread / variance if variance > 0 else math.inf)
+
+
+def _worth(design: Design, spread: float, variance: float, rows: float) -> float:
+    """Of ungrouped rows, from the variance of one and that of the estimate."""
+    if spread <= variance * rows:
+        return spread / variance
+    # Strata earn their gain, less a row and a half that a uniform stratum may hide.
+    return rows if design.strata is None else max(spread / (variance + (1.5 / rows) ** 2), rows)
 
 
 def _safe_rows(measure: Proportion) -> float:
@@ -154,7 +161,7 @@ def paired(first: Proportion, second: Proportion) -> Interval:
     if design.groups is not None:
         size *= kept_share([first, second])
     elif variance > 0:
-        size = min(size, max(own + theirs - (own - theirs) ** 2, 1e-12) / variance)
+        size = _worth(design, max(own + theirs - (own - theirs) ** 2, 1e-12), variance, size)
 
     def test() -> float:
         return two_sided((own - theirs) * math.sqrt(size / (own + theirs))) if own + theirs else 1

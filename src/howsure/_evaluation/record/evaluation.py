@@ -8,6 +8,7 @@ from howsure._core.results import Direction, Estimate, Note, Verdict
 from howsure._evaluation.record.base import MetricEstimate, Record, SavedEstimate, Slice
 from howsure._evaluation.record.charts import Confusion, Curve, Residuals
 from howsure._evaluation.record.fairness import EdgeCases, SavedLeakage, SavedShift, Timeline
+from howsure._evaluation.record.labels import JudgeInfo, SampleInfo
 from howsure._evaluation.record.topics import (
     Abstention,
     OutOfScope,
@@ -197,6 +198,8 @@ class Evaluation(Record):
     rows: Rows
     classes: tuple[ClassInfo, ...] = ()
     design: DesignInfo
+    sample: SampleInfo | None = None
+    judge: JudgeInfo | None = None
     settings: Settings
     systems: tuple[SystemInfo, ...]
     metrics: tuple[MetricInfo, ...]

@@ -1,6 +1,7 @@
 """The first screen: the answer, and what a reader must know before trusting it."""
 
 from howsure._core.wording import counted
+from howsure._evaluation.record.labels import WITHOUT_LABEL
 from howsure._report.document import Block, Fact, Facts, Finding, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import capped, fact, left_out_sentences, slice_name, system_name
@@ -10,9 +11,11 @@ from howsure._report.sections import (
     decisions,
     edge_cases,
     handover,
+    judge,
     leakage,
     out_of_scope,
     prediction_intervals,
+    sample,
     search,
     shift,
     slice_gaps,
@@ -110,7 +113,11 @@ def _result(results: Results) -> tuple[Fact, ...]:
         thresholds_sentence(results.evaluation.systems) if results.primary.uses_decisions else "",
     ]
     # A leak undermines the result itself, so it is said at once.
-    return (*fact("Result", [joined(parts)]), *fact("Leakage", [leakage.in_verdict(results)]))
+    return (
+        *fact("Result", [joined(parts)]),
+        *fact("Leakage", [leakage.in_verdict(results)]),
+        *fact("Labels", [sample.headline(results), judge.headline(results)]),
+    )
 
 
 def _slice_entries(results: Results) -> list[Text]:
@@ -126,7 +133,10 @@ def _slice_entries(results: Results) -> list[Text]:
 
 def _caveats(results: Results) -> tuple[Text, ...]:
     evaluation = results.evaluation
-    caveats: list[Words] = [*left_out_sentences(evaluation.rows)]
+    lost = tuple(each for each in evaluation.rows.left_out if each.reason not in WITHOUT_LABEL)
+    caveats: list[Words] = [
+        *left_out_sentences(evaluation.rows.model_copy(update={"left_out": lost}))
+    ]
     unanswered = [
         say(name(system.name), f" on {counted(system.unanswered, 'row')}")
         for system in evaluation.systems

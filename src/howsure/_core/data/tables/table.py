@@ -53,6 +53,22 @@ class Table:
             return np.zeros(self.rows, np.bool_)
         return np.asarray(self._ids.eq_missing(self._ids.shift()).to_numpy())
 
+    def in_line_with(self, other: "Table") -> "Table":
+        """This table of one source, with a row for each of the other's. Both were read by id."""
+        assert self._ids is not None
+        assert other._ids is not None
+        (placed,), own, theirs = self._placed, self._ids.cast(pl.String), other._ids.cast(pl.String)
+        if len(unknown := own.filter(~own.is_in(theirs.implode()))):
+            others = listed(each.source.name for each in other._placed)
+            raise InputError(
+                f"{placed.source.name} has rows that {others} lacks ({some_ids(unknown)}). "
+                "Ids are compared as text, so write them alike."
+            )
+        rows = theirs.replace_strict(own, pl.Series(placed.rows), default=-1).to_numpy()
+        return Table(
+            Join([Placed(placed.source, rows.astype(np.intp), placed.id_column)], other._ids)
+        )
+
     def every_name(self) -> list[str]:
         """Of the columns that can be read. Copies that agree in several files count as one."""
 

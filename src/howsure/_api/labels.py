@@ -1,0 +1,82 @@
+"""The arguments of `evaluate` that say where the labels came from."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from howsure._core import checks
+from howsure._core.data.tables.names import folded
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, option, quoted
+from howsure._evaluation.plan import Plan
+from howsure.labels import Sample
+from howsure.labels._record import load
+
+
+def with_labels(plan: Plan, given: Mapping[str, Any]) -> Plan:
+    plan = replace(
+        plan,
+        finite_population=checks.flag("finite_population", given["finite_population"]),
+        human=given["human"],
+        human_columns=[
+            checks.column("human_columns", c) for c in checks.several(given["human_columns"])
+        ],
+    )
+    if given["sample"] is not None:
+        _refuse_beside(plan, "sample", ("weight", "stratum"), "the record holds the design")
+        plan = _with_record(plan, given["sample"])
+    elif plan.finite_population:
+        raise InputError(
+            f"{_flag('finite_population')} needs {_flag('sample')}, which knows the pool."
+        )
+    if plan.human is not None:
+        others = ("current", "edge_cases", "shift", "finite_population")
+        _refuse_beside(
+            plan, "human", others, "that would rest on the judge's labels, or leave out their doubt"
+        )
+        if plan.id is None:
+            raise InputError(
+                f"People's labels are joined by id. Name its column with {option('id')}."
+            )
+        if plan.inference.method != "auto":
+            raise InputError("There is no textbook method for a judge. Leave the method out.")
+    elif plan.human_columns:
+        raise InputError(f"{_flag('human_columns')} needs {_flag('human')}.")
+    return plan
+
+
+def _with_record(plan: Plan, given: object) -> Plan:
+    if isinstance(given, Sample):
+        record = given._record
+    elif isinstance(given, str | PathLike):
+        record = load(path := Path(given).expanduser())
+        plan = replace(plan, included_files=[*plan.included_files, path])
+    else:
+        raise InputError("sample takes the result of labels.sample, or the path of its record.")
+    if record.id is None:
+        raise InputError(
+            "That sample was drawn without an id. Draw it with one, or give its rows' weight and "
+            "stratum as columns."
+        )
+    if plan.id is not None and folded(plan.id) != folded(record.id):
+        raise InputError(
+            f"The sample knows its rows by {quoted(record.id)}, not {quoted(plan.id)}."
+        )
+    return replace(plan, sample=record, id=plan.id or record.id, group=plan.group or record.group)
+
+
+def _refuse_beside(plan: Plan, name: str, others: tuple[str, ...], why: str) -> None:
+    if clashing := [
+        _flag(e) for e in others if getattr(plan, e) is not None and _is_set(getattr(plan, e))
+    ]:
+        raise InputError(f"{_flag(name)} does not go with {listed(clashing, last='or')}: {why}.")
+
+
+def _is_set(value: object) -> bool:
+    return value is not False and not (isinstance(value, list | tuple) and not value)
+
+
+def _flag(name: str) -> str:
+    return option(name).rstrip("=")

@@ -1,0 +1,131 @@
+"""`howsure sample`: choose the rows to label, and write the labeller's sheet."""
+
+import shlex
+import shutil
+import textwrap
+from typing import Annotated
+
+import typer
+
+from howsure._cli.delivery import flag
+from howsure._core.errors import InputError
+from howsure._core.results import ROUTINE_CODES
+from howsure._core.wording import printable
+
+_OWN = ("files", "budget", "show", "ask", "sheet", "record", "dry_run")
+
+
+def sample(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="POOL", help="The unlabelled rows. Several are joined on --id."),
+    ],
+    budget: Annotated[int, flag("--budget", "N", "How many rows can be labelled.")],
+    id: Annotated[str | None, flag("--id", "COL", "What names each row.")] = None,
+    group: Annotated[str | None, flag("--group", "COL", "Draw these groups whole.")] = None,
+    stratify: Annotated[
+        list[str] | None, flag("--stratify", "COL", "Draw from each of its slices. Repeatable.")
+    ] = None,
+    minimum: Annotated[int | None, flag("--minimum", "N", "The fewest rows of each slice.")] = None,
+    allocation: Annotated[
+        str | None,
+        flag("--allocation", "proportional|optimal", "Optimal draws more where errors are likely."),
+    ] = None,
+    oversample: Annotated[
+        str | None, flag("--oversample", "COL[=VALUE]", "Rare rows that must be well covered.")
+    ] = None,
+    share: Annotated[
+        float | None,
+        flag("--share", "S", "Of the labels, for those or disputed rows.  [default: 0.5]"),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        flag("--model", "SPEC", "A model's predictions. Repeat it for disagreement."),
+    ] = None,
+    by: Annotated[
+        str | None,
+        flag("--by", "uncertainty|disagreement", "Favour the rows where the models show it."),
+    ] = None,
+    uncertainty: Annotated[
+        str | None, flag("--uncertainty", "COL", "Favour the rows where this is high.")
+    ] = None,
+    threshold: Annotated[
+        float | None, flag("--threshold", "T", "Where a probability decides.  [default: 0.5]")
+    ] = None,
+    expected: Annotated[
+        float | None,
+        flag("--expected", "A", "The accuracy to plan for.  [default: the model's own, or 0.9]"),
+    ] = None,
+    extend: Annotated[
+        str | None, flag("--extend", "FILE", "The record of the rounds so far.")
+    ] = None,
+    seed: Annotated[int, flag("--seed", "N", "Of the random draw.")] = 0,
+    show: Annotated[
+        list[str] | None, flag("--show", "COL", "What the labeller needs to see. Repeatable.")
+    ] = None,
+    ask: Annotated[
+        list[str] | None, flag("--ask", "COL", "A column to fill in. Repeatable.  [default: label]")
+    ] = None,
+    sheet: Annotated[
+        str | None,
+        flag("--sheet", "FILE", "For the labeller: .xlsx or .csv.  [default: sheet-1.xlsx]"),
+    ] = None,
+    record: Annotated[
+        str | None,
+        flag("--record", "FILE", "The design, for the report.  [default: sample-1.json]"),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the design, and write nothing.")
+    ] = False,
+) -> None:
+    """Choose which rows to label, and write a sheet for the labeller.
+
+    \b
+    howsure sample pool.csv --id id --budget 400 --model p --by uncertainty --show text
+    """
+    given = {k: v for k, v in locals().items() if k not in _OWN}
+    from howsure import labels
+
+    if id is None and extend is None and not dry_run:
+        raise InputError("Labels find their way back by id. Name its column with --id.")
+    drawn = labels.sample(files, budget, **given)
+    turn = len(drawn._record.rounds)
+    sheet, record = sheet or f"sheet-{turn}.xlsx", record or f"sample-{turn}.json"
+    if not dry_run:
+        drawn._new_file(record, (".json",))
+        drawn.write_sheet(sheet, show=show or (), ask=ask or "label")
+        drawn.save(record)
+    for note in drawn.warnings:
+        typer.echo(
+            f"{'Note' if note.code in ROUTINE_CODES else 'Warning'}: {printable(note.message)}",
+            err=True,
+        )
+    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
+    typer.echo(
+        "\n".join(
+            line if "  " in line else textwrap.fill(line, width) for line in str(drawn).split("\n")
+        )
+    )
+    if dry_run:
+        return
+    if not show:
+        typer.echo(
+            "Warning: The sheet shows only ids. Add what the labeller needs with --show.", err=True
+        )
+    sheets = [*["EARLIER_SHEETS"] * (turn > 1), sheet]
+    command = [
+        "howsure",
+        "report",
+        *files,
+        *sheets,
+        "--sample",
+        record,
+        "--label",
+        (ask or ["label"])[0],
+    ]
+    command += ["--model", (model or ["SPEC"])[0]]
+    typer.echo(
+        f"\nWrote {printable(sheet)} for the labeller, and {printable(record)} for you. When the "
+        "sheet is filled in:"
+    )
+    typer.echo(printable(shlex.join(command)))

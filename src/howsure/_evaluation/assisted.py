@@ -1,0 +1,168 @@
+"""Sharpening a report's means with the judge, and saying how good the judge is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.inference.comparisons import tested
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.metrics.base import Measure, contrast
+from howsure._core.metrics.means import UNBOUNDED, Mean, mean_score
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.smooth import Smooth
+from howsure._evaluation.families import saved
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo
+from howsure._evaluation.scoring import Measured, Scores, measured
+from howsure.labels._assisted import Judge, assisted, row_values
+
+
+class Judging:
+    """One metric, as the people and as the judge score each row."""
+
+    def __init__(
+        self, whole: Measured, judged: Measured, places: Ints, inference: Inference
+    ) -> None:
+        self._people, self._judge = _means(whole), _means(judged)
+        self._places, self._inference, self._metric = places, inference, whole.metric
+        self.systems = [name for name in self._people if name in self._judge]
+        self._design = judged.model.design
+
+    def inferred(self, names: Sequence[str], rows: Ints | None) -> Inferred:
+        """One system or the difference of two, on some of the judged rows or all of them."""
+        measures, said = (
+            [self._people[name] for name in names],
+            contrast([self._said(n) for n in names]),
+        )
+        if rows is None:
+            return assisted(measures, Judge(said, self._design, self._places), self._inference)
+        own = np.flatnonzero(np.isin(self._places, rows))
+        design, places = measures[0].design.take(own), np.searchsorted(rows, self._places[own])
+        judge = Judge(said[rows], self._design.take(rows), places)
+        return assisted([each.take(own, design) for each in measures], judge, self._inference)
+
+    def _said(self, name: str) -> Floats:
+        return _values(self._judge[name])
+
+    def sharpen(self, scores: Scores, inside: Mask | None, slices: int) -> None:
+        rows, (model, *others) = None if inside is None else np.flatnonzero(inside), self.systems
+        own = self.inferred([model], rows)
+        scores.estimates[model] = own.estimate
+        for name in (each for each in others if each in scores.tests):
+            if scores.estimates[name].method != "exact":
+                found = self.inferred([name], rows).estimate
+                scores.estimates[name] = replace(found, warnings=scores.estimates[name].warnings)
+            difference = self.inferred([model, name], rows)
+            if (
+                difference.estimate.method == "prediction-powered"
+                and self._metric.direction != "zero"
+            ):
+                scores.tests[name] = tested(difference, self._metric.direction)
+        if scores.gap is not None and inside is not None and not inside[self._places].all():
+            rest = self.inferred([model], np.flatnonzero(~inside)).estimate
+            scores.gap = replace(
+                scores.gap, rest=rest, limits=own.limits(self._inference.alpha / slices)
+            )
+
+    def check(self, name: str, is_same: Mask) -> JudgeCheck:
+        people, said = self._people[name], self._said(name)[self._places]
+        design, truth = people.design, _values(people)
+        pair = [self._judge[name].take(self._places, design), people]
+        if type(pair[0]) is not type(people) or isinstance(people, Mean):
+            pair = [Mean(design, each, bounds=UNBOUNDED) for each in (said, truth)]
+        figures: dict[str, list[Measure]] = {
+            "judge_alone": [self._judge[name]],
+            "labels_alone": [people],
+            "bias": pair,
+            "agreement": [Proportion(design, is_same)],
+            "correlation": [_correlation(design, said, truth)],
+        }
+        found = {key: saved(infer(own, self._inference).estimate) for key, own in figures.items()}
+        return JudgeCheck(system=name, metric=self._metric.name, **found)
+
+
+def with_judge(
+    inputs: Inputs,
+    wholes: Sequence[Measured],
+    naive: Mapping[str, Output],
+    results: Sequence[Scores],
+    inference: Inference,
+) -> JudgeInfo | None:
+    """Replaces the estimates and tests in `results` that the judge can help with."""
+    pool, people, labelled = inputs.judged_rows, inputs.people, inputs.predictions
+    if pool is None or people is None:
+        return None
+    places = np.full(pool.rows_read, -1)
+    places[pool.positions] = np.arange(pool.design.n)
+    places, helped = places[labelled.positions], {}
+    slices = sum(len(each.values) for each in inputs.slicings)
+    for whole in wholes:
+        metric = (
+            mean_score(None, None, pool.systems) if pool.truth.kind == "scores" else whole.metric
+        )
+        constant = naive.get(metric.name)
+        judged = measured(
+            metric, pool, constant and constant.take(np.zeros(pool.design.n, np.intp))
+        )
+        judging = Judging(whole, judged, places, inference)
+        if labelled.systems[0].name in judging.systems:
+            helped[whole.metric.name] = judging
+    by_column = {each.column: each for each in inputs.judged_slicings}
+    for scores in (each for each in results if each.metric.name in helped):
+        inside = None
+        for condition in scores.slice:
+            slicing = by_column[condition.column]
+            inside = slicing.codes == slicing.values.index(condition.value)
+        helped[scores.metric.name].sharpen(scores, inside, slices)
+    checks = [
+        judging.check(own.name, _is_same(labelled, pool, places, at))
+        for judging in list(helped.values())[:1]
+        for at, own in enumerate(labelled.systems)
+        if own.name in judging.systems
+    ]
+    return JudgeInfo(
+        rows=pool.design.n,
+        labelled=labelled.design.n,
+        columns=tuple(each.name for each in people.columns),
+        metrics=tuple(helped),
+        checks=tuple(checks),
+    )
+
+
+def _is_same(labelled: Predictions, pool: Predictions, places: Ints, system: int) -> Mask:
+    if labelled.truth.kind == "classes":
+        return np.asarray(labelled.truth.codes == pool.truth.codes[places])
+    if labelled.truth.kind == "scores":
+        return np.asarray(
+            labelled.systems[system].need_values() == pool.systems[system].need_values()[places]
+        )
+    return np.asarray(labelled.truth.values == pool.truth.values[places])
+
+
+def _means(whole: Measured) -> dict[str, Measure]:
+    """The systems' measures that are finite means of their rows' own scores."""
+    measures = {name: each for name, each in whole.measures.items() if isinstance(each, Measure)}
+    return {name: m for name, m in measures.items() if row_values(m) is not None and m.is_defined}
+
+
+def _values(measure: Measure) -> Floats:
+    values = row_values(measure)
+    assert values is not None
+    return values
+
+
+def _correlation(design: Design, first: Floats, second: Floats) -> Smooth:
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        reason = "The judge or the people gave every labelled row the same score."
+        return Smooth(design, 0 * first, given=np.nan, if_undefined=reason)
+    a, b = (each - design.mean(each) for each in (first, second))
+    a, b = (each / np.sqrt(design.mean(each**2)) for each in (a, b))
+    value = min(max(design.mean(a * b), -1), 1)
+    slopes = (a * b - value * (a**2 + b**2) / 2) / design.total()
+    # With verdicts, a single row of a kind that was not seen can move it far.
+    step = float(np.ptp(b)) ** 2 / 2 if len(np.unique(second)) == 2 else 1.0
+    return Smooth(design, slopes, given=value, bounds=(-1, 1), unseen=(step, step * (1 - value)))

@@ -1,0 +1,126 @@
+"""A judge's labels on every row and people's on a few.
+
+The report is made from the people's labels. The judge then sharpens the figures that are means.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from howsure._core.data.assemble import assemble
+from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.labels import read_classes, recoded
+from howsure._core.data.predictions import Predictions, Truth
+from howsure._core.data.roles import Roles
+from howsure._core.data.tables import Table, TableColumn, read_table
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import listed, option, quoted
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record.labels import JUDGED_ONLY, WITHOUT_LABEL
+from howsure._evaluation.sample import has_label
+from howsure._evaluation.sheet import Sheet
+
+_OUTSIDE = "they are out of scope"
+_NOT_JUDGED = "the judge gave them no label"
+
+
+@dataclass(frozen=True)
+class People:
+    """Their table, and the `judged` roles in which the judge still stands in their place."""
+
+    table: Table
+    columns: Sequence[TableColumn]
+    judged: Roles
+
+
+def with_people(plan: Plan, sheet: Sheet) -> tuple[Sheet, People]:
+    """The same sheet, with the people's labels in place of the judge's."""
+    roles = sheet.roles
+    own = [roles.label] if roles.label else [each.columns[0] for each in roles.systems]
+    wanted = [*plan.human_columns] or [*(each.name for each in own), "label"]
+    if plan.sample is not None and sheet.table.rows != plan.sample.pool_rows:
+        raise InputError(
+            f"The sample was drawn from {plan.sample.pool_rows:,} rows, and the judge's table has "
+            f"{sheet.table.rows:,}. Give the judge's labels for that very pool."
+        )
+    read = read_table(
+        [plan.human], names=wanted, id=plan.id, keep_all=True, called="the table of human"
+    )
+    table = read.in_line_with(sheet.table)
+    columns = _columns(plan, table, own)
+    if roles.label is None:
+        pairs = zip(roles.systems, columns, strict=True)
+        theirs = replace(roles, systems=[replace(s, columns=[c]) for s, c in pairs])
+    else:
+        classes = read_classes(roles.label)[0].names if roles.kind == "classes" else ()
+        theirs = replace(roles, label=columns[0], classes=classes)
+    if not (is_labelled := has_label(theirs)).any():
+        raise InputError(f"Found no label in {columns[0].describe()}.")
+    sheet = replace(sheet, roles=theirs)
+    is_labelled |= False if sheet.outside is None else sheet.outside
+    return sheet if plan.sample else sheet.without(~is_labelled, JUDGED_ONLY), People(
+        table, columns, roles
+    )
+
+
+def _columns(plan: Plan, table: Table, judged: Sequence[Column]) -> list[TableColumn]:
+    names = [*plan.human_columns] or [each.name for each in judged]
+    if not plan.human_columns and len(judged) == 1 and not table.has(names[0]):
+        others = [
+            name
+            for name in table.names
+            if table.column(name).name != table.column(str(plan.id)).name
+        ]
+        names = ["label"] if table.has("label") else others if len(others) == 1 else names
+    if len(names) != len(judged) or not (plan.human_columns or all(map(table.has, names))):
+        raise InputError(
+            f"The people's labels need a column for each of the judge's: "
+            f"{listed(quoted(each.name) for each in judged)}. Name them alike, or give them in "
+            f"that order with {option('human_columns')}."
+        )
+    return [table.column(name) for name in names]
+
+
+def judged_rows(
+    people: People, sheet: Sheet, labelled: Predictions, notes: list[Note]
+) -> tuple[Sheet, Predictions]:
+    """Every row that the judge labelled, and the sheet without those that it did not."""
+    pool = _as_judged(people.judged, sheet, labelled.truth)
+    known = {reason for _, reason in sheet.roles.set_aside} | {_OUTSIDE}
+    lost = [(n, why) for n, why in pool.left_out if why not in known]
+    notes += [
+        Note("rows_left_out", f"Of the judge's rows, {n:,} were left out because {why}.")
+        for n, why in lost
+    ]
+    unjudged = np.zeros(pool.rows_read, np.bool_)
+    unjudged[np.setdiff1d(labelled.positions, pool.positions)] = True
+    return sheet.without(unjudged, _NOT_JUDGED), pool
+
+
+def _as_judged(judged: Roles, sheet: Sheet, truth: Truth) -> Predictions:
+    """The judge's classes are numbered as the people's are."""
+    aside = [each for each in sheet.roles.set_aside if each[1] not in WITHOUT_LABEL]
+    aside += [] if sheet.outside is None else [(sheet.outside, _OUTSIDE)]
+    sampling = replace(judged.sampling, weight=None, stratum=None)
+    if judged.label is None or judged.kind != "classes":
+        # The judge may use a scale of its own, on which no score is the worst.
+        missing = "drop" if judged.label is None and judged.missing == "wrong" else judged.missing
+        return assemble(
+            replace(judged, sampling=sampling, set_aside=aside, bounds=None, missing=missing)
+        )
+    texts = judged.label.texts()
+    codes = recoded(texts, [truth.classes.find(each) for each in texts.levels])
+    if judged.missing == "refuse":
+        lacking = (codes < 0) & ~np.any([rows for rows, _ in aside], axis=0)
+        remedy = f"Leave them out with {option('missing', 'drop')}."
+        refuse_rows(judged.label, lacking, "no label of the judge's", remedy)
+    roles = replace(
+        sheet.roles,
+        sampling=sampling,
+        set_aside=[*aside, (codes < 0, _NOT_JUDGED)],
+        need_no_label=np.ones(len(codes), np.bool_),
+    )
+    rows = assemble(roles)
+    return replace(rows, truth=replace(rows.truth, codes=codes[rows.rows]))

@@ -1,0 +1,90 @@
+"""An automatic judge beside the people: its bias, its agreement, and what it was worth."""
+
+from howsure._core.wording import listed
+from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo
+from howsure._report.document import Block, Finding, Paragraph, Section, Table
+from howsure._report.lookup import Results
+from howsure._report.numbers import written_difference, written_percent
+from howsure._report.phrases import left_to_json
+from howsure._report.tables import Draft, Entry, column, estimate_cell, table
+from howsure._report.text import Text, joined, name, number, say
+
+_MOST_SYSTEMS = 6
+
+
+def section(results: Results) -> Section | None:
+    found = results.evaluation.judge
+    if found is None:
+        return None
+    helped = [results.metric(each).title for each in found.metrics]
+    parts = [f"The judge labelled {found.rows:,} rows, and people {found.labelled:,} of them."]
+    if helped:
+        parts.append(
+            f"For {listed(helped, 9)}, the judge's labels narrow the estimates and comparisons, on "
+            "slices too, and the people's labels take out its bias. A difference is estimated on "
+            "its own, so it need not equal the gap between two estimates."
+        )
+    parts.append(
+        "Everything else, with the tests of whether a slice is weaker, rests on the people's "
+        "labels alone."
+    )
+    blocks: list[Block] = [Finding(headline(results)), Paragraph(joined(parts))]
+    return Section(
+        "judge", "The judge", (*blocks, *([_checks(results, found)] if found.checks else []))
+    )
+
+
+def _worth(results: Results, check: JudgeCheck) -> float:
+    """The further labels that would have narrowed the interval as much."""
+    final = results.estimate(results.metric(check.metric), results.system(check.system))
+    if final is None or final.method != "prediction-powered" or final.effective_n is None:
+        return 0.0
+    alone = check.labels_alone
+    return max(alone.n * (final.effective_n / (alone.effective_n or alone.n) - 1), 0)
+
+
+def headline(results: Results) -> Text:
+    found = results.evaluation.judge
+    if found is None:
+        return ()
+    if not found.checks:
+        return say(
+            "The judge was not used, because none of the metrics is a finite mean over rows."
+        )
+    check = found.checks[0]
+    metric, bias, worth = results.metric(check.metric), check.bias, _worth(results, check)
+    claim = f"No bias of the judge's is shown in {metric.title}: "
+    if bias.low is not None and bias.high is not None and not bias.low <= 0 <= bias.high:
+        claim = f"By itself the judge puts {metric.title} too {'high' if bias.low > 0 else 'low'}: "
+    gain = f"about {float(f'{worth:.2g}'):,.0f} more labels" if worth >= 1 else "no further label"
+    return say(
+        say(claim, written_difference(bias, metric).in_full(), ". "),
+        f"Beside the {found.labelled:,} human labels, it is worth {gain}.",
+    )
+
+
+def _checks(results: Results, found: JudgeInfo) -> Table:
+    checks = found.checks[:_MOST_SYSTEMS]
+    metric = results.metric(checks[0].metric)
+    rows: dict[str, list[Entry]] = {
+        "By the judge alone": [estimate_cell(c.judge_alone) for c in checks],
+        "By the people alone": [estimate_cell(c.labels_alone) for c in checks],
+        "By both": [
+            estimate_cell(results.estimate(metric, results.system(c.system))) for c in checks
+        ],
+        "The judge's bias" + ", in points" * metric.share: [
+            estimate_cell(c.bias, written_difference(c.bias, metric)) for c in checks
+        ],
+        "The same label as the people": [
+            estimate_cell(c.agreement, written_percent(c.agreement)) for c in checks
+        ],
+        "Correlation of the rows' scores": [estimate_cell(c.correlation) for c in checks],
+        "Further labels that it is worth": [number(f"{_worth(results, c):,.0f}") for c in checks],
+    }
+    columns = [column("Figure", numeric=False), *(column(name(c.system)) for c in checks)]
+    notes = [
+        say("The judge's own interval does not allow for its bias, so do not quote it."),
+        left_to_json(len(checks), len(found.checks), "systems"),
+    ]
+    caption = f"The judge and the people on {metric.title}, with {results.level} CIs"
+    return table(caption, columns, [Draft([title, *cells]) for title, cells in rows.items()], notes)

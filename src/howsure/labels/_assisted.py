@@ -1,0 +1,131 @@
+"""Prediction-powered inference: a judge's mean on every row, corrected by a few human labels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, dot
+from howsure._core.data.design import Design
+from howsure._core.inference.bands import across_layers
+from howsure._core.inference.effective import kish_freedom, left_by_groups
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.inference.interval import Interval
+from howsure._core.inference.skewed import hall, skewness_of
+from howsure._core.metrics.base import Measure, contrast
+from howsure._core.metrics.means import Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Note
+
+FEWEST_UNITS = 10
+# A judge that was seldom seen to err may still do so, on about this many rows' worth of the scale.
+_UNSEEN_ERRORS = 1.5
+TAKEN_AS_RANDOM = Note(
+    "labels_taken_as_random",
+    "The labelled rows must be a random sample of all the rows. If they were picked in any other "
+    "way, this is biased unless you give the weights of that choice.",
+)
+
+
+def row_values(measure: Measure) -> Floats | None:
+    """Each row's own score, if the measure is simply their mean."""
+    if type(measure) is Proportion and measure.eligible is None:
+        return np.asarray(measure.hits, np.float64)
+    return measure.values if type(measure) is Mean else None
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The judge's score on every row, those rows' groups, and where the labelled ones are."""
+
+    values: Floats
+    design: Design
+    labelled: Ints
+
+
+def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) -> Inferred:
+    """One system's mean or the difference of two, from measures of the human labels."""
+    alone, first = infer(measures, inference), measures[0]
+    design, units = first.design, first.support.effective_units
+    if alone.interval is None or alone.estimate.value is None or units < FEWEST_UNITS:
+        return alone
+    truth = contrast([values for each in measures if (values := row_values(each)) is not None])
+    said, start = judge.values[judge.labelled], alone.estimate.value
+    if not (slope := _slope(design, truth, said, judge)):
+        return alone
+    shortfall, errors = float(judge.values.mean()) - design.mean(said), truth - slope * said
+    value = min(max(start + slope * shortfall, alone.span[0]), alone.span[1])
+    # The slope was fitted to these very labels, and is carried as far as the shortfall.
+    carried = shortfall**2 / max(
+        _variance(design, said), _variance(design.unstratified, said) / 100
+    )
+    own = _variance(design, errors) * (1 + carried / units) * (units - 1) / (units - 2)
+    variance = own + _of_pool(judge, slope, design, errors)
+    kept = variance / _variance(design, truth)
+    if kept < 1:
+        span = first.bounds[1] - first.bounds[0]
+        step = (
+            span if math.isfinite(span) else float(np.ptp(truth))
+        ) / first.support.effective_rows
+        unseen = (_UNSEEN_ERRORS * step / left_by_groups(measures)) ** 2
+        variance += (1 - kept) * unseen / (1 + _events(errors) / 5)
+    skewness = skewness_of(Mean(design, errors).influence, design) * (own / variance) ** 1.5
+    skewed, plain = hall(value, variance, skewness, max(kish_freedom(first) - 1, 1)), alone.interval
+
+    def limits(alpha: float) -> tuple[float, float]:
+        """The labels' own interval keeps its allowances for what the judge does not explain."""
+        (low, high), (least, most) = skewed.limits(alpha), plain.limits(alpha)
+        shrink = math.sqrt(kept)
+        return min(low, value - (start - least) * shrink), max(
+            high, value + (most - start) * shrink
+        )
+
+    estimate = replace(alone.estimate, value=value, method="prediction-powered")
+    found = Inferred(estimate, Interval(estimate.method, limits), alone.span)
+    low, high = found.limits(inference.alpha)
+    if low is None or high is None or estimate.low is None or estimate.high is None:
+        return alone
+    worth = (estimate.effective_n or estimate.n) * (
+        (estimate.high - estimate.low) / (high - low)
+    ) ** 2
+    return replace(found, estimate=replace(estimate, low=low, high=high, effective_n=worth))
+
+
+def _variance(design: Design, values: Floats) -> float:
+    """That of their mean."""
+    return float(across_layers([Mean(layer, values).variance for layer in design.layers()]))
+
+
+def _slope(design: Design, truth: Floats, said: Floats, judge: Judge) -> float:
+    """The judge's weight. One that runs against the labels gets none, and is never flipped."""
+    if len(said) == len(judge.values) or np.ptp(truth) == 0 or np.ptp(said) == 0:
+        return 0.0
+    if design.is_plain and len(np.unique(judge.values)) > 3:
+        # PPI++. On a few values, the labelled rows' own slope below has less bias.
+        shared = dot(truth - truth.mean(), said - said.mean()) / len(said)
+        return max(shared / float(judge.values.var(ddof=1)), 0.0)
+    layer = design.layers()[0]
+    first, second = Mean(layer, truth).influence, Mean(layer, said).influence
+    spread, most = layer.variance(second), layer.unstratified.variance(second)
+    if spread <= 1e-9 * most or layer.variance(first) == 0:
+        return 0.0
+    scale = math.sqrt(layer.variance(first) / spread)
+    shared = (layer.variance(first + scale * second) - layer.variance(first - scale * second)) / 4
+    return max(shared / (scale * spread), 0.0)
+
+
+def _of_pool(judge: Judge, slope: float, design: Design, errors: Floats) -> float:
+    """The judged rows are a sample too, and a group can move both parts at once."""
+    pool, own = judge.design, slope * judge.values
+    if pool.groups is None:
+        return _variance(pool, own)
+    spread = np.zeros(pool.n)
+    spread[judge.labelled] = design.weighted(errors - design.mean(errors)) * pool.n / design.total()
+    return max(_variance(pool, own), _variance(pool, own + spread) - _variance(pool, spread))
+
+
+def _events(errors: Floats) -> float:
+    """On how many rows, in effect, the judge was seen to err."""
+    squares = np.square(errors - np.median(errors))
+    return float(squares.sum()) ** 2 / dot(squares, squares) if squares.max() > 1e-24 else 0.0

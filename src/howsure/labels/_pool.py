@@ -1,0 +1,95 @@
+"""The unlabelled rows, and what the models say of them."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.labels import categories, loose_key
+from howsure._core.data.specs import system_named
+from howsure._core.data.tables import Table, read_table
+from howsure._core.data.truth import finite_numbers
+from howsure._core.errors import InputError
+from howsure._core.wording import option
+
+
+class Pool:
+    """A unit is what is drawn: a row, or a whole group. Without an id, a row goes by its place."""
+
+    def __init__(
+        self, tables: Sequence[object], names: Sequence[str], id: str | None, group: str | None
+    ) -> None:
+        self.table: Table = read_table(
+            tables, names=[*names, *filter(None, [group])], id=id, keep_all=True
+        )
+        self.rows = self.table.rows
+        self.ids = (
+            pl.int_range(self.rows, eager=True).cast(str)
+            if id is None
+            else self.table.column(id).text
+        )
+        self.units: Ints = np.arange(self.rows)
+        if group is not None:
+            self.units = categories(column := self.table.column(group))[0].codes
+            refuse_rows(column, self.units < 0, "no group", "Give every row one.")
+        self.sizes = sums_by(self.units, None)
+
+    def digest(self) -> str:
+        content = self.ids.str.join("\0").item().encode() + self.units.astype("<i8").tobytes()
+        return hashlib.sha256(content).hexdigest()
+
+    def by_unit(self, values: Floats) -> Floats:
+        return sums_by(self.units, values) / self.sizes
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A model's decisions, and its own chance of being wrong where it gives one."""
+
+    columns: tuple[str, ...]
+    decisions: pl.Series
+    risk: Floats | None
+
+
+def complete(column: Column, what: str) -> Floats:
+    values = finite_numbers(column)
+    refuse_rows(column, np.isnan(values), f"no {what}", "Every row of the pool needs one.")
+    return values
+
+
+def opinion_of(spec: str, table: Table, threshold: float | None) -> Opinion:
+    system = system_named(spec, table, set())
+    first, names = (
+        system.columns[0],
+        tuple(c.name for c in (*system.columns, system.confidence) if c is not None),
+    )
+    if system.is_matrix:
+        chances = np.column_stack([_chances(each) for each in system.columns])
+        top = chances.max(axis=1) / np.maximum(chances.sum(axis=1), 1e-300)
+        classes = pl.Series([loose_key(each) for each in system.class_names or ()])
+        return Opinion(names, classes.gather(chances.argmax(axis=1)), 1 - top)
+    if system.confidence is None and first.numeric_share() == 1 and (first.numbers() % 1 > 0).any():
+        chances = _chances(first)
+        is_positive = chances >= (0.5 if threshold is None else threshold)
+        decisions = pl.Series(["0", "1"]).gather(is_positive.astype(np.intp))
+        return Opinion(names, decisions, np.where(is_positive, 1 - chances, chances))
+    texts = first.texts()
+    refuse_rows(first, texts.codes < 0, "no prediction", "Every row of the pool needs one.")
+    decisions = pl.Series([loose_key(each) for each in texts.levels]).gather(texts.codes)
+    return Opinion(
+        names, decisions, None if system.confidence is None else 1 - _chances(system.confidence)
+    )
+
+
+def _chances(column: Column) -> Floats:
+    values = complete(column, "probability")
+    if values.min() < 0 or values.max() > 1:
+        raise InputError(
+            f"The values in {column.describe()} are no probabilities. For other scores, give a "
+            f"column that is higher where the model is less sure, with {option('uncertainty')}."
+        )
+    return values

@@ -1,0 +1,110 @@
+"""The record of a sample: its strata, and the rows that each round drew."""
+
+import base64
+import zlib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from howsure._core.arrays import Ints
+from howsure._core.saved import read_saved
+
+FORMAT = 1
+_Count = Annotated[int, Field(ge=0, le=10**12)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Stratum(_Part):
+    """`units` are rows, or groups. `lean` is its rate of sampling, relative to the others'.
+
+    `risk` is the chance of an error that was assumed, and `disputed` whether the models disagree.
+    """
+
+    name: str
+    rows: Annotated[int, Field(ge=1, le=10**12)]
+    units: Annotated[int, Field(ge=1, le=10**12)]
+    lean: Annotated[float, Field(gt=0)]
+    risk: Annotated[float, Field(ge=0, le=1)]
+    disputed: bool | None = None
+
+
+class Round(_Part):
+    """For each stratum, the ids of the rows that were drawn, and the number of their units."""
+
+    seed: _Count
+    ids: tuple[tuple[str, ...], ...]
+    units: tuple[_Count, ...]
+
+
+class Record(_Part):
+    """`members` has the stratum of every row of the pool, in the order of the ids, packed.
+
+    `digest` is the SHA-256 of the pool's ids and groups. `steered_by` are the columns that would
+    sway a labeller. `method` and `assumption` are sentences.
+    """
+
+    format: Literal[1] = 1
+    kind: Literal["sample"] = "sample"
+    method: str
+    assumption: str
+    id: str | None
+    group: str | None = None
+    steered_by: tuple[str, ...] = ()
+    digest: str
+    strata: Annotated[tuple[Stratum, ...], Field(min_length=1)]
+    rounds: tuple[Round, ...]
+    members: str
+
+    @model_validator(mode="after")
+    def _rounds_fit_the_strata(self) -> Self:
+        if any(not len(r.ids) == len(r.units) == len(self.strata) for r in self.rounds):
+            raise ValueError("a round needs an entry for each stratum")
+        ids = [id for each in self.rounds for own in each.ids for id in own]
+        most = [each.units for each in self.strata]
+        is_possible = (self.units_drawn <= most) & (self.units_drawn <= self.rows_drawn)
+        if len(set(ids)) < len(ids) or not (is_possible.all() and self.units_drawn.all()):
+            raise ValueError("the rounds cannot have been drawn from these strata")
+        return self
+
+    @property
+    def pool_rows(self) -> int:
+        return sum(each.rows for each in self.strata)
+
+    @property
+    def units_drawn(self) -> Ints:
+        return sum(
+            (np.array(r.units, np.intp) for r in self.rounds), np.zeros(len(self.strata), np.intp)
+        )
+
+    @property
+    def rows_drawn(self) -> Ints:
+        return np.array(
+            [sum(len(r.ids[at]) for r in self.rounds) for at in range(len(self.strata))]
+        )
+
+    def strata_by_id(self) -> dict[str, int]:
+        return {id: at for each in self.rounds for at, own in enumerate(each.ids) for id in own}
+
+    def strata_of_pool(self) -> Ints | None:
+        """`None` if they are damaged."""
+        try:
+            content = zlib.decompressobj().decompress(
+                base64.b64decode(self.members), 2 * self.pool_rows
+            )
+            found = np.frombuffer(content, "<u2").astype(np.intp)
+        except (ValueError, zlib.error):
+            return None
+        return found if np.bincount(found).tolist() == [each.rows for each in self.strata] else None
+
+
+def packed(strata: Ints) -> str:
+    return base64.b64encode(zlib.compress(strata.astype("<u2").tobytes())).decode()
+
+
+def load(path: Path) -> Record:
+    return read_saved(path, Record, FORMAT, "sample", "One is saved by howsure sample.")

@@ -1,0 +1,55 @@
+"""The sheet that a labeller fills in."""
+
+import codecs
+import io
+from collections.abc import Sequence
+
+import polars as pl
+
+from howsure._core.data.tables.writing import as_csv
+from howsure._core.errors import InputError
+from howsure._core.wording import quoted
+
+SHEET_ENDINGS = (".csv", ".xlsx")
+_MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
+
+
+def sheet_of(columns: Sequence[pl.Series], asked: Sequence[str], ending: str) -> bytes:
+    """The first of the columns, which are text, has the ids."""
+    blanks = [pl.Series(name, [None] * len(columns[0]), pl.String) for name in asked]
+    if ending == ".xlsx":
+        return _workbook(columns, blanks)
+    if as_csv([columns[0], *blanks])[1]:
+        raise InputError(
+            "Some ids or headers start as a formula does, and would not come back from a CSV file "
+            "as they are. Write the sheet as .xlsx."
+        )
+    return codecs.BOM_UTF8 + as_csv([*columns, *blanks])[0]
+
+
+def _workbook(columns: Sequence[pl.Series], blanks: Sequence[pl.Series]) -> bytes:
+    import xlsxwriter  # type: ignore[import-untyped]
+
+    for each in columns:
+        if len(each) > _MOST_ROWS or (each.str.len_chars() > _MOST_CHARACTERS).any():
+            raise InputError(
+                f"A workbook holds {_MOST_ROWS:,} rows, and {_MOST_CHARACTERS:,} characters in a "
+                f"cell, which is too little for {quoted(each.name)}. Write the sheet as .csv."
+            )
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet, plain = (
+            book.add_worksheet("Labels"),
+            {"num_format": "@", "text_wrap": True, "valign": "top"},
+        )
+        text, bold = book.add_format(plain), book.add_format(plain | {"bold": True})
+        sheet.freeze_panes(1, 0)
+        for at, each in enumerate([*columns, *blanks]):
+            longest = max(len(each.name), each.str.len_chars().fill_null(0).to_numpy().max())
+            sheet.set_column(at, at, min(max(int(longest) + 2, 14), 70), text)
+            # As strings, so that no text becomes a formula, a link or a number.
+            sheet.write_string(0, at, each.name, bold)
+            for row, cell in enumerate(each, 1):
+                if cell:
+                    sheet.write_string(row, at, cell, text)
+    return content.getvalue()
