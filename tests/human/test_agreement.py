@@ -122,8 +122,8 @@ def test_copies_of_an_item_in_one_group_add_no_evidence():
     table = long_of(matrix(5, items=40)).with_columns(group="item")
     copies = pl.concat([table.with_columns(pl.col("item") + 100 * at) for at in range(10)])
     once, grouped, naive = (
-        np.ptp(limits(agreement(each)["fleiss_kappa"]))
-        for each in (table, copies, copies.drop("group"))
+        np.ptp(limits(agreement(each, group=group)["fleiss_kappa"]))
+        for each, group in ((table, None), (copies, "group"), (copies, None))
     )
     assert grouped == approx(once, rel=0.15)
     assert naive < once / 2.5
@@ -162,6 +162,20 @@ def test_wide_long_and_worded_tables_agree(tmp_path):
     assert {"missing_ratings", "labels_matched"} <= codes(found)
 
 
+def test_a_pattern_leaves_out_the_column_of_items():
+    wide = {"item": [1, 2, 3, 4, 5], "Ann": [1, 2, 3, 4, 1], "Bo": [1, 2, 3, 4, 1]}
+    assert agreement(wide, rating="*", scale="interval")["krippendorff_alpha"].value == 1
+
+
+def test_raters_in_a_long_chain_have_their_leniency_taken_out():
+    rng, items = np.random.default_rng(0), np.arange(1200).repeat(2)
+    raters = items // 3 + np.tile([0, 1], 1200)
+    exact = rng.normal(size=1200)[items] + np.sin(raters / 30) * 5
+    assert agreement({"item": items, "rater": raters, "rating": exact}, scale="interval")[
+        "icc_3"
+    ].value == approx(1, abs=1e-9)
+
+
 def test_na_is_a_rating_but_gets_a_warning():
     assert "missing_as_label" in codes(agreement(long([["a", "NA", "b"], ["a", "b", "b"]])))
 
@@ -179,7 +193,7 @@ def test_na_is_a_rating_but_gets_a_warning():
         (long([[1, 2]] * 2), {"rating": "score"}, 'no column "score"'),
         (long([[1, 2]] * 2).drop("rater"), {}, 'no column "rater"'),
         (pl.concat([long([[1, 2]])] * 2), {}, 'rated the item "0" more than once'),
-        (long([[1, 2]] * 2).with_columns(group="rater"), {}, "more than one group"),
+        (long([[1, 2]] * 2).with_columns(group="rater"), {"group": "group"}, "more than one group"),
         ({"item": [1, None], "rater": [1, 2], "rating": [1, 1]}, {}, "no item"),
         ({"item": [1, 1], "rater": [1, 2], "rating": [None, None]}, {}, "no rating"),
         (long([range(5001)] * 2), {"scale": "ratio"}, "at most 5,000"),

@@ -91,6 +91,16 @@ def test_several_choices_are_one_label_in_any_order(tmp_path):
         agreement(path)
 
 
+def test_a_field_of_the_data_never_stands_in_for_the_controls(tmp_path):
+    for task in (content := tasks()):
+        task["data"]["rating"] = 5
+    assert set(rubric(saved(tmp_path, content), scale="nominal").criteria) == {
+        "stars",
+        "topics",
+        "pw",
+    }
+
+
 def test_pairwise_answers_take_their_systems_from_a_key(tmp_path):
     key = {"item": ["q1", "q2", "q3", "q4"], "first": [*"ABAB"], "second": [*"BABA"]}
     found = rank([saved(tmp_path, tasks()), key], left="first", right="second", winner="pw")

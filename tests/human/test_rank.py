@@ -93,6 +93,34 @@ def test_a_side_that_wins_is_a_warning_only_where_sides_are_unbalanced():
     )
 
 
+@pytest.mark.parametrize("left_wins", [0.8, 1])
+@pytest.mark.parametrize("pairs", [["AB", "AC", "BC"] * 100, ["AB"] * 200 + ["BA"]])
+def test_a_favoured_side_makes_no_winner(pairs, left_wins):
+    wins = np.random.default_rng(0).random(len(pairs)) < left_wins
+    left, right = zip(*pairs, strict=True)
+    found = rank({"left": left, "right": right, "winner": np.where(wins, "left", "right")})
+    assert set(found.ranks.values()) == {(1, len(found.ranks))}
+    assert not any(each.is_decided for each in found.pairs)
+
+
+def test_a_pair_that_one_of_several_raters_saw_alone_is_not_decided():
+    table = votes_table().with_columns(
+        rater=pl.min_horizontal("left", "right") + pl.max_horizontal("left", "right")
+    )
+    assert {each.p_value for each in rank(table).pairs} == {None}
+
+
+def test_what_beats_the_winner_of_others_beats_them_too():
+    found = rank({"left": [*"ABBC"] * 15, "right": [*"BACB"] * 15, "winner": [*"AABB"] * 15})
+    assert found.ranks == {"A": (1, 1), "B": (2, 2), "C": (3, 3)}
+
+
+def test_copied_votes_and_a_side_that_always_wins_are_pointed_out():
+    table = votes_table()
+    assert "repeated_answers" in codes(rank(pl.concat([table, table.head(3)])))
+    assert "left output won all 600" in str(rank(table.with_columns(winner=pl.lit("left"))))
+
+
 def test_names_sides_and_the_order_of_rows_change_nothing():
     table = votes_table()
     names = {"A": "z", "B": "y", "C": "a", "D": "b"}

@@ -92,6 +92,28 @@ def test_the_baseline_the_direction_and_the_margin():
     assert criterion(table, margin=2).differences[0].comparison.verdict == "equivalent"
 
 
+@pytest.mark.parametrize("fixed_raters", [False, True])
+def test_a_system_with_a_rater_of_its_own_gets_no_verdict(fixed_raters):
+    table = rubric_table().unique(["item", "system"], keep="first")
+    table = table.with_columns(rater=pl.when(system="new").then(pl.lit("Ann")).otherwise("rater"))
+    found = criterion(table, fixed_raters=fixed_raters).differences[0].comparison
+    assert found.difference.value > 0.5
+    assert (found.difference.low, found.verdict) == (None, "inconclusive")
+
+
+def test_constant_ratings_on_an_unknown_scale_are_not_equivalent():
+    table = rubric_table().with_columns(rating=5)
+    assert (
+        criterion(table, levels=None, margin=0.1).differences[0].comparison.verdict
+        == "inconclusive"
+    )
+    assert hs.compare_means([5] * 20, [5] * 20, margin=0.1).difference.low is None
+
+
+def test_categories_do_not_compare_systems_in_silence():
+    assert "systems_not_compared" in codes(rubric(rubric_table(), scale="nominal"))
+
+
 def test_systems_without_a_shared_item_are_not_compared():
     table = rubric_table().with_columns(pl.col("item") + pl.col("system"))
     difference = criterion(table).differences[0].comparison.difference

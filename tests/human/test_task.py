@@ -78,6 +78,13 @@ def test_advice_may_be_absent_where_it_was_not_shown():
     assert "partly_recorded" in codes(found)
 
 
+def test_an_arm_with_one_case_gets_no_verdict_and_copies_get_a_warning():
+    table = task_table()
+    found = task(table.with_columns(item="arm"))
+    assert found.differences["score"][0].comparison.p_value is None
+    assert "repeated_answers" in codes(found) - codes(task(table))
+
+
 def test_quantities_and_missing_answers():
     table = {"rater": [1, 1, 2, 2], "label": [1, 2, 3, 4], "answer": [2, 2, 5.5, None]}
     with pytest.raises(hs.InputError, match="no prediction"):

@@ -90,6 +90,21 @@ def test_a_report_takes_it_in(study, tmp_path, redact):
         report.save(saved)
 
 
+def test_of_many_criteria_the_page_keeps_those_that_show_a_difference():
+    level = (
+        rubric_table(gain=0).rename({"rating": "a"}).with_columns(**dict.fromkeys("bcdefg", "a"))
+    )
+    table = level.with_columns(z=rubric_table()["rating"])
+    summary = study_page(analysed(table, "", None, {"rating": [*"abcdefgz"]}))._summary(200, False)
+    assert "On z, new is better than old" in summary
+    assert "6 of 8 criteria" in summary
+
+
+def test_nobody_is_said_to_follow_advice_that_they_may_not_have_seen():
+    table = task_table().with_columns(pl.col("arm").replace("unaided", "control"))
+    assert "followed" not in study_page(analysed(table, "", None, {}))._summary(200, False)
+
+
 def run(capsys, *arguments):
     with pytest.raises(SystemExit) as stop:
         main(["study", "report", *map(str, arguments)])

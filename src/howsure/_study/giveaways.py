@@ -8,6 +8,8 @@ from howsure._core.wording import counted, quoted
 from howsure._study.description import Description, Task
 from howsure._study.items import Item
 
+_IMAGE_FILE = re.compile(r".+\.(?:png|jpe?g|webp|gif|bmp|tiff?)", re.IGNORECASE)
+
 
 def giveaways(
     study: Description, items: Sequence[Item], sizes: Mapping[Path, tuple[int, int]]
@@ -17,7 +19,19 @@ def giveaways(
     for system in study.items.systems:
         own = [item.cells[system] for item in items]
         others = [item.cells[s] for item in items for s in study.items.systems if s != system]
-        name = re.compile(rf"(?<!\w){re.escape(system)}(?!\w)", re.IGNORECASE)
+        name = re.compile(rf"(?<![^\W_]){re.escape(system)}(?![^\W\d_])", re.IGNORECASE)
+        if name.search(
+            " ".join([study.title, study.instructions, *(q.text for q in study.questions(None))])
+        ):
+            yield (
+                f"The title, instructions or questions mention {quoted(system)}. Raters who know "
+                "what is compared may look for it."
+            )
+        if all(isinstance(cell, str) and _IMAGE_FILE.fullmatch(cell) for cell in own):
+            yield (
+                f"The outputs of {quoted(system)} look like names of image files, and would be "
+                "shown as text. List that column in items.images."
+            )
         naming, elsewhere = (
             sum(isinstance(cell, str) and bool(name.search(cell)) for cell in cells)
             for cells in (own, others)

@@ -62,6 +62,9 @@ def read_answers(source: Source, metric: Metric, positive: object, missing: Miss
     arms = source.optional_keys("arm") or Keys(np.zeros(source.rows, np.intp), ["all"])
     order = np.lexsort([each.codes for each in (items, raters, arms) if each is not None])
 
+    if items is not None:
+        source.note_repeats("answer", items.codes, raters.codes, arms.codes)
+
     def read(policy: Missing, *roles: str) -> Predictions:
         systems = [SystemColumns(role, [source.column(role)]) for role in roles]
         label = source.column("label")

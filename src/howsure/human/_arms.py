@@ -56,5 +56,7 @@ class Arms:
     def _inferred(self, measures: Sequence[Measure], rows: Ints) -> Inferred:
         items = self._answers.items
         found = infer(measures, self._inference)
-        found = crossed(found, measures, None if items is None else items.codes[rows])
+        found = crossed(
+            found, measures, items.codes[rows] if items and len(items) > 1 else None, "item"
+        )
         return replace(found, estimate=in_terms_of(found.estimate, "answer", "participant"))

@@ -45,7 +45,9 @@ def variance_if_alike(by_cell: _Variance, by_unit: _Variance, sets: _Variance) -
     return np.asarray(np.maximum(by_cell * sets - by_unit, 0) / np.maximum(sets - 1, 1))
 
 
-def crossed(found: Inferred, measures: Sequence[Measure], across: Ints | None) -> Inferred:
+def crossed(
+    found: Inferred, measures: Sequence[Measure], across: Ints | None, noun: str
+) -> Inferred:
     """Widen an interval that allows for the measures' groups, for sets that cut `across` them."""
     estimate, inner, design = found.estimate, found.interval, measures[0].design
     if across is None or inner is None or estimate.value is None or design.groups is None:
@@ -53,7 +55,10 @@ def crossed(found: Inferred, measures: Sequence[Measure], across: Ints | None) -
     value, by_set = estimate.value, grouped(across, design.weights)
     sets = measures[0].under(by_set).support
     if sets.units < 2:
-        return found
+        which = "One of the two" if isinstance(measures[0], Gap) else "This"
+        return without_interval(
+            found, f"{which} rests on one {noun}, which says nothing of how {noun}s vary."
+        )
     by_cell = grouped(design.groups * (int(across.max()) + 1) + across, design.weights)
     seen, of_cells, of_units = (
         layer.variance(contrast([each.under(layer).influence for each in measures]))
@@ -69,6 +74,11 @@ def crossed(found: Inferred, measures: Sequence[Measure], across: Ints | None) -
     wider = replace(found, interval=Interval("crossed", limits))
     low, high = wider.limits(1 - estimate.confidence_level)
     return replace(wider, estimate=replace(estimate, low=low, high=high, method="crossed"))
+
+
+def without_interval(found: Inferred, reason: str) -> Inferred:
+    estimate = replace(found.estimate, low=None, high=None, method="none", reason=reason)
+    return replace(found, estimate=estimate, interval=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,7 +59,9 @@ class Fits:
             return found, beats
         terms = np.where(np.abs(terms) < 1e-12, 0, terms)
         spread, alpha = self._spread(matches, terms), self._inference.alpha
-        beats[np.ix_(self._core, self._core)] = spread.beats(terms, alpha)
+        beats[np.ix_(self._core, self._core)] = (
+            spread.beats(terms, alpha) & self._beats_on_any_side()
+        )
         reach, notes = spread.reach(alpha), list[Note]()
         limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"
         if self._inference.method == "bootstrap":
@@ -72,6 +74,13 @@ class Fits:
             found[name] = noted(own, notes)
         return found, beats
 
+    def _beats_on_any_side(self) -> Mask:
+        """A lead has to hold with position held equal too, unless sides were balanced."""
+        matches, size = matches_of(self._votes, _cue(self._votes, "position")), len(self._core)
+        if matches.is_confounded() or (terms := matches.collapsed()[0].fit()) is None:
+            return np.full((size, size), not self._votes.mostly_on_one_side().any())
+        return self._spread(matches, terms).beats(terms[:size], self._inference.alpha)
+
     def bias(self, cue: Literal["position", "length"]) -> Estimate:
         """Length is judged with position held equal, where that can be done."""
         every = self._every
@@ -79,9 +88,8 @@ class Fits:
             return undefined(_CONFOUNDED[cue], self._level, len(every))
         votes = self._votes
         if not len(votes):
-            return undefined(
-                "No system has a finite strength to hold equal.", self._level, len(every)
-            )
+            reason = f"The {cue} bias cannot be estimated, as no system has a finite strength."
+            return undefined(reason, self._level, len(every))
         wanted = [("position", "length"), ("length",)] if cue == "length" else [("position",)]
         for cues in wanted:
             matches = matches_of(votes, *(_cue(votes, each) for each in cues))
@@ -96,7 +104,13 @@ class Fits:
                 return self._estimate(
                     "bradley-terry", expit(terms[-1]), np.array(ends), len(votes), spread, -1
                 )
-        reason = f"There is no finite estimate: {cue} and the systems explain some votes entirely."
+        cues_of_votes = _cue(votes, cue) * (2 * votes.won - 1)
+        won, decided = int((cues_of_votes > 0).sum()), int(np.count_nonzero(cues_of_votes))
+        which = "left" if cue == "position" else "longer"
+        reason = (
+            f"The {which} output won {won:,} of {decided:,} decided votes, in a way that leaves no "
+            f"finite estimate of the {cue} bias."
+        )
         return undefined(reason, self._level, len(votes))
 
     def _spread(self, matches: Matches, terms: Floats) -> Spread:

@@ -10,6 +10,8 @@ from howsure._core.arrays import Floats, Ints, dot, sums_by
 from howsure._core.inference.interval import Interval
 from howsure.human._ratio import Ratio
 
+_QUICK_STEPS, _OUT_OF_STEPS = 60, 7  # The second is how SciPy says so.
+
 
 class Anova:
     """Each item's part of the mean squares of a table of items by raters."""
@@ -122,7 +124,24 @@ def _residuals(items: Ints, raters: Ints, centred: Floats) -> tuple[Floats, int]
         rmatvec=lambda values: sums_by(raters, within(values)) / loads,
         dtype=np.float64,
     )
-    leniency = lsqr(design, centred, atol=1e-13, btol=1e-13, iter_lim=2000)[0]
     nodes = len(sizes) + len(loads)
     links = coo_array((np.ones(len(items)), (items, len(sizes) + raters)), shape=(nodes, nodes))
-    return centred - design.matvec(leniency), int(connected_components(links, directed=False)[0])
+    panels, panel_of = connected_components(links, directed=False)
+    leniency, stop = lsqr(design, centred, atol=1e-13, btol=1e-13, iter_lim=_QUICK_STEPS)[:2]
+    if stop == _OUT_OF_STEPS:
+        leniency = (
+            _by_elimination(items, raters, centred, panel_of[len(sizes) :].astype(np.intp)) * loads
+        )
+    return centred - design.matvec(leniency), int(panels)
+
+
+def _by_elimination(items: Ints, raters: Ints, centred: Floats, panels: Ints) -> Floats:
+    """Raters who are linked in long chains make iteration slow, and the equations sparse."""
+    from scipy.sparse import coo_array, diags_array
+    from scipy.sparse.linalg import spsolve
+
+    shared = coo_array((1 / np.sqrt(sums_by(items, None))[items], (items, raters))).tocsr()
+    own = sums_by(raters, None)
+    own[np.unique(panels, return_index=True)[1]] += 1  # One rater of each panel is held at 0.
+    equations = (diags_array(own) - shared.T @ shared).tocsc()
+    return np.asarray(spsolve(equations, sums_by(raters, centred), permc_spec="MMD_AT_PLUS_A"))

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.arrays import Mask, sums_by
+from howsure._core.arrays import Mask
 from howsure._core.errors import InputError
-from howsure._core.inference.cautions import FEW_ROWS
+from howsure._core.inference.cautions import FEW_ROWS, FEW_ROWS_IN_CLASS
 from howsure._core.inference.estimates import Inference
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, option, quoted
@@ -23,8 +23,6 @@ from howsure.human._vote_agreement import vote_agreement
 from howsure.human._votes import Sharing, Votes, read_votes
 
 ROLES = ("left", "right", "winner", "item", "rater", "group", "left_length", "right_length")
-# A system is mostly on one side from 60 against 40 on.
-_LOPSIDED = 0.2
 _CONFOUNDED = Note(
     "position_confounded",
     "Preference cannot be told from position, because the systems never changed sides. Show each "
@@ -147,6 +145,8 @@ def _ranks(
         both = pair.system, pair.opponent or ""
         if pair.is_decided and any(strengths[name].value is None for name in both):
             beats[places[both[0]], places[both[1]]] = True
+    for middle in range(len(systems)):
+        beats |= np.outer(beats[:, middle], beats[middle])
     best, worst = 1 + beats.sum(axis=0), len(systems) - beats.sum(axis=1)
     return {name: (int(best[at]), int(worst[at])) for name, at in places.items()}
 
@@ -164,15 +164,17 @@ def _of_design(votes: Votes, are_fixed: bool) -> Iterator[Note]:
 
 
 def _of_sides(votes: Votes, position: Estimate) -> Iterator[Note]:
-    on_left, on_right = (
-        sums_by(side, None, len(votes.systems)) for side in (votes.left, votes.right)
-    )
-    lopsided = np.abs(on_left - on_right) > _LOPSIDED * (on_left + on_right)
+    lopsided = votes.mostly_on_one_side()
+    left, decided = int((votes.won == 1).sum()), int((votes.won != 0.5).sum())
+    if decided >= FEW_ROWS_IN_CLASS and left in (0, decided):
+        side = "left" if left else "right"
+        yield Note("position_bias", f"The {side} output won all {decided:,} decided votes.")
+        return
     is_shown = position.value is None or not (position.low or 0) <= 0.5 <= (position.high or 1)
     if is_shown and lopsided.any() and len(votes) >= FEW_ROWS:
         names = listed(quoted(votes.systems[at]) for at in np.flatnonzero(lopsided))
         message = (
             f"One side tends to win, and some systems were mostly on one side ({names}). Their "
-            "strengths include that advantage or handicap."
+            "strengths include that advantage or handicap; their ranks allow for it."
         )
         yield Note("position_bias", message)

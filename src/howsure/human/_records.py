@@ -1,13 +1,15 @@
 """Wins, ties and losses: of each system, and of each pair."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import bdtr
 
-from howsure._core.arrays import Floats, Ints, rows_by_code
+from howsure._core.arrays import Floats, Ints, Mask, rows_by_code
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.interval import two_sided
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion
@@ -34,7 +36,7 @@ class Records:
         return found
 
     def of_pairs(self) -> tuple[Record, ...]:
-        votes, names, found = self._votes, self._votes.systems, []
+        votes, names, found, guarded = self._votes, self._votes.systems, [], []
         first, second = np.minimum(votes.left, votes.right), np.maximum(votes.left, votes.right)
         pairs, codes = np.unique(first * len(names) + second, return_inverse=True)
         of_first = np.where(votes.left == first, votes.won, 1 - votes.won)
@@ -44,7 +46,10 @@ class Records:
                 own, other, won = other, own, 1 - won
             is_tested = len(pairs) <= MOST_TESTED_PAIRS
             found.append(self._record(own, other, won, rows if is_tested else None))
-        p_values = adjusted([each.p_value for each in found], "holm")
+            guarded.append(
+                _on_either_side(found[-1], votes.won[rows], votes.left[rows] == names.index(own))
+            )
+        p_values = adjusted(guarded, "holm", sum(each.p_value is not None for each in found))
         return tuple(replace(each, p_adjusted=p) for each, p in zip(found, p_values, strict=True))
 
     def _record(self, system: str, opponent: str | None, won: Floats, rows: Ints | None) -> Record:
@@ -60,7 +65,9 @@ class Records:
         design = by_unit if by_unit.n_groups < len(rows) else Design(len(rows))
         measure = Mean(design, won) if ties else Proportion(design, won == 1)
         across = None if self._across is None else self._across[rows]
-        found = crossed(infer([measure], self._inference), [measure.under(by_unit)], across)
+        found = crossed(
+            infer([measure], self._inference), [measure.under(by_unit)], across, "rater"
+        )
         record = replace(record, win_rate=in_terms_of(found.estimate, "vote", self._noun))
         if opponent is None or found.interval is None:
             return record
@@ -68,3 +75,16 @@ class Records:
         if design is by_unit or across is not None:
             p_value = max(p_value, found.interval.less(0.5).p_value())
         return replace(record, p_value=p_value)
+
+
+def _on_either_side(record: Record, left_won: Floats, is_left: Mask) -> float | None:
+    """Where a system mostly had one side, its lead must hold with both sides counted equally."""
+    if record.p_value is None or abs(2 * is_left.sum() - len(is_left)) <= max(len(is_left) / 20, 1):
+        return record.p_value
+    sides = left_won[is_left], 1 - left_won[~is_left]
+    decided = [each[each != 0.5] for each in sides]
+    if not all(map(len, decided)):
+        return None if record.p_value < 1 else 1.0
+    lead = sum(float(each.mean()) - 0.5 for each in decided)
+    error = math.sqrt(sum(0.25 / len(each) for each in decided))
+    return max(record.p_value, two_sided(max(lead, 0) / error))

@@ -14,7 +14,7 @@ from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metrics.means import UNBOUNDED
-from howsure._core.results import Direction
+from howsure._core.results import Direction, Note
 from howsure._core.wording import counted, listed, option, quoted
 from howsure.human._agreement import agreement_in
 from howsure.human._crossed import judged, rater_notes
@@ -111,6 +111,9 @@ def rubric_of(source: Source, settings: Settings) -> Rubric:
         items |= {*ratings.items.names}
         raters |= {*ratings.raters.names}
         count += len(ratings.values)
+    if systems is not None and not all(each.scores for each in criteria.values()):
+        message = "Categories without an order have no mean, so the systems are not compared."
+        source.note(Note("systems_not_compared", message))
     if any(each.scores for each in criteria.values()):
         source.note(*rater_notes(len(raters), checks.flag("fixed_raters", settings.fixed_raters)))
     return Rubric(

@@ -6,10 +6,11 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, rows_by_code, sums_by
 from howsure._core.data.design import Design
+from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.means import Mean
 from howsure._core.results import Estimate, Note
-from howsure.human._crossed import Gap, crossed, grouped
+from howsure.human._crossed import Gap, crossed, grouped, without_interval
 from howsure.human._estimates import in_terms_of, noted, undefined
 from howsure.human._ratings import Ratings
 
@@ -31,7 +32,7 @@ class Scores:
     ) -> None:
         assert ratings.systems is not None
         self._ratings, self._bounds, self._inference = ratings, bounds, inference
-        self._raters = ratings.raters.codes if raters_vary else None
+        self._raters = ratings.raters.codes if raters_vary and len(ratings.raters) > 1 else None
         outputs = ratings.rated.codes
         self._weights = 1 / sums_by(outputs, None)[outputs]
         self._unit_of = np.zeros(len(ratings.items), np.intp)
@@ -68,10 +69,21 @@ class Scores:
         is_first = np.arange(len(rows)) < len(own)
         gap = Gap.between(self._rating_design(rows), self._ratings.values[rows], is_first, np.inf)
         found = self._with_raters(infer(by_item, self._inference), gap, rows)
+        if self._raters is None and self._have_own_raters(own, other):
+            reason = "The two were mostly rated by different people, who may differ in leniency."
+            found = without_interval(found, reason)
         if len(shared) == len(pair[0].items) == len(pair[1].items):
             return found
         message = "This rests on the items that were rated for both, not on all of each system's."
         return replace(found, estimate=noted(found.estimate, [Note("items_not_shared", message)]))
+
+    def _have_own_raters(self, *sides: Ints) -> bool:
+        """Among many raters leniency evens out, and shows as noise between the items."""
+        raters = self._ratings.raters
+        shares = np.array(
+            [sums_by(raters.codes[rows], None, len(raters)) / len(rows) for rows in sides]
+        )
+        return bool(shares.min(axis=0).sum() < 0.5 and shares.max() > 1 / FEW_RATERS)
 
     def _design(self, items: Ints) -> Design:
         design = grouped(self._unit_of[items])
@@ -81,7 +93,9 @@ class Scores:
         return grouped(self._ratings.units.codes[rows], self._weights[rows])
 
     def _with_raters(self, found: Inferred, by_rating: Mean | Gap, rows: Ints) -> Inferred:
-        found = crossed(found, [by_rating], None if self._raters is None else self._raters[rows])
+        found = crossed(
+            found, [by_rating], None if self._raters is None else self._raters[rows], "rater"
+        )
         estimate = in_terms_of(found.estimate, "item")
         units = by_rating.design.n_groups
         return replace(

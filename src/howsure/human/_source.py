@@ -14,7 +14,7 @@ from howsure._core.data.tables import TableColumn, read_table
 from howsure._core.data.tables.files import find_files
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import listed, option, printable, quoted
+from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure.human._label_studio import read_export
 
 
@@ -42,7 +42,7 @@ class Keys:
 class Source:
     """A role that is not given falls to the column of its own name, as in a study's export.
 
-    Several tables are joined on the column of the items.
+    In a Label Studio export, the answers are its controls. Several tables are joined on the item.
     """
 
     def __init__(self, table: object, roles: Mapping[str, object]) -> None:
@@ -89,10 +89,22 @@ class Source:
         return bool(self._names(role))
 
     def _names(self, role: str) -> Sequence[str]:
+        if self._given[role]:
+            return self._given[role]
+        if self.questions and role in ("rating", "winner", "answer"):
+            return self.questions
         taken = {name.casefold() for names in self._given.values() for name in names}
-        if self._given[role] or (role not in taken and self._table.has(role)):
-            return self._given[role] or [role]
-        return self.questions if role in ("rating", "winner", "answer") else ()
+        # A column called "group" is as likely to hold a category as to say how items were sampled.
+        return [role] if role not in {*taken, "group"} and self._table.has(role) else ()
+
+    def _selected(self, name: str, role: str) -> list[TableColumn]:
+        """A pattern leaves alone the columns that have a role of their own."""
+        if self._table.has(name):
+            return [self._table.column(name)]
+        others = [n for other in self._given if other != role for n in self._names(other)]
+        taken = {self._table.column(each).name for each in others if self._table.has(each)}
+        matched = self._table.select(name)
+        return [each for each in matched if each.name not in taken] or matched
 
     def columns(self, role: str) -> list[TableColumn]:
         if not self.has(role):
@@ -100,7 +112,9 @@ class Source:
                 f"There is no column {quoted(role)}. Say which column stands for it with "
                 f"{option(role)}. There are {listed(map(quoted, self._table.names), most=12)}."
             )
-        found = {each.name: each for name in self._names(role) for each in self._table.select(name)}
+        found = {
+            each.name: each for name in self._names(role) for each in self._selected(name, role)
+        }
         self.used[role] = tuple(found)
         return list(found.values())
 
@@ -122,6 +136,15 @@ class Source:
             keys = own if keys is None else own.within(keys)
         assert keys is not None
         return keys
+
+    def note_repeats(self, noun: str, *codes: Ints) -> None:
+        """`codes` together tell who did what, which is seldom done twice."""
+        if repeats := len(codes[0]) - len(np.unique(np.column_stack(codes), axis=0)):
+            message = (
+                f"{counted(repeats, f'{noun} repeats', f'{noun}s repeat')} one that the same "
+                "person gave on the same item, and all are counted. Remove any that are copies."
+            )
+            self.note(Note("repeated_answers", message))
 
     def optional_keys(self, role: str) -> Keys | None:
         return self.keys(role) if self.has(role) else None

@@ -77,12 +77,14 @@ class Spread:
         if self._second is not None and self._cells is not None:
             sets = fewest(self._second.sets)
             if_alike = variance_if_alike(variances(self._cells.covariance), own, sets)
+            squares[fewest(self._second.counts) < 2] = np.inf
             squares += further_square(variances(self._second.covariance), if_alike, sets - 1, alpha)
         return np.where(fewest(first.counts) < 2, np.inf, np.sqrt(squares))
 
     def beats(self, terms: Floats, alpha: float) -> Mask:
         """Which system is shown to be stronger than which, with one's comparisons as a family."""
-        return np.asarray(terms[:, None] - terms > self.reach(alpha / (len(terms) - 1), pairs=True))
+        reach = self.reach(alpha / (len(terms) - 1), pairs=True)[: len(terms), : len(terms)]
+        return np.asarray(terms[:, None] - terms > reach)
 
 
 def resampled(votes: Matches, terms: Floats, units: Ints | None, randomness: Randomness) -> Floats:

@@ -145,6 +145,8 @@ def _unaided(answers: Answers, given: object, source: Source) -> str | None:
             "speak only of those cases."
         )
         source.note(Note("cases_not_named", message))
+    elif len(answers.items) == 1:
+        source.note(Note("cases_not_named", "There is one case, so this says nothing of others."))
     if given is not None:
         return one_of_these(given, names, "arm")
     found = next((name for name in names if name.casefold() == "unaided"), None)

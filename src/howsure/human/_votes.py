@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.labels import loose_key, recoded
 from howsure._core.data.truth import finite_numbers
@@ -37,6 +37,11 @@ class Votes:
     def take(self, rows: Ints) -> Self:
         parts: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
         return replace(self, **{k: v.take(rows) for k, v in parts.items() if v is not None})
+
+    def mostly_on_one_side(self) -> Mask:
+        """For each system, whether it had one side over 60% of the time."""
+        left, right = (sums_by(side, None, len(self.systems)) for side in (self.left, self.right))
+        return np.abs(left - right) > 0.2 * (left + right)
 
     def among(self, systems: Ints) -> Self:
         """The votes between these systems, which are numbered afresh."""
@@ -82,6 +87,8 @@ def read_votes(source: Source, drop_missing: bool) -> Votes:
     left, right = (np.array([places[name] for name in each.names])[each.codes] for each in sides)
     won = _outcomes(source, systems, left, right, drop_missing)
     keys = [source.optional_keys(role) for role in ("item", "group", "rater")]
+    if keys[0] is not None and keys[2] is not None:
+        source.note_repeats("vote", keys[0].codes, keys[2].codes, left, right)
     votes = Votes(tuple(systems), left, right, won, keys[0], keys[1], keys[2], _longer(source))
     for rows, why in ((np.isnan(won), "no winner"), (left == right, "one system on both sides")):
         if rows.any():

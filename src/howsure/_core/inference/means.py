@@ -75,6 +75,11 @@ def paired(first: Mean, second: Mean) -> Interval:
     if math.sqrt(variance) <= _ROUNDING * abs(difference):
         # The same gap on every row is as much evidence as a sign test finds in it.
         variance = (2 * (difference or _row_reach(first, second)) / rows) ** 2
+        if variance == 0:
+            raise NoInterval(
+                "Every value of both is the same, and without bounds on the values nothing says "
+                "how far an unseen one could differ."
+            )
         return symmetric("t-skew-corrected", difference, variance, freedom)
     variance += _unseen_gaps(first, second, rows) / rows**2
     if _is_error(first):

@@ -61,7 +61,8 @@ def in_words(first: Text, second: Text, comparison: Comparison, *, share: bool =
     """`A is better than B: +0.4 (95% CI +0.1 to +0.7), p = 0.01`, without a full stop."""
     verdict = comparison.verdict
     if comparison.p_value is None or comparison.p_adjusted is None:
-        return say(first, " and ", second, " could not be compared")
+        reason = (comparison.difference.reason or "").removesuffix(".")
+        return say(first, " and ", second, " could not be compared", reason and f". {reason}")
     claim = say(first, f" is {verdict} than ", second)
     if verdict == "equivalent":
         claim = say(first, " and ", second, " are within the margin of each other")

@@ -69,19 +69,28 @@ def _headline(found: Ranking) -> Text:
     if len(found.pairs) == 1:
         (pair,) = found.pairs
         claim = " is preferred to " if pair.is_decided else " is not shown to be preferred to "
-        p_value = () if pair.p_value is None else p_words(pair.p_value, pair.p_value)
+        p_value = () if pair.p_adjusted is None else p_words(pair.p_adjusted, pair.p_adjusted)
+        if pair.p_adjusted != pair.p_value:
+            p_value = say(
+                ", but it was mostly on one side of the page",
+                p_value and say(". With both sides counted equally", p_value),
+            )
         return say(
             say(name(pair.system), claim, name(pair.opponent or ""), f": {_counts(pair)}, "),
             say("a win rate of ", in_percent(pair.win_rate), p_value, "."),
         )
-    top, count = next(iter(found.strengths)), len(found.strengths)
-    rivals = [name(each) for each, (best, _) in found.ranks.items() if best == 1 and each != top]
-    if not rivals:
-        return say(name(top), f" is the strongest of the {count:,} systems.")
+    count = len(found.strengths)
+    if sure := next((each for each, (_, worst) in found.ranks.items() if worst == 1), None):
+        return say(name(sure), f" is the strongest of the {count:,} systems.")
+    candidates = [each for each, (best, _) in found.ranks.items() if best == 1]
+    top = next((each for each in candidates if found.strengths[each].value is not None), None)
+    rivals = [name(each) for each in candidates if each != top]
+    if top is None or not rivals:
+        return say(f"These votes do not show which of the {count:,} systems is the strongest.")
     others = series(rivals, last="or") if len(rivals) < 4 else f"any of {len(rivals):,} others"
     return say(
         name(top),
-        f" comes first of {count:,} systems, but the strongest could also be ",
+        f" has the highest strength of {count:,} systems, but the strongest could also be ",
         others,
         ".",
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from howsure._core.wording import counted
 from howsure._report.charts import IntervalChart
 from howsure._report.document import Block, Figure, Table
+from howsure._report.lookup import foremost
 from howsure._report.numbers import written, written_signed
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.study import agreement
@@ -27,15 +28,15 @@ _MOST_CRITERIA = 6
 
 
 def told(found: Rubric) -> Told:
-    every = list(found.criteria.items())[:_MOST_CRITERIA]
+    every = foremost(list(found.criteria.items()), _MOST_CRITERIA, lambda pair: _least_p(pair[1]))
     scored = {key: each for key, each in every if each.scores}
-    agreed = {key: each.agreement for key, each in found.criteria.items()}
+    agreed = {key: each.agreement for key, each in (*every, *found.criteria.items())}
     is_named = len(agreed) > 1 or "rating" not in agreed
     headlines = [_headline(each, key if is_named else None) for key, each in scored.items()]
     headlines += [
         agreement.headline(each.agreement, key if is_named else None) for key, each in every
     ]
-    more = left_to_json(len(every), len(agreed), "criteria")
+    more = left_to_json(len(every), len(agreed), "criteria", "those with the clearest differences")
     scores: list[Block] = [_scores(scored, more)] if scored else []
     agreement_blocks = agreement.blocks(agreed)
     return Told(
@@ -45,13 +46,17 @@ def told(found: Rubric) -> Told:
             found.n_raters,
             found.n_items,
         ),
-        [*headlines, *filter(None, [agreement.outliers(agreed)])],
+        [*headlines, *filter(None, [agreement.outliers(agreed), more])],
         [
             ("Scores", scores and [_figure(scored), *scores, *_differences(scored)]),
             ("Agreement", agreement_blocks),
         ],
         scores or agreement_blocks[:1],
     )
+
+
+def _least_p(found: Criterion) -> float:
+    return min((each.comparison.p_adjusted or 1 for each in found.differences), default=1)
 
 
 def _headline(found: Criterion, criterion: str | None) -> Text:

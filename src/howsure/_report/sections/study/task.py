@@ -59,12 +59,17 @@ def _headline(found: Task) -> Text:
     every = found.differences["score"]
     gaps = [each for each in every if each.second == found.unaided] or every
     if not gaps:
-        return say(f"People's {found.metric} is ", written(_first(found).score).in_full(), ".")
+        arm = next(iter(found.arms))
+        where = () if arm == "all" else say(" in ", name(arm))
+        return say(
+            f"People's {found.metric}", where, " is ", written(_first(found).score).in_full(), "."
+        )
     clearest = min(gaps, key=lambda each: each.comparison.p_value or 1)
     words = in_words(
         name(clearest.first), name(clearest.second), clearest.comparison, share=found.share
     )
-    among = f" That is the clearest of {len(gaps):,} comparisons." * (len(gaps) > 1)
+    among = f" That is the clearest of {len(gaps):,} comparisons."
+    among *= len(gaps) > 1 and clearest.comparison.p_value is not None
     return say(f"In {found.metric}, ", words, ".", among)
 
 
@@ -87,7 +92,8 @@ def _most_reliant(found: Task) -> Text:
         for key, arm in found.arms.items()
         if key != found.unaided and (rate := arm.over_reliance) and rate.value is not None
     }
-    if not rates:
+    # Of several arms, any may be one in which nobody saw the advice.
+    if not rates or (found.unaided is None and len(found.arms) > 1):
         return ()
     arm = max(rates, key=lambda key: rates[key].value or 0)
     chance = found.arms[found.unaided].over_reliance if found.unaided in found.arms else None
