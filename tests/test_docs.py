@@ -166,7 +166,7 @@ def test_the_reference_has_every_metric_with_its_input_and_direction():
 def test_the_reference_has_every_command_and_flag():
     known = typer.main.get_command(app).commands
     assert set(re.findall(r"\| `howsure (\w+)", section("Commands"))) == set(known)
-    for command in ("report", "size", "calibrate", "stress"):
+    for command in ("report", "size", "calibrate", "stress", "sample"):
         title = f"Flags of {'a ' * (command == 'report')}{command}"
         flags = {name for each in known[command].params for name in each.opts if name[0] == "-"}
         assert names_in(section(title)) - {"FILE..."} == flags

@@ -88,6 +88,17 @@ def test_a_saved_analysis_of_a_study_opens_whole_and_is_drawn(path, tmp_path):
     assert read(path)["result"]["title"] in (tmp_path / "page.md").read_text("utf-8")
 
 
+def test_a_saved_sample_gives_its_estimate_and_can_be_extended():
+    pool = {"id": [f"r{at}" for at in range(200)], "y": [0, 1] * 100}
+    pool["p"] = [y if at % 5 else 1 - y for at, y in enumerate(pool["y"])]
+    report = hs.evaluate(pool, label="y", model="p", sample=SAVED / "sample-1.json")
+    assert report.estimate("accuracy").value == pytest.approx(0.7375)
+    assert hs.labels.sample(pool, 60, extend=SAVED / "sample-1.json").strata["drawn"].to_list() == [
+        75,
+        25,
+    ]
+
+
 @pytest.mark.parametrize("path", sorted(SAVED.glob("stress-*.json")), ids=lambda p: p.name)
 def test_a_saved_stress_run_opens_whole_and_is_drawn(path, tmp_path):
     run = hs.stress.load(path)

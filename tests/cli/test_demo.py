@@ -22,6 +22,10 @@ def test_the_demo_shows_groups_slices_and_dates_and_leaves_its_data_beside_the_r
     demo = howsure("demo -o 'my reports/demo.json'")
     assert "'my reports/howsure-demo-flights.parquet'" in demo.out
     assert [path.name for path in Path().iterdir()] == ["my reports"]
+    assert "on all 20,000 it is 0.819" in " ".join(demo.out.split())
+    assert "How the test set was sampled" in Path("my reports/howsure-demo-sampled.html").read_text(
+        "utf-8"
+    )
     report = hs.load("my reports/demo.json")
     auc = report.estimate("roc_auc")
     assert (round(auc.value, 3), auc.n, auc.n_groups) == (0.728, 20_000, 122)

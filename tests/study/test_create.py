@@ -146,6 +146,16 @@ def test_outputs_that_name_their_system_are_pointed_out(created):
     assert 'The name "secret_new" occurs in 1 output of that system' in result.err
 
 
+def test_instructions_that_name_a_system_are_pointed_out(created):
+    assert 'mention "secret_new"' in created("pairwise", instructions="Is secret_new better?").err
+
+
+def test_names_of_image_files_that_would_be_shown_as_text_are_pointed_out(created):
+    item_table().with_columns(secret_new=pl.lit("new0.JPG")).write_csv("named.csv")
+    items = described("pairwise")["items"] | {"table": "named.csv"}
+    assert "look like names of image files" in created("pairwise", items=items).err
+
+
 def test_image_sizes_that_tell_the_system_are_pointed_out(howsure, refused):
     for name, side in (("a.png", 8), ("b.jpg", 16)):
         Image.new("RGB", (side, side)).save(name)

@@ -1,8 +1,10 @@
 """`howsure demo`: a report on real predictions, made by a command that users can run themselves."""
 
 import shlex
+import textwrap
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -13,6 +15,7 @@ DATA_NAMES = {
     name: f"howsure-demo-{name}"
     for name in ("flights.parquet", "train.parquet", "fog.parquet", "stress.json")
 }
+_BUDGET = 600
 _FLAGS = (
     ("--label", "late", "--model", "p_new", "--baseline", "p_old", "--id", "id", "--group", "day"),
     ("--metric", "roc_auc", "--metric", "brier", "--metric", "precision", "--metric", "recall"),
@@ -52,5 +55,24 @@ def demo(context: typer.Context, output: Outputs = None) -> None:
     ]
     arguments = [part for line in lines for part in line]
     context.find_root().command.main(arguments, "howsure", obj=arguments, standalone_mode=False)
-    typer.echo("\nThis command made it, and is a start for your own:\n")
+    sampled = _with_few_labels(paths["flights.parquet"])
+    typer.echo("\n" + textwrap.fill(sampled, 100, break_on_hyphens=False, break_long_words=False))
+    typer.echo("\nThis command made the full report, and is a start for your own:\n")
     typer.echo("howsure " + " \\\n    ".join(printable(shlex.join(line)) for line in lines))
+
+
+def _with_few_labels(flights: Path) -> str:
+    """The same pool, as if only a sample of it could be labelled."""
+    import howsure as hs
+
+    asked: dict[str, Any] = {"label": "late", "model": "p_new", "metrics": ["accuracy", "roc_auc"]}
+    drawn = hs.labels.sample(flights, _BUDGET, id="id", model="p_new", by="uncertainty")
+    report = hs.evaluate(flights, sample=drawn, title="Late flights, from a few labels", **asked)
+    report.save(page := flights.with_name("howsure-demo-sampled.html"))
+    found, every = report.estimate("accuracy"), hs.evaluate(flights, **asked).estimate("accuracy")
+    return (
+        f"Had howsure sample chosen just {_BUDGET} of these flights to be labelled, they would put "
+        f"the accuracy at a threshold of 0.5 at {found.value:.3f} (95% CI {found.low:.3f} to "
+        f"{found.high:.3f}); on all {every.n:,} it is {every.value:.3f}. That report is "
+        f"{printable(str(page))}."
+    )

@@ -21,6 +21,8 @@ from howsure._core.results import Note
 FEWEST_UNITS = 10
 # A judge that was seldom seen to err may still do so, on about this many rows' worth of the scale.
 _UNSEEN_ERRORS = 1.5
+# From this share of the variance explained on, the judge has its full say in the interval's shape.
+_TELLING = 0.2
 TAKEN_AS_RANDOM = Note(
     "labels_taken_as_random",
     "The labelled rows must be a random sample of all the rows. If they were picked in any other "
@@ -74,12 +76,12 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
     skewed, plain = hall(value, variance, skewness, max(kish_freedom(first) - 1, 1)), alone.interval
 
     def limits(alpha: float) -> tuple[float, float]:
-        """The labels' own interval keeps its allowances for what the judge does not explain."""
-        (low, high), (least, most) = skewed.limits(alpha), plain.limits(alpha)
-        shrink = math.sqrt(kept)
-        return min(low, value - (start - least) * shrink), max(
-            high, value + (most - start) * shrink
-        )
+        """The labels' own interval shrinks, and gives way to Hall's as far as the judge matters."""
+        ends = zip(plain.limits(alpha), skewed.limits(alpha), strict=True)
+        reaches = [(abs(own - start) * math.sqrt(kept), abs(other - value)) for own, other in ends]
+        say = min(max(1 - kept, 0) / _TELLING, 1)
+        down, up = (own + max(other - own, 0) * say for own, other in reaches)
+        return value - down, value + up
 
     estimate = replace(alone.estimate, value=value, method="prediction-powered")
     found = Inferred(estimate, Interval(estimate.method, limits), alone.span)

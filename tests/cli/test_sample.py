@@ -1,0 +1,212 @@
+"""From a pool to a sheet, and from the filled sheet or a judge to a report."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx  # noqa: PT013
+from samples import limits
+
+import howsure as hs
+
+RNG = np.random.default_rng(0)
+CHANCES = RNG.beta(0.4, 0.4, 3000)
+TRUTH = RNG.random(3000) < CHANCES
+POOL = pl.DataFrame(
+    {
+        "id": [f"{at:04}" for at in range(3000)],
+        "site": RNG.choice(["north", "south", "east"], 3000, p=[0.6, 0.38, 0.02]),
+        "ward": np.arange(3000) // 10,
+        "age": RNG.integers(20, 90, 3000),
+        "new": CHANCES,
+        "old": np.clip(CHANCES + RNG.normal(size=3000) / 4, 0.01, 0.99),
+        # It errs on a tenth of the rows, and then sides with the new model.
+        "judge": np.where(RNG.random(3000) < 0.1, CHANCES >= 0.5, TRUTH).astype(int),
+    }
+)
+KNOWN = pl.DataFrame({"id": POOL["id"], "label": np.where(TRUTH, "yes", "no")})
+ASKED = "--label label --model new --baseline old --metric accuracy --metric roc_auc"
+
+
+def fill(name, blanks=0):
+    read = pl.read_csv if name.endswith(".csv") else pl.read_excel
+    sheet = read(name, infer_schema_length=0).drop("label").join(KNOWN, on="id")
+    sheet = sheet.with_columns(label=pl.when(pl.int_range(pl.len()) >= blanks).then("label"))
+    (sheet.write_csv if name.endswith(".csv") else sheet.write_excel)(name)
+
+
+@pytest.fixture
+def drawn(howsure):
+    POOL.write_csv("pool.csv")
+    result = howsure(
+        "sample pool.csv --id id --budget 300 --model new --by uncertainty --show site"
+    )
+    assert (result.code, result.err) == (0, "")
+    fill("sheet-1.xlsx")
+    return hs.labels.sample("pool.csv", 300, id="id", model="new", by="uncertainty")
+
+
+def figures(saved, system="new", **keys):
+    keys = {"system": system, "metric": "accuracy", "slice": []} | keys
+    (found,) = (each for each in saved["estimates"] if keys.items() <= each.items())
+    return found["value"], found["low"], found["high"]
+
+
+def test_the_report_is_that_of_the_weighted_rows(drawn, saved):
+    found = saved(f"pool.csv sheet-1.xlsx --sample sample-1.json {ASKED} --slice site")
+    drawn.rows.with_columns(label=KNOWN["label"][drawn.positions]).write_csv("rows.csv")
+    expected = saved(f"rows.csv --id id --weight weight --stratum stratum {ASKED} --slice site")
+    for part in ("estimates", "comparisons", "slice_tests", "calibration"):
+        assert found[part] == expected[part]
+    assert found["rows"]["left_out"] == [
+        {"rows": 2700, "reason": "they were not drawn for labelling"}
+    ]
+    assert not found["warnings"]
+
+
+def test_a_second_round_joins_the_first(drawn, howsure, saved):
+    assert (
+        "This round adds 100"
+        in howsure("sample pool.csv --extend sample-1.json --budget 100 --sheet more.csv").out
+    )
+    fill("more.csv")
+    found = saved(f"pool.csv sheet-1.xlsx more.csv --sample sample-2.json {ASKED}")
+    assert (found["rows"]["used"], found["sample"]["rounds"]) == (400, 2)
+    stale = saved(f"pool.csv sheet-1.xlsx more.csv --sample sample-1.json {ASKED}")
+    assert [each["code"] for each in stale["warnings"]] == ["labels_not_drawn"]
+
+
+def test_unlabelled_rows_are_counted_by_stratum_and_stood_in_for(drawn, refused, saved):
+    fill("sheet-1.xlsx", blanks=45)
+    line = f"pool.csv sheet-1.xlsx --sample sample-1.json {ASKED}"
+    assert "45 of the 300 drawn rows have no label (" in refused(f"report {line}")
+    strata = saved(f"{line} --missing drop")["sample"]["strata"]
+    assert sum(each["drawn"] - each["labelled"] for each in strata) == 45
+    assert [each["labelled"] * each["weight"] for each in strata] == approx(
+        [e["pool"] for e in strata]
+    )
+    fill("sheet-1.xlsx", blanks=297)
+    assert "Nothing stands for" in refused(f"report {line} --missing drop")
+
+
+def test_the_finite_population_correction_is_the_textbooks():
+    pool = POOL.head(500).with_columns(label=TRUTH[:500])
+    drawn, asked = (
+        hs.labels.sample(pool, 400, id="id"),
+        {"label": "label", "model": "new", "metrics": "accuracy"},
+    )
+    plain, finite = (
+        hs.evaluate(pool, sample=drawn, finite_population=f, **asked).estimate("accuracy")
+        for f in (False, True)
+    )
+    assert np.ptp(limits(finite)) == approx(np.ptp(limits(plain)) * np.sqrt(1 - 400 / 500))
+
+
+def test_whole_groups_reach_the_report(howsure, saved):
+    POOL.join(KNOWN, on="id").write_csv("pool.csv")
+    assert "30 whole groups" in howsure("sample pool.csv --id id --budget 300 --group ward").out
+    assert saved(f"pool.csv --sample sample-1.json {ASKED}")["design"]["groups"] == 30
+
+
+def test_a_judge_narrows_the_means_and_nothing_else(drawn, saved):
+    line = "pool.csv --sample sample-1.json --slice site --slice age " + ASKED.replace(
+        "--label label", ""
+    )
+    alone, found = (
+        saved(f"{line} sheet-1.xlsx --label label"),
+        saved(f"{line} --label judge --human sheet-1.xlsx"),
+    )
+    assert figures(found, metric="roc_auc") == figures(alone, metric="roc_auc")
+    is_drawn = np.isin(np.arange(3000), drawn.positions)
+    design = {name: np.zeros(3000, object) for name in ("weight", "stratum")}
+    for name, values in design.items():
+        values[drawn.positions] = drawn.rows[name].to_list()
+    right, said = (
+        (truth == (CHANCES >= 0.5)).astype(float) for truth in (TRUTH, POOL["judge"].to_numpy())
+    )
+    for rows, conditions in (
+        (slice(None), []),
+        (POOL["site"].to_numpy() == "north", [{"column": "site", "value": "north"}]),
+    ):
+        options = {
+            "sample_weight": design["weight"][rows].astype(float),
+            "strata": design["stratum"][rows].astype(str),
+        }
+        expected = hs.labels.assisted_mean(
+            np.where(is_drawn, right, np.nan)[rows], said[rows], **options
+        )
+        assert figures(found, slice=conditions) == approx(
+            (expected.value, *limits(expected)), abs=0.003 * len(conditions) + 1e-12
+        )
+    assert np.ptp(figures(found)) < 0.7 * np.ptp(figures(alone))
+    assert found["comparisons"][0]["difference"]["method"] == "prediction-powered"
+    check = found["judge"]["checks"][0]
+    assert check["judge_alone"]["value"] == approx(said.mean())
+    weights = drawn.rows["weight"].to_numpy()
+    assert check["bias"]["value"] == approx(
+        np.average((said - right)[drawn.positions], weights=weights)
+    )
+    assert check["agreement"]["value"] == approx(
+        np.average((said == right)[drawn.positions], weights=weights)
+    )
+    spread = np.cov(said[drawn.positions], right[drawn.positions], aweights=weights)
+    assert check["correlation"]["value"] == approx(
+        spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1])
+    )
+
+
+def test_a_judge_of_two_systems_scores(howsure, saved, refused):
+    people = {"a": CHANCES * 4 + 1, "b": POOL["old"] * 4 + 1}
+    POOL.select("id", "ward", a=pl.col("new").round(1) + 0.2, b=pl.col("old").round(1)).write_csv(
+        "judged.csv"
+    )
+    human = pl.DataFrame({"ID": POOL["id"], **people}).gather_every(20)
+    human.reverse().write_csv("human.csv", separator=";")
+    line = "judged.csv --id id --metric mean --model a --baseline b --group ward --human human.csv"
+    found, means = saved(line), [np.mean(np.asarray(each)) for each in people.values()]
+    gap = found["comparisons"][0]["difference"]
+    assert gap["low"] < means[0] - means[1] < gap["high"] < gap["low"] + 0.12
+    assert [each["code"] for each in found["warnings"]] == ["labels_taken_as_random"]
+    human.rename({"a": "x", "b": "y"}).write_csv("human.csv")
+    assert "a column for each of the judge's" in refused(f"report {line}")
+    assert saved(f"{line} --human-column x --human-column y")["comparisons"] == found["comparisons"]
+    human.with_columns(pl.col("ID").cast(int)).write_csv("human.csv")
+    assert "Ids are compared as text" in refused(f"report {line}")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("sample pool.csv --budget 9", "--id"),
+        ("sample pool.csv --budget 9 --id id", "sample-1.json exists"),
+        ("sample pool.csv --budget 9 --id id --record r.json --sheet s.pdf", ".csv or .xlsx"),
+        ("sample pool.csv --budget 9 --id id --record no/r.json --sheet s.csv", "folder"),
+        (
+            f"report pool.csv sheet-1.xlsx --sample sample-1.json --weight age {ASKED}",
+            "holds the design",
+        ),
+        (f"report pool.csv sheet-1.xlsx --id id --finite-population {ASKED}", "needs --sample"),
+        (
+            f"report pool.csv sheet-1.xlsx --sample sample-1.json {ASKED} -o sample-1.json",
+            "is an input",
+        ),
+        (f"report pool.csv sheet-1.xlsx --sample pool.csv {ASKED}", "not JSON"),
+        ("report pool.csv --label judge --model new --human sheet-1.xlsx", "--id"),
+        (
+            "report pool.csv --id id --label judge --model new --human sheet-1.xlsx --current old",
+            "does not go with",
+        ),
+    ],
+)
+def test_bad_input_names_its_cause(drawn, refused, line, message):
+    assert message in refused(line)
+
+
+def test_a_dry_run_writes_nothing(howsure):
+    POOL.write_csv("pool.csv")
+    assert (
+        "against"
+        in howsure("sample pool.csv --budget 200 --stratify site --minimum 30 --dry-run").out
+    )
+    assert [each.name for each in Path().iterdir()] == ["pool.csv"]
