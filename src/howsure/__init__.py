@@ -4,7 +4,17 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from howsure import abstention, calibration, human, labels, leakage, process, slices, stress
+    from howsure import (
+        abstention,
+        calibration,
+        human,
+        labels,
+        leakage,
+        process,
+        slices,
+        stress,
+        testing,
+    )
     from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
     from howsure._api.report import Report, load
     from howsure._api.tables import evaluate
@@ -38,6 +48,7 @@ __all__ = [
     "sample_size",
     "slices",
     "stress",
+    "testing",
 ]
 
 # Names load on first use, so that importing the package and asking for help are instant.
@@ -59,7 +70,17 @@ _HOMES = {
 }
 
 
-_TOPICS = ("abstention", "calibration", "human", "labels", "leakage", "process", "slices", "stress")
+_TOPICS = (
+    "abstention",
+    "calibration",
+    "human",
+    "labels",
+    "leakage",
+    "process",
+    "slices",
+    "stress",
+    "testing",
+)
 
 
 def __getattr__(name: str) -> object:

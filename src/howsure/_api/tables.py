@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from howsure._api.labels import with_labels
 from howsure._api.report import Report
+from howsure._api.texts import with_texts
 from howsure._api.topics import with_topics
 from howsure._core import checks
 from howsure._core.data.roles import MISSING_POLICIES, Missing
@@ -84,6 +85,10 @@ def evaluate(
     finite_population: bool = False,
     human: Any = None,
     human_columns: str | Iterable[str] = (),
+    references: str | Iterable[str] = (),
+    lines: bool = False,
+    tokenize: str | None = None,
+    normalise: bool = False,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
@@ -121,7 +126,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
         metrics[metric.name] = metric
     columns = ["label", "id", "group", "stratum", "weight", "time", "out_of_scope", "current"]
     columns += ["rater", "text", "image", "embedding", "error_category"]
-    lists = ("baselines", "slices", "critical", "detectors", "inputs")
+    lists = ("baselines", "slices", "critical", "detectors", "inputs", "references")
     named: dict[str, Any] = {k: checks.column(k, given[k]) for k in columns if given[k] is not None}
     named |= {k: [checks.column(k, each) for each in checks.several(given[k])] for k in lists}
     plan = Plan(
@@ -148,7 +153,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
         about=given["about"] and str(given["about"]),
         **named,
     )
-    return with_labels(with_topics(plan, given), given)
+    return with_texts(with_labels(with_topics(plan, given), given), given)
 
 
 def _tables(table: Any) -> Sequence[object]:

@@ -86,7 +86,7 @@ def report(
     ] = None,
     logits: Annotated[bool, typer.Option("--logits", help="The scores are logits.")] = False,
     task: Annotated[
-        str | None, flag("--task", "KIND", "binary, multiclass, regression or scores.")
+        str | None, flag("--task", "KIND", "binary, multiclass, regression, scores or text.")
     ] = None,
     better: Annotated[
         str | None, flag("--better", "higher|lower", "Which ready-made scores are good.")
@@ -242,6 +242,18 @@ def report(
         list[str] | None,
         flag("--human-column", "COL", "Its column for each of the judge's, in order. Repeatable."),
     ] = None,
+    references: Annotated[
+        list[str] | None, flag("--reference", "COL", "A further reference text. Repeatable.")
+    ] = None,
+    lines: Annotated[
+        bool, typer.Option("--lines", help="Each FILE is a column of texts, one on each line.")
+    ] = False,
+    tokenize: Annotated[
+        str | None, flag("--tokenize", "NAME", "BLEU's tokeniser, such as zh.  [default: 13a]")
+    ] = None,
+    normalise: Annotated[
+        bool, typer.Option("--normalise", help="Match words without case and punctuation.")
+    ] = False,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")

@@ -23,6 +23,7 @@ ROUTINE_CODES = frozenset(
         "method_partly_used",
         "baseline_skipped",
         "label_studio",
+        "signature",
     }
 )
 

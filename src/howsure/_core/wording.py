@@ -16,6 +16,7 @@ _QUOTABLE: ContextVar[set[str] | None] = ContextVar("quotable", default=None)
 _FLAG_NAMES = {
     "detectors": "detector",
     "inputs": "input",
+    "references": "reference",
     "human_columns": "human-column",
     "labels": "class",
 }

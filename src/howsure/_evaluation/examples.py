@@ -88,6 +88,8 @@ class Shown:
         truth = self.inputs.predictions.truth
         if truth.kind == "classes":
             return [truth.classes.names[code] for code in truth.codes[places]]
+        if truth.kind == "text":
+            return [_brief(truth.values[at][0]) for at in places]
         return [f"{truth.values[at]:.6g}" if len(truth.values) else None for at in places]
 
     def _answers(self, system: int, places: Ints) -> list[str]:
@@ -99,6 +101,8 @@ class Shown:
             answers = [
                 texts.levels[c] if c >= 0 else t for c, t in zip(texts.codes, typed, strict=True)
             ]
+        elif test.truth.kind == "text":
+            answers = [_brief(each) or "(empty)" for each in output.need_values()[places]]
         else:
             values = output.need_scores() if output.values is None else output.values
             answers = [f"{value:.6g}" for value in values[places]]
@@ -118,6 +122,8 @@ def cells(table: Table, column: str | None, rows: Ints) -> list[str | None]:
     if column is None or not table.has(column):
         return [None] * len(rows)
     texts = table.column(column).spelled(rows)
-    return [
-        shortened(" ".join(each.split()), _LONGEST_TEXT) or None if each else None for each in texts
-    ]
+    return [_brief(each or "") for each in texts]
+
+
+def _brief(text: str) -> str | None:
+    return shortened(" ".join(text.split()), _LONGEST_TEXT) or None

@@ -195,6 +195,7 @@ def _refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
         "positive": (plan.positive is not None and kind != "classes", "classes"),
         "better": (plan.better and not own_scale, "ready-made scores"),
         "bounds": (plan.bounds and not own_scale, "ready-made scores"),
+        "references": (plan.references and kind != "text", "generated text"),
         "interval": (plan.interval and kind != "quantity", "regression"),
         "error_costs": (plan.error_costs and kind != "classes", "classes"),
         "min_accuracy": (plan.min_accuracy and not is_sure, "a classifier's scores or confidence"),

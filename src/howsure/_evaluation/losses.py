@@ -8,8 +8,11 @@ from howsure._core.arrays import Floats, sums_by
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
-from howsure._core.metrics import Metric
+from howsure._core.metrics import CATALOGUE, Metric
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.corpus import Corpus
 from howsure._core.metrics.means import Mean
+from howsure._core.metrics.proportions import Proportion
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,8 @@ def plain_loss(predictions: Predictions, primary: Metric) -> RowLoss | None:
         return RowLoss("absolute error", errors)
     if truth.kind == "scores":
         return _of_scores(systems, primary)
+    if truth.kind == "text":
+        return _of_texts(predictions, primary)
     if systems[0].has("decisions"):
         deciding = (each for each in systems if each.has("decisions"))
         wrong = {each.name: (each.need_decisions() != truth.codes) * 1.0 for each in deciding}
@@ -43,7 +48,7 @@ def plain_loss(predictions: Predictions, primary: Metric) -> RowLoss | None:
 
 def primary_loss(predictions: Predictions, primary: Metric) -> RowLoss | None:
     """That of which the primary metric is the mean, if it is one; or else the plain loss."""
-    if primary._kind in ("scores", "custom") or primary.name in ("bias", "mae"):
+    if primary._kind in ("scores", "text", "custom") or primary.name in ("bias", "mae"):
         return plain_loss(predictions, primary)
     found: dict[str, Mean] = {}
     for each in predictions.systems:
@@ -72,6 +77,26 @@ def _of_scores(systems: tuple[Output, ...], metric: Metric) -> RowLoss | None:
     top = most if np.isfinite(most) else max(float(each.max()) for each in scores.values())
     title = "failure rate" if is_error else f"shortfall from {top:.6g}"
     return RowLoss(title, {k: top - v for k, v in scores.items()}, (0, most - least), is_error)
+
+
+def _of_texts(predictions: Predictions, primary: Metric) -> RowLoss:
+    """BLEU says little of one sentence, so chrF stands in for it."""
+    shown = CATALOGUE["chrf"] if primary.name == "bleu" else primary
+    measures = {
+        s.name: shown._over(predictions.truth, s, predictions.design) for s in predictions.systems
+    }
+
+    def scores(measure: Measure) -> Floats:
+        if isinstance(measure, Corpus):
+            return np.nan_to_num(measure.formula(measure.counts), posinf=1)
+        assert isinstance(measure, Mean | Proportion)
+        return measure.values if isinstance(measure, Mean) else measure.hits * 1.0
+
+    if shown.direction == "lower":
+        return RowLoss(shown.title, {name: scores(each) for name, each in measures.items()})
+    top, is_error = shown.bounds[1], shown.name == "exact_match"
+    title = "failure rate" if is_error else f"shortfall in {shown.title} from {top:g}"
+    return RowLoss(title, {k: top - scores(m) for k, m in measures.items()}, (0, top), is_error)
 
 
 def _misranked(predictions: Predictions, output: Output) -> Floats:

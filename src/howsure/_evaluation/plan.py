@@ -25,6 +25,7 @@ class Plan:
     tables: Sequence[object]
     model: str
     label: str | None = None
+    references: Sequence[str] = ()
     baselines: Sequence[str] = ()
     metrics: Sequence[Metric] = ()
     slices: Sequence[str] = ()

@@ -76,7 +76,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     predictions, inference = inputs.predictions, replace(plan.inference, strict=False)
     systems, model, naive = context.systems_info(inputs), predictions.systems[0], None
     outputs: dict[str, Output] = {}
-    if predictions.truth.kind != "scores":
+    if predictions.truth.kind not in ("scores", "text"):
         naive = unused_name("naive", [each.name for each in systems])
         description, outputs = naive_outputs(naive, predictions, inputs.metrics)
         systems.append(SystemInfo(name=naive, role="naive", description=description))

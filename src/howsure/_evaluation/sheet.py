@@ -63,6 +63,7 @@ class Sheet:
             label,
             systems,
             Sampling(*map(column, (plan.group, plan.stratum, plan.weight, plan.time))),
+            references=[each for name in plan.references for each in table.select(name)],
             positive=plan.positive,
             must_be_binary=plan.task == "binary",
             logits=plan.logits,
@@ -71,6 +72,7 @@ class Sheet:
             greater_is_better=None if plan.better is None else plan.better == "higher",
             extras=[(table.column(name), "end of an interval") for name in plan.interval or ()],
         )
+        _refuse_own_references(roles)
         if table.repeats.any():
             _refuse_differing_copies(plan, table, systems)
             aside.append((table.repeats, _FURTHER))
@@ -94,6 +96,12 @@ class Sheet:
         model = self.roles.systems[:1]
         roles = replace(self.roles, systems=model, need_no_label=self.outside, extras=extras)
         return assemble(roles)
+
+
+def _refuse_own_references(roles: Roles) -> None:
+    outputs = {each.name for system in roles.systems for each in system.columns}
+    if own := next((each.name for each in roles.references if each.name in outputs), None):
+        raise InputError(f"{quoted(own)} is given both as a reference and as a system's output.")
 
 
 def _set_aside(plan: Plan, table: Table) -> Iterator[tuple[Mask, str]]:

@@ -25,7 +25,7 @@ def columns_with_roles(plan: Plan) -> list[str]:
     """Those of them that do not describe a row, and so are not taken for the model's inputs."""
     names = [plan.label, plan.id, plan.group, plan.weight, plan.rater]
     names += [plan.image, plan.embedding, plan.error_category]
-    names += [*plan.detectors, *(plan.interval or ())]
+    names += [*plan.references, *plan.detectors, *(plan.interval or ())]
     names += [name for spec in specs_of(plan) for name in possible_columns(spec)]
     marks = [plan.out_of_scope, plan.validation, plan.shift, *plan.train, *plan.edge_cases]
     # The star of a path such as "train/*.csv" is no pattern for columns.

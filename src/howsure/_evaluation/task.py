@@ -18,8 +18,14 @@ _KINDS: dict[Task, Kind] = {
     "multiclass": "classes",
     "regression": "quantity",
     "scores": "scores",
+    "text": "text",
 }
-_PURPOSES = {"classes": "classification", "quantity": "regression", "scores": "ready-made scores"}
+_PURPOSES = {
+    "classes": "classification",
+    "quantity": "regression",
+    "scores": "ready-made scores",
+    "text": "generated text",
+}
 
 
 def kind_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) -> Kind:
@@ -96,6 +102,8 @@ def task_of(predictions: Predictions) -> Task:
     truth = predictions.truth
     if truth.kind == "classes":
         return "binary" if len(truth.classes) <= 2 else "multiclass"
+    if truth.kind == "text":
+        return "text"
     return "scores" if truth.kind == "scores" else "regression"
 
 

@@ -68,6 +68,7 @@ _TASKS = {
     "multiclass": "Multiclass classification",
     "regression": "Regression",
     "scores": "Ready-made scores",
+    "text": "Generated text",
 }
 
 
@@ -85,7 +86,7 @@ def _subtitle(evaluation: Evaluation) -> Text:
     label, design = evaluation.settings.label, evaluation.design
     return say(
         _TASKS[evaluation.task],
-        say(" of ", name(label)) if label else "",
+        say(" against " if evaluation.task == "text" else " of ", name(label)) if label else "",
         f", on {counted(evaluation.rows.used, 'row')}",
         f" in {counted(design.groups, 'group')}" if design.groups else "",
         f" in {counted(design.blocks, 'block')} of time" if design.blocks else "",

@@ -12,6 +12,7 @@ from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import SamplingValues
+from howsure._core.data.texts import read_outputs, read_references
 from howsure._core.data.truth import finite_numbers, read_class_truth
 from howsure._core.data.unanswered import counted_as_wrong, worst_score
 from howsure._core.errors import InputError
@@ -77,7 +78,9 @@ class _Ledger:
             return
         if self._roles.missing == "refuse":
             remedy = f"Leave them out with {option('missing', 'drop')}."
-            has_worst = self._roles.kind == "classes" or worst_score(self._roles) is not None
+            has_worst = (
+                self._roles.kind in ("classes", "text") or worst_score(self._roles) is not None
+            )
             if what == "prediction" and has_worst:
                 remedy = (
                     f"Count them as wrong with {option('missing', 'wrong')}, or leave them out "
@@ -105,6 +108,9 @@ def _read_truth(roles: Roles, n: int) -> tuple[Truth, Mask, list[Note]]:
         return Truth("scores"), np.zeros(n, np.bool_), []
     if roles.kind == "classes":
         return read_class_truth(roles.label, roles)
+    if roles.kind == "text":
+        references, absent = read_references([roles.label, *roles.references])
+        return Truth("text", values=references), absent, []
     values = _values(roles.label, roles)
     return Truth(roles.kind, values=values), missing_rows(values), []
 
@@ -114,10 +120,11 @@ def _read_system(system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Out
         own = replace(roles, logits=False) if system.is_current else roles
         return read_classifier(system, truth, roles.label, own)
     if system.is_matrix or system.confidence is not None:
-        raise InputError(
-            f"{system.name} has several columns, and this task takes one number a row."
-        )
+        raise InputError(f"{system.name} has several columns, and this task takes one value a row.")
     column = system.columns[0]
+    if roles.kind == "text":
+        texts, absent = read_outputs(column)
+        return Output(system.name, "texts", values=texts), absent
     values = _values(column, roles)
     if roles.kind == "scores" and roles.bounds is not None:
         low, high = roles.bounds

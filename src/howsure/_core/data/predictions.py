@@ -16,7 +16,8 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 
 # "scores" are ready-made, one per item. "custom" values go to a user's function untouched.
-Kind = Literal["classes", "quantity", "scores", "custom"]
+# For "text", the truth has a tuple of references for each row.
+Kind = Literal["classes", "quantity", "scores", "text", "custom"]
 View = Literal["decisions", "scores", "probabilities"]
 
 

@@ -36,6 +36,8 @@ class Roles:
     label: Column | None
     systems: Sequence[SystemColumns]
     sampling: Sampling = field(default_factory=Sampling)
+    # Of text: further references, beside the label.
+    references: Sequence[Column] = ()
     classes: Sequence[object] = ()
     positive: object = None
     must_be_binary: bool = False

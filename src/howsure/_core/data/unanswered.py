@@ -14,6 +14,8 @@ from howsure._core.wording import option
 def counted_as_wrong(output: Output, absent: Mask, truth: Truth, roles: Roles) -> Output:
     if roles.kind == "classes":
         return _wrong_classes(output, absent, truth)
+    if roles.kind == "text":
+        return output  # It is empty there already.
     worst = worst_score(roles)
     if worst is None:
         remedy = f"Leave those rows out with {option('missing', 'drop')}"

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.metrics import means, proportions, ranks, tables
+from howsure._core.metrics import means, proportions, ranks, tables, texts
 from howsure._core.metrics.base import Metric
 from howsure._core.metrics.functions import from_function
 from howsure._core.results import Direction
@@ -18,7 +19,9 @@ __all__ = ["CATALOGUE", "Metric", "MetricLike", "metric", "resolve"]
 MetricLike: TypeAlias = str | Metric | Callable[..., Any]
 
 CATALOGUE = {
-    each.name: each for family in (proportions, tables, ranks, means) for each in family.METRICS
+    each.name: each
+    for family in (proportions, tables, ranks, means, texts)
+    for each in family.METRICS
 }
 # Other names in use, only to point a user to ours.
 _KNOWN_AS = {
@@ -28,6 +31,7 @@ _KNOWN_AS = {
     "auprc": "average_precision",
     "auroc": "roc_auc",
     "cross_entropy": "log_loss",
+    "em": "exact_match",
     "fnr": "false_negative_rate",
     "fpr": "false_positive_rate",
     "macro_f1": "f1_macro",
@@ -40,6 +44,7 @@ _KNOWN_AS = {
     "root_mean_squared_error": "rmse",
     "sensitivity": "recall",
     "tpr": "recall",
+    "word_error_rate": "wer",
 }
 
 
@@ -47,7 +52,8 @@ def metric(name: str, **settings: Any) -> Metric:
     """A metric from the catalogue, with its settings.
 
     `top_k_accuracy` takes `k`, and is also found as `top_5_accuracy` and the like. `log_loss`
-    takes `clip`, the least probability that a class is taken to have.
+    takes `clip`, the least probability that a class is taken to have. `bleu` takes `tokenize`, and
+    `exact_match`, `token_f1` and `wer` take `normalise`.
 
     >>> metric("top_k_accuracy", k=5).name
     'top_5_accuracy'
@@ -79,7 +85,14 @@ def resolve(
 
 
 def _with_settings(found: Metric, settings: dict[str, Any]) -> Metric:
+    if "tokenize" in settings:
+        settings["tokenize"] = checks.one_of("tokenize", settings["tokenize"], texts.TOKENISERS)
     description = found.description.format(**settings)
+    if checks.flag("normalise", settings.get("normalise", False)):
+        ignored = (
+            "Case and punctuation" if found.name == "wer" else "Case, punctuation and articles"
+        )
+        description += f" {ignored} are ignored."
     if "k" in settings:
         k = settings["k"]
         if not isinstance(k, numbers.Integral) or int(k) < 1:

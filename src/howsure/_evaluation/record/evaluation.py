@@ -22,7 +22,7 @@ from howsure.calibration._recalibration import Recalibration
 from howsure.human._study import Study
 from howsure.stress import Stress
 
-Task = Literal["binary", "multiclass", "regression", "scores"]
+Task = Literal["binary", "multiclass", "regression", "scores", "text"]
 
 
 class MetricComparison(Record):

@@ -146,9 +146,9 @@ def _caveats(results: Results) -> tuple[Text, ...]:
         caveats.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
     estimate = results.estimate(results.primary)
     warnings = [each for each in evaluation.warnings if each.code != "unanswered"]
-    warnings += estimate.warnings if estimate else ()
+    warnings += [w for w in estimate.warnings if w.code != "signature"] if estimate else ()
     caveats += dict.fromkeys(sentence(warning.message) for warning in warnings)
-    said = {warning.code for warning in warnings}
+    said = {"signature", *(warning.code for warning in warnings)}
     for comparison in results.overall_comparisons([results.primary]):
         against = say("Against ", system_name(results.system(comparison.baseline)), ": ")
         caveats += [

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from howsure._core.data.tables.files import Files, find_files, read_file
 from howsure._core.data.tables.frames import read_frame
 from howsure._core.data.tables.join import Join, Placed, join
+from howsure._core.data.tables.lines import LineFiles, read_lines
 from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.data.tables.table import Table
@@ -32,6 +33,8 @@ def read_table(
     """
     if not sources:
         raise InputError("There is no table to read. Give a file or a data frame.")
+    if isinstance(sources[0], LineFiles):
+        return Table(read_lines(sources[0]))
     paths = [os.fsdecode(each) if isinstance(each, str | os.PathLike) else None for each in sources]
     files = [None if path is None else find_files(path) for path in paths]
     if len(sources) > 1 and id is None:

@@ -1,0 +1,219 @@
+"""Metrics of generated text against one reference or several."""
+
+import re
+import string
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from howsure._core.arrays import Floats
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.errors import InputError
+from howsure._core.extras import needed
+from howsure._core.metrics import corpus
+from howsure._core.metrics.base import Measure, Metric
+from howsure._core.metrics.corpus import Corpus
+from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Direction, Note
+from howsure._core.wording import option
+
+# sacrebleu's other tokenisers would fetch a model from the network.
+TOKENISERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
+_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+# Thai, Lao, Tibetan, Burmese, Khmer, the kana, and the Chinese characters.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_SAMPLED_ROWS = 200
+_References = tuple[str, ...]
+
+
+def _each_row(score: Callable[..., Any], truth: Truth, output: Output, *settings: object) -> Floats:
+    pairs = zip(output.need_values(), truth.values, strict=True)
+    return np.array([score(text, references, *settings) for text, references in pairs], np.float64)
+
+
+@lru_cache(8)
+def _scorer(tokenize: str | None) -> Any:
+    """sacrebleu's BLEU with this tokeniser, or without one its chrF."""
+    metrics = needed("sacrebleu.metrics", "BLEU and chrF")
+    try:
+        return metrics.CHRF() if tokenize is None else metrics.BLEU(tokenize=tokenize, force=True)
+    except (RuntimeError, ImportError) as error:
+        extra = f"sacrebleu[{str(tokenize)[:2]}]"
+        raise InputError(f"The tokeniser {tokenize} needs more: pip install '{extra}'") from error
+
+
+# A report asks for a row's counts several times.
+@lru_cache(2**14)
+def _counts(text: str, references: _References, tokenize: str | None) -> tuple[int, ...]:
+    found = _scorer(tokenize)._extract_corpus_statistics([text], [[each] for each in references])
+    return tuple(found[0])
+
+
+def _signature(truth: Truth, tokenize: str | None) -> Note:
+    counts = {len(each) for each in truth.values}
+    signature = _scorer(tokenize).get_signature()
+    signature.update("nrefs", counts.pop() if len(counts) == 1 else "var")
+    return Note("signature", f"sacrebleu's signature is {signature}.")
+
+
+def _unspaced(truth: Truth, remedy: str) -> tuple[Note, ...]:
+    text = "".join(each[0] for each in truth.values[:: max(len(truth.values) // _SAMPLED_ROWS, 1)])
+    if 3 * len(_UNSPACED.findall(text)) < len(text):
+        return ()
+    message = (
+        f"These texts do not part their words with spaces, so this figure means little. {remedy}"
+    )
+    return (Note("unspaced_text", message),)
+
+
+def _bleu(truth: Truth, output: Output, design: Design, tokenize: str) -> Measure:
+    counts = _each_row(_counts, truth, output, tokenize)
+    notes = [_signature(truth, tokenize)]
+    if tokenize in ("13a", "intl", "none"):
+        notes += _unspaced(
+            truth, f"Give {option('tokenize', 'zh')} for Chinese, or char; or use chrf."
+        )
+    if len(notes) == 1 and 2 * (counts[:, 1] < corpus.ORDERS).sum() > len(counts):
+        message = "Most references have under four words, which is too few for BLEU. Use chrf."
+        notes.append(Note("short_texts", message))
+    reason = "No output has four words, so BLEU is unsuitable. Use chrf, or another tokeniser."
+    return Corpus(
+        design,
+        counts,
+        formula=corpus.bleu,
+        needed=-1,
+        if_undefined=reason,
+        bounds=(0, 100),
+        notes=tuple(notes),
+    )
+
+
+def _chrf(truth: Truth, output: Output, design: Design) -> Measure:
+    counts = _each_row(_counts, truth, output, None)
+    return Corpus(
+        design,
+        counts,
+        formula=corpus.chrf,
+        needed=1,
+        bounds=(0, 100),
+        notes=(_signature(truth, None),),
+    )
+
+
+def _words(text: str, normalise: bool, *, articles: bool = False) -> list[str]:
+    """Normalising drops case and punctuation and, as SQuAD does, English articles."""
+    text = unicodedata.normalize("NFC", text)
+    if normalise:
+        marks = {
+            c for c in set(text) if c in string.punctuation or unicodedata.category(c)[0] == "P"
+        }
+        text = text.lower().translate(dict.fromkeys(map(ord, marks)))
+        text = text if articles else _ARTICLES.sub(" ", text)
+    return text.split()
+
+
+def _is_match(text: str, references: _References, normalise: bool) -> bool:
+    return _words(text, normalise) in (_words(each, normalise) for each in references)
+
+
+def _overlap(text: str, references: _References, normalise: bool) -> float:
+    own = Counter(_words(text, normalise))
+
+    def f1(wanted: Counter[str]) -> float:
+        return 2 * (own & wanted).total() / (own.total() + wanted.total()) if own or wanted else 1.0
+
+    return max(f1(Counter(_words(each, normalise))) for each in references)
+
+
+def _edits(text: str, references: _References, normalise: bool, distance: Any) -> tuple[int, int]:
+    """Against the reference that needs the fewest for its length."""
+    own, *wanted = (_words(each, normalise, articles=True) for each in (text, *references))
+    found = ((distance(own, each), len(each)) for each in wanted)
+    return min(found, key=lambda pair: (pair[0] / max(pair[1], 1), pair))
+
+
+def _exact_match(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
+    hits = _each_row(_is_match, truth, output, normalise) == 1
+    return Proportion(design, hits if output.absent is None else hits & ~output.absent)
+
+
+def _token_f1(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
+    scores = _each_row(_overlap, truth, output, normalise)
+    scores = scores if output.absent is None else scores * ~output.absent
+    return Mean(design, scores, notes=_unspaced(truth, "Use chrf."))
+
+
+def _wer(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
+    distance = needed("rapidfuzz.distance.Levenshtein", "Word error rates").distance
+    return Corpus(
+        design,
+        _each_row(_edits, truth, output, normalise, distance),
+        formula=corpus.ratio,
+        needed=1,
+        if_undefined="The references have no words.",
+        bounds=FROM_ZERO,
+        notes=_unspaced(truth, "Use chrf."),
+    )
+
+
+def _declared(
+    name: str,
+    title: str,
+    description: str,
+    measure: Callable[..., Measure],
+    top: float,
+    **settings: Any,
+) -> Metric:
+    direction: Direction = "lower" if top == np.inf else "higher"
+    return Metric(
+        name, title, description, direction, (0, top), "text", None, measure, settings, top != 100
+    )
+
+
+METRICS = (
+    _declared(
+        "bleu",
+        "BLEU",
+        "Corpus BLEU as sacrebleu gives it, with the tokeniser {tokenize}.",
+        _bleu,
+        100,
+        tokenize="13a",
+    ),
+    _declared(
+        "chrf",
+        "chrF",
+        "Corpus chrF as sacrebleu gives it: an F-score of character n-grams.",
+        _chrf,
+        100,
+    ),
+    _declared(
+        "exact_match",
+        "exact match",
+        "The share of outputs that have just the words of a reference.",
+        _exact_match,
+        1,
+        normalise=False,
+    ),
+    _declared(
+        "token_f1",
+        "token F1",
+        "The mean F1 of the words that an output shares with its nearest reference.",
+        _token_f1,
+        1,
+        normalise=False,
+    ),
+    _declared(
+        "wer",
+        "word error rate",
+        "The words to change, add or remove, over the words of the nearest references.",
+        _wer,
+        np.inf,
+        normalise=False,
+    ),
+)

@@ -1,0 +1,97 @@
+"""Assertions for a test suite. They pass only if the whole interval meets the bar."""
+
+from typing import Unpack
+
+from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
+from howsure._core import checks
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import GOOD_SIGNS, rounded_up
+from howsure._core.inference.interval import z_for
+from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.options import Options, Values, direction_from
+from howsure._core.results import Comparison, Estimate
+
+__all__ = ["assert_good_enough", "assert_no_worse"]
+
+_POWER_DEVIATE = z_for(0.4)
+
+
+def assert_good_enough(
+    metric: MetricLike, y_true: Values, y_pred: Values, *, target: float, **options: Unpack[Options]
+) -> Estimate:
+    """That the metric is at least `target`, or at most that where lower is better.
+
+    For ready-made scores, give `"mean"`, `y_true=None` and `greater_is_better`.
+
+    >>> assert_good_enough("accuracy", [1] * 400, [1] * 340 + [0] * 60, target=0.8).value
+    0.85
+    """
+    __tracebackhide__ = True
+    chosen, sign = _with_sign(metric, y_true, options)
+    target = checks.number("target", target)
+    if not chosen.bounds[0] <= target <= chosen.bounds[1]:
+        raise InputError(f"A target of {target:g} is outside the range of {chosen.title}.")
+    found = (
+        estimate_mean(y_pred, **options)
+        if y_true is None
+        else estimate(metric, y_true, y_pred, **options)
+    )
+    claim = f"{chosen.title} is at {'least' if sign > 0 else 'most'} {target:g}"
+    if failure := _failure(claim, found, sign, target):
+        raise AssertionError(failure)
+    return found
+
+
+def assert_no_worse(
+    metric: MetricLike,
+    y_true: Values,
+    y_pred: Values,
+    baseline: Values,
+    *,
+    margin: float,
+    **options: Unpack[Options],
+) -> Comparison:
+    """That the model falls short of the baseline by at most `margin`, on the same rows."""
+    __tracebackhide__ = True
+    chosen, sign = _with_sign(metric, y_true, options)
+    margin = checks.number("margin", margin)
+    if y_true is None:
+        found = compare_means(y_pred, baseline, margin=margin, **options)
+    else:
+        found = compare(metric, y_true, y_pred, baseline, margin=margin, **options)
+    claim = f"{chosen.title} is no worse than the baseline's by more than {margin:g}"
+    if failure := _failure(claim, found.difference, sign, -sign * margin, "Model minus baseline"):
+        raise AssertionError(failure)
+    return found
+
+
+def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Metric, int]:
+    direction = direction_from(options)
+    chosen = resolve(metric, direction, checks.bounds(options.get("bounds")))
+    if (chosen._kind == "scores") != (y_true is None):
+        raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
+    if chosen.direction == "zero":
+        raise InputError(f"{chosen.name} is best at 0, so it has no one bar to clear. Use mae.")
+    if not (sign := GOOD_SIGNS.get(chosen.direction or direction)):
+        raise InputError("Say which values are good, with greater_is_better.")
+    return chosen, sign
+
+
+def _failure(claim: str, found: Estimate, sign: int, bar: float, what: str = "Found") -> str:
+    evidence = f"{what}: {found}"
+    if found.value is None or found.low is None or found.high is None:
+        return f"It cannot be told whether {claim}.\n{evidence}"
+    worst, best = (found.low, found.high)[::sign]
+    if sign * (worst - bar) >= 0:
+        return ""
+    if sign * (best - bar) < 0:
+        return f"It is not so that {claim}: the whole interval misses that.\n{evidence}"
+    outlook = "The estimate itself does not clear the bar, so more rows are unlikely to help."
+    if (lead := sign * (found.value - bar)) > 1e-3 * abs(worst - found.value):
+        z = z_for(1 - found.confidence_level)
+        growth = ((z + _POWER_DEVIATE) / z * (found.value - worst) / lead) ** 2
+        outlook = (
+            f"If the estimate is right, about {rounded_up(found.n * growth):,} rows like these "
+            f"{found.n:,} would show it 80% of the time."
+        )
+    return f"It is not shown that {claim}: the interval reaches past that.\n{evidence}\n{outlook}"
