@@ -88,6 +88,7 @@ LAYOUT = {
         ),
         (Judged("five points, 20 labels", _FIVE, 0.8, 20), Independent(500)),
         (Judged("five points, half labelled", _FIVE, 0.9, 500), Independent(1000)),
+        (Judged("skewed costs, a nearly perfect judge", (), 0.995, 50), Independent(2000)),
         (Judged("skewed costs", (), 0.9, 100), Independent(2000)),
         (Judged("80% pass, in strata", (-0.84,), 0.9, 150, in_strata=True), Independent(3000)),
         (Judged("five points, in strata", _FIVE, 0.8, 100, in_strata=True), Independent(3000)),

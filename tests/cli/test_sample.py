@@ -26,6 +26,7 @@ POOL = pl.DataFrame(
     }
 )
 KNOWN = pl.DataFrame({"id": POOL["id"], "label": np.where(TRUTH, "yes", "no")})
+JUDGED = "report pool.csv --id id --human sheet-1.xlsx"
 ASKED = "--label label --model new --baseline old --metric accuracy --metric roc_auc"
 
 
@@ -88,6 +89,42 @@ def test_unlabelled_rows_are_counted_by_stratum_and_stood_in_for(drawn, refused,
     )
     fill("sheet-1.xlsx", blanks=297)
     assert "Nothing stands for" in refused(f"report {line} --missing drop")
+
+
+def test_rows_that_need_no_label_keep_their_own_weight():
+    pool = POOL.with_columns(odd=pl.col("age") < 30, label=TRUTH)
+    drawn = hs.labels.sample(pool, 1000, id="id", oversample="odd", stratify="site")
+    is_filled = pl.Series(np.isin(np.arange(3000), drawn.positions[:400]))
+    partly = pool.with_columns(label=pl.when(is_filled & ~pool["odd"]).then("label"))
+    asked = {"label": "label", "model": "new", "sample": drawn, "missing": "drop"}
+    found = hs.evaluate(partly, out_of_scope="odd", **asked).to_dict()
+    everything = found["abstention"]["curve"]["accuracy"][-1]
+    assert everything == approx(
+        (~pool["odd"].to_numpy() & ((CHANCES >= 0.5) == TRUTH)).mean(), abs=0.04
+    )
+    assert [each["code"] for each in found["warnings"]] == ["unlabelled_rows"]
+    whole = hs.evaluate(pool, edge_cases="odd", **asked | {"missing": "refuse"}).to_dict()
+    assert all(each["labelled"] == each["drawn"] for each in whole["sample"]["strata"])
+
+
+def test_withheld_content_stays_out_of_the_strata(howsure, saved):
+    POOL.join(KNOWN, on="id").write_csv("pool.csv")
+    howsure("sample pool.csv --id id --budget 300 --oversample site=east")
+    assert "east" not in str(saved(f"pool.csv --sample sample-1.json {ASKED} --redact")["sample"])
+
+
+def test_a_sheets_columns_carry_over_and_its_copies_give_way_to_the_pool(howsure, saved):
+    POOL.with_columns(text="- " + pl.col("site")).write_csv("pool.csv")
+    howsure("sample pool.csv --id id --budget 50 --show text --ask verdict --sheet a.csv")
+    howsure("sample pool.csv --extend sample-1.json --budget 50 --sheet b.csv")
+    for name in ("a.csv", "b.csv"):
+        sheet = pl.read_csv(name, infer_schema_length=0)
+        assert sheet.columns == ["id", "text", "verdict"]
+        sheet.with_columns(verdict=pl.int_range(50) % 2).write_csv(name)
+    found = saved(
+        "pool.csv a.csv b.csv --sample sample-2.json --label verdict --model new --slice text"
+    )
+    assert {each["slice"][0]["value"][0] for each in found["slices"]} == {"-"}
 
 
 def test_the_finite_population_correction_is_the_textbooks():
@@ -179,6 +216,14 @@ def test_a_judge_of_two_systems_scores(howsure, saved, refused):
     ("line", "message"),
     [
         ("sample pool.csv --budget 9", "--id"),
+        (
+            f"{JUDGED} --label judge --model new --out-of-scope site=east",
+            "does not go with",
+        ),
+        (
+            f"{JUDGED} --metric mean --model judge --missing wrong",
+            "no fault",
+        ),
         ("sample pool.csv --budget 9 --id id", "sample-1.json exists"),
         ("sample pool.csv --budget 9 --id id --record r.json --sheet s.pdf", ".csv or .xlsx"),
         ("sample pool.csv --budget 9 --id id --record no/r.json --sheet s.csv", "folder"),

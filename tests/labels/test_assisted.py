@@ -57,6 +57,25 @@ def test_a_useless_judge_costs_almost_nothing(scores):
         assert limits(assisted_mean(few(scores), judge)) == limits(alone)
 
 
+def test_skewed_scores_gain_from_a_good_judge_at_the_price_of_a_slight_bias():
+    rng, misses, alone = np.random.default_rng(0), [], []
+    for costs in rng.lognormal(size=(200, 4000)):
+        found = assisted_mean(
+            few(costs, np.arange(4000) < 100), costs * rng.lognormal(0, 0.1, 4000)
+        )
+        misses.append(found.value - costs.mean())
+        alone.append(costs[:100].mean() - costs.mean())
+    assert np.sqrt(np.mean(np.square(misses))) < np.std(alone) / 3
+    assert abs(np.mean(misses)) < np.std(alone) / 7
+
+
+def test_a_code_for_a_failed_call_does_not_drag_the_mean():
+    good = TRUTH > -0.5
+    found = assisted_mean(few(good), np.where(np.arange(4000) >= 3980, -99, good))
+    assert found.low < good.mean() < found.high
+    assert "judge_out_of_range" in codes(found)
+
+
 def test_neither_perfect_labels_nor_a_perfect_judge_close_the_interval():
     assert limits(assisted_mean(few(np.ones(4000)), JUDGE > -2)) == limits(
         hs.estimate_mean([1] * 400)

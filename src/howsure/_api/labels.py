@@ -36,6 +36,9 @@ def with_labels(plan: Plan, given: Mapping[str, Any]) -> Plan:
         _refuse_beside(
             plan, "human", others, "that would rest on the judge's labels, or leave out their doubt"
         )
+        if plan.sample is None:
+            why = "without a sample's record, nothing says how many rows a label stands for"
+            _refuse_beside(plan, "human", ("out_of_scope",), why)
         if plan.id is None:
             raise InputError(
                 f"People's labels are joined by id. Name its column with {option('id')}."

@@ -91,41 +91,37 @@ def sample(
     drawn = labels.sample(files, budget, **given)
     turn = len(drawn._record.rounds)
     sheet, record = sheet or f"sheet-{turn}.xlsx", record or f"sample-{turn}.json"
+    warnings = [each.message for each in drawn.warnings if each.code not in ROUTINE_CODES]
     if not dry_run:
         drawn._new_file(record, (".json",))
-        drawn.write_sheet(sheet, show=show or (), ask=ask or "label")
+        drawn.write_sheet(sheet, show=show or (), ask=ask or ())
         drawn.save(record)
-    for note in drawn.warnings:
-        typer.echo(
-            f"{'Note' if note.code in ROUTINE_CODES else 'Warning'}: {printable(note.message)}",
-            err=True,
-        )
+        warnings += _of_sheet(drawn._record.shown, oversample)
+    for each in warnings:
+        typer.echo(f"Warning: {printable(each)}", err=True)
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
-    typer.echo(
-        "\n".join(
-            line if "  " in line else textwrap.fill(line, width) for line in str(drawn).split("\n")
+    for line in str(drawn).split("\n"):
+        typer.echo(line if "  " in line else textwrap.fill(line, width))
+    if not dry_run:
+        tables = [*files, *["EARLIER_SHEETS"] * (turn > 1), sheet]
+        flags = (
+            "--sample",
+            record,
+            "--label",
+            drawn._record.asked[0],
+            "--model",
+            (model or ["SPEC"])[0],
         )
-    )
-    if dry_run:
-        return
-    if not show:
-        typer.echo(
-            "Warning: The sheet shows only ids. Add what the labeller needs with --show.", err=True
-        )
-    sheets = [*["EARLIER_SHEETS"] * (turn > 1), sheet]
-    command = [
-        "howsure",
-        "report",
-        *files,
-        *sheets,
-        "--sample",
-        record,
-        "--label",
-        (ask or ["label"])[0],
+        typer.echo(f"\nWrote {printable(sheet)} for the labeller, and {printable(record)} for you.")
+        typer.echo("When the sheet is filled in:")
+        typer.echo(printable(shlex.join(["howsure", "report", *tables, *flags])))
+
+
+def _of_sheet(shown: tuple[str, ...], oversample: str | None) -> list[str]:
+    if not shown:
+        return ["The sheet shows only ids. Add what the labeller needs with --show."]
+    marked = [e for e in shown if e.casefold() == (oversample or "").partition("=")[0].casefold()]
+    return [
+        f"The sheet shows {each}. If that is a prediction, it sways the labeller."
+        for each in marked
     ]
-    command += ["--model", (model or ["SPEC"])[0]]
-    typer.echo(
-        f"\nWrote {printable(sheet)} for the labeller, and {printable(record)} for you. When the "
-        "sheet is filled in:"
-    )
-    typer.echo(printable(shlex.join(command)))

@@ -64,10 +64,10 @@ def design_of(plan: Plan, predictions: Predictions) -> DesignInfo:
     )
 
 
-def settings_of(plan: Plan, predictions: Predictions) -> Settings:
-    truth, inference = predictions.truth, plan.inference
+def settings_of(plan: Plan, inputs: Inputs) -> Settings:
+    truth, inference = inputs.predictions.truth, plan.inference
     return Settings(
-        label=plan.label,
+        label=plan.label and (inputs.people.columns[0].name if inputs.people else plan.label),
         id=plan.id,
         positive=None if truth.positive is None else truth.classes.names[truth.positive],
         confidence_level=inference.confidence_level,

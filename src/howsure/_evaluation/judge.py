@@ -45,12 +45,15 @@ def with_people(plan: Plan, sheet: Sheet) -> tuple[Sheet, People]:
             f"The sample was drawn from {plan.sample.pool_rows:,} rows, and the judge's table has "
             f"{sheet.table.rows:,}. Give the judge's labels for that very pool."
         )
-    read = read_table(
-        [plan.human], names=wanted, id=plan.id, keep_all=True, called="the table of human"
-    )
+    read = read_table([plan.human], names=wanted, id=plan.id, called="the table of human")
     table = read.in_line_with(sheet.table)
     columns = _columns(plan, table, own)
     if roles.label is None:
+        if plan.missing == "wrong":
+            raise InputError(
+                "A score that people or the judge did not give is no fault of a system's. Score "
+                f"failed outputs as the worst yourself, or give {option('missing', 'drop')}."
+            )
         pairs = zip(roles.systems, columns, strict=True)
         theirs = replace(roles, systems=[replace(s, columns=[c]) for s, c in pairs])
     else:
@@ -59,7 +62,6 @@ def with_people(plan: Plan, sheet: Sheet) -> tuple[Sheet, People]:
     if not (is_labelled := has_label(theirs)).any():
         raise InputError(f"Found no label in {columns[0].describe()}.")
     sheet = replace(sheet, roles=theirs)
-    is_labelled |= False if sheet.outside is None else sheet.outside
     return sheet if plan.sample else sheet.without(~is_labelled, JUDGED_ONLY), People(
         table, columns, roles
     )
@@ -68,12 +70,7 @@ def with_people(plan: Plan, sheet: Sheet) -> tuple[Sheet, People]:
 def _columns(plan: Plan, table: Table, judged: Sequence[Column]) -> list[TableColumn]:
     names = [*plan.human_columns] or [each.name for each in judged]
     if not plan.human_columns and len(judged) == 1 and not table.has(names[0]):
-        others = [
-            name
-            for name in table.names
-            if table.column(name).name != table.column(str(plan.id)).name
-        ]
-        names = ["label"] if table.has("label") else others if len(others) == 1 else names
+        names = ["label"]
     if len(names) != len(judged) or not (plan.human_columns or all(map(table.has, names))):
         raise InputError(
             f"The people's labels need a column for each of the judge's: "
@@ -105,11 +102,8 @@ def _as_judged(judged: Roles, sheet: Sheet, truth: Truth) -> Predictions:
     aside += [] if sheet.outside is None else [(sheet.outside, _OUTSIDE)]
     sampling = replace(judged.sampling, weight=None, stratum=None)
     if judged.label is None or judged.kind != "classes":
-        # The judge may use a scale of its own, on which no score is the worst.
-        missing = "drop" if judged.label is None and judged.missing == "wrong" else judged.missing
-        return assemble(
-            replace(judged, sampling=sampling, set_aside=aside, bounds=None, missing=missing)
-        )
+        # The judge may use a scale of its own.
+        return assemble(replace(judged, sampling=sampling, set_aside=aside, bounds=None))
     texts = judged.label.texts()
     codes = recoded(texts, [truth.classes.find(each) for each in texts.levels])
     if judged.missing == "refuse":

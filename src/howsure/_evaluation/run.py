@@ -123,7 +123,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         design=context.design_of(plan, predictions),
         sample=inputs.sample,
         judge=judge,
-        settings=context.settings_of(plan, predictions),
+        settings=context.settings_of(plan, inputs),
         systems=tuple(systems),
         metrics=tuple(
             MetricInfo(

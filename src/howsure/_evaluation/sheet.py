@@ -24,7 +24,10 @@ _FURTHER = "they are further judgements of a case, and count only for the curren
 
 
 def table_for(plan: Plan) -> Table:
-    table = read_table(plan.tables, names=columns_named(plan), id=plan.id, rater=plan.rater)
+    echoed = () if plan.sample is None else plan.sample.shown
+    table = read_table(
+        plan.tables, names=columns_named(plan), id=plan.id, rater=plan.rater, echoed=echoed
+    )
     disclose([*table.names, *table.headers])
     return table
 

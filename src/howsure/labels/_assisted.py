@@ -17,12 +17,17 @@ from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Note
+from howsure._core.wording import counted
 
 FEWEST_UNITS = 10
 # A judge that was seldom seen to err may still do so, on about this many rows' worth of the scale.
 _UNSEEN_ERRORS = 1.5
 # From this share of the variance explained on, the judge has its full say in the interval's shape.
 _TELLING = 0.2
+# The judge is believed this far beyond its range on the labelled rows, as a share of that range.
+_FENCE = 0.5
+# PPI++'s weight may add at most this share to the variance that the judge leaves on the labels.
+_MOST_WASTE = 0.25
 TAKEN_AS_RANDOM = Note(
     "labels_taken_as_random",
     "The labelled rows must be a random sample of all the rows. If they were picked in any other "
@@ -54,6 +59,7 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
         return alone
     truth = contrast([values for each in measures if (values := row_values(each)) is not None])
     said, start = judge.values[judge.labelled], alone.estimate.value
+    judge, notes = _fenced(judge, said)
     if not (slope := _slope(design, truth, said, judge)):
         return alone
     shortfall, errors = float(judge.values.mean()) - design.mean(said), truth - slope * said
@@ -84,6 +90,7 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
         return value - down, value + up
 
     estimate = replace(alone.estimate, value=value, method="prediction-powered")
+    estimate = replace(estimate, warnings=(*estimate.warnings, *notes))
     found = Inferred(estimate, Interval(estimate.method, limits), alone.span)
     low, high = found.limits(inference.alpha)
     if low is None or high is None or estimate.low is None or estimate.high is None:
@@ -99,22 +106,37 @@ def _variance(design: Design, values: Floats) -> float:
     return float(across_layers([Mean(layer, values).variance for layer in design.layers()]))
 
 
+def _fenced(judge: Judge, said: Floats) -> tuple[Judge, list[Note]]:
+    """No label says what a score means that lies far from those of the labelled rows."""
+    room = _FENCE * float(np.ptp(said))
+    values = judge.values.clip(said.min() - room, said.max() + room)
+    if not (far := int(np.count_nonzero(values != judge.values))):
+        return judge, []
+    message = (
+        f"On {counted(far, 'row')} the judge's score lies far from those of every labelled row, "
+        "and was drawn in. If it stands for a failed call, leave the cell empty."
+    )
+    return replace(judge, values=values), [Note("judge_out_of_range", message)]
+
+
 def _slope(design: Design, truth: Floats, said: Floats, judge: Judge) -> float:
     """The judge's weight. One that runs against the labels gets none, and is never flipped."""
     if len(said) == len(judge.values) or np.ptp(truth) == 0 or np.ptp(said) == 0:
         return 0.0
-    if design.is_plain and len(np.unique(judge.values)) > 3:
-        # PPI++. On a few values, the labelled rows' own slope below has less bias.
-        shared = dot(truth - truth.mean(), said - said.mean()) / len(said)
-        return max(shared / float(judge.values.var(ddof=1)), 0.0)
     layer = design.layers()[0]
     first, second = Mean(layer, truth).influence, Mean(layer, said).influence
-    spread, most = layer.variance(second), layer.unstratified.variance(second)
-    if spread <= 1e-9 * most or layer.variance(first) == 0:
+    spread, whole = layer.variance(second), layer.variance(first)
+    if spread <= 1e-9 * layer.unstratified.variance(second) or whole == 0:
         return 0.0
-    scale = math.sqrt(layer.variance(first) / spread)
+    scale = math.sqrt(whole / spread)
     shared = (layer.variance(first + scale * second) - layer.variance(first - scale * second)) / 4
-    return max(shared / (scale * spread), 0.0)
+    slope = shared / (scale * spread)
+    if design.is_plain and len(np.unique(judge.values)) > 3:
+        # PPI++ divides by the variance of all the rows, which one stray score can put far out.
+        tuned = dot(truth - truth.mean(), said - said.mean()) / len(said) / judge.values.var(ddof=1)
+        doubt = math.sqrt(_MOST_WASTE * max(whole / spread - slope**2, 0))
+        slope = min(max(float(tuned), slope - doubt), slope + doubt)
+    return max(slope, 0.0)
 
 
 def _of_pool(judge: Judge, slope: float, design: Design, errors: Floats) -> float:

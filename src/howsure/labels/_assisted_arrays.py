@@ -8,7 +8,6 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.data.assemble import assemble
-from howsure._core.data.roles import Missing
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import tested
 from howsure._core.inference.estimates import Inferred
@@ -68,13 +67,12 @@ def _inferred(
     if inference.method != "auto":
         raise InputError("There is no textbook method for this. Leave the method out.")
     roles, order = roles_from("scores", None, {**people, **judges}, options)
+    if roles.missing == "wrong":
+        raise InputError("A score that people or the judge did not give is no fault of a system's.")
     own, theirs = roles.systems[: len(people)], roles.systems[len(people) :]
-    # The judge may use a scale of its own, on which no score is the worst.
+    # The judge may use a scale of its own.
     everywhere = replace(roles.sampling, stratum=None, weight=None)
-    missing: Missing = "drop" if roles.missing == "drop" else "refuse"
-    pool = assemble(
-        replace(roles, systems=theirs, sampling=everywhere, bounds=None, missing=missing), order
-    )
+    pool = assemble(replace(roles, systems=theirs, sampling=everywhere, bounds=None), order)
     places = np.full(pool.rows_read, -1)
     places[pool.positions] = np.arange(pool.design.n)
     unlabelled = np.all([np.isnan(each.columns[0].numbers()) for each in own], axis=0)

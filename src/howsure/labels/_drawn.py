@@ -93,26 +93,28 @@ class Sample:
         path: str | os.PathLike[str],
         *,
         show: str | Iterable[str] = (),
-        ask: str | Iterable[str] = "label",
+        ask: str | Iterable[str] = (),
     ) -> None:
-        """This round's rows, shuffled: the id, the columns to `show`, and blanks to `ask` for."""
-        table, asked = (
-            self._pool.table,
-            [checks.column("ask", each) for each in checks.several(ask)],
-        )
-        names = [self._id(), *(checks.column("show", each) for each in checks.several(show))]
-        shown = {each.name: each for name in names for each in table.select(name)}
+        """This round's rows, shuffled: the id, the columns to `show`, and blanks to `ask` for.
+
+        They default to those of the round before, and at first to a blank called "label".
+        """
+        table, record = self._pool.table, self._record
+        asked = [checks.column("ask", each) for each in checks.several(ask) or record.asked]
+        names = [checks.column("show", each) for each in checks.several(show) or record.shown]
+        shown = {each.name: each for name in (self._id(), *names) for each in table.select(name)}
         if swaying := next((name for name in shown if name in self._record.steered_by), None):
             raise InputError(
                 f"{quoted(swaying)} is a model's opinion, and would sway the labeller. Hide it."
             )
-        if not asked or len({*map(folded, [*shown, *asked])}) < len(shown) + len(asked):
+        if len({*map(folded, [*shown, *asked])}) < len(shown) + len(asked):
             raise InputError(
                 f"Each column to fill in needs a name of its own. Give one with {option('ask')}."
             )
         target = self._new_file(path, SHEET_ENDINGS)
         columns = [each.text.gather(self._latest).rename(each.header) for each in shown.values()]
         write_whole(target, sheet_of(columns, asked, target.suffix.lower()))
+        self._record = record.model_copy(update={"shown": tuple(shown)[1:], "asked": tuple(asked)})
 
     def _new_file(self, path: str | os.PathLike[str], endings: Sequence[str]) -> Path:
         """An old sheet may hold labels, and an old record is the key to them."""

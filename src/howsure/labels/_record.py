@@ -45,7 +45,7 @@ class Record(_Part):
     """`members` has the stratum of every row of the pool, in the order of the ids, packed.
 
     `digest` is the SHA-256 of the pool's ids and groups. `steered_by` are the columns that would
-    sway a labeller. `method` and `assumption` are sentences.
+    sway a labeller. `shown` and `asked` are those of the last sheet.
     """
 
     format: Literal[1] = 1
@@ -55,6 +55,8 @@ class Record(_Part):
     id: str | None
     group: str | None = None
     steered_by: tuple[str, ...] = ()
+    shown: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ("label",)
     digest: str
     strata: Annotated[tuple[Stratum, ...], Field(min_length=1)]
     rounds: tuple[Round, ...]

@@ -16,7 +16,8 @@ def section(results: Results) -> Section | None:
     found = results.evaluation.judge
     if found is None:
         return None
-    helped = [results.metric(each).title for each in found.metrics]
+    used = {e.metric for e in results.evaluation.estimates if e.method == "prediction-powered"}
+    helped = [results.metric(each).title for each in found.metrics if each in used]
     parts = [f"The judge labelled {found.rows:,} rows, and people {found.labelled:,} of them."]
     if helped:
         parts.append(
@@ -24,9 +25,14 @@ def section(results: Results) -> Section | None:
             "slices too, and the people's labels take out its bias. A difference is estimated on "
             "its own, so it need not equal the gap between two estimates."
         )
+    elif found.metrics:
+        parts.append(
+            "The judge got no weight. For that it has to go with the labels, and they have to "
+            "cover ten rows, groups or blocks of time of like size."
+        )
     parts.append(
-        "Everything else, with the tests of whether a slice is weaker, rests on the people's "
-        "labels alone."
+        f"Everything{' else' * bool(helped)}, with the tests of whether a slice is weaker, rests "
+        "on the people's labels alone."
     )
     blocks: list[Block] = [Finding(headline(results)), Paragraph(joined(parts))]
     return Section(

@@ -24,7 +24,8 @@ def section(results: Results) -> Section | None:
     if found.drawn_share is not None:
         scope = (
             "The metrics' intervals and comparisons speak of this pool alone. They are narrowed "
-            f"for the {share_text(found.drawn_share)} or more of every stratum that was labelled."
+            f"for the {share_text(found.drawn_share)} or more of every stratum that was labelled. "
+            "All else, with the tests of whether a slice is weaker, speaks of further rows too."
         )
     how = say(f"The rows were drawn{rounds} as ", quote(found.method), ".", groups)
     weights = "Every row had a known chance, and each figure is weighted back to the pool."

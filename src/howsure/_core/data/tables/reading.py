@@ -22,13 +22,15 @@ def read_table(
     rater: str | None = None,
     keep_all: bool = False,
     called: str = "the table",
+    echoed: Sequence[str] = (),
 ) -> Table:
     """Read paths and frames as one table, joined on the column `id` and then sorted by it.
 
     `names` is all that the user may have meant as a column: names, patterns with one `*`, and
     `STEM.column`. They need not exist. They pick the header row, the separator and the sheet,
     and but for `keep_all`, only the columns that they match are kept. With `rater`, an id may
-    have several rows. A lone frame is `called` so in messages.
+    have several rows. A lone frame is `called` so in messages. Of the columns that a sheet
+    has `echoed`, perhaps altered on the way, the largest table's copy counts.
     """
     if not sources:
         raise InputError("There is no table to read. Give a file or a data frame.")
@@ -48,7 +50,7 @@ def read_table(
             read.append(stack([read_frame(source, name, wanted)], name=name, stem=stem))
         else:
             read.append(_read_files(found, path, stem, wanted))
-    return Table(Join([Placed(read[0])]) if id is None else join(read, id, rater))
+    return Table(Join([Placed(read[0])]) if id is None else join(read, id, rater), echoed)
 
 
 def _read_files(files: Files, given: str, stem: str, wanted: Wanted) -> Source:

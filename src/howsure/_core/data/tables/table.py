@@ -21,7 +21,8 @@ from howsure._core.wording import listed, quoted
 class Table:
     """Rows from one or more sources. Only columns that were named to `read_table` can be read."""
 
-    def __init__(self, join: Join) -> None:
+    def __init__(self, join: Join, echoed: Sequence[str] = ()) -> None:
+        self._echoed = set(map(folded, echoed))
         self._placed, self._ids = join.placed, join.ids
         self._columns: dict[str, TableColumn] = {}
         sources = [placed.source for placed in join.placed]
@@ -173,6 +174,9 @@ class Table:
         self, name: str, found: Sequence[tuple[Placed, int]]
     ) -> tuple[pl.Series, list[Placed]]:
         copies = [(placed.column(index), np.asarray(placed.rows) >= 0) for placed, index in found]
+        if folded(name) in self._echoed:
+            placed, index = max(found, key=lambda each: each[0].source.record.rows)
+            return placed.column(index), [placed]
         if len(rows := disagreements(copies)) and self._ids is not None:
             choices = [quoted(self._name(placed, index)) for placed, index in found]
             raise InputError(
