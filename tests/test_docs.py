@@ -156,7 +156,7 @@ def names_in(text, column=0):
 
 
 def test_the_reference_has_every_metric_with_its_input_and_direction():
-    inputs = {"quantity": "a quantity", "scores": "ready-made scores"}
+    inputs = {"quantity": "a quantity", "scores": "ready-made scores", "text": "text"}
     assert {row[0].strip("`* "): row[1:3] for row in table_rows(section("Metrics"))} == {
         name: [each._needs or inputs[each._kind], each.direction or "as declared"]
         for name, each in CATALOGUE.items()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.coverage import human_cells, labels, stress, topics, weaknesses
+from benchmarks.coverage import human_cells, labels, stress, texts, topics, weaknesses
 from benchmarks.coverage.designs import (
     DIFFICULTY,
     LABEL,
@@ -111,6 +111,7 @@ _LAYOUT = {
     stress.CHECKS: tuple((_CALIBRATED, Independent(templates)) for templates in (3, 6, 25)),
     **human_cells.LAYOUT,
     **labels.LAYOUT,
+    **texts.LAYOUT,
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)
 

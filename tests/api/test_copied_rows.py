@@ -7,7 +7,9 @@ import howsure as hs
 from howsure._core.metrics import CATALOGUE
 
 ROWS, COPIES = 30, 50
-METRICS = [name for name in CATALOGUE if name not in ("mean", "top_k_accuracy")]
+METRICS = [
+    n for n, m in CATALOGUE.items() if m._kind in ("classes", "quantity") and "top_k" not in n
+]
 
 
 def width(result):

@@ -12,7 +12,17 @@ from howsure._core.metrics import CATALOGUE
 STORED = store.read(run.RESULTS)
 
 
-@pytest.mark.parametrize("metric", [*CATALOGUE, "function"])
+OF_TEXT = [name for name, each in CATALOGUE.items() if each._kind == "text"]
+
+
+@pytest.mark.parametrize("metric", OF_TEXT)
+def test_every_metric_of_text_has_its_cells_under_every_design(metric):
+    title = CATALOGUE[metric].title
+    for figure in (title, f"difference in {title}"):
+        assert {r.design for r in STORED.values() if r.metric == figure} == set(tables.DESIGNS)
+
+
+@pytest.mark.parametrize("metric", [*sorted({*CATALOGUE} - {*OF_TEXT}), "function"])
 def test_every_metric_has_its_cells_under_every_design(metric):
     rows = [row for row in STORED.values() if row.metric == metric and row.sets >= bounds.SETS]
     measured = {(row.design, row.question) for row in rows if row.method == "auto"}

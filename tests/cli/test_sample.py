@@ -98,7 +98,7 @@ def test_rows_that_need_no_label_keep_their_own_weight():
     partly = pool.with_columns(label=pl.when(is_filled & ~pool["odd"]).then("label"))
     asked = {"label": "label", "model": "new", "sample": drawn, "missing": "drop"}
     found = hs.evaluate(partly, out_of_scope="odd", **asked).to_dict()
-    everything = found["abstention"]["curve"]["accuracy"][-1]
+    everything = found["abstention"]["points"][-1]["accuracy"]
     assert everything == approx(
         (~pool["odd"].to_numpy() & ((CHANCES >= 0.5) == TRUTH)).mean(), abs=0.04
     )

@@ -90,7 +90,7 @@ def _of_texts(predictions: Predictions, primary: Metric) -> RowLoss:
         if isinstance(measure, Corpus):
             return np.nan_to_num(measure.formula(measure.counts), posinf=1)
         assert isinstance(measure, Mean | Proportion)
-        return measure.values if isinstance(measure, Mean) else measure.hits * 1.0
+        return measure.values if isinstance(measure, Mean) else measure.hits.astype(np.float64)
 
     if shown.direction == "lower":
         return RowLoss(shown.title, {name: scores(each) for name, each in measures.items()})

@@ -12,7 +12,7 @@ from howsure._core.inference.bands import across_layers
 from howsure._core.inference.effective import kish_freedom, left_by_groups
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval
-from howsure._core.inference.skewed import hall, skewness_of
+from howsure._core.inference.skewed import hall, skewness_of, unseen_variance
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion
@@ -20,8 +20,6 @@ from howsure._core.results import Note
 from howsure._core.wording import counted
 
 FEWEST_UNITS = 10
-# A judge that was seldom seen to err may still do so, on about this many rows' worth of the scale.
-_UNSEEN_ERRORS = 1.5
 # From this share of the variance explained on, the judge has its full say in the interval's shape.
 _TELLING = 0.2
 # The judge is believed this far beyond its range on the labelled rows, as a share of that range.
@@ -76,8 +74,7 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
         step = (
             span if math.isfinite(span) else float(np.ptp(truth))
         ) / first.support.effective_rows
-        unseen = (_UNSEEN_ERRORS * step / left_by_groups(measures)) ** 2
-        variance += (1 - kept) * unseen / (1 + _events(errors) / 5)
+        variance += (1 - kept) * unseen_variance(step / left_by_groups(measures), errors)
     skewness = skewness_of(Mean(design, errors).influence, design) * (own / variance) ** 1.5
     skewed, plain = hall(value, variance, skewness, max(kish_freedom(first) - 1, 1)), alone.interval
 
@@ -147,9 +144,3 @@ def _of_pool(judge: Judge, slope: float, design: Design, errors: Floats) -> floa
     spread = np.zeros(pool.n)
     spread[judge.labelled] = design.weighted(errors - design.mean(errors)) * pool.n / design.total()
     return max(_variance(pool, own), _variance(pool, own + spread) - _variance(pool, spread))
-
-
-def _events(errors: Floats) -> float:
-    """On how many rows, in effect, the judge was seen to err."""
-    squares = np.square(errors - np.median(errors))
-    return float(squares.sum()) ** 2 / dot(squares, squares) if squares.max() > 1e-24 else 0.0

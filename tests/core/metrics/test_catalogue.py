@@ -73,7 +73,12 @@ def expected(rows, weights=None, output=None):
 
 
 def test_every_metric_has_a_reference_and_a_test_set():
-    assert set(CATALOGUE) == set(REFERENCES) == {name for _, name in NAMED}
+    # The metrics of text have theirs in test_texts.py.
+    assert (
+        {n for n, m in CATALOGUE.items() if m._kind != "text"}
+        == set(REFERENCES)
+        == {name for _, name in NAMED}
+    )
 
 
 @pytest.mark.parametrize("case", NAMED, ids=name_of)

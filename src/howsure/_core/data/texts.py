@@ -1,4 +1,4 @@
-"""Generated texts and their references. An empty text is an answer; only an absent one is missing."""
+"""Generated texts and their references. An empty text is an answer, and not a missing one."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from howsure._core.errors import InputError
-from howsure._core.inference import bootstrap, means, proportions, ranks, smooth, tables
+from howsure._core.inference import bootstrap, corpus, means, proportions, ranks, smooth, tables
 from howsure._core.inference.effective import group_freedom
 from howsure._core.inference.interval import (
     Interval,
@@ -33,6 +33,7 @@ _DEFAULTS: dict[Family, tuple[_Method, _Method]] = {
     "table": (lambda s, r: tables.default(s[0], r), lambda s, r: tables.paired(s[0], s[1], r)),
     "ranks": (lambda s, _: ranks.default(*s), lambda s, _: ranks.paired(*s)),
     "mean": (lambda s, _: means.default(*s), lambda s, _: means.paired(*s)),
+    "corpus": (corpus.default, corpus.default),
     "function": (bootstrap.expanded, bootstrap.expanded),
     "smooth": (smooth.default, smooth.default),
 }

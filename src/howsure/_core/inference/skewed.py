@@ -20,6 +20,16 @@ def skewness_of(influence: Floats, design: Design) -> float:
     return skewness * math.sqrt(units * (units - 1)) / (units - 2)
 
 
+def unseen_variance(step: float, deviations: Floats) -> float:
+    """For rare rows that each move the estimate by `step`. It fades as such rows are seen.
+
+    With none seen, it reaches as far as the rule of three.
+    """
+    squares = np.square(deviations - np.median(deviations))
+    seen = float(squares.sum()) ** 2 / dot(squares, squares) if squares.max() > 1e-24 else 0.0
+    return (1.5 * step) ** 2 / (1 + seen / 5)
+
+
 def hall(value: float, variance: float, skewness: float, freedom: float) -> Interval:
     """The outer limits of Student's interval and Hall's (1992), which takes out the skewness."""
     error, a, b = math.sqrt(variance), skewness / 3, skewness / 6

@@ -14,7 +14,7 @@ from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Kind, Output, Truth, View
 from howsure._core.results import Direction, Note
 
-Family = Literal["proportion", "table", "ranks", "mean", "function", "smooth"]
+Family = Literal["proportion", "table", "ranks", "mean", "corpus", "function", "smooth"]
 _Number = TypeVar("_Number", float, Floats)
 
 

@@ -16,9 +16,9 @@ _NUDGE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Corpus(Summable):
-    """`counts` has a row for each of ours. The value is undefined while the column `needed` is 0."""
+    """`counts` has a row for each of ours. There is no value while the column `needed` is 0."""
 
-    family: ClassVar[Family] = "function"
+    family: ClassVar[Family] = "corpus"
 
     counts: Floats
     formula: Callable[[Floats], Floats] = field(kw_only=True)
@@ -65,7 +65,7 @@ def bleu(totals: Floats) -> Floats:
 
 
 def chrf(totals: Floats) -> Floats:
-    """From each order's n-grams of the output, of the reference, and of both. Recall counts double."""
+    """From each order's n-grams of the output, the reference, and both. Recall counts double."""
     own, wanted, matches = (totals[..., at::3] for at in range(3))
     occurs = (own > 0) & (wanted > 0)
     orders = np.maximum(occurs.sum(axis=-1), 1)
