@@ -8,7 +8,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.inference.comparisons import tested
+from howsure._core.inference.comparisons import Tested, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.means import UNBOUNDED, Mean, mean_score
@@ -45,6 +45,17 @@ class Judging:
         judge = Judge(said[rows], self._design.take(rows), places)
         return assisted([each.take(own, design) for each in measures], judge, self._inference)
 
+    def test(self, first: str, second: str, rows: Ints | None = None) -> Tested | None:
+        """`None` where the judge is of no help. A bias is judged in its own way."""
+        if self._metric.direction == "zero" or not {first, second} <= set(self.systems):
+            return None
+        found = self.inferred([first, second], rows)
+        return (
+            tested(found, self._metric.direction)
+            if found.estimate.method == "prediction-powered"
+            else None
+        )
+
     def _said(self, name: str) -> Floats:
         return _values(self._judge[name])
 
@@ -56,12 +67,7 @@ class Judging:
             if scores.estimates[name].method != "exact":
                 found = self.inferred([name], rows).estimate
                 scores.estimates[name] = replace(found, warnings=scores.estimates[name].warnings)
-            difference = self.inferred([model, name], rows)
-            if (
-                difference.estimate.method == "prediction-powered"
-                and self._metric.direction != "zero"
-            ):
-                scores.tests[name] = tested(difference, self._metric.direction)
+            scores.tests[name] = self.test(model, name, rows) or scores.tests[name]
         if scores.gap is not None and inside is not None and not inside[self._places].all():
             rest = self.inferred([model], np.flatnonzero(~inside)).estimate
             scores.gap = replace(
@@ -91,11 +97,11 @@ def with_judge(
     naive: Mapping[str, Output],
     results: Sequence[Scores],
     inference: Inference,
-) -> JudgeInfo | None:
-    """Replaces the estimates and tests in `results` that the judge can help with."""
+) -> tuple[JudgeInfo | None, Judging | None]:
+    """Sharpens the `results`, and also hands back its help for the primary metric."""
     pool, people, labelled = inputs.judged_rows, inputs.people, inputs.predictions
     if pool is None or people is None:
-        return None
+        return None, None
     places = np.full(pool.rows_read, -1)
     places[pool.positions] = np.arange(pool.design.n)
     places, helped = places[labelled.positions], {}
@@ -124,13 +130,14 @@ def with_judge(
         for at, own in enumerate(labelled.systems)
         if own.name in judging.systems
     ]
-    return JudgeInfo(
+    found = JudgeInfo(
         rows=pool.design.n,
         labelled=labelled.design.n,
         columns=tuple(each.name for each in people.columns),
         metrics=tuple(helped),
         checks=tuple(checks),
     )
+    return found, helped.get(wholes[0].metric.name)
 
 
 def _is_same(labelled: Predictions, pool: Predictions, places: Ints, system: int) -> Mask:

@@ -37,6 +37,7 @@ from howsure._evaluation import (
 )
 from howsure._evaluation.assisted import with_judge
 from howsure._evaluation.inputs import Inputs, read_inputs
+from howsure._evaluation.leaderboard import leaderboard_of
 from howsure._evaluation.naive import naive_outputs
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import (
@@ -100,7 +101,10 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         (abstained, out_of_scope, scope_notes), process = abstaining.result(), None
     intervals = calibration.prediction_intervals(plan, inputs, plain)
     notes += [*scope_notes, *(intervals.result.warnings if intervals else ())]
-    judge = with_judge(inputs, wholes, outputs, results, plain)
+    judge, judging = with_judge(inputs, wholes, outputs, results, plain)
+    board = leaderboard_of(
+        wholes[0], results[0], plan.margin, inference, judging.test if judging else None
+    )
     too_small = tuple(weaknesses.too_small(wholes[0], results, inputs, confusion.result()))
     progress("Searching, and checking the test set", 0, 1)
     searches, search_notes = weaknesses.searches(plan, inputs, plain)
@@ -139,6 +143,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         slices=tuple(_slices_info(inputs)),
         estimates=tuple(families.estimates_of(results)),
         comparisons=tuple(families.comparisons_of(results, model.name, naive, plan)),
+        leaderboard=board,
         slice_tests=tuple(families.slice_tests_of(results, model.name, plan)),
         curves=tuple(curves.result()),
         confusion=confusion.result(),

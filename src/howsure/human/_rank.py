@@ -11,6 +11,7 @@ from howsure._core.arrays import Mask
 from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS, FEW_ROWS_IN_CLASS
 from howsure._core.inference.estimates import Inference
+from howsure._core.inference.ranking import plausible_ranks
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, option, quoted
 from howsure.human._crossed import rater_notes
@@ -139,16 +140,13 @@ def _refuse_if_apart(votes: Votes) -> None:
 def _ranks(
     systems: Sequence[str], beats: Mask, pairs: Sequence[Record], strengths: Mapping[str, Estimate]
 ) -> dict[str, tuple[int, int]]:
-    """Every system that is not shown to be above or below another may be either."""
+    """A system without a strength is placed by its own votes."""
     places = {name: at for at, name in enumerate(systems)}
     for pair in pairs:
         both = pair.system, pair.opponent or ""
         if pair.is_decided and any(strengths[name].value is None for name in both):
             beats[places[both[0]], places[both[1]]] = True
-    for middle in range(len(systems)):
-        beats |= np.outer(beats[:, middle], beats[middle])
-    best, worst = 1 + beats.sum(axis=0), len(systems) - beats.sum(axis=1)
-    return {name: (int(best[at]), int(worst[at])) for name, at in places.items()}
+    return dict(zip(systems, plausible_ranks(beats), strict=True))
 
 
 def _of_design(votes: Votes, are_fixed: bool) -> Iterator[Note]:

@@ -9,6 +9,7 @@ from howsure._evaluation.record.base import MetricEstimate, Record, SavedEstimat
 from howsure._evaluation.record.charts import Confusion, Curve, Residuals
 from howsure._evaluation.record.fairness import EdgeCases, SavedLeakage, SavedShift, Timeline
 from howsure._evaluation.record.labels import JudgeInfo, SampleInfo
+from howsure._evaluation.record.leaderboard import Leaderboard
 from howsure._evaluation.record.topics import (
     Abstention,
     OutOfScope,
@@ -206,6 +207,7 @@ class Evaluation(Record):
     slices: tuple[SliceInfo, ...] = ()
     estimates: tuple[MetricEstimate, ...]
     comparisons: tuple[MetricComparison, ...] = ()
+    leaderboard: Leaderboard | None = None
     slice_tests: tuple[SliceTest, ...] = ()
     curves: tuple[Curve, ...] = ()
     confusion: Confusion | None = None

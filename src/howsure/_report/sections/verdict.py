@@ -12,6 +12,7 @@ from howsure._report.sections import (
     edge_cases,
     handover,
     judge,
+    leaderboard,
     leakage,
     out_of_scope,
     prediction_intervals,
@@ -88,6 +89,7 @@ def _findings(results: Results) -> tuple[Fact, ...]:
     critical = capped(slices.critical_sentences(results), _MOST_CRITICAL, "critical slice")
     return (
         *fact("Baselines", baselines or ["None was given, so nothing says whether this is good."]),
+        *fact("Ranking", [leaderboard.headline(results)]),
         *fact("Slices", _slice_entries(results) if results.evaluation.slices else []),
         *fact("Critical", critical),
         *fact("Gaps", [slice_gaps.headline(results)]),
