@@ -120,17 +120,19 @@ def _examples(
 ) -> list[Block]:
     """A column that is empty for all the examples is left out."""
     every = [each for examples in groups.values() for each in examples]
+    is_prose = results.evaluation.task == "text"
+    said = _quoted if is_prose else _named
     fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
         ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),
         ("Input", False, _input),
-        ("Truth", False, lambda e: _named(e.truth)),
-        (name(results.model.name), False, lambda e: _named(e.prediction)),
+        ("Truth", False, lambda e: said(e.truth)),
+        (name(results.model.name), False, lambda e: said(e.prediction)),
         (
             "Confidence",
             True,
             lambda e: Cell(() if e.confidence is None else number(f"{e.confidence:.3f}")),
         ),
-        (name(baseline), False, lambda e: _named(e.baseline)),
+        (name(baseline), False, lambda e: said(e.baseline)),
         ("Category", False, lambda e: _named(e.category)),
     ]
     fields = [field for field in fields if any(field[2](each) != Cell(()) for each in every)]
@@ -145,6 +147,10 @@ def _examples(
 
 def _named(text: str | None) -> Cell:
     return Cell(() if text is None else name(text))
+
+
+def _quoted(text: str | None) -> Cell:
+    return Cell(() if text is None else quote(text))
 
 
 def _input(example: Example) -> Cell:
