@@ -63,6 +63,11 @@ def _with_record(plan: Plan, given: object) -> Plan:
             "That sample was drawn without an id. Draw it with one, or give its rows' weight and "
             "stratum as columns."
         )
+    if plan.logs is not None and {*plan.logs.names} != {*record.systems}:
+        raise InputError(
+            f"The sample was drawn for {listed(map(quoted, record.systems)) or 'a table'}, which "
+            "decides whose replies were scored. Give the same logs."
+        )
     if plan.id is not None and folded(plan.id) != folded(record.id):
         raise InputError(
             f"The sample knows its rows by {quoted(record.id)}, not {quoted(plan.id)}."

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal, get_args
 
 from howsure._api.labels import with_labels
+from howsure._api.logs import from_logs
 from howsure._api.report import Report
 from howsure._api.texts import with_texts
 from howsure._api.topics import with_topics
@@ -28,7 +29,7 @@ def evaluate(
     table: Any,
     *,
     label: str | None = None,
-    model: str,
+    model: str | None = None,
     baselines: str | Iterable[str] = (),
     slices: str | Iterable[str] = (),
     metrics: MetricLike | Iterable[MetricLike] = (),
@@ -89,12 +90,15 @@ def evaluate(
     lines: bool = False,
     tokenize: str | None = None,
     normalise: bool = False,
+    system: str | None = None,
+    score: str | None = None,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
     """Evaluate a model against its baselines, overall and on slices.
 
-    `table` is a path or a data frame, or a list of them to be joined on `id`. The other arguments
+    `table` is a path or a data frame, or a list of them to be joined on `id`; or the logs
+    of a harness, which need nothing more. The other arguments
     are the flags of `howsure report`, and name the table's columns.
 
     >>> rows = {"late": [1, 1, 0, 0] * 25, "p": [0.9, 0.4, 0.3, 0.2] * 25}
@@ -114,6 +118,8 @@ def report_for(plan: Plan) -> Report:
 
 def plan_from(table: Any, **given: Any) -> Plan:
     """A checked plan, from the arguments of `evaluate`."""
+    tables = list(_tables(table))
+    logs, given = from_logs(tables, given)
     better = given["better"] and checks.one_of("better", given["better"], _DIRECTIONS)
     bounds, threshold = checks.bounds(given["bounds"]), given["threshold"]
     thresholds = threshold if isinstance(threshold, Mapping) else {None: threshold}
@@ -130,7 +136,8 @@ def plan_from(table: Any, **given: Any) -> Plan:
     named: dict[str, Any] = {k: checks.column(k, given[k]) for k in columns if given[k] is not None}
     named |= {k: [checks.column(k, each) for each in checks.several(given[k])] for k in lists}
     plan = Plan(
-        tables=_tables(table),
+        tables=logs.sources() if logs else tables,
+        logs=logs,
         model=checks.column("model", given["model"]),
         metrics=list(metrics.values()),
         task=given["task"] and checks.one_of("task", given["task"], get_args(Task)),

@@ -37,7 +37,8 @@ def report(
         typer.Argument(
             metavar="FILE",
             help="CSV, TSV, Parquet, JSON, JSON Lines or xlsx. A folder or a quoted glob is one "
-            "table in parts. Several are joined on --id.",
+            "table in parts. Several are joined on --id. Or logs of lm-evaluation-harness, Inspect "
+            "or promptfoo, the model's first.",
         ),
     ],
     label: Annotated[str | None, flag("--label", "COL", "The truth.")] = None,
@@ -254,6 +255,10 @@ def report(
     normalise: Annotated[
         bool, typer.Option("--normalise", help="Match words without case and punctuation.")
     ] = False,
+    system: Annotated[
+        str | None, flag("--system", "COL", "In a long table, the column of systems.")
+    ] = None,
+    score: Annotated[str | None, flag("--score", "COL", "And that of their scores.")] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
@@ -272,8 +277,6 @@ def report(
     from howsure._core.outputs import checked_output
 
     _refuse_repeats(context.obj)
-    if model is None:
-        raise InputError("Which column holds the predictions? Name it with --model.")
     given |= {"threshold": _thresholds(threshold or [])}
     given |= {name: _amounts(name, given[name] or []) for name in ("seconds", "cost")}
     plan = replace(plan_from(files, **given), command=shlex.join(["howsure", *context.obj]))

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from howsure._cli.delivery import flag
-from howsure._core.errors import InputError
 from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import printable
 
@@ -18,7 +17,7 @@ _OWN = ("files", "budget", "show", "ask", "sheet", "record", "dry_run")
 def sample(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="POOL", help="The unlabelled rows. Several are joined on --id."),
+        typer.Argument(metavar="POOL", help="The unlabelled rows, joined on --id; or logs."),
     ],
     budget: Annotated[int, flag("--budget", "N", "How many rows can be labelled.")],
     id: Annotated[str | None, flag("--id", "COL", "What names each row.")] = None,
@@ -86,8 +85,6 @@ def sample(
     given = {k: v for k, v in locals().items() if k not in _OWN}
     from howsure import labels
 
-    if id is None and extend is None and not dry_run:
-        raise InputError("Labels find their way back by id. Name its column with --id.")
     drawn = labels.sample(files, budget, **given)
     turn = len(drawn._record.rounds)
     sheet, record = sheet or f"sheet-{turn}.xlsx", record or f"sample-{turn}.json"
@@ -104,7 +101,7 @@ def sample(
         typer.echo(line if "  " in line else textwrap.fill(line, width))
     if not dry_run:
         tables = [*files, *["EARLIER_SHEETS"] * (turn > 1), sheet]
-        flags = (
+        flags: tuple[str, ...] = (
             "--sample",
             record,
             "--label",
@@ -112,6 +109,11 @@ def sample(
             "--model",
             (model or ["SPEC"])[0],
         )
+        if drawn._record.systems:
+            tables, flags = (
+                [*files, "--human", sheet if turn == 1 else "FOLDER_OF_SHEETS"],
+                flags[:2],
+            )
         typer.echo(f"\nWrote {printable(sheet)} for the labeller, and {printable(record)} for you.")
         typer.echo("When the sheet is filled in:")
         typer.echo(printable(shlex.join(["howsure", "report", *tables, *flags])))

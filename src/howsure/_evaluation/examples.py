@@ -58,6 +58,8 @@ class Shown:
             "baseline": nothing if baseline is None else self._answers(baseline, places),
             "category": cells(table, plan.error_category, rows),
         }
+        if plan.logs is not None and plan.logs.has_texts:
+            fields |= {"text": cells(table, "prompt", rows), "truth": cells(table, "target", rows)}
         rows_of_fields = zip(*fields.values(), strict=True)
         return tuple(
             Example.model_validate(dict(zip(fields, r, strict=True))) for r in rows_of_fields
@@ -101,6 +103,11 @@ class Shown:
             answers = [
                 texts.levels[c] if c >= 0 else t for c, t in zip(texts.codes, typed, strict=True)
             ]
+        elif (logs := self.plan.logs) is not None and logs.has_texts:
+            replies = cells(
+                self.inputs.sheet.table, logs.numbered("reply", output.name), test.positions[places]
+            )
+            answers = [each or "(empty)" for each in replies]
         elif test.truth.kind == "text":
             answers = [_brief(each) or "(empty)" for each in output.need_values()[places]]
         else:

@@ -115,6 +115,8 @@ def read_inputs(plan: Plan) -> Inputs:
     metrics = [*plan.metrics, *costs] if plan.metrics else [*costs, *usual_metrics(predictions)]
     if sheet.roles.kind == "scores":
         metrics = [mean_score(plan.better, plan.bounds, systems)]
+        if plan.logs is not None:
+            metrics = [replace(metrics[0], title=plan.logs.title)]
     slicings, critical = _slicings(plan, table, pool or predictions)
     judged_slicings = slicings
     if pool is not None:

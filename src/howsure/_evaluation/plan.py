@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from howsure._core.data.logs.table import Logs
 from howsure._core.data.roles import Missing
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import Adjustment
@@ -23,6 +24,8 @@ class Plan:
     """The values are checked; whether they fit the data is found out when it is read."""
 
     tables: Sequence[object]
+    # What the tables were made from, if from logs.
+    logs: Logs | None = None
     model: str
     label: str | None = None
     references: Sequence[str] = ()

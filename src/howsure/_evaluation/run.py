@@ -32,6 +32,7 @@ from howsure._evaluation import (
     failures,
     families,
     leakage,
+    logs,
     shift,
     weaknesses,
 )
@@ -88,12 +89,13 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     notes = [*_method_notes(wholes, inference), *inputs.notes]
     # A textbook method is for the metrics; no topic has one.
     plain, judged = replace(inference, method="auto"), inputs.judged
+    confident = logs.with_confidence(inputs)
     with workers_for(predictions.design.n, inputs.metrics) as pool:
         later = pool.submit
-        calibrations = calibration.started(plan, inputs, plain, later)
+        calibrations = calibration.started(plan, confident, plain, later)
         curves = later(diagnostics.curves_of, predictions, inference)
         confusion = later(diagnostics.confusion_of, predictions, inference)
-        abstaining = later(abstention.assessed, plan, inputs, plain)
+        abstaining = later(abstention.assessed, plan, confident, plain)
         gaps = later(weaknesses.gaps, inputs, plain)
         failing = later(failures.analysed, plan, inputs, plain)
         results = _score(wholes, inputs, inference, pool, progress)
@@ -105,6 +107,9 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     board = leaderboard_of(
         wholes[0], results[0], plan.margin, inference, judging.test if judging else None
     )
+    means = [each for each in wholes[0].measures.values() if isinstance(each, Measure)]
+    logged, log_notes = logs.logs_info(inputs, means, plain)
+    notes += log_notes
     too_small = tuple(weaknesses.too_small(wholes[0], results, inputs, confusion.result()))
     progress("Searching, and checking the test set", 0, 1)
     searches, search_notes = weaknesses.searches(plan, inputs, plain)
@@ -127,6 +132,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         design=context.design_of(plan, predictions),
         sample=inputs.sample,
         judge=judge,
+        logs=logged,
         settings=context.settings_of(plan, inputs),
         systems=tuple(systems),
         metrics=tuple(

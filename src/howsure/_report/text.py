@@ -83,7 +83,11 @@ def abridged(text: str, most: int = _LONGEST_NAME) -> str:
 
 def capitalised(text: str) -> str:
     """A function's name, which is known by its underscores, stays as it is typed; so does chrF."""
-    return text if "_" in text or text.startswith("chrF") else text[:1].upper() + text[1:]
+    return (
+        text
+        if "_" in text.partition(" ")[0] or text.startswith("chrF")
+        else text[:1].upper() + text[1:]
+    )
 
 
 def sentence(text: str) -> str:

@@ -55,6 +55,8 @@ class Record(_Part):
     id: str | None
     group: str | None = None
     steered_by: tuple[str, ...] = ()
+    # Those of the logs, if the pool was read from logs.
+    systems: tuple[str, ...] = ()
     shown: tuple[str, ...] = ()
     asked: tuple[str, ...] = ("label",)
     digest: str

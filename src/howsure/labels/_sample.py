@@ -9,6 +9,9 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
+from howsure._core.data.logs import read_logs
+from howsure._core.data.logs.run import Keeping
+from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -20,6 +23,8 @@ from howsure.labels._record import Record, Round, load, packed
 from howsure.labels._strata import Strata, Wishes
 
 _MOST = 2**63 - 1
+# What a cell of a workbook holds.
+_LONGEST_TEXT = 32_767
 
 
 def sample(
@@ -57,6 +62,10 @@ def sample(
     )
     tables = list(table) if isinstance(table, list | tuple) else [table]
     id, group = (None if given[k] is None else checks.column(k, given[k]) for k in ("id", "group"))
+    sheet: dict[str, Any] = {}
+    if runs := read_logs(tables, Keeping.of(["*"], _LONGEST_TEXT)):
+        logs = paired(runs, None, "drop")
+        tables, id, sheet = list(logs.sources()), logs.id, _sheet_for(logs)
     if extend is not None:
         earlier = extend._record if isinstance(extend, Sample) else load(Path(extend).expanduser())
         if idle := [
@@ -79,13 +88,24 @@ def sample(
         assumption=strata.assumption,
         id=id,
         group=group,
-        steered_by=tuple(strata.steered_by),
+        steered_by=(*strata.steered_by, *sheet.get("systems", ())),
         digest=pool.digest(),
         strata=strata.strata,
         rounds=(),
         members=packed(members),
+        **sheet,
     )
     return _drawn(record, pool, members, budget, strata.least(), seed, strata.notes)
+
+
+def _sheet_for(logs: Logs) -> dict[str, tuple[str, ...]]:
+    """People score each system's reply, and see neither its name nor the log's score."""
+    names = tuple(each.name for each in logs.systems)
+    replies, scores = (
+        sorted(logs.numbered(what, name) for name in names) for what in ("reply", "score")
+    )
+    target = ["target"] * logs.systems[0].items["target"].is_not_null().any()
+    return {"systems": names, "shown": ("prompt", *target, *replies), "asked": tuple(scores)}
 
 
 def _wishes(given: dict[str, Any]) -> Wishes:

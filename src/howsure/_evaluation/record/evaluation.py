@@ -10,6 +10,7 @@ from howsure._evaluation.record.charts import Confusion, Curve, Residuals
 from howsure._evaluation.record.fairness import EdgeCases, SavedLeakage, SavedShift, Timeline
 from howsure._evaluation.record.labels import JudgeInfo, SampleInfo
 from howsure._evaluation.record.leaderboard import Leaderboard
+from howsure._evaluation.record.logs import LogsInfo
 from howsure._evaluation.record.topics import (
     Abstention,
     OutOfScope,
@@ -201,6 +202,7 @@ class Evaluation(Record):
     design: DesignInfo
     sample: SampleInfo | None = None
     judge: JudgeInfo | None = None
+    logs: LogsInfo | None = None
     settings: Settings
     systems: tuple[SystemInfo, ...]
     metrics: tuple[MetricInfo, ...]

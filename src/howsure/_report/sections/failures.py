@@ -120,7 +120,7 @@ def _examples(
 ) -> list[Block]:
     """A column that is empty for all the examples is left out."""
     every = [each for examples in groups.values() for each in examples]
-    is_prose = results.evaluation.task == "text"
+    is_prose = results.evaluation.task == "text" or results.evaluation.logs is not None
     said = _quoted if is_prose else _named
     fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
         ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),

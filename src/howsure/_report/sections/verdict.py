@@ -14,6 +14,7 @@ from howsure._report.sections import (
     judge,
     leaderboard,
     leakage,
+    logs,
     out_of_scope,
     prediction_intervals,
     sample,
@@ -116,7 +117,7 @@ def _result(results: Results) -> tuple[Fact, ...]:
     ]
     # A leak undermines the result itself, so it is said at once.
     return (
-        *fact("Result", [joined(parts)]),
+        *fact("Result", [joined(parts), *logs.headlines(results)]),
         *fact("Leakage", [leakage.in_verdict(results)]),
         *fact("Labels", [sample.headline(results), judge.headline(results)]),
     )

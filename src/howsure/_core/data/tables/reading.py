@@ -48,7 +48,9 @@ def read_table(
     read = []
     for source, path, found, stem in zip(sources, paths, files, _stems(files), strict=True):
         wanted = Wanted(names if id is None else [*names, id], stem, keep_all)
-        if path is None or found is None:
+        if isinstance(source, Source):
+            read.append(source)
+        elif path is None or found is None:
             name = stem if len(sources) > 1 else called
             read.append(stack([read_frame(source, name, wanted)], name=name, stem=stem))
         else:

@@ -1,0 +1,127 @@
+"""A plan from logs or from a long table, which say for themselves what the systems are."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from howsure._core import checks
+from howsure._core.data.logs import read_logs
+from howsure._core.data.logs.long_table import read_long_table
+from howsure._core.data.logs.run import Keeping, Run
+from howsure._core.data.logs.scores import names_of
+from howsure._core.data.logs.table import Logs, paired
+from howsure._core.data.roles import MISSING_POLICIES
+from howsure._core.data.tables.names import folded
+from howsure._core.errors import InputError
+from howsure._core.wording import disclose, listed, option, quoted, suggestion
+
+_FIELDS = (
+    "slices",
+    "critical",
+    "group",
+    "stratum",
+    "weight",
+    "time",
+    "shift",
+    "inputs",
+    "edge_cases",
+)
+_FOR_TABLES = ("label", "task", "current", "validation", "train", "out_of_scope", "lines")
+
+
+def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | None, dict[str, Any]]:
+    """The arguments as they would be for a wide table of the logs' scores."""
+    marks = [
+        each for name in _FIELDS for each in checks.several(given[name]) if isinstance(each, str)
+    ]
+    fields = [name for mark in marks for name in (mark, mark.partition("=")[0])]
+    fields += ["*"] * bool(given["find_slices"] and not given["inputs"])
+    id = "id" if given["id"] is None else checks.column("id", given["id"])
+    if given["system"] is not None or given["score"] is not None:
+        if given["system"] is None or given["score"] is None or given["id"] is None:
+            names = listed(option(each).rstrip("=") for each in ("id", "system", "score"))
+            raise InputError(
+                f"A long table needs {names}: its columns of items, systems and scores."
+            )
+        system, score = (checks.column(name, given[name]) for name in ("system", "score"))
+        runs, asked, is_long = read_long_table(tables, id, system, score, fields), [], True
+    else:
+        kept = Keeping.of(name.removeprefix("metadata.") for name in fields)
+        runs, asked, is_long = read_logs(tables, kept), checks.several(given["metrics"]), False
+    if not runs:
+        if given["model"] is None:
+            raise InputError(f"Which column holds the predictions? Name it with {option('model')}.")
+        return None, dict(given)
+    if idle := [
+        option(name).rstrip("=") for name in _FOR_TABLES if given[name] not in (None, False, [])
+    ]:
+        raise InputError(
+            f"These are ready-made scores, which have no use for {listed(idle, last='or')}."
+        )
+    if len(asked) > 1 or not all(isinstance(each, str) for each in asked):
+        raise InputError(
+            "Of a log's metrics, a report takes one, by its name. Make a report for each."
+        )
+    bounds, missing = (
+        checks.bounds(given["bounds"]),
+        checks.one_of("missing", given["missing"], MISSING_POLICIES),
+    )
+    every, runs = names_of(runs), _chosen(runs, given["model"], checks.several(given["baselines"]))
+    is_lower = given["better"] == "lower"
+    worst = bounds[is_lower] if bounds else 1.0 if is_lower else None
+    logs = replace(paired(runs, asked[0] if asked else None, missing, worst, id), names=every)
+    _refuse_unknown_fields(logs, marks)
+    return logs, {**given, **_implied(logs, given, is_long)}
+
+
+def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run]:
+    """The model first. Unless baselines are named, all the others are."""
+    names = names_of(runs)
+    runs = [replace(run, names=[name]) for run, name in zip(runs, names, strict=True)]
+
+    def place(wanted: object) -> int:
+        if folded(str(wanted)) not in (known := [*map(folded, names)]):
+            near = suggestion(str(wanted), names)
+            raise InputError(
+                f"There is no system {quoted(wanted)}.{near} There are "
+                f"{listed(map(quoted, names), 12)}."
+            )
+        return known.index(folded(str(wanted)))
+
+    order = [
+        0 if model is None else place(model),
+        *(map(place, baselines) if baselines else range(len(runs))),
+    ]
+    return [runs[at] for at in dict.fromkeys(order)]
+
+
+def _refuse_unknown_fields(logs: Logs, marks: list[str]) -> None:
+    known = [*logs.systems[0].run.field_names, *["task"] * logs.has_tasks]
+    own = {*map(folded, (*known, logs.id, "prompt", "target", "*"))}
+    for mark in marks:
+        if not {folded(e.removeprefix("metadata.")) for e in (mark, mark.partition("=")[0])} & own:
+            fields = listed(map(quoted, known), 12) or "none"
+            raise InputError(
+                f"The items have no field {quoted(mark)}.{suggestion(mark, known)} "
+                f"They have {fields}."
+            )
+
+
+def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, Any]:
+    first, names = logs.systems[0], [each.name for each in logs.systems]
+    disclose(names)
+    are_marks = all(e.attempts["score"].is_in([0.0, 0.5, 1.0]).all() for e in logs.systems)
+    is_lower = any(each in first.run.lower_is_better for each in first.metrics.values())
+    is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
+    return {
+        "model": names[0],
+        "baselines": names[1:],
+        "id": logs.id,
+        "metrics": given["metrics"] if is_long and given["metrics"] else ["mean"],
+        "better": given["better"] or (None if is_long else "lower" if is_lower else "higher"),
+        "bounds": given["bounds"] or ((0, 1) if are_marks else None),
+        "slices": [*["task"] * logs.has_tasks, *checks.several(given["slices"])],
+        "human_columns": [logs.numbered("score", e) for e in names]
+        if is_sheet
+        else given["human_columns"],
+    }

@@ -1,0 +1,172 @@
+"""The logs of Inspect: a zip archive (.eval), or one JSON object."""
+
+import io
+import json
+import math
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from howsure._core.data.logs.run import Keeping, Run, as_text, fingerprint, finite
+from howsure._core.data.logs.streams import MOST_RECORD_BYTES, head_of, items_at, too_large
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import printable, quoted
+
+TOOL = "Inspect"
+_OPENING = re.compile(rb'\W*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+_LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_ZSTANDARD = 93
+
+
+def recognises(path: Path) -> bool:
+    return bool(_files(path))
+
+
+def _files(path: Path) -> list[Path]:
+    found = sorted(path.iterdir()) if path.is_dir() else [path]
+    return [e for e in found if head_of(e, ".eval") or _OPENING.match(head_of(e, ".json"))]
+
+
+def read(path: Path, keeping: Keeping) -> list[Run]:
+    """A folder has a system for each model, with all of its tasks."""
+    runs: dict[str, Run] = {}
+    for file in _files(path):
+        records = _from_archive(file) if file.suffix.lower() == ".eval" else _from_json(file)
+        header = next(records)
+        model, task = header["eval"]["model"], header["eval"]["task"]
+        # Inspect's own names for its files are long, and end in an id.
+        own = f"{model} {path.stem[-6:]}" if re.match(r"\d{4}-\d\d-\d\dT", path.stem) else path.stem
+        run = runs.setdefault(model, Run(TOOL, [model, own, str(path)], path, keeping))
+        if task in run.metrics:
+            raise InputError(
+                f"{printable(str(path))} holds several runs of {quoted(model)} on the task "
+                f"{quoted(task)}. Give the files that you mean."
+            )
+        run.files.append(file)
+        _add_header(run, task, header, printable(file.name))
+        for sample in records:
+            _add_sample(run, task, model, sample)
+    return list(runs.values())
+
+
+def _from_json(file: Path) -> Iterator[Any]:
+    yield {key: next(items_at(file, key), None) for key in ("status", "eval", "results")}
+    yield from items_at(file, "samples.item")
+
+
+def _from_archive(file: Path) -> Iterator[Any]:
+    """The header, and then the samples. Of members with one name, the last counts."""
+    with zipfile.ZipFile(file) as archive, file.open("rb") as raw:
+        members = {each.filename: each for each in archive.infolist()}
+        first = "header.json" if "header.json" in members else "_journal/start.json"
+        for name in (
+            first,
+            *(each for each in members if re.fullmatch(r"samples/.+\.json", each, re.DOTALL)),
+        ):
+            with _opened(archive, raw, members[name]) as member:
+                content = (
+                    member.read(MOST_RECORD_BYTES)
+                    if members[name].file_size < MOST_RECORD_BYTES
+                    else None
+                )
+            if content is None:
+                raise too_large(file)
+            yield json.loads(content)
+
+
+def _opened(archive: zipfile.ZipFile, raw: io.BufferedReader, member: zipfile.ZipInfo) -> Any:
+    """Before Python 3.14, zipfile lists a Zstandard member but cannot read it."""
+    if member.compress_type != _ZSTANDARD:
+        return archive.open(member)
+    import zstandard
+
+    raw.seek(member.header_offset + 26)
+    raw.seek(sum(struct.unpack("<HH", raw.read(4).ljust(4))), io.SEEK_CUR)
+    packed = raw.read(min(member.compress_size, MOST_RECORD_BYTES))
+    reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+    return io.BytesIO(reader.read(min(member.file_size, MOST_RECORD_BYTES)))
+
+
+def _add_header(run: Run, task: str, header: dict[str, Any], name: str) -> None:
+    run.metrics[task] = {}
+    if (status := header.get("status") or "started") != "success":
+        message = f"The run in {name} ended as {quoted(status)}, so it may lack items or repeats."
+        run.notes.append(Note("unfinished_run", message))
+    for each in (header.get("results") or {}).get("scores") or ():
+        scorer, metrics = each.get("scorer", each["name"]), each.get("metrics") or {}
+        metric = scorer if each["name"] == scorer else f"{scorer}.{each['name']}"
+        figure: Any = next((metrics[key] for key in ("accuracy", "mean") if key in metrics), {})
+        if (value := finite(figure.get("value"))) is not None:
+            run.logged.setdefault((task, metric), value)
+
+
+def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None:
+    given, scores = sample.get("scores") or {}, dict[str, float]()
+    if not given and sample.get("score"):
+        given = {"score": sample["score"]}
+    graders = _graders(sample)
+    for scorer, score in given.items():
+        value = score["value"]
+        parts = (
+            {f"{scorer}.{k}": v for k, v in value.items()}
+            if isinstance(value, dict)
+            else {scorer: value}
+        )
+        scores |= {metric: _score(run, metric, each) for metric, each in parts.items()}
+        if scorer in graders or scorer.startswith("model_graded"):
+            run.model_graded |= set(parts)
+    output, prompt = sample.get("output") or {}, _text(sample["input"], sample)
+    choices = output.get("choices") or [{"message": {"content": ""}}]
+    run.add(
+        task,
+        sample["id"],
+        scores,
+        sample.get("metadata"),
+        hash=fingerprint(prompt, sample.get("target")),
+        failed=bool(sample.get("error")) and not scores,
+        prompt=prompt,
+        reply=_text(choices[0]["message"]["content"], sample),
+        target=sample.get("target"),
+        seconds=finite(output.get("time")),
+        cost=finite((sample.get("model_usage") or {}).get(model, {}).get("total_cost")),
+    )
+
+
+def _graders(sample: dict[str, Any]) -> set[str]:
+    """The scorers that called a model."""
+    found, scorer = set(), None
+    for event in sample.get("events") or ():
+        if event.get("type") == "scorer":
+            scorer = event.get("name")
+        elif event.get("event") == "model" and scorer is not None:
+            found.add(scorer)
+    return found
+
+
+def _text(content: Any, sample: dict[str, Any]) -> str:
+    """Of a string, or of a list of messages or their parts. An image has no text."""
+    if isinstance(content, list):
+        return "\n".join(
+            _text(each.get("content", each.get("text", "")), sample) for each in content
+        )
+    return as_text(
+        (sample.get("attachments") or {}).get(content.removeprefix("attachment://"), content)
+    )
+
+
+def _score(run: Run, metric: str, value: object) -> float:
+    if isinstance(value, str):
+        value = _LETTERS.get(value, _WORDS.get(value.lower(), value))
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d*)?", value):
+        value = float(value)
+    if not isinstance(value, int | float | None):
+        run.unreadable[metric] = (
+            f"it has the value {quoted(as_text(value))}, which stands for no known score"
+        )
+    found = finite(value)
+    return math.nan if found is None else found

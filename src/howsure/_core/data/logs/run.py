@@ -1,0 +1,110 @@
+"""What one system did on every item, whichever harness logged it."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from howsure._core.data.tables.names import folded
+from howsure._core.results import Note
+
+SCORE, FIELD = "score:", "field:"
+_CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("task", "item", "prompt", "reply", "target"), pl.String),
+    **dict.fromkeys(("seconds", "cost", "confidence", "right"), pl.Float64),
+    "hash": pl.Int64,
+    "failed": pl.Boolean,
+    "cached": pl.Boolean,
+}
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """How much of a log stays in memory: the `fields` that are wanted, and so much of each text."""
+
+    fields: frozenset[str]
+    characters: int = 160
+
+    @classmethod
+    def of(cls, names: Iterable[str], characters: int = 160) -> "Keeping":
+        return cls(frozenset(map(folded, names)), characters)
+
+
+@dataclass
+class Run:
+    """An attempt is one repeat of one item. `names` are the system's, from the plainest on.
+
+    `metrics` lists each task's in the log's order, and `logged` has the log's own figures by task
+    and metric. `unreadable` says of a metric why its values are no scores.
+    """
+
+    tool: str
+    names: list[str]
+    path: Path
+    keeping: Keeping
+    files: list[Path] = field(default_factory=list)
+    metrics: dict[str, dict[str, None]] = field(default_factory=dict)
+    logged: dict[tuple[str, str], float] = field(default_factory=dict)
+    lower_is_better: set[str] = field(default_factory=set)
+    model_graded: set[str] = field(default_factory=set)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    field_names: dict[str, None] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    _rows: list[dict[str, Any]] = field(default_factory=list)
+    _chunks: list[pl.DataFrame] = field(default_factory=list)
+
+    def add(
+        self, task: str, item: object, scores: Mapping[str, float], fields: Any, **rest: Any
+    ) -> None:
+        """A score of NaN was not given. Of a prompt the end is kept, where the question is."""
+        most, row = self.keeping.characters, {"task": task, "item": str(item), **rest}
+        for key in ("prompt", "reply", "target"):
+            if row.get(key) is not None and len(text := as_text(row[key])) > most:
+                row[key] = f"…{text[1 - most :]}" if key == "prompt" else f"{text[: most - 1]}…"
+            elif row.get(key) is not None:
+                row[key] = text
+        self.metrics.setdefault(task, {}).update(dict.fromkeys(scores))
+        row |= {SCORE + name: value for name, value in scores.items()}
+        for name, value in fields.items() if isinstance(fields, dict) else ():
+            if isinstance(value, str | int | float) and len(self.field_names) < _MOST_FIELDS:
+                self.field_names[name] = None
+                if folded(name) in self.keeping.fields or "*" in self.keeping.fields:
+                    row[FIELD + name] = as_text(value)[: max(most, _LONGEST_FIELD)]
+        self._rows.append(row)
+        if len(self._rows) == _CHUNK:
+            self._flush()
+
+    def _flush(self) -> None:
+        keys = dict.fromkeys(key for row in self._rows for key in row if key not in _TYPES)
+        further = {key: pl.Float64 if key.startswith(SCORE) else pl.String for key in keys}
+        self._chunks.append(pl.from_dicts(self._rows, _TYPES | further))
+        self._rows.clear()
+
+    def attempts(self) -> pl.DataFrame:
+        """A score is null where the attempt is not about that metric."""
+        if self._rows or not self._chunks:
+            self._flush()
+        return pl.concat(self._chunks, how="diagonal")
+
+
+def as_text(value: object) -> str:
+    """Half of a surrogate pair, which JSON can spell, is no character."""
+    text = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def fingerprint(*parts: object) -> int:
+    digest = hashlib.blake2b(as_text(parts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def finite(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None

@@ -1,0 +1,153 @@
+"""Pairs the systems of some logs by item, and lays them out as sources of a table."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from howsure._core.data.logs.run import FIELD, Run
+from howsure._core.data.logs.scores import Scored, first_metric, names_of, scored
+from howsure._core.data.roles import Missing
+from howsure._core.data.tables.names import folded
+from howsure._core.data.tables.part import Part
+from howsure._core.data.tables.source import Source, stack
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, printable, quoted
+
+
+@dataclass(frozen=True)
+class Logs:
+    """Every system's `items` are the same ones, in the same order. `id` names their column."""
+
+    systems: Sequence[Scored]
+    metric: str
+    id: str
+    notes: Sequence[Note]
+    # Of every system in the logs, also those that were not chosen.
+    names: Sequence[str]
+
+    @property
+    def title(self) -> str:
+        return "pass rate" if self.metric == "pass" else f"mean {printable(self.metric)}"
+
+    @property
+    def has_tasks(self) -> bool:
+        return self.systems[0].items["task"].n_unique() > 1
+
+    @property
+    def has_texts(self) -> bool:
+        return self.systems[0].items["prompt"].is_not_null().any()
+
+    def numbered(self, what: str, system: str) -> str:
+        """A system's column of replies or of people's scores, whose name gives nothing away."""
+        place = sorted(self.names, key=_lot).index(system)
+        return what if len(self.names) == 1 else f"{what} {place + 1}"
+
+    def sources(self) -> list[Source]:
+        first = self.systems[0].items
+        shared = {"task": first["task"]} if self.has_tasks else {}
+        shared |= {key: first[key] for key in ("prompt", "target") if self.has_texts}
+        own = [
+            {each.name: each.items["score"]}
+            | ({self.numbered("reply", each.name): each.items["reply"]} if self.has_texts else {})
+            for each in self.systems
+        ]
+        taken = {folded(name) for name in (self.id, *shared, *(name for e in own for name in e))}
+        for column in (name for name in first.columns if name.startswith(FIELD)):
+            name = column.removeprefix(FIELD)
+            shared[f"metadata.{name}" if folded(name) in taken else name] = first[column]
+        own[0] |= shared
+        digest = cache(_digest)
+        return [
+            _source(
+                each.run,
+                {self.id: first["id"], **columns},
+                f"system{at}",
+                [*map(digest, each.run.files)],
+            )
+            for at, (each, columns) in enumerate(zip(self.systems, own, strict=True))
+        ]
+
+
+def _lot(name: str) -> bytes:
+    return hashlib.sha256(name.encode()).digest()
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _source(
+    run: Run, columns: Mapping[str, pl.Series], stem: str, digests: Sequence[str]
+) -> Source:
+    rows = len(next(iter(columns.values())))
+    part = Part(
+        name=str(run.path),
+        format=run.tool,
+        headers=list(columns),
+        columns=dict(enumerate(columns.values())),
+        unit="item",
+        places=np.arange(1, rows + 1),
+    )
+    return stack([part], name=str(run.path), stem=stem, paths=run.files, digests=digests)
+
+
+def paired(
+    runs: Sequence[Run],
+    metric: str | None,
+    missing: Missing,
+    worst: float | None = None,
+    id: str = "id",
+) -> Logs:
+    names, notes = names_of(runs), [note for run in runs for note in run.notes]
+    metric = metric or first_metric(runs[0], names[0], notes)
+    systems = [
+        scored(run, name, metric, missing, worst, notes)
+        for run, name in zip(runs, names, strict=True)
+    ]
+    _refuse_other_filters(systems)
+    # Runs of one task each are paired whatever it is called, as long as the hashes agree.
+    several = any(len(each.run.metrics) > 1 for each in systems)
+    key = pl.format("{}/{}", "task", "item") if several else pl.col("item")
+    frames = [each.items.with_columns(id=key) for each in systems]
+    shared = frames[0].select("id")
+    for each in frames[1:]:
+        shared = shared.join(each.select("id"), on="id", how="semi")
+    if shared.is_empty():
+        raise InputError(f"{listed(names)} have no item in common, so they cannot be compared.")
+    if more := [
+        f"{name} has {len(f):,}"
+        for name, f in zip(names, frames, strict=True)
+        if len(f) > len(shared)
+    ]:
+        message = (
+            f"The systems were run on different items ({listed(more)}). Every figure is of the "
+            f"{counted(len(shared), 'item')} that they share."
+        )
+        notes.append(Note("items_not_shared", message))
+    frames = [shared.sort("id").join(each, on="id", maintain_order="left") for each in frames]
+    for name, own in zip(names[1:], frames[1:], strict=True):
+        if len(differing := own.filter(own["hash"] != frames[0]["hash"])):
+            raise InputError(
+                f"{counted(len(differing), 'item')} of {name} have the id of an item of {names[0]} "
+                f"but another content, such as {quoted(differing['id'][0])}. The runs are of "
+                "different data or of another order, and cannot be paired."
+            )
+    systems = [replace(each, items=frame) for each, frame in zip(systems, frames, strict=True)]
+    return Logs(systems, metric, id, list(dict.fromkeys(notes)), names)
+
+
+def _refuse_other_filters(systems: Sequence[Scored]) -> None:
+    for each in systems[1:]:
+        for task, metric in each.metrics.items():
+            if systems[0].metrics.get(task, metric) != metric:
+                raise InputError(
+                    f"{systems[0].name} is scored by {quoted(systems[0].metrics[task])} and "
+                    f"{each.name} by {quoted(metric)}. Name one metric with its filter."
+                )

@@ -1,0 +1,193 @@
+"""What logs tell beyond each item's score."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.special import comb
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.design import Design
+from howsure._core.data.labels import Classes
+from howsure._core.data.logs.scores import Scored
+from howsure._core.data.logs.table import Logs
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.data.unanswered import is_zero_one
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.multiplicity import adjusted
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import counted, option
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.record.logs import Headline, LoggedSystem, LogsInfo, Passing, Repeats
+
+_KS = (2, 3, 5, 10, 20, 50, 100)
+
+
+def _items(inputs: Inputs, system: Scored) -> pl.DataFrame:
+    """Those of the test rows, in their order."""
+    ids = inputs.sheet.table.column(str(inputs.plan.id)).text.gather(inputs.predictions.positions)
+    return ids.to_frame("id").join(system.items, on="id", how="left", maintain_order="left")
+
+
+def with_confidence(inputs: Inputs) -> Inputs:
+    """The same rows as right or wrong answers, where a log has the choices' likelihoods."""
+    logs, test = inputs.plan.logs, inputs.predictions
+    items = None if logs is None else _items(inputs, logs.systems[0])
+    if items is None or items["confidence"].has_nulls():
+        return inputs
+    truth = Truth(
+        "classes", Classes(("wrong", "right", "")), items["right"].to_numpy().astype(np.intp)
+    )
+    chosen = np.ones(test.design.n, np.intp)
+    model = Output(
+        test.systems[0].name,
+        decisions=chosen,
+        confidence=items["confidence"].to_numpy(),
+        gives_labels=True,
+    )
+    return replace(inputs, predictions=replace(test, truth=truth, systems=(model,)))
+
+
+def logs_info(
+    inputs: Inputs, measures: Sequence[Measure], inference: Inference
+) -> tuple[LogsInfo | None, list[Note]]:
+    """`measures` are the systems' mean scores."""
+    logs, design = inputs.plan.logs, inputs.predictions.design
+    if logs is None:
+        return None, []
+    tasks = np.unique(_items(inputs, logs.systems[0])["task"].to_numpy(), return_inverse=True)[1]
+    macros = [each.under(_by_task(design, tasks)) for each in measures] if tasks.any() else []
+    tests = [
+        paired_test(macros[0], each, inputs.metrics[0].direction, inference) for each in macros[1:]
+    ]
+    p_values = adjusted([each.p_value for each in tests], "holm")
+    versus = [
+        None,
+        *(
+            replace(t, rows=0).judged(p, inputs.plan.margin)
+            for t, p in zip(tests, p_values, strict=True)
+        ),
+    ]
+    systems = []
+    for at, each in enumerate(logs.systems):
+        items, errors = _items(inputs, each), int(each.attempts["failed"].sum())
+        systems.append(
+            LoggedSystem(
+                system=each.name,
+                tool=each.run.tool,
+                samples=len(each.attempts),
+                errors=errors,
+                unscored=each.attempts["score"].null_count() - errors,
+                headlines=tuple(_headlines(each)),
+                repeats=None if inputs.people else _repeats(items, design, inference),
+                macro=infer([macros[at]], inference).estimate if macros else None,
+                macro_versus_model=versus[at] if macros else None,
+                seconds=_amount(items["seconds"], design, inference),
+                cost=_amount(items["cost"], design, inference),
+            )
+        )
+    graded = any(m in each.run.model_graded for each in logs.systems for m in each.metrics.values())
+    found = LogsInfo(
+        metric=logs.metric, model_graded=graded, tasks=int(tasks.max()) + 1, systems=tuple(systems)
+    )
+    return found, [*logs.notes, *_notes(logs, found, is_checked=inputs.people is not None)]
+
+
+def _by_task(design: Design, tasks: Ints) -> Design:
+    """Every task counts equally, and its number of items is fixed."""
+    equal = design.reweighted(1 / np.bincount(tasks, design.weights)[tasks])
+    if design.groups is not None or design.strata is not None:
+        return equal
+    return replace(equal, strata=tasks, stratum_sizes=np.bincount(tasks))
+
+
+def _headlines(system: Scored) -> Iterator[Headline]:
+    """On all of the log's items, whichever are shared."""
+    for task, metric in system.metrics.items():
+        own = system.attempts.filter(task=task)
+        means = own.group_by("item").agg(pl.col("score").mean())["score"].drop_nulls().to_numpy()
+        if (logged := system.run.logged.get((task, metric))) is None or not len(means):
+            continue
+        recomputed, why = math.fsum(means) / len(means), None
+        if not math.isclose(logged, recomputed, abs_tol=1e-6):
+            flat = own["score"].fill_null(0).to_numpy()
+            why = (
+                "The log's figure is no plain mean of these samples. It may combine repeats or "
+                "items in another way, or be of other samples."
+            )
+            if math.isclose(logged, flat.mean(), abs_tol=1e-6):
+                why = "The log counts every repeat as an item."
+                if own["score"].has_nulls():
+                    why = "The log counts errors and unscored samples as wrong."
+        yield Headline(task=task, logged=logged, recomputed=recomputed, explanation=why)
+
+
+def _share(design: Design, values: Floats, inference: Inference) -> Estimate:
+    measure = Proportion(design, values == 1) if is_zero_one(values) else Mean(design, values)
+    return infer([measure], inference).estimate
+
+
+def _repeats(items: pl.DataFrame, design: Design, inference: Inference) -> Repeats | None:
+    """The estimators of Chen et al. (2021), unbiased for k up to the number of repeats."""
+    tries, passes = (items[name].to_numpy().astype(np.intp) for name in ("repeats", "passes"))
+    if not len(repeated := np.flatnonzero(tries > 1)):
+        return None
+    spreads, least = items["spread"].to_numpy()[repeated], int(tries.min())
+    ks = (
+        sorted({k for k in (*_KS, least) if 2 <= k <= min(least, _KS[-1])})
+        if items["is_verdict"].all()
+        else []
+    )
+    return Repeats(
+        least=least,
+        most=int(tries.max()),
+        varying=_share(design.take(repeated), (spreads > 1e-24).astype(np.float64), inference),
+        spread=math.sqrt(design.take(repeated).mean(spreads)),
+        passing=tuple(
+            Passing(
+                k=k,
+                any=_share(design, 1 - comb(tries - passes, k) / comb(tries, k), inference),
+                all=_share(design, comb(passes, k) / comb(tries, k), inference),
+            )
+            for k in ks
+        ),
+    )
+
+
+def _amount(values: pl.Series, design: Design, inference: Inference) -> Estimate | None:
+    """Harnesses log a cost of 0 where they know none."""
+    amounts = values.to_numpy()
+    if not len(known := np.flatnonzero(amounts >= 0)) or not amounts[known].any():
+        return None
+    measure = Mean(design.take(known), amounts[known], bounds=FROM_ZERO, is_loss=True)
+    return infer([measure], inference).estimate
+
+
+def _notes(logs: Logs, found: LogsInfo, *, is_checked: bool) -> Iterator[Note]:
+    if found.model_graded and not is_checked:
+        message = (
+            "These scores were graded by a model, and not checked against people. Draw some items "
+            f"with howsure sample, and give people's scores with {option('human')}."
+        )
+        yield Note("model_graded", message)
+    for system, own in zip(logs.systems, found.systems, strict=True):
+        if differing := [each for each in own.headlines if each.explanation]:
+            first = differing[0]
+            task = f" on {first.task}" * logs.has_tasks
+            message = (
+                f"The log of {system.name} gives {first.logged:.4g}{task}, "
+                f"and its scored items average {first.recomputed:.4g}. {first.explanation}"
+            )
+            yield Note("headline_differs", message)
+        if own.repeats and (cached := int(system.attempts["cached"].sum())):
+            message = (
+                f"{counted(cached, 'reply', 'replies')} of {system.name} came from a cache, so its "
+                "repeats may look steadier than they are."
+            )
+            yield Note("cached_repeats", message)

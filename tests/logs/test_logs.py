@@ -1,0 +1,326 @@
+"""Logs as the harnesses write them, against the figures that those logged."""
+
+import json
+import zipfile
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+import zstandard
+from pytest import approx  # noqa: PT013
+from samples import limits
+
+import howsure as hs
+from howsure._core.data.logs.streams import _Strict
+
+WRITTEN = Path(__file__).parent / "written"
+LM_EVAL = WRITTEN / "lm-eval"
+
+
+def saved(*logs, **options):
+    return hs.evaluate(list(logs), **options).to_dict()
+
+
+def headline(found):
+    return found["estimates"][0]["value"], found["estimates"][0]["n"]
+
+
+def warned(found):
+    return {each["code"] for each in found["warnings"]}
+
+
+def inspect_log(folder, name, scores, change=lambda sample: None, **header):
+    """`scores` has each item's values, one for each epoch."""
+    samples = [
+        {"id": item, "epoch": epoch, "input": f"Question {item}", "target": "4"}
+        | {"metadata": {"topic": f"t{item % 4}"}, "scores": {"match": {"value": value}}}
+        | {
+            "output": {
+                "choices": [{"message": {"content": f"{name} says {value}"}}],
+                "time": 1 + item % 3,
+            }
+        }
+        for item, values in enumerate(scores)
+        for epoch, value in enumerate(values, 1)
+    ]
+    for each in samples:
+        change(each)
+    opening = {"version": 2, "status": "success", "eval": {"task": "toy", "model": name}}
+    (path := folder / f"{name}.json").write_text(
+        json.dumps(opening | header | {"samples": samples})
+    )
+    return path
+
+
+def as_archive(log, path, method):
+    """A Zstandard member is stored packed, in two frames, and then given its method's number."""
+    content = json.loads(log.read_text())
+    samples = content.pop("samples")
+    members = [
+        (f"samples/{s['id']}_epoch_{s['epoch']}.json", s)
+        for s in (samples[0] | {"scores": {}}, *samples)
+    ]
+    with zipfile.ZipFile(path, "w", 0 if method == 93 else method) as archive:
+        for name, value in (*members, ("header.json", content)):
+            text = json.dumps(value).encode()
+            packed = zstandard.compress(text[:50]) + zstandard.compress(text[50:])
+            archive.writestr(name, packed if method == 93 else text)
+            if method == 93:
+                archive.filelist[-1].compress_type, archive.filelist[-1].file_size = 93, len(text)
+    return path
+
+
+def test_lm_eval_tasks_are_slices_with_both_averages():
+    found = saved(LM_EVAL, slices="size")
+    assert headline(found) == (approx(5 / 18), 18)
+    (system,) = found["logs"]["systems"]
+    assert [(each["logged"], each["explanation"]) for each in system["headlines"]] == [
+        (approx(1 / 3), None),
+        (0.25, None),
+    ]
+    assert system["macro"]["value"] == approx((1 / 3 + 1 / 4) / 2)
+    assert [each["slice"][0]["column"] for each in found["slices"]] == [
+        "task",
+        "task",
+        "size",
+        "size",
+    ]
+
+
+def test_likelihoods_feed_calibration_and_abstention():
+    (file,) = LM_EVAL.glob("*/samples_toy_sums*")
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    chances = np.exp([[float(each[0]) for each in row["filtered_resps"]] for row in rows])
+    chances /= chances.sum(axis=1, keepdims=True)
+    expected, found = (
+        hs.calibration.assess([row["doc"]["gold"] for row in rows], chances, labels=[0, 1, 2]),
+        saved(file),
+    )
+    assert found["calibration"][0]["result"]["ece"] == approx(expected.ece)
+    assert found["abstention"]["points"][-1]["accuracy"] == approx(0.25)
+
+
+def test_filters_are_never_pooled():
+    first, loose = (
+        saved(LM_EVAL, metrics="exact_match"),
+        saved(LM_EVAL, metrics="exact_match,loose"),
+    )
+    assert (headline(first), headline(loose)) == ((0, 12), (0.5, 12))
+    assert "filter_chosen" in warned(first) - warned(loose)
+
+
+def test_older_lm_eval_logs(tmp_path):
+    (file,) = LM_EVAL.glob("*/samples_toy_words*")
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    for row in rows:
+        del row["filter"], row["metrics"]
+        row["arguments"] = [list(each.values()) for each in row["arguments"].values()]
+    (path := tmp_path / "model_toy_words.jsonl").write_text(json.dumps(rows, indent=2))
+    assert (headline(saved(path)), headline(saved(path, metrics="exact_match,filter 2"))) == (
+        (0, 12),
+        (0.5, 12),
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("method", [None, zipfile.ZIP_DEFLATED, 93])
+def test_inspect_epochs_are_one_item_and_errors_follow_missing(method, tmp_path):
+    log = WRITTEN / "inspect.json"
+    log = as_archive(log, tmp_path / "log.eval", method) if method else log
+    with pytest.raises(hs.InputError, match="18 samples of mockllm/model, 1 ended in an error"):
+        saved(log)
+    found = saved(log, missing="drop")
+    (system,) = found["logs"]["systems"]
+    assert headline(found) == (approx(system["headlines"][0]["logged"]), 6)
+    assert (system["errors"], system["unscored"], "SECRET" in str(found)) == (1, 0, False)
+    assert headline(saved(log, missing="wrong"))[0] == approx(10 / 18)
+    assert headline(saved(log, missing="drop", metrics="style.kind")) == (0.5, 5)
+
+
+@pytest.mark.parametrize("name", ["promptfoo.json", "promptfoo.jsonl"])
+def test_promptfoo_repeats_are_one_item_and_prompts_are_systems(name):
+    found = saved(WRITTEN / name)
+    assert [(e["system"], e["value"], e["n"]) for e in found["estimates"]] == [
+        ("echo prompt 1", 0.5, 4),
+        ("echo prompt 2", 1, 4),
+    ]
+    assert found["logs"]["systems"][0]["samples"] == 8
+    assert (
+        saved(WRITTEN / name, model="echo prompt 2", metrics="right")["comparisons"][0][
+            "difference"
+        ]["value"]
+        == 0.5
+    )
+
+
+def test_promptfoos_errors_are_kept_apart_and_its_keys_stay_out(tmp_path):
+    content = json.loads((WRITTEN / "promptfoo.json").read_text())
+    content["config"]["env"] = {"KEY": "sk-SECRET"}
+    for row in content["results"]["results"]:
+        row["provider"]["id"] = "https://me:SECRET@models.example/SECRET?key=SECRET"
+        row["testCase"]["assert"].append({"type": "llm-rubric", "provider": {"apiKey": "SECRET"}})
+        if not row["success"]:
+            row |= {"failureReason": 2, "error": "401 for sk-SECRET", "gradingResult": None}
+    (path := tmp_path / "out.json").write_text(json.dumps(content))
+    found = saved(path, missing="drop")
+    assert (headline(found), "SECRET" in str(found)) == ((1, 2), False)
+    assert "counts errors" in found["logs"]["systems"][0]["headlines"][0]["explanation"]
+    assert {"model_graded", "headline_differs"} <= warned(found)
+
+
+def test_repeats_add_no_evidence_and_give_pass_at_k(tmp_path):
+    passes = np.random.default_rng(0).random((40, 4)) < np.linspace(0, 1, 40)[:, None]
+    once, often = (
+        saved(inspect_log(tmp_path, f"m{n}", passes[:, :1].repeat(n, 1).tolist()))["estimates"][0]
+        for n in (1, 5)
+    )
+    assert (once["low"], once["high"]) == (often["low"], often["high"])
+    system = saved(inspect_log(tmp_path, "m", passes.tolist()))["logs"]["systems"][0]
+    assert [each["k"] for each in system["repeats"]["passing"]] == [2, 3, 4]
+    for each in system["repeats"]["passing"]:
+        subsets = passes[:, list(combinations(range(4), each["k"]))]
+        assert (each["any"]["value"], each["all"]["value"]) == approx(
+            (subsets.any(2).mean(), subsets.all(2).mean())
+        )
+    assert system["repeats"]["spread"] == approx(np.sqrt(passes.var(axis=1, ddof=1).mean()))
+    assert system["seconds"]["value"] == approx(np.mean(1 + np.arange(40) % 3))
+
+
+def test_the_macro_average_has_its_own_error(tmp_path):
+    for task, (right, count) in {"large": (90, 100), "small": (5, 10)}.items():
+        inspect_log(
+            tmp_path, task, [[at < right] for at in range(count)], eval={"task": task, "model": "m"}
+        )
+    found = saved(tmp_path)
+    macro = found["logs"]["systems"][0]["macro"]
+    assert (headline(found), macro["value"]) == ((approx(95 / 110), 110), approx(0.7))
+    assert np.sqrt(0.7 * 0.3 / macro["effective_n"]) == approx(0.084686, abs=1e-6)
+
+
+def test_runs_are_paired_by_id_and_checked_by_content(tmp_path):
+    new, old = (
+        inspect_log(tmp_path, "new", [["C"]] * 30),
+        inspect_log(tmp_path, "old", [["I"], ["P"]] * 10),
+    )
+    found = saved(new, old, group="topic")
+    assert (found["comparisons"][0]["difference"]["value"], found["design"]["groups"]) == (0.75, 4)
+    assert "items_not_shared" in warned(found)
+    example = saved(old, new)["failures"]["all"]["examples"][0]
+    assert (example["text"], example["prediction"]) == (f"Question {example['row']}", "old says I")
+    other = inspect_log(tmp_path, "other", [["C"]] * 30, lambda s: s.update(input=f"Q{s['id']}"))
+    with pytest.raises(hs.InputError, match="another content"):
+        saved(new, other)
+
+
+def test_people_correct_a_grader_through_a_blind_sheet(tmp_path):
+    truth = {"new": np.arange(600) % 2 == 0, "old": np.arange(600) % 10 < 7}
+    graded = {"new": truth["new"] | (np.arange(600) % 3 > 0), "old": truth["old"]}
+    logs = [inspect_log(tmp_path, name, graded[name][:, None].tolist()) for name in graded]
+    drawn = hs.labels.sample(logs, 200)
+    drawn.write_sheet(path := tmp_path / "sheet.csv")
+    sheet = pl.read_csv(path)
+    assert sheet.columns == ["id", "prompt", "target", "reply 1", "reply 2", "score 1", "score 2"]
+    scores = {f"score {n}": truth[sheet[f"reply {n}"][0].split()[0]][sheet["id"]] for n in (1, 2)}
+    sheet.with_columns(**scores).write_csv(path)
+    assert saved(*logs)["comparisons"][0]["verdict"] == "better"
+    gap = saved(*logs, sample=drawn, human=path)["comparisons"][0]
+    assert gap["verdict"] == "worse"
+    assert gap["difference"]["low"] < -0.2 < gap["difference"]["high"]
+    assert saved(*logs[::-1], sample=drawn, human=path)["comparisons"][0]["verdict"] == "better"
+    with pytest.raises(hs.InputError, match="same logs"):
+        saved(logs[0], sample=drawn, human=path)
+
+
+def test_a_long_table_gives_the_leaderboard_of_the_wide_one():
+    rng = np.random.default_rng(0)
+    wide = pl.DataFrame(
+        {
+            "item": range(200),
+            "set": np.arange(200) % 2,
+            **{n: rng.normal(at / 4, 1, 200) for at, n in enumerate("abc")},
+        }
+    )
+    long = wide.unpivot(index=["item", "set"]).sample(fraction=1, shuffle=True, seed=0)
+    asked = {"id": "item", "better": "higher", "slices": "set"}
+    found = hs.evaluate(pl.concat([long, long]), system="variable", score="value", **asked)
+    expected = hs.evaluate(wide, model="a", baselines=["b", "c"], metrics="mean", **asked)
+    assert (
+        found.to_dict()["leaderboard"]["standings"]
+        == expected.to_dict()["leaderboard"]["standings"]
+    )
+    assert limits(found.estimate("mean", slice="set=1")) == approx(
+        limits(expected.estimate("mean", slice="set=1"))
+    )
+
+
+@pytest.mark.parametrize("size", range(1, 12))
+def test_nan_is_found_wherever_a_chunk_ends(size, tmp_path):
+    (path := tmp_path / "x").write_text('{"a": NaN , "b":[-Infinity,NaN], "c": "NaNo"}')
+    with path.open("rb") as file:
+        text = b"".join(iter(lambda: _Strict(file).read(size), b""))
+    assert json.loads(text) == {"a": None, "b": [None, None], "c": "NaNo"}
+
+
+@pytest.mark.parametrize("name", ["inspect.json", "promptfoo.json", "promptfoo.jsonl"])
+def test_a_log_that_is_cut_short_is_refused(name, tmp_path):
+    (path := tmp_path / name).write_bytes((WRITTEN / name).read_bytes()[:9000])
+    with pytest.raises(hs.InputError, match="cut short"):
+        saved(path)
+
+
+@pytest.mark.parametrize(
+    ("logs", "options", "message"),
+    [
+        ([LM_EVAL], {"metrics": "acc_nrom"}, 'Did you mean "acc_norm"'),
+        ([LM_EVAL], {"metrics": "brier_score"}, "whole corpus"),
+        ([LM_EVAL], {"slices": "sise"}, 'no field "sise"'),
+        ([LM_EVAL], {"label": "gold"}, "no use for label"),
+        ([LM_EVAL], {"model": "gpt"}, 'no system "gpt"'),
+        ([LM_EVAL, LM_EVAL], {}, "given twice"),
+        ([LM_EVAL, WRITTEN / "README.md"], {}, "is no log"),
+        ([LM_EVAL, WRITTEN / "promptfoo.json"], {}, 'no metric "acc"'),
+    ],
+)
+def test_bad_input_names_its_cause(logs, options, message):
+    with pytest.raises(hs.InputError, match=message):
+        saved(*logs, **options)
+
+
+def test_an_unknown_letter_is_no_zero(tmp_path):
+    with pytest.raises(hs.InputError, match='value "B"'):
+        saved(inspect_log(tmp_path, "m", [["C"], ["B"]]))
+
+
+def test_real_inspect_logs(real_data):
+    logs = sorted((real_data / "inspect_eval").glob("2*"))
+    with pytest.raises(hs.InputError, match="has a score"):
+        saved(logs[0])
+    found = [saved(each) for each in logs[1:]]
+    assert [headline(each) for each in found] == [(approx(2 / 3), 3), (0.63, 100), (0.83, 100)]
+    assert [warned(each) for each in found] == [{"unfinished_run"}, set(), {"model_graded"}]
+
+
+def test_real_promptfoo_logs(real_data):
+    names = "a/mixed", "a/all_pass", "b/all_pass", "b/all_fail"
+    found = [headline(saved(real_data / f"promptfoo_{name}.json")) for name in names]
+    assert found == [(approx(2 / 3), 3), (1, 6), (1, 8), (0, 1)]
+    for missing in ("refuse", "wrong", "drop"):
+        with pytest.raises(hs.InputError, match=r"All 8 calls .* error of the provider"):
+            saved(real_data / "promptfoo_b/all_errors.json", missing=missing)
+
+
+def test_pubmedqa_gives_its_paired_result(real_data):
+    logs = [real_data / "lmeval_pubmedqa" / name for name in ("level1", "baseline")]
+    found = saved(*logs, method="mcnemar-exact")
+    assert (
+        [e["headlines"][0]["logged"] for e in found["logs"]["systems"]]
+        == [e["value"] for e in found["estimates"]]
+        == [0.376, 0.232]
+    )
+    assert (found["comparisons"][0]["disagreements"], found["comparisons"][0]["p_value"]) == (
+        156,
+        approx(7.13932e-09),
+    )
+    assert "localhost" not in str(found)
