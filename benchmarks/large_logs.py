@@ -42,7 +42,10 @@ def _promptfoo(at: int, text: str) -> dict[str, Any]:
     return texts | case | {"success": at % 3 > 0, "gradingResult": {}, "latencyMs": at % 900}
 
 
-_INSPECT = '{"version": 2, "status": "success", "eval": {"task": "t", "model": "m"}, "results": null, "samples": ['
+_INSPECT = (
+    '{"version": 2, "status": "success", "eval": {"task": "t", "model": "m"}, '
+    '"results": null, "samples": ['
+)
 _FORMATS: dict[str, tuple[Callable[[int, str], object], str, str, str, str]] = {
     "lm-evaluation-harness": (_lm_eval, "samples_t.jsonl", "", "\n", "\n"),
     "Inspect, as JSON": (_inspect, "log.json", _INSPECT, ",", "]}"),

@@ -215,7 +215,7 @@ def test_a_judge_of_two_systems_scores(howsure, saved, refused):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("sample pool.csv --budget 9", "--id"),
+        ("sample pool.csv --budget 9 --record r.json --sheet s.csv", "--id"),
         (
             f"{JUDGED} --label judge --model new --out-of-scope site=east",
             "does not go with",

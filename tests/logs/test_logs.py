@@ -1,6 +1,7 @@
 """Logs as the harnesses write them, against the figures that those logged."""
 
 import json
+import math
 import zipfile
 from itertools import combinations
 from pathlib import Path
@@ -257,10 +258,13 @@ def test_a_long_table_gives_the_leaderboard_of_the_wide_one():
 
 @pytest.mark.parametrize("size", range(1, 12))
 def test_nan_is_found_wherever_a_chunk_ends(size, tmp_path):
-    (path := tmp_path / "x").write_text('{"a": NaN , "b":[-Infinity,NaN], "c": "NaNo"}')
+    texts = ["NaNo", "[1, NaN, 2]", 'a " NaN,', "ends in \\", "-I"]
+    written = {"a": math.nan, "c": texts, "b": [-math.inf, math.nan, -1, math.inf]}
+    (path := tmp_path / "x").write_text(json.dumps(written))
     with path.open("rb") as file:
-        text = b"".join(iter(lambda: _Strict(file).read(size), b""))
-    assert json.loads(text) == {"a": None, "b": [None, None], "c": "NaNo"}
+        strict = _Strict(file)
+        text = b"".join(iter(lambda: strict.read(size), b""))
+    assert json.loads(text) == {"a": None, "b": [None, None, -1, None], "c": texts}
 
 
 @pytest.mark.parametrize("name", ["inspect.json", "promptfoo.json", "promptfoo.jsonl"])

@@ -60,7 +60,7 @@ def nothing_scored(name: str, attempts: pl.DataFrame) -> InputError:
             "the harness, so there is no answer to score. Mend that, and run it again."
         )
     return InputError(
-        f"None of the {counted(len(attempts), 'sample')} of {name} has a score. Score the log first."
+        f"None of the {counted(len(attempts), 'sample')} of {name} has a score. Score the log."
     )
 
 

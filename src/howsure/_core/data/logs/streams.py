@@ -14,8 +14,8 @@ from howsure._core.wording import printable, shortened
 
 MOST_RECORD_BYTES = 2**28
 _HEAD_BYTES = 2**16
-_NOT_A_NUMBER = re.compile(rb"(?<=[:\[,\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
-_MAY_GO_ON = re.compile(rb"(?:NaN|Infinity)\s*\Z|[:\[,\s](?:-|Na?|-?I[nfity]{0,6})\Z")
+_NOT_A_NUMBER = re.compile(rb"NaN|-?Infinity")
+_UNFINISHED = re.compile(rb"(?:\\|-|NaN?|N|-?I[nfit]{0,6})\Z")
 
 
 @contextmanager
@@ -75,16 +75,34 @@ def items_at(path: Path, prefix: str) -> Iterator[Any]:
 
 
 class _Strict:
-    """Python writes NaN, which JSON lacks. It is passed on as null."""
+    """Python writes NaN, which JSON lacks. Outside of texts it is passed on as null."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
+        self._held = b""
+        self._quotes = 0
 
     def read(self, size: int) -> bytes:
-        chunk = self._file.read(size)
-        # No such word, nor the space after it, may lie across two chunks.
-        while _MAY_GO_ON.search(chunk[-80:]) and (more := self._file.read(1)):
-            chunk += more
-        if b"NaN" not in chunk and b"Infinity" not in chunk:
-            return chunk
-        return _NOT_A_NUMBER.sub(b"null", b" " + chunk)[1:]
+        chunk, plain = self._whole_words(size)
+        parts, copied, seen = [], 0, 0
+        if b"NaN" in plain or b"Infinity" in plain:
+            for word in _NOT_A_NUMBER.finditer(plain):
+                self._quotes += plain.count(b'"', seen, word.start())
+                seen = word.end()
+                if self._quotes % 2 == 0:
+                    parts += [chunk[copied : word.start()], b"null"]
+                    copied = seen
+        self._quotes += plain.count(b'"', seen)
+        return b"".join([*parts, chunk[copied:]])
+
+    def _whole_words(self, size: int) -> tuple[bytes, bytes]:
+        """A chunk that ends within no such word or escape, and a copy with escapes blanked."""
+        while True:
+            fresh = self._file.read(size)
+            chunk = self._held + fresh
+            plain = chunk.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+            rest = _UNFINISHED.search(plain, max(len(plain) - 8, 0)) if fresh else None
+            end = rest.start() if rest else len(chunk)
+            self._held = chunk[end:]
+            if end or not fresh:
+                return chunk[:end], plain[:end]
