@@ -32,9 +32,13 @@ _METRICS = ("bleu", "chrf", "exact_match", "token_f1", "wer")
 
 @dataclass(frozen=True)
 class Writers(People):
-    """About the share `slips` of the words are changed, dropped or doubled; more in hard rows."""
+    """About the share `slips` of the words are changed, dropped or doubled; more in hard rows.
+
+    In the hardest rows, the share `garbled`, every word is.
+    """
 
     slips: float
+    garbled: float = 0
 
     @cache  # noqa: B019 (there are only the few populations below)
     def texts(self) -> np.ndarray:
@@ -52,7 +56,7 @@ class Writers(People):
 
         for hardness in (np.arange(SENTENCES) + 0.5) / SENTENCES:
             sentence = list(rng.choice(words, 3 + int(rng.lognormal(2.2, 0.7))))
-            rate = 3 * self.slips * hardness**2
+            rate = 1 if hardness > 1 - self.garbled else 3 * self.slips * hardness**2
             rows.append(
                 [" ".join(sentence), version(sentence, rate), version(sentence, 1.2 * rate)]
             )
@@ -105,6 +109,8 @@ LAYOUT = {
         (_ROUGH, Independent(20)),
         (_ROUGH, Independent(300)),
         (_CLOSE, Independent(50)),
+        (Writers("right, but a tenth of the rows garbled", 0, 0.1), Independent(20)),
+        (Writers("1% of the words wrong, and 3% of the rows garbled", 0.01, 0.03), Independent(80)),
         (_ROUGH, Groups(15, 8, 0.3)),
         (_ROUGH, Weights(100, DIFFICULTY, 0.1, 0.6)),
         (_CLOSE, Strata(100, DIFFICULTY, 0.1, 0.5)),

@@ -1,6 +1,9 @@
 """Assertions for a test suite. They pass only if the whole interval meets the bar."""
 
+import math
 from typing import Unpack
+
+import numpy as np
 
 from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
 from howsure._core import checks
@@ -37,7 +40,8 @@ def assert_good_enough(
         else estimate(metric, y_true, y_pred, **options)
     )
     claim = f"{chosen.title} is at {'least' if sign > 0 else 'most'} {target:g}"
-    if failure := _failure(claim, found, sign, target):
+    is_flawless = found.value in chosen.bounds
+    if failure := _failure(claim, found, sign, target, "Found", is_flat=is_flawless):
         raise AssertionError(failure)
     return found
 
@@ -60,7 +64,9 @@ def assert_no_worse(
     else:
         found = compare(metric, y_true, y_pred, baseline, margin=margin, **options)
     claim = f"{chosen.title} is no worse than the baseline's by more than {margin:g}"
-    if failure := _failure(claim, found.difference, sign, -sign * margin, "Model minus baseline"):
+    is_same = np.array_equal(np.asarray(y_pred, object), np.asarray(baseline, object))
+    what, bar = "Model minus baseline", -sign * margin
+    if failure := _failure(claim, found.difference, sign, bar, what, is_flat=is_same):
         raise AssertionError(failure)
     return found
 
@@ -77,7 +83,10 @@ def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Me
     return chosen, sign
 
 
-def _failure(claim: str, found: Estimate, sign: int, bar: float, what: str = "Found") -> str:
+def _failure(
+    claim: str, found: Estimate, sign: int, bar: float, what: str, *, is_flat: bool
+) -> str:
+    """Where all rows agree, `is_flat`, the interval shrinks with their number and not its root."""
     evidence = f"{what}: {found}"
     if found.value is None or found.low is None or found.high is None:
         return f"It cannot be told whether {claim}.\n{evidence}"
@@ -87,7 +96,14 @@ def _failure(claim: str, found: Estimate, sign: int, bar: float, what: str = "Fo
     if sign * (best - bar) < 0:
         return f"It is not so that {claim}: the whole interval misses that.\n{evidence}"
     outlook = "The estimate itself does not clear the bar, so more rows are unlikely to help."
-    if (lead := sign * (found.value - bar)) > 1e-3 * abs(worst - found.value):
+    lead, reach = sign * (found.value - bar), abs(worst - found.value)
+    if lead > 1e-12 and is_flat:
+        growth = math.log1p(-reach) / math.log1p(-lead) if reach < 1 else reach / lead
+        rows = rounded_up(found.n * growth)
+        outlook = f"If all further rows are like these, about {rows:,} in all would show it."
+    elif 1e-12 < lead <= 1e-3 * reach:
+        outlook = "The estimate clears the bar by too little for any practical number of rows."
+    elif lead > 1e-12:
         z = z_for(1 - found.confidence_level)
         growth = ((z + _POWER_DEVIATE) / z * (found.value - worst) / lead) ** 2
         outlook = (

@@ -328,3 +328,133 @@ def test_pubmedqa_gives_its_paired_result(real_data):
         approx(7.13932e-09),
     )
     assert "localhost" not in str(found)
+
+
+def promptfoo_log(folder, change):
+    rows = [json.loads(line) for line in (WRITTEN / "promptfoo.jsonl").read_text().splitlines()]
+    for row in rows:
+        change(row)
+    (path := folder / "out.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_a_grader_that_failed_gave_no_score(tmp_path):
+    def fail(row):
+        if not row["success"]:
+            row["gradingResult"]["componentResults"][1]["metadata"] = {"graderError": True}
+
+    with pytest.raises(hs.InputError, match="4 got no score"):
+        saved(promptfoo_log(tmp_path, fail))
+    assert headline(saved(promptfoo_log(tmp_path, fail), missing="drop")) == (1, 2)
+
+
+def test_a_named_score_never_replaces_the_verdict(tmp_path):
+    log = promptfoo_log(tmp_path, lambda row: row["namedScores"].update({"pass": 1}))
+    assert (headline(saved(log)), headline(saved(log, metrics="named.pass"))) == ((0.5, 4), (1, 4))
+
+
+@pytest.mark.parametrize("id", ["exec:python call.py --key SECRET", "exec:KEY=SECRET ./call"])
+def test_a_command_is_cut_down_to_its_script(id, tmp_path):
+    assert "SECRET" not in str(
+        saved(promptfoo_log(tmp_path, lambda r: r["provider"].update(id=id)))
+    )
+
+
+@pytest.mark.parametrize("model", ["api/https://me:SECRET@host/x", None])
+def test_odd_names_in_an_inspect_log(model, tmp_path):
+    log = inspect_log(
+        tmp_path,
+        "m",
+        [["1e-3"], [".5"]],
+        lambda sample: sample["metadata"].update({"\ud83d": 1}),
+        eval={"task": 3, "model": model},
+    )
+    found = saved(log, find_slices=True)
+    assert (headline(found), "SECRET" in str(found)) == ((approx(0.2505), 2), False)
+
+
+def test_a_missing_score_is_never_the_best():
+    table = {"i": [*range(4)] * 2, "m": [*"aaaabbbb"], "ms": [530, 540, None, None] + [430] * 4}
+    long = {"id": "i", "system": "m", "score": "ms", "missing": "wrong"}
+    with pytest.raises(hs.InputError, match="No worst score"):
+        saved(table, **long, better="lower")
+    with pytest.raises(hs.InputError, match="Which end"):
+        saved(table, **long, bounds=(0, 1000))
+    assert headline(saved(table, **long, better="lower", bounds=(0, 1000))) == (767.5, 4)
+
+
+def test_unlike_items_are_no_repeats(tmp_path):
+    table = {"i": [1, 2] * 2, "m": ["a"] * 4, "s": [1, 0, 1, 1], "task": [*"xxyy"]}
+    with pytest.raises(hs.InputError, match='differ in "task"'):
+        saved(table, id="i", system="m", score="s", slices="task", better="higher")
+    log = inspect_log(tmp_path, "m", ["CI"] * 3, lambda s: s.update(input=f"Part {s['epoch']}"))
+    with pytest.raises(hs.InputError, match="differ in their content"):
+        saved(log)
+
+
+def test_a_failure_shows_a_repeat_that_failed(tmp_path):
+    found = str(saved(inspect_log(tmp_path, "m", ["CI", "CC"] * 9)))
+    assert ("m says I" in found, "m says C" in found) == (True, False)
+
+
+def test_people_who_agree_with_the_grader_find_no_bias_under_repeats(tmp_path):
+    log, sheet = inspect_log(tmp_path, "m", ["CI"] * 200), tmp_path / "sheet.csv"
+    drawn = hs.labels.sample(log, 60)
+    drawn.write_sheet(sheet)
+    drawn.save(tmp_path / "sample.json")
+    filled = pl.read_csv(sheet).with_columns(score=pl.col("reply").str.ends_with("C").cast(int))
+    filled.write_csv(sheet)
+    found = saved(log, human=sheet, sample=tmp_path / "sample.json")
+    assert 0.3 < filled["score"].mean() < 0.7
+    assert found["judge"]["checks"][0]["bias"]["value"] == 0
+
+
+def sums_log(folder, change=lambda row: None):
+    (file,) = LM_EVAL.glob("*/samples_toy_sums*")
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    for row in rows:
+        change(row)
+    folder.mkdir()
+    (path := folder / "samples_x.jsonl").write_text("".join(json.dumps(r) + "\n" for r in rows))
+    return path
+
+
+def test_other_targets_are_warned_of(tmp_path):
+    same, twin = sums_log(tmp_path / "a"), sums_log(tmp_path / "b")
+    other = sums_log(tmp_path / "c", lambda row: row.update(target="0"))
+    assert "targets_differ" in warned(saved(same, other)) - warned(saved(same, twin))
+
+
+def test_a_likelihood_that_is_no_number_leaves_the_score(tmp_path):
+    log = sums_log(tmp_path / "a", lambda row: row["filtered_resps"][1].__setitem__(0, "nan"))
+    assert (headline(saved(log)), saved(log)["calibration"]) == ((0.25, 12), [])
+
+
+@pytest.mark.parametrize("name", ["samples_y.jsonl", "b.eval"])
+@pytest.mark.parametrize("content", [b"", b"\0\0"])
+def test_a_damaged_file_in_a_folder_is_named(name, content, tmp_path):
+    sums_log(tmp_path / "a")
+    (tmp_path / "a" / name).write_bytes(content)
+    with pytest.raises(hs.InputError, match=f"{name} looks like"):
+        saved(tmp_path / "a")
+
+
+def test_a_table_of_documents_is_no_log(tmp_path):
+    pl.DataFrame(
+        {"doc_id": range(4), "doc": [*"abcd"], "y": [0, 1, 0, 1], "p": [0, 1, 1, 1]}
+    ).write_ndjson(tmp_path / "t.jsonl")
+    assert headline(saved(tmp_path / "t.jsonl", label="y", model="p", metrics="accuracy")) == (
+        0.75,
+        4,
+    )
+
+
+def test_the_page_owns_up_to_items_left_out_and_to_ties(tmp_path):
+    logs = [
+        inspect_log(tmp_path, name, ["C", "I"] * n)
+        for name, n in zip("abc", (9, 5, 5), strict=True)
+    ]
+    hs.evaluate(logs).save(page := tmp_path / "report.html")
+    text = page.read_text("utf-8")
+    assert "10 rows were used. The warnings say" in text
+    assert "is joint first" in text

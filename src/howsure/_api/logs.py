@@ -8,7 +8,7 @@ from howsure._core import checks
 from howsure._core.data.logs import read_logs
 from howsure._core.data.logs.long_table import read_long_table
 from howsure._core.data.logs.run import Keeping, Run
-from howsure._core.data.logs.scores import names_of
+from howsure._core.data.logs.scores import Counting, names_of
 from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.roles import MISSING_POLICIES
 from howsure._core.data.tables.names import folded
@@ -67,9 +67,12 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         checks.one_of("missing", given["missing"], MISSING_POLICIES),
     )
     every, runs = names_of(runs), _chosen(runs, given["model"], checks.several(given["baselines"]))
-    is_lower = given["better"] == "lower"
-    worst = bounds[is_lower] if bounds else 1.0 if is_lower else None
-    logs = replace(paired(runs, asked[0] if asked else None, missing, worst, id), names=every)
+    if is_long and missing == "wrong" and given["better"] is None:
+        raise InputError(f"Which end of the scale is wrong? Say so with {option('better')}.")
+    counting = Counting(
+        missing, given["better"], bounds, not is_long and given["human"] is not None
+    )
+    logs = replace(paired(runs, asked[0] if asked else None, counting, id), names=every)
     _refuse_unknown_fields(logs, marks)
     return logs, {**given, **_implied(logs, given, is_long)}
 

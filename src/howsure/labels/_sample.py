@@ -11,6 +11,7 @@ from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.data.logs import read_logs
 from howsure._core.data.logs.run import Keeping
+from howsure._core.data.logs.scores import Counting
 from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
@@ -64,7 +65,7 @@ def sample(
     id, group = (None if given[k] is None else checks.column(k, given[k]) for k in ("id", "group"))
     sheet: dict[str, Any] = {}
     if runs := read_logs(tables, Keeping.of(["*"], _LONGEST_TEXT)):
-        logs = paired(runs, None, "drop")
+        logs = paired(runs, None, Counting("drop", one_repeat=True))
         tables, id, sheet = list(logs.sources()), logs.id, _sheet_for(logs)
     if extend is not None:
         earlier = extend._record if isinstance(extend, Sample) else load(Path(extend).expanduser())

@@ -163,3 +163,15 @@ def test_wmt22_gives_its_published_scores(real_data, system, published):
         for refs in (["ref_A"], ["ref_A", "ref_B"])
     ]
     assert found == approx(published, abs=5e-7)
+
+
+@pytest.mark.parametrize(("metric", "a_tenth_wrong"), [("bleu", 90), ("chrf", 90), ("wer", 0.1)])
+def test_twenty_perfect_outputs_leave_room_for_a_tenth_that_are_wrong(metric, a_tenth_wrong):
+    texts = [f"the train to stop {at} leaves at noon" for at in range(20)]
+    found = hs.estimate(metric, texts, texts)
+    assert found.low < a_tenth_wrong < found.high
+
+
+def test_a_blank_is_not_the_answer_a():
+    metric = hs.metric("exact_match", normalise=True)
+    assert hs.estimate(metric, ["A", "A", "the end"], ["", "a.", "End"]).value == approx(2 / 3)

@@ -42,7 +42,10 @@ class Corpus(Summable):
         rises = self.formula(self._totals + steps) - self.formula(self._totals - steps)
         gradient = rises / np.maximum(2 * steps.diagonal(), 1e-300)
         slopes = np.einsum("rc,c", self.counts, gradient)
-        return self.design.influence(slopes - self.design.mean(slopes))
+        slopes -= self.design.mean(slopes)
+        # Where all rows agree, what is left is the error of the differences, whose skew is chance.
+        is_flat = np.abs(slopes).max() < _NUDGE * np.abs(gradient * self.counts.mean(axis=0)).sum()
+        return self.design.influence(slopes * (not is_flat))
 
     def entries(self) -> Entries:
         return Entries.of_columns(*self.counts.T)

@@ -107,14 +107,17 @@ def _chrf(truth: Truth, output: Output, design: Design) -> Measure:
 
 
 def _words(text: str, normalise: bool, *, articles: bool = False) -> list[str]:
-    """Normalising drops case and punctuation and, as SQuAD does, English articles."""
+    """Normalising drops case and punctuation and, as SQuAD does, English articles.
+
+    Articles stay where they are all there is, or the answer "A" would match a blank.
+    """
     text = unicodedata.normalize("NFC", text)
     if normalise:
         marks = {
             c for c in set(text) if c in string.punctuation or unicodedata.category(c)[0] == "P"
         }
         text = text.lower().translate(dict.fromkeys(map(ord, marks)))
-        text = text if articles else _ARTICLES.sub(" ", text)
+        text = text if articles else _ARTICLES.sub(" ", text).strip() or text
     return text.split()
 
 

@@ -30,7 +30,12 @@ def headline(results: Results) -> Text:
     if not others and found.standings[0].worst == 1:
         return say(top, f" is the best {among}.")
     rivals = say(", but the best could also be ", series(others, last="or")) if others else ()
-    return say(top, f" comes first {among}", rivals, ".")
+    leaders = (
+        results.estimate(results.primary, results.system(each.system))
+        for each in found.standings[:2]
+    )
+    is_tied = len({each.value for each in leaders if each}) == 1
+    return say(top, f" {'is joint' if is_tied else 'comes'} first {among}", rivals, ".")
 
 
 def _figure(results: Results, found: Leaderboard) -> Figure:

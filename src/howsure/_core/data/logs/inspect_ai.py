@@ -10,8 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.logs.run import Keeping, Run, as_text, fingerprint, finite
-from howsure._core.data.logs.streams import MOST_RECORD_BYTES, head_of, items_at, too_large
+from howsure._core.data.logs.run import Keeping, Run, as_text, fingerprint, finite, without_secrets
+from howsure._core.data.logs.streams import (
+    MOST_RECORD_BYTES,
+    faults_of,
+    head_of,
+    items_at,
+    too_large,
+)
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import printable, quoted
@@ -29,29 +35,39 @@ def recognises(path: Path) -> bool:
 
 def _files(path: Path) -> list[Path]:
     found = sorted(path.iterdir()) if path.is_dir() else [path]
-    return [e for e in found if head_of(e, ".eval") or _OPENING.match(head_of(e, ".json"))]
+    return [
+        e
+        for e in found
+        if (e.suffix.lower() == ".eval" and e.is_file()) or _OPENING.match(head_of(e, ".json"))
+    ]
 
 
 def read(path: Path, keeping: Keeping) -> list[Run]:
     """A folder has a system for each model, with all of its tasks."""
     runs: dict[str, Run] = {}
     for file in _files(path):
-        records = _from_archive(file) if file.suffix.lower() == ".eval" else _from_json(file)
-        header = next(records)
-        model, task = header["eval"]["model"], header["eval"]["task"]
-        # Inspect's own names for its files are long, and end in an id.
-        own = f"{model} {path.stem[-6:]}" if re.match(r"\d{4}-\d\d-\d\dT", path.stem) else path.stem
-        run = runs.setdefault(model, Run(TOOL, [model, own, str(path)], path, keeping))
-        if task in run.metrics:
-            raise InputError(
-                f"{printable(str(path))} holds several runs of {quoted(model)} on the task "
-                f"{quoted(task)}. Give the files that you mean."
-            )
-        run.files.append(file)
-        _add_header(run, task, header, printable(file.name))
-        for sample in records:
-            _add_sample(run, task, model, sample)
+        with faults_of(file, TOOL):
+            _add_log(runs, path, file, keeping)
     return list(runs.values())
+
+
+def _add_log(runs: dict[str, Run], path: Path, file: Path, keeping: Keeping) -> None:
+    records = _from_archive(file) if file.suffix.lower() == ".eval" else _from_json(file)
+    header = next(records)
+    model, task = header["eval"]["model"], as_text(header["eval"]["task"])
+    name = without_secrets(model)
+    # Inspect's own names for its files are long, and end in an id.
+    own = f"{name} {path.stem[-6:]}" if re.match(r"\d{4}-\d\d-\d\dT", path.stem) else path.stem
+    run = runs.setdefault(model, Run(TOOL, [name, own, str(path)], path, keeping))
+    if task in run.metrics:
+        raise InputError(
+            f"{printable(str(path))} holds several runs of {quoted(name)} on the task "
+            f"{quoted(task)}. Give the files that you mean."
+        )
+    run.files.append(file)
+    _add_header(run, task, header, printable(file.name))
+    for sample in records:
+        _add_sample(run, task, model, sample)
 
 
 def _from_json(file: Path) -> Iterator[Any]:
@@ -162,7 +178,7 @@ def _text(content: Any, sample: dict[str, Any]) -> str:
 def _score(run: Run, metric: str, value: object) -> float:
     if isinstance(value, str):
         value = _LETTERS.get(value, _WORDS.get(value.lower(), value))
-    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d*)?", value):
+    if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", value):
         value = float(value)
     if not isinstance(value, int | float | None):
         run.unreadable[metric] = (

@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.logs.run import Keeping, Run, fingerprint, finite
-from howsure._core.data.logs.streams import head_of, items_at, lines_of
+from howsure._core.data.logs.run import Keeping, Run, fingerprint, finite, without_secrets
+from howsure._core.data.logs.streams import HEAD_BYTES, faults_of, head_of, items_at, lines_of
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, quoted
 
@@ -29,7 +29,15 @@ def _files(path: Path) -> list[Path]:
     found = (
         sorted(path.glob("*.jsonl")) or sorted(path.glob("*/*.jsonl")) if path.is_dir() else [path]
     )
-    return [each for each in found if _OPENING.match(head_of(each, ".jsonl"))]
+    samples = set(filter(_has_samples, found))
+    # One that is damaged must not pass for a task that was never run.
+    return [e for e in found if e in samples or (samples and e.name.startswith("samples_"))]
+
+
+def _has_samples(file: Path) -> bool:
+    head = head_of(file, ".jsonl")
+    is_long = len(head) == HEAD_BYTES and head.count(b'"doc_id":') == 1
+    return bool(_OPENING.match(head)) and (b'"resps":' in head or is_long)
 
 
 def read(path: Path, keeping: Keeping) -> list[Run]:
@@ -38,7 +46,7 @@ def read(path: Path, keeping: Keeping) -> list[Run]:
         results, folder = _results_for(file), file.resolve().parent
         names = [results.get("model_name"), folder.name, path.stem, str(path)]
         run = runs.setdefault(
-            folder, Run(TOOL, [str(each) for each in names if each], path, keeping)
+            folder, Run(TOOL, [without_secrets(each) for each in names if each], path, keeping)
         )
         task = _task_of(file, results)
         if task in run.metrics:
@@ -47,7 +55,10 @@ def read(path: Path, keeping: Keeping) -> list[Run]:
                 f"file of one, such as {printable(file.name)}."
             )
         run.files.append(file)
-        _add_samples(run, task, file)
+        with faults_of(file, TOOL):
+            _add_samples(run, task, file)
+            if task not in run.metrics:
+                raise EOFError
         figures, directions = (
             results.get(key, {}).get(task, {}) for key in ("results", "higher_is_better")
         )
@@ -128,7 +139,11 @@ def _answer(sample: dict[str, Any], requests: list[Any]) -> dict[str, Any]:
     ]
     best = max(range(len(logs)), key=logs.__getitem__)
     found: dict[str, Any] = {"reply": requests[best][1]}
-    if math.isfinite(logs[best]) and finite(sample.get("acc")) in (0, 1):
+    if (
+        math.isfinite(logs[best])
+        and not any(map(math.isnan, logs))
+        and finite(sample.get("acc")) in (0, 1)
+    ):
         found |= {
             "confidence": 1 / sum(math.exp(e - logs[best]) for e in logs),
             "right": float(sample["acc"]),

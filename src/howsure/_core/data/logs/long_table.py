@@ -43,7 +43,7 @@ def read_long_table(
     for (name,), rows in sorted(
         frame.partition_by("system", as_dict=True, include_key=False).items()
     ):
-        run = Run(TOOL, [str(name)], Path(source.name), Keeping.of(()), list(source.paths))
+        run = Run(TOOL, [str(name)], Path(source.name), Keeping.of(fields), list(source.paths))
         run.metrics[""], run.field_names = {values.name: None}, dict.fromkeys(table.names)
         run.notes += [*table.notes, *notes]
         run._chunks += [run.attempts(), rows]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,9 @@ from howsure._core.results import Note
 
 SCORE, FIELD = "score:", "field:"
 _CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
+# An address can hold a login, and a key in its path or query; so can a command's arguments.
+_ADDRESS = re.compile(r"(\w+://)(?:[^/]*@)?([^/?#]*).*", re.DOTALL)
+_SCRIPT = re.compile(r"(?<![^\s:/])[\w-]+\.(?:py|[cm]?js|ts|sh|rb|go)\b")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("task", "item", "prompt", "reply", "target"), pl.String),
     **dict.fromkeys(("seconds", "cost", "confidence", "right"), pl.Float64),
@@ -63,15 +67,17 @@ class Run:
         self, task: str, item: object, scores: Mapping[str, float], fields: Any, **rest: Any
     ) -> None:
         """A score of NaN was not given. Of a prompt the end is kept, where the question is."""
-        most, row = self.keeping.characters, {"task": task, "item": str(item), **rest}
+        most, row = self.keeping.characters, {"task": task, "item": as_text(item), **rest}
         for key in ("prompt", "reply", "target"):
             if row.get(key) is not None and len(text := as_text(row[key])) > most:
                 row[key] = f"…{text[1 - most :]}" if key == "prompt" else f"{text[: most - 1]}…"
             elif row.get(key) is not None:
                 row[key] = text
+        scores = {as_text(name): value for name, value in scores.items()}
         self.metrics.setdefault(task, {}).update(dict.fromkeys(scores))
         row |= {SCORE + name: value for name, value in scores.items()}
-        for name, value in fields.items() if isinstance(fields, dict) else ():
+        for key, value in fields.items() if isinstance(fields, dict) else ():
+            name = as_text(key)
             if isinstance(value, str | int | float) and len(self.field_names) < _MOST_FIELDS:
                 self.field_names[name] = None
                 if folded(name) in self.keeping.fields or "*" in self.keeping.fields:
@@ -99,6 +105,13 @@ def as_text(value: object) -> str:
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
     )
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def without_secrets(name: object) -> str:
+    """A model's name, with an address cut down to its host and a command to its script."""
+    if (text := as_text(name)).startswith("exec:"):
+        return f"exec:{script[0]}" if (script := _SCRIPT.search(text)) else "exec"
+    return _ADDRESS.sub(r"\1\2", text)
 
 
 def fingerprint(*parts: object) -> int:

@@ -1,12 +1,14 @@
 """One system's score on each item: on the chosen metric, with its repeats as one."""
 
+import math
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from howsure._core.data.logs.run import FIELD, SCORE, Run
+from howsure._core.data.logs.run import FIELD, SCORE, Run, as_text
 from howsure._core.data.roles import Missing
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
@@ -28,13 +30,23 @@ class Scored:
     items: pl.DataFrame
 
 
+@dataclass(frozen=True)
+class Counting:
+    """What a missing score counts as. People see `one_repeat`, and so then must the judge."""
+
+    missing: Missing
+    better: object = None
+    bounds: tuple[float, float] | None = None
+    one_repeat: bool = False
+
+
 def names_of(runs: Sequence[Run]) -> list[str]:
     """Each system's plainest name that no other has."""
     taken = Counter(name for run in runs for name in set(map(folded, run.names)))
     found = [next((name for name in run.names if taken[folded(name)] == 1), None) for run in runs]
     if None in found:
         raise InputError(f"{printable(str(runs[found.index(None)].path))} is given twice.")
-    return [printable(str(name)) for name in found]
+    return [printable(as_text(name)) for name in found]
 
 
 def bare(metric: str) -> str:
@@ -64,9 +76,7 @@ def nothing_scored(name: str, attempts: pl.DataFrame) -> InputError:
     )
 
 
-def scored(
-    run: Run, name: str, wanted: str, missing: Missing, worst: float | None, notes: list[Note]
-) -> Scored:
+def scored(run: Run, name: str, wanted: str, counting: Counting, notes: list[Note]) -> Scored:
     metrics = _of_each_task(run, name, wanted, notes)
     every, parts = run.attempts(), []
     for task, metric in metrics.items():
@@ -79,9 +89,17 @@ def scored(
     )
     if attempts["score"].is_null().all():
         raise nothing_scored(name, attempts)
-    value = _counted_as(name, attempts, missing, worst, notes)
-    items = attempts.group_by("task", "item", maintain_order=True).agg(
-        pl.col("hash", "prompt", "reply", "target", "confidence", "right").first(),
+    _refuse_unlike_repeats(name, attempts, run)
+    is_lower = counting.better == "lower" or (
+        counting.better is None and bool(run.lower_is_better & {*metrics.values()})
+    )
+    value = _counted_as(name, attempts, counting, notes, is_lower=is_lower)
+    used = _one_repeat(attempts, notes) if counting.one_repeat else attempts
+    items = used.group_by("task", "item", maintain_order=True).agg(
+        pl.col("hash", "prompt", "target", "confidence", "right").first(),
+        pl.col("reply")
+        .sort_by(value, descending=is_lower, nulls_last=True, maintain_order=True)
+        .first(),
         pl.selectors.starts_with(FIELD).first(),
         pl.col("seconds", "cost").mean(),
         score=value.sort().mean(),
@@ -93,6 +111,32 @@ def scored(
     return Scored(
         name, run, metrics, attempts.select("task", "item", "score", "failed", "cached"), items
     )
+
+
+def _refuse_unlike_repeats(name: str, attempts: pl.DataFrame, run: Run) -> None:
+    fields = [each.removeprefix(FIELD) for each in attempts.columns if each.startswith(FIELD)]
+    used = {FIELD + each: quoted(each) for each in fields if folded(each) in run.keeping.fields}
+    for column, what in ({"hash": "their content"} | used).items():
+        kinds = attempts.select("task", "item", column).drop_nulls().unique(maintain_order=True)
+        if len(unlike := kinds.filter(pl.struct("task", "item").is_duplicated())):
+            raise InputError(
+                f"Samples of {name} with the id {quoted(unlike['item'][0])} differ in {what}, so "
+                "they are no repeats of one item. Give each an id, or a description, of its own."
+            )
+
+
+def _one_repeat(attempts: pl.DataFrame, notes: list[Note]) -> pl.DataFrame:
+    """By a lot that is the same every time, since the first in a log may be the quickest."""
+    lots = pl.Series([zlib.crc32(each.encode()) for each in attempts["item"]], dtype=pl.Int64)
+    chosen = attempts.with_columns(lot=lots).filter(
+        (pl.int_range(pl.len()) == pl.col("lot") % pl.len()).over("task", "item")
+    )
+    if len(chosen) < len(attempts):
+        message = (
+            "People saw one repeat of each item, so the log's scores are those of that repeat."
+        )
+        notes.append(Note("one_repeat", message))
+    return chosen
 
 
 def _of_each_task(run: Run, name: str, wanted: str, notes: list[Note]) -> dict[str, str]:
@@ -131,7 +175,7 @@ def _of_each_task(run: Run, name: str, wanted: str, notes: list[Note]) -> dict[s
 
 
 def _counted_as(
-    name: str, attempts: pl.DataFrame, missing: Missing, worst: float | None, notes: list[Note]
+    name: str, attempts: pl.DataFrame, counting: Counting, notes: list[Note], *, is_lower: bool
 ) -> pl.Expr:
     """An error is no wrong answer, so the user says what it is to count as."""
     errors = int(attempts["failed"].sum())
@@ -141,15 +185,18 @@ def _counted_as(
         f"{gaps - errors:,} got no score"
     ] * (gaps > errors)
     found = f"Of the {counted(len(attempts), 'sample')} of {name}, {listed(kinds)}."
-    if missing == "refuse":
+    if counting.missing == "refuse":
         raise InputError(
             f"{found} Count them as wrong with {option('missing', 'wrong')}, or leave them out "
             f"with {option('missing', 'drop')}."
         )
-    if missing == "drop":
+    if counting.missing == "drop":
         notes.append(Note("rows_left_out", f"{found} They are left out."))
         return pl.col("score")
-    if worst is None and not attempts["score"].is_between(0, 1).all():
+    worst = (counting.bounds or (0, 1))[is_lower]
+    if not math.isfinite(worst) or not (
+        counting.bounds or attempts["score"].is_between(0, 1).all()
+    ):
         raise InputError(f"{found} No worst score is known: declare {option('bounds')}.")
-    notes.append(Note("unanswered", f"{found} They count as wrong."))
-    return pl.col("score").fill_null(worst or 0.0)
+    notes.append(Note("unanswered", f"{found} They count as wrong, with a score of {worst:g}."))
+    return pl.col("score").fill_null(worst)

@@ -13,7 +13,7 @@ from howsure._core.errors import InputError
 from howsure._core.wording import printable, shortened
 
 MOST_RECORD_BYTES = 2**28
-_HEAD_BYTES = 2**16
+HEAD_BYTES = 2**16
 _NOT_A_NUMBER = re.compile(rb"NaN|-?Infinity")
 _UNFINISHED = re.compile(rb"(?:\\|-|NaN?|N|-?I[nfit]{0,6})\Z")
 
@@ -44,7 +44,7 @@ def head_of(path: Path, *endings: str) -> bytes:
     """Empty if it is no file with one of these endings."""
     try:
         with path.open("rb") as file:
-            return file.read(_HEAD_BYTES) if path.suffix.lower() in endings else b""
+            return file.read(HEAD_BYTES) if path.suffix.lower() in endings else b""
     except (OSError, ValueError):
         return b""
 

@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from howsure._core.data.logs.run import FIELD, Run
-from howsure._core.data.logs.scores import Scored, first_metric, names_of, scored
-from howsure._core.data.roles import Missing
+from howsure._core.data.logs.scores import Counting, Scored, first_metric, names_of, scored
 from howsure._core.data.tables.names import folded
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.source import Source, stack
@@ -101,15 +100,13 @@ def _source(
 def paired(
     runs: Sequence[Run],
     metric: str | None,
-    missing: Missing,
-    worst: float | None = None,
+    counting: Counting,
     id: str = "id",
 ) -> Logs:
     names, notes = names_of(runs), [note for run in runs for note in run.notes]
     metric = metric or first_metric(runs[0], names[0], notes)
     systems = [
-        scored(run, name, metric, missing, worst, notes)
-        for run, name in zip(runs, names, strict=True)
+        scored(run, name, metric, counting, notes) for run, name in zip(runs, names, strict=True)
     ]
     _refuse_other_filters(systems)
     # Runs of one task each are paired whatever it is called, as long as the hashes agree.
@@ -139,6 +136,14 @@ def paired(
                 f"but another content, such as {quoted(differing['id'][0])}. The runs are of "
                 "different data or of another order, and cannot be paired."
             )
+        if runs[0].tool == systems[names.index(name)].run.tool and (
+            others := int((own["target"] != frames[0]["target"]).sum())
+        ):
+            message = (
+                f"The target of {counted(others, 'item')} is not the same for {name} as for "
+                f"{names[0]}. Check that both were scored against the same answers."
+            )
+            notes.append(Note("targets_differ", message))
     systems = [replace(each, items=frame) for each, frame in zip(systems, frames, strict=True)]
     return Logs(systems, metric, id, list(dict.fromkeys(notes)), names)
 
