@@ -17,6 +17,8 @@ from howsure._core.results import Comparison, Estimate
 __all__ = ["assert_good_enough", "assert_no_worse"]
 
 _POWER_DEVIATE = z_for(0.4)
+# Intervals from few rows reach a little less far than the rule of three.
+_SPARE = 1.15
 
 
 def assert_good_enough(
@@ -99,7 +101,7 @@ def _failure(
     lead, reach = sign * (found.value - bar), abs(worst - found.value)
     if lead > 1e-12 and is_flat:
         growth = math.log1p(-reach) / math.log1p(-lead) if reach < 1 else reach / lead
-        rows = rounded_up(found.n * growth)
+        rows = rounded_up(found.n * growth * _SPARE)
         outlook = f"If all further rows are like these, about {rows:,} in all would show it."
     elif 1e-12 < lead <= 1e-3 * reach:
         outlook = "The estimate clears the bar by too little for any practical number of rows."

@@ -85,10 +85,10 @@ def test_a_bar_that_makes_no_sense_is_an_error_and_no_failure(arguments, target,
 
 
 def test_rows_that_all_agree_need_only_as_many_as_the_rule_of_three():
-    assert "about 370 in all" in failure(
+    assert "about 410 in all" in failure(
         assert_good_enough, "accuracy", [1] * 20, [1] * 20, target=0.99
     )
-    assert assert_good_enough("accuracy", [1] * 370, [1] * 370, target=0.99).low >= 0.99
+    assert assert_good_enough("accuracy", [1] * 410, [1] * 410, target=0.99).low >= 0.99
     scores = [0.9, 0.5, 0.3]
     options = {"margin": 0.001, "greater_is_better": True, "bounds": (0, 1)}
     assert "in all" in failure(assert_no_worse, "mean", None, scores, scores, **options)
