@@ -123,10 +123,10 @@ def _agreement(sample: Sample, panel: Panel, truths: dict[str, float]) -> Findin
         "rater": raters.ravel(),
         "rating": panel.ratings(sample, offsets[raters], rng).ravel(),
     }
-    if "groups" in sample.options:
-        table["group"] = sample.options["groups"].repeat(panel.each)
+    if group := "group" if "groups" in sample.options else None:
+        table[group] = sample.options["groups"].repeat(panel.each)
     levels = range(len(panel.cuts) + 1) if panel.cuts else None
-    found = hs.human.agreement(table, scale=panel.scale, levels=levels)
+    found = hs.human.agreement(table, scale=panel.scale, levels=levels, group=group)
     findings = _limits({name: found[_COEFFICIENTS[name]] for name in truths})
     if panel.pool > 2 and not panel.leniency:
         findings["an outlying rater: false alarm"] = any(each.outlying for each in found.raters)
