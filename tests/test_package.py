@@ -1,5 +1,7 @@
 """What an installed copy needs beside its code."""
 
+import subprocess
+import sys
 import tomllib
 from importlib.resources import files
 from pathlib import Path
@@ -43,3 +45,9 @@ def test_every_public_name_loads_and_has_a_docstring(name):
 
 def test_an_unknown_name_is_an_attribute_error():
     assert not hasattr(hs, "estimates")
+
+
+def test_calls_on_arrays_do_without_polars():
+    call = "import sys, howsure; howsure.estimate('chrf', ['ab', 'cd'], ['ab', 'ce'])"
+    check = [sys.executable, "-c", f"{call}; print('polars' in sys.modules)"]
+    assert subprocess.check_output(check, text=True).strip() == "False"

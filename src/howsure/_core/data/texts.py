@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Mask
 from howsure._core.data.array_column import ArrayColumn, missing_rows
 from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.tables import TableColumn
 
 
 def read_outputs(column: Column) -> tuple[NDArray[Any], Mask]:
@@ -32,11 +31,13 @@ def read_references(columns: Sequence[Column]) -> tuple[NDArray[Any], Mask]:
 
 
 def _cells(column: Column) -> list[tuple[str, ...]]:
-    if isinstance(column, TableColumn):
-        values = (column.cells if column.cells.dtype.is_nested() else column.text).to_list()
-    else:
-        assert isinstance(column, ArrayColumn)
+    if isinstance(column, ArrayColumn):
         values = column.values.tolist()
+    else:
+        from howsure._core.data.tables import TableColumn  # Calls on arrays do without polars.
+
+        assert isinstance(column, TableColumn)
+        values = (column.cells if column.cells.dtype.is_nested() else column.text).to_list()
     lists = [each if isinstance(each, list | tuple | np.ndarray) else [each] for each in values]
     is_absent = iter(missing_rows(_objects([text for each in lists for text in each])))
     return [
