@@ -458,3 +458,12 @@ def test_the_page_owns_up_to_items_left_out_and_to_ties(tmp_path):
     text = page.read_text("utf-8")
     assert "10 rows were used. The warnings say" in text
     assert "is joint first" in text
+
+
+def test_what_is_no_log_is_said_to_be_none(tmp_path):
+    with pytest.raises(hs.InputError, match=r"typo\.eval does not exist"):
+        saved(tmp_path / "typo.eval")
+    content = json.loads((WRITTEN / "inspect.json").read_text())
+    (path := tmp_path / "sorted.json").write_text(json.dumps(content, sort_keys=True))
+    with pytest.raises(hs.InputError, match="not laid out as a harness writes"):
+        saved(path)

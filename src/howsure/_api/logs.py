@@ -1,7 +1,9 @@
 """A plan from logs or from a long table, which say for themselves what the systems are."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from howsure._core import checks
@@ -13,7 +15,7 @@ from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.roles import MISSING_POLICIES
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
-from howsure._core.wording import disclose, listed, option, quoted, suggestion
+from howsure._core.wording import disclose, listed, option, printable, quoted, shortened, suggestion
 
 _FIELDS = (
     "slices",
@@ -50,7 +52,10 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         runs, asked, is_long = read_logs(tables, kept), checks.several(given["metrics"]), False
     if not runs:
         if given["model"] is None:
-            raise InputError(f"Which column holds the predictions? Name it with {option('model')}.")
+            raise InputError(
+                f"Which column holds the predictions? Name it with {option('model')}."
+                + _if_meant_as_log(tables)
+            )
         return None, dict(given)
     if idle := [
         option(name).rstrip("=") for name in _FOR_TABLES if given[name] not in (None, False, [])
@@ -75,6 +80,14 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     logs = replace(paired(runs, asked[0] if asked else None, counting, id), names=every)
     _refuse_unknown_fields(logs, marks)
     return logs, {**given, **_implied(logs, given, is_long)}
+
+
+def _if_meant_as_log(tables: list[object]) -> str:
+    paths = [Path(each).expanduser() for each in tables if isinstance(each, str | os.PathLike)]
+    if not (logs := [e for e in paths if e.suffix.lower() in (".json", ".jsonl", ".eval", "")]):
+        return ""
+    fault = "is not laid out as a harness writes one" if logs[0].exists() else "does not exist"
+    return f" If you meant a log: {printable(shortened(str(logs[0]), 200))} {fault}."
 
 
 def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run]:

@@ -149,3 +149,8 @@ def test_power_is_a_probability_that_grows_with_the_rows_at_any_scale(log_n, log
 def test_bad_assumptions_are_refused_with_the_remedy(arguments, message):
     with pytest.raises(hs.InputError, match=message):
         hs.power(**arguments)
+
+
+@pytest.mark.parametrize("difference", [1e-12, 1e-8, 1e-5, 1e-4])
+def test_the_power_against_next_to_nothing_is_the_level(difference):
+    assert hs.power(n=2, difference=difference, sd=1, confidence_level=0.5) == pytest.approx(0.5)

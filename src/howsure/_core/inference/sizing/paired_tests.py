@@ -103,6 +103,9 @@ def _t_power(difference: float, error: float, degrees: float, alpha: float) -> f
     if error == 0:
         return 1.0
     shift, critical = abs(difference) / error, t_for(alpha, degrees)
+    # With one degree of freedom SciPy's noncentral F fails near 0, where the power is the level.
+    if shift < 1e-5:
+        return alpha
     # The noncentral F fails far out, where the normal is as good or the answer is 1 anyway.
     if degrees > 1e6 or shift > 10 * (critical + 1):
         return _normal_power(shift, 1, critical)
