@@ -164,8 +164,8 @@ METHODS = {
     ),
     "pseudo-item": Method(
         "pseudo-item",
-        "A Bayesian bootstrap of the items in closed form, with half an item more that speaks "
-        "against each limit. It holds for these raters on further items.",
+        "A Bayesian bootstrap of the items in closed form, with 0.6 of an item more, or a whole "
+        "group, that speaks against each limit. It holds for these raters on further items.",
         f"{_RUBIN}. The added item is {_OWN}.",
     ),
     "pseudo-item-raters": Method(
