@@ -467,3 +467,20 @@ def test_what_is_no_log_is_said_to_be_none(tmp_path):
     (path := tmp_path / "sorted.json").write_text(json.dumps(content, sort_keys=True))
     with pytest.raises(hs.InputError, match="not laid out as a harness writes"):
         saved(path)
+
+
+def test_cost_stands_beside_quality(tmp_path):
+    def bill(sample):
+        sample["model_usage"] = {"m": {"total_cost": 0.25 * (1 + sample["id"] % 2)}}
+
+    report = hs.evaluate([inspect_log(tmp_path, "m", ["C", "I"] * 10, bill)])
+    assert report.to_dict()["logs"]["systems"][0]["cost"]["value"] == approx(0.375)
+    report.save(page := tmp_path / "report.html")
+    assert "0.375" in page.read_text("utf-8")
+
+
+def test_the_direction_that_lm_eval_logged_decides_the_worst_score(tmp_path):
+    log = sums_log(tmp_path / "a", lambda row: row.update(acc=None if row["doc_id"] < 3 else 0))
+    results = {"results": {"x": {}}, "higher_is_better": {"x": {"acc": False}}}
+    log.with_name("results.json").write_text(json.dumps(results))
+    assert headline(saved(log, missing="wrong")) == (0.25, 12)

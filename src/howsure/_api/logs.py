@@ -127,14 +127,13 @@ def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, A
     first, names = logs.systems[0], [each.name for each in logs.systems]
     disclose(names)
     are_marks = all(e.attempts["score"].is_in([0.0, 0.5, 1.0]).all() for e in logs.systems)
-    is_lower = any(each in first.run.lower_is_better for each in first.metrics.values())
     is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
     return {
         "model": names[0],
         "baselines": names[1:],
         "id": logs.id,
         "metrics": given["metrics"] if is_long and given["metrics"] else ["mean"],
-        "better": given["better"] or (None if is_long else "lower" if is_lower else "higher"),
+        "better": given["better"] or (None if is_long else "lower" if first.is_lower else "higher"),
         "bounds": given["bounds"] or ((0, 1) if are_marks else None),
         "slices": [*["task"] * logs.has_tasks, *checks.several(given["slices"])],
         "human_columns": [logs.numbered("score", e) for e in names]

@@ -28,6 +28,7 @@ class Scored:
     metrics: dict[str, str]
     attempts: pl.DataFrame
     items: pl.DataFrame
+    is_lower: bool
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,8 @@ def scored(run: Run, name: str, wanted: str, counting: Counting, notes: list[Not
         is_verdict=value.is_in([0.0, 1.0]).all(),
         spread=value.var(),
     )
-    return Scored(
-        name, run, metrics, attempts.select("task", "item", "score", "failed", "cached"), items
-    )
+    kept = attempts.select("task", "item", "score", "failed", "cached")
+    return Scored(name, run, metrics, kept, items, is_lower)
 
 
 def _refuse_unlike_repeats(name: str, attempts: pl.DataFrame, run: Run) -> None:

@@ -129,14 +129,14 @@ def paired(
         )
         notes.append(Note("items_not_shared", message))
     frames = [shared.sort("id").join(each, on="id", maintain_order="left") for each in frames]
-    for name, own in zip(names[1:], frames[1:], strict=True):
+    for name, run, own in zip(names[1:], runs[1:], frames[1:], strict=True):
         if len(differing := own.filter(own["hash"] != frames[0]["hash"])):
             raise InputError(
                 f"{counted(len(differing), 'item')} of {name} have the id of an item of {names[0]} "
                 f"but another content, such as {quoted(differing['id'][0])}. The runs are of "
                 "different data or of another order, and cannot be paired."
             )
-        if runs[0].tool == systems[names.index(name)].run.tool and (
+        if runs[0].tool == run.tool and (
             others := int((own["target"] != frames[0]["target"]).sum())
         ):
             message = (
