@@ -76,6 +76,8 @@ def as_archive(log, path, method):
 def test_lm_eval_tasks_are_slices_with_both_averages():
     found = saved(LM_EVAL, slices="size")
     assert headline(found) == (approx(5 / 18), 18)
+    unscored = {"rows": 12, "reason": "their task has no acc"}
+    assert found["rows"] == {"read": 30, "used": 18, "left_out": [unscored]}
     (system,) = found["logs"]["systems"]
     assert [(each["logged"], each["explanation"]) for each in system["headlines"]] == [
         (approx(1 / 3), None),
@@ -208,6 +210,8 @@ def test_runs_are_paired_by_id_and_checked_by_content(tmp_path):
     found = saved(new, old, group="topic")
     assert (found["comparisons"][0]["difference"]["value"], found["design"]["groups"]) == (0.75, 4)
     assert "items_not_shared" in warned(found)
+    unshared = {"rows": 10, "reason": "not every system was run on them"}
+    assert found["rows"] == {"read": 30, "used": 20, "left_out": [unshared]}
     example = saved(old, new)["failures"]["all"]["examples"][0]
     assert (example["text"], example["prediction"]) == (f"Question {example['row']}", "old says I")
     other = inspect_log(tmp_path, "other", [["C"]] * 30, lambda s: s.update(input=f"Q{s['id']}"))
@@ -456,7 +460,7 @@ def test_the_page_owns_up_to_items_left_out_and_to_ties(tmp_path):
     ]
     hs.evaluate(logs).save(page := tmp_path / "report.html")
     text = page.read_text("utf-8")
-    assert "10 rows were used. The warnings say" in text
+    assert "10 of the 18 rows read were used" in text
     assert "is joint first" in text
 
 

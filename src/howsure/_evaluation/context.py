@@ -23,9 +23,13 @@ from howsure._evaluation.record import (
 from howsure.calibration._forecast import gives_forecast
 
 
-def rows_of(predictions: Predictions) -> Rows:
-    left_out = tuple(LeftOut(rows=count, reason=reason) for count, reason in predictions.left_out)
-    return Rows(read=predictions.rows_read, used=predictions.design.n, left_out=left_out)
+def rows_of(plan: Plan, predictions: Predictions) -> Rows:
+    earlier = plan.logs.left_out if plan.logs else ()
+    return Rows(
+        read=predictions.rows_read + sum(count for count, _ in earlier),
+        used=predictions.design.n,
+        left_out=tuple(LeftOut(rows=n, reason=why) for n, why in (*earlier, *predictions.left_out)),
+    )
 
 
 def classes_of(predictions: Predictions) -> list[ClassInfo]:

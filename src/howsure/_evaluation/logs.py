@@ -29,17 +29,20 @@ from howsure._evaluation.record.logs import Headline, LoggedSystem, LogsInfo, Pa
 _KS = (2, 3, 5, 10, 20, 50, 100)
 
 
-def _items(inputs: Inputs, system: Scored) -> pl.DataFrame:
-    """Those of the test rows, in their order."""
+def _places(inputs: Inputs, logs: Logs) -> pl.Series:
+    """Where each test row is among the items, which every system has in one order."""
     ids = inputs.sheet.table.column(str(inputs.plan.id)).text.gather(inputs.predictions.positions)
-    return ids.to_frame("id").join(system.items, on="id", how="left", maintain_order="left")
+    places = logs.systems[0].items.select("id").with_row_index("place")
+    return ids.to_frame("id").join(places, on="id", how="left", maintain_order="left")["place"]
 
 
 def with_confidence(inputs: Inputs) -> Inputs:
     """The same rows as right or wrong answers, where a log has the choices' likelihoods."""
     logs, test = inputs.plan.logs, inputs.predictions
-    items = None if logs is None else _items(inputs, logs.systems[0])
-    if items is None or items["confidence"].has_nulls():
+    if logs is None or logs.systems[0].items["confidence"].is_null().all():
+        return inputs
+    items = logs.systems[0].items[_places(inputs, logs)]
+    if items["confidence"].has_nulls():
         return inputs
     truth = Truth(
         "classes", Classes(("wrong", "right", "")), items["right"].to_numpy().astype(np.intp)
@@ -61,7 +64,8 @@ def logs_info(
     logs, design = inputs.plan.logs, inputs.predictions.design
     if logs is None:
         return None, []
-    tasks = np.unique(_items(inputs, logs.systems[0])["task"].to_numpy(), return_inverse=True)[1]
+    places = _places(inputs, logs)
+    tasks = np.unique(logs.systems[0].items["task"][places].to_numpy(), return_inverse=True)[1]
     macros = [each.under(_by_task(design, tasks)) for each in measures] if tasks.any() else []
     tests = [
         paired_test(macros[0], each, inputs.metrics[0].direction, inference) for each in macros[1:]
@@ -76,7 +80,7 @@ def logs_info(
     ]
     systems = []
     for at, each in enumerate(logs.systems):
-        items, errors = _items(inputs, each), int(each.attempts["failed"].sum())
+        items, errors = each.items[places], int(each.attempts["failed"].sum())
         systems.append(
             LoggedSystem(
                 system=each.name,

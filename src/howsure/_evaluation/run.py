@@ -127,7 +127,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         title=plan.title or f"Evaluation of {model.name}",
         about=plan.about,
         task=task_of(predictions),
-        rows=context.rows_of(predictions),
+        rows=context.rows_of(plan, predictions),
         classes=tuple(context.classes_of(predictions)),
         design=context.design_of(plan, predictions),
         sample=inputs.sample,

@@ -1,6 +1,5 @@
 """Test rows that share an id, a group, a time or their whole content with other rows."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from howsure._core.data.slices import numbers_in
 from howsure._core.data.tables import TableColumn
 from howsure._core.data.tables.contents import Keys, name_keys, text_keys
 from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
 from howsure._core.wording import counted, listed, option, quoted
 from howsure.leakage._results import Check
 from howsure.leakage._sides import Holders, NotRun, Rows, Sides
@@ -262,9 +262,7 @@ def _file_keys(files: Sequence[Path | None]) -> Keys:
             if path is not None and counts[alike[place]] == 1:
                 keys[place] = place + 1
             elif path is not None:
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, "sha256").digest()
-                keys[place] = int.from_bytes(digest[:8], signed=True)
+                keys[place] = int.from_bytes(bytes.fromhex(sha256_of(path))[:8], signed=True)
     except OSError as error:
         raise InputError(f"Cannot read {quoted(error.filename)}: {error.strerror}.") from error
     return keys

@@ -10,7 +10,6 @@ from howsure._report.text import Text, joined, name, say, sentence, series
 
 _MOST_CLASSES = 12
 _MOST_NOTES = 30
-_LEFT_OUT_EARLIER = ("items_not_shared", "rows_left_out")
 _ROLES = {
     "model": " (model)",
     "baseline": " (baseline)",
@@ -24,9 +23,7 @@ def section(results: Results) -> Section:
     rows, settings = evaluation.rows, evaluation.settings
     finding = f"{rows.used:,} of the {counted(rows.read, 'row')} read were used."
     if rows.used == rows.read:
-        finding = f"Every row that was read was used: {rows.used:,} in all."
-        if any(each.code in _LEFT_OUT_EARLIER for each in evaluation.warnings):
-            finding = f"{counted(rows.used, 'row')} were used. The warnings say what was left out."
+        finding = f"Every test row that was read was used: {rows.used:,} in all."
     facts = (
         *fact("Left out", capped(left_out_sentences(rows), _MOST_NOTES, "reason")),
         *fact("Label", [say("Column ", name(settings.label), ".")] if settings.label else []),

@@ -1,5 +1,6 @@
 """The first screen: the answer, and what a reader must know before trusting it."""
 
+from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import counted
 from howsure._evaluation.record.labels import WITHOUT_LABEL
 from howsure._report.document import Block, Fact, Facts, Finding, Section
@@ -149,9 +150,9 @@ def _caveats(results: Results) -> tuple[Text, ...]:
         caveats.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
     estimate = results.estimate(results.primary)
     warnings = [each for each in evaluation.warnings if each.code != "unanswered"]
-    warnings += [w for w in estimate.warnings if w.code != "signature"] if estimate else ()
+    warnings += [w for w in estimate.warnings if w.code not in ROUTINE_CODES] if estimate else ()
     caveats += dict.fromkeys(sentence(warning.message) for warning in warnings)
-    said = {"signature", *(warning.code for warning in warnings)}
+    said = {*ROUTINE_CODES, *(warning.code for warning in warnings)}
     for comparison in results.overall_comparisons([results.primary]):
         against = say("Against ", system_name(results.system(comparison.baseline)), ": ")
         caveats += [

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,6 +14,7 @@ from howsure._core.data.tables.names import folded
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, printable, quoted
 
@@ -29,6 +29,8 @@ class Logs:
     notes: Sequence[Note]
     # Of every system in the logs, also those that were not chosen.
     names: Sequence[str]
+    # How many items never reach the table, and why.
+    left_out: Sequence[tuple[int, str]]
 
     @property
     def title(self) -> str:
@@ -61,7 +63,7 @@ class Logs:
             name = column.removeprefix(FIELD)
             shared[f"metadata.{name}" if folded(name) in taken else name] = first[column]
         own[0] |= shared
-        digest = cache(_digest)
+        digest = cache(sha256_of)
         return [
             _source(
                 each.run,
@@ -75,11 +77,6 @@ class Logs:
 
 def _lot(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _source(
@@ -116,6 +113,7 @@ def paired(
     shared = frames[0].select("id")
     for each in frames[1:]:
         shared = shared.join(each.select("id"), on="id", how="semi")
+    unshared = pl.concat([each["id"] for each in frames]).n_unique() - len(shared)
     if shared.is_empty():
         raise InputError(f"{listed(names)} have no item in common, so they cannot be compared.")
     if more := [
@@ -145,7 +143,24 @@ def paired(
             )
             notes.append(Note("targets_differ", message))
     systems = [replace(each, items=frame) for each, frame in zip(systems, frames, strict=True)]
-    return Logs(systems, metric, id, list(dict.fromkeys(notes)), names)
+    left_out = [
+        (unshared, "not every system was run on them"),
+        (_without_metric(systems), f"their task has no {printable(metric)}"),
+    ]
+    return Logs(
+        systems, metric, id, list(dict.fromkeys(notes)), names, [e for e in left_out if e[0]]
+    )
+
+
+def _without_metric(systems: Sequence[Scored]) -> int:
+    """The items of the tasks on which no system has the metric."""
+    used = [task for each in systems for task in each.metrics]
+    idle = [
+        each.run.attempts().filter(~pl.col("task").is_in(used)).select("task", "item")
+        for each in systems
+        if len(each.run.metrics) > len(each.metrics)
+    ]
+    return pl.concat(idle).n_unique() if idle else 0
 
 
 def _refuse_other_filters(systems: Sequence[Scored]) -> None:

@@ -1,7 +1,6 @@
 """Finds the files that a path stands for, and hands each to the reader of its format."""
 
 import glob
-import hashlib
 import os
 import re
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.workbook import read_workbook
 from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
 from howsure._core.results import Note
 from howsure._core.wording import listed, printable, quoted, suggestion
 
@@ -115,8 +115,7 @@ def read_file(path: Path, files: Files, name: str, wanted: Wanted) -> tuple[Part
         )
     try:
         if extension in _PARQUET:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = sha256_of(path)
             return _with_partitions(read_parquet(path, name, wanted), path, files, wanted), digest
         if path.stat().st_size > limits.TEXT_BYTES:
             raise InputError(
@@ -132,7 +131,7 @@ def read_file(path: Path, files: Files, name: str, wanted: Wanted) -> tuple[Part
         part = read_json(content, name, wanted)
     else:
         part = read_delimited(content, name, wanted, _DELIMITED[extension])
-    return _with_partitions(part, path, files, wanted), hashlib.sha256(content).hexdigest()
+    return _with_partitions(part, path, files, wanted), sha256_of(content)
 
 
 def _with_partitions(part: Part, path: Path, files: Files, wanted: Wanted) -> Part:

@@ -1,6 +1,5 @@
 """Text files whose lines match one another, each read as a column."""
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
 from howsure._core.wording import counted, listed, printable
 
 
@@ -62,5 +62,4 @@ def _read(path: Path, header: str) -> Source:
         places=np.arange(1, len(lines) + 1),
         notes=notes,
     )
-    digest = hashlib.sha256(content).hexdigest()
-    return stack([part], name=str(path), stem=header, paths=[path], digests=[digest])
+    return stack([part], name=str(path), stem=header, paths=[path], digests=[sha256_of(content)])
