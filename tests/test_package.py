@@ -17,6 +17,7 @@ import howsure as hs
         "py.typed",
         "_report/page.html.jinja",
         "_report/page.css",
+        "_report/pdf/report.typ",
         "_cli/flights/flights.parquet",
         "_cli/flights/README.md",
     ],

@@ -28,7 +28,7 @@ def test_by_default_a_page_is_written_and_the_summary_printed(howsure, monkeypat
 def test_the_extension_picks_the_format(howsure):
     Path("r.md").write_text("An earlier report.")
     assert howsure(f"{BASE} -o r.HTML --output r.md -o r.json").code == 0
-    assert names() == ["r.HTML", "r.json", "r.md", "test.csv"]
+    assert names() == ["r-figures", "r.HTML", "r.json", "r.md", "test.csv"]
     page, markdown, saved = (Path(n).read_text("utf-8") for n in ("r.HTML", "r.md", "r.json"))
     assert page.lstrip().lower().startswith("<!doctype html>")
     assert markdown.startswith("# ")
@@ -66,10 +66,11 @@ def test_warnings_and_progress_go_to_standard_error(howsure, monkeypatch):
 def test_render_draws_the_same_report_without_the_data(howsure):
     first = howsure(f"{BASE} --metric roc_auc --slice city -o a.html -o a.md -o a.json")
     Path("test.csv").unlink()
-    again = howsure("render a.json -o b.html -o b.md -o b.json")
+    Path("b").mkdir()
+    again = howsure("render a.json -o b/a.html -o b/a.md -o b/a.json")
     assert again.code == 0
     for ending in ("html", "md", "json"):
-        assert Path(f"a.{ending}").read_bytes() == Path(f"b.{ending}").read_bytes()
+        assert Path(f"a.{ending}").read_bytes() == Path(f"b/a.{ending}").read_bytes()
     assert first.out.splitlines()[:-1] == again.out.splitlines()[:-1]
 
 

@@ -43,7 +43,7 @@ def test_the_buckets_of_the_lesson_are_on_the_page(howsure):
     assert "| 3/4 | 4 | 2 | 2 | 1/2 | 1/4 | does not match |" in page
     assert "| 1/4 | 4 | 1 | 3 | 1/4 | 0 | matches exactly |" in page
     assert "do not prove future calibration, training quality or generalisation" in page
-    assert Path("again.md").read_text() == Path("a.md").read_text()
+    assert Path("again.md").read_text().replace("again-fig", "a-fig") == Path("a.md").read_text()
 
 
 def test_a_report_has_the_calibration_of_each_system_and_slice(saved, table):

@@ -1,13 +1,73 @@
-"""A document in the format that a file's ending names."""
+"""Writing a document in the format that a file's ending names."""
 
-from howsure._report.document import Document
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from howsure._api.figure_folder import FigureFolder
+from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
+from howsure._core.wording import printable
+
+if TYPE_CHECKING:
+    from howsure._report.document import Document
+
+_PAGE_ENDINGS = tuple(ending for ending in REPORT_ENDINGS if ending != ".json")
 
 
-def page_of(document: Document, ending: str) -> str:
-    if ending == ".md":
-        from howsure._report.markdown import to_markdown
+class FontWarning(UserWarning):
+    """A file was written, but some of its characters will not show."""
 
-        return to_markdown(document)
-    from howsure._report.html import to_html
 
-    return to_html(document)
+def checked_target(
+    path: str | os.PathLike[str], inputs: Iterable[Path], endings: Sequence[str] = REPORT_ENDINGS
+) -> Path:
+    """Refuses what `write_document` would, so that it can be asked before the work is done."""
+    target = checked_output(path, inputs, endings)
+    if target.suffix.lower() == ".pdf":
+        from howsure._report.pdf.typesetting import typesetter
+
+        typesetter()
+    elif target.suffix.lower() == ".md":
+        FigureFolder(target).check()
+    return target
+
+
+def write_document(
+    document: "Document", path: str | os.PathLike[str], inputs: Iterable[Path] = ()
+) -> None:
+    """As `.html`, `.pdf`, `.md` or `.tex`: whole or not at all, and never over one of `inputs`."""
+    target = checked_target(path, inputs, _PAGE_ENDINGS)
+    match target.suffix.lower():
+        case ".pdf":
+            from howsure._report.pdf.fonts import advice
+            from howsure._report.pdf.typesetting import to_pdf
+
+            content, missing = to_pdf(document)
+            write_whole(target, content)
+            _warn(target, advice(missing))
+        case ".tex":
+            from howsure._report.latex.tables import to_latex
+            from howsure._report.latex.words import engine_advice
+
+            source = to_latex(document)
+            write_whole(target, source.encode())
+            _warn(target, engine_advice(source))
+        case ".md":
+            from howsure._report.markdown import to_markdown
+
+            folder = FigureFolder(target)
+            text = to_markdown(document, folder.keep)
+            with folder.written():
+                write_whole(target, text.encode(errors="replace"))
+        case _:
+            from howsure._report.html import to_html
+
+            write_whole(target, to_html(document).encode(errors="replace"))
+
+
+def _warn(target: Path, trouble: str) -> None:
+    if trouble:
+        # The level is that of whoever called `save`.
+        warnings.warn(f"{printable(target.name)} {trouble}", FontWarning, stacklevel=4)

@@ -8,12 +8,12 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from howsure._api.pages import page_of
+from howsure._api.pages import checked_target, write_document
 from howsure._core.data.labels import loose_key
 from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
-from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
+from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
@@ -82,9 +82,13 @@ class Report:
         return estimates_frame(self._evaluation)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the report as `.html`, `.md` or `.json`, by the ending of `path`."""
-        target = checked_output(path, self._inputs, REPORT_ENDINGS)
-        write_whole(target, self._rendered(target.suffix.lower()).encode(errors="replace"))
+        """Write `.html`, `.pdf`, `.md`, `.tex` (the tables) or `.json`, by the ending of `path`."""
+        target = checked_target(path, self._inputs)
+        if target.suffix.lower() == ".json":
+            saved = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
+            write_whole(target, f"{saved}\n".encode(errors="replace"))
+        else:
+            write_document(compose(self._evaluation), target)
 
     def save_failures(self, path: str | os.PathLike[str]) -> None:
         """Write every failure as a row of a `.csv` file, in which no cell is a formula."""
@@ -111,18 +115,16 @@ class Report:
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's style and the notebook's leave each other alone."""
+        from howsure._report.html import to_html
+
+        page = to_html(compose(self._evaluation))
         # Without a base, the page's own links would lead to the notebook.
-        page = self._rendered(".html").replace("<head>", '<head><base href="about:srcdoc">', 1)
+        page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
             f'<iframe sandbox title="{html.escape(self._evaluation.title)}" '
             'style="width:100%;height:45rem;border:0;background:white" '
             f'srcdoc="{html.escape(page)}"></iframe>'
         )
-
-    def _rendered(self, ending: str) -> str:
-        if ending == ".json":
-            return json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-        return page_of(compose(self._evaluation), ending)
 
     def _system(self, what: str, wanted: str | None, known: Sequence[str]) -> str:
         last = self._evaluation.systems[-1]

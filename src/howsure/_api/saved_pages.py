@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from howsure import stress
-from howsure._api.pages import page_of
+from howsure._api.pages import checked_target, write_document
 from howsure._api.report import Report, load
-from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
 from howsure._report.compose_stress import compose_stress
@@ -27,12 +26,11 @@ class Page:
     _inputs: tuple[Path, ...]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        target = checked_output(path, self._inputs, REPORT_ENDINGS)
+        target = checked_target(path, self._inputs)
         if target.suffix.lower() == ".json":
             self._save_json(target)
         else:
-            page = page_of(self._compose(), target.suffix.lower())
-            write_whole(target, page.encode(errors="replace"))
+            write_document(self._compose(), target)
 
     def _summary(self, width: int, colour: bool) -> str:
         return to_terminal(self._compose(), width=width, colour=colour)

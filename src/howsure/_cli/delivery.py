@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from howsure._api.saved_pages import Page
 
 DEFAULT_OUTPUT = "howsure-report.html"
+OUTPUT_HELP = "Where to write: .html, .pdf, .md, .tex (the tables) or .json. Repeatable."
 
 Outputs = Annotated[
     list[str] | None,
@@ -22,7 +24,7 @@ Outputs = Annotated[
         "-o",
         "--output",
         metavar="FILE",
-        help=f"Where to write: .html, .md or .json. Repeatable.  [default: {DEFAULT_OUTPUT}]",
+        help=f"{OUTPUT_HELP}  [default: {DEFAULT_OUTPUT}]",
     ),
 ]
 
@@ -35,20 +37,23 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     """A bad name is better found before the work than after it."""
     from pathlib import Path
 
-    from howsure._core.outputs import REPORT_ENDINGS, checked_output
+    from howsure._api.pages import checked_target
 
     for output in outputs or [DEFAULT_OUTPUT]:
-        checked_output(output, map(Path, inputs), REPORT_ENDINGS)
+        checked_target(output, map(Path, inputs))
     return list(outputs or [DEFAULT_OUTPUT])
 
 
 def deliver(report: "Report | Page", outputs: Sequence[str], also: str | None = None) -> None:
     """`also` names a further file that has been written."""
-    for output in outputs:
-        report.save(output)
+    from howsure._api.pages import FontWarning
+
+    with warnings.catch_warnings(record=True, action="always", category=FontWarning) as raised:
+        for output in outputs:
+            report.save(output)
     outputs = [*outputs, *filter(None, [also])]
-    for warning in report._warnings:
-        typer.echo(f"Warning: {printable(warning.message)}", err=True)
+    for message in [each.message for each in report._warnings] + [str(w.message) for w in raised]:
+        typer.echo(f"Warning: {printable(message)}", err=True)
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     typer.echo(report._summary(width, colour).rstrip())

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from howsure._cli.delivery import checked_outputs, deliver, flag
+from howsure._cli.delivery import OUTPUT_HELP, checked_outputs, deliver, flag
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, printable, withholding
 
@@ -156,7 +156,7 @@ def stress(
             "-o",
             "--output",
             metavar="FILE",
-            help=f".html, .md or .json. Repeatable.  [default: {DEFAULT_OUTPUT}]",
+            help=f"{OUTPUT_HELP}  [default: {DEFAULT_OUTPUT}]",
         ),
     ] = None,
 ) -> None:

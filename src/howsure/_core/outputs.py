@@ -8,7 +8,7 @@ from pathlib import Path
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, printable, quoted
 
-REPORT_ENDINGS = (".html", ".json", ".md")
+REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json")
 
 
 def checked_output(

@@ -23,7 +23,10 @@ class Dot:
 
 @dataclass(frozen=True)
 class IntervalChart:
-    """Dots with interval bars on one axis, against a `reference` line and a shaded `band`."""
+    """Dots with interval bars on one axis, against a `reference` line and a shaded `band`.
+
+    The axis holds the dots, or else the `extent` of the chart that this one is a part of.
+    """
 
     title: str
     subtitle: str
@@ -31,6 +34,7 @@ class IntervalChart:
     reference: float | None = None
     band: Range | None = None
     full_width: bool = False
+    extent: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

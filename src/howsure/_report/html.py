@@ -9,13 +9,10 @@ from itertools import groupby
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from howsure._report.charts import Chart, IntervalChart
+from howsure._report.charts import Chart
 from howsure._report.document import Document, Row, Table
-from howsure._report.drawing.svg import to_svg
+from howsure._report.drawing.svg import NARROW, WIDE, is_wide, to_svg
 from howsure._report.text import Text, plain
-
-# In pixels: half the page or a whole phone, and the whole page.
-_NARROW, _WIDE = 344, 736
 
 
 def to_html(document: Document) -> str:
@@ -45,9 +42,7 @@ def _template() -> Template:
 
 def _drawings(chart: Chart) -> list[tuple[str, Markup]]:
     """A wide chart is drawn again for phones, since shrinking it would shrink its text."""
-    widths = {"half": _NARROW}
-    if isinstance(chart, IntervalChart) and chart.full_width:
-        widths = {"wide": _WIDE, "narrow": _NARROW}
+    widths = {"wide": WIDE, "narrow": NARROW} if is_wide(chart) else {"half": NARROW}
     return [(kind, Markup(to_svg(chart, width))) for kind, width in widths.items()]
 
 

@@ -1,11 +1,15 @@
-"""A document as one Markdown file, without its pictures."""
+"""A document as Markdown, with links to its pictures or without them."""
 
 import re
+from base64 import b64decode
+from collections.abc import Callable, Iterator
+from itertools import count
 from typing import assert_never
 
 from howsure._report.document import (
     Block,
     Bullets,
+    Cell,
     Document,
     Fact,
     Facts,
@@ -15,7 +19,11 @@ from howsure._report.document import (
     Paragraph,
     Table,
 )
+from howsure._report.drawing.svg import described, to_svg_file
 from howsure._report.text import Span, Text
+
+# Takes a name for a picture, such as figure-2.svg, and its bytes; gives the address to link to.
+Keep = Callable[[str, bytes], str]
 
 # An underscore inside a word is not emphasis, and "<" before a space opens no tag.
 _MARKUP = re.compile(r"[\\`*\[\]>|~$&#{}^]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=\w+:)")
@@ -24,14 +32,17 @@ _LIST_MARKER = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=](?![\d.]))")
 _LINK_LIKE = re.compile(r"(\S*(?:://|www\.|@|#\d)\S*)", re.IGNORECASE)
 
 
-def to_markdown(document: Document) -> str:
+def to_markdown(document: Document, keep: Keep | None = None) -> str:
+    """With nowhere to `keep` pictures, figures and thumbnails are left out."""
+    tables, figures = count(1), count(1)
     parts = [f"# {_line(document.title)}", _line(document.subtitle)]
     for section in document.sections:
-        parts += [f"## {section.title}", *map(_block, section.blocks)]
+        parts.append(f"## {_prose(section.title)}")
+        parts += [_block(block, keep, tables, figures) for block in section.blocks]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, keep: Keep | None, tables: Iterator[int], figures: Iterator[int]) -> str:
     match block:
         case Finding() | Paragraph():
             return _line(block.text)
@@ -42,9 +53,9 @@ def _block(block: Block) -> str:
         case Facts():
             return "\n".join(map(_fact, block.items))
         case Table():
-            return _table(block)
+            return _table(block, next(tables), keep)
         case Figure():
-            return ""
+            return _figure(block, next(figures), keep) if keep else ""
         case _:
             assert_never(block)
 
@@ -56,7 +67,22 @@ def _fact(fact: Fact) -> str:
     return "\n".join([label, *(f"  - {_line(entry)}" for entry in fact.entries)])
 
 
-def _table(table: Table) -> str:
+def _figure(figure: Figure, number: int, keep: Keep) -> str:
+    charts = [
+        f"![{_escaped(described(chart))}]({keep(f'figure-{number}.svg', to_svg_file(chart))})"
+        for chart in figure.charts
+    ]
+    return "\n".join([*charts, "", f"**Figure {number}.** {_line(figure.caption)}"])
+
+
+def _table(table: Table, number: int, keep: Keep | None) -> str:
+    def pictured(cell: Cell) -> str:
+        words = _cell(cell.text, cell.detail)
+        if not (keep and cell.picture):
+            return words
+        address = keep(f"table-{number}.jpg", _decoded(cell.picture))
+        return f"![The model's input]({address}) {words.lstrip()}"
+
     def row(cells: list[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
@@ -69,9 +95,16 @@ def _table(table: Table) -> str:
         if each.group != group:
             group = each.group
             lines.append(row([f"**{_line(group)}**", *[""] * (len(table.columns) - 1)]))
-        lines.append(row([_cell(cell.text, cell.detail) for cell in each.cells]))
+        lines.append(row([*map(pictured, each.cells)]))
     notes = [(f"^{n.mark} " if n.mark else "") + _line(n.text) for n in table.footnotes]
-    return "\n\n".join([f"**Table:** {_line(table.caption)}", "\n".join(lines), *notes])
+    return "\n\n".join([f"**Table {number}.** {_line(table.caption)}", "\n".join(lines), *notes])
+
+
+def _decoded(picture: str) -> bytes:
+    try:
+        return b64decode(picture)
+    except ValueError:  # As on the page, a damaged thumbnail spoils nothing else.
+        return b""
 
 
 def _cell(text: Text, detail: Text) -> str:

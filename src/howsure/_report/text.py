@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from howsure._core.wording import printable, shortened
+from howsure._core.wording import listed, printable, shortened
 
 Style = Literal["plain", "strong", "name", "quote", "number", "code", "mark"]
 
@@ -98,3 +98,8 @@ def sentence(text: str) -> str:
 
 def plain(text: Text) -> str:
     return "".join(f" ({span.text})" if span.style == "mark" else span.text for span in text)
+
+
+def by_code_point(characters: Sequence[str]) -> str:
+    """For a message about characters that may not show where it is read either."""
+    return listed((f"{each} (U+{ord(each):04X})" for each in characters), most=8)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from math import ceil
 from statistics import median_high
 
 from howsure._report.charts import Dot, IntervalChart
@@ -25,7 +26,7 @@ def interval_spec(chart: IntervalChart, width: int) -> Spec:
     left = max([44, *map(text_width, names)]) + _GAP
     # Charts that stand side by side line up, unless a value is unusually long.
     right = width - max([54, *(text_width(dot.remark) for dot in dots)]) - _GAP / 2
-    x = Scale.around(_extent(chart), left, max(right, left + 40))
+    x = Scale.around(chart.extent or _extent(chart), left, max(right, left + 40))
     layers = [*marks.heading(chart.title, chart.subtitle, width), *_backdrop(chart, x, bottom)]
     if chart.full_width:
         guides = [{"x": x.start, "x2": x.end, "y": y, "y2": y} for y in rows]
@@ -54,6 +55,19 @@ def interval_spec(chart: IntervalChart, width: int) -> Spec:
             labels(remarks, align="right", color=ink),
         ]
     return marks.chart(width, bottom + _AXIS_HEIGHT, layers)
+
+
+def in_parts(chart: IntervalChart, tallest: int) -> list[IntervalChart]:
+    """Charts on one axis that are each at most `tallest` pixels high, for pages."""
+    parts, extent = [chart], tuple(_extent(chart))
+    while any(_rows(part, 0)[2] + _AXIS_HEIGHT > tallest for part in parts):
+        size = ceil(len(chart.dots) / (len(parts) + 1))
+        size = min(size, len(parts[0].dots) - 1)
+        parts = [
+            replace(chart, dots=chart.dots[start : start + size], extent=extent)
+            for start in range(0, len(chart.dots), size)
+        ]
+    return [parts[0], *(replace(part, title=f"{chart.title}, continued") for part in parts[1:])]
 
 
 def _extent(chart: IntervalChart) -> list[float]:

@@ -100,9 +100,14 @@ def text_width(text: str) -> float:
     return FONT_SIZE * sum(map(ems, text))
 
 
+def legal(text: str) -> str:
+    """Users' text, without the characters that XML forbids."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
+
+
 def fitted(text: str, width: float) -> str:
     """Users' text, made fit for XML and cut to a width in pixels."""
-    text = re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
+    text = legal(text)
     lengths = range(2, min(len(text), 120) + 1)
     fitting = bisect(lengths, width, key=lambda most: text_width(abridged(text, most)))
     return abridged(text, fitting + 1)

@@ -1,0 +1,1 @@
+"""A document's tables as LaTeX, to be put in a paper."""
