@@ -57,10 +57,13 @@ def assessed(
     return curve, scope, notes
 
 
+def gives_confidence(model: Output) -> bool:
+    return model.has("decisions") and (model.confidence is not None or not model.gives_labels)
+
+
 def _answers(rows: Predictions, correct: Mask | None) -> Answers | None:
     model = rows.systems[0]
-    is_sure = model.confidence is not None or not model.gives_labels
-    if correct is None or not is_sure or model.unanswered == rows.design.n:
+    if correct is None or not gives_confidence(model) or model.unanswered == rows.design.n:
         return None
     confidence = model.confidence_in_decisions(rows.truth)
     return Answers(rows.design, correct, confidence, bool(model.unanswered))
@@ -95,14 +98,12 @@ def _confidence_words(model: Output) -> str:
     )
 
 
-def _abstention(
-    plan: Plan, inputs: Inputs, model: Output, answers: Answers, inference: Inference
-) -> Abstention:
+def curve_of(model: Output, answers: Answers, inference: Inference) -> Abstention:
     grid = answers.grid(GRID_POINTS)
     curve = traced(answers, grid, inference)
     cuts = [answers.cut_at(level) for level in grid.tolist()]
     columns = np.array(cuts), curve.coverage, curve.accuracy, curve.low, curve.high
-    found = Abstention(
+    return Abstention(
         confidence=_confidence_words(model),
         n=answers.design.n,
         points=tuple(
@@ -111,6 +112,12 @@ def _abstention(
         ),
         area=curve.area,
     )
+
+
+def _abstention(
+    plan: Plan, inputs: Inputs, model: Output, answers: Answers, inference: Inference
+) -> Abstention:
+    found = curve_of(model, answers, inference)
     if plan.min_accuracy is None:
         return found
     if inputs.validation is None:

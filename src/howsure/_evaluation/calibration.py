@@ -43,11 +43,8 @@ def started(
     ]
 
 
-def gathered(
-    work: Sequence[Future[SystemCalibration]], plan: Plan
-) -> tuple[SystemCalibration, ...]:
+def gathered(found: Sequence[SystemCalibration], plan: Plan) -> tuple[SystemCalibration, ...]:
     """The model's test stands alone, as it was planned. The others' are one family."""
-    found = [each.result() for each in work]
     others = as_family([each.result for each in found[1:]], plan.adjust)
     pairs = zip(found[1:], others, strict=True)
     return (*found[:1], *(each.model_copy(update={"result": result}) for each, result in pairs))

@@ -36,7 +36,7 @@ def classes_of(predictions: Predictions) -> list[ClassInfo]:
     truth = predictions.truth
     if truth.kind != "classes":
         return []
-    counts = np.bincount(truth.codes, minlength=len(truth.classes))
+    counts = np.bincount(truth.codes, predictions.design.counts, len(truth.classes))
     shares = class_shares(truth, predictions.design)
     return [
         ClassInfo(name=name, rows=int(rows), share=float(share))

@@ -1,5 +1,7 @@
 """The data behind the charts: curves, the confusion matrix and residuals, all of bounded size."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -33,19 +35,26 @@ HISTOGRAM_BINS = 40
 
 
 def curves_of(predictions: Predictions, inference: Inference) -> list[Curve]:
-    truth = predictions.truth
-    if truth.positive is None:
-        return []
-    scored = [each for each in predictions.systems if each.has("scores")]
-    if all(each.gives_labels for each in scored):
-        return []
-    return [curve for output in scored for curve in _curves(predictions, output, inference)]
-
-
-def _curves(predictions: Predictions, output: Output, inference: Inference) -> list[Curve]:
-    def measure(name: str) -> Measure:
+    def measure(output: Output, name: str) -> Measure:
         return metric(name)._over(predictions.truth, output, predictions.design)
 
+    return [
+        curve
+        for output in with_curves(predictions)
+        for curve in curves_for(output, partial(measure, output), inference)
+    ]
+
+
+def with_curves(predictions: Predictions) -> list[Output]:
+    scored = [each for each in predictions.systems if each.has("scores")]
+    is_idle = predictions.truth.positive is None or all(each.gives_labels for each in scored)
+    return [] if is_idle else scored
+
+
+def curves_for(
+    output: Output, measure: Callable[[str], Measure], inference: Inference
+) -> list[Curve]:
+    """`measure` gives the system's metric of a name."""
     ranking = measure("roc_auc")
     if not isinstance(ranking, Ranking) or not ranking.is_defined:
         return []
@@ -87,7 +96,7 @@ def confusion_of(predictions: Predictions, inference: Inference) -> Confusion | 
     names, count = truth.classes.names, len(truth.classes)
     decisions = np.minimum(model.decisions, count)
     cells, position = np.unique(truth.codes * (count + 1) + decisions, return_inverse=True)
-    rows, mass = np.bincount(position), np.bincount(position, design.weights)
+    rows, mass = np.bincount(position, design.counts), np.bincount(position, design.mass)
     actual, predicted = np.divmod(cells, count + 1)
     shares = mass / np.bincount(actual, mass)[actual]
     fullest = [

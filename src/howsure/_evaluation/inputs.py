@@ -92,7 +92,7 @@ def read_inputs(plan: Plan) -> Inputs:
         sheet, pool = judged_rows(people, sheet, predictions, of_labels)
         predictions = sheet.in_scope()
     disclose(predictions.truth.classes.names)
-    _refuse_idle_options(plan, predictions)
+    refuse_idle_options(plan, predictions)
     if validation is not None:
         refuse_copies(plan, table, predictions, validation)
     cuts, notes = chosen_cuts(plan, validation)
@@ -111,13 +111,9 @@ def read_inputs(plan: Plan) -> Inputs:
         systems.append(judged.predictions.systems[1])
         notes += [*judged.predictions.notes, *systems[-1].notes]
         _refuse_idle_threshold(plan, systems[-1])
-    costs = [expected_cost(*plan.error_costs)] if plan.error_costs else []
-    metrics = [*plan.metrics, *costs] if plan.metrics else [*costs, *usual_metrics(predictions)]
-    if sheet.roles.kind == "scores":
-        metrics = [mean_score(plan.better, plan.bounds, systems)]
-        if plan.logs is not None:
-            metrics = [replace(metrics[0], title=plan.logs.title)]
-    slicings, critical = _slicings(plan, table, pool or predictions)
+    metrics, rows = metrics_for(plan, predictions, systems), (pool or predictions).rows
+    slicings = [cut(each, rows) for each in slice_columns(plan, table)]
+    critical = critical_among(plan, table, slicings)
     judged_slicings = slicings
     if pool is not None:
         slicings = [
@@ -146,29 +142,45 @@ def read_inputs(plan: Plan) -> Inputs:
     )
 
 
-def _slicings(
-    plan: Plan, table: Table, predictions: Predictions
-) -> tuple[list[Slicing], set[tuple[str, str]]]:
-    marks = [(m, None) if table.has(m) or "=" not in m else m.split("=", 1) for m in plan.critical]
+def metrics_for(plan: Plan, predictions: Predictions, systems: Sequence[Output]) -> list[Metric]:
+    if predictions.truth.kind == "scores":
+        mean = mean_score(plan.better, plan.bounds, systems)
+        return [mean if plan.logs is None else replace(mean, title=plan.logs.title)]
+    costs = [expected_cost(*plan.error_costs)] if plan.error_costs else []
+    return [*plan.metrics, *costs] if plan.metrics else [*costs, *usual_metrics(predictions)]
+
+
+def _marks(plan: Plan, table: Table) -> list[tuple[str, str | None]]:
+    return [
+        (mark, None) if table.has(mark) or "=" not in mark else mark.partition("=")[::2]
+        for mark in plan.critical
+    ]
+
+
+def slice_columns(plan: Plan, table: Table) -> list[TableColumn]:
     for name in plan.slices:
         if not table.has(name) and "," in name and all(map(table.has, name.split(","))):
             raise InputError(
                 f"There is no column {quoted(name)}. Give each slice column on its own."
             )
-    wanted = [table.column(name) for name in (*plan.slices, *(str(name) for name, _ in marks))]
-    slicings = {each.name: cut(each, predictions.rows) for each in wanted}
+    wanted = map(table.column, (*plan.slices, *(name for name, _ in _marks(plan, table))))
+    return list({each.name: each for each in wanted}.values())
+
+
+def critical_among(plan: Plan, table: Table, found: Sequence[Slicing]) -> set[tuple[str, str]]:
+    """Too many slices are refused."""
+    slicings = {each.column: each for each in found}
     disclose(value for each in slicings.values() for value in each.values)
     if (count := sum(len(each.values) for each in slicings.values())) > MOST_SLICES:
         raise InputError(
             f"The slice columns make {count:,} slices, and a report takes at most {MOST_SLICES}. "
             "Give fewer columns, or merge rare values."
         )
-    critical = {
+    return {
         mark
-        for name, value in marks
-        for mark in _marked(slicings[table.column(str(name)).name], value)
+        for name, value in _marks(plan, table)
+        for mark in _marked(slicings[table.column(name).name], value)
     }
-    return list(slicings.values()), critical
 
 
 def _marked(slicing: Slicing, value: str | None) -> list[tuple[str, str]]:
@@ -186,7 +198,7 @@ def _refuse_idle_threshold(plan: Plan, system: Output) -> None:
         raise InputError(f"{system.name} gives {system.description}, so takes no threshold.")
 
 
-def _refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
+def refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
     systems, kind = predictions.systems, predictions.truth.kind
     model = systems[0]
     for system in systems:

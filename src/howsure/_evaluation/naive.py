@@ -12,7 +12,7 @@ from howsure._core.wording import quoted
 
 
 def class_shares(truth: Truth, design: Design) -> Floats:
-    return np.bincount(truth.codes, design.weights, len(truth.classes)) / design.total()
+    return np.bincount(truth.codes, design.mass, len(truth.classes)) / design.total()
 
 
 def naive_outputs(
@@ -26,19 +26,17 @@ def naive_outputs(
         for each in metrics:
             if "costs" in each._settings and truth.is_binary and truth.positive is not None:
                 cheapest = _cheapest(truth, design, *each._settings["costs"])
-                outputs[each.name] = replace(output, decisions=np.full(design.n, cheapest))
+                outputs[each.name] = replace(output, decisions=np.full(len(truth.codes), cheapest))
                 description += f"; for {each.title}, always {quoted(truth.classes.names[cheapest])}"
         return description, outputs
     constants = {
         "mean": design.total(truth.values) / design.total(),
-        "median": float(
-            np.quantile(truth.values, 0.5, weights=design.weights, method="inverted_cdf")
-        ),
+        "median": float(np.quantile(truth.values, 0.5, weights=design.mass, method="inverted_cdf")),
     }
     used = {each._best_constant for each in metrics}
     parts = [f"the {kind} ({value:.6g})" for kind, value in constants.items() if kind in used]
     return "always " + " or, for MAE, ".join(parts), {
-        each.name: Output(name, values=np.full(design.n, constants[each._best_constant]))
+        each.name: Output(name, values=np.full(len(truth.values), constants[each._best_constant]))
         for each in metrics
     }
 
@@ -51,18 +49,18 @@ def _cheapest(truth: Truth, design: Design, false_alarm: float, miss: float) -> 
 
 def _for_classes(name: str, truth: Truth, design: Design, model: Output) -> tuple[str, Output]:
     shares = class_shares(truth, design)
-    majority = int(shares.argmax())
+    majority, n = int(shares.argmax()), len(truth.codes)
     description = f"always the commonest class, {quoted(truth.classes.names[majority])}"
     if truth.is_binary and truth.positive is not None:
-        rates = np.full(design.n, shares[truth.positive])
+        rates = np.full(n, shares[truth.positive])
         as_scores = f"the base rate, {rates[0]:.3g}"
     else:
-        rates, as_scores = np.broadcast_to(shares, (design.n, len(shares))), "the class shares"
+        rates, as_scores = np.broadcast_to(shares, (n, len(shares))), "the class shares"
     if not model.gives_labels:
         description += f"; as a score, {as_scores}"
     return description, Output(
         name,
-        decisions=np.full(design.n, majority),
+        decisions=np.full(n, majority),
         scores=rates,
         probabilities=rates,
         gives_labels=False,

@@ -76,23 +76,36 @@ def score_all_rows(whole: Measured, inference: Inference) -> Scores:
 def score_slice(
     whole: Measured, conditions: Slice, split: Split, slices: int, inference: Inference
 ) -> Scores:
-    """Beside other baselines, the naive one is followed into slices on the primary metric only."""
-    with_naive = whole.is_primary or len(whole.measures) == 2
-    names = [name for name in whole.measures if name != whole.naive or with_naive]
     parts = {
         name: each if isinstance(each, str) else each.take(split.rows[0], split.designs[0])
-        for name, each in whole.measures.items()
-        if name in names
+        for name, each in on_slices(whole).measures.items()
     }
-    scores, inferred = _score(whole, conditions, parts, inference)
-    part = parts[names[0]]
-    assert isinstance(part, Measure)
-    if not len(split.rows[1]):
+    others = whole.model.take(split.rows[1], split.designs[1]) if len(split.rows[1]) else None
+    return score_part(replace(whole, measures=parts), others, conditions, split, slices, inference)
+
+
+def on_slices(whole: Measured) -> Measured:
+    """Beside other baselines, the naive one is followed into slices on the primary metric only."""
+    if whole.is_primary or len(whole.measures) == 2:
+        return whole
+    return replace(whole, measures={k: m for k, m in whole.measures.items() if k != whole.naive})
+
+
+def score_part(
+    part: Measured,
+    others: Measure | None,
+    conditions: Slice,
+    split: Split,
+    slices: int,
+    inference: Inference,
+) -> Scores:
+    """`others` is the model on the rest of the rows, if there are any."""
+    scores, inferred = _score(part, conditions, part.measures, inference)
+    if others is None:
         reason = "The slice holds every row, so there are none to compare it with."
         test, rest = GapTest(None, "none", reason), _unavailable(reason, 0, inference)
     else:
-        others = whole.model.take(split.rows[1], split.designs[1])
-        test = gap_test(part, others, split, whole.metric.direction, inference.randomness)
+        test = gap_test(part.model, others, split, part.metric.direction, inference.randomness)
         rest = infer([others], inference).estimate
     scores.gap = AgainstRest(test, rest, inferred.limits(inference.alpha / slices))
     return scores
@@ -152,12 +165,7 @@ def _is_fixed(naive: Measure) -> bool:
     if isinstance(naive, ExplainedShare):
         return naive.value == 0
     if isinstance(naive, Mean):  # Even odds on every class lose the same whichever is true.
-        second_choice = naive.if_mistaken
-        return (
-            second_choice is not None
-            and naive.variance == 0
-            and naive.values[0] == second_choice[0]
-        )
+        return naive.mistakes is not None and {*naive.ends} == {naive.mistakes.dearest}
     return is_auc(naive) or (isinstance(naive, Table) and naive.formula is balanced_accuracy)
 
 

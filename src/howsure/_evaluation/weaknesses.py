@@ -9,7 +9,7 @@ from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.comparisons import rounded_up
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.sizing import sample_size
-from howsure._core.metrics import CATALOGUE
+from howsure._core.metrics import CATALOGUE, Metric
 from howsure._core.metrics.proportions import RATES
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import option
@@ -63,15 +63,19 @@ def searches(
     return found, notes
 
 
+def gap_metrics(inputs: Inputs) -> list[Metric]:
+    """The rates of a classifier's decisions, or else the primary metric."""
+    if not inputs.predictions.systems[0].has("decisions"):
+        return inputs.metrics[:1]
+    if inputs.predictions.truth.positive is None:
+        return [RATES["error_rate"]]
+    errors = [CATALOGUE[f"false_{kind}_rate"] for kind in ("positive", "negative")]
+    return [RATES["error_rate"], *errors, RATES["selection_rate"]]
+
+
 def gaps(inputs: Inputs, inference: Inference) -> list[ColumnGaps]:
-    """In the rates of a classifier's decisions, or else in the primary metric."""
     test, slicings = inputs.predictions, [s for s in inputs.slicings if len(s.values) > 1]
-    truth, model, metrics = test.truth, test.systems[0], inputs.metrics[:1]
-    if model.has("decisions"):
-        metrics = [RATES["error_rate"]]
-        if truth.positive is not None:
-            metrics += [CATALOGUE[f"false_{kind}_rate"] for kind in ("positive", "negative")]
-            metrics.append(RATES["selection_rate"])
+    truth, model, metrics = test.truth, test.systems[0], gap_metrics(inputs)
     if not slicings:
         return []
     wholes = {each.title: each._over(truth, model, test.design) for each in metrics}
@@ -79,7 +83,9 @@ def gaps(inputs: Inputs, inference: Inference) -> list[ColumnGaps]:
     for slicing in slicings:
         parts = parts_of(test.design, slicing.codes)
         figures = tuple(
-            gaps_of(title, whole, slicing.values, parts, inference, len(slicings))
+            gaps_of(
+                title, [whole.take(*p) for p in parts], slicing.values, inference, len(slicings)
+            )
             for title, whole in wholes.items()
         )
         found.append(ColumnGaps(column=slicing.column, share=metrics[0]._is_share, figures=figures))

@@ -46,7 +46,7 @@ class Answers:
     @cached_property
     def _by_level(self) -> tuple[Floats, Floats]:
         size = 2 * int(self.levels.max()) + 2
-        sides = sums_by(2 * self.levels + self.correct, self.design.weights, size)
+        sides = sums_by(2 * self.levels + self.correct, self.design.mass, size)
         return sides[::2] + sides[1::2], sides[1::2]
 
     @property
@@ -66,7 +66,7 @@ class Answers:
     def rows(self) -> Floats:
         if self.design.weights is None:
             return self.answered
-        return sums_by(self.levels, None).cumsum()
+        return sums_by(self.levels, self.design.counts).cumsum()
 
     @cached_property
     def thresholds(self) -> Floats:

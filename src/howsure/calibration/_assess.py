@@ -69,9 +69,7 @@ def assessment(forecast: Forecast, binning: Binning, inference: Inference) -> Ca
     binned = binned_error(forecast, codes, inference)
     split = split_brier(forecast, binned.design_effect, inference)
     intercept, slope = calibration_line(forecast, inference)
-    histogram = sums_by(
-        equal_width(forecast.scores, HISTOGRAM_BINS), design.weights, HISTOGRAM_BINS
-    )
+    histogram = sums_by(equal_width(forecast.scores, HISTOGRAM_BINS), design.mass, HISTOGRAM_BINS)
     has_few = forecast.ranks.max() < FEW_VALUES
     return Calibration(
         **vars(binned.test),

@@ -43,7 +43,7 @@ def equal_width(scores: Floats, count: int) -> Ints:
 
 
 def equal_mass(forecast: Forecast, count: int) -> Ints:
-    mass = sums_by(forecast.ranks, forecast.design.weights)
+    mass = sums_by(forecast.ranks, forecast.design.mass)
     middles = (mass.cumsum() - mass / 2) / mass.sum()
     bins: Ints = np.minimum((middles * count).astype(np.intp), count - 1)
     return bins[forecast.ranks]

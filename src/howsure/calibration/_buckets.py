@@ -61,15 +61,15 @@ def buckets_of(forecast: Forecast, inference: Inference) -> tuple[Bucket, ...]:
     found = []
     for score, rows in zip(scores, rows_by_code(codes, 0), strict=True):
         share = Proportion(forecast.design.take(rows), forecast.outcomes[rows])
-        positives = int(np.count_nonzero(share.hits))
-        observed = Fraction(positives, len(rows))
+        size, positives = share.design.n, share.design.count(forecast.outcomes[rows])
+        observed = Fraction(positives, size)
         if share.design.weights is not None:
             observed = Fraction(share.value).limit_denominator(10**6)
         bucket = Bucket(
             score=score,
-            rows=len(rows),
+            rows=size,
             positives=positives,
-            negatives=len(rows) - positives,
+            negatives=size - positives,
             observed=observed,
             gap=abs(score - observed),
             matches=score == observed,

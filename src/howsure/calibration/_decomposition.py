@@ -47,7 +47,7 @@ def rising_fit(values: Floats, mass: Floats) -> tuple[Floats, Ints]:
 
 def split_brier(forecast: Forecast, design_effect: float, inference: Inference) -> Split:
     design, ranks, y = forecast.design, forecast.ranks, forecast.outcomes
-    sides = sums_by(2 * ranks + y, design.weights, 2 * int(ranks.max()) + 2)
+    sides = sums_by(2 * ranks + y, design.mass, 2 * int(ranks.max()) + 2)
     mass = sides[::2] + sides[1::2]
     by_rank, steps = rising_fit(sides[1::2] / mass, mass)
     base = Proportion(design, y)

@@ -54,23 +54,23 @@ class Forecast:
     @cached_property
     def typical_weights(self) -> tuple[float, float]:
         """The weight that a new row would have, if the event did not happen and if it did."""
-        weights = self.design.weights
-        if weights is None:
+        weights, squares = self.design.weights, self.design.squares
+        if weights is None or squares is None:
             return 1.0, 1.0
-        sides = [weights * side for side in (~self.outcomes, self.outcomes)]
-        without, within = (own if own.any() else weights for own in sides)
-        return dot(without, without) / without.sum(), dot(within, within) / within.sum()
+        sides = (side if side.any() else ~side for side in (~self.outcomes, self.outcomes))
+        without, within = (dot(squares, side) / dot(weights, side) for side in sides)
+        return without, within
 
     def noise(self, chances: Floats) -> Floats:
         """Each row's share of the variance of a weighted count, were these the true chances.
 
         Weights may depend on the outcome, as when rare positives were oversampled.
         """
-        spread = chances * (1 - chances)
+        spread = self.design.weighted(chances * (1 - chances))
         if self.design.weights is None:
             return spread
         without, within = self.typical_weights
-        return np.asarray(self.design.weights * spread * (within + chances * (without - within)))
+        return np.asarray(spread * (within + chances * (without - within)))
 
 
 def gives_forecast(output: Output) -> bool:

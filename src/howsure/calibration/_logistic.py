@@ -100,7 +100,7 @@ def calibration_line(forecast: Forecast, inference: Inference) -> tuple[Estimate
     """Cox's intercept, with the slope held at 1, and his slope. Calibrated, they are 0 and 1."""
     finite, notes = np.isfinite(forecast.logits), []
     if finite.any() and not finite.all():
-        rows = counted(int(np.count_nonzero(~finite)), "row")
+        rows = counted(forecast.design.count(~finite), "row")
         message = f"This leaves out {rows} with a probability of exactly 0 or 1."
         notes.append(Note("certain_rows", message))
         kept = np.flatnonzero(finite)
@@ -113,7 +113,7 @@ def calibration_line(forecast: Forecast, inference: Inference) -> tuple[Estimate
     if finite.any() and y.any() and not y.all():
         intercept = _coefficient(blank, forecast, _fit_shift(forecast), None)
     if why is None:
-        line = fit_line(forecast.logits, y, forecast.design.weights)
+        line = fit_line(forecast.logits, y, forecast.design.mass)
         slope = _coefficient(blank, forecast, *line)
     return infer([intercept], inference).estimate, infer([slope], inference).estimate
 

@@ -30,13 +30,13 @@ class Cells:
     def of(cls, forecast: Forecast, cells: Ints) -> "Cells":
         design, size = forecast.design, int(cells.max()) + 1
         places = 2 * cells + forecast.outcomes
-        sides = sums_by(places, design.weights, 2 * size).reshape(-1, 2)
+        sides = sums_by(places, design.mass, 2 * size).reshape(-1, 2)
         codes = np.flatnonzero(sides.any(axis=1))
         sides, mass = sides[codes], sides[codes].sum(axis=1)
         scores = np.clip(sums_by(cells, design.weighted(forecast.scores))[codes] / mass, 0, 1)
         step = np.ones(len(codes))
         if design.weights is not None:
-            squares = sums_by(places, design.weights**2, 2 * size).reshape(-1, 2)[codes]
+            squares = sums_by(places, design.squares, 2 * size).reshape(-1, 2)[codes]
             own, overall = squares / np.maximum(sides, 1e-300), np.array(forecast.typical_weights)
             # Where a cell lacks one outcome, its weight is to the other's as it is overall.
             typical = np.where(sides > 0, own, own[:, ::-1] * overall / overall[::-1])
@@ -67,8 +67,8 @@ class Spread:
     @classmethod
     def of(cls, forecast: Forecast, bins: Ints, rng: np.random.Generator, size: int) -> "Spread":
         design, count = forecast.design, int(bins.max()) + 1
-        residuals = design.weighted(forecast.residuals)
-        by_row = sums_by(bins, np.square(residuals), count)
+        residuals, squares = forecast.residuals, design.squares
+        by_row = sums_by(bins, np.square(residuals) * (1 if squares is None else squares), count)
         if design.groups is None:
             draws = rng.standard_normal((count, size)) * np.sqrt(by_row)[:, None]
             return cls(draws, float(by_row.sum()))

@@ -67,8 +67,8 @@ def gaps(
     chosen, predictions, column = scored_by(metric, y_true, y_pred, by, options)
     slicing, design = cut(column, predictions.rows), predictions.design
     whole = chosen._over(predictions.truth, predictions.systems[0], design)
-    parts = parts_of(design, slicing.codes)
-    found = gaps_of(chosen.title, whole, slicing.values, parts, inference_from(options))
+    measures = [whole.take(*part) for part in parts_of(design, slicing.codes)]
+    found = gaps_of(chosen.title, measures, slicing.values, inference_from(options))
     return replace(found, warnings=(*input_notes(predictions), *slicing.notes))
 
 
@@ -78,16 +78,15 @@ def parts_of(design: Design, codes: Ints) -> list[tuple[Ints, Design]]:
 
 def gaps_of(
     title: str,
-    whole: Measure,
+    measures: Sequence[Measure],
     names: Sequence[str],
-    parts: Sequence[tuple[Ints, Design]],
     inference: Inference,
     columns: int = 1,
 ) -> Gaps:
     """The limits hold for this many `columns` at once."""
-    measures = [whole.take(*part) for part in parts]
+    designs = [each.design for each in measures]
     judged = [at for at, m in enumerate(measures) if m.is_defined and m.support.rows >= FEW_ROWS]
-    judged = [at for at in judged if min(d.support().units for d in parts[at][1].layers()) > 1]
+    judged = [at for at in judged if min(d.support().units for d in designs[at].layers()) > 1]
     pairs = max(math.comb(len(judged), 2), 1)
     apart = Unpaired([measures[at] for at in judged], inference, among=pairs * columns)
     estimates = dict(zip(judged, apart.estimates, strict=True))
@@ -106,7 +105,7 @@ def gaps_of(
     )
     if len(judged) < 2:
         return Gaps(metric=title, slices=tuple(slices), largest=largest)
-    reference = max(range(len(judged)), key=lambda place: len(parts[judged[place]][0]))
+    reference = max(range(len(judged)), key=lambda place: designs[judged[place]].n)
     for place, at in enumerate(judged):
         if place != reference:
             slices[at] = replace(slices[at], difference=apart.limits_only(place, reference))

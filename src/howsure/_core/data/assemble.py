@@ -1,5 +1,6 @@
 """From columns with roles to `Predictions`, with every row accounted for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -96,11 +97,18 @@ class _Ledger:
 
     def rows(self, order: Ints | None) -> Ints | slice:
         if not self.kept.any():
-            reasons = "; ".join(f"{count:,} because {why}" for count, why in self.left_out)
-            raise InputError(f"No rows are left to evaluate. Left out: {reasons}.")
+            raise no_rows_left(self.left_out)
         if order is not None:
             return order[self.kept[order]]
         return np.flatnonzero(self.kept) if self.left_out else slice(None)
+
+
+def no_rows_left(left_out: Sequence[tuple[int, str]]) -> InputError:
+    """The error keeps `left_out`: in one part of a table this is no fault, and the count stands."""
+    reasons = "; ".join(f"{count:,} because {why}" for count, why in left_out)
+    error = InputError(f"No rows are left to evaluate. Left out: {reasons}.")
+    vars(error)["left_out"] = left_out
+    return error
 
 
 def _read_truth(roles: Roles, n: int) -> tuple[Truth, Mask, list[Note]]:
@@ -176,9 +184,10 @@ def _column_with_gap(system: SystemColumns, absent: Mask) -> Column:
 
 
 def _with_unanswered(output: Output, unanswered: Mask, kept: Mask) -> Output:
-    count = int(unanswered.sum())
-    message = (
-        f"{output.name} left {count:,} of {int(kept.sum()):,} rows unanswered. They count as wrong."
-    )
-    notes = (Note("unanswered", message),) if count else ()
+    notes = unanswered_notes(output.name, int(unanswered.sum()), int(kept.sum()))
     return replace(output, absent=unanswered, notes=output.notes + notes)
+
+
+def unanswered_notes(name: str, count: int, rows: int) -> tuple[Note, ...]:
+    message = f"{name} left {count:,} of {rows:,} rows unanswered. They count as wrong."
+    return (Note("unanswered", message),) if count else ()

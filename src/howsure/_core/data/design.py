@@ -2,6 +2,9 @@
 
 A unit is what was sampled independently: a row, a group, or a block of time. Every metric says
 how much each row moves it; the design adds that up by unit and turns it into a variance.
+
+On a cluster, an entry of an array stands for many rows that are alike. So code that runs there
+counts rows, and adds up their weights, only through the design.
 """
 
 import math
@@ -63,6 +66,24 @@ class Design:
             return "row"
         return "time block" if self.groups_are_blocks else "group"
 
+    @property
+    def counts(self) -> Floats | None:
+        """The rows behind each entry. Here and in the next two, `None` is 1 for each."""
+        return None
+
+    @property
+    def mass(self) -> Floats | None:
+        """The weight behind each entry."""
+        return self.weights
+
+    @property
+    def squares(self) -> Floats | None:
+        """The squared weights behind each entry."""
+        return None if self.weights is None else self.weights**2
+
+    def count(self, among: Mask) -> int:
+        return int(np.count_nonzero(among) if self.counts is None else self.counts[among].sum())
+
     def take(self, rows: Ints) -> Self:
         by_row = self.strata is not None and self.groups is None
         return replace(
@@ -103,12 +124,12 @@ class Design:
         """The weighted sum of `values`; without them, the sum of the weights."""
         if values is None:
             return self._total
-        if self.weights is not None:
-            return dot(self.weights, values)
+        if self.mass is not None:
+            return dot(self.mass, values)
         return float(np.count_nonzero(values) if values.dtype == np.bool_ else values.sum())
 
     def weighted(self, values: Floats) -> Floats:
-        return values if self.weights is None else values * self.weights
+        return values if self.mass is None else values * self.mass
 
     def mean(self, values: Floats | Mask) -> float:
         return self.total(values) / self.total()
@@ -134,22 +155,33 @@ class Design:
 
     def _weigh(self, among: Mask | None) -> tuple[Support, Floats]:
         if self.groups is None:
-            rows = self.n if among is None else int(np.count_nonzero(among))
-            worth: float = rows
-            if self.weights is not None:
-                worth = _kish(self.weights if among is None else self.weights * among)
+            rows = self.n if among is None else self.count(among)
+            worth = rows if self.weights is None else self._worth(self.weights, among)
             return Support(rows, worth, rows, worth), np.empty(0)
-        by_row = self._bare.support(among)
-        mass = (
-            self.weights
-            if among is None
-            else among
-            if self.weights is None
-            else self.weights * among
-        )
-        by_group = sums_by(self.groups, mass, self.n_groups)
+        by_row, by_group = self._bare.support(among), self.group_totals(among)[:, 0]
         units = int(np.count_nonzero(by_group))
         return Support(by_row.rows, by_row.effective_rows, units, _kish(by_group)), by_group
+
+    def _worth(self, weights: Floats, among: Mask | None) -> float:
+        return _kish(weights if among is None else weights * among)
+
+    def group_totals(
+        self,
+        values: Floats | Mask | None,
+        columns: Ints | Mask | None = None,
+        width: int = 1,
+        most: int | None = None,
+    ) -> Floats:
+        """The weighted sums of `values` by group (row) and column. Past `most`, groups merge."""
+        assert self.groups is not None
+        places, count = self.groups, min(self.n_groups, most or self.n_groups)
+        if count < self.n_groups:
+            places = merged_groups(self.n_groups, count)[places]
+        if columns is not None:
+            places = places * width + columns
+        if self.weights is not None:
+            values = self.weights if values is None else self.weights * values
+        return sums_by(places, values, count * width).reshape(count, width)
 
     def influence(
         self, slopes: Floats, *, among: Mask | None = None, classes: tuple[Mask, Mask] | None = None
@@ -161,13 +193,22 @@ class Design:
         `among` marks the rows that the metric looks at; `classes` splits the rows into two sets
         that it averages separately.
         """
-        moves = slopes if self.weights is None else slopes * self.weights
         if self.groups is not None:
-            return self._group_influence(self.groups, moves, among, classes)
-        if self.strata is not None:
+            return self._group_influence(slopes, among, classes)
+        totals = None
+        if self.strata is None:
+            totals = np.array([self.total(side) or 1 for side in classes or (among,)])
+        return self.row_influence(slopes, totals, None if classes is None else classes[1])
+
+    def row_influence(self, slopes: Floats, totals: Floats | None, second: Mask | None) -> Floats:
+        """`totals` weigh the sets that are averaged, and `second` marks the rows of the second.
+
+        Under strata there are none, as the variance makes the correction.
+        """
+        moves = slopes if self.weights is None else slopes * self.weights
+        if totals is None:
             return moves
-        totals = np.array([self.total(side) or 1 for side in classes or (among,)])
-        side = 0 if classes is None else classes[1].view(np.uint8)
+        side = 0 if second is None else second.view(np.uint8)
         if self.weights is None:
             return np.asarray(moves * (1 / np.sqrt(_room(1 / totals))).take(side))
         room = _room(self.weights / totals.take(side))
@@ -175,11 +216,10 @@ class Design:
         return moves
 
     def _group_influence(
-        self, groups: Ints, moves: Floats, among: Mask | None, classes: tuple[Mask, Mask] | None
+        self, slopes: Floats, among: Mask | None, classes: tuple[Mask, Mask] | None
     ) -> Floats:
         mass = np.column_stack([self._evidence(side)[1] for side in classes or (among,)])
-        cells = groups if classes is None else 2 * groups + classes[1]
-        totals = sums_by(cells, moves, mass.size).reshape(mass.shape)
+        totals = self.group_totals(slopes, None if classes is None else classes[1], mass.shape[1])
         deviations: Floats = (totals / _room(mass / np.maximum(mass.sum(axis=0), 1e-300))).sum(1)
         occupied = mass.any(axis=1)
         count = int(occupied.sum())
@@ -189,7 +229,7 @@ class Design:
 
     def variance(self, influence: Floats) -> float:
         if self.strata is None or self.stratum_sizes is None:
-            own = dot(influence, influence)
+            own = self.sum_of_squares(influence)
             if not self.groups_are_blocks:
                 return own
             # Dependence that outlasts a block shows as a covariance between neighbours.
@@ -197,14 +237,36 @@ class Design:
             blocks = int(np.count_nonzero(influence)) or 1
             shared = float((influence[1:] * influence[:-1]).sum() + own / blocks)
             return own + 2 * min(max(shared, 0), MOST_BLOCK_CORRELATION * own)
-        sizes = self.stratum_sizes
-        sums = np.bincount(self.strata, influence, len(sizes))
-        squares = np.bincount(self.strata, np.square(influence), len(sizes))
+        sizes, (sums, squares) = self.stratum_sizes, self.by_stratum(influence)
         within = (squares - sums**2 / sizes) * sizes / np.maximum(sizes - 1, 1)
         # A stratum of one unit has no spread of its own, so it is held against the whole sample.
         return float(
             np.where(sizes > 1, np.where(within > 1e-12 * squares, within, 0), squares).sum()
         )
+
+    def sum_of_squares(self, influence: Floats) -> float:
+        return dot(influence, influence)
+
+    def by_stratum(self, influence: Floats) -> tuple[Floats, Floats]:
+        """The sums of the influence, and of its squares."""
+        assert self.strata is not None
+        assert self.stratum_sizes is not None
+        strata, size = self.strata, len(self.stratum_sizes)
+        return sums_by(strata, influence, size), sums_by(strata, np.square(influence), size)
+
+    def lean(self, influence: Floats) -> float:
+        """The sum of its cubes, once it is scaled to a length of 1."""
+        scaled = influence / math.sqrt(self.sum_of_squares(influence) or 1)
+        return float(np.einsum("i,i,i", scaled, scaled, scaled))
+
+    def extremes(self, influence: Floats) -> tuple[float, float]:
+        return float(influence.min()), float(influence.max())
+
+    def joined(self, rows: tuple[Ints, Ints], influences: tuple[Floats, Floats]) -> Floats:
+        """The influence of every row, from that of two sets which hold them all."""
+        whole = np.empty(self.n)
+        whole[rows[0]], whole[rows[1]] = influences
+        return whole
 
     def degrees_of_freedom(self, units: float) -> float:
         """Those of a variance that rests on this many units, less what the strata use up."""
@@ -212,6 +274,11 @@ class Design:
         if self.stratum_sizes is not None and (self.stratum_sizes > 1).any():
             spare = int(np.maximum(self.stratum_sizes - 1, 1).sum())
         return max(min(units - 1, spare), 1.0)
+
+
+def merged_groups(groups: int, count: int) -> Ints:
+    """For each group, which of `count` runs of neighbours it is in."""
+    return np.arange(groups) * count // groups
 
 
 def _kish(weights: Floats) -> float:

@@ -17,6 +17,7 @@ from howsure._core.wording import counted, quoted
 FEW_RATERS = 10
 FEWEST_BLOCKS = 10
 WANTED_BLOCK_LENGTH = 100
+GROUPS_OF_ONE = Note("groups_of_one", "Every group has one row.")
 _PERIOD = re.compile(r"\d{4}(?:[ -]?[QWMHqwmh]|-)\d{1,2}|\d{4}-\d\d-\d\d/[\d-]{10}")
 
 
@@ -65,7 +66,7 @@ class SamplingValues:
         design = Design(n, None if self.weights is None else _relative(self.weights[rows]))
         groups = None if self._groups is None else _renumbered(self._groups[rows])
         if groups is not None and groups.max() + 1 == n:
-            self.notes.append(Note("groups_of_one", "Every group has one row."))
+            self.notes.append(GROUPS_OF_ONE)
             groups = None
         if self._times is not None:
             blocks = time_blocks(self._times[rows])
@@ -80,7 +81,9 @@ class SamplingValues:
         if self._raters is not None:
             design = self._by_rater_too(design, _renumbered(self._raters[rows]))
         design = replace(design, drawn_share=self._drawn_share)
-        return design if self._strata is None else self._stratified(design, self._strata[rows])
+        if self._strata is None:
+            return design
+        return stratified(design, self._strata[rows], self.notes)
 
     def _by_rater_too(self, design: Design, raters: Ints) -> Design:
         """Cases and people were both sampled, and neither lies within the other."""
@@ -103,32 +106,30 @@ class SamplingValues:
         by_both = _grouped(by_rater, _renumbered(design.groups * by_rater.n_groups + raters))
         return replace(design, crossing=(by_rater, by_both))
 
-    def _stratified(self, design: Design, strata: Ints) -> Design:
-        strata = _renumbered(strata)
-        if design.groups is not None:
-            of_group = np.zeros(design.n_groups, np.intp)
-            of_group[design.groups] = strata
-            if (
-                design.crossing
-                or design.groups_are_blocks
-                or (of_group[design.groups] != strata).any()
-            ):
-                unit = design.layers()[1 if design.crossing else 0].unit_name
-                message = (
-                    f"The rows are sampled by {unit}, which cuts across the strata. The intervals "
-                    "take no credit for the strata, and may be wider than they need to be."
-                )
-                self.notes.append(Note("strata_not_used", message))
-                return design
-            strata = of_group
-        sizes = np.bincount(strata)
-        if lonely := int((sizes == 1).sum()):
+
+def stratified(design: Design, strata: Ints, notes: list[Note], rows: Ints | None = None) -> Design:
+    """`rows` count what each entry of `strata` stands for, where that is more than one row."""
+    strata = _renumbered(strata)
+    if design.groups is not None:
+        of_group = np.zeros(design.n_groups, np.intp)
+        of_group[design.groups] = strata
+        if design.crossing or design.groups_are_blocks or (of_group[design.groups] != strata).any():
+            unit = design.layers()[1 if design.crossing else 0].unit_name
             message = (
-                f"{counted(lonely, 'stratum has', 'strata have')} only one {design.unit_name}, "
-                "which is held against the whole sample: intervals may be wider than they need be."
+                f"The rows are sampled by {unit}, which cuts across the strata. The intervals "
+                "take no credit for the strata, and may be wider than they need to be."
             )
-            self.notes.append(Note("lonely_strata", message))
-        return design if len(sizes) == 1 else replace(design, strata=strata, stratum_sizes=sizes)
+            notes.append(Note("strata_not_used", message))
+            return design
+        strata, rows = of_group, None
+    sizes = np.bincount(strata, rows).astype(np.intp)
+    if lonely := int((sizes == 1).sum()):
+        message = (
+            f"{counted(lonely, 'stratum has', 'strata have')} only one {design.unit_name}, "
+            "which is held against the whole sample: intervals may be wider than they need be."
+        )
+        notes.append(Note("lonely_strata", message))
+    return design if len(sizes) == 1 else replace(design, strata=strata, stratum_sizes=sizes)
 
 
 def time_blocks(times: Floats) -> Ints:

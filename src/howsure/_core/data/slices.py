@@ -46,21 +46,23 @@ class Slicing:
         return Slicing(self.column, values, codes, notes, (*self.lost, *lost))
 
 
-def cut(column: Column, rows: Ints | slice, *, as_categories: bool = False) -> Slicing:
-    """The slices that `rows` of the column fall into."""
+def cut(
+    column: Column, rows: Ints | slice, *, as_categories: bool = False, copies: Ints | None = None
+) -> Slicing:
+    """The slices that `rows` of the column fall into. Each may stand for several `copies`."""
     notes: list[Note] = []
     lost: list[str] = []
     if as_categories:
-        texts = _categories(column, rows, notes)
+        texts = _categories(column, rows, notes, copies)
     elif (dates := column.dates()) is not None:
         whole = _periods(dates)
         texts = Texts(whole.codes[rows], whole.levels)
         counts = np.bincount(texts.codes + 1, minlength=len(texts.levels) + 1)[1:]
         lost = [level for level, count in zip(texts.levels, counts, strict=True) if not count]
-    elif (numbers := numbers_in(column)) is not None and not has_few(numbers, MOST_LEVELS):
-        texts = _bands(numbers[rows])
+    elif (numbers := numbers_to_band(column)) is not None:
+        texts = _bands(numbers[rows], copies)
     else:
-        texts = _categories(column, rows, notes)
+        texts = _categories(column, rows, notes, copies)
         kept = {loose_key(level) for level in (*texts.levels, MISSING)}
         lost = [level for level in column.texts().levels if loose_key(level) not in kept]
     if lost:
@@ -72,11 +74,17 @@ def cut(column: Column, rows: Ints | slice, *, as_categories: bool = False) -> S
     return Slicing(column.name, values, (occurs.cumsum() - 1)[codes], tuple(notes), tuple(lost))
 
 
-def banded(numbers: Floats, bands: int) -> Ints:
+def banded(numbers: Floats, bands: int, copies: Ints | None = None) -> Ints:
     """About equally many rows in each band, and equal numbers in the same one."""
-    _, position, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    middles = (counts.cumsum() - counts / 2) / len(numbers)
+    position = np.unique(numbers, return_inverse=True)[1]
+    counts = np.bincount(position, copies)
+    middles = (counts.cumsum() - counts / 2) / counts.sum()
     return np.unique((middles * bands).astype(np.intp), return_inverse=True)[1][position]
+
+
+def numbers_to_band(column: Column) -> Floats | None:
+    numbers = numbers_in(column)
+    return None if numbers is None or has_few(numbers, MOST_LEVELS) else numbers
 
 
 def numbers_in(column: Column) -> Floats | None:
@@ -118,10 +126,10 @@ def periods_of(column: Column, rows: Ints | slice) -> Slicing:
     return Slicing(column.name, values, np.where(codes < 0, len(names), codes))
 
 
-def _bands(numbers: Floats) -> Texts:
+def _bands(numbers: Floats, copies: Ints | None) -> Texts:
     known = ~np.isnan(numbers)
     codes = np.full(len(numbers), -1)
-    codes[known] = banded(numbers[known], BANDS)
+    codes[known] = banded(numbers[known], BANDS, None if copies is None else copies[known])
     parts = [numbers[codes == band] for band in range(codes.max() + 1)]
     ends = [(float(part.min()), float(part.max())) for part in parts]
     # As few digits as keep neighbouring bands apart.
@@ -160,11 +168,13 @@ def _periods(dates: NDArray[np.datetime64]) -> Texts:
     return Texts(codes, names.tolist())
 
 
-def _categories(column: Column, rows: Ints | slice, notes: list[Note]) -> Texts:
+def _categories(
+    column: Column, rows: Ints | slice, notes: list[Note], copies: Ints | None
+) -> Texts:
     """Values that differ only in case or spaces are one slice, under the commonest spelling."""
     whole = column.texts()
     texts = Texts(whole.codes[rows], whole.levels)
-    counts = np.bincount(texts.codes[texts.codes >= 0], minlength=len(texts.levels))
+    counts = np.bincount(texts.codes + 1, copies, len(texts.levels) + 1)[1:]
     if (distinct := np.count_nonzero(counts)) > MOST_SLICES:
         raise InputError(
             f"Found {distinct:,} different values in {column.describe()}, and a report takes at "

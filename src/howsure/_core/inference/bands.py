@@ -4,7 +4,7 @@ Rows are first added up by cell, and by group and cell. Strata earn no credit he
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -30,15 +30,11 @@ def padded(reach: _Reach, step: _Reach, alpha: float) -> Floats:
 def unit_totals(
     design: Design, cells: Ints, size: int, values: Floats | None
 ) -> list[tuple[Design, Floats]]:
-    """For each layer of a grouped design, the sums of `values` by unit (row) and cell (column)."""
-    totals = []
-    for layer in design.layers():
-        assert layer.groups is not None
-        units = min(layer.n_groups, MOST_UNITS)
-        merged = (np.arange(layer.n_groups) * units // layer.n_groups * size)[layer.groups]
-        table = sums_by(merged + cells, values, units * size).reshape(units, size)
-        totals.append((replace(layer, strata=None, stratum_sizes=None), table))
-    return totals
+    """For each layer of a grouped design, the weighted `values` by unit (row) and cell."""
+    return [
+        (layer.unstratified, layer.group_totals(values, cells, size, MOST_UNITS))
+        for layer in design.layers()
+    ]
 
 
 def across_layers(variances: Sequence[_Reach]) -> Floats:
@@ -77,9 +73,9 @@ class Ratios:
 
 def ratios(design: Design, cells: Ints, top: Floats, bottom: Floats) -> Ratios:
     """Each row of `top` and `bottom` is a point, and says what a row of each cell adds there."""
-    size, weights = top.shape[1], design.weights
-    mass = sums_by(cells, weights, size)
-    squares = mass if weights is None else sums_by(cells, weights**2, size)
+    size = top.shape[1]
+    mass = sums_by(cells, design.mass, size)
+    squares = mass if design.weights is None else sums_by(cells, design.squares, size)
     total = np.einsum("pc,c", bottom, mass)
     value = np.einsum("pc,c", top, mass) / total
     slopes = (top - value[:, None] * bottom) / total[:, None]
@@ -88,7 +84,7 @@ def ratios(design: Design, cells: Ints, top: Floats, bottom: Floats) -> Ratios:
         variance = np.einsum("pc,c", slopes**2, squares)
         return Ratios(value, variance, rows, None, np.full(len(value), np.inf))
     variances, counts, worths = [], [], []
-    for layer, table in unit_totals(design, cells, size, weights):
+    for layer, table in unit_totals(design, cells, size, None):
         shares = np.einsum("pc,uc->pu", bottom, table) / total[:, None]
         count = np.count_nonzero(shares, axis=1)
         moves = np.einsum("pc,uc->pu", slopes, table) / np.maximum(1 - shares, 1e-6)

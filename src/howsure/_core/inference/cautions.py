@@ -33,7 +33,9 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
     elif isinstance(first, Table):
         yield from _of_classes(first.names, first.class_rows)
     elif isinstance(first, OneVersusRest):
-        yield from _of_classes(first.names, sums_by(first.actual, None, len(first.names)))
+        yield from _of_classes(
+            first.names, sums_by(first.actual, first.design.counts, len(first.names))
+        )
     elif first.support.rows < FEW_ROWS:
         yield Note("small_sample", f"This rests on only {counted(first.support.rows, 'row')}.")
     if len(systems) == 2:
@@ -114,9 +116,9 @@ def _of_drift(by_block: Floats) -> Iterator[Note]:
 def _of_proportion(measure: Proportion) -> Iterator[Note]:
     rows, hits = measure.support.rows, measure.hits > 0
     rare = hits
-    if 2 * np.count_nonzero(hits) > rows:
+    if 2 * measure.design.count(hits) > rows:
         rare = measure.hits < 1 if measure.eligible is None else measure.eligible & ~hits
-    events = int(np.count_nonzero(rare))
+    events = measure.design.count(rare)
     if events < FEW_EVENTS and rows >= FEW_ROWS:
         found = f"only {events}" if events else "none"
         message = f"The rarer outcome occurs in {found} of the {rows:,} rows behind this figure."
@@ -154,10 +156,9 @@ def _of_ranking(measure: Ranking, *, paired: bool) -> Iterator[Note]:
 def _of_mean(measure: Mean) -> Iterator[Note]:
     if all(map(math.isfinite, measure.bounds)):
         return
-    values, design = measure.values, measure.design
+    design = measure.design
     if measure.is_loss or isinstance(measure, ExplainedShare):
-        losses = design.weighted(values)
-        share = float(losses.max() / (losses.sum() or 1))
+        share = measure.heaviest / (measure.mean * design.total() or 1)
         if share > 0.1 and design.n >= FEW_ROWS:
             message = f"One row holds {share:.0%} of the total, so the interval is a rough guide."
             yield Note("dominant_row", message)
@@ -165,7 +166,7 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
             message = f"Under {FEW_ROWS_FOR_TAILS} rows may well lack the rare, large losses."
             yield Note("unseen_tail", message)
     elif design.n < 10 * FEW_ROWS_FOR_TAILS:
-        at_end = max(np.count_nonzero(values == end) for end in (values.min(), values.max()))
+        at_end = max(measure.rows_at_ends)
         if 2 * at_end > design.n and design.n - at_end < FEW_ROWS:
             message = (
                 "Most values sit at one end of those seen, so the interval may be too narrow. "
@@ -176,13 +177,12 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
 
 def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
     disagreements = first.disagreements(second)
-    if disagreements == 0 or (disagreements is None and not first.differs_from(second).any()):
+    if disagreements == 0 or (disagreements is None and first.is_like(second)):
         yield Note("no_disagreement", "The two systems do not differ on any of these rows.")
     elif disagreements is not None and disagreements < FEW_DISAGREEMENTS:
         yield Note("few_disagreements", f"They disagree on only {counted(disagreements, 'row')}.")
     elif isinstance(first, Mean) and isinstance(second, Mean) and first.design.n >= FEW_ROWS:
-        gaps = first.design.weighted(first.values - second.values)
-        squares = np.square(gaps / (np.abs(gaps).max() or 1))
-        if 0 < squares.sum() < 2:
+        _, squares = first.gaps_to(second)
+        if 0 < squares < 2:
             message = "One row holds most of the systems' differences, so this is a rough guide."
             yield Note("dominant_row", message)

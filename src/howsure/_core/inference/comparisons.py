@@ -125,7 +125,7 @@ def against_constant(
 
 def _towards_zero(model: Measure, baseline: Mean, inference: Inference) -> int:
     """|a| < |b| just when a - b and a + b have opposite signs, so the sum's must be shown too."""
-    total = infer([model, replace(baseline, values=-baseline.values)], inference).estimate
+    total = infer([model, baseline.negated()], inference).estimate
     if total.low is None or total.high is None:
         return 0
     return int(total.high < 0) - int(total.low > 0)

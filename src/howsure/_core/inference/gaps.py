@@ -95,8 +95,7 @@ def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction 
             gap = own.influence - turn * others.influence
             variances.append(max(whole.variance(gap), _least_variance(own, others)))
         elif whole.strata is not None:
-            gap = np.empty(whole.n)
-            gap[split.rows[0]], gap[split.rows[1]] = own.influence, -turn * others.influence
+            gap = whole.joined(split.rows, (own.influence, -turn * others.influence))
             variances.append(whole.variance(gap))
         else:
             variances.append(own.variance + others.variance)
@@ -125,7 +124,10 @@ def _fisher(part: Proportion, rest: Proportion, direction: Direction | None) -> 
     size, others = (max(round(size_of(each)), 1) for each in (part, rest))
     hits = round(part.share * size)
     all_hits = hits + round(rest.share * others)
-    possible = np.arange(max(0, all_hits - others), min(size, all_hits) + 1)
+    # By Hoeffding's bound, counts further than this from the expected one have no chance at all.
+    expected, reach = all_hits * size // (size + others), int(20 * math.sqrt(size)) + 2
+    least, most = max(0, all_hits - others), min(size, all_hits)
+    possible = np.arange(max(least, expected - reach), min(most, expected + reach) + 1)
     table = (possible, size - possible, all_hits - possible, others - all_hits + possible)
     logs = -sum(gammaln(cell + 1.0) for cell in table)
     chances = np.exp(logs - np.max(logs))

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from howsure._core.inference.effective import (
     group_freedom,
     kept_share,
@@ -47,13 +45,14 @@ def default(measure: Mean) -> Interval:
     base, freedom = measure.base, kish_freedom(measure)
     skewness = skewness_of(measure.base_influence, measure.design)
     allowance, is_grouped = 0.0, measure.design.groups is not None
-    if measure.if_mistaken is not None:
+    if measure.mistakes is not None:
         # The rule of three covers log loss's rare bad rows, though not its rare bad groups.
         skewness = max(skewness, 0) * (1 if is_grouped else 2 / 3)
     elif _is_error(measure):
         # An error stops at 0, and has its long tail above: beyond the largest that was seen.
         skewness = max(skewness, 0) if measure.is_loss else skewness
-        allowance = float(measure.base_influence.max()) * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
+        largest = measure.design.extremes(measure.base_influence)[1]
+        allowance = largest * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
         if isinstance(measure, ExplainedShare):
             allowance *= min(math.sqrt(_MANY_ROWS / measure.support.effective_units), 1)
     skewed, per_mistake = hall(base, variance, skewness, freedom), _unseen_loss([measure])
@@ -84,7 +83,7 @@ def paired(first: Mean, second: Mean) -> Interval:
     variance += _unseen_gaps(first, second, rows) / rows**2
     if _is_error(first):
         # A few large losses carry a difference, and a sample that lacks them looks too steady.
-        variance += _GAP_TAIL * float(np.square(influence).max())
+        variance += _GAP_TAIL * max(map(abs, design.extremes(influence))) ** 2
     skewed = hall(difference, variance, skewness_of(influence, design), freedom)
     if not (per_row := _unseen_loss([first, second])):
         return skewed
@@ -112,10 +111,10 @@ def _unseen_gaps(first: Mean, second: Mean, rows: float) -> float:
     They do not if most of them tie, or if they cover only a corner of a bounded scale.
     """
     n, span = first.design.n, first.bounds[1] - first.bounds[0]
-    doubt = int(np.count_nonzero(first.values == second.values)) / n
+    doubt = first.ties_with(second) / n
     if math.isfinite(span):
-        spread_seen = rows * (first.values.var() + second.values.var()) / span**2
-        doubt = max(doubt, 1 / (1 + float(spread_seen)) ** 2)
+        spread_seen = rows * (first.scatter + second.scatter) / span**2
+        doubt = max(doubt, 1 / (1 + spread_seen) ** 2)
     return doubt and doubt * _row_reach(first, second) ** 2
 
 
@@ -124,7 +123,7 @@ def _row_reach(first: Mean, second: Mean) -> float:
     span = first.bounds[1] - first.bounds[0]
     if math.isfinite(span):
         return span
-    spread = max(float(np.ptp(first.values)), float(np.ptp(second.values)))
+    spread = max(each.ends[1] - each.ends[0] for each in (first, second))
     return spread * max(first.sensitivity, second.sensitivity)
 
 
@@ -134,14 +133,11 @@ def _unseen_loss(systems: Sequence[Mean]) -> float:
     A model says itself what a mistake would cost: the loss of its second choice. The allowance
     fades once enough mistakes have been seen to show what they do cost.
     """
-    costs = [each.if_mistaken for each in systems if each.if_mistaken is not None]
-    if not costs:
+    mistakes = [each.mistakes for each in systems if each.mistakes is not None]
+    if not mistakes:
         return 0.0
-    design = systems[0].design
-    cost = contrast([design.total(each) / design.total() for each in costs])
-    rows = _independent_rows(systems)
-    mistaken = (design.total(s.values >= own) for s, own in zip(systems, costs, strict=True))
-    seen = rows * min(mistaken) / design.total()
+    cost, rows = contrast([each.cost for each in mistakes]), _independent_rows(systems)
+    seen = rows * min(each.share for each in mistakes)
     doubt = math.sqrt(_ENOUGH_MISTAKES / max(seen, _ENOUGH_MISTAKES))
     return doubt * abs(cost) / rows
 

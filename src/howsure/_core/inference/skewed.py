@@ -12,12 +12,10 @@ from howsure._core.inference.interval import Interval, t_for, two_sided, z_for
 
 def skewness_of(influence: Floats, design: Design) -> float:
     """That of the estimate, with the usual correction for few units."""
-    units, squares = design.support().units, dot(influence, influence)
-    if units < 3 or squares == 0:
+    units = design.support().units
+    if units < 3:
         return 0.0
-    scaled = influence / math.sqrt(squares)
-    skewness = float(np.einsum("i,i,i", scaled, scaled, scaled))
-    return skewness * math.sqrt(units * (units - 1)) / (units - 2)
+    return design.lean(influence) * math.sqrt(units * (units - 1)) / (units - 2)
 
 
 def unseen_variance(step: float, deviations: Floats) -> float:

@@ -97,11 +97,11 @@ def _two_by_two(
 
     With them comes the weight of an unseen row of each class.
     """
-    codes, weights, count = tables[0].actual, tables[0].design.weights, 2 ** (len(tables) + 1)
+    codes, design, count = tables[0].actual, tables[0].design, 2 ** (len(tables) + 1)
     for table in tables:
         codes = 2 * codes + table.predicted
-    mass = sums_by(codes, weights, count)
-    squares = mass if weights is None else sums_by(codes, weights**2, count)
+    mass, weights = sums_by(codes, design.mass, count), design.weights
+    squares = mass if weights is None else sums_by(codes, design.squares, count)
     actual = np.arange(count) // (count // 2)
     unseen = _typical_weights(actual, mass, squares, 2) / min(kept, 1)
     if tables[0].expects_both_classes:

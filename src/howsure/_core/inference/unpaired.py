@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, sums_by
 from howsure._core.caching import cached_property
+from howsure._core.data.design import merged_groups
 from howsure._core.inference import choice
 from howsure._core.inference.bands import MOST_UNITS
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
@@ -116,7 +117,7 @@ class Unpaired:
         units = min(design.n_groups, MOST_UNITS)
         if self.estimates[place].low is None:
             return np.zeros(units)
-        merged = np.arange(design.n_groups) * units // design.n_groups
+        merged = merged_groups(design.n_groups, units)
         moves = sums_by(merged, measure.under(design).influence, units)
         return moves / (math.hypot(*moves) or 1)
 

@@ -107,6 +107,9 @@ class Measure(ABC):
                 differs |= (own != theirs[name]).reshape(len(own), -1).any(1) if alike else True
         return differs
 
+    def is_like(self, other: Self) -> bool:
+        return not self.differs_from(other).any()
+
     def disagreements(self, other: Self) -> int | None:
         """The rows on which the metric sees different decisions; `None` if it sees none."""
         return None

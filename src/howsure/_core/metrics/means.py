@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -24,9 +24,21 @@ FROM_ZERO = (0.0, math.inf)
 _ROUNDING = 1e-13
 
 
+@dataclass(frozen=True)
+class Mistakes:
+    """The mean and the greatest loss of a second choice, and the share of rows that lose it."""
+
+    cost: float
+    dearest: float
+    share: float
+
+
 @dataclass(frozen=True, eq=False)
 class Mean(Summable):
-    """The mean of `values`. Subclasses report a monotone function of a `base` quantity."""
+    """The mean of `values`. Subclasses report a monotone function of a `base` quantity.
+
+    Intervals see the values only through the figures below, which a cluster merges from its parts.
+    """
 
     family: ClassVar[Family] = "mean"
 
@@ -39,11 +51,52 @@ class Mean(Summable):
     def mean(self) -> float:
         if self._source is not self:
             return self._source.mean
-        mean = self.design.total(self.values) / self.design.total()
-        if not math.isfinite(mean):
+        if not math.isfinite(mean := self.total / self.design.total()):
             return mean
-        lowest, highest = float(self.values.min()), float(self.values.max())
+        lowest, highest = self.ends
         return 0.0 if abs(mean) < _ROUNDING * -lowest else min(max(mean, lowest), highest)
+
+    @cached_property
+    def total(self) -> float:
+        return self.design.total(self.values)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        return float(self.values.min()), float(self.values.max())
+
+    @cached_property
+    def rows_at_ends(self) -> tuple[int, int]:
+        lowest, highest = self.ends
+        return self.design.count(self.values == lowest), self.design.count(self.values == highest)
+
+    @cached_property
+    def scatter(self) -> float:
+        """The variance of the values, without weights."""
+        return float(self.values.var())
+
+    @cached_property
+    def heaviest(self) -> float:
+        """The most that one row adds to the total."""
+        return float(self.design.weighted(self.values).max())
+
+    @cached_property
+    def mistakes(self) -> Mistakes | None:
+        if (costs := self.if_mistaken) is None:
+            return None
+        design = self.design
+        return Mistakes(design.mean(costs), float(costs.max()), design.mean(self.values >= costs))
+
+    def ties_with(self, other: Self) -> int:
+        return self.design.count(self.values == other.values)
+
+    def gaps_to(self, other: Self) -> tuple[float, float]:
+        """The widest weighted gap on a row, and the sum of all the squared gaps in units of it."""
+        gaps = self.design.weighted(self.values - other.values)
+        widest = float(np.abs(gaps).max())
+        return widest, float(np.square(gaps / (widest or 1)).sum())
+
+    def negated(self) -> Self:
+        return replace(self, values=-self.values)
 
     @property
     def base(self) -> float:
@@ -52,7 +105,16 @@ class Mean(Summable):
 
     @cached_property
     def base_influence(self) -> Floats:
-        return self.design.influence((self.values - self.mean) / self.design.total())
+        return self.design.influence(self.slopes(self.anchors))
+
+    @property
+    def anchors(self) -> tuple[float, ...]:
+        """All that a row's slope needs to know of the other rows."""
+        return self.design.total(), self.mean
+
+    def slopes(self, anchors: tuple[float, ...]) -> Floats:
+        weight, mean = anchors
+        return (self.values - mean) / weight
 
     def from_base(self, base: float) -> float:
         return base
@@ -69,7 +131,7 @@ class Mean(Summable):
         return self.base_influence
 
     def why_undefined(self) -> str:
-        rows = counted(int(np.isinf(self.values).sum()), "row")
+        rows = counted(self.rows_at_ends[1], "row")
         return (
             f"It is infinite: {rows} gave the true class probability 0. "
             "Nothing is clipped unless you ask for it, in Python, with the metric's clip."
@@ -105,25 +167,31 @@ class ExplainedShare(Mean):
     truth: Floats
 
     @cached_property
-    def _deviations(self) -> Floats:
-        return self.truth - self.design.total(self.truth) / self.design.total()
-
-    @cached_property
-    def _spread(self) -> float:
+    def truth_moments(self) -> tuple[float, float]:
+        """The mean and the variance of the truth."""
         if self.truth.min() == self.truth.max():
-            return math.nan
-        return self.design.total(self._deviations**2) / self.design.total()
+            return float(self.truth[0]), 0.0
+        centre = self.design.mean(self.truth)
+        return centre, self.design.mean((self.truth - centre) ** 2)
+
+    @property
+    def _spread(self) -> float:
+        return self.truth_moments[1] or math.nan
 
     @property
     def base(self) -> float:
         ratio = self.mean / self._spread
         return 0.0 if abs(ratio - 1) < _ROUNDING else math.log(ratio) if ratio else -math.inf
 
-    @cached_property
-    def base_influence(self) -> Floats:
-        slopes = self.values / (self.mean or math.inf) - self._deviations**2 / self._spread
-        slopes[(np.abs(slopes) < 1e3 * _ROUNDING) | (self.mean == 0)] = 0
-        return self.design.influence(slopes / self.design.total())
+    @property
+    def anchors(self) -> tuple[float, ...]:
+        return self.design.total(), self.mean, self.truth_moments[0], self._spread
+
+    def slopes(self, anchors: tuple[float, ...]) -> Floats:
+        weight, mean, centre, spread = anchors
+        slopes = self.values / (mean or math.inf) - (self.truth - centre) ** 2 / spread
+        slopes[(np.abs(slopes) < 1e3 * _ROUNDING) | (mean == 0)] = 0
+        return slopes / weight
 
     def from_base(self, base: float) -> float:
         return 1 - math.exp(min(base, 700)) if not math.isnan(base) else base
@@ -139,7 +207,7 @@ class ExplainedShare(Mean):
         return "The true values do not vary, so there is nothing to explain."
 
     def entries(self) -> Entries:
-        deviations = self._deviations
+        deviations = self.truth - self.truth_moments[0]
         return Entries.of_columns(self.values, np.ones(self.design.n), deviations, deviations**2)
 
     def from_totals(self, totals: Floats) -> Floats:

@@ -84,7 +84,7 @@ class Proportion(Summable):
         return self.hits.astype(np.intp) + (0 if self.eligible is None else self.eligible)
 
     def disagreements(self, other: Self) -> int | None:
-        return int(np.count_nonzero(self.hits != other.hits))
+        return self.design.count(self.hits != other.hits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +107,7 @@ class PredictedShare(Proportion):
         )
 
     def disagreements(self, other: Self) -> int | None:
-        return int(np.count_nonzero(self.predicted != other.predicted))
+        return self.design.count(self.predicted != other.predicted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,8 +184,12 @@ def _top_k(truth: Truth, output: Output, design: Design, *, k: int) -> Proportio
         )
     own = scores[np.arange(len(scores)), truth.codes][:, None]
     ahead, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
-    credit = np.clip((k - ahead) / tied, 0, 1)
-    partial_rows = int(((credit > 0) & (credit < 1)).sum())
+    return in_top_k(design, np.clip((k - ahead) / tied, 0, 1), k)
+
+
+def in_top_k(design: Design, credit: Floats, k: int) -> Proportion:
+    """`credit` is each row's chance of being there, once ties are broken."""
+    partial_rows = design.count((credit > 0) & (credit < 1))
     if not partial_rows:
         return Proportion(design, credit == 1)
     message = (

@@ -81,7 +81,7 @@ class Ranking(Ranked):
     def by_rank(self) -> tuple[Floats, Floats]:
         """The weight of the positive rows at each rank, and that of the negative ones."""
         places, count = self._places
-        mass = sums_by(places, self.design.weights, 2 * count)
+        mass = sums_by(places, self.design.mass, 2 * count)
         return mass[count:], mass[:count]
 
     @cached_property

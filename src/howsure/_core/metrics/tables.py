@@ -47,14 +47,14 @@ class Table(Summable):
 
     @cached_property
     def occupied(self) -> Cells:
-        codes, weights = self.cells(), self.design.weights
+        codes, design, weights = self.cells(), self.design, self.design.weights
         if self.width**2 > 4 * len(codes):
             distinct, codes = np.unique(codes, return_inverse=True)
         else:
             distinct = np.arange(self.width**2)
-        rows = sums_by(codes, None, len(distinct))
+        rows = sums_by(codes, design.counts, len(distinct))
         mass = rows if weights is None else sums_by(codes, weights, len(distinct))
-        squares = rows if weights is None else sums_by(codes, weights**2, len(distinct))
+        squares = rows if weights is None else sums_by(codes, design.squares, len(distinct))
         seen = rows > 0
         actual, predicted = np.divmod(distinct[seen], self.width)
         return Cells(actual, predicted, rows[seen], mass[seen], squares[seen])
@@ -122,8 +122,8 @@ class Table(Summable):
         return min(sides, key=lambda side: side.effective_units)
 
     def disagreements(self, other: Self) -> int | None:
-        return int(
-            np.count_nonzero((self.predicted == self.actual) != (other.predicted == self.actual))
+        return self.design.count(
+            (self.predicted == self.actual) != (other.predicted == self.actual)
         )
 
 

@@ -123,14 +123,9 @@ def stack(
         )
         for index in first.columns
     }
-    formats = listed(dict.fromkeys(part.format for part in parts))
     places = np.concatenate([part.places for part in filled])
-    digest = digests[0] if digests else None
-    if len(parts) > 1:
-        formats += f", in {len(parts):,} parts"
-        digest = hashlib.sha256("".join(f"{each}\n" for each in digests).encode()).hexdigest()
     return Source(
-        record=TableSource(name, formats, len(places), digest, tuple(paths)),
+        record=record_of(name, [part.format for part in parts], len(places), digests, paths),
         stem=stem,
         headers=first.headers,
         columns=columns,
@@ -141,6 +136,18 @@ def stack(
         part_ends=np.cumsum([len(part.places) for part in filled]),
         places=places,
     )
+
+
+def record_of(
+    name: str, formats: Sequence[str], rows: int, digests: Sequence[str], paths: Sequence[Path]
+) -> TableSource:
+    """`formats` has an entry for each part."""
+    format, digest = listed(dict.fromkeys(formats)), digests[0] if digests else None
+    if len(formats) > 1:
+        format += f", in {len(formats):,} parts"
+    if len(digests) > 1:
+        digest = hashlib.sha256("".join(f"{each}\n" for each in digests).encode()).hexdigest()
+    return TableSource(name, format, rows, digest, tuple(paths))
 
 
 def _refuse_impossible_dates(part: Part) -> None:

@@ -1,0 +1,139 @@
+"""What every evaluation has, wherever it is run: its systems, metrics, estimates and tests."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from howsure._core import checks
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference import choice
+from howsure._core.inference.estimates import Inference
+from howsure._core.methods import METHODS
+from howsure._core.metrics import Metric
+from howsure._core.metrics.base import Measure
+from howsure._core.results import ROUTINE_CODES, Note
+from howsure._core.wording import listed, quoted
+from howsure._evaluation import context, families
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.naive import naive_outputs
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import (
+    Condition,
+    Evaluation,
+    MethodInfo,
+    MetricInfo,
+    SliceInfo,
+    SystemInfo,
+)
+from howsure._evaluation.scoring import Measured, Scores, measured
+from howsure._evaluation.systems import unused_name
+from howsure._evaluation.task import task_of
+
+
+def with_naive(inputs: Inputs, rows: Predictions) -> tuple[list[SystemInfo], dict[str, Output]]:
+    """All the systems, and for each metric the output of the naive one on these rows."""
+    systems = context.systems_info(inputs)
+    if rows.truth.kind in ("scores", "text"):
+        return systems, {}
+    name = unused_name("naive", [each.name for each in systems])
+    description, outputs = naive_outputs(name, rows, inputs.metrics)
+    return [*systems, SystemInfo(name=name, role="naive", description=description)], outputs
+
+
+def measures_of(
+    plan: Plan, metrics: Sequence[Metric], predictions: Predictions, naive: Mapping[str, Output]
+) -> list[Measured]:
+    wholes = [measured(each, predictions, naive.get(each.name)) for each in metrics]
+    wholes[0] = replace(wholes[0], is_primary=True)
+    _refuse_useless_baselines(wholes, wholes[0].naive)
+    checks.margin_fits(plan.margin, metrics[0].title, wholes[0].model.bounds)
+    return wholes
+
+
+def outlined(
+    plan: Plan,
+    inputs: Inputs,
+    systems: Sequence[SystemInfo],
+    results: Sequence[Scores],
+    notes: Sequence[Note],
+    **parts: Any,
+) -> Evaluation:
+    """`parts` are the record's further fields, and may take the place of those made here."""
+    predictions, model = inputs.predictions, systems[0].name
+    naive = next((each.name for each in systems if each.role == "naive"), None)
+    read = [note for table in inputs.tables for note in table.notes]
+    # A sheet of labels is meant to lack most of the pool's ids.
+    read = [note for note in read if note.code != "unmatched_ids" or plan.sample is None]
+    routine = [*read, *(note for note in notes if note.code in ROUTINE_CODES)]
+    common: dict[str, Any] = {
+        "title": plan.title or f"Evaluation of {model}",
+        "about": plan.about,
+        "task": task_of(predictions),
+        "rows": context.rows_of(plan, predictions),
+        "classes": tuple(context.classes_of(predictions)),
+        "design": context.design_of(plan, predictions),
+        "sample": inputs.sample,
+        "settings": context.settings_of(plan, inputs),
+        "systems": tuple(systems),
+        "metrics": tuple(map(_metric_info, inputs.metrics)),
+        "slices": tuple(_slices_info(inputs)),
+        "estimates": tuple(families.estimates_of(results)),
+        "comparisons": tuple(families.comparisons_of(results, model, naive, plan)),
+        "slice_tests": tuple(families.slice_tests_of(results, model, plan)),
+        "not_assessed": tuple(context.gaps_of(plan, inputs)),
+        "notes": tuple(dict.fromkeys(routine)),
+        "warnings": tuple(dict.fromkeys(note for note in notes if note.code not in ROUTINE_CODES)),
+        "provenance": context.provenance_of(plan, inputs),
+    }
+    evaluation = Evaluation(**(common | parts))
+    used = dict.fromkeys(evaluation.methods_named())
+    methods = tuple(MethodInfo(name=m, **asdict(METHODS[m])) for m in used if m in METHODS)
+    return evaluation.model_copy(update={"methods": methods})
+
+
+def _metric_info(metric: Metric) -> MetricInfo:
+    return MetricInfo(
+        name=metric.name,
+        title=metric.title,
+        description=metric.description,
+        direction=metric.direction,
+        share=metric._is_share,
+        uses_decisions=metric._needs == "decisions",
+    )
+
+
+def _slices_info(inputs: Inputs) -> Iterator[SliceInfo]:
+    for slicing in inputs.slicings:
+        for value, rows in zip(slicing.values, slicing.sizes, strict=True):
+            yield SliceInfo(
+                slice=(Condition(column=slicing.column, value=value),),
+                rows=int(rows),
+                critical=(slicing.column, value) in inputs.critical,
+            )
+
+
+def _refuse_useless_baselines(wholes: list[Measured], naive: str | None) -> None:
+    for name, primary in wholes[0].measures.items():
+        if name != naive and all(isinstance(whole.measures[name], str) for whole in wholes):
+            raise InputError(f"The baseline {name} can give none of the metrics. {primary}")
+
+
+def method_notes(wholes: list[Measured], inference: Inference) -> Iterator[Note]:
+    """A method that is asked for by name is used where it fits, and the report says where not."""
+    estimates, comparisons = [], []
+    for whole in wholes:
+        pair = [each for each in whole.measures.values() if isinstance(each, Measure)][:2]
+        if not choice.applies(inference.method, pair[:1]):
+            estimates.append(whole.metric.title)
+        if len(pair) < 2 or not choice.applies(inference.method, pair):
+            comparisons.append(whole.metric.title)
+    if len(estimates) == len(comparisons) == len(wholes):
+        raise choice.refuse(inference.method)
+    for what, titles in (("estimates", estimates), ("comparisons", comparisons)):
+        if titles and inference.method != "auto":
+            message = (
+                f"The method {quoted(inference.method)} does not fit the {what} of "
+                f"{listed(titles, most=9)}, which use the default."
+            )
+            yield Note("method_partly_used", message)
