@@ -1,6 +1,5 @@
 """Assertions for a test suite. They pass only if the whole interval meets the bar."""
 
-import math
 from typing import Unpack
 
 import numpy as np
@@ -8,17 +7,13 @@ import numpy as np
 from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.inference.comparisons import GOOD_SIGNS, rounded_up
-from howsure._core.inference.interval import z_for
+from howsure._core.inference.bars import Bar
+from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.options import Options, Values, direction_from
 from howsure._core.results import Comparison, Estimate
 
 __all__ = ["assert_good_enough", "assert_no_worse"]
-
-_POWER_DEVIATE = z_for(0.4)
-# Intervals from few rows reach a little less far than the rule of three.
-_SPARE = 1.15
 
 
 def assert_good_enough(
@@ -43,7 +38,7 @@ def assert_good_enough(
     )
     claim = f"{chosen.title} is at {'least' if sign > 0 else 'most'} {target:g}"
     is_flawless = found.value in chosen.bounds
-    if failure := _failure(claim, found, sign, target, "Found", is_flat=is_flawless):
+    if failure := _failure(claim, found, Bar(target, sign), "Found", is_flat=is_flawless):
         raise AssertionError(failure)
     return found
 
@@ -67,8 +62,8 @@ def assert_no_worse(
         found = compare(metric, y_true, y_pred, baseline, margin=margin, **options)
     claim = f"{chosen.title} is no worse than the baseline's by more than {margin:g}"
     is_same = np.array_equal(np.asarray(y_pred, object), np.asarray(baseline, object))
-    what, bar = "Model minus baseline", -sign * margin
-    if failure := _failure(claim, found.difference, sign, bar, what, is_flat=is_same):
+    what, bar = "Model minus baseline", Bar(-sign * margin, sign)
+    if failure := _failure(claim, found.difference, bar, what, is_flat=is_same):
         raise AssertionError(failure)
     return found
 
@@ -85,31 +80,23 @@ def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Me
     return chosen, sign
 
 
-def _failure(
-    claim: str, found: Estimate, sign: int, bar: float, what: str, *, is_flat: bool
-) -> str:
-    """Where all rows agree, `is_flat`, the interval shrinks with their number and not its root."""
-    evidence = f"{what}: {found}"
-    if found.value is None or found.low is None or found.high is None:
+def _failure(claim: str, found: Estimate, bar: Bar, what: str, *, is_flat: bool) -> str:
+    evidence, outcome = f"{what}: {found}", bar.outcome(found)
+    if found.value is None or found.low is None:
         return f"It cannot be told whether {claim}.\n{evidence}"
-    worst, best = (found.low, found.high)[::sign]
-    if sign * (worst - bar) >= 0:
+    if outcome == "met":
         return ""
-    if sign * (best - bar) < 0:
+    if outcome == "missed":
         return f"It is not so that {claim}: the whole interval misses that.\n{evidence}"
-    outlook = "The estimate itself does not clear the bar, so more rows are unlikely to help."
-    lead, reach = sign * (found.value - bar), abs(worst - found.value)
-    if lead > 1e-12 and is_flat:
-        growth = math.log1p(-reach) / math.log1p(-lead) if reach < 1 else reach / lead
-        rows = rounded_up(found.n * growth * _SPARE)
-        outlook = f"If all further rows are like these, about {rows:,} in all would show it."
-    elif 1e-12 < lead <= 1e-3 * reach:
+    if bar.lead(found.value) <= 1e-12:
+        outlook = "The estimate itself does not clear the bar, so more rows are unlikely to help."
+    elif (rows := bar.rows_to_decide(found, found.n, is_flat=is_flat)) is None:
         outlook = "The estimate clears the bar by too little for any practical number of rows."
-    elif lead > 1e-12:
-        z = z_for(1 - found.confidence_level)
-        growth = ((z + _POWER_DEVIATE) / z * (found.value - worst) / lead) ** 2
+    elif is_flat:
+        outlook = f"If all further rows are like these, about {rows:,} in all would show it."
+    else:
         outlook = (
-            f"If the estimate is right, about {rounded_up(found.n * growth):,} rows like these "
-            f"{found.n:,} would show it 80% of the time."
+            f"If the estimate is right, about {rows:,} rows like these {found.n:,} would show it "
+            "80% of the time."
         )
     return f"It is not shown that {claim}: the interval reaches past that.\n{evidence}\n{outlook}"

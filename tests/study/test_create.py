@@ -66,7 +66,7 @@ def with_cell(column, text):
         ("rubric", {"checks": [{"output": "a", "expect": {"truth": 1}}]}, "needs cells for"),
         ("rubric", with_cell("secret_new", " "), "is empty in 1 of 6 rows (line 4)"),
         ("rubric", with_cell("prompt", "x" * 100_001), "over the limit of 100,000 characters"),
-        ("rubric", {"instructions": "x" * 10**6}, "is over 1 MB"),
+        ("rubric", {"instructions": "x" * 10**7}, "is over 10 MB"),
         ("rubric", {"table": item_table(51), "raters": {"count": 1000, "per_item": 1000},
                     "items": {"systems": [*SYSTEMS, "why", "case"]}}, "the limit is 200,000"),
         ("pairwise", {"items": {"systems": SYSTEMS[:1]}}, "at least two systems"),

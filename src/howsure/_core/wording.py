@@ -1,5 +1,6 @@
 """Pieces of messages and sentences: names, lists, counts, numbers and options."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,12 +9,14 @@ from contextvars import ContextVar
 from difflib import get_close_matches
 from typing import Literal
 
-Audience = Literal["arrays", "tables", "command line"]
+Audience = Literal["arrays", "tables", "command line", "plan"]
 
 _AUDIENCE: ContextVar[Audience] = ContextVar("audience", default="arrays")
 # While row content is withheld: the names that a message may still quote.
 _QUOTABLE: ContextVar[set[str] | None] = ContextVar("quotable", default=None)
 _FLAG_NAMES = {
+    "baselines": "baseline",
+    "slices": "slice",
     "detectors": "detector",
     "inputs": "input",
     "references": "reference",
@@ -68,8 +71,16 @@ def option(name: str, value: object = None) -> str:
     if audience == "arrays":
         name = _ARRAY_NAMES.get(name, name)
     if value is None:
-        return f"{name}="
+        return name if audience == "plan" else f"{name}="
+    if audience == "plan":
+        return f"{'metrics' if name == 'metric' else name} = {in_toml(value)}"
     return f"{name}={_in_quotes(value) if isinstance(value, str) else value}"
+
+
+def in_toml(value: object) -> str:
+    """Text, a number, a truth value or a list of them, as a plan spells it."""
+    spelled = json.dumps(value, ensure_ascii=False, default=str)
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", spelled)
 
 
 def printable(text: str) -> str:
@@ -106,10 +117,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def suggestion(name: str, known: Sequence[str]) -> str:
+def suggestion(name: str, known: Sequence[str], cutoff: float = 0.5) -> str:
     """` Did you mean "x"?` for the nearest known name, or nothing if none is near."""
     by_folded = {each.casefold(): each for each in known}
-    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=0.5)
+    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1, cutoff=cutoff)
     return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""
 
 

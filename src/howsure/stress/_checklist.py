@@ -2,14 +2,13 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from howsure._core import checks
-from howsure._core.data.tables.text import decode
+from howsure._core.data.toml_files import check_format, read_toml
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure.stress import _meaning
@@ -17,7 +16,7 @@ from howsure.stress._catalogue import CATALOGUE, PARAPHRASE
 from howsure.stress._perturbation import BuiltIn, Perturbation, from_function
 
 SLOT = re.compile(r"\{([^\W\d]\w*)\}")
-MOST_CASES, MOST_BYTES = 10_000, 10**7
+MOST_CASES = 10_000
 CHANGES = {
     "names": BuiltIn("names", _meaning.other_names),
     "negation": BuiltIn("negation", _meaning.negation),
@@ -143,20 +142,9 @@ def _change(given: Any) -> Perturbation | None:
 def checklist(path: str | os.PathLike[str]) -> list[Check]:
     """The checks of a TOML file: shared `[words]`, and a `[[checks]]` table for each."""
     name = printable(os.fspath(path))
-    try:
-        if Path(path).expanduser().stat().st_size > MOST_BYTES:
-            raise InputError(f"{name} is over {MOST_BYTES // 10**6} MB, the limit for a checklist.")
-        raw = Path(path).expanduser().read_bytes()
-        content = tomllib.loads(decode(raw, name)[0]) if raw.strip() else {}
-    except OSError as fault:
-        raise InputError(f"Cannot read {name}: {fault.strerror}.") from fault
-    except (tomllib.TOMLDecodeError, RecursionError) as fault:
-        raise InputError(f"{name} is not valid TOML: {fault}.") from fault
+    content = read_toml(Path(path).expanduser(), "a checklist")
     _refuse_unknown(content, ["format", "words", "checks"], name)
-    if content.get("format", 1) != 1:
-        raise InputError(
-            f"{name} is in format {quoted(content['format'])}, and this howsure reads format 1."
-        )
+    check_format({"format": 1} | content, name, 1)
     entries, shared = content.get("checks"), content.get("words", {})
     if not (
         isinstance(entries, list) and entries and all(isinstance(each, dict) for each in entries)

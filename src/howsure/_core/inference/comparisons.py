@@ -11,7 +11,7 @@ from howsure._core.metrics.means import Mean
 from howsure._core.results import Comparison, Direction, Estimate, Note, Verdict
 
 # The normal deviate for the power that `rows_needed` promises, 80%.
-_POWER_DEVIATE = z_for(0.4)
+POWER_DEVIATE = z_for(0.4)
 # Past this multiple of the rows at hand, the observed difference is too near 0 to plan for.
 _MOST_GROWTH = 10_000
 GOOD_SIGNS: dict[Direction | None, int] = {"higher": 1, "lower": -1}
@@ -69,10 +69,10 @@ class Tested:
             bar = z_for(alpha * p_value / p_adjusted)
             # Near the line, the test's own statistic is a better guide than the interval's width.
             seen = z_for(p_value) if p_value < 0.3 else abs(value) / error
-            growth["difference"] = ((bar + _POWER_DEVIATE) / seen) ** 2
+            growth["difference"] = ((bar + POWER_DEVIATE) / seen) ** 2
         if margin is not None and abs(value) < margin:
             # Both limits must clear the margin; where the difference is small, either may fail.
-            deviate = z_for(0.2) if abs(value) < margin / 4 else _POWER_DEVIATE
+            deviate = z_for(0.2) if abs(value) < margin / 4 else POWER_DEVIATE
             growth["equivalence"] = ((z_for(alpha) + deviate) * error / (margin - abs(value))) ** 2
         aim = min(growth, key=growth.__getitem__, default=None)
         if aim is None or growth[aim] > _MOST_GROWTH or not self.rows:
