@@ -3,6 +3,8 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from howsure._core import forks as _forks  # noqa: F401 (it must be there before any fork)
+
 if TYPE_CHECKING:
     from howsure import (
         abstention,

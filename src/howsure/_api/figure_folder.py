@@ -6,14 +6,14 @@ while the old page still links to it, and a file that a user added or edited is 
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 
 from howsure._core.errors import InputError
-from howsure._core.outputs import write_whole
+from howsure._core.outputs import all_or_none, write_whole
 from howsure._core.wording import printable
 
 _NAME = re.compile(r"(?:figure|table)-\d+-([0-9a-f]{8,})\.(?:svg|jpg)")
@@ -46,29 +46,17 @@ class FigureFolder:
     def written(self) -> Iterator[None]:
         """Write the page inside this. Only once that is done do the earlier pictures go."""
         new = [path for path in self._pictures if not os.path.lexists(path)]
-        try:
+        with all_or_none() as batch:
             if new:
-                self._make()
+                batch.make_folder(self._path)
             for path in new:
                 write_whole(path, self._pictures[path])
             yield
-        except BaseException:
-            self._remove(new)
-            raise
-        with suppress(OSError):
-            stale = set(self._path.iterdir()) - set(self._pictures)
-            self._remove(filter(_is_ours, stale))
+            batch.afterwards.append(self._remove_stale)
 
-    def _make(self) -> None:
-        try:
-            self._path.mkdir(exist_ok=True)
-        except OSError as error:
-            name = printable(str(self._path))
-            raise InputError(f"Cannot make the folder {name}: {error.strerror}.") from error
-
-    def _remove(self, paths: Iterable[Path]) -> None:
+    def _remove_stale(self) -> None:
         """The folder goes with its last picture."""
-        for path in paths:
+        for path in filter(_is_ours, set(self._path.glob("*")) - set(self._pictures)):
             with suppress(OSError):
                 path.unlink(missing_ok=True)
                 self._path.rmdir()

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from howsure._core import checks
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.wording import listed, option, quoted
 from howsure._evaluation.plan import Plan
 from howsure.labels import Sample
@@ -54,7 +54,7 @@ def _with_record(plan: Plan, given: object) -> Plan:
     if isinstance(given, Sample):
         record = given._record
     elif isinstance(given, str | PathLike):
-        record = load(path := Path(given).expanduser())
+        record = load(path := path_from(given))
         plan = replace(plan, included_files=[*plan.included_files, path])
     else:
         raise InputError("sample takes the result of labels.sample, or the path of its record.")

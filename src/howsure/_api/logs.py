@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from howsure._core import checks
@@ -15,6 +14,7 @@ from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.roles import MISSING_POLICIES
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.wording import disclose, listed, option, printable, quoted, shortened, suggestion
 
 _FIELDS = (
@@ -83,7 +83,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
 
 
 def _if_meant_as_log(tables: list[object]) -> str:
-    paths = [Path(each).expanduser() for each in tables if isinstance(each, str | os.PathLike)]
+    paths = [path_from(each) for each in tables if isinstance(each, str | os.PathLike)]
     if not (logs := [e for e in paths if e.suffix.lower() in (".json", ".jsonl", ".eval", "")]):
         return ""
     fault = "is not laid out as a harness writes one" if logs[0].exists() else "does not exist"

@@ -14,6 +14,7 @@ from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import checked_output, write_whole
+from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
@@ -177,7 +178,7 @@ class Report:
 
 def load(path: str | os.PathLike[str]) -> Report:
     """A report that was saved as `.json`. It redraws without the data."""
-    return Report(read_evaluation(Path(path).expanduser()))
+    return Report(read_evaluation(path_from(path)))
 
 
 def _pairs(wanted: Mapping[str, object] | Sequence[Any]) -> list[tuple[object, object]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from howsure import stress
 from howsure._api.pages import checked_target, write_document
 from howsure._api.report import Report, load
+from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
 from howsure._report.compose_stress import compose_stress
@@ -53,5 +54,5 @@ def opened(path: str) -> Report | Page:
         if other.kind == "stress run":
             return stress_page(stress.load(path))
         if other.kind == _study.KIND:
-            return study_page(_study.load(Path(path).expanduser()))
+            return study_page(_study.load(path_from(path)))
         raise

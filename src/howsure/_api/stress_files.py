@@ -18,6 +18,7 @@ from howsure._core.data.images import image_files
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.tables.records import typed_frame
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.wording import disclose, printable, quoted, shortened
 from howsure.stress import Endpoint
@@ -115,7 +116,7 @@ def imported(spec: str) -> tuple[Any, str]:
 
 def _module(module: str) -> Any:
     """From the working folder or the file's own, as a script would be."""
-    path = Path(module).expanduser()
+    path = path_from(module)
     folder, name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), module)
     if path.suffix == ".py" and not path.is_file():
         raise FileNotFoundError(f"there is no file {module}")

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.wording import printable
 from howsure._study import is_study, read_study
 from howsure.human._study import Study, analysed, load
 
 
 def analysis_of(files: Sequence[str], title: str | None, given: Mapping[str, Any]) -> Study:
-    path = Path(files[0]).expanduser()
+    path = path_from(files[0])
     if not is_study(path):
         return analysed(list(files), title or "Human evaluation", None, given)
     if len(files) > 1:

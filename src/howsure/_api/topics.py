@@ -10,6 +10,7 @@ from howsure._api.studies import study_at
 from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
+from howsure._core.paths import path_from
 from howsure._core.wording import listed, option
 from howsure._evaluation.plan import Plan
 from howsure.calibration._bins import Binning
@@ -119,7 +120,7 @@ def _sources(given: object) -> list[object]:
 def _path(given: object, otherwise: str) -> Path:
     if not isinstance(given, str | PathLike):
         raise InputError(otherwise)
-    return Path(given).expanduser()
+    return path_from(given)
 
 
 def _is_table(given: object) -> bool:

@@ -10,17 +10,16 @@ import howsure
 from howsure._cli import study, study_report
 from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
+from howsure._cli.endings import Commands, ending_plainly
 from howsure._cli.render import render
 from howsure._cli.report import report
 from howsure._cli.sample import sample
 from howsure._cli.size import size
 from howsure._cli.stress import stress
-from howsure._core.errors import InputError
-from howsure._core.wording import printable, speaking_to
-
-BAD_INPUT = 2
+from howsure._core.wording import speaking_to
 
 app = typer.Typer(
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -52,13 +51,6 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # A name that the terminal cannot show is no failure.
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        with speaking_to("command line"):
-            app(arguments, prog_name="howsure", obj=arguments)
-    except InputError as error:
-        typer.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
-        sys.exit(BAD_INPUT)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    with ending_plainly(owns_process=arguments is None), speaking_to("command line"):
+        app(words, prog_name="howsure", obj=words)

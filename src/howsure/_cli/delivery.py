@@ -5,7 +5,7 @@ import shutil
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -44,14 +44,17 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     return list(outputs or [DEFAULT_OUTPUT])
 
 
-def deliver(report: "Report | Page", outputs: Sequence[str], also: str | None = None) -> None:
-    """`also` names a further file that has been written."""
+def deliver(report: "Report | Page", outputs: Sequence[str], failures: str | None = None) -> None:
     from howsure._api.pages import FontWarning
+    from howsure._core.outputs import all_or_none
 
-    with warnings.catch_warnings(record=True, action="always", category=FontWarning) as raised:
+    catching = warnings.catch_warnings(record=True, action="always", category=FontWarning)
+    with catching as raised, all_or_none():
+        if failures is not None:
+            cast("Report", report).save_failures(failures)
         for output in outputs:
             report.save(output)
-    outputs = [*outputs, *filter(None, [also])]
+    outputs = [*outputs, *filter(None, [failures])]
     for message in [each.message for each in report._warnings] + [str(w.message) for w in raised]:
         typer.echo(f"Warning: {printable(message)}", err=True)
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)

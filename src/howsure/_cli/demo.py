@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 from howsure._cli.delivery import Outputs, checked_outputs
+from howsure._core.paths import path_from
 from howsure._core.wording import printable
 
 DATA_NAMES = {
@@ -43,7 +44,7 @@ def demo(context: typer.Context, output: Outputs = None) -> None:
     from howsure._core.outputs import write_whole
 
     outputs = checked_outputs(output, [])
-    paths = {k: Path(outputs[0]).expanduser().with_name(name) for k, name in DATA_NAMES.items()}
+    paths = {k: path_from(outputs[0]).with_name(name) for k, name in DATA_NAMES.items()}
     for name, path in paths.items():
         write_whole(path, files(__package__).joinpath("flights", name).read_bytes())
     lines = [

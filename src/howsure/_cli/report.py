@@ -285,10 +285,7 @@ def report(
         if redact:
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
         checked_output(failures, map(Path, files), (".csv",))
-    result = report_for(plan)
-    if failures is not None:
-        result.save_failures(failures)
-    deliver(result, outputs, failures)
+    deliver(report_for(plan), outputs, failures)
 
 
 def _refuse_repeats(arguments: Sequence[str]) -> None:

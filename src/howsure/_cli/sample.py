@@ -84,6 +84,7 @@ def sample(
     """
     given = {k: v for k, v in locals().items() if k not in _OWN}
     from howsure import labels
+    from howsure._core.outputs import all_or_none
 
     drawn = labels.sample(files, budget, **given)
     turn = len(drawn._record.rounds)
@@ -91,8 +92,9 @@ def sample(
     warnings = [each.message for each in drawn.warnings if each.code not in ROUTINE_CODES]
     if not dry_run:
         drawn._new_file(record, (".json",))
-        drawn.write_sheet(sheet, show=show or (), ask=ask or ())
-        drawn.save(record)
+        with all_or_none():
+            drawn.write_sheet(sheet, show=show or (), ask=ask or ())
+            drawn.save(record)
         warnings += _of_sheet(drawn._record.shown, oversample)
     for each in warnings:
         typer.echo(f"Warning: {printable(each)}", err=True)

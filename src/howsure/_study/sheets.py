@@ -11,7 +11,7 @@ from typing import Any
 import xlsxwriter  # type: ignore[import-untyped]
 
 from howsure._core.errors import InputError
-from howsure._core.outputs import write_whole
+from howsure._core.outputs import all_or_none, write_whole
 from howsure._core.wording import printable
 from howsure._study.questions import Question
 from howsure._study.screen import Assignment, Panel, by_rater
@@ -39,11 +39,12 @@ def write_sheets(store: Store, folder: Path) -> dict[str, Path]:
         if folder.is_dir() and any(folder.iterdir()):
             raise InputError(f"{name} is not empty, and may hold answers. Name another with -o.")
         books = [_workbook(store, screens[each.id]) for each in raters]
-        folder.mkdir(exist_ok=True)
     except OSError as fault:
         raise InputError(f"Cannot write to the folder {name}: {fault.strerror}.") from fault
-    for path, book in zip(paths.values(), books, strict=True):
-        write_whole(path, book)
+    with all_or_none() as batch:
+        batch.make_folder(folder)
+        for path, book in zip(paths.values(), books, strict=True):
+            write_whole(path, book)
     return paths
 
 

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
@@ -25,6 +24,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.options import Values, roles_from, system_from
 from howsure._core.outputs import checked_output, write_whole
+from howsure._core.paths import path_from
 from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import counted, listed, option, quoted
@@ -211,7 +211,7 @@ CALIBRATORS: dict[str, type[Calibrator]] = {
 def load(path: str | os.PathLike[str]) -> Calibrator:
     """A calibrator that `save` or `howsure calibrate` wrote. No code in the file is ever run."""
     remedy = "Make one with howsure calibrate, or a calibrator's save."
-    fit = read_saved(Path(path).expanduser(), Fit, FORMAT, "calibrator", remedy)
+    fit = read_saved(path_from(path), Fit, FORMAT, "calibrator", remedy)
     calibrator = CALIBRATORS[fit.map.method](fit.logits)
     calibrator._fit = fit
     return calibrator

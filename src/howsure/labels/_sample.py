@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +14,7 @@ from howsure._core.data.logs.scores import Counting
 from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option
 from howsure.labels._allocation import allocated
@@ -68,7 +68,7 @@ def sample(
         logs = paired(runs, None, Counting("drop", one_repeat=True))
         tables, id, sheet = list(logs.sources()), logs.id, _sheet_for(logs)
     if extend is not None:
-        earlier = extend._record if isinstance(extend, Sample) else load(Path(extend).expanduser())
+        earlier = extend._record if isinstance(extend, Sample) else load(path_from(extend))
         if idle := [
             k for k, v in given.items() if v is not None and v != getattr(earlier, k, None)
         ]:

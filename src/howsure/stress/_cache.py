@@ -56,8 +56,12 @@ class Cache:
             yield
         except (OSError, sqlite3.Error, json.JSONDecodeError) as fault:
             where = printable(str(self.path))
+            # Answers may have been paid for, so a sound cache is not to be deleted.
+            is_sound = isinstance(fault, OSError | sqlite3.OperationalError)
+            remedy = "Check its disk and folder" if is_sound else "Delete it"
+            reason = getattr(fault, "strerror", fault)
             raise InputError(
-                f"The cache {where} cannot be used ({fault}). Delete it, or name another."
+                f"The cache {where} cannot be used ({reason}). {remedy}, or name another."
             ) from fault
 
 

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from pathlib import Path
 from typing import Any, Literal
 
 from howsure._core import checks
 from howsure._core.data.toml_files import check_format, read_toml
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure.stress import _meaning
 from howsure.stress._catalogue import CATALOGUE, PARAPHRASE
@@ -142,7 +142,7 @@ def _change(given: Any) -> Perturbation | None:
 def checklist(path: str | os.PathLike[str]) -> list[Check]:
     """The checks of a TOML file: shared `[words]`, and a `[[checks]]` table for each."""
     name = printable(os.fspath(path))
-    content = read_toml(Path(path).expanduser(), "a checklist")
+    content = read_toml(path_from(path), "a checklist")
     _refuse_unknown(content, ["format", "words", "checks"], name)
     check_format({"format": 1} | content, name, 1)
     entries, shared = content.get("checks"), content.get("words", {})

@@ -9,9 +9,7 @@ import numpy as np
 
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.tables.records import records_file
-from howsure._core.errors import InputError
-from howsure._core.outputs import write_whole
-from howsure._core.wording import printable
+from howsure._core.outputs import all_or_none, write_whole
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
 
@@ -31,22 +29,16 @@ def write_questions(target: Path, inputs: Inputs, questions: Iterable[Question])
     """In the order of their ids, which does not show what was changed. Images go to a folder."""
     rows: dict[str, dict[str, Any]] = {}
     folder = target.with_name(f"{target.stem}-images")
-    for question in questions:
-        if (id := id_of(question)) not in rows:
-            rows[id] = {ID: id} | inputs.fields(question.item)
-            if inputs.kind == "image":
-                _write_image(folder / f"{id}.png", rows[id]["image"])
-                rows[id]["image"] = f"{folder.name}/{id}.png"
-    write_whole(target, records_file([rows[id] for id in sorted(rows)], target.suffix.lower()))
+    with all_or_none() as batch:
+        for question in questions:
+            if (id := id_of(question)) not in rows:
+                rows[id] = {ID: id} | inputs.fields(question.item)
+                if inputs.kind == "image":
+                    batch.make_folder(folder)
+                    write_whole(folder / f"{id}.png", rows[id]["image"])
+                    rows[id]["image"] = f"{folder.name}/{id}.png"
+        write_whole(target, records_file([rows[id] for id in sorted(rows)], target.suffix.lower()))
     return len(rows)
-
-
-def _write_image(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(exist_ok=True)
-    except OSError as fault:
-        raise InputError(f"Cannot make {printable(str(path.parent))}: {fault.strerror}.") from fault
-    write_whole(path, content)
 
 
 class Returned(Model):

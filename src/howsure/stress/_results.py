@@ -3,12 +3,12 @@
 import json
 import os
 from dataclasses import dataclass, fields, is_dataclass, replace
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from howsure._core.outputs import checked_output, write_whole
+from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Direction, Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import printable
@@ -231,7 +231,7 @@ class _Saved(BaseModel):
 def load(path: str | os.PathLike[str]) -> Stress:
     """A run that was saved as `.json`."""
     remedy = "One is saved with howsure stress -o stress.json, or result.save('stress.json')."
-    return read_saved(Path(path).expanduser(), _Saved, FORMAT, "stress run", remedy).result
+    return read_saved(path_from(path), _Saved, FORMAT, "stress run", remedy).result
 
 
 def without_content(part: _Part) -> _Part:

@@ -14,6 +14,7 @@ from howsure._core.errors import InputError
 from howsure._core.metrics import MetricLike, resolve
 from howsure._core.options import Options, Values, check_names, direction_from, inference_from
 from howsure._core.outputs import checked_output
+from howsure._core.paths import path_from
 from howsure._core.progress import shown_progress
 from howsure._core.wording import withholding
 from howsure.stress._cache import DEFAULT_FOLDER
@@ -155,7 +156,7 @@ def _ledger(
     def count(name: str, value: int | None, least: int, most: int) -> int | None:
         return None if value is None else checks.whole_number(name, value, least, most)
 
-    folder = Path(cache if isinstance(cache, str | os.PathLike) else DEFAULT_FOLDER).expanduser()
+    folder = path_from(cache if isinstance(cache, str | os.PathLike) else DEFAULT_FOLDER)
     with shown_progress() as progress:
         ledger = Ledger(
             None if cache is False else folder,

@@ -1,5 +1,6 @@
 """The compiled loops against naive twins, and wherever a user may run them."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -129,3 +130,15 @@ print(low())
     *refusals, low = printed_by(SETUP + script)
     assert refusals
     assert float(low) == approx(0.615, abs=0.01)
+
+
+def test_kernels_run_when_the_disk_is_too_full_to_cache_them(monkeypatch):
+    from numba.core import caching
+
+    def refuse(*_):
+        refusals.append(True)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    refusals = []
+    monkeypatch.setattr(caching.IndexDataCacheFile, "save", refuse)
+    assert (kernels.compiled(lambda x: x + 1)(2), refusals) == (3, [True])

@@ -95,6 +95,14 @@ def compiled(kernel: _Kernel) -> _Kernel:
     machine_code: Any = numba.njit(nogil=True, error_model="numpy")(kernel)
     with suppress(RuntimeError):  # Nowhere to write: compile again in each process.
         machine_code.enable_caching()
+    # Nor is a full disk a reason to stop, but numba lets the error through.
+    save = machine_code._cache.save_overload
+
+    def save_if_possible(*entry: object) -> None:
+        with suppress(OSError):
+            save(*entry)
+
+    machine_code._cache.save_overload = save_if_possible
     return cast(_Kernel, machine_code)
 
 

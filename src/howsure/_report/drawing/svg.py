@@ -2,6 +2,7 @@
 
 from xml.etree import ElementTree
 
+from howsure._core.forks import refuse_after_fork
 from howsure._report.charts import Chart, IntervalChart
 from howsure._report.drawing.intervals import interval_spec
 from howsure._report.drawing.marks import FONT, legal
@@ -40,6 +41,7 @@ def _drawn(chart: Chart, width: int, font: str) -> ElementTree.Element:
     """No mark is clipped or has a gradient, so there are no ids to clash with another chart's."""
     import vl_convert  # Slow to start, and only pages need it.
 
+    refuse_after_fork("vl_convert")
     spec = (
         interval_spec(chart, width) if isinstance(chart, IntervalChart) else plot_spec(chart, width)
     )

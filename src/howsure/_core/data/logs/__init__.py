@@ -5,12 +5,13 @@ A reader turns a log into `Run`s, one for each system. `table` pairs those by it
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from howsure._core.data.logs import inspect_ai, lm_eval, promptfoo
 from howsure._core.data.logs.run import Keeping, Run
 from howsure._core.data.logs.streams import faults_of
 from howsure._core.errors import InputError
+from howsure._core.forks import refuse_after_fork
+from howsure._core.paths import path_from
 from howsure._core.wording import printable
 
 _READERS = (inspect_ai, lm_eval, promptfoo)
@@ -18,9 +19,8 @@ _READERS = (inspect_ai, lm_eval, promptfoo)
 
 def read_logs(given: Sequence[object], keeping: Keeping) -> list[Run]:
     """None at all if the first is no log."""
-    paths = [
-        Path(each).expanduser() if isinstance(each, str | os.PathLike) else None for each in given
-    ]
+    refuse_after_fork("polars")
+    paths = [path_from(each) if isinstance(each, str | os.PathLike) else None for each in given]
     readers = [next((r for r in _READERS if path and r.recognises(path)), None) for path in paths]
     if not any(readers):
         return []

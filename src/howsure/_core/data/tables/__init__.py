@@ -4,6 +4,9 @@ Paths (`files`) and frames (`frames`) become `Part`s, parts stack into a `Source
 join into a `Table`. Its columns read their cells as text, numbers or dates only when asked.
 """
 
+import signal
+import sys
+
 from howsure._core.data.tables.reading import read_table
 from howsure._core.data.tables.source import TableSource
 from howsure._core.data.tables.table import Table
@@ -19,3 +22,7 @@ __all__ = [
     "read_table",
     "written",
 ]
+
+if sys.platform != "win32":
+    # Importing polars makes a wait on a lock resume after Ctrl-C. This is Python's own setting.
+    signal.siginterrupt(signal.SIGINT, True)

@@ -93,7 +93,7 @@ def _leaves(header: str, column: pl.Expr, dtype: object) -> Iterator[tuple[str, 
 
 
 def _plain(values: pl.Series) -> pl.Series:
-    if isinstance(values.dtype, getattr(pl, "BaseExtension", ())):  # older polars has none
+    if isinstance(values.dtype, pl.BaseExtension):
         values = values.ext.storage()
     if values.dtype == pl.Object:
         return from_objects(values.to_list())

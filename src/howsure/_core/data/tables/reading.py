@@ -12,6 +12,7 @@ from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.data.tables.table import Table
 from howsure._core.errors import InputError
+from howsure._core.forks import refuse_after_fork
 from howsure._core.wording import option, printable
 
 
@@ -33,6 +34,7 @@ def read_table(
     have several rows. A lone frame is `called` so in messages. Of the columns that a sheet
     has `echoed`, perhaps altered on the way, the largest table's copy counts.
     """
+    refuse_after_fork("polars")
     if not sources:
         raise InputError("There is no table to read. Give a file or a data frame.")
     if isinstance(sources[0], LineFiles):

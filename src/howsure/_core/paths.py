@@ -1,0 +1,23 @@
+"""A path as a user gave it."""
+
+import os
+from pathlib import Path
+
+from howsure._core.errors import InputError
+from howsure._core.wording import printable, shortened
+
+
+def path_from(given: object) -> Path:
+    """With `~` as the home folder. Asking whether it exists then raises no error."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"Expected the path of a file, but got a {type(given).__name__}.")
+    text = os.fsdecode(given)
+    try:
+        # Path.expanduser fails on a name that only starts with a tilde, such as ~old.csv.
+        (path := Path(os.path.expanduser(text))).stat()  # noqa: PTH111
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or "no file can have such a name"
+        raise InputError(f"Cannot use {printable(shortened(text, 200))}: {reason}.") from error
+    return path
