@@ -1,6 +1,7 @@
 """What `howsure report` and `howsure render` write, and where."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,16 @@ def test_render_says_why_it_cannot_open_a_file(howsure, refused, damage, expecte
     message = refused("render a.json")
     assert "a.json" in message
     assert expected in message
+
+
+def test_a_missing_extra_is_found_before_the_data_is_read(refused, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typst", None)
+    assert refused("report absent.csv --label a --model b -o r.pdf").endswith("pip install typst")
+
+
+def test_characters_that_the_pdf_cannot_show_are_a_warning(howsure):
+    result = howsure(f"{BASE} --title \U000f0041 -o r.pdf")
+    assert result.code == 0
+    assert "Warning: r.pdf has characters that no installed font can show" in result.err
+    assert "U+F0041" in result.err
+    assert Path("r.pdf").read_bytes().startswith(b"%PDF")

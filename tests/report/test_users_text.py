@@ -1,20 +1,25 @@
 """Whatever users call things, it stays text in every format."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from report.documents import SCRIPTS, document, table
 from report.made_up import compared, crowded, evaluation, scored, system
+from rich.cells import cell_len
 
 from howsure._core.results import Note
 from howsure._core.wording import printable
 from howsure._report.compose import compose
+from howsure._report.drawing.marks import text_width
 from howsure._report.html import to_html
 from howsure._report.markdown import to_markdown
 from howsure._report.terminal import to_terminal
+from howsure._report.text import abridged, name, say
 
 MARKUP = [
     "<script>x</script>",
@@ -88,3 +93,38 @@ def test_the_terminal_obeys_nothing(markup):
 def test_long_names_that_differ_at_the_end_stay_distinct():
     text = to_terminal(with_markup("x" * 500), width=5000)
     assert all(f"xsystem{place}" in text for place in (0, 1))
+
+
+def test_right_to_left_text_does_not_carry_off_the_number_after_it():
+    word = "العربية"
+    whole = replace(document(), title=say(word, " 1"), subtitle=say(name(word), " 2"))
+    assert f'<span dir="ltr">{word}</span> 1' in to_html(whole)
+    assert f"<bdi>{word}</bdi> 2" in to_html(whole)
+    for text in (GITHUB_LIKE.render(to_markdown(whole)), to_terminal(whole)):
+        assert all(f"\N{LEFT-TO-RIGHT MARK} {number}" in text for number in "12")
+
+
+@pytest.mark.parametrize("word", SCRIPTS)
+def test_the_terminals_columns_line_up_in_any_script(word):
+    rows = table(call=lambda text: word * (text == "row0") or text)
+    lines = to_terminal(replace(document(), summary=(rows,))).splitlines()[-2:]
+    assert word in lines[0]
+    assert cell_len(lines[0]) == cell_len(lines[1])
+
+
+@pytest.mark.parametrize(
+    ("word", "pixels"),
+    [
+        ("北京市朝阳区", 72),
+        ("ЖЮЩШМФЫ", 75.1),
+        ("😀😀😀😀", 59.9),
+        ("हिन्दी भाषा", 47.5),
+        ("العربية لغة", 52),
+    ],
+)
+def test_a_label_gets_the_room_that_a_browser_gives_it_with_the_noto_fonts(word, pixels):
+    assert pixels <= text_width(word) < 1.8 * pixels
+
+
+def test_a_cut_leaves_no_vowel_sign_without_its_letter():
+    assert all("…ि" not in abridged("हि" * 50, most) for most in range(5, 12))

@@ -53,7 +53,7 @@ def test_a_sheet_has_one_raters_screens_and_nothing_secret(sheets, kind):
 def test_text_stays_text(sheets):
     texts = ["=1+1", "{=A1}", "+1", "007", "http://127.0.0.1/", "<r><t>x</t></r>", "_x0041_"]
     sheets("rubric", table=item_table(7).with_columns(prompt=pl.Series(texts)), raters={"count": 2})
-    assert set(sheet()["Prompt"].str.strip_chars()) == {*texts, "Prompt x"}
+    assert set(sheet()["Prompt"]) == {*texts, "Prompt x"}
     assert not any("<f" in xml.replace("<formula1", "") or "<hyperlink" in xml
                    for name, xml in unzipped().items() if "worksheets" in name)  # fmt: skip
 

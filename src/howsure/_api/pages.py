@@ -26,7 +26,7 @@ def checked_target(
     """Refuses what `write_document` would, so that it can be asked before the work is done."""
     target = checked_output(path, inputs, endings)
     if target.suffix.lower() == ".pdf":
-        from howsure._report.pdf.typesetting import typesetter
+        from howsure._report.pdf.fonts import typesetter
 
         typesetter()
     elif target.suffix.lower() == ".md":

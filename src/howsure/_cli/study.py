@@ -12,7 +12,7 @@ import typer
 
 from howsure._cli.delivery import flag
 from howsure._core.errors import InputError
-from howsure._core.wording import counted, printable
+from howsure._core.wording import aligned, counted, printable
 
 if TYPE_CHECKING:
     from howsure._study.description import Description
@@ -230,7 +230,5 @@ def _say(text: str) -> None:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> None:
-    cells = [[printable(each) for each in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    for line in aligned(rows):
+        typer.echo(line)

@@ -21,6 +21,12 @@ def refuse_after_fork(library: str) -> None:
         )
 
 
+def starting_workers(library: str) -> None:
+    """For a library whose workers have no name by which to find them."""
+    refuse_after_fork(library)
+    _started.add(library)
+
+
 def _look() -> None:
     if loaded := [each for each in _WORKERS if each in sys.modules and each not in _started]:
         names = _thread_names()

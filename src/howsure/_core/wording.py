@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
+from itertools import starmap
 from typing import Literal
 
 Audience = Literal["arrays", "tables", "command line", "plan"]
@@ -31,8 +32,8 @@ _ARRAY_NAMES = {
     "positive": "pos_label",
     "better": "greater_is_better",
 }
-# Control characters, and the marks that reverse the direction of the text around them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, marks that reverse the text around them, and what XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @contextmanager
@@ -111,6 +112,20 @@ def listed(items: Iterable[object], most: int = 5, last: str = "and") -> str:
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def aligned(rows: Sequence[Sequence[str]], numeric: bool = False) -> list[str]:
+    """A table for a terminal, on which a Chinese character takes the room of two letters."""
+    from rich.cells import cell_len
+
+    cells = [[printable(each) for each in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        spaces = " " * (widths[place] - cell_len(cell))
+        return spaces + cell if numeric and place else cell + spaces
+
+    return ["  ".join(starmap(padded, enumerate(row))).rstrip() for row in cells]
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

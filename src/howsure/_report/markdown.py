@@ -118,6 +118,10 @@ def _line(text: Text) -> str:
 
 
 def _span(span: Span) -> str:
+    return f"&lrm;{_styled(span)}&lrm;" if span.is_right_to_left else _styled(span)
+
+
+def _styled(span: Span) -> str:
     match span.style:
         case "name" | "quote" | "code":
             return _verbatim(span.text)

@@ -59,7 +59,8 @@ class _Screen:
     def _painted(self, text: Text) -> str:
         def paint(span: Span) -> str:
             code = _CODES.get(span.style) if self.colour else None
-            return f"\x1b[{code}m{span.text}\x1b[0m" if code else plain((span,))
+            shown = f"\x1b[{code}m{span.text}\x1b[0m" if code else plain((span,))
+            return shown + "\N{LEFT-TO-RIGHT MARK}" * span.is_right_to_left
 
         return "".join(map(paint, text))
 

@@ -1,8 +1,10 @@
 """Running text: spans that say what they are, and leave how they look to each format."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Literal
 
 from howsure._core.wording import listed, printable, shortened
@@ -23,6 +25,12 @@ class Span:
     def __post_init__(self) -> None:
         # Every word of a document passes through here, so no format meets a control character.
         object.__setattr__(self, "text", shortened(printable(self.text), _LONGEST_SPAN))
+
+    @property
+    def is_right_to_left(self) -> bool:
+        """Unless it is set apart, such text draws the numbers after it into its own order."""
+        kinds = () if self.text.isascii() else map(unicodedata.bidirectional, self.text)
+        return any(kind in ("R", "AL") for kind in kinds)
 
 
 Text = tuple[Span, ...]
@@ -78,7 +86,9 @@ def abridged(text: str, most: int = _LONGEST_NAME) -> str:
     if len(text) <= most:
         return text
     tail = (most - 1) // 2
-    return f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
+    # An accent or a vowel sign goes with the letter that it belongs to.
+    end = dropwhile(lambda each: unicodedata.category(each)[0] == "M", text[len(text) - tail :])
+    return f"{text[: most - 1 - tail]}…{''.join(end)}"
 
 
 def capitalised(text: str) -> str:

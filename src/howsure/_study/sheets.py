@@ -10,6 +10,7 @@ from typing import Any
 
 import xlsxwriter  # type: ignore[import-untyped]
 
+from howsure._core.data.tables.writing import write_text
 from howsure._core.errors import InputError
 from howsure._core.outputs import all_or_none, write_whole
 from howsure._core.wording import printable
@@ -148,6 +149,4 @@ def _write(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
             f"A text has {len(text):,} characters, and a spreadsheet's cell holds only "
             f"{MOST_CELL_CHARACTERS:,}. Use howsure study serve, or shorten it."
         )
-    # XlsxWriter copies a string in these tags into the file unescaped, as rich text.
-    is_markup = text.startswith("<r>") and text.endswith("</r>")
-    sheet.write_string(row, column, text + " " * is_markup, style)
+    write_text(sheet, row, column, text, style)

@@ -17,7 +17,7 @@ from howsure._core.data.tables.records import typed_frame
 from howsure._core.errors import InputError
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Note
-from howsure._core.wording import counted, option, printable, quoted
+from howsure._core.wording import aligned, counted, option, printable, quoted
 from howsure.labels._forecast import Width, expected_widths
 from howsure.labels._pool import Pool
 from howsure.labels._record import Record
@@ -146,9 +146,8 @@ class Sample:
     def _strata_text(self) -> str:
         shown = self.strata[:_MOST_SHOWN].rows()
         cells = [("Stratum", "In the pool", "Drawn", "Weight")]
-        cells += [(printable(n), f"{p:,}", f"{d:,}", f"{w:,.1f}") for n, p, d, w in shown]
-        width, more = max(len(name) for name, *_ in cells), len(self._record.strata) - len(shown)
-        lines = [f"{name:<{width}}  {p:>11}  {d:>7}  {w:>8}" for name, p, d, w in cells]
+        cells += [(n, f"{p:,}", f"{d:,}", f"{w:,.1f}") for n, p, d, w in shown]
+        lines, more = aligned(cells, numeric=True), len(self._record.strata) - len(shown)
         return "\n".join([*lines, *[f"and {more:,} more"] * (more > 0)])
 
     def _forecast_text(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from howsure._core.data.tables.writing import as_csv
+from howsure._core.data.tables.writing import as_csv, write_text
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
@@ -47,9 +47,8 @@ def _workbook(columns: Sequence[pl.Series], blanks: Sequence[pl.Series]) -> byte
         for at, each in enumerate([*columns, *blanks]):
             longest = max(len(each.name), each.str.len_chars().fill_null(0).to_numpy().max())
             sheet.set_column(at, at, min(max(int(longest) + 2, 14), 70), text)
-            # As strings, so that no text becomes a formula, a link or a number.
-            sheet.write_string(0, at, each.name, bold)
+            write_text(sheet, 0, at, each.name, bold)
             for row, cell in enumerate(each, 1):
                 if cell:
-                    sheet.write_string(row, at, cell, text)
+                    write_text(sheet, row, at, cell, text)
     return content.getvalue()

@@ -1,6 +1,5 @@
 """The look that all charts share, and the layers that they are built from."""
 
-import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Sequence
@@ -31,6 +30,8 @@ _SHAPES: dict[Role, Spec] = {
     "naive": {"shape": "circle", "size": 44, "fill": "white"},
     "flagged": {"shape": "diamond", "size": 130},
 }
+# Latin, Cyrillic, Arabic and Devanagari characters that are about as broad as they are high.
+_BROAD = frozenset("MWmw@%…—ÆŒæœЖМФШЩЫЮЉЊжфшщюسشصضअआओऔख")
 # Room above the marks for the title.
 TITLE_HEIGHT = 26
 
@@ -89,25 +90,27 @@ def heading(title: str, subtitle: str, width: int) -> list[Spec]:
 
 def text_width(text: str) -> float:
     """Roughly, in pixels, and the same whatever fonts are installed."""
-
-    def ems(character: str) -> float:
-        if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%…":
-            return 1
-        if character in "fijlrtI.,:;'|!()[] -":
-            return 0.32
-        return 0.57 if character.isascii() and not character.isupper() else 0.72
-
-    return FONT_SIZE * sum(map(ems, text))
+    return FONT_SIZE * sum(map(_ems, text))
 
 
-def legal(text: str) -> str:
-    """Users' text, without the characters that XML forbids."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
+def _ems(character: str) -> float:
+    if character in "fijlrtI.,:;'|!()[] -":
+        return 0.32
+    if character in _BROAD:
+        return 1
+    if character.isascii():
+        return 0.72 if character.isupper() else 0.57
+    kind = unicodedata.category(character)
+    if kind in ("Mn", "Me", "Cf"):  # Accents and joiners take no room of their own.
+        return 0
+    if kind == "So" and character >= "\u2600":  # Emoji.
+        return 1.25
+    return 1 if unicodedata.east_asian_width(character) in "WF" else 0.72
 
 
 def fitted(text: str, width: float) -> str:
     """Users' text, made fit for XML and cut to a width in pixels."""
-    text = legal(text)
+    text = printable(text)
     lengths = range(2, min(len(text), 120) + 1)
     fitting = bisect(lengths, width, key=lambda most: text_width(abridged(text, most)))
     return abridged(text, fitting + 1)

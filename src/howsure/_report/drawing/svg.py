@@ -3,16 +3,17 @@
 from xml.etree import ElementTree
 
 from howsure._core.forks import refuse_after_fork
+from howsure._core.wording import printable
 from howsure._report.charts import Chart, IntervalChart
 from howsure._report.drawing.intervals import interval_spec
-from howsure._report.drawing.marks import FONT, legal
+from howsure._report.drawing.marks import FONT, Spec
 from howsure._report.drawing.plots import plot_spec
 
-# Vega's hooks for scripts and screen readers; the chart is one picture with one label.
-_UNUSED = ("class", "role", "aria-hidden", "aria-roledescription", "pointer-events", "font-family")
 # In pixels: half the page or a whole phone, and the whole page.
 NARROW, WIDE = 344, 736
 _MARGIN = 12
+# Vega's hooks for scripts and screen readers; the chart is one picture with one label.
+_UNUSED = ("class", "role", "aria-hidden", "aria-roledescription", "pointer-events", "font-family")
 
 
 def is_wide(chart: Chart) -> bool:
@@ -20,31 +21,43 @@ def is_wide(chart: Chart) -> bool:
 
 
 def described(chart: Chart) -> str:
-    return legal(f"Chart: {chart.title[:200]}. The text and tables give its numbers.")
+    return printable(f"Chart: {chart.title[:200]}. The text and tables give its numbers.")
 
 
-def to_svg(chart: Chart, width: int, font: str = FONT) -> str:
-    return ElementTree.tostring(_drawn(chart, width, font), encoding="unicode")
+def to_svg(chart: Chart, width: int) -> str:
+    return _written(_drawn(chart, _spec(chart, width)))
 
 
 def to_svg_file(chart: Chart) -> bytes:
     """On a white card, since the file may be shown on any background."""
-    root = _drawn(chart, WIDE if is_wide(chart) else NARROW, FONT)
+    root = _drawn(chart, _spec(chart, WIDE if is_wide(chart) else NARROW))
     size = {side: str(int(root.attrib[side]) + 2 * _MARGIN) for side in ("width", "height")}
     card = {"x": str(-_MARGIN), "y": str(-_MARGIN)} | size
     root.attrib |= size | {"viewBox": " ".join(card.values())}
     root.insert(0, ElementTree.Element("rect", card, fill="white", rx="6"))
-    return ElementTree.tostring(root, encoding="unicode").encode()
+    return _written(root).encode()
 
 
-def _drawn(chart: Chart, width: int, font: str) -> ElementTree.Element:
+def to_svg_and_labels(chart: Chart, width: int) -> tuple[str, list[Spec]]:
+    """The chart without its words, and each label's text, place and style."""
+    spec = _spec(chart, width)
+    words = [layer for layer in spec["layer"] if layer["mark"]["type"] == "text"]
+    spec["layer"] = [layer for layer in spec["layer"] if layer not in words]
+    labels = [layer["mark"] | value for layer in words for value in layer["data"]["values"]]
+    return _written(_drawn(chart, spec)), labels
+
+
+def _spec(chart: Chart, width: int) -> Spec:
+    if isinstance(chart, IntervalChart):
+        return interval_spec(chart, width)
+    return plot_spec(chart, width)
+
+
+def _drawn(chart: Chart, spec: Spec) -> ElementTree.Element:
     """No mark is clipped or has a gradient, so there are no ids to clash with another chart's."""
     import vl_convert  # Slow to start, and only pages need it.
 
     refuse_after_fork("vl_convert")
-    spec = (
-        interval_spec(chart, width) if isinstance(chart, IntervalChart) else plot_spec(chart, width)
-    )
     root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -53,6 +66,10 @@ def _drawn(chart: Chart, width: int, font: str) -> ElementTree.Element:
         ]
         for attribute in _UNUSED:
             element.attrib.pop(attribute, None)
-    root.attrib |= {"role": "img", "aria-label": described(chart), "font-family": font}
+    root.attrib |= {"role": "img", "aria-label": described(chart), "font-family": FONT}
     root.set("xmlns", "http://www.w3.org/2000/svg")
     return root
+
+
+def _written(root: ElementTree.Element) -> str:
+    return ElementTree.tostring(root, encoding="unicode")

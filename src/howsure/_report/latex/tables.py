@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, pairwise
 from math import ceil
 
 from howsure._report.document import Cell, Document, Row, Table
 from howsure._report.drawing.marks import FONT_SIZE, text_width
 from howsure._report.latex.words import words
-from howsure._report.text import Text, plain
+from howsure._report.text import Text, plain, say
 
 _HEAD = r"""% Tables written by howsure. \input this file, or copy a table from it.
 % The preamble needs: \usepackage[T1]{fontenc} \usepackage{array,booktabs,graphicx}"""
@@ -16,9 +16,11 @@ _HEAD = r"""% Tables written by howsure. \input this file, or copy a table from 
 _FITTED = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 # In ems of a table's text: a line, the room between columns, and the widest column of words.
 _LINE, _GAP, _WIDEST = 48, 0.9, 14
-_MOST_LINES = 40
+_MOST_LINES = 42
+# A table may be this much wider than a line before it is split rather than shrunk.
+_STRETCH = 1.35
 # LaTeX gives up when too many floats wait for a place, as they do with no text between them.
-_FLOATS_TO_SPARE = 12
+_MOST_WAITING = 40
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,19 @@ class _Column:
 
 
 def to_latex(document: Document) -> str:
-    parts, floats = [], 0
+    parts, written = [_HEAD], count(1)
     for section in document.sections:
         tables = [block for block in section.blocks if isinstance(block, Table)]
-        parts += [f"% {section.title}"] if tables else []
+        parts += [f"% {words(say(section.title))}"] if tables else []
         for number, table in enumerate(tables, 1):
-            found = list(_floats(table, f"tab:{section.anchor}-{number}"))
-            parts, floats = parts + found, floats + len(found)
-    spare = [rf"\extrafloats{{{floats}}}"] if floats > _FLOATS_TO_SPARE else []
-    return "\n\n".join([_HEAD, *spare, *parts]) + "\n"
+            for each in _floats(table, f"tab:{section.anchor}-{number}"):
+                parts += [each] if next(written) % _MOST_WAITING else [r"\clearpage", each]
+    return "\n\n".join(parts) + "\n"
 
 
 def _floats(table: Table, label: str) -> Iterator[str]:
     # Intervals stand beside their values if there is room, and else beneath them.
     stacked = _width(_columns(table, stacked=False)) > _LINE
-    notes = [
-        (rf"\textsuperscript{{{note.mark}}}\," if note.mark else "") + words(note.text, True)
-        for note in table.footnotes
-    ]
     parts = [
         (columns, rows)
         for columns in _runs(_columns(table, stacked))
@@ -64,10 +61,23 @@ def _floats(table: Table, label: str) -> Iterator[str]:
                 _FITTED,
                 *_tabular(table, columns, rows, stacked),
                 r"\par\smallskip\raggedright\footnotesize",
-                *(rf"{note}\par" for note in notes),
+                *_notes(table, columns, rows),
                 r"\end{table}",
             ]
         )
+
+
+def _notes(table: Table, columns: Sequence[_Column], rows: Sequence[Row]) -> Iterator[str]:
+    """Those that are about the whole table, or about a cell of this part."""
+    lines = [_header(table), *(row.cells for row in rows)]
+    cells = [line[column.place] for line in lines for column in columns]
+    texts = [table.caption, *(row.group for row in rows), *(c.text + c.detail for c in cells)]
+    spans = [span for text in texts for span in text if span.style == "mark"]
+    marks = {mark for span in spans for mark in span.text.split(",")}
+    for note in table.footnotes:
+        if not note.mark or note.mark in marks:
+            mark = rf"\textsuperscript{{{note.mark}}}\," if note.mark else ""
+            yield rf"{mark}{words(note.text, True)}\par"
 
 
 def _tabular(
@@ -83,7 +93,7 @@ def _tabular(
         if place and (is_new or _height(row.cells, columns, stacked) > 1):
             yield r"\addlinespace" if is_new else r"\addlinespace[2pt]"
         if is_new and group:
-            span = f"p{{{_width(columns):.0f}em}}" if _ems(group) > _width(columns) else "l"
+            span = _wrapping(_width(columns), "right") if _ems(group) > _width(columns) else "l"
             title = rf"\textbf{{{words(group, span != 'l')}}}"
             yield rf"\multicolumn{{{len(columns)}}}{{@{{}}{span}@{{}}}}{{{title}}} \\"
         yield from _row(row.cells, columns, stacked)
@@ -92,25 +102,36 @@ def _tabular(
 
 
 def _row(cells: Sequence[Cell], columns: Sequence[_Column], stacked: bool) -> Iterator[str]:
-    first, second = [], []
-    for column in columns:
-        cell = cells[column.place]
-        text, detail = words(cell.text, column.wraps), words(cell.detail, column.wraps)
-        detail = rf"{{\scriptsize {detail if stacked else f'({detail})'}}}" if detail else ""
-        beneath = stacked and not column.wraps
-        joint = r"\newline " if stacked else " "
-        first.append(text if beneath else joint.join(filter(None, [text, detail])))
-        second.append(detail if beneath else "")
-    yield " & ".join(first) + r" \\"
-    if any(second):
-        yield " & ".join(second) + r" \\"
+    pairs = [_text_and_detail(cells[column.place], column, stacked) for column in columns]
+    # A row of details is the easiest to edit, but beside wrapped text it would stand too low.
+    if stacked and not any(column.wraps for column in columns):
+        lines = [[text for text, _ in pairs], [detail for _, detail in pairs]]
+    else:
+        lines = [[_in_one(*pair, c, stacked) for pair, c in zip(pairs, columns, strict=True)]]
+    yield from (" & ".join(line) + r" \\" for line in lines if any(line))
+
+
+def _text_and_detail(cell: Cell, column: _Column, stacked: bool) -> tuple[str, str]:
+    text, detail = words(cell.text, column.wraps), words(cell.detail, column.wraps)
+    return text, detail and rf"{{\scriptsize {detail if stacked else f'({detail})'}}}"
+
+
+def _in_one(text: str, detail: str, column: _Column, stacked: bool) -> str:
+    if not (text and detail and stacked):
+        return f"{text} {detail}".strip()
+    if column.wraps:
+        return rf"{text}\par {detail}"
+    return rf"\begin{{tabular}}[t]{{@{{}}{_alignment(column)}@{{}}}}{text}\\{detail}\end{{tabular}}"
 
 
 def _alignment(column: _Column) -> str:
     if not column.wraps:
         return "r" if column.numeric else "l"
-    ragged = r"\raggedleft" if column.numeric else r"\raggedright"
-    return rf">{{{ragged}\arraybackslash}}p{{{column.width:.0f}em}}"
+    return _wrapping(column.width, "left" if column.numeric else "right")
+
+
+def _wrapping(width: float, ragged: str) -> str:
+    return rf">{{\ragged{ragged}\arraybackslash}}p{{{width:.0f}em}}"
 
 
 def _header(table: Table) -> list[Cell]:
@@ -130,13 +151,18 @@ def _columns(table: Table, stacked: bool) -> list[_Column]:
 
 def _runs(columns: Sequence[_Column]) -> list[list[_Column]]:
     """Columns that fit, shrunk a little at most, each time beside the names of the rows."""
-    names, *others = columns
-    for number in count(1):
-        size = max(1, ceil(len(others) / number))
-        runs = [[names, *others[at : at + size]] for at in range(0, len(others) or 1, size)]
-        if all(_width(run) <= 1.2 * _LINE for run in runs):
-            break
-    return runs
+    units: list[list[_Column]] = []
+    for before, column in pairwise(columns):
+        # Words that follow a number, such as a verdict, are about that number and stay with it.
+        if column.numeric or not before.numeric:
+            units.append([])
+        units[-1].append(column)
+    for number in range(1, len(units) + 1):
+        size = ceil(len(units) / number)
+        runs = [[columns[0], *chain(*units[at : at + size])] for at in range(0, len(units), size)]
+        if all(_width(run) <= _STRETCH * _LINE for run in runs):
+            return runs
+    return [list(columns)]
 
 
 def _pages(table: Table, columns: Sequence[_Column], stacked: bool) -> list[list[Row]]:
@@ -145,7 +171,9 @@ def _pages(table: Table, columns: Sequence[_Column], stacked: bool) -> list[list
         _height(row.cells, columns, stacked) + 1.5 * (row.group != before.group) + 0.2 * stacked
         for before, row in zip((Row(()), *table.rows), table.rows, strict=False)
     ]
-    room = max(_MOST_LINES - 0.8 * notes - _height(_header(table), columns, stacked), 12)
+    # The rows of a table that is shrunk to fit are lower too.
+    room = max(_MOST_LINES - notes, 16) * max(1, _width(columns) / _LINE)
+    room -= _height(_header(table), columns, stacked)
     even = sum(heights) / max(1, ceil(sum(heights) / room))
     pages: list[list[Row]] = [[]]
     used = 0.0
@@ -166,8 +194,8 @@ def _height(cells: Sequence[Cell], columns: Sequence[_Column], stacked: bool) ->
         for cell, column in own
         if column.wraps
     ]
-    beneath = stacked and any(cell.detail for cell, column in own if not column.wraps)
-    return max([1, *wrapped]) + beneath
+    beneath = stacked and any(cell.detail for cell, _ in own)
+    return max([1 + beneath, *wrapped])
 
 
 def _width(columns: Sequence[_Column]) -> float:

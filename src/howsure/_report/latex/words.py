@@ -69,10 +69,10 @@ def _span(span: Span, breakable: bool) -> str:
 def _escaped(text: str, breakable: bool) -> str:
     pieces = []
     for place, (before, character) in enumerate(zip(f" {text}", text, strict=False)):
-        if breakable and place and place % 4 == 0 and character.isascii():
-            pieces.append(r"\allowbreak{}")
+        if breakable and place and place % 6 == 0 and character.isascii():
+            pieces.append(r"\penalty99{}")
         # Doubled, these would become one dash or quotation mark.
-        elif character == before and character in "-',":
+        if character == before and character in "-',":
             pieces.append(r"\kern0pt{}")
         pieces.append(_SPELLED.get(character, character))
     return "".join(pieces)

@@ -1,6 +1,5 @@
 """A document as the plain data that the templates read."""
 
-import unicodedata
 from html import escape
 from itertools import groupby
 from typing import Any, assert_never
@@ -19,21 +18,23 @@ from howsure._report.document import (
     Table,
 )
 from howsure._report.drawing.intervals import in_parts
-from howsure._report.drawing.svg import NARROW, described, is_wide, to_svg
+from howsure._report.drawing.marks import FONT_SIZE, fitted, text_width
+from howsure._report.drawing.svg import described, is_wide, to_svg_and_labels
 from howsure._report.text import Span, Text, plain
 
 Data = dict[str, Any]
 
-# In a chart's pixels: the width of the text, and the height that leaves room for a caption.
-_WIDTH, _TALLEST = 704, 860
-_FONT = "Libertinus Serif"
+# In a chart's pixels: the text's width, half of it less a gutter, and a page less a caption.
+_WIDTH, _HALF, _TALLEST = 680, 326, 860
 
 
 def content_of(document: Document) -> Data:
     return {
         "title": _text(document.title),
+        "short-title": fitted(plain(document.title), 0.8 * _WIDTH) + "\N{LEFT-TO-RIGHT MARK}",
         "subtitle": _text(document.subtitle),
         "metadata": {"title": plain(document.title), "description": plain(document.subtitle)},
+        "pixels": _WIDTH,
         "sections": [
             {"title": section.title, "blocks": [*map(_block, section.blocks)]}
             for section in document.sections
@@ -92,14 +93,21 @@ def _side_by_side(charts: list[Chart]) -> list[list[Data]]:
     rows: list[list[Data]] = []
     has_room = False
     for chart in charts:
-        width = _WIDTH if is_wide(chart) else NARROW
-        svg = to_svg(chart, width, font=_FONT)
         beside = has_room and not is_wide(chart)
         if not beside:
             rows.append([])
-        rows[-1].append({"svg": svg, "alt": described(chart), "share": width / _WIDTH})
+        rows[-1].append(_chart(chart))
         has_room = not beside and not is_wide(chart)
     return rows
+
+
+def _chart(chart: Chart) -> Data:
+    """Typst sets the labels itself, since inside an SVG it garbles scripts such as Devanagari."""
+    width = _WIDTH if is_wide(chart) else _HALF
+    svg, labels = to_svg_and_labels(chart, width)
+    for label in labels:
+        label["room"] = text_width(label["text"]) * label["fontSize"] / FONT_SIZE
+    return {"svg": svg, "alt": described(chart), "labels": labels, "width": width}
 
 
 def _text(text: Text) -> list[tuple[str, str]]:
@@ -110,8 +118,7 @@ def _characters(span: Span) -> str:
     if span.style == "number":
         signed = span.text.replace("-", "\N{MINUS SIGN}")
         return signed if "(" in signed else signed.replace(" ", "\N{NO-BREAK SPACE}")
-    # Right-to-left text would otherwise draw the numbers after it into its own order.
-    if any(unicodedata.bidirectional(each) in ("R", "AL") for each in span.text):
+    if span.is_right_to_left:
         opening = "\u2068" if span.style in ("name", "quote") else "\u2066"
         return f"{opening}{span.text}\u2069"
     return span.text

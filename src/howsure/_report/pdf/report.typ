@@ -4,23 +4,15 @@
 #let room = 170mm
 
 #set document(..report.metadata, keywords: ("evaluation", "howsure"), date: none)
-#set text(font: "Libertinus Serif", size: 10.5pt, fill: ink, lang: "en", hyphenate: false, overhang: false)
+#set text(font: report.families, size: 10.5pt, fill: ink, hyphenate: false, overhang: false)
 #set par(leading: 0.55em, spacing: 0.95em)
 #set list(marker: text(quiet)[•], spacing: 0.8em)
 #set page(
   paper: "a4",
   margin: (x: (210mm - room) / 2, top: 20mm, bottom: 22mm),
-  footer: context {
-    set text(size: 8.5pt, fill: quiet)
-    let letters = report.metadata.title.clusters()
-    let title = if letters.len() > 80 { letters.slice(0, 79).join() + "…" } else { letters.join() }
-    grid(
-      columns: (1fr, 25mm),
-      align: (left, right),
-      context words((("plain", "" + title),), room - 25mm),
-      counter(page).display("1 / 1", both: true),
-    )
-  },
+  footer: context text(size: 8.5pt, fill: quiet, {
+    report.short-title + h(1fr) + counter(page).display("1 / 1", both: true)
+  }),
 )
 #set heading(numbering: "1.1")
 #show heading: set text(weight: "bold")
@@ -36,40 +28,27 @@
   align(left, text(size: 9.5pt)[*#it.supplement #context it.counter.display().* #it.body]),
 )
 
-#let facts(items, size) = {
-  set text(size: size)
+#let facts(items) = {
+  set text(size: 10pt)
   context {
-    let label(spans, room) = text(size: 0.92em, weight: "bold", fill: quiet, context words(spans, room))
-    let margin = calc.min(widest(items.map(item => label(item.first(), 1e5pt))) + 1pt, 32mm)
+    let label(spans, room) = bold(text(size: 0.92em, fill: quiet, context words(spans, room)))
+    let margin = calc.min(widest(items.map(item => label(item.first(), endless))) + 1pt, 32mm)
     grid(
       columns: (margin + 10pt, 1fr),
       inset: (y: 4.5pt),
       stroke: (top: 0.3pt + faint),
       ..for (title, entries) in items {
-        let entries = entries.map(entry => block(spacing: 0.75em, words(entry, room - margin - 10pt)))
-        (pad(right: 10pt, label(title, margin)), entries.join())
+        let entry(spans) = block(spacing: 0.75em, words(spans, room - margin - 10pt))
+        (pad(right: 10pt, label(title, margin)), entries.map(entry).join())
       },
     )
   }
 }
 
-#let charts(data) = figure(
-  kind: image,
-  caption: context words(data.caption, room),
-  for (place, row) in data.rows.enumerate() {
-    let drawn = row.map(chart => image(bytes(chart.svg), format: "svg", width: chart.share * room, alt: chart.alt))
-    let alone = data.rows.len() == 1 and row.len() == 1
-    block(
-      width: 100%, above: 10pt, below: 0pt, breakable: false, sticky: place == data.rows.len() - 1,
-      align(if alone { center } else { left }, stack(dir: ltr, spacing: 1fr, ..drawn)),
-    )
-  },
-)
-
-#let blocks(section, is-verdict: false) = for (place, data) in section.blocks.enumerate() {
+#let blocks(section, is-verdict: false) = for data in section.blocks {
   if data.kind == "Finding" {
     set text(size: if is-verdict { 14pt } else { 11.5pt })
-    block(breakable: false, context par(words(data.text, room)))
+    context par(words(data.text, room))
   } else if data.kind == "Paragraph" {
     context par(words(data.text, room))
   } else if data.kind == "Heading" {
@@ -78,11 +57,11 @@
   } else if data.kind == "Bullets" {
     context list(..data.items.map(item => words(item, room - 5mm)))
   } else if data.kind == "Facts" {
-    facts(data.items, 10pt)
+    facts(data.items)
   } else if data.kind == "Table" {
     report-table(data, room)
   } else if data.kind == "Figure" {
-    charts(data)
+    report-figure(data, room, room / report.pixels)
   } else { panic("no way to set a block of the kind " + data.kind) }
 }
 
@@ -90,8 +69,9 @@
 #show title: set block(below: 10pt)
 #title(context words(report.title, room, names: as-it-is))
 #block(text(quiet, context words(report.subtitle, room)))
-#if report.boxes {
-  block(text(quiet, size: 9pt)[Some characters are shown as boxes, since no font at hand had them.])
+#if report.lacks-fonts {
+  set text(size: 9pt, fill: quiet)
+  block[Some characters are shown wrongly or as boxes, since no font at hand had them.]
 }
 #line(length: 100%, stroke: 0.8pt + ink)
 

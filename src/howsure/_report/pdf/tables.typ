@@ -1,57 +1,89 @@
 // Tables, laid out as a browser would. Columns that still do not fit go on in a table below.
 
+// The least room on each side of a column.
 #let gap = 4pt
 #let thumbnail = 48pt
 #let shades = (none, ..("#edf3f9", "#d3e3f0", "#aecbe3", "#83afd3").map(rgb), accent)
 // A word that is longer than this is broken, rather than let it squeeze the other columns.
 #let longest-word = 72pt
-#let as-it-is(body) = body
+#let longest-title-on-end = 108pt
+#let endless = 1e5pt
 
-#let cell-body(cell, room, numeric: false) = {
+#let as-it-is(body) = body
+#let bold(body) = text(weight: "bold", body)
+#let is-mark(span) = span.first() == "mark"
+#let widest(bodies) = measure([] + bodies.join(linebreak())).width
+// Only a row that could be taller than a page may be broken across two.
+#let is-long(row) = row.any(cell => {
+  (cell.text + cell.detail).map(span => span.last().len()).sum(default: 0) > 400
+})
+#let marks-of(cell) = cell.text.filter(is-mark).map(span => styled(..span)).join()
+
+#let cell-body(cell, room, numeric) = {
   let shown(spans) = words(spans, room, names: as-it-is)
-  let is-mark(span) = span.first() == "mark"
-  let first = if numeric and cell.text.any(is-mark) {
-    // A mark hangs outside its number, so that the digits stay in line.
-    shown(cell.text.filter(span => not is-mark(span)))
-    sym.wj
-    box(width: 0pt, align(left, box(width: 5em, h(0.5pt) + shown(cell.text.filter(is-mark)))))
-  } else { shown(cell.text) }
   let lines = (
     if cell.picture != "" {
       box(image(bytes(cell.picture), format: "svg", width: thumbnail, alt: "The model's input"))
     },
-    first,
+    if numeric and cell.text.any(is-mark) {
+      // A mark hangs outside its number, so that the digits stay in line.
+      shown(cell.text.filter(span => not is-mark(span))) + sym.wj
+      box(width: 0pt, align(left, box(width: 10em, h(0.7pt) + marks-of(cell))))
+    } else { shown(cell.text) },
     if cell.detail != () {
-      let fill = if cell.shade == 0 { quiet } else { text.fill }
-      text(size: 0.88em, weight: "regular", fill: fill, shown(cell.detail))
+      let fill = if cell.shade == 0 { quiet } else if cell.shade == 5 { white } else { ink }
+      text(size: 0.88em, weight: "regular", fill: fill, context shown(cell.detail))
     },
   )
   lines.filter(line => line != none).join(linebreak())
 }
 
-#let widest(bodies) = measure(bodies.join(linebreak())).width
-
 // The least width in which cells can be set, and the width in which none has to wrap.
-#let extent(cells, numeric) = {
-  let pieces(spans, size) = for (style, string) in spans {
-    string.split(" ").map(word => (style, size, word))
-  }
-  let all = cells.map(cell => () + pieces(cell.text, 1em) + pieces(cell.detail, 0.88em)).join()
-  let width(chosen) = widest(chosen.map(((style, size, word)) => {
-    text(size: size, styled(style, word, names: as-it-is))
+#let extent(cells, numeric, style) = {
+  let pieces(spans, size) = spans.map(((kind, string)) => {
+    string.split(" ").map(word => (kind, size, word))
+  }).sum(default: ())
+  let all = cells.map(cell => pieces(cell.text, 1em) + pieces(cell.detail, 0.88em)).sum(default: ())
+  // A comma or a bracket may cling to a word.
+  let width(chosen) = 3pt + widest(chosen.dedup().map(((kind, size, word)) => {
+    style(text(size: size, styled(kind, word, names: as-it-is)))
   }))
-  let most = widest(cells.map(cell => cell-body(cell, 1e5pt, numeric: numeric)))
+  let most = 0.1pt + widest(cells.map(cell => style(cell-body(cell, endless, numeric))))
   let least = calc.max(
-    // A comma or a bracket may cling to a word.
-    calc.min(width(all) + 3pt, longest-word),
-    calc.min(width(all.filter(piece => piece.first() == "number")) + 3pt, 2 * longest-word),
+    calc.min(width(all), longest-word),
+    calc.min(width(all.filter(piece => piece.first() == "number")), 2 * longest-word),
     calc.min(most / 4, 1.5 * longest-word),
     if cells.any(cell => cell.picture != "") { thumbnail } else { 0pt },
   )
   (least: calc.min(least, most), most: most)
 }
 
-// Room goes first to the columns that need little, since a long text wraps anyway.
+#let measured(data, on-end) = data.header.enumerate().map(((place, title)) => {
+  let cells = data.groups.map(group => group.rows.map(row => row.at(place))).sum(default: ())
+  let numeric = place > 0 and data.numeric.at(place) and not data.matrix
+  let (body, head) = (extent(cells, numeric, as-it-is), extent((title,), numeric, bold))
+  let turned = if on-end and place > 0 { calc.min(head.most, longest-title-on-end) }
+  if turned != none {
+    let height = measure(bold(cell-body(title, turned, false)), width: turned).height + 2pt
+    head = (least: height, most: height)
+  }
+  let hang = if numeric { widest((title, ..cells).map(marks-of).dedup()) } else { 0pt }
+  (
+    place: place,
+    numeric: numeric,
+    is-words: not data.numeric.at(place),
+    side: if numeric { right } else if data.matrix and place > 0 { center } else { left },
+    turned: turned,
+    hang: hang,
+    least: calc.max(body.least, head.least),
+    body: body.most,
+    most: calc.max(body.most, head.most),
+  )
+})
+
+#let margins(columns) = columns.map(column => column.hang + 2 * gap).sum()
+
+// Room goes first to the cells, then to their titles, and first to those that need little.
 #let shared(columns, room) = {
   let widths = columns.map(column => column.least)
   for goal in ("body", "most") {
@@ -66,92 +98,119 @@
 
 // Each run of columns fits beside the names of the rows. The runs are about equally long.
 #let runs(columns, room) = {
-  let others = range(1, columns.len())
-  let fits(run) = (0, ..run).map(place => columns.at(place).least + 2 * gap).sum() <= room
-  for count in range(1, others.len() + 1) {
-    let found = others.chunks(calc.ceil(others.len() / count))
-    if found.all(fits) { return found.map(run => (0, ..run)) }
+  let (names, ..others) = columns
+  let fits(run) = run.map(column => column.least).sum() + margins(run) <= room
+  // Words that follow a number, such as a verdict, are about that number and stay with it.
+  let units = ()
+  for (before, column) in columns.zip(others) {
+    if not (column.is-words and before.numeric) { units.push(()) }
+    units.last().push(column)
   }
-  (range(columns.len()),)
+  for count in range(1, units.len() + 1) {
+    let found = units.chunks(calc.ceil(units.len() / count)).map(run => (names, ..run.flatten()))
+    if found.all(fits) { return found }
+  }
+  (columns,)
 }
 
-#let one-run(data, columns, places, room, on-end) = {
-  let widths = shared(places.map(place => columns.at(place)), room - 2 * gap * places.len())
-  let spare = (room - widths.sum()) / places.len() - 2 * gap
-  let extra = calc.min(spare, if data.matrix { 24pt } else { 72pt })
-  let width = widths.sum() + (2 * gap + extra) * places.len()
-  let numeric(place) = place > 0 and data.numeric.at(place) and not data.matrix
-  let side(place) = if numeric(place) { right } else if data.matrix and place > 0 { center } else { left }
-  let cells(row, make) = places.zip(widths).map(((place, width)) => make(row.at(place), place, width))
-  let title(cell, place, width) = {
-    set text(weight: "bold")
-    context if on-end and place > 0 {
-      let length = calc.min(measure(cell-body(cell, 1e5pt)).width, 1.5 * longest-word)
-      rotate(-90deg, reflow: true, block(width: length + 1pt, align(left, cell-body(cell, length))))
-    } else { cell-body(cell, width + extra, numeric: numeric(place)) }
+#let continuation(how) = context text(quiet)[
+  Table #counter(figure.where(kind: table)).display(), #how
+]
+
+// Shows in the margin above a header, when that is repeated on a later page.
+#let headers-shown = counter("headers shown")
+#let if-repeated = {
+  headers-shown.step()
+  context if headers-shown.get().first() > 1 {
+    place(top + left, dx: -gap, dy: -17pt, box(width: 50mm, continuation[continued]))
   }
-  let body(cell, place, width) = table.cell(fill: shades.at(cell.shade), {
-    set text(white) if cell.shade == 5
-    context cell-body(cell, width + extra, numeric: numeric(place))
+}
+
+#let one-run(data, columns, room, notes) = {
+  let widths = shared(columns, room - margins(columns))
+  // What is left over goes between the columns, half on either side.
+  let spare = (room - margins(columns) - widths.sum()) / calc.max(2 * columns.len() - 2, 1)
+  // A table with little in it is not stretched across the page.
+  let spare = if data.matrix { calc.min(spare, 12pt) } else if spare > 56pt { 36pt } else { spare }
+  let insets = columns.enumerate().map(((x, column)) => (
+    left: gap + if x > 0 { spare } else { 0pt },
+    right: gap + column.hang + if x < columns.len() - 1 or data.matrix { spare } else { 0pt },
+    y: 3.6pt,
+  ))
+  let outer = widths.zip(insets).map(((width, inset)) => width + inset.left + inset.right + 0.01pt)
+  let cells(row, make) = columns.zip(widths).map(((column, width)) => {
+    make(row.at(column.place), column, width)
   })
+  let title(cell, column, width) = {
+    if column.place == 0 { if-repeated }
+    bold(context if column.turned == none { cell-body(cell, width, column.numeric) } else {
+      let body = align(left, cell-body(cell, column.turned, false))
+      rotate(-90deg, reflow: true, block(width: column.turned, body))
+    })
+  }
+  let body(breakable, cell, column, width) = table.cell(
+    fill: shades.at(cell.shade),
+    breakable: breakable,
+    {
+      set text(white) if cell.shade == 5
+      context cell-body(cell, width, column.numeric)
+    },
+  )
+  let across(..arguments) = table.cell(colspan: columns.len(), align: left, ..arguments)
   let has-pictures = data.groups.any(group => group.rows.flatten().any(cell => cell.picture != ""))
-  set table.cell(breakable: false)
+  let level(y) = if y == 0 and data.matrix { bottom }
+    else if y > 0 and has-pictures { horizon }
+    else { top }
+  let rows = () + for group in data.groups {
+    if group.title != () {
+      let title = bold(context words(group.title, outer.sum() - 2 * gap, names: as-it-is))
+      (table.header(level: 2, across(inset: (x: gap, top: 7pt, bottom: 3.6pt), title)),)
+    }
+    group.rows.map(row => (..cells(row, body.with(is-long(row))), []))
+  }
+  // A cell of no width ties the notes to the last row, so that they never open a page.
+  if notes != none and rows != () {
+    let can-break = is-long(data.groups.last().rows.last())
+    rows.last().last() = table.cell(rowspan: 2, stroke: none, breakable: can-break)[]
+  }
+  headers-shown.update(0)
   table(
-    columns: widths.map(each => each + 2 * gap + extra),
-    inset: (x: gap - 0.05pt, y: 3.6pt),
-    align: (x, y) => side(places.at(x)) + if y == 0 { bottom } else if has-pictures { horizon } else { top },
-    stroke: (x, y) => (bottom: 0.3pt + faint),
+    columns: (..outer, 0pt),
+    inset: (x, y) => insets.at(x, default: 0pt),
+    align: (x, y) => columns.at(x, default: (side: left)).side + level(y),
+    stroke: (bottom: 0.3pt + faint, rest: none),
     table.header(
       table.hline(stroke: 0.8pt + ink),
       ..cells(data.header, title),
       table.hline(stroke: 0.5pt + ink),
     ),
-    ..for group in data.groups {
-      if group.title != () {
-        let title = strong(context words(group.title, width - 2 * gap, names: as-it-is))
-        let inset = (x: gap, top: 7pt, bottom: 3.6pt)
-        (table.header(level: 2, table.cell(colspan: places.len(), inset: inset, title)),)
-      }
-      group.rows.map(row => cells(row, body)).join()
-    },
+    ..rows.flatten(),
     table.hline(stroke: 0.8pt + ink),
+    ..if notes != none { (across(stroke: none, inset: (x: 0pt, top: 6pt, bottom: 0pt), notes),) },
   )
 }
 
 #let report-table(data, room) = {
   set text(size: 9pt, number-width: "tabular")
   set par(leading: 0.45em)
-  context {
-    let rows = () + data.groups.map(group => group.rows).join()
-    let measured(on-end) = data.header.enumerate().map(((place, title)) => {
-      let numeric = place > 0 and data.numeric.at(place) and not data.matrix
-      let body = extent((title + (text: (), detail: ()), ..rows.map(row => row.at(place))), numeric)
-      let head = extent((title + (text: title.text.map(((style, string)) => {
-        (if style == "mark" { style } else { "strong" }, string)
-      })),), numeric)
-      if on-end and place > 0 {
-        let lines = calc.ceil(head.most / (1.5 * longest-word)) + int(title.detail != ())
-        head = (least: lines * 10pt, most: lines * 10pt)
-      }
-      (least: calc.max(body.least, head.least), body: body.most, most: calc.max(body.most, head.most))
+  let notes = for (mark, note) in data.notes {
+    set text(size: 8.2pt, fill: quiet)
+    block(width: room, spacing: 5pt, context {
+      if mark != "" { styled("mark", mark) + h(2pt) }
+      words(note, room)
     })
-    let columns = measured(false)
-    let on-end = data.matrix and runs(columns, room).len() > 1
-    if on-end { columns = measured(true) }
-    let notes = for (mark, note) in data.notes {
-      set text(size: 8.2pt, fill: quiet)
-      block(above: 5pt, below: 0pt, context {
-        if mark != "" { styled("mark", mark) + h(2pt) }
-        words(note, room)
-      })
-    }
-    let parts = runs(columns, room).map(places => one-run(data, columns, places, room, on-end))
-    let continued = block(above: 12pt, below: 6pt, sticky: true, context text(quiet)[
-      Table #counter(figure.where(kind: table)).display(), further columns
-    ])
-    let body = block(width: 100%, align(left, parts.join(continued) + notes))
+  }
+  context {
+    let found = runs(measured(data, false), room)
+    if data.matrix and found.len() > 1 { found = runs(measured(data, true), room) }
+    let are-brief = measure(notes).height < 200pt
+    let parts = found.enumerate(start: 1).map(((number, run)) => {
+      one-run(data, run, room, if are-brief and number == found.len() { notes })
+    })
+    let between = block(above: 12pt, below: 6pt, sticky: true, continuation[further columns])
+    let body = align(left, parts.join(between) + if not are-brief { notes })
     // A short table stays on one page.
-    show figure: set block(breakable: measure(body, width: room).height > 200pt)
-    figure(body, kind: table, caption: context words(data.caption, room))
+    show figure: set block(breakable: measure(body, width: room).height > 180pt)
+    figure(block(width: 100%, body), kind: table, caption: context words(data.caption, room))
   }
 }

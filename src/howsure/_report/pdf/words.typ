@@ -13,12 +13,18 @@
   else { body }
 }
 
-// A word that is wider than `room` may be broken anywhere. Needs a context.
+// A word that is wider than `room` is broken at its joints, or else anywhere. Needs a context.
 #let words(spans, room, names: emph) = for (style, string) in spans {
   let shown(body) = styled(style, body, names: names)
-  let fits(word) = word.len() * text.size < room or measure(shown(word)).width <= room + 0.01pt
+  let fits(word) = word.len() * text.size < room or measure(shown(word)).width <= room
+  // A line may not end in the dashes of a flag.
+  let is-flag(word) = word.starts-with("--")
+  let breakable(pieces) = pieces.map(piece => [#piece]).join(h(0.01pt))
+  let broken(word) = if fits(word) { if is-flag(word) { box(word) } else [#word] } else {
+    let parts = word.matches(regex("[^_/\\\\\u{a0}-]+.?|.")).map(found => found.text)
+    breakable(parts.map(part => if fits(part) { part } else { breakable(part.clusters()) }))
+  }
   let pieces = string.split(" ")
-  shown(if pieces.all(fits) { string } else {
-    pieces.map(word => if fits(word) [#word] else { word.clusters().map(text).join(h(0pt)) }).join(" ")
-  })
+  let is-plain = pieces.all(word => fits(word) and not is-flag(word))
+  shown(if is-plain { string } else { pieces.map(broken).join(" ") })
 }
