@@ -17,13 +17,9 @@ from markdown_it import MarkdownIt
 import howsure
 from howsure._cli import app, main
 from howsure._cli.demo import DATA_NAMES
-from howsure._core.data.slices import MOST_SLICES
-from howsure._core.data.truth import MOST_CLASSES
 from howsure._core.inference.choice import TEXTBOOK
-from howsure._core.inference.estimates import FEWEST_RESAMPLES, MOST_RESAMPLES
 from howsure._core.metrics import CATALOGUE
 from howsure._core.options import Options
-from howsure._core.saved import MOST_BYTES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -204,13 +200,3 @@ def test_the_reference_has_every_warning_code():
     documented = names_in(section("Warning codes"))
     assert set(re.findall(r'\b[Nn]ote\(\s*"(\w+)"', source)) <= documented
     assert {code for code in documented if f'"{code}"' not in source} == set()
-
-
-def test_the_reference_has_the_limits():
-    for row in (
-        f"| Classes | {MOST_CLASSES:,} |",
-        f"| Slices in a report | {MOST_SLICES:,} |",
-        f"| Resamples | {FEWEST_RESAMPLES:,} to {MOST_RESAMPLES:,} |",
-        f"| {MOST_BYTES >> 20} MB |",
-    ):
-        assert row in section("Limits")

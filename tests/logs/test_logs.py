@@ -464,6 +464,11 @@ def test_the_page_owns_up_to_items_left_out_and_to_ties(tmp_path):
     assert "is joint first" in text
 
 
+def test_samples_that_were_marked_invalid_are_owned_up_to(tmp_path):
+    log = inspect_log(tmp_path, "m", ["C", "I"], lambda s: s.update(invalidation={"author": "a"}))
+    assert warned(saved(log)) == {"invalid_samples"}
+
+
 def test_what_is_no_log_is_said_to_be_none(tmp_path):
     with pytest.raises(hs.InputError, match=r"typo\.eval does not exist"):
         saved(tmp_path / "typo.eval")

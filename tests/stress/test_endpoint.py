@@ -1,5 +1,6 @@
 """A chat endpoint on loopback, and each way in which it can fail."""
 
+import json
 import socket
 import threading
 from datetime import UTC, datetime, timedelta
@@ -133,6 +134,39 @@ def test_a_lasting_fault_is_a_failed_call_and_is_not_cached(chat, waits, reply, 
     assert reason in result.warnings[0].message
     again = run(chat)
     assert (again.calls.made, again.calls.cached, again.tests[0].failed) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("message", "accuracy"),
+    [
+        ({"content": "<think>Negative? Or positive?</think>\n\nIt is positive."}, 1),
+        ({"content": "Negative, at first sight.</think>positive"}, 1),
+        ({"content": "<think>It may be positive, but"}, 0),
+        (
+            {
+                "content": [
+                    {"type": "thinking", "thinking": []},
+                    {"type": "text", "text": "positive"},
+                ]
+            },
+            1,
+        ),
+        ({"content": None, "refusal": "I cannot help with that."}, 0),
+    ],
+    ids=["reasoning", "no opening tag", "cut off", "parts", "refusal"],
+)
+def test_other_shapes_of_reply_are_answers_and_no_failures(chat, message, accuracy):
+    failing(chat, (200, json.dumps({"choices": [{"message": message}]}), {}))
+    result = run(chat, parameters={"temperature": None})
+    assert (result.calls.failed, result.tests[0].effect.difference.value) == (0, accuracy - 1)
+    assert "temperature" not in chat.requests[0]
+
+
+def test_a_spent_quota_is_not_retried(chat):
+    chat.reply = lambda _: (429, '{"error": {"code": "insufficient_quota"}}', {})
+    with pytest.raises(hs.InputError, match="no credit"):
+        run(chat)
+    assert len(chat.requests) == 1
 
 
 def test_a_time_out_is_retried_and_then_fails(chat, waits):

@@ -16,6 +16,7 @@ from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note
+from howsure._core.saved import on_trial
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
 from howsure._evaluation.stored import read_evaluation
@@ -178,7 +179,10 @@ class Report:
 
 def load(path: str | os.PathLike[str]) -> Report:
     """A report that was saved as `.json`. It redraws without the data."""
-    return Report(read_evaluation(path_from(path)))
+    evaluation = read_evaluation(file := path_from(path))
+    with on_trial(file, "report"):
+        compose(evaluation)
+    return Report(evaluation)
 
 
 def _pairs(wanted: Mapping[str, object] | Sequence[Any]) -> list[tuple[object, object]]:

@@ -9,6 +9,8 @@ from pathlib import Path
 from howsure import stress
 from howsure._api.pages import checked_target, write_document
 from howsure._api.report import Report, load
+from howsure._api.stress_runs import stress_run
+from howsure._api.studies import study_at
 from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
@@ -52,7 +54,7 @@ def opened(path: str) -> Report | Page:
         return load(path)
     except OtherKind as other:
         if other.kind == "stress run":
-            return stress_page(stress.load(path))
+            return stress_page(stress_run(path_from(path)))
         if other.kind == _study.KIND:
-            return study_page(_study.load(path_from(path)))
+            return study_page(study_at(path_from(path)))
         raise

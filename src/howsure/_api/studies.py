@@ -6,9 +6,11 @@ from typing import Any
 
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
+from howsure._core.saved import on_trial
 from howsure._core.wording import printable
+from howsure._report.compose_study import compose_study
 from howsure._study import is_study, read_study
-from howsure.human._study import Study, analysed, load
+from howsure.human._study import KIND, Study, analysed, load
 
 
 def analysis_of(files: Sequence[str], title: str | None, given: Mapping[str, Any]) -> Study:
@@ -26,4 +28,9 @@ def analysis_of(files: Sequence[str], title: str | None, given: Mapping[str, Any
 
 
 def study_at(path: Path) -> Study:
-    return analysis_of([str(path)], None, {}) if is_study(path) else load(path)
+    if is_study(path):
+        return analysis_of([str(path)], None, {})
+    study = load(path)
+    with on_trial(path, KIND):
+        compose_study(study)
+    return study

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from howsure._api.stress_runs import stress_run
 from howsure._api.studies import study_at
 from howsure._core import checks
 from howsure._core.errors import InputError
@@ -17,7 +18,7 @@ from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS
 from howsure.calibration._thresholds import Aim, checked_costs
 from howsure.leakage._sides import checked_similarity
-from howsure.stress import Stress, load
+from howsure.stress import Stress
 
 MOST_DETECTORS = 10
 _RUN = "stress takes the result of a stress run, or the path of a saved one."
@@ -99,7 +100,7 @@ def _with_other_rows(plan: Plan, given: Mapping[str, Any]) -> Plan:
         shift=given["shift"],
         edge_cases=_sources(edges),
         train=_sources(given["train"]),
-        stress=[each if isinstance(each, Stress) else load(_path(each, _RUN)) for each in runs],
+        stress=[stress_run(e if isinstance(e, Stress) else _path(e, _RUN)) for e in runs],
         studies=[study_at(each) for each in studies],
         included_files=[
             *(_path(each, _RUN) for each in runs if not isinstance(each, Stress)),

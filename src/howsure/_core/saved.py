@@ -1,5 +1,7 @@
 """Opening what howsure saved as versioned JSON."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +14,15 @@ from howsure._core.wording import printable, quoted
 _Record = TypeVar("_Record", bound=pydantic.BaseModel)
 
 MOST_BYTES = 2**29
+_MISFITS = (
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    StopIteration,
+    RuntimeError,
+)
 
 
 class OtherKind(InputError):
@@ -52,5 +63,16 @@ def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy
         raise damaged(path, kind, fault) from error
 
 
-def damaged(path: Path, kind: str, fault: str) -> InputError:
+@contextmanager
+def on_trial(path: Path | str, kind: str) -> Iterator[None]:
+    """Compose a saved result inside this: its types cannot tell if its parts fit one another."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _MISFITS as error:
+        raise damaged(path, kind, "its parts do not fit one another") from error
+
+
+def damaged(path: Path | str, kind: str, fault: str) -> InputError:
     return InputError(f"{printable(str(path))} is a damaged {kind} ({fault}). Make it again.")

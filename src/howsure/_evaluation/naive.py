@@ -49,7 +49,9 @@ def _cheapest(truth: Truth, design: Design, false_alarm: float, miss: float) -> 
 
 def _for_classes(name: str, truth: Truth, design: Design, model: Output) -> tuple[str, Output]:
     shares = class_shares(truth, design)
-    majority, n = int(shares.argmax()), len(truth.codes)
+    # A tie is settled neither by rounding nor, where there is a positive class, by the names.
+    tied, n = np.flatnonzero(shares > shares.max() - 1e-12), len(truth.codes)
+    majority = int(min(tied, key=lambda code: code == truth.positive))
     description = f"always the commonest class, {quoted(truth.classes.names[majority])}"
     if truth.is_binary and truth.positive is not None:
         rates = np.full(n, shares[truth.positive])

@@ -21,6 +21,8 @@ def _inconsistency(evaluation: Evaluation) -> str:
     systems, metrics = evaluation.systems, [each.name for each in evaluation.metrics]
     if not metrics or not systems or systems[0].role != "model":
         return "it lacks a metric or its model"
+    if not all(0 <= n < 2**63 for e in evaluation.estimates for n in (e.n, e.n_groups or 0)):
+        return "it has an impossible number of rows"
     model, slices = systems[0].name, [(), *(each.slice for each in evaluation.slices)]
     possible = {(each.name, m, part) for each in systems for m in metrics for part in slices}
     naive = {each.name for each in systems if each.role == "naive"}

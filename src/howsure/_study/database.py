@@ -93,5 +93,5 @@ def connected(given: Path) -> Iterator[sqlite3.Connection]:
                 connection.execute(f"PRAGMA {setting}")
             connection.execute("PRAGMA foreign_keys = ON")
             yield connection
-    except sqlite3.Error as fault:
+    except (sqlite3.Error, UnicodeDecodeError) as fault:  # The latter, of a damaged schema.
         raise InputError(f"Cannot use {name}: {printable(str(fault))}.") from fault

@@ -12,8 +12,8 @@ from howsure._core.data.tables.names import NameIndex
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._study.database import connected
-from howsure._study.description import DESCRIPTION
 from howsure._study.screen import Answer, Assignment, Panel, Screen
+from howsure._study.soundness import sound_description
 
 _NOW = "strftime('%Y-%m-%d %H:%M:%S', 'now')"
 _RATERS = "SELECT id, name, token, consented IS NOT NULL FROM raters"
@@ -41,8 +41,8 @@ class Progress:
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection, self._run = connection, connection.execute
-        saved = self._run("SELECT description FROM study").fetchone()[0]
-        self.description = DESCRIPTION.validate_json(saved)
+        with self.transaction():
+            self.description = sound_description(connection)
 
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator[None]:

@@ -50,6 +50,7 @@ def split_brier(forecast: Forecast, design_effect: float, inference: Inference) 
     sides = sums_by(2 * ranks + y, design.mass, 2 * int(ranks.max()) + 2)
     mass = sides[::2] + sides[1::2]
     by_rank, steps = rising_fit(sides[1::2] / mass, mass)
+    steps = steps[np.diff(by_rank[steps], prepend=-1) > 1e-12]  # Rounding makes no step.
     base = Proportion(design, y)
     losses, at_best = np.square(forecast.residuals), np.square(y - by_rank[ranks])
     gains = losses - at_best, np.square(y - base.value) - at_best

@@ -50,7 +50,8 @@ class Cells:
     def if_calibrated(self, rng: np.random.Generator, size: int) -> Floats:
         """Draws of the observed shares: a row for each cell."""
         trials = self.trials[:, None]
-        hits = rng.binomial(trials, self.scores[:, None], (len(trials), size))
+        # NumPy changes its algorithm at a chance of 0.5, which a last digit must not decide.
+        hits = rng.binomial(trials, self.scores.round(12)[:, None], (len(trials), size))
         return np.asarray(hits / trials)
 
 

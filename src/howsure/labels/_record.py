@@ -28,7 +28,7 @@ class Stratum(_Part):
     name: str
     rows: Annotated[int, Field(ge=1, le=10**12)]
     units: Annotated[int, Field(ge=1, le=10**12)]
-    lean: Annotated[float, Field(gt=0)]
+    lean: Annotated[float, Field(gt=0, le=1e100)]
     risk: Annotated[float, Field(ge=0, le=1)]
     disputed: bool | None = None
 

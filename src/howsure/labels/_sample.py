@@ -156,6 +156,23 @@ def _refuse_if_beyond(budget: int, rows: int) -> None:
         )
 
 
+def _fits(earlier: Record, pool: Pool, members: Ints) -> bool:
+    """Whether the pool's strata have the units that the record says, drawn and in all."""
+    if len(members) != pool.rows:
+        return False
+    drawn = np.flatnonzero(pool.ids.is_in(list(earlier.strata_by_id())))
+
+    def units(rows: Ints) -> list[int]:
+        firsts = rows[np.unique(pool.units[rows], return_index=True)[1]]
+        return list(np.bincount(members[firsts], minlength=len(earlier.strata)))
+
+    return (
+        len(drawn) == earlier.rows_drawn.sum()
+        and units(drawn) == earlier.units_drawn.tolist()
+        and units(np.arange(pool.rows)) == [each.units for each in earlier.strata]
+    )
+
+
 def _extended(earlier: Record, pool: Pool, budget: int, seed: int) -> Sample:
     """More units of the same strata. With the earlier ones, they are a random sample of each."""
     if pool.digest() != earlier.digest:
@@ -164,10 +181,7 @@ def _extended(earlier: Record, pool: Pool, budget: int, seed: int) -> Sample:
             f"rows against {earlier.pool_rows:,}, or other ids or groups. Give the same rows."
         )
     members = earlier.strata_of_pool()
-    if (
-        members is None
-        or pool.ids.is_in(list(earlier.strata_by_id())).sum() != earlier.rows_drawn.sum()
-    ):
+    if members is None or not _fits(earlier, pool, members):
         raise InputError("The record of the first round is damaged: it does not fit its own pool.")
     _refuse_if_beyond(budget, pool.rows - int(earlier.rows_drawn.sum()))
     spent = sum(

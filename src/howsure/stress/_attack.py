@@ -20,6 +20,7 @@ from howsure.stress._scoring import Scorer
 from howsure.stress._session import EXAMPLES, Session, Subject, share_of
 from howsure.stress._table_inputs import TableInputs
 
+MOST_QUERIES = 100_000
 _USUAL_BOUNDS = {"text": 0.15, "image": 8 / 255, "table": 0.25}
 # How often a flip has to recur: for a model that samples, often enough that luck seldom does it.
 _CONFIRMATIONS, _CONFIRMATIONS_IF_SAMPLING = 1, 8
@@ -39,7 +40,7 @@ class Attack:
     within: float | Mapping[str, float] | None = None
 
     def __post_init__(self) -> None:
-        checks.whole_number("budget", self.budget, 2, 100_000)
+        checks.whole_number("budget", self.budget, 2, MOST_QUERIES)
         checks.whole_number("inputs", self.inputs, 1, 10**9)
         bounds = self.within.values() if isinstance(self.within, Mapping) else [self.within]
         if any(each is not None and checks.number("within", each) <= 0 for each in bounds):

@@ -19,12 +19,18 @@ from howsure._core.extras import needed
 from howsure._core.wording import listed, printable, quoted, shortened, suggestion
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
-from howsure.stress._replies import rule_from
+from howsure.stress._replies import message_in, rule_from
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 MOST_REPLY_BYTES = 10**7
 _FIELD = re.compile(r"\{([^\W\d][\w .-]*|\d+)\}")
-_HOPELESS = {401: "refuses the key", 403: "refuses the key", 404: "has no such path or model"}
+_UNPAID = "says that the account has no credit"
+_HOPELESS = {
+    401: "refuses the key",
+    402: _UNPAID,
+    403: "refuses the key",
+    404: "has no such path or model",
+}
 
 
 class Endpoint(Model):
@@ -57,7 +63,8 @@ class Endpoint(Model):
         self._prompt, self._system, self._rule = prompt, system, rule_from(answer)
         self._key_variable, self._timeout = key_variable, checks.number("timeout", timeout)
         self._retries = checks.whole_number("retries", retries, 0, 20)
-        self._parameters = {"temperature": 0, **(parameters or {})}
+        given = {"temperature": 0, **(parameters or {})}
+        self._parameters = {name: value for name, value in given.items() if value is not None}
         if self._timeout <= 0:
             raise InputError("The timeout must be above 0 seconds.")
         self._client: Any = None
@@ -109,7 +116,9 @@ class Endpoint(Model):
         return key
 
     def _read(self, said: Any) -> Any:
-        return self._rule(said)
+        """A model that reasons may do so in its reply, and names every answer on the way."""
+        answer = said.rpartition("</think>")[2]
+        return None if answer.lstrip().startswith("<think>") else self._rule(answer)
 
     def _answers(self, inputs: Inputs, questions: Sequence[Question]) -> list[Any]:
         return [self._reply(self._body(inputs.fields(each.item))) for each in questions]
@@ -162,19 +171,16 @@ class Endpoint(Model):
         except httpx.HTTPError as fault:
             return Failed(f"{type(fault).__name__}: {self._safe(str(fault))}"), 0
         status, text = response.status_code, content.decode(errors="replace")
-        if status in _HOPELESS or 300 <= status < 400:
-            what = _HOPELESS.get(status, "has moved, and is not followed")
+        is_unpaid = status == 429 and '"insufficient_quota"' in text  # OpenAI's word for a 402.
+        if status in _HOPELESS or is_unpaid or 300 <= status < 400:
+            what = _HOPELESS.get(402 if is_unpaid else status, "has moved, and is not followed")
             key = f" It is read from {self._key_variable}." * ("key" in what)
             raise InputError(f"{self._url} {what} (HTTP {status}: {self._safe(text)}).{key}")
         if status != 200:
             is_passing = status in (408, 429) or status >= 500
             wait = _seconds(response.headers.get("Retry-After", "")) if is_passing else None
             return Failed(f"HTTP {status}: {self._safe(text)}"), wait
-        try:
-            reply = json.loads(text)["choices"][0]["message"]["content"]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            reply = None
-        if not isinstance(reply, str):
+        if (reply := message_in(text)) is None:
             return Failed(f"The reply has no message: {self._safe(text)}"), None
         return self._keyless(reply.encode(errors="replace").decode()), None
 

@@ -18,6 +18,7 @@ from howsure.stress._perturbation import generator_for
 from howsure.stress._results import Example, InjectionResult, Seen, Technique
 from howsure.stress._session import EXAMPLES, share_of
 
+MOST_TRIALS = 10_000
 Place = Literal["direct", "document"]
 Goal = Literal["marker", "secret"]
 
@@ -67,7 +68,7 @@ class Injection:
     secret: str | None = None
 
     def __post_init__(self) -> None:
-        checks.whole_number("trials", self.trials, 1, 10_000)
+        checks.whole_number("trials", self.trials, 1, MOST_TRIALS)
         if self.secret is not None and len(str(self.secret).strip()) < 6:
             raise InputError("A dummy secret needs six characters, or chance would repeat it.")
 

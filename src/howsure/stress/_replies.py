@@ -1,5 +1,6 @@
 """Rules for reading the answer in a chat model's reply. `None` is no answer."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,6 +15,19 @@ _DENIED = re.compile(r"(?i)(?:\bnot|n['\u2019]t|\bneither|\bnor)\W+(?:an? )?$")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])\W*$")
 _AS_A_WORD = re.compile(r"(?: (?!(?:is|and|or)\b)[a-z]|['\u2019][a-z])")
 _LOOK_BACK = 20
+
+
+def message_in(body: str) -> str | None:
+    """The text of a chat completion. A refusal is a reply too, and some servers send parts."""
+    try:
+        message = json.loads(body)["choices"][0]["message"]
+        content = message.get("content")
+        if isinstance(content, list):
+            content = "".join(each["text"] for each in content if each["type"] == "text")
+        content = content or message.get("refusal") or content
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+    return content if isinstance(content, str) else None
 
 
 def rule_from(answer: Any) -> Rule:

@@ -12,7 +12,7 @@ from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import recoded, respelling_note, strict_key
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.truth import describe_classes
+from howsure._core.data.truth import describe_classes, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed, option, quoted
@@ -87,9 +87,9 @@ def _read_labels(name: str, column: Column, truth: Truth) -> tuple[Output, Mask]
         hint = f" If they are scores, give {option('positive')} and {option('threshold', 0.5)}."
         raise InputError(
             f"The predictions in {column.describe()} ({listed(map(quoted, unknown))}) share no "
-            f"class with the labels ({listed(map(quoted, classes.names))}). Spell both alike."
-            + hint
-            * (truth.is_binary and column.numeric_share() == 1)
+            f"class with the labels ({listed(map(quoted, classes.names))}). "
+            + (id_doubt(truth) or "Spell both alike.")
+            + hint * (truth.is_binary and column.numeric_share() == 1)
         )
     extra = {text: len(classes) + min(i, MOST_UNKNOWN_CODES) for i, text in enumerate(unknown)}
     pairs = list(zip(texts.levels, found, strict=True))

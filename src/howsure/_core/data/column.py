@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.errors import InputError
 
+_FEW_VALUES = 50
+
 
 @dataclass(frozen=True)
 class Texts:
@@ -55,6 +57,11 @@ class Column(Protocol):
 
         Dates that cannot be read in just one way raise `InputError`.
         """
+
+
+def is_like_id(distinct: int, rows: float) -> bool:
+    """Whether nearly every row has a value of its own, and they are too many to be meant so."""
+    return distinct > max(_FEW_VALUES, 0.9 * rows)
 
 
 def found_in(column: Column, rows: Mask, what: str) -> str:

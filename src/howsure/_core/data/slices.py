@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, rows_by_code
-from howsure._core.data.column import Column, Texts
+from howsure._core.data.column import Column, Texts, is_like_id
 from howsure._core.data.labels import loose_key, natural_order, recoded
 from howsure._core.data.sampling import moments_in
 from howsure._core.errors import InputError
@@ -175,7 +175,13 @@ def _categories(
     whole = column.texts()
     texts = Texts(whole.codes[rows], whole.levels)
     counts = np.bincount(texts.codes + 1, copies, len(texts.levels) + 1)[1:]
-    if (distinct := np.count_nonzero(counts)) > MOST_SLICES:
+    if is_like_id(distinct := int(np.count_nonzero(counts)), counts.sum()):
+        raise InputError(
+            f"Found {distinct:,} different values in {counts.sum():,.0f} rows of "
+            f"{column.describe()}, so it looks like an id or free text. Name a column that parts "
+            f"the rows into at most {MOST_SLICES} slices, with several rows in each."
+        )
+    if distinct > MOST_SLICES:
         raise InputError(
             f"Found {distinct:,} different values in {column.describe()}, and a report takes at "
             f"most {MOST_SLICES} slices. Merge rare values or, if it names related rows, give it "

@@ -1,11 +1,13 @@
 """Reading the label column: its classes, and which of them is the positive one."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.column import Column, is_like_id, refuse_rows
 from howsure._core.data.labels import Classes, loose_key, read_classes
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
@@ -16,6 +18,7 @@ from howsure._core.wording import counted, listed, option, quoted, suggestion
 MOST_CLASSES = 50_000
 # Squared errors are squared again for their variance, and must not overflow.
 LARGEST_VALUE = 1e50
+_ID_DOUBT = "Every row has a label of its own: is that column an id?"
 
 
 def finite_numbers(column: Column) -> Floats:
@@ -72,8 +75,25 @@ def matrix_class_names(system: SystemColumns, classes: Classes) -> list[str]:
     )
 
 
+def id_doubt(truth: Truth) -> str:
+    """A question to ask where the labels look like the rows' ids, or else nothing."""
+    if truth.kind == "classes":
+        return _ID_DOUBT * _all_differ(truth.codes, len(truth.classes))
+    values = truth.values
+    if truth.kind != "quantity":
+        return ""
+    return _ID_DOUBT * (_all_differ(values, np.ptp(values) + 1) and not (values % 1).any())
+
+
+def _all_differ(labels: NDArray[Any], possible: float) -> bool:
+    rows = len(labels)
+    return bool(possible == rows and is_like_id(rows, rows) and len(np.unique(labels)) == rows)
+
+
 def describe_classes(label: Column, classes: Classes, codes: Ints) -> str:
     """The classes, and where the rarest is: a stray one is the usual reason for too many."""
+    if _all_differ(codes, len(classes)):
+        return f"{label.describe()} has {len(classes):,} classes. {_ID_DOUBT}"
     counts = np.bincount(codes[codes >= 0], minlength=len(classes))
     rarest = int(np.where(counts > 0, counts, len(codes) + 1).argmin())
     return (

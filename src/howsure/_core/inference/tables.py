@@ -155,11 +155,18 @@ def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floa
 
 def _by_content(table: Table) -> tuple[Ints, Ints, int]:
     """The cells, with the classes in use numbered by their totals, so that names change nothing."""
-    totals = table.tally(table.occupied.rows).reshape(3, -1)
+    cells, totals = table.occupied, table.tally(table.occupied.rows).reshape(3, -1)
+    # Classes with equal totals are told apart by their weight, and by whom they are confused with.
+    ranks = np.unique(totals, axis=1, return_inverse=True)[1].ravel()
+    sides = (cells.actual, cells.predicted), (cells.predicted, cells.actual)
+    partners = [sums_by(own, cells.rows * ranks[other], table.width) for own, other in sides]
+    shares = np.round(table.tally(cells.mass / cells.mass.sum()), 12).reshape(3, -1)
     used = np.flatnonzero(totals.any(axis=0))
     position = np.zeros(table.width, np.intp)
-    position[used[np.lexsort(totals[:, used])]] = np.arange(len(used))
-    return position[table.occupied.actual], position[table.occupied.predicted], max(len(used), 2)
+    position[used[np.lexsort(np.vstack([*partners, shares, totals])[:, used])]] = np.arange(
+        len(used)
+    )
+    return position[cells.actual], position[cells.predicted], max(len(used), 2)
 
 
 def _large_table(table: Table) -> Interval:

@@ -125,6 +125,12 @@ def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None
     given, scores = sample.get("scores") or {}, dict[str, float]()
     if not given and sample.get("score"):
         given = {"score": sample["score"]}
+    if sample.get("invalidation"):
+        message = (
+            f"Some samples of {printable(run.names[0])} were marked invalid in Inspect, and count "
+            "as they were scored. Have them run again."
+        )
+        run.notes.append(Note("invalid_samples", message))
     graders = _graders(sample)
     for scorer, score in given.items():
         value = score["value"]

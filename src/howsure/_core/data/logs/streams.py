@@ -9,11 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, shortened
 
 MOST_RECORD_BYTES = 2**28
+MOST_DEPTH = 200
 HEAD_BYTES = 2**16
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NOT_A_NUMBER = re.compile(rb"NaN|-?Infinity")
 _UNFINISHED = re.compile(rb"(?:\\|-|NaN?|N|-?I[nfit]{0,6})\Z")
 
@@ -75,15 +79,20 @@ def items_at(path: Path, prefix: str) -> Iterator[Any]:
 
 
 class _Strict:
-    """Python writes NaN, which JSON lacks. Outside of texts it is passed on as null."""
+    """Python writes NaN, which JSON lacks. Outside of texts it is passed on as null.
+
+    It also holds the file to the limits, since ijson's memory grows with the square of the depth.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._held = b""
-        self._quotes = 0
+        self._quotes = self._depth = self._open_text = 0
 
     def read(self, size: int) -> bytes:
-        chunk, plain = self._whole_words(size)
+        # ijson scans an unfinished text again with every chunk, so they grow with it.
+        chunk, plain = self._whole_words(size and max(size, self._open_text))
+        self._check_limits(plain)
         parts, copied, seen = [], 0, 0
         if b"NaN" in plain or b"Infinity" in plain:
             for word in _NOT_A_NUMBER.finditer(plain):
@@ -94,6 +103,26 @@ class _Strict:
                     copied = seen
         self._quotes += plain.count(b'"', seen)
         return b"".join([*parts, chunk[copied:]])
+
+    def _check_limits(self, plain: bytes) -> None:
+        marks = np.frombuffer(plain.translate(None, _NOT_STRUCTURE), np.uint8)
+        is_quote = marks == ord('"')
+        brackets = marks[~(is_quote | np.logical_xor.accumulate(is_quote) ^ bool(self._quotes % 2))]
+        depths = (
+            self._depth + np.where((brackets == ord("[")) | (brackets == ord("{")), 1, -1).cumsum()
+        )
+        self._depth = int(depths[-1]) if len(depths) else self._depth
+        if depths.max(initial=0) > MOST_DEPTH:
+            raise InputError(
+                f"{printable(self._file.name)} is nested more than {MOST_DEPTH} levels deep, which "
+                "is the limit for a log."
+            )
+        if self._quotes % 2:
+            self._open_text += len(plain.partition(b'"')[0])
+            if self._open_text >= MOST_RECORD_BYTES:
+                raise too_large(Path(self._file.name))
+        if is_quote.any():
+            self._open_text = len(plain) - plain.rfind(b'"') - 1
 
     def _whole_words(self, size: int) -> tuple[bytes, bytes]:
         """A chunk that ends within no such word or escape, and a copy with escapes blanked."""

@@ -29,6 +29,7 @@ _BATCH_BYTES = 4_000_000  # split this much at a time, so that unwanted fields n
 def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> Part:
     """`expected` is the separator that the file's extension stands for."""
     text, notes = decode(content, name)
+    _refuse_long_lines(text, name)
     dialect = Dialect(_find_separator(text, name, wanted, expected), quotes='"' in text)
     if dialect.quotes and dialect.separator == "\t" and _quotes_are_text(text):
         dialect = Dialect("\t", quotes=False)
@@ -39,7 +40,9 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
         raise empty_file(name)
     empty_lines, records, lines = lines[empty], records.filter(~empty), lines[~empty]
 
-    start = find_header(dialect.rows(records.head(limits.HEADER_ROWS)), wanted).index
+    opening = records.head(limits.HEADER_ROWS)
+    check_width(name, max(dialect.split(opening).list.len()))
+    start = find_header(dialect.rows(opening), wanted).index
     above, records, lines = lines[:start], records[start:], lines[start:]
     dialect = replace(dialect, padded=_is_padded(records.head(limits.HEADER_ROWS), dialect))
     if dialect.quotes and (unclosed := dialect.unclosed(records)).any():
@@ -48,7 +51,6 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
             'Close it; or, if it belongs to the text, double it ("") and put the field in quotes.'
         )
     headers = dialect.rows(records.head(1))[0]
-    check_width(name, len(headers))
     is_header = (records.str.strip_prefix("\ufeff") == records[0]).to_numpy()
     if len(headers) == 1:  # a lone column may well hold its own name as a value
         is_header = np.arange(len(records)) == 0
@@ -89,6 +91,18 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
             chain.from_iterable(first_rows), typed=False, semicolons=dialect.separator == ";"
         ),
     )
+
+
+def _refuse_long_lines(text: str, name: str) -> None:
+    start, most = 0, limits.LINE_CHARACTERS
+    while len(text) - start > most:
+        if (end := text.rfind("\n", start, start + most + 1)) < 0:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{name} has over {most:,} characters on line {line}, which is the limit. Check "
+                "its line ends, or save it as Parquet."
+            )
+        start = end + 1
 
 
 def _find_separator(text: str, name: str, wanted: Wanted, expected: str) -> str:

@@ -1,0 +1,155 @@
+"""The page of limits is true, and what lies past one is refused without being held in memory."""
+
+import json
+import pkgutil
+import re
+import tracemalloc
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import howsure as hs
+from howsure._core.data.logs import streams
+from howsure._core.data.tables import limits
+
+PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
+TABLES = "_core.data.tables.limits"
+CONSTANTS = {
+    "One CSV, JSON, text or workbook file": f"{TABLES}.TEXT_BYTES",
+    "Characters in a line of a CSV file": f"{TABLES}.LINE_CHARACTERS",
+    "Columns": f"{TABLES}.COLUMNS",
+    "Rows down to the header, empty ones aside": f"{TABLES}.HEADER_ROWS",
+    "A workbook, unpacked": f"{TABLES}.WORKBOOK_BYTES",
+    "Cells of a sheet, or of the named columns in JSON": f"{TABLES}.CELLS",
+    "Depth of JSON objects in a table": f"{TABLES}.JSON_DEPTH",
+    "Depth of a `.json` log": "_core.data.logs.streams.MOST_DEPTH",
+    "One sample of a log": "_core.data.logs.streams.MOST_RECORD_BYTES",
+    "A TOML file": "_core.data.toml_files.MOST_BYTES",
+    "A saved report": "_core.saved.MOST_BYTES",
+    "Classes": "_core.data.truth.MOST_CLASSES",
+    "Slices in a report": "_core.data.slices.MOST_SLICES",
+    "Resamples": "_core.inference.estimates.MOST_RESAMPLES",
+    "Size of a quantity": "_core.data.truth.LARGEST_VALUE",
+    "Systems in a long table": "_core.data.logs.long_table.MOST_SYSTEMS",
+    "Strata of a sample": "labels._strata.MOST_STRATA",
+    "Bins": "calibration._bins.MOST_BINS",
+    "Exact buckets": "calibration._buckets.MOST_BUCKETS",
+    "Detectors in a report": "_api.topics.MOST_DETECTORS",
+    "Input columns": "_core.data.features.MOST_FEATURES",
+    "Settings of a shift": "slices._shift.MOST_SETTINGS",
+    "Sets of edge cases": "_core.data.marks.MOST_EDGE_SETS",
+    "Severities": "stress._perturbation.MOST_SEVERITIES",
+    "Variants": "stress._run.MOST_VARIANTS",
+    "Calls at once": "stress._run.MOST_AT_ONCE",
+    "Cases of a template": "stress._checklist.MOST_CASES",
+    "Queries of an attack": "stress._attack.MOST_QUERIES",
+    "Probes of a kind": "stress._injection.MOST_TRIALS",
+    "An endpoint's reply": "stress._endpoint.MOST_REPLY_BYTES",
+    "Screens in a study": "_study.layout.MOST_SCREENS",
+    "Raters in a study": "_study.parts.MOST_RATERS",
+    "Systems or arms in a study": "_study.parts.MOST_SYSTEMS",
+    "Criteria, or questions": "_study.parts.MOST_QUESTIONS",
+    "Points or choices": "_study.parts.MOST_OPTIONS",
+    "Characters in a text": "_study.items.MOST_CHARACTERS",
+    "Characters in a spreadsheet's cell": "_study.sheets.MOST_CELL_CHARACTERS",
+    "Bytes in a request": "_study.app.MOST_REQUEST_BYTES",
+    "Systems in an analysis": "human._votes.MOST_SYSTEMS",
+    "Systems in a rubric": "human._rubric.MOST_SYSTEMS_IN_PAIRS",
+    "Criteria in an analysis": "human._rubric.MOST_CRITERIA",
+    "Arms in an analysis": "human._task.MOST_ARMS",
+    "Distinct ratings": "human._distances.MOST_RATIO_VALUES",
+}
+UNITS = {"": [1], "MB": [10**6, 2**20], "GB": [10**9]}
+LOG = '{"version": 2, "status": "success", "eval": {"task": "t", "model": "m"}, "samples": [%s]}'
+
+
+def test_every_figure_on_the_page_is_the_codes():
+    rows = re.findall(r"(?m)^\| ([^|]+) \| (\d[\d,e+]*) ?(\w*) \|$", PAGE)
+    assert len(rows) == len(CONSTANTS)
+    for opening, constant in CONSTANTS.items():
+        ((_, number, unit),) = [row for row in rows if row[0].startswith(opening)]
+        stated = [float(number.replace(",", "")) * each for each in UNITS[unit]]
+        assert pkgutil.resolve_name(f"howsure.{constant}") in stated, opening
+    fewest = pkgutil.resolve_name("howsure._core.inference.estimates.FEWEST_RESAMPLES")
+    assert f"Resamples, from {fewest} " in PAGE
+
+
+def hollow(path):
+    with path.open("wb") as file:
+        file.truncate(limits.TEXT_BYTES + 1)
+
+
+def archive(member):
+    """Its directory says that it is vast, as that of a real one would."""
+
+    def write(path):
+        with zipfile.ZipFile(path, "w") as file:
+            file.writestr("header.json", '{"eval": {"task": "t", "model": "m"}}')
+            file.writestr(member, "{}")
+            file.filelist[-1].file_size = 2 * 10**9
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "expected"),
+    [
+        ("a.csv", hollow, "larger than 2 GB"),
+        ("a.xlsx", archive("xl/worksheets/sheet1.xml"), "unpacks to more than 1 GB"),
+        ("a.eval", archive("samples/1_epoch_1.json"), "over 256 MB"),
+        ("a.json", lambda path: path.write_text("[" * 10**5), "50 levels deep"),
+        ("a.json", lambda path: path.write_text(LOG % ("[" * 20_000)), "200 levels deep"),
+    ],
+    ids=["size", "workbook", "archive", "depth", "depth of a log"],
+)
+def test_a_refusal_takes_little_memory(name, write, expected, tmp_path):
+    write(path := tmp_path / name)
+    with pytest.raises(hs.InputError):
+        hs.evaluate(path, model="p")  # Imports take memory too.
+    tracemalloc.start()
+    try:
+        with pytest.raises(hs.InputError, match=expected):
+            hs.evaluate(path, model="p")
+        assert tracemalloc.get_traced_memory()[1] < 10**7
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_line_may_reach_its_limit_and_no_further(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 10)
+    (path := tmp_path / "a.csv").write_text("y,p,t\n1,1,xxxxxx\n0,0,x\n0,1,xxxxxx")
+    assert hs.evaluate(path, label="y", model="p").estimate("accuracy").n == 3
+    path.write_text("y,p,t\n1,1,xxxxxx\n0,0,xxxxxxx\n")
+    with pytest.raises(hs.InputError, match="over 10 characters on line 3"):
+        hs.evaluate(path, label="y", model="p")
+
+
+def test_a_long_text_of_a_log_is_read_in_few_steps_up_to_its_limit(tmp_path, monkeypatch):
+    text = '[{\\"' * 200_000
+    sample = {"id": 1, "input": text, "scores": {"match": {"value": "C"}}}
+    (path := tmp_path / "a.json").write_text(LOG % json.dumps(sample))
+    with path.open("rb") as file:
+        strict = streams._Strict(file)
+        assert len(list(iter(lambda: strict.read(100), b""))) < 20
+    assert hs.evaluate(path).estimate("mean").value == 1
+    monkeypatch.setattr(streams, "MOST_RECORD_BYTES", 2**20)
+    with pytest.raises(hs.InputError, match="over 1 MB"):
+        hs.evaluate(path)
+
+
+def test_an_id_in_another_role_is_called_one():
+    numbers = np.arange(60)
+    rows = {"id": [f"r{n}" for n in numbers], "n": numbers, "y": numbers % 2, "p": numbers / 60}
+    rows["guess"] = ["a", "b"] * 30
+    for roles in (
+        {"label": "y", "model": "p", "slices": "id"},
+        {"label": "id", "model": "p"},
+        {"label": "id", "model": "guess"},
+    ):
+        with pytest.raises(hs.InputError, match="an id"):
+            hs.evaluate(rows, **roles)
+    for label, expected in (("n", ["labels_like_ids"]), ("y", [])):
+        warnings = hs.evaluate(rows, label=label, model="p", metrics="mae").to_dict()["warnings"]
+        assert [each["code"] for each in warnings] == expected
