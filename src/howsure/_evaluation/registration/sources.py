@@ -1,0 +1,157 @@
+"""The files that a plan names, and their fingerprints."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from howsure._core.data.logs import is_log
+from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.digests import Digests
+from howsure._core.data.tables.files import Absent, find_files, looks_like_table
+from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
+from howsure._core.metrics import CATALOGUE
+from howsure._core.wording import printable
+from howsure._evaluation.plan_file import PlanFile
+from howsure._evaluation.record.writeup import ModelIdentity
+from howsure._evaluation.registration.entries import Fingerprint
+from howsure._evaluation.registration.log import digest_of
+from howsure._evaluation.writeup.asking import metric_key
+from howsure._study import is_study, read_study
+
+JOINED = ("data.test", "data.labels", "data.predictions")
+SAVED = ("evidence.stress", "evidence.study", "evidence.sample")
+# These may instead mark rows of the test set.
+_FILE_OR_MARK = ("data.validation", "data.train", "data.shift", "data.edge_cases")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, named by the plan's `key`. `role` tells it from others under that key."""
+
+    key: str
+    role: str
+    given: str
+    path: str
+
+    @property
+    def exists(self) -> bool:
+        if self.key in SAVED or is_log(Path(self.path).expanduser()):
+            return Path(self.path).expanduser().exists()
+        try:
+            find_files(self.path)
+        except Absent:
+            return False
+        return True
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a source holds now: a table, or else something that has one `digest`."""
+
+    digest: str = ""
+    table: Digests | None = None
+
+    def fingerprint(self, columns: Collection[str] | None = None) -> Fingerprint:
+        if (table := self.table) is None:
+            return Fingerprint(digest=self.digest)
+        own = {k: digest for k, digest in table.columns.items() if columns is None or k in columns}
+        return Fingerprint(digest=table.of_rows(own), rows=table.rows, id=table.id, columns=own)
+
+
+def sources_of(plan: PlanFile) -> list[Source]:
+    settings, found = plan.settings(), []
+    for key in (*JOINED, *_FILE_OR_MARK, "evidence.human", *SAVED):
+        values = settings[key] if isinstance(settings[key], list) else [settings[key]]
+        paths = [(each, _path_in(key, each)) for each in filter(None, values)]
+        for number, (given, path) in enumerate((each for each in paths if each[1]), 1):
+            found.append(Source(key, key + f" {number}" * (number > 1), given, path))
+    return found
+
+
+def _path_in(key: str, given: str) -> str:
+    """Nothing, if it marks rows."""
+    if key not in _FILE_OR_MARK or looks_like_table(given):
+        return given
+    path = given.partition("=")[2]
+    return path if key == "data.edge_cases" and looks_like_table(path) else ""
+
+
+def words_of(plan: PlanFile) -> list[str]:
+    """All that the plan may mean as a column or a system."""
+    files, words = {each.given for each in sources_of(plan)}, list[object]()
+    for key, value in plan.settings().items():
+        if key.startswith(("data.", "systems.")) or key == "evidence.human_columns":
+            each = value.values() if isinstance(value, dict) else value
+            words += each if isinstance(value, list | dict) else [value]
+    words += [each.slice for each in plan.targets]
+    named = (word for word in words if isinstance(word, str) and word not in files)
+    return [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
+
+
+def content_of(plan: PlanFile, source: Source) -> Content | None:
+    """`None` if there is nothing yet."""
+    path = Path(source.path).expanduser()
+    try:
+        if not source.exists:
+            return None
+        if source.key == "evidence.study" and is_study(path):
+            protocol, answers = read_study(path)
+            return Content(digest_of(answers)) if protocol.answered else None
+        if source.key in SAVED:
+            return Content(digest_of(json.loads(path.read_bytes())))
+        if source.key in JOINED and (plan.data.lines or is_log(path)):
+            return Content(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
+    except InputError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or "it is not the kind of file that belongs there"
+        raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
+    return Content(table=Digests(source.path, words_of(plan), plan.data.id, _verbatim(plan)))
+
+
+def _verbatim(plan: PlanFile) -> list[str]:
+    """The columns that are read as text even where they look like numbers."""
+    data = plan.data
+    names = [data.id, data.group, data.stratum, plan.systems.rater]
+    metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
+    kinds = {CATALOGUE[name]._kind for name in metrics if name in CATALOGUE}
+    if kinds & {"classes", "text"} or data.task in ("binary", "multiclass", "text"):
+        names += [data.label, *data.references]
+    return [*filter(None, names)]
+
+
+def _of_lines(path: Path, in_order: bool) -> str:
+    """Whatever the line ends and, where each line is an item with its id, whatever their order."""
+    if path.suffix.lower() == ".eval":
+        return sha256_of(path)
+    with path.open("rb") as file:
+        lines = (hashlib.sha256(line.rstrip(b"\r\n")).digest() for line in file)
+        is_sorted = path.suffix.lower() == ".jsonl" and not in_order
+        return sha256_of(b"".join(sorted(lines) if is_sorted else lines))
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    """The file itself, or a folder's, but for those that are hidden or that Python leaves."""
+    if not path.is_dir():
+        yield path
+        return
+    for each in sorted(path.iterdir(), key=lambda each: each.name):
+        if not each.name.startswith(".") and each.name != "__pycache__":
+            yield from _files_in(each)
+
+
+def identity_of(plan: PlanFile) -> ModelIdentity:
+    """Without its `sha256` if the model's file is not there."""
+    model, sha256 = plan.model, None
+    try:
+        if model.file is not None and (path := Path(model.file).expanduser()).exists():
+            files = {each.relative_to(path).as_posix(): sha256_of(each) for each in _files_in(path)}
+            sha256 = files.get(".") or digest_of(files)
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or "it is no path of a file"
+        raise InputError(f"Cannot read {printable(str(model.file))}: {reason}.") from error
+    name = model.name or (plan.systems.model or "the first system").partition("=")[0]
+    return ModelIdentity(name=name, file=model.file, sha256=sha256, commit=model.commit)

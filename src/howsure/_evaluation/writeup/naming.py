@@ -1,0 +1,53 @@
+"""Finding a system, slice or metric by the name that a plan gives it."""
+
+from collections.abc import Iterable, Mapping
+
+from howsure._core.data.labels import loose_key
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, quoted, suggestion
+from howsure._evaluation.record import Evaluation, MetricInfo, Slice
+from howsure._evaluation.writeup.asking import metric_key
+
+_SPOKEN = {
+    "current": "current",
+    "the current process": "current",
+    "naive": "naive",
+    "the naive baseline": "naive",
+}
+
+
+class NotAssessed(InputError):
+    """The evaluation has no such figure."""
+
+
+def chosen(what: str, wanted: str, names: Iterable[str]) -> str:
+    """That name, or the one that differs from it only in case and spaces."""
+    known = list(dict.fromkeys(names))
+    alike = [each for each in known if loose_key(each) == loose_key(wanted)]
+    if wanted in known or len(alike) == 1:
+        return wanted if wanted in known else alike[0]
+    there = f" It has {listed(map(quoted, known), most=12)}." if known else ""
+    raise NotAssessed(
+        f"The evaluation has no {what} {quoted(wanted)}.{suggestion(wanted, known)}{there}"
+    )
+
+
+def baseline_named(wanted: str, roles: Mapping[str, str]) -> str:
+    """`roles` are those of the other systems, by name."""
+    by_role = [name for name, role in roles.items() if role == _SPOKEN.get(wanted.strip().lower())]
+    return by_role[0] if by_role and wanted not in roles else chosen("baseline", wanted, roles)
+
+
+def slice_named(wanted: str, slices: Iterable[Slice]) -> Slice:
+    column, _, value = (part.strip() for part in wanted.partition("="))
+    known = {(each[0].column, each[0].value): each for each in slices}
+    column = chosen("slices of", column, (own for own, _ in known))
+    values = (each for own, each in known if own == column)
+    return known[column, chosen("slice called", value, values)]
+
+
+def metric_named(evaluation: Evaluation, wanted: str) -> MetricInfo:
+    known = {each.name: each for each in evaluation.metrics}
+    if (logs := evaluation.logs) is not None:
+        known |= dict.fromkeys([logs.metric, metric_key(logs.metric)], evaluation.metrics[0])
+    return known[chosen("metric", metric_key(wanted), known)]

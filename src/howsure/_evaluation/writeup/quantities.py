@@ -1,0 +1,87 @@
+"""Finding the figure that a target, a claim or a piece of prose means."""
+
+from typing import Any
+
+from howsure._core.errors import InputError
+from howsure._core.results import Estimate
+from howsure._evaluation.plan_file import Subject
+from howsure._evaluation.record import Evaluation, MetricComparison, Slice
+from howsure._evaluation.record.writeup import Quantity
+from howsure._evaluation.writeup.asking import check_subject, metric_key
+from howsure._evaluation.writeup.naming import (
+    NotAssessed,
+    baseline_named,
+    metric_named,
+    slice_named,
+)
+from howsure._evaluation.writeup.stressed import under_stress
+
+_NAIVE = "On slices, the naive baseline has only the primary metric."
+
+
+def comparison_for(evaluation: Evaluation, found: Quantity) -> MetricComparison:
+    for each in evaluation.comparisons:
+        if (each.metric, each.baseline, each.slice) == (found.metric, found.versus, found.slice):
+            return each
+    raise NotAssessed(_NAIVE)
+
+
+def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None) -> Quantity:
+    """Of the model, or of another `system`."""
+    check_subject(subject)
+    model, *others = evaluation.systems
+    roles = {each.name: each.role for each in others}
+    system = model.name if system in (None, model.name) else baseline_named(str(system), roles)
+    if system != model.name and (subject.stress or subject.versus):
+        raise InputError("Only the model has figures under stress, and against other systems.")
+    if subject.stress is not None:
+        return under_stress(evaluation.stress, subject, evaluation.settings.confidence_level)
+    rows: Slice = ()
+    if subject.slice is not None:
+        rows = slice_named(subject.slice, [each.slice for each in evaluation.slices])
+    size = next((s.rows for s in evaluation.slices if s.slice == rows), evaluation.rows.used)
+    common: dict[str, Any] = {"system": system, "slice": rows, "rows": size}
+    if found := _of_topic(evaluation, metric_key(subject.metric), system, rows):
+        return Quantity(**found, **common)
+    metric = metric_named(evaluation, subject.metric)
+    key = metric.name, system, rows
+    own = next((e for e in evaluation.estimates if (e.metric, e.system, e.slice) == key), None)
+    if own is None:
+        raise NotAssessed(_NAIVE)
+    result = Quantity(
+        metric=metric.name,
+        title=metric.title,
+        share=metric.share,
+        direction=metric.direction,
+        estimate=own.restored(),
+        **common,
+    )
+    if subject.versus is None:
+        return result
+    result = result.model_copy(update={"versus": baseline_named(subject.versus, roles)})
+    difference = comparison_for(evaluation, result).difference.restored()
+    if roles[str(result.versus)] == "current" and evaluation.process:
+        size = round(size * evaluation.process.cases / evaluation.rows.used)
+    return result.model_copy(update={"estimate": difference, "rows": size})
+
+
+def _of_topic(evaluation: Evaluation, name: str, system: str, rows: Slice) -> dict[str, Any]:
+    def described(title: str, estimate: Estimate, direction: str | None = None) -> dict[str, Any]:
+        fields = {"metric": name, "title": title, "estimate": estimate, "direction": direction}
+        return fields | {"share": name == "interval_coverage"}
+
+    if name == "interval_coverage":
+        found = evaluation.prediction_intervals
+        if found is None or system != evaluation.systems[0].name:
+            raise NotAssessed(f"{system} has no prediction intervals.")
+        result = next((each.result for each in found.slices if each.slice == rows), found.result)
+        return described("coverage of the prediction intervals", result.coverage)
+    if name not in ("ece", "calibration_slope"):
+        return {}
+    own = next((each for each in evaluation.calibration if each.system == system), None)
+    tests = {} if own is None else {(): own.result} | {e.slice: e.result for e in own.slices}
+    if own is None or rows not in tests:
+        raise NotAssessed(f"The calibration of {system} was not assessed: it needs probabilities.")
+    if name == "ece":
+        return described("calibration error", tests[rows].debiased, "lower")
+    return described("calibration slope", own.result.slope)
