@@ -1,0 +1,155 @@
+"""Fixing a plan in its decision log, and amending it."""
+
+from dataclasses import dataclass
+
+from howsure._api.plan_files import opened_plan, plan_of
+from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.names import Wanted
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import GOOD_SIGNS
+from howsure._core.metrics import CATALOGUE
+from howsure._core.wording import printable
+from howsure._evaluation.plan_file import PlanFile
+from howsure._evaluation.record.writeup import Departure
+from howsure._evaluation.registration.commitment import Present
+from howsure._evaluation.registration.entries import Registration
+from howsure._evaluation.registration.foresight import forecasts
+from howsure._evaluation.registration.history import audit, looks_in
+from howsure._evaluation.registration.log import locked, log_of
+from howsure._evaluation.registration.material import Material
+from howsure._evaluation.rehearsal import rehearsed
+from howsure._evaluation.writeup.asking import metric_key
+from howsure._evaluation.writeup.naming import baseline_named
+from howsure._evaluation.writeup.stressed import under_stress
+from howsure._evaluation.writeup.targets import bars_of
+
+
+class Unregistered(InputError):
+    """There is no registration to go by, or the log does not verify."""
+
+
+@dataclass(frozen=True)
+class Registered:
+    """The `entry` in force, which `is_new` or was there already, after this many `looks`."""
+
+    entry: Registration
+    is_new: bool
+    looks: int
+    log: str
+    paths: dict[str, str]
+    forecasts: list[str]
+    warnings: list[str]
+
+
+def register(path: str, reason: str | None = None) -> Registered:
+    """With a `reason`, as an amendment."""
+    if reason is not None and not reason.strip():
+        raise InputError("An amendment needs its reason, which the write-up will show.")
+    with opened_plan(path) as (plan, name):
+        now = Present.of(plan)
+        if (model := now.commitment.model).file and not model.sha256:
+            raise InputError(f"The model's file, {printable(model.file)}, does not exist.")
+        material = _checked(now)
+        found = list(forecasts(plan, material)) if material else []
+        with locked(log_of(name)) as log:
+            before, log_name = audit(log, now), printable(log.path.name)
+            if log.faults and reason is None:
+                raise Unregistered(
+                    f"{log_name} does not verify. {' '.join(log.faults)} Restore it, or put the "
+                    'damage on record with --amend "REASON".'
+                )
+            if before.departures and reason is None:
+                changes = "".join(f"\n  {told(each)}" for each in before.departures)
+                raise InputError(
+                    f"The plan is registered already, and has changed since:{changes}\n"
+                    'Undo that, or put it on record with --amend "REASON".'
+                )
+            if reason is not None and not (before.departures or log.faults):
+                fault = "has not changed" if before.registration else "is not registered yet"
+                raise InputError(f"The plan {fault}, so there is nothing to amend.")
+            entry = before.registration
+            if is_new := entry is None or reason is not None:
+                entry = log.append(
+                    Registration(
+                        kind="registration" if reason is None else "amendment",
+                        commitment=now.commitment,
+                        could_have_met=_could_have_met(now),
+                        reason=reason,
+                        changes=before.departures,
+                        faults=tuple(log.faults),
+                    )
+                )
+        assert entry is not None
+        return Registered(
+            *(entry, is_new, looks_in(log.entries), log_name),
+            paths={role: each.path for role, each in now.sources.items()},
+            forecasts=[each.text for each in found if not each.warns],
+            warnings=[*(each.text for each in found if each.warns), *_doubts(plan, material)],
+        )
+
+
+def told(change: Departure) -> str:
+    return printable(f"{change.what}: was {change.old or 'absent'}, is {change.new or 'absent'}")
+
+
+def _holds(now: Present, spec: str | None) -> bool:
+    """Whether a column that this may mean has any values yet."""
+    prints = [now.commitment.data[e.role] for e in now.joined if e.role in now.commitment.data]
+    if spec is None or any(each.rows is None for each in prints) or now.plan.data.score:
+        return bool(prints)
+    names = possible_columns(spec)
+    wanted = Wanted([*names, *(name.partition(".")[2] for name in names)], "")
+    return any(column in wanted for each in prints for column in each.columns)
+
+
+def _could_have_met(now: Present) -> bool:
+    return _holds(now, now.plan.data.label) and _holds(now, now.plan.systems.model)
+
+
+def _checked(now: Present) -> Material | None:
+    """Refuses what a run would, as far as the files that are there can tell. Nothing is scored."""
+    file = now.plan
+    awaited = [each.path for role, each in now.sources.items() if role not in now.contents]
+    plan = plan_of(file, awaited)
+    if file.data.test and now.joined[0].path in awaited:
+        raise InputError(
+            f"The test set, {printable(now.joined[0].path)}, does not exist. Predictions and "
+            "labels may arrive later, but a registration says which rows they will be of."
+        )
+    inputs = None if awaited or not _could_have_met(now) else rehearsed(plan)
+    there = [e.path for e in now.joined if e.role in now.contents and now.contents[e.role].table]
+    material = Material.of_inputs(inputs) if inputs else None
+    if inputs is None and there and not (file.evidence.sample or file.data.score):
+        material = Material.of_tables(file, there)
+    for number, target in enumerate(file.targets, 1):
+        try:
+            if target.stress is not None and len(plan.stress) == len(file.evidence.stress):
+                under_stress(plan.stress, target, file.analysis.confidence_level)
+            if material is not None:
+                material.rows_of(target.slice)
+            if inputs is not None and target.versus and target.stress is None:
+                roles = {each.name: "baseline" for each in inputs.predictions.systems[1:]}
+                if inputs.judged is not None:
+                    roles[inputs.judged.predictions.systems[1].name] = "current"
+                baseline_named(target.versus, roles | {"naive": "naive"})
+        except InputError as error:
+            raise InputError(f"Target {number}: {error}") from None
+    return material
+
+
+def _doubts(plan: PlanFile, material: Material | None) -> list[str]:
+    doubts = []
+    if not plan.targets:
+        doubts.append("The plan has no targets, so its run cannot miss any.")
+    elif material is None:
+        doubts.append("The test rows are not known yet, so their number was not checked.")
+    if not (plan.model.file or plan.model.commit):
+        doubts.append("Only its name says which model this is. Give a file or commit under [model].")
+    for number, target in enumerate(plan.targets, 1):
+        known, (bar, *other) = CATALOGUE.get(metric_key(target.metric)), bars_of(target)
+        if known and not other and GOOD_SIGNS.get(known.direction) == -bar.sign:
+            doubts.append(
+                f"Target {number} is met by a poor model, as {known.direction} is better for "
+                f"{known.name}. Was {'at_most' if bar.sign > 0 else 'at_least'} meant?"
+            )
+    return doubts

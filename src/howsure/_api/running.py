@@ -1,0 +1,83 @@
+"""Running a plan against its registration."""
+
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from howsure._api.plan_files import opened_plan, plan_of
+from howsure._api.registering import Unregistered
+from howsure._api.report import Report
+from howsure._core.errors import InputError
+from howsure._core.progress import shown_progress
+from howsure._core.wording import printable
+from howsure._evaluation.plan_file import Subject
+from howsure._evaluation.record.writeup import TargetResult, WriteUp
+from howsure._evaluation.registration.commitment import Present, bar_of
+from howsure._evaluation.registration.entries import Judged, Run
+from howsure._evaluation.registration.history import audit, in_force, standing_of
+from howsure._evaluation.registration.log import Log, locked, log_of, read_log
+from howsure._evaluation.run import run
+from howsure._evaluation.writeup.claims import judged_claims
+from howsure._evaluation.writeup.prose import passages
+from howsure._evaluation.writeup.quantities import quantity
+from howsure._evaluation.writeup.targets import judged_targets
+
+MISSED, UNDECIDED, DEPARTED = 3, 4, 5
+
+
+def run_plan(path: str, *, exploratory: bool, command: str) -> tuple[Report, int]:
+    """The write-up and the exit code. The look is in the log before anything of it is shown."""
+    with opened_plan(path) as (file, name):
+        registration = _registered(read_log(log_of(name)), exploratory)
+        now = Present.of(file)
+        with shown_progress() as progress:
+            outcome = run(replace(plan_of(file), command=command), progress)
+        evaluation = outcome.evaluation
+        targets = judged_targets(file, evaluation, outcome.inputs)
+        claims = judged_claims(file, evaluation, registration)
+        prose = tuple(passages(file, evaluation))
+        with locked(log_of(name)) as log:
+            _registered(log, exploratory)
+            found = audit(log, now)
+            entry = Run(
+                exploratory=exploratory,
+                test_set=now.test_set,
+                first_used=found.first_used,
+                departures=found.departures,
+                primary=quantity(evaluation, Subject(metric=evaluation.metrics[0].name)),
+                targets=tuple(
+                    Judged(bar=bar_of(target), outcome=each.outcome, found=each.found)
+                    for target, each in zip(file.targets, targets, strict=True)
+                ),
+                exit_code=DEPARTED if found.departures or log.faults else _exit_code(targets),
+                howsure=version("howsure"),
+            )
+            standing = standing_of(log, now, log.append(entry))
+        writeup = WriteUp(
+            authors=tuple(file.writeup.authors),
+            standing=standing,
+            targets=targets,
+            claims=claims,
+            prose=prose,
+            hub_task=file.writeup.hub_task,
+            hub_dataset=file.writeup.hub_dataset,
+        )
+        read = (*outcome.files, name, *map(Path, filter(None, [file.model.file])))
+        written_up = evaluation.model_copy(update={"writeup": writeup})
+        return Report(written_up, read, failures=outcome.failures), entry.exit_code
+
+
+def _registered(log: Log, exploratory: bool) -> tuple[str, ...]:
+    """The claims of the first registration: one that an amendment brought may follow a look."""
+    if in_force(log.entries)[0] is None and not exploratory:
+        raise Unregistered(
+            f"{printable(log.path.name)} holds no registration. {''.join(f'{e} ' for e in log.faults)}"
+            "Fix the plan first with howsure register, or run it with --exploratory, marked as such."
+        )
+    first = next((each for each in log.entries if hasattr(each, "commitment")), None)
+    return in_force([first])[0].commitment.claims if first else ()
+
+
+def _exit_code(targets: tuple[TargetResult, ...]) -> int:
+    outcomes = {each.outcome for each in targets}
+    return MISSED if "missed" in outcomes else UNDECIDED if "undecided" in outcomes else 0

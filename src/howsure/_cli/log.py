@@ -1,0 +1,89 @@
+"""`howsure log`: add to a plan's decision log, show it, and verify it."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from howsure._cli.delivery import flag
+from howsure._cli.plans import DEFAULT_PLAN, PlanPath, paragraph
+from howsure._core.wording import counted, printable
+
+if TYPE_CHECKING:
+    from howsure._evaluation.registration.log import Log
+
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Add to, show or verify a decision log."
+)
+
+
+@app.command()
+def add(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A note, or what was tried.")],
+    plan: PlanPath = DEFAULT_PLAN,
+    why: Annotated[
+        str | None, flag("--why", "TEXT", "Why it did not help. Makes it an experiment.")
+    ] = None,
+    report: Annotated[
+        str | None, flag("--report", "FILE", "The saved .json report of its paired result.")
+    ] = None,
+    metric: Annotated[
+        str | None, flag("--metric", "NAME", "Of that report.  [default: its primary one]")
+    ] = None,
+    baseline: Annotated[
+        str | None, flag("--baseline", "NAME", "Of that report.  [default: its first]")
+    ] = None,
+) -> None:
+    """Add a note, or an experiment that did not help."""
+    from howsure._api.jotting import jot
+    from howsure._report.log_lines import entry_lines
+
+    entry = jot(plan, text, why, report, metric, baseline)
+    paragraph(f"Logged the {entry.kind}.")
+    for line in entry_lines(entry):
+        paragraph(line, indent="  ")
+
+
+@app.command()
+def show(plan: PlanPath = DEFAULT_PLAN) -> None:
+    """Show every entry, the oldest first."""
+    from howsure._report.log_lines import entry_lines
+
+    log = _read(plan)
+    for number, entry in enumerate(log.entries, 1):
+        paragraph(f"{number}. {entry.time}, {entry.kind}, hash {entry.hash[:12]}")
+        for line in entry_lines(entry):
+            paragraph(line, indent="   ")
+    _refuse_faults(log)
+
+
+@app.command()
+def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
+    """Check the chain of hashes, and that git has no entry which the log lacks."""
+    from howsure._report.log_lines import verified
+
+    log = _read(plan)
+    _refuse_faults(log)
+    paragraph(f"{log.path} verifies: {counted(len(log.entries), 'entry', 'entries')}.")
+    for line in verified(log):
+        paragraph(line)
+
+
+def _read(plan: str) -> "Log":
+    """It needs no plan, so that a log can be read when that is damaged or gone."""
+    from howsure._api.registering import Unregistered
+    from howsure._core.paths import path_from
+    from howsure._evaluation.registration.log import log_of, read_log
+
+    path = path_from(plan)
+    log = read_log(path if path.suffix == ".jsonl" or not path.name else log_of(path))
+    if not log.entries and not log.faults:
+        raise Unregistered(f"There is no log in {printable(str(log.path))}. howsure register starts it.")
+    return log
+
+
+def _refuse_faults(log: "Log") -> None:
+    from howsure._api.registering import Unregistered
+
+    if log.faults:
+        faults = "".join(f"\n  {each}" for each in log.faults)
+        raise Unregistered(f"{printable(str(log.path))} does not verify:{faults}")

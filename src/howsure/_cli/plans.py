@@ -1,0 +1,26 @@
+"""What the commands on a plan share."""
+
+from typing import Annotated
+
+import typer
+
+DEFAULT_PLAN = "plan.toml"
+
+PlanPath = Annotated[str, typer.Argument(metavar="PLAN", help="The plan, as howsure init wrote it.")]
+
+
+def paragraph(text: str, *, err: bool = False, indent: str = "") -> None:
+    import textwrap
+
+    from howsure._cli.delivery import screen_width
+    from howsure._core.wording import printable
+
+    lines = textwrap.wrap(
+        printable(text),
+        screen_width(),
+        initial_indent=indent,
+        subsequent_indent=indent + "  " * bool(indent),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    typer.echo("\n".join(lines), err=err)

@@ -1,0 +1,36 @@
+"""`howsure register`: fix a plan before its results are seen."""
+
+from typing import Annotated
+
+import typer
+
+from howsure._cli.delivery import flag
+from howsure._cli.plans import DEFAULT_PLAN, PlanPath, paragraph
+from howsure._core.wording import counted
+
+
+def register(
+    plan: PlanPath = DEFAULT_PLAN,
+    amend: Annotated[
+        str | None, flag("--amend", "REASON", "Record a change to a registered plan, and why.")
+    ] = None,
+) -> None:
+    """Fix a plan in its decision log, before predictions and labels meet."""
+    from howsure._api.registering import register
+    from howsure._report.log_lines import registration_lines
+
+    done = register(plan, amend)
+    for warning in done.warnings:
+        paragraph(f"Warning: {warning}", err=True)
+    deed = "Registered" if done.entry.kind == "registration" else "Amended"
+    looks = f", after {counted(done.looks, 'look')} at the results" if done.looks else ""
+    if done.is_new:
+        paragraph(f"{deed} {plan} in {done.log}{looks}.")
+    else:
+        paragraph(f"{plan} is registered already, since {done.entry.time}, and has not changed.")
+    for line in registration_lines(done.entry, done.paths):
+        paragraph(line, indent="  ")
+    for forecast in done.forecasts:
+        paragraph(forecast)
+    if done.is_new:
+        typer.echo("Commit the log to git now: that is what shows others when this was fixed.")

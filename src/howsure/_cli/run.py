@@ -1,0 +1,42 @@
+"""`howsure run`: judge a registered plan's targets, and write the evaluation up."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from howsure._cli.delivery import Outputs, checked_outputs, deliver, flag
+from howsure._cli.plans import DEFAULT_PLAN, PlanPath
+from howsure._core.errors import InputError
+
+
+def run(
+    context: typer.Context,
+    plan: PlanPath = DEFAULT_PLAN,
+    exploratory: Annotated[
+        bool, typer.Option("--exploratory", help="Run without a registration, marked as such.")
+    ] = False,
+    summary: Annotated[
+        str | None, flag("--summary", "FILE", "Also write the verdict to this .md, for CI to post.")
+    ] = None,
+    failures: Annotated[
+        str | None, flag("--failures", "FILE", "Also write every failure to this .csv.")
+    ] = None,
+    output: Outputs = None,
+) -> None:
+    """Judge a registered plan's targets, and write the evaluation up.
+
+    The exit code is 0 if every target is met, 3 if one is missed, 4 if one is undecided, and 5 if
+    the plan has no registration or departs from it, or if the log does not verify.
+    """
+    from howsure._api.running import run_plan
+    from howsure._core.outputs import checked_output
+
+    outputs = checked_outputs(output, [plan])
+    for path, ending in ((summary, ".md"), (failures, ".csv")):
+        if path is not None and checked_output(path, (), (ending,)) and path in outputs:
+            raise InputError("--summary and -o name the same file. Give each its own.")
+    command = shlex.join(["howsure", *context.obj])
+    report, code = run_plan(plan, exploratory=exploratory, command=command)
+    deliver(report, outputs, failures, summary)
+    raise typer.Exit(code)
