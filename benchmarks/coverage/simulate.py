@@ -51,10 +51,8 @@ def generator_for(scenario: Scenario) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(f"{scenario} {scenario.level}".encode()))
 
 
-def simulate(
-    scenario: Scenario, cells: Sequence[Cell], sets: int, population_rows: int = POPULATION_ROWS
-) -> list[Outcome]:
-    """Every cell of a scenario sees the same test sets."""
+def intervals(scenario: Scenario, cells: Sequence[Cell], sets: int) -> list[list[tuple]]:
+    """For each cell, the limits, the p-value and whether it warned. All see the same test sets."""
     rng, results = generator_for(scenario), [[] for _ in cells]
     for first in range(0, sets, _BATCH):
         batch = [_test_set(scenario, rng, seed) for seed in range(first, min(first + _BATCH, sets))]
@@ -62,10 +60,21 @@ def simulate(
             for estimate, p_value in (_ask(cell, *test_set) for test_set in batch):
                 if estimate.low is not None and estimate.high is not None:
                     found.append((estimate.low, estimate.high, p_value, bool(estimate.warnings)))
+    return results
+
+
+def truth_of(scenario: Scenario, cell: Cell, population_rows: int = POPULATION_ROWS) -> float:
+    model, baseline = true_values(scenario.population, cell.metric, population_rows)
+    return {"estimate": model, "difference": model - baseline, "null": 0}[cell.question]
+
+
+def simulate(
+    scenario: Scenario, cells: Sequence[Cell], sets: int, population_rows: int = POPULATION_ROWS
+) -> list[Outcome]:
+    results = intervals(scenario, cells, sets)
     outcomes = []
     for cell, found, mark in zip(cells, results, probe(scenario, cells), strict=True):
-        model, baseline = true_values(scenario.population, cell.metric, population_rows)
-        truth = {"estimate": model, "difference": model - baseline, "null": 0}[cell.question]
+        truth = truth_of(scenario, cell, population_rows)
         low, high, p_values, warned = np.array(found).T
         covered = (low <= truth) & (truth <= high)
         figures = (

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from howsure._api.plan_files import opened_plan
 from howsure._api.report import load
-from howsure._core.data.tables.files import find_files
 from howsure._core.errors import InputError
 from howsure._core.fingerprints import sha256_of
 from howsure._evaluation.plan_file import PlanFile
@@ -17,11 +16,23 @@ from howsure._evaluation.registration.sources import JOINED, sources_of
 MOST_CHARACTERS = 1000
 
 
+def check_text(text: str, what: str) -> None:
+    if not text.strip() or len(text) > MOST_CHARACTERS:
+        raise InputError(f"{what} takes from 1 to {MOST_CHARACTERS:,} characters.")
+    if text.encode(errors="replace").decode() != text:
+        raise InputError(f"{what} has bytes that are no text in this terminal's encoding.")
+
+
 def jot(
-    path: str, text: str, why: str | None, report: str | None, metric: str | None, baseline: str | None
+    path: str,
+    text: str,
+    why: str | None,
+    report: str | None,
+    metric: str | None,
+    baseline: str | None,
 ) -> Jotting:
-    if not text.strip() or max(len(text), len(why or "")) > MOST_CHARACTERS:
-        raise InputError(f"An entry's text takes from 1 to {MOST_CHARACTERS:,} characters.")
+    for each in (text, *filter(None, [why])):
+        check_text(each, "An entry's text")
     if report is None and (metric or baseline):
         raise InputError("--metric and --baseline pick a comparison from --report, so give that.")
     saved, result = None if report is None else load(report), None
@@ -40,9 +51,10 @@ def jot(
                 data=tuple(Path(each.name).name for each in evaluation.provenance.sources),
                 on_test_set=_reads_the_test_set(plan, evaluation),
             )
-        kind = "note" if why is None and result is None else "experiment"
+        is_note = why is None and result is None
+        entry = Jotting(kind="note" if is_note else "experiment", text=text, why=why, result=result)
         with locked(log_of(name)) as log:
-            return log.append(Jotting(kind=kind, text=text, why=why, result=result))  # type: ignore[arg-type]
+            return log.append(entry)
 
 
 def _reads_the_test_set(plan: PlanFile, evaluation: Evaluation) -> bool:

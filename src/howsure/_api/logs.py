@@ -49,7 +49,9 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         runs, asked, is_long = read_long_table(tables, id, system, score, fields), [], True
     else:
         kept = Keeping.of(name.removeprefix("metadata.") for name in fields)
-        runs, asked, is_long = read_logs(tables, kept), checks.several(given["metrics"]), False
+        runs, is_long = read_logs(tables, kept), False
+        # That is what a report calls whichever of the log's metrics it takes.
+        asked = [each for each in checks.several(given["metrics"]) if each != "mean"]
     if not runs:
         if given["model"] is None:
             raise InputError(

@@ -13,7 +13,7 @@ from howsure._core.wording import printable
 if TYPE_CHECKING:
     from howsure._report.document import Document
 
-_PAGE_ENDINGS = tuple(ending for ending in REPORT_ENDINGS if ending != ".json")
+_PAGE_ENDINGS = tuple(ending for ending in REPORT_ENDINGS if ending not in (".json", ".yaml"))
 
 
 class FontWarning(UserWarning):

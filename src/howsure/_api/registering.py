@@ -2,30 +2,27 @@
 
 from dataclasses import dataclass
 
+from howsure._api.jotting import check_text
 from howsure._api.plan_files import opened_plan, plan_of
 from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables.names import Wanted
-from howsure._core.errors import InputError
+from howsure._core.errors import InputError, Unregistered
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.metrics import CATALOGUE
 from howsure._core.wording import printable
 from howsure._evaluation.plan_file import PlanFile
-from howsure._evaluation.record.writeup import Departure
+from howsure._evaluation.registration.changes import told
 from howsure._evaluation.registration.commitment import Present
 from howsure._evaluation.registration.entries import Registration
 from howsure._evaluation.registration.foresight import forecasts
 from howsure._evaluation.registration.history import audit, looks_in
 from howsure._evaluation.registration.log import locked, log_of
 from howsure._evaluation.registration.material import Material
-from howsure._evaluation.rehearsal import rehearsed
+from howsure._evaluation.run import rehearsed
 from howsure._evaluation.writeup.asking import metric_key
 from howsure._evaluation.writeup.naming import baseline_named
 from howsure._evaluation.writeup.stressed import under_stress
 from howsure._evaluation.writeup.targets import bars_of
-
-
-class Unregistered(InputError):
-    """There is no registration to go by, or the log does not verify."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,8 @@ class Registered:
 
 def register(path: str, reason: str | None = None) -> Registered:
     """With a `reason`, as an amendment."""
-    if reason is not None and not reason.strip():
-        raise InputError("An amendment needs its reason, which the write-up will show.")
+    if reason is not None:
+        check_text(reason, "An amendment's reason")
     with opened_plan(path) as (plan, name):
         now = Present.of(plan)
         if (model := now.commitment.model).file and not model.sha256:
@@ -86,10 +83,6 @@ def register(path: str, reason: str | None = None) -> Registered:
             forecasts=[each.text for each in found if not each.warns],
             warnings=[*(each.text for each in found if each.warns), *_doubts(plan, material)],
         )
-
-
-def told(change: Departure) -> str:
-    return printable(f"{change.what}: was {change.old or 'absent'}, is {change.new or 'absent'}")
 
 
 def _holds(now: Present, spec: str | None) -> bool:
@@ -144,7 +137,9 @@ def _doubts(plan: PlanFile, material: Material | None) -> list[str]:
     elif material is None:
         doubts.append("The test rows are not known yet, so their number was not checked.")
     if not (plan.model.file or plan.model.commit):
-        doubts.append("Only its name says which model this is. Give a file or commit under [model].")
+        doubts.append(
+            "Only its name says which model this is. Give a file or commit under [model]."
+        )
     for number, target in enumerate(plan.targets, 1):
         known, (bar, *other) = CATALOGUE.get(metric_key(target.metric)), bars_of(target)
         if known and not other and GOOD_SIGNS.get(known.direction) == -bar.sign:

@@ -18,9 +18,9 @@ from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.saved import on_trial
 from howsure._core.wording import listed, quoted, suggestion
-from howsure._evaluation.record import Evaluation, SavedEstimate, Slice
+from howsure._evaluation.record import Evaluation, Slice
 from howsure._evaluation.stored import read_evaluation
-from howsure._report.compose import compose
+from howsure._report.compose import compose, compose_summary
 
 if TYPE_CHECKING:
     from howsure._api.frame import DataFrame
@@ -55,7 +55,7 @@ class Report:
             for each in self._evaluation.estimates
             if each.metric == name and each.slice == conditions
         }
-        return _restored(found[self._system("system", system, list(found))])
+        return found[self._system("system", system, list(found))].restored()
 
     def comparison(
         self, metric: MetricLike, baseline: str | None = None, slice: SliceLike = None
@@ -71,7 +71,7 @@ class Report:
             raise InputError("This report has no baseline to compare the model with.")
         saved = found[self._system("baseline", baseline, list(found))]
         parts = {field.name: getattr(saved, field.name) for field in fields(Comparison)}
-        return replace(Comparison(**parts), difference=_restored(saved.difference))
+        return replace(Comparison(**parts), difference=saved.difference.restored())
 
     def to_dict(self) -> dict[str, Any]:
         """All that a saved `.json` holds."""
@@ -84,9 +84,13 @@ class Report:
         return estimates_frame(self._evaluation)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `.html`, `.pdf`, `.md`, `.tex` (the tables) or `.json`, by the ending of `path`."""
+        """Write `.html`, `.pdf`, `.md`, `.json`, `.tex` (tables) or `.yaml` (a model card's)."""
         target = checked_target(path, self._inputs)
-        if target.suffix.lower() == ".json":
+        if target.suffix.lower() == ".yaml":
+            from howsure._report.model_card import to_model_card
+
+            write_whole(target, to_model_card(self._evaluation).encode(errors="replace"))
+        elif target.suffix.lower() == ".json":
             saved = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
             write_whole(target, f"{saved}\n".encode(errors="replace"))
         else:
@@ -102,6 +106,12 @@ class Report:
         if self._evaluation.failures is None:
             raise InputError("Nothing says which rows are failures: declare which way is better.")
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
+
+    def _save_summary(self, path: str) -> None:
+        from howsure._report.markdown import to_markdown
+
+        text = to_markdown(compose_summary(self._evaluation))
+        write_whole(checked_output(path, self._inputs, (".md",)), text.encode(errors="replace"))
 
     @property
     def _warnings(self) -> tuple[Note, ...]:
@@ -212,7 +222,3 @@ def _chosen(what: str, wanted: str | None, known: Sequence[str]) -> str:
         near = suggestion(str(wanted), known)
         raise InputError(f"This report has no {what} {quoted(wanted)}.{near}{there}")
     return wanted
-
-
-def _restored(saved: SavedEstimate) -> Estimate:
-    return Estimate(**{field.name: getattr(saved, field.name) for field in fields(Estimate)})

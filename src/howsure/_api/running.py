@@ -1,19 +1,20 @@
 """Running a plan against its registration."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from howsure._api.plan_files import opened_plan, plan_of
-from howsure._api.registering import Unregistered
 from howsure._api.report import Report
-from howsure._core.errors import InputError
+from howsure._core.errors import InputError, Unregistered
+from howsure._core.outputs import checked_output
 from howsure._core.progress import shown_progress
 from howsure._core.wording import printable
 from howsure._evaluation.plan_file import Subject
 from howsure._evaluation.record.writeup import TargetResult, WriteUp
-from howsure._evaluation.registration.commitment import Present, bar_of
-from howsure._evaluation.registration.entries import Judged, Run
+from howsure._evaluation.registration.commitment import Present, bar_of, subject_of
+from howsure._evaluation.registration.entries import Judged, Registration, Run
 from howsure._evaluation.registration.history import audit, in_force, standing_of
 from howsure._evaluation.registration.log import Log, locked, log_of, read_log
 from howsure._evaluation.run import run
@@ -25,11 +26,15 @@ from howsure._evaluation.writeup.targets import judged_targets
 MISSED, UNDECIDED, DEPARTED = 3, 4, 5
 
 
-def run_plan(path: str, *, exploratory: bool, command: str) -> tuple[Report, int]:
+def run_plan(
+    path: str, writes: Sequence[Path], *, exploratory: bool, command: str
+) -> tuple[Report, int]:
     """The write-up and the exit code. The look is in the log before anything of it is shown."""
+    writes = [each.absolute() for each in writes]
     with opened_plan(path) as (file, name):
         registration = _registered(read_log(log_of(name)), exploratory)
         now = Present.of(file)
+        _refuse_wasted_look(now, writes)
         with shown_progress() as progress:
             outcome = run(replace(plan_of(file), command=command), progress)
         evaluation = outcome.evaluation
@@ -46,7 +51,11 @@ def run_plan(path: str, *, exploratory: bool, command: str) -> tuple[Report, int
                 departures=found.departures,
                 primary=quantity(evaluation, Subject(metric=evaluation.metrics[0].name)),
                 targets=tuple(
-                    Judged(bar=bar_of(target), outcome=each.outcome, found=each.found)
+                    Judged(
+                        target=f"{subject_of(target)} {bar_of(target)}",
+                        outcome=each.outcome,
+                        found=each.found,
+                    )
                     for target, each in zip(file.targets, targets, strict=True)
                 ),
                 exit_code=DEPARTED if found.departures or log.faults else _exit_code(targets),
@@ -70,12 +79,21 @@ def run_plan(path: str, *, exploratory: bool, command: str) -> tuple[Report, int
 def _registered(log: Log, exploratory: bool) -> tuple[str, ...]:
     """The claims of the first registration: one that an amendment brought may follow a look."""
     if in_force(log.entries)[0] is None and not exploratory:
+        faults = "".join(f"{each} " for each in log.faults)
         raise Unregistered(
-            f"{printable(log.path.name)} holds no registration. {''.join(f'{e} ' for e in log.faults)}"
-            "Fix the plan first with howsure register, or run it with --exploratory, marked as such."
+            f"{printable(log.path.name)} holds no registration. {faults}Fix the plan first with "
+            "howsure register, or run it with --exploratory, marked as such."
         )
-    first = next((each for each in log.entries if hasattr(each, "commitment")), None)
-    return in_force([first])[0].commitment.claims if first else ()
+    first = next((each for each in log.entries if isinstance(each, Registration)), None)
+    return first.commitment.claims if first else ()
+
+
+def _refuse_wasted_look(now: Present, writes: Sequence[Path]) -> None:
+    read = [*(each.path for each in now.sources.values()), *filter(None, [now.plan.model.file])]
+    for each in writes:
+        checked_output(each, map(Path, read), [each.suffix.lower()])
+        if each.suffix.lower() == ".csv" and now.plan.writeup.redact:
+            raise InputError("--failures writes rows, and the plan's redact withholds them.")
 
 
 def _exit_code(targets: tuple[TargetResult, ...]) -> int:

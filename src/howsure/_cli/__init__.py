@@ -7,12 +7,15 @@ from typing import Annotated
 import typer
 
 import howsure
-from howsure._cli import study, study_report
+from howsure._cli import log, study, study_report
 from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
 from howsure._cli.endings import Commands, ending_plainly
+from howsure._cli.init import init
+from howsure._cli.register import register
 from howsure._cli.render import render
 from howsure._cli.report import report
+from howsure._cli.run import run
 from howsure._cli.sample import sample
 from howsure._cli.size import size
 from howsure._cli.stress import stress
@@ -26,9 +29,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (report, demo, size, calibrate, stress, sample, render):
+for _command in (report, demo, init, register, run, size, calibrate, stress, sample, render):
     app.command()(_command)
 study.app.command()(study_report.report)
+app.add_typer(log.app, name="log")
 app.add_typer(study.app, name="study")
 
 

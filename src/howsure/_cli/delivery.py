@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from howsure._api.saved_pages import Page
 
 DEFAULT_OUTPUT = "howsure-report.html"
-OUTPUT_HELP = "Where to write: .html, .pdf, .md, .tex (the tables) or .json. Repeatable."
+OUTPUT_HELP = (
+    "Where to write: .html, .pdf, .md, .json, .tex (tables) or .yaml (model card). Repeatable."
+)
 
 Outputs = Annotated[
     list[str] | None,
@@ -44,7 +46,16 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     return list(outputs or [DEFAULT_OUTPUT])
 
 
-def deliver(report: "Report | Page", outputs: Sequence[str], failures: str | None = None) -> None:
+def screen_width() -> int:
+    return max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
+
+
+def deliver(
+    report: "Report | Page",
+    outputs: Sequence[str],
+    failures: str | None = None,
+    summary: str | None = None,
+) -> None:
     from howsure._api.pages import FontWarning
     from howsure._core.outputs import all_or_none
 
@@ -52,12 +63,13 @@ def deliver(report: "Report | Page", outputs: Sequence[str], failures: str | Non
     with catching as raised, all_or_none():
         if failures is not None:
             cast("Report", report).save_failures(failures)
+        if summary is not None:
+            cast("Report", report)._save_summary(summary)
         for output in outputs:
             report.save(output)
-    outputs = [*outputs, *filter(None, [failures])]
+    outputs = [*outputs, *filter(None, [failures, summary])]
     for message in [each.message for each in report._warnings] + [str(w.message) for w in raised]:
         typer.echo(f"Warning: {printable(message)}", err=True)
-    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    typer.echo(report._summary(width, colour).rstrip())
+    typer.echo(report._summary(screen_width(), colour).rstrip())
     typer.echo(f"\nWrote {listed(map(printable, outputs))}.")

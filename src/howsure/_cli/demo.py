@@ -1,7 +1,6 @@
-"""`howsure demo`: a report on real predictions, made by a command that users can run themselves."""
+"""`howsure demo`: from a plan to its write-up, by commands that users can run themselves."""
 
 import shlex
-import textwrap
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,57 +8,56 @@ from typing import Any
 import typer
 
 from howsure._cli.delivery import Outputs, checked_outputs
-from howsure._core.paths import path_from
+from howsure._cli.plans import paragraph
 from howsure._core.wording import printable
 
 DATA_NAMES = {
     name: f"howsure-demo-{name}"
-    for name in ("flights.parquet", "train.parquet", "fog.parquet", "stress.json")
+    for name in ("flights.parquet", "train.parquet", "fog.parquet", "stress.json", "plan.toml")
 }
 _BUDGET = 600
-_FLAGS = (
-    ("--label", "late", "--model", "p_new", "--baseline", "p_old", "--id", "id", "--group", "day"),
-    ("--metric", "roc_auc", "--metric", "brier", "--metric", "precision", "--metric", "recall"),
-    ("--threshold", "0.3", "--margin", "0.02"),
-    ("--slice", "carrier", "--slice", "origin", "--slice", "day", "--critical", "carrier=UA"),
-    ("--current", "rule", "--calibrate", "platt", "--min-accuracy", "0.9"),
-    (
-        "--input",
-        "dest",
-        "--input",
-        "hour",
-        "--input",
-        "distance",
-        "--find-slices",
-        "--shift",
-        "day",
-    ),
-    ("--title", "Will this flight arrive late?"),
-    ("--about", "A random 20,000 of the flights from New York in late 2013 (nycflights13, CC0)."),
+_TRIED = (
+    "Lowering the threshold from 0.3 to 0.25, to raise F1",
+    "--why",
+    "The late flights that it finds are offset by its added false alarms.",
 )
 
 
 def demo(context: typer.Context, output: Outputs = None) -> None:
-    """Write a report on real flight delays, and show its command."""
+    """Register a plan on real flight delays, run it, and write it up."""
     from howsure._core.outputs import write_whole
+    from howsure._core.paths import path_from
+
+    def command(*arguments: str) -> object:
+        typer.echo(f"$ howsure {printable(shlex.join(arguments))}")
+        root = context.find_root().command
+        code = root.main(list(arguments), "howsure", obj=arguments, standalone_mode=False)
+        typer.echo()
+        return code
 
     outputs = checked_outputs(output, [])
-    paths = {k: path_from(outputs[0]).with_name(name) for k, name in DATA_NAMES.items()}
+    paths = {key: path_from(outputs[0]).with_name(name) for key, name in DATA_NAMES.items()}
+    plan, flights = paths["plan.toml"], paths["flights.parquet"]
     for name, path in paths.items():
-        write_whole(path, files(__package__).joinpath("flights", name).read_bytes())
-    lines = [
-        ("report", str(paths["flights.parquet"])),
-        *_FLAGS,
-        ("--train", str(paths["train.parquet"]), "--edge-cases", f"fog={paths['fog.parquet']}"),
-        ("--stress", str(paths["stress.json"])),
-        [part for each in outputs for part in ("-o", each)],
-    ]
-    arguments = [part for line in lines for part in line]
-    context.find_root().command.main(arguments, "howsure", obj=arguments, standalone_mode=False)
-    sampled = _with_few_labels(paths["flights.parquet"])
-    typer.echo("\n" + textwrap.fill(sampled, 100, break_on_hyphens=False, break_long_words=False))
-    typer.echo("\nThis command made the full report, and is a start for your own:\n")
-    typer.echo("howsure " + " \\\n    ".join(printable(shlex.join(line)) for line in lines))
+        if path != plan or not plan.exists():  # The plan is the user's to play with.
+            write_whole(path, files(__package__).joinpath("flights", name).read_bytes())
+    if not plan.with_suffix(".log.jsonl").exists():
+        command("register", str(plan))
+        command("log", "add", *_TRIED, "--report", str(_experiment(flights)), str(plan))
+    code = command("run", str(plan), *(part for each in outputs for part in ("-o", each)))
+    paragraph(f"That run's exit code is {code}. Its plan, {plan}, is a start for your own.")
+    typer.echo()
+    paragraph(_with_few_labels(flights))
+
+
+def _experiment(flights: Path) -> Path:
+    import howsure as hs
+
+    systems: dict[str, Any] = {"model": "lower=p_new", "baselines": "p_new"}
+    systems["threshold"] = {"lower": 0.25, "p_new": 0.3}
+    report = hs.evaluate(flights, label="late", id="id", group="day", metrics="f1", **systems)
+    report.save(saved := flights.with_name("howsure-demo-tried.json"))
+    return saved
 
 
 def _with_few_labels(flights: Path) -> str:
@@ -74,6 +72,5 @@ def _with_few_labels(flights: Path) -> str:
     return (
         f"Had howsure sample chosen just {_BUDGET} of these flights to be labelled, they would put "
         f"the accuracy at a threshold of 0.5 at {found.value:.3f} (95% CI {found.low:.3f} to "
-        f"{found.high:.3f}); on all {every.n:,} it is {every.value:.3f}. That report is "
-        f"{printable(str(page))}."
+        f"{found.high:.3f}); on all {every.n:,} it is {every.value:.3f}. That report is {page}."
     )

@@ -12,10 +12,10 @@ from typing import Any, NoReturn, TextIO
 import typer
 from typer.core import TyperGroup
 
-from howsure._core.errors import InputError
+from howsure._core.errors import InputError, Unregistered
 from howsure._core.wording import printable
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT, UNREGISTERED, INTERRUPTED = 2, 5, 130
 
 
 class _Interrupted(BaseException):
@@ -58,7 +58,7 @@ def ending_plainly(*, owns_process: bool) -> Iterator[None]:
             if signals or isinstance(error, _Interrupted | KeyboardInterrupt):
                 _stop(signals, owns_process)
             if message := _explained(error):
-                _fail(message)
+                _fail(message, UNREGISTERED if isinstance(error, Unregistered) else BAD_INPUT)
             raise
 
 
@@ -72,9 +72,9 @@ def _explained(error: BaseException) -> str | None:
     return None
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, code: int = BAD_INPUT) -> NoReturn:
     typer.echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)
-    sys.exit(BAD_INPUT)
+    sys.exit(code)
 
 
 def _stop(signals: list[int], owns_process: bool) -> NoReturn:

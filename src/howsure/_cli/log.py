@@ -6,6 +6,7 @@ import typer
 
 from howsure._cli.delivery import flag
 from howsure._cli.plans import DEFAULT_PLAN, PlanPath, paragraph
+from howsure._core.errors import Unregistered
 from howsure._core.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -70,20 +71,19 @@ def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
 
 def _read(plan: str) -> "Log":
     """It needs no plan, so that a log can be read when that is damaged or gone."""
-    from howsure._api.registering import Unregistered
     from howsure._core.paths import path_from
     from howsure._evaluation.registration.log import log_of, read_log
 
     path = path_from(plan)
     log = read_log(path if path.suffix == ".jsonl" or not path.name else log_of(path))
     if not log.entries and not log.faults:
-        raise Unregistered(f"There is no log in {printable(str(log.path))}. howsure register starts it.")
+        raise Unregistered(
+            f"There is no log in {printable(str(log.path))}. howsure register starts it."
+        )
     return log
 
 
 def _refuse_faults(log: "Log") -> None:
-    from howsure._api.registering import Unregistered
-
     if log.faults:
         faults = "".join(f"\n  {each}" for each in log.faults)
         raise Unregistered(f"{printable(str(log.path))} does not verify:{faults}")

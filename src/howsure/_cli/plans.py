@@ -1,20 +1,21 @@
 """What the commands on a plan share."""
 
+import textwrap
 from typing import Annotated
 
 import typer
 
+from howsure._cli.delivery import screen_width
+from howsure._core.wording import printable
+
 DEFAULT_PLAN = "plan.toml"
 
-PlanPath = Annotated[str, typer.Argument(metavar="PLAN", help="The plan, as howsure init wrote it.")]
+PlanPath = Annotated[
+    str, typer.Argument(metavar="PLAN", help="The plan, as howsure init wrote it.")
+]
 
 
 def paragraph(text: str, *, err: bool = False, indent: str = "") -> None:
-    import textwrap
-
-    from howsure._cli.delivery import screen_width
-    from howsure._core.wording import printable
-
     lines = textwrap.wrap(
         printable(text),
         screen_width(),

@@ -31,12 +31,15 @@ def run(
     """
     from howsure._api.running import run_plan
     from howsure._core.outputs import checked_output
+    from howsure._core.paths import path_from
 
     outputs = checked_outputs(output, [plan])
-    for path, ending in ((summary, ".md"), (failures, ".csv")):
-        if path is not None and checked_output(path, (), (ending,)) and path in outputs:
-            raise InputError("--summary and -o name the same file. Give each its own.")
+    if summary in outputs:
+        raise InputError("--summary and -o name the same file. Give each its own.")
+    others = {summary: ".md", failures: ".csv"}
+    writes = [checked_output(path, (), [ending]) for path, ending in others.items() if path]
+    writes += map(path_from, outputs)
     command = shlex.join(["howsure", *context.obj])
-    report, code = run_plan(plan, exploratory=exploratory, command=command)
+    report, code = run_plan(plan, writes, exploratory=exploratory, command=command)
     deliver(report, outputs, failures, summary)
     raise typer.Exit(code)

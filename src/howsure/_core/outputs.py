@@ -13,7 +13,7 @@ from howsure._core.errors import InputError
 from howsure._core.paths import path_from
 from howsure._core.wording import listed, printable, quoted
 
-REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json")
+REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json", ".yaml")
 
 
 @dataclass

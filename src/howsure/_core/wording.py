@@ -61,18 +61,26 @@ def disclose(names: Iterable[str]) -> None:
         quotable.update(name.strip().casefold() for name in names)
 
 
+def audience() -> Audience:
+    return _AUDIENCE.get()
+
+
+def flag_of(name: str) -> str:
+    return "--" + _FLAG_NAMES.get(name, name).replace("_", "-")
+
+
 def option(name: str, value: object = None) -> str:
     """An option, given by its name in `evaluate`: `--missing drop`, or `missing="drop"`."""
     audience = _AUDIENCE.get()
     if audience == "command line":
-        flag = "--" + _FLAG_NAMES.get(name, name).replace("_", "-")
+        flag = flag_of(name)
         if isinstance(value, tuple):
             return " ".join([flag, *map(str, value)])
         return flag if value is None or value is True else f"{flag} {value}"
     if audience == "arrays":
         name = _ARRAY_NAMES.get(name, name)
     if value is None:
-        return name if audience == "plan" else f"{name}="
+        return f"the key {name}" if audience == "plan" else f"{name}="
     if audience == "plan":
         return f"{'metrics' if name == 'metric' else name} = {in_toml(value)}"
     return f"{name}={_in_quotes(value) if isinstance(value, str) else value}"

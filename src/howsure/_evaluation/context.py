@@ -6,6 +6,7 @@ from importlib.metadata import version
 import numpy as np
 
 from howsure._core.data.predictions import Predictions
+from howsure._core.wording import audience, flag_of, option
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.naive import class_shares
 from howsure._evaluation.plan import Plan
@@ -118,68 +119,76 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
         yield Gap(
             topic="A real baseline",
             reason="The model was not compared with another system or the current process.",
-            remedy="Add that system's predictions with --baseline, or today's with --current.",
+            remedy=f"Add that system's predictions with {_key('baselines')}, or today's with "
+            f"{_key('current')}.",
         )
     elif plan.margin is None:
         yield Gap(
             topic="Practical importance",
             reason="No margin was set, so nothing says whether a difference matters.",
-            remedy="Give the largest difference that would not matter with --margin.",
+            remedy=f"Give the largest difference that would not matter with {_key('margin')}.",
         )
     if not inputs.slicings and not plan.find_slices:
         yield Gap(
             topic="Where it is weaker",
             reason="No slices were declared, so an overall figure may hide a poorly served group.",
-            remedy="Name the columns that matter with --slice, or search with --find-slices.",
+            remedy=f"Name the columns that matter with {_key('slices')}, or search with "
+            f"{_key('find_slices')}.",
         )
     if plan.group is None and plan.time is None and plan.sample is None:
         yield Gap(
             topic="Related rows",
             reason="Rows were taken as independent. If they are not, the intervals are too narrow.",
             remedy=(
-                "If several rows share a person or source, name it with --group; if "
-                "they follow one another in time, use --time."
+                f"If several rows share a person or source, name it with {_key('group')}; if "
+                f"they follow one another in time, use {_key('time')}."
             ),
         )
     if kind == "classes" and not model.has("decisions"):
         yield Gap(
             topic="Decisions",
             reason="The scores are no probabilities and have no threshold: they were only ranked.",
-            remedy="Give --threshold, or --logits if they are logits.",
+            remedy=f"Give {_key('threshold')}, or {_key('logits')} if they are logits.",
         )
     if kind == "classes" and not gives_forecast(model) and not model.gives_labels:
         yield Gap(
             topic="Calibration",
             reason="The scores are no probabilities, so they cannot be read as chances.",
-            remedy="Give --logits if they are logits, or convert them with howsure calibrate.",
+            remedy=f"Give {_key('logits')} if they are logits, or convert them with "
+            "howsure calibrate.",
         )
     if kind == "quantity" and plan.interval is None:
         yield Gap(
             topic="Prediction intervals",
             reason="Nothing says how far a single prediction can be trusted.",
-            remedy="Name the columns of each row's lower and upper limit with --interval.",
+            remedy=f"Name the columns of each row's lower and upper limit with {_key('interval')}.",
         )
     if plan.out_of_scope is None:
         yield Gap(
             topic="Out-of-scope inputs",
             reason="It was not checked whether the system notices inputs that it is not meant for.",
-            remedy="Add such rows, and mark them with --out-of-scope.",
+            remedy=f"Add such rows, and mark them with {_key('out_of_scope')}.",
         )
     if not plan.train:
         yield Gap(
             topic="Leakage",
             reason="The training rows were not seen, so overlap with these could not be checked.",
-            remedy="Give them with --train.",
+            remedy=f"Give them with {_key('train')}.",
         )
     if plan.shift is None:
         yield Gap(
             topic="Changed conditions",
             reason="The results hold for rows like these, and not for other periods or sites.",
-            remedy="Compare with rows from where the model will be used, with --shift.",
+            remedy=f"Compare with rows from where the model will be used, with {_key('shift')}.",
         )
     if not plan.stress:
         yield Gap(
             topic="Robustness",
             reason="The model was not tried on noisy, altered or hostile inputs.",
-            remedy="Run howsure stress, and give the .json that it saves with --stress.",
+            remedy=f"Run howsure stress, and give the .json that it saves with {_key('stress')}.",
         )
+
+
+def _key(name: str) -> str:
+    """A report is read apart from the call that made it, so it names flags, or a plan's keys."""
+    return option(name) if audience() == "plan" else flag_of(name)

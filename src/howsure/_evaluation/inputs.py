@@ -150,7 +150,13 @@ def metrics_for(plan: Plan, predictions: Predictions, systems: Sequence[Output])
         mean = mean_score(plan.better, plan.bounds, systems)
         return [mean if plan.logs is None else replace(mean, title=plan.logs.title)]
     costs = [expected_cost(*plan.error_costs)] if plan.error_costs else []
-    return [*plan.metrics, *costs] if plan.metrics else [*costs, *usual_metrics(predictions)]
+    named, is_text = [*plan.metrics, *costs], predictions.truth.kind == "text"
+    if plan.metrics and (is_text or not plan.with_usual_metrics):
+        return named
+    return [
+        *named,
+        *(m for m in usual_metrics(predictions) if m.name not in [e.name for e in named]),
+    ]
 
 
 def _marks(plan: Plan, table: Table) -> list[tuple[str, str | None]]:

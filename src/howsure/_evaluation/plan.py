@@ -31,6 +31,8 @@ class Plan:
     references: Sequence[str] = ()
     baselines: Sequence[str] = ()
     metrics: Sequence[Metric] = ()
+    # Whether the task's usual metrics follow those.
+    with_usual_metrics: bool = False
     slices: Sequence[str] = ()
     critical: Sequence[str] = ()
     id: str | None = None

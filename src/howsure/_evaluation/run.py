@@ -1,7 +1,8 @@
 """Running a plan."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -50,12 +51,30 @@ class Outcome:
     evaluation: Evaluation
     files: tuple[Path, ...]
     failures: Extract | None
+    # The rows themselves, where they are in this process.
+    inputs: Inputs | None = None
 
 
 def run(plan: Plan, progress: Progress = lambda *_: None) -> Outcome:
+    with _discreetly(plan):
+        return _run(plan, progress)
+
+
+def rehearsed(plan: Plan) -> Inputs:
+    """Refuses what a run would before it scores anything."""
+    with _discreetly(plan):
+        inputs = read_inputs(plan)
+        measures_of(
+            plan, inputs.metrics, inputs.predictions, with_naive(inputs, inputs.predictions)[1]
+        )
+        return inputs
+
+
+@contextmanager
+def _discreetly(plan: Plan) -> Iterator[None]:
     with withholding() if plan.redact else nullcontext():
         disclose([*columns_named(plan), *CATALOGUE])
-        return _run(plan, progress)
+        yield
 
 
 def _run(plan: Plan, progress: Progress) -> Outcome:
@@ -126,7 +145,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     files = tuple(
         path for table in inputs.tables for source in table.sources for path in source.paths
     )
-    return Outcome(evaluation, (*files, *plan.included_files), extract)
+    return Outcome(evaluation, (*files, *plan.included_files), extract, inputs)
 
 
 def _score(

@@ -119,7 +119,7 @@ def too_small(
                 rows_needed=_rows_needed(own, size, aim, primary.metric._is_share, as_guide),
             )
     for each in confusion.classes if confusion else ():
-        if _reach(recall := Estimate(**dict(each.recall))) > _NARROW:
+        if _reach(recall := each.recall.restored()) > _NARROW:
             yield TooSmall(
                 label=each.name,
                 rows=recall.n,

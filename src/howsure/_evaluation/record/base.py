@@ -1,8 +1,10 @@
 """What every part of a saved evaluation is built from."""
 
+from dataclasses import fields
+
 from pydantic import BaseModel, ConfigDict
 
-from howsure._core.results import Note
+from howsure._core.results import Estimate, Note
 
 
 class Record(BaseModel):
@@ -33,6 +35,9 @@ class SavedEstimate(Record):
     warnings: tuple[Note, ...] = ()
     n_groups: int | None = None
     effective_n: float | None = None
+
+    def restored(self) -> Estimate:
+        return Estimate(**{each.name: getattr(self, each.name) for each in fields(Estimate)})
 
 
 class MetricEstimate(SavedEstimate):

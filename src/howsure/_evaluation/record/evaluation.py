@@ -20,6 +20,7 @@ from howsure._evaluation.record.topics import (
     ThresholdChoice,
 )
 from howsure._evaluation.record.weaknesses import ColumnGaps, Failures, SliceSearch, TooSmall
+from howsure._evaluation.record.writeup import WriteUp
 from howsure.calibration._recalibration import Recalibration
 from howsure.human._study import Study
 from howsure.stress import Stress
@@ -231,6 +232,7 @@ class Evaluation(Record):
     leakage: SavedLeakage | None = None
     stress: tuple[Stress, ...] = ()
     studies: tuple[Study, ...] = ()
+    writeup: WriteUp | None = None
     not_assessed: tuple[Gap, ...] = ()
     notes: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()

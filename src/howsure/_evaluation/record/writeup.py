@@ -69,13 +69,11 @@ class Retuned(Record):
 class Shortfall(Record):
     """Why a target is missed. All but the `gap` is picked after the fact, and is exploratory.
 
-    An interval as wide as this one would clear the bar at an estimate of `to_show`. The estimate
-    would reach the bar with `to_mend` of the `errors` put right; under stress, the target is met
-    at the milder severity `met_at`.
+    The estimate would reach the bar with `to_mend` rows put right: the worst, or any of this many
+    `errors`. Under stress, the target is met up to the milder severity `met_at`.
     """
 
     gap: Estimate
-    to_show: float | None = None
     causes: tuple[Cause, ...] = ()
     errors: int | None = None
     to_mend: int | None = None
@@ -130,6 +128,7 @@ class Amendment(Record):
     changes: tuple[Departure, ...]
     faults: tuple[str, ...] = ()
     looks: int
+    could_have_met: bool
 
 
 class Paired(Record):
@@ -169,12 +168,13 @@ class ModelIdentity(Record):
 
 
 class DataPrint(Record):
-    """A table or file as this run found it, and when the log first held all of it."""
+    """A table or file as this run found it, and `since` when the log has held just that."""
 
     role: str
+    name: str
     rows: int | None
     digest: str
-    since: str
+    since: str | None
 
 
 class Standing(Record):

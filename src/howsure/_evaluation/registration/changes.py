@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from howsure._core.data.tables.names import Wanted
-from howsure._core.wording import counted, in_toml, quoted
+from howsure._core.wording import counted, in_toml, printable, quoted
 from howsure._evaluation.plan_file import TABLES
 from howsure._evaluation.record.writeup import Departure, ModelIdentity
 from howsure._evaluation.registration.commitment import Present
@@ -12,6 +12,10 @@ from howsure._evaluation.registration.entries import Commitment, Fingerprint
 from howsure._evaluation.registration.sources import Content, words_of
 
 _MOST_COLUMNS = 10
+
+
+def told(change: Departure) -> str:
+    return printable(f"{change.what}: was {change.old or 'absent'}, is {change.new or 'absent'}")
 
 
 def plan_changes(old: Commitment, new: Commitment) -> Iterator[Departure]:

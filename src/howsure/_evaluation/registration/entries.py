@@ -52,7 +52,7 @@ class Registration(_Entry):
 
 
 class Judged(Record):
-    bar: str
+    target: str
     outcome: Decision
     found: Quantity
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,7 +26,9 @@ _RESTS_ON = {
     **dict.fromkeys(("accuracy", "exact_match", "interval_coverage", "mean", "top"), "row"),
     **dict.fromkeys(("recall", "false_negative_rate", "precision"), "positive"),
     **dict.fromkeys(("f1", "average_precision"), "positive"),
-    **dict.fromkeys(("specificity", "false_positive_rate", "negative_predictive_value"), "negative"),
+    **dict.fromkeys(
+        ("specificity", "false_positive_rate", "negative_predictive_value"), "negative"
+    ),
     **dict.fromkeys(("roc_auc", "balanced_accuracy", "f1_macro", "mcc"), "rarest"),
 }
 # A model that must be further than this beyond its target is held to another one in effect.
@@ -47,12 +49,16 @@ class Forecast:
 
 @dataclass(frozen=True)
 class _Evidence:
-    """`worth` is in independent rows, and `others` that of the rows of the other class."""
+    """`worth` is in independent rows, and `others` that of the rows of the other class.
+
+    Those are the best case. `if_alike` is the worst, in which a group counts as one row.
+    """
 
     words: str
     worth: float
     others: float
     deviate: float
+    if_alike: "_Evidence | None" = None
 
 
 def forecasts(plan: PlanFile, material: Material) -> Iterator[Forecast]:
@@ -75,7 +81,6 @@ def _rests_on(plan: PlanFile, target: Target) -> str | None:
 
 
 def _evidence(plan: PlanFile, material: Material, inside: Mask, kind: str | None) -> _Evidence:
-    """Rows of one group are taken to be unalike, which is the best case."""
     design, among, noun = material.design, inside, "row"
     if kind not in (None, "row") and material.classes is not None:
         sizes = np.bincount(material.classes[inside], minlength=material.classes.max() + 1)
@@ -101,7 +106,11 @@ def _evidence(plan: PlanFile, material: Material, inside: Mask, kind: str | None
     others = worth(inside & ~among)
     if kind not in (None, "row") and material.classes is None:
         words, own, others = f"{words} (if half are positive)", own / 2, own / 2
-    return _Evidence(words, own, others, t_for(1 - plan.analysis.confidence_level, freedom))
+    found = _Evidence(words, own, others, t_for(1 - plan.analysis.confidence_level, freedom))
+    if design.groups is None:
+        return found
+    groups = support.effective_units
+    return replace(found, if_alike=replace(found, worth=groups, others=min(others, groups)))
 
 
 def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tuple[str, bool]:
@@ -109,10 +118,12 @@ def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tupl
     if not seen.worth or (name == "roc_auc" and not seen.others):
         return "The figure will be undefined.", True
     if name == "ece" and bar.sign < 0:
-        noise = math.sqrt(_SPREAD / seen.worth)
-        limit = noise * (math.sqrt(2 / math.pi * plan.analysis.bins) + seen.deviate + POWER_DEVIATE)
-        text = f"A calibrated model would show an upper limit of up to about {limit:.2g}."
-        return text, limit > bar.value
+        reach = math.sqrt(2 / math.pi * plan.analysis.bins) + seen.deviate + POWER_DEVIATE
+        limit = reach * math.sqrt(_SPREAD / seen.worth)
+        text = f"A calibrated model would show an upper limit of up to about {limit:.2g}"
+        return text + ", or more if a group's rows err alike" * bool(
+            seen.if_alike
+        ) + ".", limit > bar.value
     if _rests_on(plan, target) is None:
         return "How wide its interval is will depend on the results.", seen.worth < FEW_ROWS
     needed, room = _needed(name, target, bar, seen)
@@ -120,8 +131,14 @@ def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tupl
         return "Even a flawless model could not be shown to meet it.", True
     text = (
         f"For an 80% chance of showing it, the true {'difference' if target.versus else 'value'} "
-        f"must be about {needed:.3f} or {'more' if bar.sign > 0 else 'less'}."
+        f"must be about {needed:.3f} or {'more' if bar.sign > 0 else 'less'}"
     )
+    if seen.if_alike is not None:
+        worst = _needed(name, target, bar, seen.if_alike)[0]
+        text += (
+            f"; if a group's rows err alike, {'none will do' if worst is None else f'{worst:.3f}'}"
+        )
+    text += "."
     expected = target.expected
     if expected is None and target.versus is not None and bar.lead(0) > 0:
         expected = 0  # Non-inferiority is asked of a model that is just as good.
@@ -130,7 +147,9 @@ def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tupl
     if bar.lead(expected) <= 0:
         return f"{text} The expected {expected:g} would not meet it.", True
     if (growth := (bar.lead(needed) / max(bar.lead(expected), 1e-9)) ** 2) > 1:
-        text += f" At {expected:g}, it takes about {rounded_up(growth * 10) / 10:,g} times the rows."
+        text += (
+            f" At {expected:g}, it takes about {rounded_up(growth * 10) / 10:,g} times the rows."
+        )
     return text, growth > 1
 
 
@@ -158,5 +177,7 @@ def _needed(name: str, target: Target, bar: Bar, seen: _Evidence) -> tuple[float
     if not is_shown(best):
         return None, bar.lead(best)
     shown = edge(is_shown, best, bar.value)
-    needed = edge(lambda true: bar.sign * (true - shown) >= POWER_DEVIATE * error(true), best, shown)
+    needed = edge(
+        lambda true: bar.sign * (true - shown) >= POWER_DEVIATE * error(true), best, shown
+    )
     return needed, bar.lead(best)

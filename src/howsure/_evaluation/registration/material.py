@@ -18,7 +18,7 @@ from howsure._core.data.tables import read_table
 from howsure._core.data.truth import read_class_truth
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.plan_file import PlanFile
-from howsure._evaluation.record import Condition
+from howsure._evaluation.record import Condition, Slice
 from howsure._evaluation.registration.sources import has_classes, words_of
 from howsure._evaluation.writeup.asking import slices_of
 from howsure._evaluation.writeup.naming import slice_named
@@ -56,7 +56,9 @@ class Material:
                 roles = Roles("classes", label, [], positive=data.positive)
                 truth = read_class_truth(label, roles)[0]
         set_aside = [(rows, "they are no test rows") for rows in (*aside, table.repeats)]
-        rows = assemble(Roles("scores", None, [nothing], sampling, missing="drop", set_aside=set_aside))
+        rows = assemble(
+            Roles("scores", None, [nothing], sampling, missing="drop", set_aside=set_aside)
+        )
         return cls(
             rows.design,
             None if truth is None else truth.codes[rows.rows],
@@ -71,7 +73,7 @@ class Material:
             return np.ones(self.design.n, np.bool_)
         if wanted.partition("=")[0].strip() in self.awaited:
             return None
-        known = {
+        known: dict[Slice, tuple[Slicing, int]] = {
             (Condition(column=each.column, value=value),): (each, code)
             for each in self.slicings
             for code, value in enumerate(each.values)

@@ -112,13 +112,21 @@ def content_of(plan: PlanFile, source: Source) -> Content | None:
     return Content(table=Digests(source.path, words_of(plan), plan.data.id, _verbatim(plan)))
 
 
+def has_classes(plan: PlanFile) -> bool:
+    """As far as the plan alone tells."""
+    return "classes" in _kinds(plan) or plan.data.task in ("binary", "multiclass")
+
+
+def _kinds(plan: PlanFile) -> set[str]:
+    metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
+    return {CATALOGUE[name]._kind for name in metrics if name in CATALOGUE}
+
+
 def _verbatim(plan: PlanFile) -> list[str]:
     """The columns that are read as text even where they look like numbers."""
     data = plan.data
     names = [data.id, data.group, data.stratum, plan.systems.rater]
-    metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
-    kinds = {CATALOGUE[name]._kind for name in metrics if name in CATALOGUE}
-    if kinds & {"classes", "text"} or data.task in ("binary", "multiclass", "text"):
+    if has_classes(plan) or "text" in (data.task, *_kinds(plan)):
         names += [data.label, *data.references]
     return [*filter(None, names)]
 

@@ -39,8 +39,12 @@ def starter_plan(data: str, shown: str, given: dict[str, str | None]) -> tuple[s
     names = [name for each in given.values() if each for name in possible_columns(each)]
     table, remarks = read_table([data], names=names, keep_all=True), list[str]()
     lines = {role: _line(table, role, given[role], remarks) for role in _NAMES}
-    taken = {folded(name) for name in names} | {folded(name) for r in _NAMES for name in _guesses(table, r)}
-    few = [name for name in table.names[:200] if folded(name) not in taken and _has_few(table, name)]
+    taken = {folded(name) for name in names} | {
+        folded(name) for r in _NAMES for name in _guesses(table, r)
+    }
+    few = [
+        name for name in table.names[:200] if folded(name) not in taken and _has_few(table, name)
+    ]
     lines["slices"] = f"# slices = {in_toml(few[:5] or ['site'])}  # where it may do worse"
     lines["files"] = (
         f"test = {in_toml(shown)}  # fingerprinted at registration\n"
@@ -48,7 +52,9 @@ def starter_plan(data: str, shown: str, given: dict[str, str | None]) -> tuple[s
         '# labels = "labels.csv"  # likewise'
     )
     columns = listed(map(quoted, table.names), _MOST_SHOWN)
-    return _filled(data, f"{table.rows:,} rows, with the columns {columns}", "accuracy", lines), remarks
+    return _filled(
+        data, f"{table.rows:,} rows, with the columns {columns}", "accuracy", lines
+    ), remarks
 
 
 def _filled(data: str, about: str, metric: str, lines: dict[str, str]) -> str:
@@ -75,7 +81,9 @@ def _line(table: Table, role: str, given: str | None, remarks: list[str]) -> str
         remarks.append(f"Took {quoted(found[0])} as the {role}, from its name. Check that.")
         return f"{role} = {in_toml(found[0])}  # guessed from its name"
     if role != "id":
-        remarks.append(f"Fill in {role}: the column of the {'truth' if role == 'label' else 'predictions'}.")
+        remarks.append(
+            f"Fill in {role}: the column of the {'truth' if role == 'label' else 'predictions'}."
+        )
     perhaps = f"  # perhaps {listed(map(quoted, found), last='or')}" if found else ""
     return f'# {role} = "COLUMN"{perhaps}'
 

@@ -48,7 +48,9 @@ def parsed(claim: Claim) -> tuple[str, str]:
             '"no worse than SYSTEM", "equivalent to SYSTEM", "robust to TEST" or "calibrated".'
         )
     form = (found[1] or found[2]).lower()
-    if idle := [key for key, value in claim if value is not None and key not in ("that", *_FORMS[form])]:
+    if idle := [
+        key for key, value in claim if value is not None and key not in ("that", *_FORMS[form])
+    ]:
         raise InputError(f"The claim {quoted(claim.that)} takes no {listed(idle, last='or')}.")
     return form, found[3] or ""
 
@@ -142,7 +144,9 @@ def _robust(evaluation: Evaluation, claim: Claim, name: str) -> _Judgement:
         within = run.margin if claim.within is None and metric != "flips" else claim.within
         if within is None:
             is_worse = metric != "flips" and test.effect.verdict == "worse"
-            judgements.append(("contradicted" if is_worse else "not shown", found, None, _NO_TOLERANCE))
+            judgements.append(
+                ("contradicted" if is_worse else "not shown", found, None, _NO_TOLERANCE)
+            )
         else:
             sign = GOOD_SIGNS.get(found.direction)
             judgements.append((_is_within(found, within, sign), found, within, None))

@@ -111,7 +111,10 @@ def _slices(case: _Case) -> list[Cause]:
     for slicing in case.slicings:
         for code, value in enumerate(slicing.values):
             if 0 < len(others := np.flatnonzero(slicing.codes != code)) < n:
-                rows, then = (Condition(column=slicing.column, value=value),), case.figure_on(others)
+                rows, then = (
+                    (Condition(column=slicing.column, value=value),),
+                    case.figure_on(others),
+                )
                 if (closes := case.closes(then)) >= _LEAST_SHARE:
                     found.append(Cause(slice=rows, rows=n - len(others), then=then, closes=closes))
     return sorted(found, key=lambda each: -each.closes * (n - each.rows))[:_MOST_CAUSES]

@@ -75,7 +75,9 @@ def _failures(runs: Sequence[Stress], wanted: str, level: float) -> Quantity:
             known.append(("injection", run, probes.rate, sum(e.failed for e in probes.techniques)))
         if run.attack is not None and run.attack.steps:
             holds = run.attack.steps[-1].holds
-            value, low, high = (None if e is None else 1 - e for e in (holds.value, holds.high, holds.low))
+            value, low, high = (
+                None if e is None else 1 - e for e in (holds.value, holds.high, holds.low)
+            )
             broken = replace(holds, value=value, low=low, high=high)
             known.append(("attack", run, broken, run.attack.failed))
     name = chosen("check", wanted, (each[0] for each in known))

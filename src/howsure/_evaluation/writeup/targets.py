@@ -43,7 +43,9 @@ def judged_targets(
             at_most=target.at_most,
             found=found,
             outcome=outcome,
-            shortfall=_shortfall(evaluation, inputs, target, found) if outcome == "missed" else None,
+            shortfall=_shortfall(evaluation, inputs, target, found)
+            if outcome == "missed"
+            else None,
         )
         results.append(_with_outlook(evaluation, result) if outcome == "undecided" else result)
     return tuple(results)

@@ -58,8 +58,10 @@ def _testing(results: Results) -> Text:
         "worse needs an interval that excludes 0 and an adjusted p of at most "
         f"{1 - settings.confidence_level:.6g}; equivalent needs the whole interval inside a "
         f"margin. Each family of tests is adjusted on its own, by {ADJUSTMENTS[settings.adjust]}. "
-        "Planned means only that the metric was listed first: this report cannot show that it "
-        "was chosen before the results were seen."
+        "Planned means that the metric was listed first",
+        " in the plan."
+        if results.evaluation.writeup
+        else ": this report cannot show that it was chosen before the results were seen.",
     )
 
 

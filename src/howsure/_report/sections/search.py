@@ -17,6 +17,7 @@ from howsure._report.numbers import (
 from howsure._report.phrases import methods_note
 from howsure._report.tables import Draft, column, estimate_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, quote, say, series
+from howsure.slices._results import WeakSlice
 
 
 def section(results: Results) -> Section | None:
@@ -55,14 +56,17 @@ def _finding(search: SliceSearch) -> Text:
     if not search.findings:
         return say("The search confirmed no ", what, than, ".")
     first, count = search.findings[0], len(search.findings)
-    against = say("elsewhere") if search.baseline is None else say("for ", name(search.baseline))
-    others = _level(search, first.others)
     return say(
         say(f"The search confirmed {count} ", what, "s" * (count > 1), than, ". "),
         say("Where ", quote(first.rule), f" ({share_text(first.share)} of the rows), "),
-        say(f"the {search.loss} is ", _level(search, first.loss).in_full()),
-        say(", against ", number(others.value), " ", against, "."),
+        say(against_others(search, first), "."),
     )
+
+
+def against_others(search: SliceSearch, found: WeakSlice) -> Text:
+    whose = say("elsewhere") if search.baseline is None else say("for ", name(search.baseline))
+    own, others = _level(search, found.loss).in_full(), _level(search, found.others).value
+    return say(f"the {search.loss} is ", own, ", against ", number(others), " ", whose)
 
 
 def _how(search: SliceSearch) -> Text:

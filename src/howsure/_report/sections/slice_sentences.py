@@ -57,9 +57,7 @@ def flagged_words(metric: MetricInfo) -> Text:
 
 def flagged_sentence(results: Results, test: SliceTest) -> Text:
     p_value = p_clause(test.p_adjusted, test.family_size)
-    return say(
-        slice_name(test.slice), ": ", _against_rest(results, test, picked=True), p_value, "."
-    )
+    return say(slice_name(test.slice), ": ", against_rest(results, test, picked=True), p_value, ".")
 
 
 def worst_sentence(results: Results) -> Text:
@@ -75,7 +73,7 @@ def worst_sentence(results: Results) -> Text:
     _, test = max(valued, key=lambda e: abs(e[0]) if metric.direction == "zero" else sign * e[0])
     return say(
         say("The one that looks worst is ", slice_name(test.slice), ": "),
-        _against_rest(results, test, picked=True),
+        against_rest(results, test, picked=True),
         f". That is within chance for {counted(test.family_size, 'slice')}.",
     )
 
@@ -163,10 +161,10 @@ def _critical_sentence(results: Results, info: SliceInfo) -> Text:
         if (found := results.slice_test(other, info.slice)) and is_flagged(found)
     ]
     also = f" It is flagged on {listed(others)}, which is exploratory." if others else ""
-    return say(subject, " is ", answer, ": ", _against_rest(results, test, picked=False), ".", also)
+    return say(subject, " is ", answer, ": ", against_rest(results, test, picked=False), ".", also)
 
 
-def _against_rest(results: Results, test: SliceTest, *, picked: bool) -> Text:
+def against_rest(results: Results, test: SliceTest, *, picked: bool) -> Text:
     """A slice that was `picked` for its result gets the interval that holds for all at once."""
     metric = results.metric(test.metric)
     estimate = results.estimate(metric, rows=test.slice)

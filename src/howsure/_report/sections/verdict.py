@@ -46,8 +46,8 @@ def section(results: Results) -> Section:
     topics += [f"Too small to judge: {small}"] if (small := too_small.counts(results)) else []
     absent = fact("Not assessed", [" ".join(map(sentence, topics[:12]))])
     # Caveats come early, so that no run of findings can push them off the first screen.
-    caveats = fact("Caveats", _caveats(results))
-    facts = Facts((*_result(results), *caveats, *_findings(results), *absent))
+    cautions = fact("Caveats", caveats(results))
+    facts = Facts((*_result(results), *cautions, *_findings(results), *absent))
     return Section("verdict", "Verdict", (Finding(_headline(results)), facts))
 
 
@@ -56,7 +56,7 @@ def summary(results: Results) -> tuple[Block, ...]:
     notes = capped(
         [sentence(note.message) for note in results.evaluation.notes], _MOST_NOTES, "note"
     )
-    small_print = (*fact("Caveats", _caveats(results)), *fact("Inferred", notes))
+    small_print = (*fact("Caveats", caveats(results)), *fact("Inferred", notes))
     return (
         Finding(_headline(results)),
         Facts((*_result(results), *_findings(results))),
@@ -65,7 +65,7 @@ def summary(results: Results) -> tuple[Block, ...]:
     )
 
 
-def _standing(results: Results) -> Text:
+def standing(results: Results) -> Text:
     """Beating a recall of 0 makes no headline."""
     planned = results.overall_comparisons([results.primary])
     return comparison_finding(results, [each for each in planned if not is_hollow(results, each)])
@@ -73,7 +73,7 @@ def _standing(results: Results) -> Text:
 
 def _headline(results: Results) -> Text:
     flagged = len(slices.flagged_tests(results, results.primary))
-    compared = _standing(results) or result_sentence(results)
+    compared = standing(results) or result_sentence(results)
     if not flagged:
         return compared
     how = slices.flagged_words(results.primary)
@@ -112,7 +112,7 @@ def _result(results: Results) -> tuple[Fact, ...]:
     positive = results.evaluation.settings.positive
     parts: list[Words] = [
         # With no comparison to lead with, the result is the headline already.
-        result_sentence(results) if _standing(results) else "",
+        result_sentence(results) if standing(results) else "",
         "" if positive is None else say("The positive class is ", name(positive), "."),
         thresholds_sentence(results.evaluation.systems) if results.primary.uses_decisions else "",
     ]
@@ -135,10 +135,10 @@ def _slice_entries(results: Results) -> list[Text]:
     return [*entries, slices.other_metrics_sentence(results)]
 
 
-def _caveats(results: Results) -> tuple[Text, ...]:
+def caveats(results: Results) -> tuple[Text, ...]:
     evaluation = results.evaluation
     lost = tuple(each for each in evaluation.rows.left_out if each.reason not in WITHOUT_LABEL)
-    caveats: list[Words] = [
+    found: list[Words] = [
         *left_out_sentences(evaluation.rows.model_copy(update={"left_out": lost}))
     ]
     unanswered = [
@@ -147,17 +147,17 @@ def _caveats(results: Results) -> tuple[Text, ...]:
         if system.unanswered
     ]
     if unanswered:
-        caveats.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
+        found.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
     estimate = results.estimate(results.primary)
     warnings = [each for each in evaluation.warnings if each.code != "unanswered"]
     warnings += [w for w in estimate.warnings if w.code not in ROUTINE_CODES] if estimate else ()
-    caveats += dict.fromkeys(sentence(warning.message) for warning in warnings)
+    found += dict.fromkeys(sentence(warning.message) for warning in warnings)
     said = {*ROUTINE_CODES, *(warning.code for warning in warnings)}
     for comparison in results.overall_comparisons([results.primary]):
         against = say("Against ", system_name(results.system(comparison.baseline)), ": ")
-        caveats += [
+        found += [
             say(against, sentence(each.message))
             for each in comparison.difference.warnings
             if each.code not in said
         ]
-    return capped(caveats, _MOST_CAVEATS, "caveat")
+    return capped(found, _MOST_CAVEATS, "caveat")

@@ -5,6 +5,7 @@ A reader turns a log into `Run`s, one for each system. `table` pairs those by it
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from howsure._core.data.logs import inspect_ai, lm_eval, promptfoo
 from howsure._core.data.logs.run import Keeping, Run
@@ -15,6 +16,10 @@ from howsure._core.paths import path_from
 from howsure._core.wording import printable
 
 _READERS = (inspect_ai, lm_eval, promptfoo)
+
+
+def is_log(path: Path) -> bool:
+    return any(each.recognises(path) for each in _READERS)
 
 
 def read_logs(given: Sequence[object], keeping: Keeping) -> list[Run]:

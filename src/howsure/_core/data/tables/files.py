@@ -31,6 +31,10 @@ _SHEET = re.compile(r"(.*\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
 _MAGIC = re.compile(r"[*?\[]")
 
 
+class Absent(InputError):
+    """There is no such file, or not yet."""
+
+
 @dataclass(frozen=True)
 class Files:
     """The files of one table."""
@@ -73,10 +77,17 @@ def _find(given: str) -> Files:
         root = next(folder for folder in path.parents if not _MAGIC.search(str(folder)))
         if found := [match for match in matches if match.is_file()]:
             return _parts(found, root, name, sheet)
-        raise InputError(f"No file matches {name}. Check the pattern and the working folder.")
+        raise Absent(f"No file matches {name}. Check the pattern and the working folder.")
     nearby = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
     hint = suggestion(path.name, sorted(filter(_is_table, nearby)))
-    raise InputError(f"{name} does not exist.{hint or ' Check the path and the working folder.'}")
+    raise Absent(f"{name} does not exist.{hint or ' Check the path and the working folder.'}")
+
+
+def looks_like_table(given: str) -> bool:
+    """Where `COL=VALUE` or `NAME=FILE` could be meant as well, and the file need not exist yet."""
+    if "=" in given.partition("/")[0] or not given:
+        return os.path.exists(given)  # noqa: PTH110 (it raises nothing, whatever the name)
+    return _is_table(given.partition("#")[0]) or "/" in given or os.path.isdir(given)  # noqa: PTH112
 
 
 def _is_table(name: str) -> bool:
@@ -97,7 +108,7 @@ def _parts(found: list[Path], root: Path, name: str, sheet: str | None) -> Files
     found = sorted(path for path in found if not path.name.startswith((".", "_", "~$")))
     tables = [path for path in found if _is_table(path.name) and path.is_file()]
     if not tables:
-        raise InputError(f"{name} holds no table. Give files that end in {_FORMATS}.")
+        raise Absent(f"{name} holds no table. Give files that end in {_FORMATS}.")
     notes = []
     if others := sorted(set(found) - set(tables)):
         skipped = listed(quoted(path.name) for path in others)

@@ -1,0 +1,1 @@
+"""The sections that only the run of a plan has."""
