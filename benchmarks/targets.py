@@ -111,7 +111,7 @@ def called_met(setting: Setting, runs: int, asked: dict[str, dict]) -> dict[str,
         with redirect_stderr(io.StringIO()):  # It says how many calls it will make.
             stress = hs.stress.run(
                 *(predict, {"x": rows["x"]}, rows["y"]),
-                tests={"table.noise": [1.0]},
+                tests=hs.stress.perturbation("table.noise", [1.0]),
                 metric="accuracy",
                 groups=rows["group"] if is_grouped else None,
                 seed=seed,

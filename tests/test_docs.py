@@ -82,6 +82,8 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, capsys):
     for token in tokens(page):
         if token.type == "fence" and token.info == "python":
             run_python(token.content, names, page, token.map[0] + 1)
+        elif token.type == "fence" and token.info.startswith("toml "):
+            Path(token.info.split()[1]).write_text(token.content, "utf-8")
         elif token.type == "fence" and token.info == "console":
             run_console(token.content, f"{page.name}:{token.map[0] + 1}", capsys)
 
@@ -169,6 +171,12 @@ def test_the_reference_has_every_command_and_flag():
     parts = known["study"].commands.values()
     flags = {name for part in parts for each in part.params for name in each.opts if name[0] == "-"}
     assert names_in(section("Flags of study")) == flags
+    parts = [
+        *(known[each] for each in ("init", "register", "run")),
+        *known["log"].commands.values(),
+    ]
+    flags = {name for part in parts for each in part.params for name in each.opts if name[0] == "-"}
+    assert names_in(section("Flags of a plan's commands")) == flags
     arguments = inspect.signature(howsure.evaluate).parameters
     assert names_in(section("Flags of a report"), column=1) == set(arguments)
 

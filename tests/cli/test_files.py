@@ -104,3 +104,10 @@ def test_what_was_inferred_is_printed(rows, howsure):
     summary = " ".join(howsure(f"report other.csv {FLAGS} -o r.md").out.split())
     for inferred in ("Binary classification", "semicolons", "decimal commas"):
         assert inferred in summary
+
+
+def test_one_files_copy_of_a_shared_column_can_be_used_alone(rows, saved):
+    rows.select("id", "late", p="new").write_csv("a.csv")
+    rows.select("id", p="old").write_csv("b.csv")
+    report = saved("a.csv b.csv --id id --label late --model b.p")
+    assert report["estimates"][0]["value"] == 0.7

@@ -178,3 +178,8 @@ def test_stray_text_among_returned_probabilities_is_refused_with_its_line():
     Path("back.csv").write_text("stress_id,prediction\na,0.2\nb,0.7\nc,#DIV/0!\n")
     with pytest.raises(hs.InputError, match="line 4"):
         hs.stress.Returned("back.csv")
+
+
+def test_severities_given_as_a_dict_are_refused_and_not_dropped():
+    with pytest.raises(hs.InputError, match="For other severities"):
+        hs.stress.run(list, ["a"], tests={"text.typos": [0.5]})

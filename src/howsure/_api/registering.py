@@ -9,7 +9,7 @@ from howsure._core.data.tables.names import Wanted
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.metrics import CATALOGUE
-from howsure._core.wording import printable
+from howsure._core.wording import printable, quoted, suggestion
 from howsure._evaluation.plan_file import PlanFile
 from howsure._evaluation.registration.changes import told
 from howsure._evaluation.registration.commitment import Present
@@ -81,7 +81,11 @@ def register(path: str, reason: str | None = None) -> Registered:
             *(entry, is_new, looks_in(log.entries), log_name),
             paths={role: each.path for role, each in now.sources.items()},
             forecasts=[each.text for each in found if not each.warns],
-            warnings=[*(each.text for each in found if each.warns), *_doubts(plan, material)],
+            warnings=[
+                *(each.text for each in found if each.warns),
+                *_lacking(now),
+                *_doubts(plan, material),
+            ],
         )
 
 
@@ -128,6 +132,19 @@ def _checked(now: Present) -> Material | None:
         except InputError as error:
             raise InputError(f"Target {number}: {error}") from None
     return material
+
+
+def _lacking(now: Present) -> list[str]:
+    """A column that is not there may be still to come, or be misspelt."""
+    if any(each.role not in now.contents for each in now.joined):
+        return []
+    known = [name for each in now.joined for name in now.commitment.data[each.role].columns]
+    return [
+        f"No column {quoted(spec)} has values yet, so it must arrive before the run."
+        + suggestion(spec, known, cutoff=0.75)
+        for spec in (now.plan.data.label, now.plan.systems.model)
+        if spec is not None and not _holds(now, spec)
+    ]
 
 
 def _doubts(plan: PlanFile, material: Material | None) -> list[str]:

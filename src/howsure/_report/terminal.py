@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rich.cells import cell_len, chop_cells
 
@@ -82,16 +83,20 @@ class _Screen:
         header = [_cell(column.title, column.detail) for column in table.columns]
         body = [[_cell(cell.text, cell.detail) for cell in row.cells] for row in table.rows]
         widths = [max(map(_width, cells)) for cells in zip(header, *body, strict=True)]
+        groups = pairwise([(), *(row.group for row in table.rows)])
+        headings = [self.wrap(_bold(new)) if new != old else [] for old, new in groups]
         lines = self.wrap(table.caption)
         if widths[0] + len(_GAP) + max(widths[1:]) > self.width:
-            for label, *cells in body:
+            for heading, (label, *cells) in zip(headings, body, strict=True):
+                lines += heading
                 lines += self.wrap(_bold(label))
                 for title, cell in zip(header[1:], cells, strict=True):
                     lines += self.wrap(say(title, ": ", cell), say("  "), 4)
         else:
             for places in _runs(widths, self.width):
                 rule = [say("-" * width) for width in widths]
-                for row in (header, rule, *body):
+                for heading, row in zip([[], [], *headings], (header, rule, *body), strict=True):
+                    lines += heading
                     padded = [self._painted(_padded(row[at], widths[at])) for at in (0, *places)]
                     lines.append(_GAP.join(padded))
                 lines.append("")

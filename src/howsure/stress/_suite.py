@@ -1,6 +1,6 @@
 """The tests of a run, and every question that they are known to ask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Self
@@ -45,6 +45,8 @@ class Suite:
 
     @classmethod
     def of(cls, tests: Any) -> Self:
+        if isinstance(tests, Mapping):
+            raise InputError("tests takes a list. For other severities, use stress.perturbation.")
         suite, every = cls(), list(_flattened(checks.several(tests)))
         suite.checks = [each for each in every if isinstance(each, Check)]
         for each in every:

@@ -81,13 +81,14 @@ def _path_in(key: str, given: str) -> str:
 
 def words_of(plan: PlanFile) -> list[str]:
     """All that the plan may mean as a column or a system."""
-    files, words = {each.given for each in sources_of(plan)}, list[object]()
+    files, words = {(each.key, each.given) for each in sources_of(plan)}, list[object]()
     for key, value in plan.settings().items():
         if key.startswith(("data.", "systems.")) or key == "evidence.human_columns":
-            each = value.values() if isinstance(value, dict) else value
-            words += each if isinstance(value, list | dict) else [value]
+            own = value.values() if isinstance(value, dict) else value
+            given = own if isinstance(value, list | dict) else [value]
+            words += [each for each in given if (key, each) not in files]
     words += [each.slice for each in plan.targets]
-    named = (word for word in words if isinstance(word, str) and word not in files)
+    named = (word for word in words if isinstance(word, str))
     return [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
 
 

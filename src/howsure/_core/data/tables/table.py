@@ -76,7 +76,7 @@ class Table:
         def shortest(name: str) -> str:
             try:
                 return self.column(self.column(name).header).name
-            except InputError:
+            except (InputError, LookupError):  # The copies differ, or only this one was read.
                 return name
 
         return list(dict.fromkeys(map(shortest, self._kept)))

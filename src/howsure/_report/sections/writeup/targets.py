@@ -62,10 +62,10 @@ def targets_table(results: Results, targets: Sequence[TargetResult]) -> Table:
         label = Cell(say(f"{place}. ", what), name(each.name) if each.name else ())
         outcome = say(each.outcome) if each.outcome == "met" else strong(each.outcome)
         lines.append(
-            Draft([label, requirement(each), estimate_cell(each.found.estimate, shown), outcome])
+            Draft([label, outcome, requirement(each), estimate_cell(each.found.estimate, shown)])
         )
-    columns = [column("Target", numeric=False), column("Must be", numeric=False)]
-    columns += [column("Result", f"{results.level} CI"), column("Verdict", numeric=False)]
+    columns = [column(title, numeric=False) for title in ("Target", "Verdict", "Must be")]
+    columns.append(column("Result", f"{results.level} CI"))
     return table("The targets", columns, lines, [_RULE])
 
 
