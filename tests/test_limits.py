@@ -40,6 +40,8 @@ CONSTANTS = {
     "Input columns": "_core.data.features.MOST_FEATURES",
     "Settings of a shift": "slices._shift.MOST_SETTINGS",
     "Sets of edge cases": "_core.data.marks.MOST_EDGE_SETS",
+    "Targets in a plan": "_evaluation.plan_file.MOST_TARGETS",
+    "Characters in a note": "_api.jotting.MOST_CHARACTERS",
     "Severities": "stress._perturbation.MOST_SEVERITIES",
     "Variants": "stress._run.MOST_VARIANTS",
     "Calls at once": "stress._run.MOST_AT_ONCE",

@@ -1,7 +1,6 @@
 from datetime import date
 
 import numpy as np
-import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings

@@ -179,7 +179,8 @@ def test_an_experiment_has_its_paired_result_and_on_the_test_set_is_a_look(
     registered.head(80).write_csv("validation.csv")
     for files in ("test.csv predictions.csv", "validation.csv"):
         howsure(
-            f"report {files} --id id --label late --model old --baseline new --metric f1 --metric accuracy -o t.json"
+            f"report {files} --id id --label late --model old --baseline new "
+            "--metric f1 --metric accuracy -o t.json"
         )
         assert (
             howsure(

@@ -212,12 +212,10 @@ def test_registration_says_what_these_rows_can_show(plan, howsure, later):
     if later:
         Path("predictions.csv").unlink()
     edit("plan.toml", "at_least = 0.7", "at_least = 0.7\nexpected = 0.9")
-    add(
-        '[[targets]]\nmetric = "recall"\nat_least = 0.7\n[[targets]]\nmetric = "recall"\nat_least = 0.95\n'
-    )
-    add(
-        '[[targets]]\nmetric = "accuracy"\nversus = "old"\nat_least = -0.01\n[[targets]]\nmetric = "brier"\nat_least = 0.2\n'
-    )
+    add('[[targets]]\nmetric = "recall"\nat_least = 0.7\n')
+    add('[[targets]]\nmetric = "recall"\nat_least = 0.95\n')
+    add('[[targets]]\nmetric = "accuracy"\nversus = "old"\nat_least = -0.01\n')
+    add('[[targets]]\nmetric = "brier"\nat_least = 0.2\n')
     result = howsure("register")
     out, err = (" ".join(each.split()) for each in (result.out, result.err))
     assert result.code == 0

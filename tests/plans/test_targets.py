@@ -39,7 +39,7 @@ def test_the_edges_of_the_interval_decide_and_a_miss_outranks_the_undecided(plan
     target(metric="false_negative_rate", at_most=1 - high - 1e-6)
     target(metric="recall", at_least=0.5, at_most=0.8)
     code, writeup, said = run("--exploratory")
-    outcomes = "met met undecided undecided missed missed undecided".split()
+    outcomes = ["met", "met", "undecided", "undecided", "missed", "missed", "undecided"]
     assert (code, [each["outcome"] for each in writeup["targets"]]) == (3, outcomes)
     assert "Of 7 targets, 2 are missed, 3 are undecided and 2 are met." in said
     assert f"{low:.4f} to" in page()  # At 0.598, it would seem to miss the second bar.
@@ -248,7 +248,8 @@ def test_the_reverse_of_a_supported_claim_is_contradicted(plan, run):
 def test_prose_quotes_live_results_and_stays_whole_and_plain(plan, run):
     long = "word " * 900 + "end"
     add(
-        '[writeup]\nsummary = "{accuracy}; {accuracy of old}; {accuracy versus old}; {rows} {{x}}"\n'
+        '[writeup]\nsummary = "{accuracy}; {accuracy of old}; '
+        '{accuracy versus old}; {rows} {{x}}"\n'
         f'slices = """<b>{{accuracy on city=Zürich}}</b>\n\n{long}"""\nhuman = "We asked around."\n'
     )
     said = run("--exploratory")[2]

@@ -1,6 +1,6 @@
 """The tests of a run, and every question that they are known to ask."""
 
-from collections.abc import Mapping, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Self
