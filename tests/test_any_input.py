@@ -295,6 +295,25 @@ def test_so_is_a_study_that_was_edited_out_of_shape(edit, tmp_path):
         pass
 
 
+@pytest.mark.parametrize(
+    "name", ["", "~nobody-here/a", "a\0", "\ud800", "x" * 300, ".", 3.5], ids=lambda e: ascii(e)[:9]
+)
+def test_any_name_of_a_file_gives_an_input_error(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for call in (
+        hs.load,
+        hs.evaluate,
+        hs.calibration.load,
+        hs.stress.load,
+        hs.stress.checklist,
+        hs.load(SAVED / "report-1-regression.json").save,
+        lambda path: hs.evaluate(ROWS, label="y", model="p", train=path),
+        lambda path: hs.evaluate(ROWS, label="y", model="p", study=path),
+    ):
+        with pytest.raises(hs.InputError):
+            call(name)
+
+
 def outcomes(trial, seeds, folder):
     """Whether each gave a result."""
     for seed in seeds:

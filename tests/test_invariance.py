@@ -100,7 +100,7 @@ def differences(seed):
                 yield seed, change.__name__, field
 
 
-@pytest.mark.parametrize("seed", [0, 2, 3, 5])
+@pytest.mark.parametrize("seed", [3, 4, 5, 150])
 def test_order_threads_scale_and_names_change_nothing(seed):
     assert not list(differences(seed))
 

@@ -20,6 +20,12 @@ def dot(first: Floats, second: Floats | Mask) -> float:
     return float(np.einsum("i,i", first, second))
 
 
+def quantiles(values: Floats, levels: list[float], weights: Floats | None) -> list[float]:
+    """Values that occur. Where a level falls just between two, the lower, however sums round."""
+    nudged = np.maximum(np.subtract(levels, 1e-12), 0)
+    return [float(e) for e in np.quantile(values, nudged, weights=weights, method="inverted_cdf")]
+
+
 def rows_by_code(codes: Ints, count: int) -> list[Ints]:
     """The rows of each code from 0 up, and of at least `count` codes."""
     order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")

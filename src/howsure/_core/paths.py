@@ -6,6 +6,8 @@ from pathlib import Path
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, shortened
 
+_NO_NAME_ON_WINDOWS = 123  # As a pattern such as *.csv is.
+
 
 def path_from(given: object) -> Path:
     """With `~` as the home folder. Asking whether it exists then raises no error."""
@@ -18,6 +20,8 @@ def path_from(given: object) -> Path:
     except (FileNotFoundError, NotADirectoryError):
         pass
     except (OSError, ValueError) as error:
+        if getattr(error, "winerror", None) == _NO_NAME_ON_WINDOWS:
+            return path
         reason = getattr(error, "strerror", None) or "no file can have such a name"
         raise InputError(f"Cannot use {printable(shortened(text, 200))}: {reason}.") from error
     return path

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask, rows_by_code
+from howsure._core.arrays import Floats, Ints, Mask, quantiles, rows_by_code
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import banded
@@ -144,7 +144,7 @@ def residuals_of(predictions: Predictions, inference: Inference) -> Residuals | 
     errors, bands = predicted - truth.values, []
     for rows in rows_by_code(banded(predicted, max(min(RESIDUAL_BANDS, design.n // 20), 1)), 0):
         part = design.take(rows)
-        q10, median, q90 = _quantiles(errors[rows], part, [0.1, 0.5, 0.9])
+        q10, median, q90 = quantiles(errors[rows], [0.1, 0.5, 0.9], part.weights)
         band = ResidualBand(
             low=predicted[rows].min(),
             high=predicted[rows].max(),
@@ -156,7 +156,7 @@ def residuals_of(predictions: Predictions, inference: Inference) -> Residuals | 
         )
         bands.append(band)
     # One wild error would squeeze all the others into a single bar.
-    low, high = _quantiles(errors, design, [0.005, 0.995])
+    low, high = quantiles(errors, [0.005, 0.995], design.weights)
     if high - low <= 1e-9 * max(abs(low), 1e-290):
         low, high = low - (abs(low) or 1), high + (abs(low) or 1)
     bins = int(np.clip(np.sqrt(design.n), 5, HISTOGRAM_BINS))
@@ -169,11 +169,6 @@ def residuals_of(predictions: Predictions, inference: Inference) -> Residuals | 
         below=design.total(errors < low) / design.total(),
         above=design.total(errors > high) / design.total(),
     )
-
-
-def _quantiles(values: Floats, design: Design, levels: list[float]) -> list[float]:
-    found = np.quantile(values, levels, weights=design.weights, method="inverted_cdf")
-    return [float(each) for each in found]
 
 
 def _estimate(measure: Measure, inference: Inference) -> SavedEstimate:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, quantiles
 from howsure._core.data.features import feature_of
 from howsure._core.data.tables import Extract, TableColumn
 from howsure._core.errors import InputError
@@ -84,7 +84,7 @@ def skipped_notes(inputs: Inputs, found: Failures | None) -> list[Note]:
 
 def _cut(losses: Floats, weights: Floats | None) -> float:
     """Above it lies the worst tenth; or just the very worst, where more than that tie for it."""
-    cut = float(np.quantile(losses, 1 - _WORST, weights=weights, method="inverted_cdf"))
+    (cut,) = quantiles(losses, [1 - _WORST], weights)
     return cut if cut < losses.max() else float(losses[losses < cut].max(initial=losses.min()))
 
 

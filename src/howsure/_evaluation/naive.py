@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Floats
+from howsure._core.arrays import Floats, quantiles
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.metrics import Metric
@@ -31,7 +31,7 @@ def naive_outputs(
         return description, outputs
     constants = {
         "mean": design.total(truth.values) / design.total(),
-        "median": float(np.quantile(truth.values, 0.5, weights=design.mass, method="inverted_cdf")),
+        "median": quantiles(truth.values, [0.5], design.mass)[0],
     }
     used = {each._best_constant for each in metrics}
     parts = [f"the {kind} ({value:.6g})" for kind, value in constants.items() if kind in used]

@@ -42,9 +42,8 @@ class Cells:
             typical = np.where(sides > 0, own, own[:, ::-1] * overall / overall[::-1])
             step = scores * typical[:, 0] + (1 - scores) * typical[:, 1]
         # Weights that are read off a cell's own rows cost it one of them, as a mean does.
-        trials = np.clip(np.rint(mass / step) - (design.weights is not None), 1, 1e15).astype(
-            np.intp
-        )
+        rows = np.rint(np.round(mass / step, 6))  # A last digit must not decide a half.
+        trials = np.clip(rows - (design.weights is not None), 1, 1e15).astype(np.intp)
         return cls(codes, mass, scores, sides[:, 1] / mass, trials)
 
     def if_calibrated(self, rng: np.random.Generator, size: int) -> Floats:

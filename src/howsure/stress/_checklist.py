@@ -141,8 +141,8 @@ def _change(given: Any) -> Perturbation | None:
 
 def checklist(path: str | os.PathLike[str]) -> list[Check]:
     """The checks of a TOML file: shared `[words]`, and a `[[checks]]` table for each."""
-    name = printable(os.fspath(path))
     content = read_toml(path_from(path), "a checklist")
+    name = printable(os.fspath(path))
     _refuse_unknown(content, ["format", "words", "checks"], name)
     check_format({"format": 1} | content, name, 1)
     entries, shared = content.get("checks"), content.get("words", {})

@@ -1,5 +1,6 @@
 """Options that mark some rows of the table, as `COL` or `COL=VALUE`."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -58,8 +59,8 @@ def is_mark(table: Table, given: object) -> bool:
         return False
     if marks_a_column(table, given):
         return True
-    path = given if Path(given).exists() else given.rpartition("=")[2]
-    return not (Path(path).exists() or Path(path).suffix[1:2].isalpha() or {"/", "*"} & set(path))
+    path = given if os.path.lexists(given) else given.rpartition("=")[2]
+    return not (os.path.lexists(path) or Path(path).suffix[1:2].isalpha() or {"/", "*"} & set(path))
 
 
 def edge_sets(table: Table, mark: str) -> list[tuple[str, Mask]]:
