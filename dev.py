@@ -3,6 +3,7 @@
     python3 dev.py demo [OPTIONS]   run `howsure demo`
     python3 dev.py test [OPTIONS]   run the tests; the options go to pytest
     python3 dev.py lint             check style, formatting, types and import layers
+    python3 dev.py docs             build the manual as a site in build/site; a warning fails it
 
 The pins are in constraints.txt, whose first lines say how to refresh them.
 """
@@ -79,11 +80,16 @@ def lint(arguments):
     return f"Failed: {', '.join(failed)}" if failed else 0
 
 
+def docs(arguments):
+    set_up("docs")
+    return run("sphinx-build", "-q", "-W", "-E", "docs", "build/site", *arguments)
+
+
 def main(job=None, *arguments):
     if sys.version_info < OLDEST_PYTHON:
         needed, found = ("{}.{}".format(*each) for each in (OLDEST_PYTHON, sys.version_info))
         return f"howsure needs Python {needed} or newer, and this is {found}. Run a newer one."
-    jobs = {"demo": demo, "test": test, "lint": lint}
+    jobs = {"demo": demo, "test": test, "lint": lint, "docs": docs}
     if job not in jobs:
         print(__doc__)
         return 0 if job in ("-h", "--help") else 2

@@ -41,7 +41,7 @@ class Ledger:
 
     def cache_for(self, model: Model) -> Cache:
         """Both are closed with the ledger."""
-        is_kept = model.is_remote or (self.caches_functions and isinstance(model, Function))
+        is_kept = model._is_remote or (self.caches_functions and isinstance(model, Function))
         self._open.callback(model._close)
         return self._open.enter_context(closing(Cache(self.folder if is_kept else None)))
 
@@ -66,7 +66,7 @@ class Caller:
         self.model, self._inputs, self._ledger = model, inputs, ledger
         # Two closures of one function would otherwise share their answers.
         identity = model._identity() if self._cache.path else ""
-        self._identity = f"{role * (not model.is_remote)} {inputs.kind} {identity}"
+        self._identity = f"{role * (not model._is_remote)} {inputs.kind} {identity}"
         self._failures: dict[bytes, Failed] = {}
         self._met: set[bytes] = set()
         self._unreadable: set[bytes] = set()
@@ -118,7 +118,7 @@ class Caller:
             raise InputError(
                 f"The next calls would pass the cap of {option('max_calls', ledger.cap)}."
             )
-        size = 1 if self.model.is_remote else ledger.batch_size or self.model.batch_size
+        size = 1 if self.model._is_remote else ledger.batch_size or self.model._batch_size
         batches = (questions[start : start + size] for start in range(0, len(questions), size))
         for batch, answers in self._in_parallel(batches):
             ledger.made += len(batch)
@@ -131,7 +131,7 @@ class Caller:
         self, batches: Iterator[Sequence[Question]]
     ) -> Iterator[tuple[Sequence[Question], list[Any]]]:
         """Only as many as can run are started, so that a killed run loses no more than those."""
-        limit = self._ledger.concurrency or self.model.concurrency
+        limit = self._ledger.concurrency or self.model._concurrency
         if limit == 1:
             yield from ((batch, self._isolating(batch)) for batch in batches)
             return
@@ -160,7 +160,7 @@ class Caller:
             len(faults) == len(answers)
         )
         limit = _HOPELESS_LATER if self._has_answered else _HOPELESS_AT_FIRST
-        if self._failed_in_a_row >= limit and (self.model.is_remote or not self._has_answered):
+        if self._failed_in_a_row >= limit and (self.model._is_remote or not self._has_answered):
             kept = " Its answers so far are cached." * bool(self._has_answered and self._cache.path)
             raise InputError(
                 f"{self.model.name} failed on {self._failed_in_a_row} inputs in a row. The last "

@@ -42,9 +42,9 @@ class Endpoint(Model):
     The key is read from the environment variable `key_variable`, and is never stored.
     """
 
-    batch_size: ClassVar[int] = 1
-    concurrency: ClassVar[int] = 4
-    is_remote: ClassVar[bool] = True
+    _batch_size: ClassVar[int] = 1
+    _concurrency: ClassVar[int] = 4
+    _is_remote: ClassVar[bool] = True
 
     def __init__(
         self,

@@ -37,10 +37,10 @@ class Model(ABC):
     """What it says is plain data, so that it can be cached: text, a number, a list or a dict."""
 
     name: str
-    batch_size: ClassVar[int] = 32
+    _batch_size: ClassVar[int] = 32
     # Nothing says that a user's function may be called from two threads at once.
-    concurrency: ClassVar[int] = 1
-    is_remote: ClassVar[bool] = False
+    _concurrency: ClassVar[int] = 1
+    _is_remote: ClassVar[bool] = False
 
     @abstractmethod
     def _identity(self) -> str:

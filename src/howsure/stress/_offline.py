@@ -47,7 +47,7 @@ class Returned(Model):
     That is one column, `"p_*"` for one per class, or `"pred@conf"` for a label with its confidence.
     """
 
-    batch_size: ClassVar[int] = 10_000
+    _batch_size: ClassVar[int] = 10_000
 
     def __init__(self, table: Any, column: str = "prediction") -> None:
         self.name = str(column)

@@ -36,7 +36,7 @@ def refresh(
     # A model that has changed repeats its new answers, and one that samples does not.
     if changed and not any(map(_differ, fresh, caller.ask_afresh(asked))):
         message = f"{caller.model.name} no longer gives {changed:,} of the answers that were cached"
-        if caller.model.is_remote and changed < min(_SURELY_CHANGED, len(cached)):
+        if caller.model._is_remote and changed < min(_SURELY_CHANGED, len(cached)):
             notes.append(Note("cache_outdated", f"{message}. If it was changed, delete the cache."))
         else:
             notes.append(Note("cache_outdated", f"{message}, so they were all dropped."))
