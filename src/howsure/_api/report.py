@@ -103,6 +103,8 @@ class Report:
             return write_whole(target, self._failures.as_csv())
         if self._evaluation.settings.redact:
             raise InputError("This report withholds row content, so it has no failures to write.")
+        if self._evaluation.cluster is not None:
+            raise InputError("A cluster run keeps no rows, so it has no failures to write.")
         if self._evaluation.failures is None:
             raise InputError("Nothing says which rows are failures: declare which way is better.")
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")

@@ -92,6 +92,7 @@ def evaluate(
     normalise: bool = False,
     system: str | None = None,
     score: str | None = None,
+    scheduler: Any = None,
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
@@ -156,6 +157,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
         inference=Inference.checked(
             given["method"], given["confidence_level"], given["n_resamples"], given["seed"]
         ),
+        scheduler=given.get("scheduler"),
         title=given["title"] and str(given["title"]),
         about=given["about"] and str(given["about"]),
         **named,

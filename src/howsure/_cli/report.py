@@ -259,6 +259,9 @@ def report(
         str | None, flag("--system", "COL", "In a long table, the column of systems.")
     ] = None,
     score: Annotated[str | None, flag("--score", "COL", "And that of their scores.")] = None,
+    scheduler: Annotated[
+        str | None, flag("--scheduler", "ADDRESS", "Run on this Dask cluster, or on a local one.")
+    ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     about: Annotated[
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
@@ -284,6 +287,8 @@ def report(
     if failures is not None:
         if redact:
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
+        if scheduler is not None:
+            raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), (".csv",))
     deliver(report_for(plan), outputs, failures)
 

@@ -56,6 +56,10 @@ def withholding() -> Iterator[None]:
         _QUOTABLE.reset(token)
 
 
+def current_audience() -> Audience:
+    return _AUDIENCE.get()
+
+
 def disclose(names: Iterable[str]) -> None:
     if (quotable := _QUOTABLE.get()) is not None:
         quotable.update(name.strip().casefold() for name in names)

@@ -11,7 +11,8 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.inference.comparisons import Tested, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.means import UNBOUNDED, Mean, mean_score
+from howsure._core.metrics.losses import mean_score
+from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.metrics.smooth import Smooth
 from howsure._evaluation.families import saved

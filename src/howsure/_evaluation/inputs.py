@@ -13,7 +13,7 @@ from howsure._core.data.tables import Table, TableColumn
 from howsure._core.data.truth import id_doubt
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
-from howsure._core.metrics.means import mean_score
+from howsure._core.metrics.losses import mean_score
 from howsure._core.results import Note
 from howsure._core.wording import disclose, listed, option, quoted, suggestion
 from howsure._evaluation.companions import Companions, read_companions

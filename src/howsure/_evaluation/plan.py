@@ -90,6 +90,8 @@ class Plan:
     finite_population: bool = False
     human: object = None
     human_columns: Sequence[str] = ()
+    # Where to run, if not here: "local", a Dask scheduler's address, or a `distributed.Client`.
+    scheduler: object = None
     title: str | None = None
     about: str | None = None
     command: str | None = None

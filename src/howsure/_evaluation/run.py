@@ -56,6 +56,11 @@ class Outcome:
 
 
 def run(plan: Plan, progress: Progress = lambda *_: None) -> Outcome:
+    if plan.scheduler is not None:
+        from howsure._evaluation.cluster.run import run_on_cluster
+
+        evaluation, files = run_on_cluster(plan, progress)
+        return Outcome(evaluation, (*files, *plan.included_files), None)
     with _discreetly(plan):
         return _run(plan, progress)
 

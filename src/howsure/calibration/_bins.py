@@ -11,6 +11,8 @@ from howsure.calibration._forecast import Forecast
 
 Strategy = Literal["uniform", "quantile"]
 MOST_BINS = 1000
+# How far under an edge a score still reads as that edge. A float32 0.7 is 0.69999999.
+SLACKS = (1e-12, 6e-8)
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,8 @@ class Binning:
 
 def equal_width(scores: Floats, count: int) -> Ints:
     """[low, high), the last closed. A score that is an edge but for float error is that edge."""
-    # A float32 0.7 is 0.69999999.
     is_narrow = all(np.array_equal(each, each.astype(np.float32)) for each in (scores[:9], scores))
-    shifted = scores + (6e-8 if is_narrow else 1e-12)
+    shifted = scores + SLACKS[is_narrow]
     shifted *= count
     return np.minimum(shifted.astype(np.intp), count - 1)
 

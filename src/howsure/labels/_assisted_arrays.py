@@ -12,7 +12,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.metrics.base import contrast
-from howsure._core.metrics.means import mean_score
+from howsure._core.metrics.losses import mean_score
 from howsure._core.options import (
     Given,
     Options,

@@ -17,7 +17,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
 from howsure._core.metrics import MetricLike, resolve
-from howsure._core.metrics.means import mean_score
+from howsure._core.metrics.losses import mean_score
 from howsure._core.options import (
     Options,
     Values,

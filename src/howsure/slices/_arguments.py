@@ -10,7 +10,7 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
-from howsure._core.metrics.means import mean_score
+from howsure._core.metrics.losses import mean_score
 from howsure._core.metrics.proportions import RATES
 from howsure._core.options import Given, Values, check_names, direction_from, roles_from
 

@@ -95,6 +95,10 @@ class Design:
             crossing=self.crossing and (self.crossing[0].take(rows), self.crossing[1].take(rows)),
         )
 
+    def like(self, other: "Design") -> "Design":
+        """The other design of the same rows, for arrays that are laid out as this one's are."""
+        return other
+
     def weights_only(self) -> "Design":
         return self if self.groups is None and self.strata is None else self._bare
 
@@ -140,6 +144,10 @@ class Design:
 
     def support(self, among: Mask | None = None) -> Support:
         return self._evidence(among)[0]
+
+    def groups_behind(self, support: Support) -> int | None:
+        """The number that a reader is told."""
+        return None if self.groups is None else support.units
 
     def _evidence(self, among: Mask | None) -> tuple[Support, Floats]:
         """With each group's weight. Kept while the mask lives, as many steps ask for it."""

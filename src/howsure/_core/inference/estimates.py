@@ -104,7 +104,7 @@ def infer(systems: Sequence[Measure], inference: Inference) -> Inferred:
         method=interval.method if interval else "none",
         reason=reason,
         warnings=tuple(dict.fromkeys(notes)),
-        n_groups=None if design.groups is None else support.units,
+        n_groups=design.groups_behind(support),
         effective_n=effective_n,
     )
     return Inferred(estimate, interval, _span(systems))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.metrics import means, proportions, ranks, tables, texts
+from howsure._core.metrics import losses, proportions, ranks, tables, texts
 from howsure._core.metrics.base import Metric
 from howsure._core.metrics.functions import from_function
 from howsure._core.results import Direction
@@ -20,7 +20,7 @@ MetricLike: TypeAlias = str | Metric | Callable[..., Any]
 
 CATALOGUE = {
     each.name: each
-    for family in (proportions, tables, ranks, means, texts)
+    for family in (proportions, tables, ranks, losses, texts)
     for each in family.METRICS
 }
 # Other names in use, only to point a user to ours.

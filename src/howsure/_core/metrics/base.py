@@ -79,7 +79,9 @@ class Measure(ABC):
     def under(self, design: Design) -> Self:
         """The same rows under a part of their design. Kept, as several methods ask for it."""
         if design is not self.design and design not in self._relatives:
-            self._relatives[design] = replace(self, design=design)
+            if (own := self.design.like(design)) is self.design:
+                return self
+            self._relatives[design] = replace(self, design=own)
         return self._relatives.get(design, self)
 
     @cached_property

@@ -12,6 +12,7 @@ from howsure._evaluation.record.charts import (
 )
 from howsure._evaluation.record.evaluation import (
     ClassInfo,
+    ClusterInfo,
     DesignInfo,
     Evaluation,
     Gap,
@@ -67,6 +68,7 @@ __all__ = [
     "Category",
     "ClassInfo",
     "ClassScores",
+    "ClusterInfo",
     "ColumnGaps",
     "Condition",
     "Confusion",

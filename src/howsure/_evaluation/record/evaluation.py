@@ -136,6 +136,19 @@ class DesignInfo(Record):
     effective_rows: float | None = None
 
 
+class ClusterInfo(Record):
+    """The table was read in so many `pieces`, by the workers of a cluster.
+
+    Where scores were `binned`, no rank figure is further than `rank_error` from its exact value.
+    Where groups were too many to keep apart, the intervals rest on `group_units` sets of them.
+    """
+
+    pieces: int
+    binned: bool
+    rank_error: float
+    group_units: int | None = None
+
+
 class MethodInfo(Record):
     """A method that some estimate or test names."""
 
@@ -204,6 +217,7 @@ class Evaluation(Record):
     sample: SampleInfo | None = None
     judge: JudgeInfo | None = None
     logs: LogsInfo | None = None
+    cluster: ClusterInfo | None = None
     settings: Settings
     systems: tuple[SystemInfo, ...]
     metrics: tuple[MetricInfo, ...]

@@ -1,7 +1,9 @@
 """The rows behind the numbers, and how they were sampled."""
 
+import math
+
 from howsure._core.wording import counted
-from howsure._evaluation.record import DesignInfo, Evaluation, SystemInfo
+from howsure._evaluation.record import ClusterInfo, DesignInfo, Evaluation, SystemInfo
 from howsure._report.document import Block, Facts, Finding, Paragraph, Section
 from howsure._report.lookup import Results
 from howsure._report.numbers import share_text
@@ -31,6 +33,7 @@ def section(results: Results) -> Section:
         *fact("Systems", capped([_system(each) for each in evaluation.systems], 13, "system")),
         *fact("Row ids", [say("Column ", name(settings.id), ".")] if settings.id else []),
         *fact("Design", _design(evaluation.design, rows.used)),
+        *fact("Cluster", _cluster(evaluation.cluster)),
         *fact("Warnings", capped([w.message for w in evaluation.warnings], _MOST_NOTES, "warning")),
         *fact("Inferred", capped([note.message for note in evaluation.notes], _MOST_NOTES, "note")),
     )
@@ -70,6 +73,27 @@ def _system(system: SystemInfo) -> Text:
             else "",
         ]
     )
+
+
+def _cluster(cluster: ClusterInfo | None) -> list[str]:
+    if cluster is None:
+        return []
+    entries = [
+        f"The rows were read in {counted(cluster.pieces, 'piece')}. No figure uses a sample."
+    ]
+    if cluster.binned:
+        bound = math.ceil(cluster.rank_error * 1e6) / 1e6
+        entries.append(
+            "Scores were put in fine bins. That moves no AUC, average precision or area under the "
+            f"coverage curve by more than {bound:.6f}, and no difference by more than twice that. "
+            "The curves, the isotonic fit and the calibration line also rest on the bins."
+        )
+    if cluster.group_units:
+        entries.append(
+            f"For the intervals, whole groups were merged at random into {cluster.group_units:,} "
+            "units. That changes no estimate, and an interval's width by a few percent."
+        )
+    return entries
 
 
 def _design(design: DesignInfo, rows: int) -> list[Text]:

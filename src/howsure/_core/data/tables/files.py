@@ -19,7 +19,7 @@ from howsure._core.data.tables.workbook import read_workbook
 from howsure._core.errors import InputError
 from howsure._core.fingerprints import sha256_of
 from howsure._core.results import Note
-from howsure._core.wording import listed, printable, quoted, suggestion
+from howsure._core.wording import listed, option, printable, quoted, suggestion
 
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ","}
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -72,6 +72,11 @@ def _find(given: str) -> Files:
         return _parts(_in_folder(path), path, name, sheet)
     if path.exists():
         return Files((path,), path, in_parts=False, sheet=sheet)
+    if "://" in given:
+        raise InputError(
+            f"{name} is an address, and no file. Download it or, for Parquet in object storage, "
+            f"add {option('scheduler', 'local')}."
+        )
     if _MAGIC.search(str(path)):
         matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (may be absolute)
         root = next(folder for folder in path.parents if not _MAGIC.search(str(folder)))

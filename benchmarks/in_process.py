@@ -1,0 +1,21 @@
+"""A cluster's very tasks, run one by one in this process: for simulations and quick tests."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+from unittest import mock
+
+from howsure._evaluation.cluster import run
+from howsure._evaluation.cluster.workers import Workers
+
+
+class _OneByOne(Workers):
+    def _awaited(self, task: Any) -> Any:
+        return task.compute(scheduler="synchronous")
+
+
+@contextmanager
+def without_workers() -> Iterator[None]:
+    """Meanwhile, every `scheduler=` means this process."""
+    with mock.patch.object(run, "connected", lambda _, tell: nullcontext(_OneByOne(None, tell))):
+        yield

@@ -1,0 +1,213 @@
+"""Running a plan on a cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from howsure._core.inference.gaps import Split
+from howsure._core.metrics import metric as metric_named
+from howsure._core.metrics.base import Measure
+from howsure._core.progress import Progress
+from howsure._evaluation import calibration, context, diagnostics, outline, scoring, weaknesses
+from howsure._evaluation.abstention import gives_confidence
+from howsure._evaluation.cluster import confidence, scope, views
+from howsure._evaluation.cluster.asking import Rows, at_once, together
+from howsure._evaluation.cluster.census import goes_by_class, scored_classes
+from howsure._evaluation.cluster.inputs import Opened, opened
+from howsure._evaluation.cluster.workers import connected
+from howsure._evaluation.leaderboard import leaderboard_of
+from howsure._evaluation.plan import Plan
+from howsure._evaluation.record import (
+    ClusterInfo,
+    ColumnGaps,
+    Condition,
+    Curve,
+    Evaluation,
+    SliceCalibration,
+)
+from howsure._evaluation.scoring import Measured, Scores
+from howsure.calibration._assess import as_family
+from howsure.calibration._forecast import gives_forecast
+from howsure.slices._gaps import gaps_of
+
+# Slices are worked on in batches, whose answers take about this much of the client's memory.
+BYTES_OF_A_BATCH = 400_000_000
+
+_Steps = dict[Any, Callable[[], Any]]
+
+
+def run_on_cluster(plan: Plan, progress: Progress) -> tuple[Evaluation, tuple[Path, ...]]:
+    """With the files that were read."""
+    given = scope.table_of(plan)
+    with connected(plan.scheduler, progress) as workers:
+        run = _Run(plan, opened(plan, given, workers))
+        found: dict[Any, Any] = {}
+        for steps in run.batches():
+            found |= zip(steps, run.cells.whole.survey.run(list(steps.values())), strict=True)
+    return run.evaluation(found), run.inputs.sheet.table.sources[0].paths
+
+
+class _Run:
+    def __init__(self, plan: Plan, table: Opened) -> None:
+        self.plan, self.table, self.inputs, self.cells = plan, table, table.inputs, table.cells
+        self.inference = replace(plan.inference, strict=False)
+        # A textbook method is for the metrics; no topic has one.
+        self.plain = replace(self.inference, method="auto")
+        one = self.cells.example
+        if not self.cells.whole.design.is_plain:
+            one = replace(one, design=replace(one.design, weights=np.ones(1)))
+        self.examples = outline.measures_of(plan, self.inputs.metrics, one, self.cells.naive)
+        self.notes = [*outline.method_notes(self.examples, self.inference), *self.inputs.notes]
+        self.slices = {
+            Rows(column, code): (Condition(column=slicing.column, value=value),)
+            for column, slicing in enumerate(self.inputs.slicings)
+            for code, value in enumerate(slicing.values)
+        }
+
+    def batches(self) -> Iterator[_Steps]:
+        cells, slices = self.cells, list(self.slices)
+        each = sum(100 * len(edges) for edges in cells.edges.values())
+        each += 8 * cells.whole.design.n_groups * (40 + 10 * len(cells.edges))
+        size = max(BYTES_OF_A_BATCH // max(each, 1), 1)
+        steps = self._on_all_rows()
+        for start in range(0, len(slices), size):
+            for rows in slices[start : start + size]:
+                steps |= self._on_slice(rows)
+            if len(slices) > size:
+                yield steps
+                steps = {}
+        columns = [at for at, slicing in enumerate(self.inputs.slicings) if len(slicing.values) > 1]
+        yield steps | {("gaps", at): partial(self._gaps, at, len(columns)) for at in columns}
+
+    def _on_all_rows(self) -> _Steps:
+        cells, systems, inference = self.cells, self.cells.example.systems, self.inference
+        steps: _Steps = {
+            ("scores", Rows(), at): partial(self._scored, each)
+            for at, each in enumerate(self.examples)
+        }
+        steps["outline"] = self._outline
+        for at, output in enumerate(systems):
+            if any(output is each for each in diagnostics.with_curves(cells.example)):
+                steps["curves", at] = partial(self._curves, at)
+            if gives_forecast(output):
+                work = confidence.calibration_of
+                steps["calibration", at] = partial(work, cells, at, self.plan, self.plain)
+        if systems[0].has("decisions") and len(cells.example.truth.classes) <= scope.MOST_APART:
+            steps["confusion"] = lambda: diagnostics.confusion_of(cells.decided(Rows()), inference)
+        unanswered = self.table.systems[0].unanswered
+        if gives_confidence(systems[0]) and unanswered < cells.whole.design.n:
+            steps["coverage"] = partial(confidence.coverage_of, cells, bool(unanswered), self.plain)
+        return steps
+
+    def _outline(self) -> dict[str, Any]:
+        rows = self.cells.counted(Rows())
+        design = context.design_of(self.plan, rows)
+        return {"classes": tuple(context.classes_of(rows)), "design": design}
+
+    def _scored(self, example: Measured) -> tuple[Scores, Any]:
+        whole = self.cells.measured(example, Rows())
+        scores = scoring.score_all_rows(whole, self.inference)
+        if not example.is_primary:
+            return scores, None
+        return scores, leaderboard_of(whole, scores, self.plan.margin, self.inference)
+
+    def _on_slice(self, rows: Rows) -> _Steps:
+        steps: _Steps = {
+            ("scores", rows, at): partial(self._scored_on, scoring.on_slices(each), rows)
+            for at, each in enumerate(self.examples)
+        }
+        if gives_forecast(self.cells.example.systems[0]):
+            settings = len(self.slices), self.plan, self.plain
+            steps["test", rows] = partial(confidence.slice_test, self.cells, rows, *settings)
+        return steps
+
+    def _scored_on(self, example: Measured, rows: Rows) -> tuple[Scores, None]:
+        cells, has_rest = self.cells, len(self.inputs.slicings[rows.column].values) > 1
+        steps: list[Callable[[], Any]] = [
+            partial(cells.counted, Rows()),
+            partial(cells.measured, example, rows),
+            lambda: self._of_model(example, replace(rows, rest=True)) if has_rest else None,
+        ]
+        every, part, rest = together(steps)
+        nowhere = np.empty(0, np.intp)
+        split = Split(every.design, (nowhere, nowhere), (part.model.design, (rest or every).design))
+        count, conditions = len(self.slices), self.slices[rows]
+        return scoring.score_part(part, rest, conditions, split, count, self.inference), None
+
+    def _of_model(self, example: Measured, rows: Rows) -> Measure:
+        return self.cells.measures(example, list(example.measures)[:1], rows)[0]
+
+    def _curves(self, system: int) -> list[Curve]:
+        cells, output = self.cells, self.cells.example.systems[system]
+        (code,) = scored_classes(cells.example, output) or [None]
+        axis = views.Scores(system, code)
+        at_once(partial(cells.ranking, axis, True, Rows()), partial(cells.decided, Rows()))
+        rows = cells.decided(Rows())
+
+        def measure(name: str) -> Measure:
+            if name == "roc_auc":
+                return cells.ranking(axis, True, Rows())
+            return metric_named(name)._over(rows.truth, rows.systems[system], rows.design)
+
+        return diagnostics.curves_for(output, measure, self.inference)
+
+    def _gaps(self, column: int, columns: int) -> ColumnGaps:
+        slicing, metrics = self.inputs.slicings[column], weaknesses.gap_metrics(self.inputs)
+        alone = replace(self.cells.example, systems=self.cells.example.systems[:1])
+        figures = []
+        for metric in metrics:
+            example = scoring.measured(metric, alone, None)
+            measures = together(
+                partial(self._of_model, example, Rows(column, code))
+                for code in range(len(slicing.values))
+            )
+            apart = [each.under(each.design.unstratified) for each in measures]
+            figures.append(gaps_of(metric.title, apart, slicing.values, self.plain, columns))
+        return ColumnGaps(column=slicing.column, share=metrics[0]._is_share, figures=tuple(figures))
+
+    def evaluation(self, found: dict[Any, Any]) -> Evaluation:
+        def every(kind: str) -> Sequence[Any]:
+            return [e for key, e in found.items() if key[0] == kind and e is not None]
+
+        plan, cells, example = self.plan, self.cells, self.cells.example
+        design = replace(cells.whole.design, weights=None, groups=None, strata=None)
+        inputs = replace(self.inputs, predictions=replace(self.inputs.predictions, design=design))
+        results, calibrations = [e for e, _ in every("scores")], list(every("calibration"))
+        if tests := {rows: e for rows in self.slices if (e := found.get(("test", rows)))}:
+            pairs = zip(tests, as_family(list(tests.values()), plan.adjust), strict=True)
+            parts = tuple(SliceCalibration(slice=self.slices[r], result=e) for r, e in pairs)
+            calibrations[0] = calibrations[0].model_copy(update={"slices": parts})
+        skipped, confusion = list(self.table.skipped), found.get("confusion")
+        if not goes_by_class(example) and any(e.has("probabilities") for e in example.systems):
+            skipped.append("the calibration of each class")
+        if example.systems[0].has("decisions") and confusion is None:
+            skipped.append("the confusion matrix")
+        lacking = scope.gaps(example.truth.kind == "quantity", skipped)
+        provenance = context.provenance_of(plan, inputs)
+        versions = provenance.versions | {name: version(name) for name in ("polars", "distributed")}
+        return outline.outlined(
+            *(plan, inputs, self.table.systems, results, self.notes),
+            **found["outline"],
+            cluster=ClusterInfo(
+                pieces=self.table.pieces,
+                binned=cells.has_bins,
+                rank_error=cells.error,
+                group_units=cells.whole.merged and cells.whole.design.n_groups,
+            ),
+            leaderboard=found["scores", Rows(), 0][1],
+            curves=tuple(curve for each in every("curves") for curve in each),
+            confusion=confusion,
+            calibration=calibration.gathered(calibrations, plan),
+            abstention=found.get("coverage"),
+            gaps=tuple(every("gaps")),
+            too_small=tuple(weaknesses.too_small(self.examples[0], results, inputs, confusion)),
+            stress=tuple(plan.stress),
+            studies=tuple(plan.studies),
+            not_assessed=(*context.gaps_of(plan, inputs), *lacking),
+            provenance=provenance.model_copy(update={"versions": versions}),
+        )

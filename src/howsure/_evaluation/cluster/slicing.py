@@ -1,0 +1,145 @@
+"""The slices of the whole table. The usual rules cut the distinct values, each with its count."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.column import Column, Texts
+from howsure._core.data.slices import MOST_SLICES, Slicing, cut, numbers_to_band
+from howsure._core.errors import InputError
+from howsure._core.wording import option
+
+Kind = Literal["dates", "numbers", "categories"]
+# Spellings, and values whose every row is left out, come on top of the slices.
+_MOST_LEVELS = 10 * MOST_SLICES
+
+
+def kind_of(column: Column) -> Kind:
+    if column.dates() is not None:
+        return "dates"
+    return "categories" if numbers_to_band(column) is None else "numbers"
+
+
+def _entries(column: Column, kind: Kind) -> tuple[list[Any], Ints]:
+    """The days or the texts that occur, with `None` for no text, and each row's place."""
+    if kind == "dates":
+        dates = column.dates()
+        assert dates is not None
+        days, places = np.unique(dates.astype("datetime64[D]").view(np.int64), return_inverse=True)
+        return days.tolist(), places
+    texts = column.texts()
+    return [None, *texts.levels], texts.codes + 1
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The days or texts of a column, each with its rows that are used, which may be none."""
+
+    rows: Counter[Any]
+    described: str
+
+    @classmethod
+    def of(cls, column: Column, kind: Kind, rows: Ints | slice) -> "Levels":
+        entries, places = _entries(column, kind)
+        counts = np.bincount(places[rows], minlength=len(entries)).tolist()
+        return cls(Counter(), column.describe()) + cls(
+            Counter(dict(zip(entries, counts, strict=True))), ""
+        )
+
+    def __add__(self, other: "Levels") -> "Levels":
+        rows = self.rows.copy()
+        rows.update(other.rows)
+        if None in rows and len(rows) > _MOST_LEVELS:
+            raise InputError(
+                f"Found over {_MOST_LEVELS:,} different values in {self.described}, and a report "
+                f"takes at most {MOST_SLICES} slices. Merge rare values or, if it names related "
+                f"rows, give it as {option('group')}."
+            )
+        return Levels(rows, self.described)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Implements `Column`, for the distinct values of one: of the kind that the whole showed."""
+
+    like: Column
+    kind: Kind
+    values: Sequence[Any]
+
+    @property
+    def name(self) -> str:
+        return self.like.name
+
+    @property
+    def is_typed_number(self) -> bool:
+        return self.kind == "numbers"
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def describe(self) -> str:
+        return self.like.describe()
+
+    def locate(self, rows: Ints) -> str:
+        return "in its parts"
+
+    def texts(self) -> Texts:
+        levels = sorted({each for each in self.values if each is not None})
+        places = {level: at for at, level in enumerate(levels)}
+        return Texts(np.array([places.get(each, -1) for each in self.values], np.intp), levels)
+
+    def numbers(self) -> Floats:
+        return np.array(self.values, np.float64)
+
+    def numeric_share(self) -> float:
+        return float(self.is_typed_number)
+
+    def dates(self) -> NDArray[np.datetime64] | None:
+        return np.array(self.values, "datetime64[D]") if self.kind == "dates" else None
+
+
+@dataclass(frozen=True)
+class Counted(Slicing):
+    """Its codes are those of distinct values, and `rows` counts each slice's."""
+
+    rows: Ints = field(kw_only=True)
+
+    @property
+    def sizes(self) -> Ints:
+        return self.rows
+
+
+@dataclass(frozen=True)
+class Slicer:
+    """A worker's way to each row's slice: by its day or text, or by the bands' least numbers."""
+
+    kind: Kind
+    codes_of: dict[Any, int]
+
+    def codes(self, column: Column, rows: Ints | slice) -> Ints:
+        if self.kind != "numbers":
+            entries, places = _entries(column, self.kind)
+            return np.array([self.codes_of.get(each, -1) for each in entries])[places[rows]]
+        numbers, starts = column.numbers()[rows], sorted(self.codes_of)
+        return np.where(
+            np.isnan(numbers), len(starts), np.searchsorted(starts, numbers, "right") - 1
+        )
+
+
+def sliced(like: Column, kind: Kind, values: Sequence[Any], copies: Ints) -> tuple[Counted, Slicer]:
+    """Each of the `values` is in so many of the rows that are used."""
+    used = np.flatnonzero(copies)
+    found = cut(Listed(like, kind, values), used, copies=copies[used])
+    rows = np.bincount(found.codes, copies[used]).astype(np.intp)
+    pairs = [
+        (values[at], code) for at, code in zip(used.tolist(), found.codes.tolist(), strict=True)
+    ]
+    if kind == "numbers":
+        known = sorted((pair for pair in pairs if not np.isnan(pair[0])), reverse=True)
+        pairs = [(least, code) for code, least in {c: value for value, c in known}.items()]
+    return Counted(**vars(found), rows=rows), Slicer(kind, dict(pairs))

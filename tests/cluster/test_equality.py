@@ -1,0 +1,82 @@
+"""Every number and word of a cluster's report is that of a local run."""
+
+import numpy as np
+import polars as pl
+import pytest
+from on_cluster import differences, in_parts, made_up
+
+import howsure as hs
+from howsure._core.data.tables import pieces
+from howsure._evaluation.cluster import asking, run
+
+TASKS = {
+    "probabilities": {"label": "y", "model": "p", "baselines": ["old", "hard"], "margin": 0.02},
+    "logits": {
+        "label": "y",
+        "model": "logit",
+        "baselines": "older_logit",
+        "logits": True,
+        "bin_strategy": "quantile",
+        "error_costs": (1, 4),
+        "metrics": ["log_loss", "mcc"],
+    },
+    "ranking": {"label": "y", "model": "logit", "baselines": "older_logit"},
+    "classes": {"label": "kind", "model": "c_*", "baselines": "guess@sure"},
+    "top-k": {"label": "kind", "model": "c_*", "metrics": ["top_2_accuracy", "average_precision"]},
+    "regression": {"label": "amount", "model": "fit", "baselines": "rough"},
+    "stars": {"model": "stars", "baselines": "old_stars", "task": "scores", "better": "higher"},
+    "right or wrong": {"model": "y", "baselines": "hard", "task": "scores"},
+}
+DESIGNS = {
+    "plain": {"id": "id", "critical": "region=west"},
+    "weights": {"weight": "w", "slices": "age"},
+    "groups": {"group": "user", "slices": "hard"},
+    "strata": {"stratum": "region", "weight": "w", "slices": "day"},
+    "all": {"group": "user", "stratum": "region", "weight": "w", "slices": "site"},
+}
+CASES = [(task, design) for task in TASKS for design in DESIGNS]
+# The slow tasks, with classes, meet every other design.
+CASES = [e for at, e in enumerate(CASES) if "label" not in TASKS[e[0]] or at % 2 == 0]
+BINARY = {"label": "y", "model": "p", "metrics": ["accuracy", "roc_auc", "log_loss"]}
+
+
+@pytest.mark.parametrize(("task", "design"), CASES)
+def test_a_report_is_the_local_one(task, design, agreed, tmp_path):
+    seed = CASES.index((task, design))
+    table = in_parts(made_up(seed, 150 + 17 * seed, groups=8 + seed), tmp_path, [0.3])
+    report = agreed(table, **TASKS[task], **DESIGNS[design], n_resamples=200).to_dict()
+    assert report["cluster"] == {"pieces": 2, "binned": False, "rank_error": 0, "group_units": None}
+    assert len(report["slices"]) > 1
+
+
+@pytest.mark.parametrize("method", ["wald", "clopper-pearson", "delong", "mcnemar-exact"])
+def test_a_textbook_method_is_the_local_one(method, agreed, tmp_path):
+    report = agreed(in_parts(made_up(1, 200), tmp_path), **BINARY, baselines="old", method=method)
+    assert method in {each["name"] for each in report.to_dict()["methods"]}
+
+
+def test_a_group_that_spans_the_parts_is_one_unit(agreed, tmp_path):
+    table = pl.DataFrame({"user": np.arange(240) % 12, "right": np.arange(240) % 12 // 6})
+    table = in_parts(table, tmp_path, [0.25, 0.5, 0.75])
+    found = agreed(table, model="right", task="scores", group="user").estimate("mean")
+    assert (found.value, found.n_groups) == (0.5, 12)
+    assert found.effective_n < 12.1
+
+
+@pytest.mark.parametrize("groups", ["id", "site"], ids=["of one row", "across the strata"])
+def test_groups_that_change_the_design_do_so_here_too(groups, agreed, tmp_path):
+    report = agreed(in_parts(made_up(2, 150), tmp_path), **BINARY, group=groups, stratum="region")
+    codes = {each["code"] for kind in ("notes", "warnings") for each in report.to_dict()[kind]}
+    assert codes & {"groups_of_one", "strata_not_used"}
+
+
+def test_neither_the_cut_nor_the_batches_change_a_result(on_cluster, tmp_path, monkeypatch):
+    table, arguments = made_up(3, 400), {**BINARY, **DESIGNS["all"], "n_resamples": 100}
+    whole = on_cluster(in_parts(table, tmp_path / "whole", []), **arguments)
+    monkeypatch.setattr(pieces, "MOST_ROWS", 250)
+    monkeypatch.setattr(run, "BYTES_OF_A_BATCH", 1)
+    monkeypatch.setattr(asking, "BYTES_AT_ONCE", 50_000)
+    cut = on_cluster(in_parts(table.sort("y", "p"), tmp_path / "cut", [0, 0.0025]), **arguments)
+    assert cut.to_dict()["cluster"]["pieces"] == 3
+    assert {place[0] for place in differences(whole, cut)} == {"provenance"}
+    assert differences(hs.evaluate(tmp_path / "cut", **arguments), cut) == {}
