@@ -1,5 +1,6 @@
 """The page of limits is true, and what lies past one is refused without being held in memory."""
 
+import io
 import json
 import pkgutil
 import re
@@ -8,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import howsure as hs
@@ -95,16 +97,24 @@ def archive(member):
     return write
 
 
+def too_wide(path):
+    pl.DataFrame({"p": [0.5]}).write_excel(whole := io.BytesIO())
+    with zipfile.ZipFile(whole) as book, zipfile.ZipFile(path, "w") as copy:
+        for name in book.namelist():
+            copy.writestr(name, book.read(name).replace(b'<c r="A2"', b'<c r="XFE2"'))
+
+
 @pytest.mark.parametrize(
     ("name", "write", "expected"),
     [
         ("a.csv", hollow, "larger than 2 GB"),
         ("a.xlsx", archive("xl/worksheets/sheet1.xml"), "unpacks to more than 1 GB"),
+        ("a.xlsx", too_wide, "damaged"),
         ("a.eval", archive("samples/1_epoch_1.json"), "over 256 MB"),
         ("a.json", lambda path: path.write_text("[" * 10**5), "50 levels deep"),
         ("a.json", lambda path: path.write_text(LOG % ("[" * 20_000)), "200 levels deep"),
     ],
-    ids=["size", "workbook", "archive", "depth", "depth of a log"],
+    ids=["size", "workbook", "width", "archive", "depth", "depth of a log"],
 )
 def test_a_refusal_takes_little_memory(name, write, expected, tmp_path):
     write(path := tmp_path / name)

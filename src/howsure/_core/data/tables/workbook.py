@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _ERROR_CELL = re.compile(rb"""(<(?:\w+:)?c\s(?:[^<>]*?\s)?t=["'])e(["'])""")
 _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["'][A-Za-z]+[0-9]+["'](?:[^<>]*[^<>/])?>"""
+_EXCEL_COLUMNS = 16_384  # A cell further out is a sign of damage, and takes minutes to load.
 _ZIP_FAILURES = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
@@ -148,6 +149,8 @@ def _check_extent(xml: bytes, name: str) -> None:
     rows = cells.str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Float64).max()
     last_column = max(letters, key=lambda each: (len(each), each), default="A")[:8]
     width = sum((ord(each) - 64) * 26**power for power, each in enumerate(last_column[::-1]))
+    if width > _EXCEL_COLUMNS:
+        raise ValueError(last_column)
     if width * (rows or 0) > limits.CELLS:
         raise InputError(
             f"{name} has a sheet that reaches column {last_column} and row {rows:.0f}, past the "
