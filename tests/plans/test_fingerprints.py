@@ -40,6 +40,7 @@ def test_other_spellings_of_the_same_values_have_the_same_digest(one, other):
         ([9007199254740993, 1], [9007199254740992, 1]),
         ([1234567.89, 1], [1234567.88, 1]),
         ([0.5, 1], [0.5000005, 1]),
+        ([1 - 1e-10, 1 - 2e-10], [1 - 1e-10, 1 - 1e-10]),
         ([1e-30, 1], [2e-30, 1]),
         (["NA", "a"], [None, "a"]),
         (["ab", "c"], ["a", "bc"]),
@@ -86,3 +87,10 @@ def test_tables_have_one_digest_just_if_they_have_the_same_rows(rows, random, da
         zip([x for x, _ in rows], data.draw(st.permutations([y for _, y in rows])), strict=True)
     )
     assert (of(other) == of(rows)) == (sorted(other) == sorted(rows))
+
+
+def test_scores_that_differ_only_in_far_digits_keep_their_order():
+    scores = [1 - 1e-10, 1 - 2e-10]
+    assert digest({"id": [1, 2], "x": scores}, "id") != digest(
+        {"id": [1, 2], "x": scores[::-1]}, "id"
+    )

@@ -123,6 +123,8 @@ def test_git_is_cited_and_shows_entries_cut_from_the_end(registered, howsure, ru
     )
     commit()
     assert run()[0] == 5
+    git("clone", "-q", "--depth", "1", Path.cwd().as_uri(), "shallow")
+    assert "this clone is shallow" in " ".join(howsure("log verify shallow/plan.toml").out.split())
     LOG.unlink()
     assert howsure("register").code == 5
     LOG.write_text("".join(whole))
@@ -176,8 +178,10 @@ def test_a_writer_that_is_killed_leaves_the_log_whole_and_unlocked(three, howsur
 def test_an_experiment_has_its_paired_result_and_on_the_test_set_is_a_look(
     registered, howsure, run
 ):
-    registered.head(80).write_csv("validation.csv")
-    for files in ("test.csv predictions.csv", "validation.csv"):
+    Path("other").mkdir()
+    registered.head(80).write_csv("other/test.csv")
+    registered.reverse().write_csv("copy.csv")
+    for files in ("test.csv predictions.csv", "other/test.csv", "copy.csv"):
         howsure(
             f"report {files} --id id --label late --model old --baseline new "
             "--metric f1 --metric accuracy -o t.json"
@@ -191,8 +195,8 @@ def test_an_experiment_has_its_paired_result_and_on_the_test_set_is_a_look(
     standing = run()[1]["standing"]
     tried = standing["remarks"][0]["result"]
     assert tried["comparison"]["difference"]["value"] == pytest.approx(0.70 - 0.85)
-    assert [each["result"]["on_test_set"] for each in standing["remarks"]] == [True, False]
-    assert standing["looks"] == 2
+    assert [each["result"]["on_test_set"] for each in standing["remarks"]] == [True, False, True]
+    assert standing["looks"] == 3
     howsure("render out.json -o out.md")
     page = Path("out.md").read_text("utf-8").partition("## Negative and null results")[2]
     assert "`old` is **worse** than `new` on accuracy: -15.0 points" in page

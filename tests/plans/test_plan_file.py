@@ -243,3 +243,6 @@ def test_the_summary_and_the_model_card(registered, howsure):
     (metric,) = result["metrics"]
     assert (metric["type"], metric["value"]) == ("accuracy", 0.85)
     assert metric["name"] == "Accuracy (95% CI 0.767 to 0.907; n = 100)"
+    edit("plan.toml", "at_least = 0.7", "at_least = 0.1")
+    howsure("run -o card.yaml")
+    assert "n = 100; not as registered)" in Path("card.yaml").read_text("utf-8")

@@ -75,7 +75,7 @@ def test_a_dropped_row_is_another_test_set_and_its_looks_are_still_told(register
     edit("predictions.csv", "r035,0.4,0.2\n", "")
     code, writeup, said = run()
     assert (code, departures(writeup)[0][0]) == (5, "The rows of test.csv")
-    assert "the log has 1 more run on other rows" in said
+    assert "This is look 2 in the log; the test set has changed since 1 of them." in said
 
 
 def test_a_missing_model_file_is_a_departure(registered, run):
@@ -175,6 +175,7 @@ def test_evidence_and_training_rows_are_held_to_as_well(plan, howsure, run):
     add('[evidence]\nstress = "stress.json"\n')
     howsure("register")
     Path("stress.json").write_bytes(Path("stress.json").read_bytes().replace(b"\n", b"\r\n"))
+    edit("stress.json", '"made": ', '"made": 1')
     assert run()[0] == 0
     edit("stress.json", '"seed": ', '"seed": 1')
     edit("train.csv", "t2", "t3")
@@ -227,3 +228,35 @@ def test_a_run_that_is_refused_is_no_look(registered, refused):
     assert 'Did you mean "accuracy"?' in refused("run")
     Path("plan.toml").write_text(plan + "[writeup]\nredact = true", "utf-8")
     assert "withholds" in refused("run --failures f.csv")
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "exact_match"])
+def test_predictions_that_only_look_like_numbers_count_as_they_are_typed(howsure, run, metric):
+    Path("t.csv").write_text("y,p\n" + "250.10,250.1\n250.1,250.1\n" * 20)
+    Path("plan.toml").write_text(
+        'format = 1\n[data]\ntest = "t.csv"\nlabel = "y"\n[systems]\nmodel = "p"\n'
+        f'[analysis]\nmetrics = "{metric}"'
+    )
+    assert howsure("register").code == 0
+    edit("t.csv", "250.10,250.1", "250.10,250.10")
+    assert departures(run()[1])[0][0] == 'Column "p" of t.csv'
+
+
+def test_naming_the_id_or_the_default_threshold_makes_no_other_test_set(rows, howsure, run):
+    rows.with_columns(id=pl.int_range(100)).write_csv("test.csv")
+    Path("plan.toml").write_text(
+        'format = 1\n[data]\ntest = "test.csv"\nlabel = "late"\n[systems]\nmodel = "new"\n'
+    )
+    run("--exploratory")
+    edit("plan.toml", "label", 'id = "id"\nlabel')
+    howsure("register")
+    add("threshold = 0.5")
+    code, _, said = run()
+    assert code == 0
+    assert "This is look 2 at this test set; 1 came before the registration." in said
+
+
+def test_an_empty_folder_is_no_model(plan, howsure):
+    Path("model").mkdir()
+    edit("plan.toml", "model.bin", "model")
+    assert "does not exist or is empty" in howsure("register").err

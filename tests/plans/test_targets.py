@@ -198,7 +198,7 @@ def test_targets_under_stress(stressed, run, refused):
     assert level["found"]["estimate"]["low"] == mild.stressed.low
     assert "Inputs with `table.noise` from 2 up" in page()
     stressed(lambda rows: np.asarray(rows["x"]) > 0, confidence_level=0.8)
-    assert "has 80% intervals, and the plan asks for 95%" in refused("run --exploratory")
+    assert "confidence level is 0.8, and the plan's is 0.95" in refused("run --exploratory")
 
 
 def test_a_figure_that_leaves_out_failed_calls_is_not_called_met(stressed, run):
@@ -215,7 +215,7 @@ def test_each_claim_is_supported_not_shown_or_contradicted(stressed, run):
     claims = {
         'that = "Better than old."': "supported",
         'that = "better than old"\nmetric = "specificity"\nslice = "city=Zürich"': "not shown",
-        'that = "better than nobody"': "not shown",
+        'that = "better than old"\nmetric = "mcc"': "not shown",
         'that = "no worse than old"\nwithin = 0.01': "supported",
         'that = "no worse than old"': "not shown",
         'that = "equivalent to old"\nwithin = 0.02': "contradicted",
@@ -260,3 +260,49 @@ def test_prose_quotes_live_results_and_stays_whole_and_plain(plan, run):
     assert "This was not assessed, so what follows is the authors' word." in page()
     edit("predictions.csv", "r035,0.4", "r035,0.9")
     assert "0.860 (95% CI" in run("--exploratory")[2].partition("The authors add")[2]
+
+
+def test_a_stress_run_must_be_of_the_model_as_the_plan_uses_it(stressed, run, refused):
+    def old(rows):
+        return 1 / (1 + np.exp(-np.asarray(rows["x"])))
+
+    target(metric="accuracy", stress="noise", severity=0.01, at_least=0.5)
+    stressed(old)
+    assert 'The stress run is of "old", which is not the model.' in refused("run --exploratory")
+    old.__name__ = "predict"
+    stressed(old, threshold=0.8)
+    assert "threshold is 0.8, and the plan's is 0.5" in refused("run --exploratory")
+    stressed(old)
+    assert "The stress tests are of predict, which is taken to be new." in run("--exploratory")[2]
+
+
+def test_a_claim_is_told_with_its_scope_and_a_slip_in_it_is_refused(plan, run, refused):
+    add('[[claims]]\nthat = "better than old"\nslice = "city=Zürich"\n')
+    said = run("--exploratory")[2]
+    assert "That it is better than old on accuracy where city = Zürich (not registered): " in said
+    add('metric = "acuracy"')
+    assert 'Did you mean "accuracy"?' in refused("run --exploratory")
+    edit("plan.toml", 'metric = "acuracy"', '[[claims]]\nthat = "better than odl"')
+    assert 'Did you mean "old"?' in refused("run --exploratory")
+
+
+def test_a_large_slice_that_holds_the_whole_gap_is_named_and_a_bar_may_be_out_of_reach(plan, run):
+    place = pl.int_range(100)
+    plan.select("id", "late", city=place < 90, crew=pl.format("c{}", place // 4)).write_csv(
+        "test.csv"
+    )
+    edit("plan.toml", '["city"]', '["city", "crew"]')
+    target(metric="accuracy", at_least=0.99)
+    target(metric="accuracy", versus="old", at_least=0.4)
+    run("--exploratory")
+    assert "Without the rows where `city` = `true`, the estimate would reach the bar." in page()
+    assert "Nothing would: on these rows, it would be missed with every error put right." in page()
+
+
+def test_a_slice_whose_target_is_met_is_not_ruled_out(plan, run):
+    plan.select("id", "late", city=pl.int_range(100).is_between(20, 59)).write_csv("test.csv")
+    run("--exploratory")
+    assert "- Rows where `city` = `true`" in page()
+    target(metric="accuracy", slice="city=true", at_least=0.3)
+    run("--exploratory")
+    assert "- Rows where `city` = `true`" not in page()

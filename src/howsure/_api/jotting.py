@@ -1,17 +1,29 @@
 """Adding a note, or an experiment that did not help, to a plan's decision log."""
 
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from howsure._api.plan_files import opened_plan
 from howsure._api.report import load
+from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
 from howsure._core.fingerprints import sha256_of
+from howsure._core.paths import path_from
 from howsure._evaluation.plan_file import PlanFile
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.record.writeup import Paired
 from howsure._evaluation.registration.entries import Jotting
 from howsure._evaluation.registration.log import locked, log_of
-from howsure._evaluation.registration.sources import JOINED, sources_of
+from howsure._evaluation.registration.sources import (
+    JOINED,
+    Source,
+    content_of,
+    sources_of,
+    verbatim_of,
+)
 
 MOST_CHARACTERS = 1000
 
@@ -36,6 +48,7 @@ def jot(
     if report is None and (metric or baseline):
         raise InputError("--metric and --baseline pick a comparison from --report, so give that.")
     saved, result = None if report is None else load(report), None
+    folders = [Path.cwd(), path_from(report or ".").absolute().parent]
     with opened_plan(path) as (plan, name):
         if saved is not None:
             evaluation = saved._evaluation
@@ -48,8 +61,8 @@ def jot(
                 baseline=baseline or others[0],
                 title=chosen.title,
                 share=chosen.share,
-                data=tuple(Path(each.name).name for each in evaluation.provenance.sources),
-                on_test_set=_reads_the_test_set(plan, evaluation),
+                data=tuple(_shown(each.name) for each in evaluation.provenance.sources),
+                on_test_set=_reads_the_test_set(plan, evaluation, folders),
             )
         is_note = why is None and result is None
         entry = Jotting(kind="note" if is_note else "experiment", text=text, why=why, result=result)
@@ -57,10 +70,31 @@ def jot(
             return log.append(entry)
 
 
-def _reads_the_test_set(plan: PlanFile, evaluation: Evaluation) -> bool:
-    """By a file's name or its bytes."""
+def _shown(name: str) -> str:
+    return Path(name).name if Path(name).is_absolute() else name
+
+
+def _reads_the_test_set(plan: PlanFile, evaluation: Evaluation, folders: Sequence[Path]) -> bool:
+    """By a file's bytes or, where it is still in one of the `folders`, by its labels and ids."""
     own = [each for each in sources_of(plan) if each.key in JOINED and each.exists]
-    marks = {Path(each.path).name for each in own}
-    marks |= {sha256_of(Path(each.path)) for each in own if Path(each.path).is_file()}
+    digests = {sha256_of(Path(each.path)) for each in own if Path(each.path).is_file()}
     theirs = evaluation.provenance.sources
-    return any({Path(each.name).name, each.sha256} & marks for each in theirs)
+    if any(each.sha256 in digests for each in theirs):
+        return True
+    paths = [f / each.name for each in theirs for f in folders if os.path.exists(f / each.name)]  # noqa: PTH110
+    if any(
+        p.is_dir() and Path(each.path).is_dir() and p.samefile(each.path)
+        for p in paths
+        for each in own
+    ):
+        return True
+    verbatim = verbatim_of(plan)
+
+    def labels(source: Source) -> str | None:
+        with suppress(InputError):
+            if (content := content_of(plan, source, verbatim)) and content.table:
+                return content.table.columns.get(folded(plan.data.label or ""))
+        return None
+
+    found = {labels(replace(own[0], path=str(each))) for each in paths if own} - {None}
+    return bool(found and found & set(map(labels, own)))

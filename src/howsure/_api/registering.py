@@ -10,6 +10,8 @@ from howsure._core.errors import InputError, Unregistered
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.metrics import CATALOGUE
 from howsure._core.wording import printable, quoted, suggestion
+from howsure._evaluation.inputs import Inputs
+from howsure._evaluation.plan import Plan
 from howsure._evaluation.plan_file import PlanFile
 from howsure._evaluation.registration.changes import told
 from howsure._evaluation.registration.commitment import Present
@@ -21,7 +23,7 @@ from howsure._evaluation.registration.material import Material
 from howsure._evaluation.run import rehearsed
 from howsure._evaluation.writeup.asking import metric_key
 from howsure._evaluation.writeup.naming import baseline_named
-from howsure._evaluation.writeup.stressed import under_stress
+from howsure._evaluation.writeup.stressed import Terms, under_stress
 from howsure._evaluation.writeup.targets import bars_of
 
 
@@ -45,7 +47,9 @@ def register(path: str, reason: str | None = None) -> Registered:
     with opened_plan(path) as (plan, name):
         now = Present.of(plan)
         if (model := now.commitment.model).file and not model.sha256:
-            raise InputError(f"The model's file, {printable(model.file)}, does not exist.")
+            raise InputError(
+                f"The model's file, {printable(model.file)}, does not exist or is empty."
+            )
         material = _checked(now)
         found = list(forecasts(plan, material)) if material else []
         with locked(log_of(name)) as log:
@@ -121,7 +125,7 @@ def _checked(now: Present) -> Material | None:
     for number, target in enumerate(file.targets, 1):
         try:
             if target.stress is not None and len(plan.stress) == len(file.evidence.stress):
-                under_stress(plan.stress, target, file.analysis.confidence_level)
+                under_stress(plan.stress, target, _terms(plan, inputs))
             if material is not None:
                 material.rows_of(target.slice)
             if inputs is not None and target.versus and target.stress is None:
@@ -132,6 +136,14 @@ def _checked(now: Present) -> Material | None:
         except InputError as error:
             raise InputError(f"Target {number}: {error}") from None
     return material
+
+
+def _terms(plan: Plan, inputs: Inputs | None) -> Terms:
+    level = plan.inference.confidence_level
+    if inputs is None:
+        return Terms(level, plan.thresholds.get(None))
+    model, *others = inputs.predictions.systems
+    return Terms(level, model.threshold, other_systems=tuple(each.name for each in others))
 
 
 def _lacking(now: Present) -> list[str]:

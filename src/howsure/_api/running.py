@@ -17,6 +17,7 @@ from howsure._evaluation.registration.commitment import Present, bar_of, subject
 from howsure._evaluation.registration.entries import Judged, Registration, Run
 from howsure._evaluation.registration.history import audit, in_force, standing_of
 from howsure._evaluation.registration.log import Log, locked, log_of, read_log
+from howsure._evaluation.registration.sources import UNNAMED
 from howsure._evaluation.run import run
 from howsure._evaluation.writeup.claims import judged_claims
 from howsure._evaluation.writeup.prose import passages
@@ -62,6 +63,9 @@ def run_plan(
                 howsure=version("howsure"),
             )
             standing = standing_of(log, now, log.append(entry))
+        if standing.model.name == UNNAMED:
+            model = standing.model.model_copy(update={"name": evaluation.systems[0].name})
+            standing = standing.model_copy(update={"model": model})
         writeup = WriteUp(
             authors=tuple(file.writeup.authors),
             standing=standing,

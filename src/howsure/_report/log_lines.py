@@ -63,10 +63,10 @@ def verified(log: Log) -> Iterator[str]:
     yield f"It holds {counted(looks_in(log.entries), 'look')}, and ends in the hash {log.head}."
     if accepted := sum(len(e.faults) for e in log.entries if isinstance(e, Registration)):
         yield f"Amendments have accepted {counted(accepted, 'fault')}, as howsure log show lists."
-    if commit := registration and log.git.entries.get(registration.hash):
+    if commit := registration and log.git.citation(registration.hash):
         yield f"The registration in force is in commit {commit.hash}, of {commit.time}."
     if log.git.fault:
-        yield f"Git could not be asked: {log.git.fault}"
+        yield f"It could not be checked against git: {log.git.fault}."
     if loose := sum(each.hash not in log.git.entries for each in log.entries):
         entries = counted(loose, "entry", "entries")
         yield f"Git does not hold {entries}, which could be cut from the end without a trace."

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from howsure._evaluation.record import Evaluation, MetricEstimate
+from howsure._evaluation.record.writeup import WriteUp
 from howsure._report.numbers import written
 from howsure._report.text import capitalised
 
@@ -22,7 +23,7 @@ def to_model_card(evaluation: Evaluation) -> str:
         "task": {"type": (writeup and writeup.hub_task) or "other"},
         "dataset": {"type": dataset, "name": dataset},
         "metrics": [
-            _metric(each, titles[each.metric])
+            _metric(each, titles[each.metric], _mark(writeup))
             for each in evaluation.estimates
             if each.system == model and not each.slice and each.value is not None
         ],
@@ -31,12 +32,18 @@ def to_model_card(evaluation: Evaluation) -> str:
     return yaml.safe_dump({"model-index": index}, sort_keys=False, allow_unicode=True, width=1000)
 
 
-def _metric(estimate: MetricEstimate, title: str) -> dict[str, Any]:
+def _mark(writeup: WriteUp | None) -> str:
+    if writeup is not None and writeup.standing.is_broken:
+        return "; not as registered"
+    return "; exploratory" if writeup is not None and writeup.standing.exploratory else ""
+
+
+def _metric(estimate: MetricEstimate, title: str, mark: str) -> dict[str, Any]:
     digits = written(estimate)
     interval = f"{digits.level} CI {digits.interval}" if digits.interval else digits.brief
     return {
         "type": estimate.metric,
         "value": float(digits.value.replace(",", "")),
-        "name": f"{capitalised(title)} ({interval}; n = {estimate.n:,})",
+        "name": f"{capitalised(title)} ({interval}; n = {estimate.n:,}{mark})",
         "args": estimate.model_dump(include={"low", "high", "confidence_level", "n", "method"}),
     }

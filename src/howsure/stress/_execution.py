@@ -145,7 +145,7 @@ class Execution:
         notes += scorer.notes if scorer else []
         tests = Effects(session, scorer, self.margin, are_wrong).tests(programme.conditions)
         sign = GOOD_SIGNS.get(metric.direction, 0) if metric else 0
-        attack = programme.suite.attack
+        attack, named = programme.suite.attack, self.options.get("pos_label")
         return replace(
             found,
             metric=metric.title if metric else None,
@@ -153,6 +153,8 @@ class Execution:
             share=bool(metric and metric._is_share),
             margin=self.margin,
             tolerance=reading.tolerance if reading.is_quantity else None,
+            positive=reading.positive or (None if named is None else str(named)),
+            threshold=None if reading.positive is None else reading.threshold,
             floor=subjects[0].floor,
             baseline_floor=subjects[1].floor if subjects[1:] else None,
             tests=tuple(tests),

@@ -193,6 +193,9 @@ class Stress:
     share: bool = False
     margin: float | None = None
     tolerance: float | None = None
+    # Where there are two classes: which is positive, and from what probability it is the answer.
+    positive: str | None = None
+    threshold: float | None = None
     confidence_level: float
     seed: int
     floor: Estimate | None = None

@@ -75,6 +75,10 @@ class Shortfall(Record):
 
     gap: Estimate
     causes: tuple[Cause, ...] = ()
+    # Against several raters, each of their judgements counts as a row.
+    are_judgements: bool = False
+    # Whether the estimate would reach the bar with every error put right.
+    is_within_reach: bool | None = None
     errors: int | None = None
     to_mend: int | None = None
     retuned: Retuned | None = None
@@ -99,6 +103,8 @@ class ClaimResult(Record):
 
     claim: str
     within: float | None = None
+    # The hardest severity that it speaks of.
+    up_to: float | None = None
     registered: bool
     outcome: Literal["supported", "not shown", "contradicted"]
     found: Quantity | None = None
@@ -180,9 +186,10 @@ class DataPrint(Record):
 class Standing(Record):
     """How this run stands to its registration, by the decision log.
 
-    `looks` counts this run too. If `could_have_met`, the labels and the predictions both existed
-    at registration. `registered_in` is the first commit that holds the registration or its last
-    amendment, and `logged_in` the last commit of the log. `head` is this run's entry.
+    `looks` counts this run too, and those at other rows. If `could_have_met`, the labels and the
+    predictions both existed at registration. `registered_in` is the first commit that holds the
+    registration or its last amendment, and `logged_in` the last commit of the log. `head` is this
+    run's entry.
     """
 
     log: str

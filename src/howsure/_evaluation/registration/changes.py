@@ -34,6 +34,8 @@ def plan_changes(old: Commitment, new: Commitment) -> Iterator[Departure]:
 
 def _default(key: str) -> Any:
     """What a key that is not set comes to, so that a key added to howsure changes nothing."""
+    if key == "systems.threshold":
+        return 0.5
     table, _, name = key.partition(".")
     known = TABLES[table].model_fields.get(name) if table in TABLES else None
     return None if known is None or known.is_required() or known.default == [] else known.default

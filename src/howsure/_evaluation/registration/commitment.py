@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from howsure._core.data.tables.names import folded
+from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.wording import exact_text, in_toml
 from howsure._evaluation.plan_file import Claim, PlanFile, Subject, Target
 from howsure._evaluation.registration.entries import Commitment
@@ -16,6 +17,7 @@ from howsure._evaluation.registration.sources import (
     content_of,
     identity_of,
     sources_of,
+    verbatim_of,
     words_of,
 )
 from howsure._evaluation.writeup.asking import metric_key, metrics_of
@@ -35,7 +37,9 @@ class Present:
     @classmethod
     def of(cls, plan: PlanFile) -> Self:
         sources = {each.role: each for each in sources_of(plan)}
-        contents = {k: found for k, each in sources.items() if (found := content_of(plan, each))}
+        verbatim = verbatim_of(plan)
+        read = {role: content_of(plan, each, verbatim) for role, each in sources.items()}
+        contents = {role: each for role, each in read.items() if each}
         bars: dict[str, set[str]] = {}
         for each in plan.targets:
             bars.setdefault(subject_of(each), set()).add(bar_of(each))
@@ -50,11 +54,14 @@ class Present:
 
     @property
     def test_set(self) -> str:
-        """What tells these test rows from others: their ids, or else their number."""
-        first = next(iter(self.commitment.data.values()), None)
-        if first is None or first.rows is None:
+        """A digest of the first table, but for any predictions in it."""
+        first = next(iter(self.contents.values()), None)
+        if first is None or first.table is None:
             return ""
-        return first.columns[first.id] if first.id else str(first.rows)
+        systems = self.plan.systems
+        specs = filter(None, [systems.model, *systems.baselines, systems.current])
+        outputs = Wanted([name for spec in specs for name in possible_columns(spec)], "")
+        return first.table.of_rows(name for name in first.table.columns if name not in outputs)
 
     @property
     def joined(self) -> list[Source]:

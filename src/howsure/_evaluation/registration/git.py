@@ -21,10 +21,13 @@ _LOG = (
 
 @dataclass(frozen=True)
 class Committed:
-    """The first commit of each entry, by its hash. `fault` says why git could not be asked."""
+    """The first commit of each entry, by its hash. With a `fault`, some history is unseen."""
 
     entries: dict[str, Commit] = field(default_factory=dict)
     fault: str | None = None
+
+    def citation(self, entry: str) -> Commit | None:
+        return None if self.fault else self.entries.get(entry)
 
 
 def committed(log: Path) -> Committed:
@@ -48,6 +51,7 @@ def committed(log: Path) -> Committed:
         answer = ask(*_LOG, "--", log.name)
         if answer.returncode and ask("rev-parse", "--verify", "--quiet", "HEAD").returncode == 1:
             return Committed()  # Nothing has been committed yet.
+        is_shallow = ask("rev-parse", "--is-shallow-repository").stdout.strip() == "true"
     except (OSError, subprocess.TimeoutExpired) as error:
         return Committed(fault=f"git gave no answer ({type(error).__name__})")
     if answer.returncode:
@@ -58,4 +62,5 @@ def committed(log: Path) -> Committed:
         commit = Commit(hash=heading.split()[0], time=heading.split()[1])
         for added in filter(None, map(_ADDED.match, lines)):
             entries.setdefault(added[1], commit)
-    return Committed(entries)
+    shallow = "this clone is shallow, so entries may have been cut (git fetch --unshallow)"
+    return Committed(entries, shallow if is_shallow else None)

@@ -69,7 +69,7 @@ def standing_of(log: Log, now: Present, run: Run) -> Standing:
         name, time = now.sources[role].path, next(times, None)
         return DataPrint(role=role, name=name, rows=found.rows, digest=found.digest, since=time)
 
-    in_git = [log.git.entries[each.hash] for each in entries if each.hash in log.git.entries]
+    in_git = [commit for each in entries if (commit := log.git.citation(each.hash))]
     return Standing(
         log=log.path.name,
         time=run.time,
@@ -92,7 +92,7 @@ def standing_of(log: Log, now: Present, run: Run) -> Standing:
             if each.kind == "amendment"
         ),
         faults=tuple(log.faults),
-        looks=looks_in(entries) - elsewhere,
+        looks=looks_in(entries),
         looks_before_registration=looks_in(entries[: fixed[0][0]]) if fixed else 0,
         looks_at_other_rows=elsewhere,
         remarks=tuple(
@@ -100,7 +100,7 @@ def standing_of(log: Log, now: Present, run: Run) -> Standing:
             for e in entries
             if isinstance(e, Jotting)
         ),
-        registered_in=log.git.entries.get(last.hash) if last else None,
+        registered_in=log.git.citation(last.hash) if last else None,
         logged_in=in_git[-1] if in_git else None,
         git_fault=log.git.fault,
         head=run.hash,

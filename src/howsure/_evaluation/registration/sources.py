@@ -2,12 +2,16 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from howsure._core.data.labels import strict_key
 from howsure._core.data.logs import is_log
 from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables import read_table
 from howsure._core.data.tables.digests import Digests
 from howsure._core.data.tables.files import Absent, find_files, looks_like_table
 from howsure._core.errors import InputError
@@ -23,6 +27,7 @@ from howsure._study import is_study, read_study
 
 JOINED = ("data.test", "data.labels", "data.predictions")
 SAVED = ("evidence.stress", "evidence.study", "evidence.sample")
+UNNAMED = "the first system of the logs"
 # These may instead mark rows of the test set.
 _FILE_OR_MARK = ("data.validation", "data.train", "data.shift", "data.edge_cases")
 
@@ -92,7 +97,7 @@ def words_of(plan: PlanFile) -> list[str]:
     return [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
 
 
-def content_of(plan: PlanFile, source: Source) -> Content | None:
+def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Content | None:
     """`None` if there is nothing yet."""
     path = Path(source.path).expanduser()
     try:
@@ -102,7 +107,7 @@ def content_of(plan: PlanFile, source: Source) -> Content | None:
             protocol, answers = read_study(path)
             return Content(digest_of(answers)) if protocol.answered else None
         if source.key in SAVED:
-            return Content(digest_of(json.loads(path.read_bytes())))
+            return Content(digest_of(json.loads(path.read_bytes(), object_hook=_without_calls)))
         if source.key in JOINED and (plan.data.lines or is_log(path)):
             return Content(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
     except InputError:
@@ -110,7 +115,12 @@ def content_of(plan: PlanFile, source: Source) -> Content | None:
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "it is not the kind of file that belongs there"
         raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
-    return Content(table=Digests(source.path, words_of(plan), plan.data.id, _verbatim(plan)))
+    return Content(table=Digests(source.path, words_of(plan), plan.data.id, verbatim))
+
+
+def _without_calls(part: dict[str, object]) -> dict[str, object]:
+    """How many of a stress run's calls the cache served is no part of its result."""
+    return {} if part.keys() == {"made", "cached", "failed"} else part
 
 
 def has_classes(plan: PlanFile) -> bool:
@@ -123,13 +133,35 @@ def _kinds(plan: PlanFile) -> set[str]:
     return {CATALOGUE[name]._kind for name in metrics if name in CATALOGUE}
 
 
-def _verbatim(plan: PlanFile) -> list[str]:
+def verbatim_of(plan: PlanFile) -> list[str]:
     """The columns that are read as text even where they look like numbers."""
-    data = plan.data
-    names = [data.id, data.group, data.stratum, plan.systems.rater]
-    if has_classes(plan) or "text" in (data.task, *_kinds(plan)):
+    data, systems = plan.data, plan.systems
+    names, is_text = (
+        [data.id, data.group, data.stratum, systems.rater],
+        "text" in (data.task, *_kinds(plan)),
+    )
+    if is_text or has_classes(plan):
         names += [data.label, *data.references]
+    if is_text or (has_classes(plan) and _has_decimal_labels(plan)):
+        specs = filter(None, [systems.model, *systems.baselines, systems.current])
+        # Of `pred@conf`, the confidence stays a number.
+        names += [
+            name
+            for spec in specs
+            for name in possible_columns(spec)
+            if not spec.endswith(f"@{name}")
+        ]
     return [*filter(None, names)]
+
+
+def _has_decimal_labels(plan: PlanFile) -> bool:
+    """Codes such as 250.1, beside which a prediction of 250.10 is another class."""
+    for source in (each for each in sources_of(plan) if each.key in JOINED):
+        with suppress(InputError):  # It is not there yet, or reading it for good will say why.
+            label = read_table([source.path], names=words_of(plan)).column(plan.data.label or "")
+            if any(re.fullmatch(r"-?\d+\.\d+", strict_key(e)) for e in label.texts().levels):
+                return True
+    return False
 
 
 def _of_lines(path: Path, in_order: bool) -> str:
@@ -158,9 +190,9 @@ def identity_of(plan: PlanFile) -> ModelIdentity:
     try:
         if model.file is not None and (path := Path(model.file).expanduser()).exists():
             files = {each.relative_to(path).as_posix(): sha256_of(each) for each in _files_in(path)}
-            sha256 = files.get(".") or digest_of(files)
+            sha256 = files.get(".") or (digest_of(files) if files else None)
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "it is no path of a file"
         raise InputError(f"Cannot read {printable(str(model.file))}: {reason}.") from error
-    name = model.name or (plan.systems.model or "the first system").partition("=")[0]
+    name = model.name or (plan.systems.model or UNNAMED).partition("=")[0]
     return ModelIdentity(name=name, file=model.file, sha256=sha256, commit=model.commit)

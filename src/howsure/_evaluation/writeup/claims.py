@@ -15,7 +15,7 @@ from howsure._evaluation.registration.commitment import claim_of
 from howsure._evaluation.writeup.asking import ORIGINAL, metric_key
 from howsure._evaluation.writeup.naming import NotAssessed
 from howsure._evaluation.writeup.quantities import comparison_for, quantity
-from howsure._evaluation.writeup.stressed import of_test, perturbations
+from howsure._evaluation.writeup.stressed import Terms, of_test, perturbations
 from howsure._evaluation.writeup.targets import decision
 
 Finding = Literal["supported", "not shown", "contradicted"]
@@ -70,11 +70,14 @@ def judged_claims(
                 judgement = _compared(evaluation, claim, form, named)
         except NotAssessed as absence:
             judgement = "not shown", None, claim.within, str(absence)
+        except InputError as error:
+            raise InputError(f"The claim {quoted(claim.that)}: {error}") from None
         outcome, found, within, reason = judgement
         results.append(
             ClaimResult(
                 claim=f"{form} {named}".strip(),
                 within=within,
+                up_to=claim.severity,
                 registered=claim_of(claim) in registered,
                 outcome=outcome,
                 found=found,
@@ -128,7 +131,7 @@ def _calibrated(evaluation: Evaluation, claim: Claim) -> _Judgement:
 
 def _robust(evaluation: Evaluation, claim: Claim, name: str) -> _Judgement:
     """It must hold at every severity that was tried, up to any that the claim names."""
-    tests, level = perturbations(evaluation.stress, name), evaluation.settings.confidence_level
+    tests, terms = perturbations(evaluation.stress, name), Terms.of(evaluation)
     if claim.severity is not None:
         if all(test.severity != claim.severity for _, test in tests):
             raise NotAssessed(f"{name} was not run at a severity of {exact_text(claim.severity)}.")
@@ -140,7 +143,7 @@ def _robust(evaluation: Evaluation, claim: Claim, name: str) -> _Judgement:
         metric = metric_key(claim.metric or run.metric or "flips")
         if claim.metric is not None:  # Refuses one that the run did not measure.
             quantity(evaluation, Subject(metric=metric, stress=test.name, severity=test.severity))
-        found = of_test(run, test, metric, None if metric == "flips" else ORIGINAL, level)
+        found = of_test(run, test, metric, None if metric == "flips" else ORIGINAL, terms)
         within = run.margin if claim.within is None and metric != "flips" else claim.within
         if within is None:
             is_worse = metric != "flips" and test.effect.verdict == "worse"

@@ -27,7 +27,9 @@ def chosen(what: str, wanted: str, names: Iterable[str]) -> str:
     if wanted in known or len(alike) == 1:
         return wanted if wanted in known else alike[0]
     there = f" It has {listed(map(quoted, known), most=12)}." if known else ""
-    raise NotAssessed(
+    # What is nearly a known name is a slip, and no evidence that is missing.
+    is_slip = what == "baseline" or suggestion(wanted, known, cutoff=0.75)
+    raise (InputError if is_slip else NotAssessed)(
         f"The evaluation has no {what} {quoted(wanted)}.{suggestion(wanted, known)}{there}"
     )
 

@@ -14,7 +14,7 @@ from howsure._evaluation.writeup.naming import (
     metric_named,
     slice_named,
 )
-from howsure._evaluation.writeup.stressed import under_stress
+from howsure._evaluation.writeup.stressed import Terms, under_stress
 
 _NAIVE = "On slices, the naive baseline has only the primary metric."
 
@@ -35,7 +35,7 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
     if system != model.name and (subject.stress or subject.versus):
         raise InputError("Only the model has figures under stress, and against other systems.")
     if subject.stress is not None:
-        return under_stress(evaluation.stress, subject, evaluation.settings.confidence_level)
+        return under_stress(evaluation.stress, subject, Terms.of(evaluation))
     rows: Slice = ()
     if subject.slice is not None:
         rows = slice_named(subject.slice, [each.slice for each in evaluation.slices])

@@ -76,11 +76,21 @@ def explained(
     kinds, helpful = _kinds(case, errors) if errors else ([], np.empty(0, np.intp))
     update = {
         "causes": (*slices, *kinds),
+        "is_within_reach": None
+        if errors is None
+        else case.bar.lead(case.mended(errors.worst_first)) >= -1e-12,
         "errors": len(helpful) if errors and errors.are_plain else None,
+        "are_judgements": _are_judgements(inputs, found),
         "to_mend": _to_mend(case, helpful),
         "retuned": _retuned(case, replace(inputs.plan.inference, strict=False)),
     }
     return shortfall.model_copy(update=update)
+
+
+def _are_judgements(inputs: Inputs, found: Quantity) -> bool:
+    if (judged := inputs.judged) is None or found.versus != judged.predictions.systems[1].name:
+        return False
+    return len(np.unique(judged.cases)) < len(judged.cases)
 
 
 def _case(inputs: Inputs, found: Quantity, bar: Bar) -> _Case | None:
@@ -117,7 +127,9 @@ def _slices(case: _Case) -> list[Cause]:
                 )
                 if (closes := case.closes(then)) >= _LEAST_SHARE:
                     found.append(Cause(slice=rows, rows=n - len(others), then=then, closes=closes))
-    return sorted(found, key=lambda each: -each.closes * (n - each.rows))[:_MOST_CAUSES]
+    first = sorted(found, key=lambda each: -each.closes * (n - each.rows))[:_MOST_CAUSES]
+    whole = sorted((each for each in found if each.closes >= 1), key=lambda each: each.rows)
+    return first if any(each in whole for each in first) else [*first, *whole[:1]]
 
 
 def _kinds(case: _Case, errors: Errors) -> tuple[list[Cause], Ints]:

@@ -1,19 +1,66 @@
 """Finding a figure in the saved stress runs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
-from howsure._core.data.labels import loose_key
+from howsure._core.data.labels import Classes, loose_key
 from howsure._core.errors import InputError
-from howsure._core.metrics import metric
+from howsure._core.metrics import CATALOGUE, metric
 from howsure._core.results import Estimate
-from howsure._core.wording import exact_text, listed, percent, quoted
+from howsure._core.wording import exact_text, listed, printable, quoted
 from howsure._evaluation.plan_file import Subject
+from howsure._evaluation.record import Evaluation
 from howsure._evaluation.record.writeup import Quantity
 from howsure._evaluation.writeup.asking import ORIGINAL, metric_key
 from howsure._evaluation.writeup.naming import NotAssessed, chosen
 from howsure.stress import Stress
 from howsure.stress._results import Test
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a stress run must share with an evaluation, for its figures to be the model's."""
+
+    level: float
+    threshold: float | None = None
+    positive: str | None = None
+    other_systems: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> Self:
+        (model, *others), settings = evaluation.systems, evaluation.settings
+        names = tuple(each.name for each in others)
+        return cls(settings.confidence_level, model.threshold, settings.positive, names)
+
+    def check(self, run: Stress, name: str) -> None:
+        """For a figure of the metric with this name or title."""
+        if run.model in self.other_systems:
+            raise InputError(f"The stress run is of {quoted(run.model)}, which is not the model.")
+        known = (each for each in CATALOGUE.values() if name in (each.name, each.title))
+        decides = all(each._needs == "decisions" for each in known)
+        differences = {
+            "confidence level": (
+                run.confidence_level < self.level,
+                run.confidence_level,
+                self.level,
+            ),
+            "threshold": (
+                decides and run.threshold != self.threshold,
+                run.threshold,
+                self.threshold,
+            ),
+            "positive class": (
+                Classes((str(run.positive),)).find(self.positive) is None,
+                *(run.positive, self.positive),
+            ),
+        }
+        for what, (differs, theirs, ours) in differences.items():
+            if differs and theirs is not None and ours is not None:
+                raise InputError(
+                    f"The stress run's {what} is {printable(str(theirs))}, and the plan's is "
+                    f"{printable(str(ours))}. Run it again with the plan's."
+                )
 
 
 def perturbations(runs: Sequence[Stress], wanted: str) -> list[tuple[Stress, Test]]:
@@ -25,10 +72,10 @@ def perturbations(runs: Sequence[Stress], wanted: str) -> list[tuple[Stress, Tes
     return [(run, test) for run, test in tests if test.name == name]
 
 
-def under_stress(runs: Sequence[Stress], subject: Subject, level: float) -> Quantity:
+def under_stress(runs: Sequence[Stress], subject: Subject, terms: Terms) -> Quantity:
     name = metric_key(subject.metric)
     if name == "failures":
-        return _failures(runs, str(subject.stress), level)
+        return _failures(runs, str(subject.stress), terms)
     tests = perturbations(runs, str(subject.stress))
     if not (there := [(run, test) for run, test in tests if test.severity == subject.severity]):
         tried = listed((exact_text(test.severity) for _, test in tests), 12)
@@ -40,10 +87,11 @@ def under_stress(runs: Sequence[Stress], subject: Subject, level: float) -> Quan
             raise NotAssessed(f"The stress run did not measure {title}, but {scored}.")
     if len(there) > 1:
         raise InputError(f"Several stress runs have {there[0][1].name} at that severity. Keep one.")
-    return of_test(*there[0], name, subject.versus, level)
+    return of_test(*there[0], name, subject.versus, terms)
 
 
-def of_test(run: Stress, test: Test, name: str, versus: str | None, level: float) -> Quantity:
+def of_test(run: Stress, test: Test, name: str, versus: str | None, terms: Terms) -> Quantity:
+    terms.check(run, name)
     estimate = test.flips if name == "flips" else test.stressed
     if versus is not None:
         against = {ORIGINAL: test.effect}
@@ -62,11 +110,11 @@ def of_test(run: Stress, test: Test, name: str, versus: str | None, level: float
         severity=test.severity,
         rows=test.tried,
         failed=test.failed,
-        estimate=_at(level, estimate),
+        estimate=estimate,
     )
 
 
-def _failures(runs: Sequence[Stress], wanted: str, level: float) -> Quantity:
+def _failures(runs: Sequence[Stress], wanted: str, terms: Terms) -> Quantity:
     """Of a behavioural check, of the injection probes, or under attack."""
     known: list[tuple[str, Stress, Estimate, int]] = []
     for run in runs:
@@ -84,6 +132,7 @@ def _failures(runs: Sequence[Stress], wanted: str, level: float) -> Quantity:
     (_, run, estimate, failed), *others = (each for each in known if each[0] == name)
     if others:
         raise InputError(f"Several checks are called {quoted(name)}. Keep one.")
+    terms.check(run, "failures")
     return Quantity(
         metric="failures",
         title="failure rate",
@@ -93,14 +142,5 @@ def _failures(runs: Sequence[Stress], wanted: str, level: float) -> Quantity:
         stress=name,
         rows=estimate.n,
         failed=failed,
-        estimate=_at(level, estimate),
+        estimate=estimate,
     )
-
-
-def _at(level: float, estimate: Estimate) -> Estimate:
-    if estimate.confidence_level < level:
-        raise InputError(
-            f"The stress run has {percent(estimate.confidence_level)} intervals, and the plan asks "
-            f"for {percent(level)}. Run it again at that level."
-        )
-    return estimate

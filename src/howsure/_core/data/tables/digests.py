@@ -20,10 +20,11 @@ from howsure._core.data.tables.table_column import TableColumn
 from howsure._core.errors import InputError
 
 # Programs that save a table again blur the last digits of a number. So it is rounded to this many
-# bits, about seven digits, but never so far that a hundredth is lost.
+# bits, about seven digits, but never so far that a hundredth is lost. Its exact rank is kept.
 _BITS, _COARSEST_STEP = 24, -8
 # Leading zeros, and more digits than a float holds, mark a code and not a quantity.
 _CODE = r"^\s*[-+]?(0[0-9]|[0-9]{16,}\s*$)"
+_WHOLE = r"(?i)^(-?[0-9]+(\.0)?|true|false|)$"
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,11 @@ def _coded(column: TableColumn, verbatim: bool) -> _Coded:
         spelled = cells.alias("cell").to_frame().to_struct().struct.json_encode()
         return _of_texts(spelled.set(cells.is_null(), None))
     with suppress(InputError):  # What could be read in two ways counts as it is written.
-        if not verbatim and column.numeric_share() == 1 and not _holds_codes(column):
+        is_spelt = verbatim and not column.text.str.contains(_WHOLE).all()
+        if not is_spelt and column.numeric_share() == 1 and not _holds_codes(column):
             is_single = cells.dtype == pl.Float32  # It stands for the digits that it is printed as.
             numbers = column.text.cast(pl.Float64).to_numpy() if is_single else column.numbers()
-            return _of_numbers(b"numbers", _rounded(numbers))
+            return _of_numbers(b"numbers", numbers)
         if (dates := column.dates()) is not None:
             moments = dates.astype("datetime64[us]")
             return _of_numbers(b"dates", np.where(np.isnat(moments), np.nan, moments.astype(float)))
@@ -101,7 +103,7 @@ def _rounded(numbers: Floats) -> Floats:
 
 def _of_numbers(kind: bytes, numbers: Floats) -> _Coded:
     levels, ranks = np.unique(numbers, return_inverse=True)
-    known = levels[~np.isnan(levels)].astype("<f8")
+    known = _rounded(levels[~np.isnan(levels)]).astype("<f8")
     return _Coded(kind + known.tobytes(), np.where(np.isnan(numbers), 0, ranks + 1))
 
 

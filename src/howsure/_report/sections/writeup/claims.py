@@ -7,10 +7,10 @@ from howsure._core.wording import listed
 from howsure._evaluation.record.writeup import ClaimResult
 from howsure._report.document import Block, Cell, Heading
 from howsure._report.lookup import Results
-from howsure._report.phrases import why
+from howsure._report.phrases import slice_name, why
 from howsure._report.sections.writeup.figures import amount, digits, subject
 from howsure._report.tables import Draft, column, table
-from howsure._report.text import Text, capitalised, joined, say, sentence, strong
+from howsure._report.text import Text, Words, abridged, capitalised, joined, say, sentence, strong
 
 
 def tally(claims: Sequence[ClaimResult]) -> Text:
@@ -23,22 +23,39 @@ def tally(claims: Sequence[ClaimResult]) -> Text:
     return say(f"The authors' claims: {listed(kinds)}.") if claims else ()
 
 
-def in_verdict(claims: Sequence[ClaimResult]) -> list[Text]:
-    return [say("That it is ", _stated(each), ": ", strong(each.outcome), ".") for each in claims]
+def in_verdict(results: Results, claims: Sequence[ClaimResult]) -> list[Text]:
+    return [
+        say(
+            say("That it is ", _stated(results, each)),
+            " (not registered)" * (not each.registered),
+            say(": ", strong(each.outcome), "."),
+        )
+        for each in claims
+    ]
 
 
-def _stated(claim: ClaimResult, *, opening: bool = False) -> Text:
-    within: Text = ()
-    if claim.within is not None and claim.found is not None:
-        within = say(", to within ", amount(claim.found, claim.within, signed=False))
-    return say(capitalised(claim.claim[:1]) + claim.claim[1:] if opening else claim.claim, within)
+def _stated(results: Results, claim: ClaimResult, *, opening: bool = False) -> Text:
+    parts: list[Words] = [
+        capitalised(claim.claim[:1]) + claim.claim[1:] if opening else claim.claim
+    ]
+    if claim.up_to is not None:
+        parts.append(f" up to a severity of {claim.up_to:g}")
+    if (found := claim.found) is not None:
+        parts.append(f" on {abridged(found.title)}" * (found.metric != "ece"))
+        parts.append(say(" where ", slice_name(found.slice)) if found.slice else "")
+        if claim.within is not None:
+            parts.append(say(", to within ", amount(found, claim.within, signed=False)))
+    return say(*parts)
 
 
 def blocks(results: Results, claims: Sequence[ClaimResult]) -> list[Block]:
     lines = [
         Draft(
             [
-                Cell(_stated(each, opening=True), say("" if each.registered else "not registered")),
+                Cell(
+                    _stated(results, each, opening=True),
+                    say("" if each.registered else "not registered"),
+                ),
                 say(each.outcome) if each.outcome == "supported" else strong(each.outcome),
                 _evidence(results, each),
             ]

@@ -99,8 +99,13 @@ def _is_tolerated(results: Results) -> bool:
 
 def _weak_rows(results: Results) -> Iterator[Use]:
     evaluation, metric = results.evaluation, results.primary
+    targets = evaluation.writeup.targets if evaluation.writeup else ()
+    # Where the authors set a bar for a slice, that says whether it is good enough.
+    own = [each for each in targets if each.found.slice and each.found.metric == metric.name]
+    settled = {each.found.slice for each in own if each.outcome != "undecided"}
     for test in flagged_tests(results, metric):
-        if test.verdict == "weaker":
+        if test.verdict == "weaker" and test.slice not in settled:
+            settled.add(test.slice)
             yield (
                 say("rows where ", slice_name(test.slice)),
                 against_rest(results, test, picked=True),
@@ -116,9 +121,12 @@ def _weak_rows(results: Results) -> Iterator[Use]:
     tests = [each for each in evaluation.slice_tests if each.metric == metric.name]
     unjudged = [each.slice for each in tests if each.verdict == "untested"]
     unjudged += [each.slice for each in evaluation.too_small if each.slice]
-    if unjudged := list(dict.fromkeys(unjudged)):
-        where = series([slice_name(each) for each in unjudged], most=8, last="or")
-        yield say("rows where ", where), say("the test set has too few of them to tell")
+    if unjudged := [each for each in dict.fromkeys(unjudged) if each not in settled]:
+        where = series([slice_name(each) for each in unjudged], most=8)
+        yield (
+            say(f"{counted(len(unjudged), 'slice')} that the test set is too small to judge"),
+            where,
+        )
 
 
 def _broken_by(run: Stress) -> Iterator[Use]:
@@ -147,6 +155,21 @@ def _broken_by(run: Stress) -> Iterator[Use]:
         yield say("inputs that an adversary can choose"), say(broken)
 
 
+def of_stress(results: Results) -> list[Text]:
+    """A stress run calls a model that the evaluation knows only by its predictions."""
+    writeup = results.evaluation.writeup
+    own = {results.model.name, *([writeup.standing.model.name] if writeup else [])}
+    others = [
+        name(each)
+        for each in dict.fromkeys(r.model for r in results.evaluation.stress)
+        if each not in own
+    ]
+    if not others:
+        return []
+    model = name(results.model.name)
+    return [say("The stress tests are of ", series(others), ", which is taken to be ", model, ".")]
+
+
 def _limits(results: Results, writeup: WriteUp) -> Iterator[Text]:
     evaluation, standing = results.evaluation, writeup.standing
     if caution := warning(standing):
@@ -162,7 +185,7 @@ def _limits(results: Results, writeup: WriteUp) -> Iterator[Text]:
         c.status == "found" for c in evaluation.leakage.checks
     ):
         yield leakage.headline(results)
-    yield from verdict.caveats(results)
+    yield from (*verdict.caveats(results), *of_stress(results))
     if evaluation.too_small:
         yield say(f"Too few rows leave {too_small.counts(results)} unjudged.")
     yield from (say(sentence(each.reason)) for each in evaluation.not_assessed)

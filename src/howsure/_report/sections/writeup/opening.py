@@ -35,9 +35,9 @@ def blocks(results: Results, writeup: WriteUp) -> tuple[Block, ...]:
         *fact("Result", [_result(results, writeup)]),
         *fact("Leakage", [leakage.in_verdict(results)]),
         *fact("Registered", [standing.in_verdict(writeup.standing)]),
-        *fact("Caveats", verdict.caveats(results)),
+        *fact("Caveats", [*verdict.caveats(results), *limitations.of_stress(results)]),
         *fact("Do not use for", [_uses(results)]),
-        *fact("Claims", capped(claims.in_verdict(writeup.claims), _MOST_CLAIMS, "claim")),
+        *fact("Claims", capped(claims.in_verdict(results, writeup.claims), _MOST_CLAIMS, "claim")),
         *fact("Absent", [" ".join(map(sentence, checklist.absent(results)))]),
         *prose.facts(results, "summary"),
     )

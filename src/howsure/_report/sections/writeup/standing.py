@@ -74,12 +74,13 @@ def _changes(caption: str, old: str, new: str, lines: Sequence[Draft]) -> Table:
 
 def looks_sentence(standing: Standing) -> str:
     text = f"This is look {standing.looks:,} at this test set"
-    text = "This is the first look at this test set" if standing.looks == 1 else text
-    if before := standing.looks_before_registration:
-        text += f"; {before:,} came before the registration"
-    if others := standing.looks_at_other_rows:
-        text += f"; the log has {counted(others, 'more run')} on other rows"
-    return f"{text}."
+    if standing.looks == 1:
+        text = "This is the first look at this test set"
+    elif others := standing.looks_at_other_rows:
+        text = f"This is look {standing.looks:,} in the log"
+        text += f"; the test set has changed since {others:,} of them"
+    before = standing.looks_before_registration
+    return text + f"; {before:,} came before the registration" * bool(before) + "."
 
 
 def in_verdict(standing: Standing) -> Text:
@@ -87,6 +88,8 @@ def in_verdict(standing: Standing) -> Text:
         return say("None. ", looks_sentence(standing))
     commit = standing.registered_in
     where = say(", and in git since commit ", code(commit.hash[:12])) if commit else ()
+    if standing.git_fault is not None:
+        where = say(", by a log that could not be checked against git")
     where = where or say(", in a local log that is not in git")
     met = " Labels and predictions both existed by then." * standing.could_have_met
     return say(f"On {when(standing.registered)}", where, f".{met} ", looks_sentence(standing))
@@ -134,7 +137,7 @@ def _log(standing: Standing) -> Text:
 
 def _git(standing: Standing) -> Text:
     if standing.git_fault is not None:
-        return say("It could not be asked: ", quote(sentence(standing.git_fault)))
+        return say("The log could not be checked against it: ", sentence(standing.git_fault))
     if standing.logged_in is None:
         return say("The log has not been committed.")
     first, last = standing.registered_in, standing.logged_in
@@ -165,7 +168,11 @@ def _limits(standing: Standing) -> list[str]:
     )
     if standing.could_have_met:
         unseen += " The labels and the predictions both existed when the plan was registered."
-    return [rewritten, unseen, "Nothing shows that the named model made these predictions."]
+    return [
+        rewritten,
+        unseen,
+        "Nothing shows that the named model made these predictions, or any stress run's.",
+    ]
 
 
 def _fingerprints(standing: Standing) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from howsure._core.wording import counted
-from howsure._evaluation.record.writeup import Cause, Shortfall, TargetResult
+from howsure._evaluation.record.writeup import Cause, Quantity, Shortfall, TargetResult
 from howsure._report.charts import Dot, IntervalChart, Role
 from howsure._report.document import (
     Block,
@@ -96,10 +96,11 @@ def _chart(results: Results, place: int, target: TargetResult) -> IntervalChart:
     )
     bars = [each * scale for each in (target.at_least, target.at_most) if each is not None]
     role: Role = "model" if target.outcome == "met" else "flagged"
+    bar = plain(requirement(target)).replace("-", "\N{MINUS SIGN}")
     return IntervalChart(
         f"{place}. {plain(subject(results, target.found, opening=True))}",
-        plain(requirement(target)).replace("-", "\N{MINUS SIGN}"),
-        (Dot(target.outcome, value, low, high, result_digits(target).value, role),),
+        "",
+        (Dot(target.outcome, value, low, high, result_digits(target).value, role, bar),),
         reference=bars[0] if len(bars) == 1 else None,
         band=(bars[0], bars[1]) if len(bars) == 2 else None,
     )
@@ -152,7 +153,9 @@ def _missed(results: Results, target: TargetResult) -> list[Block]:
         Paragraph(joined([_undecided(results, target), _where(results, target)]))
     ]
     blocks += [_causes(results, target, shortfall.causes)] if shortfall.causes else []
-    closing = _under_stress(shortfall) if found.stress else _closing(results, target, shortfall)
+    closing = (
+        _under_stress(found, shortfall) if found.stress else _closing(results, target, shortfall)
+    )
     return [*blocks, Paragraph(say(strong("To close it."), " ", closing))]
 
 
@@ -185,7 +188,8 @@ def _causes(results: Results, target: TargetResult, causes: Sequence[Cause]) -> 
         )
         for each in causes
     ]
-    columns = [column("Rows", numeric=False), column("How many")]
+    unit = "judgements" if target.shortfall and target.shortfall.are_judgements else ""
+    columns = [column("Rows", numeric=False), column("How many", unit)]
     columns += [column("The estimate", "would be"), column("Share of the gap", "that is closed")]
     note = (
         "Exploratory: these were picked because they look worst on these rows, so they have no "
@@ -196,7 +200,9 @@ def _causes(results: Results, target: TargetResult, causes: Sequence[Cause]) -> 
     )
 
 
-def _under_stress(shortfall: Shortfall) -> Text:
+def _under_stress(found: Quantity, shortfall: Shortfall) -> Text:
+    if found.severity is None:
+        return say("The model must get such cases right. The section on stress has examples.")
     limit = "It is not met at any milder severity that was tried."
     if shortfall.met_at is not None:
         limit = f"It is met up to a severity of {shortfall.met_at:g}."
@@ -209,11 +215,14 @@ def _closing(results: Results, target: TargetResult, shortfall: Shortfall) -> Te
         return say(_recalibrated(results), " ", more)
     if target.found.metric == "interval_coverage":
         return say("The prediction intervals must be fitted again, on other rows. ", more)
-    mend = ""
+    if shortfall.is_within_reach is False:
+        return say("Nothing would: on these rows, it would be missed with every error put right.")
+    mend, noun = "", "judgement" if shortfall.are_judgements else "row"
     if shortfall.to_mend is not None:
-        which = f"{counted(shortfall.to_mend, 'row')}, the worst, were predicted perfectly"
+        which = f"{counted(shortfall.to_mend, noun)}, the worst, were predicted perfectly"
         if shortfall.errors is not None:
             which = f"{shortfall.to_mend:,} of {counted(shortfall.errors, 'error')} were put right"
+            which += ", counting one for each judgement" * shortfall.are_judgements
         mend = (
             f"The estimate would reach the bar if about {which}; to be shown met, it must pass it."
         )
