@@ -29,7 +29,7 @@ def test_a_plan_can_say_all_that_a_call_can_with_the_same_defaults():
         for key, own in kind.model_fields.items()
     }
     arguments = inspect.signature(hs.evaluate).parameters
-    assert set(arguments) - set(keys) == {"table", "title", "about", "redact", "scheduler"}
+    assert set(arguments) - set(keys) == {"table", "title", "about", "redact"}
     for name in set(arguments) & set(keys):
         assert (keys[name].default or None) == (arguments[name].default or None), name
 

@@ -16,6 +16,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import howsure as hs
 from benchmarks import targets as simulation
+from benchmarks.in_process import without_workers
 from howsure._core.inference.bars import Bar
 
 
@@ -306,3 +307,21 @@ def test_a_slice_whose_target_is_met_is_not_ruled_out(plan, run):
     target(metric="accuracy", slice="city=true", at_least=0.3)
     run("--exploratory")
     assert "- Rows where `city` = `true`" not in page()
+
+
+def test_a_plan_on_a_cluster_is_judged_alike_and_held_to_its_files(rows, howsure, run):
+    Path("plan.toml").write_text(
+        'format = 1\n[data]\ntest = "test.csv"\nlabel = "late"\nslices = "crew"\n'
+        '[systems]\nmodel = "new"\n[analysis]\n'
+    )
+    target(metric="recall", at_least=0.95)
+    local = run("--exploratory")[1]["targets"][0]
+    edit("plan.toml", "[analysis]", '[analysis]\nscheduler = "here"')
+    with without_workers():
+        assert howsure("register").code == 0
+        code, writeup, _ = run()
+        found = writeup["targets"][0]
+        assert (code, found["shortfall"]["gap"]) == (3, local["shortfall"]["gap"])
+        assert found["shortfall"]["causes"] == local["shortfall"]["causes"][:-1] != []
+        edit("test.csv", "r035,1", "r035,0")
+        assert run()[0] == 5

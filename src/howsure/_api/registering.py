@@ -117,7 +117,8 @@ def _checked(now: Present) -> Material | None:
             f"The test set, {printable(now.joined[0].path)}, does not exist. Predictions and "
             "labels may arrive later, but a registration says which rows they will be of."
         )
-    inputs = None if awaited or not _could_have_met(now) else rehearsed(plan)
+    is_ready = not awaited and _could_have_met(now) and plan.scheduler is None
+    inputs = rehearsed(plan) if is_ready else None
     there = [e.path for e in now.joined if e.role in now.contents and now.contents[e.role].table]
     material = Material.of_inputs(inputs) if inputs else None
     if inputs is None and there and not (file.evidence.sample or file.data.score):
@@ -164,7 +165,7 @@ def _doubts(plan: PlanFile, material: Material | None) -> list[str]:
     if not plan.targets:
         doubts.append("The plan has no targets, so its run cannot miss any.")
     elif material is None:
-        doubts.append("The test rows are not known yet, so their number was not checked.")
+        doubts.append("The test rows were not read, so their number was not checked.")
     if not (plan.model.file or plan.model.commit):
         doubts.append(
             "Only its name says which model this is. Give a file or commit under [model]."

@@ -141,6 +141,7 @@ class Analysis(_Table):
     find_slices: bool = False
     text_similarity: float | None = None
     embedding_similarity: float | None = None
+    scheduler: Word | None = None
 
 
 class Evidence(_Table):

@@ -98,7 +98,7 @@ def _settings(plan: PlanFile, sources: Sequence[Source]) -> dict[str, Any]:
     settings |= {key: sorted(settings[key]) for key in _UNORDERED}
     for key in ("analysis.bounds", "analysis.error_costs"):  # JSON has no infinity.
         settings[key] = list(map(exact_text, settings[key] or ()))
-    del settings["model.file"]
+    del settings["model.file"], settings["analysis.scheduler"]
     return {key: value for key, value in settings.items() if value not in (None, [])}
 
 

@@ -101,6 +101,10 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
     """`None` if there is nothing yet."""
     path = Path(source.path).expanduser()
     try:
+        if "://" in source.path:
+            raise InputError(
+                "A plan fingerprints its files, so they must be on a disk that it sees."
+            )
         if not source.exists:
             return None
         if source.key == "evidence.study" and is_study(path):
@@ -108,6 +112,8 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
             return Content(digest_of(answers)) if protocol.answered else None
         if source.key in SAVED:
             return Content(digest_of(json.loads(path.read_bytes(), object_hook=_without_calls)))
+        if plan.analysis.scheduler is not None:  # Its rows need not fit in memory.
+            return Content(digest_of(sorted(map(sha256_of, find_files(source.path).paths))))
         if source.key in JOINED and (plan.data.lines or is_log(path)):
             return Content(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
     except InputError:
@@ -142,7 +148,7 @@ def verbatim_of(plan: PlanFile) -> list[str]:
     )
     if is_text or has_classes(plan):
         names += [data.label, *data.references]
-    if is_text or (has_classes(plan) and _has_decimal_labels(plan)):
+    if is_text or (has_classes(plan) and not plan.analysis.scheduler and _has_decimal_labels(plan)):
         specs = filter(None, [systems.model, *systems.baselines, systems.current])
         # Of `pred@conf`, the confidence stays a number.
         names += [

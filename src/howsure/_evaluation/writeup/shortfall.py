@@ -1,6 +1,6 @@
 """Where a missed target's gap comes from, and what would close it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -63,15 +63,13 @@ def explained(
     if found.metric == "ece":
         causes = () if found.slice or bar.sign > 0 else tuple(_bins(evaluation, found, bar))
         return shortfall.model_copy(update={"causes": causes})
-    if inputs is None or (case := _case(inputs, found, bar)) is None:
-        return shortfall
-    weaker = {
-        test.slice: test.verdict == "weaker"
-        for test in evaluation.slice_tests
-        if test.metric == found.metric and test.verdict != "untested"
-        if found.direction and not (found.versus or found.slice)
-    }
-    slices = [each.model_copy(update={"weaker": weaker.get(each.slice)}) for each in _slices(case)]
+    case, slices = inputs and _case(inputs, found, bar), list[Cause]()
+    if not (found.versus or found.slice):
+        slices = _foremost(_tested_slices(evaluation, found, bar), found.rows)
+    elif case is not None:
+        slices = _foremost(_slices(case), case.rows.design.n)
+    if inputs is None or case is None:
+        return shortfall.model_copy(update={"causes": tuple(slices)})
     errors = errors_of(case.rows, case.metric, inputs.plan.inference.randomness)
     kinds, helpful = _kinds(case, errors) if errors else ([], np.empty(0, np.intp))
     update = {
@@ -115,18 +113,34 @@ def _case(inputs: Inputs, found: Quantity, bar: Bar) -> _Case | None:
     return _Case(rows, slicings, metric, measures, bar, offset) if np.isfinite(offset) else None
 
 
-def _slices(case: _Case) -> list[Cause]:
-    """Ranked by how far they drag the whole down, which favours no slice for its size alone."""
-    found, n = [], case.rows.design.n
+def _tested_slices(evaluation: Evaluation, found: Quantity, bar: Bar) -> Iterator[Cause]:
+    """The model's own figure without each slice is in the report already."""
+    sizes, lead = {e.slice: e.rows for e in evaluation.slices}, bar.lead(found.estimate.value or 0)
+    for test in evaluation.slice_tests:
+        if test.metric == found.metric and (then := test.rest.value) is not None:
+            is_tested = found.direction and test.verdict != "untested"
+            yield Cause(
+                slice=test.slice,
+                rows=sizes[test.slice],
+                then=then,
+                closes=1 - bar.lead(then) / lead,
+                weaker=test.verdict == "weaker" if is_tested else None,
+            )
+
+
+def _slices(case: _Case) -> Iterator[Cause]:
+    n = case.rows.design.n
     for slicing in case.slicings:
         for code, value in enumerate(slicing.values):
-            if 0 < len(others := np.flatnonzero(slicing.codes != code)) < n:
-                rows, then = (
-                    (Condition(column=slicing.column, value=value),),
-                    case.figure_on(others),
-                )
-                if (closes := case.closes(then)) >= _LEAST_SHARE:
-                    found.append(Cause(slice=rows, rows=n - len(others), then=then, closes=closes))
+            others = np.flatnonzero(slicing.codes != code)
+            if 0 < len(others) < n and np.isfinite(then := case.figure_on(others)):
+                rows = (Condition(column=slicing.column, value=value),)
+                yield Cause(slice=rows, rows=n - len(others), then=then, closes=case.closes(then))
+
+
+def _foremost(slices: Iterable[Cause], n: int) -> list[Cause]:
+    """Ranked by how far they drag the whole down, which favours no slice for its size alone."""
+    found = [each for each in slices if each.closes >= _LEAST_SHARE]
     first = sorted(found, key=lambda each: -each.closes * (n - each.rows))[:_MOST_CAUSES]
     whole = sorted((each for each in found if each.closes >= 1), key=lambda each: each.rows)
     return first if any(each in whole for each in first) else [*first, *whole[:1]]
