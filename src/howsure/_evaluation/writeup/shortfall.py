@@ -63,7 +63,7 @@ def explained(
     if found.metric == "ece":
         causes = () if found.slice or bar.sign > 0 else tuple(_bins(evaluation, found, bar))
         return shortfall.model_copy(update={"causes": causes})
-    case, slices = inputs and _case(inputs, found, bar), list[Cause]()
+    case, slices = _case(inputs, found, bar) if inputs else None, list[Cause]()
     if not (found.versus or found.slice):
         slices = _foremost(_tested_slices(evaluation, found, bar), found.rows)
     elif case is not None:
