@@ -29,6 +29,7 @@ CONSTANTS = {
     "Depth of a `.json` log": "_core.data.logs.streams.MOST_DEPTH",
     "One sample of a log": "_core.data.logs.streams.MOST_RECORD_BYTES",
     "A TOML file": "_core.data.toml_files.MOST_BYTES",
+    "Parts of a dotted key": "_core.data.toml_files.MOST_KEY_PARTS",
     "A saved report": "_core.saved.MOST_BYTES",
     "Classes": "_core.data.truth.MOST_CLASSES",
     "Slices in a report": "_core.data.slices.MOST_SLICES",

@@ -39,7 +39,7 @@ def plan_of(file: PlanFile, awaited: Collection[str] = ()) -> Plan:
     given |= {"metrics": metrics_of(file), "slices": slices_of(file), "redact": file.writeup.redact}
     given |= {"title": file.title, "about": None}
     tables = [*data.test, *data.labels, *data.predictions]
-    if data.test and any(is_log(Path(each).expanduser()) for each in data.predictions):
+    if data.test and any(is_log(path_from(each)) for each in data.predictions):
         raise InputError("A harness's logs hold their own test items, so leave out test.")
     for name in ("stress", "study"):
         given[name] = [each for each in given[name] if each not in awaited]

@@ -1,5 +1,6 @@
 """Reading the TOML files that users write, with errors that name the key."""
 
+import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,10 @@ from howsure._core.errors import InputError
 from howsure._core.wording import printable, quoted
 
 MOST_BYTES = 10**7
+# The parser's time grows as the square of a dotted key's parts.
+MOST_KEY_PARTS = 50
+_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])[ \t]*+(?:{_PART}){{{MOST_KEY_PARTS}}}")
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:
@@ -21,7 +26,12 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{name} is over {MOST_BYTES // 10**6} MB, the limit for {what}.")
         raw = path.read_bytes()
-        return tomllib.loads(decode(raw, name)[0]) if raw.strip() else {}
+        text = decode(raw, name)[0] if raw.strip() else ""
+        if _DEEP_KEY.search(text):
+            raise InputError(
+                f"{name} has a key of over {MOST_KEY_PARTS} parts, which is the limit."
+            )
+        return tomllib.loads(text)
     except InputError:
         raise
     except OSError as fault:

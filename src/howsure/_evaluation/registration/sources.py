@@ -17,6 +17,7 @@ from howsure._core.data.tables.files import Absent, find_files, looks_like_table
 from howsure._core.errors import InputError
 from howsure._core.fingerprints import sha256_of
 from howsure._core.metrics import CATALOGUE
+from howsure._core.paths import path_from
 from howsure._core.wording import printable
 from howsure._evaluation.plan_file import PlanFile
 from howsure._evaluation.record.writeup import ModelIdentity
@@ -43,8 +44,8 @@ class Source:
 
     @property
     def exists(self) -> bool:
-        if self.key in SAVED or is_log(Path(self.path).expanduser()):
-            return Path(self.path).expanduser().exists()
+        if self.key in SAVED or is_log(path_from(self.path)):
+            return path_from(self.path).exists()
         try:
             find_files(self.path)
         except Absent:
@@ -99,7 +100,7 @@ def words_of(plan: PlanFile) -> list[str]:
 
 def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Content | None:
     """`None` if there is nothing yet."""
-    path = Path(source.path).expanduser()
+    path = path_from(source.path)
     try:
         if "://" in source.path:
             raise InputError(
@@ -194,11 +195,11 @@ def identity_of(plan: PlanFile) -> ModelIdentity:
     """Without its `sha256` if the model's file is not there."""
     model, sha256 = plan.model, None
     try:
-        if model.file is not None and (path := Path(model.file).expanduser()).exists():
+        if model.file is not None and (path := path_from(model.file)).exists():
             files = {each.relative_to(path).as_posix(): sha256_of(each) for each in _files_in(path)}
             sha256 = files.get(".") or (digest_of(files) if files else None)
-    except (OSError, ValueError, RuntimeError) as error:
-        reason = getattr(error, "strerror", None) or "it is no path of a file"
+    except (OSError, RecursionError) as error:
+        reason = getattr(error, "strerror", None) or "its folders never end"
         raise InputError(f"Cannot read {printable(str(model.file))}: {reason}.") from error
     name = model.name or (plan.systems.model or UNNAMED).partition("=")[0]
     return ModelIdentity(name=name, file=model.file, sha256=sha256, commit=model.commit)

@@ -12,6 +12,7 @@ from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
+from howsure._core.paths import path_from
 from howsure._core.wording import in_toml, listed, quoted, shortened
 
 _NAMES = {
@@ -27,7 +28,7 @@ def starter_plan(data: str, shown: str, given: dict[str, str | None]) -> tuple[s
 
     Columns are told by their names and their number of values. No result is computed.
     """
-    if is_log(Path(data).expanduser()):
+    if is_log(path_from(data)):
         lines = {
             "files": f"predictions = [{in_toml(shown)}]  # the model's log, then its baselines'",
             "id": "",
