@@ -8,13 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from howsure._core.errors import InputError
-from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._core.wording import listed, option, option_name, quoted, suggestion
 
 _Choice = TypeVar("_Choice", bound=str)
-
-
-def _named(name: str) -> str:
-    return option(name).rstrip("=")
 
 
 def several(items: Any) -> list[Any]:
@@ -34,20 +30,20 @@ def column(argument: str, name: object) -> str:
 
 def number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise InputError(f"{_named(name)} must be a finite number, not {quoted(value)}.")
+        raise InputError(f"{option_name(name)} must be a finite number, not {quoted(value)}.")
     return float(value)
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
     if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         span = f"from {least:,} to {most:,}" if most < 10**9 else f"from {least:,} up"
-        raise InputError(f"{_named(name)} must be a whole number {span}, not {quoted(value)}.")
+        raise InputError(f"{option_name(name)} must be a whole number {span}, not {quoted(value)}.")
     return int(value)
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{_named(name)} must be True or False, not {quoted(value)}.")
+        raise InputError(f"{option_name(name)} must be True or False, not {quoted(value)}.")
     return bool(value)
 
 
@@ -56,7 +52,7 @@ def one_of(name: str, value: object, choices: Sequence[_Choice]) -> _Choice:
         if isinstance(value, str) and value.strip().lower() == choice:
             return choice
     raise InputError(
-        f"{_named(name)} must be {listed(choices, last='or')}, not {quoted(value)}."
+        f"{option_name(name)} must be {listed(choices, last='or')}, not {quoted(value)}."
         + suggestion(str(value), choices)
     )
 
@@ -65,7 +61,7 @@ def confidence_level(value: object) -> float:
     level = number("confidence_level", value)
     if not 0.5 <= level < 1:
         raise InputError(
-            f"{_named('confidence_level')} must be at least 0.5 and under 1, such as 0.95, "
+            f"{option_name('confidence_level')} must be at least 0.5 and under 1, such as 0.95, "
             f"not {level:g}."
         )
     return level
@@ -74,14 +70,16 @@ def confidence_level(value: object) -> float:
 def share(name: str, value: object, *, up_to_one: bool = False) -> float:
     found = number(name, value)
     if not (0 < found < 1 or (up_to_one and found == 1)):
-        raise InputError(f"{_named(name)} must lie between 0 and 1, such as 0.9, not {found:g}.")
+        raise InputError(
+            f"{option_name(name)} must lie between 0 and 1, such as 0.9, not {found:g}."
+        )
     return found
 
 
 def margin(value: object) -> float | None:
     if value is not None and number("margin", value) < 0:
         raise InputError(
-            f"{_named('margin')} is the largest difference that does not matter, either way, so "
+            f"{option_name('margin')} is the largest difference that does not matter, either way, so "
             "it cannot be negative."
         )
     return None if value is None else number("margin", value)
@@ -105,6 +103,6 @@ def bounds(value: object) -> tuple[float, float] | None:
         if isinstance(low, numbers.Real) and isinstance(high, numbers.Real) and low < high:
             return float(low), float(high)
     raise InputError(
-        f"{_named('bounds')} must be the lowest and the highest possible value, as in "
+        f"{option_name('bounds')} must be the lowest and the highest possible value, as in "
         f"{option('bounds', (1, 5))}, not {quoted(value)}."
     )

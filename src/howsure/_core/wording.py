@@ -65,10 +65,6 @@ def disclose(names: Iterable[str]) -> None:
         quotable.update(name.strip().casefold() for name in names)
 
 
-def audience() -> Audience:
-    return _AUDIENCE.get()
-
-
 def flag_of(name: str) -> str:
     return "--" + _FLAG_NAMES.get(name, name).replace("_", "-")
 
@@ -88,6 +84,11 @@ def option(name: str, value: object = None) -> str:
     if audience == "plan":
         return f"{'metrics' if name == 'metric' else name} = {in_toml(value)}"
     return f"{name}={_in_quotes(value) if isinstance(value, str) else value}"
+
+
+def option_name(name: str) -> str:
+    """The same as the subject of a sentence: `--missing`, or `missing`."""
+    return option(name).rstrip("=")
 
 
 def in_toml(value: object) -> str:

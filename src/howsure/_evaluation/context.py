@@ -6,7 +6,7 @@ from importlib.metadata import version
 import numpy as np
 
 from howsure._core.data.predictions import Predictions
-from howsure._core.wording import audience, flag_of, option
+from howsure._core.wording import current_audience, flag_of, option
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.naive import class_shares
 from howsure._evaluation.plan import Plan
@@ -191,4 +191,4 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
 
 def _key(name: str) -> str:
     """A report is read apart from the call that made it, so it names flags, or a plan's keys."""
-    return option(name) if audience() == "plan" else flag_of(name)
+    return option(name) if current_audience() == "plan" else flag_of(name)

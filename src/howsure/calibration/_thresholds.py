@@ -19,7 +19,7 @@ from howsure._core.metrics import Metric
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import called_positive
 from howsure._core.options import ScoreOptions, Values, check_names, predictions_from
-from howsure._core.wording import listed, option, percent, quoted
+from howsure._core.wording import listed, option, option_name, percent, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ class Aim:
     ) -> "Aim | None":
         """Costs beside a requirement only price the errors: the requirement picks the threshold."""
         if min_recall is not None and min_precision is not None:
-            both = listed(option(name).rstrip("=") for name in ("min_recall", "min_precision"))
+            both = listed(option_name(name) for name in ("min_recall", "min_precision"))
             raise InputError(f"A threshold is chosen for one requirement: give one of {both}.")
         if min_recall is not None:
             return cls(min_recall=checks.share("min_recall", min_recall, up_to_one=True))
@@ -57,7 +57,7 @@ def checked_costs(costs: object) -> tuple[float, float]:
         if 1e-30 < alarm < 1e30 and 1e-30 < miss < 1e30:
             return alarm, miss
     raise InputError(
-        f"{option('error_costs').rstrip('=')} takes the cost of a false alarm and that of a miss, "
+        f"{option_name('error_costs')} takes the cost of a false alarm and that of a miss, "
         f"both above 0, as in {option('error_costs', (1, 5))}, not {quoted(costs)}."
     )
 

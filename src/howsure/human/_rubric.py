@@ -15,7 +15,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metrics.means import UNBOUNDED
 from howsure._core.results import Direction, Note
-from howsure._core.wording import counted, listed, option, quoted
+from howsure._core.wording import counted, listed, option, option_name, quoted
 from howsure.human._agreement import agreement_in
 from howsure.human._crossed import judged, rater_notes
 from howsure.human._ratings import Ratings, is_wide, ratings_from
@@ -166,7 +166,7 @@ def _bounds(ratings: Ratings, columns: Sequence[Column], settings: Settings) -> 
     if given is None:
         return (points[0], points[-1]) if points else UNBOUNDED
     if points or ratings.scale.words:
-        raise InputError(f"{option('bounds').rstrip('=')} is for numbers without levels.")
+        raise InputError(f"{option_name('bounds')} is for numbers without levels.")
     for column in columns:
         outside = (column.numbers() < given[0]) | (column.numbers() > given[1])
         refuse_rows(column, outside, "a rating outside the bounds", "Correct one or the other.")

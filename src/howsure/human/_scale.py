@@ -13,7 +13,7 @@ from howsure._core.data.labels import loose_key, natural_order, recoded
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import exact_text, listed, option, quoted
+from howsure._core.wording import exact_text, listed, option, option_name, quoted
 
 ScaleName = Literal["nominal", "ordinal", "interval", "ratio"]
 SCALES: tuple[ScaleName, ...] = ("nominal", "ordinal", "interval", "ratio")
@@ -42,7 +42,7 @@ def checked_levels(levels: object) -> list[str]:
     found = [str(each).strip() for each in checks.several(levels)]
     if levels is not None and not 2 <= len({*map(loose_key, found)}) == len(found) <= _MOST_LEVELS:
         raise InputError(
-            f"{option('levels').rstrip('=')} lists the points of the scale, each once and from "
+            f"{option_name('levels')} lists the points of the scale, each once and from "
             f"the lowest up: at least 2 and at most {_MOST_LEVELS:,}."
         )
     return found
@@ -56,7 +56,7 @@ def read_ratings(
     if name == "nominal" or (levels and not points):
         return _worded(columns, name, levels)
     if points != sorted(points):
-        raise InputError(f"{option('levels').rstrip('=')} must run from the lowest number up.")
+        raise InputError(f"{option_name('levels')} must run from the lowest number up.")
     values = []
     for column in columns:
         if column.texts().levels and column.numeric_share() < 0.5:

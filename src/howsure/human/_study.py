@@ -12,7 +12,7 @@ from howsure._core.errors import InputError
 from howsure._core.outputs import write_whole
 from howsure._core.results import Note
 from howsure._core.saved import read_saved
-from howsure._core.wording import listed, option
+from howsure._core.wording import listed, option, option_name
 from howsure.human import _rank, _rubric, _task
 from howsure.human._protocol import Kind, Protocol
 from howsure.human._results import Criterion, Ranking, Rubric, Task
@@ -64,7 +64,7 @@ def analysed(
     kind = protocol.kind if protocol else _kind_of(source, given)
     module = _KINDS[kind]
     known = [each.name for each in fields(module.Settings)]
-    if idle := [option(name).rstrip("=") for name in given if name not in (*known, *module.ROLES)]:
+    if idle := [option_name(name) for name in given if name not in (*known, *module.ROLES)]:
         raise InputError(f"This is a {kind} study, which has no use for {listed(idle, last='or')}.")
     settings = module.Settings(**{name: given[name] for name in known if name in given})
     if protocol and kind == "rubric":

@@ -16,7 +16,7 @@ from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, option
+from howsure._core.wording import counted, listed, option, option_name
 from howsure.labels._allocation import allocated
 from howsure.labels._drawn import Sample
 from howsure.labels._pool import Pool
@@ -72,7 +72,7 @@ def sample(
         if idle := [
             k for k, v in given.items() if v is not None and v != getattr(earlier, k, None)
         ]:
-            flags = listed((option(name).rstrip("=") for name in idle), last="or")
+            flags = listed((option_name(name) for name in idle), last="or")
             raise InputError(
                 f"A further round keeps the design of the first, so it takes no {flags}."
             )
@@ -130,7 +130,7 @@ def _wishes(given: dict[str, Any]) -> Wishes:
     }
     for name, (is_met, wanted) in needs.items():
         if given[name] is not None and not is_met:
-            raise InputError(f"{option(name).rstrip('=')} needs {wanted.rstrip('=')}.")
+            raise InputError(f"{option_name(name)} needs {wanted.rstrip('=')}.")
     if (by == "disagreement") != (len(models) > 1):
         raise InputError(
             f"{option('by', 'disagreement')} goes with two models or more, and nothing else does."

@@ -10,7 +10,7 @@ from howsure._core.arrays import Ints
 from howsure._core.data.tables import Table, TableColumn
 from howsure._core.data.tables.contents import blanks_in
 from howsure._core.errors import InputError
-from howsure._core.wording import counted, listed, option, quoted
+from howsure._core.wording import counted, listed, option, option_name, quoted
 from howsure.leakage._results import Check, Name
 
 TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.8, 0.95
@@ -104,6 +104,7 @@ class NotRun(Exception):
 
 def checked_similarity(name: str, value: object) -> float:
     if not _LEAST_SIMILARITY <= (found := checks.number(name, value)) <= 1:
-        flag = option(name).rstrip("=")
-        raise InputError(f"{flag} must lie from {_LEAST_SIMILARITY} to 1, not {found:g}.")
+        raise InputError(
+            f"{option_name(name)} must lie from {_LEAST_SIMILARITY} to 1, not {found:g}."
+        )
     return found

@@ -14,7 +14,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.means import FROM_ZERO, Mean
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import option
+from howsure._core.wording import option_name
 from howsure.process._results import Effort
 
 # One figure for every row, or one for each, with NaN where it was not recorded.
@@ -26,7 +26,7 @@ def amount(name: str, given: Column | float | None, rows: Ints | slice) -> Amoun
         return None
     if isinstance(given, int | float):
         if checks.number(name, given) < 0:
-            raise InputError(f"{option(name).rstrip('=')} cannot be negative.")
+            raise InputError(f"{option_name(name)} cannot be negative.")
         return float(given)
     values = finite_numbers(given)
     refuse_rows(given, values < 0, "a negative value", "Correct it, or leave the cell empty.")

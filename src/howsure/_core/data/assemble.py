@@ -18,7 +18,7 @@ from howsure._core.data.truth import finite_numbers, read_class_truth
 from howsure._core.data.unanswered import counted_as_wrong, worst_score
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import option, quoted
+from howsure._core.wording import option, option_name, quoted
 
 
 def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
@@ -162,7 +162,7 @@ def _refuse_idle_options(roles: Roles, outputs: list[Output]) -> None:
         )
     for name in filter(idle.get, idle):
         raise InputError(
-            f"{option(name).rstrip('=')} is for a classifier's scores, and {outputs[0].name} gives "
+            f"{option_name(name)} is for a classifier's scores, and {outputs[0].name} gives "
             f"{outputs[0].description}. Leave it out."
         )
 
