@@ -47,6 +47,13 @@ def speaking_to(audience: Audience) -> Iterator[None]:
 
 
 @contextmanager
+def on_tables() -> Iterator[None]:
+    """For a call that takes tables, and so the flags' names. A command keeps its own spelling."""
+    with speaking_to("tables" if current_audience() == "arrays" else current_audience()):
+        yield
+
+
+@contextmanager
 def withholding() -> Iterator[None]:
     """Make `quoted` hide all but what is passed to `disclose`, so that no message shows a cell."""
     token = _QUOTABLE.set(set())

@@ -12,7 +12,7 @@ from howsure._core.arrays import Ints
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import Interval, union
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import counted, listed, quoted
+from howsure._core.wording import counted, listed, on_tables, quoted
 from howsure.human._coefficients import coefficients
 from howsure.human._estimates import estimate_from, few, noted, undefined
 from howsure.human._icc import Anova, of_the_mean
@@ -30,6 +30,7 @@ _NO_PANEL = "Too few raters share items to tell a rater's leniency from noise. U
 _PREVALENT = 0.8
 
 
+@on_tables()
 def agreement(
     table: Any,
     *,

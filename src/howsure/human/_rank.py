@@ -13,7 +13,7 @@ from howsure._core.inference.cautions import FEW_ROWS, FEW_ROWS_IN_CLASS
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.ranking import plausible_ranks
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import listed, option, quoted
+from howsure._core.wording import listed, on_tables, option, quoted
 from howsure.human._crossed import rater_notes
 from howsure.human._estimates import noted
 from howsure.human._fits import Fits, matches_of
@@ -41,6 +41,7 @@ class Settings:
     seed: object = 0
 
 
+@on_tables()
 def rank(
     table: Any,
     *,

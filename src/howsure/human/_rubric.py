@@ -15,7 +15,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metrics.means import UNBOUNDED
 from howsure._core.results import Direction, Note
-from howsure._core.wording import counted, listed, option, option_name, quoted
+from howsure._core.wording import counted, listed, on_tables, option, option_name, quoted
 from howsure.human._agreement import agreement_in
 from howsure.human._crossed import judged, rater_notes
 from howsure.human._ratings import Ratings, is_wide, ratings_from
@@ -45,6 +45,7 @@ class Settings:
     confidence_level: object = 0.95
 
 
+@on_tables()
 def rubric(
     table: Any,
     *,

@@ -12,7 +12,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, Inferred
 from howsure._core.metrics import metric as metric_named
 from howsure._core.results import Comparison, Direction, Estimate, Note
-from howsure._core.wording import option
+from howsure._core.wording import on_tables, option
 from howsure.human._answers import Answers, read_answers
 from howsure.human._arms import Arms
 from howsure.human._crossed import judged
@@ -33,6 +33,7 @@ class Settings:
     confidence_level: object = 0.95
 
 
+@on_tables()
 def task(
     table: Any,
     *,

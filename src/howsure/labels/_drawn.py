@@ -17,7 +17,7 @@ from howsure._core.data.tables.records import typed_frame
 from howsure._core.errors import InputError
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Note
-from howsure._core.wording import aligned, counted, option, printable, quoted
+from howsure._core.wording import aligned, counted, on_tables, option, printable, quoted
 from howsure.labels._forecast import Width, expected_widths
 from howsure.labels._pool import Pool
 from howsure.labels._record import Record
@@ -81,6 +81,7 @@ class Sample:
         )
         return expected_widths(record, design, self._strata)
 
+    @on_tables()
     def save(self, path: str | os.PathLike[str]) -> None:
         """The record of the design, as `.json`. A report needs it; labellers must not see it."""
         self._id()
@@ -88,6 +89,7 @@ class Sample:
             self._new_file(path, (".json",)), (self._record.model_dump_json() + "\n").encode()
         )
 
+    @on_tables()
     def write_sheet(
         self,
         path: str | os.PathLike[str],

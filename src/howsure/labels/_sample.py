@@ -16,7 +16,7 @@ from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, option, option_name
+from howsure._core.wording import counted, listed, on_tables, option, option_name
 from howsure.labels._allocation import allocated
 from howsure.labels._drawn import Sample
 from howsure.labels._pool import Pool
@@ -28,6 +28,7 @@ _MOST = 2**63 - 1
 _LONGEST_TEXT = 32_767
 
 
+@on_tables()
 def sample(
     table: Any,
     budget: int,

@@ -12,7 +12,7 @@ from howsure._core.data.features import chosen_columns
 from howsure._core.data.tables import read_table
 from howsure._core.inference.estimates import Inference
 from howsure._core.results import Note
-from howsure._core.wording import speaking_to
+from howsure._core.wording import on_tables
 from howsure.leakage import _identical, _near
 from howsure.leakage._predictors import predictors
 from howsure.leakage._results import Check, Leakage, Name, Predictor
@@ -26,6 +26,7 @@ from howsure.leakage._sides import (
 )
 
 
+@on_tables()
 def check(
     train: Any,
     test: Any,
@@ -57,34 +58,33 @@ def check(
     """
     given = {"text": text, "image": image, "embedding": embedding, "id": id}
     given |= {"group": group, "time": time, "label": label}
-    with speaking_to("tables"):
-        roles: dict[str, Any] = {
-            role: checks.column(role, name) for role, name in given.items() if name is not None
-        }
-        named = [checks.column("inputs", each) for each in checks.several(inputs)]
-        names = [*roles.values(), *(named or ["*"])]
-        inference = Inference.checked("auto", confidence_level, 2000, seed)
+    roles: dict[str, Any] = {
+        role: checks.column(role, name) for role, name in given.items() if name is not None
+    }
+    named = [checks.column("inputs", each) for each in checks.several(inputs)]
+    names = [*roles.values(), *(named or ["*"])]
+    inference = Inference.checked("auto", confidence_level, 2000, seed)
 
-        def read(name: str, source: Any) -> Rows:
-            table = read_table([source], names=names, called=f"the {name} table")
-            return Rows(f"the {name} rows", table, np.arange(table.rows))
+    def read(name: str, source: Any) -> Rows:
+        table = read_table([source], names=names, called=f"the {name} table")
+        return Rows(f"the {name} rows", table, np.arange(table.rows))
 
-        own, notes = read("test", test), list[Note]()
-        for name in roles.values():
-            own.table.select(name)
-        seen = [read("training", train)]
-        seen += [] if validation is None else [read("validation", validation)]
-        sides = Sides(
-            test=own,
-            seen=seen,
-            inputs=chosen_columns(own.table, named, roles.values(), notes),
-            inputs_are_named=bool(named),
-            text_similarity=checked_similarity("text_similarity", text_similarity),
-            embedding_similarity=checked_similarity("embedding_similarity", embedding_similarity),
-            seed=inference.randomness.seed,
-            **roles,
-        )
-        found = examined(sides, inference)
+    own, notes = read("test", test), list[Note]()
+    for name in roles.values():
+        own.table.select(name)
+    seen = [read("training", train)]
+    seen += [] if validation is None else [read("validation", validation)]
+    sides = Sides(
+        test=own,
+        seen=seen,
+        inputs=chosen_columns(own.table, named, roles.values(), notes),
+        inputs_are_named=bool(named),
+        text_similarity=checked_similarity("text_similarity", text_similarity),
+        embedding_similarity=checked_similarity("embedding_similarity", embedding_similarity),
+        seed=inference.randomness.seed,
+        **roles,
+    )
+    found = examined(sides, inference)
     notes += [note for each in (own, *seen) for note in each.table.notes]
     return replace(found, warnings=tuple(dict.fromkeys(notes)))
 
