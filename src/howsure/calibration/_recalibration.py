@@ -8,9 +8,8 @@ import numpy as np
 from howsure._core.arrays import Floats
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
-from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.comparisons import judged_together, paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics import metric
 from howsure._core.results import Comparison, Estimate
 from howsure.calibration._assess import error_test
@@ -140,14 +139,13 @@ def _changes(
     if after.scores is test.systems[0].scores and (auc := tests[-1].difference).value == 0:
         exact = replace(auc, low=0.0, high=0.0, method="exact", reason=None, warnings=())
         tests[-1] = replace(tests[-1], difference=exact, p_value=None)
-    p_values = adjusted([each.p_value for each in tests], "holm")
     return tuple(
         Change(
             metric=each.name,
             title=each.title,
             before=infer([old], inference).estimate,
             after=infer([new], inference).estimate,
-            comparison=found.judged(p, None),
+            comparison=comparison,
         )
-        for each, (new, old), found, p in zip(metrics, pairs, tests, p_values, strict=True)
+        for each, (new, old), comparison in zip(metrics, pairs, judged_together(tests), strict=True)
     )

@@ -11,10 +11,9 @@ from scipy.special import stdtrit
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design, Support
 from howsure._core.data.sampling import FEW_RATERS
-from howsure._core.inference.comparisons import tested
+from howsure._core.inference.comparisons import judged_together, tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.inference.interval import Interval, z_for
-from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.smooth import Smooth
 from howsure._core.results import Comparison, Direction, Note
@@ -122,9 +121,7 @@ def judged(
     differences: Sequence[Inferred], direction: Direction | None, margin: float | None
 ) -> list[Comparison]:
     """One family of tests, adjusted by Holm's method."""
-    tests = [tested(each, direction) for each in differences]
-    p_values = adjusted([each.p_value for each in tests], "holm")
-    return [each.judged(p, margin) for each, p in zip(tests, p_values, strict=True)]
+    return judged_together([tested(each, direction) for each in differences], margin)
 
 
 def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:

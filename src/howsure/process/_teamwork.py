@@ -9,9 +9,8 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.ranks import short_cut
 from howsure._core.data.unanswered import is_zero_one
-from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.comparisons import judged_together, paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics import CATALOGUE, Metric
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.proportions import Proportion
@@ -102,8 +101,7 @@ def _handover(
         tests = [
             replace(paired_test(p, single, metric.direction, inference), rows=0) for p in pairs
         ]
-        p_values = adjusted([each.p_value for each in tests], "holm")
-        versus.append([each.judged(p, None) for each, p in zip(tests, p_values, strict=True)])
+        versus.append(judged_together(tests))
     return tuple(
         Handover(
             workload=design.mean(rows),

@@ -9,8 +9,9 @@ import numpy as np
 from howsure._core.arrays import Ints
 from howsure._core.data.features import Feature
 from howsure._core.data.predictions import Predictions
+from howsure._core.inference.comparisons import judged_together
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.multiplicity import Adjustment, adjusted
+from howsure._core.inference.multiplicity import Adjustment
 from howsure._core.inference.unpaired import Unpaired, difference_of
 from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
@@ -87,10 +88,10 @@ def changes_in(
     """From the first measure to each of the others."""
     every = Unpaired(measures, inference, one_sample=one_sample)
     tests = [every.difference(at, 0, direction) for at in range(1, len(measures))]
-    p_values = adjusted([each.p_value for each in tests], adjust)
+    comparisons = judged_together(tests, how=adjust)
     return [
-        Change(name=name, reference=every.estimates[0], other=own, comparison=test.judged(p, None))
-        for own, test, p in zip(every.estimates[1:], tests, p_values, strict=True)
+        Change(name=name, reference=every.estimates[0], other=own, comparison=comparison)
+        for own, comparison in zip(every.estimates[1:], comparisons, strict=True)
     ]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.design import Design
+from howsure._core.inference.comparisons import POWER_DEVIATE
 from howsure._core.inference.effective import kept_share, shrunk_size
-from howsure._core.inference.interval import z_for
 from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure.slices._results import Missable
 from howsure.slices._rules import FEWEST_ROWS, price_of_condition
@@ -75,7 +75,7 @@ def missable(losses: Floats, design: Design, features: int, room: float) -> tupl
     support, skewness = design.support(), float(np.mean(((losses - losses.mean()) / spread) ** 3))
     kept = min(kept_share([Mean(each, losses, bounds=UNBOUNDED)]) for each in design.layers()[:2])
     # To be chosen, it has to earn the price of its conditions. Confirmation then seldom fails.
-    needed = math.sqrt(2 * price_of_condition(features)) + z_for(0.4)
+    needed = math.sqrt(2 * price_of_condition(features)) + POWER_DEVIATE
 
     def gap(share: float, rows: float) -> float | None:
         if share * design.n < FEWEST_ROWS:

@@ -7,9 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.inference.comparisons import Tested, paired_test
+from howsure._core.inference.comparisons import Tested, judged_together, paired_test
 from howsure._core.inference.estimates import infer
-from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Comparison, Estimate, Note
@@ -56,9 +55,7 @@ class Effects:
         return tests
 
     def _judged(self, family: Sequence[Tested]) -> list[Comparison]:
-        p_values = adjusted([each.p_value for each in family], "holm")
-        margin = self.margin if self.scorer else None
-        return [each.judged(p, margin) for each, p in zip(family, p_values, strict=True)]
+        return judged_together(family, self.margin if self.scorer else None)
 
     def _tried(self, condition: Condition) -> tuple[Test, list[Tested]]:
         session, sources = self.session, np.empty(0, np.intp)

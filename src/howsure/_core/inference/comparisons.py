@@ -1,11 +1,13 @@
 """From two measures on the same rows to a `Comparison` and its verdict."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import z_for
+from howsure._core.inference.multiplicity import Adjustment, adjusted
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import Mean
 from howsure._core.results import Comparison, Direction, Estimate, Note, Verdict
@@ -78,6 +80,14 @@ class Tested:
         if aim is None or growth[aim] > _MOST_GROWTH or not self.rows:
             return None, None
         return rounded_up(self.rows * max(growth[aim], 1.1)), aim
+
+
+def judged_together(
+    family: Sequence[Tested], margin: float | None = None, how: Adjustment = "holm"
+) -> list[Comparison]:
+    """The verdicts of one family of tests, each on its adjusted p-value."""
+    p_values = adjusted([each.p_value for each in family], how)
+    return [each.judged(p, margin) for each, p in zip(family, p_values, strict=True)]
 
 
 def paired_test(
