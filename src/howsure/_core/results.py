@@ -80,6 +80,13 @@ class Estimate:
         return f"{self.value:{style}} ({interval}), {size}, {title}"
 
 
+def undefined(reason: str | None, level: float, n: int, value: float | None = None) -> Estimate:
+    """Without a value, or with one that has no interval."""
+    return Estimate(
+        value=value, low=None, high=None, confidence_level=level, n=n, method="none", reason=reason
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     """A paired difference, model minus baseline, with its test and verdict.

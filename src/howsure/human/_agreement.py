@@ -11,10 +11,10 @@ from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import Interval, union
-from howsure._core.results import Estimate, Note
+from howsure._core.results import Estimate, Note, undefined
 from howsure._core.wording import counted, listed, on_tables, quoted
 from howsure.human._coefficients import coefficients
-from howsure.human._estimates import estimate_from, few, noted, undefined
+from howsure.human._estimates import estimate_from, few, noted, only_one
 from howsure.human._icc import Anova, of_the_mean
 from howsure.human._outliers import Gaps
 from howsure.human._ratings import Ratings, is_wide, ratings_from
@@ -146,8 +146,7 @@ class Estimates:
             reason = "No rater's ratings vary from item to item." if varies else _ONE_CATEGORY
             return undefined(reason, self._level, self._count)
         if units < 2:
-            reason = f"There is only one {noun}, which says nothing of how {noun}s vary."
-            return undefined(reason, self._level, self._count, value)
+            return undefined(only_one(noun), self._level, self._count, value)
         if self._is_textbook:
             found = estimate_from(interval or ratio.textbook(), value, self._level, self._count)
             message = (

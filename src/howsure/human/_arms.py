@@ -9,10 +9,10 @@ from howsure._core.arrays import Ints, Mask
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.results import Estimate
+from howsure._core.results import Estimate, undefined
 from howsure.human._answers import Answers, Scored
 from howsure.human._crossed import Gap, crossed, grouped
-from howsure.human._estimates import in_terms_of, undefined
+from howsure.human._estimates import in_terms_of
 
 
 class Arms:

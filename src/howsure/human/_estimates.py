@@ -5,17 +5,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from howsure._core.inference.cautions import FEW_GROUPS, VERY_FEW_GROUPS
+from howsure._core.inference.cautions import FEW_GROUPS, few_units_note
 from howsure._core.inference.interval import Interval
-from howsure._core.results import Estimate, Note
+from howsure._core.results import Estimate, Note, undefined
 from howsure._core.wording import counted
-
-
-def undefined(reason: str, level: float, n: int, value: float | None = None) -> Estimate:
-    """Without a value, or with one that has no interval."""
-    return Estimate(
-        value=value, low=None, high=None, confidence_level=level, n=n, method="none", reason=reason
-    )
 
 
 def estimate_from(
@@ -39,13 +32,12 @@ def estimate_from(
     )
 
 
+def only_one(noun: str) -> str:
+    return f"There is only one {noun}, which says nothing of how {noun}s vary."
+
+
 def few(count: int, noun: str) -> tuple[Note, ...]:
-    if count >= FEW_GROUPS:
-        return ()
-    opening = f"This rests on only {counted(count, noun)}"
-    if count < VERY_FEW_GROUPS:
-        return (Note("very_few_groups", f"{opening}: take it as a rough guide."),)
-    return (Note("few_groups", f"{opening}, so the interval is approximate."),)
+    return (few_units_note(count, counted(count, noun)),) if count < FEW_GROUPS else ()
 
 
 def noted(estimate: Estimate, notes: Iterable[Note]) -> Estimate:

@@ -9,9 +9,9 @@ from scipy.special import expit
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import Interval
-from howsure._core.results import Estimate, Note
+from howsure._core.results import Estimate, Note, undefined
 from howsure.human._bradley_terry import Matches
-from howsure.human._estimates import estimate_from, few, noted, undefined
+from howsure.human._estimates import estimate_from, few, noted, only_one
 from howsure.human._strengths import Spread, resampled
 from howsure.human._votes import Sharing, Votes
 
@@ -124,8 +124,7 @@ class Fits:
             None if spread.counts is None else int(spread.counts[term]),
         )
         if units == 1:
-            reason = f"There is only one {noun}, which says nothing of how {noun}s vary."
-            return undefined(reason, self._level, votes, float(value))
+            return undefined(only_one(noun), self._level, votes, float(value))
         interval = Interval(method, lambda _: (float(limits[0]), float(limits[1])))
         found = estimate_from(interval, float(value), self._level, votes)
         return replace(found, n_groups=units, warnings=few(units or votes, noun))

@@ -13,9 +13,9 @@ from howsure._core.inference.interval import two_sided
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.results import NOT_TESTED
+from howsure._core.results import NOT_TESTED, undefined
 from howsure.human._crossed import crossed, grouped
-from howsure.human._estimates import in_terms_of, undefined
+from howsure.human._estimates import in_terms_of
 from howsure.human._results import Record
 from howsure.human._votes import Sharing, Votes
 

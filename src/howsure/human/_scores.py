@@ -9,9 +9,9 @@ from howsure._core.data.design import Design
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.means import Mean
-from howsure._core.results import Estimate, Note
+from howsure._core.results import Estimate, Note, undefined
 from howsure.human._crossed import Gap, crossed, grouped, without_interval
-from howsure.human._estimates import in_terms_of, noted, undefined
+from howsure.human._estimates import in_terms_of, noted
 from howsure.human._ratings import Ratings
 
 

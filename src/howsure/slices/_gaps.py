@@ -14,7 +14,7 @@ from howsure._core.inference.unpaired import Unpaired
 from howsure._core.metrics import MetricLike
 from howsure._core.metrics.base import Measure
 from howsure._core.options import Options, Values, inference_from, input_notes
-from howsure._core.results import Estimate, Note
+from howsure._core.results import Estimate, Note, undefined
 from howsure._core.wording import quoted
 from howsure.slices._arguments import scored_by
 
@@ -94,15 +94,8 @@ def gaps_of(
         SliceValue(slice=name, estimate=estimates.get(at) or infer([each], inference).estimate)
         for at, (name, each) in enumerate(zip(names, measures, strict=True))
     ]
-    largest = Estimate(
-        value=None,
-        low=None,
-        high=None,
-        confidence_level=inference.confidence_level,
-        n=sum(each.n for each in apart.estimates),
-        method="none",
-        reason=f"Fewer than two slices have {FEW_ROWS} rows, from several groups, behind it.",
-    )
+    reason = f"Fewer than two slices have {FEW_ROWS} rows, from several groups, behind it."
+    largest = undefined(reason, inference.confidence_level, sum(each.n for each in apart.estimates))
     if len(judged) < 2:
         return Gaps(metric=title, slices=tuple(slices), largest=largest)
     reference = max(range(len(judged)), key=lambda place: designs[judged[place]].n)

@@ -12,7 +12,7 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import t_for
 from howsure._core.inference.unpaired import Unpaired
 from howsure._core.metrics.base import Measure
-from howsure._core.results import Estimate
+from howsure._core.results import undefined
 from howsure.slices._shift_results import Mix
 
 # A slice needs this many of the other rows to stand for its share of the reference.
@@ -32,7 +32,7 @@ def mix_of(
     reference, other = measures
     size, level = int(max(each.max() for each in codes)) + 1, inference.confidence_level
     rows = reference.design.n + other.design.n
-    empty = Estimate(value=None, low=None, high=None, confidence_level=level, n=rows, method="none")
+    empty = undefined(None, level, rows)
     counts = np.bincount(codes[1], minlength=size)
     scarce = counts < _FEWEST_ROWS
     if (unmatched := reference.design.mean(scarce[codes[0]])) > _MOST_UNMATCHED:
@@ -48,8 +48,8 @@ def mix_of(
     factors = (wanted / wanted.sum()) / (held / held.sum())
     kept = np.flatnonzero(factors[after] > 0)
     as_before = other.take(kept, other.design.take(kept).reweighted(factors[after[kept]]))
-    if undefined := [each for each in (reference, other, as_before) if not each.is_defined]:
-        empty = replace(empty, reason=undefined[0].why_undefined())
+    if lacking := [each for each in (reference, other, as_before) if not each.is_defined]:
+        empty = replace(empty, reason=lacking[0].why_undefined())
         return Mix(column=column, mix=empty, within=empty)
 
     # The weights are estimates too: a row moves its slice's, and so the reweighted value.

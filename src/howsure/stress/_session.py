@@ -10,7 +10,7 @@ from howsure._core.arrays import Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.results import NOT_TESTED, Estimate
+from howsure._core.results import NOT_TESTED, Estimate, undefined
 from howsure.stress._answers import Answer, Answers, Reading
 from howsure.stress._caller import Caller
 from howsure.stress._inputs import Inputs
@@ -102,7 +102,4 @@ def share_of(
 
 
 def untested(why: str, inference: Inference) -> Estimate:
-    level, reason = inference.confidence_level, f"{NOT_TESTED}: {why}"
-    return Estimate(
-        value=None, low=None, high=None, confidence_level=level, n=0, method="none", reason=reason
-    )
+    return undefined(f"{NOT_TESTED}: {why}", inference.confidence_level, 0)

@@ -91,13 +91,16 @@ def _of_design(systems: Sequence[Measure]) -> Iterator[Note]:
         units = counted(support.units, design.unit_name)
         if round(support.effective_units) < support.units:
             units += f" (worth about {support.effective_units:.0f} of equal size)"
-        if support.units < VERY_FEW_GROUPS:
-            yield Note("very_few_groups", f"This rests on only {units}: take it as a rough guide.")
-        else:
-            yield Note("few_groups", f"This rests on only {units}, so the interval is approximate.")
+        yield few_units_note(support.units, units)
     blocks = design.layers()[1 if design.crossing else 0]
     if blocks.groups_are_blocks and not isinstance(systems[0], Function):
         yield from _of_drift(contrast([each.under(blocks).influence for each in systems]))
+
+
+def few_units_note(count: int, in_words: str) -> Note:
+    if count < VERY_FEW_GROUPS:
+        return Note("very_few_groups", f"This rests on only {in_words}: take it as a rough guide.")
+    return Note("few_groups", f"This rests on only {in_words}, so the interval is approximate.")
 
 
 def _of_drift(by_block: Floats) -> Iterator[Note]:
