@@ -9,8 +9,14 @@ from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.inference.bars import Bar
 from howsure._core.inference.comparisons import GOOD_SIGNS
-from howsure._core.metrics import Metric, MetricLike, resolve
-from howsure._core.options import Options, Values, direction_from
+from howsure._core.metrics import Metric, MetricLike
+from howsure._core.options import (
+    Options,
+    Values,
+    check_truth,
+    direction_from,
+    metric_from,
+)
 from howsure._core.results import Comparison, Estimate
 
 __all__ = ["assert_good_enough", "assert_no_worse"]
@@ -70,9 +76,8 @@ def assert_no_worse(
 
 def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Metric, int]:
     direction = direction_from(options)
-    chosen = resolve(metric, direction, checks.bounds(options.get("bounds")))
-    if (chosen._kind == "scores") != (y_true is None):
-        raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
+    chosen = metric_from(metric, options)
+    check_truth(chosen, y_true)
     if chosen.direction == "zero":
         raise InputError(f"{chosen.name} is best at 0, so it has no one bar to clear. Use mae.")
     if not (sign := GOOD_SIGNS.get(chosen.direction or direction)):

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -65,6 +65,17 @@ def confidence_level(value: object) -> float:
             f"not {level:g}."
         )
     return level
+
+
+def seed(value: object) -> int:
+    return whole_number("seed", value, 0, 2**63 - 1)
+
+
+def same_length(sizes: Mapping[str, int]) -> None:
+    """`sizes` are those of a call's arguments, by name."""
+    if len(set(sizes.values())) > 1:
+        lengths = listed((f"{name} has {size:,}" for name, size in sizes.items()), most=9)
+        raise InputError(f"Every argument needs one value for each row, but {lengths}.")
 
 
 def share(name: str, value: object, *, up_to_one: bool = False) -> float:

@@ -1,4 +1,4 @@
-"""The options that every call on arrays takes, declared once."""
+"""The arguments that every call on arrays takes: declared once, and read once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +16,7 @@ from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
+from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.results import Direction, Estimate, Note
 from howsure._core.wording import listed, quoted, suggestion
 
@@ -89,6 +90,21 @@ def direction_from(options: Given) -> Direction | None:
     return "higher" if checks.flag("better", greater) else "lower"
 
 
+def metric_from(wanted: MetricLike, options: Given) -> Metric:
+    return resolve(wanted, direction_from(options), checks.bounds(options.get("bounds")))
+
+
+def check_truth(metric: Metric, y_true: Values) -> None:
+    """For a call that takes predictions and ready-made scores alike."""
+    if (metric._kind == "scores") != (y_true is None):
+        raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
+
+
+def refuse_method(options: Given) -> None:
+    if inference_from(options).method != "auto":
+        raise InputError("There is no textbook method for this. Leave the method out.")
+
+
 def predictions_from(
     kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
 ) -> Predictions:
@@ -128,9 +144,7 @@ def roles_from(
     sizes = {} if label is None else {truth: len(label)}
     sizes |= {output.name: len(output.columns[0]) for output in outputs}
     sizes |= {c.name: len(c) for c in (groups, strata, weights, time, ids) if c is not None}
-    if len(set(sizes.values())) > 1:
-        lengths = listed((f"{name} has {size:,}" for name, size in sizes.items()), most=9)
-        raise InputError(f"Every argument needs one value for each row, but {lengths}.")
+    checks.same_length(sizes)
     roles = Roles(
         kind,
         label,

@@ -21,6 +21,7 @@ from howsure._core.options import (
     direction_from,
     inference_from,
     input_notes,
+    refuse_method,
     roles_from,
     with_notes,
 )
@@ -64,8 +65,7 @@ def _inferred(
 ) -> Inferred:
     check_names(options, "scores", "an estimate with a judge")
     inference = inference_from(options)
-    if inference.method != "auto":
-        raise InputError("There is no textbook method for this. Leave the method out.")
+    refuse_method(options)
     roles, order = roles_from("scores", None, {**people, **judges}, options)
     if roles.missing == "wrong":
         raise InputError("A score that people or the judge did not give is no fault of a system's.")

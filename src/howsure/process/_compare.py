@@ -13,18 +13,19 @@ from howsure._core.data.column import Column
 from howsure._core.data.labels import categories
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles
-from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
-from howsure._core.metrics import MetricLike, resolve
+from howsure._core.metrics import MetricLike
 from howsure._core.metrics.losses import mean_score
 from howsure._core.options import (
     Options,
     Values,
     check_names,
+    check_truth,
     direction_from,
     inference_from,
     input_notes,
+    metric_from,
     roles_from,
 )
 from howsure._core.results import Note
@@ -66,10 +67,9 @@ def compare(
     (3, 0.0, 1.0)
     """
     inference, margin = inference_from(options), checks.margin(margin)
-    chosen = resolve(metric, direction_from(options), checks.bounds(options.get("bounds")))
+    chosen = metric_from(metric, options)
     check_names(options, chosen._kind, chosen.name)
-    if (chosen._kind == "scores") != (y_true is None):
-        raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
+    check_truth(chosen, y_true)
     given: dict[str, Any] = dict(options)
     unnamed = raters is not None and given.get("ids") is None and given.get("groups") is None
     if raters is not None and given.get("ids") is not None:
@@ -125,10 +125,6 @@ def people_in(raters: Column, judged: Predictions) -> int:
 def _column(values: Values, name: str, roles: Roles) -> Column | None:
     if values is None:
         return None
-    column, rows = ArrayColumn(values, name), len(roles.systems[0].columns[0])
-    if len(column) != rows:
-        raise InputError(
-            f"Every argument needs one value for each row, but y_pred has {rows:,} and {name} has "
-            f"{len(column):,}."
-        )
+    column = ArrayColumn(values, name)
+    checks.same_length({"y_pred": len(roles.systems[0].columns[0]), name: len(column)})
     return column

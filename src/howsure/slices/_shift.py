@@ -20,7 +20,7 @@ from howsure._core.metrics import MetricLike
 from howsure._core.options import Options, Values, inference_from, input_notes
 from howsure._core.wording import disclose, listed, quoted, suggestion
 from howsure.calibration._bins import Binning
-from howsure.slices._arguments import same_length, scored_by
+from howsure.slices._arguments import scored_by
 from howsure.slices._changes import Question, Sample, shifted
 from howsure.slices._shift_results import Shift
 
@@ -57,7 +57,7 @@ def shift(
     columns, sliced = [], []
     if inputs is not None:
         table = read_table([inputs], names=["*", *names])
-        same_length({"y_pred": predictions.rows_read, "inputs": table.rows})
+        checks.same_length({"y_pred": predictions.rows_read, "inputs": table.rows})
         columns, sliced = chosen_columns(table, (), (), notes), [*map(table.column, names)]
     question = Question(
         samples=samples_of(predictions, slicing, reference_in(slicing, column, reference)),

@@ -11,8 +11,14 @@ from typing import Any, Unpack
 from howsure._core import checks
 from howsure._core.data.tables.records import RECORD_ENDINGS
 from howsure._core.errors import InputError
-from howsure._core.metrics import MetricLike, resolve
-from howsure._core.options import Options, Values, check_names, direction_from, inference_from
+from howsure._core.metrics import MetricLike
+from howsure._core.options import (
+    Options,
+    Values,
+    check_names,
+    inference_from,
+    metric_from,
+)
 from howsure._core.outputs import checked_output
 from howsure._core.paths import path_from
 from howsure._core.progress import shown_progress
@@ -32,6 +38,7 @@ from howsure.stress._suite import Suite
 Folder = str | os.PathLike[str] | bool | None
 
 MOST_VARIANTS, MOST_AT_ONCE = 1000, 256
+_NO_ATTACK_BY_FILE = "An attack has to call the model, so it cannot work through a file."
 
 
 def run(
@@ -69,8 +76,7 @@ def run(
     """
     check_names(options, "classes", "a stress run")
     inference, margin = replace(inference_from(options), strict=False), checks.margin(margin)
-    bounds = checks.bounds(options.get("bounds"))
-    chosen = None if metric is None else resolve(metric, direction_from(options), bounds)
+    chosen = None if metric is None else metric_from(metric, options)
     suite, items = _suite_and_inputs(tests, inputs)
     rows = Labelled.of(items, y_true, options)
     if y_true is None and (margin is not None or metric is not None):
@@ -80,7 +86,7 @@ def run(
     models = [model_from(predict), *([] if baseline is None else [model_from(baseline)])]
     is_offline = [isinstance(each, Returned) for each in models]
     if suite.attack and any(is_offline):
-        raise InputError("An attack has to call the model, so it cannot work through a file.")
+        raise InputError(_NO_ATTACK_BY_FILE)
     hiding = withholding() if checks.flag("redact", redact) else nullcontext()
     with hiding, _ledger(cache, batch_size, concurrency, max_calls) as ledger:
         ledger.is_announced = not all(is_offline)
@@ -122,9 +128,9 @@ def write(
         _suite_and_inputs(tests, inputs),
     )
     if suite.attack:
-        raise InputError("An attack has to call the model, so it cannot work through a file.")
+        raise InputError(_NO_ATTACK_BY_FILE)
     with _ledger(cache, None, None, max_calls) as ledger:
-        seed = checks.whole_number("seed", seed, 0, 2**63 - 1)
+        seed = checks.seed(seed)
         programme = _programme(suite, items, ledger, variants, repeats, seed)
         if programme.rewrites:
             ledger.announce(0, programme.rewrites)

@@ -34,7 +34,7 @@ class Inference:
             checks.confidence_level(confidence_level),
             Randomness(
                 checks.whole_number("n_resamples", n_resamples, FEWEST_RESAMPLES, MOST_RESAMPLES),
-                checks.whole_number("seed", seed, 0, 2**63 - 1),
+                checks.seed(seed),
             ),
         )
 
