@@ -1,5 +1,6 @@
-"""Opening what howsure saved as versioned JSON."""
+"""What howsure saves as versioned JSON: its parts, its bytes, and opening it again."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,12 +26,24 @@ _MISFITS = (
 )
 
 
+class Stored(pydantic.BaseModel):
+    """A saved file or a part of one."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
 class OtherKind(InputError):
     """The file holds something else, which calls itself `kind`."""
 
     def __init__(self, message: str, kind: object = None) -> None:
         super().__init__(message)
         self.kind = kind
+
+
+def as_json(content: object) -> bytes:
+    """Strict JSON. Half of a surrogate pair, which UTF-8 cannot hold, becomes a question mark."""
+    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+    return text.encode(errors="replace")
 
 
 def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy: str) -> _Record:

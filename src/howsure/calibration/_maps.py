@@ -9,13 +9,14 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 from scipy.special import expit, log_softmax, logit, softmax
 
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
 from howsure._core.metrics.smooth import Smooth
+from howsure._core.saved import Stored
 from howsure.calibration._decomposition import rising_fit
 from howsure.calibration._logistic import fit_line, why_no_line
 
@@ -38,10 +39,6 @@ class Sample:
     are_logits: bool
     classes: Ints
     weights: Floats | None
-
-
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 def _logs(scores: Floats, are_logits: bool) -> Floats:
@@ -82,7 +79,7 @@ def _leads(sample: Sample) -> Floats:
     return np.where(kept, logs - np.where(kept, own[:, None], 0), 0)
 
 
-class Temperature(_Stored):
+class Temperature(Stored):
     method: Literal["temperature"] = "temperature"
     temperature: float = Field(gt=0)
 
@@ -128,7 +125,7 @@ class Temperature(_Stored):
         return np.asarray(expit(logs) if logs.ndim == 1 else softmax(logs, axis=1))
 
 
-class _Line(_Stored):
+class _Line(Stored):
     """Probabilities are first kept `clip` away from 0 and 1, where a logit is infinite."""
 
     intercept: float
@@ -141,7 +138,7 @@ def _clipped_logits(scores: Floats, are_logits: bool, clip: float) -> Floats:
     return np.asarray(np.clip(_logs(scores, are_logits), -limit, limit))
 
 
-class Platt(_Stored):
+class Platt(Stored):
     method: Literal["platt"] = "platt"
     maps: tuple[_Line, ...]
 
@@ -170,7 +167,7 @@ class Platt(_Stored):
         )
 
 
-class _Knots(_Stored):
+class _Knots(Stored):
     """Straight lines join the points, and the map is level beyond them."""
 
     scores: tuple[float, ...]
@@ -184,7 +181,7 @@ class _Knots(_Stored):
         return self
 
 
-class Isotonic(_Stored):
+class Isotonic(Stored):
     method: Literal["isotonic"] = "isotonic"
     maps: tuple[_Knots, ...]
 
@@ -213,7 +210,7 @@ class Isotonic(_Stored):
 Map = Temperature | Platt | Isotonic
 
 
-class Fit(_Stored):
+class Fit(Stored):
     """A calibrator as it is saved.
 
     `classes` are in the order of the columns; one score a row is for `positive`. `model` names

@@ -1,17 +1,14 @@
 """The whole analysis of one study or table, and how it is saved."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict
-
 from howsure._core.errors import InputError
 from howsure._core.outputs import write_whole
 from howsure._core.results import Note
-from howsure._core.saved import read_saved
+from howsure._core.saved import Stored, as_json, read_saved
 from howsure._core.wording import listed, option, option_name
 from howsure.human import _rank, _rubric, _task
 from howsure.human._protocol import Kind, Protocol
@@ -114,18 +111,14 @@ def without_items(study: Study) -> Study:
     return replace(study, rubric=replace(study.rubric, criteria=criteria))
 
 
-class _Saved(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class _Saved(Stored):
     format: Literal[1] = 1
     kind: Literal["study analysis"] = "study analysis"
     result: Study
 
 
 def save(study: Study, path: Path) -> None:
-    content = _Saved(result=study).model_dump(mode="json")
-    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-    write_whole(path, text.encode(errors="replace"))
+    write_whole(path, as_json(_Saved(result=study).model_dump(mode="json")))
 
 
 def load(path: Path) -> Study:

@@ -6,20 +6,16 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from howsure._core.arrays import Ints
-from howsure._core.saved import read_saved
+from howsure._core.saved import Stored, read_saved
 
 FORMAT = 1
 _Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Stratum(_Part):
+class Stratum(Stored):
     """`units` are rows, or groups. `lean` is its rate of sampling, relative to the others'.
 
     `risk` is the chance of an error that was assumed, and `disputed` whether the models disagree.
@@ -33,7 +29,7 @@ class Stratum(_Part):
     disputed: bool | None = None
 
 
-class Round(_Part):
+class Round(Stored):
     """For each stratum, the ids of the rows that were drawn, and the number of their units."""
 
     seed: _Count
@@ -41,7 +37,7 @@ class Round(_Part):
     units: tuple[_Count, ...]
 
 
-class Record(_Part):
+class Record(Stored):
     """`members` has the stratum of every row of the pool, in the order of the ids, packed.
 
     `digest` is the SHA-256 of the pool's ids and groups. `steered_by` are the columns that would

@@ -1,16 +1,15 @@
 """What a stress run hands back, and how it is saved."""
 
-import json
 import os
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Direction, Estimate, Note
-from howsure._core.saved import read_saved
+from howsure._core.saved import Stored, as_json, read_saved
 from howsure._core.wording import printable
 from howsure.stress._inputs import Kind
 
@@ -219,13 +218,10 @@ class Stress:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As `.json`, which `howsure render` draws and a report can take in."""
-        content = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
-        write_whole(checked_output(path, (), (".json",)), content.encode(errors="replace"))
+        write_whole(checked_output(path, (), (".json",)), as_json(self.to_dict()))
 
 
-class _Saved(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class _Saved(Stored):
     format: Literal[1] = 1
     kind: Literal["stress run"] = "stress run"
     result: Stress
