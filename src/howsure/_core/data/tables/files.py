@@ -23,12 +23,12 @@ from howsure._core.wording import listed, option, printable, quoted, suggestion
 
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ","}
 _JSON = (".jsonl", ".ndjson", ".json")
-_PARQUET = (".parquet", ".pq")
+PARQUET_ENDINGS = (".parquet", ".pq")
 _WORKBOOK = (".xlsx", ".xlsm")
-_EXTENSIONS = (*_DELIMITED, *_JSON, *_PARQUET, *_WORKBOOK)
+_EXTENSIONS = (*_DELIMITED, *_JSON, *PARQUET_ENDINGS, *_WORKBOOK)
 _FORMATS = ".csv, .tsv, .txt, .parquet, .jsonl, .json or .xlsx"
 _SHEET = re.compile(r"(.*\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
-_MAGIC = re.compile(r"[*?\[]")
+WILDCARD = re.compile(r"[*?\[]")
 
 
 class Absent(InputError):
@@ -77,9 +77,9 @@ def _find(given: str) -> Files:
             f"{name} is an address, and no file. Download it or, for Parquet in object storage, "
             f"add {option('scheduler', 'local')}."
         )
-    if _MAGIC.search(str(path)):
+    if WILDCARD.search(str(path)):
         matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (may be absolute)
-        root = next(folder for folder in path.parents if not _MAGIC.search(str(folder)))
+        root = next(folder for folder in path.parents if not WILDCARD.search(str(folder)))
         if found := [match for match in matches if match.is_file()]:
             return _parts(found, root, name, sheet)
         raise Absent(f"No file matches {name}. Check the pattern and the working folder.")
@@ -130,9 +130,9 @@ def read_file(path: Path, files: Files, name: str, wanted: Wanted) -> tuple[Part
             "it is one of those."
         )
     try:
-        if extension in _PARQUET:
+        if extension in PARQUET_ENDINGS:
             digest = sha256_of(path)
-            return _with_partitions(read_parquet(path, name, wanted), path, files, wanted), digest
+            return with_partitions(read_parquet(path, name, wanted), path, files, wanted), digest
         if path.stat().st_size > limits.TEXT_BYTES:
             raise InputError(
                 f"{name} is larger than {limits.TEXT_BYTES // 10**9} GB, which is the limit for "
@@ -147,10 +147,10 @@ def read_file(path: Path, files: Files, name: str, wanted: Wanted) -> tuple[Part
         part = read_json(content, name, wanted)
     else:
         part = read_delimited(content, name, wanted, _DELIMITED[extension])
-    return _with_partitions(part, path, files, wanted), sha256_of(content)
+    return with_partitions(part, path, files, wanted), sha256_of(content)
 
 
-def _with_partitions(part: Part, path: Path, files: Files, wanted: Wanted) -> Part:
+def with_partitions(part: Part, path: Path, files: Files, wanted: Wanted) -> Part:
     """Add the columns that a partitioned table keeps in its folders' names, such as `day=3`."""
     headers, columns = list(part.headers), dict(part.columns)
     for folder in path.relative_to(files.root).parts[:-1]:

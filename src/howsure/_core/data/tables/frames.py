@@ -18,16 +18,16 @@ def read_parquet(path: Path, name: str, wanted: Wanted) -> Part:
     try:
         # An open file, since polars would take some names for patterns or addresses.
         with path.open("rb") as file:
-            return _from_polars(pl.scan_parquet(file), name, "Parquet", wanted)
+            return from_polars(pl.scan_parquet(file), name, "Parquet", wanted)
     except (*POLARS_FAILURES, OSError) as error:
         remedy = "It may be cut short or in another format: write it again."
-        raise _unreadable(f"{name} cannot be read as Parquet", error, remedy) from error
+        raise unreadable(f"{name} cannot be read as Parquet", error, remedy) from error
 
 
 def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
     try:
         if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-            return _from_polars(frame.lazy(), name, "polars frame", wanted)
+            return from_polars(frame.lazy(), name, "polars frame", wanted)
         if _is_pandas(frame) and frame.ndim == 2:
             return _from_columns(_pandas_columns(frame), name, "pandas frame", wanted)
         if isinstance(frame, Mapping):
@@ -36,17 +36,17 @@ def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
         if _is_arrow(frame) and not _is_pandas(frame) and not isinstance(frame, pl.Series):
             rows = pl.Series(frame)
             if rows.dtype == pl.Struct:
-                return _from_polars(rows.struct.unnest().lazy(), name, "Arrow table", wanted)
+                return from_polars(rows.struct.unnest().lazy(), name, "Arrow table", wanted)
     except POLARS_FAILURES as error:
         remedy = "Give a frame of plain columns, each with a name of its own."
-        raise _unreadable(f"{name} cannot be read", error, remedy) from error
+        raise unreadable(f"{name} cannot be read", error, remedy) from error
     raise InputError(
         f"{name} is of type {type(frame).__name__}, which is not a table. Give a path, a pandas, "
         "polars or Arrow frame, or a dict of columns."
     )
 
 
-def _unreadable(problem: str, error: BaseException, remedy: str) -> InputError:
+def unreadable(problem: str, error: BaseException, remedy: str) -> InputError:
     reason = str(error).strip().partition("\n")[0]
     if "unable to parse time zone" in reason:  # polars takes only offsets of whole hours
         reason = "a column's time zone is an offset such as +05:30, or is unknown"
@@ -64,7 +64,7 @@ def _is_arrow(value: object) -> bool:
     return hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
 
 
-def _from_polars(frame: pl.LazyFrame, name: str, format: str, wanted: Wanted) -> Part:
+def from_polars(frame: pl.LazyFrame, name: str, format: str, wanted: Wanted) -> Part:
     schema = frame.collect_schema()
     check_width(name, len(schema))
     leaves = [

@@ -47,8 +47,8 @@ def join(sources: Sequence[Source], id: str, rater: str | None = None) -> Join:
 
     The source that has the column `rater` may have several rows for an id, one for each rater.
     """
-    indexes = [_id_column(source, id) for source in sources]
-    keys = [_keys(source, index) for source, index in zip(sources, indexes, strict=True)]
+    indexes = [id_column(source, id) for source in sources]
+    keys = [id_keys(source, index) for source, index in zip(sources, indexes, strict=True)]
     if any(each.dtype == pl.String for each in keys):
         keys = [each.cast(pl.String) for each in keys]
     orders = [each.arg_sort().to_numpy().astype(np.intp) for each in keys]
@@ -88,7 +88,7 @@ def join(sources: Sequence[Source], id: str, rater: str | None = None) -> Join:
 
 def _by_id_and_rater(source: Source, ids: pl.Series, rater: str) -> tuple[Ints, Ints]:
     """The rows in that order, and where each id starts among them."""
-    raters = as_text(source.columns[_id_column(source, rater)]).str.strip_chars()
+    raters = as_text(source.columns[id_column(source, rater)]).str.strip_chars()
     pairs = pl.DataFrame({"id": ids, "rater": raters}).with_row_index().sort("id", "rater")
     twice = pairs.filter(pairs.drop("index").is_duplicated())
     if len(twice):
@@ -103,14 +103,14 @@ def _by_id_and_rater(source: Source, ids: pl.Series, rater: str) -> tuple[Ints, 
     return pairs["index"].to_numpy().astype(np.intp), starts
 
 
-def _id_column(source: Source, id: str) -> int:
+def id_column(source: Source, id: str) -> int:
     index = source.find(id)
     if index is None:
         raise unknown_column(id, [source.name], source.headers)
     return index
 
 
-def _keys(source: Source, index: int) -> pl.Series:
+def id_keys(source: Source, index: int) -> pl.Series:
     """The ids as text; or, which is quicker, as integers where those spell the same text."""
     values = source.columns[index].rechunk()
     column = f"column {quoted(source.headers[index])}"

@@ -44,7 +44,7 @@ class Piece:
 
     @property
     def is_parquet(self) -> bool:
-        return Path(self.path).suffix.lower() in files._PARQUET
+        return Path(self.path).suffix.lower() in files.PARQUET_ENDINGS
 
     @property
     def _files(self) -> Files:
@@ -67,7 +67,7 @@ def local_files(given: str) -> tuple[list[Piece], Files]:
 def stored_files(given: str) -> list[Piece]:
     """The Parquet files that an address or a pattern stands for. Only their footers are read."""
     pattern = given + "**/*.parquet" if given.endswith("/") else given
-    if not pattern.lower().endswith(files._PARQUET):
+    if not pattern.lower().endswith(files.PARQUET_ENDINGS):
         raise InputError(
             f"From object storage, only Parquet is read. End {printable(given)} in .parquet, "
             "or in / for a whole folder."
@@ -81,7 +81,7 @@ def stored_files(given: str) -> list[Piece]:
             extra_columns="ignore",
         )
         paths = scan.select(pl.col(_FILE).unique()).collect(engine="streaming")[_FILE].sort()
-    root = files._MAGIC.split(pattern)[0].rpartition("/")[0]
+    root = files.WILDCARD.split(pattern)[0].rpartition("/")[0]
     return [Piece(printable(path), path, root) for path in paths]
 
 
@@ -93,7 +93,7 @@ def pieces_of(file: Piece, wanted: Wanted) -> tuple[list[Piece], str | None]:
             return [file], digest
         with _scanned(file) as scan:
             rows = scan.select(pl.len()).collect().item()
-            columns = len(frames._from_polars(scan.clear(), file.name, "", wanted).columns)
+            columns = len(frames.from_polars(scan.clear(), file.name, "", wanted).columns)
     count = max(-(-rows // min(MOST_ROWS, _MOST_CELLS // max(columns, 1))), 1)
     starts = [rows * at // count for at in range(count + 1)]
     return [
@@ -108,9 +108,9 @@ def read_piece(piece: Piece, wanted: Wanted) -> Part:
     else:
         with _faults_of(piece.name), _scanned(piece) as scan:
             rows = scan.slice(piece.start, piece.rows)
-            part = frames._from_polars(rows, piece.name, "Parquet", wanted)
+            part = frames.from_polars(rows, piece.name, "Parquet", wanted)
         part = replace(part, places=part.places + piece.start)
-        part = files._with_partitions(part, path, piece._files, wanted)
+        part = files.with_partitions(part, path, piece._files, wanted)
     if piece.fingerprint is not None and piece.fingerprint != fingerprint_of(part):
         raise InputError(f"{piece.name} changed during the run. Run it on files that stay still.")
     return part
@@ -136,7 +136,7 @@ def _faults_of(name: str) -> Iterator[None]:
         yield
     except (*POLARS_FAILURES, OSError) as error:
         remedy = "Check that it is whole, and that every worker may read it at this address."
-        raise frames._unreadable(f"A worker cannot read {name}", error, remedy) from error
+        raise frames.unreadable(f"A worker cannot read {name}", error, remedy) from error
 
 
 def name_hashes(column: TableColumn) -> Hashes:
@@ -150,7 +150,7 @@ def name_hashes(column: TableColumn) -> Hashes:
 
 
 def id_hashes(source: Source, id: str) -> Hashes:
-    keys = join._keys(source, join._id_column(source, id))
+    keys = join.id_keys(source, join.id_column(source, id))
     return np.asarray(keys.cast(pl.String).hash().to_numpy())
 
 
