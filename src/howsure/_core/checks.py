@@ -90,8 +90,8 @@ def share(name: str, value: object, *, up_to_one: bool = False) -> float:
 def margin(value: object) -> float | None:
     if value is not None and number("margin", value) < 0:
         raise InputError(
-            f"{option_name('margin')} is the largest difference that does not matter, either way, so "
-            "it cannot be negative."
+            f"{option_name('margin')} is the largest difference that does not matter, either way, "
+            "so it cannot be negative."
         )
     return None if value is None else number("margin", value)
 
