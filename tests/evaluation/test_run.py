@@ -196,3 +196,13 @@ def test_a_tiny_table_gives_a_report_in_strict_json(task, n, seed, parts, alone)
     report = hs.evaluate(table, **arguments)
     assert json.dumps(report.to_dict(), allow_nan=False)
     assert "nan" not in repr(report).split()
+
+
+@pytest.mark.parametrize("roles", [{"label": "y"}, {"task": "scores"}])
+def test_validation_rows_are_checked_for_leakage_where_nothing_is_tuned(roles):
+    random = np.random.default_rng(0)
+    test, validation, train = (
+        {name: random.normal(size=n) for name in "xyp"} for n in (60, 30, 40)
+    )
+    report = hs.evaluate(test, model="p", validation=validation, train=train, **roles)
+    assert report.to_dict()["leakage"]["seen"] == 70

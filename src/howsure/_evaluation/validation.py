@@ -106,7 +106,8 @@ def _reused(how: str) -> InputError:
 def refuse_copies(plan: Plan, table: Table, test: Predictions, validation: Validation) -> None:
     """Ids may be row numbers and scores may be rounded, so neither alone shows a copy."""
     sides = (table, test), (validation.sheet.table, validation.predictions)
-    if sides[1][0] is table:
+    # Only a classifier is tuned. For other tasks, the checks of leakage tell of copies.
+    if sides[1][0] is table or test.truth.kind != "classes":
         return
     own, theirs = (_signatures(predictions) for _, predictions in sides)
     copies = 0
