@@ -493,3 +493,9 @@ def test_the_direction_that_lm_eval_logged_decides_the_worst_score(tmp_path):
     results = {"results": {"x": {}}, "higher_is_better": {"x": {"acc": False}}}
     log.with_name("results.json").write_text(json.dumps(results))
     assert headline(saved(log, missing="wrong")) == (0.25, 12)
+
+
+def test_a_frame_of_training_rows_is_refused_beside_a_long_table():
+    long = pl.DataFrame({"id": [1, 2, 1, 2], "who": list("aabb"), "mark": [0, 1, 1, 1]})
+    with pytest.raises(hs.InputError, match="no use for train"):
+        hs.evaluate(long, id="id", system="who", score="mark", train=long.clone())

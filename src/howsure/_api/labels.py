@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from howsure._api.given import is_given
 from howsure._core import checks
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
@@ -76,14 +77,8 @@ def _with_record(plan: Plan, given: object) -> Plan:
 
 
 def _refuse_beside(plan: Plan, name: str, others: tuple[str, ...], why: str) -> None:
-    if clashing := [
-        _flag(e) for e in others if getattr(plan, e) is not None and _is_set(getattr(plan, e))
-    ]:
+    if clashing := [_flag(e) for e in others if is_given(getattr(plan, e))]:
         raise InputError(f"{_flag(name)} does not go with {listed(clashing, last='or')}: {why}.")
-
-
-def _is_set(value: object) -> bool:
-    return value is not False and not (isinstance(value, list | tuple) and not value)
 
 
 def _flag(name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from howsure._api.given import is_given
 from howsure._core import checks
 from howsure._core.data.logs import read_logs
 from howsure._core.data.logs.long_table import read_long_table
@@ -59,9 +60,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
                 + _if_meant_as_log(tables)
             )
         return None, dict(given)
-    if idle := [
-        option(name).rstrip("=") for name in _FOR_TABLES if given[name] not in (None, False, [])
-    ]:
+    if idle := [option(name).rstrip("=") for name in _FOR_TABLES if is_given(given[name])]:
         raise InputError(
             f"These are ready-made scores, which have no use for {listed(idle, last='or')}."
         )
