@@ -32,8 +32,11 @@ PREFIX = "calibrated_"
 
 @dataclass(frozen=True)
 class Done:
+    """`guarded` counts the cells that got an apostrophe, so that no spreadsheet runs them."""
+
     summary: str
     warnings: Sequence[str]
+    guarded: int = 0
 
 
 def fit(
@@ -92,13 +95,8 @@ def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, o
     warnings = [f"This calibrator takes logits. {each}" for each in doubts]
     if empty := int(np.isnan(found[:, 0]).sum()):
         warnings.append(f"No score on {counted(empty, 'row')}, so the new cells are empty there.")
-    if guarded:
-        warnings.append(
-            f"An apostrophe now starts {counted(guarded, 'cell')} that a spreadsheet would have "
-            "run as a formula. A .parquet file keeps text as it is."
-        )
     names = listed(map(quoted, added), 3)
-    return Done(printable(f"Added {names} to {counted(table.rows, 'row')}."), warnings)
+    return Done(printable(f"Added {names} to {counted(table.rows, 'row')}."), warnings, guarded)
 
 
 def _paths(table: Table) -> list[Path]:

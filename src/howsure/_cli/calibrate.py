@@ -1,11 +1,11 @@
 """`howsure calibrate`: fit a calibrator and save it, or apply a saved one to new files."""
 
-import shutil
 from typing import Annotated
 
 import typer
 
 from howsure._cli.delivery import flag
+from howsure._cli.screen import screen_width, warn, warn_of_apostrophes
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
 
@@ -66,14 +66,13 @@ def calibrate(
                 "To fit a calibrator, name the truth with --label and the scores with --model. To "
                 "use a saved one, give --apply."
             )
-        width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
         output = output or DEFAULT_CALIBRATOR
-        done = calibrating.fit(files, model, id, fitting, output, width)
+        done = calibrating.fit(files, model, id, fitting, output, screen_width())
     else:
         if idle := next((name for name, value in fitting.items() if value is not None), None):
             raise InputError(f"--{idle} is for fitting, and --apply fits nothing. Leave it out.")
         output = output or DEFAULT_TABLE
         done = calibrating.apply(files, apply, model, id, output)
-    for warning in done.warnings:
-        typer.echo(f"Warning: {printable(warning)}", err=True)
+    warn(done.warnings)
+    warn_of_apostrophes(done.guarded)
     typer.echo(f"{done.summary.rstrip()}\n\nWrote {printable(output)}.")

@@ -1,7 +1,6 @@
 """Handing a report over: its files, its summary and its warnings."""
 
 import os
-import shutil
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from howsure._cli.screen import screen_width, warn
 from howsure._core.wording import listed, printable
 
 if TYPE_CHECKING:
@@ -46,10 +46,6 @@ def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> lis
     return list(outputs or [DEFAULT_OUTPUT])
 
 
-def screen_width() -> int:
-    return max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
-
-
 def deliver(
     report: "Report | Page",
     outputs: Sequence[str],
@@ -68,8 +64,7 @@ def deliver(
         for output in outputs:
             report.save(output)
     outputs = [*outputs, *filter(None, [failures, summary])]
-    for message in [each.message for each in report._warnings] + [str(w.message) for w in raised]:
-        typer.echo(f"Warning: {printable(message)}", err=True)
+    warn([*(each.message for each in report._warnings), *(str(each.message) for each in raised)])
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     typer.echo(report._summary(screen_width(), colour).rstrip())
     typer.echo(f"\nWrote {listed(map(printable, outputs))}.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import screen_width
+from howsure._cli.screen import screen_width
 from howsure._core.wording import printable
 
 DEFAULT_PLAN = "plan.toml"

@@ -1,15 +1,18 @@
 """`howsure sample`: choose the rows to label, and write the labeller's sheet."""
 
 import shlex
-import shutil
 import textwrap
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from howsure._cli.delivery import flag
+from howsure._cli.screen import screen_width, warn
 from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import printable
+
+if TYPE_CHECKING:
+    from howsure.labels._record import Record
 
 _OWN = ("files", "budget", "show", "ask", "sheet", "record", "dry_run")
 
@@ -96,29 +99,24 @@ def sample(
             drawn.write_sheet(sheet, show=show or (), ask=ask or ())
             drawn.save(record)
         warnings += _of_sheet(drawn._record.shown, oversample)
-    for each in warnings:
-        typer.echo(f"Warning: {printable(each)}", err=True)
-    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
+    warn(warnings)
     for line in str(drawn).split("\n"):
-        typer.echo(line if "  " in line else textwrap.fill(line, width))
+        typer.echo(line if "  " in line else textwrap.fill(line, screen_width()))
     if not dry_run:
-        tables = [*files, *["EARLIER_SHEETS"] * (turn > 1), sheet]
-        flags: tuple[str, ...] = (
-            "--sample",
-            record,
-            "--label",
-            drawn._record.asked[0],
-            "--model",
-            (model or ["SPEC"])[0],
-        )
-        if drawn._record.systems:
-            tables, flags = (
-                [*files, "--human", sheet if turn == 1 else "FOLDER_OF_SHEETS"],
-                flags[:2],
-            )
         typer.echo(f"\nWrote {printable(sheet)} for the labeller, and {printable(record)} for you.")
         typer.echo("When the sheet is filled in:")
-        typer.echo(printable(shlex.join(["howsure", "report", *tables, *flags])))
+        arguments = _for_report(drawn._record, files, sheet, record, (model or ["SPEC"])[0])
+        typer.echo(printable(shlex.join(["howsure", "report", *arguments])))
+
+
+def _for_report(
+    drawn: "Record", files: list[str], sheet: str, record: str, model: str
+) -> list[str]:
+    is_first = len(drawn.rounds) == 1
+    if drawn.systems:  # The pool is logs, whose scores the people's labels correct.
+        return [*files, "--human", sheet if is_first else "FOLDER_OF_SHEETS", "--sample", record]
+    sheets = [sheet] if is_first else ["EARLIER_SHEETS", sheet]
+    return [*files, *sheets, "--sample", record, "--label", drawn.asked[0], "--model", model]
 
 
 def _of_sheet(shown: tuple[str, ...], oversample: str | None) -> list[str]:

@@ -1,9 +1,7 @@
 """`howsure study`: create a blinded study, collect its answers, and export them."""
 
-import shutil
 import sys
-import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from howsure._cli.delivery import flag
+from howsure._cli.screen import say, warn, warn_of_apostrophes
 from howsure._core.errors import InputError
 from howsure._core.wording import aligned, counted, printable
 
@@ -50,16 +49,16 @@ def create(
     if sys.stdin.isatty():
         study = _with_raters_asked(study)
     made = creating.create(study, file, replace)
-    _warn([*made.notes, *made.warnings])
+    warn([*made.notes, *made.warnings])
     least, most = min(made.loads), max(made.loads)
     screens = counted(most, "screen") if least == most else f"{least:,} to {most:,} screens"
     checks = f", with {counted(len(study.checks), 'attention check')}" * bool(study.checks)
     power, name = sensitivity(study, made.items), printable(str(made.database))
-    _say(
+    say(
         f"A {study.kind} study of {counted(made.items, 'item')} for "
         f"{counted(len(made.loads), 'rater')}. Each gets {screens}{checks}."
     )
-    _say(f"{power.finding} {power.assumptions}")
+    say(f"{power.finding} {power.assumptions}")
     typer.echo(f"\nWrote {name}. For the raters' links, run: howsure study serve {name}")
 
 
@@ -87,10 +86,10 @@ def serve(
     """Start the rating app, and print each rater's link."""
     from howsure._study.server import Server
 
-    with opened(study) as store:
+    with _opened(study) as store:
         server = Server(store, host, port)
         if not server.is_loopback:
-            _warn(["Links and answers cross the network unencrypted, unless a proxy adds HTTPS."])
+            warn(["Links and answers cross the network unencrypted, unless a proxy adds HTTPS."])
         _table([(each.name, server.link(each.token)) for each in store.raters()])
         with suppress(KeyboardInterrupt):
             typer.echo("\nSend each rater their own link. Ctrl+C stops, and keeps every answer.")
@@ -102,12 +101,12 @@ def status(study: Study) -> None:
     """Show how far each rater has come."""
     from howsure._study.results import standings
 
-    with opened(study) as store, store.transaction():
+    with _opened(study) as store, store.transaction():
         raters, assignments, withdrawn = store.raters(), store.assignments(), store.withdrawn()
     every = standings(raters, assignments)
     answered, total = sum(each.answered for each in every), sum(each.total for each in every)
     gone = f" {counted(withdrawn, 'rater')} withdrew." * bool(withdrawn)
-    _say(f"{store.description.title}: {answered:,} of {counted(total, 'screen')} answered.{gone}")
+    say(f"{store.description.title}: {answered:,} of {counted(total, 'screen')} answered.{gone}")
     rows = [("rater", "answered", "checks passed", "last answer (UTC)")]
     for each in every:
         checks = f"{each.checks.passed} of {each.checks.answered}" if each.checks.answered else "-"
@@ -133,7 +132,7 @@ def export(
     from howsure._core.outputs import checked_output, write_whole
     from howsure._study import exporting, read_study
 
-    with opened(study) as store:
+    with _opened(study) as store:
         description = store.description
     target = checked_output(output, [study, study.parent / description.items.table], TABLE_ENDINGS)
     columns = read_study(study)[1]
@@ -141,11 +140,7 @@ def export(
         columns = exporting.one_arm(description, columns, arm)
     content, guarded = exporting.as_file(columns, target)
     write_whole(target, content)
-    if guarded:
-        _warn([
-            f"An apostrophe now starts {counted(guarded, 'cell')} that a spreadsheet would have "
-            "run as a formula. For the exact text, write .parquet."
-        ])  # fmt: skip
+    warn_of_apostrophes(guarded)
     typer.echo(f"Wrote {counted(len(columns['rater']), 'row')} to {printable(output)}.")
 
 
@@ -154,9 +149,9 @@ def withdraw(
     study: Study, rater: Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
 ) -> None:
     """Erase a rater's name and answers for good, and end their link."""
-    with opened(study) as store:
+    with _opened(study) as store:
         name, answers = store.withdraw(rater)
-    _say(
+    say(
         f"Erased {name} and {counted(answers, 'answer')}; the link no longer works. Earlier "
         "exports, reports, spreadsheets and backups still hold their data."
     )
@@ -175,7 +170,7 @@ def sheets(
     """Write a blinded spreadsheet for each rater."""
     from howsure._study.sheets import write_sheets
 
-    with opened(study) as store:
+    with _opened(study) as store:
         if store.description.raters.consent and not consented:
             raise InputError(
                 "A spreadsheet cannot ask for consent before it shows the items. Get every "
@@ -201,32 +196,22 @@ def import_(
     """Read the answers in filled spreadsheets."""
     from howsure._study.filled_sheets import import_sheets
 
-    with opened(study) as store:
+    with _opened(study) as store:
         done = import_sheets(store, files, replace)
-    _warn(done.notes)
+    warn(done.notes)
     others = {"replaced": done.replaced, "known already": done.known, "left blank": done.blank}
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
     typer.echo(f"{counted(done.new, 'new answer')}{rest}.")
 
 
 @contextmanager
-def opened(study: Path) -> Iterator["Store"]:
+def _opened(study: Path) -> Iterator["Store"]:
     from howsure._study import store, toml_file
 
     with store.opened(study) as found:
         if study.suffix.lower() == ".toml" and toml_file.has_changed(study, found.description):
-            _warn([f"{study} has changed since the study was created. The changes do not apply."])
+            warn([f"{study} has changed since the study was created. The changes do not apply."])
         yield found
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        typer.echo(f"Warning: {printable(message)}", err=True)
-
-
-def _say(text: str) -> None:
-    width = max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
-    typer.echo(textwrap.fill(printable(text), width))
 
 
 def _table(rows: Sequence[Sequence[str]]) -> None:
