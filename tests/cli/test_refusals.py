@@ -102,3 +102,17 @@ def test_an_incomplete_command(refused, line, expected):
 def test_a_file_without_rows(refused, content):
     Path("test.csv").write_bytes(content)
     assert "test.csv" in refused(BASE)
+
+
+@pytest.mark.parametrize(
+    ("line", "flag"),
+    [
+        (f"{BASE} --missing drop --missing=wrong", "--missing"),
+        ("calibrate test.csv --label late --model new -o a.json --output b.json", "--output"),
+        ("stress test.csv --model m:f --metric recall --metric precision", "--metric"),
+        ("sample test.csv --budget 20 --oversample late --oversample city", "--oversample"),
+        ("study report test.csv --baseline new --baseline old", "--baseline"),
+    ],
+)
+def test_no_command_drops_the_first_of_a_repeated_flag(refused, line, flag):
+    assert f"{flag} can be given only once" in refused(line)

@@ -14,6 +14,7 @@ from howsure._cli.endings import Commands, ending_plainly
 from howsure._cli.init import init
 from howsure._cli.register import register
 from howsure._cli.render import render
+from howsure._cli.repeats import RefusingRepeats
 from howsure._cli.report import report
 from howsure._cli.run import run
 from howsure._cli.sample import sample
@@ -34,6 +35,8 @@ for _command in (report, demo, init, register, run, size, calibrate, stress, sam
 study.app.command()(study_report.report)
 app.add_typer(log.app, name="log")
 app.add_typer(study.app, name="study")
+for _each in (each for group in (app, log.app, study.app) for each in group.registered_commands):
+    _each.cls = RefusingRepeats
 
 
 def _show_version(asked: bool) -> None:

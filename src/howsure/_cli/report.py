@@ -12,23 +12,6 @@ from howsure._cli.delivery import Outputs, checked_outputs, deliver, flag
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
-_ONCE = {
-    "--model": "Give the other systems with --baseline.",
-    "--group": "Name the broadest grouping, within which the others lie.",
-    "--stratum": "Make one column of the combinations.",
-    "--current": "Give other systems with --baseline, or several people with --rater.",
-    "--shift": "Make a report for each, or one column that names the settings.",
-    "--calibrate": "Make a report for each.",
-}
-_ONCE |= dict.fromkeys(("--label", "--id", "--weight", "--time", "--positive", "--margin"), "")
-_ONCE |= dict.fromkeys(("--validation", "--out-of-scope", "--rater", "--interval"), "")
-_ONCE |= dict.fromkeys(("--error-costs", "--min-recall", "--min-precision", "--min-accuracy"), "")
-_ONCE |= dict.fromkeys(("--text", "--image", "--embedding", "--error-category", "--failures"), "")
-_ONCE |= {
-    "--sample": "The last round's record holds them all.",
-    "--human": "Give a folder or a quoted glob.",
-}
-
 
 def report(
     context: typer.Context,
@@ -279,7 +262,6 @@ def report(
     from howsure._api.tables import plan_from, report_for
     from howsure._core.outputs import checked_output
 
-    _refuse_repeats(context.obj)
     given |= {"threshold": _thresholds(threshold or [])}
     given |= {name: _amounts(name, given[name] or []) for name in ("seconds", "cost")}
     plan = replace(plan_from(files, **given), command=shlex.join(["howsure", *context.obj]))
@@ -291,14 +273,6 @@ def report(
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), (".csv",))
     deliver(report_for(plan), outputs, failures)
-
-
-def _refuse_repeats(arguments: Sequence[str]) -> None:
-    """Of a flag given twice, the last would win and the first be lost without a word."""
-    flags = [argument.partition("=")[0] for argument in arguments]
-    for each, remedy in _ONCE.items():
-        if flags.count(each) > 1:
-            raise InputError(f"{each} can be given only once. {remedy}".strip())
 
 
 def _thresholds(flags: Sequence[str]) -> dict[str | None, float]:
