@@ -116,3 +116,8 @@ def test_a_file_without_rows(refused, content):
 )
 def test_no_command_drops_the_first_of_a_repeated_flag(refused, line, flag):
     assert f"{flag} can be given only once" in refused(line)
+
+
+@pytest.mark.parametrize("command", ["stress test.csv --model absent:f", "study report test.csv"])
+def test_a_model_card_is_refused_before_any_work_where_there_can_be_none(refused, command):
+    assert "End the name in .html, .pdf, .md, .tex or .json." in refused(f"{command} -o card.yaml")

@@ -13,7 +13,9 @@ from howsure._core.wording import printable
 if TYPE_CHECKING:
     from howsure._report.document import Document
 
-_PAGE_ENDINGS = tuple(ending for ending in REPORT_ENDINGS if ending not in (".json", ".yaml"))
+# A stress run or a study has no model card.
+ENDINGS_WITHOUT_CARD = tuple(ending for ending in REPORT_ENDINGS if ending != ".yaml")
+_PAGE_ENDINGS = tuple(ending for ending in ENDINGS_WITHOUT_CARD if ending != ".json")
 
 
 class FontWarning(UserWarning):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from howsure import stress
-from howsure._api.pages import checked_target, write_document
+from howsure._api.pages import ENDINGS_WITHOUT_CARD, checked_target, write_document
 from howsure._api.report import Report, load
 from howsure._api.stress_runs import stress_run
 from howsure._api.studies import study_at
@@ -29,7 +29,7 @@ class Page:
     _inputs: tuple[Path, ...]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        target = checked_target(path, self._inputs)
+        target = checked_target(path, self._inputs, ENDINGS_WITHOUT_CARD)
         if target.suffix.lower() == ".json":
             self._save_json(target)
         else:

@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -16,34 +17,34 @@ if TYPE_CHECKING:
     from howsure._api.saved_pages import Page
 
 DEFAULT_OUTPUT = "howsure-report.html"
-OUTPUT_HELP = (
-    "Where to write: .html, .pdf, .md, .json, .tex (tables) or .yaml (model card). Repeatable."
-)
 
-Outputs = Annotated[
-    list[str] | None,
-    typer.Option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help=f"{OUTPUT_HELP}  [default: {DEFAULT_OUTPUT}]",
-    ),
-]
+
+def outputs_flag(default: str, *, with_card: bool) -> Any:
+    last = ", .tex (tables) or .yaml (model card)" if with_card else " or .tex (tables)"
+    text = f"Where to write: .html, .pdf, .md, .json{last}. Repeatable.  [default: {default}]"
+    return typer.Option("-o", "--output", metavar="FILE", help=text)
+
+
+Outputs = Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True)]
 
 
 def flag(name: str, metavar: str, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text)
 
 
-def checked_outputs(outputs: Sequence[str] | None, inputs: Sequence[str]) -> list[str]:
+def checked_outputs(
+    outputs: Sequence[str] | None, inputs: Sequence[str], *, with_card: bool = True
+) -> list[str]:
     """A bad name is better found before the work than after it."""
-    from pathlib import Path
+    from howsure._api.pages import ENDINGS_WITHOUT_CARD, checked_target
+    from howsure._core.outputs import REPORT_ENDINGS
 
-    from howsure._api.pages import checked_target
-
-    for output in outputs or [DEFAULT_OUTPUT]:
-        checked_target(output, map(Path, inputs))
-    return list(outputs or [DEFAULT_OUTPUT])
+    names = list(outputs or [DEFAULT_OUTPUT])
+    for name in names:
+        checked_target(
+            name, map(Path, inputs), REPORT_ENDINGS if with_card else ENDINGS_WITHOUT_CARD
+        )
+    return names
 
 
 def deliver(

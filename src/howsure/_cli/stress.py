@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from howsure._cli.delivery import OUTPUT_HELP, checked_outputs, deliver, flag
+from howsure._cli.delivery import checked_outputs, deliver, flag, outputs_flag
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, printable, withholding
 
@@ -150,15 +150,7 @@ def stress(
         float, flag("--confidence-level", "LEVEL", "Of every interval.")
     ] = 0.95,
     seed: Annotated[int, flag("--seed", "N", "Of every random change.")] = 0,
-    output: Annotated[
-        list[str] | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help=f"{OUTPUT_HELP}  [default: {DEFAULT_OUTPUT}]",
-        ),
-    ] = None,
+    output: Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False)] = None,
 ) -> None:
     """Put a model under stress, and write what each test does to it.
 
@@ -185,7 +177,7 @@ def stress(
     if file is None and (named or text or image or inputs):
         raise InputError("Columns are named, but no FILE is given to find them in.")
     read = [each for each in (file, returned, words) if each is not None]
-    outputs = checked_outputs(output or [DEFAULT_OUTPUT], read)
+    outputs = checked_outputs(output or [DEFAULT_OUTPUT], read, with_card=False)
     with withholding() if redact else nullcontext():
         table = (
             StressTable(None, {}, (), ())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Outputs, checked_outputs, deliver, flag
+from howsure._cli.delivery import DEFAULT_OUTPUT, checked_outputs, deliver, flag, outputs_flag
 
 
 def report(
@@ -81,10 +81,10 @@ def report(
         flag("--missing", "refuse|wrong|drop", "For votes and answers.  [default: refuse]"),
     ] = None,
     confidence_level: Annotated[
-        float | None, flag("--confidence-level", "L", "Of every interval.  [default: 0.95]")
+        float | None, flag("--confidence-level", "LEVEL", "Of every interval.  [default: 0.95]")
     ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
-    output: Outputs = None,
+    output: Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False)] = None,
 ) -> None:
     """Analyse a study, or any table of ratings, votes or answers.
 
@@ -99,5 +99,5 @@ def report(
     from howsure._api.studies import analysis_of
 
     given |= {"levels": levels and levels.split(","), "fixed_raters": fixed_raters or None}
-    outputs = checked_outputs(output, files)
+    outputs = checked_outputs(output, files, with_card=False)
     deliver(study_page(analysis_of(files, title, given), map(Path, files)), outputs)
