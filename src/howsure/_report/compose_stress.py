@@ -3,20 +3,21 @@
 from howsure._core.wording import counted, percent
 from howsure._report.document import Block, Document, Facts, Finding, Section
 from howsure._report.phrases import fact
-from howsure._report.sections import methods, stress, stress_behaviour
+from howsure._report.sections import methods
+from howsure._report.sections.stress import behaviour, perturbations, sentences
 from howsure._report.text import name, say, sentence
 from howsure.stress import Stress
 
 
 def compose_stress(run: Stress) -> Document:
-    first, *others = stress.headlines(run)
+    first, *others = sentences.headlines(run)
     facts = (
         *fact("Also", others),
-        *fact("Model", [text for text in [stress.about(run)] if text]),
+        *fact("Model", [text for text in [sentences.about(run)] if text]),
         *fact("Caveats", [sentence(each.message) for each in run.warnings]),
     )
     verdict: tuple[Block, ...] = Finding(first), *[Facts(facts)] * bool(facts)
-    parts = [("Perturbations", stress.blocks(run)), *stress_behaviour.parts(run)]
+    parts = [("Perturbations", perturbations.blocks(run)), *behaviour.parts(run)]
     sections = [
         Section(title.lower().replace(" ", "-"), title, tuple(own)) for title, own in parts if own
     ]
@@ -27,7 +28,7 @@ def compose_stress(run: Stress) -> Document:
         title=say("Stress test of ", name(run.model)),
         subtitle=say(calls),
         sections=(Section("verdict", "Verdict", verdict), *sections, _methods(run)),
-        summary=(*verdict, *([stress.summary_table(run)] if run.tests else [])),
+        summary=(*verdict, *([perturbations.summary_table(run)] if run.tests else [])),
     )
 
 

@@ -22,7 +22,6 @@ from howsure._report.sections import (
     search,
     shift,
     slice_gaps,
-    stress,
     study,
     timeline,
     too_small,
@@ -31,6 +30,7 @@ from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
 from howsure._report.sections.performance import metrics_table, result_sentence, thresholds_sentence
+from howsure._report.sections.stress.sentences import headlines as stress_headlines
 from howsure._report.text import Text, Words, abridged, joined, name, say, sentence, series
 
 _MOST_SYSTEMS = 5
@@ -99,7 +99,7 @@ def _findings(results: Results) -> tuple[Fact, ...]:
         *fact("Shift", [shift.headline(results), timeline.in_verdict(results)]),
         *fact("Edge cases", [edge_cases.headline(results)]),
         *fact(
-            "Stress", [h for run in results.evaluation.stress[:2] for h in stress.headlines(run)]
+            "Stress", [h for run in results.evaluation.stress[:2] for h in stress_headlines(run)]
         ),
         *fact("People", [study.told(each).headlines[0] for each in results.evaluation.studies[:2]]),
         *fact("Threshold", [decisions.choice_sentence(results)]),

@@ -1,35 +1,28 @@
-"""A stress run: what each perturbation does to the model, and where it breaks."""
+"""What each perturbation does to the model, severity by severity, and where it breaks."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 from howsure._core.results import Estimate
-from howsure._core.wording import counted, listed, percent
+from howsure._core.wording import listed, percent
 from howsure._report.charts import Axis, Line, Plot, Point
 from howsure._report.document import (
     Block,
     Bullets,
     Cell,
     Figure,
-    Finding,
-    Heading,
-    Paragraph,
-    Section,
     Table,
 )
-from howsure._report.lookup import Results
 from howsure._report.numbers import (
-    in_percent,
     interval_of,
     p_digits,
-    rounded,
     written,
     written_change,
     written_percent,
 )
-from howsure._report.phrases import left_to_json, p_words
-from howsure._report.sections import stress_behaviour
-from howsure._report.sections.stress_examples import examples_table
+from howsure._report.phrases import left_to_json
+from howsure._report.sections.stress.examples import examples_table
+from howsure._report.sections.stress.sentences import called
 from howsure._report.tables import (
     Draft,
     Entry,
@@ -41,140 +34,16 @@ from howsure._report.tables import (
 )
 from howsure._report.text import (
     Text,
-    Words,
     capitalised,
-    joined,
     name,
     number,
     say,
-    sentence,
-    series,
 )
 from howsure.stress import Stress
 from howsure.stress._catalogue import PARAPHRASE
 from howsure.stress._results import Curve, Test
 
-_MOST_RUNS, _MOST_CHARTS, _MOST_TESTS = 5, 8, 80
-
-
-def section(results: Results) -> Section | None:
-    runs, parts = results.evaluation.stress, list[Block]()
-    for at, each in enumerate(runs[:_MOST_RUNS]):
-        opening = joined(headlines(each))
-        parts += (
-            [Heading(say("Another run")), Paragraph(opening)]
-            if at
-            else [Finding(headlines(each)[0])]
-        )
-        parts += [
-            *(Paragraph(text) for text in (about(each), _against_baseline(each)) if text),
-            *(Paragraph(say(sentence(w.message))) for w in each.warnings),
-        ]
-        parts += blocks(each)
-        for title, own in stress_behaviour.parts(each):
-            parts += [Heading(say(title)), *own]
-    parts += [Paragraph(left_to_json(_MOST_RUNS, len(runs), "runs"))] * (len(runs) > _MOST_RUNS)
-    return Section("stress", "Stress", tuple(parts)) if parts else None
-
-
-def headlines(run: Stress) -> list[Text]:
-    """One for each kind of test that was run."""
-    found = [headline(run), _against_baseline(run), *stress_behaviour.headlines(run)]
-    return list(filter(None, found)) or [say("Nothing was tested.")]
-
-
-def headline(run: Stress) -> Text:
-    tested = [
-        each
-        for each in run.tests
-        if each.flips.value is not None or each.effect.p_value is not None
-    ]
-    broken = max(run.tests, key=lambda each: each.failed / (each.changed or 1), default=None)
-    crashes: Words = ""
-    if broken is not None and broken.failed:
-        count = f"{broken.failed:,} of {counted(broken.changed, 'changed input')}"
-        crashes = say("Under ", _named(broken), f", calls failed on {count}.")
-    if not tested:
-        return joined([say("No perturbation could be tested.") if run.tests else "", crashes])
-    return joined([_flips(tested) if run.metric is None else _losses(run, tested), crashes])
-
-
-def _against_baseline(run: Stress) -> Text:
-    gaps = [(t, gap) for t in run.tests if (gap := t.against_baseline) and gap.p_value is not None]
-    differing = [(t, gap) for t, gap in gaps if gap.verdict not in ("inconclusive", "equivalent")]
-    model, baseline, what = name(run.model), name(run.baseline or ""), run.metric or "flips"
-    if not differing:
-        unshown = say(
-            "Under stress, ", model, " and ", baseline, f" are not shown to differ in {what}."
-        )
-        return unshown if gaps else ()
-    test, gap = max(differing, key=lambda pair: abs(pair[1].difference.value or 0))
-    change = written_change(gap.difference, share=run.share or run.metric is None)
-    return say(
-        say(
-            "Under stress, ", model, " and ", baseline, f" differ in {what} in {len(differing)} of "
-        ),
-        say(counted(len(gaps), "test"), ". The most is under ", _named(test), ", where ", model),
-        say(f" is {gap.verdict}: ", change.in_full(), "."),
-    )
-
-
-def _named(test: Test) -> Text:
-    return say(name(test.name), " at ", number(f"{test.severity:g}"))
-
-
-def _flips(tested: Sequence[Test]) -> Text:
-    most = max(tested, key=lambda each: each.flips.low or 0)
-    if not any(each.flips.value for each in tested):
-        return say("No perturbation flipped an answer.")
-    return say("The most answers flip under ", _named(most), ": ", in_percent(most.flips), ".")
-
-
-def _losses(run: Stress, tested: Sequence[Test]) -> Text:
-    title, names = capitalised(run.metric or ""), list(dict.fromkeys(each.name for each in tested))
-    changed = [each for each in tested if each.effect.verdict in ("worse", "higher", "lower")]
-    if not changed:
-        how = "worse" if run.direction else "different"
-        return say(
-            f"{title} is not shown to be {how} under ", series([*map(name, names)], last="or"), "."
-        )
-    worst = max(changed, key=lambda each: abs(each.effect.difference.value or 0))
-    effect, kinds = worst.effect, list(dict.fromkeys(each.name for each in changed))
-    return say(
-        say(f"{title} is {'worse' if run.direction else 'different'} under {len(kinds)} of "),
-        say(
-            counted(len(names), "perturbation"),
-            ". The largest change is under ",
-            _named(worst),
-            ": ",
-        ),
-        say(written_change(effect.difference, share=run.share).in_full()),
-        say(p_words(effect.p_value or 0, effect.p_adjusted or 0), "."),
-    )
-
-
-def about(run: Stress) -> Text:
-    floor: Words = "It was not asked anything twice, so flips may be due to its own sampling."
-    if run.floor is not None:
-        floor = say("Asked again, unchanged inputs flip at a rate of ", in_percent(run.floor), ".")
-    kind = {"text": "text", "image": "image", "table": "row"}[run.kind]
-    moved = (
-        f"A flip is a move of over {rounded(run.tolerance)}." if run.tolerance is not None else ""
-    )
-    if not (run.inputs or run.checks):
-        return ()
-    return joined(
-        [
-            say(
-                name(run.model),
-                " was tested",
-                f" on {counted(run.inputs, kind)}" * bool(run.inputs),
-                ".",
-            ),
-            floor if run.tests or run.checks or run.attack else "",
-            moved,
-        ]
-    )
+_MOST_CHARTS, _MOST_TESTS = 8, 80
 
 
 def blocks(run: Stress) -> list[Block]:
@@ -189,7 +58,7 @@ def blocks(run: Stress) -> list[Block]:
     caption += " The dashed line is the margin." * (
         run.margin is not None and run.direction in ("higher", "lower")
     )
-    shown = [(_named(t), t.examples[:1]) for own in by_name.values() for t in _clearest(own)]
+    shown = [(called(t), t.examples[:1]) for own in by_name.values() for t in _clearest(own)]
     return [
         *([Figure(tuple(charts[:_MOST_CHARTS]), say(caption))] if charts else []),
         *([Bullets(limits)] if (limits := _limits(run, by_name)) else []),
@@ -286,7 +155,7 @@ def summary_table(run: Stress) -> Table:
     for test in run.tests[:_MOST_TESTS]:
         digits = written_change(test.effect.difference, share=run.share)
         cells = [_share(test.flips), judged_cell(test.effect, digits)][: len(columns) - 2]
-        lines.append(Draft([_named(test), count_cell(test.changed), *cells]))
+        lines.append(Draft([called(test), count_cell(test.changed), *cells]))
     caption = f"Changes, with {percent(run.confidence_level)} confidence intervals"
     return table(caption, columns, lines)
 
