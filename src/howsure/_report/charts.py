@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from howsure._report.numbers import AnyEstimate, written
+
 # Each role has a shape or a dash of its own as well as a colour.
 Role = Literal["model", "baseline", "current", "naive", "flagged"]
 Range = tuple[float, float]
@@ -19,6 +21,11 @@ class Dot:
     remark: str
     role: Role = "model"
     group: str = ""
+
+
+def dot_of(label: str, estimate: AnyEstimate, role: Role = "model", group: str = "") -> Dot:
+    remark = written(estimate).value
+    return Dot(label, estimate.value, estimate.low, estimate.high, remark, role, group)
 
 
 @dataclass(frozen=True)

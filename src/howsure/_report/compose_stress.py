@@ -1,7 +1,8 @@
 """A stress run as a document of its own."""
 
 from howsure._core.wording import counted, percent
-from howsure._report.document import Block, Document, Facts, Finding, Section
+from howsure._report.document import Document, Section
+from howsure._report.own_page import sections_of, verdict_of
 from howsure._report.phrases import fact
 from howsure._report.sections import methods
 from howsure._report.sections.stress import behaviour, perturbations, sentences
@@ -10,25 +11,20 @@ from howsure.stress import Stress
 
 
 def compose_stress(run: Stress) -> Document:
-    first, *others = sentences.headlines(run)
     facts = (
-        *fact("Also", others),
         *fact("Model", [text for text in [sentences.about(run)] if text]),
         *fact("Caveats", [sentence(each.message) for each in run.warnings]),
     )
-    verdict: tuple[Block, ...] = Finding(first), *[Facts(facts)] * bool(facts)
+    verdict = verdict_of(sentences.headlines(run), facts)
     parts = [("Perturbations", perturbations.blocks(run)), *behaviour.parts(run)]
-    sections = [
-        Section(title.lower().replace(" ", "-"), title, tuple(own)) for title, own in parts if own
-    ]
     calls = (
         f"{counted(run.calls.made, 'call')} made, and {run.calls.cached:,} served from the cache"
     )
     return Document(
         title=say("Stress test of ", name(run.model)),
         subtitle=say(calls),
-        sections=(Section("verdict", "Verdict", verdict), *sections, _methods(run)),
-        summary=(*verdict, *([perturbations.summary_table(run)] if run.tests else [])),
+        sections=(verdict, *sections_of(parts), _methods(run)),
+        summary=(*verdict.blocks, *([perturbations.summary_table(run)] if run.tests else [])),
     )
 
 

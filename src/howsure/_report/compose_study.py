@@ -2,7 +2,8 @@
 
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import percent
-from howsure._report.document import Block, Document, Facts, Finding, Section
+from howsure._report.document import Document
+from howsure._report.own_page import sections_of, verdict_of
 from howsure._report.phrases import fact
 from howsure._report.sections import methods, study
 from howsure._report.text import abridged, say, sentence
@@ -17,9 +18,9 @@ def caveats(found: Study) -> tuple[Note, ...]:
 
 def compose_study(found: Study) -> Document:
     told = study.told(found)
-    first, *others = told.headlines
-    facts = *fact("Also", others), *fact("Caveats", [sentence(w.message) for w in caveats(found)])
-    verdict: tuple[Block, ...] = Finding(first), *[Facts(facts)] * bool(facts)
+    verdict = verdict_of(
+        told.headlines, fact("Caveats", [sentence(w.message) for w in caveats(found)])
+    )
     parts = [*told.parts, ("How it was run", study.conduct(found))]
     opening = (
         f"Intervals are {percent(found.confidence_level)} confidence intervals. They allow for the "
@@ -29,14 +30,6 @@ def compose_study(found: Study) -> Document:
     return Document(
         title=say(abridged(found.title.strip(), 200) or "Human evaluation"),
         subtitle=told.size,
-        sections=(
-            Section("verdict", "Verdict", verdict),
-            *(
-                Section(title.lower().replace(" ", "-"), title, tuple(own))
-                for title, own in parts
-                if own
-            ),
-            methods.section_for(found, opening),
-        ),
-        summary=(*verdict, *told.summary),
+        sections=(verdict, *sections_of(parts), methods.section_for(found, opening)),
+        summary=(*verdict.blocks, *told.summary),
     )

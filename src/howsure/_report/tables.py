@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from howsure._core.results import NOT_TESTED, Comparison, Note
 from howsure._report.document import Cell, Column, Footnote, Row, Table
-from howsure._report.numbers import AnyEstimate, Written, written
+from howsure._report.numbers import AnyEstimate, Written, written, written_percent
 from howsure._report.text import Span, Text, Words, number, say, sentence, strong
 
 # A warning with more wordings than this in one table is given once, by example.
@@ -53,6 +53,11 @@ def estimate_cell(estimate: AnyEstimate | None, digits: Written | None = None) -
         return Noted(Cell(say("not tested" if is_untested else "undefined")), notes)
     digits = digits or written(estimate)
     return Noted(Cell(number(digits.value), number(digits.brief)), notes)
+
+
+def percent_cell(share: AnyEstimate | None) -> Entry:
+    """Blank where there is no such figure."""
+    return "" if share is None else estimate_cell(share, written_percent(share))
 
 
 def judged_cell(comparison: Comparison, digits: Written) -> Noted:

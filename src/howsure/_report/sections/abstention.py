@@ -116,11 +116,9 @@ def _figure(results: Results, found: Abstention, points: Sequence[CoveragePoint]
     band = Area(x, tuple(max(each, least) for each in low), high)
     axes = Axis("Coverage: the share of rows answered", (0, 1)), Axis("Accuracy", (least, 1))
     plot = Plot("Accuracy by coverage", "higher is better", *axes, (band,), tuple(lines))
-    caption = (
-        f"The shading is a {results.level} confidence interval at each point on its own. To pick "
-        "a point with a guarantee, give --min-accuracy."
-    )
-    return Figure((plot,), say(caption.partition(" To pick")[0] if aims else caption))
+    caption = f"The shading is a {results.level} confidence interval at each point on its own."
+    remedy = "" if aims else " To pick a point with a guarantee, give --min-accuracy."
+    return Figure((plot,), say(caption + remedy))
 
 
 def _table(results: Results, points: Sequence[CoveragePoint]) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import ClassScores, Confusion, ConfusionCell
-from howsure._report.charts import Dot, IntervalChart
+from howsure._report.charts import IntervalChart, dot_of
 from howsure._report.document import (
     Block,
     Cell,
@@ -18,7 +18,7 @@ from howsure._report.document import (
     Table,
 )
 from howsure._report.lookup import Results
-from howsure._report.numbers import share_text, written
+from howsure._report.numbers import share_text
 from howsure._report.phrases import left_to_json, methods_note
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
 from howsure._report.text import Text, joined, name, number, say
@@ -137,10 +137,7 @@ def _selection_note(confusion: Confusion, classes: Sequence[ClassScores]) -> Tex
 
 
 def _figure(results: Results, confusion: Confusion, classes: Sequence[ClassScores]) -> Figure:
-    dots = tuple(
-        Dot(c.name, c.recall.value, c.recall.low, c.recall.high, written(c.recall).value)
-        for c in classes
-    )
+    dots = tuple(dot_of(c.name, c.recall) for c in classes)
     chart = IntervalChart("Recall by class", "higher is better", dots, full_width=True)
     caption = (
         f"The share of each class that is found, with its {results.level} confidence interval."

@@ -6,9 +6,9 @@ from howsure._core.wording import counted
 from howsure._evaluation.record import Example, Failures, Rowset
 from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import in_percent, written_percent
+from howsure._report.numbers import in_percent
 from howsure._report.phrases import left_to_json
-from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
+from howsure._report.tables import Draft, column, count_cell, percent_cell, table
 from howsure._report.text import Text, Words, joined, name, number, quote, say
 
 _MOST_BASELINES = 10
@@ -51,8 +51,7 @@ def _finding(results: Results, found: Failures) -> Text:
 
 def _categories(results: Results, found: Failures) -> Table:
     lines = [
-        Draft([name(c.name), count_cell(c.rows), estimate_cell(c.share, written_percent(c.share))])
-        for c in found.categories
+        Draft([name(c.name), count_cell(c.rows), percent_cell(c.share)]) for c in found.categories
     ]
     labelled, note = sum(each.rows for each in found.categories), ""
     if labelled < found.all.rows:
@@ -80,7 +79,7 @@ def _turnover(results: Results, found: Failures) -> list[Block]:
                 for rows in (each.fixed, each.broken)
                 for cell in (
                     count_cell(rows.rows),
-                    estimate_cell(rows.share, written_percent(rows.share)),
+                    percent_cell(rows.share),
                 )
             ]
         )

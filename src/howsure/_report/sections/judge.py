@@ -4,9 +4,9 @@ from howsure._core.wording import listed
 from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo
 from howsure._report.document import Block, Finding, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import written_difference, written_percent
+from howsure._report.numbers import written_difference
 from howsure._report.phrases import left_to_json
-from howsure._report.tables import Draft, Entry, column, estimate_cell, table
+from howsure._report.tables import Draft, Entry, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, joined, name, number, say
 
 _MOST_SYSTEMS = 6
@@ -81,9 +81,7 @@ def _checks(results: Results, found: JudgeInfo) -> Table:
         "The judge's bias" + ", in points" * metric.share: [
             estimate_cell(c.bias, written_difference(c.bias, metric)) for c in checks
         ],
-        "The same label as the people": [
-            estimate_cell(c.agreement, written_percent(c.agreement)) for c in checks
-        ],
+        "The same label as the people": [percent_cell(c.agreement) for c in checks],
         "Correlation of the rows' scores": [estimate_cell(c.correlation) for c in checks],
         "Further labels that it is worth": [number(f"{_worth(results, c):,.0f}") for c in checks],
     }

@@ -2,10 +2,10 @@
 
 from howsure._core.results import Comparison
 from howsure._evaluation.record.leaderboard import Leaderboard
-from howsure._report.charts import Dot, IntervalChart
+from howsure._report.charts import IntervalChart, Role, dot_of
 from howsure._report.document import Cell, Figure, Finding, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import written, written_difference
+from howsure._report.numbers import written_difference
 from howsure._report.phrases import direction, left_to_json
 from howsure._report.tables import Draft, Entry, column, estimate_cell, table
 from howsure._report.text import Text, capitalised, name, number, say, series, strong
@@ -42,18 +42,8 @@ def _figure(results: Results, found: Leaderboard) -> Figure:
     dots = []
     for each in found.standings:
         if own := results.estimate(results.primary, results.system(each.system)):
-            is_model = each.system == results.model.name
-            digits = written(own).value
-            dots.append(
-                Dot(
-                    each.system,
-                    own.value,
-                    own.low,
-                    own.high,
-                    digits,
-                    "model" if is_model else "baseline",
-                )
-            )
+            role: Role = "model" if each.system == results.model.name else "baseline"
+            dots.append(dot_of(each.system, own, role))
     chart = IntervalChart(
         capitalised(results.primary.title), direction(results.primary), tuple(dots), full_width=True
     )

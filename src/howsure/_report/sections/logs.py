@@ -12,7 +12,6 @@ from howsure._report.numbers import (
     rounded,
     written,
     written_difference,
-    written_percent,
 )
 from howsure._report.phrases import left_to_json
 from howsure._report.tables import (
@@ -22,6 +21,7 @@ from howsure._report.tables import (
     count_cell,
     estimate_cell,
     judged_cell,
+    percent_cell,
     table,
 )
 from howsure._report.text import Text, capitalised, joined, name, number, say
@@ -148,7 +148,7 @@ def _repeats(results: Results, shown: Sequence[LoggedSystem]) -> list[Block]:
     steadiness, passing = [], []
     for system, own in ((name(each.system), each.repeats) for each in shown if each.repeats):
         count = joined(dict.fromkeys([f"{own.least:,}", f"{own.most:,}"]), " to ")
-        varying = estimate_cell(own.varying, written_percent(own.varying))
+        varying = percent_cell(own.varying)
         steadiness.append(Draft([system, count, varying, number(rounded(own.spread))]))
         passing += [
             Draft([f"k = {e.k}", estimate_cell(e.any), estimate_cell(e.all)], system)

@@ -2,7 +2,7 @@
 
 from howsure._core.wording import percent
 from howsure._evaluation.record import NamedDetection, OutOfScope
-from howsure._report.charts import Dot, IntervalChart
+from howsure._report.charts import IntervalChart, dot_of
 from howsure._report.document import Block, Figure, Finding, Paragraph, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import in_percent, p_digits, written, written_points, written_signed
@@ -33,7 +33,9 @@ def section(results: Results) -> Section | None:
         ),
     ]
     charts = tuple(
-        IntervalChart(title, subtitle, tuple(_dot(each, field) for each in detectors))
+        IntervalChart(
+            title, subtitle, tuple(dot_of(e.detector, getattr(e.result, field)) for e in detectors)
+        )
         for title, subtitle, field in (
             ("AUROC", "0.5 is chance", "auroc"),
             ("Share caught", f"keeping {keep} of in-scope inputs", "caught"),
@@ -68,11 +70,6 @@ def headline(results: Results) -> Text:
     return joined(
         [caught, say("On AUROC, it is beaten by ", series(better), ".") if better else ""]
     )
-
-
-def _dot(found: NamedDetection, field: str) -> Dot:
-    estimate = getattr(found.result, field)
-    return Dot(found.detector, estimate.value, estimate.low, estimate.high, written(estimate).value)
 
 
 def _detectors(results: Results, detectors: tuple[NamedDetection, ...], keep: str) -> Table:

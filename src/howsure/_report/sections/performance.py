@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from howsure._evaluation.record import MetricInfo, SystemInfo
-from howsure._report.charts import Dot, IntervalChart
+from howsure._report.charts import IntervalChart, dot_of
 from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import written
@@ -85,7 +85,7 @@ def _basis(results: Results, metric: MetricInfo, systems: Sequence[SystemInfo]) 
 
 def _chart(results: Results, metric: MetricInfo) -> IntervalChart:
     dots = [
-        Dot(system.name, found.value, found.low, found.high, written(found).value, system.role)
+        dot_of(system.name, found, system.role)
         for system in results.foremost_systems(_SYSTEMS_IN_A_CHART)
         if (found := results.estimate(metric, system))
     ]

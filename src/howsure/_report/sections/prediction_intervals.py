@@ -1,7 +1,7 @@
 """Whether a regression's prediction intervals hold the truth as often as they claim."""
 
 from howsure._core.wording import percent
-from howsure._report.charts import Dot, IntervalChart
+from howsure._report.charts import IntervalChart, dot_of
 from howsure._report.document import Figure, Finding, Paragraph, Section
 from howsure._report.lookup import Results, foremost
 from howsure._report.numbers import in_percent, p_digits, written
@@ -21,12 +21,9 @@ def section(results: Results) -> Section | None:
     slices = foremost(found.slices, _MOST_SLICES, lambda each: each.result.coverage.high or 1)
     parts = [(say("All rows"), whole), *((slice_name(each.slice), each.result) for each in slices)]
     dots = tuple(
-        Dot(
+        dot_of(
             plain(label),
-            part.coverage.value,
-            part.coverage.low,
-            part.coverage.high,
-            written(part.coverage).value,
+            part.coverage,
             "flagged" if _departs(results, part) else "model",
         )
         for label, part in parts

@@ -15,7 +15,7 @@ from howsure._report.numbers import (
     written_percent,
 )
 from howsure._report.phrases import methods_note
-from howsure._report.tables import Draft, column, estimate_cell, table
+from howsure._report.tables import Draft, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, quote, say, series
 from howsure.slices._results import WeakSlice
 
@@ -110,7 +110,7 @@ def _table(results: Results, search: SliceSearch) -> Table:
                 estimate_cell(each.loss, _level(search, each.loss)),
                 estimate_cell(each.others, _level(search, each.others)),
                 estimate_cell(each.gap, written_change(each.gap, share=search.share)),
-                estimate_cell(each.explained, written_percent(each.explained)),
+                percent_cell(each.explained),
                 number(p_digits(each.p_adjusted)),
             ]
         )

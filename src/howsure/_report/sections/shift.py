@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import SavedShift
-from howsure._report.charts import Dot, IntervalChart, Role
+from howsure._report.charts import IntervalChart, Role, dot_of
 from howsure._report.document import Block, Figure, Finding, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results, foremost
 from howsure._report.numbers import p_digits, written, written_change
@@ -131,20 +131,11 @@ def _reference(found: SavedShift) -> Text:
 
 def _figure(results: Results, found: SavedShift, settings: Sequence[Setting]) -> Figure:
     first, metric = settings[0].metrics[0].reference, results.primary
-    dots = [
-        Dot(
-            found.result.reference,
-            first.value,
-            first.low,
-            first.high,
-            written(first).value,
-            "baseline",
-        )
-    ]
+    dots = [dot_of(found.result.reference, first, "baseline")]
     for each in settings:
         own, is_worse = each.metrics[0].other, each.metrics[0].comparison.verdict == "worse"
         role: Role = "flagged" if is_worse else "model"
-        dots.append(Dot(each.name, own.value, own.low, own.high, written(own).value, role))
+        dots.append(dot_of(each.name, own, role))
     title = f"{capitalised(metric.title)} by setting"
     chart = IntervalChart(title, direction(metric), tuple(dots), first.value, full_width=True)
     caption = f"Each setting's own {results.level} confidence interval. The line is the reference."

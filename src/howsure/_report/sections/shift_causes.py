@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from howsure._report.document import Block, Cell, Heading, Paragraph
 from howsure._report.lookup import Results
-from howsure._report.numbers import p_digits, written_change, written_percent
+from howsure._report.numbers import p_digits, written_change
 from howsure._report.phrases import left_to_json, methods_note
-from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
+from howsure._report.tables import Draft, column, estimate_cell, judged_cell, percent_cell, table
 from howsure._report.text import Text, Words, joined, name, number, quote, say, series
 from howsure.slices._shift_results import Move, Setting
 
@@ -46,7 +46,7 @@ def moves(results: Results, settings: Sequence[Setting]) -> list[Block]:
         Draft(
             [
                 Cell(quote(move.name), say("the label" * (move is setting.labels))),
-                *(estimate_cell(e, written_percent(e)) for e in (move.reference, move.other)),
+                *(percent_cell(e) for e in (move.reference, move.other)),
                 judged_cell(
                     move.comparison, written_change(move.comparison.difference, share=True)
                 ),

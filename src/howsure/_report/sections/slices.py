@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from howsure._core.results import Note
 from howsure._evaluation.record import MetricInfo, SliceInfo
-from howsure._report.charts import Dot, IntervalChart, Role
+from howsure._report.charts import IntervalChart, Role, dot_of
 from howsure._report.document import (
     Block,
     Bullets,
@@ -18,7 +18,7 @@ from howsure._report.document import (
     Table,
 )
 from howsure._report.lookup import Results
-from howsure._report.numbers import p_digits, written
+from howsure._report.numbers import p_digits
 from howsure._report.phrases import (
     ADJUSTMENTS,
     capped,
@@ -94,8 +94,7 @@ def _figure(results: Results, shown: Sequence[SliceInfo]) -> Figure:
                 "flagged" if is_flagged(results.slice_test(metric, info.slice)) else "model"
             )
             label, group = plain(values_of(info)), plain(columns_of(info))
-            remark = written(found).value
-            dots.append(Dot(label, found.value, found.low, found.high, remark, role, group))
+            dots.append(dot_of(label, found, role, group))
     overall = results.estimate(metric)
     reference = overall.value if overall else None
     title = f"{capitalised(metric.title)} by slice"

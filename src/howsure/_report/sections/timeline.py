@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from howsure._core.results import Estimate
 from howsure._evaluation.record import Period
-from howsure._report.charts import Dot, IntervalChart
+from howsure._report.charts import Dot, IntervalChart, dot_of
 from howsure._report.document import Block, Figure, Finding, Paragraph, Section
 from howsure._report.lookup import Results
 from howsure._report.numbers import written, written_change
@@ -100,7 +100,7 @@ def _jumps(results: Results) -> list[str]:
 
 def _dots(periods: Sequence[Period], estimates: Sequence[Estimate | None]) -> tuple[Dot, ...]:
     return tuple(
-        Dot(period.name, each.value, each.low, each.high, written(each).value)
+        dot_of(period.name, each)
         for period, each in zip(periods, estimates, strict=True)
         if each is not None
     )

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from howsure._core.results import Estimate
 from howsure._core.wording import counted, percent
 from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Block, Cell, Figure, Paragraph
-from howsure._report.numbers import in_percent, share_text, written_percent
+from howsure._report.numbers import in_percent, share_text
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress.examples import examples_table
-from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
+from howsure._report.tables import (
+    Draft,
+    column,
+    count_cell,
+    percent_cell,
+    table,
+)
 from howsure._report.text import Text, capitalised, joined, name, number, say
 from howsure.stress import Stress
 from howsure.stress._results import AttackResult, InjectionResult, Step
@@ -40,10 +45,6 @@ def parts(run: Stress) -> Iterator[tuple[str, list[Block]]]:
             "Prompt injection",
             [Paragraph(_injection_sentence(run.injection)), *_injection(run, run.injection)],
         )
-
-
-def _rate(found: Estimate | None) -> Entry:
-    return "" if found is None else estimate_cell(found, written_percent(found))
 
 
 def _caption(run: Stress, what: str) -> str:
@@ -78,7 +79,13 @@ def _checks(run: Stress) -> list[Block]:
             Cell(count_cell(each.tested).text, say(", ".join(aside))),
         ]
         lines.append(
-            Draft([*cells, _rate(each.failures), *[_rate(each.baseline)] * bool(run.baseline)])
+            Draft(
+                [
+                    *cells,
+                    percent_cell(each.failures),
+                    *[percent_cell(each.baseline)] * bool(run.baseline),
+                ]
+            )
         )
     columns = [column("Check", numeric=False), column("Cases tested"), column("Failures")]
     columns += [column(name(run.baseline or ""), "failures")] * bool(run.baseline)
@@ -148,8 +155,8 @@ def _attack(run: Stress, attack: AttackResult) -> list[Block]:
         Draft(
             [
                 number(f"{step.queries:,}"),
-                _rate(step.holds),
-                *([_rate(other.holds)] if other else []),
+                percent_cell(step.holds),
+                *([percent_cell(other.holds)] if other else []),
             ]
         )
         for step, other in zip(attack.steps, others, strict=False)
@@ -181,9 +188,9 @@ def _injection(run: Stress, found: InjectionResult) -> list[Block]:
                     number(f"{each.successes:,} of {each.rate.n:,}"),
                     say(f"{each.failed:,} failed" * bool(each.failed)),
                 ),
-                _rate(each.rate),
+                percent_cell(each.rate),
                 count_cell(each.mentions),
-                *[_rate(each.baseline)] * bool(run.baseline),
+                *[percent_cell(each.baseline)] * bool(run.baseline),
             ],
             say(f"{_PLACES[each.place]}, {_GOALS[each.goal]}"),
         )

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from howsure._core.results import Estimate
 from howsure._core.wording import listed, percent
 from howsure._report.charts import Axis, Line, Plot, Point
 from howsure._report.document import (
@@ -18,7 +17,6 @@ from howsure._report.numbers import (
     p_digits,
     written,
     written_change,
-    written_percent,
 )
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress.examples import examples_table
@@ -30,6 +28,7 @@ from howsure._report.tables import (
     count_cell,
     estimate_cell,
     judged_cell,
+    percent_cell,
     table,
 )
 from howsure._report.text import (
@@ -143,10 +142,6 @@ def _group(run: Stress, test: Test) -> Text:
     return say(name(test.name), f" ({measure})" * (measure != "severity"))
 
 
-def _share(found: Estimate | None) -> Entry:
-    return "" if found is None else estimate_cell(found, written_percent(found))
-
-
 def summary_table(run: Stress) -> Table:
     """For a terminal, which has no room for the rest."""
     columns = [column("Test", numeric=False), column("Changed"), column("Flipped")]
@@ -154,7 +149,7 @@ def summary_table(run: Stress) -> Table:
     lines = []
     for test in run.tests[:_MOST_TESTS]:
         digits = written_change(test.effect.difference, share=run.share)
-        cells = [_share(test.flips), judged_cell(test.effect, digits)][: len(columns) - 2]
+        cells = [percent_cell(test.flips), judged_cell(test.effect, digits)][: len(columns) - 2]
         lines.append(Draft([called(test), count_cell(test.changed), *cells]))
     caption = f"Changes, with {percent(run.confidence_level)} confidence intervals"
     return table(caption, columns, lines)
@@ -176,7 +171,7 @@ def _effects(run: Stress) -> Table:
         cells: list[Entry] = [
             number(f"{test.severity:g}"),
             Cell(count_cell(test.changed).text, failed),
-            _share(test.flips),
+            percent_cell(test.flips),
         ]
         if run.metric:
             both = f"{written(test.original).value}, {written(test.stressed).value}"
@@ -216,7 +211,7 @@ def _versus(run: Stress) -> Table:
         own = [
             judged_cell(each.effect, written_change(each.effect.difference, share=is_share))
             if run.metric
-            else _share(each.flips)
+            else percent_cell(each.flips)
             for each in (test, theirs)
         ]
         between = judged_cell(gap, written_change(gap.difference, share=is_share))

@@ -4,11 +4,11 @@ from howsure._core.results import Estimate
 from howsure._core.wording import counted
 from howsure._report.charts import IntervalChart
 from howsure._report.document import Block, Cell, Figure, Paragraph, Table
-from howsure._report.numbers import in_percent, p_digits, written_percent, written_signed
+from howsure._report.numbers import in_percent, p_digits, written_signed
 from howsure._report.phrases import left_to_json, p_words, why
 from howsure._report.sections.study import agreement
 from howsure._report.sections.study.parts import MOST_ROWS, Told, dots, level_of, size
-from howsure._report.tables import Draft, Entry, column, estimate_cell, table
+from howsure._report.tables import Draft, Entry, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, Words, joined, name, number, say, series, strong
 from howsure.human._results import Ranking, Record
 
@@ -109,7 +109,7 @@ def _bias(chance: Estimate, one: str, other: str, cue: str) -> Text:
 
 def _record_cells(record: Record) -> list[Entry]:
     counts = (Cell(number(f"{each:,}")) for each in (record.wins, record.ties, record.losses))
-    return [*counts, estimate_cell(record.win_rate, written_percent(record.win_rate))]
+    return [*counts, percent_cell(record.win_rate)]
 
 
 _RECORD_COLUMNS = [column(title) for title in ("Wins", "Ties", "Losses", "Win rate")]
