@@ -44,6 +44,13 @@ class JudgeCheck(Record):
     agreement: SavedEstimate
     correlation: SavedEstimate
 
+    def worth(self, final: SavedEstimate | None) -> float:
+        """The further labels that would have narrowed the interval to the `final` one."""
+        if final is None or final.method != "prediction-powered" or final.effective_n is None:
+            return 0.0
+        alone = self.labels_alone
+        return max(alone.n * (final.effective_n / (alone.effective_n or alone.n) - 1), 0)
+
 
 class JudgeInfo(Record):
     """`metrics` are those that the judge helps with. `columns` hold the people's labels."""

@@ -19,6 +19,13 @@ class Pair(Record):
     second: str
     comparison: Comparison
 
+    def is_told_apart(self, alpha: float) -> bool:
+        """Also where the lead is within the margin, and the verdict is "equivalent"."""
+        difference, p_value = self.comparison.difference, self.comparison.p_adjusted
+        if difference.low is None or difference.high is None or p_value is None:
+            return False
+        return p_value <= alpha and not difference.low <= 0 <= difference.high
+
 
 class Leaderboard(Record):
     """The best estimate comes first. All the pairs are one family under Holm's method."""

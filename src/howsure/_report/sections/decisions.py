@@ -1,5 +1,6 @@
 """How the threshold was chosen, and what acting on the probabilities is worth."""
 
+from howsure._core.inference.bars import Bar
 from howsure._core.wording import exact_text, percent
 from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Block, Cell, Figure, Heading, Paragraph
@@ -25,12 +26,11 @@ def choice_sentence(results: Results) -> Text:
     reached, required = choice.reached, choice.required
     if reached is None or required is None:
         return chosen
-    standing = say("is not shown to reach")
-    if reached.low is not None and reached.high is not None:
-        if reached.low >= required:
-            standing = say("is shown to reach")
-        elif reached.high < required:
-            standing = say(strong("falls short"), " of")
+    standing = {
+        "met": say("is shown to reach"),
+        "missed": say(strong("falls short"), " of"),
+        "undecided": say("is not shown to reach"),
+    }[Bar(required, 1).outcome(reached)]
     return say(
         say(chosen, f" On the test rows the {choice.metric} of ", name(results.model.name), ", "),
         say(written(reached).in_full(), ", ", standing, f" {percent(required)}."),

@@ -41,12 +41,7 @@ def section(results: Results) -> Section | None:
 
 
 def _worth(results: Results, check: JudgeCheck) -> float:
-    """The further labels that would have narrowed the interval as much."""
-    final = results.estimate(results.metric(check.metric), results.system(check.system))
-    if final is None or final.method != "prediction-powered" or final.effective_n is None:
-        return 0.0
-    alone = check.labels_alone
-    return max(alone.n * (final.effective_n / (alone.effective_n or alone.n) - 1), 0)
+    return check.worth(results.estimate(results.metric(check.metric), results.system(check.system)))
 
 
 def headline(results: Results) -> Text:

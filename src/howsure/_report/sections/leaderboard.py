@@ -1,6 +1,5 @@
 """Three systems or more: their order, how sure it is, and every paired difference."""
 
-from howsure._core.results import Comparison
 from howsure._evaluation.record.leaderboard import Leaderboard
 from howsure._report.charts import IntervalChart, Role, dot_of
 from howsure._report.document import Cell, Figure, Finding, Section, Table
@@ -56,7 +55,7 @@ def _figure(results: Results, found: Leaderboard) -> Figure:
 def _standings(results: Results, found: Leaderboard) -> Table:
     alike: dict[str, list[Text]] = {each.system: [] for each in found.standings}
     for pair in found.pairs:
-        if not _is_shown(results, pair.comparison):
+        if not pair.is_told_apart(results.alpha):
             alike[pair.first].append(name(pair.second))
             alike[pair.second].append(name(pair.first))
     lines = [
@@ -84,26 +83,15 @@ def _standings(results: Results, found: Leaderboard) -> Table:
     return table("The order of the systems", columns, lines, [note])
 
 
-def _is_shown(results: Results, comparison: Comparison) -> bool:
-    low, high, p_value = (
-        comparison.difference.low,
-        comparison.difference.high,
-        comparison.p_adjusted,
-    )
-    if low is None or high is None or p_value is None:
-        return False
-    return p_value <= results.alpha and not low <= 0 <= high
-
-
 def _matrix(results: Results, found: Leaderboard) -> Table:
     shown = [each.system for each in found.standings[:_MOST_IN_MATRIX]]
-    pairs = {(each.first, each.second): each.comparison for each in found.pairs}
+    pairs = {(each.first, each.second): each for each in found.pairs}
 
     def cell(first: str, second: str) -> Entry:
-        if (comparison := pairs.get((first, second))) is None:
+        if (pair := pairs.get((first, second))) is None:
             return ""
-        digits = written_difference(comparison.difference, results.primary)
-        value = strong(digits.value) if _is_shown(results, comparison) else number(digits.value)
+        digits = written_difference(pair.comparison.difference, results.primary)
+        value = strong(digits.value) if pair.is_told_apart(results.alpha) else number(digits.value)
         return Cell(value, number(digits.brief))
 
     lines = [Draft([name(row), *(cell(row, each) for each in shown[1:])]) for row in shown[:-1]]
