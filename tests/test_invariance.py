@@ -15,7 +15,7 @@ from test_formats import leaves
 
 import howsure as hs
 from howsure._core import kernels
-from howsure._evaluation import workers
+from howsure._evaluation import threads
 
 TASKS = ("binary", "multiclass", "regression", "scores")
 DESIGNS = {"group": "g", "stratum": "site", "weight": "w", "time": "t"}
@@ -72,7 +72,7 @@ def rescaled(table, settings, seed):
 
 def threaded(table, settings, seed):
     with (
-        mock.patch.object(workers, "_ROWS_WORTH_THREADS", 0),
+        mock.patch.object(threads, "_ROWS_WORTH_THREADS", 0),
         mock.patch.object(kernels, "_WORTH_THREADS", 0),
         mock.patch.object(kernels, "_cores", return_value=3),
     ):

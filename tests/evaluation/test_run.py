@@ -13,7 +13,7 @@ from scipy.stats import entropy
 from sklearn.metrics import cohen_kappa_score
 
 import howsure as hs
-from howsure._evaluation import workers
+from howsure._evaluation import threads
 
 TASKS = ["binary", "multiclass", "regression", "ratings", "passes"]
 
@@ -176,7 +176,7 @@ def test_neither_the_order_of_rows_nor_threads_change_a_report(task, monkeypatch
     frame = pl.DataFrame(table).with_row_index("id")
     arguments |= {"id": "id", "slices": "site"}
     expected = hs.evaluate(frame, **arguments).to_dict()
-    monkeypatch.setattr(workers, "_ROWS_WORTH_THREADS", 0)
+    monkeypatch.setattr(threads, "_ROWS_WORTH_THREADS", 0)
     assert hs.evaluate(frame.reverse(), **arguments).to_dict() == expected
 
 

@@ -39,7 +39,7 @@ from howsure._evaluation.record import (
 )
 from howsure._evaluation.scoring import Measured, Scores, score_all_rows, score_slice
 from howsure._evaluation.systems import columns_named
-from howsure._evaluation.workers import workers_for
+from howsure._evaluation.threads import pool_for
 from howsure.human._study import without_items
 from howsure.stress._results import without_content
 
@@ -92,7 +92,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     # A textbook method is for the metrics; no topic has one.
     plain, judged = replace(inference, method="auto"), inputs.judged
     confident = logs.with_confidence(inputs)
-    with workers_for(predictions.design.n, inputs.metrics) as pool:
+    with pool_for(predictions.design.n, inputs.metrics) as pool:
         later = pool.submit
         calibrations = calibration.started(plan, confident, plain, later)
         curves = later(diagnostics.curves_of, predictions, inference)

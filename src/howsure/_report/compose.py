@@ -17,12 +17,12 @@ from howsure._report.sections import (
     data,
     edge_cases,
     failures,
-    gaps,
     judge,
     leaderboard,
     leakage,
     logs,
     methods,
+    not_assessed,
     out_of_scope,
     performance,
     prediction_intervals,
@@ -75,7 +75,7 @@ _OF_A_REPORT: tuple[_Writer, ...] = (
     *_TOPICS["abstention"],
     *_TOPICS["errors"],
     *(shift.section, timeline.section, edge_cases.section, stress.section, leakage.section),
-    *(gaps.section, sample.section, data.section, methods.section),
+    *(not_assessed.section, sample.section, data.section, methods.section),
 )
 _CLOSING: tuple[_Writer, ...] = (
     *(negatives.section, limitations.section, standing.section, methods.section),

@@ -29,16 +29,8 @@ from howsure._evaluation.record.evaluation import (
     SystemInfo,
     Task,
 )
-from howsure._evaluation.record.fairness import (
-    EdgeCases,
-    Flagged,
-    LeakCheck,
-    Match,
-    Period,
-    SavedLeakage,
-    SavedShift,
-    Timeline,
-)
+from howsure._evaluation.record.leakage import Flagged, LeakCheck, Match, SavedLeakage
+from howsure._evaluation.record.shift import EdgeCases, Period, SavedShift, Timeline
 from howsure._evaluation.record.topics import (
     Abstention,
     CoveragePoint,

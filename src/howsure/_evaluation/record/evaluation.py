@@ -7,10 +7,11 @@ from typing import Literal
 from howsure._core.results import Direction, Estimate, Note, Verdict
 from howsure._evaluation.record.base import MetricEstimate, Record, SavedEstimate, Slice
 from howsure._evaluation.record.charts import Confusion, Curve, Residuals
-from howsure._evaluation.record.fairness import EdgeCases, SavedLeakage, SavedShift, Timeline
 from howsure._evaluation.record.labels import JudgeInfo, SampleInfo
 from howsure._evaluation.record.leaderboard import Leaderboard
+from howsure._evaluation.record.leakage import SavedLeakage
 from howsure._evaluation.record.logs import LogsInfo
+from howsure._evaluation.record.shift import EdgeCases, SavedShift, Timeline
 from howsure._evaluation.record.topics import (
     Abstention,
     OutOfScope,

@@ -21,7 +21,7 @@ def blocks(results: Results, found: Process) -> list[Block]:
         return []
     return [
         Heading(say("Together")),
-        Paragraph(joined([sentence(results), _doubt(results, found)])),
+        Paragraph(joined([headline(results), _doubt(results, found)])),
         _figure(results, found, found.result.alone),
         _table(results, found),
     ]
@@ -32,7 +32,7 @@ def _metric(results: Results, found: Process) -> MetricInfo:
     return next(own, _ACCURACY)
 
 
-def sentence(results: Results) -> Text:
+def headline(results: Results) -> Text:
     found = results.evaluation.process
     if found is None or not found.result.handover:
         return ()

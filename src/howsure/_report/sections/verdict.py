@@ -104,7 +104,7 @@ def _findings(results: Results) -> tuple[Fact, ...]:
         *fact("People", [study.told(each).headlines[0] for each in results.evaluation.studies[:2]]),
         *fact("Threshold", [decisions.choice_sentence(results)]),
         *fact("Confidence", [module.headline(results) for module in _ON_CONFIDENCE]),
-        *fact("Together", [handover.sentence(results)]),
+        *fact("Together", [handover.headline(results)]),
     )
 
 
