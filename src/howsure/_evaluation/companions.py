@@ -26,7 +26,7 @@ from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named, unused_name
 from howsure._evaluation.task import task_of
-from howsure._evaluation.validation import Validation, fitted_to, with_cuts
+from howsure._evaluation.validation import Validation, fitted_to, is_test_table, with_cuts
 from howsure.leakage._identical import shared_ids
 from howsure.leakage._sides import NotRun, Rows, Sides
 
@@ -145,8 +145,7 @@ class _Reader:
         names, id = columns_named(self.plan), self.plan.id
         called = f"the table of {option(role).rstrip('=')}"
         table = read_table([given], names=names, called=called)
-        theirs = {each.sha256 for each in self.sheet.table.sources} - {None}
-        if table.sources[0].sha256 in theirs or any(given is each for each in self.plan.tables):
+        if is_test_table(given, table, self.plan, self.sheet):
             raise InputError(
                 f"{option(role).rstrip('=')} is the test table itself. Give other rows."
             )

@@ -12,6 +12,7 @@ from howsure._core.data.predictions import Output
 from howsure._core.data.slices import MISSING
 from howsure._core.data.tables import Table
 from howsure._core.wording import shortened
+from howsure._evaluation.abstention import gives_confidence
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Example
@@ -31,9 +32,8 @@ class Shown:
     def confidence(self) -> Floats | None:
         test = self.inputs.predictions
         model = test.systems[0]
-        is_sure = model.confidence is not None or not model.gives_labels
-        has_answers = model.has("decisions") and model.unanswered < test.design.n
-        return model.confidence_in_decisions(test.truth) if is_sure and has_answers else None
+        has_any = gives_confidence(model) and model.unanswered < test.design.n
+        return model.confidence_in_decisions(test.truth) if has_any else None
 
     def examples(self, places: Ints, baseline: int | None = None) -> tuple[Example, ...]:
         """None at all where row content is withheld. `baseline` is a place among the systems."""

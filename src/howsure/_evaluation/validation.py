@@ -60,8 +60,7 @@ def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
     bare = replace(plan, current=None, interval=None)
     bare = replace(bare, detectors=(), seconds={}, cost={}, validation=None)
     table = read_table([plan.validation], names=columns_named(bare))
-    theirs = {each.sha256 for each in test.table.sources} - {None}
-    if table.sources[0].sha256 in theirs or any(plan.validation is each for each in plan.tables):
+    if is_test_table(plan.validation, table, plan, test):
         raise _reused("are the test rows")
     if plan.id is not None and table.has(plan.id):
         rater = plan.rater if plan.rater and table.has(plan.rater) else None
@@ -80,6 +79,12 @@ def _own_table(plan: Plan, test: Sheet, notes: list[Note]) -> Sheet:
     thresholds = {k: v for k, v in plan.thresholds.items() if k is None or k.casefold() in names}
     bare = replace(bare, baselines=[spec for spec, _ in kept], thresholds=thresholds)
     return Sheet.of(bare, table)
+
+
+def is_test_table(given: object, read: Table, plan: Plan, test: Sheet) -> bool:
+    """Whether a second table is the same frame again, or a file with the same bytes."""
+    digests = {each.sha256 for each in test.table.sources} - {None}
+    return read.sources[0].sha256 in digests or any(given is each for each in plan.tables)
 
 
 def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
