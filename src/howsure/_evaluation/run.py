@@ -33,10 +33,7 @@ from howsure._evaluation.inputs import Inputs, read_inputs
 from howsure._evaluation.leaderboard import leaderboard_of
 from howsure._evaluation.outline import measures_of, method_notes, outlined, with_naive
 from howsure._evaluation.plan import Plan
-from howsure._evaluation.record import (
-    Condition,
-    Evaluation,
-)
+from howsure._evaluation.record import Condition, Evaluation
 from howsure._evaluation.scoring import Measured, Scores, score_all_rows, score_slice
 from howsure._evaluation.systems import columns_named
 from howsure._evaluation.threads import pool_for

@@ -7,16 +7,7 @@ from collections.abc import Sequence
 from howsure._core.wording import counted
 from howsure._evaluation.record import ClassScores, Confusion, ConfusionCell
 from howsure._report.charts import IntervalChart, dot_of
-from howsure._report.document import (
-    Block,
-    Cell,
-    Figure,
-    Finding,
-    Footnote,
-    Row,
-    Section,
-    Table,
-)
+from howsure._report.document import Block, Cell, Figure, Finding, Footnote, Row, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import share_text
 from howsure._report.phrases import left_to_json, methods_note

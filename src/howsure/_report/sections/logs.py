@@ -7,12 +7,7 @@ from howsure._core.wording import counted
 from howsure._evaluation.record.logs import LoggedSystem, LogsInfo
 from howsure._report.document import Block, Finding, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import (
-    in_percent,
-    rounded,
-    written,
-    written_difference,
-)
+from howsure._report.numbers import in_percent, rounded, written, written_difference
 from howsure._report.phrases import left_to_json
 from howsure._report.tables import (
     Draft,

@@ -4,15 +4,7 @@ from howsure._report.document import Block, Cell, Heading, Paragraph, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import p_digits, written, written_signed
 from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
-from howsure._report.text import (
-    Words,
-    capitalised,
-    joined,
-    name,
-    number,
-    say,
-    sentence,
-)
+from howsure._report.text import Words, capitalised, joined, name, number, say, sentence
 from howsure.calibration._recalibration import Recalibration
 
 

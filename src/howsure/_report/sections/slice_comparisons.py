@@ -6,45 +6,15 @@ from dataclasses import replace
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import MetricComparison, SliceInfo, SystemInfo
-from howsure._report.document import (
-    Block,
-    Bullets,
-    Heading,
-    Paragraph,
-    Table,
-)
+from howsure._report.document import Block, Bullets, Heading, Paragraph, Table
 from howsure._report.lookup import Results, foremost
 from howsure._report.numbers import p_digits
-from howsure._report.phrases import (
-    left_to_json,
-    methods_note,
-    rest_in_json,
-    system_name,
-)
+from howsure._report.phrases import left_to_json, methods_note, rest_in_json, system_name
 from howsure._report.sections.comparisons import difference_cell, verdict_cell
-from howsure._report.sections.slice_rows import (
-    slice_row,
-)
-from howsure._report.sections.slice_sentences import (
-    loss_sentence,
-    slice_losses,
-)
-from howsure._report.tables import (
-    Entry,
-    column,
-    estimate_cell,
-    table,
-)
-from howsure._report.text import (
-    Text,
-    Words,
-    capitalised,
-    joined,
-    name,
-    number,
-    say,
-    series,
-)
+from howsure._report.sections.slice_rows import slice_row
+from howsure._report.sections.slice_sentences import loss_sentence, slice_losses
+from howsure._report.tables import Entry, column, estimate_cell, table
+from howsure._report.text import Text, Words, capitalised, joined, name, number, say, series
 
 _MOST_BASELINES = 3
 _MOST_SENTENCES = 6

@@ -3,27 +3,12 @@
 from collections.abc import Sequence
 
 from howsure._evaluation.record import SliceInfo
-from howsure._report.document import (
-    Cell,
-)
+from howsure._report.document import Cell
 from howsure._report.lookup import Results, foremost
-from howsure._report.phrases import (
-    left_to_json,
-)
-from howsure._report.sections.slice_sentences import (
-    is_flagged,
-    slice_losses,
-)
-from howsure._report.tables import (
-    Draft,
-    Entry,
-)
-from howsure._report.text import (
-    Text,
-    joined,
-    name,
-    say,
-)
+from howsure._report.phrases import left_to_json
+from howsure._report.sections.slice_sentences import is_flagged, slice_losses
+from howsure._report.tables import Draft, Entry
+from howsure._report.text import Text, joined, name, say
 
 _MOST_SLICES = 48
 

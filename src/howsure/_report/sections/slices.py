@@ -19,13 +19,7 @@ from howsure._report.document import (
 )
 from howsure._report.lookup import Results
 from howsure._report.numbers import p_digits
-from howsure._report.phrases import (
-    ADJUSTMENTS,
-    capped,
-    direction,
-    methods_note,
-    slice_name,
-)
+from howsure._report.phrases import ADJUSTMENTS, capped, direction, methods_note, slice_name
 from howsure._report.sections.slice_comparisons import against_baselines
 from howsure._report.sections.slice_rows import (
     columns_of,
@@ -42,25 +36,8 @@ from howsure._report.sections.slice_sentences import (
     slice_finding,
     worst_sentence,
 )
-from howsure._report.tables import (
-    Noted,
-    column,
-    count_cell,
-    estimate_cell,
-    reason_notes,
-    table,
-)
-from howsure._report.text import (
-    Text,
-    capitalised,
-    joined,
-    name,
-    number,
-    plain,
-    say,
-    series,
-    strong,
-)
+from howsure._report.tables import Noted, column, count_cell, estimate_cell, reason_notes, table
+from howsure._report.text import Text, capitalised, joined, name, number, plain, say, series, strong
 
 _MOST_SENTENCES = 6
 _METRICS_IN_A_TABLE = 7

@@ -1,21 +1,11 @@
 """The stress runs that a report includes."""
 
-from howsure._report.document import (
-    Block,
-    Finding,
-    Heading,
-    Paragraph,
-    Section,
-)
+from howsure._report.document import Block, Finding, Heading, Paragraph, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress import behaviour, perturbations
 from howsure._report.sections.stress.sentences import about, against_baseline, headlines
-from howsure._report.text import (
-    joined,
-    say,
-    sentence,
-)
+from howsure._report.text import joined, say, sentence
 
 _MOST_RUNS = 5
 

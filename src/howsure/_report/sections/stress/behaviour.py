@@ -8,13 +8,7 @@ from howsure._report.document import Block, Cell, Figure, Paragraph
 from howsure._report.numbers import in_percent, share_text
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress.examples import examples_table
-from howsure._report.tables import (
-    Draft,
-    column,
-    count_cell,
-    percent_cell,
-    table,
-)
+from howsure._report.tables import Draft, column, count_cell, percent_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, say
 from howsure.stress import Stress
 from howsure.stress._results import AttackResult, InjectionResult, Step

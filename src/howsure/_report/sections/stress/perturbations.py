@@ -5,19 +5,8 @@ from itertools import groupby
 
 from howsure._core.wording import listed, percent
 from howsure._report.charts import Axis, Line, Plot, Point
-from howsure._report.document import (
-    Block,
-    Bullets,
-    Cell,
-    Figure,
-    Table,
-)
-from howsure._report.numbers import (
-    interval_of,
-    p_digits,
-    written,
-    written_change,
-)
+from howsure._report.document import Block, Bullets, Cell, Figure, Table
+from howsure._report.numbers import interval_of, p_digits, written, written_change
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress.examples import examples_table
 from howsure._report.sections.stress.sentences import called
@@ -31,13 +20,7 @@ from howsure._report.tables import (
     percent_cell,
     table,
 )
-from howsure._report.text import (
-    Text,
-    capitalised,
-    name,
-    number,
-    say,
-)
+from howsure._report.text import Text, capitalised, name, number, say
 from howsure.stress import Stress
 from howsure.stress._catalogue import PARAPHRASE
 from howsure.stress._results import Curve, Test

@@ -3,23 +3,10 @@
 from collections.abc import Sequence
 
 from howsure._core.wording import counted
-from howsure._report.numbers import (
-    in_percent,
-    rounded,
-    written_change,
-)
+from howsure._report.numbers import in_percent, rounded, written_change
 from howsure._report.phrases import p_words
 from howsure._report.sections.stress import behaviour
-from howsure._report.text import (
-    Text,
-    Words,
-    capitalised,
-    joined,
-    name,
-    number,
-    say,
-    series,
-)
+from howsure._report.text import Text, Words, capitalised, joined, name, number, say, series
 from howsure.stress import Stress
 from howsure.stress._results import Test
 
