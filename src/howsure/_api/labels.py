@@ -10,7 +10,7 @@ from howsure._core import checks
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
-from howsure._core.wording import listed, option, quoted
+from howsure._core.wording import listed, option, option_name, quoted
 from howsure._evaluation.plan import Plan
 from howsure.labels import Sample
 from howsure.labels._record import load
@@ -30,7 +30,8 @@ def with_labels(plan: Plan, given: Mapping[str, Any]) -> Plan:
         plan = _with_record(plan, given["sample"])
     elif plan.finite_population:
         raise InputError(
-            f"{_flag('finite_population')} needs {_flag('sample')}, which knows the pool."
+            f"{option_name('finite_population')} needs {option_name('sample')}, which knows the "
+            "pool."
         )
     if plan.human is not None:
         others = ("current", "edge_cases", "shift", "finite_population")
@@ -47,7 +48,7 @@ def with_labels(plan: Plan, given: Mapping[str, Any]) -> Plan:
         if plan.inference.method != "auto":
             raise InputError("There is no textbook method for a judge. Leave the method out.")
     elif plan.human_columns:
-        raise InputError(f"{_flag('human_columns')} needs {_flag('human')}.")
+        raise InputError(f"{option_name('human_columns')} needs {option_name('human')}.")
     return plan
 
 
@@ -77,9 +78,7 @@ def _with_record(plan: Plan, given: object) -> Plan:
 
 
 def _refuse_beside(plan: Plan, name: str, others: tuple[str, ...], why: str) -> None:
-    if clashing := [_flag(e) for e in others if is_given(getattr(plan, e))]:
-        raise InputError(f"{_flag(name)} does not go with {listed(clashing, last='or')}: {why}.")
-
-
-def _flag(name: str) -> str:
-    return option(name).rstrip("=")
+    if clashing := [option_name(e) for e in others if is_given(getattr(plan, e))]:
+        raise InputError(
+            f"{option_name(name)} does not go with {listed(clashing, last='or')}: {why}."
+        )

@@ -16,7 +16,16 @@ from howsure._core.data.roles import MISSING_POLICIES
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
-from howsure._core.wording import disclose, listed, option, printable, quoted, shortened, suggestion
+from howsure._core.wording import (
+    disclose,
+    listed,
+    option,
+    option_name,
+    printable,
+    quoted,
+    shortened,
+    suggestion,
+)
 
 _FIELDS = (
     "slices",
@@ -42,7 +51,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     id = "id" if given["id"] is None else checks.column("id", given["id"])
     if given["system"] is not None or given["score"] is not None:
         if given["system"] is None or given["score"] is None or given["id"] is None:
-            names = listed(option(each).rstrip("=") for each in ("id", "system", "score"))
+            names = listed(option_name(each) for each in ("id", "system", "score"))
             raise InputError(
                 f"A long table needs {names}: its columns of items, systems and scores."
             )
@@ -60,7 +69,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
                 + _if_meant_as_log(tables)
             )
         return None, dict(given)
-    if idle := [option(name).rstrip("=") for name in _FOR_TABLES if is_given(given[name])]:
+    if idle := [option_name(name) for name in _FOR_TABLES if is_given(given[name])]:
         raise InputError(
             f"These are ready-made scores, which have no use for {listed(idle, last='or')}."
         )

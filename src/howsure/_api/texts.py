@@ -9,7 +9,7 @@ from howsure._core import checks
 from howsure._core.data.tables.lines import LineFiles
 from howsure._core.errors import InputError
 from howsure._core.metrics import metric
-from howsure._core.wording import option
+from howsure._core.wording import option, option_name
 from howsure._evaluation.plan import Plan
 
 _USUAL = ("chrf", "bleu", "exact_match")
@@ -25,7 +25,7 @@ def with_texts(plan: Plan, given: Mapping[str, Any]) -> Plan:
     if is_text and any(each._kind == "custom" for each in plan.metrics):
         raise InputError("For your own metric of text, score each row and report on those scores.")
     if is_text and (idle := [name for name in _NOT_FOR_TEXT if getattr(plan, name) is not None]):
-        raise InputError(f"{option(idle[0]).rstrip('=')} is not for generated text. Leave it out.")
+        raise InputError(f"{option_name(idle[0])} is not for generated text. Leave it out.")
     asked = {
         "tokenize": given["tokenize"],
         "normalise": checks.flag("normalise", given["normalise"]),
@@ -33,9 +33,7 @@ def with_texts(plan: Plan, given: Mapping[str, Any]) -> Plan:
     for name, value in asked.items():
         if value and not any(name in each._settings for each in plan.metrics):
             users = "bleu" if name == "tokenize" else "exact_match, token_f1 or wer"
-            raise InputError(
-                f"{option(name).rstrip('=')} is for {users}, which is not among the metrics."
-            )
+            raise InputError(f"{option_name(name)} is for {users}, which is not among the metrics.")
         if value:
             plan = replace(
                 plan,

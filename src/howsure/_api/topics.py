@@ -12,7 +12,7 @@ from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
 from howsure._core.paths import path_from
-from howsure._core.wording import listed, option
+from howsure._core.wording import listed, option_name
 from howsure._evaluation.plan import Plan
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS
@@ -51,16 +51,16 @@ def with_topics(plan: Plan, given: Mapping[str, Any]) -> Plan:
 
     for name, needs in _NEEDS.items():
         if is_given(name) and not any(map(is_given, needs)):
-            names = listed((_flag(each) for each in needs), last="or")
+            names = listed((option_name(each) for each in needs), last="or")
             why = ", since nothing is scored on the rows that it was chosen on" * ("min_" in name)
-            raise InputError(f"{_flag(name)} needs {names}{why}.")
+            raise InputError(f"{option_name(name)} needs {names}{why}.")
     if len(plan.detectors) > MOST_DETECTORS:
         raise InputError(f"A report takes at most {MOST_DETECTORS} detectors.")
     aim = Aim.checked(given["error_costs"], given["min_recall"], given["min_precision"])
     if aim and is_given("validation") and None in plan.thresholds:
         raise InputError(
-            f"The threshold is to be chosen for {aim}, and {_flag('threshold')} sets it too. Leave "
-            "that out, or give it for one system by name."
+            f"The threshold is to be chosen for {aim}, and {option_name('threshold')} sets it "
+            "too. Leave that out, or give it for one system by name."
         )
     method = given["calibrate"]
     return replace(
@@ -126,10 +126,6 @@ def _path(given: object, otherwise: str) -> Path:
 
 def _is_table(given: object) -> bool:
     return isinstance(given, str | PathLike | Mapping) or hasattr(given, "columns")
-
-
-def _flag(name: str) -> str:
-    return option(name).rstrip("=")
 
 
 def _two_columns(names: object) -> tuple[str, str] | None:

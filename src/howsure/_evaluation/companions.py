@@ -21,7 +21,7 @@ from howsure._core.data.tables import Table, read_table
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, option, quoted
+from howsure._core.wording import counted, listed, option, option_name, quoted
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named, unused_name
@@ -143,12 +143,10 @@ class _Reader:
 
     def _read(self, given: Any, role: str, *, by_id: bool = True) -> Table:
         names, id = columns_named(self.plan), self.plan.id
-        called = f"the table of {option(role).rstrip('=')}"
+        called = f"the table of {option_name(role)}"
         table = read_table([given], names=names, called=called)
         if is_test_table(given, table, self.plan, self.sheet):
-            raise InputError(
-                f"{option(role).rstrip('=')} is the test table itself. Give other rows."
-            )
+            raise InputError(f"{option_name(role)} is the test table itself. Give other rows.")
         if by_id and id is not None and table.has(id) and self.plan.rater is None:
             return read_table([given], names=names, id=id, called=called)
         return table

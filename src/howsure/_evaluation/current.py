@@ -13,7 +13,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.options import with_notes
 from howsure._core.results import Note
-from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._core.wording import listed, option_name, quoted, suggestion
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Condition, MetricEstimate, Process
 from howsure._evaluation.scoring import Measured, Scores, measured, score_all_rows, score_rows
@@ -82,7 +82,7 @@ def _amounts(
         keys = [each.casefold() for each in systems]
         if system is not None and system.casefold() not in keys:
             raise InputError(
-                f"{option(name).rstrip('=')} is for {listed(map(quoted, systems), last='or')}, not "
+                f"{option_name(name)} is for {listed(map(quoted, systems), last='or')}, not "
                 f"{quoted(system)}.{suggestion(system, systems)}"
             )
         source = sheet.table.column(value) if isinstance(value, str) else value

@@ -15,7 +15,7 @@ from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.losses import mean_score
 from howsure._core.results import Note
-from howsure._core.wording import disclose, listed, option, quoted, suggestion
+from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
 from howsure._evaluation.companions import Companions, read_companions
 from howsure._evaluation.current import Judged, read_judged
 from howsure._evaluation.judge import People, judged_rows, with_people
@@ -231,6 +231,6 @@ def refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
     for name, (is_idle, purpose) in idle.items():
         if is_idle:
             raise InputError(
-                f"{option(name).rstrip('=')} is for {purpose}, and {plan.model} gives "
+                f"{option_name(name)} is for {purpose}, and {plan.model} gives "
                 f"{systems[0].description}. Leave it out."
             )

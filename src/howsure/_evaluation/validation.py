@@ -13,7 +13,7 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, option, quoted
+from howsure._core.wording import counted, listed, option_name, quoted
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named
@@ -104,7 +104,7 @@ def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
 def _reused(how: str) -> InputError:
     return InputError(
         f"The validation rows {how}, and nothing may be scored on the rows that it was tuned on. "
-        f"Give other rows, or leave {option('validation').rstrip('=')} out."
+        f"Give other rows, or leave {option_name('validation')} out."
     )
 
 
