@@ -1,6 +1,6 @@
 """One number, or one comparison, from arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from typing import Unpack
 
@@ -85,6 +85,10 @@ def compare_means(
 
 
 def _of_predictions(wanted: MetricLike, options: Options) -> Metric:
+    if isinstance(wanted, Sized) and not isinstance(wanted, str) and not callable(wanted):
+        raise InputError(
+            'One metric comes first, and then the values, as in ("accuracy", y_true, y_pred).'
+        )
     direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
     metric = resolve(wanted, direction, bounds)
     if metric._kind == "scores":

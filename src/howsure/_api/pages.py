@@ -53,7 +53,7 @@ def write_document(
             from howsure._report.latex.tables import to_latex
             from howsure._report.latex.words import engine_advice
 
-            source = to_latex(document)
+            source = to_latex(document, target.stem)
             write_whole(target, source.encode())
             _warn(target, engine_advice(source))
         case ".md":

@@ -20,6 +20,12 @@ def several(items: Any) -> list[Any]:
 
 
 def column(argument: str, name: object) -> str:
+    if argument == "model" and isinstance(name, list | tuple):
+        raise InputError(
+            "model must name a column of the table. For a column for each class, name them as in "
+            'p_cat and p_dog, and give "p_*". Values that are held in lists go into the table, or '
+            "to estimate or compare."
+        )
     if not isinstance(name, str | int) or not str(name).strip():
         raise InputError(
             f"{argument} must name a column of the table. Values that are held in arrays go into "

@@ -59,6 +59,13 @@ class Options(ScoreOptions, total=False):
 Given = Mapping[str, Any]
 
 _FOR_CLASSES = ("pos_label", "labels", "threshold", "logits")
+# What people bring from scikit-learn, and from calls on tables.
+_INSTEAD = {
+    "average": ' The metric\'s name says how classes are averaged, as in "f1_macro".',
+    "multi_class": ' With many classes, "roc_auc" is the mean of each against the rest.',
+}
+_ON_ARRAYS = {"positive": "pos_label", "classes": "labels", "random_state": "seed"}
+_FOR_A_FUNCTION = ' Apply it inside your function. Or give a metric by its name, such as "f1".'
 
 
 def check_names(options: Given, kind: Kind, subject: str, declared: type = Options) -> None:
@@ -66,11 +73,12 @@ def check_names(options: Given, kind: Kind, subject: str, declared: type = Optio
     known = list(declared.__annotations__)
     for name, value in options.items():
         if name not in Options.__annotations__:
-            raise InputError(f"There is no option {quoted(name)}.{suggestion(name, known)}")
+            hint = _INSTEAD.get(name) or suggestion(_ON_ARRAYS.get(name, name), known)
+            raise InputError(f"There is no option {quoted(name)}.{hint}")
         if name not in known:
             raise InputError(f"The option {name} does not apply to {subject}. Leave it out.")
         if kind != "classes" and name in _FOR_CLASSES and value is not None and value is not False:
-            remedy = " Apply it inside your function." if kind == "custom" else ""
+            remedy = _FOR_A_FUNCTION if kind == "custom" else ""
             raise InputError(f"{name} is for classifiers, and does not apply to {subject}.{remedy}")
 
 
@@ -129,6 +137,13 @@ def roles_from(
     kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
 ) -> tuple[Roles, Ints | None]:
     """The columns with their roles, and the order of the rows by id, if there are ids."""
+    for name, values in systems.items():
+        # On the type, since a pandas frame has an attribute for each of its columns.
+        if hasattr(type(values), "fit"):
+            raise InputError(
+                f"{name} is a model. Give its predictions, such as model.predict(X) or "
+                "model.predict_proba(X)."
+            )
     label = None if kind == "scores" else ArrayColumn(y_true, truth)
     labels = options.get("labels")
     classes = [] if labels is None else [str(each) for each in as_array(labels, "labels")]

@@ -1,7 +1,7 @@
 """What a calculation hands back: an estimate, a comparison, and the notes on them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from howsure._core.methods import METHODS
 from howsure._core.wording import counted, decimals, p_text, percent
@@ -63,6 +63,9 @@ class Estimate:
     def __str__(self) -> str:
         return self._describe(sign="") + "".join(f"\n{note}" for note in self.warnings)
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
     def _describe(self, sign: str) -> str:
         size = f"n = {self.n:,}"
         if self.n_groups is not None:
@@ -114,6 +117,9 @@ class Comparison:
         if self.p_adjusted is not None and self.p_adjusted != self.p_value:
             line += f" (adjusted {p_text(self.p_adjusted)})"
         return "\n".join([line, *self._remarks(), *map(str, self.difference.warnings)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     def _remarks(self) -> list[str]:
         if self.verdict == "equivalent":

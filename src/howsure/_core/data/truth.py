@@ -71,7 +71,8 @@ def matrix_class_names(system: SystemColumns, classes: Classes) -> list[str]:
         return list(classes.names)
     raise InputError(
         f"{system.name} has {len(positions)} columns, and nothing says which class each is for "
-        f"(the labels are {listed(map(quoted, classes.names))}). Give their order with labels=."
+        f"(the labels are {listed(map(quoted, classes.names))}). Give their order with labels=. "
+        "For scikit-learn's predict_proba, that is labels=model.classes_."
     )
 
 
@@ -117,11 +118,17 @@ def _column_classes(
     lacking = sorted(set(np.unique(codes[codes >= 0]).tolist()) - set(covered))
     if lacking:
         where = label.locate(np.flatnonzero(np.isin(codes, lacking)))
+        remedy = "name them after the classes, or correct the labels."
+        start = system.name.removesuffix("*")
+        if start != system.name and all(classes.find(start + name) is not None for name in names):
+            remedy = (
+                "the star must match a class's whole name. Put a prefix such as p_ before each "
+                "column's name, and give p_*."
+            )
         raise InputError(
             f"{system.name} has no column for {'class' if len(lacking) == 1 else 'classes'} "
             f"{listed(quoted(classes.names[code]) for code in lacking)} of {label.describe()} "
-            f"({where}). Its columns are for {listed(map(quoted, names), most=10)}: "
-            "name them after the classes, or correct the labels."
+            f"({where}). Its columns are for {listed(map(quoted, names), most=10)}: {remedy}"
         )
     return names
 

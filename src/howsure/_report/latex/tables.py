@@ -1,5 +1,6 @@
 """Each table as a float that stands on its own. One too wide or long for a page is set in parts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
@@ -31,13 +32,15 @@ class _Column:
     numeric: bool
 
 
-def to_latex(document: Document) -> str:
+def to_latex(document: Document, name: str = "") -> str:
+    """`name` goes into the labels, so that one paper can hold the tables of several reports."""
+    prefix = "".join(f"{word}-" for word in re.findall(r"[A-Za-z0-9]+", name))
     parts, written = [_HEAD], count(1)
     for section in document.sections:
         tables = [block for block in section.blocks if isinstance(block, Table)]
         parts += [f"% {words(say(section.title))}"] if tables else []
         for number, table in enumerate(tables, 1):
-            for each in _floats(table, f"tab:{section.anchor}-{number}"):
+            for each in _floats(table, f"tab:{prefix}{section.anchor}-{number}"):
                 parts += [each] if next(written) % _MOST_WAITING else [r"\clearpage", each]
     return "\n\n".join(parts) + "\n"
 

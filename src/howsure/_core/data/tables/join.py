@@ -168,7 +168,14 @@ def _nothing_shared(
     examples = "; ".join(
         f"{source.name} has {some_ids(ids)}" for source, ids in zip(sources, keys, strict=True)
     )
+    bare = [ids.cast(pl.String).str.strip_chars_start("0").unique() for ids in keys]
+    hint = "To stack files instead, give their folder or a quoted pattern."
+    if pl.concat(bare).is_duplicated().any() and len(keys) == 2:
+        hint = (
+            "Some differ only in leading zeros, which a spreadsheet drops unless the column is "
+            "formatted as text."
+        )
     return InputError(
         f"{alone.name} shares no id with {others}: {examples}. Ids are compared as text, so write "
-        "them alike in every file. To stack files instead, give their folder or a quoted pattern."
+        f"them alike in every file. {hint}"
     )
