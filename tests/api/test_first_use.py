@@ -76,3 +76,24 @@ def test_the_tables_of_two_reports_can_stand_in_one_paper(tmp_path):
         labels += re.findall(r"\\label\{(.*)\}", (tmp_path / name).read_text())
     assert len(set(labels)) == len(labels)
     assert "tab:second-50-performance-1" in labels
+
+
+@pytest.mark.parametrize(("labelled", "warned"), [(10, True), (38, False)])
+def test_dropping_most_rows_is_not_the_only_remedy_offered(labelled, warned):
+    table = TABLE | {"y": TRUTH[:labelled] + [None] * (40 - labelled)}
+    with pytest.raises(hs.InputError, match="no label") as caught:
+        hs.evaluate(table, label="y", model="said")
+    assert ("sample=" in str(caught.value)) is warned
+    assert ("same index" in str(caught.value)) is warned
+
+
+@pytest.mark.parametrize("better", ["higher", "lower"])
+@pytest.mark.parametrize(("model", "baseline"), [("more", "less"), ("less", "more")])
+def test_a_report_says_when_a_loss_beyond_the_margin_is_ruled_out(better, model, baseline):
+    # The difference is 6 points, from -0.2 to 13.4.
+    scores = {"more": [1] * 88 + [0] * 12, "less": [1] * 80 + [0] * 8 + [1] * 2 + [0] * 10}
+    report = hs.evaluate(
+        scores, task="scores", model=model, baselines=baseline, better=better, margin=0.02
+    )
+    said = "rules out a loss beyond the margin" in " ".join(str(report).split())
+    assert said is ((better == "higher") == (model == "more"))

@@ -18,7 +18,9 @@ from howsure._core.data.truth import finite_numbers, read_class_truth
 from howsure._core.data.unanswered import counted_as_wrong, worst_score
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import option, option_name, quoted
+from howsure._core.wording import current_audience, option, option_name, quoted
+
+_MANY_UNLABELLED = 0.5
 
 
 def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
@@ -65,6 +67,15 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     )
 
 
+def _other_causes() -> str:
+    """Where most labels are missing, dropping the rows may give a figure that is quietly wrong."""
+    if current_audience() == "arrays":
+        return ""
+    drawn = f" If howsure drew the labelled rows, give its record with {option('sample')} instead."
+    aligned = " If pandas put the table together, check that its parts had the same index."
+    return drawn + aligned * (current_audience() == "tables")
+
+
 class _Ledger:
     """Which rows stay, and why each of the others went. A row is counted under its first reason."""
 
@@ -87,6 +98,8 @@ class _Ledger:
                     f"Count them as wrong with {option('missing', 'wrong')}, or leave them out "
                     f"with {option('missing', 'drop')}."
                 )
+            if what == "label" and absent.mean() > _MANY_UNLABELLED:
+                remedy += _other_causes()
             raise InputError(f"{found_in(column, absent, f'no {what}')} {remedy}")
         self.record(absent, f"they have no {what} in {quoted(column.name)}")
 

@@ -113,6 +113,15 @@ def _doubt(comparison: MetricComparison, metric: MetricInfo) -> str:
     return "The interval excludes 0, but the test does not confirm it."
 
 
+def _is_no_worse(comparison: MetricComparison, metric: MetricInfo, margin: float) -> bool:
+    low, high = comparison.difference.low, comparison.difference.high
+    if low is None or high is None:
+        return False
+    if metric.direction == "higher":
+        return -margin < low < margin < high
+    return metric.direction == "lower" and low < -margin < high < margin
+
+
 def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
     verdict = comparison.verdict
     change = {"better": "gain", "worse": "loss"}.get(verdict, "difference")
@@ -122,6 +131,8 @@ def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
     if verdict == "equivalent":
         lead = "The interval excludes 0, but all of it" if _excludes_zero(comparison) else ""
         return say(lead or "The whole interval", " lies within ", margin, ".")
+    if verdict == "inconclusive" and _is_no_worse(comparison, metric, comparison.margin):
+        return say("The interval rules out a loss beyond ", margin, ", but not such a gain.")
     if verdict == "inconclusive":
         return say("Nor is the difference shown to lie within ", margin, ".")
     shown = "is shown" if comparison.exceeds_margin else "is not shown"
