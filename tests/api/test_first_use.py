@@ -44,7 +44,6 @@ def test_a_notebook_shows_where_the_users_own_function_failed():
 @pytest.mark.parametrize(
     ("call", "remedy"),
     [
-        (lambda: hs.estimate(TRUTH, SAID, "accuracy"), "metric comes first"),
         (lambda: hs.estimate("accuracy", TRUTH, Model()), "y_pred is a model"),
         (lambda: hs.compare("accuracy", TRUTH, SAID, Model()), "baseline is a model"),
         (lambda: hs.estimate("f1", TRUTH, SAID, average="macro"), "f1_macro"),

@@ -54,7 +54,7 @@ def test_a_bad_option_is_named(options, message):
         (lambda: hs.estimate("accuracy", Y, P[:3]), "y_true has 4 and y_pred has 3"),
         (lambda: hs.estimate("accuracy", [[0, 1], [1, 0]], [0, 1]), "one value per row"),
         (lambda: hs.estimate("accuracy", [0, 1], [[0.5, 0.5], [1]]), "one value per row"),
-        (lambda: hs.estimate(Y, P, "accuracy"), "no metric"),
+        (lambda: hs.estimate(Y, P, "accuracy"), "metric comes first"),
         (lambda: hs.estimate("mean", Y, P), "estimate_mean"),
         (lambda: hs.estimate("mae", Y, P, threshold=0.3), "for classifiers"),
         (lambda: hs.estimate("mae", Y, [1, 2, "three", 4]), '"three".*position 2'),
