@@ -58,7 +58,7 @@ CONSTANTS = {
     "Criteria, or questions": "_study.parts.MOST_QUESTIONS",
     "Points or choices": "_study.parts.MOST_OPTIONS",
     "Characters in a text": "_study.items.MOST_CHARACTERS",
-    "Characters in a spreadsheet's cell": "_study.sheets.MOST_CELL_CHARACTERS",
+    "Characters in a spreadsheet's cell": "_core.data.tables.new_workbook.MOST_CELL_CHARACTERS",
     "Bytes in a request": "_study.app.MOST_REQUEST_BYTES",
     "Systems in an analysis": "human._votes.MOST_SYSTEMS",
     "Systems in a rubric": "human._rubric.MOST_SYSTEMS_IN_PAIRS",

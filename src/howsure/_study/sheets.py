@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter  # type: ignore[import-untyped]
-
-from howsure._core.data.tables.writing import write_text
+from howsure._core.data.tables.new_workbook import MOST_CELL_CHARACTERS, new_workbook, write_text
 from howsure._core.errors import InputError
 from howsure._core.outputs import all_or_none, write_whole
 from howsure._core.wording import printable
@@ -19,7 +17,6 @@ from howsure._study.screen import Assignment, Panel, by_rater
 from howsure._study.store import Store
 
 CODE, ITEMS, GUIDE = "Row code", "Items", "Instructions"
-MOST_CELL_CHARACTERS = 32_767
 # In pixels, but for a row's height, which is in points.
 _WIDTH, _IMAGE, _CHARACTER, _LINE, _TALLEST = 400, 380, 7, 15, 409
 _UNSAFE = re.compile(r"[^\w-]+")
@@ -51,7 +48,7 @@ def write_sheets(store: Store, folder: Path) -> dict[str, Path]:
 
 def _workbook(store: Store, assignments: Sequence[Assignment]) -> bytes:
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+    with new_workbook(content) as book:
         writer = _Writer(book, store)
         asked = [store.description.questions(each.screen.arm) for each in assignments]
         questions = {each.column: each for own in asked for each in own}

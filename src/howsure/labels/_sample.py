@@ -13,6 +13,7 @@ from howsure._core.data.logs.run import Keeping
 from howsure._core.data.logs.scores import Counting
 from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.new_workbook import MOST_CELL_CHARACTERS
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
 from howsure._core.results import Note
@@ -24,8 +25,6 @@ from howsure.labels._record import Record, Round, load, packed
 from howsure.labels._strata import Strata, Wishes
 
 _MOST = 2**63 - 1
-# What a cell of a workbook holds.
-_LONGEST_TEXT = 32_767
 
 
 @on_tables()
@@ -65,7 +64,7 @@ def sample(
     tables = list(table) if isinstance(table, list | tuple) else [table]
     id, group = (None if given[k] is None else checks.column(k, given[k]) for k in ("id", "group"))
     sheet: dict[str, Any] = {}
-    if runs := read_logs(tables, Keeping.of(["*"], _LONGEST_TEXT)):
+    if runs := read_logs(tables, Keeping.of(["*"], MOST_CELL_CHARACTERS)):
         logs = paired(runs, None, Counting("drop", one_repeat=True))
         tables, id, sheet = list(logs.sources()), logs.id, _sheet_for(logs)
     if extend is not None:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from howsure._core.data.tables.writing import as_csv, write_text
+from howsure._core.data.tables.new_workbook import MOST_CELL_CHARACTERS, new_workbook, write_text
+from howsure._core.data.tables.writing import as_csv
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
 SHEET_ENDINGS = (".csv", ".xlsx")
-_MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
+_MOST_ROWS = 1_048_575
 
 
 def sheet_of(columns: Sequence[pl.Series], asked: Sequence[str], ending: str) -> bytes:
@@ -28,16 +29,15 @@ def sheet_of(columns: Sequence[pl.Series], asked: Sequence[str], ending: str) ->
 
 
 def _workbook(columns: Sequence[pl.Series], blanks: Sequence[pl.Series]) -> bytes:
-    import xlsxwriter  # type: ignore[import-untyped]
-
     for each in columns:
-        if len(each) > _MOST_ROWS or (each.str.len_chars() > _MOST_CHARACTERS).any():
+        if len(each) > _MOST_ROWS or (each.str.len_chars() > MOST_CELL_CHARACTERS).any():
             raise InputError(
-                f"A workbook holds {_MOST_ROWS:,} rows, and {_MOST_CHARACTERS:,} characters in a "
-                f"cell, which is too little for {quoted(each.name)}. Write the sheet as .csv."
+                f"A workbook holds {_MOST_ROWS:,} rows, and {MOST_CELL_CHARACTERS:,} characters "
+                f"in a cell, which is too little for {quoted(each.name)}. Write the sheet as "
+                ".csv."
             )
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+    with new_workbook(content) as book:
         sheet, plain = (
             book.add_worksheet("Labels"),
             {"num_format": "@", "text_wrap": True, "valign": "top"},

@@ -82,15 +82,6 @@ def as_csv(columns: Sequence[pl.Series]) -> tuple[bytes, int]:
     return content.getvalue(), guarded
 
 
-def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    """A cell of an XlsxWriter sheet that is no formula, link, number or markup."""
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # Such a string would be copied into the file unescaped; its pieces are escaped.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
-    else:
-        sheet.write_string(row, column, text, style)
-
-
 def _as_text(cells: pl.Series) -> tuple[pl.Series, int]:
     risky = cells.str.contains(_FORMULA).fill_null(False)
     if risky.any():
