@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.labels import categories, loose_key
 from howsure._core.data.specs import system_named
@@ -74,7 +75,7 @@ def opinion_of(spec: str, table: Table, threshold: float | None) -> Opinion:
         return Opinion(names, classes.gather(chances.argmax(axis=1)), 1 - top)
     if system.confidence is None and first.numeric_share() == 1 and (first.numbers() % 1 > 0).any():
         chances = _chances(first)
-        is_positive = chances >= (0.5 if threshold is None else threshold)
+        is_positive = chances >= (DEFAULT_THRESHOLD if threshold is None else threshold)
         decisions = pl.Series(["0", "1"]).gather(is_positive.astype(np.intp))
         return Opinion(names, decisions, np.where(is_positive, 1 - chances, chances))
     texts = first.texts()

@@ -9,6 +9,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.features import Feature, feature_of, kind_of
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.data.tables import TableColumn
+from howsure._core.data.truth import LARGEST_VALUE
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.means import ExplainedShare
@@ -63,7 +64,7 @@ class _Trial:
     def of(cls, side: Rows, sides: Sides, is_quantity: bool) -> "_Trial | None":
         label = side.table.column(str(sides.label))
         truth = feature_of([(label, side.rows)], "number" if is_quantity else "category").values
-        known = np.flatnonzero(np.abs(truth) < 1e50)
+        known = np.flatnonzero(np.abs(truth) < LARGEST_VALUE)
         kept = np.random.default_rng(sides.seed).permutation(known)[:_MOST_ROWS]
         side, truth, groups = Rows(side.name, side.table, side.rows[kept]), truth[kept], None
         if len(truth) - np.unique(truth, return_counts=True)[1].max(initial=0) < _FEWEST_ERRORS:

@@ -10,7 +10,9 @@ from scipy.special import expit, softmax
 
 from howsure._core import checks
 from howsure._core.data.array_column import ArrayColumn, as_array
+from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.labels import Classes, loose_key, read_classes
+from howsure._core.data.truth import numbered_classes
 from howsure._core.errors import InputError
 from howsure._core.options import Given
 from howsure._core.wording import listed, option, quoted, shortened
@@ -66,7 +68,7 @@ class Reading:
     is_probability: bool = False
     # Of two classes, the one that wins from the threshold up.
     positive: str | None = None
-    threshold: float = 0.5
+    threshold: float = DEFAULT_THRESHOLD
     logits: bool = False
     tolerance: float = 0.0
 
@@ -205,12 +207,8 @@ def _number(output: Any) -> float:
 
 
 def _unnamed_scores(count: int, classes: Classes) -> list[str]:
-    """They stand for 0, 1, 2 and so on, or else for the labels' own numbers in order."""
-    positions = Classes(tuple(map(str, range(count))))
-    if all(positions.find(name) is not None for name in classes.names):
-        return list(positions.names)
-    if len(classes) == count and all(name.lstrip("-").isdigit() for name in classes.names):
-        return sorted(classes.names, key=int)
+    if (names := numbered_classes(count, classes)) is not None:
+        return names
     raise InputError(
         f"The model gives {count} scores, and nothing says which class each is for (the labels are "
         f"{listed(map(quoted, classes.names))}). Give their order with {option('labels')}."

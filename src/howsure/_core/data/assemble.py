@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import Ints, Mask
 from howsure._core.data.array_column import ArrayColumn, missing_rows
+from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.classifiers import read_classifier
 from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.predictions import Output, Predictions, Truth
@@ -159,7 +160,7 @@ def _read_system(system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Out
 def _refuse_idle_options(roles: Roles, outputs: list[Output]) -> None:
     """An option that changes nothing is a misunderstanding, and better found out now."""
     # The default threshold may always be spelled out, and labels of 0 and 1 bear any other.
-    cuts = [system.threshold for system in roles.systems if system.threshold not in (None, 0.5)]
+    cuts = [s.threshold for s in roles.systems if s.threshold not in (None, DEFAULT_THRESHOLD)]
     harmless = all(each.has("probabilities") for each in outputs) and all(
         0 < (t or 0) <= 1 for t in cuts
     )

@@ -64,16 +64,23 @@ def matrix_class_names(system: SystemColumns, classes: Classes) -> list[str]:
     """The class of each column. Unnamed columns can only stand for classes that are numbers."""
     if system.class_names is not None:
         return list(system.class_names)
-    positions = Classes(tuple(map(str, range(len(system.columns)))))
+    if names := numbered_classes(len(system.columns), classes):
+        return names
+    raise InputError(
+        f"{system.name} has {len(system.columns)} columns, and nothing says which class each is "
+        f"for (the labels are {listed(map(quoted, classes.names))}). Give their order with "
+        "labels=. For scikit-learn's predict_proba, that is labels=model.classes_."
+    )
+
+
+def numbered_classes(count: int, classes: Classes) -> list[str] | None:
+    """What so many unnamed scores stand for: 0, 1, 2 and so on, or the labels' own numbers."""
+    positions = Classes(tuple(map(str, range(count))))
     if all(positions.find(name) is not None for name in classes.names):
         return list(positions.names)
-    if len(classes) == len(positions) and all(n.lstrip("-").isdigit() for n in classes.names):
+    if len(classes) == count and all(name.lstrip("-").isdigit() for name in classes.names):
         return list(classes.names)
-    raise InputError(
-        f"{system.name} has {len(positions)} columns, and nothing says which class each is for "
-        f"(the labels are {listed(map(quoted, classes.names))}). Give their order with labels=. "
-        "For scikit-learn's predict_proba, that is labels=model.classes_."
-    )
+    return None
 
 
 def id_doubt(truth: Truth) -> str:

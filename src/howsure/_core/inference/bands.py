@@ -14,6 +14,7 @@ from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design
 from howsure._core.inference.effective import shrunk_size
 from howsure._core.inference.interval import z_for
+from howsure._core.inference.proportions import FEW_AT_EDGE
 
 _Reach = TypeVar("_Reach", float, Floats)
 
@@ -108,7 +109,7 @@ def wilson_band(share: Floats, size: Floats, quantile: Floats) -> tuple[Floats, 
 def fix_edges(low: Floats, high: Floats, share: Floats, size: Floats, alpha: float) -> None:
     """Where three or fewer rows are right or wrong, as `proportions.wilson` does."""
     hits, misses = share * size, (1 - share) * size
-    few = np.flatnonzero((hits > 1e-9) & (hits <= 3 + 1e-9))
+    few = np.flatnonzero((hits > 1e-9) & (hits <= FEW_AT_EDGE))
     low[few] = np.minimum(low[few], gammaincinv(hits[few], alpha) / size[few])
-    few = np.flatnonzero((misses > 1e-9) & (misses <= 3 + 1e-9))
+    few = np.flatnonzero((misses > 1e-9) & (misses <= FEW_AT_EDGE))
     high[few] = np.maximum(high[few], 1 - gammaincinv(misses[few], alpha) / size[few])

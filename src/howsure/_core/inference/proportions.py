@@ -26,7 +26,7 @@ from howsure._core.inference.interval import (
 from howsure._core.metrics.proportions import PredictedShare, Proportion
 
 # Up to this many successes, or failures, Wilson's limit is too close and a Poisson one is used.
-_FEW = 3 + 1e-9
+FEW_AT_EDGE = 3 + 1e-9
 
 
 def plain_wilson(share: float, n: float, z: float) -> tuple[float, float]:
@@ -39,9 +39,9 @@ def plain_wilson(share: float, n: float, z: float) -> tuple[float, float]:
 def wilson(successes: float, n: float, alpha: float) -> tuple[float, float]:
     """Wilson's interval with the fix at the edges of Brown, Cai and DasGupta (2001)."""
     low, high = plain_wilson(successes / n, n, z_for(alpha))
-    if 0 < successes <= _FEW:
+    if 0 < successes <= FEW_AT_EDGE:
         low = min(low, float(gammaincinv(successes, alpha)) / n)
-    if 0 < n - successes <= _FEW:
+    if 0 < n - successes <= FEW_AT_EDGE:
         high = max(high, 1 - float(gammaincinv(n - successes, alpha)) / n)
     return low, high
 

@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import polars as pl
 
 from howsure._core.data.logs.run import FIELD, SCORE, Run, as_text
 from howsure._core.data.roles import Missing
-from howsure._core.data.tables.names import folded
+from howsure._core.data.tables.names import folded, plainest
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, printable, quoted, suggestion
@@ -43,10 +42,7 @@ class Counting:
 
 def names_of(runs: Sequence[Run]) -> list[str]:
     """Each system's plainest name that no other has."""
-    taken = Counter(name for run in runs for name in set(map(folded, run.names)))
-    found = [next((name for name in run.names if taken[folded(name)] == 1), None) for run in runs]
-    if None in found:
-        raise InputError(f"{printable(str(runs[found.index(None)].path))} is given twice.")
+    found = plainest([run.names for run in runs], [run.path for run in runs])
     return [printable(as_text(name)) for name in found]
 
 

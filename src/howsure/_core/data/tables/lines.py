@@ -1,7 +1,6 @@
 """Text files whose lines match one another, each read as a column."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import polars as pl
 
 from howsure._core.data.tables import limits
 from howsure._core.data.tables.join import Join, Placed
-from howsure._core.data.tables.names import folded
+from howsure._core.data.tables.names import plainest
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.data.tables.text import decode
@@ -30,12 +29,8 @@ class LineFiles:
 def read_lines(files: LineFiles) -> Join:
     """A column goes by its file's stem; or if another has that too, by its name, or its path."""
     paths = [Path(each) for each in files.paths]
-    choices = [(path.stem, path.name, str(path)) for path in paths]
-    taken = Counter(name for own in choices for name in set(map(folded, own)))
-    headers = [next((name for name in own if taken[folded(name)] == 1), None) for own in choices]
-    if None in headers:
-        raise InputError(f"{printable(str(paths[headers.index(None)]))} is given twice.")
-    sources = [_read(path, str(header)) for path, header in zip(paths, headers, strict=True)]
+    headers = plainest([(path.stem, path.name, str(path)) for path in paths], paths)
+    sources = [_read(path, header) for path, header in zip(paths, headers, strict=True)]
     if len({each.record.rows for each in sources}) > 1:
         sizes = listed((f"{s.name} has {counted(s.record.rows, 'line')}" for s in sources), most=9)
         raise InputError(f"The files must match line for line, but {sizes}.")

@@ -1,7 +1,11 @@
 """Matches the names that a user typed to the headers in a table."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+
+from howsure._core.errors import InputError
+from howsure._core.wording import printable
 
 
 def tidied(name: str) -> str:
@@ -30,6 +34,15 @@ def unqualified(name: str, stem: str) -> str | None:
     """The `column` of `STEM.column`, if the name has this stem."""
     name, prefix = unicodedata.normalize("NFC", name).lstrip(), tidied(stem) + "."
     return name[len(prefix) :] if name[: len(prefix)].casefold() == prefix.casefold() else None
+
+
+def plainest(choices: Sequence[Sequence[str]], paths: Sequence[object]) -> list[str]:
+    """For each of the files, the first of its choices of a name that no other file has."""
+    taken = Counter(name for own in choices for name in set(map(folded, own)))
+    found = [next((name for name in own if taken[folded(name)] == 1), None) for own in choices]
+    if None in found:
+        raise InputError(f"{printable(str(paths[found.index(None)]))} is given twice.")
+    return list(map(str, found))
 
 
 class NameIndex:
