@@ -11,7 +11,7 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.inference.comparisons import Tested, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.losses import mean_score
+from howsure._core.metrics.losses import mean_score, row_values
 from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.metrics.smooth import Smooth
@@ -19,7 +19,7 @@ from howsure._evaluation.families import saved
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo
 from howsure._evaluation.scoring import Measured, Scores, measured
-from howsure.labels._assisted import Judge, assisted, row_values
+from howsure.labels._assisted import Judge, assisted
 
 
 class Judging:

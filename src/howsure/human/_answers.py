@@ -14,6 +14,7 @@ from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
+from howsure._core.metrics.losses import row_values
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.options import input_notes
@@ -31,8 +32,7 @@ class Scored:
 
     @property
     def values(self) -> Floats:
-        own = self.measure.hits if isinstance(self.measure, Proportion) else self.measure.values
-        return np.asarray(own, np.float64)
+        return np.asarray(row_values(self.measure), np.float64)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def read_answers(source: Source, metric: Metric, positive: object, missing: Miss
 def _of_each_row(measure: Measure, metric: Metric) -> Proportion | Mean:
     if not measure.is_defined:
         raise InputError(f"The {metric.title} is undefined. {measure.why_undefined()}")
-    if type(measure) is Mean or (type(measure) is Proportion and measure.eligible is None):
+    if isinstance(measure, Proportion | Mean) and row_values(measure) is not None:
         return measure
     raise InputError(
         f"A task study scores each answer on its own, which {metric.name} does not. Give "

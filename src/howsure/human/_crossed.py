@@ -1,7 +1,7 @@
 """Answers that share an item are alike, and so are those that share a rater."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -10,14 +10,12 @@ from scipy.special import stdtrit
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design, Support
-from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.comparisons import judged_together, tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.inference.interval import Interval, z_for
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.smooth import Smooth
-from howsure._core.results import Comparison, Direction, Note
-from howsure._core.wording import option
+from howsure._core.results import Comparison, Direction
 
 _Variance = TypeVar("_Variance", float, Floats)
 
@@ -25,6 +23,12 @@ _Variance = TypeVar("_Variance", float, Floats)
 def grouped(codes: Ints, weights: Floats | None = None) -> Design:
     distinct, groups = np.unique(codes, return_inverse=True)
     return Design(len(codes), weights, groups, len(distinct))
+
+
+def grouped_if_shared(codes: Ints) -> Design:
+    """Plain rows, where no two have the same code."""
+    design = grouped(codes)
+    return design if design.n_groups < design.n else Design(design.n)
 
 
 def further_square(
@@ -122,17 +126,3 @@ def judged(
 ) -> list[Comparison]:
     """One family of tests, adjusted by Holm's method."""
     return judged_together([tested(each, direction) for each in differences], margin)
-
-
-def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:
-    if raters == 1:
-        yield Note("few_raters", "One person did all the rating, so this says nothing of others.")
-    elif are_fixed:
-        message = f"The intervals speak of these {raters:,} raters, and not of other people."
-        yield Note("fixed_raters", message)
-    elif raters < FEW_RATERS:
-        message = (
-            f"Only {raters} people rated, so intervals for people like them are wide. For just "
-            f"these raters, give {option('fixed_raters', True)}."
-        )
-        yield Note("few_raters", message)

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.cautions import FEW_GROUPS, few_units_note
 from howsure._core.inference.interval import Interval
 from howsure._core.results import Estimate, Note, undefined
-from howsure._core.wording import counted
+from howsure._core.wording import counted, option
 
 
 def estimate_from(
@@ -55,3 +56,17 @@ def in_terms_of(estimate: Estimate, row: str, group: str = "group") -> Estimate:
         reason=estimate.reason and reworded(estimate.reason),
         warnings=tuple(replace(w, message=reworded(w.message)) for w in estimate.warnings),
     )
+
+
+def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:
+    if raters == 1:
+        yield Note("few_raters", "One person did all the rating, so this says nothing of others.")
+    elif are_fixed:
+        message = f"The intervals speak of these {raters:,} raters, and not of other people."
+        yield Note("fixed_raters", message)
+    elif raters < FEW_RATERS:
+        message = (
+            f"Only {raters} people rated, so intervals for people like them are wide. For just "
+            f"these raters, give {option('fixed_raters', True)}."
+        )
+        yield Note("few_raters", message)

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, rows_by_code, sums_by
-from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import two_sided
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.metrics.means import FROM_ZERO, UNBOUNDED, Mean
 from howsure._core.results import Estimate
+from howsure.human._crossed import grouped_if_shared
 from howsure.human._distances import absolute, unequal
 from howsure.human._estimates import in_terms_of
 from howsure.human._ratings import Ratings
@@ -122,9 +122,7 @@ class Gaps:
     def _mean(
         self, values: Floats, rows: Ints, span: tuple[float, float], inference: Inference
     ) -> Estimate:
-        groups = np.unique(self._ratings.units.codes[rows], return_inverse=True)[1]
-        count = int(groups.max()) + 1
-        design = Design(len(rows), None, groups, count) if count < len(rows) else Design(len(rows))
+        design = grouped_if_shared(self._ratings.units.codes[rows])
         return in_terms_of(
             infer([Mean(design, values[rows], bounds=span)], inference).estimate, "rating"
         )

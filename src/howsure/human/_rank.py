@@ -14,8 +14,7 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.inference.ranking import plausible_ranks
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, on_tables, option, quoted
-from howsure.human._crossed import rater_notes
-from howsure.human._estimates import noted
+from howsure.human._estimates import noted, rater_notes
 from howsure.human._fits import Fits, matches_of
 from howsure.human._records import Records
 from howsure.human._results import Ranking, Record

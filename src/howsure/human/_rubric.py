@@ -17,7 +17,8 @@ from howsure._core.metrics.means import UNBOUNDED
 from howsure._core.results import Direction, Note
 from howsure._core.wording import counted, listed, on_tables, option, option_name, quoted
 from howsure.human._agreement import agreement_in
-from howsure.human._crossed import judged, rater_notes
+from howsure.human._crossed import judged
+from howsure.human._estimates import rater_notes
 from howsure.human._ratings import Ratings, is_wide, ratings_from
 from howsure.human._results import Criterion, Difference, Rubric
 from howsure.human._scale import SCALES, ScaleName, checked_levels

@@ -10,7 +10,7 @@ from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.means import Mean
 from howsure._core.results import Estimate, Note, undefined
-from howsure.human._crossed import Gap, crossed, grouped, without_interval
+from howsure.human._crossed import Gap, crossed, grouped, grouped_if_shared, without_interval
 from howsure.human._estimates import in_terms_of, noted
 from howsure.human._ratings import Ratings
 
@@ -86,8 +86,7 @@ class Scores:
         return bool(shares.min(axis=0).sum() < 0.5 and shares.max() > 1 / FEW_RATERS)
 
     def _design(self, items: Ints) -> Design:
-        design = grouped(self._unit_of[items])
-        return design if design.n_groups < design.n else Design(design.n)
+        return grouped_if_shared(self._unit_of[items])
 
     def _rating_design(self, rows: Ints) -> Design:
         return grouped(self._ratings.units.codes[rows], self._weights[rows])

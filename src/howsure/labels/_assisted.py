@@ -14,8 +14,8 @@ from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval
 from howsure._core.inference.skewed import hall, skewness_of, unseen_variance
 from howsure._core.metrics.base import Measure, contrast
+from howsure._core.metrics.losses import row_values
 from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.wording import counted
 
@@ -31,13 +31,6 @@ TAKEN_AS_RANDOM = Note(
     "The labelled rows must be a random sample of all the rows. If they were picked in any other "
     "way, this is biased unless you give the weights of that choice.",
 )
-
-
-def row_values(measure: Measure) -> Floats | None:
-    """Each row's own score, if the measure is simply their mean."""
-    if type(measure) is Proportion and measure.eligible is None:
-        return np.asarray(measure.hits, np.float64)
-    return measure.values if type(measure) is Mean else None
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,13 @@ def mean_score(
     )
 
 
+def row_values(measure: Measure) -> Floats | None:
+    """Each row's own score, if the measure is simply their mean."""
+    if type(measure) is Proportion and measure.eligible is None:
+        return np.asarray(measure.hits, np.float64)
+    return measure.values if type(measure) is Mean else None
+
+
 METRICS = (
     Metric(
         "log_loss",
