@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from howsure._core.data.features import Feature, Part, chosen_columns, feature_of
+from howsure._core.data.features import ColumnRows, Feature, chosen_columns, feature_of
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
@@ -70,7 +70,7 @@ class Inputs:
         own += [self.people.table] if self.people else []
         return list(dict.fromkeys([self.sheet.table, *own, *self.companions.tables]))
 
-    def feature(self, parts: Sequence[Part]) -> Feature:
+    def feature(self, parts: Sequence[ColumnRows]) -> Feature:
         """One of the `columns`. Where content is withheld, only declared slices show values."""
         name, text = parts[0][0].name, self.plan.text
         is_text = text is not None and self.sheet.table.column(text).name == name

@@ -13,7 +13,7 @@ from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import ExplainedShare, Mean
 from howsure._core.metrics.ranks import is_auc
-from howsure._core.metrics.tables import Table, balanced_accuracy
+from howsure._core.metrics.tables import ConfusionTable, balanced_accuracy
 from howsure._core.results import Estimate
 from howsure._evaluation.record import Slice
 
@@ -166,7 +166,9 @@ def _is_fixed(naive: Measure) -> bool:
         return naive.value == 0
     if isinstance(naive, Mean):  # Even odds on every class lose the same whichever is true.
         return naive.mistakes is not None and {*naive.ends} == {naive.mistakes.dearest}
-    return is_auc(naive) or (isinstance(naive, Table) and naive.formula is balanced_accuracy)
+    return is_auc(naive) or (
+        isinstance(naive, ConfusionTable) and naive.formula is balanced_accuracy
+    )
 
 
 def _unavailable(reason: str, n: int, inference: Inference) -> Estimate:

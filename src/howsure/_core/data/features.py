@@ -57,7 +57,7 @@ class Feature:
 
 
 # A column, and the rows of it to read.
-Part = tuple[TableColumn, Ints | slice]
+ColumnRows = tuple[TableColumn, Ints | slice]
 
 
 def kind_of(column: TableColumn) -> Kind:
@@ -70,7 +70,7 @@ def kind_of(column: TableColumn) -> Kind:
     return "length" if is_prose else "category"
 
 
-def feature_of(parts: Sequence[Part], kind: Kind | None = None) -> Feature:
+def feature_of(parts: Sequence[ColumnRows], kind: Kind | None = None) -> Feature:
     """The same column of one or more tables, end to end."""
     first = parts[0][0]
     kind = kind or max((kind_of(column) for column, _ in parts), key=lambda k: k != "category")
@@ -88,7 +88,7 @@ def _values_as(kind: Kind, column: TableColumn) -> Floats:
     return moments_in(column) if kind == "date" else lengths_in(column)
 
 
-def _categories(parts: Sequence[Part]) -> Feature:
+def _categories(parts: Sequence[ColumnRows]) -> Feature:
     """Spellings that differ only in case or spaces are one category."""
     keys = [[loose_key(level) for level in column.texts().levels] for column, _ in parts]
     spellings: dict[str, str] = {}

@@ -12,7 +12,7 @@ from howsure._core.metrics.means import ExplainedShare, Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.metrics.rankings import Ranking
 from howsure._core.metrics.ranks import OneVersusRest
-from howsure._core.metrics.tables import Table
+from howsure._core.metrics.tables import ConfusionTable
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, quoted
 
@@ -30,7 +30,7 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
     yield from _of_design(systems)
     if isinstance(first, Ranking):
         yield from _of_ranking(first, paired=len(systems) == 2)
-    elif isinstance(first, Table):
+    elif isinstance(first, ConfusionTable):
         yield from _of_classes(first.names, first.class_rows)
     elif isinstance(first, OneVersusRest):
         yield from _of_classes(

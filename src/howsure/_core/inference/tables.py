@@ -17,7 +17,7 @@ from howsure._core.inference.effective import (
 )
 from howsure._core.inference.interval import Interval, Randomness, from_draws, symmetric
 from howsure._core.metrics.base import contrast
-from howsure._core.metrics.tables import Table, cell_entries
+from howsure._core.metrics.tables import ConfusionTable, cell_entries
 
 # Past this many occupied cells, a normal approximation takes the place of the draws.
 MOST_CELLS = 1000
@@ -29,7 +29,7 @@ _AGAINST = 0.25
 _ONLY_FIRST_RIGHT, _ONLY_SECOND_RIGHT = [0b001, 0b110], [0b010, 0b101]
 
 
-def default(table: Table, randomness: Randomness) -> Interval:
+def default(table: ConfusionTable, randomness: Randomness) -> Interval:
     kept = kept_share([table])
     if table.width == 2:
         cells, _ = _two_by_two([table], 0.5, kept, randomness.generator(), randomness.n_resamples)
@@ -42,7 +42,7 @@ def default(table: Table, randomness: Randomness) -> Interval:
     return from_draws("dirichlet-two-prior", table.value, lower, upper, group_freedom(table))
 
 
-def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
+def paired(first: ConfusionTable, second: ConfusionTable, randomness: Randomness) -> Interval:
     design, difference = first.design, first.value - second.value
     if max(first.width, second.width) > 2:
         variance = design.variance(first.influence - second.influence) + _unseen_variance(
@@ -62,12 +62,12 @@ def paired(first: Table, second: Table, randomness: Randomness) -> Interval:
     return from_draws("dirichlet-two-prior", difference, lower, upper, freedom)
 
 
-def _class_freedom(table: Table, per_row: float) -> float:
+def _class_freedom(table: ConfusionTable, per_row: float) -> float:
     """Draws understate the doubt when a class has few rows, as a normal curve does beside t."""
     return per_row * float(_class_sizes(table).min()) + 2
 
 
-def _class_sizes(table: Table) -> Floats:
+def _class_sizes(table: ConfusionTable) -> Floats:
     """Kish's size of each class that occurs."""
     cells = table.occupied
     mass = sums_by(cells.actual, cells.mass)
@@ -91,7 +91,7 @@ def _typical_weights(actual: Ints, mass: Floats, squares: Floats, width: int) ->
 
 
 def _two_by_two(
-    tables: list[Table], prior: float, kept: float, rng: np.random.Generator, size: int
+    tables: list[ConfusionTable], prior: float, kept: float, rng: np.random.Generator, size: int
 ) -> tuple[Floats, Floats]:
     """Draws of the cells that the truth and each system's decision make together.
 
@@ -113,7 +113,7 @@ def _two_by_two(
     return draws + rng.standard_gamma(prior, (count, size)) * unseen[actual, None], unseen
 
 
-def _contrast_of(tables: list[Table], cells: Floats) -> Floats:
+def _contrast_of(tables: list[ConfusionTable], cells: Floats) -> Floats:
     actual, *predictions = np.unravel_index(np.arange(len(cells)), (2,) * (len(tables) + 1))
     return contrast(
         [
@@ -123,7 +123,9 @@ def _contrast_of(tables: list[Table], cells: Floats) -> Floats:
     )
 
 
-def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floats, Floats]:
+def _two_priors(
+    table: ConfusionTable, kept: float, randomness: Randomness
+) -> tuple[Floats, Floats]:
     """Draws with one more error in all, and draws with half a hit more for each class.
 
     Each limit gets the prior that is unfavourable to it. One prior on every cell would invent
@@ -153,7 +155,7 @@ def _two_priors(table: Table, kept: float, randomness: Randomness) -> tuple[Floa
     return table.from_totals(worse), table.from_totals(totals)
 
 
-def _by_content(table: Table) -> tuple[Ints, Ints, int]:
+def _by_content(table: ConfusionTable) -> tuple[Ints, Ints, int]:
     """The cells, with the classes in use numbered by their totals, so that names change nothing."""
     cells, totals = table.occupied, table.tally(table.occupied.rows).reshape(3, -1)
     # Classes with equal totals are told apart by their weight, and by whom they are confused with.
@@ -169,7 +171,7 @@ def _by_content(table: Table) -> tuple[Ints, Ints, int]:
     return position[cells.actual], position[cells.predicted], max(len(used), 2)
 
 
-def _large_table(table: Table) -> Interval:
+def _large_table(table: ConfusionTable) -> Interval:
     """The jackknife, with the upper limit moved by half a hit a class, as the draws move it."""
     cells, better = table.occupied, table.totals.copy()
     better[: table.width] += (
@@ -186,7 +188,7 @@ def _large_table(table: Table) -> Interval:
     return replace(around, limits=limits, test=None)
 
 
-def _unseen_variance(tables: list[Table]) -> float:
+def _unseen_variance(tables: list[ConfusionTable]) -> float:
     """What a few rows that the sample happens to lack would add, most of all in rare classes."""
     table = tables[0]
     sizes, span = _class_sizes(table), table.bounds[1] - table.bounds[0]

@@ -13,7 +13,7 @@ from howsure._core.data.design import Design, Support
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.errors import InputError
 from howsure._core.metrics.base import Entries, Family, Metric, Summable
-from howsure._core.metrics.tables import Formula, Table
+from howsure._core.metrics.tables import ConfusionTable, Formula
 from howsure._core.results import Direction, Note
 from howsure._core.wording import counted
 
@@ -95,9 +95,9 @@ class PredictedShare(Proportion):
     predicted: Mask = field(kw_only=True)
     formula: Formula = field(kw_only=True)
 
-    def as_table(self) -> Table:
+    def as_table(self) -> ConfusionTable:
         actual, predicted = self.actual.astype(np.intp), self.predicted.astype(np.intp)
-        return Table(
+        return ConfusionTable(
             self.design,
             actual,
             predicted,

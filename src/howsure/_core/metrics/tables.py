@@ -29,7 +29,7 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Summable):
+class ConfusionTable(Summable):
     """Codes beyond the class `names` are answers that are no class."""
 
     family: ClassVar[Family] = "table"
@@ -160,8 +160,8 @@ def _mcc(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
 
 
 def _of_table(name: str, title: str, description: str, formula: Formula, low: float = 0) -> Metric:
-    def measure(truth: Truth, output: Output, design: Design) -> Table:
-        return Table(
+    def measure(truth: Truth, output: Output, design: Design) -> ConfusionTable:
+        return ConfusionTable(
             design,
             truth.codes,
             output.need_decisions(),
