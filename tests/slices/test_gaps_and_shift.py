@@ -176,7 +176,7 @@ def test_the_earliest_period_is_the_reference_and_a_label_jump_is_called_out():
 @pytest.mark.parametrize(
     ("by", "options", "message"),
     [
-        (["a"] * 4, {}, "between 2 to 50"),
+        (["a"] * 4, {}, "compares 2 to 50"),
         (["a", "b"] * 2, {"reference": "c"}, 'reference "c" is not among'),
         (["a", "b"], {}, "y_pred has 4 and by has 2"),
         (["a", "b"] * 2, {"slices": "x"}, "give that table too"),

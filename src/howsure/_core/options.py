@@ -47,7 +47,7 @@ class ScoreOptions(DesignOptions, total=False):
 
 
 class Options(ScoreOptions, total=False):
-    """Keyword arguments of `estimate`, `compare`, `estimate_mean` and `compare_means`."""
+    """With those of the calls that take a metric, such as `estimate` and `compare`."""
 
     threshold: float | None
     greater_is_better: bool | None

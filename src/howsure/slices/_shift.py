@@ -78,7 +78,7 @@ def settings_in(column: Column, rows: Ints | slice) -> Slicing:
     disclose(slicing.values)
     if not 2 <= len(slicing.values) <= MOST_SETTINGS:
         raise InputError(
-            f"A shift is between 2 to {MOST_SETTINGS} periods, sites or sources, and "
+            f"A shift compares 2 to {MOST_SETTINGS} periods, sites or sources, and "
             f"{column.describe()} has {len(slicing.values):,}."
         )
     return slicing

@@ -1,4 +1,4 @@
-"""The tests of a run, and every question that they are known to ask."""
+"""The tests of a run, from the names, files and objects that a user gives."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

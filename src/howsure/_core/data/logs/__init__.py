@@ -23,7 +23,7 @@ def is_log(path: Path) -> bool:
 
 
 def read_logs(given: Sequence[object], keeping: Keeping) -> list[Run]:
-    """None at all if the first is no log."""
+    """Empty if none is a log. Logs and tables do not mix."""
     refuse_after_fork("polars")
     paths = [path_from(each) if isinstance(each, str | os.PathLike) else None for each in given]
     readers = [next((r for r in _READERS if path and r.recognises(path)), None) for path in paths]

@@ -46,6 +46,6 @@ def read_long_table(
         run = Run(TOOL, [str(name)], Path(source.name), Keeping.of(fields), list(source.paths))
         run.metrics[""], run.field_names = {values.name: None}, dict.fromkeys(table.names)
         run.notes += [*table.notes, *notes]
-        run._chunks += [run.attempts(), rows]
+        run.add_all(rows)
         runs.append(run)
     return runs

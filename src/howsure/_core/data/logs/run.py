@@ -86,6 +86,10 @@ class Run:
         if len(self._rows) == _CHUNK:
             self._flush()
 
+    def add_all(self, attempts: pl.DataFrame) -> None:
+        """Attempts that are a frame already, which may lack some of the usual columns."""
+        self._chunks = [self.attempts(), attempts]
+
     def _flush(self) -> None:
         keys = dict.fromkeys(key for row in self._rows for key in row if key not in _TYPES)
         further = {key: pl.Float64 if key.startswith(SCORE) else pl.String for key in keys}
