@@ -41,7 +41,8 @@ def number(name: str, value: object) -> float:
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
-    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+    is_flag = isinstance(value, bool)
+    if is_flag or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         span = f"from {least:,} to {most:,}" if most < 10**9 else f"from {least:,} up"
         raise InputError(f"{option_name(name)} must be a whole number {span}, not {quoted(value)}.")
     return int(value)

@@ -18,7 +18,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.results import Direction, Estimate, Note
-from howsure._core.wording import listed, quoted, suggestion
+from howsure._core.wording import listed, option_name, quoted, suggestion
 
 # A list, a NumPy array, or a pandas, polars or Arrow series.
 Values = Any
@@ -99,7 +99,15 @@ def direction_from(options: Given) -> Direction | None:
 
 
 def metric_from(wanted: MetricLike, options: Given) -> Metric:
-    return resolve(wanted, direction_from(options), checks.bounds(options.get("bounds")))
+    direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
+    metric = resolve(wanted, direction, bounds)
+    fits = direction in (None, metric.direction) and bounds in (None, metric.bounds)
+    if not fits and metric._kind != "scores":
+        raise InputError(
+            f"{metric.name} has its own direction and bounds: {option_name('better')} and "
+            f"{option_name('bounds')} are for ready-made scores and your own function."
+        )
+    return metric
 
 
 def check_truth(metric: Metric, y_true: Values) -> None:

@@ -96,6 +96,7 @@ def compare_detectors(
     0.25
     """
     inference, margin = inference_from(options), checks.margin(margin)
+    checks.margin_fits(margin, "AUROC", (0, 1))
     columns = {"ood_score": ood_score, "baseline": baseline}
     outside, rows = read_marked(("is_ood", is_ood), columns, options, "detection")
     first, second = (each.need_values() for each in rows.systems)
