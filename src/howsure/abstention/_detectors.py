@@ -110,13 +110,13 @@ class DistanceDetector(Detector):
         self._index: Any = None
         self._whitening: Floats | None = None
 
-    def fit(self, embeddings: Values, labels: Values = None) -> Self:
-        """`labels` give Mahalanobis a mean for each class; without them there is one in all."""
+    def fit(self, embeddings: Values, y_true: Values = None) -> Self:
+        """`y_true` gives Mahalanobis a mean for each class; without it there is one in all."""
         from sklearn.neighbors import NearestNeighbors  # Slow to import.
 
         points, self.threshold_ = _matrix(embeddings, "The embeddings"), None
         if self.kind == "mahalanobis":
-            means, self._whitening = _means_and_whitening(points, labels)
+            means, self._whitening = _means_and_whitening(points, y_true)
             self._index = NearestNeighbors(n_neighbors=1).fit(means @ self._whitening)
         elif self.k > len(points):
             raise InputError(f"k is {self.k:,}, but there are only {len(points):,} embeddings.")
@@ -222,12 +222,12 @@ def _unit_length(points: Floats) -> Floats:
     return np.asarray(points / lengths)
 
 
-def _means_and_whitening(points: Floats, labels: Values) -> tuple[Floats, Floats]:
+def _means_and_whitening(points: Floats, y_true: Values) -> tuple[Floats, Floats]:
     from sklearn.covariance import ledoit_wolf
 
     codes = np.zeros(len(points), np.intp)
-    if labels is not None:
-        column = _for_each(points, labels, "labels")
+    if y_true is not None:
+        column = _for_each(points, y_true, "y_true")
         codes = column.texts().codes
         refuse_rows(column, codes < 0, "no label", "Give every row one.")
     means = np.array([points[rows].mean(axis=0) for rows in rows_by_code(codes, 0)])
