@@ -10,7 +10,7 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
-from howsure._core.metrics import CATALOGUE, Metric, MetricLike, resolve
+from howsure._core.metrics import CATALOGUE, Metric, MetricLike
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.losses import mean_score
 from howsure._core.options import (
@@ -20,6 +20,7 @@ from howsure._core.options import (
     direction_from,
     inference_from,
     input_notes,
+    metric_from,
     roles_from,
     with_notes,
 )
@@ -89,15 +90,9 @@ def _of_predictions(wanted: MetricLike, options: Options) -> Metric:
         raise InputError(
             'One metric comes first, and then the values, as in ("accuracy", y_true, y_pred).'
         )
-    direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
-    metric = resolve(wanted, direction, bounds)
+    metric = metric_from(wanted, options)
     if metric._kind == "scores":
         raise InputError("For the mean of ready-made scores, use estimate_mean or compare_means.")
-    if direction not in (None, metric.direction) or bounds not in (None, metric.bounds):
-        raise InputError(
-            f"{metric.name} has its own direction and bounds: greater_is_better and bounds are "
-            "for ready-made scores and your own function."
-        )
     return metric
 
 
