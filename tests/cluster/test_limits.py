@@ -6,7 +6,7 @@ import pytest
 from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
-from howsure._evaluation.cluster import grids, sampling
+from howsure._evaluation.cluster import grids, run, sampling
 
 RANKS = {"label": "y", "model": "p", "metrics": ["roc_auc", "average_precision"]}
 
@@ -113,3 +113,11 @@ def test_merged_groups_take_no_credit_for_strata_and_say_so(on_cluster, tmp_path
     assert [each.code for each in report._warnings] == ["strata_not_used"]
     with pytest.raises(hs.InputError, match="at most 16 strata"):
         on_cluster(table, model="stars", task="scores", stratum="user")
+
+
+def test_gaps_between_more_rankings_than_fit_are_not_assessed(on_cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "BYTES_OF_A_BATCH", 1)
+    table = in_parts(made_up(5, 100), tmp_path, [])
+    report = on_cluster(table, label="y", model="logit", metrics="roc_auc", slices="hard").to_dict()
+    assert (len(report["slice_tests"]), report["gaps"]) == (2, [])
+    assert "Gaps between slices" in [each["topic"] for each in report["not_assessed"]]

@@ -151,7 +151,7 @@ def _of_ranking(measure: Ranking, *, paired: bool) -> Iterator[Note]:
             if measure.is_precision and name == "positive":
                 message += " Average precision then tends to read high."
             yield Note("rare_class", message)
-    if measure.value == 1 and not paired:
+    if measure.value > 1 - 1e-14 and not paired:
         message = "The scores separate the classes perfectly. Check that the label has not leaked."
         yield Note("perfect_separation", message)
 

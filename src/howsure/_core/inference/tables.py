@@ -106,7 +106,8 @@ def _two_by_two(
     unseen = _typical_weights(actual, mass, squares, 2) / min(kept, 1)
     if tables[0].expects_both_classes:
         unseen[unseen == 0] = unseen.max()
-    if weights is None and kept <= 1:  # Rows and prior share a scale, so one draw does for both.
+    # Rows and prior share a scale, so one draw does for both. A slice that is a stratum keeps 1.
+    if weights is None and kept <= 1 + 1e-9:
         padded = mass + prior * unseen[actual]
         return _cell_draws(padded, padded, kept, rng, size), unseen
     draws = _cell_draws(mass, squares, kept, rng, size)

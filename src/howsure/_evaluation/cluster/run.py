@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.data.slices import Slicing
 from howsure._core.inference.gaps import Split
 from howsure._core.metrics import metric as metric_named
 from howsure._core.metrics.base import Measure
@@ -70,11 +71,8 @@ class _Run:
         }
 
     def batches(self) -> Iterator[_Steps]:
-        cells, slices = self.cells, list(self.slices)
-        each = sum(100 * len(edges) for edges in cells.edges.values())
-        each += 8 * cells.whole.design.n_groups * (40 + 10 * len(cells.edges))
-        size = max(BYTES_OF_A_BATCH // max(each, 1), 1)
-        steps = self._on_all_rows()
+        slices = list(self.slices)
+        size, steps = self.batch_size, self._on_all_rows()
         for start in range(0, len(slices), size):
             for rows in slices[start : start + size]:
                 steps |= self._on_slice(rows)
@@ -82,7 +80,20 @@ class _Run:
                 yield steps
                 steps = {}
         columns = [at for at, slicing in enumerate(self.inputs.slicings) if len(slicing.values) > 1]
-        yield steps | {("gaps", at): partial(self._gaps, at, len(columns)) for at in columns}
+        fitting = (at for at in columns if not self._is_too_wide(self.inputs.slicings[at]))
+        yield steps | {("gaps", at): partial(self._gaps, at, len(columns)) for at in fitting}
+
+    @property
+    def batch_size(self) -> int:
+        axes = self.cells.edges.values()
+        each = sum(100 * len(edges) for edges in axes)
+        each += 8 * self.cells.whole.design.n_groups * (40 + 10 * len(axes))
+        return max(BYTES_OF_A_BATCH // max(each, 1), 1)
+
+    def _is_too_wide(self, slicing: Slicing) -> bool:
+        """Gaps need all of a column's slices at once; in a rank metric, each with its bins."""
+        is_ranked = weaknesses.gap_metrics(self.inputs)[0]._needs == "scores"
+        return is_ranked and len(slicing.values) > self.batch_size
 
     def _on_all_rows(self) -> _Steps:
         cells, systems, inference = self.cells, self.cells.example.systems, self.inference
@@ -187,7 +198,8 @@ class _Run:
             skipped.append("the calibration of each class")
         if example.systems[0].has("decisions") and confusion is None:
             skipped.append("the confusion matrix")
-        lacking = scope.gaps(example.truth.kind == "quantity", skipped)
+        wide = [each.column for each in self.inputs.slicings if self._is_too_wide(each)]
+        lacking = scope.gaps(example.truth.kind == "quantity", skipped, wide)
         provenance = context.provenance_of(plan, inputs)
         versions = provenance.versions | {name: version(name) for name in ("polars", "distributed")}
         return outline.outlined(

@@ -64,13 +64,20 @@ def _differs(value: object, default: object) -> bool:
     return bool(value) if default in ((), {}) else value != default
 
 
-def gaps(is_quantity: bool, by_class: list[str]) -> Iterator[Gap]:
-    """What a report on one machine has beside. `by_class` is what the classes are too many for."""
+def gaps(is_quantity: bool, by_class: list[str], wide: list[str]) -> Iterator[Gap]:
+    """What a report on one machine has beside.
+
+    `by_class` is what the classes are too many for, and the `wide` columns have too many slices.
+    """
     reason = "A cluster run keeps no rows, so it shows no examples and does not sort the failures."
     yield Gap(topic="Failures", reason=reason, remedy=REMEDY)
     if is_quantity:
         reason = "A cluster run does not chart the errors against the predictions."
         yield Gap(topic="Residuals", reason=reason, remedy=REMEDY)
+    if wide:
+        reason = f"The slices of {listed(wide)} are too many to hold their rankings side by side."
+        remedy = "Give --threshold, for the gaps in the error rates, or merge some slices."
+        yield Gap(topic="Gaps between slices", reason=reason, remedy=remedy)
     if by_class:
         reason = f"With so many classes, a cluster run leaves out {listed(by_class)}."
         yield Gap(topic="Class by class", reason=reason, remedy=REMEDY)

@@ -42,7 +42,7 @@ _HASHES_AT_ONCE = 5_000_000
 _EXAMPLES = 5
 _USUAL_PASSES = 8
 _ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
-# As Dask sets up glibc, every array is fresh pages from the kernel, which takes half the time.
+# As Dask sets up glibc, every array is fresh pages from the kernel, which is slow.
 _ALLOCATION = {"MALLOC_MMAP_THRESHOLD_": 8_000_000, "MALLOC_TRIM_THRESHOLD_": 100_000_000}
 
 
