@@ -249,3 +249,32 @@ def test_the_summary_and_the_model_card(registered, howsure):
     edit("plan.toml", "at_least = 0.7", "at_least = 0.1")
     howsure("run -o card.yaml")
     assert "n = 100; not as registered)" in Path("card.yaml").read_text("utf-8")
+
+
+def test_a_run_that_broke_off_early_cannot_pass_a_gate(howsure, refused, run):
+    log = next((ROOT / "tests/logs").rglob("samples_*.jsonl"))
+    for folder in ("new", "old"):
+        Path(folder).mkdir()
+        shutil.copy(log, folder)
+    howsure("init new old")
+    text = Path("plan.toml").read_text("utf-8")
+    assert 'versus = "old"' in text
+    metric = re.search(r"# metric = (.*)", text)[1]
+    add(f'[[targets]]\nmetric = {metric}\nversus = "old"\nat_least = -0.99\n')
+    assert run("--exploratory")[0] == 0
+    Path("new", log.name).write_bytes(b"\n".join(log.read_bytes().splitlines()[1:]))
+    assert "were run on different items" in refused("run --exploratory")
+    edit("plan.toml", '# missing = "wrong"', 'missing = "drop"')
+    assert run("--exploratory")[0] == 0
+
+
+def test_a_samples_size_is_checked_before_its_labels_are_paid_for(howsure):
+    pool = {"id": [f"r{at}" for at in range(2000)], "p": np.linspace(0, 1, 2000)}
+    pl.DataFrame(pool).write_csv("pool.csv")
+    assert howsure("sample pool.csv --id id --budget 60 --record s.json --sheet s.csv").code == 0
+    Path("plan.toml").write_text(
+        'format = 1\n[data]\ntest = "pool.csv"\nlabels = "s.csv"\nlabel = "label"\n'
+        '[systems]\nmodel = "p"\n[evidence]\nsample = "s.json"\n'
+        '[[targets]]\nmetric = "accuracy"\nat_least = 0.8\n'
+    )
+    assert "is unlikely to be decided by 60 rows" in " ".join(howsure("register").err.split())

@@ -190,7 +190,9 @@ def test_an_amendment_is_shown_with_whether_it_came_after_a_look(registered, how
     assert howsure("register --amend 'The partner asked'").code == 0
     code, _, said = run()
     assert code == 3
-    assert "before any logged look: The partner asked." in said
+    assert (
+        "before any logged look, with labels and predictions both there: The partner asked." in said
+    )
     assert "amended after" not in said
     edit("plan.toml", "at_least = 0.95", "at_least = 0.6")
     howsure("register --amend 'Too hard'")
@@ -227,7 +229,7 @@ def test_a_run_that_is_refused_is_no_look(registered, refused):
     add('[writeup]\nsummary = "{acuracy}"')
     assert 'Did you mean "accuracy"?' in refused("run")
     Path("plan.toml").write_text(plan + "[writeup]\nredact = true", "utf-8")
-    assert "withholds" in refused("run --failures f.csv")
+    assert "redact withholds" in refused("run --failures f.csv")
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "exact_match"])

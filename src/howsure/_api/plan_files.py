@@ -49,4 +49,10 @@ def plan_of(file: PlanFile, awaited: Collection[str] = ()) -> Plan:
         # They may turn out to be logs, which name their own systems and metrics.
         given |= {"model": given["model"] or "model", "metrics": [], "system": None, "score": None}
     plan = plan_from(tables, **given)
+    unshared = [e for e in (plan.logs.notes if plan.logs else ()) if e.code == "items_not_shared"]
+    if unshared and plan.missing != "drop":  # Or a run that broke off early could pass a gate.
+        raise InputError(
+            f"{unshared[0].message.partition('). ')[0]}). Complete the runs, or judge the targets "
+            'on the items that they share with missing = "drop".'
+        )
     return replace(plan, with_usual_metrics=not file.analysis.metrics)

@@ -121,8 +121,8 @@ def _checked(now: Present) -> Material | None:
     inputs = rehearsed(plan) if is_ready else None
     there = [e.path for e in now.joined if e.role in now.contents and now.contents[e.role].table]
     material = Material.of_inputs(inputs) if inputs else None
-    if inputs is None and there and not (file.evidence.sample or file.data.score):
-        material = Material.of_tables(file, there)
+    if inputs is None and there and not (file.evidence.sample in awaited or file.data.score):
+        material = Material.of_tables(file, there, plan.sample)
     for number, target in enumerate(file.targets, 1):
         try:
             if target.stress is not None and len(plan.stress) == len(file.evidence.stress):

@@ -24,7 +24,7 @@ from howsure._evaluation.writeup.prose import passages
 from howsure._evaluation.writeup.quantities import quantity
 from howsure._evaluation.writeup.targets import judged_targets
 
-MISSED, UNDECIDED, DEPARTED = 3, 4, 5
+MISSED, UNDECIDED = 3, 4
 
 
 def run_plan(
@@ -39,6 +39,8 @@ def run_plan(
         with shown_progress() as progress:
             outcome = run(replace(plan_of(file), command=command), progress)
         evaluation = outcome.evaluation
+        if outcome.failures is None and any(each.suffix.lower() == ".csv" for each in writes):
+            raise InputError("Nothing says which rows are failures: give the key better.")
         targets = judged_targets(file, evaluation, outcome.inputs)
         claims = judged_claims(file, evaluation, registration)
         prose = tuple(passages(file, evaluation))
@@ -59,7 +61,9 @@ def run_plan(
                     )
                     for target, each in zip(file.targets, targets, strict=True)
                 ),
-                exit_code=DEPARTED if found.departures or log.faults else _exit_code(targets),
+                exit_code=Unregistered.exit_code
+                if found.departures or log.faults
+                else _exit_code(targets),
                 howsure=version("howsure"),
             )
             standing = standing_of(log, now, log.append(entry))
@@ -96,8 +100,10 @@ def _refuse_wasted_look(now: Present, writes: Sequence[Path]) -> None:
     read = [*(each.path for each in now.sources.values()), *filter(None, [now.plan.model.file])]
     for each in writes:
         checked_output(each, map(Path, read), [each.suffix.lower()])
-        if each.suffix.lower() == ".csv" and now.plan.writeup.redact:
-            raise InputError("--failures writes rows, and the plan's redact withholds them.")
+        if each.suffix.lower() == ".csv" and (
+            now.plan.writeup.redact or now.plan.analysis.scheduler
+        ):
+            raise InputError("--failures writes rows, which redact withholds and a cluster lacks.")
 
 
 def _exit_code(targets: tuple[TargetResult, ...]) -> int:

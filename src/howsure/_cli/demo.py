@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from howsure._cli.delivery import Outputs, checked_outputs
-from howsure._cli.plans import paragraph
+from howsure._cli.screen import say
 from howsure._core.wording import printable
 
 DATA_NAMES = {
@@ -45,9 +45,9 @@ def demo(context: typer.Context, output: Outputs = None) -> None:
         command("register", str(plan))
         command("log", "add", *_TRIED, "--report", str(_experiment(flights)), str(plan))
     code = command("run", str(plan), *(part for each in outputs for part in ("-o", each)))
-    paragraph(f"That run's exit code is {code}. Its plan, {plan}, is a start for your own.")
+    say(f"That run's exit code is {code}. Its plan, {plan}, is a start for your own.")
     typer.echo()
-    paragraph(_with_few_labels(flights))
+    say(_with_few_labels(flights))
 
 
 def _experiment(flights: Path) -> Path:

@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.wording import printable
 
-BAD_INPUT, UNREGISTERED, INTERRUPTED = 2, 5, 130
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 class _Interrupted(BaseException):
@@ -58,7 +58,7 @@ def ending_plainly(*, owns_process: bool) -> Iterator[None]:
             if signals or isinstance(error, _Interrupted | KeyboardInterrupt):
                 _stop(signals, owns_process)
             if message := _explained(error):
-                _fail(message, UNREGISTERED if isinstance(error, Unregistered) else BAD_INPUT)
+                _fail(message, error.exit_code if isinstance(error, Unregistered) else BAD_INPUT)
             raise
 
 

@@ -8,14 +8,18 @@ from typing import Annotated
 import typer
 
 from howsure._cli.delivery import flag
-from howsure._cli.plans import DEFAULT_PLAN, paragraph
+from howsure._cli.plans import DEFAULT_PLAN
+from howsure._cli.screen import say
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
 
 
 def init(
-    file: Annotated[
-        str, typer.Argument(metavar="FILE", help="The test set, or the log of a harness.")
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="The test set and any predictions, or the logs of a harness."
+        ),
     ],
     label: Annotated[str | None, flag("--label", "COL", "The truth.")] = None,
     model: Annotated[
@@ -34,10 +38,10 @@ def init(
     target = checked_output(output, (), (".toml",))
     if target.exists():
         raise InputError(f"{printable(output)} exists already. Name another file with -o.")
-    shown = Path(os.path.relpath(path_from(file), target.parent)).as_posix()
-    text, remarks = starter_plan(file, shown, {"id": id, "label": label, "model": model})
+    paths = {e: Path(os.path.relpath(path_from(e), target.parent)).as_posix() for e in files}
+    text, remarks = starter_plan(paths, {"id": id, "label": label, "model": model})
     write_whole(target, text.encode())
     for remark in remarks:
-        paragraph(remark)
+        say(remark)
     command = shlex.join(["howsure", "register", *[output] * (output != DEFAULT_PLAN)])
-    paragraph(f"Wrote {output}. Set its targets, and then fix it with: {command}")
+    say(f"Wrote {output}. Set its targets, and then fix it with: {command}")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from howsure._cli.delivery import flag
-from howsure._cli.plans import DEFAULT_PLAN, PlanPath, paragraph
+from howsure._cli.plans import DEFAULT_PLAN, PlanPath
+from howsure._cli.screen import say
 from howsure._core.errors import Unregistered
 from howsure._core.wording import counted, printable
 
@@ -39,9 +40,9 @@ def add(
     from howsure._report.log_lines import entry_lines
 
     entry = jot(plan, text, why, report, metric, baseline)
-    paragraph(f"Logged the {entry.kind}.")
+    say(f"Logged the {entry.kind}.")
     for line in entry_lines(entry):
-        paragraph(line, indent="  ")
+        say(line, indent="  ")
 
 
 @app.command()
@@ -51,9 +52,9 @@ def show(plan: PlanPath = DEFAULT_PLAN) -> None:
 
     log = _read(plan)
     for number, entry in enumerate(log.entries, 1):
-        paragraph(f"{number}. {entry.time}, {entry.kind}, hash {entry.hash[:12]}")
+        say(f"{number}. {entry.time}, {entry.kind}, hash {entry.hash[:12]}")
         for line in entry_lines(entry):
-            paragraph(line, indent="   ")
+            say(line, indent="   ")
     _refuse_faults(log)
 
 
@@ -64,9 +65,9 @@ def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
 
     log = _read(plan)
     _refuse_faults(log)
-    paragraph(f"{log.path} verifies: {counted(len(log.entries), 'entry', 'entries')}.")
+    say(f"{log.path} verifies: {counted(len(log.entries), 'entry', 'entries')}.")
     for line in verified(log):
-        paragraph(line)
+        say(line)
 
 
 def _read(plan: str) -> "Log":

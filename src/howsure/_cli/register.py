@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from howsure._cli.delivery import flag
-from howsure._cli.plans import DEFAULT_PLAN, PlanPath, paragraph
+from howsure._cli.plans import DEFAULT_PLAN, PlanPath
+from howsure._cli.screen import say
 from howsure._core.wording import counted
 
 
@@ -21,16 +22,16 @@ def register(
 
     done = register(plan, amend)
     for warning in done.warnings:
-        paragraph(f"Warning: {warning}", err=True)
+        say(f"Warning: {warning}", err=True)
     deed = "Registered" if done.entry.kind == "registration" else "Amended"
     looks = f", after {counted(done.looks, 'look')} at the results" if done.looks else ""
     if done.is_new:
-        paragraph(f"{deed} {plan} in {done.log}{looks}.")
+        say(f"{deed} {plan} in {done.log}{looks}.")
     else:
-        paragraph(f"{plan} is registered already, since {done.entry.time}, and has not changed.")
+        say(f"{plan} is registered already, since {done.entry.time}, and has not changed.")
     for line in registration_lines(done.entry, done.paths):
-        paragraph(line, indent="  ")
+        say(line, indent="  ")
     for forecast in done.forecasts:
-        paragraph(forecast)
+        say(forecast)
     if done.is_new:
         typer.echo("Commit the log to git now: that is what shows others when this was fixed.")

@@ -13,8 +13,17 @@ def screen_width() -> int:
     return max(min(shutil.get_terminal_size((100, 24)).columns, 120), 40)
 
 
-def say(text: str) -> None:
-    typer.echo(textwrap.fill(printable(text), screen_width()))
+def say(text: str, *, err: bool = False, indent: str = "") -> None:
+    """Paths and hashes stay whole, so that they can be copied."""
+    lines = textwrap.fill(
+        printable(text),
+        screen_width(),
+        initial_indent=indent,
+        subsequent_indent=indent + "  " * bool(indent),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    typer.echo(lines, err=err)
 
 
 def warn(messages: Iterable[str]) -> None:

@@ -23,3 +23,5 @@ class InputError(ValueError):
 
 class Unregistered(InputError):
     """A plan has no registration to go by, or its log does not verify."""
+
+    exit_code = 5

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.tables.names import Wanted
 from howsure._core.wording import counted, in_toml, printable, quoted
 from howsure._evaluation.plan_file import TABLES
@@ -35,7 +36,7 @@ def plan_changes(old: Commitment, new: Commitment) -> Iterator[Departure]:
 def _default(key: str) -> Any:
     """What a key that is not set comes to, so that a key added to howsure changes nothing."""
     if key == "systems.threshold":
-        return 0.5
+        return DEFAULT_THRESHOLD
     table, _, name = key.partition(".")
     known = TABLES[table].model_fields.get(name) if table in TABLES else None
     return None if known is None or known.is_required() or known.default == [] else known.default

@@ -1,20 +1,21 @@
 """The test rows as they can be known without any prediction."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from howsure._core.arrays import Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
+from howsure._core.data.column import Column
 from howsure._core.data.design import Design
-from howsure._core.data.marks import marked, marks_a_column
+from howsure._core.data.marks import edge_sets, marked, marks_a_column
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.slices import Slicing, cut
-from howsure._core.data.tables import read_table
+from howsure._core.data.tables import Table, read_table
 from howsure._core.data.truth import read_class_truth
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.plan_file import PlanFile
@@ -22,6 +23,7 @@ from howsure._evaluation.record import Condition, Slice
 from howsure._evaluation.registration.sources import has_classes, words_of
 from howsure._evaluation.writeup.asking import slices_of
 from howsure._evaluation.writeup.naming import slice_named
+from howsure.labels._record import Record
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,18 @@ class Material:
         return cls(inputs.predictions.design, classes, truth.positive, inputs.slicings)
 
     @classmethod
-    def of_tables(cls, plan: PlanFile, paths: Sequence[str]) -> Self:
-        data = plan.data
-        table = read_table(paths, names=words_of(plan), id=data.id, rater=plan.systems.rater)
-        design = (data.group, data.stratum, data.weight, data.time)
+    def of_tables(cls, plan: PlanFile, paths: Sequence[str], sample: Record | None) -> Self:
+        data, id = plan.data, plan.data.id or (sample.id if sample else None)
+        group = data.group or (sample.group if sample else None)
+        names, echoed = [*words_of(plan), *filter(None, [group])], sample.shown if sample else ()
+        table = read_table(paths, names=names, id=id, rater=plan.systems.rater, echoed=echoed)
+        design = (group, data.stratum, data.weight, data.time)
         sampling = Sampling(*(table.column(e) if e and table.has(e) else None for e in design))
-        marks = [data.validation, *data.train, data.out_of_scope]
-        aside = [marked(table, e, "train") for e in marks if e and marks_a_column(table, e)]
+        aside = list(_marked(plan, table))
+        if sample is not None:
+            weights = _weights(sample, table.column(str(id)))
+            aside.append(weights == 0)
+            sampling = replace(sampling, weight=ArrayColumn(weights, "the sample's weights"))
         nothing, truth = SystemColumns("none", [ArrayColumn(np.zeros(table.rows), "none")]), None
         label = table.column(data.label) if data.label and table.has(data.label) else None
         if label is not None and label.texts().levels:
@@ -80,3 +87,28 @@ class Material:
         }
         slicing, code = known[slice_named(wanted, known)]
         return np.asarray(slicing.codes == code)
+
+
+def _marked(plan: PlanFile, table: Table) -> Iterator[Mask]:
+    """The rows that have another use."""
+    data = plan.data
+    marks: dict[str, Sequence[str | None]] = {
+        "validation": [data.validation],
+        "train": data.train,
+        "out_of_scope": [data.out_of_scope],
+    }
+    for key, own in marks.items():
+        yield from (marked(table, e, key) for e in own if e and marks_a_column(table, e))
+    for mark in (each for each in data.edge_cases if marks_a_column(table, each)):
+        yield from (rows for _, rows in edge_sets(table, mark))
+
+
+def _weights(sample: Record, ids: Column) -> Floats:
+    """0 for a row that was not drawn."""
+    weights = {
+        id: stratum.rows / drawn
+        for at, (stratum, drawn) in enumerate(zip(sample.strata, sample.rows_drawn, strict=True))
+        for each in sample.rounds
+        for id in each.ids[at]
+    }
+    return np.array([weights.get(each, 0.0) for each in ids.texts().levels])[ids.texts().codes]

@@ -10,7 +10,7 @@ from howsure._report.phrases import p_clause, system_name, why
 from howsure._report.text import Text, joined, name, say, series, strong
 
 # How the model stands to a baseline, and the word that leads to the baseline's name.
-_STANDINGS = {
+STANDINGS = {
     "worse": ("worse", "than"),
     "better": ("better", "than"),
     "higher": ("higher", "than"),
@@ -33,13 +33,13 @@ def standing(results: Results, comparison: MetricComparison) -> str:
 
 
 def standing_words(results: Results, comparison: MetricComparison) -> str:
-    return _STANDINGS[standing(results, comparison)][0]
+    return STANDINGS[standing(results, comparison)][0]
 
 
 def standings(results: Results, comparisons: Sequence[MetricComparison]) -> Text:
     """`worse than a, and better than b and c`, for comparisons on one metric."""
     clauses = []
-    for kind, (words, link) in _STANDINGS.items():
+    for kind, (words, link) in STANDINGS.items():
         baselines = [
             system_name(results.system(each.baseline))
             for each in comparisons

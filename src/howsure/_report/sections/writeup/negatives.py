@@ -8,7 +8,7 @@ from howsure._report.document import Block, Bullets, Facts, Finding, Heading, Se
 from howsure._report.lookup import Results
 from howsure._report.numbers import written_change, written_difference, written_signed
 from howsure._report.phrases import capped, fact, why
-from howsure._report.sections.comparison_sentences import is_hollow, standings
+from howsure._report.sections.comparison_sentences import STANDINGS, is_hollow, standings
 from howsure._report.sections.writeup.figures import demand, result_digits
 from howsure._report.sections.writeup.prose import with_prose
 from howsure._report.sections.writeup.standing import when
@@ -25,10 +25,6 @@ from howsure._report.text import (
 )
 
 _MOST_EXPERIMENTS, _MOST_RESULTS = 50, 20
-_STANDINGS = {
-    "inconclusive": ("not shown to differ", "from"),
-    "equivalent": ("equivalent", "to"),
-}
 
 
 def section(results: Results) -> Section | None:
@@ -62,7 +58,7 @@ def outcome(remark: Remark) -> Text:
     found, title = paired.comparison, abridged(paired.title)
     if found.difference.value is None:
         return say(f"The difference in {title} is undefined. ", why(found.difference.reason))
-    words, link = _STANDINGS.get(found.verdict, (found.verdict, "than"))
+    words, link = STANDINGS[found.verdict]
     return say(
         say(name(paired.system), " is ", strong(words), f" {link} ", name(paired.baseline)),
         say(f" on {title}: ", written_change(found.difference, share=paired.share).in_full()),

@@ -16,7 +16,7 @@ from howsure._report.sections.writeup import (
 )
 from howsure._report.text import Text, joined, say, sentence
 
-_MOST_OUTLOOKS, _MOST_CLAIMS, _MOST_USES = 6, 8, 4
+_MOST_OUTLOOKS, _MOST_CLAIMS, _MOST_USES, _MOST_ABSENT = 6, 8, 4, 5
 
 
 def section(results: Results, writeup: WriteUp) -> Section:
@@ -38,7 +38,7 @@ def blocks(results: Results, writeup: WriteUp) -> tuple[Block, ...]:
         *fact("Caveats", [*verdict.caveats(results), *limitations.of_stress(results)]),
         *fact("Do not use for", [_uses(results)]),
         *fact("Claims", capped(claims.in_verdict(results, writeup.claims), _MOST_CLAIMS, "claim")),
-        *fact("Absent", [" ".join(map(sentence, checklist.absent(results)))]),
+        *fact("Absent", [_absent(results)]),
         *prose.facts(results, "summary"),
     )
     return (
@@ -54,6 +54,13 @@ def _result(results: Results, writeup: WriteUp) -> Text:
     decides = any(each.uses_decisions for each in results.every_metric if each.name in metrics)
     thresholds = thresholds_sentence(results.evaluation.systems) if decides else ()
     return joined([result_sentence(results), verdict.standing(results), thresholds])
+
+
+def _absent(results: Results) -> str:
+    kinds = checklist.absent(results)
+    if len(kinds) > _MOST_ABSENT + 1:
+        kinds[_MOST_ABSENT:] = [f"The checklist has {len(kinds) - _MOST_ABSENT} more"]
+    return " ".join(map(sentence, kinds))
 
 
 def _uses(results: Results) -> Text:

@@ -27,7 +27,11 @@ def warning(standing: Standing) -> Text:
     if standing.departures:
         return say(strong("This run departs from its registration"), ", so it is no test of that.")
     if standing.exploratory:
-        why = "it was run as such" if standing.registered else "the plan is not registered"
+        why = (
+            "this run is no test of the registered plan"
+            if standing.registered
+            else "the plan is not registered"
+        )
         return say(strong("Exploratory"), f": {why}.")
     if any(each.looks or each.faults for each in standing.amendments):
         return say(strong("The plan was amended after results may have been seen"), ".")
@@ -60,6 +64,9 @@ def _amended(amendment: Amendment) -> list[Draft]:
         f"after {counted(amendment.looks, 'look')}" if amendment.looks else "before any logged look"
     )
     timing = "after damage to the log" if amendment.faults and not amendment.looks else timing
+    timing += ", with labels and predictions both there" * (
+        amendment.could_have_met and not amendment.looks
+    )
     group = say(f"{when(amendment.time)}, {timing}: ", sentence(amendment.reason))
     faults = [Draft(["The decision log", "whole", each], group) for each in amendment.faults]
     return [*faults, *(_change(each, group) for each in amendment.changes)]
@@ -91,7 +98,8 @@ def in_verdict(standing: Standing) -> Text:
     if standing.git_fault is not None:
         where = say(", by a log that could not be checked against git")
     where = where or say(", in a local log that is not in git")
-    met = " Labels and predictions both existed by then." * standing.could_have_met
+    met = " Labels and predictions both existed by then."
+    met = met if standing.could_have_met else " The labels or the predictions were still to come."
     return say(f"On {when(standing.registered)}", where, f".{met} ", looks_sentence(standing))
 
 
