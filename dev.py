@@ -63,6 +63,9 @@ def demo(arguments):
 
 def test(arguments):
     set_up("test")
+    # Every core has a process of its own, so more threads in each would only wait on one another.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     return run("python", "-m", "pytest", "-n", "auto", *arguments)
 
 

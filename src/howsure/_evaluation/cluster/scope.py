@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from howsure._core.errors import InputError
-from howsure._core.wording import listed, option
+from howsure._core.wording import listed, option, option_name
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Gap
 
@@ -34,7 +34,7 @@ def table_of(plan: Plan) -> str:
         if each.name not in _HONOURED and _differs(*(getattr(p, each.name) for p in (plan, blank)))
     ]
     refused = [
-        "the logs of a harness, or a long table" if name == "logs" else option(name).rstrip("=")
+        "the logs of a harness, or a long table" if name == "logs" else option_name(name)
         for name in [name for name in given if name not in _IMPLIED] or given
     ]
     if plan.inference.method in _RESAMPLING:
@@ -46,7 +46,7 @@ def table_of(plan: Plan) -> str:
         blocks = f" For time order, give a column of days or weeks as {option('group')}."
         raise InputError(
             f"A cluster run cannot honour {listed(refused, most=9)}. Leave that out, or run "
-            f"without {option('scheduler').rstrip('=')} on rows that fit one machine."
+            f"without {option_name('scheduler')} on rows that fit one machine."
             + blocks
             * (plan.time is not None)
         )

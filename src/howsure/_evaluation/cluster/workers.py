@@ -7,6 +7,7 @@ its graph. So neither the number of workers nor the loss of one changes a digit.
 import logging
 import os
 import pickle
+import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,7 @@ from howsure._core.wording import (
     Audience,
     current_audience,
     option,
+    option_name,
     printable,
     shortened,
     speaking_to,
@@ -82,7 +84,7 @@ def connected(scheduler: object, progress: Progress) -> Iterator["Workers"]:
         return
     if not isinstance(scheduler, str) or not scheduler.strip():
         raise InputError(
-            f'{option("scheduler").rstrip("=")} takes "local", an address such as '
+            f'{option_name("scheduler")} takes "local", an address such as '
             "tcp://10.0.0.5:8786, or a distributed.Client."
         )
     with ExitStack() as stack:
@@ -120,11 +122,18 @@ def local_cluster(workers: int, **settings: Any) -> Iterator[Any]:
                 **settings,
             )
         with cluster:
+            # Ctrl-C reaches every process of the terminal, and it is for this one to answer.
+            with distributed.Client(cluster, set_as_default=False) as client:
+                client.run(_ignore_interrupts)
             yield cluster
     finally:  # Dask sets these in this process, for its workers to inherit.
         for name, value in before.items():
             os.environ.pop(name, None)
             os.environ.update({} if value is None else {name: value})
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _package(name: str) -> Any:
