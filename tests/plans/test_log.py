@@ -212,3 +212,14 @@ def test_a_log_of_the_first_format_still_verifies_and_holds_its_plan(howsure, ru
     assert howsure("log show").code == 0
     code, writeup, _ = run()
     assert (code, writeup["standing"]["departures"]) == (3, [])
+
+
+@needs_git
+def test_an_amendment_is_in_git_only_once_it_is_committed(registered, howsure, run):
+    git("init", "-q")
+    commit()
+    edit("plan.toml", "at_least = 0.7", "at_least = 0.6")
+    howsure("register --amend lower")
+    assert "but what is now in force is not in git" in run()[2]
+    last = commit()
+    assert f"as amended in git since commit {last[:12]}" in run()[2]

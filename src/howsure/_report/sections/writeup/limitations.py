@@ -117,7 +117,8 @@ def _weak_rows(results: Results) -> Iterator[Use]:
         yield use, say(f"it is worse there on {metric.title}, by ", loss)
     for search in evaluation.searches:
         for each in search.findings:
-            yield say("rows where ", quote(each.rule)), against_others(search, each)
+            use = say("replacing ", name(search.baseline)) if search.baseline else say("rows")
+            yield say(use, " where ", quote(each.rule)), against_others(search, each)
     tests = [each for each in evaluation.slice_tests if each.metric == metric.name]
     unjudged = [each.slice for each in tests if each.verdict == "untested"]
     unjudged += [each.slice for each in evaluation.too_small if each.slice]

@@ -95,6 +95,10 @@ def in_verdict(standing: Standing) -> Text:
         return say("None. ", looks_sentence(standing))
     commit = standing.registered_in
     where = say(", and in git since commit ", code(commit.hash[:12])) if commit else ()
+    if standing.amendments and commit:
+        where = say(", and as amended in git since commit ", code(commit.hash[:12]))
+    elif standing.logged_in and not commit:
+        where = say(", but what is now in force is not in git")
     if standing.git_fault is not None:
         where = say(", by a log that could not be checked against git")
     where = where or say(", in a local log that is not in git")

@@ -97,10 +97,12 @@ def _chart(results: Results, place: int, target: TargetResult) -> IntervalChart:
     bars = [each * scale for each in (target.at_least, target.at_most) if each is not None]
     role: Role = "model" if target.outcome == "met" else "flagged"
     bar = plain(requirement(target)).replace("-", "\N{MINUS SIGN}")
+    if len(bars) == 2:
+        bar = bar.removeprefix("at least ").replace("and at most", "to")
     return IntervalChart(
         f"{place}. {plain(subject(results, target.found, opening=True))}",
         "",
-        (Dot(target.outcome, value, low, high, result_digits(target).value, role, bar),),
+        (Dot(bar, value, low, high, target.outcome, role),),
         reference=bars[0] if len(bars) == 1 else None,
         band=(bars[0], bars[1]) if len(bars) == 2 else None,
     )
