@@ -1,7 +1,6 @@
 """A finished evaluation: look up its numbers, save it, or load it again."""
 
 import html
-import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
@@ -16,7 +15,7 @@ from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note
-from howsure._core.saved import on_trial
+from howsure._core.saved import as_json, on_trial
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, Slice
 from howsure._evaluation.stored import read_evaluation
@@ -91,8 +90,7 @@ class Report:
 
             write_whole(target, to_model_card(self._evaluation).encode(errors="replace"))
         elif target.suffix.lower() == ".json":
-            saved = json.dumps(self.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
-            write_whole(target, f"{saved}\n".encode(errors="replace"))
+            write_whole(target, as_json(self.to_dict()))
         else:
             write_document(compose(self._evaluation), target)
 

@@ -33,7 +33,7 @@ def run_plan(
     """The write-up and the exit code. The look is in the log before anything of it is shown."""
     writes = [each.absolute() for each in writes]
     with opened_plan(path) as (file, name):
-        registration = _registered(read_log(log_of(name)), exploratory)
+        registered_claims = _registered(read_log(log_of(name)), exploratory)
         now = Present.of(file)
         _refuse_wasted_look(now, writes)
         with shown_progress() as progress:
@@ -42,7 +42,7 @@ def run_plan(
         if outcome.failures is None and any(each.suffix.lower() == ".csv" for each in writes):
             raise InputError("Nothing says which rows are failures: give the key better.")
         targets = judged_targets(file, evaluation, outcome.inputs)
-        claims = judged_claims(file, evaluation, registration)
+        claims = judged_claims(file, evaluation, registered_claims)
         prose = tuple(passages(file, evaluation))
         with locked(log_of(name)) as log:
             _registered(log, exploratory)

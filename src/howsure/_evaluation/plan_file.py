@@ -105,6 +105,10 @@ class Systems(_Table):
     seconds: Amounts | None = None
     cost: Amounts | None = None
 
+    @property
+    def specs(self) -> list[str]:
+        return [*filter(None, [self.model, *self.baselines, self.current])]
+
 
 class Model(_Table):
     name: Word | None = None

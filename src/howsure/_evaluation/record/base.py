@@ -2,13 +2,12 @@
 
 from dataclasses import fields
 
-from pydantic import BaseModel, ConfigDict
-
 from howsure._core.results import Estimate, Note
+from howsure._core.saved import Stored
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Record(Stored):
+    """A part of a saved evaluation, or of its decision log."""
 
 
 class Condition(Record):

@@ -58,8 +58,7 @@ class Present:
         first = next(iter(self.contents.values()), None)
         if first is None or first.table is None:
             return ""
-        systems = self.plan.systems
-        specs = filter(None, [systems.model, *systems.baselines, systems.current])
+        specs = self.plan.systems.specs
         outputs = Wanted([name for spec in specs for name in possible_columns(spec)], "")
         return first.table.of_rows(name for name in first.table.columns if name not in outputs)
 

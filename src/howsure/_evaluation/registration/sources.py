@@ -150,11 +150,10 @@ def verbatim_of(plan: PlanFile) -> list[str]:
     if is_text or has_classes(plan):
         names += [data.label, *data.references]
     if is_text or (has_classes(plan) and not plan.analysis.scheduler and _has_decimal_labels(plan)):
-        specs = filter(None, [systems.model, *systems.baselines, systems.current])
         # Of `pred@conf`, the confidence stays a number.
         names += [
             name
-            for spec in specs
+            for spec in systems.specs
             for name in possible_columns(spec)
             if not spec.endswith(f"@{name}")
         ]
