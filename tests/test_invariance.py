@@ -41,6 +41,8 @@ def made_up(seed):
     names = np.array(["ant", "bee", "cat"][: 2 + (task == "multiclass")])
     # Two classes are equally common, so that the naive baseline has a tie to settle.
     truth = rng.permutation(n) % 2 if task == "binary" else rng.choice(3, n, p=[0.2, 0.6, 0.2])
+    if task == "multiclass" and seed % 8 == 1:
+        truth = rng.permutation([0, 2] * (n // 2 - 5) + [1] * 10)
     columns["y"] = names[truth]
     for system in ("new", "old"):
         odds = np.exp(rng.normal(size=(n, len(names))) + np.eye(len(names))[truth])
@@ -100,7 +102,7 @@ def differences(seed):
                 yield seed, change.__name__, field
 
 
-@pytest.mark.parametrize("seed", [3, 4, 5, 150])
+@pytest.mark.parametrize("seed", [3, 4, 5, 17, 150])
 def test_order_threads_scale_and_names_change_nothing(seed):
     assert not list(differences(seed))
 

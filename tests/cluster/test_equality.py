@@ -63,6 +63,19 @@ def test_a_group_that_spans_the_parts_is_one_unit(agreed, tmp_path):
     assert found.effective_n < 12.1
 
 
+def test_a_tie_for_the_commonest_class_is_settled_on_all_the_parts(agreed, tmp_path):
+    table = pl.DataFrame({"y": list("abc" * 6), "p": list("bbc" + "abc" * 3 + "aba" * 2)})
+    report = agreed(in_parts(table, tmp_path, [0.5]), label="y", model="p", metrics="accuracy")
+    assert report.to_dict()["systems"][-1]["description"].endswith('"c"')
+
+
+@pytest.mark.parametrize("odd", [198, 197], ids=["ids", "one twice"])
+def test_row_numbers_given_as_labels_are_doubted(odd, agreed, tmp_path):
+    table = pl.DataFrame({"y": [*range(198), odd, 199], "p": np.linspace(0, 1, 200)})
+    report = agreed(in_parts(table, tmp_path, [0.5]), label="y", model="p", metrics="mae").to_dict()
+    assert ("labels_like_ids" in {each["code"] for each in report["warnings"]}) == (odd == 198)
+
+
 @pytest.mark.parametrize("groups", ["id", "site"], ids=["of one row", "across the strata"])
 def test_groups_that_change_the_design_do_so_here_too(groups, agreed, tmp_path):
     report = agreed(in_parts(made_up(2, 150), tmp_path), **BINARY, group=groups, stratum="region")

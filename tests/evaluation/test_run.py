@@ -143,6 +143,18 @@ def test_the_naive_classifier_knows_only_the_weighted_base_rate():
     assert {name: report.estimate(name, "naive").value for name in expected} == approx(expected)
 
 
+@pytest.mark.parametrize("names", ["abc", "cba", "bca"])
+@pytest.mark.parametrize(
+    "said",
+    [[0, 0, 0, 0, 2, 1, 2, 2, 2], [0, 0, 1, 1, 1, 2, 2, 2, 1]],
+    ids=["by misses", "by false alarms"],
+)
+def test_of_equally_common_classes_the_naive_one_is_the_models_hardest(names, said):
+    table = {"y": [names[at // 3] for at in range(9)], "p": [names[at] for at in said]}
+    systems = hs.evaluate(table, label="y", model="p", metrics="accuracy").to_dict()["systems"]
+    assert systems[-1]["description"] == f'always the commonest class, "{names[1]}"'
+
+
 def test_the_naive_regressor_is_the_best_constant_for_each_metric():
     y, report = table_of("regression")[0]["y"], evaluated("regression")
     expected = {"mae": np.abs(y - np.median(y)).mean(), "rmse": y.std(), "r2": 0, "bias": 0}

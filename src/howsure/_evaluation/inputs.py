@@ -10,7 +10,7 @@ from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
 from howsure._core.data.tables import Table, TableColumn
-from howsure._core.data.truth import id_doubt
+from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.losses import mean_score
@@ -104,8 +104,8 @@ def read_inputs(plan: Plan) -> Inputs:
         *predictions.notes,
         *(note for each in predictions.systems for note in each.notes),
     ]
-    if doubt := id_doubt(predictions.truth):
-        notes.append(Note("labels_like_ids", doubt))
+    if id_doubt(predictions.truth):
+        notes.append(ID_DOUBT)
     if validation is not None:
         notes += [*validation.notes, *overlap_notes(plan, table, predictions, validation)]
     judged, systems = read_judged(plan, sheet, predictions), list(predictions.systems)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Floats, quantiles
+from howsure._core.arrays import Floats, Ints, quantiles, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.metrics import Metric
@@ -15,13 +15,26 @@ def class_shares(truth: Truth, design: Design) -> Floats:
     return np.bincount(truth.codes, design.mass, len(truth.classes)) / design.total()
 
 
+def mistakes_by_class(rows: Predictions, weights: Floats | None) -> Floats:
+    """The weight of the model's misses of each class, and under it that of its false alarms."""
+    size, model = len(rows.truth.classes), rows.systems[0]
+    if model.decisions is None:
+        return np.zeros((2, size))
+    wrong = (model.decisions != rows.truth.codes) * (1.0 if weights is None else weights)
+    return np.array([sums_by(e, wrong, size)[:size] for e in (rows.truth.codes, model.decisions)])
+
+
 def naive_outputs(
-    name: str, predictions: Predictions, metrics: list[Metric]
+    name: str, predictions: Predictions, metrics: list[Metric], mistakes: Floats | None = None
 ) -> tuple[str, dict[str, Output]]:
-    """What it predicts, in words, and its output for each metric."""
+    """What it predicts, in words, and its output for each metric.
+
+    `mistakes` is for rows that only stand for the test set: see `mistakes_by_class`.
+    """
     truth, design, model = predictions.truth, predictions.design, predictions.systems[0]
     if truth.kind == "classes":
-        description, output = _for_classes(name, truth, design, model)
+        majority = _commonest(predictions, mistakes)
+        description, output = _for_classes(name, truth, design, model, majority)
         outputs = {each.name: output for each in metrics}
         for each in metrics:
             if "costs" in each._settings and truth.is_binary and truth.positive is not None:
@@ -47,11 +60,27 @@ def _cheapest(truth: Truth, design: Design, false_alarm: float, miss: float) -> 
     return truth.positive if (1 - share) * false_alarm < share * miss else 1 - truth.positive
 
 
-def _for_classes(name: str, truth: Truth, design: Design, model: Output) -> tuple[str, Output]:
-    shares = class_shares(truth, design)
-    # A tie is settled neither by rounding nor, where there is a positive class, by the names.
-    tied, n = np.flatnonzero(shares > shares.max() - 1e-12), len(truth.codes)
-    majority = int(min(tied, key=lambda code: code == truth.positive))
+def _commonest(rows: Predictions, mistakes: Floats | None) -> int:
+    """In a tie, the class that the model finds hardest, which gives the widest paired interval."""
+
+    def greatest(codes: Ints, by: Floats) -> Ints:
+        # Rounding must not settle it.
+        return np.asarray(codes[by[codes] >= by[codes].max() - 1e-12 * by.sum()])
+
+    truth = rows.truth
+    tied = greatest(np.arange(len(truth.classes)), class_shares(truth, rows.design))
+    if len(tied) > 1:
+        tied = tied[tied != truth.positive]
+    if len(tied) > 1:
+        for each in mistakes_by_class(rows, rows.design.mass) if mistakes is None else mistakes:
+            tied = greatest(tied, each)
+    return int(tied[0])
+
+
+def _for_classes(
+    name: str, truth: Truth, design: Design, model: Output, majority: int
+) -> tuple[str, Output]:
+    shares, n = class_shares(truth, design), len(truth.codes)
     description = f"always the commonest class, {quoted(truth.classes.names[majority])}"
     if truth.is_binary and truth.positive is not None:
         rates = np.full(n, shares[truth.positive])

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from howsure._core import checks
+from howsure._core.arrays import Floats
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference import choice
@@ -31,13 +32,15 @@ from howsure._evaluation.systems import unused_name
 from howsure._evaluation.task import task_of
 
 
-def with_naive(inputs: Inputs, rows: Predictions) -> tuple[list[SystemInfo], dict[str, Output]]:
+def with_naive(
+    inputs: Inputs, rows: Predictions, mistakes: Floats | None = None
+) -> tuple[list[SystemInfo], dict[str, Output]]:
     """All the systems, and for each metric the output of the naive one on these rows."""
     systems = context.systems_info(inputs)
     if rows.truth.kind in ("scores", "text"):
         return systems, {}
     name = unused_name("naive", [each.name for each in systems])
-    description, outputs = naive_outputs(name, rows, inputs.metrics)
+    description, outputs = naive_outputs(name, rows, inputs.metrics, mistakes)
     return [*systems, SystemInfo(name=name, role="naive", description=description)], outputs
 
 

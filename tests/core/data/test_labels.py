@@ -8,6 +8,7 @@ import pytest
 from samples import codes, numbers
 
 import howsure as hs
+from howsure._core.data.labels import natural_order
 
 CONTAINERS = {
     "tuple": tuple,
@@ -116,3 +117,8 @@ def test_an_answer_that_is_no_class_is_wrong_for_every_metric():
 def test_a_frames_own_names_outrank_the_order_of_labels():
     matrix = pl.DataFrame({"a": [0.9, 0.1], "b": [0.1, 0.9]})
     assert hs.estimate("accuracy", ["a", "b"], matrix, labels=["b", "a"]).value == 1
+
+
+def test_bands_that_pandas_cuts_are_in_order_of_size():
+    bands = ["(-inf, -2.5]", "(-2.5, 9.0]", "[9.0, 10.0)", "(10.0, inf]", "(other)", "none"]
+    assert sorted(set(bands), key=natural_order) == bands

@@ -17,7 +17,7 @@ from howsure._core.wording import listed, quoted
 _WHOLE = re.compile(r"(0|-?[1-9]\d*)\.0")
 _PADDED_WHOLE = re.compile(r"\+?(0|-?[1-9]\d*)(?:[.,]0+)?")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥])? ?(-?\d+(?:\.\d+)?)")
+_LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥]|[(\[])? ?(-?\d+(?:\.\d+)?|(?<=[(\[])-inf)")
 _FIXED_WORDS = {"true": "1", "false": "0", "yes": "yes", "no": "no", "-0.0": "0"}
 # Labels whose positive class goes without saying: negative first.
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
@@ -42,7 +42,7 @@ def loose_key(text: str) -> str:
 
 
 def natural_order(name: str) -> tuple[int, float, str, str]:
-    """Numbers and bands such as <50 or 50-59 by size, and then words by alphabet."""
+    """Numbers and bands such as <50, 50-59 or (9, 10] by size, and then words by alphabet."""
     key = strict_key(name)
     if leading := _LEADING_NUMBER.match(key):
         return 0, float(leading[2]), "" if leading[1] in ("<", "<=", "≤") else key.casefold(), key

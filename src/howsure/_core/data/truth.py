@@ -18,7 +18,7 @@ from howsure._core.wording import counted, listed, option, quoted, suggestion
 MOST_CLASSES = 50_000
 # Squared errors are squared again for their variance, and must not overflow.
 LARGEST_VALUE = 1e50
-_ID_DOUBT = "Every row has a label of its own: is that column an id?"
+ID_DOUBT = Note("labels_like_ids", "Every row has a label of its own: is that column an id?")
 
 
 def finite_numbers(column: Column) -> Floats:
@@ -86,11 +86,11 @@ def numbered_classes(count: int, classes: Classes) -> list[str] | None:
 def id_doubt(truth: Truth) -> str:
     """A question to ask where the labels look like the rows' ids, or else nothing."""
     if truth.kind == "classes":
-        return _ID_DOUBT * _all_differ(truth.codes, len(truth.classes))
+        return ID_DOUBT.message * _all_differ(truth.codes, len(truth.classes))
     values = truth.values
     if truth.kind != "quantity":
         return ""
-    return _ID_DOUBT * (_all_differ(values, np.ptp(values) + 1) and not (values % 1).any())
+    return ID_DOUBT.message * (_all_differ(values, np.ptp(values) + 1) and not (values % 1).any())
 
 
 def _all_differ(labels: NDArray[Any], possible: float) -> bool:
@@ -101,7 +101,7 @@ def _all_differ(labels: NDArray[Any], possible: float) -> bool:
 def describe_classes(label: Column, classes: Classes, codes: Ints) -> str:
     """The classes, and where the rarest is: a stray one is the usual reason for too many."""
     if _all_differ(codes, len(classes)):
-        return f"{label.describe()} has {len(classes):,} classes. {_ID_DOUBT}"
+        return f"{label.describe()} has {len(classes):,} classes. {ID_DOUBT}"
     counts = np.bincount(codes[codes >= 0], minlength=len(classes))
     rarest = int(np.where(counts > 0, counts, len(codes) + 1).argmin())
     return (

@@ -1,5 +1,6 @@
 """What the table holds: how it was read, its rows, names and slices, and where its values lie."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,12 +10,14 @@ from typing import get_args
 import numpy as np
 
 from howsure._core.arrays import Floats, sums_by
+from howsure._core.data.column import is_like_id
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, View
 from howsure._core.data.tables import pieces
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.pieces import Piece
 from howsure._core.data.tables.source import _condensed
+from howsure._core.data.truth import ID_DOUBT
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -26,6 +29,7 @@ from howsure._evaluation.cluster.sampling import Names
 from howsure._evaluation.cluster.shard import Setting, Shard
 from howsure._evaluation.cluster.workers import added
 from howsure._evaluation.inputs import slice_columns
+from howsure._evaluation.naive import mistakes_by_class
 from howsure.calibration._forecast import gives_forecast
 
 # These notes count rows, and so are taken from each piece as it reads without the witnesses.
@@ -77,14 +81,24 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Weights:
+class Span:
     low: float
     high: float
     total: float
+    is_whole: bool
 
-    def __add__(self, other: "Weights") -> "Weights":
+    @classmethod
+    def of(cls, values: Floats) -> "Span":
+        return cls(values.min(), values.max(), values.sum(), not (values % 1).any())
+
+    def __add__(self, other: "Span") -> "Span":
         ends = min(self.low, other.low), max(self.high, other.high)
-        return Weights(*ends, self.total + other.total)
+        return Span(*ends, self.total + other.total, self.is_whole and other.is_whole)
+
+    def counts_up(self, rows: int) -> bool:
+        """Whether the ends and the total are those of consecutive whole numbers."""
+        has_total = math.isclose(self.total, (self.low + self.high) / 2 * rows, rel_tol=1e-12)
+        return self.is_whole and self.high - self.low + 1 == rows and has_total
 
 
 @dataclass(frozen=True)
@@ -95,10 +109,12 @@ class Census:
     levels: dict[int, slicing.Levels]
     rows: int = 0
     form: Form | None = None
-    weights: Weights | None = None
+    weights: Span | None = None
+    quantities: Span | None = None
     names: Names | None = None
-    # The raw weight of each class, and each system's unanswered rows.
+    # The raw weight of each class and of the model's mistakes, and each system's unanswered rows.
     classes: Floats | None = None
+    mistakes: Floats | None = None
     unanswered: list[int] | None = None
     # How many pieces have ready-made scores other than 0 and 1.
     graded: int = 0
@@ -109,6 +125,10 @@ class Census:
 
     def __add__(self, other: "Census") -> "Census":
         return Census(**added(vars(self), vars(other)))
+
+    def id_notes(self) -> list[Note]:
+        counts_up = self.quantities is not None and self.quantities.counts_up(self.rows)
+        return [ID_DOUBT] if counts_up and is_like_id(self.rows, self.rows) else []
 
     def counting_notes(self) -> list[Note]:
         """One that counts the witnesses too is a last resort."""
@@ -142,9 +162,11 @@ def taken(reader: Reader, piece: Piece) -> Census:
     )
     return Census(
         *(dict(left_out), levels, rows.design.n, form),
-        weights=None if weights is None else Weights(weights.min(), weights.max(), weights.sum()),
+        weights=None if weights is None else Span.of(weights),
+        quantities=Span.of(truth.values) if truth.kind == "quantity" else None,
         names=Names.of(shard),
         classes=sums_by(truth.codes, weights, len(truth.classes)) if len(truth.codes) else None,
+        mistakes=mistakes_by_class(rows, weights) if len(truth.codes) else None,
         unanswered=[each.unanswered for each in rows.systems],
         graded=truth.kind == "scores"
         and not all(is_zero_one(e.need_values()) for e in rows.systems),

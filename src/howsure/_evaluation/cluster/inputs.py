@@ -66,7 +66,7 @@ def opened(plan: Plan, given: str, workers: Workers) -> Opened:
     refuse_idle_options(plan, example)
     table = reading.table_of(replace(source, notes=[*source.notes, *found.table_notes]))
     sheet = Sheet.of(replace(plan, task=task_of(example)), table)
-    notes = [*found.notes, *found.counting_notes()]
+    notes = [*found.notes, *found.counting_notes(), *found.id_notes()]
     for output, count in zip(example.systems, found.unanswered, strict=True):
         notes += unanswered_notes(output.name, count, found.rows)
     metrics, skipped = _metrics(plan, example, found)
@@ -105,7 +105,7 @@ def opened(plan: Plan, given: str, workers: Workers) -> Opened:
         judged_rows=None,
         judged_slicings=slicings,
     )
-    systems, naive = with_naive(inputs, truths)
+    systems, naive = with_naive(inputs, truths, found.mistakes)
     systems[: len(example.systems)] = [
         each.model_copy(update={"unanswered": count})
         for each, count in zip(systems, found.unanswered, strict=False)
