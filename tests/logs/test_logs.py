@@ -352,6 +352,67 @@ def test_a_grader_that_failed_gave_no_score(tmp_path):
     assert headline(saved(promptfoo_log(tmp_path, fail), missing="drop")) == (1, 2)
 
 
+@pytest.mark.parametrize("metric", ["right", "size small"])
+def test_a_failed_grader_spoils_its_set_and_a_metric_named_by_a_template(tmp_path, metric):
+    def grade(row):
+        check = {"type": "llm-rubric", "metric": "size {{ size }}"}
+        group = {"type": "assert-set", "metric": "right"}
+        own = {"assertion": check, "metadata": {"graderError": not row["success"]}}
+        row["testCase"]["vars"]["size"] = "small"
+        row["testCase"]["assert"] = [group | {"assert": [check]}]
+        row["namedScores"]["size small"] = row["namedScores"]["right"]
+        row["gradingResult"]["componentResults"] = [
+            {"metadata": {"assertionSet": group}, "componentResults": [own]},
+            own,
+        ]
+
+    found = saved(promptfoo_log(tmp_path, grade), metrics=metric, missing="drop")
+    assert (headline(found), "model_graded" in warned(found)) == ((1, 2), True)
+
+
+@pytest.mark.parametrize(
+    "kind", ["trajectory:goal-success", "promptfoo:redteam:pii", "moderation", "not-pi"]
+)
+def test_assertions_that_a_model_grades(tmp_path, kind):
+    log = promptfoo_log(tmp_path, lambda row: row["testCase"]["assert"].append({"type": kind}))
+    assert "model_graded" in warned(saved(log))
+
+
+def test_a_failed_assertion_without_its_grading_result_is_no_error(tmp_path):
+    log = promptfoo_log(tmp_path, lambda row: row.update(gradingResult=None))
+    assert headline(saved(log, missing="drop")) == (0.5, 4)
+
+
+def test_promptfoos_lines_may_open_with_an_error(tmp_path):
+    def fail(row):
+        if row["testIdx"] == 0:
+            del row["gradingResult"]
+            row |= {"success": False, "failureReason": 2, "error": "Timed out"}
+
+    with pytest.raises(hs.InputError, match="1 ended in an error"):
+        saved(promptfoo_log(tmp_path, fail))
+
+
+@pytest.mark.parametrize("has_groups", [True, False])
+@pytest.mark.parametrize("how", ["stripped", "with the prompt", "redacted", "output given"])
+def test_tests_with_hidden_variables_are_not_taken_for_repeats(tmp_path, how, has_groups):
+    def hide(row, *, is_described=False):
+        question = row.pop("vars")["q"]
+        row["testCase"] = {
+            "redacted": {"vars": {"token": "[REDACTED]"}},
+            "output given": {"vars": {}, "providerOutput": question},
+        }.get(how, {}) | ({"description": question} if is_described else {})
+        if how == "with the prompt":
+            row["prompt"]["raw"] = "[prompt stripped]"
+        if not has_groups:
+            del row["repeatGroupId"]
+
+    with pytest.raises(hs.InputError, match="look like repeats of one"):
+        saved(promptfoo_log(tmp_path, hide))
+    log = promptfoo_log(tmp_path, lambda row: hide(row, is_described=True))
+    assert headline(saved(log)) == (0.5, 4)
+
+
 def test_a_named_score_never_replaces_the_verdict(tmp_path):
     log = promptfoo_log(tmp_path, lambda row: row["namedScores"].update({"pass": 1}))
     assert (headline(saved(log)), headline(saved(log, metrics="named.pass"))) == ((0.5, 4), (1, 4))
