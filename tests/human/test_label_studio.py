@@ -83,6 +83,52 @@ def test_the_flat_export_and_its_addresses(tmp_path):
     assert agreement(tmp_path / "export.json", rating="ok")["raw"].value == 1
 
 
+def flat(*pairs):
+    return [
+        {"id": item, "annotation_id": 1, "annotator": rater, "q": answer}
+        for item, pair in enumerate(pairs)
+        for rater, answer in enumerate(pair)
+    ]
+
+
+@pytest.mark.parametrize(("a", "b"), [("a", "b"), (["top", "a"], ["top", "b"])])
+def test_one_choice_and_several_are_one_column_of_the_flat_export(tmp_path, a, b):
+    both = {"choices": [a, b]}
+    found = agreement(saved(tmp_path, flat((a, b), (a, both), (both, both), (b, b))))
+    assert (found["raw"].value, codes(found) & {"missing_ratings"}) == (0.5, set())
+
+
+@pytest.mark.parametrize(
+    "twice", [[{"rating": 1}, {"rating": 5}], ["a", "b"], ["a", {"choices": ["a", "b"]}]]
+)
+def test_the_flat_export_never_keeps_just_the_first_of_several_answers(tmp_path, twice):
+    both = {"choices": ["a", "b"]}
+    with pytest.raises(hs.InputError, match='answers "q" more than once'):
+        agreement(saved(tmp_path, flat((both, both), (both, twice))))
+
+
+@pytest.mark.parametrize("key", ["points", "vertices", "rle", "imageDataURL", "sequence", "ranges"])
+def test_an_answer_about_any_region_is_not_the_tasks(tmp_path, key):
+    for task in (content := tasks()):
+        task["annotations"][0]["result"].append(result("shape", choices=["a"], **{key: []}))
+    assert "shape" not in rubric(saved(tmp_path, content), scale="nominal").criteria
+
+
+def test_an_annotation_may_have_no_result(tmp_path):
+    (content := tasks())[0]["annotations"].append({"completed_by": 7, "result": None})
+    found = stars_in(saved(tmp_path, content))
+    assert found.coefficients == EXPECTED.coefficients
+    assert "missing_ratings" in codes(found)
+
+
+def test_ground_truth_is_a_rating_and_a_draft_is_none(tmp_path):
+    (content := tasks())[0]["annotations"][0]["ground_truth"] = True
+    content[0]["drafts"] = [{"user": "r@example.org", "result": [result("stars", rating=1)]}]
+    found = stars_in(saved(tmp_path, content))
+    assert found.coefficients == EXPECTED.coefficients
+    assert "1 marked as ground truth" in " ".join(map(str, found.warnings))
+
+
 def test_several_choices_are_one_label_in_any_order(tmp_path):
     path = saved(tmp_path, tasks())
     assert agreement(path, rating="topics")["raw"].value == 1

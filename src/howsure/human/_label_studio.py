@@ -16,6 +16,8 @@ from howsure._core.wording import counted, listed, quoted
 
 # The key under which each kind of control keeps its answer.
 _ANSWER_KEYS = ("choices", "taxonomy", "rating", "number", "selected")
+# What places an answer on a span, a shape, a mask or some frames of a video.
+_REGION_KEYS = ("start", "x", "points", "vertices", "rle", "imageDataURL", "sequence", "ranges")
 _OWN_COLUMNS = ("item", "rater", "seconds")
 # What a JSON_MIN row holds beside the task's data and the answers.
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -74,7 +76,10 @@ class _Reader:
         self._questions: dict[str, None] = {}
         self._skipped: Counter[str] = Counter()
         self._addresses: set[str] = set()
-        self._cancelled = self._unannotated = 0
+        self._cancelled = self._unannotated = self._ground_truths = 0
+        # Whether each control of choices is a nested one, and each JSON_MIN row with its fields.
+        self._nested: dict[str, bool] = {}
+        self._flat: list[tuple[_Record, _Record]] = []
 
     def add(self, record: Any) -> None:
         if "annotation_id" in record:
@@ -87,7 +92,8 @@ class _Reader:
                 self._cancelled += 1
                 continue
             item = record["data"].get("item_id", record.get("id"))
-            answers = dict(self._answers(each["result"], item))
+            answers = dict(self._answers(each["result"] or (), item))
+            self._ground_truths += bool(each.get("ground_truth"))
             self._add_row(record["data"], answers, item, each.get("completed_by"), each)
 
     def _add_flat(self, record: _Record) -> None:
@@ -95,14 +101,34 @@ class _Reader:
             self._unannotated += 1
             return
         fields = {key: value for key, value in record.items() if key not in _BOOKKEEPING}
-        wrapped = {
-            key: value[0] if isinstance(value, list) else value
+        results = [
+            {"from_name": key, "value": each}
             for key, value in fields.items()
-            if value and isinstance(value[0] if isinstance(value, list) else value, dict)
-        }
-        results = [{"from_name": key, "value": value} for key, value in wrapped.items()]
+            for each in (value if isinstance(value, list) else [value])
+            if each and isinstance(each, dict)
+        ]
         item = record.get("item_id", record.get("id"))
         self._add_row(fields, dict(self._answers(results, item)), item, record["annotator"], record)
+        self._flat.append((self._rows[-1], fields))
+
+    def _add_single_choices(self) -> None:
+        """JSON_MIN writes one choice bare, like data, and only several in an answer's shape."""
+        for question, is_nested in self._nested.items():
+            for row, fields in self._flat:
+                value = fields.get(question)
+                parts = value if isinstance(value, list) else [value]
+                if not any(isinstance(each, str) for each in parts):
+                    continue
+                if len(parts) > 1 and not (is_nested and all(isinstance(e, str) for e in parts)):
+                    raise self._answered_twice(question, row["item"])
+                row.pop(f"data.{question}", None)
+                row[_column_of(question)] = _as_one_label([value])
+
+    def _answered_twice(self, question: object, item: object) -> InputError:
+        return InputError(
+            f"In {self._name}, one annotation of the task {quoted(item)} answers "
+            f"{quoted(question)} more than once. Keep one answer for each question."
+        )
 
     def _answers(self, results: Sequence[_Record], item: object) -> Iterator[tuple[str, str]]:
         seen = set()
@@ -110,15 +136,15 @@ class _Reader:
             question, value = result.get("from_name", "relations"), result.get("value") or {}
             key = next((key for key in _ANSWER_KEYS if key in value), None)
             # An answer about a span or a box has no counterpart in another rater's work.
-            if key is None or "start" in value or "x" in value:
+            if key is None or any(each in value for each in _REGION_KEYS):
                 self._skipped[str(question)] += 1
                 continue
             if question in seen:
-                raise InputError(
-                    f"In {self._name}, one annotation of the task {quoted(item)} answers "
-                    f"{quoted(question)} more than once. Keep one answer for each question."
-                )
+                raise self._answered_twice(question, item)
             seen.add(question)
+            if key == "choices" and isinstance(value[key], list):
+                has_paths = any(isinstance(each, list) for each in value[key])
+                self._nested[str(question)] = has_paths or self._nested.get(str(question), False)
             yield str(question), _as_one_label(value[key])
 
     def _add_row(
@@ -129,7 +155,7 @@ class _Reader:
             raise TypeError(rater)
         if isinstance(rater, str) and "@" in rater:
             self._addresses.add(rater)
-        answers = {f"answer.{k}" if k in _OWN_COLUMNS else k: v for k, v in answers.items()}
+        answers = {_column_of(k): v for k, v in answers.items()}
         self._questions |= dict.fromkeys(answers)
         fields = {f"data.{key}": v for key, v in data.items() if not isinstance(v, dict | list)}
         own = zip(_OWN_COLUMNS, (item, rater, annotation.get("lead_time")), strict=True)
@@ -138,6 +164,7 @@ class _Reader:
     def export(self) -> Export:
         if not self._rows:
             raise InputError(f"{self._name} is a Label Studio export without any annotation.")
+        self._add_single_choices()
         keys = dict.fromkeys(key for row in self._rows for key in row)
         if len(keys) * len(self._rows) > limits.CELLS:
             raise InputError(f"{self._name} makes more than {limits.CELLS:,} cells, the limit.")
@@ -154,7 +181,10 @@ class _Reader:
 
     def _notes(self) -> Iterator[Note]:
         read = counted(len(self._rows), "annotation")
-        yield Note("label_studio", f"{self._name} was read as a Label Studio export of {read}.")
+        message = f"{self._name} was read as a Label Studio export of {read}."
+        if self._ground_truths:
+            message += f" That includes {self._ground_truths:,} marked as ground truth."
+        yield Note("label_studio", message)
         if self._cancelled:
             left = counted(self._cancelled, "annotation")
             yield Note("rows_left_out", f"Left out {left} that the rater had skipped.")
@@ -164,6 +194,10 @@ class _Reader:
             names = listed(map(quoted, self._skipped))
             message = f"Spans, boxes and free text are no ratings, and were not read: {names}."
             yield Note("answers_not_read", message)
+
+
+def _column_of(question: str) -> str:
+    return f"answer.{question}" if question in _OWN_COLUMNS else question
 
 
 def _as_one_label(answer: object) -> str:
