@@ -15,7 +15,8 @@ import typer
 from markdown_it import MarkdownIt
 
 import howsure
-from howsure._cli import app, main
+from howsure._cli import main
+from howsure._cli.app import app
 from howsure._cli.demo import DATA_NAMES
 from howsure._core.inference.choice import TEXTBOOK
 from howsure._core.metrics import CATALOGUE

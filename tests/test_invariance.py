@@ -107,6 +107,26 @@ def test_order_threads_scale_and_names_change_nothing(seed):
     assert not list(differences(seed))
 
 
+def test_a_slice_of_neighbouring_groups_among_many_is_judged_as_under_other_names():
+    rng, n = np.random.default_rng(0), 9000
+    site = np.repeat(["bulk", "north", "south"], [n - 600, 300, 300])
+    groups = np.append(np.arange(n - 600), n + np.arange(600) // 30)
+    p = rng.uniform(0.3, 0.9, n).round(1)
+    y = rng.random(n) < p - 0.25 * (site == "north")
+    table = pl.DataFrame({"y": y, "p": p, "site": site, "g": groups})
+
+    def figures(table):
+        settings = {"group": "g", "slices": "site", "metrics": "accuracy", "n_resamples": 500}
+        report = hs.evaluate(table, label="y", model="p", **settings).to_dict()
+        gaps = [value for _, value in leaves(report["gaps"]) if isinstance(value, float)]
+        return report["calibration"][0]["slices"][1]["result"], gaps
+
+    (north, gaps), (scattered, same) = map(figures, (table, table.with_columns(pl.col("g").hash())))
+    assert max(north["p_value"], scattered["p_value"]) < 0.01
+    assert north["debiased"]["low"] == approx(scattered["debiased"]["low"], abs=0.02)
+    assert gaps == approx(same)
+
+
 if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
     for seed in range(first, first + count):

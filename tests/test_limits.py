@@ -166,3 +166,13 @@ def test_an_id_in_another_role_is_called_one():
     for label, expected in (("n", ["labels_like_ids"]), ("y", [])):
         warnings = hs.evaluate(rows, label=label, model="p", metrics="mae").to_dict()["warnings"]
         assert [each["code"] for each in warnings] == expected
+
+
+@pytest.mark.parametrize(("among", "is_doubted"), [(1000, True), (1_000_000, False)])
+def test_ids_with_gaps_are_doubted_where_a_quantity_would_have_ties(among, is_doubted):
+    rows = {
+        "y": np.random.default_rng(0).choice(among, 200, replace=False),
+        "p": np.arange(200) / 7,
+    }
+    warnings = hs.evaluate(rows, label="y", model="p", metrics="mae").to_dict()["warnings"]
+    assert ("labels_like_ids" in [each["code"] for each in warnings]) == is_doubted

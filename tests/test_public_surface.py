@@ -3,23 +3,29 @@
 To add one on purpose, run this file as a script. A line of the list may grow, but never go.
 """
 
+import ast
 import dataclasses
 import inspect
 import pkgutil
+import typing
 from pathlib import Path
 
 import typer
 
 import howsure
-from howsure._cli import app
+from howsure._cli.app import app
 from howsure._core.metrics import CATALOGUE
 from howsure._core.options import Options
+from howsure._core.results import Note
 from howsure._evaluation.plan_file import TABLES
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 # Users call a class unless it is frozen, with these exceptions.
 MADE_BY_HOWSURE = {"hs.Report", "hs.labels.Sample", "hs.InputError"}
 MADE_BY_USERS = {f"hs.stress.{each}" for each in ("Attack", "Check", "Injection", "Perturbation")}
+MODULES = [howsure, *(getattr(howsure, topic) for topic in howsure._TOPICS)]
+# A note stands in most results, and is pinned once.
+EXPORTED = {Note, *(getattr(module, key) for module in MODULES for key in module.__all__)}
 
 
 def signature(function):
@@ -44,13 +50,40 @@ def members(name, kind):
                 yield f"{name}.{key}{signature(getattr(kind, key)) if is_call else ''}"
 
 
+def attributes(name, kind):
+    """Those that its methods set."""
+    bases = (each for each in kind.__mro__ if each.__module__.startswith("howsure"))
+    methods = (each for base in bases for each in vars(base).values() if inspect.isfunction(each))
+    for method in (each for each in methods if "howsure" in each.__code__.co_filename):
+        for node in ast.walk(ast.parse("if True:\n" + inspect.getsource(method))):
+            is_set = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+            if is_set and ast.unparse(node.value) == "self" and node.attr[0] != "_":
+                yield f"{name}.{node.attr}"
+
+
+def classes_in(hint):
+    if inspect.isclass(hint) and hint.__module__.startswith("howsure"):
+        yield hint
+    for each in typing.get_args(hint):
+        yield from classes_in(each)
+
+
+def parts(name, kind):
+    """The results within a result, which have no public name, by the way to them."""
+    hints = typing.get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}
+    for field, hint in hints.items():
+        for part in classes_in(hint):
+            if field[0] != "_" and part not in EXPORTED:
+                yield from (*members(f"{name}.{field}", part), *parts(f"{name}.{field}", part))
+
+
 def names(prefix, module):
     for key in module.__all__:
         found, name = getattr(module, key), f"{prefix}.{key}"
         if inspect.ismodule(found):
             yield from names(name, found)
         elif inspect.isclass(found):
-            yield from (name, *members(name, found))
+            yield from (name, *members(name, found), *attributes(name, found), *parts(name, found))
         else:
             yield name + signature(found)
 
@@ -67,6 +100,7 @@ def commands(name, command):
 
 def surface():
     lines = [*names("hs", howsure), *commands("howsure", typer.main.get_command(app))]
+    lines += members("hs.Estimate.warnings", Note)
     lines += [f"option {name}" for name in Options.__annotations__]
     lines += [f"metric {name}" for name in CATALOGUE]
     lines += [f"plan {table}.{key}" for table, kind in TABLES.items() for key in kind.model_fields]

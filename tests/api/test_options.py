@@ -61,7 +61,7 @@ def test_a_bad_option_is_named(options, message):
         (lambda: hs.estimate("mae", Y, [1, 2, np.inf, 4]), "infinite"),
         (lambda: hs.estimate("mse", Y, [1, 2, 1e200, 4]), "beyond"),
         (lambda: hs.estimate("top_k_accuracy", Y, P), "more than 2 classes"),
-        (lambda: hs.estimate("roc_auc", ["no", "yes"], ["no", "no"]), "needs scores"),
+        (lambda: hs.estimate("roc_auc", [*"abc"], [*"aac"]), "needs scores"),
         (lambda: hs.estimate("f1", [0, 1, 2], [0, 1, 2]), "f1_macro"),
         (lambda: hs.estimate("accuracy", [*"ab"], [*"ab"], threshold=0.9), "threshold"),
         (lambda: hs.estimate("accuracy", [*"ab"], [*"ab"], logits=True), "logits"),

@@ -89,6 +89,13 @@ def test_error_categories_get_shares_of_those_that_have_one(saved, howsure, rows
     assert "10 of the 15 failures have a category" in Path("page.md").read_text()
 
 
+def test_ids_that_get_an_apostrophe_are_told_of_and_kept_in_parquet(howsure, rows):
+    rows.with_columns(id="-" + pl.col("id")).write_csv("test.csv")
+    assert "An apostrophe now starts 15 cells" in howsure(f"report {BASIC} --failures f.csv").err
+    assert "apostrophe" not in howsure(f"report {BASIC} --failures f.parquet").err
+    assert sorted(pl.read_parquet("f.parquet")["id"]) == [f"-r{i:03}" for i in range(30, 45)]
+
+
 def test_the_export_has_every_failure_and_no_formula(howsure, rows):
     traps = [
         "=1+1",

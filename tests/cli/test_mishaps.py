@@ -173,3 +173,17 @@ forked(draw)
     assert untouched == "20"
     assert "had used polars" in tables
     assert "had used vl_convert" in charts
+
+
+@pytest.mark.usefixtures("rows")
+@pytest.mark.parametrize(("gigabytes", "code"), [(32, 2), (128, 0)])
+def test_too_little_address_space_for_charts_is_an_error_and_no_crash(gigabytes, code):
+    cap = f"import resource; resource.setrlimit(resource.RLIMIT_AS, ({gigabytes} << 30,) * 2)"
+    done = python("-c", f"{cap}; import howsure.__main__", *REPORT.split())
+    assert (done.returncode, "ulimit -v" in done.stderr) == (code, bool(code))
+
+
+def test_ctrl_c_while_the_commands_load_shows_no_traceback():
+    hook = "sys.addaudithook(lambda e, a: e == 'import' and a[0] == 'typer' and raise_signal(2))"
+    done = python("-c", f"import sys; from signal import *; {hook}; import howsure.__main__")
+    assert (done.returncode, done.stderr) == (130, "")

@@ -7,6 +7,7 @@ from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
 from howsure._core.data.tables import pieces
+from howsure._core.inference import bands
 from howsure._evaluation.cluster import asking, run
 
 TASKS = {
@@ -69,11 +70,11 @@ def test_a_tie_for_the_commonest_class_is_settled_on_all_the_parts(agreed, tmp_p
     assert report.to_dict()["systems"][-1]["description"].endswith('"c"')
 
 
-@pytest.mark.parametrize("odd", [198, 197], ids=["ids", "one twice"])
-def test_row_numbers_given_as_labels_are_doubted(odd, agreed, tmp_path):
-    table = pl.DataFrame({"y": [*range(198), odd, 199], "p": np.linspace(0, 1, 200)})
+@pytest.mark.parametrize("repeats", [1, 2], ids=["ids", "each twice"])
+def test_row_numbers_given_as_labels_are_doubted(repeats, agreed, tmp_path):
+    table = pl.DataFrame({"y": np.arange(200) // repeats, "p": np.linspace(0, 1, 200)})
     report = agreed(in_parts(table, tmp_path, [0.5]), label="y", model="p", metrics="mae").to_dict()
-    assert ("labels_like_ids" in {each["code"] for each in report["warnings"]}) == (odd == 198)
+    assert ("labels_like_ids" in {each["code"] for each in report["warnings"]}) == (repeats == 1)
 
 
 @pytest.mark.parametrize("groups", ["id", "site"], ids=["of one row", "across the strata"])
@@ -93,3 +94,22 @@ def test_neither_the_cut_nor_the_batches_change_a_result(on_cluster, tmp_path, m
     assert cut.to_dict()["cluster"]["pieces"] == 3
     assert {place[0] for place in differences(whole, cut)} == {"provenance"}
     assert differences(hs.evaluate(tmp_path / "cut", **arguments), cut) == {}
+
+
+def test_logits_whose_probabilities_round_to_0_or_1_keep_their_slope(agreed, tmp_path):
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=400) * 2
+    table = pl.DataFrame({"y": rng.logistic(size=400) < z, "z": (z * 300).round()})
+    table = in_parts(table, tmp_path, [0.5])
+    report = agreed(table, label="y", model="z", logits=True, metrics="accuracy").to_dict()
+    slope = report["calibration"][0]["result"]["slope"]
+    assert slope["low"] < 1 / 300 < slope["high"]
+
+
+def test_groups_are_merged_for_a_slices_calibration_as_on_one_machine(
+    agreed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(bands, "MOST_UNITS", 8)
+    table = made_up(4, 300, groups=40).with_columns(few=pl.col("user").rank("dense") > 34)
+    report = agreed(in_parts(table, tmp_path, [0.5]), **BINARY, group="user", slices="few")
+    assert len(report.to_dict()["calibration"][0]["slices"]) == 2

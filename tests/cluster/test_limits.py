@@ -121,3 +121,11 @@ def test_gaps_between_more_rankings_than_fit_are_not_assessed(on_cluster, tmp_pa
     report = on_cluster(table, label="y", model="logit", metrics="roc_auc", slices="hard").to_dict()
     assert (len(report["slice_tests"]), report["gaps"]) == (2, [])
     assert "Gaps between slices" in [each["topic"] for each in report["not_assessed"]]
+
+
+@pytest.mark.parametrize(("margin", "is_close"), [(0.00035, True), (0.01, False)])
+@pytest.mark.usefixtures("few_bins")
+def test_a_verdict_that_the_bins_could_change_is_warned_of(margin, is_close, on_cluster, tmp_path):
+    table = in_parts(made_up(0, 6000).with_columns(rounded=pl.col("p").round(4)), tmp_path)
+    report = on_cluster(table, **RANKS, baselines="rounded", margin=margin, n_resamples=100)
+    assert ("close_call_on_bins" in [e["code"] for e in report.to_dict()["warnings"]]) == is_close

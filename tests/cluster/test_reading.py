@@ -6,7 +6,7 @@ import pytest
 from on_cluster import in_parts, made_up
 
 import howsure as hs
-from howsure._core.data.tables import pieces
+from howsure._core.data.tables import pieces, witnesses
 from howsure._evaluation.cluster import scope
 
 FEW = {"metrics": ["accuracy"], "n_resamples": 100}
@@ -27,8 +27,8 @@ def test_labels_groups_and_ids_stay_text(agreed, tmp_path):
     report = agreed(table, label="y", model="guess", group="g", id="id").to_dict()
     assert [each["name"] for each in report["classes"]] == ["mild", "NA", "None"]
     assert report["design"]["groups"] == 4
-    assert "for 1 of 3 rows (line 4)" in report["warnings"][0]["message"]
-    assert "part-1.csv" in report["warnings"][0]["message"]
+    assert "for 1 of 3 rows (line 4)" in report["warnings"][-1]["message"]
+    assert "part-1.csv" in report["warnings"][-1]["message"]
 
 
 @pytest.mark.parametrize(
@@ -206,3 +206,37 @@ def test_what_is_left_out_is_said_to_be_not_assessed(on_cluster, tmp_path, monke
         report.save_failures(tmp_path / "failures.csv")
     with pytest.raises(hs.InputError, match="roc_auc can rank at most 3 columns"):
         on_cluster(table, label="kind", model="c_*", metrics="roc_auc")
+
+
+def test_a_part_of_nothing_but_invalid_answers_is_in_the_count(agreed, tmp_path):
+    table = written(tmp_path, "y,p a,ERROR b,ERROR c,ERROR", "y,p a,a b,ERROR c,c")
+    report = agreed(table, label="y", model="p", **FEW).to_dict()
+    assert "no class on 4 of 6 rows" in report["warnings"][0]["message"]
+
+
+def test_scores_that_are_reversed_in_one_part_are_told_of_that_part(on_cluster, tmp_path):
+    table = written(tmp_path, "y,p" + " 1,0.1 0,0.9" * 20, "y,p" + " 1,0.9 0,0.1" * 60)
+    (warning,) = on_cluster(table, label="y", model="p", **FEW).to_dict()["warnings"]
+    assert warning["code"] == "reversed_scores"
+    assert "part-0.csv" in warning["message"]
+
+
+def test_the_part_that_lacks_a_column_is_named(on_cluster, tmp_path):
+    table = written(tmp_path, "y,p,site 1,1,a 0,0,b", "y,p 1,1 0,0")
+    with pytest.raises(hs.InputError, match=r'part-1.csv has no column "site"'):
+        on_cluster(table, label="y", model="p", slices="site")
+
+
+@pytest.mark.parametrize("form", ["{month}/{day}/2024", "{day}.{month}.2024"])
+def test_one_date_among_many_settles_the_order_of_day_and_month(
+    form, agreed, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(witnesses, "MOST_VALUES", 2)
+    parts = ([(3, 1), (3, 2), (3, 3), (4, 1)], [(3, 4), (3, 5), (3, 13), (4, 2), (4, 9)])
+    rows = (
+        "y,p,t " + " ".join(f"{d % 2},1,{form.format(month=m, day=d)}" for m, d in each)
+        for each in parts
+    )
+    assert agreed(written(tmp_path, *rows), label="y", model="p", slices="t", **FEW).to_dict()[
+        "slices"
+    ]

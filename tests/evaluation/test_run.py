@@ -113,6 +113,10 @@ def test_a_baseline_of_labels_is_compared_where_it_can_be():
     table = {"y": ["yes", "no"] * 5, "p": [0.9, 0.2] * 5, "staff": ["yes"] * 10}
     report = hs.evaluate(table, label="y", model="p", baselines="staff")
     assert report.comparison("accuracy").difference.value == 0.5
+    assert report.comparison("roc_auc").difference.value == 0.5
+    report = hs.evaluate(
+        table | {"staff": ["yes", "?"] * 5}, label="y", model="p", baselines="staff"
+    )
     assert "needs scores" in report.comparison("roc_auc").difference.reason
 
 

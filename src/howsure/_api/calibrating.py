@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.data.tables import TABLE_ENDINGS, Table, read_table, written
+from howsure._core.data.tables import Table, read_table, written
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.options import input_notes
-from howsure._core.outputs import checked_output, write_whole
+from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_whole
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, percent, printable, quoted
 from howsure._evaluation.plan import Plan

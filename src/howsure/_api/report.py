@@ -12,11 +12,11 @@ from howsure._core.data.labels import loose_key
 from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
-from howsure._core.outputs import checked_output, write_whole
+from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_whole
 from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.saved import as_json, on_trial
-from howsure._core.wording import listed, quoted, suggestion
+from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure._evaluation.record import Evaluation, Slice
 from howsure._evaluation.stored import read_evaluation
 from howsure._report.compose import compose, compose_summary
@@ -95,10 +95,16 @@ class Report:
             write_document(compose(self._evaluation), target)
 
     def save_failures(self, path: str | os.PathLike[str]) -> None:
-        """Write every failure as a row of a `.csv` file, in which no cell is a formula."""
-        target = checked_output(path, self._inputs, (".csv",))
+        """Write every failure as a row of `.parquet`, or of `.csv`, where no cell is a formula."""
+        self._save_failures(path)
+
+    def _save_failures(self, path: str | os.PathLike[str]) -> int:
+        """Returns the number of cells that got an apostrophe."""
+        target = checked_output(path, self._inputs, TABLE_ENDINGS)
         if self._failures is not None:
-            return write_whole(target, self._failures.as_csv())
+            content, guarded = self._failures.written(target.suffix.lower())
+            write_whole(target, content)
+            return guarded
         if self._evaluation.settings.redact:
             raise InputError("This report withholds row content, so it has no failures to write.")
         if self._evaluation.cluster is not None:
@@ -133,7 +139,7 @@ class Report:
         # Without a base, the page's own links would lead to the notebook.
         page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
-            f'<iframe sandbox title="{html.escape(self._evaluation.title)}" '
+            f'<iframe sandbox title="{html.escape(printable(self._evaluation.title))}" '
             'style="width:100%;height:45rem;border:0;background:white" '
             f'srcdoc="{html.escape(page)}"></iframe>'
         )

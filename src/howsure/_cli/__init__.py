@@ -2,62 +2,15 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated
-
-import typer
-
-import howsure
-from howsure._cli import log, study, study_report
-from howsure._cli.calibrate import calibrate
-from howsure._cli.demo import demo
-from howsure._cli.endings import Commands, ending_plainly
-from howsure._cli.init import init
-from howsure._cli.register import register
-from howsure._cli.render import render
-from howsure._cli.repeats import RefusingRepeats
-from howsure._cli.report import report
-from howsure._cli.run import run
-from howsure._cli.sample import sample
-from howsure._cli.size import size
-from howsure._cli.stress import stress
-from howsure._core.wording import speaking_to
-
-app = typer.Typer(
-    cls=Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for _command in (report, demo, init, register, run, size, calibrate, stress, sample, render):
-    app.command()(_command)
-study.app.command()(study_report.report)
-app.add_typer(log.app, name="log")
-app.add_typer(study.app, name="study")
-for _each in (each for group in (app, log.app, study.app) for each in group.registered_commands):
-    _each.cls = RefusingRepeats
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        typer.echo(f"howsure {howsure.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """A model's predictions go in; an evaluation that a reviewer can trust comes out.
-
-    To see one, run: howsure demo
-    """
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        from howsure._cli.app import app
+        from howsure._cli.endings import ending_plainly
+        from howsure._core.wording import speaking_to
+    except KeyboardInterrupt:  # Nothing has begun, so there is nothing to say.
+        sys.exit(130)
     words = list(sys.argv[1:] if arguments is None else arguments)
     with ending_plainly(owns_process=arguments is None), speaking_to("command line"):
         app(words, prog_name="howsure", obj=words)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from howsure._cli.screen import screen_width, warn
+from howsure._cli.screen import screen_width, warn, warn_of_apostrophes
 from howsure._core.wording import listed, printable
 
 if TYPE_CHECKING:
@@ -58,14 +58,14 @@ def deliver(
 
     catching = warnings.catch_warnings(record=True, action="always", category=FontWarning)
     with catching as raised, all_or_none():
-        if failures is not None:
-            cast("Report", report).save_failures(failures)
+        guarded = 0 if failures is None else cast("Report", report)._save_failures(failures)
         if summary is not None:
             cast("Report", report)._save_summary(summary)
         for output in outputs:
             report.save(output)
     outputs = [*outputs, *filter(None, [failures, summary])]
     warn([*(each.message for each in report._warnings), *(str(each.message) for each in raised)])
+    warn_of_apostrophes(guarded)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     typer.echo(report._summary(screen_width(), colour).rstrip())
     typer.echo(f"\nWrote {listed(map(printable, outputs))}.")

@@ -181,7 +181,7 @@ def report(
         str | None, flag("--error-category", "COL", "Your own category for each failure.")
     ] = None,
     failures: Annotated[
-        str | None, flag("--failures", "FILE", "Also write every failure to this .csv.")
+        str | None, flag("--failures", "FILE", "Also write every failure to this .csv or .parquet.")
     ] = None,
     redact: Annotated[
         bool, typer.Option("--redact", help="Leave all row content out of every output.")
@@ -260,7 +260,7 @@ def report(
         k: v for k, v in locals().items() if k not in ("context", "files", "output", "failures")
     }
     from howsure._api.tables import plan_from, report_for
-    from howsure._core.outputs import checked_output
+    from howsure._core.outputs import TABLE_ENDINGS, checked_output
 
     given |= {"threshold": _thresholds(threshold or [])}
     given |= {name: _amounts(name, given[name] or []) for name in ("seconds", "cost")}
@@ -271,7 +271,7 @@ def report(
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
         if scheduler is not None:
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
-        checked_output(failures, map(Path, files), (".csv",))
+        checked_output(failures, map(Path, files), TABLE_ENDINGS)
     deliver(report_for(plan), outputs, failures)
 
 

@@ -20,7 +20,7 @@ def run(
         str | None, flag("--summary", "FILE", "Also write the verdict to this .md, for CI to post.")
     ] = None,
     failures: Annotated[
-        str | None, flag("--failures", "FILE", "Also write every failure to this .csv.")
+        str | None, flag("--failures", "FILE", "Also write every failure to this .csv or .parquet.")
     ] = None,
     output: Outputs = None,
 ) -> None:
@@ -30,14 +30,14 @@ def run(
     the plan has no registration or departs from it, or if the log does not verify.
     """
     from howsure._api.running import run_plan
-    from howsure._core.outputs import checked_output
+    from howsure._core.outputs import TABLE_ENDINGS, checked_output
     from howsure._core.paths import path_from
 
     outputs = checked_outputs(output, [plan])
     if summary in outputs:
         raise InputError("--summary and -o name the same file. Give each its own.")
-    others = {summary: ".md", failures: ".csv"}
-    writes = [checked_output(path, (), [ending]) for path, ending in others.items() if path]
+    others = {summary: (".md",), failures: TABLE_ENDINGS}
+    writes = [checked_output(path, (), endings) for path, endings in others.items() if path]
     writes += map(path_from, outputs)
     command = shlex.join(["howsure", *context.obj])
     report, code = run_plan(plan, writes, exploratory=exploratory, command=command)

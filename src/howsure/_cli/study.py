@@ -128,8 +128,7 @@ def export(
     ] = DEFAULT_EXPORT,
 ) -> None:
     """Write the answers so far, unblinded, as a table."""
-    from howsure._core.data.tables import TABLE_ENDINGS
-    from howsure._core.outputs import checked_output, write_whole
+    from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_whole
     from howsure._study import exporting, read_study
 
     with _opened(study) as store:

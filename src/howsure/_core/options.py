@@ -11,6 +11,7 @@ from howsure._core.arrays import Ints
 from howsure._core.data.array_column import ArrayColumn, as_array
 from howsure._core.data.assemble import assemble
 from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.indexes import index_notes
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
@@ -179,6 +180,7 @@ def roles_from(
         missing=checks.one_of("missing", options.get("missing", "refuse"), MISSING_POLICIES),
         bounds=checks.bounds(options.get("bounds")),
         greater_is_better=options.get("greater_is_better"),
+        notes=index_notes({truth: y_true, **systems, **options}),
     )
     return roles, None if ids is None else order_by_id(ids)
 

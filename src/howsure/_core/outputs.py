@@ -14,6 +14,7 @@ from howsure._core.paths import path_from
 from howsure._core.wording import listed, printable, quoted
 
 REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json", ".yaml")
+TABLE_ENDINGS = (".csv", ".parquet")
 
 
 @dataclass
@@ -43,7 +44,7 @@ def checked_output(
     if target.suffix.lower() not in endings:
         raise InputError(
             f"Cannot tell a format from the ending of {quoted(target.name)}. "
-            f"End the name in {listed(endings, last='or')}."
+            f"End the name in {listed(endings, len(endings), last='or')}."
         )
     with _explaining(target):
         if target.exists() and any(_is_same(target, each) for each in inputs):

@@ -12,7 +12,9 @@ _NO_NAME_ON_WINDOWS = 123  # As a pattern such as *.csv is.
 def path_from(given: object) -> Path:
     """With `~` as the home folder. Asking whether it exists then raises no error."""
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"Expected the path of a file, but got a {type(given).__name__}.")
+        raise InputError(
+            f"Expected the path of a file, but got a value of type {type(given).__name__}."
+        )
     text = os.fsdecode(given)
     try:
         # Path.expanduser fails on a name that only starts with a tilde, such as ~old.csv.

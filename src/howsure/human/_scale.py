@@ -9,7 +9,7 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.labels import loose_key, natural_order, recoded
+from howsure._core.data.labels import loose_key, missing_word_notes, natural_order, recoded
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -18,7 +18,6 @@ from howsure._core.wording import exact_text, listed, option, option_name, quote
 ScaleName = Literal["nominal", "ordinal", "interval", "ratio"]
 SCALES: tuple[ScaleName, ...] = ("nominal", "ordinal", "interval", "ratio")
 _MOST_LEVELS = 10_000
-_LOOKS_MISSING = ("na", "n/a", "nan", "null", "#n/a", "-")
 
 
 @dataclass(frozen=True)
@@ -99,9 +98,8 @@ def _worded(
     notes = []
     if others := [f"{quoted(w)} as {quoted(s)}" for w in typed if (s := words[loose_key(w)]) != w]:
         notes.append(Note("labels_matched", f"Among the ratings, read {listed(others, most=4)}."))
-    if not levels and (gaps := [quoted(words[key]) for key in _LOOKS_MISSING if key in words]):
-        message = f"{listed(gaps)} counts as a rating. If it means none, leave those cells empty."
-        notes.append(Note("missing_as_label", message))
+    if not levels:
+        notes += missing_word_notes(words.values(), "a rating")
     points = [float(place) for place in range(1, len(levels) + 1)]
     return Scale(name, tuple(words.values()), points), values, notes
 

@@ -122,3 +122,43 @@ def test_a_frames_own_names_outrank_the_order_of_labels():
 def test_bands_that_pandas_cuts_are_in_order_of_size():
     bands = ["(-inf, -2.5]", "(-2.5, 9.0]", "[9.0, 10.0)", "(10.0, inf]", "(other)", "none"]
     assert sorted(set(bands), key=natural_order) == bands
+
+
+@pytest.mark.parametrize("mark", ["?", ".", "---"])
+@pytest.mark.parametrize("scores", [("0.9", "0.2"), ("1.0", "0.2", "0.7", "0.1"), ("90%", "2%")])
+def test_a_placeholder_in_both_columns_makes_no_labels_of_the_scores(mark, scores):
+    said = [*scores * (20 // len(scores)), mark]
+    with pytest.raises(hs.InputError, match=r"21|20"):
+        hs.evaluate({"y": ["1", "0"] * 10 + [mark], "p": said}, label="y", model="p")
+
+
+def test_classes_with_decimals_are_still_labels():
+    assert (
+        hs.estimate("accuracy", ["1.1", "1.2", "x"] * 2, ["1.1", "1.3", "1.4"] * 2).value == 1 / 3
+    )
+
+
+@pytest.mark.parametrize(
+    ("word", "warns"), [("NA", True), ("nan", True), ("?", True), ("None", False)]
+)
+def test_a_class_that_looks_like_a_gap_is_kept_with_a_warning(word, warns):
+    result = hs.estimate("accuracy", ["1", "0", word, word], ["0", "1", word, word])
+    assert (result.value, "missing_as_label" in codes(result)) == (0.5, warns)
+
+
+@pytest.mark.parametrize("names", [(0, 1), ("no", "yes"), ("well", "ill")])
+def test_two_labels_serve_as_scores_whatever_their_names(names):
+    y, said = ([names[at] for at in each] for each in ([1, 1, 1, 0, 0, 0], [1, 0, 0, 0, 0, 0]))
+    result = hs.estimate("roc_auc", y, said, pos_label=names[1])
+    assert (result.value, "hard_labels" in codes(result)) == (pytest.approx(2 / 3), True)
+
+
+@pytest.mark.parametrize(
+    ("index", "warns"), [([3, 2, 1, 0], True), ([0, 1, 2, 3], False), ([7, 5, 1, 0], False)]
+)
+def test_series_that_pandas_would_pair_otherwise_get_a_warning(index, warns):
+    y, said = pd.Series([0, 0, 1, 1]), pd.Series([0, 0, 1, 1], index=index)
+    result = hs.estimate("accuracy", y, said)
+    assert (result.value, "indexes_differ" in codes(result)) == (1, warns)
+    report = hs.evaluate({"y": y, "p": said}, label="y", model="p", metrics="accuracy").to_dict()
+    assert ("indexes_differ" in [each["code"] for each in report["warnings"]]) == warns

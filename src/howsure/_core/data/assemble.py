@@ -63,9 +63,8 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     if not isinstance(rows, slice):
         truth, outputs = truth.take(rows), [output.take(rows) for output in outputs]
     design = sampling.design(int(ledger.kept.sum()), rows)
-    return Predictions(
-        truth, tuple(outputs), design, rows, n, tuple(ledger.left_out), (*notes, *sampling.notes)
-    )
+    notes = [*roles.notes, *notes, *sampling.notes]
+    return Predictions(truth, tuple(outputs), design, rows, n, tuple(ledger.left_out), tuple(notes))
 
 
 def _other_causes() -> str:

@@ -1,5 +1,6 @@
 """Reading a classifier's output: which form it has, and predicted labels."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from howsure._core.wording import listed, option, quoted
 
 # Answers that are no class keep a code each, as MCC tells them apart, up to this many.
 MOST_UNKNOWN_CODES = 100
+_DECIMAL = re.compile(r"[.,]\d|\d%")
 
 
 def read_classifier(
@@ -64,7 +66,12 @@ def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
         # Beside a model's logits or threshold, a baseline's plain labels stay labels.
         return not known.all() or (roles.logits and len(roles.systems) == 1)
     if len(truth.classes) > 2:
-        return not known.any() and any("." in level for level in texts.levels[:20])
+        if not known.any():
+            return any("." in level for level in texts.levels[:20])
+        # A placeholder such as ? in both columns must not make labels of all the scores.
+        decimal = np.array([bool(_DECIMAL.search(level)) for level in texts.levels])
+        is_score = (decimal & ~known)[texts.codes[texts.codes >= 0]]
+        return bool(is_score.mean() > 0.5 and not any(map(_DECIMAL.search, truth.classes.names)))
     if known.sum() == 1 and {strict_key(level) for level in texts.levels} == {"0", "1"}:
         raise InputError(
             f"The predictions in {column.describe()} are 0 and 1, but the labels are "
@@ -114,13 +121,10 @@ def _read_labels(name: str, column: Column, truth: Truth) -> tuple[Output, Mask]
 
 
 def _with_hard_scores(output: Output, decisions: Ints, column: Column, truth: Truth) -> Output:
-    """Numeric labels serve as scores too, since a tree really can output only 0 and 1."""
-    if column.numeric_share() < 1:
-        return output
-    numbers = column.numbers()
+    """Two labels serve as scores too, since a tree really can output only 0 and 1."""
     if (decisions >= 2).any():
-        return replace(output, scores=numbers)
-    scores = np.where(np.isnan(numbers), np.nan, decisions == truth.positive)
+        return replace(output, scores=column.numbers()) if column.numeric_share() == 1 else output
+    scores = np.where(decisions < 0, np.nan, decisions == truth.positive)
     return replace(output, scores=scores, probabilities=scores)
 
 

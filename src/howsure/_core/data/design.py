@@ -178,18 +178,31 @@ class Design:
         values: Floats | Mask | None,
         columns: Ints | Mask | None = None,
         width: int = 1,
-        most: int | None = None,
+        units: Ints | None = None,
     ) -> Floats:
-        """The weighted sums of `values` by group (row) and column. Past `most`, groups merge."""
+        """The weighted sums of `values` by group (row) and column, or by the groups' `units`."""
         assert self.groups is not None
-        places, count = self.groups, min(self.n_groups, most or self.n_groups)
-        if count < self.n_groups:
-            places = merged_groups(self.n_groups, count)[places]
+        places, count = self.groups, self.count_of(units)
+        if units is not None:
+            places = units[places]
         if columns is not None:
             places = places * width + columns
         if self.weights is not None:
             values = self.weights if values is None else self.weights * values
         return sums_by(places, values, count * width).reshape(count, width)
+
+    def merged_units(self, most: int) -> Ints | None:
+        """For each group, which of at most so many runs of neighbours it is in; `None` if fewer.
+
+        Only groups with rows here count, or a slice's few could all fall into one run.
+        """
+        if self.n_groups <= most:
+            return None
+        occupied = (self._evidence(None)[1] > 0).cumsum()
+        return np.asarray(np.maximum(occupied - 1, 0) * most // max(int(occupied[-1]), most))
+
+    def count_of(self, units: Ints | None) -> int:
+        return self.n_groups if units is None else int(units[-1]) + 1
 
     def influence(
         self, slopes: Floats, *, among: Mask | None = None, classes: tuple[Mask, Mask] | None = None
@@ -282,11 +295,6 @@ class Design:
         if self.stratum_sizes is not None and (self.stratum_sizes > 1).any():
             spare = int(np.maximum(self.stratum_sizes - 1, 1).sum())
         return max(min(units - 1, spare), 1.0)
-
-
-def merged_groups(groups: int, count: int) -> Ints:
-    """For each group, which of `count` runs of neighbours it is in."""
-    return np.arange(groups) * count // groups
 
 
 def _kish(weights: Floats) -> float:

@@ -21,6 +21,7 @@ _LEADING_NUMBER = re.compile(r"([<>]=?|[≤≥]|[(\[])? ?(-?\d+(?:\.\d+)?|(?<=[(
 _FIXED_WORDS = {"true": "1", "false": "0", "yes": "yes", "no": "no", "-0.0": "0"}
 # Labels whose positive class goes without saying: negative first.
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
+_LOOKS_MISSING = ("na", "n/a", "nan", "null", "#n/a", "<na>", "\\n", "-", ".", "?")
 _YES_IS_ONE = {"yes": "1", "1": "yes", "no": "0", "0": "no"}
 
 
@@ -117,6 +118,13 @@ def read_classes(column: Column) -> tuple[Classes, Ints, list[Note]]:
         )
         notes.append(Note("lookalike_classes", message))
     return classes, recoded(texts, codes), notes
+
+
+def missing_word_notes(names: Iterable[str], role: str) -> list[Note]:
+    """Such a word is kept, as NA may be North America, but more often it marks a gap."""
+    words = [quoted(name) for name in names if name.strip().casefold() in _LOOKS_MISSING]
+    message = f"{listed(words)} counts as {role}. If it means none, leave those cells empty."
+    return [Note("missing_as_label", message)] if words else []
 
 
 def respelling_note(

@@ -8,6 +8,7 @@ from howsure._core.arrays import Mask
 from howsure._core.data.column import Column
 from howsure._core.data.predictions import Kind
 from howsure._core.data.sampling import Sampling
+from howsure._core.results import Note
 
 Missing = Literal["refuse", "wrong", "drop"]
 MISSING_POLICIES: tuple[Missing, ...] = ("refuse", "wrong", "drop")
@@ -51,3 +52,5 @@ class Roles:
     need_no_label: Mask | None = None
     # Further columns that must have a number on every row, each with what that number is.
     extras: Sequence[tuple[Column, str]] = ()
+    # On how the columns were given.
+    notes: Sequence[Note] = ()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.column import Column, is_like_id, refuse_rows
-from howsure._core.data.labels import Classes, loose_key, read_classes
+from howsure._core.data.labels import Classes, loose_key, missing_word_notes, read_classes
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.errors import InputError
@@ -18,6 +18,8 @@ from howsure._core.wording import counted, listed, option, quoted, suggestion
 MOST_CLASSES = 50_000
 # Squared errors are squared again for their variance, and must not overflow.
 LARGEST_VALUE = 1e50
+# Where so many ties are expected, none at all has a chance of 1 in 20,000.
+_TIES_OWED = 10
 ID_DOUBT = Note("labels_like_ids", "Every row has a label of its own: is that column an id?")
 
 
@@ -54,6 +56,7 @@ def read_class_truth(label: Column, roles: Roles) -> tuple[Truth, Mask, list[Not
         raise InputError(
             f"A binary task has two classes, but {describe_classes(label, classes, codes)}"
         )
+    notes += missing_word_notes(classes.names, f"a class of {label.describe()}")
     truth = Truth("classes", classes, codes, positive=positive)
     if positive is None:
         truth = replace(truth, why_no_positive=_why_no_positive(label, classes, codes))
@@ -87,10 +90,12 @@ def id_doubt(truth: Truth) -> str:
     """A question to ask where the labels look like the rows' ids, or else nothing."""
     if truth.kind == "classes":
         return ID_DOUBT.message * _all_differ(truth.codes, len(truth.classes))
-    values = truth.values
-    if truth.kind != "quantity":
+    values, rows = truth.values, len(truth.values)
+    if truth.kind != "quantity" or (values % 1).any():
         return ""
-    return ID_DOUBT.message * (_all_differ(values, np.ptp(values) + 1) and not (values % 1).any())
+    # Any whole quantity would tie at least this often by chance, and most often far more.
+    ties = rows * (rows - 1) / 2 / (np.ptp(values) + 1)
+    return ID_DOUBT.message * bool(ties > _TIES_OWED and _all_differ(values, rows))
 
 
 def _all_differ(labels: NDArray[Any], possible: float) -> bool:

@@ -33,7 +33,10 @@ def unit_totals(
 ) -> list[tuple[Design, Floats]]:
     """For each layer of a grouped design, the weighted `values` by unit (row) and cell."""
     return [
-        (layer.unstratified, layer.group_totals(values, cells, size, MOST_UNITS))
+        (
+            layer.unstratified,
+            layer.group_totals(values, cells, size, layer.merged_units(MOST_UNITS)),
+        )
         for layer in design.layers()
     ]
 

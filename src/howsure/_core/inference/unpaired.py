@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from howsure._core.arrays import Floats, sums_by
+from howsure._core.arrays import Floats, dot
 from howsure._core.caching import cached_property
-from howsure._core.data.design import merged_groups
 from howsure._core.inference import choice
-from howsure._core.inference.bands import MOST_UNITS
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import deviate_at, two_sided, z_for
@@ -103,23 +102,21 @@ class Unpaired:
             return np.zeros((count, count))
         by_layer = []
         for layer in range(2 if design.crossing else 1):
-            moves = np.array([self._moves(place, layer) for place in range(count)])
-            units = np.count_nonzero(moves, axis=1)
-            seen = np.einsum("iu,ju->ij", moves, moves)
+            moves = sparse.vstack([self._moves(place, layer) for place in range(count)], "csr")
+            units, seen = np.diff(moves.indptr), (moves @ moves.T).toarray()
             doubt = 2 * (1 - seen**2) / np.sqrt(np.maximum(np.minimum.outer(units, units) - 3, 0.1))
             by_layer.append(np.minimum(seen, np.clip(seen - doubt, 0, _MOST_CORRELATION)))
         return np.asarray(np.min(by_layer, axis=0))
 
-    def _moves(self, place: int, layer: int) -> Floats:
-        """How each unit moves one set's value, scaled to a length of 1."""
+    def _moves(self, place: int, layer: int) -> sparse.csr_array:
+        """How each group moves one set's value, scaled to a length of 1. Most may not at all."""
         measure = self._measures[place]
         design = measure.design.layers()[layer]
-        units = min(design.n_groups, MOST_UNITS)
         if self.estimates[place].low is None:
-            return np.zeros(units)
-        merged = merged_groups(design.n_groups, units)
-        moves = sums_by(merged, measure.under(design).influence, units)
-        return moves / (math.hypot(*moves) or 1)
+            return sparse.csr_array((1, design.n_groups))
+        moves = measure.under(design).influence
+        moves = moves / (np.abs(moves).max() or 1)  # Their squares could underflow.
+        return sparse.csr_array(moves[None] / (math.sqrt(dot(moves, moves)) or 1))
 
 
 def difference_of(first: Estimate, second: Estimate) -> Estimate:

@@ -1,8 +1,7 @@
 """What the table holds: how it was read, its rows, names and slices, and where its values lie."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import get_args
@@ -10,14 +9,14 @@ from typing import get_args
 import numpy as np
 
 from howsure._core.arrays import Floats, sums_by
-from howsure._core.data.column import is_like_id
+from howsure._core.data.assemble import unanswered_notes
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, View
 from howsure._core.data.tables import pieces
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.pieces import Piece
 from howsure._core.data.tables.source import _condensed
-from howsure._core.data.truth import ID_DOUBT
+from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -32,13 +31,14 @@ from howsure._evaluation.inputs import slice_columns
 from howsure._evaluation.naive import mistakes_by_class
 from howsure.calibration._forecast import gives_forecast
 
-# These notes count rows, and so are taken from each piece as it reads without the witnesses.
+# These notes count or weigh rows, and so come from each piece as it reads without the witnesses.
 _COUNTING = {
     "unknown_labels",
     "stray_scores",
     "tied_decisions",
     "not_probabilities",
     "stray_column",
+    "reversed_scores",
 }
 # And these a piece cannot tell of the whole.
 _OF_THE_WHOLE = {"unanswered", "groups_of_one", "strata_not_used", "lonely_strata"}
@@ -81,24 +81,14 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Span:
+class Weights:
     low: float
     high: float
     total: float
-    is_whole: bool
 
-    @classmethod
-    def of(cls, values: Floats) -> "Span":
-        return cls(values.min(), values.max(), values.sum(), not (values % 1).any())
-
-    def __add__(self, other: "Span") -> "Span":
+    def __add__(self, other: "Weights") -> "Weights":
         ends = min(self.low, other.low), max(self.high, other.high)
-        return Span(*ends, self.total + other.total, self.is_whole and other.is_whole)
-
-    def counts_up(self, rows: int) -> bool:
-        """Whether the ends and the total are those of consecutive whole numbers."""
-        has_total = math.isclose(self.total, (self.low + self.high) / 2 * rows, rel_tol=1e-12)
-        return self.is_whole and self.high - self.low + 1 == rows and has_total
+        return Weights(*ends, self.total + other.total)
 
 
 @dataclass(frozen=True)
@@ -109,13 +99,16 @@ class Census:
     levels: dict[int, slicing.Levels]
     rows: int = 0
     form: Form | None = None
-    weights: Span | None = None
-    quantities: Span | None = None
+    weights: Weights | None = None
     names: Names | None = None
-    # The raw weight of each class and of the model's mistakes, and each system's unanswered rows.
+    # The raw weight of each class, and of the model's mistakes.
     classes: Floats | None = None
     mistakes: Floats | None = None
+    # Each system's rows without an answer, and with one that is no class.
     unanswered: list[int] | None = None
+    unknown: list[int] | None = None
+    # The rows of the pieces whose labels look like ids.
+    like_ids: int = 0
     # How many pieces have ready-made scores other than 0 and 1.
     graded: int = 0
     sketches: dict[views.Axis, grids.Sketch] = field(default_factory=dict)
@@ -126,9 +119,17 @@ class Census:
     def __add__(self, other: "Census") -> "Census":
         return Census(**added(vars(self), vars(other)))
 
-    def id_notes(self) -> list[Note]:
-        counts_up = self.quantities is not None and self.quantities.counts_up(self.rows)
-        return [ID_DOUBT] if counts_up and is_like_id(self.rows, self.rows) else []
+    def notes_of_the_whole(self, systems: Sequence[Output]) -> Iterator[Note]:
+        if 2 * self.like_ids > self.rows:
+            yield ID_DOUBT
+        for output, count in zip(systems, self.unanswered or (), strict=True):
+            yield from unanswered_notes(output.name, count, self.rows)
+        # The pieces' own notes are cut short, and may leave out the worst of them.
+        if sum(note.code == "unknown_labels" for _, note in self.counting) > 1:
+            for output, count in zip(systems, self.unknown or (), strict=True):
+                rows = f"{count:,} of {self.rows:,} rows"
+                message = f"In all the parts, {output.name} answers with no class on {rows}."
+                yield from [Note("unknown_labels", message)] * bool(count)
 
     def counting_notes(self) -> list[Note]:
         """One that counts the witnesses too is a last resort."""
@@ -162,12 +163,13 @@ def taken(reader: Reader, piece: Piece) -> Census:
     )
     return Census(
         *(dict(left_out), levels, rows.design.n, form),
-        weights=None if weights is None else Span.of(weights),
-        quantities=Span.of(truth.values) if truth.kind == "quantity" else None,
+        weights=None if weights is None else Weights(weights.min(), weights.max(), weights.sum()),
         names=Names.of(shard),
         classes=sums_by(truth.codes, weights, len(truth.classes)) if len(truth.codes) else None,
         mistakes=mistakes_by_class(rows, weights) if len(truth.codes) else None,
         unanswered=[each.unanswered for each in rows.systems],
+        unknown=[_unknown(each, len(truth.classes)) for each in rows.systems],
+        like_ids=rows.design.n * bool(id_doubt(truth)),
         graded=truth.kind == "scores"
         and not all(is_zero_one(e.need_values()) for e in rows.systems),
         sketches={
@@ -177,6 +179,13 @@ def taken(reader: Reader, piece: Piece) -> Census:
         table_notes={e: 1 for e in read.sheet.table.notes if e not in part.notes},
         counting=counting,
     )
+
+
+def _unknown(output: Output, classes: int) -> int:
+    if output.decisions is None:
+        return 0
+    answered = True if output.absent is None else ~output.absent
+    return int(np.count_nonzero((output.decisions >= classes) & answered))
 
 
 def _notes_of(rows: Predictions) -> list[Note]:

@@ -31,7 +31,10 @@ def with_round_edges(edges: Floats, plan: Plan) -> Floats:
 def _forecast(cells: Cells, axis: views.Claims, design: Tallied) -> Forecast:
     """The rows of a bin all have its mean score, and its mean logit."""
     tally, like = design.tally, axis.forecast(cells.example)
-    scores, ends = tally.bins.means(), np.append(tally.low, tally.high)
+    bins, ends = tally.bins, axis.probabilities(np.append(tally.low, tally.high))
+    scores = replace(
+        bins, low=axis.probabilities(bins.low), high=axis.probabilities(bins.high)
+    ).means()
     if np.array_equal(ends, ends.astype(np.float32)):
         scores = scores.astype(np.float32).astype(np.float64)  # Their edges are judged as such.
     scores, source = scores[tally.places], None
@@ -42,7 +45,7 @@ def _forecast(cells: Cells, axis: views.Claims, design: Tallied) -> Forecast:
     ):
         source = replace(like.source, scores=scores)
     forecast = Forecast(design, scores, tally.sides % 2 == 1, like.label, source)
-    vars(forecast)["logits"] = (tally.bins.sums[4] / tally.bins.sums[1])[tally.places]
+    vars(forecast)["logits"] = (bins.sums[4] / bins.sums[1])[tally.places]
     return forecast
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from howsure._core.arrays import Floats
-from howsure._core.data.assemble import no_rows_left, unanswered_notes
+from howsure._core.data.assemble import no_rows_left
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.slices import BANDS
@@ -37,7 +37,7 @@ from howsure._evaluation.record import SystemInfo
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.task import task_of
 
-_RANKS = ("roc_auc", "average_precision")
+RANKS = ("roc_auc", "average_precision")
 # As the ledger of a local run comes to them.
 _REASONS = ("no label", "no group", "no stratum", "no weight", "weight is 0", "no prediction")
 
@@ -66,9 +66,7 @@ def opened(plan: Plan, given: str, workers: Workers) -> Opened:
     refuse_idle_options(plan, example)
     table = reading.table_of(replace(source, notes=[*source.notes, *found.table_notes]))
     sheet = Sheet.of(replace(plan, task=task_of(example)), table)
-    notes = [*found.notes, *found.counting_notes(), *found.id_notes()]
-    for output, count in zip(example.systems, found.unanswered, strict=True):
-        notes += unanswered_notes(output.name, count, found.rows)
+    notes = [*found.notes, *found.notes_of_the_whole(example.systems), *found.counting_notes()]
     metrics, skipped = _metrics(plan, example, found)
 
     def count_groups() -> int:
@@ -122,13 +120,13 @@ def _metrics(plan: Plan, example: Predictions, found: Census) -> tuple[list[Metr
     scored = [each for each in example.systems if each.has("scores")]
     if all(census.scored_classes(example, each) for each in scored):
         return metrics, []
-    if named := [each.name for each in plan.metrics if each.name in _RANKS]:
+    if named := [each.name for each in plan.metrics if each.name in RANKS]:
         raise InputError(
             f"On a cluster, {listed(named)} can rank at most {scope.MOST_APART} columns of "
             "scores, over all the systems. Give fewer baselines, or other metrics."
         )
-    skipped = [each.title for each in metrics if each.name in _RANKS]
-    return [each for each in metrics if each.name not in _RANKS], skipped
+    skipped = [each.title for each in metrics if each.name in RANKS]
+    return [each for each in metrics if each.name not in RANKS], skipped
 
 
 def _left_out(found: Census, sheet: Sheet) -> tuple[tuple[int, str], ...]:

@@ -48,9 +48,10 @@ class GroupTotals(Question[Floats]):
     source: Source
     groups: int
     width: int
+    units: Ints | None = None
 
     def answer(self, among: Among) -> Floats:
-        return among.design.group_totals(*self.source.on(among), self.width, self.groups)
+        return among.design.group_totals(*self.source.on(among), self.width, self.units)
 
     @property
     def size(self) -> int:

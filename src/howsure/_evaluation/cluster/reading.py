@@ -147,7 +147,9 @@ def _sighted(reader: Reader, piece: Piece) -> _Sighting:
     part = pieces.read_piece(piece, reader.wanted)
     seen = ((len(part.places), part.format, pieces.fingerprint_of(part)),)
     parts = [part] * bool(len(part.places))
-    return _Sighting(_with_witnesses(reader, parts), seen, tuple(part.notes))
+    # Under its own name, since a column that it lacks may be in the other parts.
+    found = _with_witnesses(replace(reader, name=part.name), parts)
+    return _Sighting(replace(found, name=reader.name), seen, tuple(part.notes))
 
 
 def _with_witnesses(reader: Reader, parts: Sequence[Part]) -> Reader:

@@ -14,12 +14,14 @@ from howsure._core.inference.gaps import Split
 from howsure._core.metrics import metric as metric_named
 from howsure._core.metrics.base import Measure
 from howsure._core.progress import Progress
+from howsure._core.results import Note
+from howsure._core.wording import listed
 from howsure._evaluation import calibration, context, diagnostics, outline, scoring, weaknesses
 from howsure._evaluation.abstention import gives_confidence
 from howsure._evaluation.cluster import confidence, scope, views
 from howsure._evaluation.cluster.asking import Rows, at_once, together
 from howsure._evaluation.cluster.census import goes_by_class, scored_classes
-from howsure._evaluation.cluster.inputs import Opened, opened
+from howsure._evaluation.cluster.inputs import RANKS, Opened, opened
 from howsure._evaluation.cluster.workers import connected
 from howsure._evaluation.leaderboard import leaderboard_of
 from howsure._evaluation.plan import Plan
@@ -202,7 +204,7 @@ class _Run:
         lacking = scope.gaps(example.truth.kind == "quantity", skipped, wide)
         provenance = context.provenance_of(plan, inputs)
         versions = provenance.versions | {name: version(name) for name in ("polars", "distributed")}
-        return outline.outlined(
+        evaluation = outline.outlined(
             *(plan, inputs, self.table.systems, results, self.notes),
             **found["outline"],
             cluster=ClusterInfo(
@@ -223,3 +225,24 @@ class _Run:
             not_assessed=(*context.gaps_of(plan, inputs), *lacking),
             provenance=provenance.model_copy(update={"versions": versions}),
         )
+        warnings = (*evaluation.warnings, *_close_calls(evaluation, cells.error))
+        return evaluation.model_copy(update={"warnings": warnings})
+
+
+def _close_calls(evaluation: Evaluation, error: float) -> Iterator[Note]:
+    """Intervals leave out what bins add, which matters only where a limit is that near a line."""
+    titles = {each.name: each.title for each in evaluation.metrics if each.name in RANKS}
+    close = {
+        titles[each.metric]: None
+        for each in evaluation.comparisons
+        if each.metric in titles and each.difference.low != each.difference.high
+        for limit in (each.difference.low, each.difference.high)
+        for line in (0, each.margin or 0)
+        if limit is not None and abs(abs(limit) - line) < 2 * error
+    }
+    if close:
+        message = (
+            f"A comparison of {listed(close)} is so close a call that the bins of the scores, "
+            f"which can move a difference by {2 * error:.6f}, may have changed its verdict."
+        )
+        yield Note("close_call_on_bins", message)

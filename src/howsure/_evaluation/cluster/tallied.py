@@ -113,28 +113,29 @@ class Tallied(Design):
         values: Floats | Mask | Source | None,
         columns: Ints | Mask | None = None,
         width: int = 1,
-        most: int | None = None,
+        units: Ints | None = None,
     ) -> Floats:
-        groups = min(self.n_groups, most or self.n_groups)
         if isinstance(values, Source):
-            return self._asked(values, groups, 1)
+            return self._asked(values, units, 1)
         values = np.ones(len(self.counts), np.bool_) if values is None else values
         if len(self.every) > _FEW_CELLS:
-            return self._asked(self._source(values, columns), groups, width)
+            return self._asked(self._source(values, columns), units, width)
         each = np.arange(len(self.every))
         apart = ByCell(self.asked.view, self.every, np.ones(len(each)), each)
-        by_cell = self._asked(apart, groups, len(each))
+        by_cell = self._asked(apart, units, len(each))
         spread = np.zeros((len(each), width))
         places = np.searchsorted(self.every, self.tally.keys)
         spread[places, 0 if columns is None else columns.astype(np.intp)] = values
         return np.asarray(np.einsum("gc,cw->gw", by_cell, spread))
 
-    def _asked(self, source: Source, groups: int, width: int) -> Floats:
+    def _asked(self, source: Source, units: Ints | None, width: int) -> Floats:
+        groups = self.count_of(units)
+
         def stand_in() -> Floats:
             uneven = 1 + np.arange(groups * width).reshape(groups, width) % 7
             return np.asarray(uneven * (self.total() / uneven.sum()))
 
-        return self.whole.survey.ask(GroupTotals(self.rows, source, groups, width), stand_in)
+        return self.whole.survey.ask(GroupTotals(self.rows, source, groups, width, units), stand_in)
 
     def _source(self, values: Floats | Mask, columns: Ints | Mask | None) -> ByCell:
         own = None if columns is None else columns.astype(np.uint16)

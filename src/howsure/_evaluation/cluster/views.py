@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from howsure._core.arrays import Floats, Ints
 from howsure._core.caching import cached_property
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Keys = NDArray[np.uint64]
 # A bin has a cell for each side: 1 where the event happened, and 2 more without a prediction.
 SIDES = 4
+# Beyond these, different logits round to one probability, so they stand on the axis themselves.
+_LOGITS_KEPT = (-700, 20)
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,16 @@ class Claims(Axis):
         if absent is not None and forecast.label is None:
             forecast = replace(forecast, scores=np.where(absent, 0, forecast.scores))
         sides = forecast.outcomes if absent is None else forecast.outcomes + 2 * absent
-        return Along(forecast.scores, sides, [forecast.scores, forecast.logits])
+        values, logits = forecast.scores, forecast.logits
+        if forecast.source is not None and forecast.source.scores_are_logits:
+            values = np.where(
+                (logits < _LOGITS_KEPT[0]) | (logits > _LOGITS_KEPT[1]), logits, values
+            )
+        return Along(values, sides, [forecast.scores, logits])
+
+    @staticmethod
+    def probabilities(values: Floats) -> Floats:
+        return np.where((values < 0) | (values > 1), expit(values), values)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from howsure._report.charts import Chart, IntervalChart
 from howsure._report.drawing.intervals import interval_spec
 from howsure._report.drawing.marks import FONT, Spec
 from howsure._report.drawing.plots import plot_spec
+from howsure._report.drawing.room import refuse_cramped
 
 # In pixels: half the page or a whole phone, and the whole page.
 NARROW, WIDE = 344, 736
@@ -58,6 +59,7 @@ def _drawn(chart: Chart, spec: Spec) -> ElementTree.Element:
     import vl_convert  # Slow to start, and only pages need it.
 
     refuse_after_fork("vl_convert")
+    refuse_cramped()
     root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

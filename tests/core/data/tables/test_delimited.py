@@ -164,3 +164,10 @@ def test_points_before_three_digits_are_ambiguous_between_semicolons(tmp_path):
         read_table([path], names=["y"]).column("y").numbers()
     path.write_text("y;p\n3.932;4.1\n850;1.020\n")
     assert read_table([path], names=["y"]).column("y").numbers().tolist() == [3.932, 850]
+
+
+@pytest.mark.parametrize("headers", [("y,p", "p,y"), ('"y";"p";"z"', '"z";"y";"p"')])
+def test_joined_files_whose_columns_differ_in_order_are_refused(read, headers):
+    row = "1,0" if "," in headers[0] else "1;0;1"
+    with pytest.raises(InputError, match="header again on line 4, with the columns in another"):
+        read("".join(f"{header}\n{row}\n{row}\n" for header in headers))

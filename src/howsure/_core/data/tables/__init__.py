@@ -11,10 +11,9 @@ from howsure._core.data.tables.reading import read_table
 from howsure._core.data.tables.source import TableSource
 from howsure._core.data.tables.table import Table
 from howsure._core.data.tables.table_column import TableColumn
-from howsure._core.data.tables.writing import TABLE_ENDINGS, Extract, written
+from howsure._core.data.tables.writing import Extract, written
 
 __all__ = [
-    "TABLE_ENDINGS",
     "Extract",
     "Table",
     "TableColumn",

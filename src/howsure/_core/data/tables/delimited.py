@@ -61,7 +61,8 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
         empty=empty_lines[(empty_lines > lines[0]) & (empty_lines < lines[-1])],
         repeats=lines[is_header][1:],
     )
-    records, lines = records.filter(~is_header), lines[~is_header]
+    header, records, lines = records[0], records.filter(~is_header), lines[~is_header]
+    _refuse_reordered_header(header, records, lines, dialect, name)
 
     columns = _columns(records, lines, headers, wanted, dialect, name)
     first_rows = dialect.rows(records.head(limits.HEADER_ROWS))
@@ -189,3 +190,21 @@ def _ragged(records: pl.Series, counts: Ints, headers: Row, dialect: Dialect) ->
     if usual >= named and (written[counts == usual] <= named).all() and ragged.mean() > 0.5:
         return np.asarray(counts != usual)
     return ragged
+
+
+def _refuse_reordered_header(
+    header: str, records: pl.Series, lines: Ints, dialect: Dialect, name: str
+) -> None:
+    """Below it, each column would hold the values of another."""
+    names = sorted(dialect.rows(pl.Series([header]))[0])
+    is_alike = records.str.len_bytes() == len(header.encode())
+    is_alike &= records.str.contains(max(names, key=len), literal=True)
+    suspects = is_alike.arg_true().head(limits.HEADER_ROWS)
+    if len(names) > 1 and len(suspects):
+        for at, row in zip(suspects, dialect.rows(records.gather(suspects)), strict=True):
+            if sorted(row) == names:
+                raise InputError(
+                    f"{name} has its header again on line {lines[at]}, with the columns in another "
+                    "order. If it was joined from several files, give those by a pattern such as "
+                    "'part-*.csv'."
+                )

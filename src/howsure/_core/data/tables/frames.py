@@ -1,12 +1,14 @@
 """Reads typed tables: Parquet files, and pandas, polars and Arrow frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from howsure._core.data.indexes import index_notes
 from howsure._core.data.tables.cells import from_objects
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.part import POLARS_FAILURES, Part, check_width
@@ -32,7 +34,9 @@ def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
             return _from_columns(_pandas_columns(frame), name, "pandas frame", wanted)
         if isinstance(frame, Mapping):
             columns = [(str(key), values) for key, values in frame.items()]
-            return _from_columns(columns, name, "dict of columns", wanted)
+            part = _from_columns(columns, name, "dict of columns", wanted)
+            read = {quoted(columns[at][0]): columns[at][1] for at in part.columns}
+            return replace(part, notes=index_notes(read))
         if _is_arrow(frame) and not _is_pandas(frame) and not isinstance(frame, pl.Series):
             rows = pl.Series(frame)
             if rows.dtype == pl.Struct:

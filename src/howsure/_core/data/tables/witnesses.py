@@ -18,7 +18,11 @@ from howsure._core.data.tables.table_column import TableColumn
 # A column has a witness for each of its values, up to this many.
 MOST_VALUES = 2000
 # Ways of writing a number or a moment that bear on how the others are read.
-_SPELLINGS = (",", "%", "/", r"\.", r" \d\d:\d\d:\d\d", r" .*[1-9].*:|:.*[1-9]")
+_SPELLINGS = (
+    *(",", "%", "/", r"\.", r" \d\d:\d\d:\d\d", r" .*[1-9].*:|:.*[1-9]"),
+    # A day that can be no month, first or second.
+    *(rf"^\s*{before}(1[3-9]|2\d|3[01])[/.\- ]" for before in ("", r"\d\d?[/.\- ]")),
+)
 
 
 def witness_rows(columns: Sequence[TableColumn], matrices: Sequence[Sequence[TableColumn]]) -> Ints:

@@ -18,7 +18,6 @@ from howsure._core.data.tables.table_column import TableColumn
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
-TABLE_ENDINGS = (".csv", ".parquet")
 _FORMULA = r"^(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])"  # with their full-width forms
 
 
@@ -31,9 +30,7 @@ def written(table: Table, added: Mapping[str, Floats], ending: str) -> tuple[byt
     if unread := next((each.name for each in columns if each.dtype == UNREAD), None):
         raise InputError(f"The nested values in {quoted(unread)} cannot be copied. Remove them.")
     if ending == ".parquet":
-        content = io.BytesIO()
-        pl.DataFrame(columns).write_parquet(content)
-        return content.getvalue(), 0
+        return _as_parquet(columns), 0
     if nested := next((each.name for each in columns if each.dtype.is_nested()), None):
         raise InputError(f"A CSV file cannot hold the lists in {quoted(nested)}. Write .parquet.")
     return as_csv(columns)
@@ -54,10 +51,20 @@ class Extract:
         self._columns += [_series(values).rename(name) for name, values in added.items()]
         self._ranking = np.zeros(len(rows)) if ranking is None else ranking
 
-    def as_csv(self) -> bytes:
-        """The highest in rank first, after the mark by which spreadsheets know UTF-8."""
+    def written(self, ending: str) -> tuple[bytes, int]:
+        """The highest in rank first; with the number of cells that got an apostrophe."""
         order = np.argsort(-self._ranking, kind="stable")
-        return codecs.BOM_UTF8 + as_csv([each.gather(order) for each in self._columns])[0]
+        columns = [each.gather(order) for each in self._columns]
+        if ending == ".parquet":
+            return _as_parquet(columns), 0
+        content, guarded = as_csv(columns)
+        return codecs.BOM_UTF8 + content, guarded  # By this mark, spreadsheets know UTF-8.
+
+
+def _as_parquet(columns: Sequence[pl.Series]) -> bytes:
+    content = io.BytesIO()
+    pl.DataFrame(columns).write_parquet(content)
+    return content.getvalue()
 
 
 def _series(values: NDArray[Any] | Texts) -> pl.Series:
