@@ -91,11 +91,14 @@ def id_doubt(truth: Truth) -> str:
     if truth.kind == "classes":
         return ID_DOUBT.message * _all_differ(truth.codes, len(truth.classes))
     values, rows = truth.values, len(truth.values)
-    if truth.kind != "quantity" or (values % 1).any():
+    # The first rows settle most cases, and spare a sort of them all.
+    if truth.kind != "quantity" or not all(
+        not (each % 1).any() and _all_differ(each, len(each)) for each in (values[:5000], values)
+    ):
         return ""
     # Any whole quantity would tie at least this often by chance, and most often far more.
     ties = rows * (rows - 1) / 2 / (np.ptp(values) + 1)
-    return ID_DOUBT.message * bool(ties > _TIES_OWED and _all_differ(values, rows))
+    return ID_DOUBT.message * bool(ties > _TIES_OWED)
 
 
 def _all_differ(labels: NDArray[Any], possible: float) -> bool:
