@@ -232,7 +232,7 @@ def test_one_date_among_many_settles_the_order_of_day_and_month(
     form, agreed, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(witnesses, "MOST_VALUES", 2)
-    parts = ([(3, 1), (3, 2), (3, 3), (4, 1)], [(3, 4), (3, 5), (3, 13), (4, 2), (4, 9)])
+    parts = ([(1, 1), (1, 2), (2, 1), (9, 9)], [(1, 1), (1, 2), (2, 1), (3, 13), (9, 9)])
     rows = (
         "y,p,t " + " ".join(f"{d % 2},1,{form.format(month=m, day=d)}" for m, d in each)
         for each in parts
