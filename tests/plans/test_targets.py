@@ -96,6 +96,7 @@ def test_a_miss_has_its_gap_its_causes_and_what_would_close_it(plan, run):
         0.4,
         40 / 45,
     )
+    assert "shown to be weaker on recall" in page()
     assert "if about 6 of 10 errors were put right" in page()
     assert "Work that needs recall to be at least 0.9" in page()
 

@@ -30,7 +30,7 @@ from howsure._report.sections.writeup.figures import (
     subject,
 )
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, plain, say, strong
+from howsure._report.text import Text, abridged, joined, name, number, plain, say, strong
 
 _MOST_CHARTS = 12
 _RULE = (
@@ -177,7 +177,8 @@ def _where(results: Results, target: TargetResult) -> Text:
 def _causes(results: Results, target: TargetResult, causes: Sequence[Cause]) -> Table:
     found = target.found
     places, scale = len(digits(found).value.partition(".")[2]), 100 if is_in_points(found) else 1
-    tests = {True: "shown to be weaker", False: "not shown to be weaker", None: ""}
+    weaker = f"shown to be weaker on {abridged(found.title)}"
+    tests = {True: weaker, False: f"not {weaker}", None: ""}
     lines = [
         Draft(
             [
