@@ -1,4 +1,4 @@
-"""Run the cells that are not on disk, and write the docs' tables."""
+"""Run the cells that are missing or due, and write the docs' tables."""
 
 import argparse
 import math
@@ -24,6 +24,7 @@ from benchmarks.coverage.tables import write_tables
 from benchmarks.coverage.topic_cells import TOPIC_CASES, findings, name_of, probe_of, simulate_topic
 
 RESULTS = Path(__file__).with_name("results.csv")
+DUE = RESULTS.with_name("due.csv")
 PEERS = ("wald", "bootstrap")
 # Tests that are there by name, each with the metric that it is tried on.
 NAMED_TESTS = {
@@ -42,30 +43,43 @@ def main() -> None:
     parser.add_argument(
         "--again",
         metavar="REGEX",
-        help="forget cells whose 'task design scenario metric question method' matches",
+        help="redo the cells whose 'task design scenario metric question method' matches",
     )
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
-    done = store.read(RESULTS)
-    for key in list(out_of_date(done)):
-        del done[key]
-    if arguments.again:
-        done = {
-            key: row
-            for key, row in done.items()
-            if not re.search(
-                arguments.again, f"{row.task} {row.design} {row.scenario} {' '.join(key[2:])}"
-            )
-        }
+    stored = store.read(RESULTS)
+    for key in list(out_of_date(stored)):
+        del stored[key]
+    done = not_due(stored, arguments.again)
+    save_progress(stored, done)
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
         for stage in STAGES:
             futures = [pool.submit(job) for job in stage(done)]
             for count, future in enumerate(as_completed(futures), start=1):
                 done |= {row.key: row for row in future.result()}
-                store.write(RESULTS, list(done.values()))
+                save_progress(stored, done)
                 print(f"{count} of {len(futures)} jobs of this stage done", file=sys.stderr)
+    store.write(RESULTS, list(done.values()))
+    DUE.unlink()
     write_tables(list(store.read(RESULTS).values()))
+
+
+def not_due(stored: Done, again: str | None) -> Done:
+    """The cells that `again` does not match, and that no stopped run has left to redo."""
+    due = set(store.read(DUE))
+    for key, row in stored.items():
+        if again and re.search(again, f"{row.task} {row.design} {key[0]} {' '.join(key[2:])}"):
+            due.add(key)
+    # A topic's cells come from one simulation, so they are redone together.
+    topics = {key[0] for key in due} & {name_of(*case) for case in TOPIC_CASES}
+    return {key: row for key, row in stored.items() if key not in due and key[0] not in topics}
+
+
+def save_progress(stored: Done, done: Done) -> None:
+    """A cell keeps its old figures until it has new ones, so the table is whole at any stop."""
+    store.write(RESULTS, list((stored | done).values()))
+    store.write(DUE, [row for key, row in stored.items() if key not in done])
 
 
 def _defaults(done: Done) -> Iterator[Job]:

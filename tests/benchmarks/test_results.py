@@ -45,6 +45,30 @@ def test_a_changed_method_is_noticed():
     assert list(run.out_of_date({row.key: changed})) == [row.key]
 
 
+@pytest.fixture
+def scratch_table(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "RESULTS", tmp_path / "results.csv")
+    monkeypatch.setattr(run, "DUE", tmp_path / "due.csv")
+
+
+@pytest.mark.usefixtures("scratch_table")
+def test_a_stopped_run_leaves_the_table_whole_and_is_taken_up_again():
+    done = run.not_due(STORED, " brier estimate auto$")
+    first, *others = STORED.keys() - done.keys()
+    assert {key[2:] for key in others} == {("brier", "estimate", "auto")}
+    redone = {first: replace(STORED[first], covered=0.5)}
+    run.save_progress(STORED, done | redone)
+    assert store.read(run.RESULTS) == STORED | redone
+    assert run.not_due(store.read(run.RESULTS), None) == done | redone
+
+
+@pytest.mark.usefixtures("scratch_table")
+def test_asking_for_one_figure_of_a_topic_runs_that_topic():
+    done = run.not_due(STORED, "^shift .* change in AUC ")
+    jobs = [job for stage in run.STAGES for job in stage(done)]
+    assert len(jobs) == len({row.scenario for row in STORED.values() if row.task == "shift"}) > 0
+
+
 def test_a_cell_that_misses_the_floor_warns_its_user():
     own = [row for row in STORED.values() if row.method == "auto" and bounds.misses(row)]
     assert all(row.question in bounds.INTERVALS for row in own)
