@@ -4,6 +4,7 @@
     python3 dev.py test [OPTIONS]   run the tests; the options go to pytest
     python3 dev.py lint             check style, formatting, types and import layers
     python3 dev.py docs             build the manual as a site in build/site; a warning fails it
+    python3 dev.py install          install what all of these need, so that they can run at once
 
 The pins are in constraints.txt, whose first lines say how to refresh them.
 """
@@ -49,8 +50,8 @@ def set_up(*groups):
 
     declared = tomllib.loads(PROJECT.read_text(encoding="utf-8"))["dependency-groups"]
     packages = [package for group in groups for package in declared[group]]
-    install = ["install", "--quiet", "--disable-pip-version-check", "--constraint", PINS.name]
-    if run("python", "-m", "pip", *install, "--editable", ".", *packages):
+    command = ["install", "--quiet", "--disable-pip-version-check", "--constraint", PINS.name]
+    if run("python", "-m", "pip", *command, "--editable", ".", *packages):
         sys.exit("The packages could not be installed; pip's message above says why.")
     for stamp in stamps:
         stamp.write_text(fingerprint)
@@ -66,7 +67,7 @@ def test(arguments):
     # Every core has a process of its own, so more threads in each would only wait on one another.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-    return run("python", "-m", "pytest", "-n", "auto", *arguments)
+    return run("python", "-m", "pytest", "-n", "auto", "--dist", "worksteal", *arguments)
 
 
 def lint(arguments):
@@ -88,11 +89,18 @@ def docs(arguments):
     return run("sphinx-build", "-q", "-W", "-E", "docs", "build/site", *arguments)
 
 
+def install(arguments):
+    if arguments:
+        sys.exit("install takes no options.")
+    set_up("test", "lint", "docs")
+    return 0
+
+
 def main(job=None, *arguments):
     if sys.version_info < OLDEST_PYTHON:
         needed, found = ("{}.{}".format(*each) for each in (OLDEST_PYTHON, sys.version_info))
         return f"howsure needs Python {needed} or newer, and this is {found}. Run a newer one."
-    jobs = {"demo": demo, "test": test, "lint": lint, "docs": docs}
+    jobs = {"demo": demo, "test": test, "lint": lint, "docs": docs, "install": install}
     if job not in jobs:
         print(__doc__)
         return 0 if job in ("-h", "--help") else 2

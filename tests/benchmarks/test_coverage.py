@@ -1,5 +1,8 @@
 """A quick, seeded part of the coverage simulation."""
 
+import math
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from scipy.stats import binom
@@ -24,25 +27,35 @@ SETS = 100
 TRUTH_ROWS = 2**16
 FIRST_OF_EACH_DESIGN = {design.family: (role, design) for role, design, _ in reversed(LAYOUT)}
 
-QUICK_TOPICS = {
-    (s, scenario.design.family): (s, scenario) for s, scenario in reversed(TOPIC_CASES)
-}.values()
+STUDIES = list(dict.fromkeys(study for study, _ in TOPIC_CASES))
+# A topic is slow, so its designs share the test sets. The stored table has 2,000 for each.
+FEWEST_SETS_OF_A_DESIGN = 30
 
 
 def fewest_hits(sets, coverage):
     """What a method with this coverage falls below once in a thousand seeds."""
-    return binom.ppf(0.001, sets, coverage) / sets
+    return binom.ppf(0.001, sets, coverage) / sets - 1e-12  # Equal shares may round apart.
 
 
-@pytest.mark.parametrize(
-    ("study", "scenario"), list(QUICK_TOPICS), ids=lambda each: getattr(each, "name", "")
-)
-def test_the_topics_intervals_cover_and_their_tests_hold_their_level(study, scenario):
-    rows = simulate_topic(TOPIC_CASES.index((study, scenario)), SETS, TRUTH_ROWS)
-    held = {row.metric: row.covered for row in rows if row.question == bounds.FIGURE}
-    held |= {row.metric: 1 - row.rejected for row in rows if row.question == "false alarm"}
+@pytest.mark.parametrize("study", STUDIES, ids=lambda each: each.name)
+def test_the_topics_intervals_cover_and_their_tests_hold_their_level(study):
+    first_of_each_design = {
+        scenario.design.family: place
+        for place, (own, scenario) in reversed(list(enumerate(TOPIC_CASES)))
+        if own is study
+    }
+    sets = max(FEWEST_SETS_OF_A_DESIGN, math.ceil(SETS / len(first_of_each_design)))
+    held = defaultdict(dict)
+    for design, place in first_of_each_design.items():
+        for row in simulate_topic(place, sets, TRUTH_ROWS):
+            if row.question in (bounds.FIGURE, "false alarm"):
+                share = row.covered if row.question == bounds.FIGURE else 1 - row.rejected
+                held[row.metric, row.question][design] = share
     assert held
-    assert not {name: share for name, share in held.items() if share < fewest_hits(SETS, 0.94)}
+    for figure, by_design in held.items():
+        shares = list(by_design.values())
+        assert min(shares) >= fewest_hits(sets, 0.94), (figure, by_design)
+        assert np.mean(shares) >= fewest_hits(sets * len(shares), 0.94), (figure, by_design)
 
 
 @pytest.mark.parametrize("family", DESIGNS)
