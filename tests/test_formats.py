@@ -119,7 +119,7 @@ def test_the_manual_names_every_key_of_a_report():
 
 @every_file
 def test_a_saved_report_fits_the_schema(path):
-    jsonschema.validate(read(path), read(SCHEMA))
+    jsonschema.Draft202012Validator(read(SCHEMA)).validate(read(path))
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_new_report_is_strict_json_that_fits_the_schema(roles, tmp_path):
     report, path = hs.evaluate(table, slices="site", **roles), tmp_path / "report.json"
     report.save(path)
     saved = json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)
-    jsonschema.validate(saved, read(SCHEMA))
+    jsonschema.Draft202012Validator(read(SCHEMA)).validate(saved)
     assert saved == report.to_dict() == hs.load(path).to_dict()
 
 

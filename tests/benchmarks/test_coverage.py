@@ -1,6 +1,5 @@
 """A quick, seeded part of the coverage simulation."""
 
-import math
 from collections import defaultdict
 
 import numpy as np
@@ -28,13 +27,22 @@ TRUTH_ROWS = 2**16
 FIRST_OF_EACH_DESIGN = {design.family: (role, design) for role, design, _ in reversed(LAYOUT)}
 
 STUDIES = list(dict.fromkeys(study for study, _ in TOPIC_CASES))
-# A topic is slow, so its designs share the test sets. The stored table has 2,000 for each.
-FEWEST_SETS_OF_A_DESIGN = 30
+# Designs are judged one by one, and then together. The stored table has 2,000 test sets for each.
+SETS_OF_A_DESIGN = 30
 
 
 def fewest_hits(sets, coverage):
     """What a method with this coverage falls below once in a thousand seeds."""
     return binom.ppf(0.001, sets, coverage) / sets - 1e-12  # Equal shares may round apart.
+
+
+def assert_they_hold(shares, sets):
+    """`shares` has, for each figure, the share of the test sets of each design in which it held."""
+    assert shares
+    for figure, by_design in shares.items():
+        own = list(by_design.values())
+        assert min(own) >= fewest_hits(sets, 0.94), (figure, by_design)
+        assert np.mean(own) >= fewest_hits(sets * len(own), 0.94), (figure, by_design)
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda each: each.name)
@@ -44,34 +52,31 @@ def test_the_topics_intervals_cover_and_their_tests_hold_their_level(study):
         for place, (own, scenario) in reversed(list(enumerate(TOPIC_CASES)))
         if own is study
     }
-    sets = max(FEWEST_SETS_OF_A_DESIGN, math.ceil(SETS / len(first_of_each_design)))
+    sets = SETS_OF_A_DESIGN * (2 if len(first_of_each_design) == 1 else 1)
     held = defaultdict(dict)
     for design, place in first_of_each_design.items():
         for row in simulate_topic(place, sets, TRUTH_ROWS):
             if row.question in (bounds.FIGURE, "false alarm"):
                 share = row.covered if row.question == bounds.FIGURE else 1 - row.rejected
                 held[row.metric, row.question][design] = share
-    assert held
-    for figure, by_design in held.items():
-        shares = list(by_design.values())
-        assert min(shares) >= fewest_hits(sets, 0.94), (figure, by_design)
-        assert np.mean(shares) >= fewest_hits(sets * len(shares), 0.94), (figure, by_design)
+    assert_they_hold(held, sets)
 
 
-@pytest.mark.parametrize("family", DESIGNS)
 @pytest.mark.parametrize("populations", POPULATIONS, ids=lambda each: each[0].task)
-def test_default_intervals_cover_and_tests_hold_their_level(populations, family):
-    role, design = FIRST_OF_EACH_DESIGN[family]
-    scenario = Scenario(populations[role], design)
-    metrics = metrics_for(scenario.population.task)
+def test_default_intervals_cover_and_tests_hold_their_level(populations):
+    metrics, sets = metrics_for(populations[0].task), SETS_OF_A_DESIGN
     cells = [Cell(metric, question) for metric in metrics for question in bounds.INTERVALS]
     cells += [Cell(metric, "null") for metric in metrics[::3]]
-    outcomes = dict(zip(cells, simulate(scenario, cells, SETS, TRUTH_ROWS), strict=True))
-    low = {c: o.covered for c, o in outcomes.items() if o.covered < fewest_hits(SETS, 0.94)}
-    assert not low
-    assert np.mean([each.covered for each in outcomes.values()]) >= fewest_hits(2 * SETS, 0.95)
-    nulls = [outcome for cell, outcome in outcomes.items() if cell.question == "null"]
-    assert [each.rejected for each in nulls] == pytest.approx([1 - each.covered for each in nulls])
+    held = defaultdict(dict)
+    for family in DESIGNS:
+        role, design = FIRST_OF_EACH_DESIGN[family]
+        outcomes = simulate(Scenario(populations[role], design), cells, sets, TRUTH_ROWS)
+        assert np.mean([each.covered for each in outcomes]) >= fewest_hits(2 * sets, 0.95), family
+        for cell, outcome in zip(cells, outcomes, strict=True):
+            held[cell][family] = outcome.covered
+            if cell.question == "null":
+                assert outcome.rejected == pytest.approx(1 - outcome.covered), (cell, family)
+    assert_they_hold(held, sets)
 
 
 def test_the_simulation_catches_the_methods_that_are_known_to_fail():
@@ -80,6 +85,16 @@ def test_the_simulation_catches_the_methods_that_are_known_to_fail():
     default, *textbook = simulate(scenario, cells, 300, TRUTH_ROWS)
     assert default.covered >= fewest_hits(300, 0.94)
     assert max(each.covered for each in textbook) < 0.7
+
+
+def test_the_quick_check_fails_a_method_that_covers_too_little():
+    scenario = Scenario(POPULATIONS[0][NEAR_PERFECT], Independent(30))
+    cell = Cell("roc_auc", "estimate", "wald")
+    (wald,) = simulate(scenario, [cell], SETS_OF_A_DESIGN, TRUTH_ROWS)
+    in_one_design = dict.fromkeys(DESIGNS, 1.0) | {"independent rows": wald.covered}
+    for shares in (in_one_design, dict.fromkeys(DESIGNS, 26 / 30)):
+        with pytest.raises(AssertionError):
+            assert_they_hold({cell: shares}, SETS_OF_A_DESIGN)
 
 
 def test_width_is_earned_on_a_thousand_rows():
