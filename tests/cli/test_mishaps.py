@@ -124,6 +124,14 @@ def test_ctrl_c_waits_for_no_thread():
     assert done.stderr.splitlines()[1:] == ["Interrupted. No file is left half written."]
 
 
+@pytest.mark.usefixtures("rows")
+def test_a_file_that_ends_early_is_not_taken_for_a_closed_prompt(howsure):
+    cut_off = mock.patch("howsure._cli.report.deliver", side_effect=EOFError("data too short"))
+    with cut_off, pytest.raises(RuntimeError, match="ended early") as raised:
+        howsure(REPORT)
+    assert str(raised.value.__cause__) == "data too short"
+
+
 def test_a_closed_pipe_is_no_failure_but_a_full_disk_is():
     reading, writing = os.pipe()
     os.close(reading)

@@ -30,6 +30,8 @@ class Commands(TyperGroup):
             return super().invoke(ctx)
         except (KeyboardInterrupt, typer.Abort):
             raise _Interrupted from None
+        except EOFError as error:  # Typer would take it for a closed prompt, and hide its cause.
+            raise RuntimeError("A file or a stream ended early.") from error
 
 
 @contextmanager
