@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import asdict
 from functools import partial
@@ -48,9 +48,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
     stored = store.read(RESULTS)
-    for key in list(out_of_date(stored)):
-        del stored[key]
-    done = not_due(stored, arguments.again)
+    done = not_due(stored, arguments.again, changed=out_of_date(stored))
     save_progress(stored, done)
     os.environ |= {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
@@ -65,9 +63,9 @@ def main() -> None:
     write_tables(list(store.read(RESULTS).values()))
 
 
-def not_due(stored: Done, again: str | None) -> Done:
-    """The cells that `again` does not match, and that no stopped run has left to redo."""
-    due = set(store.read(DUE))
+def not_due(stored: Done, again: str | None, changed: Iterable[Key] = ()) -> Done:
+    """The cells that have not changed, do not match `again`, and no stopped run left to redo."""
+    due = {*changed, *store.read(DUE)}
     for key, row in stored.items():
         if again and re.search(again, f"{row.task} {row.design} {key[0]} {' '.join(key[2:])}"):
             due.add(key)

@@ -63,6 +63,13 @@ def test_a_stopped_run_leaves_the_table_whole_and_is_taken_up_again():
 
 
 @pytest.mark.usefixtures("scratch_table")
+def test_a_cell_of_a_changed_method_stays_in_the_table_until_it_is_redone():
+    key = next(key for key in STORED if key[2] == "accuracy")
+    run.save_progress(STORED, run.not_due(STORED, None, changed=[key]))
+    assert (store.read(run.RESULTS), list(store.read(run.DUE))) == (STORED, [key])
+
+
+@pytest.mark.usefixtures("scratch_table")
 def test_asking_for_one_figure_of_a_topic_runs_that_topic():
     done = run.not_due(STORED, "^shift .* change in AUC ")
     jobs = [job for stage in run.STAGES for job in stage(done)]
