@@ -34,6 +34,10 @@ def current_schema():
     return dialect | Evaluation.model_json_schema(mode="serialization")
 
 
+def assert_fits_the_schema(report):
+    jsonschema.Draft202012Validator(read(SCHEMA)).validate(report)
+
+
 def leaves(value, place=()):
     if isinstance(value, dict | list):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
@@ -119,7 +123,7 @@ def test_the_manual_names_every_key_of_a_report():
 
 @every_file
 def test_a_saved_report_fits_the_schema(path):
-    jsonschema.Draft202012Validator(read(SCHEMA)).validate(read(path))
+    assert_fits_the_schema(read(path))
 
 
 @pytest.mark.parametrize(
@@ -147,7 +151,7 @@ def test_a_new_report_is_strict_json_that_fits_the_schema(roles, tmp_path):
     report, path = hs.evaluate(table, slices="site", **roles), tmp_path / "report.json"
     report.save(path)
     saved = json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)
-    jsonschema.Draft202012Validator(read(SCHEMA)).validate(saved)
+    assert_fits_the_schema(saved)
     assert saved == report.to_dict() == hs.load(path).to_dict()
 
 
