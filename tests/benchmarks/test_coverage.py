@@ -27,8 +27,8 @@ TRUTH_ROWS = 2**16
 FIRST_OF_EACH_DESIGN = {design.family: (role, design) for role, design, _ in reversed(LAYOUT)}
 
 STUDIES = list(dict.fromkeys(study for study, _ in TOPIC_CASES))
-# Designs are judged one by one, and then together. The stored table has 2,000 test sets for each.
-SETS_OF_A_DESIGN = 30
+# A design that reaches the marks of `SETS` test sets on this many is spared the rest.
+FIRST_SETS = 30
 
 
 def fewest_hits(sets, coverage):
@@ -36,13 +36,24 @@ def fewest_hits(sets, coverage):
     return binom.ppf(0.001, sets, coverage) / sets - 1e-12  # Equal shares may round apart.
 
 
-def assert_they_hold(shares, sets):
-    """`shares` has, for each figure, the share of the test sets of each design in which it held."""
-    assert shares
-    for figure, by_design in shares.items():
-        own = list(by_design.values())
-        assert min(own) >= fewest_hits(sets, 0.94), (figure, by_design)
-        assert np.mean(own) >= fewest_hits(sets * len(own), 0.94), (figure, by_design)
+def assert_they_hold(shares_in, designs, least_mean=0):
+    """`shares_in(design, sets)` gives each figure's share of the test sets in which it held."""
+
+    def reach_the_marks(shares):
+        own = list(shares.values())
+        return min(own) >= fewest_hits(SETS, 0.94) and np.mean(own) >= least_mean
+
+    pooled = defaultdict(list)
+    for design in designs:
+        shares = shares_in(design, FIRST_SETS)
+        if not reach_the_marks(shares):
+            shares = shares_in(design, SETS)
+        assert reach_the_marks(shares), (design, shares)
+        for figure, share in shares.items():
+            pooled[figure].append(share)
+    assert pooled
+    for figure, own in pooled.items():
+        assert np.mean(own) >= fewest_hits(FIRST_SETS * len(own), 0.94), (figure, own)
 
 
 @pytest.mark.parametrize("study", STUDIES, ids=lambda each: each.name)
@@ -52,31 +63,31 @@ def test_the_topics_intervals_cover_and_their_tests_hold_their_level(study):
         for place, (own, scenario) in reversed(list(enumerate(TOPIC_CASES)))
         if own is study
     }
-    sets = SETS_OF_A_DESIGN * (2 if len(first_of_each_design) == 1 else 1)
-    held = defaultdict(dict)
-    for design, place in first_of_each_design.items():
-        for row in simulate_topic(place, sets, TRUTH_ROWS):
-            if row.question in (bounds.FIGURE, "false alarm"):
-                share = row.covered if row.question == bounds.FIGURE else 1 - row.rejected
-                held[row.metric, row.question][design] = share
-    assert_they_hold(held, sets)
+
+    def shares_in(design, sets):
+        rows = simulate_topic(first_of_each_design[design], sets, TRUTH_ROWS)
+        held = {row.metric: row.covered for row in rows if row.question == bounds.FIGURE}
+        alarms = [row for row in rows if row.question == "false alarm"]
+        return held | {(row.metric, row.question): 1 - row.rejected for row in alarms}
+
+    assert_they_hold(shares_in, first_of_each_design)
 
 
 @pytest.mark.parametrize("populations", POPULATIONS, ids=lambda each: each[0].task)
 def test_default_intervals_cover_and_tests_hold_their_level(populations):
-    metrics, sets = metrics_for(populations[0].task), SETS_OF_A_DESIGN
+    metrics = metrics_for(populations[0].task)
     cells = [Cell(metric, question) for metric in metrics for question in bounds.INTERVALS]
     cells += [Cell(metric, "null") for metric in metrics[::3]]
-    held = defaultdict(dict)
-    for family in DESIGNS:
+
+    def shares_in(family, sets):
         role, design = FIRST_OF_EACH_DESIGN[family]
         outcomes = simulate(Scenario(populations[role], design), cells, sets, TRUTH_ROWS)
-        assert np.mean([each.covered for each in outcomes]) >= fewest_hits(2 * sets, 0.95), family
         for cell, outcome in zip(cells, outcomes, strict=True):
-            held[cell][family] = outcome.covered
             if cell.question == "null":
                 assert outcome.rejected == pytest.approx(1 - outcome.covered), (cell, family)
-    assert_they_hold(held, sets)
+        return {cell: outcome.covered for cell, outcome in zip(cells, outcomes, strict=True)}
+
+    assert_they_hold(shares_in, DESIGNS, least_mean=fewest_hits(2 * SETS, 0.95))
 
 
 def test_the_simulation_catches_the_methods_that_are_known_to_fail():
@@ -87,14 +98,28 @@ def test_the_simulation_catches_the_methods_that_are_known_to_fail():
     assert max(each.covered for each in textbook) < 0.7
 
 
-def test_the_quick_check_fails_a_method_that_covers_too_little():
-    scenario = Scenario(POPULATIONS[0][NEAR_PERFECT], Independent(30))
-    cell = Cell("roc_auc", "estimate", "wald")
-    (wald,) = simulate(scenario, [cell], SETS_OF_A_DESIGN, TRUTH_ROWS)
-    in_one_design = dict.fromkeys(DESIGNS, 1.0) | {"independent rows": wald.covered}
-    for shares in (in_one_design, dict.fromkeys(DESIGNS, 26 / 30)):
-        with pytest.raises(AssertionError):
-            assert_they_hold({cell: shares}, SETS_OF_A_DESIGN)
+@pytest.mark.parametrize(
+    ("in_one_design", "in_the_rest", "least_mean"), [(0.85, 1, 0), (0.87, 0.87, 0), (0.89, 1, 0.9)]
+)
+def test_the_quick_check_fails_a_method_that_covers_too_little(
+    in_one_design, in_the_rest, least_mean
+):
+    def shares_in(design, _sets):
+        return {"figure": in_one_design if design == "groups" else in_the_rest}
+
+    with pytest.raises(AssertionError):
+        assert_they_hold(shares_in, DESIGNS, least_mean)
+
+
+def test_the_quick_check_takes_a_longer_look_at_a_doubtful_design():
+    asked = []
+
+    def shares_in(design, sets):
+        asked.append((design, sets))
+        return {"figure": 0.8 if (design, sets) == ("unlucky", FIRST_SETS) else 0.95}
+
+    assert_they_hold(shares_in, ["lucky", "unlucky"])
+    assert asked == [("lucky", FIRST_SETS), ("unlucky", FIRST_SETS), ("unlucky", SETS)]
 
 
 def test_width_is_earned_on_a_thousand_rows():
