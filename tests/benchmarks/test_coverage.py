@@ -98,6 +98,19 @@ def test_the_simulation_catches_the_methods_that_are_known_to_fail():
     assert max(each.covered for each in textbook) < 0.7
 
 
+def test_the_quick_check_fails_the_wald_interval_of_a_near_perfect_model():
+    scenario = Scenario(POPULATIONS[0][NEAR_PERFECT], Independent(30))
+    cell = Cell("roc_auc", "estimate", "wald")
+
+    def shares_in(design, sets):
+        if design != "independent rows":
+            return {cell: 1.0}
+        return {cell: simulate(scenario, [cell], sets, TRUTH_ROWS)[0].covered}
+
+    with pytest.raises(AssertionError, match="independent rows"):
+        assert_they_hold(shares_in, DESIGNS)
+
+
 @pytest.mark.parametrize(
     ("in_one_design", "in_the_rest", "least_mean"), [(0.85, 1, 0), (0.87, 0.87, 0), (0.89, 1, 0.9)]
 )
