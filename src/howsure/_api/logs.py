@@ -63,11 +63,6 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         # That is what a report calls whichever of the log's metrics it takes.
         asked = [each for each in checks.several(given["metrics"]) if each != "mean"]
     if not runs:
-        if given["model"] is None:
-            raise InputError(
-                f"Which column holds the predictions? Name it with {option('model')}."
-                + _if_meant_as_log(tables)
-            )
         return None, dict(given)
     if idle := [option_name(name) for name in _FOR_TABLES if is_given(given[name])]:
         raise InputError(
@@ -92,7 +87,8 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     return logs, {**given, **_implied(logs, given, is_long)}
 
 
-def _if_meant_as_log(tables: list[object]) -> str:
+def if_meant_as_log(tables: list[object]) -> str:
+    """A sentence to end an error with, where a source is named like a log but is none."""
     paths = [path_from(each) for each in tables if isinstance(each, str | os.PathLike)]
     if not (logs := [e for e in paths if e.suffix.lower() in (".json", ".jsonl", ".eval", "")]):
         return ""
