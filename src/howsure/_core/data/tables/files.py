@@ -10,8 +10,8 @@ from urllib.parse import unquote
 import polars as pl
 
 from howsure._core.data.tables import limits
+from howsure._core.data.tables.arrow import read_parquet
 from howsure._core.data.tables.delimited import read_delimited
-from howsure._core.data.tables.frames import read_parquet
 from howsure._core.data.tables.json_records import read_json
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.part import Part

@@ -1,8 +1,7 @@
-"""Reads typed tables: Parquet files, and pandas, polars and Arrow frames."""
+"""Reads typed tables: pandas, polars and Arrow frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,6 @@ from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.part import POLARS_FAILURES, Part, check_width
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, printable, quoted, shortened
-
-
-def read_parquet(path: Path, name: str, wanted: Wanted) -> Part:
-    try:
-        # An open file, since polars would take some names for patterns or addresses.
-        with path.open("rb") as file:
-            return from_polars(pl.scan_parquet(file), name, "Parquet", wanted)
-    except (*POLARS_FAILURES, OSError) as error:
-        remedy = "It may be cut short or in another format: write it again."
-        raise unreadable(f"{name} cannot be read as Parquet", error, remedy) from error
 
 
 def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
