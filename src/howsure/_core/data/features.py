@@ -9,7 +9,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.labels import loose_key, natural_order
 from howsure._core.data.sampling import moments_in
-from howsure._core.data.slices import has_few, numbers_in
+from howsure._core.data.slices import has_few, quantities_in
 from howsure._core.data.tables import Table, TableColumn
 from howsure._core.data.tables.contents import lengths_in
 from howsure._core.errors import InputError
@@ -63,7 +63,7 @@ ColumnRows = tuple[TableColumn, Ints | slice]
 def kind_of(column: TableColumn) -> Kind:
     if column.dates() is not None:
         return "date"
-    if (numbers := numbers_in(column)) is not None:
+    if (numbers := quantities_in(column)) is not None:
         return "category" if has_few(numbers, 2) else "number"
     distinct = len(column.texts().levels)
     is_prose = distinct > max(_MANY_VALUES, np.count_nonzero(column.texts().codes >= 0) / 2)

@@ -1,5 +1,6 @@
 """Cutting a column into slices: categories as they are, numbers in bands, dates in periods."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,6 +20,7 @@ MOST_SLICES = 500
 # Numbers with more distinct values than this are banded, and dates get no more periods than this.
 MOST_LEVELS = 12
 BANDS = 4
+_POSTAL = re.compile(r"(?i)(\b|_)(zip5?|plz|fips|zcta5?|(zip|post|postal|pin)[ _-]?code|postal)$")
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,18 @@ class Slicing:
 
 
 def cut(
-    column: Column, rows: Ints | slice, *, as_categories: bool = False, copies: Ints | None = None
+    column: Column,
+    rows: Ints | slice,
+    *,
+    as_categories: bool = False,
+    copies: Ints | None = None,
+    most: int = MOST_SLICES,
 ) -> Slicing:
     """The slices that `rows` of the column fall into. Each may stand for several `copies`."""
     notes: list[Note] = []
     lost: list[str] = []
     if as_categories:
-        texts = _categories(column, rows, notes, copies)
+        texts = _categories(column, rows, notes, copies, most)
     elif (dates := column.dates()) is not None:
         whole = _periods(dates)
         texts = Texts(whole.codes[rows], whole.levels)
@@ -62,7 +69,7 @@ def cut(
     elif (numbers := numbers_to_band(column)) is not None:
         texts = _bands(numbers[rows], copies)
     else:
-        texts = _categories(column, rows, notes, copies)
+        texts = _categories(column, rows, notes, copies, most)
         kept = {loose_key(level) for level in (*texts.levels, MISSING)}
         lost = [level for level in column.texts().levels if loose_key(level) not in kept]
     if lost:
@@ -83,8 +90,27 @@ def banded(numbers: Floats, bands: int, copies: Ints | None = None) -> Ints:
 
 
 def numbers_to_band(column: Column) -> Floats | None:
-    numbers = numbers_in(column)
+    numbers = quantities_in(column)
     return None if numbers is None or has_few(numbers, MOST_LEVELS) else numbers
+
+
+def quantities_in(column: Column) -> Floats | None:
+    """The column's numbers, unless they name things, as postal codes do."""
+    numbers = numbers_in(column)
+    if numbers is None:
+        return None
+    known = numbers[~np.isnan(numbers)]
+    if not len(known) or known.min() < 0 or (known != np.floor(known)).any():
+        return numbers
+    if _POSTAL.search(column.name):
+        return None
+    if known.min() < 10_000 or known.max() > 99_999:
+        return numbers
+    # Amounts that repeat are round, and counts of days leave few gaps.
+    values = np.unique(known)
+    repeat = len(values) <= min(MOST_SLICES, len(known) / 3)
+    are_codes = repeat and (values % 10 > 0).mean() > 0.5 and np.ptp(values) > 2 * len(values)
+    return None if are_codes else numbers
 
 
 def numbers_in(column: Column) -> Floats | None:
@@ -169,7 +195,7 @@ def _periods(dates: NDArray[np.datetime64]) -> Texts:
 
 
 def _categories(
-    column: Column, rows: Ints | slice, notes: list[Note], copies: Ints | None
+    column: Column, rows: Ints | slice, notes: list[Note], copies: Ints | None, most: int
 ) -> Texts:
     """Values that differ only in case or spaces are one slice, under the commonest spelling."""
     whole = column.texts()
@@ -179,12 +205,12 @@ def _categories(
         raise InputError(
             f"Found {distinct:,} different values in {counts.sum():,.0f} rows of "
             f"{column.describe()}, so it looks like an id or free text. Name a column that parts "
-            f"the rows into at most {MOST_SLICES} slices, with several rows in each."
+            f"the rows into at most {most:,} slices, with several rows in each."
         )
-    if distinct > MOST_SLICES:
+    if distinct > most:
         raise InputError(
-            f"Found {distinct:,} different values in {column.describe()}, and a report takes at "
-            f"most {MOST_SLICES} slices. Merge rare values or, if it names related rows, give it "
+            f"Found {distinct:,} different values in {column.describe()}, which may have at "
+            f"most {most:,} slices. Merge rare values or, if it names related rows, give it "
             f"as {option('group', column.name)}."
         )
     spellings: dict[str, list[str]] = {loose_key(MISSING): []}
