@@ -1,7 +1,6 @@
 """Metrics of generated text against one reference or several."""
 
 import re
-import string
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
@@ -19,13 +18,13 @@ from howsure._core.metrics import corpus
 from howsure._core.metrics.base import Measure, Metric
 from howsure._core.metrics.corpus import Corpus
 from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.metrics.normalising import normalised_words
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Direction, Note
 from howsure._core.wording import option
 
 # sacrebleu's other tokenisers would fetch a model from the network.
 TOKENISERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
-_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
 # Thai, Lao, Tibetan, Burmese, Khmer, the kana, and the Chinese characters.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _SAMPLED_ROWS = 200
@@ -107,18 +106,8 @@ def _chrf(truth: Truth, output: Output, design: Design) -> Measure:
 
 
 def _words(text: str, normalise: bool, *, articles: bool = False) -> list[str]:
-    """Normalising drops case and punctuation and, as SQuAD does, English articles.
-
-    Articles stay where they are all there is, or the answer "A" would match a blank.
-    """
     text = unicodedata.normalize("NFC", text)
-    if normalise:
-        marks = {
-            c for c in set(text) if c in string.punctuation or unicodedata.category(c)[0] == "P"
-        }
-        text = text.lower().translate(dict.fromkeys(map(ord, marks)))
-        text = text if articles else _ARTICLES.sub(" ", text).strip() or text
-    return text.split()
+    return normalised_words(text, articles=articles) if normalise else text.split()
 
 
 def _is_match(text: str, references: _References, normalise: bool) -> bool:
