@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from importlib.resources import files
 from itertools import groupby
 
@@ -12,6 +13,7 @@ from howsure._study.description import Description, Rubric, Task
 from howsure._study.questions import Question
 from howsure._study.store import Progress, Store
 
+_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+")
 _STYLE, _SCRIPT = (
     Markup(files(__package__).joinpath("web", name).read_text("utf-8"))
     for name in ("app.css", "app.js")
@@ -78,8 +80,7 @@ def notice(message: str, onward: int | None = None) -> str:
 
 
 def _keys(question: Question) -> list[str]:
-    """A number is picked by its own digit or by none, since any other digit would mislead."""
-    marks = [each.mark for each in question.options]
-    if any(mark.isdecimal() for mark in marks):
-        return [mark if len(mark) == 1 and mark.isdecimal() else "" for mark in marks]
-    return [str(at) if at < 10 else "" for at in range(1, len(marks) + 1)]
+    """A number is picked by typing it, since any other number would mislead."""
+    marks = [each.mark.removeprefix("+") for each in question.options]
+    keys = [mark if _NUMBER.fullmatch(mark) else "" for mark in marks]
+    return keys if any(keys) else [str(at) for at in range(1, len(marks) + 1)]
