@@ -13,7 +13,7 @@ import pytest
 from study.made_up import answer_all, write_study
 
 import howsure as hs
-from howsure._core.outputs import checked_output
+from howsure._core.outputs import checked_output, write_whole
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's mishaps")
 
@@ -52,9 +52,9 @@ def python(*arguments, **streams):
     ],
     ids=lambda each: str(each).split()[0],
 )
-def test_a_full_disk_changes_no_file(refused, line, room):
-    for name in ("old.csv", "old.json", "old.md"):
-        Path(name).write_text("Earlier.")
+def test_a_full_disk_changes_no_file(howsure, refused, line, room):
+    if "old." in line:
+        assert howsure(line).code == 0
     with room_for(room):
         assert "File too large" in refused(line)
 
@@ -117,10 +117,11 @@ def test_ctrl_c_waits_for_no_thread():
         "    os.kill(os.getpid(), signal.SIGINT)\n"
         "    threading.Event().wait()\n"
     )
-    Path("old.md").write_text("Earlier.")
+    write_whole(Path("old.md"), b"Earlier.")
+    earlier = Path("old.md").read_text()
     line = "stress test.csv --text city --model stuck:predict --test text.typos --concurrency 2"
     done = python("-m", "howsure", *line.split(), "-o", "old.md")
-    assert (done.returncode, Path("old.md").read_text()) == (130, "Earlier.")
+    assert (done.returncode, Path("old.md").read_text()) == (130, earlier)
     assert done.stderr.splitlines()[1:] == ["Interrupted. No file is left half written."]
 
 

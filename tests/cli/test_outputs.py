@@ -27,7 +27,7 @@ def test_by_default_a_page_is_written_and_the_summary_printed(howsure, monkeypat
 
 
 def test_the_extension_picks_the_format(howsure):
-    Path("r.md").write_text("An earlier report.")
+    assert howsure(f"{BASE} --threshold 0.95 -o r.md").code == 0
     assert howsure(f"{BASE} -o r.HTML --output r.md -o r.json").code == 0
     assert names() == ["r-figures", "r.HTML", "r.json", "r.md", "test.csv"]
     page, markdown, saved = (Path(n).read_text("utf-8") for n in ("r.HTML", "r.md", "r.json"))

@@ -234,7 +234,7 @@ def test_a_judge_of_two_systems_scores(howsure, saved, refused):
         (f"report pool.csv sheet-1.xlsx --id id --finite-population {ASKED}", "needs --sample"),
         (
             f"report pool.csv sheet-1.xlsx --sample sample-1.json {ASKED} -o sample-1.json",
-            "is an input",
+            "holds a sample",
         ),
         (f"report pool.csv sheet-1.xlsx --sample pool.csv {ASKED}", "not JSON"),
         ("report pool.csv --label judge --model new --human sheet-1.xlsx", "--id"),
@@ -255,3 +255,16 @@ def test_a_dry_run_writes_nothing(howsure):
         in howsure("sample pool.csv --budget 200 --stratify site --minimum 30 --dry-run").out
     )
     assert [each.name for each in Path().iterdir()] == ["pool.csv"]
+
+
+@pytest.mark.parametrize("count", [600, 5000])
+def test_as_many_strata_as_the_limit_allows_are_drawn_and_reported(howsure, saved, count):
+    shops = np.repeat(np.arange(count), 6)
+    pool = {"id": np.arange(len(shops)), "shop": [f"s{each}" for each in shops]}
+    pl.DataFrame(pool | {"y": shops % 2, "p": (shops % 2) ^ (shops % 5 == 0)}).write_csv("all.csv")
+    drawn = howsure(f"sample all.csv --id id --stratify shop --budget {2 * count} --sheet s.csv")
+    assert drawn.code == 0, drawn.err
+    found = saved("all.csv --sample sample-1.json --label y --model p --metric accuracy -o r.html")
+    assert len(found["sample"]["strata"]) == count
+    assert (found["estimates"][0]["n"], found["estimates"][0]["value"]) == (2 * count, 0.8)
+    assert Path("r.html").stat().st_size < 2**20

@@ -43,7 +43,10 @@ def test_the_buckets_of_the_lesson_are_on_the_page(howsure):
     assert "| 3/4 | 4 | 2 | 2 | 1/2 | 1/4 | does not match |" in page
     assert "| 1/4 | 4 | 1 | 3 | 1/4 | 0 | matches exactly |" in page
     assert "do not prove future calibration, training quality or generalisation" in page
-    assert Path("again.md").read_text().replace("again-fig", "a-fig") == Path("a.md").read_text()
+    first, again = (
+        Path(name).read_text().partition("checksum")[0] for name in ("a.md", "again.md")
+    )
+    assert again.replace("again-fig", "a-fig") == first
 
 
 def test_a_report_has_the_calibration_of_each_system_and_slice(saved, table):

@@ -12,7 +12,7 @@ from howsure._core.data.tables import Table, read_table, written
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.options import input_notes
-from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_whole
+from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, percent, printable, quoted
 from howsure._evaluation.plan import Plan
@@ -59,7 +59,7 @@ def fit(
         **{key: given[key] for key in ("label", "positive", "group", "weight")},
     )
     sheet = Sheet.of(plan, table_for(plan))
-    target = checked_output(output, _paths(sheet.table), [".json"])
+    target = checked_output(output, _paths(sheet.table), [".json"], "calibrator")
     rows, inference = sheet.in_scope(), Inference()
     calibrator = CALIBRATORS[method](plan.logits)._fit_to(rows, sheet.roles.systems[0])
     calibrator._fit = calibrator._fitted.model_copy(update={"model": model})
@@ -91,7 +91,7 @@ def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, o
         PREFIX + each.name: values for each, values in zip(system.columns, found.T, strict=True)
     }
     content, guarded = written(table, added, target.suffix.lower())
-    write_whole(target, content)
+    write_table(target, content)
     warnings = [f"This calibrator takes logits. {each}" for each in doubts]
     if empty := int(np.isnan(found[:, 0]).sum()):
         warnings.append(f"No score on {counted(empty, 'row')}, so the new cells are empty there.")

@@ -23,10 +23,13 @@ class FontWarning(UserWarning):
 
 
 def checked_target(
-    path: str | os.PathLike[str], inputs: Iterable[Path], endings: Sequence[str] = REPORT_ENDINGS
+    path: str | os.PathLike[str],
+    inputs: Iterable[Path],
+    endings: Sequence[str] = REPORT_ENDINGS,
+    kind: str | None = None,
 ) -> Path:
     """Refuses what `write_document` would, so that it can be asked before the work is done."""
-    target = checked_output(path, inputs, endings)
+    target = checked_output(path, inputs, endings, kind)
     if target.suffix.lower() == ".pdf":
         from howsure._report.pdf.fonts import typesetter
 

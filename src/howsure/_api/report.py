@@ -12,7 +12,7 @@ from howsure._core.data.labels import loose_key
 from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
-from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_whole
+from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table, write_whole
 from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.saved import as_json, on_trial
@@ -103,7 +103,7 @@ class Report:
         target = checked_output(path, self._inputs, TABLE_ENDINGS)
         if self._failures is not None:
             content, guarded = self._failures.written(target.suffix.lower())
-            write_whole(target, content)
+            write_table(target, content)
             return guarded
         if self._evaluation.settings.redact:
             raise InputError("This report withholds row content, so it has no failures to write.")

@@ -33,17 +33,16 @@ def flag(name: str, metavar: str, text: str) -> Any:
 
 
 def checked_outputs(
-    outputs: Sequence[str] | None, inputs: Sequence[str], *, with_card: bool = True
+    outputs: Sequence[str] | None, inputs: Sequence[str], kind: str | None = "report"
 ) -> list[str]:
     """A bad name is better found before the work than after it."""
     from howsure._api.pages import ENDINGS_WITHOUT_CARD, checked_target
     from howsure._core.outputs import REPORT_ENDINGS
 
     names = list(outputs or [DEFAULT_OUTPUT])
+    endings = REPORT_ENDINGS if kind in ("report", None) else ENDINGS_WITHOUT_CARD
     for name in names:
-        checked_target(
-            name, map(Path, inputs), REPORT_ENDINGS if with_card else ENDINGS_WITHOUT_CARD
-        )
+        checked_target(name, map(Path, inputs), endings, kind)
     return names
 
 

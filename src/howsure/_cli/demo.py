@@ -15,6 +15,7 @@ DATA_NAMES = {
     name: f"howsure-demo-{name}"
     for name in ("flights.parquet", "train.parquet", "fog.parquet", "stress.json", "plan.toml")
 }
+_TRIED_REPORT, _SAMPLED_PAGE = "howsure-demo-tried.json", "howsure-demo-sampled.html"
 _BUDGET = 600
 _TRIED = (
     "Lowering the threshold from 0.3 to 0.25, to raise F1",
@@ -25,7 +26,7 @@ _TRIED = (
 
 def demo(context: typer.Context, output: Outputs = None) -> None:
     """Register a plan on real flight delays, run it, and write it up."""
-    from howsure._core.outputs import write_whole
+    from howsure._core.outputs import all_or_none, write_whole
     from howsure._core.paths import path_from
 
     def command(*arguments: str) -> object:
@@ -38,9 +39,11 @@ def demo(context: typer.Context, output: Outputs = None) -> None:
     outputs = checked_outputs(output, [])
     paths = {key: path_from(outputs[0]).with_name(name) for key, name in DATA_NAMES.items()}
     plan, flights = paths["plan.toml"], paths["flights.parquet"]
-    for name, path in paths.items():
-        if path != plan or not plan.exists():  # The plan is the user's to play with.
-            write_whole(path, files(__package__).joinpath("flights", name).read_bytes())
+    checked_outputs([str(flights.with_name(name)) for name in (_TRIED_REPORT, _SAMPLED_PAGE)], [])
+    with all_or_none():
+        for name, path in paths.items():
+            if path != plan or not plan.exists():  # The plan is the user's to play with.
+                write_whole(path, files(__package__).joinpath("flights", name).read_bytes())
     if not plan.with_suffix(".log.jsonl").exists():
         command("register", str(plan))
         command("log", "add", *_TRIED, "--report", str(_experiment(flights)), str(plan))
@@ -56,7 +59,7 @@ def _experiment(flights: Path) -> Path:
     systems: dict[str, Any] = {"model": "lower=p_new", "baselines": "p_new"}
     systems["threshold"] = {"lower": 0.25, "p_new": 0.3}
     report = hs.evaluate(flights, label="late", id="id", group="day", metrics="f1", **systems)
-    report.save(saved := flights.with_name("howsure-demo-tried.json"))
+    report.save(saved := flights.with_name(_TRIED_REPORT))
     return saved
 
 
@@ -67,7 +70,7 @@ def _with_few_labels(flights: Path) -> str:
     asked: dict[str, Any] = {"label": "late", "model": "p_new", "metrics": ["accuracy", "roc_auc"]}
     drawn = hs.labels.sample(flights, _BUDGET, id="id", model="p_new", by="uncertainty")
     report = hs.evaluate(flights, sample=drawn, title="Late flights, from a few labels", **asked)
-    report.save(page := flights.with_name("howsure-demo-sampled.html"))
+    report.save(page := flights.with_name(_SAMPLED_PAGE))
     found, every = report.estimate("accuracy"), hs.evaluate(flights, **asked).estimate("accuracy")
     return (
         f"Had howsure sample chosen just {_BUDGET} of these flights to be labelled, they would put "

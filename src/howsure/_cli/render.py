@@ -16,5 +16,5 @@ def render(
     """Draw a saved report again, without its data."""
     from howsure._api.saved_pages import opened
 
-    outputs = checked_outputs(output, [saved])
+    outputs = checked_outputs(output, [saved], kind=None)
     deliver(opened(saved), outputs)

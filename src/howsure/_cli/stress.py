@@ -177,7 +177,8 @@ def stress(
     if file is None and (named or text or image or inputs):
         raise InputError("Columns are named, but no FILE is given to find them in.")
     read = [each for each in (file, returned, words) if each is not None]
-    outputs = checked_outputs(output or [DEFAULT_OUTPUT], read, with_card=False)
+    if write is None:
+        output = checked_outputs(output or [DEFAULT_OUTPUT], read, "stress run")
     with withholding() if redact else nullcontext():
         table = (
             StressTable(None, {}, (), ())
@@ -213,4 +214,4 @@ def stress(
         )
     notes = [each for each in table.notes if each.code == "column_not_used"]
     result = replace(result, warnings=(*notes, *result.warnings))
-    deliver(stress_page(result, table.files), outputs)
+    deliver(stress_page(result, table.files), output or ())

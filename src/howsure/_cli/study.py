@@ -128,7 +128,7 @@ def export(
     ] = DEFAULT_EXPORT,
 ) -> None:
     """Write the answers so far, unblinded, as a table."""
-    from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_whole
+    from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
     from howsure._study import exporting, read_study
 
     with _opened(study) as store:
@@ -138,7 +138,7 @@ def export(
     if arm is not None:
         columns = exporting.one_arm(description, columns, arm)
     content, guarded = exporting.as_file(columns, target)
-    write_whole(target, content)
+    write_table(target, content)
     warn_of_apostrophes(guarded)
     typer.echo(f"Wrote {counted(len(columns['rater']), 'row')} to {printable(output)}.")
 

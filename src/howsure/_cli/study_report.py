@@ -99,5 +99,5 @@ def report(
     from howsure._api.studies import analysis_of
 
     given |= {"levels": levels and levels.split(","), "fixed_raters": fixed_raters or None}
-    outputs = checked_outputs(output, files, with_card=False)
+    outputs = checked_outputs(output, files, "study analysis")
     deliver(study_page(analysis_of(files, title, given), map(Path, files)), outputs)

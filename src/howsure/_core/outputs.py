@@ -1,20 +1,41 @@
-"""Writing a file, whole or not at all."""
+"""Writing a file, whole or not at all, and never over someone's work.
+
+A file is replaced only if it shows that howsure wrote it. A page, a PDF and saved JSON say so
+themselves. What people go on to edit must also match its checksum: that is the last line of
+Markdown, LaTeX and YAML, and a hidden file beside a table.
+"""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 
 from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
 from howsure._core.paths import path_from
 from howsure._core.wording import listed, printable, quoted
 
 REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json", ".yaml")
 TABLE_ENDINGS = (".csv", ".parquet")
+
+_COMMENTS = {".md": b"[//]: # (%s)", ".tex": b"%% %s", ".yaml": b"# %s"}
+_CHECKSUM = b"Written by howsure, checksum "
+_GENERATOR = b'<meta name="generator" content="howsure">'
+_KEYWORDS = b"/Keywords(evaluation, howsure)"
+# Saved JSON opens with its format, and then its kind or, for a report, these three fields.
+_SAVED = re.compile(
+    rb'\{\s*"format": ?\d+,\s*(?:"kind": ?"(calibrator|sample|stress run|study analysis)"'
+    rb'|"title": ?".*",\s*"about": ?.*,\s*"task":)'
+)
+_HEAD_BYTES = 2**16
+_NOT_OURS = "is an input or your own work, for all howsure can tell"
+_CHANGED = "has changed since howsure wrote it"
 
 
 @dataclass
@@ -37,9 +58,12 @@ _BATCH: ContextVar[Batch | None] = ContextVar("batch", default=None)
 
 
 def checked_output(
-    path: str | os.PathLike[str], inputs: Iterable[Path], endings: Sequence[str]
+    path: str | os.PathLike[str],
+    inputs: Iterable[Path],
+    endings: Sequence[str],
+    kind: str | None = None,
 ) -> Path:
-    """Found out before the work is done, not after it."""
+    """Found out before the work is done, not after it. `kind` is what a `.json` is to hold."""
     target, name = path_from(path), printable(os.fspath(path))
     if target.suffix.lower() not in endings:
         raise InputError(
@@ -51,6 +75,7 @@ def checked_output(
             raise InputError(f"{name} is an input, and would be overwritten. Choose another name.")
         if fault := _obstacle(Path(os.path.realpath(target))):
             raise InputError(f"Cannot write {name}: {fault}.")
+        _refuse_loss(target, kind)
     return target
 
 
@@ -71,8 +96,82 @@ def _obstacle(real: Path) -> str | None:
     return None if os.access(real.parent, os.W_OK) else "you may not write to its folder"
 
 
+def _refuse_loss(target: Path, kind: str | None) -> None:
+    if target.exists() and target.stat().st_size and (reason := _reason_to_keep(target, kind)):
+        raise InputError(
+            f"{printable(str(target))} {reason}, so it is not overwritten. Choose another name, "
+            "or move it away."
+        )
+
+
+def _reason_to_keep(file: Path, kind: str | None) -> str | None:
+    match ending := file.suffix.lower():
+        case ".html":
+            return None if _GENERATOR in _head(file, _HEAD_BYTES) else _NOT_OURS
+        case ".json":
+            if (found := _kind_in(_head(file, _HEAD_BYTES))) is None:
+                return _NOT_OURS
+            return None if kind in (None, found) else f"holds a {found} and not a {kind}"
+        case ".pdf":
+            if _KEYWORDS not in (content := file.read_bytes()):
+                return _NOT_OURS
+            # A viewer appends a reader's notes, with an end mark of their own.
+            return None if content.count(b"%%EOF") == 1 else _CHANGED
+        case ".md" | ".tex" | ".yaml":
+            if _CHECKSUM not in (content := file.read_bytes().replace(b"\r\n", b"\n")):
+                return _NOT_OURS
+            body = content.removesuffix(b"\n").rpartition(b"\n\n")[0]
+            return None if _signed(body, ending) == content else _CHANGED
+        case _:
+            if not (record := _checksum_file(file)).is_file():
+                return _NOT_OURS
+            return None if _head(record, 64) == sha256_of(file).encode() else _CHANGED
+
+
+def _head(file: Path, size: int) -> bytes:
+    with file.open("rb") as opened:
+        return opened.read(size)
+
+
+def _kind_in(saved: bytes) -> str | None:
+    found = _SAVED.match(saved)
+    return found and (found[1] or b"report").decode()
+
+
+def _signed(text: bytes, ending: str) -> bytes:
+    body = text.rstrip(b"\n")
+    line = _COMMENTS[ending] % (_CHECKSUM + sha256(body).hexdigest()[:12].encode())
+    return b"%s\n\n%s\n" % (body, line)
+
+
+def _checksum_file(table: Path) -> Path:
+    real = Path(os.path.realpath(table))
+    # A long name leaves no room for more, and two tables that share a start only cost a refusal.
+    return real.with_name(f".{os.fsdecode(os.fsencode(real.name)[:240])}.howsure")
+
+
+def write_table(target: Path, content: bytes) -> None:
+    """With the checksum by which a later run knows that nobody has added to it."""
+    with all_or_none():
+        write_whole(target, content)
+        _draft(_checksum_file(target), f"{sha256(content).hexdigest()}\n".encode())
+
+
 def write_whole(target: Path, content: bytes) -> None:
-    """A crash or a full disk leaves the earlier file as it was."""
+    """A crash or a full disk leaves the earlier file as it was.
+
+    That file is checked again, since it may have been edited while the work was done. Nothing is
+    lost where `content` starts with all of it, as a log's does.
+    """
+    if (ending := target.suffix.lower()) in _COMMENTS:
+        content = _signed(content, ending)
+    with _explaining(target):
+        if target.is_file() and not content.startswith(_head(target, len(content) + 1)):
+            _refuse_loss(target, _kind_in(content))
+    _draft(target, content)
+
+
+def _draft(target: Path, content: bytes) -> None:
     with all_or_none() as batch, _explaining(target):
         real = Path(os.path.realpath(target))
         draft = real.with_name(f".howsure-{secrets.token_hex(8)}.tmp")

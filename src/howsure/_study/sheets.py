@@ -34,7 +34,8 @@ def write_sheets(store: Store, folder: Path) -> dict[str, Path]:
     # Numbered, since two names may be one to a file system.
     paths = {r.name: folder / f"{r.id}-{_UNSAFE.sub('_', r.name)[:40]}.xlsx" for r in raters}
     try:
-        if folder.is_dir() and any(folder.iterdir()):
+        # Hidden files hold no answers: a killed run leaves its drafts, and a desktop its own.
+        if folder.is_dir() and any(not each.name.startswith(".") for each in folder.iterdir()):
             raise InputError(f"{name} is not empty, and may hold answers. Name another with -o.")
         books = [_workbook(store, screens[each.id]) for each in raters]
     except OSError as fault:

@@ -16,6 +16,7 @@ from howsure._core.data.tables.names import folded
 from howsure._core.data.tables.records import typed_frame
 from howsure._core.errors import InputError
 from howsure._core.outputs import checked_output, write_whole
+from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.wording import aligned, counted, on_tables, option, printable, quoted
 from howsure.labels._forecast import Width, expected_widths
@@ -120,12 +121,12 @@ class Sample:
 
     def _new_file(self, path: str | os.PathLike[str], endings: Sequence[str]) -> Path:
         """An old sheet may hold labels, and an old record is the key to them."""
-        if (target := checked_output(path, (), endings)).exists():
+        if path_from(path).is_file():
             raise InputError(
                 f"{printable(os.fspath(path))} exists, and labels may depend on it. Choose another "
                 "name, or remove it."
             )
-        return target
+        return checked_output(path, (), endings)
 
     def _id(self) -> str:
         if self._record.id is None:

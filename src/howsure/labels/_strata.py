@@ -128,7 +128,8 @@ class Strata:
         return np.sqrt(risk * (1 - risk) + 0.02 + 6 / self._budget)
 
     def _slices_of(self, name: str) -> _Cut:
-        slicing, units = cut(self._pool.table.column(name), slice(None)), self._pool.units
+        slicing = cut(self._pool.table.column(name), slice(None), most=MOST_STRATA)
+        units = self._pool.units
         codes = np.zeros(len(self._pool.sizes), np.intp)
         codes[units] = slicing.codes
         if (codes[units] != slicing.codes).any():

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.tables.records import records_file
-from howsure._core.outputs import all_or_none, write_whole
+from howsure._core.outputs import all_or_none, write_table, write_whole
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
 
@@ -37,7 +37,7 @@ def write_questions(target: Path, inputs: Inputs, questions: Iterable[Question])
                     batch.make_folder(folder)
                     write_whole(folder / f"{id}.png", rows[id]["image"])
                     rows[id]["image"] = f"{folder.name}/{id}.png"
-        write_whole(target, records_file([rows[id] for id in sorted(rows)], target.suffix.lower()))
+        write_table(target, records_file([rows[id] for id in sorted(rows)], target.suffix.lower()))
     return len(rows)
 
 
