@@ -6,6 +6,8 @@ import numpy as np
 
 from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
 from howsure._core import checks
+from howsure._core.data.array_column import as_array
+from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.bars import Bar
 from howsure._core.inference.comparisons import GOOD_SIGNS
@@ -49,6 +51,7 @@ def assert_good_enough(
     return found
 
 
+@by_index
 def assert_no_worse(
     metric: MetricLike,
     y_true: Values,
@@ -67,7 +70,7 @@ def assert_no_worse(
     else:
         found = compare(metric, y_true, y_pred, baseline, margin=margin, **options)
     claim = f"{chosen.title} is no worse than the baseline's by more than {margin:g}"
-    is_same = np.array_equal(np.asarray(y_pred, object), np.asarray(baseline, object))
+    is_same = np.array_equal(as_array(y_pred, "y_pred"), as_array(baseline, "baseline"))
     what, bar = "Model minus baseline", Bar(-sign * margin, sign)
     if failure := _failure(claim, found.difference, bar, what, is_flat=is_same):
         raise AssertionError(failure)

@@ -6,6 +6,7 @@ from typing import Unpack
 
 from howsure._core import checks
 from howsure._core.data.assemble import assemble
+from howsure._core.data.indexes import by_index
 from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import paired_test
@@ -27,6 +28,7 @@ from howsure._core.options import (
 from howsure._core.results import Comparison, Estimate
 
 
+@by_index
 def estimate(
     metric: MetricLike, y_true: Values, y_pred: Values, **options: Unpack[Options]
 ) -> Estimate:
@@ -41,6 +43,7 @@ def estimate(
     return _estimate(_of_predictions(metric, options), y_true, {"y_pred": y_pred}, options)
 
 
+@by_index
 def compare(
     metric: MetricLike,
     y_true: Values,
@@ -62,6 +65,7 @@ def compare(
     return _compare(_of_predictions(metric, options), y_true, systems, margin, options)
 
 
+@by_index
 def estimate_mean(scores: Values, **options: Unpack[Options]) -> Estimate:
     """The mean of one ready-made score per item. Give `bounds` if the scale has them.
 
@@ -71,6 +75,7 @@ def estimate_mean(scores: Values, **options: Unpack[Options]) -> Estimate:
     return _estimate(CATALOGUE["mean"], None, {"scores": scores}, options)
 
 
+@by_index
 def compare_means(
     scores: Values, baseline: Values, *, margin: float | None = None, **options: Unpack[Options]
 ) -> Comparison:

@@ -13,8 +13,16 @@ from howsure._core.paths import path_from
 from howsure._core.wording import speaking_to
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.plan_file import PlanFile, read_plan_file
-from howsure._evaluation.writeup.asking import check_targets, metrics_of, slices_of
+from howsure._evaluation.registration.commitment import Present
+from howsure._evaluation.writeup.asking import (
+    check_targets,
+    leads_with_cost,
+    metrics_of,
+    slices_of,
+    with_catalogue_names,
+)
 from howsure._evaluation.writeup.claims import parsed
+from howsure.calibration import expected_cost
 
 _NO_ARGUMENTS = ("test", "labels", "predictions", "name", "file", "commit")
 
@@ -23,7 +31,7 @@ _NO_ARGUMENTS = ("test", "labels", "predictions", "name", "file", "commit")
 def opened_plan(given: str) -> Iterator[tuple[PlanFile, Path]]:
     """Meanwhile its folder is the working one, so that no report holds a path of this machine."""
     path = path_from(given)
-    plan = read_plan_file(path)
+    plan = with_catalogue_names(read_plan_file(path))
     with chdir(path.absolute().parent), speaking_to("plan"):
         check_targets(plan)
         for claim in plan.claims:
@@ -31,9 +39,9 @@ def opened_plan(given: str) -> Iterator[tuple[PlanFile, Path]]:
         yield plan, Path(path.name)
 
 
-def plan_of(file: PlanFile, awaited: Collection[str] = ()) -> Plan:
+def plan_of(now: Present, awaited: Collection[str] = ()) -> Plan:
     """Checked as far as it can be without the `awaited` files."""
-    data = file.data
+    file, data = now.plan, now.plan.data
     given: dict[str, Any] = {key.partition(".")[2]: each for key, each in file.settings().items()}
     given = {name: value for name, value in given.items() if name not in _NO_ARGUMENTS}
     given |= {"metrics": metrics_of(file), "slices": slices_of(file), "redact": file.writeup.redact}
@@ -55,4 +63,8 @@ def plan_of(file: PlanFile, awaited: Collection[str] = ()) -> Plan:
             f"{unshared[0].message.partition('). ')[0]}). Complete the runs, or judge the targets "
             'on the items that they share with missing = "drop".'
         )
-    return replace(plan, with_usual_metrics=not file.analysis.metrics)
+    if now.chooses_primary and leads_with_cost(file) and plan.error_costs:
+        plan = replace(plan, metrics=[expected_cost(*plan.error_costs), *plan.metrics])
+    return replace(
+        plan, with_usual_metrics=not file.analysis.metrics, in_listed_order=not now.chooses_primary
+    )

@@ -17,11 +17,11 @@ from howsure._evaluation.registration.changes import told
 from howsure._evaluation.registration.commitment import Present
 from howsure._evaluation.registration.entries import Registration
 from howsure._evaluation.registration.foresight import forecasts
-from howsure._evaluation.registration.history import audit, looks_in
-from howsure._evaluation.registration.log import locked, log_of
+from howsure._evaluation.registration.history import audit, chooses_primary, looks_in
+from howsure._evaluation.registration.log import locked, log_of, read_log
 from howsure._evaluation.registration.material import Material
 from howsure._evaluation.run import rehearsed
-from howsure._evaluation.writeup.asking import metric_key
+from howsure._evaluation.writeup.asking import check_recalibrated, is_recalibrated, metric_key
 from howsure._evaluation.writeup.naming import baseline_named
 from howsure._evaluation.writeup.stressed import Terms, under_stress
 from howsure._evaluation.writeup.targets import bars_of
@@ -45,7 +45,7 @@ def register(path: str, reason: str | None = None) -> Registered:
     if reason is not None:
         check_text(reason, "An amendment's reason")
     with opened_plan(path) as (plan, name):
-        now = Present.of(plan)
+        now = Present.of(plan, chooses_primary(read_log(log_of(name))))
         if (model := now.commitment.model).file and not model.sha256:
             raise InputError(
                 f"The model's file, {printable(model.file)}, does not exist or is empty."
@@ -75,6 +75,7 @@ def register(path: str, reason: str | None = None) -> Registered:
                         kind="registration" if reason is None else "amendment",
                         commitment=now.commitment,
                         could_have_met=_could_have_met(now),
+                        chooses_primary=now.chooses_primary,
                         reason=reason,
                         changes=before.departures,
                         faults=tuple(log.faults),
@@ -111,7 +112,7 @@ def _checked(now: Present) -> Material | None:
     """Refuses what a run would, as far as the files that are there can tell. Nothing is scored."""
     file = now.plan
     awaited = [each.path for role, each in now.sources.items() if role not in now.contents]
-    plan = plan_of(file, awaited)
+    plan = plan_of(now, awaited)
     if file.data.test and now.joined[0].path in awaited:
         raise InputError(
             f"The test set, {printable(now.joined[0].path)}, does not exist. Predictions and "
@@ -125,6 +126,8 @@ def _checked(now: Present) -> Material | None:
         material = Material.of_tables(file, there, plan.sample)
     for number, target in enumerate(file.targets, 1):
         try:
+            if is_recalibrated(file, target):
+                check_recalibrated(target)
             if target.stress is not None and len(plan.stress) == len(file.evidence.stress):
                 under_stress(plan.stress, target, _terms(plan, inputs))
             if material is not None:

@@ -15,7 +15,7 @@ from howsure._evaluation.plan_file import Subject
 from howsure._evaluation.record.writeup import TargetResult, WriteUp
 from howsure._evaluation.registration.commitment import Present, bar_of, subject_of
 from howsure._evaluation.registration.entries import Judged, Registration, Run
-from howsure._evaluation.registration.history import audit, in_force, standing_of
+from howsure._evaluation.registration.history import audit, chooses_primary, in_force, standing_of
 from howsure._evaluation.registration.log import Log, locked, log_of, read_log
 from howsure._evaluation.registration.sources import UNNAMED
 from howsure._evaluation.run import run
@@ -33,11 +33,11 @@ def run_plan(
     """The write-up and the exit code. The look is in the log before anything of it is shown."""
     writes = [each.absolute() for each in writes]
     with opened_plan(path) as (file, name):
-        registered_claims = _registered(read_log(log_of(name)), exploratory)
-        now = Present.of(file)
+        registered_claims = _registered(log := read_log(log_of(name)), exploratory)
+        now = Present.of(file, chooses_primary(log))
         _refuse_wasted_look(now, writes)
         with shown_progress() as progress:
-            outcome = run(replace(plan_of(file), command=command), progress)
+            outcome = run(replace(plan_of(now), command=command), progress)
         evaluation = outcome.evaluation
         if outcome.failures is None and any(each.suffix.lower() == ".csv" for each in writes):
             raise InputError("Nothing says which rows are failures: give the key better.")

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
+from howsure._api.guessed_columns import with_columns
 from howsure._api.labels import with_labels
 from howsure._api.logs import from_logs
 from howsure._api.report import Report
 from howsure._api.texts import with_texts
 from howsure._api.topics import with_topics
 from howsure._core import checks
+from howsure._core.data.class_names import class_names_from
 from howsure._core.data.roles import MISSING_POLICIES, Missing
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
@@ -43,6 +45,7 @@ def evaluate(
     positive: object = None,
     threshold: float | Mapping[str, float] | None = None,
     logits: bool = False,
+    classes: Iterable[object] | Mapping[Any, Any] | None = None,
     missing: Missing = "refuse",
     better: Literal["higher", "lower"] | None = None,
     bounds: tuple[float | None, float | None] | None = None,
@@ -100,7 +103,8 @@ def evaluate(
 
     `table` is a path or a data frame, or a list of them to be joined on `id`; or the logs
     of a harness, which need nothing more. The other arguments
-    are the flags of `howsure report`, and name the table's columns.
+    are the flags of `howsure report`, and name the table's columns. Without `label` or `model`,
+    they are found by the columns' names and contents.
 
     >>> rows = {"late": [1, 1, 0, 0] * 25, "p": [0.9, 0.4, 0.3, 0.2] * 25}
     >>> print(evaluate(rows, label="late", model="p").estimate("accuracy"))
@@ -113,7 +117,12 @@ def evaluate(
 
 def report_for(plan: Plan) -> Report:
     with shown_progress() as progress:
-        outcome = run(plan, progress)
+        try:
+            outcome = run(plan, progress)
+        except InputError as error:
+            if plan.guessed is None:
+                raise
+            raise InputError(f"{error}\n{plan.guessed}") from None
     return Report(outcome.evaluation, outcome.files, plan.metrics, outcome.failures)
 
 
@@ -121,6 +130,7 @@ def plan_from(table: Any, **given: Any) -> Plan:
     """A checked plan, from the arguments of `evaluate`."""
     tables = list(_tables(table))
     logs, given = from_logs(tables, given)
+    given = given if logs else with_columns(tables, given)
     better = given["better"] and checks.one_of("better", given["better"], _DIRECTIONS)
     bounds, threshold = checks.bounds(given["bounds"]), given["threshold"]
     thresholds = threshold if isinstance(threshold, Mapping) else {None: threshold}
@@ -136,6 +146,8 @@ def plan_from(table: Any, **given: Any) -> Plan:
     lists = ("baselines", "slices", "critical", "detectors", "inputs", "references")
     named: dict[str, Any] = {k: checks.column(k, given[k]) for k in columns if given[k] is not None}
     named |= {k: [checks.column(k, each) for each in checks.several(given[k])] for k in lists}
+    detectors = dict(map(_with_direction, named["detectors"]))
+    named["detectors"] = list(detectors)
     plan = Plan(
         tables=logs.sources() if logs else tables,
         logs=logs,
@@ -143,6 +155,8 @@ def plan_from(table: Any, **given: Any) -> Plan:
         metrics=list(metrics.values()),
         task=given["task"] and checks.one_of("task", given["task"], get_args(Task)),
         positive=given["positive"],
+        classes=class_names_from(given["classes"]),
+        detector_directions={name: way for name, way in detectors.items() if way},
         thresholds={
             None if k is None else str(k): checks.number("threshold", t)
             for k, t in thresholds.items()
@@ -160,9 +174,17 @@ def plan_from(table: Any, **given: Any) -> Plan:
         scheduler=given.get("scheduler"),
         title=given["title"] and str(given["title"]),
         about=given["about"] and str(given["about"]),
+        command=given.get("command"),
+        guessed=given.get("guessed"),
         **named,
     )
     return with_texts(with_labels(with_topics(plan, given), given), given)
+
+
+def _with_direction(detector: str) -> tuple[str, Direction | None]:
+    name, _, end = detector.rpartition(":")
+    way = next((each for each in _DIRECTIONS if each == end and name), None)
+    return (name if way else detector), way
 
 
 def _tables(table: Any) -> Sequence[object]:

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,19 +18,22 @@ def report(
         list[str],
         typer.Argument(
             metavar="FILE",
-            help="CSV, TSV, Parquet, JSON, JSON Lines or xlsx. A folder or a quoted glob is one "
-            "table in parts. Several are joined on --id. Or logs of lm-evaluation-harness, Inspect "
-            "or promptfoo, the model's first.",
+            help="CSV, TSV, JSON or JSON Lines, perhaps compressed; Parquet, Arrow, xlsx, .npz "
+            "or .npy; or - for standard input. A folder or a quoted glob is one table in "
+            "parts. Several are joined on --id. Or logs of lm-evaluation-harness, Inspect or "
+            "promptfoo, the model's first.",
         ),
     ],
-    label: Annotated[str | None, flag("--label", "COL", "The truth.")] = None,
+    label: Annotated[
+        str | None, flag("--label", "COL", "The truth.  [default: found by its name]")
+    ] = None,
     model: Annotated[
         str | None,
         flag(
             "--model",
             "SPEC",
             "The predictions: a column, 'p_*' for a column per class, or pred@conf for a label "
-            "with its confidence. NAME= in front names the system.",
+            "with its confidence. NAME= in front names the system.  [default: found by its name]",
         ),
     ] = None,
     baselines: Annotated[
@@ -69,6 +71,15 @@ def report(
         ),
     ] = None,
     logits: Annotated[bool, typer.Option("--logits", help="The scores are logits.")] = False,
+    classes: Annotated[
+        list[str] | None,
+        flag(
+            "--class",
+            "[SAID=]CLASS",
+            "The class of each of a list's scores, in order, as in cat,dog; or what an answer or "
+            "a column stands for, as in LABEL_0=cat. Repeatable.",
+        ),
+    ] = None,
     task: Annotated[
         str | None, flag("--task", "KIND", "binary, multiclass, regression, scores or text.")
     ] = None,
@@ -145,7 +156,7 @@ def report(
     ] = None,
     detectors: Annotated[
         list[str] | None,
-        flag("--detector", "COL", "A score that is higher for those inputs. Repeatable."),
+        flag("--detector", "COL[:lower]", "A score that is higher for those inputs. Repeatable."),
     ] = None,
     current: Annotated[
         str | None,
@@ -254,6 +265,7 @@ def report(
     """Evaluate a model's predictions and write a report.
 
     \b
+    howsure report test.csv
     howsure report test.csv --label late --model p_new --baseline p_old --slice carrier --group day
     """
     given = {
@@ -264,7 +276,7 @@ def report(
 
     given |= {"threshold": _thresholds(threshold or [])}
     given |= {name: _amounts(name, given[name] or []) for name in ("seconds", "cost")}
-    plan = replace(plan_from(files, **given), command=shlex.join(["howsure", *context.obj]))
+    plan = plan_from(files, **given, command=shlex.join(["howsure", *context.obj]))
     outputs = checked_outputs(output, files)
     if failures is not None:
         if redact:

@@ -10,8 +10,9 @@ from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.data.array_column import ArrayColumn, as_array
 from howsure._core.data.assemble import assemble
+from howsure._core.data.class_cells import one_hot_decoded
+from howsure._core.data.class_names import class_names_from, with_classes_named
 from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.indexes import index_notes
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
@@ -43,7 +44,7 @@ class ScoreOptions(DesignOptions, total=False):
     """With those that say how to read a classifier's scores."""
 
     pos_label: object
-    labels: Sequence[object] | None
+    labels: Sequence[object] | Mapping[Any, Any] | None
     logits: bool
 
 
@@ -153,14 +154,14 @@ def roles_from(
                 f"{name} is a model. Give its predictions, such as model.predict(X) or "
                 "model.predict_proba(X)."
             )
-    label = None if kind == "scores" else ArrayColumn(y_true, truth)
-    labels = options.get("labels")
-    classes = [] if labels is None else [str(each) for each in as_array(labels, "labels")]
+    label: Column | None = None if kind == "scores" else ArrayColumn(y_true, truth)
+    classes = class_names_from(options.get("labels"))
+    if kind == "classes" and label is not None and len(headers := _headers(y_true) or ()) > 1:
+        # The columns of a one-hot truth name the classes, and so do those of a matrix like it.
+        label, classes = one_hot_decoded(label, headers), classes or list(headers)
     threshold = options.get("threshold")
     threshold = None if threshold is None else checks.number("threshold", threshold)
-    outputs = [
-        system_from(name, values, kind, classes, threshold) for name, values in systems.items()
-    ]
+    outputs = [system_from(name, values, kind, threshold) for name, values in systems.items()]
     groups, strata, weights, time, ids = (
         None if options.get(name) is None else ArrayColumn(options[name], name)
         for name in ("groups", "strata", "sample_weight", "time", "ids")
@@ -174,31 +175,35 @@ def roles_from(
         label,
         outputs,
         Sampling(groups, strata, weights, time),
-        classes=classes,
         positive=options.get("pos_label"),
         logits=checks.flag("logits", options.get("logits", False)),
         missing=checks.one_of("missing", options.get("missing", "refuse"), MISSING_POLICIES),
         bounds=checks.bounds(options.get("bounds")),
         greater_is_better=options.get("greater_is_better"),
-        notes=index_notes({truth: y_true, **systems, **options}),
     )
-    return roles, None if ids is None else order_by_id(ids)
+    return with_classes_named(roles, classes), None if ids is None else order_by_id(ids)
 
 
-def system_from(
-    name: str, values: Values, kind: Kind, classes: list[str], threshold: float | None
-) -> SystemColumns:
+def system_from(name: str, values: Values, kind: Kind, threshold: float | None) -> SystemColumns:
     array = as_array(values, name)
+    if array.ndim == 2 and isinstance(array[0, 0], Mapping):  # A pipeline's list for each row.
+        array = np.fromiter(array.tolist(), object, len(array))
     if kind != "classes" or array.ndim != 2:
         return SystemColumns(name, [ArrayColumn(array, name)], threshold=threshold)
-    headers = getattr(values, "column_names", None) or getattr(values, "columns", None)
-    names = None if headers is None else [str(header) for header in headers]
-    if classes and (names is None or set(names) != set(classes)):
-        names = classes
-    if names is not None and len(names) != array.shape[1]:
-        raise InputError(f"{name} has {array.shape[1]} columns, but labels names {len(names)}.")
     columns = [ArrayColumn(column, f"column {i} of {name}") for i, column in enumerate(array.T)]
+    names = _headers(values)
+    if names is not None and sorted(names) == [
+        "label",
+        "score",
+    ]:  # A frame of a pipeline's answers.
+        label, score = (columns[names.index(each)] for each in ("label", "score"))
+        return SystemColumns(name, [label], confidence=score, threshold=threshold)
     return SystemColumns(name, columns, names, threshold=threshold)
+
+
+def _headers(values: Values) -> list[str] | None:
+    headers = getattr(values, "column_names", None) or getattr(values, "columns", None)
+    return None if headers is None else [str(header) for header in headers]
 
 
 def order_by_id(ids: Column) -> Ints:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -23,8 +24,10 @@ _FLAG_NAMES = {
     "references": "reference",
     "human_columns": "human-column",
     "labels": "class",
+    "classes": "class",
 }
 _ARRAY_NAMES = {
+    "classes": "labels",
     "id": "ids",
     "group": "groups",
     "stratum": "strata",
@@ -83,7 +86,7 @@ def option(name: str, value: object = None) -> str:
         flag = flag_of(name)
         if isinstance(value, tuple):
             return " ".join([flag, *map(str, value)])
-        return flag if value is None or value is True else f"{flag} {value}"
+        return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
     if audience == "arrays":
         name = _ARRAY_NAMES.get(name, name)
     if value is None:

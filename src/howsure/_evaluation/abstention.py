@@ -30,7 +30,7 @@ from howsure._evaluation.validation import with_cuts
 from howsure.abstention._answers import Answers
 from howsure.abstention._certificate import certified
 from howsure.abstention._curve import GRID_POINTS, traced
-from howsure.abstention._detection import Scope, contrasted, detected
+from howsure.abstention._detection import Scope, contrasted, detected, oriented
 
 
 def assessed(
@@ -151,8 +151,11 @@ def _out_of_scope(
 ) -> OutOfScope:
     assert sheet.outside is not None
     scope = Scope(rows.design, sheet.outside[rows.rows])
-    for column in map(sheet.table.column, plan.detectors):
-        scores[unused_name(column.name, list(scores))] = column.numbers()[rows.rows]
+    for name in plan.detectors:
+        column, way = sheet.table.column(name), plan.detector_directions.get(name)
+        is_higher = None if way is None else way == "higher"
+        own = oriented(scope, column.numbers()[rows.rows], name, is_higher)
+        scores[unused_name(column.name, list(scores))] = own
     if not scores:
         raise InputError(
             f"{rows.systems[0].name} gives no confidence to detect out-of-scope inputs by. Name a "

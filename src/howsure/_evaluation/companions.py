@@ -159,7 +159,8 @@ class _Reader:
         plan = replace(plan, task=task_of(self.test), thresholds=thresholds)
         sheet = Sheet.of(replace(plan, current=None, interval=None), table)
         positive = None if truth.positive is None else truth.classes.names[truth.positive]
-        roles = replace(sheet.roles, classes=truth.classes.names, positive=positive)
+        vetted = [replace(each, is_vetted=True) for each in sheet.roles.systems]
+        roles = replace(sheet.roles, systems=vetted, classes=truth.classes.names, positive=positive)
         return replace(sheet, roles=roles)
 
     def _scored(self, name: str, sheet: Sheet, among: Mask | None = None) -> Companion:

@@ -95,7 +95,7 @@ def systems_info(inputs: Inputs) -> list[SystemInfo]:
             name=output.name,
             role="current" if system.is_current else "baseline" if index else "model",
             description=output.description,
-            columns=tuple(c.name for c in (*system.columns, system.confidence) if c is not None),
+            columns=tuple({c.name: None for c in (*system.columns, system.confidence) if c}),
             threshold=output.threshold,
             unanswered=output.unanswered,
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from howsure._core.arrays import Floats
 from howsure._core.data.features import ColumnRows, Feature, chosen_columns, feature_of
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
@@ -19,12 +20,13 @@ from howsure._core.wording import disclose, listed, option_name, quoted, suggest
 from howsure._evaluation.companions import Companions, read_companions
 from howsure._evaluation.current import Judged, read_judged
 from howsure._evaluation.judge import People, judged_rows, with_people
+from howsure._evaluation.naive import class_shares
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record.labels import SampleInfo
 from howsure._evaluation.sample import as_drawn
 from howsure._evaluation.sheet import Sheet, table_for
 from howsure._evaluation.systems import columns_with_roles
-from howsure._evaluation.task import usual_metrics
+from howsure._evaluation.task import usual_metrics, with_primary_first
 from howsure._evaluation.validation import (
     Validation,
     chosen_cuts,
@@ -145,18 +147,23 @@ def read_inputs(plan: Plan) -> Inputs:
     )
 
 
-def metrics_for(plan: Plan, predictions: Predictions, systems: Sequence[Output]) -> list[Metric]:
+def metrics_for(
+    plan: Plan, predictions: Predictions, systems: Sequence[Output], classes: Floats | None = None
+) -> list[Metric]:
+    """`classes` is the weight of each, where the `predictions` only stand for the test set."""
     if predictions.truth.kind == "scores":
         mean = mean_score(plan.better, plan.bounds, systems)
         return [mean if plan.logs is None else replace(mean, title=plan.logs.title)]
     costs = [expected_cost(*plan.error_costs)] if plan.error_costs else []
-    named, is_text = [*plan.metrics, *costs], predictions.truth.kind == "text"
-    if plan.metrics and (is_text or not plan.with_usual_metrics):
+    named = [*plan.metrics, *(each for each in costs if each not in plan.metrics)]
+    truth = predictions.truth
+    if plan.metrics and (truth.kind == "text" or not plan.with_usual_metrics):
         return named
-    return [
-        *named,
-        *(m for m in usual_metrics(predictions) if m.name not in [e.name for e in named]),
-    ]
+    usual = [m for m in usual_metrics(predictions) if m.name not in [e.name for e in named]]
+    if named or truth.kind != "classes" or plan.in_listed_order:
+        return [*named, *usual]
+    shares = class_shares(truth, predictions.design) if classes is None else classes / classes.sum()
+    return with_primary_first(plan, usual, replace(predictions, systems=tuple(systems)), shares)
 
 
 def _marks(plan: Plan, table: Table) -> list[tuple[str, str | None]]:
@@ -216,6 +223,7 @@ def refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
     own_scale = kind == "scores" or any(each._kind == "custom" for each in plan.metrics)
     idle = {
         "positive": (plan.positive is not None and kind != "classes", "classes"),
+        "classes": (plan.classes and kind != "classes", "classes"),
         "better": (plan.better and not own_scale, "ready-made scores"),
         "bounds": (plan.bounds and not own_scale, "ready-made scores"),
         "references": (plan.references and kind != "text", "generated text"),

@@ -68,10 +68,11 @@ def outlined(
     read = [note for table in inputs.tables for note in table.notes]
     # A sheet of labels is meant to lack most of the pool's ids.
     read = [note for note in read if note.code != "unmatched_ids" or plan.sample is None]
-    # Of all that is said of reading a table, only this casts doubt on the figures.
-    doubts = [note for note in read if note.code == "indexes_differ"]
-    read, notes = [note for note in read if note not in doubts], [*doubts, *notes]
-    routine = [*read, *(note for note in notes if note.code in ROUTINE_CODES)]
+    routine = [
+        *filter(None, [plan.guessed]),
+        *read,
+        *(note for note in notes if note.code in ROUTINE_CODES),
+    ]
     common: dict[str, Any] = {
         "title": plan.title or f"Evaluation of {model}",
         "about": plan.about,

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from howsure._core.data.class_names import ClassNames
 from howsure._core.data.logs.table import Logs
 from howsure._core.data.roles import Missing
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import Adjustment
 from howsure._core.metrics import Metric
-from howsure._core.results import Direction
+from howsure._core.results import Direction, Note
 from howsure._evaluation.record import Task
 from howsure.calibration._bins import Binning
 from howsure.calibration._thresholds import Aim
@@ -33,6 +34,8 @@ class Plan:
     metrics: Sequence[Metric] = ()
     # Whether the task's usual metrics follow those.
     with_usual_metrics: bool = False
+    # Whether the first of the usual metrics is primary whatever the rows, as 0.1.0 registered it.
+    in_listed_order: bool = False
     slices: Sequence[str] = ()
     critical: Sequence[str] = ()
     id: str | None = None
@@ -42,6 +45,7 @@ class Plan:
     time: str | None = None
     task: Task | None = None
     positive: object = None
+    classes: ClassNames = ()
     # By system name; under `None`, the threshold of all the others.
     thresholds: Mapping[str | None, float] = field(default_factory=dict)
     logits: bool = False
@@ -62,6 +66,8 @@ class Plan:
     min_accuracy: float | None = None
     out_of_scope: str | None = None
     detectors: Sequence[str] = ()
+    # For those whose user has said so: which scores mean out of scope.
+    detector_directions: Mapping[str, Direction] = field(default_factory=dict)
     current: str | None = None
     rater: str | None = None
     # A number or a column, by system name; under `None`, that of the current process.
@@ -95,3 +101,5 @@ class Plan:
     title: str | None = None
     about: str | None = None
     command: str | None = None
+    # Says which columns were taken for the truth and the systems, where nobody named them.
+    guessed: Note | None = None

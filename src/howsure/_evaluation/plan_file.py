@@ -98,6 +98,7 @@ class Systems(_Table):
         float | dict[str, float] | None, _either("a number, or a table of them by system")
     ] = None
     logits: bool = False
+    classes: Words = []
     interval: Annotated[list[Word], Field(min_length=2, max_length=2)] | None = None
     interval_level: float | None = None
     detectors: Words = []

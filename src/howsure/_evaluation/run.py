@@ -34,6 +34,7 @@ from howsure._evaluation.leaderboard import leaderboard_of
 from howsure._evaluation.outline import measures_of, method_notes, outlined, with_naive
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Condition, Evaluation
+from howsure._evaluation.related_rows import related_rows
 from howsure._evaluation.scoring import Measured, Scores, score_all_rows, score_slice
 from howsure._evaluation.systems import columns_named
 from howsure._evaluation.threads import pool_for
@@ -108,7 +109,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     )
     means = [each for each in wholes[0].measures.values() if isinstance(each, Measure)]
     logged, log_notes = logs.logs_info(inputs, means, plain)
-    notes += log_notes
+    notes += [*log_notes, *related_rows(inputs, wholes[0], plain)]
     too_small = tuple(weaknesses.too_small(wholes[0], results, inputs, confusion.result()))
     progress("Searching, and checking the test set", 0, 1)
     searches, search_notes = weaknesses.searches(plan, inputs, plain)

@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import Mask
 from howsure._core.data.assemble import assemble
+from howsure._core.data.class_names import with_classes_named
 from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.marks import edge_sets, is_mark, marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Predictions
@@ -53,8 +54,7 @@ class Sheet:
                     f"{quoted(label.name)} is given both as the truth and as a system's "
                     "predictions."
                 )
-        current, outside = systems.pop() if plan.current else None, None
-        aside = list(_set_aside(plan, table))
+        aside, outside = list(_set_aside(plan, table)), None
         if plan.out_of_scope is not None:
             outside = marked(table, plan.out_of_scope, "out_of_scope")
         unlike = [rows for rows, _ in aside] + ([] if outside is None else [outside])
@@ -62,7 +62,7 @@ class Sheet:
             # Whatever only those rows are labelled with is no class of the task.
             label = table.column(plan.label).without(np.any(unlike, axis=0))
         roles = Roles(
-            kind_of(plan, label, systems),
+            kind_of(plan, label, systems[: 1 + len(plan.baselines)]),
             label,
             systems,
             Sampling(*map(column, (plan.group, plan.stratum, plan.weight, plan.time))),
@@ -75,6 +75,10 @@ class Sheet:
             greater_is_better=None if plan.better is None else plan.better == "higher",
             extras=[(table.column(name), "end of an interval") for name in plan.interval or ()],
         )
+        roles = with_classes_named(roles, plan.classes)
+        systems = list(roles.systems)
+        current = systems.pop() if plan.current else None
+        roles = replace(roles, systems=systems)
         _refuse_own_references(roles)
         if table.repeats.any():
             _refuse_differing_copies(plan, table, systems)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from howsure._core.arrays import Floats
 from howsure._core.data.column import Column
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import SystemColumns
@@ -26,6 +27,8 @@ _PURPOSES = {
     "scores": "ready-made scores",
     "text": "generated text",
 }
+# A class is rare under this part of an even share.
+_RARE = 0.2
 
 
 def kind_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) -> Kind:
@@ -52,8 +55,12 @@ def kind_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) 
 
 
 def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns]) -> Kind:
-    has_classes = any(each.is_matrix or each.confidence is not None for each in systems)
-    if has_classes or plan.logits or plan.thresholds or plan.aim or plan.positive is not None:
+    has_classes = any(
+        each.is_matrix or each.confidence is not None or each.columns[0].containers() is not None
+        for each in systems
+    )
+    is_said = plan.logits or plan.thresholds or plan.aim or plan.classes
+    if has_classes or is_said or plan.positive is not None or label.containers() is not None:
         return "classes"
     model = systems[0].columns[0]
     if min(label.numeric_share(), model.numeric_share()) <= 0.5:
@@ -68,6 +75,8 @@ def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns])
         return "classes"
     predicted = model.numbers()
     predicted = predicted[~np.isnan(predicted)]
+    if _number_classes(truth, [each.columns[0] for each in systems]):
+        return "classes"
     repeats_labels = np.isin(predicted, truth).mean() > 0.5 if len(predicted) else False
     if (
         whole
@@ -78,11 +87,14 @@ def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns])
         values, counts = np.unique(label.numbers(), return_counts=True)
         rarest = values[np.where(np.isnan(values), len(label) + 1, counts).argmin()]
         where = label.locate(np.flatnonzero(label.numbers() == rarest))
+        both = f"{systems[0].label_beside}@{model.name}"
         raise InputError(
             f"The predictions in {model.describe()} look like probabilities of one class out of "
             f"two, but {label.describe()} has {len(truth)} values, of which the rarest is "
             f"{quoted(f'{rarest:g}')} ({where}). Correct the labels or, if they are counts, say "
             f"{option('task', 'regression')}."
+            + f" If they are the confidence in a label, give {option('model', both)}."
+            * (systems[0].label_beside is not None)
         )
     if truth[0] >= 0 and truth[-1] <= 1 and np.isin(predicted, (0, 1)).all():
         raise InputError(
@@ -96,6 +108,19 @@ def _kind_of_values(plan: Plan, label: Column, systems: Sequence[SystemColumns])
         f"{truth[-1]:g}) could be classes or a quantity. Say which with "
         f"{option('task', 'multiclass')} or {option('task', 'regression')}."
     )
+
+
+def _number_classes(truth: Floats, systems: Sequence[Column]) -> bool:
+    """Labels from 0 to k-1 with answers among them; or one side counts from 1, which is a slip."""
+    if any(0.5 < each.numeric_share() < 1 for each in systems):
+        return False
+    count, own = len(truth), [each.numbers() for each in systems if each.numeric_share() == 1]
+    answers = np.unique(np.concatenate(own))
+    answers, places = answers[~np.isnan(answers)], np.arange(count)
+    if np.array_equal(truth, places):
+        is_shifted = np.array_equal(np.unique(own[0])[:count], places + 1) and answers[-1] == count
+        return bool(np.isin(answers, places).all() or is_shifted)
+    return np.array_equal(truth, places + 1) and np.array_equal(answers, places)
 
 
 def task_of(predictions: Predictions) -> Task:
@@ -120,3 +145,24 @@ def usual_metrics(predictions: Predictions) -> list[Metric]:
         names = ["accuracy", "balanced_accuracy", "f1_macro", "mcc"]
         names += ["top_5_accuracy"] * (len(truth.classes) > 5) + ["roc_auc", "brier", "log_loss"]
     return [m for m in map(metric, names) if m._needs is None or model.has(m._needs)]
+
+
+def with_primary_first(
+    plan: Plan, metrics: list[Metric], predictions: Predictions, shares: Floats
+) -> list[Metric]:
+    """Accuracy says little of scores that nobody has cut, or where a class is rare."""
+    model, shares = predictions.systems[0], shares[shares > 0]
+    is_cut = plan.aim or {model.name.casefold(), None} & {
+        k and k.casefold() for k in plan.thresholds
+    }
+    # The AUC of bare labels is poor by nature, so those are compared by their decisions.
+    are_scores = model.confidence is None and not any(e.gives_labels for e in predictions.systems)
+    if len(shares) < 2:
+        return metrics
+    if predictions.truth.is_binary and model.has("scores") and are_scores and not is_cut:
+        first = metric("roc_auc")
+    elif model.has("decisions") and shares.min() < _RARE / len(shares):
+        first = metric("balanced_accuracy")
+    else:
+        return metrics
+    return [first, *(each for each in metrics if each.name != first.name)]

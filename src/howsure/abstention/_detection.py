@@ -8,7 +8,9 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Floats, Mask
 from howsure._core.data.design import Design
+from howsure._core.data.indexes import by_index
 from howsure._core.data.ranks import dense_ranks
+from howsure._core.data.slips import CLEARLY, association
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, paired_test
 from howsure._core.inference.estimates import Inference, infer
@@ -17,7 +19,7 @@ from howsure._core.metrics.rankings import Auc, AveragePrecision
 from howsure._core.metrics.smooth import Smooth
 from howsure._core.options import DesignOptions, Values, inference_from, input_notes, with_notes
 from howsure._core.results import Comparison, Estimate, Note
-from howsure._core.wording import percent
+from howsure._core.wording import current_audience, option, percent
 from howsure.abstention._answers import read_marked
 from howsure.abstention._cut import Cut
 
@@ -55,17 +57,20 @@ class Detection:
         return "\n".join([*lines, *map(str, self.warnings)])
 
 
+@by_index
 def detection(
     is_ood: Values,
     ood_score: Values,
     *,
     keep: float = 0.95,
     correct: Values = None,
+    higher_is_ood: bool | None = None,
     **options: Unpack[DesignOptions],
 ) -> Detection:
-    """Assess a score that is higher for inputs that are out of scope. It is never flipped.
+    """Assess a score that is higher for inputs that are out of scope.
 
-    `correct` says whether the system's answer to each row is right.
+    `correct` says whether the system's answer to each row is right. A score that clearly runs the
+    other way is refused until `higher_is_ood` says which way is meant.
 
     >>> result = detection([0] * 20 + [1] * 5, [*range(1, 21), 5.5, 19.5, 25, 26, 27])
     >>> result.auroc.value, result.caught.value, result.rejected.value
@@ -78,16 +83,20 @@ def detection(
     if marks and not np.isin(marks[0], (0, 1)).all():
         raise InputError("correct must be True or False, or 1 or 0, on every row.")
     right = (marks[0] == 1) & ~outside if marks else None
-    found = detected(Scope(rows.design, outside), scores, share, right, inference)
+    scope = Scope(rows.design, outside)
+    scores = oriented(scope, scores, "ood_score", higher_is_ood)
+    found = detected(scope, scores, share, right, inference)
     return replace(found, warnings=(*input_notes(rows), *found.warnings))
 
 
+@by_index
 def compare_detectors(
     is_ood: Values,
     ood_score: Values,
     baseline: Values,
     *,
     margin: float | None = None,
+    higher_is_ood: bool | None = None,
     **options: Unpack[DesignOptions],
 ) -> Comparison:
     """The AUROC of one detector minus that of another, on the same rows.
@@ -99,8 +108,9 @@ def compare_detectors(
     checks.margin_fits(margin, "AUROC", (0, 1))
     columns = {"ood_score": ood_score, "baseline": baseline}
     outside, rows = read_marked(("is_ood", is_ood), columns, options, "detection")
-    first, second = (each.need_values() for each in rows.systems)
-    tested = contrasted(Scope(rows.design, outside), first, second, inference)
+    scope = Scope(rows.design, outside)
+    first, second = (oriented(scope, e.need_values(), e.name, higher_is_ood) for e in rows.systems)
+    tested = contrasted(scope, first, second, inference)
     tested = replace(tested, difference=with_notes(tested.difference, input_notes(rows)))
     return tested.judged(tested.p_value, margin)
 
@@ -118,6 +128,24 @@ class Scope:
             )
 
 
+def oriented(scope: Scope, scores: Floats, name: str, higher_is_ood: bool | None) -> Floats:
+    """Higher for what is out of scope."""
+    if higher_is_ood is not None:
+        return scores if checks.flag("higher_is_ood", higher_is_ood) else -scores
+    if association(scores, scope.outside) >= -CLEARLY:
+        return scores
+    lower, higher = (
+        f"higher_is_ood={way == 'higher'}"
+        if current_audience() == "arrays"
+        else option("detectors", f"{name}:{way}")
+        for way in ("lower", "higher")
+    )
+    raise InputError(
+        f"Out-of-scope inputs score lower on {name} than the others do. If it is a confidence, "
+        f"say {lower}; if the detector is that wrong, say {higher}."
+    )
+
+
 def contrasted(scope: Scope, first: Floats, second: Floats, inference: Inference) -> Tested:
     own, other = (Auc(scope.design, scope.outside, dense_ranks(each)) for each in (first, second))
     return paired_test(own, other, "higher", inference)
@@ -130,13 +158,6 @@ def detected(
     keeping = Cut.keeping(design, scores, ~outside, keep, inference)
     catching = Cut.keeping(design, -scores, outside, keep, inference)
     auroc = infer([Auc(design, outside, ranks)], inference).estimate
-    notes = []
-    if auroc.high is not None and auroc.high < 0.5:
-        message = (
-            "Out-of-scope inputs score lower than the others. A detector must score them higher: "
-            "for a confidence, give its negative."
-        )
-        notes.append(Note("reversed_scores", message))
     found = Detection(
         auroc=auroc,
         average_precision=infer([AveragePrecision(design, outside, ranks)], inference).estimate,
@@ -145,7 +166,6 @@ def detected(
         kept=keeping.kept.value,
         caught=keeping.of(lambda t: Proportion(design, outside & (scores > t), outside)),
         rejected=catching.of(lambda t: Proportion(design, ~outside & (-scores <= t), ~outside)),
-        warnings=tuple(notes),
     )
     if correct is None:
         return found

@@ -10,6 +10,8 @@ from howsure._core import checks
 from howsure._core.arrays import Floats, Mask, rows_by_code
 from howsure._core.data.array_column import ArrayColumn, as_array
 from howsure._core.data.column import refuse_rows
+from howsure._core.data.indexes import by_index
+from howsure._core.data.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.options import Values
 from howsure._core.wording import listed
@@ -110,6 +112,7 @@ class DistanceDetector(Detector):
         self._index: Any = None
         self._whitening: Floats | None = None
 
+    @by_index
     def fit(self, embeddings: Values, y_true: Values = None) -> Self:
         """`y_true` gives Mahalanobis a mean for each class; without it there is one in all."""
         from sklearn.neighbors import NearestNeighbors  # Slow to import.
@@ -145,6 +148,7 @@ class ScopeClassifier(Detector):
     def __init__(self) -> None:
         self._model: Any = None
 
+    @by_index
     def fit(self, embeddings: Values, is_ood: Values) -> Self:
         from sklearn.linear_model import LogisticRegression  # Slow to import.
         from sklearn.pipeline import make_pipeline
@@ -172,7 +176,8 @@ class ScopeClassifier(Detector):
 def _matrix(values: Values, name: str) -> Floats:
     try:
         matrix = np.asarray(
-            as_array(values, name).tolist() if _is_nested(values) else values, float
+            as_array(values, name).tolist() if _is_nested(values) else without_tensors(values),
+            float,
         )
     except (TypeError, ValueError):
         raise InputError(f"{name} must be numbers, with equally many in every row.") from None

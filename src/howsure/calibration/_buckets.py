@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import rows_by_code
 from howsure._core.data.fractions import as_fraction
+from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion
@@ -28,6 +29,7 @@ MOST_BUCKETS = 10_000
 FEW_VALUES = 25
 
 
+@by_index
 def buckets(y_true: Values, scores: Values, **options: Unpack[ScoreOptions]) -> tuple[Bucket, ...]:
     """One bucket for each distinct score, rising. Scores may be written 3/4 or 0.75.
 

@@ -12,10 +12,12 @@ from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
+from howsure._core.data.class_cells import unpacked
 from howsure._core.data.class_matrices import read_matrix
 from howsure._core.data.class_scores import from_scores, refuse_vast_logits
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.fractions import fraction_scores
+from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import SystemColumns
@@ -47,6 +49,7 @@ class Calibrator:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(logits={self.logits})"
 
+    @by_index
     def fit(
         self,
         scores: Values,
@@ -64,7 +67,10 @@ class Calibrator:
 
     def transform(self, scores: Values) -> Floats:
         """Probabilities, in the shape of `scores`. A missing score stays missing."""
-        system, classes = system_from("scores", scores, "classes", [], None), self._fitted.classes
+        system, classes = (
+            unpacked(system_from("scores", scores, "classes", None)),
+            self._fitted.classes,
+        )
         names = list(system.class_names or ())
         known = [Classes(classes).find(name) is not None for name in names]
         # Columns without the classes' names are in the order that they were fitted in.
@@ -89,6 +95,12 @@ class Calibrator:
     def _fit_to(self, predictions: Predictions, system: SystemColumns | None = None) -> Self:
         truth, output = predictions.truth, predictions.systems[0]
         names, positive = truth.classes.names, _positive_code(truth)
+        scored = system and system.scored_class
+        if scored is not None and truth.classes.find(scored) != positive:
+            raise InputError(
+                "A calibrator takes scores for the positive class. Say "
+                f"{option('positive', scored)} to make it that one."
+            )
         if system is not None and system.is_matrix:
             codes = [truth.classes.find(each) for each in matrix_class_names(system, truth.classes)]
         else:

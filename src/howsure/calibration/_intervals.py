@@ -8,6 +8,7 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.data.design import Design
+from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.means import FROM_ZERO, Mean
@@ -44,6 +45,7 @@ class IntervalCoverage:
         return "\n".join([*lines, *map(str, self.warnings)])
 
 
+@by_index
 def intervals(
     y_true: Values,
     low: Values,

@@ -9,6 +9,7 @@ from typing import Unpack
 import numpy as np
 
 from howsure._core.arrays import Floats
+from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.bands import padded, ratios
 from howsure._core.inference.effective import shrunk_size
@@ -45,6 +46,7 @@ class NetBenefit:
     warnings: tuple[Note, ...] = ()
 
 
+@by_index
 def net_benefit(y_true: Values, y_prob: Values, **options: Unpack[ScoreOptions]) -> NetBenefit:
     """The net benefit at the thresholds 0.02, 0.04 and so on to 0.98.
 

@@ -12,6 +12,7 @@ from howsure._core import checks
 from howsure._core.arrays import sums_by
 from howsure._core.data.class_scores import decided
 from howsure._core.data.design import Design
+from howsure._core.data.indexes import by_index
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.ranks import short_cut
 from howsure._core.errors import InputError
@@ -62,6 +63,7 @@ def checked_costs(costs: object) -> tuple[float, float]:
     )
 
 
+@by_index
 def choose_threshold(
     y_true: Values,
     scores: Values,

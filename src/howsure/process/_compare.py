@@ -10,6 +10,7 @@ from howsure._core import checks
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.column import Column
+from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import categories
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles
@@ -40,6 +41,7 @@ CASES_NOT_NAMED = Note(
 )
 
 
+@by_index
 def compare(
     metric: MetricLike,
     y_true: Values,

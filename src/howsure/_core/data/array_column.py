@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
 from howsure._core.data.column import Column, Texts, refuse_rows
+from howsure._core.data.printed import one_number, opens_container
+from howsure._core.data.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted
 
@@ -30,6 +32,7 @@ def as_array(values: object, name: str) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
     try:
+        values = without_tensors(values)
         array = np.asarray(values)
     except ValueError:  # Entries of unequal length: only a user's own function can score them.
         array = np.fromiter(values, object)  # type: ignore[call-overload]
@@ -64,6 +67,11 @@ class Sourced:
     rows: Ints
 
 
+def derived(column: Column, values: object) -> "ArrayColumn":
+    """Other values for the same rows."""
+    return ArrayColumn(Sourced(values, column, np.arange(len(column))), column.name)
+
+
 class ArrayColumn:
     """A `Column` that a user passed as an argument."""
 
@@ -75,7 +83,7 @@ class ArrayColumn:
         return ArrayColumn(Sourced(self.values[rows], self, rows), self.name)
 
     def with_values(self, values: object) -> "ArrayColumn":
-        return ArrayColumn(Sourced(values, self, np.arange(len(self))), self.name)
+        return derived(self, values)
 
     @property
     def is_typed_number(self) -> bool:
@@ -109,6 +117,18 @@ class ArrayColumn:
             return 1.0
         numbers = int(np.count_nonzero(~np.isnan(values)))
         return numbers / max(numbers + int(unreadable.sum()), 1)
+
+    def containers(self) -> NDArray[Any] | None:
+        if self.values.ndim == 2:
+            return self.values
+        if self.values.dtype.kind not in "OU" or self.values.ndim > 2:
+            return None
+        first = next((each for each in self.values if _text(each)), None)
+        is_text = isinstance(first, str) and opens_container(first)
+        if not is_text and not isinstance(first, list | np.ndarray | Mapping):
+            return None
+        cells = (None if _is_missing(e) or (is_text and not e) else e for e in self.values.tolist())
+        return np.fromiter(cells, object, len(self))
 
     def dates(self) -> NDArray[np.datetime64] | None:
         if self._flat.dtype.kind == "M":
@@ -166,7 +186,7 @@ def _text(value: object) -> str:
     if _is_missing(value):
         return ""
     text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
-    return text if text.strip() else ""
+    return one_number(text) if text.strip() else ""
 
 
 def _number(text: str) -> float | None:

@@ -63,7 +63,7 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     if not isinstance(rows, slice):
         truth, outputs = truth.take(rows), [output.take(rows) for output in outputs]
     design = sampling.design(int(ledger.kept.sum()), rows)
-    notes = [*roles.notes, *notes, *sampling.notes]
+    notes = [*notes, *sampling.notes]
     return Predictions(truth, tuple(outputs), design, rows, n, tuple(ledger.left_out), tuple(notes))
 
 

@@ -1,17 +1,19 @@
 """A score for each class, in columns that are matched to the classes by name."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.special import softmax
 
 from howsure._core.arrays import Floats, Mask
-from howsure._core.data.class_scores import from_scores, refuse_vast_logits, unit_range_note
+from howsure._core.data.class_names import classes_option
+from howsure._core.data.class_scores import ENOUGH_TO_DOUBT, from_scores, refuse_vast_logits
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import SystemColumns
+from howsure._core.data.slips import mixed_up_notes
 from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -37,7 +39,9 @@ def read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Outp
         _refuse_stray_column(system, names, truth, scores[~absent])
     probabilities, notes, why = _matrix_probabilities(system, scores, logits)
     if logits or probabilities is None:
-        notes += _doubts(system, names, truth, scores[~absent], logits)
+        _refuse_misread(system, names, truth, scores[~absent], logits)
+    decisions = scores.argmax(axis=1)
+    notes += mixed_up_notes(system, np.where(absent, -1, decisions), list(classes.names), truth)
     if truth.is_binary and truth.positive is not None and (logits or probabilities is not None):
         own, other = scores[:, truth.positive], scores[:, 1 - truth.positive]
         flat = own - other if logits else own / (own + other)
@@ -63,7 +67,7 @@ def read_matrix(system: SystemColumns, truth: Truth, logits: bool) -> tuple[Outp
     output = Output(
         system.name,
         f"{kind} for {len(names)} classes",
-        decisions=scores.argmax(axis=1),
+        decisions=decisions,
         scores=ranked,
         probabilities=probabilities,
         scores_are_logits=logits,
@@ -90,26 +94,30 @@ def _refuse_stray_column(
         )
 
 
-def _doubts(
+def _refuse_misread(
     system: SystemColumns, names: list[str], truth: Truth, scores: Floats, logits: bool
-) -> Iterator[Note]:
-    """Logits and ranking scores have no sum to check them by, so these can only be questions."""
-    could_be_shares = logits and len(scores) > 1 and scores.min() >= 0
+) -> None:
+    """Logits and ranking scores have no sum to check them by."""
+    could_be_shares = logits and len(scores) >= ENOUGH_TO_DOUBT and scores.min() >= 0
     if could_be_shares and np.abs(scores.sum(axis=1) - 1).max() <= _MOST_ROUNDING:
-        yield unit_range_note(system.name)
+        raise InputError(
+            f"The columns of {system.name} add up to 1 on every row, so they are probabilities, "
+            f"and {option('logits', True)} does not fit them. Give all systems as one or the other."
+        )
     occurs = np.bincount(truth.codes[truth.codes >= 0], minlength=len(truth.classes)) > 0
-    if occurs.all() or not len(scores):
+    if system.is_vetted or system.is_named or occurs.all() or not occurs.any() or not len(scores):
         return
     best = scores.max(axis=1)
+    are_numbers = all(e.isdecimal() for e in compress(truth.classes.names, occurs))
     for name, column in zip(names, system.columns, strict=True):
         code = truth.classes.find(name)
-        if not occurs[code] and 2 * (wins := int((scores[:, code] == best).sum())) > len(best):
-            message = (
+        wins = 0 if occurs[code] else int((scores[:, code] == best).sum())
+        if 2 * wins > len(best) or (wins and are_numbers and not name[-1:].isdecimal()):
+            raise InputError(
                 f"{system.name} scores highest in {column.describe()} on {wins:,} of "
                 f"{len(best):,} rows, but no label is {quoted(name)}. If that is no class, rename "
-                "the column or leave it out."
+                f"the column or leave it out; if it is one, say {classes_option({name: name})}."
             )
-            yield Note("stray_column", message)
 
 
 def _log_softmax(below_best: Floats) -> Floats:

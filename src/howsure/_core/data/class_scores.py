@@ -1,7 +1,5 @@
 """One score per row, for the positive class: a probability, a logit, or only a rank."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.special import expit, logit
 
@@ -12,11 +10,12 @@ from howsure._core.data.roles import SystemColumns
 from howsure._core.data.truth import LARGEST_VALUE
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import option, quoted
+from howsure._core.wording import option
 
 DEFAULT_THRESHOLD = 0.5
 # Fewer logits than this may all lie from 0 to 1 by chance.
-_ENOUGH_TO_DOUBT = 5
+ENOUGH_TO_DOUBT = 5
+_FLOAT_ERROR = 1e-6
 
 
 def from_scores(
@@ -25,8 +24,10 @@ def from_scores(
     if truth.positive is None:
         raise InputError(truth.why_no_positive)
     outside = (scores < 0) | (scores > 1)
+    if not logits and outside.any() and not (np.abs(scores - 0.5) > 0.5 + _FLOAT_ERROR).any():
+        scores, outside = scores.clip(0, 1), np.zeros_like(outside)
     why_not: dict[View, str] = {}
-    notes = list(_reversal_notes(system.name, scores, truth))
+    notes = []
     threshold, probabilities, description = system.threshold, None, "ranking scores"
     if logits or not outside.any():
         probabilities = expit(scores) if logits else scores
@@ -40,18 +41,14 @@ def from_scores(
     else:
         found = found_in(column, outside, f"scores outside 0 to 1, such as {scores[outside][0]:g},")
         remedy = f"If they are logits, say so with {option('logits', True)}"
-        if outside.mean() <= 0.1:
-            message = f"{found} So they are only ranked; if they are probabilities, correct those."
-            notes.append(Note("stray_scores", message))
-        else:
-            message = f"The scores of {system.name} reach outside 0 to 1, so are not probabilities."
-            notes.append(Note("ranking_scores", message))
+        message = f"The scores of {system.name} reach outside 0 to 1, so are not probabilities."
+        notes.append(Note("ranking_scores", message))
         why_not["probabilities"] = f"This metric needs probabilities. {found} {remedy}."
         why_not["decisions"] = (
             f"This metric needs decisions. {found} {remedy}; if not, say from which score a row "
             f"counts as positive with {option('threshold', 5)} or the like."
         )
-    if logits and not outside.any() and len(scores) >= _ENOUGH_TO_DOUBT:
+    if logits and not outside.any() and len(scores) >= ENOUGH_TO_DOUBT:
         notes.append(unit_range_note(system.name))
     decisions = None
     if threshold is not None:
@@ -78,23 +75,6 @@ def refuse_vast_logits(column: Column, values: Floats, logits: bool) -> None:
     if logits:
         vast = np.isfinite(values) & (np.abs(values) > LARGEST_VALUE)
         refuse_rows(column, vast, "a logit beyond 1e50", "Correct it.")
-
-
-def _reversal_notes(name: str, scores: Floats, truth: Truth) -> Iterator[Note]:
-    """A score is never flipped, but one that clearly points the wrong way is worth a question."""
-    step = max(len(scores) // 10_000, 1)
-    scores, codes = scores[::step], truth.codes[::step]
-    known = np.isfinite(scores) & (codes >= 0)
-    if truth.positive is None or np.count_nonzero(known) < 10:
-        return
-    signs, positive = np.sign(scores[known] - scores[known].mean()), codes[known] == truth.positive
-    centred = positive - positive.mean()
-    if (signs * centred).sum() < -3.5 * np.sqrt(np.square(centred).sum()):
-        message = (
-            f"{name} scores the positive class, {quoted(truth.classes.names[truth.positive])}, "
-            "lower than the other. Are its scores for the other class?"
-        )
-        yield Note("reversed_scores", message)
 
 
 def decided(scores: Floats, cut: float, positive: int) -> Ints:

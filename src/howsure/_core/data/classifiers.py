@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.class_matrices import read_matrix
+from howsure._core.data.class_names import classes_option
 from howsure._core.data.class_scores import decided, from_scores, refuse_vast_logits
 from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import recoded, respelling_note, strict_key
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles, SystemColumns
+from howsure._core.data.slips import likely_meanings, mixed_up_notes, refuse_misread_scores
 from howsure._core.data.truth import describe_classes, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import listed, option, quoted
+from howsure._core.wording import is_quotable, listed, option, quoted
 
 # Answers that are no class keep a code each, as MCC tells them apart, up to this many.
 MOST_UNKNOWN_CODES = 100
@@ -34,21 +36,38 @@ def read_classifier(
     if system.confidence is not None:
         return _read_labels_with_confidence(system, system.confidence, truth)
     scores = fraction_scores(column, truth.classes)
-    if scores is None and not _holds_scores(system, truth, roles):
-        output, absent = _read_labels(system.name, column, truth)
+    if scores is None and system.scored_class is None and not _holds_scores(system, truth, roles):
+        output, absent = _read_labels(system, truth)
         if truth.is_binary and truth.positive is not None and output.decisions is not None:
             output = _with_hard_scores(output, output.decisions, column, truth)
         return output, absent
     scores = column.numbers() if scores is None else scores
     refuse_vast_logits(column, scores, logits)
     if not truth.is_binary and len(truth.classes) > 1:
+        both = f"{system.label_beside}@{column.name}"
         raise InputError(
             f"One score per row, as in {column.describe()}, suits two classes, but "
             f"{describe_classes(label, truth.classes, truth.codes)} Correct the labels, or give a "
             "predicted label, or a column for each class. If the labels are a quantity, choose a "
             "metric for regression."
+            + f" If it is the confidence in a label, give {option(system.role, both)}."
+            * (system.label_beside is not None)
         )
+    refuse_misread_scores(system, column, scores, truth, logits)
+    scores = _for_the_positive(system, scores, truth, logits)
     return from_scores(system, column, scores, truth, logits), np.isnan(scores)
+
+
+def _for_the_positive(system: SystemColumns, scores: Floats, truth: Truth, logits: bool) -> Floats:
+    if system.scored_class is None or truth.classes.find(system.scored_class) == truth.positive:
+        return scores
+    if truth.classes.find(system.scored_class) is None:
+        raise InputError(
+            f"{system.name} is said to score {quoted(system.scored_class)}, but the classes are "
+            f"{listed(map(quoted, truth.classes.names))}."
+        )
+    # Rounded, so that 1 - 0.7 meets a threshold of 0.3.
+    return -scores if logits or (np.abs(scores - 0.5) > 0.5).any() else (1 - scores).round(15)
 
 
 def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
@@ -75,7 +94,7 @@ def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
     if known.sum() == 1 and {strict_key(level) for level in texts.levels} == {"0", "1"}:
         raise InputError(
             f"The predictions in {column.describe()} are 0 and 1, but the labels are "
-            f"{listed(map(quoted, truth.classes.names))}. Code both alike."
+            f"{listed(map(quoted, truth.classes.names))}. {_how_to_name(column, truth)}"
         )
     if not known.any():
         # A column of 0 and 1 may number the classes in any order, so it is not taken for scores.
@@ -86,7 +105,18 @@ def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
     return sum(any(map(str.isdigit, level)) for level in strays) > 1
 
 
-def _read_labels(name: str, column: Column, truth: Truth) -> tuple[Output, Mask]:
+def _how_to_name(column: Column, truth: Truth) -> str:
+    texts, names = column.texts(), truth.classes.names
+    known = (texts.codes >= 0) & (truth.codes >= 0)
+    moves = likely_meanings(texts.codes[known] + len(names), truth.codes[known], len(names))
+    pairs = {texts.levels[at - len(names)]: names[to] for at, to in moves.items()}
+    if not all(map(is_quotable, (*pairs, *pairs.values()))) or not pairs:
+        return f"Spell both alike, or say {classes_option({'ANSWER': 'CLASS'})} for each answer."
+    return f"If the answers mean what they seem to, say {classes_option(pairs)}."
+
+
+def _read_labels(system: SystemColumns, truth: Truth) -> tuple[Output, Mask]:
+    name, column = system.name, system.columns[0]
     texts, classes = column.texts(), truth.classes
     found = [classes.find(level) for level in texts.levels]
     unknown = [level for level, code in zip(texts.levels, found, strict=True) if code is None]
@@ -95,13 +125,14 @@ def _read_labels(name: str, column: Column, truth: Truth) -> tuple[Output, Mask]
         raise InputError(
             f"The predictions in {column.describe()} ({listed(map(quoted, unknown))}) share no "
             f"class with the labels ({listed(map(quoted, classes.names))}). "
-            + (id_doubt(truth) or "Spell both alike.")
+            + (id_doubt(truth) or _how_to_name(column, truth))
             + hint * (truth.is_binary and column.numeric_share() == 1)
         )
-    extra = {text: len(classes) + min(i, MOST_UNKNOWN_CODES) for i, text in enumerate(unknown)}
+    extra = {text: len(classes) + at for at, text in enumerate(unknown)}
     pairs = list(zip(texts.levels, found, strict=True))
-    decisions = recoded(texts, [extra[level] if code is None else code for level, code in pairs])
-    notes = []
+    answers = recoded(texts, [extra[level] if code is None else code for level, code in pairs])
+    decisions = np.minimum(answers, len(classes) + MOST_UNKNOWN_CODES)
+    notes = mixed_up_notes(system, answers, [*classes.names, *unknown], truth)
     if unknown:
         what = f"an answer that is no class of the labels ({listed(map(quoted, unknown), 3)})"
         message = found_in(column, decisions >= len(classes), what) + " These count as wrong."
@@ -131,7 +162,7 @@ def _with_hard_scores(output: Output, decisions: Ints, column: Column, truth: Tr
 def _read_labels_with_confidence(
     system: SystemColumns, column: Column, truth: Truth
 ) -> tuple[Output, Mask]:
-    output, absent = _read_labels(system.name, system.columns[0], truth)
+    output, absent = _read_labels(system, truth)
     confidence = column.numbers()
     refuse_rows(
         column,

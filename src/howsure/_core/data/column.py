@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,9 @@ class Column(Protocol):
 
     def numeric_share(self) -> float:
         """The share of the values that are numbers, among those that `numbers` finds present."""
+
+    def containers(self) -> NDArray[Any] | None:
+        """A matrix, or each row's list, dict or text that may spell one; or else `None`."""
 
     def dates(self) -> NDArray[np.datetime64] | None:
         """The values as moments, NaT where missing; `None` if this is no column of dates.

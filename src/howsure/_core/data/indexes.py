@@ -1,24 +1,74 @@
-"""Series that pandas would pair otherwise than by position, as they are paired here."""
+"""pandas columns are matched by their index where it tells which rows belong together."""
 
-from collections.abc import Mapping
-from typing import Any
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sized
+from itertools import combinations
+from typing import Any, ParamSpec, TypeVar
 
-from howsure._core.results import Note
+from howsure._core.errors import InputError
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_HOW_TO_SAY = (
+    "To match them by index, call .sort_index() on each; to match them by position, .to_numpy()."
+)
 
 
-def index_notes(named: Mapping[str, Any]) -> list[Note]:
-    """No fault for sure: predictions made from a shuffled frame often get a fresh index."""
-    indexes = [(name, each.index) for name, each in named.items() if hasattr(each, "iloc")]
-    for name, index in indexes[1:]:
-        first, expected = indexes[0]
-        if not index.equals(expected) and _are_alike(index, expected):
-            message = (
-                f"{first} and {name} have the same index in different orders, and were matched by "
-                "position. If the index tells which rows belong together, sort both by it."
+def by_index(call: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """For a public call whose arguments hold a value for each row."""
+    names = list(inspect.signature(call).parameters)
+
+    @functools.wraps(call)
+    def matched(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        given = dict(zip(names, args, strict=False)) | kwargs
+        given.pop("labels", None)  # It has a value for each class.
+        moved = reordered(given)
+        first: Any = [moved.get(name, each) for name, each in zip(names, args, strict=False)]
+        rest: Any = {name: moved.get(name, each) for name, each in kwargs.items()}
+        first += args[len(names) :]
+        return call(*first, **rest)
+
+    return matched
+
+
+def reordered(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The columns that have the first one's index in another order, put into its order.
+
+    Indexes that are not the same set say nothing, since one was reset.
+    """
+    indexes = {name: each.index for name, each in columns.items() if hasattr(type(each), "iloc")}
+    pairs = combinations(indexes.items(), 2)
+    clash = next(((a, b) for (a, one), (b, other) in pairs if _is_shuffle(one, other)), None)
+    if clash is None:
+        return {}
+    order = indexes[clash[0]]
+    found = f"{clash[0]} and {clash[1]} have the same index in different orders"
+    if not order.is_unique:
+        raise InputError(f"{found}, and it has repeats. Put them in one order, and reset it.")
+    moved = {}
+    for name, values in columns.items():
+        index = indexes.get(name)
+        if index is not None and (index.equals(order) or _is_shuffle(index, order)):
+            if index.nlevels == 1 and index.tolist() == list(range(len(index))):
+                raise InputError(
+                    f"{found}, but that of {name} counts from 0, as a new one does. {_HOW_TO_SAY}"
+                )
+            moved[name] = values.iloc[index.get_indexer(order)]
+        elif _has_rows(values, len(order)):
+            raise InputError(
+                f"{found}, and {name} could follow either. Give it that index too, or put them "
+                "all in one order."
             )
-            return [Note("indexes_differ", message)]
-    return []
+    return moved
 
 
-def _are_alike(index: Any, other: Any) -> bool:
-    return bool(index.nlevels == other.nlevels and index.is_unique and index.isin(other).all())
+def _is_shuffle(one: Any, other: Any) -> bool:
+    if len(one) != len(other) or one.nlevels != other.nlevels or one.equals(other):
+        return False
+    return bool(one.isin(other).all() and other.isin(one).all())
+
+
+def _has_rows(values: object, rows: int) -> bool:
+    is_column = isinstance(values, Sized) and not isinstance(values, str | Mapping)
+    return is_column and getattr(values, "ndim", 1) > 0 and len(values) == rows  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from howsure._core.arrays import Ints
 from howsure._core.caching import cached_property
 from howsure._core.data.column import Column, Texts
 from howsure._core.results import Note
-from howsure._core.wording import listed, quoted
+from howsure._core.wording import counted, listed, quoted
 
 _WHOLE = re.compile(r"(0|-?[1-9]\d*)\.0")
 _PADDED_WHOLE = re.compile(r"\+?(0|-?[1-9]\d*)(?:[.,]0+)?")
@@ -22,7 +22,15 @@ _FIXED_WORDS = {"true": "1", "false": "0", "yes": "yes", "no": "no", "-0.0": "0"
 # Labels whose positive class goes without saying: negative first.
 _PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"))
 _LOOKS_MISSING = ("na", "n/a", "nan", "null", "#n/a", "<na>", "\\n", "-", ".", "?")
-_YES_IS_ONE = {"yes": "1", "1": "yes", "no": "0", "0": "no"}
+_YES_AND_NO = (("0", "no", "negative"), ("1", "yes", "positive"))
+# What a Hugging Face model calls a class that was given no name.
+_NUMBERED = re.compile(r"label_(0|[1-9]\d*)")
+# Quotes and emphasis come in pairs, so that the grade A* is not A.
+_DECORATED = re.compile(
+    r"(?s)(?P<mark>[*_`'\"])(?P<plain>.+)(?P=mark)|[\u201c\u201e\u2018«「](?P<quoted>.+)[\u201d\u201c\u2019»」]"
+    r"|(?P<stopped>.*[^.])[.。]"
+)
+_MOST_MARKS = 8
 
 
 def strict_key(text: str) -> str:
@@ -40,6 +48,15 @@ def loose_key(text: str) -> str:
     key = strict_key(text).strip().casefold()
     whole = _PADDED_WHOLE.fullmatch(key)
     return whole[1] if whole else key
+
+
+def bare_key(text: str) -> str:
+    """Also without the quotes, emphasis and final stop that a language model puts around it."""
+    for _ in range(_MOST_MARKS):
+        if not (found := _DECORATED.fullmatch(text.strip())):
+            break
+        text = found["plain"] or found["quoted"] or found["stopped"]
+    return loose_key(text)
 
 
 def natural_order(name: str) -> tuple[int, float, str, str]:
@@ -64,11 +81,17 @@ class Classes:
         exact = self._strict.get(strict_key(text))
         if exact is not None:
             return exact
-        key = loose_key(text)
-        if key not in self._loose and self.conventional_pair() in (_PAIRS[0], _PAIRS[2]):
-            key = _YES_IS_ONE.get(key, key)
-        near = self._loose.get(key, [])
+        if (near := self._loose.get(loose_key(text))) is None:
+            key = bare_key(text)
+            near = self._bare.get(key) or self._bare.get(self._synonym(key), [])
         return near[0] if len(near) == 1 else None
+
+    def _synonym(self, key: str) -> str:
+        key = numbered[1] if (numbered := _NUMBERED.fullmatch(key)) else key
+        if (pair := self.conventional_pair()) in (_PAIRS[0], _PAIRS[2]):
+            assert pair is not None
+            return next((pair[at] for at, words in enumerate(_YES_AND_NO) if key in words), key)
+        return key
 
     def with_more(self, labels: Iterable[object]) -> "Classes":
         """These classes, followed by those of `labels` that are not among them."""
@@ -92,9 +115,16 @@ class Classes:
 
     @cached_property
     def _loose(self) -> dict[str, list[int]]:
+        return self._by(loose_key)
+
+    @cached_property
+    def _bare(self) -> dict[str, list[int]]:
+        return self._by(bare_key)
+
+    def _by(self, key: Callable[[str], str]) -> dict[str, list[int]]:
         by_key = defaultdict(list)
         for index, name in enumerate(self.names):
-            by_key[loose_key(name)].append(index)
+            by_key[key(name)].append(index)
         return dict(by_key)
 
 
@@ -130,12 +160,15 @@ def missing_word_notes(names: Iterable[str], role: str) -> list[Note]:
 def respelling_note(
     column: Column, texts: Texts, codes: Sequence[int | None], classes: Classes
 ) -> Note:
-    changes = [
-        f"{quoted(level)} as {quoted(classes.names[code])}"
-        for level, code in zip(texts.levels, codes, strict=True)
+    rows = np.bincount(texts.codes + 1, minlength=len(texts.levels) + 1)[1:]
+    changed = [
+        (at, f"{quoted(level)} as {quoted(classes.names[code])}")
+        for at, (level, code) in enumerate(zip(texts.levels, codes, strict=True))
         if code is not None and level != classes.names[code]
     ]
-    return Note("labels_matched", f"In {column.describe()}, read {listed(changes, most=4)}.")
+    changes, count = [words for _, words in changed], int(sum(rows[at] for at, _ in changed))
+    message = f"In {column.describe()}, read {listed(changes, most=4)} ({counted(count, 'row')})."
+    return Note("labels_matched", message)
 
 
 def categories(column: Column) -> tuple[Texts, list[Note]]:

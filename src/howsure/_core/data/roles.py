@@ -8,7 +8,6 @@ from howsure._core.arrays import Mask
 from howsure._core.data.column import Column
 from howsure._core.data.predictions import Kind
 from howsure._core.data.sampling import Sampling
-from howsure._core.results import Note
 
 Missing = Literal["refuse", "wrong", "drop"]
 MISSING_POLICIES: tuple[Missing, ...] = ("refuse", "wrong", "drop")
@@ -25,6 +24,17 @@ class SystemColumns:
     threshold: float | None = None
     # People give no logits, and may have done only some of the rows.
     is_current: bool = False
+    # Whether the columns were unpacked from lists, whose places stand for 0, 1, 2 and so on.
+    in_cells: bool = False
+    # The class that a single score is said to be for.
+    scored_class: str | None = None
+    # Whether its user has said what its answers or columns stand for.
+    is_named: bool = False
+    # Whether it is known to be read as it was meant, however poorly it does on these rows.
+    is_vetted: bool = False
+    # For messages: the option that named it, and a column that may hold its predicted label.
+    role: str = "model"
+    label_beside: str | None = None
 
     @property
     def is_matrix(self) -> bool:
@@ -52,5 +62,3 @@ class Roles:
     need_no_label: Mask | None = None
     # Further columns that must have a number on every row, each with what that number is.
     extras: Sequence[tuple[Column, str]] = ()
-    # On how the columns were given.
-    notes: Sequence[Note] = ()

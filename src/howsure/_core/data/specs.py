@@ -1,5 +1,12 @@
 """From a SPEC, such as `new=p_*` or `pred@conf`, to a system's columns."""
 
+from collections.abc import Mapping
+
+import numpy as np
+
+from howsure._core.data.class_cells import one_hot_decoded
+from howsure._core.data.column import Column
+from howsure._core.data.labels import read_classes
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
@@ -12,7 +19,9 @@ def possible_columns(spec: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [spec, source, *source.rpartition("@")[::2]])))
 
 
-def system_named(spec: str, table: Table, taken: set[str]) -> SystemColumns:
+def system_named(
+    spec: str, table: Table, taken: set[str], truth: Column | None = None
+) -> SystemColumns:
     name, equals, source = spec.partition("=")
     if table.has(spec) or not (equals and name.strip() and source):
         name, source = spec, spec
@@ -21,7 +30,11 @@ def system_named(spec: str, table: Table, taken: set[str]) -> SystemColumns:
         if source.count("*") == 1:
             matched = table.expand(source)
             # A star leaves alone the columns that have a role of their own.
-            columns = {k: c for k, c in matched.items() if c.name.casefold() not in taken}
+            columns: dict[str, Column] = {
+                k: c for k, c in matched.items() if c.name.casefold() not in taken
+            }
+            if source == "*" and truth is not None:
+                columns = _named_for_classes(columns, truth) or columns
             if len(columns) < 2:
                 only = next(iter((columns or matched).values()))
                 raise InputError(
@@ -32,4 +45,17 @@ def system_named(spec: str, table: Table, taken: set[str]) -> SystemColumns:
         label, at, confidence = source.rpartition("@")
         if at and table.has(label):
             return SystemColumns(name, [table.column(label)], confidence=table.column(confidence))
+        fields = table.fields(source)
+        if {"label", "score"} <= fields.keys():
+            return SystemColumns(name, [fields["label"]], confidence=fields["score"])
+        if len(fields) > 1:
+            return SystemColumns(name, list(fields.values()), list(fields))
     return SystemColumns(name, [table.column(source)])
+
+
+def _named_for_classes(columns: Mapping[str, Column], truth: Column) -> dict[str, Column]:
+    """Those that have no more than a class's name, if they hold all of the probability."""
+    classes = read_classes(one_hot_decoded(truth))[0]
+    own = {k: c for k, c in columns.items() if classes.find(k) is not None and c.numeric_share()}
+    total = sum((each.numbers() for each in own.values()), np.zeros(len(truth)))
+    return {} if (np.abs(total - 1) > min(0.005 * len(own), 0.05) + 1e-9).any() else own

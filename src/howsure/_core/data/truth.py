@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.data.class_names import classes_option
 from howsure._core.data.column import Column, is_like_id, refuse_rows
 from howsure._core.data.labels import Classes, loose_key, missing_word_notes, read_classes
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, option, quoted, suggestion
+from howsure._core.wording import counted, is_quotable, listed, option, quoted, suggestion
 
 MOST_CLASSES = 50_000
+_MOST_SPELT = 30
 # Squared errors are squared again for their variance, and must not overflow.
 LARGEST_VALUE = 1e50
 # Where so many ties are expected, none at all has a chance of 1 in 20,000.
@@ -134,6 +136,11 @@ def _column_classes(
     if lacking:
         where = label.locate(np.flatnonzero(np.isin(codes, lacking)))
         remedy = "name them after the classes, or correct the labels."
+        if len(names) == len(classes) <= _MOST_SPELT and all(map(is_quotable, classes.names)):
+            remedy = (
+                f"give the class of each in order, as in {classes_option(list(classes.names))}. "
+                "For scikit-learn, that order is model.classes_."
+            )
         start = system.name.removesuffix("*")
         if start != system.name and all(classes.find(start + name) is not None for name in names):
             remedy = (

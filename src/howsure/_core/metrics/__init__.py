@@ -14,7 +14,7 @@ from howsure._core.metrics.functions import from_function
 from howsure._core.results import Direction
 from howsure._core.wording import listed, option, quoted, suggestion
 
-__all__ = ["CATALOGUE", "Metric", "MetricLike", "metric", "resolve"]
+__all__ = ["CATALOGUE", "KNOWN_AS", "Metric", "MetricLike", "metric", "resolve"]
 
 MetricLike: TypeAlias = str | Metric | Callable[..., Any]
 
@@ -23,17 +23,21 @@ CATALOGUE = {
     for family in (proportions, tables, ranks, losses, texts)
     for each in family.METRICS
 }
-# Other names in use, only to point a user to ours.
-_KNOWN_AS = {
+# Other names that people type.
+KNOWN_AS = {
     "acc": "accuracy",
     "ap": "average_precision",
     "auc": "roc_auc",
     "auprc": "average_precision",
     "auroc": "roc_auc",
+    "balanced_acc": "balanced_accuracy",
+    "brier_score": "brier",
     "cross_entropy": "log_loss",
     "em": "exact_match",
+    "f1_score": "f1",
     "fnr": "false_negative_rate",
     "fpr": "false_positive_rate",
+    "logloss": "log_loss",
     "macro_f1": "f1_macro",
     "matthews_corrcoef": "mcc",
     "mean_absolute_error": "mae",
@@ -41,8 +45,11 @@ _KNOWN_AS = {
     "npv": "negative_predictive_value",
     "ppv": "precision",
     "pr_auc": "average_precision",
+    "r2_score": "r2",
+    "roc_auc_score": "roc_auc",
     "root_mean_squared_error": "rmse",
     "sensitivity": "recall",
+    "tnr": "specificity",
     "tpr": "recall",
     "word_error_rate": "wer",
 }
@@ -59,10 +66,11 @@ def metric(name: str, **settings: Any) -> Metric:
     'top_5_accuracy'
     """
     key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
+    key = KNOWN_AS.get(key, key)
     if top := re.fullmatch(r"top_?([0-9]{1,6})_accuracy", key):
         key, settings = "top_k_accuracy", {"k": int(top[1]), **settings}
     if key not in CATALOGUE:
-        near = suggestion(_KNOWN_AS.get(key, key), list(CATALOGUE))
+        near = suggestion(key, list(CATALOGUE))
         if "," in key:
             near = f" Give each metric on its own, as in {option('metric', key.split(',')[0])}."
         raise InputError(

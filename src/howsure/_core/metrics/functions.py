@@ -140,11 +140,15 @@ def _arguments(truth: Truth, output: Output) -> tuple[NDArray[Any], NDArray[Any]
     keys = [strict_key(name) for name in truth.classes.names]
     whole = all(key.lstrip("-").isdecimal() and str(int(key)) == key for key in keys)
     labels = np.array([*map(int, keys), -1] if whole else [*truth.classes.names, ""])
-    if {name.lower() for name in truth.classes.names} & {"true", "false"} and truth.is_binary:
-        labels, whole = labels == 1, False
-    scores = output.scores if output.probabilities is None else output.probabilities
-    if scores is not None and not output.gives_labels:
-        return labels[truth.codes], scores
     if whole:
         labels[-1] = labels.min() - 1
-    return labels[truth.codes], labels[np.minimum(output.need_decisions(), len(keys))]
+    scores = output.scores if output.probabilities is None else output.probabilities
+    answers = None if scores is not None and not output.gives_labels else output.need_decisions()
+    is_spelt = bool({name.lower() for name in truth.classes.names} & {"true", "false"})
+    # An answer that is no class has no truth value, and must not pass for False.
+    if is_spelt and sorted(keys) == ["0", "1"] and (answers is None or answers.max() < 2):
+        labels = labels == 1
+    if answers is None:
+        assert scores is not None
+        return labels[truth.codes], scores
+    return labels[truth.codes], labels[np.minimum(answers, len(keys))]

@@ -34,11 +34,10 @@ from howsure.calibration._forecast import gives_forecast
 # These notes count or weigh rows, and so come from each piece as it reads without the witnesses.
 _COUNTING = {
     "unknown_labels",
-    "stray_scores",
     "tied_decisions",
     "not_probabilities",
-    "stray_column",
-    "reversed_scores",
+    "classes_mixed_up",
+    "labels_matched",
 }
 # And these a piece cannot tell of the whole.
 _OF_THE_WHOLE = {"unanswered", "groups_of_one", "strata_not_used", "lonely_strata"}

@@ -116,7 +116,8 @@ def opened(plan: Plan, given: str, workers: Workers) -> Opened:
 def _metrics(plan: Plan, example: Predictions, found: Census) -> tuple[list[Metric], list[str]]:
     # One score that is neither 0 nor 1 shows that they are not all so.
     scores = [replace(example.systems[0], values=np.array([0.5 if found.graded else 0.0]))]
-    metrics = metrics_for(plan, example, scores)
+    systems = scores if example.truth.kind == "scores" else example.systems
+    metrics = metrics_for(plan, example, systems, found.classes)
     scored = [each for each in example.systems if each.has("scores")]
     if all(census.scored_classes(example, each) for each in scored):
         return metrics, []

@@ -18,9 +18,10 @@ _HONOURED = {
     *("group", "stratum", "weight", "task", "positive", "thresholds", "logits", "missing"),
     *("better", "bounds", "margin", "adjust", "inference", "binning", "error_costs"),
     *("stress", "studies", "included_files", "title", "about", "command", "with_usual_metrics"),
+    *("classes", "in_listed_order"),
 }
 # These follow from others, which are named instead.
-_IMPLIED = {"aim", "inputs"}
+_IMPLIED = {"aim", "inputs", "detector_directions"}
 _RESAMPLING = ("bootstrap", "bca", "permutation")
 REMEDY = "Run on one machine, on a sample of the rows that fits there."
 

@@ -99,6 +99,9 @@ class Listed:
     def numeric_share(self) -> float:
         return float(self.is_typed_number)
 
+    def containers(self) -> None:
+        return None
+
     def dates(self) -> NDArray[np.datetime64] | None:
         return np.array(self.values, "datetime64[D]") if self.kind == "dates" else None
 

@@ -20,7 +20,7 @@ from howsure._evaluation.registration.sources import (
     verbatim_of,
     words_of,
 )
-from howsure._evaluation.writeup.asking import metric_key, metrics_of
+from howsure._evaluation.writeup.asking import COST, leads_with_cost, metric_key, metrics_of
 
 _UNORDERED = ("data.slices", "data.critical")
 
@@ -33,9 +33,10 @@ class Present:
     sources: Mapping[str, Source]
     contents: Mapping[str, Content]
     commitment: Commitment
+    chooses_primary: bool
 
     @classmethod
-    def of(cls, plan: PlanFile) -> Self:
+    def of(cls, plan: PlanFile, chooses_primary: bool) -> Self:
         sources = {each.role: each for each in sources_of(plan)}
         verbatim = verbatim_of(plan)
         read = {role: content_of(plan, each, verbatim) for role, each in sources.items()}
@@ -44,13 +45,13 @@ class Present:
         for each in plan.targets:
             bars.setdefault(subject_of(each), set()).add(bar_of(each))
         commitment = Commitment(
-            settings=_settings(plan, list(sources.values())),
+            settings=_settings(plan, list(sources.values()), chooses_primary),
             targets={subject: "; ".join(sorted(own)) for subject, own in bars.items()},
             claims=tuple(map(claim_of, plan.claims)),
             model=identity_of(plan),
             data={role: each.fingerprint() for role, each in contents.items()},
         )
-        return cls(plan, sources, contents, commitment)
+        return cls(plan, sources, contents, commitment, chooses_primary)
 
     @property
     def test_set(self) -> str:
@@ -85,14 +86,14 @@ def claim_of(claim: Claim) -> str:
     return ", ".join(f"{key} = {in_toml(value)}" for key, value in claim if value is not None)
 
 
-def _settings(plan: PlanFile, sources: Sequence[Source]) -> dict[str, Any]:
+def _settings(plan: PlanFile, sources: Sequence[Source], chooses_primary: bool) -> dict[str, Any]:
     settings, words = plan.settings(), [folded(word) for word in words_of(plan)]
     for source in sources:
         old, stand_in = settings[source.key], _stand_in(source, words, plan.data.lines)
         is_list = isinstance(old, list)
         new = [stand_in if each == source.given else each for each in (old if is_list else [old])]
         settings[source.key] = new if is_list else new[0]
-    metrics = metrics_of(plan)
+    metrics = [*[COST] * (chooses_primary and leads_with_cost(plan)), *metrics_of(plan)]
     settings["analysis.metrics"] = [*metrics[:1], *sorted(metrics[1:])]
     settings |= {key: sorted(settings[key]) for key in _UNORDERED}
     for key in ("analysis.bounds", "analysis.error_costs"):  # JSON has no infinity.

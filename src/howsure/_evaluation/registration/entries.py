@@ -41,11 +41,16 @@ class _Entry(Record):
 
 
 class Registration(_Entry):
-    """With a `reason`, it amends the one before: by these `changes`, and despite these `faults`."""
+    """With a `reason`, it amends the one before: by these `changes`, and despite these `faults`.
+
+    Unless it `chooses_primary`, which 0.1.0 did not, the primary metric is the first of the
+    catalogue's that the plan names, or else the first of the usual ones.
+    """
 
     kind: Literal["registration", "amendment"]
     commitment: Commitment
     could_have_met: bool
+    chooses_primary: bool = False
     reason: str | None = None
     changes: tuple[Departure, ...] = ()
     faults: tuple[str, ...] = ()

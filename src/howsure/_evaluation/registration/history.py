@@ -49,6 +49,12 @@ def in_force(entries: Sequence[Entry]) -> tuple[Registration | None, list[Run]]:
     return registration, runs
 
 
+def chooses_primary(log: Log) -> bool:
+    """A plan keeps the rule that it was registered under."""
+    registration = in_force(log.entries)[0]
+    return registration is None or registration.chooses_primary
+
+
 def looks_in(entries: Sequence[Entry]) -> int:
     """Runs, and experiments that were scored on the test set."""
     tried = (each.result for each in entries if isinstance(each, Jotting))

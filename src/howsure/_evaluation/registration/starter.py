@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -16,34 +17,54 @@ from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
 from howsure._core.wording import in_toml, listed, quoted, shortened
+from howsure._evaluation.guessing.names import ID
+from howsure._evaluation.guessing.readings import USUAL_NAMES, Reading, readings, truths_by_name
 
-_NAMES = {
-    "id": r"(\w+_)?id|uid|uuid",
-    "label": r"(true_|gold_)?(label|class)|y|y_true|truth|ground_truth|target|gold|actual|outcome",
-    "model": r"y_(pred|prob|score)\w*|pred(icted|iction)?(_\w+)?|p|p_\w+|prob(a|ability)?|score",
-}
 _MOST_SHOWN = 30
 
 
 def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tuple[str, list[str]]:
     """Its text, and what was guessed or is still to be filled in.
 
-    `paths` are as given, each with the plan's own way to it. Columns are told by their
-    names and their number of values. No result is computed.
+    `paths` are as given, each with the plan's own way to it. Columns are found as for
+    a report. No result is shown.
     """
     (first, *others), shown = paths, list(paths.values())
     if is_log(path_from(first)):
         return _for_logs(list(paths), shown), []
     names = [name for each in given.values() if each for name in possible_columns(each)]
-    table, remarks = read_table([first], names=names, keep_all=True), list[str]()
-    lines = {role: _line(table, role, given[role], remarks) for role in ("id", "label")}
-    scored = read_table(others[:1], names=names, keep_all=True) if others else table
-    lines["systems"] = (
-        f"{_line(scored, 'model', given['model'], remarks)}\n"
-        '# baselines = ["p_old"]\n# current = "staff"  # how the job is done today\n'
-        "# threshold = 0.5"
+    table = read_table([first], names=[*names, *USUAL_NAMES], keep_all=True)
+    ids = [name for name in ID.among(table.names) if _values(table, name) == table.rows]
+    remarks = list[str]()
+    lines = {"id": _line(table, "id", given["id"], ids, remarks)}
+    id, whole = given["id"] or (ids[0] if len(ids) == 1 else None), table
+    with suppress(InputError):  # The predictions may be still to come.
+        if others and id is not None:
+            whole = read_table(list(paths), names=[*names, *USUAL_NAMES], id=id, keep_all=True)
+    label, model = (
+        each if each and _is_there(whole, each) else None
+        for each in (given["label"], given["model"])
     )
-    taken = {*map(folded, [*names, *(name for role in _NAMES for name in _guesses(table, role))])}
+    found = (
+        [] if (label, model) != (given["label"], given["model"]) else readings(whole, label, model)
+    )
+    labels = [*{each.label: None for each in found}] or truths_by_name(whole, whole.names)
+    models = [*{each.model: None for each in found}]
+    lines["label"] = _line(whole, "label", given["label"], labels, remarks)
+    sure = found[0] if len(found) == 1 else Reading("", "")
+    more: dict[str, str] = {k: f"{k} = {_in_toml(v)}" for k, v in sure.options.items()}
+    more |= {"baselines": f"baselines = {in_toml(sure.baselines)}"} if sure.baselines else {}
+    lines["systems"] = "\n".join(
+        [
+            _line(whole, "model", given["model"], models, remarks),
+            more.get("baselines", '# baselines = ["p_old"]'),
+            '# current = "staff"  # how the job is done today',
+            more.get("threshold", "# threshold = 0.5"),
+            *(more[key] for key in ("logits", "classes") if key in more),
+        ]
+    )
+    specs = [*names, *ids, *labels, *models, *sure.baselines]
+    taken = {folded(name) for spec in specs for name in possible_columns(spec)}
     few = [e for e in table.names[:200] if folded(e) not in taken and _has_few(table, e)]
     predictions = '# predictions = "predictions.csv"  # joined on id; need not exist yet'
     lines["files"] = (
@@ -51,12 +72,13 @@ def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tupl
         f"{f'predictions = {in_toml(shown[1:])}  # joined on id' if others else predictions}\n"
         '# labels = "labels.csv"  # if they come in a file of their own'
     )
-    lines["label"] += '\n# positive = "spam"  # unless the labels are 0/1, true/false or yes/no'
+    positive = '# positive = "spam"  # unless the labels are 0/1, true/false or yes/no'
+    lines["label"] += f"\n{more.get('positive', positive)}\n{more.get('task', '')}"
     lines["slices"] = in_toml(few[:5] or ["site"])
     lines["about"] = (
         f"{table.rows:,} rows, with the columns {listed(map(quoted, table.names), _MOST_SHOWN)}"
     )
-    return _filled(first, "accuracy", "p_old", lines), remarks
+    return _filled(first, "accuracy", next(iter(sure.baselines), "p_old"), lines), remarks
 
 
 def _for_logs(paths: Sequence[str], shown: Sequence[str]) -> str:
@@ -87,22 +109,28 @@ def _filled(data: str, metric: str, baseline: str, lines: dict[str, str]) -> str
     return re.sub(r"\n\n+(?![\n\[]|# ?\[)", "\n", text)
 
 
-def _guesses(table: Table, role: str) -> list[str]:
-    found = [name for name in table.names if re.fullmatch(_NAMES[role], folded(name))]
-    return [name for name in found if role != "id" or _values(table, name) == table.rows]
+def _in_toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{in_toml(k)} = {in_toml(v)}" for k, v in value.items()) + " }"
+    return in_toml(value)
 
 
-def _line(table: Table, role: str, given: str | None, remarks: list[str]) -> str:
+def _is_there(table: Table, spec: str) -> bool:
+    return any(map(table.any_named, possible_columns(spec)))
+
+
+def _line(
+    table: Table, role: str, given: str | None, found: Sequence[str], remarks: list[str]
+) -> str:
     if given is not None:
         if role == "id":
             table.column(given)
-        elif not any(map(table.any_named, possible_columns(given))):
+        elif not _is_there(table, given):
             remarks.append(f"There is no column {quoted(given)} yet. It may arrive later.")
         return f"{role} = {in_toml(given)}"
-    found: Sequence[str] = _guesses(table, role)
     if len(found) == 1:
-        remarks.append(f"Took {quoted(found[0])} as the {role}, from its name. Check that.")
-        return f"{role} = {in_toml(found[0])}  # guessed from its name"
+        remarks.append(f"Took {quoted(found[0])} as the {role}. Check that.")
+        return f"{role} = {in_toml(found[0])}  # guessed"
     if role != "id":
         remarks.append(
             f"Fill in {role}: the column of the {'truth' if role == 'label' else 'predictions'}."

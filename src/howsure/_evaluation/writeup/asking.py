@@ -3,11 +3,11 @@
 import math
 
 from howsure._core.errors import InputError
-from howsure._core.metrics import CATALOGUE, metric
+from howsure._core.metrics import CATALOGUE, KNOWN_AS, metric
 from howsure._core.wording import exact_text, listed, quoted, suggestion
 from howsure._evaluation.plan_file import PlanFile, Subject, Target
 
-ORIGINAL = "original"
+ORIGINAL, COST = "original", "expected_cost"
 # Figures that are no metric of the catalogue, with their ranges.
 OF_TOPICS = {
     "ece": (0.0, 1.0),
@@ -23,10 +23,54 @@ def metric_key(name: str) -> str:
     """As the catalogue spells it. Any other name, such as a log's own, stays as it is."""
     if name.strip().lower() in _OTHERS:
         return name.strip().lower()
+    if name.strip().lower() in KNOWN_AS:
+        return name.strip()
     try:
         return metric(name).name
     except InputError:
         return name.strip()
+
+
+def with_catalogue_names(plan: PlanFile) -> PlanFile:
+    """Such as roc_auc for auc. Without labels, acc may be a log's own metric, and stays."""
+
+    def usual(name: str) -> str:
+        return KNOWN_AS.get(name.strip().lower(), name)
+
+    if plan.data.label is None:
+        return plan
+    metrics = [*map(usual, plan.analysis.metrics)]
+    return plan.model_copy(
+        update={
+            "analysis": plan.analysis.model_copy(update={"metrics": metrics}),
+            "targets": [e.model_copy(update={"metric": usual(e.metric)}) for e in plan.targets],
+        }
+    )
+
+
+def leads_with_cost(plan: PlanFile) -> bool:
+    """Whether the first target that can give the primary metric is on the expected cost."""
+    names = (metric_key(each.metric) for each in plan.targets if each.stress is None)
+    first = next((name for name in names if name == COST or name not in _OTHERS), None)
+    return first == COST and not plan.analysis.metrics
+
+
+def is_recalibrated(plan: PlanFile, subject: Subject) -> bool:
+    """With a calibrator, it is the calibrated probabilities that would be used."""
+    name = metric_key(subject.metric)
+    is_of_probabilities = name in ("ece", "calibration_slope") or (
+        name in CATALOGUE and CATALOGUE[name]._needs == "probabilities"
+    )
+    return plan.analysis.calibrate is not None and is_of_probabilities
+
+
+def check_recalibrated(subject: Subject) -> None:
+    if subject.slice or subject.versus or subject.stress or "slope" in subject.metric.lower():
+        raise InputError(
+            "With calibrate, only ece, brier and log_loss on all the rows are known after "
+            "calibration. For this figure, make the calibrated scores with howsure calibrate "
+            "--apply, name those as the model, and leave calibrate out."
+        )
 
 
 def metrics_of(plan: PlanFile) -> list[str]:

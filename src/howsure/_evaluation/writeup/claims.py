@@ -14,7 +14,7 @@ from howsure._evaluation.record.writeup import ClaimResult, Quantity
 from howsure._evaluation.registration.commitment import claim_of
 from howsure._evaluation.writeup.asking import ORIGINAL, metric_key
 from howsure._evaluation.writeup.naming import NotAssessed
-from howsure._evaluation.writeup.quantities import comparison_for, quantity
+from howsure._evaluation.writeup.quantities import comparison_for, planned_quantity, quantity
 from howsure._evaluation.writeup.stressed import Terms, of_test, perturbations
 from howsure._evaluation.writeup.targets import decision
 
@@ -63,7 +63,7 @@ def judged_claims(
         form, named = parsed(claim)
         try:
             if form == "calibrated":
-                judgement = _calibrated(evaluation, claim)
+                judgement = _calibrated(plan, evaluation, claim)
             elif form == "robust to":
                 judgement = _robust(evaluation, claim, named)
             else:
@@ -117,10 +117,16 @@ def _compared(evaluation: Evaluation, claim: Claim, form: str, baseline: str) ->
     return _is_within(found, within, sign if form == "no worse than" else None), found, within, None
 
 
-def _calibrated(evaluation: Evaluation, claim: Claim) -> _Judgement:
-    found = quantity(evaluation, Subject(metric="ece", slice=claim.slice))
+def _calibrated(plan: PlanFile, evaluation: Evaluation, claim: Claim) -> _Judgement:
+    if evaluation.recalibration is not None and claim.slice is not None:
+        raise NotAssessed("The calibration of a slice is not known after the calibrator.")
+    found = planned_quantity(plan, evaluation, Subject(metric="ece", slice=claim.slice))
     own = evaluation.calibration[0]
     test = next((each.result for each in own.slices if each.slice == found.slice), own.result)
+    if (fit := evaluation.recalibration) is not None:
+        if fit.after is None:
+            raise NotAssessed(str(fit.reason))
+        test = fit.after
     if claim.within is None:
         return "contradicted" if test.miscalibrated else "not shown", found, None, _NO_TOLERANCE
     outcome = _is_within(found, claim.within, -1)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from howsure._core.data.labels import loose_key
 from howsure._core.errors import InputError
+from howsure._core.metrics import KNOWN_AS
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._evaluation.record import Evaluation, MetricInfo, Slice
 from howsure._evaluation.writeup.asking import metric_key
@@ -52,4 +53,5 @@ def metric_named(evaluation: Evaluation, wanted: str) -> MetricInfo:
     known = {each.name: each for each in evaluation.metrics}
     if (logs := evaluation.logs) is not None:
         known |= dict.fromkeys([logs.metric, metric_key(logs.metric)], evaluation.metrics[0])
-    return known[chosen("metric", metric_key(wanted), known)]
+    key = metric_key(wanted)
+    return known[chosen("metric", key if key in known else KNOWN_AS.get(key.lower(), key), known)]

@@ -3,11 +3,16 @@
 from typing import Any
 
 from howsure._core.errors import InputError
-from howsure._core.results import Estimate
-from howsure._evaluation.plan_file import Subject
+from howsure._core.results import Estimate, undefined
+from howsure._evaluation.plan_file import PlanFile, Subject
 from howsure._evaluation.record import Evaluation, MetricComparison, Slice
 from howsure._evaluation.record.writeup import Quantity
-from howsure._evaluation.writeup.asking import check_subject, metric_key
+from howsure._evaluation.writeup.asking import (
+    check_recalibrated,
+    check_subject,
+    is_recalibrated,
+    metric_key,
+)
 from howsure._evaluation.writeup.naming import (
     NotAssessed,
     baseline_named,
@@ -63,6 +68,21 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
     if roles[str(result.versus)] == "current" and evaluation.process:
         size = round(size * evaluation.process.cases / evaluation.rows.used)
     return result.model_copy(update={"estimate": difference, "rows": size})
+
+
+def planned_quantity(plan: PlanFile, evaluation: Evaluation, subject: Subject) -> Quantity:
+    """What a target or a claim is judged on."""
+    found, fit = quantity(evaluation, subject), evaluation.recalibration
+    if fit is None or not is_recalibrated(plan, subject):
+        return found
+    check_recalibrated(subject)
+    after = {each.metric: each.after for each in fit.changes}
+    after |= {"ece": fit.after.debiased} if fit.after else {}
+    estimate = after.get(found.metric) or undefined(
+        fit.reason, found.estimate.confidence_level, found.rows
+    )
+    title = f"{found.title} after {fit.title}"
+    return found.model_copy(update={"title": title, "estimate": estimate})
 
 
 def _of_topic(evaluation: Evaluation, name: str, system: str, rows: Slice) -> dict[str, Any]:

@@ -9,7 +9,8 @@ from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.plan_file import PlanFile, Target
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.record.writeup import Quantity, Shortfall, TargetResult
-from howsure._evaluation.writeup.quantities import comparison_for, quantity
+from howsure._evaluation.writeup.asking import is_recalibrated
+from howsure._evaluation.writeup.quantities import comparison_for, planned_quantity, quantity
 from howsure._evaluation.writeup.shortfall import explained
 from howsure._evaluation.writeup.stressed import perturbations
 
@@ -33,7 +34,7 @@ def judged_targets(
     results = []
     for number, target in enumerate(plan.targets, 1):
         try:
-            found = quantity(evaluation, target)
+            found = planned_quantity(plan, evaluation, target)
         except InputError as error:
             raise InputError(f"Target {number}: {error}") from None
         outcome = decision(bars_of(target), found)
@@ -43,7 +44,7 @@ def judged_targets(
             at_most=target.at_most,
             found=found,
             outcome=outcome,
-            shortfall=_shortfall(evaluation, inputs, target, found)
+            shortfall=_shortfall(plan, evaluation, inputs, target, found)
             if outcome == "missed"
             else None,
         )
@@ -66,7 +67,7 @@ def _with_outlook(evaluation: Evaluation, result: TargetResult) -> TargetResult:
 
 
 def _shortfall(
-    evaluation: Evaluation, inputs: Inputs | None, target: Target, found: Quantity
+    plan: PlanFile, evaluation: Evaluation, inputs: Inputs | None, target: Target, found: Quantity
 ) -> Shortfall:
     estimate = found.estimate
     bar = next(each for each in bars_of(target) if each.outcome(estimate) == "missed")
@@ -74,6 +75,8 @@ def _shortfall(
     worst, best = (low, high)[:: bar.sign]
     gap = replace(estimate, value=-bar.lead(value), low=-bar.lead(best), high=-bar.lead(worst))
     shortfall = Shortfall(gap=gap)
+    if is_recalibrated(plan, target):  # The rows and slices are those before the calibrator.
+        return shortfall
     if found.stress is None:
         return explained(shortfall, found, bar, evaluation, inputs)
     return shortfall.model_copy(update={"met_at": _met_at(evaluation, target, found)})

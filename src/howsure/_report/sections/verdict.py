@@ -3,7 +3,7 @@
 from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import counted
 from howsure._evaluation.record.labels import WITHOUT_LABEL
-from howsure._report.document import Block, Fact, Facts, Finding, Section
+from howsure._report.document import Block, Fact, Facts, Finding, Paragraph, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import capped, fact, left_out_sentences, slice_name, system_name
 from howsure._report.sections import (
@@ -38,6 +38,8 @@ _MOST_FLAGGED = 2
 _MOST_CRITICAL = 8
 _MOST_CAVEATS = 8
 _MOST_NOTES = 6
+_IN_HEADLINE = ("classes_mixed_up", "related_rows")
+_SAID_ELSEWHERE = ("unanswered", *_IN_HEADLINE)
 _ON_CONFIDENCE = (calibration, prediction_intervals, abstention, out_of_scope)
 
 
@@ -53,11 +55,13 @@ def section(results: Results) -> Section:
 
 def summary(results: Results) -> tuple[Block, ...]:
     """The verdict with the main table and what was inferred, for a terminal."""
+    told = {note.message: note.code == "columns_guessed" for note in results.evaluation.notes}
     notes = capped(
-        [sentence(note.message) for note in results.evaluation.notes], _MOST_NOTES, "note"
+        [sentence(k) for k, is_guess in told.items() if not is_guess], _MOST_NOTES, "note"
     )
     small_print = (*fact("Caveats", caveats(results)), *fact("Inferred", notes))
     return (
+        *(Paragraph(say(message)) for message, is_guess in told.items() if is_guess),
         Finding(_headline(results)),
         Facts((*_result(results), *_findings(results))),
         metrics_table(results, results.foremost_systems(_MOST_SYSTEMS), with_methods=False),
@@ -74,10 +78,27 @@ def standing(results: Results) -> Text:
 def _headline(results: Results) -> Text:
     flagged = len(slices.flagged_tests(results, results.primary))
     compared = standing(results) or result_sentence(results)
-    if not flagged:
-        return compared
-    how = slices.flagged_words(results.primary)
-    return say(compared, f" On {counted(flagged, 'slice')} it is ", how, " elsewhere.")
+    if flagged:
+        how = slices.flagged_words(results.primary)
+        compared = say(compared, f" On {counted(flagged, 'slice')} it is ", how, " elsewhere.")
+    return joined([compared, reservations(results)])
+
+
+def reservations(results: Results) -> Text:
+    """What changes the meaning of the answer, and so is said in the same breath."""
+    doubts = [each.message for each in results.evaluation.warnings if each.code in _IN_HEADLINE]
+    return joined([*doubts[:_MOST_FLAGGED], _idle_threshold(results)])
+
+
+def _idle_threshold(results: Results) -> str:
+    confusion, threshold = results.evaluation.confusion, results.model.threshold
+    if confusion is None or threshold is None:
+        return ""
+    positive = results.evaluation.settings.positive
+    calls = {each.predicted == positive for each in confusion.cells}
+    if len(calls) > 1 or results.model.unanswered:
+        return ""
+    return f"{'Every' if True in calls else 'No'} row reaches the threshold of {threshold:.10g}."
 
 
 def _findings(results: Results) -> tuple[Fact, ...]:
@@ -149,7 +170,7 @@ def caveats(results: Results) -> tuple[Text, ...]:
     if unanswered:
         found.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
     estimate = results.estimate(results.primary)
-    warnings = [each for each in evaluation.warnings if each.code != "unanswered"]
+    warnings = [each for each in evaluation.warnings if each.code not in _SAID_ELSEWHERE]
     warnings += [w for w in estimate.warnings if w.code not in ROUTINE_CODES] if estimate else ()
     found += dict.fromkeys(sentence(warning.message) for warning in warnings)
     said = {*ROUTINE_CODES, *(warning.code for warning in warnings)}

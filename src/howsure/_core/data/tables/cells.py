@@ -7,9 +7,13 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from howsure._core.data.class_cells import scored_labels
 from howsure._core.data.tables.part import POLARS_FAILURES
+from howsure._core.data.tensors import without_tensors
 
 UNREAD = pl.List(pl.Null)
+# Classes with their scores, from dicts or from a pipeline's lists.
+SCORED_LABELS = pl.List(pl.Struct({"scored label": pl.String, "its score": pl.Float64}))
 _CONTAINERS = (list, tuple, set, Mapping, np.ndarray)
 _PLAIN_TYPES: dict[type, type[pl.DataType]] = {
     str: pl.String,
@@ -21,6 +25,7 @@ _PLAIN_TYPES: dict[type, type[pl.DataType]] = {
 
 def from_objects(values: Sequence[object]) -> pl.Series:
     """Python values as a series. Mixed types become text, where polars would coerce or drop."""
+    values = without_tensors(values)
     kinds = set(map(type, values)) - {type(None)}
     if any(issubclass(kind, _CONTAINERS) for kind in kinds):
         present = np.array([each is not None for each in values])
@@ -29,7 +34,9 @@ def from_objects(values: Sequence[object]) -> pl.Series:
             if vectors.ndim == 2 and vectors.size:
                 places = pl.Series(present.cumsum() - 1).set(pl.Series(~present), None)
                 return pl.Series(vectors).gather(places)
-        return _nested_at(pl.Series([isinstance(each, _CONTAINERS) for each in values]))
+        if (scored := _scored_labels(values)) is not None:
+            return scored
+        return nested_at(pl.Series([isinstance(each, _CONTAINERS) for each in values]))
     if len(kinds) == 1 and (dtype := _PLAIN_TYPES.get(next(iter(kinds)))):
         try:
             return pl.Series(values, dtype=dtype)
@@ -38,7 +45,16 @@ def from_objects(values: Sequence[object]) -> pl.Series:
     return pl.Series([_spelled(value) for value in values], dtype=pl.String)
 
 
-def _nested_at(rows: pl.Series) -> pl.Series:
+def _scored_labels(values: Sequence[object]) -> pl.Series | None:
+    rows: list[object] = []
+    for each in values:
+        if (own := scored_labels(each)) is None and each is not None:
+            return None
+        rows.append(own and [{"scored label": _spelled(k), "its score": v} for k, v in own.items()])
+    return pl.Series(rows, dtype=SCORED_LABELS)
+
+
+def nested_at(rows: pl.Series) -> pl.Series:
     """Nested values other than vectors are refused on use, so only their rows are kept."""
     return pl.Series([None, []], dtype=UNREAD).gather(rows.cast(pl.UInt32))
 
@@ -93,7 +109,7 @@ def of_one_type(pieces: Sequence[pl.Series]) -> list[pl.Series]:
     if len(types) == 1:
         return list(pieces)
     if any(dtype.is_nested() for dtype in types):
-        return [_nested_at(piece.is_not_null() & piece.dtype.is_nested()) for piece in pieces]
+        return [nested_at(piece.is_not_null() & piece.dtype.is_nested()) for piece in pieces]
     if all(dtype.is_float() for dtype in types):
         return [piece.cast(pl.Float64) for piece in pieces]
     return [as_text(piece) for piece in pieces]

@@ -14,7 +14,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.data.tables.names import folded
+from howsure._core.data.printed import ONE_NUMBER
+from howsure._core.data.tables.cells import SCORED_LABELS, nested_at
+from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.data.tables.reading import read_table
 from howsure._core.data.tables.table_column import TableColumn
 from howsure._core.errors import InputError
@@ -44,11 +46,12 @@ class Digests:
         """In `verbatim` columns, 250.10 is not 250.1."""
         table = read_table([source], names=names, keep_all=True)
         as_typed = {table.column(name).name for name in verbatim if table.has(name)}
+        used = Wanted([*names, *(name.partition(".")[2] for name in names)], "")
         self.rows, self._columns = table.rows, dict[str, _Coded]()
         spellings, twins = Counter(table.names), Counter(map(folded, table.names))
         # A name that stands twice cannot be asked for, so no result depends on it.
         for name in (each for each in table.names if spellings[each] == 1):
-            coded = _coded(table.column(name), name in as_typed)
+            coded = _coded(table.column(name), name in as_typed, name in used)
             if coded.codes.any():
                 self._columns[name if twins[folded(name)] > 1 else folded(name)] = coded
         self.id = folded(id) if id is not None and folded(id) in self._columns else None
@@ -68,13 +71,16 @@ class Digests:
         return _digest(part for e in columns for part in (e.levels, _bytes(e.codes[order])))
 
 
-def _coded(column: TableColumn, verbatim: bool) -> _Coded:
+def _coded(column: TableColumn, verbatim: bool, is_used: bool) -> _Coded:
     cells = column.cells
+    if cells.dtype == SCORED_LABELS and not is_used:  # Logs of format 1 mark only their rows.
+        cells = nested_at(cells.is_not_null())
     if cells.dtype.is_nested():
         spelled = cells.alias("cell").to_frame().to_struct().struct.json_encode()
         return _of_texts(spelled.set(cells.is_null(), None))
     with suppress(InputError):  # What could be read in two ways counts as it is written.
         is_spelt = verbatim and not column.text.str.contains(_WHOLE).all()
+        is_spelt = is_spelt or column.text.str.contains(ONE_NUMBER).any()
         if not is_spelt and column.numeric_share() == 1 and not _holds_codes(column):
             is_single = cells.dtype == pl.Float32  # It stands for the digits that it is printed as.
             numbers = column.text.cast(pl.Float64).to_numpy() if is_single else column.numbers()

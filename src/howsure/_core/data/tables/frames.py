@@ -1,16 +1,16 @@
 """Reads typed tables: pandas, polars and Arrow frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from howsure._core.data.indexes import index_notes
+from howsure._core.data.indexes import reordered
 from howsure._core.data.tables.cells import from_objects
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.part import POLARS_FAILURES, Part, check_width
+from howsure._core.data.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, printable, quoted, shortened
 
@@ -22,10 +22,9 @@ def read_frame(frame: Any, name: str, wanted: Wanted) -> Part:
         if _is_pandas(frame) and frame.ndim == 2:
             return _from_columns(_pandas_columns(frame), name, "pandas frame", wanted)
         if isinstance(frame, Mapping):
-            columns = [(str(key), values) for key, values in frame.items()]
-            part = _from_columns(columns, name, "dict of columns", wanted)
-            read = {quoted(columns[at][0]): columns[at][1] for at in part.columns}
-            return replace(part, notes=index_notes(read))
+            moved = reordered({str(key): values for key, values in frame.items()})
+            columns = [(str(k), without_tensors(moved.get(str(k), v))) for k, v in frame.items()]
+            return _from_columns(columns, name, "dict of columns", wanted)
         if _is_arrow(frame) and not _is_pandas(frame) and not isinstance(frame, pl.Series):
             rows = pl.Series(frame)
             if rows.dtype == pl.Struct:

@@ -70,9 +70,11 @@ class Wanted:
         self._patterns = [name for name in spelled if name.count("*") == 1]
 
     def __contains__(self, header: str) -> bool:
-        return folded(header) in self._names or any(
-            starred(pattern, header) for pattern in self._patterns
-        )
+        """The fields of an object, such as `pred.label`, go by the object's name as well."""
+        key = folded(header)
+        if key in self._names or key.rpartition(".")[0] in self._names:
+            return True
+        return any(starred(pattern, header) for pattern in self._patterns)
 
     def count_in(self, headers: Sequence[str]) -> int:
         """How many of the names these headers hold. A pattern counts once."""

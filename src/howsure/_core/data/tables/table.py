@@ -105,7 +105,14 @@ class Table:
     def any_named(self, name: str) -> list[TableColumn]:
         """The same, for a name that need not mean any."""
         is_pattern = name.count("*") == 1
-        return self.select(name) if self.has(name) or (is_pattern and self._starred(name)) else []
+        if self.has(name) or (is_pattern and self._starred(name)):
+            return self.select(name)
+        return list(self.fields(name).values())
+
+    def fields(self, name: str) -> dict[str, TableColumn]:
+        """Those of an object that was read as several columns, such as `pred.label`."""
+        found = {} if "*" in name else self._matches(f"{name}.*", self._placed, "")
+        return {key: self.column(own) for key, own in found.items() if own in self._kept}
 
     def _starred(self, pattern: str) -> dict[str, str]:
         matches = self._matches(pattern, self._placed, "")

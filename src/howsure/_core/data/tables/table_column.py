@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
 from howsure._core.data.column import Texts
-from howsure._core.data.tables.cells import as_text, in_utc
+from howsure._core.data.printed import ONE_NUMBER, opens_container
+from howsure._core.data.tables.cells import SCORED_LABELS, as_text, in_utc
 from howsure._core.data.tables.dates import read_dates
 from howsure._core.data.tables.join import Placed, some_ids
 from howsure._core.data.tables.numbers import numeric_share, read_numbers
@@ -78,6 +79,23 @@ class TableColumn:
     def numeric_share(self) -> float:
         return self._numeric_share
 
+    def containers(self) -> NDArray[Any] | None:
+        values = self._values
+        if values.dtype == pl.String:
+            first = next((each for each in values.drop_nulls().head(1000) if each.strip()), "")
+            if not opens_container(first):
+                return None
+            values = values.set(values.str.strip_chars() == "", None)
+        elif not values.dtype.is_nested() or self._lone_items is not None:
+            return None
+        elif values.dtype == SCORED_LABELS:
+            values = values.list.eval(pl.element().struct.rename_fields(["label", "score"]))
+        elif (lists := self._lists) is not None and not lists.has_nulls():
+            width, *others = lists.list.len().unique()
+            if width and not others:
+                return lists.list.to_array(width).to_numpy()
+        return np.fromiter(values.to_list(), object, len(values))
+
     def dates(self) -> NDArray[np.datetime64] | None:
         return self._dates
 
@@ -97,7 +115,7 @@ class TableColumn:
 
     def without(self, rows: Mask) -> "TableColumn":
         """The same column, with these rows empty."""
-        values = self._values.set(pl.Series(rows), None)
+        values = self._values.gather(pl.int_range(len(self), eager=True).set(pl.Series(rows), None))
         return TableColumn(
             self._name, self._header, values, self._origins, self._ids, self._add_note
         )
@@ -121,6 +139,8 @@ class TableColumn:
 
     @cached_property
     def text(self) -> pl.Series:
+        if self._lone_items is not None:
+            return as_text(self._lone_items)
         if self._values.dtype.is_nested():
             rows = np.flatnonzero(self._values.is_not_null().to_numpy())
             raise InputError(
@@ -131,10 +151,34 @@ class TableColumn:
         return as_text(self._values)
 
     @cached_property
+    def _lists(self) -> pl.Series | None:
+        """The cells, if they are lists of numbers."""
+        dtype = self._values.dtype
+        if not isinstance(dtype, pl.List | pl.Array):
+            return None
+        is_flat = dtype.inner.is_numeric() or dtype.inner == pl.Boolean
+        return self._values.cast(pl.List(dtype.inner)) if is_flat else None
+
+    @cached_property
+    def _lone_items(self) -> pl.Series | None:
+        """Lists of one number, as a model with one output gives them, stand for that number."""
+        lists = self._lists
+        return lists.list.first() if lists is not None and lists.list.len().max() == 1 else None
+
+    @cached_property
+    def _bare(self) -> pl.Series:
+        """The text, without what NumPy and torch print around a number."""
+        text = self.text
+        if self._values.dtype != pl.String:
+            return text
+        has_brackets = (text.str.ends_with("]") | text.str.ends_with(")")).any()
+        return text.str.replace(ONE_NUMBER, "${1}") if has_brackets else text
+
+    @cached_property
     def _texts(self) -> Texts:
-        levels = self.text.unique().drop_nulls().sort()
+        levels = self._bare.unique().drop_nulls().sort()
         levels = levels.filter(levels.str.strip_chars() != "")
-        codes = self.text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
+        codes = self._bare.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         if len(errors := levels.filter(levels.is_in(_SPREADSHEET_ERRORS))):
             shown = listed(map(quoted, errors))
             self.note("spreadsheet_error", f"has a spreadsheet's errors, read as text: {shown}")
@@ -146,16 +190,17 @@ class TableColumn:
             values = self._values.cast(pl.Float64)
         else:
             commas = min(origin.source.decimal_commas for origin in self._origins)
-            values = read_numbers(self.text, commas, self)
+            values = read_numbers(self._bare, commas, self)
         return _frozen(values.to_numpy())
 
     @cached_property
     def _numeric_share(self) -> float:
         if self.is_typed_number:
             return float(not np.isnan(self._numbers).all())
-        if self._values.dtype.is_nested() or self._values.dtype.is_temporal():
+        dtype = self._values.dtype
+        if dtype.is_temporal() or (dtype.is_nested() and self._lone_items is None):
             return 0.0
-        return numeric_share(self.text) if self._could_be_figures else 0.0
+        return numeric_share(self._bare) if self._could_be_figures else 0.0
 
     @cached_property
     def _dates(self) -> NDArray[np.datetime64] | None:

@@ -24,7 +24,8 @@ def section(results: Results, writeup: WriteUp) -> Section:
 
 
 def blocks(results: Results, writeup: WriteUp) -> tuple[Block, ...]:
-    headline = joined([standing.warning(writeup.standing), targets.tally(writeup.targets)])
+    tally = targets.tally(writeup.targets)
+    headline = joined([standing.warning(writeup.standing), tally, verdict.reservations(results)])
     outlooks = [
         targets.outlook(results, each, f"Target {place}")
         for place, each in enumerate(writeup.targets, 1)

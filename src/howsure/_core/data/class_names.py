@@ -1,0 +1,163 @@
+"""The option that says which class each of a system's answers, columns or scores stands for."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from howsure._core.data.array_column import as_array, derived
+from howsure._core.data.class_cells import one_hot_decoded, unpacked
+from howsure._core.data.column import Column
+from howsure._core.data.labels import Classes, loose_key, read_classes
+from howsure._core.data.roles import Roles, SystemColumns
+from howsure._core.errors import InputError
+from howsure._core.wording import current_audience, listed, option, option_name, quoted
+
+# A list of classes in order, or what is said to the class that it means.
+ClassNames = Sequence[str] | Mapping[str, str]
+
+
+def class_names_from(given: Any) -> ClassNames:
+    if isinstance(given, Mapping):
+        return {str(said): str(meant) for said, meant in given.items()}
+    if given is None or isinstance(given, str | int):
+        return [] if given is None else [str(given)]
+    is_empty = isinstance(given, list | tuple) and not given
+    return [] if is_empty else [str(each) for each in as_array(given, option_name("classes"))]
+
+
+def classes_option(names: ClassNames) -> str:
+    """As its reader would type it."""
+    if current_audience() in ("arrays", "tables"):
+        return f"{option('classes')}{json.dumps(names, ensure_ascii=False)}"
+    words = [f"{k}={v}" for k, v in names.items()] if isinstance(names, Mapping) else list(names)
+    if current_audience() == "plan":
+        return option("classes", words)
+    words = words if any("," in each for each in words) else [",".join(words)]
+    return " ".join(option("classes", each) for each in words)
+
+
+def with_classes_named(roles: Roles, given: ClassNames) -> Roles:
+    """With the cells of classifiers unpacked, and all that they say in the words of the labels."""
+    if roles.kind != "classes" or roles.label is None:
+        return roles
+    label = one_hot_decoded(roles.label, () if isinstance(given, Mapping) else given)
+    systems = [unpacked(each, label) for each in roles.systems]
+    declared: Sequence[str] = ()
+    if given:
+        naming = _Naming.of(given, read_classes(label)[0], systems)
+        systems = [naming.applied(each, is_model=not at) for at, each in enumerate(systems)]
+        declared = naming.declared
+    systems = [
+        replace(each, class_names=[*map(str, range(len(each.columns)))])
+        if each.in_cells and each.class_names is None
+        else each
+        for each in systems
+    ]
+    return replace(roles, label=label, systems=systems, classes=declared)
+
+
+@dataclass(frozen=True)
+class _Naming:
+    """`meanings` are by what a system says, and `scored` by the name of a system of one score."""
+
+    classes: Classes
+    order: Sequence[str]
+    declared: Sequence[str]
+    meanings: Mapping[str, str]
+    scored: Mapping[str, str]
+
+    @classmethod
+    def of(cls, given: ClassNames, classes: Classes, systems: Sequence[SystemColumns]) -> Self:
+        keys = set(map(loose_key, classes.names))
+
+        def known(names: Any) -> int:
+            return sum(loose_key(each) in keys for each in names)
+
+        order, pairs = ([], dict(given)) if isinstance(given, Mapping) else _parsed(given, keys)
+        scored = {
+            each.name: pairs[name]
+            for each in systems
+            for name in (each.columns[0].name, each.name)
+            if name in pairs and not each.is_matrix
+        }
+        names = {name for e in systems if e.name in scored for name in (e.name, e.columns[0].name)}
+        pairs = {said: meant for said, meant in pairs.items() if said not in names}
+        if len(order) == 1 and not systems[0].is_matrix:
+            scored = {systems[0].name: order[0], **scored}
+        # The labels may be the numbers and the answers the names, as with a model's id2label.
+        if known(pairs) > known(pairs.values()):
+            pairs = {meant: said for said, meant in pairs.items()}
+        numbers = [*map(str, range(len(order)))]
+        if not known(order) and len(order) > 1 and known(numbers) == len(keys):
+            return cls(classes, order, (), dict(zip(order, numbers, strict=True)) | pairs, scored)
+        if not known(pairs.values()) and any(said != meant for said, meant in pairs.items()):
+            raise InputError(
+                f"{option_name('classes')} names none of the labels' classes, which are "
+                f"{listed(map(quoted, classes.names), 8)}."
+            )
+        return cls(classes, order, order, pairs, scored)
+
+    def applied(self, system: SystemColumns, *, is_model: bool) -> SystemColumns:
+        if system.is_matrix:
+            names = self._of_columns(system)
+            if names and (is_model or not self._are_classes(names)):
+                names = _renamed(names, self.meanings)
+            return replace(system, class_names=names, is_named=bool(self.order or self.meanings))
+        if system.name in self.scored:
+            return replace(system, scored_class=self.scored[system.name])
+        (column,) = system.columns
+        if _has_fractions(column):
+            return system
+        texts, meanings = column.texts(), self.meanings
+        if not is_model and self._are_classes(texts.levels):
+            return system
+        numbers = Classes(tuple(map(str, range(len(self.declared)))))
+        if all(self.classes.find(e) is None and numbers.find(e) is not None for e in texts.levels):
+            meanings = dict(zip(numbers.names, self.declared, strict=True))
+        if not meanings:
+            return system
+        answers = np.array([*_renamed(texts.levels, meanings), None], object)[texts.codes]
+        return replace(system, columns=[derived(column, answers)], is_named=True)
+
+    def _of_columns(self, system: SystemColumns) -> Sequence[str] | None:
+        names, order = system.class_names, self.order
+        if not order or (names and set(map(loose_key, names)) == set(map(loose_key, order))):
+            return names
+        if len(order) == len(system.columns):
+            return order
+        if names and self._are_classes(names):
+            return names
+        raise InputError(
+            f"{system.name} has {len(system.columns)} columns, but {option_name('classes')} names "
+            f"{len(order)}."
+        )
+
+    def _are_classes(self, names: Sequence[str]) -> bool:
+        return all(self.classes.find(each) is not None for each in names)
+
+
+def _parsed(words: Sequence[str], keys: set[str]) -> tuple[list[str], dict[str, str]]:
+    """The classes in order, and the pairs. A class's name may hold a comma or an equals sign."""
+    if current_audience() == "arrays":
+        return list(words), {}
+    order, pairs = [], {}
+    for word in (e for w in words for e in ([w] if loose_key(w) in keys else w.split(","))):
+        cuts = [at for at, sign in enumerate(word) if sign == "=" and loose_key(word) not in keys]
+        if cuts:
+            at = next((at for at in cuts if loose_key(word[at + 1 :]) in keys), cuts[-1])
+            pairs[word[:at].strip()] = word[at + 1 :].strip()
+        else:
+            order.append(word.strip())
+    return order, pairs
+
+
+def _renamed(names: Sequence[str], meanings: Mapping[str, str]) -> list[str]:
+    said, meant = Classes(tuple(meanings)), list(meanings.values())
+    return [name if (at := said.find(name)) is None else meant[at] for name in names]
+
+
+def _has_fractions(column: Column) -> bool:
+    return column.numeric_share() == 1 and bool((column.numbers() % 1 > 0).any())
