@@ -44,7 +44,8 @@ def test_shrout_and_fleiss(real_data, name, expected):
 
 def test_llmfao_gives_evalicas_scores(real_data):
     path = real_data / "llmfao/crowd.csv"
-    found, naive = hs.human.rank(path, item="prompt", rater="worker"), hs.human.rank(path)
+    found = hs.human.rank(path, item="prompt", rater="worker")
+    naive = hs.human.rank(pl.read_csv(path, columns=["left", "right", "winner"]))
     published = pl.read_csv(real_data / "llmfao/published_scores.csv").filter(
         algorithm="bradley_terry"
     )

@@ -19,6 +19,7 @@ _NO_GAP = (
     "There is no finite strength, because some systems won every vote against the rest. Go by the "
     "wins and losses."
 )
+_ALL_POSITION = "The side of the page could explain these votes, so they give no strength."
 _CONFOUNDED = {
     "position": "Position cannot be told from preference: the systems never changed sides.",
     "length": "Length cannot be told from preference: which output is longer follows the systems.",
@@ -47,20 +48,26 @@ class Fits:
         self._votes = votes.among(self._core)
         self._sharing = Sharing.of(self._votes, raters_are_fixed)
 
-    def strengths(self) -> tuple[dict[str, Estimate], Mask]:
+    def strengths(self, *, position_held_equal: bool) -> tuple[dict[str, Estimate], Mask]:
         """With a matrix that says which system is shown to be stronger than which."""
-        every, matches = self._every, matches_of(self._votes)
+        every, votes = self._every, self._votes
+        matches = matches_of(votes, *[_cue(votes, "position")] * position_held_equal)
         met = sums_by(np.append(every.left, every.right), None).astype(np.intp).tolist()
         found = {
             s: undefined(_NO_GAP, self._level, n) for s, n in zip(every.systems, met, strict=True)
         }
         beats = np.zeros((len(found), len(found)), np.bool_)
-        if not len(self._core) or (terms := matches.collapsed()[0].fit()) is None:
+        if not len(self._core):
+            return found, beats
+        is_lost = position_held_equal and matches.is_confounded()
+        if is_lost or (terms := matches.collapsed()[0].fit()) is None:
+            for name in votes.systems if position_held_equal else ():
+                found[name] = replace(found[name], reason=_ALL_POSITION)
             return found, beats
         terms = np.where(np.abs(terms) < 1e-12, 0, terms)
         spread, alpha = self._spread(matches, terms), self._inference.alpha
         beats[np.ix_(self._core, self._core)] = (
-            spread.beats(terms, alpha) & self._beats_on_any_side()
+            spread.beats(terms[: len(self._core)], alpha) & self._beats_on_any_side()
         )
         reach, notes = spread.reach(alpha), list[Note]()
         limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"

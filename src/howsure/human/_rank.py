@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, Literal
 
 import numpy as np
@@ -87,6 +88,7 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
         method, settings.confidence_level, settings.n_resamples, settings.seed
     )
     are_fixed = checks.flag("fixed_raters", settings.fixed_raters)
+    _refuse_unnamed_sharing(source)
     votes = read_votes(
         source, checks.one_of("missing", settings.missing, ("refuse", "drop")) == "drop"
     )
@@ -94,11 +96,14 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
     tally = Records(votes, Sharing.of(votes, are_fixed), replace(inference, method="auto"))
     records, pairs = tally.of_systems(), tally.of_pairs()
     fits = Fits(votes, are_fixed, inference)
-    strengths, beats = fits.strengths()
-    if is_confounded := matches_of(votes, np.ones(len(votes))).is_confounded():
+    is_confounded = matches_of(votes, np.ones(len(votes))).is_confounded()
+    position = fits.bias("position")
+    is_uneven = not is_confounded and _sides_matter(votes, position)
+    strengths, beats = fits.strengths(position_held_equal=is_uneven)
+    if is_confounded:
         strengths = {name: noted(each, [_CONFOUNDED]) for name, each in strengths.items()}
         beats, pairs = beats & False, tuple(replace(each, p_adjusted=None) for each in pairs)
-    ranks, position = _ranks(votes.systems, beats, pairs, strengths), fits.bias("position")
+    ranks = _ranks(votes.systems, beats, pairs, strengths)
 
     def standing(name: str) -> tuple[float, str]:
         """A system without a strength won or lost all that counts, and goes to that end."""
@@ -120,9 +125,20 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
         warnings=(
             *source.notes,
             *_of_design(votes, are_fixed),
-            *([_CONFOUNDED] if is_confounded else _of_sides(votes, position)),
+            *([_CONFOUNDED] if is_confounded else _of_sides(votes, is_uneven)),
         ),
     )
+
+
+def _refuse_unnamed_sharing(source: Source) -> None:
+    """Votes that share an item or a rater are alike. Taken as independent, they look too sure."""
+    roles = ["item"] * (not source.has("group")) + ["rater"]
+    if found := {role: name for role in roles if (name := source.likely(role))}:
+        columns = listed(map(quoted, found.values()))
+        raise InputError(
+            f"Votes share values of {columns}, so they are not independent. "
+            f"Give {listed(starmap(option, found.items()))}."
+        )
 
 
 def _refuse_if_apart(votes: Votes) -> None:
@@ -161,18 +177,25 @@ def _of_design(votes: Votes, are_fixed: bool) -> Iterator[Note]:
         yield from rater_notes(len(votes.raters), are_fixed)
 
 
-def _of_sides(votes: Votes, position: Estimate) -> Iterator[Note]:
-    lopsided = votes.mostly_on_one_side()
+def _sides_matter(votes: Votes, position: Estimate) -> bool:
+    """Sides fell unevenly, and one tends to win; or they were dealt unevenly, and one well may."""
+    low, high = position.low or 0, position.high or 1
+    if votes.mostly_on_one_side(beyond_chance=True).any() and not 0.4 < low <= high < 0.6:
+        return True
+    is_shown = position.value is None or not low <= 0.5 <= high
+    return bool(is_shown and votes.mostly_on_one_side().any() and len(votes) >= FEW_ROWS)
+
+
+def _of_sides(votes: Votes, is_uneven: bool) -> Iterator[Note]:
     left, decided = int((votes.won == 1).sum()), int((votes.won != 0.5).sum())
     if decided >= FEW_ROWS_IN_CLASS and left in (0, decided):
         side = "left" if left else "right"
         yield Note("position_bias", f"The {side} output won all {decided:,} decided votes.")
-        return
-    is_shown = position.value is None or not (position.low or 0) <= 0.5 <= (position.high or 1)
-    if is_shown and lopsided.any() and len(votes) >= FEW_ROWS:
-        names = listed(quoted(votes.systems[at]) for at in np.flatnonzero(lopsided))
+    elif is_uneven:
+        lopsided = np.flatnonzero(votes.mostly_on_one_side())
         message = (
-            f"One side tends to win, and some systems were mostly on one side ({names}). Their "
-            "strengths include that advantage or handicap; their ranks allow for it."
+            "Some systems were mostly on one side "
+            f"({listed(quoted(votes.systems[at]) for at in lopsided)}), so strengths and ranks are "
+            "with position held equal. Wins and losses are as counted."
         )
         yield Note("position_bias", message)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,14 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure.human._label_studio import read_export
+
+_USUAL_NAMES = {
+    "item": ("item_id", "prompt_id", "question_id", "query_id", "prompt", "question"),
+    "rater": (
+        *("rater_id", "worker_id", "workerid", "annotator_id", "judge_id", "user_id"),
+        *("worker", "annotator", "judge"),
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +69,11 @@ class Source:
         item, rater = ((self._given.get(role) or [role])[0] for role in ("item", "rater"))
         self._table = read_table(
             tables,
-            names=[*names, *self.questions],
+            names=[
+                *names,
+                *self.questions,
+                *(name for each in _USUAL_NAMES.values() for name in each),
+            ],
             id=item if len(tables) > 1 else None,
             rater=rater,
             called=self._called,
@@ -87,6 +100,17 @@ class Source:
 
     def has(self, role: str) -> bool:
         return bool(self._names(role))
+
+    def likely(self, role: str) -> str | None:
+        """A column with no role, that has a usual name for this one and values that repeat."""
+        taken = {name.casefold() for names in self._given.values() for name in names}
+        for name in () if self.has(role) else _USUAL_NAMES[role]:
+            if name not in taken and self._table.has(name):
+                with suppress(InputError):  # It holds lists, or two columns have its name.
+                    texts = (column := self._table.column(name)).texts()
+                    if 1 < len(texts.levels) < self.rows and (texts.codes >= 0).all():
+                        return column.name
+        return None
 
     def _names(self, role: str) -> Sequence[str]:
         if self._given[role]:

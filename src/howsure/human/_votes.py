@@ -38,10 +38,11 @@ class Votes:
         parts: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
         return replace(self, **{k: v.take(rows) for k, v in parts.items() if v is not None})
 
-    def mostly_on_one_side(self) -> Mask:
+    def mostly_on_one_side(self, *, beyond_chance: bool = False) -> Mask:
         """For each system, whether it had one side over 60% of the time."""
         left, right = (sums_by(side, None, len(self.systems)) for side in (self.left, self.right))
-        return np.abs(left - right) > 0.2 * (left + right)
+        chance = 3 * np.sqrt(left + right) * beyond_chance
+        return np.asarray(np.abs(left - right) > np.maximum(0.2 * (left + right), chance))
 
     def among(self, systems: Ints) -> Self:
         """The votes between these systems, which are numbered afresh."""
