@@ -1,5 +1,6 @@
 """Test rows as a reader is shown them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +12,13 @@ from howsure._core.data.images import image_files, thumbnail
 from howsure._core.data.predictions import Output
 from howsure._core.data.slices import MISSING
 from howsure._core.data.tables import Table
+from howsure._core.errors import InputError
 from howsure._core.wording import shortened
 from howsure._evaluation.abstention import gives_confidence
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import Example
+from howsure._evaluation.systems import columns_named
 
 _LONGEST_TEXT = 300
 _MOST_INPUTS = 5
@@ -74,8 +77,9 @@ class Shown:
         return Texts(np.where(is_blank, -1, codes), names)
 
     def _inputs(self, rows: Ints) -> list[str | None]:
-        """The first few columns that describe each row."""
-        table, names = self.inputs.sheet.table, [c.name for c in self.inputs.columns[:_MOST_INPUTS]]
+        """The first few of the named columns that describe each row."""
+        table, named = self.inputs.sheet.table, named_columns(self.inputs)
+        names = [each.name for each in self.inputs.columns if each.name in named][:_MOST_INPUTS]
         values = [cells(table, name, rows) for name in names]
         return [
             ", ".join(
@@ -117,6 +121,18 @@ class Shown:
         return [
             "(none)" if gone else each or "" for each, gone in zip(answers, absent, strict=True)
         ]
+
+
+def named_columns(inputs: Inputs) -> set[str]:
+    """Those whose cells may be shown: named by the user, and not just read with all the others."""
+    names = [name for name in columns_named(inputs.plan) if name != "*"]
+    if (logs := inputs.plan.logs) is not None and logs.has_texts:  # They are what was scored.
+        names += ["prompt", "target", *(logs.numbered("reply", e.name) for e in logs.systems)]
+    found = set[str]()
+    for name in names:
+        with suppress(InputError):  # Two columns of one name: neither was used.
+            found |= {each.name for each in inputs.sheet.table.any_named(name)}
+    return found
 
 
 def row_names(table: Table, id: str | None, rows: Ints) -> list[str]:

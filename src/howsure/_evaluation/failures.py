@@ -14,7 +14,7 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.wording import listed, option
-from howsure._evaluation.examples import Shown
+from howsure._evaluation.examples import Shown, named_columns
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.losses import RowLoss, plain_loss
 from howsure._evaluation.plan import Plan
@@ -121,7 +121,7 @@ def _categories(
 def _extract(
     shown: Shown, loss: RowLoss, fails: dict[str, Mask], severity: Floats | None
 ) -> Extract:
-    """The worst first, with the table's columns that were read."""
+    """The worst first, with the table's columns that the user named."""
     test, table = shown.inputs.predictions, shown.inputs.sheet.table
     (_, own), *others = fails.items()
     places = np.flatnonzero(own)
@@ -140,6 +140,10 @@ def _extract(
     for name in table.every_name():
         with suppress(InputError):  # Two columns of one name: neither was used.
             columns.append(table.column(name))
+    # These three read every column unasked. Without them, the star is the user's own.
+    if shown.plan.find_slices or shown.plan.shift is not None or shown.plan.train:
+        named = named_columns(shown.inputs)
+        columns = [each for each in columns if each.name in named]
     taken = [each.name for each in columns]
     added = {unused_name(name, taken): values for name, values in added.items()}
     return Extract(columns, rows, added, None if severity is None else severity[places])

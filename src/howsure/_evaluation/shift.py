@@ -16,14 +16,16 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import listed, quoted
+from howsure._core.wording import listed, option_name, quoted
 from howsure._evaluation.companions import Companion
+from howsure._evaluation.examples import named_columns
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.record import EdgeCases, MetricEstimate, Period, SavedShift, Timeline
 from howsure._evaluation.scoring import measured
-from howsure.slices._changes import Question, Sample, changes_in, shifted
-from howsure.slices._labels import jump_notes
+from howsure.slices._changes import Question, Sample, changes_in, shared_parts, shifted
+from howsure.slices._labels import class_notes, jump_notes
+from howsure.slices._privacy import with_rare_pooled
 from howsure.slices._shift import reference_in, samples_of, settings_in
 
 
@@ -40,10 +42,12 @@ def shift_of(
         samples, notes = samples_of(test, slicing, reference), list(slicing.notes)
     else:
         assert other is not None
+        _refuse_lost_design(plan, other)
         samples = _two_samples(test, other)
     # That these differ between the settings goes without saying.
     by = None if column is None else column.name
     given = {table.column(name).name for name in (plan.time, by) if name}
+    named = named_columns(inputs)
 
     def features(columns: Sequence[TableColumn]) -> Iterator[Feature]:
         wanted = [each for each in columns if each.name not in given]
@@ -54,11 +58,11 @@ def shift_of(
         for each in wanted:
             theirs = [(other.table.column(each.name), other.predictions.rows)] if other else []
             try:
-                yield inputs.feature([(each, test.rows), *theirs])
+                feature = inputs.feature([(each, test.rows), *theirs])
+                yield feature if each.name in named else with_rare_pooled(feature)
             except InputError as fault:
-                notes.append(
-                    Note("column_not_used", f"{quoted(each.name)} is not compared. {fault}")
-                )
+                why = fault if each.name in named else "The two tables hold unlike values there."
+                notes.append(Note("column_not_used", f"{quoted(each.name)} is not compared. {why}"))
 
     sliced = [table.column(each.column) for each in inputs.slicings]
     sliced = [each for each in sliced if other is None or other.table.has(each.name)]
@@ -81,6 +85,17 @@ def shift_column(plan: Plan, inputs: Inputs) -> TableColumn | None:
     if plan.shift is None or inputs.companions.other_setting is not None:
         return None
     return inputs.sheet.table.column(split_mark(inputs.sheet.table, str(plan.shift))[0])
+
+
+def _refuse_lost_design(plan: Plan, other: Companion) -> None:
+    """Related rows that are taken as independent would show changes that are not there."""
+    for role, name in (("group", plan.group), ("time", plan.time)):
+        if name is not None and not other.table.has(name):
+            raise InputError(
+                f"There is no column {quoted(name)} in {other.name}, and {option_name(role)} says "
+                "that it tells which rows are related. Add it there. If those rows are unrelated, "
+                "give each a value of its own."
+            )
 
 
 def _two_samples(test: Predictions, other: Companion) -> list[Sample]:
@@ -125,12 +140,15 @@ def timeline_of(
     halves = samples[:middle], samples[middle:]
     rows = [np.sort(np.concatenate([each.rows for each in half])) for half in halves]
     measures = [whole.take(each, test.design.take(each)) for each in rows]
-    (change,) = changes_in(metric.name, measures, metric.direction, inference)
+    parts = [test.take(each) for each in rows]
+    shared = shared_parts(metric, parts)
+    (change,) = changes_in(metric.name, measures, metric.direction, inference, shared=shared)
     earlier, later = (_span(half[0].name, half[-1].name) for half in halves)
     timeline = Timeline(
         column=column.name, periods=tuple(periods), earlier=earlier, later=later, change=change
     )
-    return timeline, jump_notes(scored, inference, over_time=True)
+    notes = class_notes([(earlier, parts[0]), (later, parts[1])], [metric])
+    return timeline, [*jump_notes(scored, inference, over_time=True), *notes]
 
 
 def _span(first: str, last: str) -> str:

@@ -13,6 +13,7 @@ from howsure._core.metrics import CATALOGUE, Metric
 from howsure._core.metrics.proportions import RATES
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import option
+from howsure._evaluation.examples import named_columns
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.losses import primary_loss
 from howsure._evaluation.plan import Plan
@@ -20,6 +21,7 @@ from howsure._evaluation.record import ColumnGaps, Confusion, SliceSearch, TooSm
 from howsure._evaluation.scoring import Measured, Scores
 from howsure.slices._confirm import Losses
 from howsure.slices._gaps import gaps_of, parts_of
+from howsure.slices._privacy import with_rare_pooled
 from howsure.slices._results import Effort, WeakSlice
 from howsure.slices._search import binned, searched
 
@@ -38,7 +40,9 @@ def searches(
     if (loss := primary_loss(test, inputs.metrics[0])) is None:
         remedy = option("better") if test.truth.kind == "scores" else option("threshold")
         raise InputError(f"Nothing says which rows went badly, to search for. Give {remedy}.")
-    features = binned(inputs.feature([(each, slice(None))]) for each in inputs.columns)
+    named = named_columns(inputs)
+    every = (inputs.feature([(each, slice(None))]) for each in inputs.columns)
+    features = binned(each if each.column in named else with_rare_pooled(each) for each in every)
     if not features:
         raise InputError("The table has no column to search, beside those that have another role.")
     own, *others = loss.values

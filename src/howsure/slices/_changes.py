@@ -3,30 +3,32 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 
 from howsure._core.arrays import Ints
 from howsure._core.data.features import Feature
 from howsure._core.data.predictions import Predictions
-from howsure._core.inference.comparisons import judged_together
+from howsure._core.inference.comparisons import Tested, judged_together
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import Adjustment
 from howsure._core.inference.unpaired import Unpaired, difference_of
 from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
-from howsure._core.results import Comparison, Direction, Estimate
+from howsure._core.results import Comparison, Direction, Estimate, undefined
 from howsure.calibration._assess import error_test
 from howsure.calibration._bins import Binning
 from howsure.calibration._ece import excess_of
 from howsure.calibration._forecast import answered, forecast_of, gives_forecast
 from howsure.slices._bins import Binned
-from howsure.slices._labels import class_notes, jump_notes, labels_of
+from howsure.slices._labels import class_notes, jump_notes, labels_of, on_shared_classes
 from howsure.slices._mix import mix_of
 from howsure.slices._moves import QUANTILES, Side, judged, moved, surest_first
 from howsure.slices._shift_results import Change, Mix, Move, Setting, Shift
 
-_BY_CLASS = ("balanced_accuracy", "f1_macro", "roc_auc", "average_precision")
+_NONE_SHARED = "It averages over classes, and these rows have no two of them in common."
 _BANDS = np.array([0.25, 0.5, 0.75])
 
 
@@ -84,30 +86,49 @@ def changes_in(
     *,
     one_sample: bool = True,
     adjust: Adjustment = "holm",
+    shared: Sequence[Sequence[Measure] | None] = (),
 ) -> list[Change]:
-    """From the first measure to each of the others."""
+    """From the first measure to each of the others, or between the `shared` parts of the two."""
     every = Unpaired(measures, inference, one_sample=one_sample)
-    tests = [every.difference(at, 0, direction) for at in range(1, len(measures))]
-    comparisons = judged_together(tests, how=adjust)
+    estimates, tests = [], []
+    for at, parts in zip_longest(range(1, len(measures)), shared):
+        both, own = (Unpaired(parts, inference, one_sample=one_sample), 1) if parts else (every, at)
+        estimates.append((both.estimates[0], both.estimates[own]))
+        if parts is None or parts:
+            tests.append(both.difference(own, 0, direction))
+        else:
+            rows = sum(each.n for each in estimates[-1])
+            nothing = undefined(_NONE_SHARED, inference.confidence_level, rows)
+            tests.append(Tested(nothing, None, 0, None, 0, None))
     return [
-        Change(name=name, reference=every.estimates[0], other=own, comparison=comparison)
-        for own, comparison in zip(every.estimates[1:], comparisons, strict=True)
+        Change(name=name, reference=before, other=after, comparison=comparison)
+        for (before, after), comparison in zip(
+            estimates, judged_together(tests, how=adjust), strict=True
+        )
     ]
+
+
+def shared_parts(metric: Metric, settings: Sequence[Predictions]) -> list[list[Measure] | None]:
+    """For each setting after the first, both measures on the classes that the two have."""
+    pairs = (on_shared_classes(metric, (settings[0], each)) for each in settings[1:])
+    return [None if pair is None else _over(metric, pair) for pair in pairs]
+
+
+def _over(metric: Metric, settings: Sequence[Predictions]) -> list[Measure]:
+    return [metric._over(each.truth, each.systems[0], each.design) for each in settings]
 
 
 def _with_results(
     found: Shift, scored: list[Predictions], question: Question, inference: Inference
 ) -> Shift:
-    def changes(name: str, measures: Sequence[Measure], way: Direction | None) -> list[Change]:
-        how = question.adjust
-        return changes_in(
-            name, measures, way, inference, one_sample=question.one_sample, adjust=how
-        )
-
-    def over(metric: Metric) -> list[Measure]:
-        return [metric._over(each.truth, each.systems[0], each.design) for each in scored]
-
-    metrics = [changes(each.name, over(each), each.direction) for each in question.metrics]
+    changes = partial(
+        changes_in, inference=inference, one_sample=question.one_sample, adjust=question.adjust
+    )
+    shared = [shared_parts(each, scored) for each in question.metrics]
+    metrics = [
+        changes(each.name, _over(each, scored), each.direction, shared=parts)
+        for each, parts in zip(question.metrics, shared, strict=True)
+    ]
     calibration = []
     if all(gives_forecast(p.systems[0]) and p.systems[0].unanswered < p.design.n for p in scored):
         forecasts = [forecast_of(answered(each, each.systems[0])) for each in scored]
@@ -128,21 +149,22 @@ def _with_results(
         ]
         labels = judged(moves, question.adjust)
         mixers += [(bins, sides)] * (truth.kind == "category")
-    primary = over(question.metrics[0])
+    primary = _over(question.metrics[0], scored)
     settings = (
         replace(
             setting,
             metrics=tuple(each[at] for each in metrics),
             calibration=tuple(each[at] for each in calibration),
             labels=labels[at],
-            mixes=tuple(_mixes(mixers, primary, at + 1, question.one_sample, inference)),
+            mixes=tuple(_mixes(mixers, primary, at + 1, question.one_sample, inference))
+            if shared[0][at] is None
+            else (),
         )
         for at, setting in enumerate(found.settings)
     )
     named = [(each.name, own) for each, own in zip(question.samples, scored, strict=True)]
     notes = jump_notes(named, inference, over_time=question.over_time)
-    if len(scored[0].truth.classes) > 2:
-        notes += class_notes(named, [m.title for m in question.metrics if m.name in _BY_CLASS])
+    notes += class_notes(named, question.metrics)
     return replace(found, settings=tuple(settings), warnings=tuple(notes))
 
 

@@ -22,6 +22,7 @@ from howsure._core.options import (
 from howsure._core.results import Note
 from howsure.slices._arguments import column_from
 from howsure.slices._confirm import Losses
+from howsure.slices._privacy import with_rare_pooled
 from howsure.slices._results import Search
 from howsure.slices._search import binned, searched
 
@@ -40,7 +41,8 @@ def find(
 
     `loss` has a number for each row, such as 1 for an error. With the losses of a `baseline`, the
     search is for rows on which the model does worse than that. These two and the options of the
-    design are values, or names of columns. `inputs` are by default all the other columns.
+    design are values, or names of columns. `inputs` are by default all the other columns,
+    and a rule then names only categories that at least 20 rows share.
 
     >>> table = {"site": ["north", "south", "east", "west"] * 100}
     >>> print(find(table, [1, 0, 0, 0] * 100).findings[0].rule)
@@ -73,6 +75,8 @@ def find(
         raise InputError("The table has no column to search, beside those that have another role.")
     values = [each.need_values() for each in scored.systems]
     losses = Losses.of(scored.design, values[0], values[1] if values[1:] else None, None)
-    every = binned(feature_of([(each, slice(None))]) for each in columns)
+    own = {each.name for name in named if name != "*" for each in read.any_named(name)}
+    features = (feature_of([(each, slice(None))]) for each in columns)
+    every = binned(each if each.column in own else with_rare_pooled(each) for each in features)
     result = searched(every, scored.positions, losses, inference)
     return replace(result, warnings=(*read.notes, *input_notes(scored), *notes, *result.warnings))

@@ -9,6 +9,7 @@ from howsure._core.data.features import Feature
 from howsure._core.data.predictions import Predictions, Truth
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.unpaired import Unpaired
+from howsure._core.metrics import Metric
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.wording import listed, quoted
@@ -16,6 +17,7 @@ from howsure._core.wording import listed, quoted
 # Labels are suspect where the other classes have surely shrunk to this share of what they were;
 # and in the course of time, also where a class's share has surely moved this far.
 _VANISHED, _FAR, _SURELY = 0.1, 0.2, 0.001
+_BY_CLASS = ("balanced_accuracy", "f1_macro", "roc_auc", "average_precision")
 
 
 def labels_of(column: str, settings: Sequence[Predictions]) -> Feature | None:
@@ -72,14 +74,41 @@ def _share(rows: Predictions, label: str) -> Proportion:
     )
 
 
-def class_notes(settings: Sequence[tuple[str, Predictions]], titles: Sequence[str]) -> list[Note]:
-    """`titles` are those of the metrics that average over whichever classes occur."""
-    present = [
-        {own.truth.classes.names[c] for c in np.unique(own.truth.codes)} for _, own in settings
+def on_shared_classes(metric: Metric, pair: Sequence[Predictions]) -> list[Predictions] | None:
+    """A mean over the classes that occur would change with those alone.
+
+    So this gives the rows of the classes that both settings have: an empty list if those are under
+    two, and `None` if all the rows will do.
+    """
+    if metric.name not in _BY_CLASS or max(len(each.truth.classes) for each in pair) <= 2:
+        return None
+    own, other = map(_classes_in, pair)
+    if own == other:
+        return None
+    if len(shared := own & other) < 2:
+        return []
+    kept = [np.array([name in shared for name in each.truth.classes.names]) for each in pair]
+    return [
+        each.take(np.flatnonzero(classes[each.truth.codes]))
+        for each, classes in zip(pair, kept, strict=True)
     ]
-    unlike = [name for (name, _), own in zip(settings, present, strict=True) if own != present[0]]
+
+
+def _classes_in(rows: Predictions) -> set[str]:
+    return {rows.truth.classes.names[code] for code in np.unique(rows.truth.codes)}
+
+
+def class_notes(
+    settings: Sequence[tuple[str, Predictions]], metrics: Sequence[Metric]
+) -> list[Note]:
+    (called, reference), by_class = settings[0], [m for m in metrics if m.name in _BY_CLASS]
+    unlike = [
+        name
+        for name, own in settings[1:]
+        if by_class and on_shared_classes(by_class[0], (reference, own)) is not None
+    ]
     message = (
-        f"The classes that occur in {listed(unlike)} are not those of {settings[0][0]}, which "
-        f"alone can change {listed(titles)}."
+        f"The classes that occur in {listed(unlike)} are not those of {called}, so the change in "
+        f"{listed(each.title for each in by_class)} is on the rows of the classes that both have."
     )
-    return [Note("classes_differ", message)] if unlike and titles else []
+    return [Note("classes_differ", message)] if unlike else []

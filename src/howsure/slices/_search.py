@@ -17,6 +17,10 @@ from howsure.slices._results import Finding, Search
 from howsure.slices._rules import FEWEST_ROWS, Rule, RuleSearch
 
 
+def are_too_few(searched: int, confirming: int) -> bool:
+    return min(searched, confirming) < 2 * FEWEST_ROWS
+
+
 def binned(features: Iterable[Feature]) -> list[Binned]:
     """One at a time, and without their values, which take eight times the room."""
     bins = (Binned.of(aspect) for each in features for aspect in each.with_aspects())
@@ -30,7 +34,7 @@ def searched(
     halves = Halves.of(losses.design, inference.randomness.generator())
     searching, confirming = (losses.take(rows) for rows in (halves.searching, halves.confirming))
     rules, notes = [], []
-    if min(searching.design.n, confirming.design.n) < 2 * FEWEST_ROWS:
+    if is_too_small := are_too_few(searching.design.n, confirming.design.n):
         message = f"There are too few {losses.design.unit_name}s to search some and test on others."
         notes.append(Note("too_few_to_search", message))
     else:
@@ -39,7 +43,7 @@ def searched(
         rows, weights = places[halves.searching], searching.design.weights
         rules = list(RuleSearch(features, rows, guide, weights, None if alone else 0).candidates())
     judge = _Judge(features, places, losses, places[halves.confirming], confirming, inference)
-    room = losses.bounds[1] - losses.design.mean(losses.own)
+    room = 0 if is_too_small else losses.bounds[1] - losses.design.mean(losses.own)
     return Search(
         columns=tuple(dict.fromkeys(each.feature.column for each in features)),
         rows_searched=searching.design.n,

@@ -22,6 +22,7 @@ from howsure._core.wording import disclose, listed, quoted, suggestion
 from howsure.calibration._bins import Binning
 from howsure.slices._arguments import scored_by
 from howsure.slices._changes import Question, Sample, shifted
+from howsure.slices._privacy import with_rare_pooled
 from howsure.slices._shift_results import Shift
 
 MOST_SETTINGS = 50
@@ -42,7 +43,8 @@ def shift(
 
     That is by default the earliest period, or else the value with the most rows. `inputs` is a
     table whose columns may have moved. For each of its columns in `slices`, the change is split
-    into another mix of its slices and a change within them.
+    into another mix of its slices and a change within them. Of the other columns, only categories
+    that at least 20 rows share are named.
 
     >>> site, right = ["here"] * 200 + ["there"] * 100, [1] * 180 + [0] * 50 + [1] * 70
     >>> (there,) = shift("accuracy", [1] * 300, right, site).settings
@@ -59,13 +61,15 @@ def shift(
         table = read_table([inputs], names=["*", *names])
         checks.same_length({"y_pred": predictions.rows_read, "inputs": table.rows})
         columns, sliced = chosen_columns(table, (), (), notes), [*map(table.column, names)]
+    features = (feature_of([(each, predictions.rows)]) for each in columns)
+    own = {each.name for each in sliced}
     question = Question(
         samples=samples_of(predictions, slicing, reference_in(slicing, column, reference)),
         one_sample=True,
         over_time=tells_time(column),
         metrics=[chosen],
         label="y_true",
-        features=(feature_of([(each, predictions.rows)]) for each in columns),
+        features=(each if each.column in own else with_rare_pooled(each) for each in features),
         slices=[feature_of([(each, predictions.rows)]) for each in sliced],
         binning=Binning(),
     )

@@ -18,12 +18,19 @@ from howsure._report.phrases import methods_note
 from howsure._report.tables import Draft, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, quote, say, series
 from howsure.slices._results import WeakSlice
+from howsure.slices._search import are_too_few
+
+_NOT_RUN = say(
+    "No search for weak slices was made: it needs 30 rows to search and 30 others to test."
+)
 
 
 def section(results: Results) -> Section | None:
     searches = results.evaluation.searches
     if not searches:
         return None
+    if _did_not_run(searches[0]):
+        return Section("search", "Search for weak slices", (Finding(_NOT_RUN),))
     blocks: list[Block] = []
     for each in searches:
         if each.baseline is None:
@@ -37,11 +44,17 @@ def section(results: Results) -> Section | None:
 
 def headlines(results: Results) -> list[Text]:
     """That nothing was found against the baseline is left to the section."""
+    if any(map(_did_not_run, results.evaluation.searches)):
+        return [_NOT_RUN]
     return [
         joined([_finding(each), () if each.findings else _missable(each, brief=True)])
         for each in results.evaluation.searches
         if each.findings or each.baseline is None
     ]
+
+
+def _did_not_run(search: SliceSearch) -> bool:
+    return are_too_few(search.effort.rows_searched, search.effort.rows_confirming)
 
 
 def _level(search: SliceSearch, estimate: Estimate) -> Written:

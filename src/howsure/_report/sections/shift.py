@@ -130,7 +130,9 @@ def _reference(found: SavedShift) -> Text:
 
 
 def _figure(results: Results, found: SavedShift, settings: Sequence[Setting]) -> Figure:
-    first, metric = settings[0].metrics[0].reference, results.primary
+    # Against a setting that lacks some classes, the reference is without them too.
+    first = max((each.metrics[0].reference for each in settings), key=lambda each: each.n)
+    metric = results.primary
     dots = [dot_of(found.result.reference, first, "baseline")]
     for each in settings:
         own, is_worse = each.metrics[0].other, each.metrics[0].comparison.verdict == "worse"

@@ -1,0 +1,118 @@
+"""A report shows a row's content only from columns that the user named."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from cli.conftest import howsure  # noqa: F401
+
+import howsure as hs
+from howsure._report.compose import compose
+from howsure._report.pdf.content import content_of
+
+# ruff: noqa: F811
+
+OUTPUTS = "".join(f" -o out/r.{ending}" for ending in ("html", "json", "md", "tex", "yaml"))
+BASE = "report t.csv --label y --model p --baseline old --metric accuracy"
+
+
+def people(rows, sharing, seed=0):
+    """Each person has `sharing` rows. The model fails in the north, and on every third person."""
+    rng, person = np.random.default_rng(seed), np.arange(rows) // sharing + 1000 * seed
+    north = np.arange(rows) % 2 == 0
+    y = rng.integers(2, size=rows)
+    wrong = (north & (rng.random(rows) < 0.7)) | (person % 3 == 0)
+    return pl.DataFrame(
+        {
+            "email": [f"secret{each}@example.org" for each in person],
+            "notes": [f"SECRET {each} owes rent" for each in person],
+            "ward": np.where(north, "north", "south"),
+            "y": y,
+            "p": y ^ wrong,
+            "old": y,
+            "site": np.where(np.arange(rows) < rows // 2, "here", "there"),
+        }
+    )
+
+
+def everything(howsure, line):
+    Path("out").mkdir()
+    result = howsure(line)
+    assert result.code in (0, 3, 4), result.err
+    files = [each.read_text("utf-8") for each in Path("out").rglob("*") if each.is_file()]
+    return "\n".join([result.out, result.err, *files])
+
+
+@pytest.mark.parametrize(("rows", "sharing"), [(12, 1), (40, 1), (120, 4), (570, 19), (600, 1)])
+@pytest.mark.parametrize(
+    "flags", ["--find-slices --shift site", "--shift other.csv --train seen.csv"]
+)
+def test_no_address_or_note_is_in_any_output(howsure, rows, sharing, flags):
+    (table := people(rows, sharing)).write_csv("t.csv")
+    people(rows, sharing, seed=1).write_csv("other.csv")
+    table.head(rows // 2).write_csv("seen.csv")
+    shown = everything(howsure, f"{BASE} {flags} {OUTPUTS} --failures out/f.csv")
+    shown += str(content_of(compose(hs.load("out/r.json")._evaluation)))
+    assert "secret" not in shown.lower()
+    if rows == 600:
+        assert "ward = " in shown
+
+
+def test_an_address_stays_out_however_many_rows_have_it(howsure):
+    people(600, 100).drop("notes").write_csv("t.csv")
+    assert "secret" not in everything(howsure, f"{BASE} --find-slices --shift site {OUTPUTS}")
+
+
+@pytest.mark.parametrize("named", ["--input notes --input '*'", "--input 'not*'", "--text notes"])
+def test_a_named_column_is_shown_and_only_that(howsure, named):
+    people(120, 4).write_csv("t.csv")
+    shown = everything(howsure, f"{BASE} --find-slices {named} {OUTPUTS} --failures out/f.csv")
+    assert "owes rent" in Path("out/r.html").read_text("utf-8")
+    assert "owes rent" in Path("out/f.csv").read_text("utf-8")
+    assert "example.org" not in shown
+
+
+def test_a_column_that_differs_between_files_is_not_quoted(howsure):
+    people(100, 1).with_columns(fee=pl.int_range(100) * 1.5).write_csv("t.csv")
+    people(100, 1, seed=1).with_columns(fee=pl.lit("secret")).write_csv("other.csv")
+    shown = everything(howsure, f"{BASE} --shift other.csv {OUTPUTS}")
+    assert '"fee" is not compared' in shown
+    assert "secret" not in shown.lower()
+
+
+def test_a_plan_keeps_them_out_too(howsure):
+    people(120, 4).write_csv("t.csv")
+    Path("plan.toml").write_text(
+        'format = 1\n[data]\ntest = "t.csv"\nlabel = "y"\nshift = "site"\n[systems]\nmodel = "p"\n'
+        '[analysis]\nfind_slices = true\n[[targets]]\nmetric = "accuracy"\nat_least = 0.2\n'
+    )
+    assert (done := howsure("register")).code == 0, done.err
+    shown = everything(howsure, f"run {OUTPUTS} --summary out/s.md --failures out/f.csv")
+    assert "secret" not in (shown + Path("plan.log.jsonl").read_text()).lower()
+
+
+def test_python_calls_name_only_common_categories_unless_asked():
+    table = people(570, 19)
+    inputs, loss = table.select("email", "notes", "ward"), (table["y"] != table["p"]).cast(int)
+    report = hs.evaluate(table, label="y", model="p", find_slices=True, shift="site")
+    results = [
+        *(report.to_dict(), report._repr_html_(), hs.slices.find(inputs, loss)),
+        hs.slices.shift("accuracy", table["y"], table["p"], table["site"], inputs=inputs),
+        hs.leakage.check(table.head(50), table, label="y"),
+    ]
+    assert "secret" not in repr(results).lower()
+    assert results[2].findings[0].rule.startswith("ward ")
+    asked = hs.slices.shift(
+        "accuracy", table["y"], table["p"], table["site"], inputs=inputs, slices="notes"
+    )
+    assert "owes rent" in repr(asked)
+    assert "owes rent" in repr(hs.slices.find(inputs, loss, inputs="notes"))
+
+
+def test_a_logs_failures_keep_the_texts_that_were_scored(howsure):
+    log = Path(__file__).parents[1] / "logs" / "written" / "inspect.json"
+    for name, flag in (("plain.csv", ""), ("searched.csv", "--find-slices")):
+        assert howsure(f"report {log} --missing wrong {flag} --failures {name}").code == 0
+    assert "prompt" in pl.read_csv("plain.csv").columns
+    assert pl.read_csv("searched.csv").equals(pl.read_csv("plain.csv"))
