@@ -42,6 +42,8 @@ def with_evalica(path: str) -> dict[str, object]:
 
 
 def main() -> None:
+    import polars as pl
+
     import howsure as hs
     from benchmarks.speed.run import peer_python
 
@@ -52,16 +54,24 @@ def main() -> None:
     path = str(Path(given.votes).resolve())
     command = [peer_python(given.peers), "-m", "benchmarks.ranking", "--evalica", path]
     theirs = json.loads(subprocess.check_output(command, cwd=pages.ROOT))
+
+    def resampled() -> hs.human.Ranking:
+        """As evalica does: every vote on its own."""
+        votes = pl.read_csv(path, columns=["left", "right", "winner"])
+        return hs.human.rank(votes, method="bootstrap", n_resamples=RESAMPLES)
+
     calls = {
-        "1,000 resamples of the votes": {"method": "bootstrap", "n_resamples": RESAMPLES},
-        "The default, allowing for prompts and raters": {"item": "prompt", "rater": "worker"},
+        "1,000 resamples of the votes": resampled,
+        "The default, allowing for prompts and raters": lambda: hs.human.rank(
+            path, item="prompt", rater="worker"
+        ),
     }
-    own = hs.human.rank(path, **next(iter(calls.values()))).strengths[SYSTEM]
+    own = resampled().strengths[SYSTEM]
     if not np.allclose([own.low, own.high], theirs["limits"], atol=(own.high - own.low) / 8):
         sys.exit(f"The intervals differ: {own} against {theirs['limits']}.")
     rows = []
-    for title, options in calls.items():
-        seconds = _seconds(lambda options=options: hs.human.rank(path, **options))
+    for title, call in calls.items():
+        seconds = _seconds(call)
         rows.append((title, f"{seconds:.2f} s", f"{theirs['seconds'] / seconds:.1f} times as fast"))
     peer = f"Against evalica {theirs['version']}'s 1,000 resamples, {theirs['seconds']:.1f} s"
     text = pages.table(("Work", "howsure", peer), rows)
