@@ -6,6 +6,7 @@ import string
 import pytest
 
 import howsure as hs
+from howsure.stress._replies import rule_from
 
 DIFFERENT = [
     *[("-1.5", "15"), ("3.14", "314"), ("10", "1.0"), ("C++", "C#"), ("1/2", "12")],
@@ -53,3 +54,17 @@ def test_prose_is_normalised_as_by_squads_rule():
     bare = text.lower().translate(dict.fromkeys(map(ord, string.punctuation)))
     assert value("wer", bare, text) == 0
     assert value("exact_match", re.sub(r"\b(a|an|the)\b", " ", bare), text) == 1
+
+
+@pytest.mark.parametrize(
+    ("seen", "new"), [("add -1.5", "add 1/5"), ("learn C++", "learn C#"), ("say 102", "say 10²")]
+)
+def test_another_number_or_name_is_no_leak(seen, new):
+    found = hs.leakage.check({"t": [seen]}, {"t": [new, f"({seen})!"]}, text="t")
+    assert (found.exact.tolist(), found.near.tolist()) == ([], [1])
+
+
+def test_a_choice_is_not_read_out_of_a_longer_number_or_name():
+    rule = rule_from(["1", "3", "5", "C"])
+    assert [rule(reply) for reply in ("3.5", "-1", "C++", "C#")] == [None] * 4
+    assert [rule(reply) for reply in ("3.", "3/5", "- 1", "(C)")] == ["3", "3", "1", "C"]

@@ -110,9 +110,10 @@ def _other_spelling(word: str) -> str:
 
 @lru_cache(16)
 def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    """Whole words in any case, the longest first."""
+    """Whole words in any case, the longest first. The 3 of 3.5 is none, nor the C of C++."""
     choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
-    return re.compile(rf"(?<!\w)(?:{choices})(?!\w)", re.IGNORECASE)
+    before, after = r"(?<!\w)(?!(?:(?<=\d[.,])|(?<=\B-))\d)", r"(?![\w+#])(?!(?<=\d)[.,]\d)"
+    return re.compile(f"{before}(?:{choices}){after}", re.IGNORECASE)
 
 
 def in_case_of(model: str, word: str) -> str:

@@ -17,7 +17,9 @@ Keys = NDArray[np.int64]
 
 # These scripts put no spaces between words, so each of their characters counts as one.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[{_UNSPACED}]|[\w&&[^{_UNSPACED}]]+"
+_LETTER = rf"[\w&&[^{_UNSPACED}]]"
+# A number keeps its sign and inner marks, and a name its last ones: -1.5, 1/2, C++.
+_WORD = rf"[{_UNSPACED}]|(?:\B-)?\d+(?:[.,/:]\d+)*{_LETTER}*|{_LETTER}+(?:[+#]+\B)?"
 _TEXTS_AT_ONCE = 50_000
 
 
@@ -83,6 +85,7 @@ def vectors_in(columns: Sequence[TableColumn], rows: Ints) -> NDArray[np.float32
 def _folded(column: TableColumn, rows: Ints) -> Iterator[pl.Series]:
     for start in range(0, len(rows), _TEXTS_AT_ONCE):
         texts = column.text.gather(rows[start : start + _TEXTS_AT_ONCE])
+        texts = texts.str.replace_all("[²³¹⁰⁴-⁹]+", "^$0")  # Or 10² would become 102.
         yield texts.str.normalize("NFKC").str.to_lowercase()
 
 
