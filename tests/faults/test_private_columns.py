@@ -1,5 +1,7 @@
 """A report shows a row's content only from columns that the user named."""
 
+import inspect
+import re
 from pathlib import Path
 
 import numpy as np
@@ -116,3 +118,37 @@ def test_a_logs_failures_keep_the_texts_that_were_scored(howsure):
         assert howsure(f"report {log} --missing wrong {flag} --failures {name}").code == 0
     assert "prompt" in pl.read_csv("plain.csv").columns
     assert pl.read_csv("searched.csv").equals(pl.read_csv("plain.csv"))
+
+
+def test_a_column_that_cannot_be_read_is_not_quoted(howsure):
+    born = ["secret", *(f"1980-03-{1 + day % 28:02}" for day in range(99))]
+    people(100, 1).with_columns(born=pl.Series(born), pay=pl.lit("98,765")).write_csv("t.csv")
+    shown = everything(howsure, f"{BASE} --find-slices {OUTPUTS}")
+    assert '"born" is not used' in shown
+    assert "secret" not in shown.lower()
+    assert "98,765" not in shown
+
+
+def fragile(rows):
+    return (rows["email"].is_null() | rows["notes"].is_null()).cast(int).to_list()
+
+
+@pytest.mark.parametrize(
+    "named", ["", "--input notes --input '*'", "--perturb notes --test table.missing"]
+)
+def test_a_stress_run_shows_only_named_columns(howsure, named):
+    people(40, 1).write_csv("t.csv")
+    Path("fragile_model.py").write_text(inspect.getsource(fragile))
+    line = f"stress t.csv --label y --model fragile_model:fragile --cache off {named}"
+    shown = everything(howsure, f"{line} -o out/s.html -o out/s.json -o out/s.md -o out/s.tex")
+    assert "example.org" not in shown
+    assert ("owes rent" in shown) == bool(named)
+
+
+def test_a_stress_example_gives_its_rows_number():
+    table = people(40, 1).select("email", "notes")
+    options = {"tests": "table.missing", "ids": np.arange(40)[::-1]}
+    assert "secret" not in repr(hs.stress.run(fragile, table, **options)).lower()
+    examples = hs.stress.run(fragile, table, show="notes", **options).tests[-1].examples
+    numbers = [re.findall(r"\d+", each.before.input) for each in examples]
+    assert {int(each[0]) - int(each[1]) for each in numbers if each[1:]} == {1}

@@ -33,6 +33,8 @@ class StressTable:
     columns: dict[str, Any]
     files: tuple[Path, ...]
     notes: tuple[Note, ...]
+    # The input columns that the user named.
+    named: tuple[str, ...] = ()
 
 
 def read_stress_table(
@@ -63,7 +65,9 @@ def read_stress_table(
         role: Sourced(_values(table, role, name), table.column(name), np.arange(table.rows))
         for role, name in roles.items()
     }
-    return StressTable(inputs, values, table.sources[0].paths, (*table.notes, *notes))
+    asked = {each.name for name in named if name != "*" for each in table.any_named(name)}
+    shown = tuple(name for name in inputs.columns if name in asked) if named else ()
+    return StressTable(inputs, values, table.sources[0].paths, (*table.notes, *notes), shown)
 
 
 def _values(table: Table, role: str, name: str) -> Any:

@@ -207,6 +207,7 @@ def stress(
             "labels": classes,
             "threshold": threshold,
             "logits": logits,
+            "show": table.named,
         }
         options |= {name: flags[name] for name in _PASSED_ON}
         result = topic.run(

@@ -1,7 +1,7 @@
 """Running the tests on a model, or writing their inputs for one that cannot be called."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain
@@ -34,6 +34,7 @@ from howsure.stress._programme import Programme
 from howsure.stress._reading_inputs import inputs_from
 from howsure.stress._results import Stress, without_content
 from howsure.stress._suite import Suite
+from howsure.stress._table_inputs import TableInputs
 
 Folder = str | os.PathLike[str] | bool | None
 
@@ -58,6 +59,7 @@ def run(
     max_calls: int | None = None,
     cache: Folder = None,
     redact: bool = False,
+    show: str | Iterable[str] = (),
     **options: Unpack[Options],
 ) -> Stress:
     """Put a model under stress, and measure what each test does to it.
@@ -65,7 +67,8 @@ def run(
     `predict` maps a batch of `inputs` to its outputs; it can also be an estimator, an `Endpoint`
     or `Returned` predictions. Without `y_true`, only flips are counted. `tests` are by default the
     perturbations for that kind of input. Each makes that many `variants` of every input, and
-    `repeats` unchanged inputs are asked twice. docs/stress.md explains the rest.
+    `repeats` unchanged inputs are asked twice. Of a table, examples give the values only of the
+    columns to `show`, and of those that a test names. docs/stress.md explains the rest.
 
     >>> def predict(texts):
     ...     return [int("good" in text) for text in texts]
@@ -78,6 +81,9 @@ def run(
     inference, margin = replace(inference_from(options), strict=False), checks.margin(margin)
     chosen = None if metric is None else metric_from(metric, options)
     suite, items = _suite_and_inputs(tests, inputs)
+    if isinstance(items, TableInputs):
+        names = [*map(str, checks.several(show)), *suite.columns_named()]
+        items.shown = set(items.columns(names) if names else ())
     rows = Labelled.of(items, y_true, options)
     if y_true is None and (margin is not None or metric is not None):
         raise InputError("A metric and its margin need labels. Without those, flips are counted.")

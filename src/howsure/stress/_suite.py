@@ -62,6 +62,13 @@ class Suite:
             setattr(suite, kind.__name__.lower(), own[0] if own else None)
         return suite
 
+    def columns_named(self) -> list[str]:
+        """Those that a perturbation or an attack is confined to."""
+        own = [each.settings for each in self.perturbations if isinstance(each, BuiltIn)]
+        names = [name for settings in own for name in settings.get("columns") or ()]
+        within = self.attack and self.attack.within
+        return [*names, *(map(str, within) if isinstance(within, Mapping) else ())]
+
     def kinds(self) -> dict[Kind, str]:
         """Each kind of input that some test is for, with that test's name."""
         own = [(each.name, each) for each in self.perturbations]

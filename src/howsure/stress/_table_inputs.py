@@ -42,6 +42,8 @@ class TableInputs(Inputs):
 
     def __init__(self, frame: Any) -> None:
         self._frame = frame
+        # The columns that the user named. Examples give the values of no others.
+        self.shown: set[str] = set()
         if isinstance(frame, np.ndarray):
             self.names, columns = list(map(str, range(frame.shape[1]))), frame.T.tolist()
         elif is_polars(frame):
@@ -133,8 +135,22 @@ class TableInputs(Inputs):
                 return f"{value:.6g}"
             return "(missing)" if value is None else shortened(str(value), 40)
 
-        names = [name for name in self.names if item[name] != beside[name]] or self.names
-        return listed((f"{name} = {said(item[name])}" for name in names), most=6, last="and")
+        changed = [name for name in self.names if item[name] != beside[name]]
+        shown = [name for name in changed or self.names if name in self.shown]
+        parts = [f"{name} = {said(item[name])}" for name in shown]
+        if (number := self._numbers.get(id(item))) is not None:
+            return ": ".join(filter(None, [f"row {number}", listed(parts, most=6)]))
+        parts += [
+            f"{name} = (missing)" if item[name] is None else f"another {name}"
+            for name in changed
+            if name not in self.shown
+        ]
+        return listed(parts, most=6)
+
+    @cached_property
+    def _numbers(self) -> dict[int, int]:
+        """Of the rows as they were given, by identity: a changed row is a copy."""
+        return {id(row): number for number, row in enumerate(self.given, 1)}
 
 
 def is_ordinary(cell: Any) -> bool:

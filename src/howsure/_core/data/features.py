@@ -23,6 +23,7 @@ HOUR, DAY = 3600e6, 86_400e6
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # With more different values than this, and few that repeat, words are prose and no categories.
 _MANY_VALUES = 50
+_UNREADABLE = "Some of its values cannot be read. Name it as an input to see which."
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +133,7 @@ def chosen_columns(
             kind_of(table.column(name))
             found[name] = table.column(name)
         except InputError as fault:
-            notes.append(
-                Note("column_not_used", f"{quoted(name)} is not used as an input. {fault}")
-            )
+            # The fault quotes a cell, which only a column that the user named may show.
+            why = fault if named and "*" not in patterns else _UNREADABLE
+            notes.append(Note("column_not_used", f"{quoted(name)} is not used as an input. {why}"))
     return list({each.name: each for each in found.values()}.values())
