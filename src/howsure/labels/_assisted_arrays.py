@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.data.assemble import assemble
+from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import tested
 from howsure._core.inference.estimates import Inferred
@@ -29,6 +30,7 @@ from howsure._core.results import Comparison, Estimate
 from howsure.labels._assisted import TAKEN_AS_RANDOM, Judge, assisted
 
 
+@by_index
 def assisted_mean(scores: Values, judge: Values, **options: Unpack[Options]) -> Estimate:
     """The mean that people would give to every row. `scores` is NaN where they gave none.
 
@@ -43,6 +45,7 @@ def assisted_mean(scores: Values, judge: Values, **options: Unpack[Options]) -> 
     return _inferred({"scores": scores}, {"judge": judge}, options).estimate
 
 
+@by_index
 def assisted_compare(
     scores: Values,
     baseline: Values,

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.data.class_cells import unpacked
 from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.labels import categories, loose_key
+from howsure._core.data.labels import categories, unnumbered_key
 from howsure._core.data.specs import system_named
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.truth import finite_numbers
@@ -64,14 +65,14 @@ def complete(column: Column, what: str) -> Floats:
 
 def opinion_of(spec: str, table: Table, threshold: float | None) -> Opinion:
     system = system_named(spec, table, set())
-    first, names = (
-        system.columns[0],
-        tuple(c.name for c in (*system.columns, system.confidence) if c is not None),
-    )
+    names = tuple(c.name for c in (*system.columns, system.confidence) if c is not None)
+    system = unpacked(system)
+    first = system.columns[0]
     if system.is_matrix:
         chances = np.column_stack([_chances(each) for each in system.columns])
         top = chances.max(axis=1) / np.maximum(chances.sum(axis=1), 1e-300)
-        classes = pl.Series([loose_key(each) for each in system.class_names or ()])
+        named = system.class_names or map(str, range(len(system.columns)))
+        classes = pl.Series([unnumbered_key(each) for each in named])
         return Opinion(names, classes.gather(chances.argmax(axis=1)), 1 - top)
     if system.confidence is None and first.numeric_share() == 1 and (first.numbers() % 1 > 0).any():
         chances = _chances(first)
@@ -80,7 +81,7 @@ def opinion_of(spec: str, table: Table, threshold: float | None) -> Opinion:
         return Opinion(names, decisions, np.where(is_positive, 1 - chances, chances))
     texts = first.texts()
     refuse_rows(first, texts.codes < 0, "no prediction", "Every row of the pool needs one.")
-    decisions = pl.Series([loose_key(each) for each in texts.levels]).gather(texts.codes)
+    decisions = pl.Series([unnumbered_key(each) for each in texts.levels]).gather(texts.codes)
     return Opinion(
         names, decisions, None if system.confidence is None else 1 - _chances(system.confidence)
     )

@@ -14,6 +14,7 @@ from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import categories
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles
+from howsure._core.data.tensors import without_tensors
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
 from howsure._core.metrics import MetricLike
@@ -97,7 +98,7 @@ def compare(
     tested = tested if people is None else replace(tested, rows=0)
 
     def spent(name: str, values: Values) -> Amount | None:
-        is_one = isinstance(values, numbers.Real)
+        is_one = isinstance(values := without_tensors(values), numbers.Real)
         return amount(name, float(values) if is_one else _column(values, name, roles), judged.rows)
 
     together = teamwork(

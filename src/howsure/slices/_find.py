@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from howsure._core import checks
 from howsure._core.data.assemble import assemble
 from howsure._core.data.features import chosen_columns, feature_of
+from howsure._core.data.indexes import by_index
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.tables import read_table
@@ -29,6 +30,7 @@ from howsure.slices._search import binned, searched
 _DESIGN = ("groups", "strata", "sample_weight", "time", "ids")
 
 
+@by_index
 def find(
     table: Any,
     loss: Values,

@@ -7,6 +7,7 @@ from typing import Unpack
 
 from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.data.design import Design
+from howsure._core.data.indexes import by_index
 from howsure._core.data.slices import cut
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.estimates import Inference, infer
@@ -52,6 +53,7 @@ class Gaps:
         return "\n".join(lines)
 
 
+@by_index
 def gaps(
     metric: MetricLike, y_true: Values, y_pred: Values, by: Values, **options: Unpack[Options]
 ) -> Gaps:

@@ -10,6 +10,7 @@ from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.data.column import Column
 from howsure._core.data.features import chosen_columns, feature_of
+from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.sampling import tells_time
@@ -28,6 +29,7 @@ from howsure.slices._shift_results import Shift
 MOST_SETTINGS = 50
 
 
+@by_index
 def shift(
     metric: MetricLike,
     y_true: Values,

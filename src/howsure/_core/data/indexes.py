@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable, Mapping, Sized
 from itertools import combinations
 from typing import Any, ParamSpec, TypeVar
@@ -23,13 +24,28 @@ def by_index(call: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
     def matched(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         given = dict(zip(names, args, strict=False)) | kwargs
         given.pop("labels", None)  # It has a value for each class.
-        moved = reordered(given)
+        # Positions in a result are those of the first parameter, however the call was spelt.
+        moved = _with_tables({name: given[name] for name in (*names, *given) if name in given})
         first: Any = [moved.get(name, each) for name, each in zip(names, args, strict=False)]
         rest: Any = {name: moved.get(name, each) for name, each in kwargs.items()}
         first += args[len(names) :]
         return call(*first, **rest)
 
     return matched
+
+
+def _with_tables(given: Mapping[str, Any]) -> dict[str, Any]:
+    """`reordered`, where an argument may be a dict of columns."""
+    tables = {name: each for name, each in given.items() if isinstance(each, Mapping)}
+    columns: dict[str, Any] = {}
+    for name, each in given.items():
+        columns |= (
+            {f"{name}[{k!r}]": v for k, v in each.items()} if name in tables else {name: each}
+        )
+    moved = reordered(columns)
+    for name, table in tables.items() if moved else ():
+        moved[name] = {k: moved.get(f"{name}[{k!r}]", v) for k, v in table.items()}
+    return moved
 
 
 def reordered(columns: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,5 +86,8 @@ def _is_shuffle(one: Any, other: Any) -> bool:
 
 
 def _has_rows(values: object, rows: int) -> bool:
-    is_column = isinstance(values, Sized) and not isinstance(values, str | Mapping)
+    """A column or a table, in memory or in a file."""
+    if isinstance(values, str | os.PathLike):
+        return os.path.isfile(values)  # noqa: PTH113 (Path's own raises on a long name)
+    is_column = isinstance(values, Sized) and not isinstance(values, Mapping)
     return is_column and getattr(values, "ndim", 1) > 0 and len(values) == rows  # type: ignore[arg-type]

@@ -59,6 +59,12 @@ def bare_key(text: str) -> str:
     return loose_key(text)
 
 
+def unnumbered_key(text: str) -> str:
+    """`loose_key`, with LABEL_1 as 1."""
+    key = loose_key(text)
+    return numbered[1] if (numbered := _NUMBERED.fullmatch(key)) else key
+
+
 def natural_order(name: str) -> tuple[int, float, str, str]:
     """Numbers and bands such as <50, 50-59 or (9, 10] by size, and then words by alphabet."""
     key = strict_key(name)
@@ -87,7 +93,7 @@ class Classes:
         return near[0] if len(near) == 1 else None
 
     def _synonym(self, key: str) -> str:
-        key = numbered[1] if (numbered := _NUMBERED.fullmatch(key)) else key
+        key = unnumbered_key(key)
         if (pair := self.conventional_pair()) in (_PAIRS[0], _PAIRS[2]):
             assert pair is not None
             return next((pair[at] for at, words in enumerate(_YES_AND_NO) if key in words), key)
