@@ -1,4 +1,4 @@
-"""Tiny, constant and extreme inputs give a sound result or an InputError, and nothing else."""
+"""Tiny, constant and extreme inputs give a sound result, or the reason why there is none."""
 
 import math
 import random
@@ -96,6 +96,45 @@ def test_any_rows_give_a_sound_result(case):
             raise
 
 
+@pytest.mark.parametrize("case", CASES, ids=name_of)
+@pytest.mark.parametrize("method", ["auto", "bootstrap"])
+def test_forty_rows_without_a_flaw_get_a_value_an_interval_and_a_test(case, method):
+    for parts in DESIGNS if method == "auto" else [()]:
+        rows, options = sample(*case, n=40), design(parts, 40) | {"method": method}
+        compared = rows.compare(**options)
+        found = [*numbers(rows.estimate(**options)), *numbers(compared.difference)]
+        assert None not in [*found, compared.p_value], parts
+
+
+def plain_value(metric, rows):
+    truth, model = rows.truth, rows.model
+    if metric == "mean":
+        return model.mean()
+    if metric == "accuracy":
+        return np.mean(truth == (model.argmax(axis=1) if model.ndim == 2 else model >= 0.5))
+    return np.mean(np.abs(truth - model) ** (1 if metric == "mae" else 2))
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+@pytest.mark.parametrize("n", [1, 2, 5, 13])
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("binary", "accuracy"),
+        ("multiclass", "accuracy"),
+        ("binary", "brier"),
+        ("regression", "mae"),
+        ("regression", "mse"),
+        ("scores", "mean"),
+    ],
+    ids=name_of,
+)
+def test_a_mean_has_its_value_whatever_the_flaw(case, n, flaw):
+    rows = spoiled(sample(*case, n=n), case[0], flaw)
+    found = rows.estimate(**{"labels": range(4)} if case[0] == "multiclass" else {})
+    assert found.value == pytest.approx(plain_value(case[1], rows), rel=1e-9, abs=0)
+
+
 def check_rows(case, n, seed, flaws, parts, lopsided, method, margin):
     rows, options = sample(*case, n=n, seed=seed), design(parts, n, seed)
     for flaw in flaws:
@@ -145,14 +184,13 @@ def test_rounding_noise_is_not_variation(metric):
     assert numbers(hs.estimate(metric, y, y + 0.1)) == (pytest.approx(0.1), None, None)
 
 
-@pytest.mark.parametrize(
-    ("metric", "scores", "options"),
-    [
-        ("log_loss", [1e300, 1e200, -5, 1], {"logits": True}),
-        ("roc_auc", [0.1, 0.5, 0.6, 0.55], {"sample_weight": [1e-200, 1, 1e-200, 1e-200]}),
-    ],
-)
-def test_values_too_extreme_to_square(metric, scores, options):
-    with suppress(hs.InputError):
-        result = hs.estimate(metric, [0, 1, 1, 0], scores, **options)
-        check(result, hs.metric(metric).bounds, is_default=True)
+def test_logits_too_large_to_square_are_refused():
+    with pytest.raises(hs.InputError, match="logit"):
+        hs.estimate("log_loss", [0, 1, 1, 0], [1e300, 1e200, -5, 1], logits=True)
+
+
+def test_weights_too_small_to_square_give_the_value():
+    weights = [1e-200, 1, 1e-200, 1e-200]
+    result = hs.estimate("roc_auc", [0, 1, 1, 0], [0.1, 0.5, 0.6, 0.55], sample_weight=weights)
+    check(result, (0, 1), is_default=True)
+    assert result.value == pytest.approx(0.5)

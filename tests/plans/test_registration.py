@@ -152,7 +152,7 @@ def test_labels_swapped_between_rows_without_ids_are_caught(rows, howsure, run):
     howsure("register")
     rows.drop("id").reverse().write_csv("test.csv")
     assert run()[0] == 0
-    rows.drop("id").with_columns(pl.col("late").reverse()).write_csv("test.csv")
+    rows.drop("id").with_columns(pl.col("late").shuffle(0)).write_csv("test.csv")
     assert departures(run()[1])[0][0] == "The rows of test.csv"
 
 

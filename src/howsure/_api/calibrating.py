@@ -55,6 +55,7 @@ def fit(
         id=id,
         task="multiclass",  # Any number of classes, and no quantity.
         logits=bool(given["logits"]),
+        classes=given["class"] or (),
         missing=checks.one_of("missing", given["missing"] or "refuse", ("refuse", "drop")),
         **{key: given[key] for key in ("label", "positive", "group", "weight")},
     )
@@ -83,20 +84,22 @@ def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, o
     table = read_table(files, names=columns_named(plan), id=id, keep_all=True)
     target = checked_output(output, [*_paths(table), Path(saved)], TABLE_ENDINGS)
     (system,) = systems_of(plan, table)
+    names = [each.name for each in system.columns]
+    system = system if system.is_matrix else calibrator._with_classes(system)
     if system.confidence is not None:
         raise InputError("A calibrator takes probabilities or logits, and no predicted label.")
     doubts: list[Note] = []
     found = calibrator._applied(system, doubts).reshape(table.rows, -1)
-    added = {
-        PREFIX + each.name: values for each, values in zip(system.columns, found.T, strict=True)
-    }
+    if len(names) < len(system.columns):
+        names = [f"{names[0]}_{each}" for each in system.class_names or ()]
+    added = {PREFIX + each: values for each, values in zip(names, found.T, strict=True)}
     content, guarded = written(table, added, target.suffix.lower())
     write_table(target, content)
     warnings = [f"This calibrator takes logits. {each}" for each in doubts]
     if empty := int(np.isnan(found[:, 0]).sum()):
         warnings.append(f"No score on {counted(empty, 'row')}, so the new cells are empty there.")
-    names = listed(map(quoted, added), 3)
-    return Done(printable(f"Added {names} to {counted(table.rows, 'row')}."), warnings, guarded)
+    summary = f"Added {listed(map(quoted, added), 3)} to {counted(table.rows, 'row')}."
+    return Done(printable(summary), warnings, guarded)
 
 
 def _paths(table: Table) -> list[Path]:

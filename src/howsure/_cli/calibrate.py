@@ -34,6 +34,10 @@ def calibrate(
         bool, typer.Option("--logits", help="The scores are logits, or any real numbers.")
     ] = False,
     positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
+    classes: Annotated[
+        list[str] | None,
+        flag("--class", "[SAID=]CLASS", "The class of each of the scores, in order, as in cat,dog."),
+    ] = None,
     id: Annotated[str | None, flag("--id", "COL", "Names each row; files join on it.")] = None,
     group: Annotated[str | None, flag("--group", "COL", "Marks related rows.")] = None,
     weight: Annotated[str | None, flag("--weight", "COL", "Sampling weights.")] = None,
@@ -59,7 +63,7 @@ def calibrate(
     from howsure._api import calibrating
 
     fitting = {"label": label, "method": method, "logits": logits or None, "positive": positive}
-    fitting |= {"group": group, "weight": weight, "missing": missing}
+    fitting |= {"group": group, "weight": weight, "missing": missing, "class": classes or None}
     if apply is None:
         if model is None or label is None:
             raise InputError(

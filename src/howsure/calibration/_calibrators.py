@@ -67,18 +67,7 @@ class Calibrator:
 
     def transform(self, scores: Values) -> Floats:
         """Probabilities, in the shape of `scores`. A missing score stays missing."""
-        system, classes = (
-            unpacked(system_from("scores", scores, "classes", None)),
-            self._fitted.classes,
-        )
-        names = list(system.class_names or ())
-        known = [Classes(classes).find(name) is not None for name in names]
-        # Columns without the classes' names are in the order that they were fitted in.
-        is_numbered = names == [*map(str, range(len(names)))] and not all(known)
-        if system.is_matrix and (is_numbered or not any(known)):
-            fits = len(system.columns) == len(classes)
-            system = replace(system, class_names=classes if fits else names)
-        found = self._applied(system)
+        found = self._applied(self._with_classes(system_from("scores", scores, "classes", None)))
         return found[:, None] if np.ndim(scores) == 2 and found.ndim == 1 else found
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -118,6 +107,16 @@ class Calibrator:
             map=self._map.fitted(sample),
         )
         return self
+
+    def _with_classes(self, system: SystemColumns) -> SystemColumns:
+        """Columns without the classes' names are in the order that they were fitted in."""
+        system, classes = unpacked(system), self._fitted.classes
+        names = list(system.class_names or ())
+        known = [Classes(classes).find(name) is not None for name in names]
+        is_numbered = names == [*map(str, range(len(names)))] and not all(known)
+        is_unnamed = is_numbered or not any(known)
+        fits = system.is_matrix and len(system.columns) == len(classes)
+        return replace(system, class_names=classes) if is_unnamed and fits else system
 
     def _applied(self, system: SystemColumns, doubts: list[Note] | None = None) -> Floats:
         """Probabilities for each of the system's columns. What looks amiss goes into `doubts`."""

@@ -43,7 +43,7 @@ def test_the_threshold_of_logits_is_a_probability():
 
 
 @pytest.mark.parametrize(
-    "scores", [[0, 1, 2, 1, 2, 0], [1, 2, 2, 1, 2, 1], [3, 5, 5, 4, 4, 1], [-1, 1, 0, 0, 1, -1]]
+    "scores", [[0, 1, 2, 1, 2, 0], [2, 3, 3, 2, 3, 2], [3, 5, 5, 4, 4, 1], [-1, 1, 0, 0, 1, -1]]
 )
 @pytest.mark.parametrize("names", [(0, 1), (-1, 1), ("no", "yes")])
 def test_a_short_scale_of_whole_numbers_is_ranked(scores, names):

@@ -142,7 +142,7 @@ def _vectors(column: Column, cells: NDArray[Any]) -> Floats:
         )
     width = int(np.bincount(widths[widths > 0]).argmax())
     odd = (widths > 0) & (widths != width)
-    refuse_rows(column, odd, f"a list that has not {width} numbers like the others", _FORMS)
+    refuse_rows(column, odd, f"a list whose length is not the usual {width}", _FORMS)
     matrix = np.full((len(rows), width), np.nan)
     matrix[widths > 0] = [each for each in rows if each is not None and len(each)]
     return matrix

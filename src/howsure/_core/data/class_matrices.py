@@ -82,7 +82,7 @@ def _refuse_stray_column(
 ) -> None:
     """A pattern such as p_* also matches p_max, which then passes for a class that no row has."""
     occurs = np.bincount(truth.codes[truth.codes >= 0], minlength=len(truth.classes)) > 0
-    if occurs.all() or not len(scores):
+    if occurs.all() or len(scores) < ENOUGH_TO_DOUBT:
         return
     gaps = [np.abs(part.sum(axis=1) - 1).max() for part in (scores[:, occurs], scores)]
     if gaps[0] <= _MOST_ROUNDING < gaps[1]:

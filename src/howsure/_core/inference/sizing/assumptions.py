@@ -1,5 +1,6 @@
 """What a user expects of a test set that does not exist yet, checked before it is used."""
 
+from howsure._core.metrics import KNOWN_AS
 import math
 from dataclasses import dataclass
 from numbers import Real
@@ -58,6 +59,8 @@ def refuse_unused(metric: str, **arguments: object) -> None:
 
 def resolve_metric(metric: str, sd: float | None) -> tuple[str, Family]:
     """The metric that is meant and its family. `sd` turns the default, accuracy, into a mean."""
+    if isinstance(metric, str):
+        metric = KNOWN_AS.get(metric.lower(), metric)
     if metric == "accuracy" and sd is not None:
         metric = "mean"
     if metric == "precision":

@@ -1,0 +1,115 @@
+"""With no flags, a table is read as it is meant, or the likely commands are printed."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit, logit, softmax
+from sklearn import metrics
+
+import howsure as hs
+
+RNG = np.random.default_rng(0)
+Y, K, AMOUNT = RNG.integers(2, size=200), RNG.integers(3, size=200), RNG.normal(50, 10, 200)
+P, Q = (expit(2 * Y - 1 + RNG.normal(size=200)) for _ in range(2))
+MATRIX = softmax(2 * np.eye(3)[K] + RNG.normal(size=(200, 3)), axis=1)
+GUESS, SAID = AMOUNT + RNG.normal(size=200), MATRIX.argmax(axis=1)
+PETS = np.array(["cat", "dog", "owl"])
+AUC, RIGHT = ("roc_auc", metrics.roc_auc_score(Y, P)), ("accuracy", np.mean(K == SAID))
+
+
+@pytest.mark.parametrize(
+    ("table", "systems", "expected"),
+    [
+        ({"id": range(200), "age": AMOUNT, "label": Y, "p": P}, ["p"], AUC),
+        ({"y_true": Y, "y_pred": P >= 0.5, "y_proba": P}, ["y_proba"], AUC),
+        ({"Target": Y, "old_prob": Q, "new_prob": P}, ["new_prob", "old_prob"], AUC),
+        ({"y": Y, "logit": logit(P)}, ["logit"], ("brier", metrics.brier_score_loss(Y, P))),
+        ({"y": Y, "credit_score": 9 * AMOUNT, "pred": P, "latency_ms": AMOUNT}, ["pred"], AUC),
+        ({"churned": Y, "tenure": AMOUNT, "probability": P}, ["probability"], AUC),
+        ({"label": K, "prediction": SAID}, ["prediction"], RIGHT),
+        ({"actual": PETS[K], "predicted": PETS[SAID]}, ["predicted"], RIGHT),
+        (
+            {"label": PETS[K]} | {f"p_{pet}": MATRIX[:, k] for k, pet in enumerate(PETS)},
+            ["p_*"],
+            ("log_loss", metrics.log_loss(K, MATRIX)),
+        ),
+        ({"gold": PETS[K], "label": PETS[SAID], "score": MATRIX.max(axis=1)}, ["label"], RIGHT),
+        (
+            {"actual": AMOUNT, "forecast": GUESS, "forecast_low": GUESS - 2},
+            ["forecast"],
+            ("mae", metrics.mean_absolute_error(AMOUNT, GUESS)),
+        ),
+    ],
+)
+def test_usual_tables(table, systems, expected):
+    report = hs.evaluate(table)
+    names = [each["name"] for each in report.to_dict()["systems"] if each["role"] != "naive"]
+    assert [name.rstrip("_*") for name in names] == [name.rstrip("_*") for name in systems]
+    assert report.estimate(expected[0]).value == pytest.approx(expected[1])
+    assert re.search("Using .* as the truth", str(report))
+
+
+def commands_for(howsure, table):
+    pl.DataFrame(table).write_csv("my table.csv")
+    result = howsure("report 'my table.csv' -o r.json")
+    assert result.code == 2
+    commands = re.findall(r"^ *howsure (report .*)$", result.err, re.MULTILINE)
+    assert [howsure(each).code for each in commands[::-1]] == [0] * len(commands)
+    return commands
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        ({"label": Y, "target": Y ^ (K == 0), "p": P}, ["--label label", "--label target"]),
+        ({"label": PETS[Y], "p": P}, ["--positive dog"]),
+        ({"split": ["train", "test"] * 100, "y": Y, "p": P}, ["--train split=train"]),
+        ({"model": ["a", "b"] * 100, "y": Y, "p": P}, ["--slice model"]),
+        ({"y": Y, "resnet": P, "vit": Q}, ["--model resnet", "--model vit"]),
+    ],
+)
+def test_several_readings_print_commands_that_run(howsure, table, flags):
+    commands = commands_for(howsure, table)
+    assert all(any(flag in command for command in commands) for flag in flags)
+
+
+def test_a_table_without_predictions_lists_its_columns(refused):
+    pl.DataFrame({"age": AMOUNT, "town": PETS[K]}).write_csv("t.csv")
+    assert '"age" and "town"' in refused("report t.csv")
+
+
+def test_a_named_model_gets_no_baseline_that_was_not_asked_for():
+    report = hs.evaluate({"y": Y, "p_a": P, "p_b": Q}, model="p_b")
+    assert [each["name"] for each in report.to_dict()["systems"]] == ["p_b", "naive"]
+
+
+def test_init_reads_a_table_as_a_report_does(howsure):
+    pl.DataFrame({"id": range(200), "y_true": Y, "p_old": Q, "p_new": P}).write_csv("t.csv")
+    assert howsure("init t.csv").code == 0
+    lines = Path("plan.toml").read_text().splitlines()
+    for start in ('label = "y_true"', 'model = "p_new"', 'baselines = ["p_old"]'):
+        assert any(line.startswith(start) for line in lines)
+
+
+def test_real_tables(real_data, howsure):
+    sst2 = hs.evaluate(real_data / "sst2" / "dev.csv")
+    assert sst2.comparison("roc_auc").difference.value == pytest.approx(0.004, abs=5e-4)
+    (cifar,) = (real_data / "cifar10_probs").glob("*.parquet")
+    assert hs.evaluate(cifar).estimate("accuracy").value == pytest.approx(0.929, abs=5e-4)
+    message = howsure(f"report {real_data / 'heart' / 'predictions.csv'}").err
+    first = re.search(r"howsure (report .*)", message)[1]
+    assert "--label disease --model p_logreg --baseline p_gbm" in first
+    assert howsure(first).code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "is_banded"), [("zip", 40, False), ("where", 40, False), ("pay", 600, True)]
+)
+def test_postal_codes_are_no_quantity(name, count, is_banded):
+    codes = np.random.default_rng(0).integers(10_000, 99_999, count)[np.arange(600) % count]
+    table = {"y": np.tile(Y, 3), "p": np.tile(P, 3), name: codes}
+    frame = hs.evaluate(table, slices=name, metrics="accuracy").to_dataframe()
+    assert (frame["slice"].n_unique() < 20) == is_banded
