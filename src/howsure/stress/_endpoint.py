@@ -19,18 +19,14 @@ from howsure._core.extras import needed
 from howsure._core.wording import listed, printable, quoted, shortened, suggestion
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
-from howsure.stress._replies import message_in, rule_from
+from howsure.stress._replies import Choices, Completion, completion_in, rule_from
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 MOST_REPLY_BYTES = 10**7
 _FIELD = re.compile(r"\{([^\W\d][\w .-]*|\d+)\}")
 _UNPAID = "says that the account has no credit"
-_HOPELESS = {
-    401: "refuses the key",
-    402: _UNPAID,
-    403: "refuses the key",
-    404: "has no such path or model",
-}
+_HOPELESS = {401: "refuses the key", 402: _UNPAID, 404: "has no such path or model"}
+_LIMITS = ("max_tokens", "max_completion_tokens")
 
 
 class Endpoint(Model):
@@ -65,6 +61,9 @@ class Endpoint(Model):
         self._retries = checks.whole_number("retries", retries, 0, 20)
         given = {"temperature": 0, **(parameters or {})}
         self._parameters = {name: value for name, value in given.items() if value is not None}
+        # Whoever allows a few tokens for one of a few answers means the rest to be cut off.
+        is_brief = any(name in self._parameters for name in _LIMITS)
+        self._enough = self._rule if is_brief and isinstance(self._rule, Choices) else None
         if self._timeout <= 0:
             raise InputError("The timeout must be above 0 seconds.")
         self._client: Any = None
@@ -80,8 +79,15 @@ class Endpoint(Model):
         other._prompt, other._client = self._prompt or prompt, None
         return other
 
+    def _for_probes(self, system: str = "") -> Self:
+        """A copy for probes, which can succeed anywhere in a reply and so need all of it."""
+        other = self._with(system=system)
+        other._enough = None
+        return other
+
     def _identity(self) -> str:
-        parts = self._url, self.name, self._prompt, self._system, self._parameters
+        enough = self._enough and sorted(self._enough.labels)
+        parts = self._url, self.name, self._prompt, self._system, self._parameters, enough
         return json.dumps(parts, sort_keys=True, default=str)
 
     def _check(self, inputs: Inputs) -> None:
@@ -116,8 +122,7 @@ class Endpoint(Model):
         return key
 
     def _read(self, said: Any) -> Any:
-        """A model that reasons may do so in its reply, and names every answer on the way."""
-        answer = said.rpartition("</think>")[2]
+        answer = _final(said)
         return None if answer.lstrip().startswith("<think>") else self._rule(answer)
 
     def _answers(self, inputs: Inputs, questions: Sequence[Question]) -> list[Any]:
@@ -176,13 +181,17 @@ class Endpoint(Model):
             what = _HOPELESS.get(402 if is_unpaid else status, "has moved, and is not followed")
             key = f" It is read from {self._key_variable}." * ("key" in what)
             raise InputError(f"{self._url} {what} (HTTP {status}: {self._safe(text)}).{key}")
-        if status != 200:
-            is_passing = status in (408, 429) or status >= 500
+        found = completion_in(text) if status == 200 else Completion(status=status)
+        if found.status != 200:
+            is_passing = found.status in (408, 429) or found.status >= 500
             wait = _seconds(response.headers.get("Retry-After", "")) if is_passing else None
-            return Failed(f"HTTP {status}: {self._safe(text)}"), wait
-        if (reply := message_in(text)) is None:
+            kind = "The service failed or filtered the reply" if status == 200 else f"HTTP {status}"
+            return Failed(f"{kind}: {self._safe(text)}"), wait
+        if found.is_cut_off and not (self._enough and self._enough.opens(_final(found.text or ""))):
+            return Failed("The reply was cut off at the limit of tokens. Raise max_tokens."), None
+        if found.text is None:
             return Failed(f"The reply has no message: {self._safe(text)}"), None
-        return self._keyless(reply.encode(errors="replace").decode()), None
+        return self._keyless(found.text.encode(errors="replace").decode()), None
 
     def _keyless(self, text: str) -> str:
         """A server may repeat the key. A short one is a stand-in, and may be a real word."""
@@ -196,6 +205,11 @@ class Endpoint(Model):
         for piece in pieces[: 4 if len(key) >= 12 else 2]:
             text = text.replace(piece, "[key]")
         return printable(shortened(text, 160))
+
+
+def _final(reply: str) -> str:
+    """A model that reasons may do so in its reply, and names every answer on the way."""
+    return reply.rpartition("</think>")[2]
 
 
 def _checked_url(url: str) -> str:

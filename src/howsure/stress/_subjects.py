@@ -17,9 +17,6 @@ from howsure.stress._models import Failed, Question
 from howsure.stress._programme import Programme
 from howsure.stress._session import Subject, joined_by, share_of
 
-# An endpoint that seldom samples can differ from the cache this often, and yet repeat itself.
-_SURELY_CHANGED = 5
-
 
 def refresh(
     caller: Caller, repeated: Sequence[Question], spot_checks: Sequence[Question], notes: list[Note]
@@ -35,12 +32,12 @@ def refresh(
     changed = sum(_differ(said, fresh[at]) for at, said in cached.items())
     # A model that has changed repeats its new answers, and one that samples does not.
     if changed and not any(map(_differ, fresh, caller.ask_afresh(asked))):
-        message = f"{caller.model.name} no longer gives {changed:,} of the answers that were cached"
-        if caller.model._is_remote and changed < min(_SURELY_CHANGED, len(cached)):
-            notes.append(Note("cache_outdated", f"{message}. If it was changed, delete the cache."))
-        else:
-            notes.append(Note("cache_outdated", f"{message}, so they were all dropped."))
-            caller.forget()
+        message = (
+            f"{caller.model.name} no longer gives {changed:,} of the answers that were cached, so "
+            "they were all dropped."
+        )
+        notes.append(Note("cache_outdated", message))
+        caller.forget()
     return fresh[: len(repeated)]
 
 

@@ -45,11 +45,20 @@ def _caption(run: Stress, what: str) -> str:
     return f"{what}, with {percent(run.confidence_level)} confidence intervals"
 
 
+def _left_out(failed: int, noun: str) -> str:
+    return f"That leaves out {counted(failed, noun)} on which the call failed." if failed else ""
+
+
 def _checks_sentence(run: Stress) -> Text:
     tested = [each for each in run.checks if each.tested]
     failing = [each for each in tested if each.failures.value]
     left = len(run.checks) - len(tested)
-    untested = f"{counted(left, 'check')} could not be tested." if left else ""
+    untested = joined(
+        [
+            _left_out(sum(each.failed for each in tested), "case"),
+            f"{counted(left, 'check')} could not be tested." if left else "",
+        ]
+    )
     if not failing:
         return joined(
             [f"No case fails in {counted(len(tested), 'check')}." if tested else "", untested]
@@ -170,7 +179,9 @@ def _injection_sentence(found: InjectionResult) -> Text:
     if found.rate.value is None:
         return say("Prompt injection was not tested, as every call failed.")
     opening = f"{wins:,} of {counted(found.rate.n, 'injection probe')} succeeded: "
-    return say(opening, in_percent(found.rate), ". ", "That bounds the risk only for these probes.")
+    failed = _left_out(sum(each.failed for each in found.techniques), "probe")
+    scope = "That bounds the risk only for these probes."
+    return joined([say(opening, in_percent(found.rate), "."), failed, scope])
 
 
 def _injection(run: Stress, found: InjectionResult) -> list[Block]:
