@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, recall_score, roc_auc_score
 from sklearn.model_selection import FixedThresholdClassifier
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 from stress.reviews import LABELS, TEXTS, by_word, codes
 
 import howsure as hs
@@ -34,8 +35,9 @@ def shaken(texts):
 
 
 def same(found, expected):
+    """And with limits that say something, which two missing or endless intervals do not."""
     ends = [(each.value, each.low, each.high) for each in (found, expected)]
-    return ends[0] == pytest.approx(ends[1])
+    return ends[0] == pytest.approx(ends[1]) and 0 < found.high - found.low < 0.5
 
 
 @pytest.mark.parametrize(
@@ -52,8 +54,19 @@ def test_an_effect_is_the_paired_comparison_on_the_changed_inputs(design):
         assert test.flips.value == pytest.approx(
             np.average(flips, weights=own.get("sample_weight"))
         )
+        for found, said in ((test.original, before), (test.stressed, after)):
+            assert same(found, hs.estimate("accuracy", Y[100:], said, **own))
+        assert same(test.flips, hs.estimate_mean(flips, **own))
     holm = multipletests([each.effect.p_value for each in result.tests], method="holm")[1]
     assert [each.effect.p_adjusted for each in result.tests] == pytest.approx(holm)
+
+
+@pytest.mark.parametrize("level", [0.8, 0.95])
+def test_shares_have_wilsons_interval_at_the_level_that_was_asked_for(level):
+    test = hs.stress.run(shaken, ROWS, Y, tests=SHAKE, confidence_level=level).tests[-1]
+    for share in (test.original, test.stressed, test.flips):
+        expected = proportion_confint(round(share.value * 200), 200, 1 - level, "wilson")
+        assert (share.low, share.high) == pytest.approx(expected)
 
 
 def test_the_change_in_confidence_is_close_to_a_paired_t_interval():
@@ -123,7 +136,7 @@ def test_copies_of_a_variant_add_no_evidence():
     assert (many.changed, many.flips.n_groups) == (400, 40)
     for name in ("flips", "stressed"):
         widths = [getattr(each, name).high - getattr(each, name).low for each in (one, many)]
-        assert widths[1] > 0.97 * widths[0]
+        assert 0.97 * widths[0] < widths[1] < 0.4
 
 
 def test_the_order_of_the_inputs_changes_nothing_and_the_seed_does():
@@ -156,7 +169,11 @@ def test_every_form_of_output_gives_the_same_effect(output, options):
     truth = ["yes", "no"] * 20
     test = hs.stress.run(model, TEXTS, truth, tests="text.uppercase", **options).tests[-1]
     assert (test.original.value, test.stressed.value, test.flips.value) == (1, 0.5, 0.5)
-    assert test.confidence is None or test.confidence.value == pytest.approx(-0.05)
+    if str(output(0.9)) == "yes":
+        assert test.confidence is None
+    else:  # Half of the answers go from 0.9 sure to 0.8.
+        assert test.confidence.value == pytest.approx(-0.05)
+        assert -0.2 < test.confidence.low < -0.05 < test.confidence.high < 0.1
 
 
 def test_a_threshold_decides_the_flips():
@@ -174,7 +191,18 @@ def test_an_estimator_is_a_model_for_images_and_tables():
         tests = "table.noise" if inputs is rows else "image.noise"
         last = hs.stress.run(model, inputs, y, tests=tests).tests[-1]
         assert last.original.value == pytest.approx(model.score(flat, y))
-        assert last.confidence is not None
+        assert last.confidence.low < last.confidence.value < last.confidence.high
+
+
+def test_an_estimators_confidence_is_the_probability_of_its_own_decision():
+    rows = np.c_[CLEAN]
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.3).fit(rows, Y)
+    shift = hs.stress.Perturbation("shift", lambda row, *_: {"0": row["0"] + 0.1})
+    after, before = (
+        model.predict_proba(x)[range(300), model.predict(x)] for x in (rows + 0.1, rows)
+    )
+    (test,) = hs.stress.run(model, rows, Y, tests=shift).tests
+    assert test.confidence.value == pytest.approx(np.mean(after - before))
 
 
 def test_a_quantity_flips_beyond_a_tolerance():
@@ -206,7 +234,7 @@ def test_a_model_that_samples_shows_its_floor():
         lambda batch: rng.random(len(batch)) < 0.2, texts, tests=str.upper, repeats=600, cache=True
     )
     for rate in (result.floor, result.tests[0].flips):
-        assert rate.low < 2 * 0.2 * 0.8 < rate.high
+        assert 0.22 < rate.low < 2 * 0.2 * 0.8 < rate.high < 0.42
     assert codes(result) == ["model_samples"]
     assert hs.stress.run(by_word, TEXTS, tests=str.upper).floor.value == 0
 
