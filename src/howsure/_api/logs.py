@@ -8,7 +8,9 @@ from typing import Any
 from howsure._api.given import is_given
 from howsure._core import checks
 from howsure._core.data.logs import read_logs
+from howsure._core.data.logs.headlines import figures_of, refuse_other_headline
 from howsure._core.data.logs.long_table import read_long_table
+from howsure._core.data.logs.people import People
 from howsure._core.data.logs.run import Keeping, Run
 from howsure._core.data.logs.scores import Counting, names_of
 from howsure._core.data.logs.table import Logs, paired
@@ -16,7 +18,9 @@ from howsure._core.data.roles import MISSING_POLICIES
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
+from howsure._core.results import Note
 from howsure._core.wording import (
+    current_audience,
     disclose,
     listed,
     option,
@@ -39,6 +43,7 @@ _FIELDS = (
     "edge_cases",
 )
 _FOR_TABLES = ("label", "task", "current", "validation", "train", "out_of_scope", "lines")
+_FOR_SCORES = ("weight", "bounds", "sample", "human")
 
 
 def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | None, dict[str, Any]]:
@@ -49,13 +54,17 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     fields = [name for mark in marks for name in (mark, mark.partition("=")[0])]
     fields += ["*"] * bool(given["find_slices"] and not given["inputs"])
     id = "id" if given["id"] is None else checks.column("id", given["id"])
+    system, score = None, "score"
     if given["system"] is not None or given["score"] is not None:
         if given["system"] is None or given["score"] is None or given["id"] is None:
             names = listed(option_name(each) for each in ("id", "system", "score"))
             raise InputError(
                 f"A long table needs {names}: its columns of items, systems and scores."
             )
-        system, score = (checks.column(name, given[name]) for name in ("system", "score"))
+        system, score = (
+            checks.column("system", given["system"]),
+            checks.column("score", given["score"]),
+        )
         runs, asked, is_long = read_long_table(tables, id, system, score, fields), [], True
     else:
         kept = Keeping.of(name.removeprefix("metadata.") for name in fields)
@@ -79,12 +88,24 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     every, runs = names_of(runs), _chosen(runs, given["model"], checks.several(given["baselines"]))
     if is_long and missing == "wrong" and given["better"] is None:
         raise InputError(f"Which end of the scale is wrong? Say so with {option('better')}.")
-    counting = Counting(
-        missing, given["better"], bounds, not is_long and given["human"] is not None
+    people = labelled = None
+    if given["human"] is not None:
+        columns = [
+            checks.column("human_columns", e) for e in checks.several(given["human_columns"])
+        ]
+        people = People.read(given["human"], id, system, score, columns)
+        labelled = people.beside(runs)
+    is_drawn = (
+        not is_long and people is not None and (people.saw_a_sheet or is_given(given["sample"]))
     )
-    logs = replace(paired(runs, asked[0] if asked else None, counting, id), names=every)
+    counting = Counting(missing, given["better"], bounds, is_drawn)
+    logs = replace(paired(labelled or runs, asked[0] if asked else None, counting, id), names=every)
+    _refuse_other_figures(logs, given, is_named=bool(asked))
     _refuse_unknown_fields(logs, marks)
-    return logs, {**given, **_implied(logs, given, is_long)}
+    implied = _implied(logs, given, is_long)
+    if people and labelled:
+        implied |= {"human": people.source(logs), "human_columns": [e.name for e in logs.systems]}
+    return logs, {**given, **implied}
 
 
 def if_meant_as_log(tables: list[object]) -> str:
@@ -97,7 +118,7 @@ def if_meant_as_log(tables: list[object]) -> str:
 
 
 def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run]:
-    """The model first. Unless baselines are named, all the others are."""
+    """The model first. Unless baselines are named, all the others are baselines."""
     names = names_of(runs)
     runs = [replace(run, names=[name]) for run, name in zip(runs, names, strict=True)]
 
@@ -110,11 +131,37 @@ def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run
             )
         return known.index(folded(str(wanted)))
 
-    order = [
-        0 if model is None else place(model),
-        *(map(place, baselines) if baselines else range(len(runs))),
-    ]
-    return [runs[at] for at in dict.fromkeys(order)]
+    others = [*map(place, baselines)]
+    free = [at for at in range(len(runs)) if at not in others] or [0]
+    first = free[0] if model is None else place(model)
+    # The order of the files is the user's choice. That within one of them is not.
+    rivals = [names[at] for at in free if runs[at].path == runs[first].path]
+    if model is None and len(rivals) > 1:
+        choices = printable(listed((option("model", each) for each in rivals), last="or"))
+        if current_audience() == "plan":
+            raise InputError(
+                f"{printable(str(runs[first].path))} holds {len(rivals):,} systems. Which is the "
+                f"model that the targets are for? Under [systems], give {choices}."
+            )
+        message = (
+            f"Took {quoted(names[first])}, the first of {len(rivals):,} systems, as the model. "
+            f"Choose another with {option('model')}."
+        )
+        runs[first].notes = [*runs[first].notes, Note("model_taken", message)]
+    return [runs[at] for at in dict.fromkeys([first, *(others or range(len(runs)))])]
+
+
+def _refuse_other_figures(logs: Logs, given: Mapping[str, Any], *, is_named: bool) -> None:
+    """Those that the log does not bear out, and options that would take a loss for a score."""
+    if not is_named:
+        refuse_other_headline(logs.systems[0])
+    for each in logs.systems:
+        list(figures_of(each))
+    if logs.likelihood and (idle := [option_name(e) for e in _FOR_SCORES if is_given(given[e])]):
+        raise InputError(
+            f"The {logs.title} is made from log-likelihoods, which have no use for "
+            f"{listed(idle, last='or')}. Choose another metric with {option('metric')}."
+        )
 
 
 def _refuse_unknown_fields(logs: Logs, marks: list[str]) -> None:
@@ -140,7 +187,8 @@ def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, A
         "id": logs.id,
         "metrics": given["metrics"] if is_long and given["metrics"] else ["mean"],
         "better": given["better"] or (None if is_long else "lower" if first.is_lower else "higher"),
-        "bounds": given["bounds"] or ((0, 1) if are_marks else None),
+        "bounds": given["bounds"] or ((0, 1) if are_marks and not logs.likelihood else None),
+        "weight": logs.likelihood.unit if logs.likelihood else given["weight"],
         "slices": [*["task"] * logs.has_tasks, *checks.several(given["slices"])],
         "human_columns": [logs.numbered("score", e) for e in names]
         if is_sheet

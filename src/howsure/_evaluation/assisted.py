@@ -7,17 +7,21 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
+from howsure._core.data.logs.run import MARK
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.inference.comparisons import Tested, tested
+from howsure._core.data.unanswered import is_zero_one
+from howsure._core.inference.comparisons import Tested, judged_together, paired_test, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.losses import mean_score, row_values
 from howsure._core.metrics.means import UNBOUNDED, Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.metrics.smooth import Smooth
+from howsure._core.wording import quoted
 from howsure._evaluation.families import saved
 from howsure._evaluation.inputs import Inputs
-from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo
+from howsure._evaluation.logs import places_of
+from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo, JudgeVerdict
 from howsure._evaluation.scoring import Measured, Scores, measured
 from howsure.labels._assisted import Judge, assisted
 
@@ -75,7 +79,7 @@ class Judging:
                 scores.gap, rest=rest, limits=own.limits(self._inference.alpha / slices)
             )
 
-    def check(self, name: str, is_same: Mask) -> JudgeCheck:
+    def check(self, name: str, agreement: Measure) -> JudgeCheck:
         people, said = self._people[name], self._said(name)[self._places]
         design, truth = people.design, _values(people)
         pair = [self._judge[name].take(self._places, design), people]
@@ -85,7 +89,7 @@ class Judging:
             "judge_alone": [self._judge[name]],
             "labels_alone": [people],
             "bias": pair,
-            "agreement": [Proportion(design, is_same)],
+            "agreement": [agreement],
             "correlation": [_correlation(design, said, truth)],
         }
         found = {key: saved(infer(own, self._inference).estimate) for key, own in figures.items()}
@@ -105,7 +109,7 @@ def with_judge(
         return None, None
     places = np.full(pool.rows_read, -1)
     places[pool.positions] = np.arange(pool.design.n)
-    places, helped = places[labelled.positions], {}
+    places, helped, verdicts = places[labelled.positions], {}, []
     slices = sum(len(each.values) for each in inputs.slicings)
     for whole in wholes:
         metric = (
@@ -115,6 +119,8 @@ def with_judge(
         judged = measured(
             metric, pool, constant and constant.take(np.zeros(pool.design.n, np.intp))
         )
+        if whole is wholes[0]:
+            verdicts = _verdicts_alone(inputs, whole, judged, inference)
         judging = Judging(whole, judged, places, inference)
         if labelled.systems[0].name in judging.systems:
             helped[whole.metric.name] = judging
@@ -126,7 +132,7 @@ def with_judge(
             inside = slicing.codes == slicing.values.index(condition.value)
         helped[scores.metric.name].sharpen(scores, inside, slices)
     checks = [
-        judging.check(own.name, _is_same(labelled, pool, places, at))
+        judging.check(own.name, _agreement(inputs, pool, places, at))
         for judging in list(helped.values())[:1]
         for at, own in enumerate(labelled.systems)
         if own.name in judging.systems
@@ -137,8 +143,46 @@ def with_judge(
         columns=tuple(each.name for each in people.columns),
         metrics=tuple(helped),
         checks=tuple(checks),
+        verdicts_alone=tuple(verdicts),
     )
     return found, helped.get(wholes[0].metric.name)
+
+
+def _verdicts_alone(
+    inputs: Inputs, whole: Measured, judged: Measured, inference: Inference
+) -> list[JudgeVerdict]:
+    baselines = [each.name for each in inputs.predictions.systems[1:]]
+    tests = {
+        name: paired_test(judged.model, other, whole.metric.direction, inference)
+        for name in baselines
+        if isinstance(other := judged.measures[name], Measure)
+    }
+    found = judged_together([*tests.values()], inputs.plan.margin, inputs.plan.adjust)
+    return [
+        JudgeVerdict(baseline=name, verdict=each.verdict)
+        for name, each in zip(tests, found, strict=True)
+    ]
+
+
+def _agreement(inputs: Inputs, pool: Predictions, places: Ints, system: int) -> Measure:
+    """A label is held against the score of its own reply, and never against a mean of repeats."""
+    design, logs = inputs.predictions.design, inputs.plan.logs
+    if logs is not None:
+        own = logs.systems[system]
+        items = own.items[places_of(inputs, logs)]
+        if "agrees" in items.columns:
+            shares = items["agrees"].to_numpy()
+            return Proportion(design, shares == 1) if is_zero_one(shares) else Mean(design, shares)
+        if (items["repeats"] > 1).any():
+            marks = [e.removeprefix(MARK) for e in own.attempts.columns if e.startswith(MARK)]
+            where = (
+                f"their file the column {quoted(marks[0])}"
+                if marks
+                else "both files a column of repeats"
+            )
+            reason = f"Nothing says which repeat of an item the people saw. Give {where}."
+            return Smooth(design, np.zeros(design.n), given=np.nan, if_undefined=reason)
+    return Proportion(design, _is_same(inputs.predictions, pool, places, system))
 
 
 def _is_same(labelled: Predictions, pool: Predictions, places: Ints, system: int) -> Mask:

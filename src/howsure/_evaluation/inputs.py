@@ -15,6 +15,7 @@ from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.losses import mean_score
+from howsure._core.metrics.perplexity import of_logs
 from howsure._core.results import Note
 from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
 from howsure._evaluation.companions import Companions, read_companions
@@ -153,7 +154,7 @@ def metrics_for(
     """`classes` is the weight of each, where the `predictions` only stand for the test set."""
     if predictions.truth.kind == "scores":
         mean = mean_score(plan.better, plan.bounds, systems)
-        return [mean if plan.logs is None else replace(mean, title=plan.logs.title)]
+        return [mean if plan.logs is None else of_logs(mean, plan.logs)]
     costs = [expected_cost(*plan.error_costs)] if plan.error_costs else []
     named = [*plan.metrics, *(each for each in costs if each not in plan.metrics)]
     truth = predictions.truth

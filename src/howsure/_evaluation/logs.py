@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from scipy.special import comb
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes
-from howsure._core.data.logs.scores import Scored
+from howsure._core.data.logs.headlines import figures_of
 from howsure._core.data.logs.table import Logs
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.unanswered import is_zero_one
@@ -22,14 +22,14 @@ from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import FROM_ZERO, Mean
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import counted, option
+from howsure._core.wording import option
 from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.record.logs import Headline, LoggedSystem, LogsInfo, Passing, Repeats
 
 _KS = (2, 3, 5, 10, 20, 50, 100)
 
 
-def _places(inputs: Inputs, logs: Logs) -> pl.Series:
+def places_of(inputs: Inputs, logs: Logs) -> pl.Series:
     """Where each test row is among the items, which every system has in one order."""
     ids = inputs.sheet.table.column(str(inputs.plan.id)).text.gather(inputs.predictions.positions)
     places = logs.systems[0].items.select("id").with_row_index("place")
@@ -41,7 +41,7 @@ def with_confidence(inputs: Inputs) -> Inputs:
     logs, test = inputs.plan.logs, inputs.predictions
     if logs is None or logs.systems[0].items["confidence"].is_null().all():
         return inputs
-    items = logs.systems[0].items[_places(inputs, logs)]
+    items = logs.systems[0].items[places_of(inputs, logs)]
     if items["confidence"].has_nulls():
         return inputs
     truth = Truth(
@@ -64,7 +64,7 @@ def logs_info(
     logs, design = inputs.plan.logs, inputs.predictions.design
     if logs is None:
         return None, []
-    places = _places(inputs, logs)
+    places = places_of(inputs, logs)
     tasks = np.unique(logs.systems[0].items["task"][places].to_numpy(), return_inverse=True)[1]
     macros = [each.under(_by_task(design, tasks)) for each in measures] if tasks.any() else []
     tests = [
@@ -80,16 +80,20 @@ def logs_info(
     ]
     systems = []
     for at, each in enumerate(logs.systems):
-        items, errors = each.items[places], int(each.attempts["failed"].sum())
+        items, failed = each.items[places], each.attempts["failed"]
+        is_scored = each.attempts["score"].is_not_null()
+        has_repeats = not (inputs.people or _are_copies(each.items))
         systems.append(
             LoggedSystem(
                 system=each.name,
                 tool=each.run.tool,
                 samples=len(each.attempts),
-                errors=errors,
-                unscored=each.attempts["score"].null_count() - errors,
-                headlines=tuple(_headlines(each)),
-                repeats=None if inputs.people else _repeats(items, design, inference),
+                errors=int(failed.sum()),
+                unscored=int((~failed & ~is_scored).sum()),
+                scored_errors=int((failed & is_scored).sum()),
+                invalid=int(each.attempts["invalid"].sum()),
+                headlines=tuple(Headline(**asdict(figure)) for figure in figures_of(each)),
+                repeats=_repeats(items, design, inference) if has_repeats else None,
                 macro=infer([macros[at]], inference).estimate if macros else None,
                 macro_versus_model=versus[at] if macros else None,
                 seconds=_amount(items["seconds"], design, inference),
@@ -111,25 +115,10 @@ def _by_task(design: Design, tasks: Ints) -> Design:
     return replace(equal, strata=tasks, stratum_sizes=np.bincount(tasks))
 
 
-def _headlines(system: Scored) -> Iterator[Headline]:
-    """On all of the log's items, whichever are shared."""
-    for task, metric in system.metrics.items():
-        own = system.attempts.filter(task=task)
-        means = own.group_by("item").agg(pl.col("score").mean())["score"].drop_nulls().to_numpy()
-        if (logged := system.run.logged.get((task, metric))) is None or not len(means):
-            continue
-        recomputed, why = math.fsum(means) / len(means), None
-        if not math.isclose(logged, recomputed, abs_tol=1e-6):
-            flat = own["score"].fill_null(0).to_numpy()
-            why = (
-                "The log's figure is no plain mean of these samples. It may combine repeats or "
-                "items in another way, or be of other samples."
-            )
-            if math.isclose(logged, flat.mean(), abs_tol=1e-6):
-                why = "The log counts every repeat as an item."
-                if own["score"].has_nulls():
-                    why = "The log counts errors and unscored samples as wrong."
-        yield Headline(task=task, logged=logged, recomputed=recomputed, explanation=why)
+def _are_copies(items: pl.DataFrame) -> bool:
+    """Whether a cache served repeats, and never two different replies to one item."""
+    served = items.filter("cached", pl.col("repeats") > 1)
+    return not served.is_empty() and (served["replies"] == 1).all()
 
 
 def _share(design: Design, values: Floats, inference: Inference) -> Estimate:
@@ -186,12 +175,12 @@ def _notes(logs: Logs, found: LogsInfo, *, is_checked: bool) -> Iterator[Note]:
             task = f" on {first.task}" * logs.has_tasks
             message = (
                 f"The log of {system.name} gives {first.logged:.4g}{task}, "
-                f"and its scored items average {first.recomputed:.4g}. {first.explanation}"
+                f"and its scored items give {first.recomputed:.4g}. {first.explanation}"
             )
             yield Note("headline_differs", message)
-        if own.repeats and (cached := int(system.attempts["cached"].sum())):
+        if _are_copies(system.items):
             message = (
-                f"{counted(cached, 'reply', 'replies')} of {system.name} came from a cache, so its "
-                "repeats may look steadier than they are."
+                f"Repeats of {system.name} came from a cache and may be copies, so nothing is said "
+                "of how they vary. Run promptfoo with --no-cache for that."
             )
             yield Note("cached_repeats", message)

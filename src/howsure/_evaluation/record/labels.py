@@ -1,5 +1,6 @@
 """Where the labels came from: a drawn sample, and a judge beside the people."""
 
+from howsure._core.results import Verdict
 from howsure._evaluation.record.base import Record, SavedEstimate
 
 # Reasons for leaving rows out that follow from how the labels were got, which is told elsewhere.
@@ -52,6 +53,13 @@ class JudgeCheck(Record):
         return max(alone.n * (final.effective_n / (alone.effective_n or alone.n) - 1), 0)
 
 
+class JudgeVerdict(Record):
+    """How the model would compare with a baseline on the primary metric, by the judge alone."""
+
+    baseline: str
+    verdict: Verdict
+
+
 class JudgeInfo(Record):
     """`metrics` are those that the judge helps with. `columns` hold the people's labels."""
 
@@ -60,3 +68,4 @@ class JudgeInfo(Record):
     columns: tuple[str, ...]
     metrics: tuple[str, ...]
     checks: tuple[JudgeCheck, ...]
+    verdicts_alone: tuple[JudgeVerdict, ...] = ()

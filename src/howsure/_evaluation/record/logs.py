@@ -32,13 +32,19 @@ class Repeats(Record):
 
 
 class LoggedSystem(Record):
-    """`samples` counts every repeat. `macro` weights tasks equally. Time and cost are per call."""
+    """`samples` counts every repeat. `macro` weights tasks equally. Time and cost are per call.
+
+    The log has a score for `scored_errors` of the `errors`, and for the `invalid` replies, in which
+    its filter found no answer.
+    """
 
     system: str
     tool: str
     samples: int
     errors: int
     unscored: int
+    scored_errors: int = 0
+    invalid: int = 0
     headlines: tuple[Headline, ...]
     repeats: Repeats | None = None
     macro: Estimate | None = None

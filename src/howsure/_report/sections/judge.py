@@ -6,8 +6,9 @@ from howsure._report.document import Block, Finding, Paragraph, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import written_difference
 from howsure._report.phrases import left_to_json
+from howsure._report.sections.comparison_sentences import STANDINGS
 from howsure._report.tables import Draft, Entry, column, estimate_cell, percent_cell, table
-from howsure._report.text import Text, joined, name, number, say
+from howsure._report.text import Text, joined, name, number, say, series
 
 _MOST_SYSTEMS = 6
 
@@ -64,6 +65,21 @@ def headline(results: Results) -> Text:
     )
 
 
+def changed_verdict(results: Results) -> Text:
+    """For the headline, where people's labels overturn what the judge alone would have found."""
+    found, changed = results.evaluation.judge, dict[str, list[Text]]()
+    for alone in found.verdicts_alone if found else ():
+        final = results.comparison(results.primary, results.system(alone.baseline))
+        if final is not None and final.verdict != alone.verdict:
+            changed.setdefault(alone.verdict, []).append(name(alone.baseline))
+    clauses = [
+        say(" ".join(STANDINGS[verdict]), " ", series(names, most=3))
+        for verdict, names in changed.items()
+    ]
+    opening = "People's labels changed the verdict: by the judge alone, it is "
+    return say(opening, joined(clauses, ", and "), ".") if clauses else ()
+
+
 def _checks(results: Results, found: JudgeInfo) -> Table:
     checks = found.checks[:_MOST_SYSTEMS]
     metric = results.metric(checks[0].metric)
@@ -83,6 +99,7 @@ def _checks(results: Results, found: JudgeInfo) -> Table:
     columns = [column("Figure", numeric=False), *(column(name(c.system)) for c in checks)]
     notes = [
         say("The judge's own interval does not allow for its bias, so do not quote it."),
+        *dict.fromkeys(say(c.agreement.reason) for c in checks if c.agreement.reason),
         left_to_json(len(checks), len(found.checks), "systems"),
     ]
     caption = f"The judge and the people on {metric.title}, with {results.level} CIs"

@@ -19,7 +19,7 @@ from howsure._report.tables import (
     percent_cell,
     table,
 )
-from howsure._report.text import Text, capitalised, joined, name, number, say
+from howsure._report.text import Text, capitalised, joined, name, number, say, series
 
 _MOST_SYSTEMS = 12
 
@@ -33,16 +33,16 @@ def section(results: Results) -> Section | None:
     if found.tasks > 1:
         blocks += [Heading(say("Tasks")), _averages(results, found, shown)]
     if repeated := [each for each in shown if each.repeats]:
-        about = "Repeats of an item are averaged, and count as one piece of evidence."
+        about = "Repeats of an item make one score, and count as one piece of evidence."
         blocks += [Heading(say("Repeats")), Paragraph(say(about)), *_repeats(results, repeated)]
     return Section("runs", "The runs", tuple(blocks))
 
 
 def headlines(results: Results) -> list[Text]:
-    found, said = results.evaluation.logs, []
+    found = results.evaluation.logs
     if found is None:
         return []
-    model = found.systems[0]
+    model, said = found.systems[0], [_scored_faults(found)]
     if model.macro is not None:
         opening = f"That counts each item once. With each of {found.tasks:,} tasks once, it is "
         said.append(say(opening, written(model.macro).in_full(), "."))
@@ -56,7 +56,27 @@ def headlines(results: Results) -> list[Text]:
                 " of the items.",
             )
         )
-    return said
+    return [each for each in said if each]
+
+
+def _scored_faults(found: LogsInfo) -> Text:
+    """These count as the log scored them, so whoever reads the score must know of them."""
+    sentences = []
+    for key, what in (
+        ("invalid", "The filter found no answer in"),
+        ("scored_errors", "An error ended"),
+    ):
+        counts = [
+            say(
+                f"{getattr(each, key):,} of the {counted(each.samples, 'sample')} of ",
+                name(each.system),
+            )
+            for each in found.systems
+            if getattr(each, key)
+        ]
+        if counts:
+            sentences.append(say(what, " ", series(counts, most=3), "."))
+    return joined([*sentences, "They count as the log scored them."]) if sentences else ()
 
 
 def _checked(found: LogsInfo) -> Text:
@@ -65,7 +85,7 @@ def _checked(found: LogsInfo) -> Text:
         return say("There is no logged figure to check the scores against.")
     figures = counted(len(every), "logged figure")
     if differing := sum(bool(each.explanation) for each in every):
-        return say(f"Of {figures}, {differing:,} cannot be recomputed as logged.")
+        return say(f"Of {figures}, {differing:,} counted the samples in another way.")
     return say(f"The scores add up to the {figures.removeprefix('1 ')}.")
 
 
@@ -79,13 +99,14 @@ def _runs(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) -> T
         for k, t in (("seconds", "Seconds"), ("cost", "Cost"))
         if any(getattr(e, k) for e in shown)
     }
+    counts = ["samples", "errors", "unscored", *["invalid"] * any(e.invalid for e in shown)]
     lines = [
         Draft(
             [
                 name(each.system),
                 estimate_cell(results.estimate(results.primary, results.system(each.system))),
                 *(_optional(getattr(each, key)) for key in amounts),
-                *map(count_cell, (each.samples, each.errors, each.unscored)),
+                *(count_cell(getattr(each, key)) for key in counts),
             ]
         )
         for each in shown
@@ -93,7 +114,7 @@ def _runs(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) -> T
     columns = [column("System", numeric=False), column(capitalised(results.primary.title))]
     columns += [
         *(column(title, "per call") for title in amounts.values()),
-        *map(column, ("Samples", "Errors", "Unscored")),
+        *(column(key.capitalize()) for key in counts),
     ]
     notes = [
         say(

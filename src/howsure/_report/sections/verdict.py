@@ -87,7 +87,9 @@ def _headline(results: Results) -> Text:
 def reservations(results: Results) -> Text:
     """What changes the meaning of the answer, and so is said in the same breath."""
     doubts = [each.message for each in results.evaluation.warnings if each.code in _IN_HEADLINE]
-    return joined([*doubts[:_MOST_FLAGGED], _idle_threshold(results)])
+    return joined(
+        [*doubts[:_MOST_FLAGGED], _idle_threshold(results), judge.changed_verdict(results)]
+    )
 
 
 def _idle_threshold(results: Results) -> str:

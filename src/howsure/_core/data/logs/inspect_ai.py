@@ -10,7 +10,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.logs.run import Keeping, Run, as_text, fingerprint, finite, without_secrets
+from howsure._core.data.logs.reducers import is_known
+from howsure._core.data.logs.run import (
+    MARK,
+    Keeping,
+    Run,
+    as_text,
+    fingerprint,
+    finite,
+    without_secrets,
+)
 from howsure._core.data.logs.streams import (
     MOST_RECORD_BYTES,
     faults_of,
@@ -19,7 +28,6 @@ from howsure._core.data.logs.streams import (
     too_large,
 )
 from howsure._core.errors import InputError
-from howsure._core.results import Note
 from howsure._core.wording import printable, quoted
 
 TOOL = "Inspect"
@@ -27,6 +35,12 @@ _OPENING = re.compile(rb'\W*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _ZSTANDARD = 93
+_MEANS, _SPREADS = (
+    ("accuracy", "mean"),
+    ("stderr", "bootstrap_stderr", "bootstrap_std", "std", "var"),
+)
+# Older versions score a sample as wrong where the grader gave no verdict.
+_NO_VERDICT = "Grade not found in model output"
 
 
 def recognises(path: Path) -> bool:
@@ -65,9 +79,13 @@ def _add_log(runs: dict[str, Run], path: Path, file: Path, keeping: Keeping) -> 
             f"{quoted(task)}. Give the files that you mean."
         )
     run.files.append(file)
-    _add_header(run, task, header, printable(file.name))
+    run.metrics[task], results = {}, header.get("results") or {}
     for sample in records:
         _add_sample(run, task, model, sample)
+    is_complete = results.get("completed_samples", -1) == results.get("total_samples")
+    if (status := header.get("status") or "started") != "success" and not is_complete:
+        run.unfinished.append(f"The run in {printable(file.name)} ended as {quoted(status)}")
+    _add_figures(run, task, header["eval"], results)
 
 
 def _from_json(file: Path) -> Iterator[Any]:
@@ -108,30 +126,65 @@ def _opened(archive: zipfile.ZipFile, raw: io.BufferedReader, member: zipfile.Zi
     return io.BytesIO(reader.read(min(member.file_size, MOST_RECORD_BYTES)))
 
 
-def _add_header(run: Run, task: str, header: dict[str, Any], name: str) -> None:
-    run.metrics[task] = {}
-    if (status := header.get("status") or "started") != "success":
-        message = f"The run in {name} ended as {quoted(status)}, so it may lack items or repeats."
-        run.notes.append(Note("unfinished_run", message))
-    for each in (header.get("results") or {}).get("scores") or ():
-        scorer, metrics = each.get("scorer", each["name"]), each.get("metrics") or {}
-        metric = scorer if each["name"] == scorer else f"{scorer}.{each['name']}"
-        figure: Any = next((metrics[key] for key in ("accuracy", "mean") if key in metrics), {})
-        if (value := finite(figure.get("value"))) is not None:
-            run.logged.setdefault((task, metric), value)
+def _add_figures(run: Run, task: str, about: dict[str, Any], results: dict[str, Any]) -> None:
+    scores, declared = results.get("scores") or [], about.get("headline_metric") or {}
+    # Older versions name a lone reducer only in the configuration.
+    reducers = (about.get("config") or {}).get("epochs_reducer") or []
+    if len(reducers) == 1 and not any(each.get("reducer") for each in scores):
+        scores = [each | {"reducer": reducers[0]} for each in scores]
+    for each in scores:
+        metric, figures = _metric_of(run, task, each), _figures(each)
+        if means := [figures[name] for name in _MEANS if name in figures]:
+            run.logged.setdefault((task, metric), means[0])
+    wanted = results.get("headline") or declared
+    if not scores and wanted.get("scorer"):  # The run has no results yet.
+        scores = [wanted | {"name": wanted.get("score") or wanted["scorer"]}]
+    if not scores or run.headline:
+        return
+    first = next((each for each in scores if _is_meant(each, wanted)), scores[0])
+    run.headline, figures = _metric_of(run, task, first), _figures(first)
+    if declared.get("metric") in figures:
+        figures = {declared["metric"]: figures[declared["metric"]]}
+    else:
+        figures = {name: value for name, value in figures.items() if name not in _SPREADS}
+    if figures and not figures.keys() & _MEANS and run.headline not in run.unreadable:
+        run.headline_figures[task] = figures
+
+
+def _is_meant(score: dict[str, Any], headline: dict[str, Any]) -> bool:
+    own = {"scorer": score.get("scorer"), "score": score["name"], "reducer": score.get("reducer")}
+    fits = all(headline.get(key) in (None, value) for key, value in own.items())
+    return fits and headline.get("metric") in (None, *_figures(score))
+
+
+def _figures(score: dict[str, Any]) -> dict[str, float]:
+    values = {
+        name: finite(each.get("value")) for name, each in (score.get("metrics") or {}).items()
+    }
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _metric_of(run: Run, task: str, score: dict[str, Any]) -> str:
+    """A reducer other than the mean makes a metric of its own, such as `match,max`."""
+    scorer, reducer = score.get("scorer", score["name"]), score.get("reducer") or "mean"
+    own = as_text(scorer if score["name"] == scorer else f"{scorer}.{score['name']}")
+    if reducer == "mean":
+        return own
+    metric = as_text(f"{own},{reducer}")
+    if own in run.metrics[task]:
+        run.metrics[task][metric], run.reducers[metric] = None, (own, reducer)
+        run.model_graded |= {metric} if own in run.model_graded else set()
+        if own in run.unreadable or not is_known(reducer):
+            why = f"it combines epochs in a way of its own, {quoted(reducer)}"
+            run.unreadable[metric] = run.unreadable.get(own, why)
+    return metric
 
 
 def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None:
     given, scores = sample.get("scores") or {}, dict[str, float]()
     if not given and sample.get("score"):
         given = {"score": sample["score"]}
-    if sample.get("invalidation"):
-        message = (
-            f"Some samples of {printable(run.names[0])} were marked invalid in Inspect, and count "
-            "as they were scored. Have them run again."
-        )
-        run.notes.append(Note("invalid_samples", message))
-    graders = _graders(sample)
+    graders, void = _graders(sample), set[str]()
     for scorer, score in given.items():
         value = score["value"]
         parts = (
@@ -140,6 +193,8 @@ def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None
             else {scorer: value}
         )
         scores |= {metric: _score(run, metric, each) for metric, each in parts.items()}
+        if sample.get("invalidation") or str(score.get("explanation")).startswith(_NO_VERDICT):
+            void |= set(parts)
         if scorer in graders or scorer.startswith("model_graded"):
             run.model_graded |= set(parts)
     output, prompt = sample.get("output") or {}, _text(sample["input"], sample)
@@ -149,13 +204,15 @@ def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None
         sample["id"],
         scores,
         sample.get("metadata"),
+        void,
         hash=fingerprint(prompt, sample.get("target")),
-        failed=bool(sample.get("error")) and not scores,
+        failed=bool(sample.get("error")),
         prompt=prompt,
         reply=_text(choices[0]["message"]["content"], sample),
         target=sample.get("target"),
         seconds=finite(output.get("time")),
         cost=finite((sample.get("model_usage") or {}).get(model, {}).get("total_cost")),
+        **{MARK + "epoch": as_text(sample.get("epoch", 1))},
     )
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.logs.run import Keeping, Run, fingerprint, finite, without_secrets
+from howsure._core.data.logs.likelihoods import LIKELIHOODS
+from howsure._core.data.logs.run import SIZE, Keeping, Run, fingerprint, finite, without_secrets
 from howsure._core.data.logs.streams import HEAD_BYTES, faults_of, head_of, items_at, lines_of
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, quoted
@@ -18,6 +19,8 @@ _STAMP = re.compile(r"_\d{4}-\d\d-\d\dT[\d.-]+$")
 _BOOKKEEPING = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}
 _BOOKKEEPING |= {"doc_hash", "prompt_hash", "target_hash"}
 _MOST_RESULTS_BYTES = 2**26
+# What a filter leaves where it finds no answer in the reply.
+_INVALID = "[invalid]"
 
 
 def recognises(path: Path) -> bool:
@@ -56,7 +59,7 @@ def read(path: Path, keeping: Keeping) -> list[Run]:
             )
         run.files.append(file)
         with faults_of(file, TOOL):
-            _add_samples(run, task, file)
+            _add_samples(run, task, file, _averaged(results, task))
             if task not in run.metrics:
                 raise EOFError
         figures, directions = (
@@ -89,7 +92,13 @@ def _task_of(file: Path, results: dict[str, Any]) -> str:
     return max(known, key=len, default=name)
 
 
-def _add_samples(run: Run, task: str, file: Path) -> None:
+def _averaged(results: dict[str, Any], task: str) -> set[str]:
+    """The metrics that the task declares to be plain means, whatever they are called."""
+    metrics = results.get("configs", {}).get(task, {}).get("metric_list") or ()
+    return {str(e.get("metric")) for e in metrics if e.get("aggregation") in ("mean", "nanmean")}
+
+
+def _add_samples(run: Run, task: str, file: Path, averaged: set[str]) -> None:
     is_array = head_of(file, ".jsonl").lstrip().startswith(b"[")
     seen: Counter[object] = Counter()
     for sample in items_at(file, "item") if is_array else lines_of(file):
@@ -98,7 +107,15 @@ def _add_samples(run: Run, task: str, file: Path) -> None:
         turn = seen[sample["doc_id"]]
         way = sample.get("filter", "none" if turn == 1 else f"filter {turn}")
         names = sample.get("metrics") or [key for key in sample if key not in _BOOKKEEPING]
-        scores = {f"{name},{way}": _score(run, f"{name},{way}", sample[name]) for name in names}
+        scores, sizes = {}, dict[str, Any]()
+        for name in names:
+            metric, kind = f"{name},{way}", None if name in averaged else LIKELIHOODS.get(name)
+            if kind and (loss := kind.loss_and_size(sample[name])):
+                scores[metric], sizes[SIZE + metric] = loss
+                run.likelihoods.add(metric)
+                run.lower_is_better.add(metric)
+            else:
+                scores[metric] = _score(run, metric, sample[name])
         requests = [
             list(each.values()) if isinstance(each, dict) else each
             for each in _listed(sample["arguments"])
@@ -110,8 +127,16 @@ def _add_samples(run: Run, task: str, file: Path) -> None:
             sample["doc"],
             hash=fingerprint(sample["doc"]),
             prompt=requests[0][0] if requests else None,
+            invalid=_is_invalid(sample["filtered_resps"]),
+            **sizes,
             **{"target": sample["target"], **_answer(sample, requests)},
         )
+
+
+def _is_invalid(answers: Any) -> bool:
+    if isinstance(answers, list):
+        return bool(answers) and all(map(_is_invalid, answers))
+    return bool(answers == _INVALID)
 
 
 def _listed(arguments: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """A long table, with a row for each item and system, read as if it were a log."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,13 @@ import polars as pl
 
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.labels import categories
-from howsure._core.data.logs.run import FIELD, SCORE, Keeping, Run
-from howsure._core.data.tables import read_table
+from howsure._core.data.logs.repeats import differing, telling_items_apart
+from howsure._core.data.logs.run import FIELD, MARK, SCORE, Keeping, Run
+from howsure._core.data.tables import Table, read_table
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.wording import option, printable, quoted
 
 TOOL = "a long table"
 MOST_SYSTEMS = 1000
@@ -22,15 +25,13 @@ def read_long_table(
     tables: Sequence[object], id: str, system: str, score: str, fields: Sequence[str]
 ) -> list[Run]:
     """Systems come in the order of their names. Rows of one item and system are repeats."""
-    table = read_table(tables, names=[id, system, score, *fields])
-    keys, notes = {}, list[Note]()
-    for role, name in (("item", id), ("system", system)):
-        texts, found = categories(column := table.column(name))
-        refuse_rows(column, texts.codes < 0, f"no {role}", "Fill it in, or remove those rows.")
-        keys[role], notes = pl.Series(texts.levels).gather(texts.codes), [*notes, *found]
+    names = [id, *id.split(","), system, score, *fields]
+    table, notes = read_table(tables, names=names, keep_all=True), list[Note]()
+    keys = {"item": items_of(table, id, notes), "system": texts_of(table, system, "system", notes)}
     if keys["system"].n_unique() > MOST_SYSTEMS:
         raise InputError(f"There are over {MOST_SYSTEMS:,} systems, which is the limit.")
-    values, own = table.column(score), {table.column(name).name for name in (id, system, score)}
+    values, own = table.column(score), {table.column(name).name for name in (system, score)}
+    own |= {table.column(id).name} if table.has(id) else set()
     others = {c.name: c.text for name in fields for c in table.any_named(name) if c.name not in own}
     frame = pl.DataFrame(
         {
@@ -39,6 +40,8 @@ def read_long_table(
             **{FIELD + k: v for k, v in others.items()},
         }
     ).with_columns(task=pl.lit(""))
+    if frame.select(*keys).is_duplicated().any():
+        frame = frame.with_columns(_marks(table, frame.select(*keys), own, id))
     source, runs = table.sources[0], []
     for (name,), rows in sorted(
         frame.partition_by("system", as_dict=True, include_key=False).items()
@@ -46,6 +49,37 @@ def read_long_table(
         run = Run(TOOL, [str(name)], Path(source.name), Keeping.of(fields), list(source.paths))
         run.metrics[""], run.field_names = {values.name: None}, dict.fromkeys(table.names)
         run.notes += [*table.notes, *notes]
-        run.add_all(rows)
-        runs.append(run)
+        runs.append(run.with_attempts(rows))
     return runs
+
+
+def items_of(table: Table, id: str, notes: list[Note]) -> pl.Series:
+    """`dataset,id` means both of those columns, unless one has that very name."""
+    parts = [texts_of(table, e, "item", notes) for e in ([id] if table.has(id) else id.split(","))]
+    return pl.select(pl.concat_str(map(pl.lit, parts), separator="/")).to_series()
+
+
+def texts_of(table: Table, name: str, role: str, notes: list[Note]) -> pl.Series:
+    texts, found = categories(column := table.column(name))
+    refuse_rows(column, texts.codes < 0, f"no {role}", "Fill it in, or remove those rows.")
+    notes += found
+    return pl.Series(texts.levels).gather(texts.codes)
+
+
+def _marks(table: Table, keys: pl.DataFrame, own: set[str], id: str) -> list[pl.Series]:
+    """The columns that tell repeats apart. One that tells items apart is refused."""
+    rows = keys
+    for name in (each for each in table.names if each not in own):
+        with suppress(InputError):  # It holds lists, or its name stands twice.
+            rows = rows.with_columns(table.column(name).text.str.strip_chars().alias(MARK + name))
+    marks = differing(rows)
+    if mark := telling_items_apart(rows, marks):
+        name = mark.removeprefix(MARK)
+        first = rows.filter(pl.n_unique(mark).over("system", "item") > 1).row(0, named=True)
+        raise InputError(
+            f"The rows of {quoted(first['system'])} with the id {quoted(first['item'])} differ in "
+            f"{quoted(name)}, so they look like different items, and not like repeats of one. If "
+            f"the ids start again with each, give {printable(option('id', f'{name},{id}'))}. If "
+            'they are repeats, rename that column to "repeat".'
+        )
+    return [rows[each] for each in marks]

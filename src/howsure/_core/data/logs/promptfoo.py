@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.logs.run import Keeping, Run, as_text, fingerprint, finite, without_secrets
+from howsure._core.data.logs.run import (
+    MARK,
+    Keeping,
+    Run,
+    as_text,
+    fingerprint,
+    finite,
+    without_secrets,
+)
 from howsure._core.data.logs.streams import head_of, items_at, lines_of
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
@@ -18,6 +26,15 @@ _GRADED = re.compile(
     r"rubric|model-graded|factuality|g-eval|relevance|context-|select-best|goal-success"
     r"|moderation|classifier|promptfoo:redteam|^(?:not-)?pi$"
 )
+# Only some graders, in some versions, are marked when they fail. The rest give it as their reason.
+_NO_VERDICT = re.compile(
+    r"API (?:call )?error: |No output$|No embedding|Embedding not found|Error parsing output: "
+    r"|Could not (?:perform remote grading|extract JSON)|Unknown error fetching "
+    r"|Factuality checker output did not match|Model grader produced a malformed response"
+    r"|Invalid (?:category value|similarity score|select-best verdict): "
+)
+_FAULT = re.compile(r"(?i)[^\n.]{0,60}(?:(?:error|exception)[\w ]{0,40}:|rate limit|timed out)")
+_CLOSED_VERDICT = "The submission "
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
@@ -77,9 +94,20 @@ def _spoilt_metrics(result: dict[str, Any]) -> Iterator[str]:
     inner = [
         m for each in result.get("componentResults") or () for m in _spoilt_metrics(each or {})
     ]
-    if inner or metadata.get("graderError"):
+    if inner or metadata.get("graderError") or _gave_no_verdict(result):
         yield from inner
         yield (result.get("assertion") or metadata.get("assertionSet") or {}).get("metric") or ""
+
+
+def _gave_no_verdict(result: dict[str, Any]) -> bool:
+    kind, reason = (result.get("assertion") or {}).get("type") or "", result.get("reason") or ""
+    if result.get("pass") or not reason or not (_GRADED.search(kind) or "similar" in kind):
+        return False
+    if kind.endswith("model-graded-closedqa"):
+        return not reason.startswith(_CLOSED_VERDICT)
+    # A grader that used tokens has answered, and may well speak of an error in the reply.
+    has_answered = any((result.get("tokensUsed") or {}).get(key) for key in ("total", "cached"))
+    return bool(_NO_VERDICT.match(reason) or (not has_answered and _FAULT.match(reason)))
 
 
 def _is_error(row: dict[str, Any]) -> bool:
@@ -114,8 +142,7 @@ def _add_row(run: Run, row: dict[str, Any]) -> str:
     checks, variables, failed = case.get("assert") or (), _variables(row), _is_error(row)
     values = {"pass": row["success"], "score": row.get("score")}
     values |= {_named(name): value for name, value in (row.get("namedScores") or {}).items()}
-    for own in _spoilt_metrics(row.get("gradingResult") or {}):
-        values |= dict.fromkeys(("pass", "score", _filled_in(own, variables) or "pass"))
+    spoilt = [_filled_in(own, variables) for own in _spoilt_metrics(row.get("gradingResult") or {})]
     scores = {
         name: math.nan if (v := finite(value)) is None else v for name, value in values.items()
     }
@@ -132,11 +159,13 @@ def _add_row(run: Run, row: dict[str, Any]) -> str:
         item,
         {} if failed else scores,
         variables | (case.get("metadata") or {}) | {"description": case.get("description")},
+        ["pass", "score", *spoilt] if spoilt else [],
         failed=failed,
         cached=bool(response.get("cached")),
         prompt=(row.get("prompt") or {}).get("raw"),
         reply=response.get("output"),
         seconds=row["latencyMs"] / 1000 if is_fresh and finite(row.get("latencyMs")) else None,
         cost=finite(row.get("cost")) if is_fresh else None,
+        **{MARK + "repeatIndex": as_text(row.get("repeatIndex", 0))},
     )
     return item

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from howsure._core.data.tables.names import folded
 from howsure._core.results import Note
 
 SCORE, FIELD = "score:", "field:"
+# A score that was logged but does not count; a text's length; and what tells repeats apart.
+VOID, SIZE, MARK = "void:", "size:", "mark:"
 _CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
 # An address can hold a login, and a key in its path or query; so can a command's arguments.
 _ADDRESS = re.compile(r"(\w+://)(?:[^/]*@)?([^/?#]*).*", re.DOTALL)
@@ -23,8 +25,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("task", "item", "prompt", "reply", "target"), pl.String),
     **dict.fromkeys(("seconds", "cost", "confidence", "right"), pl.Float64),
     "hash": pl.Int64,
-    "failed": pl.Boolean,
-    "cached": pl.Boolean,
+    **dict.fromkeys(("failed", "invalid", "cached"), pl.Boolean),
 }
 
 
@@ -58,13 +59,29 @@ class Run:
     lower_is_better: set[str] = field(default_factory=set)
     model_graded: set[str] = field(default_factory=set)
     unreadable: dict[str, str] = field(default_factory=dict)
+    # The metric that the log puts first, and by task its figures, where none is called a mean.
+    headline: str | None = None
+    headline_figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    # For a metric that is no mean of repeats: the score that it is made from, and by which reducer.
+    reducers: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The metrics that are read as one of `LIKELIHOODS`.
+    likelihoods: set[str] = field(default_factory=set)
+    unfinished: list[str] = field(default_factory=list)
+    # Whether the attempts with a `human` label are the very ones that people saw.
+    knows_replies: bool = False
     field_names: dict[str, None] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     _rows: list[dict[str, Any]] = field(default_factory=list)
     _chunks: list[pl.DataFrame] = field(default_factory=list)
 
     def add(
-        self, task: str, item: object, scores: Mapping[str, float], fields: Any, **rest: Any
+        self,
+        task: str,
+        item: object,
+        scores: Mapping[str, float],
+        fields: Any,
+        void: Iterable[str] = (),
+        **rest: Any,
     ) -> None:
         """A score of NaN was not given. Of a prompt the end is kept, where the question is."""
         most, row = self.keeping.characters, {"task": task, "item": as_text(item), **rest}
@@ -76,6 +93,8 @@ class Run:
         scores = {as_text(name): value for name, value in scores.items()}
         self.metrics.setdefault(task, {}).update(dict.fromkeys(scores))
         row |= {SCORE + name: value for name, value in scores.items()}
+        for name in scores.keys() & map(as_text, void):
+            row |= {SCORE + name: math.nan, VOID + name: scores[name]}
         for key, value in fields.items() if isinstance(fields, dict) else ():
             name = as_text(key)
             if isinstance(value, str | int | float) and len(self.field_names) < _MOST_FIELDS:
@@ -86,13 +105,13 @@ class Run:
         if len(self._rows) == _CHUNK:
             self._flush()
 
-    def add_all(self, attempts: pl.DataFrame) -> None:
-        """Attempts that are a frame already, which may lack some of the usual columns."""
-        self._chunks = [self.attempts(), attempts]
+    def with_attempts(self, attempts: pl.DataFrame) -> "Run":
+        """The same run with these instead, which may lack some of the usual columns."""
+        return replace(self, _rows=[], _chunks=[pl.DataFrame(schema=_TYPES), attempts])
 
     def _flush(self) -> None:
         keys = dict.fromkeys(key for row in self._rows for key in row if key not in _TYPES)
-        further = {key: pl.Float64 if key.startswith(SCORE) else pl.String for key in keys}
+        further = {key: pl.String if key.startswith((FIELD, MARK)) else pl.Float64 for key in keys}
         self._chunks.append(pl.from_dicts(self._rows, _TYPES | further))
         self._rows.clear()
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from howsure._core.data.logs.run import FIELD, SCORE, Run, as_text
+from howsure._core.data.logs.likelihoods import LIKELIHOODS, Likelihood
+from howsure._core.data.logs.reducers import reduced
+from howsure._core.data.logs.run import FIELD, MARK, SCORE, SIZE, VOID, Run, as_text
 from howsure._core.data.roles import Missing
 from howsure._core.data.tables.names import folded, plainest
 from howsure._core.errors import InputError
@@ -17,7 +19,7 @@ from howsure._core.wording import counted, listed, option, printable, quoted, su
 
 @dataclass(frozen=True)
 class Scored:
-    """`attempts` have the `score` as it was logged, and `items` as `missing` has it counted.
+    """`attempts` have each `score` that counts, and `items` theirs as `missing` has it counted.
 
     `metrics` says which of each task's metrics that is.
     """
@@ -28,6 +30,8 @@ class Scored:
     attempts: pl.DataFrame
     items: pl.DataFrame
     is_lower: bool
+    reducer: str | None
+    likelihood: Likelihood | None
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,11 @@ def first_metric(run: Run, name: str, notes: list[Note]) -> str:
     every = [metric for own in run.metrics.values() for metric in own]
     if not every:
         raise nothing_scored(name, run.attempts())
+    every.sort(key=lambda each: each != run.headline)
     usable = [each for each in every if each not in run.unreadable] or every
     if usable[0] != every[0]:
-        message = f"{bare(every[0])} comes first, but is passed over: {run.unreadable[every[0]]}."
+        why = run.unreadable[every[0]]
+        message = f"{every[0].removesuffix(',none')} comes first, but is passed over: {why}."
         notes.append(Note("metric_passed_over", message))
     return bare(usable[0]) if run.tool.startswith("lm-") else usable[0]
 
@@ -69,44 +75,66 @@ def nothing_scored(name: str, attempts: pl.DataFrame) -> InputError:
             "the harness, so there is no answer to score. Mend that, and run it again."
         )
     return InputError(
-        f"None of the {counted(len(attempts), 'sample')} of {name} has a score. Score the log."
+        f"None of the {counted(len(attempts), 'sample')} of {name} has a score that counts. "
+        "Score the log."
     )
 
 
 def scored(run: Run, name: str, wanted: str, counting: Counting, notes: list[Note]) -> Scored:
     metrics = _of_each_task(run, name, wanted, notes)
-    every, parts = run.attempts(), []
-    for task, metric in metrics.items():
-        rows = every.filter(task=task).with_columns(score=SCORE + metric)
-        # Each filter has lines of its own, and those of the others are no attempts at this one.
-        rows = rows.drop_nulls("score") if "," in metric and run.tool.startswith("lm-") else rows
-        parts.append(rows.drop(pl.selectors.starts_with(SCORE)))
-    attempts = pl.concat(parts).with_columns(
-        pl.col("score").fill_nan(None), pl.col("failed").fill_null(False)
-    )
+    attempts = pl.concat([_attempts_at(run, task, metric) for task, metric in metrics.items()])
     if attempts["score"].is_null().all():
         raise nothing_scored(name, attempts)
     _refuse_unlike_repeats(name, attempts, run)
+    first = next(iter(metrics.values()))
+    reducer = run.reducers[first][1] if first in run.reducers else None
+    likelihood = LIKELIHOODS[bare(first)] if first in run.likelihoods else None
     is_lower = counting.better == "lower" or (
         counting.better is None and bool(run.lower_is_better & {*metrics.values()})
     )
     value = _counted_as(name, attempts, counting, notes, is_lower=is_lower)
-    used = _one_repeat(attempts, notes) if counting.one_repeat else attempts
+    used, human, of_people = attempts, pl.col("human"), {}
+    if "human" in attempts.columns:
+        used = attempts.filter(human.is_not_null() | human.is_null().all().over("task", "item"))
+        of_people = {"human": human.mean()}
+        of_people |= {"agrees": (human == value).mean()} if run.knows_replies else {}
+    elif counting.one_repeat:
+        used = _one_repeat(attempts, notes)
     items = used.group_by("task", "item", maintain_order=True).agg(
-        pl.col("hash", "prompt", "target", "confidence", "right").first(),
+        pl.col("hash", "prompt", "target", "confidence", "right", "size").first(),
         pl.col("reply")
         .sort_by(value, descending=is_lower, nulls_last=True, maintain_order=True)
         .first(),
         pl.selectors.starts_with(FIELD).first(),
         pl.col("seconds", "cost").mean(),
-        score=value.sort().mean(),
+        pl.col("cached").any(),
+        # People label single replies, so it is those that the judge has to score.
+        score=reduced(value, None if of_people or counting.one_repeat else reducer),
         repeats=value.count(),
+        replies=pl.n_unique("reply"),
         passes=(value == 1).sum(),
         is_verdict=value.is_in([0.0, 1.0]).all(),
         spread=value.var(),
+        **of_people,
     )
-    kept = attempts.select("task", "item", "score", "failed", "cached")
-    return Scored(name, run, metrics, kept, items, is_lower)
+    kept = attempts.select(
+        *("task", "item", "score", "as_logged", "size", "failed", "invalid"),
+        pl.selectors.starts_with(MARK),
+    )
+    return Scored(name, run, metrics, kept, items, is_lower, reducer, likelihood)
+
+
+def _attempts_at(run: Run, task: str, metric: str) -> pl.DataFrame:
+    rows, own = run.attempts().filter(task=task), run.reducers.get(metric, [metric])[0]
+    # Each filter has lines of its own, and those of the others are no attempts at this one.
+    rows = rows.drop_nulls(SCORE + own) if run.tool.startswith("lm-") else rows
+    score = pl.col(SCORE + own).fill_nan(None)
+    return rows.with_columns(
+        pl.col("failed", "invalid").fill_null(False),
+        score=score,
+        as_logged=pl.coalesce(score, *{VOID + own} & {*rows.columns}).fill_nan(None),
+        size=pl.col(SIZE + own) if SIZE + own in rows.columns else 1.0,
+    ).drop(pl.selectors.starts_with(SCORE, VOID, SIZE))
 
 
 def _refuse_unlike_repeats(name: str, attempts: pl.DataFrame, run: Run) -> None:
@@ -163,6 +191,13 @@ def _of_each_task(run: Run, name: str, wanted: str, notes: list[Note]) -> dict[s
         (run.unreadable[each] for each in found.values() if each in run.unreadable), None
     ):
         raise InputError(f"The metric {quoted(wanted)} of {name} cannot be used: {why}.")
+    headline = run.reducers.get(run.headline or "")
+    if headline and headline[0] in found.values() and run.headline not in run.unreadable:
+        message = (
+            "This is the mean of each item's epochs. For the log's own headline, give "
+            f"{printable(option('metric', run.headline))}."
+        )
+        notes.append(Note("headline_differs", message))
     if lacking := [quoted(task) for task in run.metrics if task not in found]:
         notes.append(
             Note("rows_left_out", f"Left out the tasks without {wanted}: {listed(lacking)}.")
@@ -174,12 +209,20 @@ def _counted_as(
     name: str, attempts: pl.DataFrame, counting: Counting, notes: list[Note], *, is_lower: bool
 ) -> pl.Expr:
     """An error is no wrong answer, so the user says what it is to count as."""
-    errors = int(attempts["failed"].sum())
+    errors = int((attempts["failed"] & attempts["score"].is_null()).sum())
     if not (gaps := attempts["score"].null_count()):
         return pl.col("score")
-    kinds = [f"{errors:,} ended in an error"] * bool(errors) + [
-        f"{gaps - errors:,} got no score"
-    ] * (gaps > errors)
+    void = len(
+        attempts.filter(
+            pl.col("score").is_null(), pl.col("as_logged").is_not_null(), ~pl.col("failed")
+        )
+    )
+    counts = {
+        "ended in an error": errors,
+        "got no valid score, as the grader failed or the sample is marked invalid": void,
+        "got no score": gaps - errors - void,
+    }
+    kinds = [f"{count:,} {what}" for what, count in counts.items() if count]
     found = f"Of the {counted(len(attempts), 'sample')} of {name}, {listed(kinds)}."
     if counting.missing == "refuse":
         raise InputError(

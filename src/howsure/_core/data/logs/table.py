@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from howsure._core.data.logs.likelihoods import Likelihood
 from howsure._core.data.logs.run import FIELD, Run
 from howsure._core.data.logs.scores import Counting, Scored, first_metric, names_of, scored
 from howsure._core.data.tables.names import folded
@@ -16,7 +18,7 @@ from howsure._core.data.tables.source import Source, stack
 from howsure._core.errors import InputError
 from howsure._core.fingerprints import sha256_of
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, printable, quoted
+from howsure._core.wording import counted, listed, option, printable, quoted
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,13 @@ class Logs:
     left_out: Sequence[tuple[int, str]]
 
     @property
+    def likelihood(self) -> Likelihood | None:
+        return self.systems[0].likelihood
+
+    @property
     def title(self) -> str:
+        if self.likelihood:
+            return self.likelihood.title
         return "pass rate" if self.metric == "pass" else f"mean {printable(self.metric)}"
 
     @property
@@ -53,6 +61,8 @@ class Logs:
         first = self.systems[0].items
         shared = {"task": first["task"]} if self.has_tasks else {}
         shared |= {key: first[key] for key in ("prompt", "target") if self.has_texts}
+        if self.likelihood and self.likelihood.unit:
+            shared[self.likelihood.unit] = first["size"]
         own = [
             {each.name: each.items["score"]}
             | ({self.numbered("reply", each.name): each.items["reply"]} if self.has_texts else {})
@@ -65,10 +75,12 @@ class Logs:
         own[0] |= shared
         digest = cache(sha256_of)
         return [
-            _source(
-                each.run,
+            source_of(
+                str(each.run.path),
+                each.run.tool,
                 {self.id: first["id"], **columns},
                 f"system{at}",
+                each.run.files,
                 [*map(digest, each.run.files)],
             )
             for at, (each, columns) in enumerate(zip(self.systems, own, strict=True))
@@ -79,19 +91,30 @@ def _lot(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()
 
 
-def _source(
-    run: Run, columns: Mapping[str, pl.Series], stem: str, digests: Sequence[str]
+def source_of(
+    name: str,
+    format: str,
+    columns: Mapping[str, pl.Series],
+    stem: str,
+    paths: Sequence[Path],
+    digests: Sequence[str],
 ) -> Source:
     rows = len(next(iter(columns.values())))
     part = Part(
-        name=str(run.path),
-        format=run.tool,
+        name=name,
+        format=format,
         headers=list(columns),
         columns=dict(enumerate(columns.values())),
         unit="item",
         places=np.arange(1, rows + 1),
     )
-    return stack([part], name=str(run.path), stem=stem, paths=run.files, digests=digests)
+    return stack([part], name=name, stem=stem, paths=paths, digests=digests)
+
+
+def item_key(runs: Sequence[Run]) -> pl.Expr:
+    """Runs of one task each are paired whatever it is called, as long as the hashes agree."""
+    several = any(len(each.metrics) > 1 for each in runs)
+    return pl.format("{}/{}", "task", "item") if several else pl.col("item")
 
 
 def paired(
@@ -101,15 +124,19 @@ def paired(
     id: str = "id",
 ) -> Logs:
     names, notes = names_of(runs), [note for run in runs for note in run.notes]
+    for ending in (each for run in runs for each in run.unfinished):
+        if counting.missing != "drop":
+            raise InputError(
+                f"{ending}, and the samples that it lacks may be the hard ones. Complete it with "
+                f"inspect eval-retry, or go on without them with {option('missing', 'drop')}."
+            )
+        notes.append(Note("unfinished_run", f"{ending}, so it lacks items or repeats."))
     metric = metric or first_metric(runs[0], names[0], notes)
     systems = [
         scored(run, name, metric, counting, notes) for run, name in zip(runs, names, strict=True)
     ]
     _refuse_other_filters(systems)
-    # Runs of one task each are paired whatever it is called, as long as the hashes agree.
-    several = any(len(each.run.metrics) > 1 for each in systems)
-    key = pl.format("{}/{}", "task", "item") if several else pl.col("item")
-    frames = [each.items.with_columns(id=key) for each in systems]
+    frames = [each.items.with_columns(id=item_key(runs)) for each in systems]
     shared = frames[0].select("id")
     for each in frames[1:]:
         shared = shared.join(each.select("id"), on="id", how="semi")
@@ -128,7 +155,11 @@ def paired(
         notes.append(Note("items_not_shared", message))
     frames = [shared.sort("id").join(each, on="id", maintain_order="left") for each in frames]
     for name, run, own in zip(names[1:], runs[1:], frames[1:], strict=True):
-        if len(differing := own.filter(own["hash"] != frames[0]["hash"])):
+        if len(
+            differing := own.filter(
+                (own["hash"] != frames[0]["hash"]) | (own["size"] != frames[0]["size"])
+            )
+        ):
             raise InputError(
                 f"{counted(len(differing), 'item')} of {name} have the id of an item of {names[0]} "
                 f"but another content, such as {quoted(differing['id'][0])}. The runs are of "
