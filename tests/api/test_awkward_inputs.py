@@ -189,8 +189,7 @@ def test_logits_too_large_to_square_are_refused():
         hs.estimate("log_loss", [0, 1, 1, 0], [1e300, 1e200, -5, 1], logits=True)
 
 
-def test_weights_too_small_to_square_give_the_value():
+def test_weights_too_small_to_square_are_refused():
     weights = [1e-200, 1, 1e-200, 1e-200]
-    result = hs.estimate("roc_auc", [0, 1, 1, 0], [0.1, 0.5, 0.6, 0.55], sample_weight=weights)
-    check(result, (0, 1), is_default=True)
-    assert result.value == pytest.approx(0.5)
+    with pytest.raises(hs.InputError, match="a weight under 1e-30 of the largest"):
+        hs.estimate("roc_auc", [0, 1, 1, 0], [0.1, 0.5, 0.6, 0.55], sample_weight=weights)

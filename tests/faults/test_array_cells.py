@@ -67,6 +67,26 @@ def test_real_lists_and_objects(tmp_path, form, ending):
     assert hs.evaluate(table).estimate("log_loss").value == LOSS
 
 
+@pytest.mark.parametrize("form", CELLS)
+def test_every_part_of_a_report_reads_the_cells(saved, form):
+    label, cells = CELLS[form]
+    rng = np.random.default_rng(1)
+    rest = {"x": rng.random(90), "site": ["a", "b", "b"] * 30, "part": ["test", "val"] * 45}
+    names = NAMES if form != "list" else range(3)
+    truth = np.eye(3, dtype=int)[Y].tolist() if form == "list" else label
+    pd.DataFrame({"y": truth, "p": cells} | rest).to_parquet("cells.parquet")
+    columns = {f"p_{name}": P[:, at] for at, name in enumerate(names)}
+    pd.DataFrame({"y": label} | columns | rest).to_parquet("plain.parquet")
+    flags = "--label y --slice site --shift site --find-slices --input x --calibrate temperature"
+    flags += " --validation part=val --min-accuracy 0.6 --n-resamples 100"
+    found, expected = (
+        saved(f"{name}.parquet --model {model} --train {name}.parquet {flags} --failures {name}.csv")
+        for name, model in (("cells", "p"), ("plain", "p=p_*"))
+    )
+    for key in ("estimates", "recalibration", "failures", "shift"):
+        assert str(found[key]).replace("cells", "plain") == str(expected[key])
+
+
 def test_a_pipeline_that_gives_its_best_class_alone(tmp_path):
     best = [max(scored(row), key=lambda each: each["score"]) for row in P]
     lines = [json.dumps({"gold": k, "output": e}) for k, e in zip(NAMES[Y], best, strict=True)]

@@ -33,7 +33,7 @@ CALLS = {
     "assess": lambda a, b: hs.calibration.assess(a.y, b.p),
     "intervals": lambda a, b: hs.calibration.intervals(a.q, b.low, b.high),
     "fit": lambda a, b: hs.calibration.PlattScaling().fit(a.p, b.y).transform([0.2]).tolist(),
-    "coverage_curve": lambda a, b: hs.abstention.coverage_curve(a.right, b.p),
+    "coverage_curve": lambda a, b: str(hs.abstention.coverage_curve(a.right, b.p)),
     "detection": lambda a, b: hs.abstention.detection(a.y, b.p),
     "process": lambda a, b: hs.process.compare("accuracy", a.y, b.p, b.q),
 }

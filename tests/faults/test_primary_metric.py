@@ -84,7 +84,8 @@ def write_plan(analysis, *targets):
     odds = rng.normal(size=3000)
     columns = {"y": (rng.random(3000) < expit(odds)) * 1, "p": expit(4 * odds)}
     pl.DataFrame(columns | {"part": ["test", "val"] * 1500}).write_csv("t.csv")
-    text = 'format = 1\n[data]\ntest = "t.csv"\nlabel = "y"\nvalidation = "part=val"\n'
+    text = 'format = 1\n[data]\ntest = "t.csv"\nlabel = "y"\n'
+    text += 'validation = "part=val"\n' * bool(analysis)
     text += f'[systems]\nmodel = "p"\n[analysis]\n{analysis}\n'
     Path("plan.toml").write_text(text + "".join(f"[[targets]]\n{each}\n" for each in targets))
 

@@ -26,11 +26,7 @@ def three_classes(rows=300):
 
 
 def value(report, metric):
-    return next(
-        each["estimate"]["value"]
-        for each in report["estimates"]
-        if each["metric"] == metric and not each["slice"]
-    )
+    return next(e["value"] for e in report["estimates"] if e["metric"] == metric and not e["slice"])
 
 
 def test_a_confidence_is_not_taken_for_a_probability(refused, saved):
@@ -94,7 +90,7 @@ def test_classes_counted_from_elsewhere_stop_with_the_mapping(refused, saved, la
     pl.DataFrame({"y": y + labels, "pred": said + answers}).write_csv("t.csv")
     message = refused("report t.csv")
     assert f"{'higher' if answers else 'lower'} by 1" in message
-    mapping = re.search(r"say (--class \S+)\.$", message)[1]
+    mapping = re.search(r"say (--class \S+)\.", message)[1]
     assert value(saved(f"t.csv {mapping}"), "accuracy") == np.mean(y == said)
 
 

@@ -103,10 +103,11 @@ class Shown:
         output = test.systems[system]
         if output.has("decisions"):
             texts = self.decisions(output, places)
-            typed = cells(self.inputs.sheet.table, column.name, test.positions[places])
-            answers = [
-                texts.levels[c] if c >= 0 else t for c, t in zip(texts.codes, typed, strict=True)
-            ]
+            answers = [texts.levels[code] if code >= 0 else None for code in texts.codes]
+            if None in answers:  # What is no class is shown as it was given.
+                given = column.texts()
+                pairs = zip(answers, given.codes[test.positions[places]], strict=True)
+                answers = [own or (_brief(given.levels[at]) if at >= 0 else "") for own, at in pairs]
         elif (logs := self.plan.logs) is not None and logs.has_texts:
             replies = cells(
                 self.inputs.sheet.table, logs.numbered("reply", output.name), test.positions[places]

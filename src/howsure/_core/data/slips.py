@@ -154,6 +154,7 @@ def likely_meanings(said: Ints, meant: Ints, classes: int) -> dict[int, int]:
     gained, lost = int((after & ~before).sum()), int((before & ~after).sum())
     # By class, since a model that always gives the rarer class also gains by a swap.
     recalls = np.bincount(meant, after * 1.0 - before, classes) / np.maximum(sizes, 1)
+    recalls[sizes == 0] = -1
     is_clear = gained - lost > CLEARLY * np.sqrt(gained + lost)
     return moves if is_clear and recalls[list(moves.values())].mean() > 0.2 else {}
 
