@@ -24,7 +24,7 @@ CONSTANTS = {
     "Columns": f"{TABLES}.COLUMNS",
     "Rows down to the header, empty ones aside": f"{TABLES}.HEADER_ROWS",
     "A workbook, unpacked": f"{TABLES}.WORKBOOK_BYTES",
-    "Cells of a sheet, or of the named columns in JSON": f"{TABLES}.CELLS",
+    "Cells of a sheet, or of the named columns in JSON; rows of a NumPy array": f"{TABLES}.CELLS",
     "Depth of JSON objects in a table": f"{TABLES}.JSON_DEPTH",
     "Depth of a `.json` log": "_core.data.logs.streams.MOST_DEPTH",
     "One sample of a log": "_core.data.logs.streams.MOST_RECORD_BYTES",

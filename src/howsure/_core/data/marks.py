@@ -10,6 +10,7 @@ from howsure._core.data.column import refuse_rows
 from howsure._core.data.labels import loose_key
 from howsure._core.data.slices import MISSING, cut
 from howsure._core.data.tables import Table
+from howsure._core.data.tables.files import PIPED
 from howsure._core.errors import InputError
 from howsure._core.wording import is_quotable, listed, option, quoted, suggestion
 
@@ -60,7 +61,8 @@ def is_mark(table: Table, given: object) -> bool:
     if marks_a_column(table, given):
         return True
     path = given if os.path.lexists(given) else given.rpartition("=")[2]
-    return not (os.path.lexists(path) or Path(path).suffix[1:2].isalpha() or {"/", "*"} & set(path))
+    is_there = path == PIPED or os.path.lexists(path)
+    return not (is_there or Path(path).suffix[1:2].isalpha() or {"/", "*"} & set(path))
 
 
 def edge_sets(table: Table, mark: str) -> list[tuple[str, Mask]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.endings import stem_of
 from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.wording import exact_text, in_toml
 from howsure._evaluation.plan_file import Claim, PlanFile, Subject, Target
@@ -106,7 +107,7 @@ def _stand_in(source: Source, words: Sequence[str], is_column: bool) -> str:
     """A file may be moved or renamed, unless the plan tells its columns by that name."""
     names = [
         name
-        for name in (Path(source.path).stem, Path(source.path).parent.name)
+        for name in (stem_of(Path(source.path).name), Path(source.path).parent.name)
         if any(word.startswith(f"{folded(name)}.") for word in words)
         or (is_column and folded(name) in words)
     ]

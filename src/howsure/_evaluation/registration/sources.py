@@ -13,7 +13,7 @@ from howsure._core.data.logs import is_log
 from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables import read_table
 from howsure._core.data.tables.digests import Digests
-from howsure._core.data.tables.files import Absent, find_files, looks_like_table
+from howsure._core.data.tables.files import PIPED, Absent, find_files, looks_like_table
 from howsure._core.errors import InputError
 from howsure._core.fingerprints import sha256_of
 from howsure._core.metrics import CATALOGUE
@@ -102,7 +102,7 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
     """`None` if there is nothing yet."""
     path = path_from(source.path)
     try:
-        if "://" in source.path:
+        if "://" in source.path or source.path == PIPED:
             raise InputError(
                 "A plan fingerprints its files, so they must be on a disk that it sees."
             )
@@ -122,7 +122,11 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "it is not the kind of file that belongs there"
         raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
-    return Content(table=Digests(source.path, words_of(plan), plan.data.id, verbatim))
+    in_order = source.key in JOINED and any(
+        each.key in JOINED and each.exists and find_files(each.path).are_columns
+        for each in sources_of(plan)
+    )
+    return Content(table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order))
 
 
 def _without_calls(part: dict[str, object]) -> dict[str, object]:

@@ -13,6 +13,7 @@ from howsure._core.data.logs.scores import first_metric, names_of
 from howsure._core.data.slices import MOST_LEVELS
 from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables import Table, read_table
+from howsure._core.data.tables.files import PIPED
 from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
 from howsure._core.paths import path_from
@@ -29,6 +30,10 @@ def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tupl
     `paths` are as given, each with the plan's own way to it. Columns are found as for
     a report. No result is shown.
     """
+    if PIPED in paths:
+        raise InputError(
+            "A plan names files, so it cannot read standard input. Save the table first."
+        )
     (first, *others), shown = paths, list(paths.values())
     if is_log(path_from(first)):
         return _for_logs(list(paths), shown), []
@@ -39,7 +44,7 @@ def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tupl
     lines = {"id": _line(table, "id", given["id"], ids, remarks)}
     id, whole = given["id"] or (ids[0] if len(ids) == 1 else None), table
     with suppress(InputError):  # The predictions may be still to come.
-        if others and id is not None:
+        if others:
             whole = read_table(list(paths), names=[*names, *USUAL_NAMES], id=id, keep_all=True)
     label, model = (
         each if each and _is_there(whole, each) else None

@@ -51,7 +51,7 @@ def test_pandas_frames_and_workbooks_need_no_pyarrow(workbook):
 import sys
 sys.modules["pyarrow"] = None
 from howsure._core.data.tables import read_table
-assert read_table(["book.xlsx"], names=["p"]).column("p").texts().levels == ("#DIV/0!",)
+assert read_table(["book.xlsx"], names=["p"]).column("p").spelled([0]) == ["#DIV/0!"]
 assert "pandas" not in sys.modules
 import pandas as pd
 frame = pd.DataFrame({
@@ -114,7 +114,7 @@ def test_json_records(read, cells, shape):
         ('{"y": 1}\n{"y": 1\n{"y": 1}\n', "starts on line 2"),
         ('{"y": 1}\n[1]\n', "no JSON object as line 2"),
         ('{"y": 1, "y": 2}', 'key "y" twice'),
-        ('{"y": {"0": 1}, "p": {"0": 1}}', 'orient="records"'),
+        ("[1, 2]", 'orient="records"'),
         ("[]", "no rows"),
         ("[" * 100_000, "levels deep"),
         ("[" + '{"a":' * 60 + "1" + "}" * 60 + "]", "levels deep"),

@@ -38,7 +38,8 @@ _ISO_FORMATS = {
     r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{6}[0-5][0-9](?:\.[0-9]+)?$": "%Y-%m-%dT%H:%M:%S%.f",
     r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{6}[0-5][0-9](?:\.[0-9]+)?Z$": "%Y-%m-%dT%H:%M:%S%.fZ",
 }
-_USE_ISO = "Write the dates year first, as in 2024-01-31."
+_PAIRS = r"^([0-9]{2})[-/.]([0-9]{2})[-/.]([0-9]{2})(?:[^0-9]|$)"
+_USE_ISO = "Write the dates with the whole year first, as in 2024-01-31."
 
 
 def read_dates(text: pl.Series, reporter: Reporter) -> pl.Series | None:
@@ -61,10 +62,16 @@ def read_dates(text: pl.Series, reporter: Reporter) -> pl.Series | None:
     if unread.any():
         remedy = "Write a date such as 2024-01-31 there, or leave the cell empty."
         raise reporter.refusal(unread, "is not a date", remedy)
+    if (in_pairs := text.str.contains(_PAIRS)).any():
+        spelled = text.filter(in_pairs).str.replace(_PAIRS + ".*", "20$1-$2-$3")
+        if not spelled.str.to_date("%Y-%m-%d", strict=False).has_nulls():
+            raise reporter.refusal(in_pairs, "could have the year first or last", _USE_ISO)
     if fields.select(_has_zone().any() & ~_has_zone().all()).item():
-        reporter.note(
-            "time_zone", "gives a time zone for only some times; the rest are taken as UTC"
-        )
+        if (fields["zone_hour"] + fields["zone_minute"].fill_null("")).str.contains("[1-9]").any():
+            bare = text.is_in(distinct.filter(fields.select(~_has_zone()).to_series()).implode())
+            remedy = "Give every time its zone, as in 2024-01-31 09:00+01:00."
+            raise reporter.refusal(bare, "has no time zone, unlike other times there", remedy)
+        reporter.note("time_zone", "marks only some times as UTC; the rest are taken as UTC too")
     if day_first.equals(month_first):
         return day_first
     return _settle_order(text, day_first, month_first, reporter)

@@ -11,7 +11,7 @@ import polars as pl
 from howsure._core.arrays import Ints, Mask
 from howsure._core.data.tables import limits
 from howsure._core.data.tables.fields import Dialect
-from howsure._core.data.tables.grid import Grid, refuse_units_and_totals, skipped_notes
+from howsure._core.data.tables.grid import Grid, refuse_misplaced_rows, skipped_notes
 from howsure._core.data.tables.header import Row, find_header
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.numbers import decimal_commas_in
@@ -42,7 +42,8 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
 
     opening = records.head(limits.HEADER_ROWS)
     check_width(name, max(dialect.split(opening).list.len()))
-    start = find_header(dialect.rows(opening), wanted).index
+    opening_rows = dialect.rows(opening)
+    start = find_header(opening_rows, wanted).index
     above, records, lines = lines[:start], records[start:], lines[start:]
     dialect = replace(dialect, padded=_is_padded(records.head(limits.HEADER_ROWS), dialect))
     if dialect.quotes and (unclosed := dialect.unclosed(records)).any():
@@ -57,6 +58,7 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
     notes += skipped_notes(
         name,
         "line",
+        width=len(headers),
         above=above,
         empty=empty_lines[(empty_lines > lines[0]) & (empty_lines < lines[-1])],
         repeats=lines[is_header][1:],
@@ -67,12 +69,13 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
     columns = _columns(records, lines, headers, wanted, dialect, name)
     first_rows = dialect.rows(records.head(limits.HEADER_ROWS))
     last_row = dialect.rows(records.tail(1))[0] if first_rows else []
-    refuse_units_and_totals(
+    refuse_misplaced_rows(
         Grid(
             name=name,
             unit="line",
             places=lines,
             columns=columns,
+            above=opening_rows[:start],
             first_rows=first_rows,
             last_row=last_row,
         )

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.printed import ONE_NUMBER
 from howsure._core.data.tables.cells import SCORED_LABELS, nested_at
+from howsure._core.data.tables.files import find_files
 from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.data.tables.reading import read_table
 from howsure._core.data.tables.table_column import TableColumn
@@ -41,9 +42,19 @@ class Digests:
     """Of every column that holds anything, by its name without case."""
 
     def __init__(
-        self, source: object, names: Sequence[str], id: str | None, verbatim: Collection[str]
+        self,
+        source: str,
+        names: Sequence[str],
+        id: str | None,
+        verbatim: Collection[str],
+        in_order: bool = False,
     ) -> None:
-        """In `verbatim` columns, 250.10 is not 250.1."""
+        """In `verbatim` columns, 250.10 is not 250.1.
+
+        The order of the rows counts for .npy files, which are matched by position, and for a
+        table that is `in_order` because it stands beside such a file.
+        """
+        self._in_order = in_order or find_files(source).are_columns
         table = read_table([source], names=names, keep_all=True)
         as_typed = {table.column(name).name for name in verbatim if table.has(name)}
         used = Wanted([*names, *(name.partition(".")[2] for name in names)], "")
@@ -56,6 +67,7 @@ class Digests:
                 self._columns[name if twins[folded(name)] > 1 else folded(name)] = coded
         self.id = folded(id) if id is not None and folded(id) in self._columns else None
         ids = np.zeros(self.rows, np.intp) if self.id is None else self._columns[self.id].codes
+        ids = np.arange(self.rows) if self._in_order else ids
         self.columns = {
             name: _digest([each.levels, _bytes(np.sort(ids * (self.rows + 1) + each.codes))])
             for name, each in self._columns.items()
@@ -67,7 +79,7 @@ class Digests:
         for each in columns:
             if ranks.max() + 1 < self.rows:
                 ranks = np.unique(ranks * (self.rows + 1) + each.codes, return_inverse=True)[1]
-        order = np.argsort(ranks)
+        order = np.arange(self.rows) if self._in_order else np.argsort(ranks)
         return _digest(part for e in columns for part in (e.levels, _bytes(e.codes[order])))
 
 
@@ -80,7 +92,9 @@ def _coded(column: TableColumn, verbatim: bool, is_used: bool) -> _Coded:
         return _of_texts(spelled.set(cells.is_null(), None))
     with suppress(InputError):  # What could be read in two ways counts as it is written.
         is_spelt = verbatim and not column.text.str.contains(_WHOLE).all()
-        is_spelt = is_spelt or column.text.str.contains(ONE_NUMBER).any()
+        is_spelt = (
+            is_spelt or cells.dtype == pl.Duration or column.text.str.contains(ONE_NUMBER).any()
+        )
         if not is_spelt and column.numeric_share() == 1 and not _holds_codes(column):
             is_single = cells.dtype == pl.Float32  # It stands for the digits that it is printed as.
             numbers = column.text.cast(pl.Float64).to_numpy() if is_single else column.numbers()

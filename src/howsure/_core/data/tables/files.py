@@ -1,32 +1,26 @@
-"""Finds the files that a path stands for, and hands each to the reader of its format."""
+"""Finds the files that a path stands for."""
 
 import glob
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
 
-from howsure._core.data.tables import limits
-from howsure._core.data.tables.arrow import read_parquet
-from howsure._core.data.tables.delimited import read_delimited
-from howsure._core.data.tables.json_records import read_json
-from howsure._core.data.tables.names import Wanted
+from howsure._core.data.tables import endings
+from howsure._core.data.tables.huggingface import shards_of
+from howsure._core.data.tables.names import Wanted, plainest
 from howsure._core.data.tables.part import Part
-from howsure._core.data.tables.workbook import read_workbook
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
 from howsure._core.results import Note
 from howsure._core.wording import listed, option, printable, quoted, suggestion
 
-_DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ","}
-_JSON = (".jsonl", ".ndjson", ".json")
-PARQUET_ENDINGS = (".parquet", ".pq")
-_WORKBOOK = (".xlsx", ".xlsm")
-_EXTENSIONS = (*_DELIMITED, *_JSON, *PARQUET_ENDINGS, *_WORKBOOK)
-_FORMATS = ".csv, .tsv, .txt, .parquet, .jsonl, .json or .xlsx"
+PIPED, PIPED_NAME, PIPED_STEM = "-", "standard input", "stdin"
+# Hidden files, Spark's markers, Excel's locks and the cache of Hugging Face datasets.
+_NEVER_DATA = re.compile(r"[._]|~\$|cache-[0-9a-f]{16}.*\.arrow$")
 _SHEET = re.compile(r"(.*\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
 WILDCARD = re.compile(r"[*?\[]")
 
@@ -37,18 +31,26 @@ class Absent(InputError):
 
 @dataclass(frozen=True)
 class Files:
-    """The files of one table."""
+    """The files of one table. Standard input has none."""
 
     paths: tuple[Path, ...]
     root: Path  # the file itself, or the folder that holds the parts
     in_parts: bool
     sheet: str | None = None
     notes: tuple[Note, ...] = ()
+    in_order: bool = True  # whether more than the names of its parts gives the order of its rows
+
+    @property
+    def are_columns(self) -> bool:
+        """Whether each file is a NumPy array, and so a column without ids."""
+        return bool(self.paths) and all(_is_column(path) for path in self.paths)
 
     def stems(self) -> list[str]:
         """What can stand for this table in `STEM.column`, the best first."""
+        if not self.paths:
+            return [PIPED_STEM]
         root = Path(os.path.abspath(self.root))  # noqa: PTH100 (a link keeps the name it was given)
-        own = root.name if self.in_parts else root.stem
+        own = root.name if self.in_parts else endings.stem_of(root.name)
         return [own, *filter(None, [self.sheet]), root.parent.name, root.name]
 
 
@@ -58,17 +60,21 @@ def find_files(given: str) -> Files:
     except (OSError, ValueError, RuntimeError) as error:
         if isinstance(error, InputError):
             raise
-        raise _unreadable(printable(given), error) from error
+        raise unreadable(printable(given), error) from error
 
 
 def _find(given: str) -> Files:
     if not given:
         raise InputError("A file name is empty. Give the path of a table.")
+    if given == PIPED:
+        return Files((), Path(), in_parts=False)
     name, sheet = printable(given), None
     path = Path(given).expanduser() if given.startswith("~/") else Path(given)
     if not path.exists() and (chosen := _SHEET.fullmatch(str(path))):
         path, sheet = Path(chosen[1]), chosen[2]
     if path.is_dir():
+        if (shards := shards_of(path, name)) is not None:
+            return Files(shards, path, in_parts=True)
         return _parts(_in_folder(path), path, name, sheet)
     if path.exists():
         return Files((path,), path, in_parts=False, sheet=sheet)
@@ -84,7 +90,7 @@ def _find(given: str) -> Files:
             return _parts(found, root, name, sheet)
         raise Absent(f"No file matches {name}. Check the pattern and the working folder.")
     nearby = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
-    hint = suggestion(path.name, sorted(filter(_is_table, nearby)))
+    hint = suggestion(path.name, sorted(filter(endings.is_table, nearby)))
     raise Absent(f"{name} does not exist.{hint or ' Check the path and the working folder.'}")
 
 
@@ -92,11 +98,17 @@ def looks_like_table(given: str) -> bool:
     """Where `COL=VALUE` or `NAME=FILE` could be meant as well, and the file need not exist yet."""
     if "=" in given.partition("/")[0] or not given:
         return os.path.exists(given)  # noqa: PTH110 (it raises nothing, whatever the name)
-    return _is_table(given.partition("#")[0]) or "/" in given or os.path.isdir(given)  # noqa: PTH112
+    is_named_so = given == PIPED or endings.is_table(given.partition("#")[0]) or "/" in given
+    return is_named_so or os.path.isdir(given)  # noqa: PTH112
 
 
-def _is_table(name: str) -> bool:
-    return name.lower().endswith(_EXTENSIONS)
+def column_names(paths: Sequence[Path]) -> list[str]:
+    """For files that are a column each: its stem; or if another has that too, its name or path."""
+    return plainest([(endings.stem_of(path.name), path.name, str(path)) for path in paths], paths)
+
+
+def _is_column(path: Path) -> bool:
+    return endings.ending_of(path.name) == ".npy"
 
 
 def _in_folder(folder: Path) -> list[Path]:
@@ -109,45 +121,43 @@ def _in_folder(folder: Path) -> list[Path]:
 
 
 def _parts(found: list[Path], root: Path, name: str, sheet: str | None) -> Files:
-    # Hidden files, Spark's markers and Excel's locks are never data.
-    found = sorted(path for path in found if not path.name.startswith((".", "_", "~$")))
-    tables = [path for path in found if _is_table(path.name) and path.is_file()]
+    found = sorted(path for path in found if not _NEVER_DATA.match(path.name))
+    tables = [path for path in found if endings.is_table(path.name) and path.is_file()]
+    tables = [path for path in tables if not _is_column(path)] or tables
     if not tables:
-        raise Absent(f"{name} holds no table. Give files that end in {_FORMATS}.")
-    notes = []
-    if others := sorted(set(found) - set(tables)):
-        skipped = listed(quoted(path.name) for path in others)
-        notes.append(Note("skipped_files", f"Skipped what is not a table in {name}: {skipped}."))
-    return Files(tuple(tables), root, in_parts=True, sheet=sheet, notes=tuple(notes))
+        raise Absent(f"{name} holds no table. Give files that end in {endings.USUAL}.")
+    others = sorted(set(found) - set(tables))
+    _refuse_copies(tables, name)
+    _refuse_unread_parts(tables, others, name)
+    skipped = listed(quoted(path.name) for path in others)
+    notes = (Note("skipped_files", f"Skipped what is not a table in {name}: {skipped}."),)
+    return Files(tuple(tables), root, True, sheet, notes if others else (), len(tables) == 1)
 
 
-def read_file(path: Path, files: Files, name: str, wanted: Wanted) -> tuple[Part, str]:
-    """One file's cells, and the SHA-256 of its bytes."""
-    extension = path.suffix.lower()
-    if extension not in _EXTENSIONS:
-        raise InputError(
-            f"{name} is not in a format that can be read. Save it as {_FORMATS}, or rename it if "
-            "it is one of those."
-        )
-    try:
-        if extension in PARQUET_ENDINGS:
-            digest = sha256_of(path)
-            return with_partitions(read_parquet(path, name, wanted), path, files, wanted), digest
-        if path.stat().st_size > limits.TEXT_BYTES:
+def _refuse_copies(tables: list[Path], name: str) -> None:
+    """Stacked, a.csv and a.csv.gz would count each row twice."""
+    seen: dict[tuple[Path, str], Path] = {}
+    for path in tables:
+        if (first := seen.setdefault((path.parent, endings.stem_of(path.name)), path)) != path:
             raise InputError(
-                f"{name} is larger than {limits.TEXT_BYTES // 10**9} GB, which is the limit for "
-                "its format. Save it as Parquet, or as a folder of smaller files."
+                f"{name} has both {quoted(first.name)} and {quoted(path.name)}, which look like "
+                "copies of one table. Move one away, or choose the parts with a pattern such as "
+                "'folder/*.csv'."
             )
-        content = path.read_bytes()
-    except OSError as error:
-        raise _unreadable(name, error) from error
-    if extension in _WORKBOOK:
-        part = read_workbook(content, name, wanted, files.sheet)
-    elif extension in _JSON:
-        part = read_json(content, name, wanted)
-    else:
-        part = read_delimited(content, name, wanted, _DELIMITED[extension])
-    return with_partitions(part, path, files, wanted), sha256_of(content)
+
+
+def _refuse_unread_parts(tables: list[Path], others: list[Path], name: str) -> None:
+    """Beside part-1.csv, part-2.xls or part-2.csv.tmp holds rows that would be lost."""
+    stems = {path.name.partition(".")[0] for path in tables}
+    shapes = {re.sub(r"\d+", "0", stem) for stem in stems}
+    for path in others:
+        stem = path.name.partition(".")[0]
+        if stem not in stems and re.sub(r"\d+", "0", stem) in shapes:
+            raise InputError(
+                f"{name} has {quoted(path.name)}, which is named like the other parts but is no "
+                "table that can be read. Save it as they are, or leave it out with a pattern such "
+                "as 'folder/*.csv'."
+            )
 
 
 def with_partitions(part: Part, path: Path, files: Files, wanted: Wanted) -> Part:
@@ -156,7 +166,7 @@ def with_partitions(part: Part, path: Path, files: Files, wanted: Wanted) -> Par
     for folder in path.relative_to(files.root).parts[:-1]:
         header, equals, value = printable(folder).partition("=")
         if equals and header not in headers:
-            if header in wanted:
+            if wanted.among([header]):
                 cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
                 columns[len(headers)] = pl.repeat(
                     cell, len(part.places), dtype=pl.String, eager=True
@@ -165,7 +175,7 @@ def with_partitions(part: Part, path: Path, files: Files, wanted: Wanted) -> Par
     return replace(part, headers=headers, columns=columns)
 
 
-def _unreadable(name: str, error: Exception) -> InputError:
+def unreadable(name: str, error: Exception) -> InputError:
     reason = getattr(error, "strerror", None) or printable(str(error))
     return InputError(
         f"{name} cannot be opened ({reason}). Check the path, that you may read it, and that no "

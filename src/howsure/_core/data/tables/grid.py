@@ -31,12 +31,20 @@ class Grid:
     unit: str
     places: Ints
     columns: Mapping[int, pl.Series]
+    above: Sequence[Row]  # what stands over the header
     first_rows: Sequence[Row]
     last_row: Row
 
 
-def skipped_notes(name: str, unit: str, *, above: Ints, empty: Ints, repeats: Ints) -> list[Note]:
+def skipped_notes(
+    name: str, unit: str, *, width: int, above: Ints, empty: Ints, repeats: Ints
+) -> list[Note]:
     """Notes on the places that were skipped: above the header, empty, or the header again."""
+    if width == 1 and len(empty):
+        raise InputError(
+            f"{name} has one column, and nothing on {at_places(unit, empty)}, which could be a gap "
+            f'or an item without a value. Delete such a {unit}, or write "" there.'
+        )
     kinds = [
         ("header_row", "above the header", above),
         ("empty_rows", "with nothing in it" if len(empty) == 1 else "with nothing in them", empty),
@@ -49,9 +57,16 @@ def skipped_notes(name: str, unit: str, *, above: Ints, empty: Ints, repeats: In
     ]
 
 
-def refuse_units_and_totals(grid: Grid) -> None:
+def refuse_misplaced_rows(grid: Grid) -> None:
+    """Units and totals would be scored as items, and items above the header would be lost."""
     if len(grid.places) < 3:
         return
+    if grid.above and _is_item(grid.above[-1], grid.first_rows):
+        shown = listed(map(quoted, grid.above[-1]), most=3)
+        raise InputError(
+            f"{grid.name} has data above its header ({shown}), as when a file is sorted or "
+            "shuffled with the header in it. Move the header to the top."
+        )
     if units := _units(grid.first_rows[0], grid.first_rows[1:]):
         raise InputError(
             f"{grid.name} has units or a second header on {grid.unit} {grid.places[0]} "
@@ -72,6 +87,19 @@ def _column(rows: Sequence[Row], index: int) -> list[str]:
 def _all_numbers(cells: Sequence[str]) -> bool:
     present = [cell for cell in cells if cell.lower() not in NO_VALUE]
     return len(present) >= 2 and all(map(looks_numeric, present))
+
+
+def _is_item(row: Row, below: Sequence[Row]) -> bool:
+    """Whether it has numbers just where the rows below do, and shares a value with them."""
+    if len(row) != len(below[0]) or len(row) < 2:
+        return False
+    pairs = [(cell.strip(), _column(below, at)) for at, cell in enumerate(row)]
+    if [cell for cell, _ in pairs] == list(map(str, range(len(row)))) and len(row) > 2:
+        return False  # pandas numbers the columns of a frame that has its header as a row.
+    filled = [(cell, column) for cell, column in pairs if all(column)]
+    return any(cell in column for cell, column in filled) and all(
+        cell and (looks_numeric(cell) or not _all_numbers(column)) for cell, column in filled
+    )
 
 
 def _units(row: Row, below: Sequence[Row]) -> list[str]:

@@ -86,6 +86,24 @@ def join(sources: Sequence[Source], id: str, rater: str | None = None) -> Join:
     return Join(placed, ids, notes)
 
 
+def side_by_side(sources: Sequence[Source], id: str | None, rater: str | None = None) -> Join:
+    """Sources that match row for row. If one has the ids, all are put in the order of those."""
+    if len({each.record.rows for each in sources}) > 1:
+        sizes = listed((f"{s.name} has {counted(s.record.rows, 'row')}" for s in sources), most=9)
+        raise InputError(
+            f"Arrays are matched by position, so they need the same rows, but {sizes}."
+        )
+    if id is None:
+        return Join([Placed(each) for each in sources])
+    first = next((each for each in sources if each.find(id) is not None), None)
+    if first is None:
+        headers = [header for each in sources for header in each.headers]
+        raise unknown_column(id, [each.name for each in sources], headers)
+    joined = join([first], id, rater)
+    others = [Placed(each, joined.placed[0].rows) for each in sources if each is not first]
+    return Join([*joined.placed, *others], joined.ids)
+
+
 def _by_id_and_rater(source: Source, ids: pl.Series, rater: str) -> tuple[Ints, Ints]:
     """The rows in that order, and where each id starts among them."""
     raters = as_text(source.columns[id_column(source, rater)]).str.strip_chars()

@@ -1,4 +1,4 @@
-"""Reads JSON Lines and lists of JSON records, with every number kept as it was written."""
+"""Reads JSON and JSON Lines, with every number kept as it was written."""
 
 import json
 import re
@@ -12,12 +12,12 @@ import polars as pl
 
 from howsure._core.data.tables import limits
 from howsure._core.data.tables.cells import from_objects
+from howsure._core.data.tables.json_layouts import rows_in
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.numbers import decimal_commas_in
 from howsure._core.data.tables.part import Part, check_width
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
-from howsure._core.results import Note
 from howsure._core.wording import quoted
 
 _GAP = re.compile(r"[\s\ufeff]*")
@@ -32,19 +32,22 @@ class _TooDeep(Exception):
     pass
 
 
-def read_json(content: bytes, name: str, wanted: Wanted) -> Part:
-    """The content says whether this is JSON Lines, as both kinds turn up under either extension."""
+def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> Part:
+    """The content says whether this is JSON Lines, as both kinds turn up under either extension.
+
+    `is_line` says whether a lone object is likely to be one record, and not a whole table.
+    """
     text, notes = decode(content, name)
     values = _values(text, name)
     line, first = next(values, (1, []))
     second = next(values, None)
     records: Iterator[tuple[int, Any]]
-    if second is not None:
-        records, unit = chain([(line, first), second], values), "line"
-    elif (listed := _record_list(first, name, wanted, notes)) is not None:
-        records, unit = enumerate(listed, 1), "record"
+    if second is None and (rows := rows_in(first, name, wanted, is_line)) is not None:
+        records, format, unit = enumerate(rows.records, 1), rows.format, rows.unit
+        notes += rows.notes
     else:
-        records, unit = chain([(line, first)], values), "line"
+        records = chain([(line, first)], [second] if second else [], values)
+        format, unit = "JSON Lines", "line"
 
     found: dict[str, list[object] | None] = {}  # None for a column that is not wanted
     places: list[int] = []
@@ -60,8 +63,8 @@ def read_json(content: bytes, name: str, wanted: Wanted) -> Part:
         row = len(places)
         for key, value in record.items():
             if key not in found:
-                found[key] = [] if key in wanted else None
-                kept += key in wanted
+                found[key] = [] if wanted.among([key]) else None
+                kept += found[key] is not None
                 check_width(name, len(found))
             if (cells := found[key]) is not None:
                 if len(cells) < row:
@@ -83,7 +86,7 @@ def read_json(content: bytes, name: str, wanted: Wanted) -> Part:
     texts = (cell for cell in opening if isinstance(cell, str))
     return Part(
         name=name,
-        format="JSON Lines" if unit == "line" else "JSON records",
+        format=format,
         headers=list(found),
         columns=columns,
         unit=unit,
@@ -114,32 +117,6 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
         except (_RepeatedKey, RecursionError) as error:
             raise _refusal(error, name, f"the value that starts on line {line}") from None
         yield line, value
-
-
-def _record_list(value: Any, name: str, wanted: Wanted, notes: list[Note]) -> list[Any] | None:
-    """The records of a file that is one JSON value, or `None` if that value is itself a record."""
-    if isinstance(value, list):
-        return value
-    if not isinstance(value, dict):
-        return None
-    matches = {
-        key: wanted.count_in(list(inner[0]))
-        for key, inner in value.items()
-        if isinstance(inner, list) and inner and isinstance(inner[0], dict)
-    }
-    most = max(matches.values(), default=0)
-    best = [key for key in matches if matches[key] == most]
-    if best and most >= wanted.count_in(list(value)):
-        if len(best) > 1:
-            raise InputError(
-                f"{name} has lists of records under both {quoted(best[0])} and {quoted(best[1])}. "
-                "Save the one to evaluate as a file of its own."
-            )
-        notes.append(Note("json_records", f"Read the records under {quoted(best[0])} in {name}."))
-        return list(value[best[0]])
-    if all(isinstance(inner, list | dict) for inner in value.values()):
-        raise InputError(f"{name} is JSON, but not a list of records. {_RECORDS}")
-    return None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from howsure._core.data.tables import limits
+from howsure._core.data.tables.files import PIPED, PIPED_NAME, PIPED_STEM, column_names
+from howsure._core.data.tables.formats import content_of
 from howsure._core.data.tables.join import Join, Placed
-from howsure._core.data.tables.names import plainest
 from howsure._core.data.tables.part import Part
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
 from howsure._core.wording import counted, listed, printable
 
 
@@ -27,25 +26,23 @@ class LineFiles:
 
 
 def read_lines(files: LineFiles) -> Join:
-    """A column goes by its file's stem; or if another has that too, by its name, or its path."""
-    paths = [Path(each) for each in files.paths]
-    headers = plainest([(path.stem, path.name, str(path)) for path in paths], paths)
-    sources = [_read(path, header) for path, header in zip(paths, headers, strict=True)]
+    given = [os.fspath(each) for each in files.paths]
+    paths = [Path(PIPED_STEM if each == PIPED else each) for each in given]
+    sources = [
+        _read(None if each == PIPED else path, header)
+        for each, path, header in zip(given, paths, column_names(paths), strict=True)
+    ]
     if len({each.record.rows for each in sources}) > 1:
         sizes = listed((f"{s.name} has {counted(s.record.rows, 'line')}" for s in sources), most=9)
         raise InputError(f"The files must match line for line, but {sizes}.")
     return Join([Placed(each) for each in sources])
 
 
-def _read(path: Path, header: str) -> Source:
-    name = printable(str(path))
-    try:
-        if path.stat().st_size > limits.TEXT_BYTES:
-            raise InputError(f"{name} is larger than {limits.TEXT_BYTES // 10**9} GB, the limit.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{name} cannot be opened ({error.strerror}).") from error
-    text, notes = decode(content, name)
+def _read(path: Path | None, header: str) -> Source:
+    given = PIPED_NAME if path is None else str(path)
+    name = printable(given)
+    content = content_of(path, name)
+    text, notes = decode(content.data, name)
     # Only a newline ends a line: a text may hold the other separators of Unicode.
     lines = text.removesuffix("\n").split("\n")
     part = Part(
@@ -57,4 +54,5 @@ def _read(path: Path, header: str) -> Source:
         places=np.arange(1, len(lines) + 1),
         notes=notes,
     )
-    return stack([part], name=str(path), stem=header, paths=[path], digests=[sha256_of(content)])
+    paths = [] if path is None else [path]
+    return stack([part], name=given, stem=header, paths=paths, digests=[content.digest])

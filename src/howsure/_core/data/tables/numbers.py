@@ -21,6 +21,8 @@ _RESPELLINGS = {
     "\u2019": "'",
 }
 _WORDS = {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
+# As Excel, pandas and Python write one. 1:30 could be hours or minutes.
+_DURATION = r"^(?:([0-9]+) days?,? )?([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$"
 _THOUSANDS_OR_DECIMALS = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 
 
@@ -62,6 +64,11 @@ def read_numbers(text: pl.Series, in_file: DecimalCommas, reporter: Reporter) ->
     if in_file is DecimalCommas.NO and plain.null_count() == text.null_count():
         return plain
     digits, percent = _digits(text)
+    if (is_duration := digits.str.contains(_DURATION)).any() and is_duration.all():
+        reporter.note("durations", "has durations, which are read as seconds")
+        fields = digits.str.extract_groups(_DURATION).struct.unnest().cast(pl.Float64)
+        days, hours, minutes, seconds = fields.get_columns()
+        return ((days.fill_null(0) * 24 + hours) * 60 + minutes) * 60 + seconds
     point, comma = _both_readings(digits, percent)
     if (unread := digits.is_not_null() & point.is_null() & comma.is_null()).any():
         remedy = "Write a plain number there, or leave the cell empty if there is none."

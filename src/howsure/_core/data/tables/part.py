@@ -1,7 +1,7 @@
 """What every reader returns: the cells of one file, sheet or frame."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -26,6 +26,8 @@ class Part:
     places: Ints  # where a user finds each row, counted from 1
     notes: Sequence[Note] = ()
     decimal_commas: DecimalCommas = DecimalCommas.NO
+    # Of the columns that hold classes as 0, 1, 2 and so on, where the file says what those mean.
+    class_names: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
 
 def numbered(unit: str, labels: Iterable[object], total: int | None = None) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from howsure._core.data.tables import files, frames, join
+from howsure._core.data.tables import arrow, endings, files, formats, frames, join
 from howsure._core.data.tables.files import Files
 from howsure._core.data.tables.names import Wanted
 from howsure._core.data.tables.part import POLARS_FAILURES, Part
@@ -44,7 +44,7 @@ class Piece:
 
     @property
     def is_parquet(self) -> bool:
-        return Path(self.path).suffix.lower() in files.PARQUET_ENDINGS
+        return Path(self.path).suffix.lower() in endings.PARQUET
 
     @property
     def _files(self) -> Files:
@@ -58,6 +58,10 @@ def is_stored(given: str) -> bool:
 
 def local_files(given: str) -> tuple[list[Piece], Files]:
     found = files.find_files(given)
+    if not found.paths or found.are_columns:
+        raise InputError(
+            "A cluster run reads neither standard input nor .npy files. Save the table as Parquet."
+        )
     root = str(found.root.absolute() if found.in_parts else found.root.absolute().parent)
     names = [printable(str(path) if found.in_parts else given) for path in found.paths]
     pairs = zip(names, found.paths, strict=True)
@@ -67,7 +71,7 @@ def local_files(given: str) -> tuple[list[Piece], Files]:
 def stored_files(given: str) -> list[Piece]:
     """The Parquet files that an address or a pattern stands for. Only their footers are read."""
     pattern = given + "**/*.parquet" if given.endswith("/") else given
-    if not pattern.lower().endswith(files.PARQUET_ENDINGS):
+    if not pattern.lower().endswith(endings.PARQUET):
         raise InputError(
             f"From object storage, only Parquet is read. End {printable(given)} in .parquet, "
             "or in / for a whole folder."
@@ -91,7 +95,7 @@ def pieces_of(file: Piece, wanted: Wanted) -> tuple[list[Piece], str | None]:
         digest = None if is_stored(file.path) else sha256_of(Path(file.path))
         if not file.is_parquet:
             return [file], digest
-        with _scanned(file) as scan:
+        with _scanned(file) as (scan, _):
             rows = scan.select(pl.len()).collect().item()
             columns = len(frames.from_polars(scan.clear(), file.name, "", wanted).columns)
     count = max(-(-rows // min(MOST_ROWS, _MOST_CELLS // max(columns, 1))), 1)
@@ -104,11 +108,11 @@ def pieces_of(file: Piece, wanted: Wanted) -> tuple[list[Piece], str | None]:
 def read_piece(piece: Piece, wanted: Wanted) -> Part:
     path = Path(piece.path)
     if piece.rows is None:
-        part = files.read_file(path, piece._files, piece.name, wanted)[0]
+        part = formats.read_file(path, piece._files, piece.name, wanted)[0]
     else:
-        with _faults_of(piece.name), _scanned(piece) as scan:
+        with _faults_of(piece.name), _scanned(piece) as (scan, metadata):
             rows = scan.slice(piece.start, piece.rows)
-            part = frames.from_polars(rows, piece.name, "Parquet", wanted)
+            part = arrow.from_scan(rows, metadata, piece.name, "Parquet", wanted)
         part = replace(part, places=part.places + piece.start)
         part = files.with_partitions(part, path, piece._files, wanted)
     if piece.fingerprint is not None and piece.fingerprint != fingerprint_of(part):
@@ -122,12 +126,13 @@ def fingerprint_of(part: Part) -> int:
 
 
 @contextmanager
-def _scanned(piece: Piece) -> Iterator[pl.LazyFrame]:
+def _scanned(piece: Piece) -> Iterator[tuple[pl.LazyFrame, dict[str, str]]]:
     if is_stored(piece.path):
-        yield pl.scan_parquet(piece.path, glob=False, hive_partitioning=False)
+        scan = pl.scan_parquet(piece.path, glob=False, hive_partitioning=False)
+        yield scan, pl.read_parquet_metadata(piece.path)
         return
     with Path(piece.path).open("rb") as file:
-        yield pl.scan_parquet(file)
+        yield pl.scan_parquet(file), pl.read_parquet_metadata(file)
 
 
 @contextmanager

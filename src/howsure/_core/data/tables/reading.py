@@ -4,11 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from howsure._core.data.tables.files import Files, find_files, read_file
+from howsure._core.data.tables.files import PIPED_NAME, Files, column_names, find_files
+from howsure._core.data.tables.formats import content_of, read_content, read_file
 from howsure._core.data.tables.frames import read_frame
-from howsure._core.data.tables.join import Join, Placed, join
+from howsure._core.data.tables.huggingface import refuse_unlike_numbering
+from howsure._core.data.tables.join import join, side_by_side
 from howsure._core.data.tables.lines import LineFiles, read_lines
 from howsure._core.data.tables.names import Wanted, folded
+from howsure._core.data.tables.numpy_files import read_npy
 from howsure._core.data.tables.source import Source, stack
 from howsure._core.data.tables.table import Table
 from howsure._core.errors import InputError
@@ -28,6 +31,7 @@ def read_table(
 ) -> Table:
     """Read paths and frames as one table, joined on the column `id` and then sorted by it.
 
+    NumPy arrays have no ids, and are matched by position. The path `-` is standard input.
     `names` is all that the user may have meant as a column: names, patterns with one `*`, and
     `STEM.column`. They need not exist. They pick the header row, the separator and the sheet,
     and but for `keep_all`, only the columns that they match are kept. With `rater`, an id may
@@ -41,12 +45,15 @@ def read_table(
         return Table(read_lines(sources[0]))
     paths = [os.fsdecode(each) if isinstance(each, str | os.PathLike) else None for each in sources]
     files = [None if path is None else find_files(path) for path in paths]
-    if len(sources) > 1 and id is None:
+    has_ids = [found is None or not found.are_columns for found in files]
+    if sum(has_ids) > 1 and id is None:
         raise InputError(
-            f"The {len(sources)} tables can be joined only by id, never by position. Name the "
+            f"The {sum(has_ids)} tables can be joined only by id, never by position. Name the "
             f"column that identifies a row in each with {option('id')}. To stack files with the "
             "same columns instead, give their folder or a quoted pattern."
         )
+    if not all(has_ids):
+        _refuse_unknown_order([e for e, is_table in zip(files, has_ids, strict=True) if is_table])
     read = []
     for source, path, found, stem in zip(sources, paths, files, _stems(files), strict=True):
         wanted = Wanted(names if id is None else [*names, id], stem, keep_all)
@@ -57,22 +64,40 @@ def read_table(
             read.append(stack([read_frame(source, name, wanted)], name=name, stem=stem))
         else:
             read.append(_read_files(found, path, stem, wanted))
-    return Table(Join([Placed(read[0])]) if id is None else join(read, id, rater), echoed)
+    refuse_unlike_numbering(read)
+    if id is not None and all(has_ids):
+        return Table(join(read, id, rater), echoed)
+    return Table(side_by_side(read, id, rater), echoed)
+
+
+def _refuse_unknown_order(tables: Sequence[Files | None]) -> None:
+    if len(tables) > 1 or not all(each is None or each.in_order for each in tables):
+        raise InputError(
+            "A .npy file has no ids, so it is matched by position, and the rows of several files "
+            "have no one order. Give it beside a single file, or save it in a table with ids."
+        )
 
 
 def _read_files(files: Files, given: str, stem: str, wanted: Wanted) -> Source:
-    read = [
-        read_file(path, files, printable(str(path) if files.in_parts else given), wanted)
-        for path in files.paths
-    ]
+    names = [printable(str(path) if files.in_parts else given) for path in files.paths]
+    if not files.paths:
+        given, content = PIPED_NAME, content_of(None, PIPED_NAME)
+        parts, digests = [read_content(content, files, given, wanted)], [content.digest]
+    elif files.are_columns and files.in_parts:
+        contents = list(map(content_of, files.paths, names))
+        arrays = dict(zip(column_names(files.paths), (e.data for e in contents), strict=True))
+        parts, digests = [read_npy(arrays, printable(given), wanted)], [e.digest for e in contents]
+    else:
+        read = [read_file(p, files, n, wanted) for p, n in zip(files.paths, names, strict=True)]
+        parts, digests = [part for part, _ in read], [digest for _, digest in read]
     return stack(
-        [part for part, _ in read],
+        parts,
         name=given,
         stem=stem,
         paths=files.paths,
-        digests=[digest for _, digest in read],
+        digests=digests,
         notes=files.notes,
-        in_parts=files.in_parts,
+        in_parts=files.in_parts and not files.are_columns,
     )
 
 

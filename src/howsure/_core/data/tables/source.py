@@ -41,6 +41,7 @@ class Source:
     columns: Mapping[int, pl.Series]
     notes: Sequence[Note]
     decimal_commas: DecimalCommas
+    class_names: Mapping[int, tuple[str, ...]]  # as for a `Part`
     part_names: Sequence[str]  # empty unless it was given in parts
     part_units: Sequence[str]
     part_ends: Ints
@@ -117,6 +118,13 @@ def stack(
     for part in filled:
         _refuse_impossible_dates(part)
     orders = [_order_in(part, first) for part in filled]
+    for part, at in zip(filled, orders, strict=True):
+        for index, names in first.class_names.items():
+            if part.class_names.get(at[index], names) != names:
+                raise InputError(
+                    f"{first.name} and {part.name} number the classes in column "
+                    f"{quoted(first.headers[index])} differently. Save both with one ClassLabel."
+                )
     columns = {
         index: pl.concat(
             of_one_type([part.columns[at[index]] for part, at in zip(filled, orders, strict=True)])
@@ -131,6 +139,7 @@ def stack(
         columns=columns,
         notes=[*notes, *_condensed([note for part in parts for note in part.notes])],
         decimal_commas=min(part.decimal_commas for part in filled),
+        class_names=first.class_names,
         part_names=[part.name for part in filled] if in_parts else [],
         part_units=[part.unit for part in filled],
         part_ends=np.cumsum([len(part.places) for part in filled]),

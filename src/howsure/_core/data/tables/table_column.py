@@ -178,16 +178,20 @@ class TableColumn:
     def _texts(self) -> Texts:
         levels = self._bare.unique().drop_nulls().sort()
         levels = levels.filter(levels.str.strip_chars() != "")
-        codes = self._bare.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         if len(errors := levels.filter(levels.is_in(_SPREADSHEET_ERRORS))):
             shown = listed(map(quoted, errors))
-            self.note("spreadsheet_error", f"has a spreadsheet's errors, read as text: {shown}")
+            self.note("spreadsheet_error", f"has a spreadsheet's errors, read as missing: {shown}")
+            levels = levels.filter(~levels.is_in(_SPREADSHEET_ERRORS))
+        codes = self._bare.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int64)
         return Texts(_frozen(codes.fill_null(-1).to_numpy()), tuple(levels.to_list()))
 
     @cached_property
     def _numbers(self) -> Floats:
         if self.is_typed_number:
             values = self._values.cast(pl.Float64)
+        elif self._values.dtype == pl.Duration:
+            self.note("durations", "has durations, which are read as seconds")
+            values = self._values.dt.total_microseconds() / 1e6
         else:
             commas = min(origin.source.decimal_commas for origin in self._origins)
             values = read_numbers(self._bare, commas, self)
@@ -198,6 +202,8 @@ class TableColumn:
         if self.is_typed_number:
             return float(not np.isnan(self._numbers).all())
         dtype = self._values.dtype
+        if dtype == pl.Duration:
+            return float(self._values.is_not_null().any())
         if dtype.is_temporal() or (dtype.is_nested() and self._lone_items is None):
             return 0.0
         return numeric_share(self._bare) if self._could_be_figures else 0.0

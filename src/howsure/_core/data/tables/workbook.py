@@ -3,23 +3,25 @@
 import io
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Ints
 from howsure._core.data.tables import limits
-from howsure._core.data.tables.grid import Grid, refuse_units_and_totals, skipped_notes
+from howsure._core.data.tables.archives import ZIP_FAILURES
+from howsure._core.data.tables.grid import Grid, refuse_misplaced_rows, skipped_notes
 from howsure._core.data.tables.header import Header, find_header
 from howsure._core.data.tables.names import NameIndex, Wanted
-from howsure._core.data.tables.numbers import decimal_commas_in
-from howsure._core.data.tables.part import Part, empty_file
+from howsure._core.data.tables.numbers import NO_VALUE, decimal_commas_in
+from howsure._core.data.tables.part import Part, at_places, empty_file
+from howsure._core.data.tables.sheet_xml import SheetMarks, column_number, marks_of
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed, printable, quoted, suggestion
@@ -30,7 +32,9 @@ if TYPE_CHECKING:
 _ERROR_CELL = re.compile(rb"""(<(?:\w+:)?c\s(?:[^<>]*?\s)?t=["'])e(["'])""")
 _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["'][A-Za-z]+[0-9]+["'](?:[^<>]*[^<>/])?>"""
 _EXCEL_COLUMNS = 16_384  # A cell further out is a sign of damage, and takes minutes to load.
-_ZIP_FAILURES = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+# Excel counts a duration from its day 0, which is in 1899, or on old Macs in 1904.
+_DURATION = r"^(?:1899|190[0-4])-\d\d-\d\d \d\d:"
+_EARLY_DATE = r"^19.{8} 00:00:00$"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class _Sheet:
     cells: pl.DataFrame  # without its empty rows
     places: Ints
     header: Header
+    first_column: int  # those before it are empty, and are not among the cells
 
 
 def read_workbook(content: bytes, name: str, wanted: Wanted, sheet_name: str | None) -> Part:
@@ -49,35 +54,51 @@ def read_workbook(content: bytes, name: str, wanted: Wanted, sheet_name: str | N
         book = fastexcel.read_excel(_prepared(content, name))
         sheet = _choose_sheet(book, name, wanted, sheet_name)
         floats = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
-        numbers = floats.to_polars()
+        numbers, marks = floats.to_polars(), marks_of(content, sheet.name)
     start = sheet.header.index
     headers = _rows(sheet.cells.slice(start, 1))[0]
     body, places = sheet.cells.slice(start + 1), sheet.places[start + 1 :]
+    _refuse_uncalculated(marks, sheet, headers, wanted, name)
     same = [pl.nth(index).fill_null("") == header for index, header in enumerate(headers)]
     repeats = body.select(pl.all_horizontal(same) & (len(headers) > 1)).to_series().to_numpy()
     notes = skipped_notes(
         name,
         "row",
+        width=len(headers),
         above=sheet.places[:start],
         empty=np.setdiff1d(np.arange(sheet.places[start] + 1, sheet.places[-1]), places),
         repeats=places[repeats],
     )
     body, places = body.filter(~repeats), places[~repeats]
     columns = {
-        index: _as_stored(body.to_series(index), numbers.to_series(index).gather(places - 1))
+        index: _filled_down(
+            _as_stored(body.to_series(index), numbers.to_series(index).gather(places - 1)),
+            places,
+            marks.merged.get(sheet.first_column + index, ()),
+        )
         for index in wanted.among(headers)
     }
     first_rows = _rows(body.head(limits.HEADER_ROWS))
-    refuse_units_and_totals(
+    refuse_misplaced_rows(
         Grid(
             name=name,
             unit="row",
             places=places,
             columns=columns,
+            above=_rows(sheet.cells.head(start)),
             first_rows=first_rows,
             last_row=_rows(body.tail(1))[0] if len(body) else [],
         )
     )
+    if timed := [index for index in columns if _holds_durations(body.to_series(index))]:
+        with _refusing_damage(name):
+            spans = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="duration")
+            durations = spans.to_polars()
+        for index in timed:
+            merged = marks.merged.get(sheet.first_column + index, ())
+            columns[index] = _filled_down(
+                durations.to_series(index).gather(places - 1), places, merged
+            )
     if sheet_name is None and len(book.sheet_names) > 1:
         notes.insert(0, Note("sheet", f"Read the sheet {quoted(sheet.name)} of {name}."))
     return Part(
@@ -103,7 +124,9 @@ def _refusing_damage(name: str) -> Iterator[None]:
     except BaseException as error:
         # The class of a panic in fastexcel cannot be imported.
         panic = type(error).__name__ == "PanicException"
-        if not (panic or isinstance(error, (FastExcelError, *_ZIP_FAILURES))):
+        if not (
+            panic or isinstance(error, (FastExcelError, LookupError, ParseError, *ZIP_FAILURES))
+        ):
             raise
         raise InputError(
             f"{name} cannot be read as an Excel workbook: it is damaged, has a password or is in "
@@ -148,7 +171,7 @@ def _check_extent(xml: bytes, name: str) -> None:
     letters = cells.str.strip_chars_end("0123456789").unique()
     rows = cells.str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Float64).max()
     last_column = max(letters, key=lambda each: (len(each), each), default="A")[:8]
-    width = sum((ord(each) - 64) * 26**power for power, each in enumerate(last_column[::-1]))
+    width = column_number(last_column)
     if width > _EXCEL_COLUMNS:
         raise ValueError(last_column)
     if width * (rows or 0) > limits.CELLS:
@@ -196,7 +219,39 @@ def _load(book: "ExcelReader", title: str, wanted: Wanted) -> _Sheet | None:
         return None
     cells = cells.filter(filled)
     header = find_header(_rows(cells.head(limits.HEADER_ROWS)), wanted)
-    return _Sheet(title, sheet.visible == "visible", cells, np.flatnonzero(filled) + 1, header)
+    places, first_column = np.flatnonzero(filled) + 1, sheet.selected_columns[0].absolute_index
+    return _Sheet(title, sheet.visible == "visible", cells, places, header, first_column)
+
+
+def _refuse_uncalculated(
+    marks: SheetMarks, sheet: _Sheet, headers: Sequence[str], wanted: Wanted, name: str
+) -> None:
+    for index in wanted.among(headers):
+        rows = np.array(marks.uncalculated.get(sheet.first_column + index, []), np.intp)
+        if len(rows := rows[rows > sheet.places[sheet.header.index]]):
+            raise InputError(
+                f"{name} has formulas that were never calculated in column "
+                f"{quoted(headers[index])} ({at_places('row', rows)}). Open it in Excel and save "
+                "it, or write values in their place."
+            )
+
+
+def _filled_down(cells: pl.Series, places: Ints, merged: Sequence[tuple[int, int]]) -> pl.Series:
+    """A merged range keeps its value in its top cell alone, and shows it on every row."""
+    origins = np.arange(len(cells))
+    for top, bottom in merged:
+        first, end = np.searchsorted(places, [top, bottom + 1])
+        if first < end and places[first] == top:
+            origins[first:end] = first
+    return cells.gather(origins)
+
+
+def _holds_durations(texts: pl.Series) -> bool:
+    """As text, fastexcel gives them as moments just after day 0."""
+    is_duration = texts.str.contains(_DURATION)
+    if not (is_duration & ~texts.str.contains(_EARLY_DATE)).any():
+        return False
+    return (is_duration | texts.str.strip_chars().str.to_lowercase().is_in(NO_VALUE)).all()
 
 
 def _rows(cells: pl.DataFrame) -> list[tuple[str, ...]]:
