@@ -7,7 +7,7 @@ from typing import Any
 
 from howsure._core.errors import InputError
 from howsure._core.inference import bootstrap, corpus, means, proportions, ranks, smooth, tables
-from howsure._core.inference.effective import group_freedom
+from howsure._core.inference.effective import group_freedom, too_unequal
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
@@ -140,6 +140,10 @@ def _interval(systems: Systems, method: str, randomness: Randomness) -> Interval
         raise NoInterval(
             f"There is only one {unit}{of_class}, which says nothing of how {unit}s vary."
         )
+    # The intervals that count rows hold on any effective size. All others estimate a variance.
+    only_counts = first.family == "proportion" and method in ("auto", "wilson", "clopper-pearson")
+    if not only_counts and (reason := too_unequal(first.design)):
+        raise NoInterval(reason)
     if method != "auto":
         return TEXTBOOK[method].run(systems, randomness)
     if len(systems) == 2 and isinstance(first, PredictedShare):

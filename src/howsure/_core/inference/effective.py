@@ -5,9 +5,30 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from howsure._core.arrays import Floats
+from howsure._core.data.design import Design
 from howsure._core.metrics.base import Measure, contrast
 
 _Size = TypeVar("_Size", float, Floats)
+
+_FEWEST_EFFECTIVE_ROWS = 10
+
+
+def too_unequal(design: Design) -> str | None:
+    """Why these weights allow no interval, if a few rows hold most of them.
+
+    The estimate then sits on those rows, which hides how far they are off, while the many light
+    rows make the sample look steady.
+    """
+    if design.weights is None:
+        return None
+    support = design.support()
+    rows, worth = support.rows, support.effective_rows
+    if worth >= min(_FEWEST_EFFECTIVE_ROWS, 1 + (rows - 1) / 3):
+        return None
+    return (
+        f"A few rows hold most of the weight, so {rows:,} rows count for about {worth:.0f}: too "
+        "few to say how far this could be off. Check the weights, or add rows like the heavy ones."
+    )
 
 
 def shrunk_size(row_size: _Size, groups: _Size) -> _Size:
