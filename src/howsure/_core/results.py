@@ -94,8 +94,9 @@ def undefined(reason: str | None, level: float, n: int, value: float | None = No
 class Comparison:
     """A paired difference, model minus baseline, with its test and verdict.
 
-    `exceeds_margin` says whether the whole interval lies beyond the margin; it is `None` where
-    no margin was set. `disagreements` counts the rows on which just one system is right.
+    `exceeds_margin` says whether the difference is shown to lie beyond the margin, allowing for
+    its family of tests; it is `None` where no margin was set. `disagreements` counts the rows on
+    which just one system is right.
     For an inconclusive result, `rows_needed` is about how many rows like these would settle it
     80% of the time, by showing what `rows_needed_for` names.
     """

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Literal
 
+from howsure._core.inference.comparisons import judged_together
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.results import Estimate
 from howsure._evaluation.plan import Plan
@@ -38,11 +39,11 @@ def comparisons_of(
             families[family].append((each, baseline, tested))
     records = []
     for family, members in families.items():
-        p_values = [tested.p_value for _, _, tested in members]
-        for (each, baseline, tested), p in zip(
-            members, adjusted(p_values, plan.adjust), strict=True
-        ):
-            result = tested.judged(p, plan.margin if each.metric.name == primary else None)
+        tests = [tested for _, _, tested in members]
+        margin = plan.margin if members[0][0].metric.name == primary else None
+        judged = judged_together(tests, margin, plan.adjust)
+        size = sum(each.p_value is not None for each in tests)
+        for (each, baseline, _), result in zip(members, judged, strict=True):
             records.append(
                 MetricComparison(
                     **asdict(result),
@@ -51,7 +52,7 @@ def comparisons_of(
                     metric=each.metric.name,
                     slice=each.slice,
                     family=family,
-                    family_size=len(p_values) - p_values.count(None),
+                    family_size=size,
                 )
             )
     return records

@@ -6,9 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from howsure._core.inference.comparisons import GOOD_SIGNS, Tested, paired_test
+from howsure._core.inference.comparisons import GOOD_SIGNS, Tested, judged_together, paired_test
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.multiplicity import adjusted
 from howsure._core.inference.ranking import plausible_ranks
 from howsure._core.metrics.base import Measure
 from howsure._evaluation.record.leaderboard import Leaderboard, Pair, Standing
@@ -41,15 +40,12 @@ def leaderboard_of(
 
     places = list(combinations(range(len(order)), 2))
     tests = [replace(test(order[a], order[b]), rows=0) for a, b in places]
-    p_values = adjusted([each.p_value for each in tests], "holm")
     beats, pairs = np.zeros((len(order), len(order)), np.bool_), []
-    for (a, b), tested, p_value in zip(places, tests, p_values, strict=True):
+    for (a, b), tested, judged in zip(places, tests, judged_together(tests, margin), strict=True):
         # A lead within the margin is still a lead, so the ranks take no notice of that.
-        verdict = tested.judged(p_value, None).verdict
+        verdict = tested.judged(judged.p_adjusted, None).verdict
         beats[a, b], beats[b, a] = verdict == "better", verdict == "worse"
-        pairs.append(
-            Pair(first=order[a], second=order[b], comparison=tested.judged(p_value, margin))
-        )
+        pairs.append(Pair(first=order[a], second=order[b], comparison=judged))
     ranks = zip(order, plausible_ranks(beats), strict=True)
     standings = [Standing(system=name, best=best, worst=worst) for name, (best, worst) in ranks]
     return Leaderboard(standings=tuple(standings), pairs=tuple(pairs))

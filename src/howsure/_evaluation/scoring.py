@@ -101,6 +101,8 @@ def score_part(
 ) -> Scores:
     """`others` is the model on the rest of the rows, if there are any."""
     scores, inferred = _score(part, conditions, part.measures, inference)
+    if not part.is_primary:  # Only that has a margin, and an interval can keep its rows alive.
+        scores.tests = {name: replace(each, interval=None) for name, each in scores.tests.items()}
     if others is None:
         reason = "The slice holds every row, so there are none to compare it with."
         test, rest = GapTest(None, "none", reason), _unavailable(reason, 0, inference)

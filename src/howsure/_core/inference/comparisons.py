@@ -1,12 +1,12 @@
 """From two measures on the same rows to a `Comparison` and its verdict."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from howsure._core.inference.estimates import Inference, Inferred, infer
-from howsure._core.inference.interval import z_for
+from howsure._core.inference.interval import Interval, smallest_alpha, z_for
 from howsure._core.inference.multiplicity import Adjustment, adjusted
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import Mean
@@ -17,6 +17,17 @@ POWER_DEVIATE = z_for(0.4)
 # Past this multiple of the rows at hand, the observed difference is too near 0 to plan for.
 _MOST_GROWTH = 10_000
 GOOD_SIGNS: dict[Direction | None, int] = {"higher": 1, "lower": -1}
+
+# What a lower and an upper limit show about a margin.
+_Claim = Callable[[float, float, float], bool]
+
+
+def _is_within(low: float, high: float, margin: float) -> bool:
+    return -margin <= low and high <= margin
+
+
+def _is_beyond(low: float, high: float, margin: float) -> bool:
+    return low > margin or high < -margin
 
 
 @dataclass(frozen=True)
@@ -31,8 +42,35 @@ class Tested:
     # 0 where more rows alone would not settle it.
     rows: int
     disagreements: int | None
+    # For tests against a margin, which a family needs at other levels than the printed one.
+    interval: Interval | None = field(default=None, compare=False, repr=False)
 
     def judged(self, p_adjusted: float | None, margin: float | None) -> Comparison:
+        """With a margin, this is for a test that stands alone: a family is `judged_together`."""
+        within, beyond = (self._shows(claim, margin) for claim in (_is_within, _is_beyond))
+        return self._judged(p_adjusted, margin, within, beyond, among=1)
+
+    def _shows(self, claim: _Claim, margin: float | None) -> bool:
+        low, high = self.difference.low, self.difference.high
+        if margin is None or low is None or high is None:
+            return False
+        return claim(low, high, margin)
+
+    def _p_value_of(self, claim: _Claim, margin: float | None) -> float | None:
+        """The smallest alpha at which the interval shows the claim; 1 if the printed one fails."""
+        if self.p_value is None or margin is None:
+            return None
+        if not self._shows(claim, margin):
+            return 1.0
+        alpha, interval = 1 - self.difference.confidence_level, self.interval
+        if interval is None:
+            return alpha
+        least = smallest_alpha(lambda level: claim(*interval.limits(level), margin))
+        return min(max(least, interval.least_p), alpha)
+
+    def _judged(
+        self, p_adjusted: float | None, margin: float | None, within: bool, beyond: bool, among: int
+    ) -> Comparison:
         value, low, high = self.difference.value, self.difference.low, self.difference.high
         result = Comparison(
             difference=self.difference,
@@ -44,13 +82,14 @@ class Tested:
         )
         if value is None or low is None or high is None or p_adjusted is None:
             return result
-        if margin is not None:
-            result = replace(result, exceeds_margin=low > margin or high < -margin)
-            if -margin <= low and high <= margin:
-                return replace(result, verdict="equivalent")
+        result = replace(result, exceeds_margin=None if margin is None else False)
+        if within:
+            return replace(result, verdict="equivalent")
         if (low > 0 or high < 0) and p_adjusted <= 1 - self.difference.confidence_level:
-            return replace(result, verdict=self._verdict(1 if low > 0 else -1))
-        rows, aim = self._rows_needed(value, (low, high), p_adjusted, margin)
+            result = replace(result, verdict=self._verdict(1 if low > 0 else -1))
+            exceeds = beyond and result.verdict != "inconclusive"
+            return replace(result, exceeds_margin=True) if exceeds else result
+        rows, aim = self._rows_needed(value, (low, high), p_adjusted, margin, among)
         return replace(result, rows_needed=rows, rows_needed_for=aim)
 
     def _verdict(self, sign: int) -> Verdict:
@@ -61,7 +100,12 @@ class Tested:
         return "better" if sign == self.good_sign else "worse"
 
     def _rows_needed(
-        self, value: float, limits: tuple[float, float], p_adjusted: float, margin: float | None
+        self,
+        value: float,
+        limits: tuple[float, float],
+        p_adjusted: float,
+        margin: float | None,
+        among: int,
     ) -> tuple[int | None, Literal["difference", "equivalence"] | None]:
         """If the observed difference is the true one, and errors shrink as the root of the rows."""
         p_value, alpha = self.p_value or 1.0, 1 - self.difference.confidence_level
@@ -75,7 +119,8 @@ class Tested:
         if margin is not None and abs(value) < margin:
             # Both limits must clear the margin; where the difference is small, either may fail.
             deviate = z_for(0.2) if abs(value) < margin / 4 else POWER_DEVIATE
-            growth["equivalence"] = ((z_for(alpha) + deviate) * error / (margin - abs(value))) ** 2
+            reach = (z_for(alpha / among) + deviate) * error
+            growth["equivalence"] = (reach / (margin - abs(value))) ** 2
         aim = min(growth, key=growth.__getitem__, default=None)
         if aim is None or growth[aim] > _MOST_GROWTH or not self.rows:
             return None, None
@@ -85,9 +130,20 @@ class Tested:
 def judged_together(
     family: Sequence[Tested], margin: float | None = None, how: Adjustment = "holm"
 ) -> list[Comparison]:
-    """The verdicts of one family of tests, each on its adjusted p-value."""
+    """The verdicts of one family of tests, each on its adjusted p-value.
+
+    That a difference lies within the margin, or beyond it, is adjusted for the family as well.
+    """
     p_values = adjusted([each.p_value for each in family], how)
-    return [each.judged(p, margin) for each, p in zip(family, p_values, strict=True)]
+    among = len(family) - p_values.count(None)
+
+    def shown(claim: _Claim) -> list[bool]:
+        found = adjusted([each._p_value_of(claim, margin) for each in family], how)
+        levels = (each.difference.confidence_level for each in family)
+        return [p is not None and p <= 1 - level for p, level in zip(found, levels, strict=True)]
+
+    claims = zip(family, p_values, shown(_is_within), shown(_is_beyond), strict=True)
+    return [each._judged(p, margin, within, beyond, among) for each, p, within, beyond in claims]
 
 
 def paired_test(
@@ -105,22 +161,22 @@ def paired_test(
                 "opposite_biases", "The biases differ, but neither is shown to be nearer 0."
             )
             difference = replace(difference, warnings=(*difference.warnings, note))
-    rows = model.design.n
-    return Tested(difference, p_value, good_sign, direction, rows, model.disagreements(baseline))
+    rows, disagreements = model.design.n, model.disagreements(baseline)
+    return Tested(difference, p_value, good_sign, direction, rows, disagreements, inferred.interval)
 
 
 def tested(difference: Inferred, direction: Direction | None) -> Tested:
     """A difference that was found in another way than from two measures of the same rows."""
     estimate, interval = difference.estimate, difference.interval
     p_value = None if interval is None else 1.0 if estimate.value == 0 else interval.p_value()
-    return Tested(estimate, p_value, GOOD_SIGNS.get(direction, 0), direction, 0, None)
+    return Tested(estimate, p_value, GOOD_SIGNS.get(direction, 0), direction, 0, None, interval)
 
 
 def against_constant(
     model: Inferred, constant: float, direction: Direction | None, rows: int
 ) -> Tested:
     """Against a value that is known exactly, the difference has just the model's own interval."""
-    own, interval = model.estimate, model.interval
+    own, interval = model.estimate, model.interval and model.interval.less(constant)
 
     def shifted(number: float | None) -> float | None:
         return None if number is None else number - constant
@@ -128,9 +184,11 @@ def against_constant(
     difference = replace(
         own, value=shifted(own.value), low=shifted(own.low), high=shifted(own.high)
     )
-    p_value = None if interval is None else interval.less(constant).p_value()
+    p_value = None if interval is None else interval.p_value()
     p_value = 1.0 if difference.value == 0 and p_value is not None else p_value
-    return Tested(difference, p_value, GOOD_SIGNS.get(direction, 0), direction, rows, None)
+    return Tested(
+        difference, p_value, GOOD_SIGNS.get(direction, 0), direction, rows, None, interval
+    )
 
 
 def _towards_zero(model: Measure, baseline: Mean, inference: Inference) -> int:

@@ -131,6 +131,13 @@ def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
     if verdict == "equivalent":
         lead = "The interval excludes 0, but all of it" if _excludes_zero(comparison) else ""
         return say(lead or "The whole interval", " lies within ", margin, ".")
+    low, high, size = comparison.difference.low, comparison.difference.high, comparison.margin
+    if low is not None and high is not None:
+        allowing = f", but allowing for {comparison.family_size} comparisons that could be chance."
+        if -size <= low and high <= size:
+            return say("The interval lies within ", margin, allowing)
+        if verdict != "inconclusive" and max(low, -high) > size and not comparison.exceeds_margin:
+            return say("The interval lies beyond ", margin, allowing)
     if verdict == "inconclusive" and _is_no_worse(comparison, metric, comparison.margin):
         return say("The interval rules out a loss beyond ", margin, ", but not such a gain.")
     if verdict == "inconclusive":
