@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from howsure._core.arrays import Floats, sums_by
+from howsure._core.inference.tails import heavy_tail
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.functions import Function
 from howsure._core.metrics.means import ExplainedShare, Mean
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.metrics.proportions import PredictedShare, Proportion
 from howsure._core.metrics.rankings import Ranking
 from howsure._core.metrics.ranks import OneVersusRest
 from howsure._core.metrics.tables import ConfusionTable
@@ -23,6 +24,8 @@ FEW_DISAGREEMENTS = 10
 FEW_GROUPS = 20
 VERY_FEW_GROUPS = 10
 FEW_ROWS_FOR_TAILS = 100
+# Rows dominate a total from this share on. One alone must also be this many times the mean.
+_DOMINANT_SHARE, _DOMINANT_MULTIPLE = 0.1, 15
 
 
 def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
@@ -37,7 +40,7 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
             first.names, sums_by(first.actual, first.design.counts, len(first.names))
         )
     elif first.support.rows < FEW_ROWS:
-        yield Note("small_sample", f"This rests on only {counted(first.support.rows, 'row')}.")
+        yield Note("small_sample", f"This rests on only {_rows_behind(systems)}.")
     if len(systems) == 2:
         yield from _of_pair(*systems)
     elif isinstance(first, Proportion):
@@ -50,6 +53,14 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
             f"With under {FEW_ROWS_FOR_TAILS} {unit}s, a bootstrap interval can be too narrow."
         )
         yield Note("small_bootstrap", message)
+
+
+def _rows_behind(systems: Sequence[Measure]) -> str:
+    """F1, and a difference of precisions, are shown with all the rows as their n."""
+    first = systems[0]
+    is_shared = len(systems) == 2 and isinstance(first, PredictedShare)
+    rows, shown = first.support.rows, first.design.n if is_shared else first.reported.rows
+    return f"{rows} of the {shown:,} rows" if rows < shown else counted(rows, "row")
 
 
 def textbook_cautions(
@@ -160,12 +171,10 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
     if all(map(math.isfinite, measure.bounds)):
         return
     design = measure.design
-    if measure.is_loss or isinstance(measure, ExplainedShare):
-        share = measure.heaviest / (measure.mean * design.total() or 1)
-        if share > 0.1 and design.n >= FEW_ROWS:
-            message = f"One row holds {share:.0%} of the total, so the interval is a rough guide."
-            yield Note("dominant_row", message)
-        elif FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
+    if dominance := _dominance(measure):
+        yield dominance
+    elif measure.is_loss or isinstance(measure, ExplainedShare):
+        if FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
             message = f"Under {FEW_ROWS_FOR_TAILS} rows may well lack the rare, large losses."
             yield Note("unseen_tail", message)
     elif design.n < 10 * FEW_ROWS_FOR_TAILS:
@@ -176,6 +185,25 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
                 "If the scale has bounds, declare them."
             )
             yield Note("ceiling", message)
+
+
+def _dominance(measure: Mean) -> Note | None:
+    """Whether one row, or a heavy tail, carries a total of values from 0 upwards."""
+    design = measure.design
+    if design.n < FEW_ROWS or measure.ends[0] < 0 or measure.total <= 0:
+        return None
+    share = measure.heaviest[0] / measure.total
+    if share > max(_DOMINANT_SHARE, _DOMINANT_MULTIPLE / design.support().effective_rows):
+        message = f"One row holds {share:.0%} of the total, so the interval is a rough guide."
+        return Note("dominant_row", message)
+    tail = heavy_tail(measure)
+    if not tail or (share := sum(measure.heaviest[: tail.rows]) / measure.total) <= _DOMINANT_SHARE:
+        return None
+    message = (
+        f"Just {tail.rows} of the {design.n:,} rows hold {share:.0%} of the total, so the interval "
+        "may be too narrow."
+    )
+    return Note("heavy_tail", message)
 
 
 def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
@@ -189,3 +217,6 @@ def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
         if 0 < squares < 2:
             message = "One row holds most of the systems' differences, so this is a rough guide."
             yield Note("dominant_row", message)
+        elif any(heavy_tail(each) and _dominance(each) for each in (first, second)):
+            message = "A few rows hold much of the total, so the interval may be too narrow."
+            yield Note("heavy_tail", message)

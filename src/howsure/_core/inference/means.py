@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from howsure._core.arrays import Floats
 from howsure._core.inference.effective import (
     group_freedom,
     kept_share,
@@ -19,6 +20,7 @@ from howsure._core.inference.interval import (
     z_for,
 )
 from howsure._core.inference.skewed import hall, pearson, skewness_of
+from howsure._core.inference.tails import heavy_tail
 from howsure._core.metrics.base import contrast
 from howsure._core.metrics.means import ExplainedShare, Mean
 
@@ -55,6 +57,7 @@ def default(measure: Mean) -> Interval:
         allowance = largest * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
         if isinstance(measure, ExplainedShare):
             allowance *= min(math.sqrt(_MANY_ROWS / measure.support.effective_units), 1)
+        allowance = max(allowance, largest * _unseen_tail(measure))
     skewed, per_mistake = hall(base, variance, skewness, freedom), _unseen_loss([measure])
 
     def limits(alpha: float) -> tuple[float, float]:
@@ -86,7 +89,7 @@ def paired(first: Mean, second: Mean) -> Interval:
         variance += _GAP_TAIL * max(map(abs, design.extremes(influence))) ** 2
     skewed = hall(difference, variance, skewness_of(influence, design), freedom)
     if not (per_row := _unseen_loss([first, second])):
-        return skewed
+        return _with_tails(skewed, first, second, influence)
 
     def limits(alpha: float) -> tuple[float, float]:
         return difference + per_row * math.log(alpha), difference - per_row * math.log(alpha)
@@ -95,6 +98,26 @@ def paired(first: Mean, second: Mean) -> Interval:
         return math.exp(-abs(difference) / per_row)
 
     return union(skewed.method, skewed, Interval("", limits, test))
+
+
+def _with_tails(interval: Interval, first: Mean, second: Mean, influence: Floats) -> Interval:
+    """A system's unseen errors count against it, as far as its largest ones were not shared."""
+    down, up = _unseen_tail(second), _unseen_tail(first)
+    if not (down or up):
+        return interval
+    if isinstance(first, ExplainedShare):
+        down, up = up, down
+    least, most = first.design.extremes(influence)
+
+    def limits(alpha: float) -> tuple[float, float]:
+        (low, high), scale = interval.limits(alpha), z_for(alpha) / 2
+        return low + down * min(least, 0) * scale, high + up * max(most, 0) * scale
+
+    return replace(interval, limits=limits, test=None)
+
+
+def _unseen_tail(measure: Mean) -> float:
+    return tail.unseen if _is_error(measure) and (tail := heavy_tail(measure)) else 0.0
 
 
 def _is_error(measure: Mean) -> bool:

@@ -15,6 +15,14 @@ UNBOUNDED = (-math.inf, math.inf)
 FROM_ZERO = (0.0, math.inf)
 # What is left when equal numbers are summed in another order.
 _ROUNDING = 1e-13
+# The most values that a tail is read from.
+TAIL_ROWS = 100
+
+
+def greatest(values: Floats) -> tuple[float, ...]:
+    """Those of a tail and the one that it starts from, in falling order."""
+    start = max(len(values) - TAIL_ROWS - 1, 0)
+    return tuple(np.sort(np.partition(values, start)[start:])[::-1].tolist())
 
 
 @dataclass(frozen=True)
@@ -68,9 +76,14 @@ class Mean(Summable):
         return float(self.values.var())
 
     @cached_property
-    def heaviest(self) -> float:
-        """The most that one row adds to the total."""
-        return float(self.design.weighted(self.values).max())
+    def largest(self) -> tuple[float, ...]:
+        return greatest(self.values)
+
+    @cached_property
+    def heaviest(self) -> tuple[float, ...]:
+        """The most that single rows add to the total."""
+        design = self.design
+        return self.largest if design.mass is None else greatest(design.weighted(self.values))
 
     @cached_property
     def mistakes(self) -> Mistakes | None:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self, cast
 
+import numpy as np
+
 from howsure._core.arrays import Floats
-from howsure._core.metrics.means import ExplainedShare, Mean, Mistakes, RootMean
+from howsure._core.metrics.means import ExplainedShare, Mean, Mistakes, RootMean, greatest
 from howsure._evaluation.cluster.asking import Question
 from howsure._evaluation.cluster.moves import Source
 from howsure._evaluation.cluster.shard import Among
@@ -45,7 +47,8 @@ class Figures:
     total: float
     ends: tuple[float, float]
     rows_at_ends: tuple[int, int]
-    heaviest: float
+    largest: tuple[float, ...]
+    heaviest: tuple[float, ...]
     mistakes: Mistakes | None
     plain: _Pooled
     truth: _Pooled
@@ -62,8 +65,9 @@ class Figures:
             mistakes = Mistakes(cost, max(own.dearest, theirs.dearest), share)
         return Figures(
             *(self.total + other.total, ends, (at_ends[0], at_ends[1])),
-            *(max(self.heaviest, other.heaviest), mistakes),
-            *(self.plain + other.plain, self.truth + other.truth),
+            greatest(np.array(self.largest + other.largest)),
+            greatest(np.array(self.heaviest + other.heaviest)),
+            *(mistakes, self.plain + other.plain, self.truth + other.truth),
         )
 
 
@@ -75,7 +79,7 @@ class Summary(Question[Figures]):
         mean, design = self.values.on(among), among.design
         truth = mean.truth_moments if isinstance(mean, ExplainedShare) else (0.0, 0.0)
         return Figures(
-            *(mean.total, mean.ends, mean.rows_at_ends, mean.heaviest, mean.mistakes),
+            *(mean.total, mean.ends, mean.rows_at_ends, mean.largest, mean.heaviest, mean.mistakes),
             plain=_Pooled(design.n, float(mean.values.mean()), mean.scatter),
             truth=_Pooled(design.total(), *truth),
         )
@@ -125,6 +129,7 @@ class Distant(Mean):
             total=known.total,
             ends=known.ends,
             rows_at_ends=known.rows_at_ends,
+            largest=known.largest,
             heaviest=known.heaviest,
             mistakes=known.mistakes,
             scatter=known.plain.variance,

@@ -14,6 +14,12 @@ from howsure._report.text import Text, capitalised, joined, name, say, sentence,
 _MOST_CHARTS = 8
 _SYSTEMS_IN_A_CHART = 6
 _SYSTEMS_IN_A_TABLE = 4
+_STEADIER = {
+    **dict.fromkeys(("mse", "rmse", "r2"), "MAE"),
+    "log_loss": "The Brier score",
+    "mae": "The median absolute error",
+    "bias": "The median error",
+}
 
 
 def section(results: Results) -> Section:
@@ -52,6 +58,16 @@ def result_sentence(results: Results) -> Text:
         subject, " is ", written(estimate).in_full(), ", ", sample(results, estimate), f"{aside}."
     )
     return joined([found, why(estimate.reason) if estimate.low is None else ""])
+
+
+def tail_sentence(results: Results) -> Text:
+    """That a few rows carry the primary metric, and which metric they would move less."""
+    metric, estimate = results.primary, results.estimate(results.primary)
+    for note in estimate.warnings if estimate else ():
+        if note.code in ("dominant_row", "heavy_tail"):
+            steadier = _STEADIER.get(metric.name, "The median")
+            return say(sentence(note.message), f" {steadier} would be a steadier metric.")
+    return ()
 
 
 def metrics_table(results: Results, systems: Sequence[SystemInfo], *, with_methods: bool) -> Table:

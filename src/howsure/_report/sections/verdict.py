@@ -29,7 +29,12 @@ from howsure._report.sections import (
 from howsure._report.sections import slice_sentences as slices
 from howsure._report.sections.comparison_sentences import comparison_sentences, is_hollow
 from howsure._report.sections.comparisons import comparison_finding, exploratory_losses
-from howsure._report.sections.performance import metrics_table, result_sentence, thresholds_sentence
+from howsure._report.sections.performance import (
+    metrics_table,
+    result_sentence,
+    tail_sentence,
+    thresholds_sentence,
+)
 from howsure._report.sections.stress.sentences import headlines as stress_headlines
 from howsure._report.text import Text, Words, abridged, joined, name, say, sentence, series
 
@@ -87,9 +92,8 @@ def _headline(results: Results) -> Text:
 def reservations(results: Results) -> Text:
     """What changes the meaning of the answer, and so is said in the same breath."""
     doubts = [each.message for each in results.evaluation.warnings if each.code in _IN_HEADLINE]
-    return joined(
-        [*doubts[:_MOST_FLAGGED], _idle_threshold(results), judge.changed_verdict(results)]
-    )
+    others = _idle_threshold(results), judge.changed_verdict(results), tail_sentence(results)
+    return joined([*doubts[:_MOST_FLAGGED], *others])
 
 
 def _idle_threshold(results: Results) -> str:
