@@ -31,6 +31,14 @@ ACROSS_ZERO = (0.06, -0.002, 0.134)
             "They disagree on 31 rows.",
         ),
         (compared(), "No margin was set to say how large a difference would matter."),
+        (
+            compared(margin=0.01, exceeds_margin=False, family_size=3),
+            "lies beyond the margin of 1 point, but allowing for 3 comparisons that could be",
+        ),
+        (
+            compared("inconclusive", ACROSS_ZERO, 0.058, margin=0.15, family_size=3),
+            "lies within the margin of 15 points, but allowing for 3 comparisons that could be",
+        ),
         (compared(margin=0.01, exceeds_margin=True), "gain is shown to exceed the margin of 1 p"),
         (compared(margin=0.02, exceeds_margin=False), "is not shown to exceed the margin of 2 p"),
         (compared("worse", (-0.06, -0.1, -0.02)), "new is worse than old on accuracy: -6.0 points"),
@@ -172,8 +180,7 @@ def test_a_warning_on_every_row_is_said_once_and_marks_the_column():
     assert markdown.count("^a") == 2
 
 
-def test_many_wordings_of_a_warning_are_given_by_example():
+def test_each_wording_of_a_warning_is_a_note_of_its_own():
     record = sliced(*["inconclusive"] * 3, warnings=lambda site: [Note("few", f"Few in {site}.")])
     markdown = to_markdown(compose(record))
-    assert markdown.count("Few in") == 1
-    assert "vary from row to row" in markdown
+    assert markdown.count("Few in") == 3

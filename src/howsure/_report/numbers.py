@@ -159,7 +159,8 @@ def _digits(numbers: list[float], places: int, *, signed: bool) -> list[str]:
     if largest == 0 or _PLAIN_RANGE[0] <= largest < _PLAIN_RANGE[1]:
         return [_fixed(each, places, signed) for each in numbers]
     places = max(places + exponent, 1)
-    return [f"{_fixed(each / 10.0**exponent, places, signed)}e{exponent}" for each in numbers]
+    leads = [each / 10.0**exponent for each in numbers]
+    return [f"{_fixed(e, places, signed)}e{exponent}" if round(e, places) else "0" for e in leads]
 
 
 def _fixed(value: float, places: int, signed: bool) -> str:

@@ -1,6 +1,5 @@
 """Tables of estimates, with each warning said once, in a footnote."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
@@ -10,9 +9,22 @@ from howsure._report.document import Cell, Column, Footnote, Row, Table
 from howsure._report.numbers import AnyEstimate, Written, written, written_percent
 from howsure._report.text import Span, Text, Words, number, say, sentence, strong
 
-# A warning with more wordings than this in one table is given once, by example.
-_MOST_WORDINGS = 2
-_BY_EXAMPLE = "(That is the first case; the figures vary from row to row.)"
+# A warning with more wordings than this in one table is given once, without any row's figures.
+_MOST_WORDINGS = 6
+_IN_GENERAL = {
+    "small_sample": "This rests on few rows.",
+    "few_events": "The rarer outcome occurs in few or none of the rows behind this figure.",
+    "concentrated_events": "The rarer outcome is in few groups, so the interval may be too narrow.",
+    "rare_class": "A class has few rows here.",
+    "untested_class": "A class has no rows here, and goes untested.",
+    "few_groups": "This rests on few groups or blocks of time, so the interval is approximate.",
+    "very_few_groups": "This rests on very few groups or blocks of time: take it as a rough guide.",
+    "unequal_weights": "The weights are so unequal that these rows count for few.",
+    "dominant_row": "One row holds much of the total, so the interval is a rough guide.",
+    "heavy_tail": "A few rows hold much of the total, so the interval may be too narrow.",
+    "few_disagreements": "They disagree on few rows.",
+    "high_noise_floor": "These rows are too few to show moderate miscalibration.",
+}
 _LAST_RESORT = "There is a further note on this number in the JSON report."
 
 
@@ -70,8 +82,7 @@ def judged_cell(comparison: Comparison, digits: Written) -> Noted:
 
 
 def reason_notes(reason: str | None) -> tuple[Note, ...]:
-    """Reasons have no code, so those that differ only in their figures count as one kind."""
-    return (Note(re.sub(r"\d[\d,.]*", "", reason), reason),) if reason else ()
+    return (Note("reason", reason),) if reason else ()
 
 
 def table(
@@ -117,16 +128,16 @@ def _footnotes(notes: Iterable[Note]) -> tuple[dict[Note, str], list[Footnote]]:
     kinds: dict[str, list[Note]] = {}
     for note in dict.fromkeys(notes):
         kinds.setdefault(note.code, []).append(note)
+    messages: dict[Note, str] = {}
+    for code, wordings in kinds.items():
+        general = _IN_GENERAL.get(code) if len(wordings) > _MOST_WORDINGS else None
+        messages |= {note: general or sentence(note.message) for note in wordings}
     letters: dict[str, str] = {}
     marks = {}
-    for wordings in kinds.values():
-        for note in wordings:
-            message = sentence(note.message)
-            if len(wordings) > _MOST_WORDINGS:
-                message = f"{sentence(wordings[0].message)} {_BY_EXAMPLE}"
-            if message not in letters and len(letters) >= len(ascii_lowercase) - 1:
-                message = _LAST_RESORT
-            if message not in letters:
-                letters[message] = ascii_lowercase[len(letters)]
-            marks[note] = letters[message]
+    for note, own in messages.items():
+        is_full = own not in letters and len(letters) >= len(ascii_lowercase) - 1
+        message = _LAST_RESORT if is_full else own
+        if message not in letters:
+            letters[message] = ascii_lowercase[len(letters)]
+        marks[note] = letters[message]
     return marks, [Footnote(letter, say(message)) for message, letter in letters.items()]

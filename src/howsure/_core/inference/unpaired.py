@@ -15,7 +15,7 @@ from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import deviate_at, two_sided, z_for
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.proportions import Proportion
-from howsure._core.results import Direction, Estimate
+from howsure._core.results import Direction, Estimate, Note
 
 _MOST_CORRELATION = 0.9
 
@@ -122,6 +122,12 @@ class Unpaired:
 def difference_of(first: Estimate, second: Estimate) -> Estimate:
     """One minus the other, as yet without limits."""
     values = first.value, second.value
+    theirs = (
+        Note(each.code, _of_other(each.message))
+        for each in second.warnings
+        if each not in first.warnings
+    )
+    reason = first.reason or (second.reason and _of_other(second.reason))
     return Estimate(
         value=None if values[0] is None or values[1] is None else values[0] - values[1],
         low=None,
@@ -129,9 +135,14 @@ def difference_of(first: Estimate, second: Estimate) -> Estimate:
         confidence_level=first.confidence_level,
         n=first.n + second.n,
         method="none",
-        reason=first.reason or second.reason or "These rows are too few to set a limit.",
-        warnings=tuple(dict.fromkeys([*first.warnings, *second.warnings])),
+        reason=reason or "These rows are too few to set a limit.",
+        warnings=(*first.warnings, *theirs),
     )
+
+
+def _of_other(message: str) -> str:
+    """Its figures would otherwise be read as those of the first set, whose row it marks."""
+    return f"On the rows that this is compared with: {message}"
 
 
 def _added(first: Floats, second: Floats, correlation: Floats) -> Floats:
