@@ -112,8 +112,6 @@ def test_one_reference_for_each_row_scores_every_row():
 
 def test_text_without_spaces_or_under_four_words():
     chinese = ["我们明天去图书馆看书"]
-    plain = hs.estimate("bleu", chinese, chinese)
-    assert (plain.value, codes(plain)) == (None, {"signature", "unspaced_text"})
     found = hs.estimate(hs.metric("bleu", tokenize="zh"), chinese, chinese)
     assert found.value == approx(100)
     assert "tok:zh" in str(found)

@@ -27,7 +27,11 @@ from howsure._core.wording import option
 TOKENISERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
 # Thai, Lao, Tibetan, Burmese, Khmer, the kana, and the Chinese characters.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_PARTED = re.compile(rf"{_UNSPACED.pattern}\s+(?={_UNSPACED.pattern})")
+# Thai has the longest words of these, and also puts a space between its sentences.
+_MOST_LETTERS_TO_A_SPACE = 10
 _SAMPLED_ROWS = 200
+_ADD_SPACES = "put a space between the words, or the characters, of every text"
 _References = tuple[str, ...]
 
 
@@ -61,24 +65,25 @@ def _signature(truth: Truth, tokenize: str | None) -> Note:
     return Note("signature", f"sacrebleu's signature is {signature}.")
 
 
-def _unspaced(truth: Truth, remedy: str) -> tuple[Note, ...]:
-    text = "".join(each[0] for each in truth.values[:: max(len(truth.values) // _SAMPLED_ROWS, 1)])
-    if 3 * len(_UNSPACED.findall(text)) < len(text):
-        return ()
-    message = (
-        f"These texts do not part their words with spaces, so this figure means little. {remedy}"
-    )
-    return (Note("unspaced_text", message),)
+def _need_spaces(truth: Truth, title: str, remedy: str) -> None:
+    """Split at its spaces, such a script would have whole sentences for words."""
+    texts = [each[0] for each in truth.values[:: max(len(truth.values) // _SAMPLED_ROWS, 1)]]
+    letters = sum(len(_UNSPACED.findall(each)) for each in texts)
+    spaces = sum(len(_PARTED.findall(each)) for each in texts)
+    if 3 * letters >= sum(map(len, texts)) and letters > _MOST_LETTERS_TO_A_SPACE * spaces:
+        raise InputError(
+            f"The references have no spaces between their words, which {title} needs. "
+            f"Give {option('metric', 'chrf')}, or {remedy}."
+        )
 
 
 def _bleu(truth: Truth, output: Output, design: Design, tokenize: str) -> Measure:
+    if tokenize in ("13a", "intl", "none"):
+        remedy = f"{option('tokenize', 'zh')} for Chinese, else {option('tokenize', 'char')}"
+        _need_spaces(truth, f"BLEU with the tokeniser {tokenize}", remedy)
     counts = _each_row(_counts, truth, output, tokenize)
     notes = [_signature(truth, tokenize)]
-    if tokenize in ("13a", "intl", "none"):
-        notes += _unspaced(
-            truth, f"Give {option('tokenize', 'zh')} for Chinese, or char; or use chrf."
-        )
-    if len(notes) == 1 and 2 * (counts[:, 1] < corpus.ORDERS).sum() > len(counts):
+    if 2 * (counts[:, 1] < corpus.ORDERS).sum() > len(counts):
         message = "Most references have under four words, which is too few for BLEU. Use chrf."
         notes.append(Note("short_texts", message))
     reason = "No output has four words, so BLEU is unsuitable. Use chrf, or another tokeniser."
@@ -136,12 +141,14 @@ def _exact_match(truth: Truth, output: Output, design: Design, normalise: bool) 
 
 
 def _token_f1(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
+    _need_spaces(truth, "token F1", _ADD_SPACES)
     scores = _each_row(_overlap, truth, output, normalise)
     scores = scores if output.absent is None else scores * ~output.absent
-    return Mean(design, scores, notes=_unspaced(truth, "Use chrf."))
+    return Mean(design, scores)
 
 
 def _wer(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
+    _need_spaces(truth, "the word error rate", _ADD_SPACES)
     distance = needed("rapidfuzz.distance.Levenshtein", "Word error rates").distance
     return Corpus(
         design,
@@ -150,7 +157,6 @@ def _wer(truth: Truth, output: Output, design: Design, normalise: bool) -> Measu
         needed=1,
         if_undefined="The references have no words.",
         bounds=FROM_ZERO,
-        notes=_unspaced(truth, "Use chrf."),
     )
 
 
