@@ -104,3 +104,62 @@ def test_a_search_that_was_not_made_claims_nothing(howsure):
     page = Path("r.md").read_text("utf-8")
     assert "No search for weak slices was made" in page
     assert "confirmed no" not in page + result.out
+
+
+def test_answers_that_plainly_share_cases_are_not_taken_as_independent():
+    person, case = np.divmod(np.arange(200), 10)
+    answers = {"rater": person, "Case_ID": case, "label": case % 2, "answer": case % 3 % 2}
+    with pytest.raises(hs.InputError, match='Give item="Case_ID"'):
+        hs.human.task(answers)
+    assert hs.human.task(answers, item="Case_ID").n_items == 10
+
+
+@pytest.mark.parametrize("gap", ["NA", "N/A", " nan", "NULL"])
+@pytest.mark.parametrize("levels", [("1", "2"), ("bad", "good")])
+def test_a_word_for_no_rating_is_no_disagreement(gap, levels):
+    ratings = {"a": [*levels * 10, *levels * 3], "b": [*levels * 10, *[gap] * 6]}
+
+    def raw(**options):
+        return hs.human.agreement(ratings, rating=["a", "b"], **options)["raw"].value
+
+    assert (raw(levels=levels), raw(levels=[*levels, gap])) == pytest.approx((1, 20 / 26))
+    if levels[0].isdigit():
+        assert raw() == 1
+    else:
+        with pytest.raises(hs.InputError, match='with levels: "bad" and "good", and'):
+            raw()
+
+
+def judged(rng):
+    """Four replies in five are good, and the judge is right about nine in ten."""
+    good = rng.random(3000) < 0.8
+    return good * 1.0, (good ^ (rng.random(3000) < 0.1)) * 1.0
+
+
+@pytest.mark.parametrize("passed", [0, 30])
+def test_labels_for_what_the_judge_failed_stand_for_nothing_else(howsure, refused, passed):
+    good, judge = judged(np.random.default_rng(0))
+    rows = np.append(np.flatnonzero(judge == 0)[:100], np.flatnonzero(judge)[:passed])
+    scores = np.where(np.isin(np.arange(3000), rows), good, np.nan)
+    with pytest.raises(hs.InputError, match=r"no random sample.*sample_weight"):
+        hs.labels.assisted_mean(scores, judge)
+    weights = np.where(judge, judge.sum() / 30, (1 - judge).sum() / 100)
+    pl.DataFrame({"id": range(3000), "s": judge, "w": weights}).write_csv("judged.csv")
+    pl.DataFrame({"id": rows, "s": good[rows]}).write_csv("human.csv")
+    line = "report judged.csv --id id --metric mean --model s --human human.csv"
+    assert "with --weight" in refused(line)
+    if passed:
+        assert howsure(f"{line} --weight w").code == 0
+        found = hs.labels.assisted_mean(scores, judge, sample_weight=weights)
+        assert found.low < good.mean() < found.high
+
+
+@pytest.mark.parametrize(("units", "size"), [(5, 1), (40, 1), (600, 1), (12, 50)])
+def test_random_labels_are_not_taken_for_picked_ones(units, size):
+    rng, groups = np.random.default_rng(1), np.arange(3000) // size
+    for _ in range(100):
+        good, judge = (each[groups] for each in judged(rng))
+        drawn = np.isin(groups, rng.choice(3000 // size, units, replace=False))
+        options = {"groups": groups} if size > 1 else {}
+        found = hs.labels.assisted_mean(np.where(drawn, good, np.nan), judge, **options)
+        assert found.n == units * size

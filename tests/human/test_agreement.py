@@ -176,8 +176,8 @@ def test_raters_in_a_long_chain_have_their_leniency_taken_out():
     ].value == approx(1, abs=1e-9)
 
 
-def test_na_is_a_rating_but_gets_a_warning():
-    assert "missing_as_label" in codes(agreement(long([["a", "NA", "b"], ["a", "b", "b"]])))
+def test_a_question_mark_is_a_rating_but_gets_a_warning():
+    assert "missing_as_label" in codes(agreement(long([["a", "?", "b"], ["a", "b", "b"]])))
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from howsure._evaluation.inputs import Inputs
 from howsure._evaluation.logs import places_of
 from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo, JudgeVerdict
 from howsure._evaluation.scoring import Measured, Scores, measured
-from howsure.labels._assisted import Judge, assisted
+from howsure.labels._assisted import Judge, assisted, refuse_if_picked
 
 
 class Judging:
@@ -60,6 +60,11 @@ class Judging:
             if found.estimate.method == "prediction-powered"
             else None
         )
+
+    def refuse_if_picked(self) -> None:
+        for name in self.systems:
+            judge = Judge(self._said(name), self._design, self._places)
+            refuse_if_picked(judge, self._people[name].design)
 
     def _said(self, name: str) -> Floats:
         return _values(self._judge[name])
@@ -122,6 +127,8 @@ def with_judge(
         if whole is wholes[0]:
             verdicts = _verdicts_alone(inputs, whole, judged, inference)
         judging = Judging(whole, judged, places, inference)
+        if inputs.plan.sample is None and inputs.plan.weight is None:
+            judging.refuse_if_picked()
         if labelled.systems[0].name in judging.systems:
             helped[whole.metric.name] = judging
     by_column = {each.column: each for each in inputs.judged_slicings}

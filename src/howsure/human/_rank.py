@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import starmap
 from typing import Any, Literal
 
 import numpy as np
@@ -88,7 +87,7 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
         method, settings.confidence_level, settings.n_resamples, settings.seed
     )
     are_fixed = checks.flag("fixed_raters", settings.fixed_raters)
-    _refuse_unnamed_sharing(source)
+    source.refuse_unnamed("Votes", *["item"] * (not source.has("group")), "rater")
     votes = read_votes(
         source, checks.one_of("missing", settings.missing, ("refuse", "drop")) == "drop"
     )
@@ -128,17 +127,6 @@ def ranking_of(source: Source, settings: Settings) -> Ranking:
             *([_CONFOUNDED] if is_confounded else _of_sides(votes, is_uneven)),
         ),
     )
-
-
-def _refuse_unnamed_sharing(source: Source) -> None:
-    """Votes that share an item or a rater are alike. Taken as independent, they look too sure."""
-    roles = ["item"] * (not source.has("group")) + ["rater"]
-    if found := {role: name for role in roles if (name := source.likely(role))}:
-        columns = listed(map(quoted, found.values()))
-        raise InputError(
-            f"Votes share values of {columns}, so they are not independent. "
-            f"Give {listed(starmap(option, found.items()))}."
-        )
 
 
 def _refuse_if_apart(votes: Votes) -> None:

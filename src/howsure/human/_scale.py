@@ -18,6 +18,7 @@ from howsure._core.wording import exact_text, listed, option, option_name, quote
 ScaleName = Literal["nominal", "ordinal", "interval", "ratio"]
 SCALES: tuple[ScaleName, ...] = ("nominal", "ordinal", "interval", "ratio")
 _MOST_LEVELS = 10_000
+_NO_RATING = ("na", "n/a", "nan", "null", "<na>")
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,16 @@ def _worded(
     texts = [column.texts() for column in columns]
     typed = sorted({word.strip() for each in texts for word in each.levels}, key=natural_order)
     words: dict[str, str] = {}
+    gaps = _gaps_among(typed, levels)
+    typed = [word for word in typed if word not in gaps]
     for word in levels or typed:
         words.setdefault(loose_key(word), word)
     places = {key: place for place, key in enumerate(words, 1)}
     values = []
     for column, own in zip(columns, texts, strict=True):
         codes = recoded(own, [places.get(loose_key(word)) for word in own.levels])
-        _refuse_strangers(column, (codes < 0) & (own.codes >= 0), levels)
+        is_rating = np.array([*(word.strip() not in gaps for word in own.levels), False])
+        _refuse_strangers(column, (codes < 0) & is_rating[own.codes], levels)
         values.append(np.where(codes < 0, np.nan, codes))
     notes = []
     if others := [f"{quoted(w)} as {quoted(s)}" for w in typed if (s := words[loose_key(w)]) != w]:
@@ -102,6 +106,20 @@ def _worded(
         notes += missing_word_notes(words.values(), "a rating")
     points = [float(place) for place in range(1, len(levels) + 1)]
     return Scale(name, tuple(words.values()), points), values, notes
+
+
+def _gaps_among(typed: Sequence[str], levels: Sequence[str]) -> list[str]:
+    """R writes NA where nobody rated. As a category, it would pass for a disagreement."""
+    unlisted = set(_NO_RATING) - {*map(loose_key, levels)}
+    gaps = [word for word in typed if loose_key(word) in unlisted]
+    others = [word for word in typed if word not in gaps]
+    if gaps and others and not levels and not _as_numbers(others):
+        raise InputError(
+            f"{quoted(gaps[0])} may be a rating, or stand for none. List the ratings with "
+            f"{option_name('levels')}: {listed(map(quoted, others), most=12)}, and "
+            f"{quoted(gaps[0])} too if it is one."
+        )
+    return gaps
 
 
 def _refuse_strangers(column: Column, rows: np.ndarray, levels: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
@@ -19,7 +20,10 @@ from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure.human._label_studio import read_export
 
 _USUAL_NAMES = {
-    "item": ("item_id", "prompt_id", "question_id", "query_id", "prompt", "question"),
+    "item": (
+        *("item_id", "case_id", "prompt_id", "question_id", "query_id"),
+        *("case", "prompt", "question"),
+    ),
     "rater": (
         *("rater_id", "worker_id", "workerid", "annotator_id", "judge_id", "user_id"),
         *("worker", "annotator", "judge"),
@@ -101,7 +105,15 @@ class Source:
     def has(self, role: str) -> bool:
         return bool(self._names(role))
 
-    def likely(self, role: str) -> str | None:
+    def refuse_unnamed(self, noun: str, *roles: str) -> None:
+        """Rows that share an item or a rater are alike. As independent, they look too sure."""
+        if found := {role: name for role in roles if (name := self._likely(role))}:
+            raise InputError(
+                f"{noun} share values of {listed(map(quoted, found.values()))}, so they are not "
+                f"independent. Give {listed(starmap(option, found.items()))}."
+            )
+
+    def _likely(self, role: str) -> str | None:
         """A column with no role, that has a usual name for this one and values that repeat."""
         taken = {name.casefold() for names in self._given.values() for name in names}
         for name in () if self.has(role) else _USUAL_NAMES[role]:

@@ -78,6 +78,7 @@ def task_of(source: Source, settings: Settings) -> Task:
     metric, margin = metric_named(settings.metric), checks.margin(settings.margin)
     checks.margin_fits(margin, metric.title, metric.bounds)
     missing = checks.one_of("missing", settings.missing, MISSING_POLICIES)
+    source.refuse_unnamed("Answers", "item")
     answers = read_answers(source, metric, settings.positive, missing)
     names, score = answers.arms.names, answers.figures["score"]
     if len(names) > MOST_ARMS:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, dot
 from howsure._core.data.design import Design
+from howsure._core.errors import InputError
 from howsure._core.inference.bands import across_layers
 from howsure._core.inference.effective import kish_freedom, left_by_groups
 from howsure._core.inference.estimates import Inference, Inferred, infer
@@ -17,7 +19,7 @@ from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.losses import row_values
 from howsure._core.metrics.means import Mean
 from howsure._core.results import Note
-from howsure._core.wording import counted
+from howsure._core.wording import counted, option
 
 FEWEST_UNITS = 10
 # From this share of the variance explained on, the judge has its full say in the interval's shape.
@@ -26,6 +28,8 @@ _TELLING = 0.2
 _FENCE = 0.5
 # PPI++'s weight may add at most this share to the variance that the judge leaves on the labels.
 _MOST_WASTE = 0.25
+# At most this share of random samples is taken for a picked one.
+_FALSE_STOPS = 1e-5
 TAKEN_AS_RANDOM = Note(
     "labels_taken_as_random",
     "The labelled rows must be a random sample of all the rows. If they were picked in any other "
@@ -89,6 +93,27 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
         (estimate.high - estimate.low) / (high - low)
     ) ** 2
     return replace(found, estimate=replace(estimate, low=low, high=high, effective_n=worth))
+
+
+def refuse_if_picked(judge: Judge, design: Design) -> None:
+    """Random rows have about the judge's scores of all rows. `design` is that of the labelled.
+
+    The bound is Dvoretzky, Kiefer and Wolfowitz's, which holds for scores of any distribution.
+    """
+    every, said = np.sort(judge.values), np.sort(judge.values[judge.labelled])
+    sides: tuple[Literal["left", "right"], ...] = ("left", "right")
+    gap = max(
+        np.abs(
+            every.searchsorted(said, side) / len(every) - said.searchsorted(said, side) / len(said)
+        ).max()
+        for side in sides
+    )
+    if 2 * math.exp(-2 * design.support().effective_units * gap**2) < _FALSE_STOPS:
+        raise InputError(
+            "The labelled rows are no random sample: the judge scores them unlike the others. "
+            f"Give each row's weight, 1 over its chance of being picked, with {option('weight')}. "
+            "If some rows had no chance, draw the rows to label with howsure sample."
+        )
 
 
 def _variance(design: Design, values: Floats) -> float:

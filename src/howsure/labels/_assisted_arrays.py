@@ -27,7 +27,7 @@ from howsure._core.options import (
     with_notes,
 )
 from howsure._core.results import Comparison, Estimate
-from howsure.labels._assisted import TAKEN_AS_RANDOM, Judge, assisted
+from howsure.labels._assisted import TAKEN_AS_RANDOM, Judge, assisted, refuse_if_picked
 
 
 @by_index
@@ -84,7 +84,10 @@ def _inferred(
     metric = mean_score(direction_from(options), roles.bounds, labelled.systems)
     measures = [metric._over(labelled.truth, each, labelled.design) for each in labelled.systems]
     said = contrast([np.asarray(each.need_values(), np.float64) for each in pool.systems])
-    found = assisted(measures, Judge(said, pool.design, places[labelled.positions]), inference)
+    judge = Judge(said, pool.design, places[labelled.positions])
+    if roles.sampling.weight is None:
+        refuse_if_picked(judge, labelled.design)
+    found = assisted(measures, judge, inference)
     accounted = replace(
         labelled, left_out=tuple(e for e in labelled.left_out if e[1] != aside[1][1])
     )
