@@ -152,3 +152,33 @@ def test_a_stress_example_gives_its_rows_number():
     examples = hs.stress.run(fragile, table, show="notes", **options).tests[-1].examples
     numbers = [re.findall(r"\d+", each.before.input) for each in examples]
     assert {int(each[0]) - int(each[1]) for each in numbers if each[1:]} == {1}
+
+
+@pytest.mark.parametrize("sharing", [1, 40])
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"report t.csv {OUTPUTS} --failures out/f.csv",
+        f"report t.csv --label y --model p --slice ward {OUTPUTS} --failures out/f.csv",
+        "init t.csv -o out/plan.toml",
+        "calibrate t.csv --label y --model score -o out/c.json",
+        "sample t.csv --id row --budget 50 --stratify ward --sheet out/s.csv --record out/s.json",
+        "study report t.csv --item row --rating y --rating p -o out/r.html -o out/r.json",
+    ],
+)
+def test_no_other_command_shows_them(howsure, line, sharing):
+    table = people(200, sharing).drop("old")
+    if "row" in line:
+        table = table.with_row_index("row")
+    if "score" in line:
+        table = table.with_columns(score=0.1 + 0.2 * pl.col("y") + pl.int_range(200) / 400)
+    table.write_csv("t.csv")
+    assert "secret" not in everything(howsure, line).lower()
+
+
+@pytest.mark.parametrize("line", ["report t.csv", "report t.csv --label y --model nothing"])
+def test_nor_does_a_refusal(howsure, line):
+    people(200, 100).rename({"y": "u", "p": "v"}).write_csv("t.csv")
+    result = howsure(line)
+    assert result.code == 2
+    assert "secret" not in result.err.lower()

@@ -36,7 +36,9 @@ def calibrate(
     positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
     classes: Annotated[
         list[str] | None,
-        flag("--class", "[SAID=]CLASS", "The class of each of the scores, in order, as in cat,dog."),
+        flag(
+            "--class", "[SAID=]CLASS", "The class of each of the scores, in order, as in cat,dog."
+        ),
     ] = None,
     id: Annotated[str | None, flag("--id", "COL", "Names each row; files join on it.")] = None,
     group: Annotated[str | None, flag("--group", "COL", "Marks related rows.")] = None,
