@@ -19,7 +19,8 @@ from howsure._core.data.tables import limits
 PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
 TABLES = "_core.data.tables.limits"
 CONSTANTS = {
-    "One CSV, JSON, text or workbook file": f"{TABLES}.TEXT_BYTES",
+    "One CSV, JSON, text, NumPy or workbook file": f"{TABLES}.TEXT_BYTES",
+    "What a compressed file": f"{TABLES}.TEXT_BYTES",
     "Characters in a line of a CSV file": f"{TABLES}.LINE_CHARACTERS",
     "Columns": f"{TABLES}.COLUMNS",
     "Rows down to the header, empty ones aside": f"{TABLES}.HEADER_ROWS",

@@ -75,7 +75,8 @@ class Sheet:
             greater_is_better=None if plan.better is None else plan.better == "higher",
             extras=[(table.column(name), "end of an interval") for name in plan.interval or ()],
         )
-        roles = with_classes_named(roles, plan.classes)
+        stored = table.column(plan.label).class_names if plan.label else ()
+        roles = with_classes_named(roles, plan.classes, stored)
         systems = list(roles.systems)
         current = systems.pop() if plan.current else None
         roles = replace(roles, systems=systems)

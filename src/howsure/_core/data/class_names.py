@@ -39,14 +39,17 @@ def classes_option(names: ClassNames) -> str:
     return " ".join(option("classes", each) for each in words)
 
 
-def with_classes_named(roles: Roles, given: ClassNames) -> Roles:
-    """With the cells of classifiers unpacked, and all that they say in the words of the labels."""
+def with_classes_named(roles: Roles, given: ClassNames, stored: Sequence[str] = ()) -> Roles:
+    """With the cells of classifiers unpacked, and all that they say in the words of the labels.
+
+    `stored` are the names that the labels' file gives to their numbers.
+    """
     if roles.kind != "classes" or roles.label is None:
         return roles
     label = one_hot_decoded(roles.label, () if isinstance(given, Mapping) else given)
     systems = [unpacked(each, label) for each in roles.systems]
     declared: Sequence[str] = ()
-    if given:
+    if given := given or _stored_meanings(stored, systems):
         naming = _Naming.of(given, read_classes(label)[0], systems)
         systems = [naming.applied(each, is_model=not at) for at, each in enumerate(systems)]
         declared = naming.declared
@@ -57,6 +60,20 @@ def with_classes_named(roles: Roles, given: ClassNames) -> Roles:
         for each in systems
     ]
     return replace(roles, label=label, systems=systems, classes=declared)
+
+
+def _stored_meanings(names: Sequence[str], systems: Sequence[SystemColumns]) -> dict[str, str]:
+    """Nothing, unless a system answers with those names."""
+    meanings = {name: str(number) for number, name in enumerate(names) if not name.isdigit()}
+    keys = set(map(loose_key, meanings))
+    for each in systems if meanings else ():
+        if each.is_matrix or each.columns[0].is_typed_number:
+            said = each.class_names or ()
+        else:
+            said = each.columns[0].texts().levels
+        if not keys.isdisjoint(map(loose_key, said)):
+            return meanings
+    return {}
 
 
 @dataclass(frozen=True)

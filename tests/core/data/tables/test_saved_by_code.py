@@ -16,6 +16,7 @@ import pytest
 import zstandard
 from pyarrow import feather
 
+import howsure as hs
 from howsure._core.data.tables import limits, read_table
 from howsure._core.errors import InputError
 
@@ -178,11 +179,18 @@ def test_an_array_follows_the_rows_of_a_table_that_is_sorted_by_id():
     assert values("p.npy", "t.csv", id="id") == [Y[::-1], P[::-1]]
 
 
-def saved_dataset(write, folder, labels):
+def test_an_array_and_a_column_of_one_name_must_agree(write, refusal):
+    np.save("y.npy", Y)
+    assert values(write(CSV), "y.npy") == [Y, P]
+    np.save("y.npy", [0, *Y[1:]])
+    assert "they differ (line 2)" in refusal(values, "test.csv", "y.npy")
+
+
+def saved_dataset(write, folder, labels, predictions=P):
     """Laid out as `save_to_disk` does it, with a stale file that its list does not name."""
     features = {"y": {"names": ["neg", "pos"], "_type": "ClassLabel"}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-    table = pa.table({"y": labels, "p": P}, metadata=metadata)
+    table = pa.table({"y": labels, "p": predictions}, metadata=metadata)
     for name, rows in {"b": table[:7], "a": table[7:], "stale": table}.items():
         write(stream(rows), f"{folder}/{name}.arrow")
     state = {"_data_files": [{"filename": "b.arrow"}, {"filename": "a.arrow"}]}
@@ -195,6 +203,14 @@ def test_a_saved_dataset_is_the_shards_that_it_lists(write, refusal):
     assert values(saved_dataset(write, "all/test", Y)) == [Y, P]
     write(json.dumps({"splits": ["train", "test"]}), "all/dataset_dict.json")
     assert "several splits" in refusal(values, "all")
+
+
+@pytest.mark.parametrize("right", [9, 3])
+def test_answers_in_the_names_of_a_class_label_mean_what_the_file_says(write, right):
+    said = [["NEG", "POS"][y if at < right else 1 - y] for at, y in enumerate(Y)]
+    folder = saved_dataset(write, "d", Y, said)
+    report = hs.evaluate(folder, label="y", model="p", metrics=["accuracy"])
+    assert f"accuracy of p is {right / 12:.3f}" in " ".join(str(report).split())
 
 
 def test_the_hidden_label_of_a_dataset_is_missing(write):

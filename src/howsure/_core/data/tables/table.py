@@ -180,15 +180,18 @@ class Table:
     def _merged(
         self, name: str, found: Sequence[tuple[Placed, int]]
     ) -> tuple[pl.Series, list[Placed]]:
-        copies = [(placed.column(index), np.asarray(placed.rows) >= 0) for placed, index in found]
+        whole = np.ones(self.rows, bool)
+        copies = [(e.column(at), whole if e.rows is None else e.rows >= 0) for e, at in found]
         if folded(name) in self._echoed:
             placed, index = max(found, key=lambda each: each[0].source.record.rows)
             return placed.column(index), [placed]
-        if len(rows := disagreements(copies)) and self._ids is not None:
+        if len(rows := disagreements(copies)):
+            ids = self._ids
+            where = found[0][0].source.locate(rows) if ids is None else some_ids(ids.gather(rows))
             choices = [quoted(self._name(placed, index)) for placed, index in found]
             raise InputError(
                 f"{listed(placed.source.name for placed, _ in found)} each have a column "
-                f"{quoted(name)}, and they differ ({some_ids(self._ids.gather(rows))}). "
+                f"{quoted(name)}, and they differ ({where}). "
                 f"Say which is meant: {listed(choices, last='or')}."
             )
         for (values, has_row), (placed, _) in zip(copies, found, strict=True):

@@ -15,6 +15,7 @@ from howsure._core.data.printed import ONE_NUMBER, opens_container
 from howsure._core.data.tables.cells import SCORED_LABELS, as_text, in_utc
 from howsure._core.data.tables.dates import read_dates
 from howsure._core.data.tables.join import Placed, some_ids
+from howsure._core.data.tables.names import tidied
 from howsure._core.data.tables.numbers import numeric_share, read_numbers
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -103,6 +104,13 @@ class TableColumn:
     def cells(self) -> pl.Series:
         """The values as they were read."""
         return self._values
+
+    @property
+    def class_names(self) -> Sequence[str]:
+        """What its 0, 1, 2 and so on stand for, where its file says."""
+        source = self._origins[0].source
+        named = source.class_names.items()
+        return next((e for at, e in named if tidied(source.headers[at]) == self._header), ())
 
     @property
     def folder(self) -> Path:
