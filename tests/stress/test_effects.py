@@ -318,8 +318,8 @@ def test_unnamed_scores_are_for_the_labels_in_their_order(classes):
 
 
 def test_many_answers_that_are_no_class_are_pointed_out():
-    result = hs.stress.run(lambda b: [1 if "good" in t else -1 for t in b], TEXTS, LABELS)
-    assert codes(result) == ["unknown_labels"]
+    result = hs.stress.run(lambda b: [1 if "good" in t else "unsure" for t in b], TEXTS, LABELS)
+    assert codes(result) == ["classes_mixed_up", "unknown_labels"]
 
 
 def test_an_estimator_keeps_its_own_decisions_unless_a_threshold_is_given():

@@ -113,7 +113,12 @@ def stress(
     ] = None,
     positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
     classes: Annotated[
-        list[str] | None, flag("--class", "LABEL", "The class of each score, in order. Repeatable.")
+        list[str] | None,
+        flag(
+            "--class",
+            "[ANSWER=]LABEL",
+            "The classes in order, or what an answer means. Repeatable.",
+        ),
     ] = None,
     threshold: Annotated[
         float | None, flag("--threshold", "T", "Positive from T up.  [default: 0.5]")

@@ -1,7 +1,7 @@
 """What a model's outputs mean: its answer to each input, and how sure it is."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,9 +9,12 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from howsure._core import checks
-from howsure._core.data.array_column import ArrayColumn, as_array
+from howsure._core.arrays import Floats
+from howsure._core.caching import cached_property
+from howsure._core.data.array_column import ArrayColumn
+from howsure._core.data.class_names import class_names_from, order_and_meanings
 from howsure._core.data.class_scores import DEFAULT_THRESHOLD
-from howsure._core.data.labels import Classes, loose_key, read_classes
+from howsure._core.data.labels import Classes, read_classes
 from howsure._core.data.truth import numbered_classes
 from howsure._core.errors import InputError
 from howsure._core.options import Given
@@ -56,7 +59,7 @@ Answers = list[Answer | None]
 def same_label(one: str | None, other: object) -> bool:
     if one is None or other is None:
         return one is other
-    return Classes((one,)).find(other) is not None or loose_key(one) == loose_key(str(other))
+    return Classes((one,)).find(other) is not None or Classes((str(other),)).find(one) is not None
 
 
 @dataclass(frozen=True)
@@ -66,11 +69,18 @@ class Reading:
     is_quantity: bool
     names: Sequence[str]
     is_probability: bool = False
+    # Whether its user has said which class that probability is for.
+    is_stated: bool = False
     # Of two classes, the one that wins from the threshold up.
     positive: str | None = None
     threshold: float = DEFAULT_THRESHOLD
     logits: bool = False
     tolerance: float = 0.0
+    # Those of the labels, and the one that each of the model's own words stands for.
+    classes: Classes = field(default_factory=lambda: Classes(()))
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    # Whether it scores only its likeliest classes, so that the others' chances are not known.
+    lists_few: bool = False
 
     @classmethod
     def of(
@@ -79,9 +89,14 @@ class Reading:
         y_true: ArrayColumn | None,
         is_quantity: bool | None,
         options: Given,
+        role: str,
     ) -> Self:
         """From the outputs for unchanged inputs, and from the labels if there are any."""
         classes = Classes(()) if y_true is None else read_classes(y_true)[0]
+        given, said = class_names_from(options.get("labels")), _classes_in(outputs)
+        names, meanings, scored = (
+            order_and_meanings(given, classes, said, role) if given else ([], {}, None)
+        )
         numbers = np.array([_number(each) for each in outputs if each is not None], np.float64)
         are_numbers = len(numbers) > 0 and not np.isnan(numbers).any()
         has_fractions = are_numbers and any(
@@ -98,16 +113,20 @@ class Reading:
                     f"far one has to move with {option('tolerance')}; if classes, give that as 0."
                 )
         elif is_quantity is None and y_true is not None:
-            is_many = len(classes) > _MOST_WHOLE_CLASSES and not all(
-                classes.find(e) is not None for e in outputs
-            )
+            is_many = len(classes) > _MOST_WHOLE_CLASSES and not given
+            is_many = is_many and not (are_numbers and _number_classes(numbers, classes))
             is_numeric = are_numbers and y_true.numeric_share() == 1
             is_quantity = is_numeric and len(classes) > 2 and (has_fractions or is_many)
-        given = options.get("labels")
-        names = [] if given is None else [str(each) for each in as_array(given, "labels")]
         if not names and len(classes) and not is_quantity and outputs and type(outputs[0]) is list:
-            names = _unnamed_scores(len(outputs[0]), classes)
-        reading = cls(bool(is_quantity), names, logits=logits)
+            names = _unnamed_scores(len(outputs[0]), classes, is_named=bool(meanings))
+        reading = cls(
+            bool(is_quantity),
+            names,
+            logits=logits,
+            classes=classes,
+            meanings=meanings,
+            lists_few=not logits and _list_few(outputs),
+        )
         if is_quantity:
             return replace(
                 reading, tolerance=_TOLERANCE * float(np.nanstd(numbers)) if are_numbers else 0
@@ -132,9 +151,14 @@ class Reading:
             classes = classes.with_more(own)
         if not is_scored and cut is None:
             return reading
-        pair = _pair(classes.with_more(names), options.get("pos_label"))
+        named = [*map(reading._meant, names), *filter(None, [scored])]
+        pair = _pair(classes.with_more(named), options.get("pos_label"))
+        if not is_scored:
+            return replace(reading, positive=pair[1])
+        is_reversed = scored is not None and Classes(pair).find(scored) == 0
+        names = pair[::-1] if is_reversed else pair
         return replace(
-            reading, names=pair if is_scored else names, is_probability=is_scored, positive=pair[1]
+            reading, names=names, is_probability=True, positive=pair[1], is_stated=bool(scored)
         )
 
     def answers(self, model: Model, said: Sequence[Any]) -> Answers:
@@ -146,9 +170,9 @@ class Reading:
         if self.is_quantity:
             return None if math.isnan(value := _number(output)) else Answer(value=value)
         if isinstance(output, dict) and set(output) == {"label", "score"}:
-            return Answer(output["label"], confidence=output["score"])
+            return Answer(self._meant(output["label"]), confidence=output["score"])
         if isinstance(output, dict) and isinstance(output.get("chances"), dict):
-            answer, own = self._from_scores(output["chances"]), output["decision"]
+            answer, own = self._from_scores(output["chances"]), self._meant(output["decision"])
             is_overruled = self.positive is not None or own not in answer.chances
             return (
                 answer
@@ -163,7 +187,15 @@ class Reading:
                 return None
             chance = min(max(chance, 0.0), 1.0)
             return self._decided({self.names[0]: 1 - chance, self.names[1]: chance})
-        return Answer(None if output is None else str(output).strip())
+        return Answer(None if output is None else self._meant(str(output).strip()))
+
+    @cached_property
+    def _words(self) -> tuple[Classes, list[str]]:
+        return Classes(tuple(self.meanings)), list(self.meanings.values())
+
+    def _meant(self, word: str) -> str:
+        said, meant = self._words
+        return word if not meant or (at := said.find(word)) is None else meant[at]
 
     def _from_scores(self, output: dict[str, float] | list[float]) -> Answer:
         names = (
@@ -181,10 +213,12 @@ class Reading:
                 "The model's scores are no probabilities. If they are logits, say "
                 f"{option('logits', True)}."
             )
-        chances = dict(
-            zip(names, (softmax(scores) if self.logits else scores).tolist(), strict=True)
-        )
-        return self._decided(chances)
+        chances: dict[str, float] = {}
+        shares = (softmax(scores) if self.logits else scores).tolist()
+        for name, share in zip(map(self._meant, names), shares, strict=True):
+            chances[name] = chances.get(name, 0.0) + share
+        answer = self._decided(chances)
+        return replace(answer, chances={}) if self.lists_few else answer
 
     def _decided(self, chances: dict[str, float]) -> Answer:
         label = max(chances, key=chances.__getitem__)
@@ -196,7 +230,45 @@ class Reading:
     def flipped(self, before: Answer, after: Answer) -> bool:
         if before.value is not None and after.value is not None:
             return abs(after.value - before.value) > self.tolerance + 1e-9 * abs(before.value)
-        return not same_label(before.label, after.label)
+        if before.label == after.label:
+            return False
+        # Classes of the labels may differ by as little as a capital or a full stop.
+        old, new = (self.classes.find(e.label) if e.label else None for e in (before, after))
+        return not same_label(before.label, after.label) if old is new is None else old != new
+
+
+def _classes_in(outputs: Sequence[Any]) -> list[str]:
+    """The model's own words for classes. A list of scores has none."""
+    said: dict[str, None] = {}
+    for each in outputs:
+        if isinstance(each, dict):
+            is_label = set(each) == {"label", "score"}
+            scores = each["chances"] if isinstance(each.get("chances"), dict) else each
+            said |= dict.fromkeys([each["label"]] if is_label else scores)
+        elif each is not None and not isinstance(each, list):
+            said[str(each).strip()] = None
+    return list(said)
+
+
+def _list_few(outputs: Sequence[Any]) -> bool:
+    scored = [
+        each
+        for each in outputs
+        if isinstance(each, dict) and not any(isinstance(e, str) for e in each.values())
+    ]
+    is_short = any(sum(each.values()) < 0.98 for each in scored)
+    return is_short and len(set(map(frozenset, scored))) > 1
+
+
+def _number_classes(numbers: Floats, classes: Classes) -> bool:
+    """Whether they are all classes, or would be if both counted from 0 or both from 1."""
+    counts = any(
+        all(classes.find(at + start) is not None for at in range(len(classes))) for start in (0, 1)
+    )
+    return any(
+        all(classes.find(each + step) is not None for each in np.unique(numbers).tolist())
+        for step in ((0, 1, -1) if counts else (0,))
+    )
 
 
 def _number(output: Any) -> float:
@@ -206,9 +278,11 @@ def _number(output: Any) -> float:
         return math.nan
 
 
-def _unnamed_scores(count: int, classes: Classes) -> list[str]:
+def _unnamed_scores(count: int, classes: Classes, *, is_named: bool) -> list[str]:
     if (names := numbered_classes(count, classes)) is not None:
         return names
+    if is_named:
+        return list(map(str, range(count)))
     raise InputError(
         f"The model gives {count} scores, and nothing says which class each is for (the labels are "
         f"{listed(map(quoted, classes.names))}). Give their order with {option('labels')}."

@@ -1,6 +1,7 @@
 """The cases of a behavioural check, and how often a model fails them."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from howsure._core.arrays import Ints
+from howsure._core.data.class_names import classes_option
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
 from howsure._core.results import Estimate, Note
@@ -21,6 +23,8 @@ from howsure.stress._session import EXAMPLES, Session, Subject, share_of
 
 # A probability may move this far the wrong way, and a direction check still passes.
 _SLACK = 0.01
+
+_NUMBERED = re.compile(r"(?i)(label_)?\d+(\.0)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +113,17 @@ class Cases:
                 f"The check {quoted(self.check.name)} expects {quoted(wanted)}, which is no class "
                 f"that {subject.caller.model.name} gives: it has {listed(map(quoted, classes))}."
             )
-            if answers[0].chances:
-                raise InputError(message)
+            # A model may just never give that class, unless it names its classes in another way.
+            are_numbers = all(_NUMBERED.fullmatch(each) for each in classes)
+            labelled = subject.reading.classes
+            is_foreign = (
+                labelled.find(wanted) is None
+                if len(labelled)
+                else are_numbers and not _NUMBERED.fullmatch(str(wanted))
+            )
+            if answers[0].chances or is_foreign:
+                naming = classes_option({"ANSWER": "CLASS"})
+                raise InputError(f"{message} Correct the check, or say {naming} for each answer.")
             notes.append(Note("unknown_labels", message))
         return [
             self._passes(subject, a, b, classes) if a and b else None

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from howsure._core.arrays import Ints
+from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, judged_together, paired_test
 from howsure._core.inference.estimates import infer
 from howsure._core.metrics.means import Mean
@@ -54,10 +55,36 @@ class Effects:
             tests.append(test)
         return tests
 
-    def _judged(self, family: Sequence[Tested]) -> list[Comparison]:
-        return judged_together(family, self.margin if self.scorer else None)
+    def _judged(self, family: Sequence[tuple[Tested, bool]]) -> list[Comparison]:
+        """Each test comes with whether its failed calls leave room to call it equivalent."""
+        found = judged_together([each for each, _ in family], self.margin if self.scorer else None)
+        return [
+            replace(each, verdict="inconclusive")
+            if each.verdict == "equivalent" and not may
+            else each
+            for each, (_, may) in zip(found, family, strict=True)
+        ]
 
-    def _tried(self, condition: Condition) -> tuple[Test, list[Tested]]:
+    def _bears_failures(self, subject: Subject, sources: Ints, after: Answers) -> bool:
+        """Whether the change is within the margin even if the calls that it broke are wrong."""
+        before = [subject.originals[at] for at in sources]
+        kept = self._scored(before)
+        if self.scorer is None or self.margin is None or all(after[at] for at in kept):
+            return True
+        if subject.reading.is_quantity:
+            return False
+        design = self.session.design_of(sources[kept])
+        try:
+            pair = [
+                self.scorer.measure([side[at] for at in kept], sources[kept], design)
+                for side in (after, before)
+            ]
+        except InputError:  # Under this metric, no answer is just wrong.
+            return False
+        change = paired_test(pair[0], pair[1], None, self.session.inference).difference
+        return all(e is not None and abs(e) <= self.margin for e in (change.low, change.high))
+
+    def _tried(self, condition: Condition) -> tuple[Test, list[tuple[Tested, bool]]]:
         session, sources = self.session, np.empty(0, np.intp)
         stressed: list[Answers] = [[] for _ in session.subjects]
         examples: list[tuple[int, bytes, Example]] = []
@@ -83,7 +110,12 @@ class Effects:
             baseline=outcomes[1][0] if outcomes[1:] else None,
             examples=tuple(example for *_, example in examples),
         )
-        return test, [*tested, *[self._between(sources, stressed) for _ in outcomes[1:]]]
+        bears = [
+            self._bears_failures(s, sources, own)
+            for s, own in zip(session.subjects, stressed, strict=True)
+        ]
+        gaps = [(self._between(sources, stressed), all(bears)) for _ in outcomes[1:]]
+        return test, [*zip(tested, bears, strict=True), *gaps]
 
     def _examples(
         self, sources: Ints, items: Sequence[object], answers: Answers

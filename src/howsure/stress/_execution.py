@@ -26,6 +26,7 @@ from howsure.stress._programme import Programme
 from howsure.stress._results import Calls, Stress
 from howsure.stress._scoring import Scorer
 from howsure.stress._session import Session, Subject, joined_by
+from howsure.stress._slips import vetted
 from howsure.stress._subjects import refresh, subject_of
 
 _ROLES = ("model", "baseline")
@@ -117,7 +118,8 @@ class Execution:
             if subjects and subjects[0].reading.is_quantity:
                 return subjects[0].reading
             is_quantity = False if subjects else self._is_quantity()
-            reading = Reading.of(outputs, self.rows.y_true, is_quantity, self.options)
+            role = _ROLES[len(subjects)]
+            reading = Reading.of(outputs, self.rows.y_true, is_quantity, self.options, role)
             return reading if self.tolerance is None else replace(reading, tolerance=self.tolerance)
 
         for caller, own in zip(callers, spot_checks, strict=True):
@@ -143,9 +145,8 @@ class Execution:
                 f"{option('missing', 'wrong')} is for classes: no quantity is just wrong."
             )
         session = Session(rows.inputs, design, truth, subjects, self.inference)
-        scorer = self._scorer(subjects)
+        scorer = self._scorer(subjects, notes)
         metric = scorer.metric if scorer else None
-        notes += scorer.notes if scorer else []
         tests = Effects(session, scorer, self.margin, are_wrong).tests(programme.conditions)
         sign = GOOD_SIGNS.get(metric.direction, 0) if metric else 0
         attack, named = programme.suite.attack, self.options.get("pos_label")
@@ -166,7 +167,7 @@ class Execution:
             attack=attacked(attack, session, scorer, are_wrong) if attack else None,
         )
 
-    def _scorer(self, subjects: Sequence[Subject]) -> Scorer | None:
+    def _scorer(self, subjects: Sequence[Subject], notes: list[Note]) -> Scorer | None:
         """Tried on the unchanged inputs, so that a metric that does not fit costs no more calls."""
         if self.rows.y_true is None or not self.programme.suite.uses_inputs:
             return None
@@ -175,6 +176,8 @@ class Execution:
             raise InputError(
                 f"{quoted(metric.name)} is for ready-made scores, and a model gives predictions."
             )
+        for subject, role in zip(subjects, _ROLES, strict=False):
+            notes += vetted(subject, role, self.rows.y_true, self.options)
         originals = [each.originals for each in subjects]
         scorer = Scorer(metric, self.rows.y_true, originals, self.options.get("pos_label"))
         for own in originals:

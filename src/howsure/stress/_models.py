@@ -12,6 +12,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from howsure._core.data.indexes import reordered
+from howsure._core.data.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, shortened
 from howsure.stress._inputs import Inputs
@@ -100,7 +102,11 @@ class Function(Model):
             except Exception as fault:  # That a model breaks on some input is a finding.
                 reason = printable(shortened(f"{type(fault).__name__}: {fault}", 200))
                 return [Failed(reason)] * len(questions)
-        rows = _rows_of(outputs)
+        if hasattr(type(batch), "iloc"):
+            outputs = reordered({"the batch": batch, "its answers": outputs}).get(
+                "its answers", outputs
+            )
+        rows = _rows_of(without_tensors(outputs))
         if len(rows) != len(questions):
             raise InputError(
                 f"{self.name} gave {len(rows):,} outputs for a batch of {len(questions):,} inputs. "
@@ -139,6 +145,7 @@ def _rows_of(outputs: Any) -> list[Any]:
 
 def _plain(output: Any) -> Any:
     """A list of labels with scores, as transformers' pipelines give it, becomes a dict."""
+    output = without_tensors(output)
     output = output.tolist() if hasattr(output, "tolist") else output
     if isinstance(output, _Decided):
         chances = _plain(output.chances)

@@ -7,6 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from howsure._core.data.class_cells import unpacked
+from howsure._core.data.column import Column
+from howsure._core.data.roles import SystemColumns
 from howsure._core.data.tables import Table, read_table
 from howsure._core.data.tables.records import records_file
 from howsure._core.outputs import all_or_none, write_table, write_whole
@@ -14,6 +17,7 @@ from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
 
 ID = "stress_id"
+_BAND = re.compile(r"\([^,]*,[^,]*\]|\[[^,]*,[^,]*\)")
 _FRACTION = re.compile(r"[.,]\d*[1-9]|[eE]-\d|\d%")
 
 
@@ -70,24 +74,35 @@ class Returned(Model):
 
 
 def _outputs(table: Table, spec: str) -> list[Any]:
-    label, at, confidence = spec.rpartition("@")
-    if at and not table.has(spec):
-        pairs = zip(_cells(table, label), table.column(confidence).numbers().tolist(), strict=True)
+    system = _system(table, spec)
+    if system.confidence is not None:
+        pairs = zip(_cells(system.columns[0]), system.confidence.numbers().tolist(), strict=True)
         return [
             None if a is None or np.isnan(b) else {"label": str(a), "score": b} for a, b in pairs
         ]
-    if "*" not in spec or table.has(spec):
-        return _cells(table, spec)
-    columns = table.expand(spec)
-    scores = np.column_stack([each.numbers() for each in columns.values()])
-    return [
-        None if np.isnan(r).any() else dict(zip(columns, r.tolist(), strict=True)) for r in scores
-    ]
+    if not system.is_matrix and system.class_names is None:
+        return _cells(system.columns[0])
+    scores, names = np.column_stack([each.numbers() for each in system.columns]), system.class_names
+    rows = [None if np.isnan(row).any() else row.tolist() for row in scores]
+    return rows if names is None else [row and dict(zip(names, row, strict=True)) for row in rows]
 
 
-def _cells(table: Table, name: str) -> list[Any]:
+def _system(table: Table, spec: str) -> SystemColumns:
+    label, at, confidence = spec.rpartition("@")
+    if at and not table.has(spec):
+        return SystemColumns(spec, [table.column(label)], confidence=table.column(confidence))
+    if "*" in spec and not table.has(spec):
+        columns = table.expand(spec)
+        return SystemColumns(spec, list(columns.values()), list(columns))
+    system = SystemColumns(spec, [table.column(spec)])
+    cells = system.columns[0].containers()
+    # A band such as (0, 10] is a class.
+    is_band = cells is not None and any(isinstance(e, str) and _BAND.fullmatch(e) for e in cells)
+    return system if is_band else unpacked(system)
+
+
+def _cells(column: Column) -> list[Any]:
     """Numbers where some have fractions; else text, as labels are."""
-    column = table.column(name)
     texts = column.texts()
     # Stray text among numbers with fractions is refused there, with its line.
     if column.numeric_share() > 0.5 and any(map(_FRACTION.search, texts.levels)):

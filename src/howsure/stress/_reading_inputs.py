@@ -9,6 +9,7 @@ import numpy as np
 
 from howsure._core.data.tables import read_table
 from howsure._core.data.tables.records import is_polars, typed_frame
+from howsure._core.data.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure.stress._image_inputs import ImageInputs
 from howsure.stress._inputs import Inputs, Kind
@@ -21,6 +22,8 @@ def inputs_from(given: Any, expected: Collection[Kind]) -> Inputs:
     """Strings are paths if the tests are for images, or if they name image files."""
     if given is None:
         return Inputs([])
+    # A sparse matrix may not fit in memory as an array.
+    given = given if hasattr(given, "toarray") else without_tensors(given)
     is_frame = is_polars(given) or (hasattr(given, "iloc") and given.ndim == 2)
     if is_frame or (isinstance(given, np.ndarray) and given.ndim == 2):
         if not all(given.shape):

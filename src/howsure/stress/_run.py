@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from howsure._core import checks
+from howsure._core.data.indexes import by_index
 from howsure._core.data.tables.records import RECORD_ENDINGS
 from howsure._core.errors import InputError
 from howsure._core.metrics import MetricLike
@@ -42,6 +43,7 @@ MOST_VARIANTS, MOST_AT_ONCE = 1000, 256
 _NO_ATTACK_BY_FILE = "An attack has to call the model, so it cannot work through a file."
 
 
+@by_index
 def run(
     predict: Any,
     inputs: Any = None,

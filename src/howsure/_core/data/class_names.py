@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from howsure._core.data.array_column import as_array, derived
+from howsure._core.data.array_column import ArrayColumn, as_array, derived
 from howsure._core.data.class_cells import one_hot_decoded, unpacked
 from howsure._core.data.column import Column
 from howsure._core.data.labels import Classes, loose_key, read_classes
@@ -76,6 +76,26 @@ def _stored_meanings(names: Sequence[str], systems: Sequence[SystemColumns]) -> 
     return {}
 
 
+def order_and_meanings(
+    given: ClassNames, classes: Classes, said: Sequence[str], role: str
+) -> tuple[Sequence[str], Mapping[str, str], str | None]:
+    """For a system that is called, whose answers so far are `said`, and with or without labels.
+
+    The order of a list of scores, what its answers mean, and the class of a single score.
+    """
+    if not len(classes):
+        order, pairs = ([], given) if isinstance(given, Mapping) else _parsed(given, set())
+        classes = classes.with_more([*order, *pairs.values()])
+    names = ("model", "baseline")
+    naming = _Naming.of(given, classes, [SystemColumns(e, [ArrayColumn([0], e)]) for e in names])
+    said = said or naming.order or ["1"]  # The places of a list are named, or else numbered.
+    return (
+        naming.order,
+        naming.meanings_of(said, is_model=role == names[0]),
+        naming.scored.get(role),
+    )
+
+
 @dataclass(frozen=True)
 class _Naming:
     """`meanings` are by what a system says, and `scored` by the name of a system of one score."""
@@ -128,16 +148,19 @@ class _Naming:
         (column,) = system.columns
         if _has_fractions(column):
             return system
-        texts, meanings = column.texts(), self.meanings
-        if not is_model and self._are_classes(texts.levels):
-            return system
-        numbers = Classes(tuple(map(str, range(len(self.declared)))))
-        if all(self.classes.find(e) is None and numbers.find(e) is not None for e in texts.levels):
-            meanings = dict(zip(numbers.names, self.declared, strict=True))
-        if not meanings:
+        texts = column.texts()
+        if not (meanings := self.meanings_of(texts.levels, is_model=is_model)):
             return system
         answers = np.array([*_renamed(texts.levels, meanings), None], object)[texts.codes]
         return replace(system, columns=[derived(column, answers)], is_named=True)
+
+    def meanings_of(self, said: Sequence[str], *, is_model: bool) -> Mapping[str, str]:
+        if not is_model and self._are_classes(said):
+            return {}
+        numbers = Classes(tuple(map(str, range(len(self.declared)))))
+        if all(self.classes.find(e) is None and numbers.find(e) is not None for e in said):
+            return dict(zip(numbers.names, self.declared, strict=True))
+        return self.meanings
 
     def _of_columns(self, system: SystemColumns) -> Sequence[str] | None:
         names, order = system.class_names, self.order

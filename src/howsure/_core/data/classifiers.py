@@ -94,7 +94,7 @@ def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
     if known.sum() == 1 and {strict_key(level) for level in texts.levels} == {"0", "1"}:
         raise InputError(
             f"The predictions in {column.describe()} are 0 and 1, but the labels are "
-            f"{listed(map(quoted, truth.classes.names))}. {_how_to_name(column, truth)}"
+            f"{listed(map(quoted, truth.classes.names))}. {how_to_name(column, truth)}"
         )
     if not known.any():
         # A column of 0 and 1 may number the classes in any order, so it is not taken for scores.
@@ -105,7 +105,7 @@ def _holds_scores(system: SystemColumns, truth: Truth, roles: Roles) -> bool:
     return sum(any(map(str.isdigit, level)) for level in strays) > 1
 
 
-def _how_to_name(column: Column, truth: Truth) -> str:
+def how_to_name(column: Column, truth: Truth) -> str:
     texts, names = column.texts(), truth.classes.names
     known = (texts.codes >= 0) & (truth.codes >= 0)
     moves = likely_meanings(texts.codes[known] + len(names), truth.codes[known], len(names))
@@ -125,7 +125,7 @@ def _read_labels(system: SystemColumns, truth: Truth) -> tuple[Output, Mask]:
         raise InputError(
             f"The predictions in {column.describe()} ({listed(map(quoted, unknown))}) share no "
             f"class with the labels ({listed(map(quoted, classes.names))}). "
-            + (id_doubt(truth) or _how_to_name(column, truth))
+            + (id_doubt(truth) or how_to_name(column, truth))
             + hint * (truth.is_binary and column.numeric_share() == 1)
         )
     extra = {text: len(classes) + at for at, text in enumerate(unknown)}

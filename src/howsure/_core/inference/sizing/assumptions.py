@@ -1,6 +1,5 @@
 """What a user expects of a test set that does not exist yet, checked before it is used."""
 
-from howsure._core.metrics import KNOWN_AS
 import math
 from dataclasses import dataclass
 from numbers import Real
@@ -8,6 +7,7 @@ from typing import Literal
 
 from howsure._core.errors import InputError
 from howsure._core.inference.effective import shrunk_size
+from howsure._core.metrics import KNOWN_AS
 from howsure._core.wording import listed, option, quoted, suggestion
 
 Family = Literal["proportion", "mean", "auc"]

@@ -21,7 +21,11 @@ def section(results: Results) -> Section | None:
         )
         parts += [
             *(Paragraph(text) for text in (about(each), against_baseline(each)) if text),
-            *(Paragraph(say(sentence(w.message))) for w in each.warnings),
+            *(
+                Paragraph(say(sentence(w.message)))
+                for w in each.warnings
+                if w.code != "classes_mixed_up"
+            ),
         ]
         parts += perturbations.blocks(each)
         for title, own in behaviour.parts(each):

@@ -13,7 +13,8 @@ from howsure.stress._results import Test
 
 def headlines(run: Stress) -> list[Text]:
     """One for each kind of test that was run."""
-    found = [_headline(run), against_baseline(run), *behaviour.headlines(run)]
+    doubts = [each.message for each in run.warnings if each.code == "classes_mixed_up"]
+    found = [joined([_headline(run), *doubts]), against_baseline(run), *behaviour.headlines(run)]
     return list(filter(None, found)) or [say("Nothing was tested.")]
 
 
