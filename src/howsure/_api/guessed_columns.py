@@ -51,7 +51,9 @@ def with_columns(tables: Sequence[object], given: Mapping[str, Any]) -> dict[str
         command = given.get("command")
         lines = [f"  {command} {each}" if command else f"  {each}" for each in choices]
         how = "Run one of these" if command else "Add one of these to the call"
-        raise InputError("\n".join([f"{reading.doubt} {how}:", *lines[:_MOST_SHOWN]]))
+        hint = if_meant_as_log(list(tables)).strip() if model is None else ""
+        lines = [f"{reading.doubt} {how}:", *lines[:_MOST_SHOWN], hint]
+        raise InputError("\n".join(filter(None, lines)))
     return {**given, **added, "guessed": Note("columns_guessed", _told(added))}
 
 
