@@ -54,6 +54,13 @@ def test_training_rows_can_be_piped_in(saved, files):
     assert (piped["seen"], piped["checks"]) == (80, stored["checks"])
 
 
+def test_ratings_can_be_piped_in(howsure, monkeypatch):
+    rows = [f"{item},{rater},{item % 5 + 1}" for item in range(20) for rater in "abc"]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(["item,rater,rating", *rows])))
+    result = howsure("study report - --item item --rater rater --rating rating --scale ordinal")
+    assert "60 ratings by 3 people on 20 items" in result.out
+
+
 def test_a_plan_cannot_read_standard_input(howsure, refused, files):
     assert "cannot read standard input" in refused("init -")
     assert howsure("init t.csv -o plan.toml").code == 0

@@ -1,5 +1,7 @@
 """Label Studio's exports, in the shapes that its versions write."""
 
+import gzip
+import io
 import json
 
 import pytest
@@ -63,6 +65,12 @@ def test_a_full_export(tmp_path, content):
     assert found.coefficients == EXPECTED.coefficients
     assert codes(found) == {"label_studio", "rows_left_out", "answers_not_read"}
     assert found.disputed[0].item == "q2"
+
+
+def test_an_export_that_is_compressed_or_piped_in(tmp_path, monkeypatch):
+    (path := tmp_path / "export.json.gz").write_bytes(gzip.compress(json.dumps(tasks()).encode()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    assert stars_in(path).coefficients == stars_in("-").coefficients == EXPECTED.coefficients
 
 
 def test_a_folder_with_a_file_for_each_task(tmp_path):

@@ -8,7 +8,8 @@ from typing import Any
 
 import pydantic_core
 
-from howsure._core.data.tables import limits
+from howsure._core.data.tables.endings import ending_of
+from howsure._core.data.tables.formats import content_of
 from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -35,11 +36,12 @@ class Export:
 
 def read_export(paths: Sequence[Path], name: str) -> Export | None:
     """`None` if the files are something else, which the readers of tables then deal with."""
-    first = _records(paths[0], name)
+    files: Sequence[Path | None] = paths or [None]  # Standard input has no path.
+    first = _records(files[0], name)
     if not first or not _is_export(first[0]):
         return None
     reader = _Reader(name)
-    for path, records in zip(paths, [first, *(_records(p, name) for p in paths[1:])], strict=True):
+    for path, records in zip(files, [first, *(_records(p, name) for p in files[1:])], strict=True):
         try:
             for record in records or [None]:
                 reader.add(record)
@@ -47,18 +49,18 @@ def read_export(paths: Sequence[Path], name: str) -> Export | None:
             if isinstance(fault, InputError):
                 raise
             raise InputError(
-                f"{quoted(path.name)} is not a whole Label Studio export: one of its tasks has an "
-                "unknown shape. Export the project again, as JSON."
+                f"{quoted(path.name if path else name)} is not a whole Label Studio export: one of "
+                "its tasks has an unknown shape. Export the project again, as JSON."
             ) from fault
     return reader.export()
 
 
-def _records(path: Path, name: str) -> list[Any]:
+def _records(path: Path | None, name: str) -> list[Any]:
+    if path is not None and ending_of(path.name) != ".json":
+        return []
     try:
-        if path.suffix.lower() != ".json" or path.stat().st_size > limits.TEXT_BYTES:
-            return []
-        content = pydantic_core.from_json(decode(path.read_bytes(), name)[0])
-    except (OSError, ValueError):
+        content = pydantic_core.from_json(decode(content_of(path, name).data, name)[0])
+    except ValueError:
         return []
     return content if isinstance(content, list) else [content]
 

@@ -122,10 +122,8 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or "it is not the kind of file that belongs there"
         raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
-    in_order = source.key in JOINED and any(
-        each.key in JOINED and each.exists and find_files(each.path).are_columns
-        for each in sources_of(plan)
-    )
+    together = [e for e in sources_of(plan) if e == source or {e.key, source.key} <= {*JOINED}]
+    in_order = any(each.exists and find_files(each.path).are_columns for each in together)
     return Content(table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order))
 
 

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.printed import ONE_NUMBER
 from howsure._core.data.tables.cells import SCORED_LABELS, nested_at
-from howsure._core.data.tables.files import find_files
 from howsure._core.data.tables.names import Wanted, folded
 from howsure._core.data.tables.reading import read_table
 from howsure._core.data.tables.table_column import TableColumn
@@ -43,7 +42,7 @@ class Digests:
 
     def __init__(
         self,
-        source: str,
+        source: object,
         names: Sequence[str],
         id: str | None,
         verbatim: Collection[str],
@@ -51,10 +50,9 @@ class Digests:
     ) -> None:
         """In `verbatim` columns, 250.10 is not 250.1.
 
-        The order of the rows counts for .npy files, which are matched by position, and for a
-        table that is `in_order` because it stands beside such a file.
+        With `in_order`, the order of the rows counts, as where they are matched by position.
         """
-        self._in_order = in_order or find_files(source).are_columns
+        self._in_order = in_order
         table = read_table([source], names=names, keep_all=True)
         as_typed = {table.column(name).name for name in verbatim if table.has(name)}
         used = Wanted([*names, *(name.partition(".")[2] for name in names)], "")
