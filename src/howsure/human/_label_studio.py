@@ -8,6 +8,7 @@ from typing import Any
 
 import pydantic_core
 
+from howsure._core.data.tables import limits
 from howsure._core.data.tables.endings import ending_of
 from howsure._core.data.tables.formats import content_of
 from howsure._core.data.tables.text import decode
