@@ -36,7 +36,11 @@ AUC, RIGHT = ("roc_auc", metrics.roc_auc_score(Y, P)), ("accuracy", np.mean(K ==
             ["p_*"],
             ("log_loss", metrics.log_loss(K, MATRIX)),
         ),
-        ({"gold": PETS[K], "label": PETS[SAID], "score": MATRIX.max(axis=1)}, ["label@score"], RIGHT),
+        (
+            {"gold": PETS[K], "label": PETS[SAID], "score": MATRIX.max(axis=1)},
+            ["label@score"],
+            RIGHT,
+        ),
         (
             {"actual": AMOUNT, "forecast": GUESS, "forecast_low": GUESS - 2},
             ["forecast"],

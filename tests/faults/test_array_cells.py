@@ -79,8 +79,9 @@ def test_every_part_of_a_report_reads_the_cells(saved, form):
     pd.DataFrame({"y": label} | columns | rest).to_parquet("plain.parquet")
     flags = "--label y --slice site --shift site --find-slices --input x --calibrate temperature"
     flags += " --validation part=val --min-accuracy 0.6 --n-resamples 100"
+    flags += " --failures failures.csv"
     found, expected = (
-        saved(f"{name}.parquet --model {model} --train {name}.parquet {flags} --failures {name}.csv")
+        saved(f"{name}.parquet --model {model} {flags}")
         for name, model in (("cells", "p"), ("plain", "p=p_*"))
     )
     for key in ("estimates", "recalibration", "failures", "shift"):

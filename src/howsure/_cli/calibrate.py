@@ -64,8 +64,9 @@ def calibrate(
     """
     from howsure._api import calibrating
 
-    fitting = {"label": label, "method": method, "logits": logits or None, "positive": positive}
-    fitting |= {"group": group, "weight": weight, "missing": missing, "class": classes or None}
+    fitting: dict[str, object] = {"label": label, "method": method, "logits": logits or None}
+    fitting |= {"positive": positive, "class": classes or None}
+    fitting |= {"group": group, "weight": weight, "missing": missing}
     if apply is None:
         if model is None or label is None:
             raise InputError(

@@ -35,7 +35,7 @@ def init(
     from howsure._core.paths import path_from
     from howsure._evaluation.registration.starter import starter_plan
 
-    if os.path.isfile(path_from(output)):
+    if os.path.lexists(path_from(output)):
         raise InputError(f"{printable(output)} exists already. Name another file with -o.")
     target = checked_output(output, (), (".toml",))
     paths = {e: Path(os.path.relpath(path_from(e), target.parent)).as_posix() for e in files}

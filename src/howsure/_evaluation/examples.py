@@ -107,7 +107,9 @@ class Shown:
             if None in answers:  # What is no class is shown as it was given.
                 given = column.texts()
                 pairs = zip(answers, given.codes[test.positions[places]], strict=True)
-                answers = [own or (_brief(given.levels[at]) if at >= 0 else "") for own, at in pairs]
+                answers = [
+                    own or (_brief(given.levels[at]) if at >= 0 else "") for own, at in pairs
+                ]
         elif (logs := self.plan.logs) is not None and logs.has_texts:
             replies = cells(
                 self.inputs.sheet.table, logs.numbered("reply", output.name), test.positions[places]
