@@ -33,6 +33,13 @@ class Independent:
 
 
 @dataclass(frozen=True)
+class ForHeavyTails(Independent):
+    """Independent rows too. No method holds its level on these, so they are shown apart."""
+
+    family: ClassVar[str] = "heavy tails"
+
+
+@dataclass(frozen=True)
 class Groups:
     """Lognormal sizes. `link` correlates a group's size with its difficulty."""
 

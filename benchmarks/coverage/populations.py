@@ -103,6 +103,8 @@ class Regression(_Population):
             "normal": lambda z: z + 0.2,
             "t5": lambda z: stdtrit(5, ndtr(z)),
             "lognormal": lambda z: np.exp(0.7 * z) - 1,
+            "t3": lambda z: stdtrit(3, ndtr(z)),
+            "lognormal 1.5": lambda z: np.exp(1.5 * z),
         }[self.shape]
         scales = (*self.scales, self.scales[0])
         return y, [
@@ -120,6 +122,7 @@ class Scores(_Population):
     handicap: float
     # Under 1, the twin's costs have the same mean but are less spread and less skewed.
     twin_spread: float = 1.0
+    log_sd: float = 1.0
 
     @property
     def options(self) -> dict[str, object]:
@@ -130,7 +133,7 @@ class Scores(_Population):
         errors[1] = errors[1] + self.handicap
         if not self.cuts:
             errors[2] = self.twin_spread * errors[2] + (1 - self.twin_spread**2) / 2
-            return None, [np.exp(error) for error in errors]
+            return None, [np.exp(self.log_sd * error) for error in errors]
         top = 1 if len(self.cuts) == 1 else len(self.cuts) + 1
         return None, [top - np.searchsorted(ndtri(self.cuts), error) * 1.0 for error in errors]
 

@@ -13,10 +13,10 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.coverage import store
+from benchmarks.coverage import bootstrap_t, store
 from benchmarks.coverage.bounds import SETS, SETS_AFTER_A_MISS, misses
 from benchmarks.coverage.designs import Independent
-from benchmarks.coverage.scenarios import Scenario, cells_for, scenarios
+from benchmarks.coverage.scenarios import HEAVY_TAILS, Scenario, cells_for, scenarios
 from benchmarks.coverage.simulate import Cell, probe, simulate
 from benchmarks.coverage.slices import SLICE_CASES, flagged_share
 from benchmarks.coverage.store import Key, Row
@@ -93,6 +93,10 @@ def _peers(done: Done) -> Iterator[Job]:
             (metric, question) for metric, question in cells_for(scenario) if question != "null"
         ]
         cells = [Cell(*cell, method) for cell in asked for method in PEERS]
+        if scenario in HEAVY_TAILS:
+            cells = [Cell(m, q, "bootstrap") for m, q in asked if q == "estimate"]
+            means = [cell.metric for cell in cells if cell.metric in bootstrap_t.AVERAGED]
+            cells += [Cell(metric, "estimate", bootstrap_t.METHOD) for metric in means]
         if scenario.population.task == "binary" and scenario.design in map(
             Independent, (20, 100, 200)
         ):

@@ -7,6 +7,7 @@ from benchmarks.coverage.designs import (
     DIFFICULTY,
     LABEL,
     Design,
+    ForHeavyTails,
     Groups,
     Independent,
     Series,
@@ -123,6 +124,16 @@ FRESH = (
     ),
 )
 
+HEAVY_TAILS = tuple(
+    Scenario(population, ForHeavyTails(n))
+    for population in (
+        Regression("t(3) errors", "t3", (1.0, 1.2)),
+        Regression("lognormal(0, 1.5) errors", "lognormal 1.5", (1.0, 1.2)),
+        Scores("lognormal(0, 1.5) costs", (), 0.15, log_sd=1.5),
+    )
+    for n in (100, 1000)
+)
+
 
 def metrics_for(task: str) -> list[str]:
     """Read off the catalogue, so that a new metric is simulated as soon as it is declared."""
@@ -142,6 +153,7 @@ def scenarios() -> Iterator[Scenario]:
             yield Scenario(populations[role], design, level)
     yield SKEWED_AND_SMALL
     yield from FRESH
+    yield from HEAVY_TAILS
 
 
 def cells_for(scenario: Scenario) -> list[tuple[str, str]]:
@@ -154,9 +166,10 @@ def cells_for(scenario: Scenario) -> list[tuple[str, str]]:
     ]
     # A user's function costs fifty times as much, so it meets the null on fewer rows only.
     is_small = isinstance(scenario.design, Groups) or getattr(scenario.design, "n", 0) <= 200
+    has_function = scenario.design != Independent(10_000) and scenario not in HEAVY_TAILS
     return [
         (metric, question)
         for metric, question in cells
         if (question != "null" or (has_null and (is_small or metric != "function")))
-        and (metric != "function" or scenario.design != Independent(10_000))
+        and (metric != "function" or has_function)
     ]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 import howsure as hs
+from benchmarks.coverage import bootstrap_t
 from benchmarks.coverage.designs import Independent
 from benchmarks.coverage.scenarios import Scenario
 from benchmarks.coverage.truth import POPULATION_ROWS, correlation, true_values
@@ -110,6 +111,14 @@ def _test_set(
 def _ask(
     cell: Cell, y: np.ndarray | None, systems: list[np.ndarray], options: dict[str, Any]
 ) -> tuple[hs.Estimate, float]:
+    if cell.method == bootstrap_t.METHOD:
+        values, level = (
+            bootstrap_t.AVERAGED[cell.metric](y, systems[0]),
+            options["confidence_level"],
+        )
+        low, high = bootstrap_t.limits(values, level)
+        found = {"value": values.mean(), "low": low, "high": high, "n": len(values)}
+        return hs.Estimate(**found, confidence_level=level, method=cell.method), 1
     metric = correlation if cell.metric == "function" else cell.metric
     options = options | {"method": cell.method}
     if cell.metric == "function":

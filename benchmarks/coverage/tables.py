@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, median
 
 from benchmarks import pages
-from benchmarks.coverage import bounds
+from benchmarks.coverage import bootstrap_t, bounds
 from benchmarks.coverage.bounds import INTERVALS
-from benchmarks.coverage.scenarios import FRESH, LAYOUT
+from benchmarks.coverage.designs import ForHeavyTails
+from benchmarks.coverage.scenarios import FRESH, HEAVY_TAILS, LAYOUT
 from benchmarks.coverage.store import Row
 from benchmarks.coverage.topic_cells import TOPIC_CASES
 
@@ -15,7 +16,9 @@ DESIGNS = tuple(dict.fromkeys(design.family for _, design, _ in LAYOUT))
 _BESIDE = ("Cells", "howsure", "Wald", "Percentile", "Wald's width", "Percentile's width")
 
 
-def write_tables(rows: Sequence[Row]) -> None:
+def write_tables(every: Sequence[Row]) -> None:
+    heavy = [row for row in every if row.design == ForHeavyTails.family]
+    rows = [row for row in every if row.design != ForHeavyTails.family]
     intervals = [row for row in rows if row.level == 0.95 and row.question in INTERVALS]
     metrics = sorted({row.metric for row in intervals})
     fresh = set(map(str, FRESH))
@@ -43,11 +46,12 @@ def write_tables(rows: Sequence[Row]) -> None:
     pages.fill(PAGE, "named tests", _named_tests(rows))
     pages.fill(PAGE, "slices", _slices(rows))
     pages.fill(PAGE, "width", _width(rows))
-    short = list(bounds.shortfalls(rows))
+    short = list(bounds.shortfalls(every))
     pages.fill(
         PAGE, "shortfalls", pages.table(("What", "Where", "Result"), short) if short else "None."
     )
-    pages.fill("README.md", "coverage", _headline(intervals))
+    pages.fill(PAGE, "heavy tails", _heavy_tails(heavy))
+    pages.fill("README.md", "coverage", f"{_headline(intervals)} {_heavy_headline(heavy)}")
 
 
 def _spread(shares: Sequence[float], worst: Callable[[Sequence[float]], float] = min) -> str:
@@ -85,6 +89,24 @@ def _fresh(rows: Sequence[Row]) -> str:
         alarms = _spread([row.rejected for row in own if row.question == "null"], max)
         lines.append((str(scenario), covered, alarms))
     return pages.table(("Scenario", "Coverage", "False alarms"), lines)
+
+
+def _heavy_tails(rows: Sequence[Row]) -> str:
+    lines = []
+    for scenario in map(str, HEAVY_TAILS):
+        own = {row.key[2:]: row for row in rows if row.scenario == scenario}
+        for metric in sorted({row.metric for row in own.values()}):
+            estimate, null = own[metric, "estimate", "auto"], own[metric, "null", "auto"]
+            peers = [own.get((metric, "estimate", m)) for m in (bootstrap_t.METHOD, "bootstrap")]
+            shares = (
+                *(row and row.covered for row in (estimate, *peers)),
+                *(estimate.unwarned_misses, own[metric, "difference", "auto"].covered),
+                null.rejected,
+            )
+            figures = ("" if each is None else f"{100 * each:.1f}" for each in shares)
+            lines.append((scenario, f"`{metric}`", *figures))
+    header = ("Scenario", "Metric", "howsure", "Bootstrap-t", "Percentile", "Missed unwarned")
+    return pages.table((*header, "Difference", "False alarms"), lines)
 
 
 def _topic_intervals(rows: Sequence[Row]) -> str:
@@ -183,4 +205,14 @@ def _headline(intervals: Sequence[Row]) -> str:
         f"{fmean(own):.1%} of the time, and {min(own):.1%} in the worst setting. The percentile "
         f"bootstrap covered {fmean(peer):.1%}, "
         f"and {min(peer):.0%} in its worst."
+    )
+
+
+def _heavy_headline(rows: Sequence[Row]) -> str:
+    own = [row.covered for row in _of(rows, "auto") if row.question in INTERVALS]
+    peer = [row.covered for row in _of(rows, bootstrap_t.METHOD)]
+    return (
+        f"Heavy-tailed errors are the exception, for every method: in {len(own)} further settings "
+        f"with them, howsure covered {fmean(own):.1%}, and {min(own):.1%} in the worst. The "
+        f"bootstrap-t covered {min(peer):.1%} in its worst."
     )

@@ -9,7 +9,7 @@ from scipy.stats import norm, qmc
 from sklearn import metrics as sk
 
 from benchmarks.coverage.designs import LATENTS
-from benchmarks.coverage.populations import Population
+from benchmarks.coverage.populations import Population, Regression
 
 # Quasi-random, so that the error is far below that of the largest simulated test set.
 POPULATION_ROWS = 2**20
@@ -62,6 +62,21 @@ REFERENCES: dict[str, Callable[..., float]] = {
 }
 
 
+# A million rows lack much of a heavy tail, so E[e], E|e| and E[e²] of these errors are exact.
+_MOMENTS = {
+    "t3": (0.0, 2 * math.sqrt(3) / math.pi, 3.0),
+    "lognormal 1.5": (math.exp(1.125), math.exp(1.125), math.exp(4.5)),
+}
+
+
+def _from_moments(shape: str, scale: float, metric: str) -> float:
+    bias, mae, mse = np.multiply(_MOMENTS[shape], (scale, scale, scale**2))
+    # The truth has a variance of 4.
+    return float(
+        {"bias": bias, "mae": mae, "mse": mse, "rmse": mse**0.5, "r2": 1 - mse / 4}[metric]
+    )
+
+
 @lru_cache(1)
 def large_latents(rows: int) -> np.ndarray:
     return norm.ppf(qmc.Sobol(LATENTS, seed=1, bits=52).random(rows))
@@ -77,5 +92,8 @@ def true_values(
     population: Population, metric: str, rows: int = POPULATION_ROWS
 ) -> tuple[float, float]:
     """The model's value, and the baseline's."""
+    if isinstance(population, Regression) and population.shape in _MOMENTS:
+        own, other = (_from_moments(population.shape, s, metric) for s in population.scales)
+        return own, other
     y, (model, baseline, _) = _large_sample(population, rows)
     return float(REFERENCES[metric](y, model)), float(REFERENCES[metric](y, baseline))
