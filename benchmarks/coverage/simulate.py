@@ -103,6 +103,9 @@ def _test_set(
     latents, design = scenario.design.draw(rng)
     y, systems = scenario.population.rows(latents, rng)
     options = design | scenario.population.options
+    if scenario.population.task == "binary":
+        # With few negatives, no score may be under 0.5, which is otherwise taken for a slip.
+        options["labels"] = {"y_pred": "1", "baseline": "1"}
     # The bootstrap is judged at its best where it sets the bound on width.
     options["n_resamples"] = 2000 if scenario.design == Independent(1000) else PEER_RESAMPLES
     return y, systems, options | {"confidence_level": scenario.level, "seed": seed}
