@@ -64,7 +64,12 @@ def test_the_jump_in_compas_labels_is_not_called_drift(real_data, tmp_path, role
 def test_clinc150_has_two_test_texts_in_training(real_data):
     train, test = (real_data / "clinc150" / name for name in ("train.csv", "test.csv"))
     assert hs.leakage.check(train, test, text="text").exact.tolist() == [599, 938]
-    roles = {"label": "label", "model": "pred", "out_of_scope": "is_oos", "detectors": "confidence"}
+    roles = {
+        "label": "label",
+        "model": "pred",
+        "out_of_scope": "is_oos",
+        "detectors": "confidence:lower",
+    }
     found = hs.evaluate(test, text="text", train=train, **roles).to_dict()["leakage"]
     exact = next(each for each in found["checks"] if each["name"] == "texts")
     assert [each["text"] for each in exact["examples"]] == [

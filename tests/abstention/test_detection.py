@@ -53,9 +53,10 @@ def test_the_figures_with_weights_are_scikit_learns_or_counted():
 
 
 def test_a_score_that_points_the_wrong_way_is_questioned_and_not_flipped():
-    result = detection([0] * 50 + [1] * 50, range(100, 0, -1))
-    assert result.auroc.value == 0
-    assert [note.code for note in result.warnings] == ["reversed_scores"]
+    rows = [0] * 50 + [1] * 50, range(100, 0, -1)
+    with pytest.raises(hs.InputError, match="higher_is_ood=False"):
+        detection(*rows)
+    assert [detection(*rows, higher_is_ood=way).auroc.value for way in (True, False)] == [0, 1]
 
 
 def test_detectors_are_compared_as_aucs_are():

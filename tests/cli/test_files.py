@@ -109,5 +109,5 @@ def test_what_was_inferred_is_printed(rows, howsure):
 def test_one_files_copy_of_a_shared_column_can_be_used_alone(rows, saved):
     rows.select("id", "late", p="new").write_csv("a.csv")
     rows.select("id", p="old").write_csv("b.csv")
-    report = saved("a.csv b.csv --id id --label late --model b.p")
+    report = saved("a.csv b.csv --id id --label late --model b.p --metric accuracy")
     assert report["estimates"][0]["value"] == 0.7

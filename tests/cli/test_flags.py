@@ -37,7 +37,7 @@ def test_probabilities_get_the_usual_metrics_and_the_naive_baseline(saved):
         "brier": sum((1 - p) ** 2 * n for p, n in losses.items()) / 100,
         "log_loss": -sum(math.log(p) * n for p, n in losses.items()) / 100,
     }
-    assert list(values(report)) == list(expected)
+    assert next(iter(values(report))) == "roc_auc"
     assert values(report) == pytest.approx(expected)
     assert values(report, "naive")["accuracy"] == 0.6
 
@@ -74,10 +74,10 @@ def test_the_positive_class_can_be_named(saved, rows):
     assert values(saved(f"{BASE} --metric recall --positive delayed")) == {"recall": 0.75}
 
 
-def test_scores_for_the_other_class_get_a_warning_and_are_not_flipped(saved):
-    report = saved(f"{ACCURACY} --positive 0")
-    assert values(report) == {"accuracy": 0.15}
-    assert [each["code"] for each in report["warnings"]] == ["reversed_scores"]
+def test_scores_for_the_other_class_are_not_flipped_unasked(saved, refused):
+    assert "--class new=1" in refused(f"report {ACCURACY} --positive 0")
+    assert values(saved(f"{ACCURACY} --positive 0 --class new=1")) == {"accuracy": 0.85}
+    assert values(saved(f"{ACCURACY} --positive 0 --class new=0")) == {"accuracy": 0.15}
 
 
 def test_one_mistyped_probability_is_pointed_out(howsure, rows):

@@ -42,7 +42,7 @@ def test_an_unknown_column_gets_the_nearest_name(refused, flag):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("--metric auc", 'Did you mean "roc_auc"?'),
+        ("--metric rocauc", 'Did you mean "roc_auc"?'),
         ("--metric f1 --metric mae", "One report has one task"),
         ("--metric mean", "leave out --label"),
         ("--method willson", 'Did you mean "wilson"?'),
@@ -88,7 +88,7 @@ def test_a_role_takes_one_column(refused):
     [
         ("report", "FILE"),
         ("report test.csv --label late", "--model"),
-        ("report test.csv --model new", "--label"),
+        ("report test.csv --model crew", "--label"),
         ("report tset.csv --label late --model new", 'Did you mean "test.csv"?'),
         ("report test.csv --label city --model new", "--positive"),
         ("reprot", "reprot"),

@@ -280,7 +280,9 @@ def test_a_systems_own_out_of_scope_answer_is_a_flag(saved, howsure):
 
 def test_a_baseline_that_cannot_meet_the_aim_is_a_warning(saved, table):
     table.with_columns(old=(1 - pl.col("p")).round(1)).write_csv("all.csv")
-    report = saved(f"{BASE} --baseline old --validation split=val --min-precision 0.9")
+    report = saved(
+        f"{BASE} --baseline old --class old=1 --validation split=val --min-precision 0.9"
+    )
     assert "threshold_not_chosen" in [each["code"] for each in report["warnings"]]
     assert report["threshold_choice"]["systems"] == ["p"]
 

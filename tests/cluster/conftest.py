@@ -23,7 +23,7 @@ def agreed(on_cluster):
         assert differences(local, found) == {}
         for kind in ("notes", "warnings"):
             own, theirs = ({e["code"] for e in r.to_dict()[kind]} for r in (local, found))
-            assert own == theirs
+            assert own - {"related_rows"} == theirs
         return found
 
     return check

@@ -216,9 +216,8 @@ def test_a_part_of_nothing_but_invalid_answers_is_in_the_count(agreed, tmp_path)
 
 def test_scores_that_are_reversed_in_one_part_are_told_of_that_part(on_cluster, tmp_path):
     table = written(tmp_path, "y,p" + " 1,0.1 0,0.9" * 20, "y,p" + " 1,0.9 0,0.1" * 60)
-    (warning,) = on_cluster(table, label="y", model="p", **FEW).to_dict()["warnings"]
-    assert warning["code"] == "reversed_scores"
-    assert "part-0.csv" in warning["message"]
+    with pytest.raises(hs.InputError, match=r"part-0\.csv are lower for the positive class"):
+        on_cluster(table, label="y", model="p", **FEW)
 
 
 def test_the_part_that_lacks_a_column_is_named(on_cluster, tmp_path):

@@ -78,7 +78,7 @@ def test_a_slice_where_the_naive_baseline_wins_is_named_beside_other_baselines()
     site = np.arange(300) < 100
     y = np.where(site, np.arange(300) >= 4, Y | (np.arange(300) % 7 == 0))
     table = {"y": y, "p": P, "q": P**1.1, "site": words("a", "b", site)}
-    report = hs.evaluate(table, label="y", model="p", baselines="q", slices="site")
+    report = hs.evaluate(table, label="y", model="p", baselines="q", slices="site", threshold=0.5)
     assert report.comparison("accuracy", "naive", {"site": "a"}).verdict == "worse"
     assert "worse than the naive baseline" in " ".join(str(report).split())
 
@@ -113,7 +113,7 @@ def _three_classes():
 
 
 def test_class_probabilities_beside_class_logits_are_refused():
-    with pytest.raises(hs.InputError, match="all as logits"):
+    with pytest.raises(hs.InputError, match="they are probabilities"):
         hs.evaluate(_three_classes()[0], label="y", model="z_*", baselines="p_*", logits=True)
 
 
@@ -125,9 +125,8 @@ def test_a_few_probabilities_beside_logits_are_refused():
 
 def test_a_stray_column_among_logits_is_named():
     table, logits = _three_classes()
-    report = hs.evaluate(table | {"z_max": logits.max(axis=1)}, label="y", model="z_*", logits=True)
-    (message,) = [w["message"] for w in report.to_dict()["warnings"] if w["code"] == "stray_column"]
-    assert '"z_max"' in message
+    with pytest.raises(hs.InputError, match='"z_max"'):
+        hs.evaluate(table | {"z_max": logits.max(axis=1)}, label="y", model="z_*", logits=True)
 
 
 def test_a_period_that_loses_all_its_rows_is_named():

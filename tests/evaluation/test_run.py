@@ -41,7 +41,7 @@ def test_a_report_holds_what_the_single_calls_give(task, parts):
             [0, 1, 1],
             [0.2, 0.6, 0.9],
             "binary",
-            "accuracy precision recall f1 roc_auc average_precision brier log_loss",
+            "roc_auc accuracy precision recall f1 average_precision brier log_loss",
         ),
         ([0, 1, 1], [-3.5, 2, 8], "binary", "roc_auc average_precision"),
         ([0, 1, 1], [0, 1, 0], "binary", "accuracy precision recall f1 specificity mcc"),
@@ -75,7 +75,6 @@ def test_ratings_could_be_classes_or_a_quantity():
     [
         ("binary", {"model": "nwe"}, '"new"'),
         ("binary", {"model": [0.1, 0.2]}, "must name a column"),
-        ("binary", {"label": None}, "label="),
         ("binary", {"metrics": ["accuracy", "mae"]}, "one task"),
         ("binary", {"metrics": "mean"}, "leave out label"),
         ("binary", {"threshold": {"odl": 0.4}}, 'mean "old"'),

@@ -63,6 +63,14 @@ def test_high_probabilities_that_rank_well_are_taken_as_they_are():
     assert hs.estimate("roc_auc", y, 0.5 + p / 2).value == pytest.approx(roc_auc_score(y, p))
 
 
+def test_a_weak_model_of_a_common_outcome_is_not_stopped():
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        p = rng.uniform(0.7, 0.9, 300)
+        y = rng.random(300) < p
+        assert hs.estimate("roc_auc", y, p).value == pytest.approx(roc_auc_score(y, p))
+
+
 def test_scores_for_the_other_class_stop_with_both_ways_out(refused, saved):
     y, p = binary()
     pl.DataFrame({"y": y, "p": 1 - p}).write_csv("t.csv")

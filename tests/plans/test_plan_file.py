@@ -71,8 +71,8 @@ def test_the_manual_has_every_key():
         ("at_least = 0.7", "at_least = nan", "finite"),
         (
             'metric = "accuracy"',
-            'metric = "auc"',
-            'Target 1: There is no metric "auc". Did you mean "roc_auc"?',
+            'metric = "rocauc"',
+            'Target 1: There is no metric "rocauc". Did you mean "roc_auc"?',
         ),
         ("at_least", 'versus = "oldd"\nat_least', 'no baseline "oldd". Did you mean "old"?'),
         ("at_least", 'slice = { city = "Zurich" }\nat_least', 'Did you mean "Zürich"?'),
@@ -159,17 +159,17 @@ def test_init_writes_a_plan_that_runs_and_whose_comments_are_a_plan_too(
     assert "No target was set." in run()[2]
 
 
-def test_init_does_not_choose_between_columns_and_finds_its_data_from_anywhere(rows, howsure):
+def test_init_says_what_it_took_and_finds_its_data_from_anywhere(rows, howsure):
     rows.rename({"new": "p_new", "old": "p_old"}).write_csv("test.csv")
     Path("plans").mkdir()
-    assert "Fill in model" in howsure("init test.csv --label late -o plans/a.toml").out
+    assert 'Took "p_new" as the model' in howsure("init test.csv --label late -o plans/a.toml").out
     text = Path("plans/a.toml").read_text("utf-8")
-    assert 'perhaps "p_new" or "p_old"' in text
+    assert tomllib.loads(text)["systems"] == {"model": "p_new", "baselines": ["p_old"]}
     assert tomllib.loads(text)["data"] == {"test": "../test.csv", "id": "id", "label": "late"}
 
 
 def test_a_plan_on_a_harnesss_log(howsure, run):
-    log = next((ROOT / "tests/logs").rglob("samples_*.jsonl"))
+    log = min((ROOT / "tests/logs").rglob("samples_*.jsonl"))
     shutil.copy(log, log.name)
     howsure(f"init {log.name}")
     add('[[targets]]\nmetric = "mean"\nat_least = 0.999\n')
@@ -252,7 +252,7 @@ def test_the_summary_and_the_model_card(registered, howsure):
 
 
 def test_a_run_that_broke_off_early_cannot_pass_a_gate(howsure, refused, run):
-    log = next((ROOT / "tests/logs").rglob("samples_*.jsonl"))
+    log = min((ROOT / "tests/logs").rglob("samples_*.jsonl"))
     for folder in ("new", "old"):
         Path(folder).mkdir()
         shutil.copy(log, folder)

@@ -24,7 +24,7 @@ def anchors(composed):
 
 
 def test_every_format_gives_the_same_result():
-    composed = document(BINARY, label="y", model="p")
+    composed = document(BINARY, label="y", model="p", threshold=0.5)
     for render in (to_html, to_markdown, to_terminal):
         assert "0.850 (95% CI 0.812 to 0.882)" in render(composed)
     assert anchors(composed) == [

@@ -200,7 +200,7 @@ def test_a_column_that_cannot_be_read_is_named_and_passed_over():
     table = {"when": ["01/02/2024", "03/04/2024"] * 100, "site": ["a", "b"] * 100}
     search = hs.slices.find(table, [0, 1] * 100)
     assert search.columns == ("site",)
-    assert "day or the month first" in search.warnings[0].message
+    assert '"when" is not used as an input' in search.warnings[0].message
     with pytest.raises(hs.InputError, match="day or the month first"):
         hs.slices.find(table, [0, 1] * 100, inputs="when")
 

@@ -8,7 +8,7 @@ from typing import Any
 from howsure._api.given import is_given
 from howsure._api.logs import if_meant_as_log
 from howsure._core import checks
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.specs import possible_columns, system_named
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -45,6 +45,8 @@ def with_columns(tables: Sequence[object], given: Mapping[str, Any]) -> dict[str
     found = readings(table, label, model, taken)
     choices = {_typed(own := _added(each, given)): (each, own) for each in found}
     if not choices:
+        if model is not None:
+            system_named(model, table, set())  # A misspelt name is the likelier cause.
         raise InputError(_nothing_found(table, given) + if_meant_as_log(list(tables)))
     (reading, added), *others = choices.values()
     if reading.doubt and (others or "model" in added) and _is_open(reading, given):

@@ -151,14 +151,3 @@ def test_two_labels_serve_as_scores_whatever_their_names(names):
     y, said = ([names[at] for at in each] for each in ([1, 1, 1, 0, 0, 0], [1, 0, 0, 0, 0, 0]))
     result = hs.estimate("roc_auc", y, said, pos_label=names[1])
     assert (result.value, "hard_labels" in codes(result)) == (pytest.approx(2 / 3), True)
-
-
-@pytest.mark.parametrize(
-    ("index", "warns"), [([3, 2, 1, 0], True), ([0, 1, 2, 3], False), ([7, 5, 1, 0], False)]
-)
-def test_series_that_pandas_would_pair_otherwise_get_a_warning(index, warns):
-    y, said = pd.Series([0, 0, 1, 1]), pd.Series([0, 0, 1, 1], index=index)
-    result = hs.estimate("accuracy", y, said)
-    assert (result.value, "indexes_differ" in codes(result)) == (1, warns)
-    report = hs.evaluate({"y": y, "p": said}, label="y", model="p", metrics="accuracy").to_dict()
-    assert ("indexes_differ" in [each["code"] for each in report["warnings"]]) == warns

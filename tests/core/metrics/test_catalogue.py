@@ -208,7 +208,7 @@ def test_log_loss_of_a_very_confident_mistake_is_its_logit():
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("auc", {}, 'mean "roc_auc"'),
+        ("rocauc", {}, 'mean "roc_auc"'),
         ("acuracy", {}, 'mean "accuracy"'),
         ("accuracy", {"k": 2}, "no setting"),
         ("top_k_accuracy", {"k": 0}, "whole number"),

@@ -112,7 +112,7 @@ def _refuse_misread(
     for name, column in zip(names, system.columns, strict=True):
         code = truth.classes.find(name)
         wins = 0 if occurs[code] else int((scores[:, code] == best).sum())
-        if 2 * wins > len(best) or (wins and are_numbers and not name[-1:].isdecimal()):
+        if not name[-1:].isdecimal() and (2 * wins > len(best) or (wins and are_numbers)):
             raise InputError(
                 f"{system.name} scores highest in {column.describe()} on {wins:,} of "
                 f"{len(best):,} rows, but no label is {quoted(name)}. If that is no class, rename "

@@ -37,7 +37,9 @@ def refuse_misread_scores(
                 f"{found_in(column, strays, what)} The rest look like probabilities. Correct "
                 f"those rows, or leave their cells empty; if they are right, say {as_they_are}."
             )
-        is_doubtful = system.label_beside is not None or agreement < CLEARLY
+        is_doubtful = system.label_beside is not None or (
+            agreement < CLEARLY and not _expect_as_many(own, is_positive)
+        )
         if is_doubtful and is_confidence(own, 2) and (~is_positive).sum() >= _ENOUGH_ROWS:
             raise InputError(_of_confidence(system, column, positive, as_they_are))
     if agreement < -CLEARLY:
@@ -60,6 +62,13 @@ def association(scores: Floats, is_positive: Mask) -> float:
     if len(counts) == 1:
         return 0.0
     return float(np.corrcoef(ranks, is_positive)[0, 1] * np.sqrt(len(scores) - 1))
+
+
+def _expect_as_many(scores: Floats, is_positive: Mask) -> bool:
+    """Where most rows are positive, a weak model's probabilities are all high, and rightly so."""
+    rows = max(len(scores), 1)
+    excess = abs(float(scores.sum()) - is_positive.sum()) / rows
+    return bool(excess < max(0.05, 1.2 / np.sqrt(rows)) and is_positive.sum() > 0.65 * rows)
 
 
 def is_confidence(scores: Floats, classes: int) -> bool:
@@ -86,7 +95,7 @@ def _strays(scores: Floats) -> Mask:
     """Such as -1 for a failure or 85 for 0.85. Scores on a scale of their own run on past 1."""
     inside, strays = (scores >= 0) & (scores <= 1), np.zeros(len(scores), np.bool_)
     outside = ~inside & ~np.isnan(scores)
-    if not 0 < outside.sum() < inside.sum() or len(values := np.unique(scores[inside])) < 5:
+    if not 0 < outside.sum() < inside.sum() or len(values := np.unique(scores[inside])) < 3:
         return strays
     for sign, beyond in ((1, scores > 1), (-1, scores < 0)):
         tail = np.sort(sign * values)[-_ENOUGH_ROWS:]
@@ -154,9 +163,10 @@ def likely_meanings(said: Ints, meant: Ints, classes: int) -> dict[int, int]:
     gained, lost = int((after & ~before).sum()), int((before & ~after).sum())
     # By class, since a model that always gives the rarer class also gains by a swap.
     recalls = np.bincount(meant, after * 1.0 - before, classes) / np.maximum(sizes, 1)
-    recalls[sizes == 0] = -1
+    moved = list(moves.values())
+    chance = np.sqrt((1 / np.maximum(sizes[moved], 1)).sum())
     is_clear = gained - lost > CLEARLY * np.sqrt(gained + lost)
-    return moves if is_clear and recalls[list(moves.values())].mean() > 0.2 else {}
+    return moves if is_clear and recalls[moved].sum() > max(0.2 * len(moved), 3 * chance) else {}
 
 
 def _shift(said: Ints, meant: Ints, names: list[str], classes: Classes) -> dict[int, int]:

@@ -124,7 +124,7 @@ class Census:
         for output, count in zip(systems, self.unanswered or (), strict=True):
             yield from unanswered_notes(output.name, count, self.rows)
         # The pieces' own notes are cut short, and may leave out the worst of them.
-        if sum(note.code == "unknown_labels" for _, note in self.counting) > 1:
+        if sum(is_own and note.code == "unknown_labels" for is_own, note in self.counting) > 1:
             for output, count in zip(systems, self.unknown or (), strict=True):
                 rows = f"{count:,} of {self.rows:,} rows"
                 message = f"In all the parts, {output.name} answers with no class on {rows}."
@@ -206,20 +206,18 @@ def _on_its_own(
     if codes:
         with suppress(InputError):
             rows = reader.assembled(reader.alone(piece, part), 0, form.example).rows
-    where = f"In {part.name} and a few rows of the other parts: "
+    rough = f"In {part.name} and a few rows of the other parts: "
+    found = [(False, Note(e.code, rough + e.message)) for e in notes if e.code in _COUNTING]
     if rows is not None and _systems_in(rows) == _systems_in(form.example):
         systems = zip(form.example.systems, rows.systems, strict=True)
         told = tuple(replace(each, why_not=alone.why_not) for each, alone in systems)
         form = replace(form, example=replace(form.example, systems=told), is_own=True)
-        notes, where = _notes_of(rows), f"In {part.name}: "
-    return form, tuple(
-        (
-            form.is_own,
-            e if form.is_own and part.name in e.message else Note(e.code, where + e.message),
-        )
-        for e in notes
-        if e.code in codes & _COUNTING
-    )
+        found += [
+            (True, e if part.name in e.message else Note(e.code, f"In {part.name}: {e.message}"))
+            for e in _notes_of(rows)
+            if e.code in codes & _COUNTING
+        ]
+    return form, tuple(found)
 
 
 def _systems_in(rows: Predictions) -> list[str]:

@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from howsure._core.data.labels import loose_key
-from howsure._core.data.slips import is_confidence
+from howsure._core.data.slips import CLEARLY, association, is_confidence
 from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
@@ -154,11 +156,23 @@ def _of_systems(
         doubt = "Which column holds the model's predictions?"
         yield from (replace(reading, model=e.spec, baselines=(), doubt=doubt) for e in systems)
     elif needs_positive and len(target.classes) == 2 and not target.classes.conventional_pair():
-        doubt = "Which class are the scores for?"
-        for name in reversed(target.classes.names):
-            yield replace(reading, options=options | {"positive": name}, doubt=doubt)
+        doubt = "Which class is the positive one?"
+        yield from (
+            replace(reading, options=options | e, doubt=doubt) for e in _ways(systems, target)
+        )
     else:
         yield reading
+
+
+def _ways(systems: Sequence[System], target: Target) -> list[dict[str, Any]]:
+    """Each class as the positive one. First comes that which the scores rise with."""
+    scored = [each for each in systems if each.form == "score"]
+    codes = target.codes_of(target.column)
+    known = (codes >= 0) & ~np.isnan(scored[0].scores)
+    agreement = association(scored[0].scores[known], codes[known] == 1)
+    likely, other = target.classes.names[:: -1 if agreement >= 0 else 1]
+    theirs = {each.spec: likely for each in scored} if abs(agreement) > CLEARLY else {}
+    return [{"positive": likely}, {"positive": other, "classes": theirs}]
 
 
 def _of_stacked_rows(table: Table, reading: Reading, free: Sequence[str]) -> Iterator[Reading]:

@@ -9,6 +9,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
+from howsure._core.data.class_cells import one_hot_decoded
 from howsure._core.data.column import Column
 from howsure._core.data.design import Design
 from howsure._core.data.marks import edge_sets, marked, marks_a_column
@@ -60,7 +61,7 @@ class Material:
         if label is not None and label.texts().levels:
             aside.append(label.texts().codes < 0)
             if has_classes(plan):
-                roles = Roles("classes", label, [], positive=data.positive)
+                roles = Roles("classes", one_hot_decoded(label), [], positive=data.positive)
                 truth = read_class_truth(label, roles)[0]
         set_aside = [(rows, "they are no test rows") for rows in (*aside, table.repeats)]
         rows = assemble(

@@ -44,7 +44,7 @@ class Source:
 
     @property
     def exists(self) -> bool:
-        if self.key in SAVED or is_log(path_from(self.path)):
+        if self.key in SAVED or "://" in self.path or is_log(path_from(self.path)):
             return path_from(self.path).exists()
         try:
             find_files(self.path)

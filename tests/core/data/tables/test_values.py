@@ -62,7 +62,7 @@ def test_the_rest_of_the_file_can_settle_or_unsettle_a_mark(read, refusal):
 
 def test_numeric_share_counts_only_present_values():
     assert column_of("1", "1,234", "x", "x", "NA", None).numeric_share() == 0.5
-    assert column_of([1], [2]).numeric_share() == 0
+    assert column_of([1, 3], [2, 4]).numeric_share() == 0
     assert column_of(date(2024, 1, 1)).numeric_share() == 0
 
 
@@ -79,7 +79,7 @@ def test_typed_values():
 
 
 def test_nested_values_are_refused(refusal):
-    assert "holds lists or other nested values (row 2)" in refusal(column_of(None, [1]).texts)
+    assert "holds lists or other nested values (row 2)" in refusal(column_of(None, [1, 2]).texts)
 
 
 def test_results_are_cached_and_cannot_be_changed():

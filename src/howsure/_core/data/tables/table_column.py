@@ -149,6 +149,8 @@ class TableColumn:
     def text(self) -> pl.Series:
         if self._lone_items is not None:
             return as_text(self._lone_items)
+        if (lists := self._lists) is not None and _are_one_hot(lists):
+            return as_text(lists.list.arg_max())
         if self._values.dtype.is_nested():
             rows = np.flatnonzero(self._values.is_not_null().to_numpy())
             raise InputError(
@@ -234,6 +236,11 @@ class TableColumn:
         """Decimals go through text, which rounds them to the nearest float."""
         dtype = self._values.dtype
         return dtype.is_float() or dtype.is_integer() or dtype == pl.Boolean
+
+
+def _are_one_hot(lists: pl.Series) -> bool:
+    marks = lists.cast(pl.List(pl.Float64)).list
+    return bool(((marks.count_matches(0) == marks.len() - 1) & (marks.sum() == 1)).all())
 
 
 def _frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
