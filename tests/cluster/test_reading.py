@@ -35,7 +35,7 @@ def test_labels_groups_and_ids_stay_text(agreed, tmp_path):
     ("second", "read_as"),
     [
         ("1,0.3 0,0.6", "probabilities"),
-        ("1,7.5 0,0.5", "ranking scores"),
+        ("1,1.5 0,0.5", "ranking scores"),
         ("1,1.0 0,1", "predicted labels"),
     ],
 )

@@ -124,7 +124,7 @@ class Census:
         for output, count in zip(systems, self.unanswered or (), strict=True):
             yield from unanswered_notes(output.name, count, self.rows)
         # The pieces' own notes are cut short, and may leave out the worst of them.
-        if sum(is_own and note.code == "unknown_labels" for is_own, note in self.counting) > 1:
+        if sum(note.code == "unknown_labels" for _, note in self.counting) > 1:
             for output, count in zip(systems, self.unknown or (), strict=True):
                 rows = f"{count:,} of {self.rows:,} rows"
                 message = f"In all the parts, {output.name} answers with no class on {rows}."
@@ -212,6 +212,8 @@ def _on_its_own(
         systems = zip(form.example.systems, rows.systems, strict=True)
         told = tuple(replace(each, why_not=alone.why_not) for each, alone in systems)
         form = replace(form, example=replace(form.example, systems=told), is_own=True)
+        # Two spellings of a class may meet only across pieces.
+        found = [each for each in found if each[1].code == "labels_matched"]
         found += [
             (True, e if part.name in e.message else Note(e.code, f"In {part.name}: {e.message}"))
             for e in _notes_of(rows)
