@@ -30,6 +30,27 @@ AUC, RIGHT = ("roc_auc", metrics.roc_auc_score(Y, P)), ("accuracy", np.mean(K ==
         ({"y": Y, "credit_score": 9 * AMOUNT, "pred": P, "latency_ms": AMOUNT}, ["pred"], AUC),
         ({"churned": Y, "tenure": AMOUNT, "probability": P}, ["probability"], AUC),
         ({"label": K, "prediction": SAID}, ["prediction"], RIGHT),
+        ({"label": Y, "predict": P >= 0.5, "p0": 1 - P, "p1": P}, ["p*"], AUC),
+        ({"y": Y, "prob_0": P, "prob_1": (P + Q) / 2}, ["prob_0", "prob_1"], AUC),
+        ({"y": K, "pred_0": SAID, "pred_1": K, "pred_2": K}, ["pred_0", "pred_1", "pred_2"], RIGHT),
+        ({"target": Y, "score": AMOUNT / 100, "prediction": P}, ["prediction"], AUC),
+        (
+            {"label": K, "label_name": PETS[K], "pred": SAID, "pred_name": PETS[SAID]},
+            ["pred"],
+            RIGHT,
+        ),
+        ({"label_ids": K, "predictions": np.log(MATRIX).tolist()}, ["predictions"], RIGHT),
+        (
+            {"truth": PETS[K], ".pred_class": PETS[SAID]}
+            | {f".pred_{pet}": MATRIX[:, k] for k, pet in enumerate(PETS)},
+            [".pred_*"],
+            ("log_loss", metrics.log_loss(K, MATRIX)),
+        ),
+        (
+            {"actual": AMOUNT, "pred_p10": GUESS - 2, "pred_p50": GUESS, "pred_p90": GUESS + 2},
+            ["pred_p50"],
+            ("mae", metrics.mean_absolute_error(AMOUNT, GUESS)),
+        ),
         ({"actual": PETS[K], "predicted": PETS[SAID]}, ["predicted"], RIGHT),
         (
             {"label": PETS[K]} | {f"p_{pet}": MATRIX[:, k] for k, pet in enumerate(PETS)},
@@ -72,6 +93,8 @@ def commands_for(howsure, table):
         ({"label": PETS[Y], "p": P}, ["--positive dog"]),
         ({"split": ["train", "test"] * 100, "y": Y, "p": P}, ["--train split=train"]),
         ({"model": ["a", "b"] * 100, "y": Y, "p": P}, ["--slice model"]),
+        ({"epoch": [1, 2] * 100, "y": Y, "p": P}, ["--slice epoch"]),
+        ({"churn": Y, "outcome": K % 2, "churn_prob": P}, ["--label churn"]),
         ({"y": Y, "resnet": P, "vit": Q}, ["--model resnet", "--model vit"]),
     ],
 )
@@ -83,6 +106,13 @@ def test_several_readings_print_commands_that_run(howsure, table, flags):
 def test_a_table_without_predictions_lists_its_columns(refused):
     pl.DataFrame({"age": AMOUNT, "town": PETS[K]}).write_csv("t.csv")
     assert '"age" and "town"' in refused("report t.csv")
+
+
+@pytest.mark.parametrize("cells", [MATRIX[:, :2].round(2), (MATRIX > 0.2) * 1])
+def test_lists_of_several_true_values_are_not_scored_as_words(cells):
+    texts = [*map(str, cells.tolist())]
+    with pytest.raises(hs.InputError):
+        hs.evaluate({"y_true": texts, "y_pred": texts})
 
 
 def test_a_named_model_gets_no_baseline_that_was_not_asked_for():

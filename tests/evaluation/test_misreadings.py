@@ -35,13 +35,12 @@ def test_classes_numbered_in_an_unknown_order_are_refused():
         hs.estimate("accuracy", words("dog", "cat"), (P >= 0.5) * 1, pos_label="cat")
 
 
-def test_a_star_leaves_out_a_column_with_another_role_and_refuses_a_stray_one():
+def test_a_star_leaves_out_a_column_with_another_role_or_for_no_class():
     table = {"y": words("spam", "ham"), "p_spam": P, "p_ham": 1 - P, "p_old": P**2}
     given = {"label": "y", "model": "p_*", "positive": "spam"}
     report = hs.evaluate(table, baselines="p_old", **given)
     assert report.estimate("accuracy").value == pytest.approx(ACCURACY)
-    with pytest.raises(hs.InputError, match=r'"p_old".*for no class'):
-        hs.evaluate(table, **given)
+    assert hs.evaluate(table, **given).estimate("accuracy").value == pytest.approx(ACCURACY)
 
 
 def test_a_probability_is_not_taken_for_the_confidence_in_a_label():

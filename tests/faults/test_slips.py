@@ -1,7 +1,6 @@
 """Cases 38 to 40 and 46: outputs that can be scored, but not as what they are taken for."""
 
 import re
-import shlex
 
 import numpy as np
 import polars as pl
@@ -136,13 +135,23 @@ def test_a_model_that_knows_nothing_is_never_stopped():
         assert abs(association(rng.random(rows), y == 0)) < CLEARLY
 
 
-def test_a_column_that_is_for_no_class_is_refused(refused):
+def test_a_column_that_is_for_no_class_is_skipped_or_refused(refused, saved):
     y, said = three_classes()
     logits = 3 * np.eye(3)[said] + np.random.default_rng(0).normal(size=(300, 3))
-    for scores, flags in ((logits, "--logits"), (softmax(logits, axis=1), "")):
+    for name, scores in (("logits", logits), ("shares", softmax(logits, axis=1))):
         columns = {f"p_{k}": scores[:, k] for k in range(3)} | {"p_max": scores.max(axis=1)}
-        pl.DataFrame({"y": y} | columns).write_csv("t.csv")
-        assert '"p_max"' in refused(f"report t.csv --label y --model {shlex.quote('p_*')} {flags}")
+        pl.DataFrame({"y": y} | columns).write_csv(f"{name}.csv")
+    assert '"p_max"' in refused("report logits.csv --label y --model 'p_*' --logits")
+    found = value(saved("shares.csv --label y --model 'p_*'"), "accuracy")
+    assert found == np.mean(logits.argmax(axis=1) == y)
+
+
+def test_the_label_that_pytorch_ignores_is_no_class():
+    y, said = three_classes()
+    padded = np.where(np.arange(300) < 30, -100, y)
+    with pytest.raises(hs.InputError, match="-100, which stands for no label"):
+        hs.estimate("accuracy", padded, said)
+    assert hs.estimate("accuracy", padded, said, missing="drop").value == np.mean((y == said)[30:])
 
 
 @pytest.mark.parametrize("form", ["Spam.", '"spam"', "**Spam**", "`spam`.", "“spam”", "*spam.*"])

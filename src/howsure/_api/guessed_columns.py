@@ -8,11 +8,13 @@ from typing import Any
 from howsure._api.given import is_given
 from howsure._api.logs import if_meant_as_log
 from howsure._core import checks
+from howsure._core.data.class_cells import unpacked
 from howsure._core.data.specs import possible_columns, system_named
 from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import current_audience, flag_of, listed, option, printable, quoted
+from howsure._evaluation.guessing.names import PREDICTION
 from howsure._evaluation.guessing.readings import USUAL_NAMES, Reading, readings
 
 _ROLES = ("id", "group", "stratum", "weight", "time", "rater", "text", "image", "embedding")
@@ -45,14 +47,16 @@ def with_columns(tables: Sequence[object], given: Mapping[str, Any]) -> dict[str
     found = readings(table, label, model, taken)
     choices = {_typed(own := _added(each, given)): (each, own) for each in found}
     if not choices:
-        if model is not None:
-            system_named(model, table, set())  # A misspelt name is the likelier cause.
+        # A misspelt name, or cells that cannot be read, are the likelier cause.
+        for spec in [model] if model else PREDICTION.among(table.every_name())[:1]:
+            unpacked(system_named(spec, table, set()))
         raise InputError(_nothing_found(table, given) + if_meant_as_log(list(tables)))
     (reading, added), *others = choices.values()
     if reading.doubt and (others or "model" in added) and _is_open(reading, given):
         command = given.get("command")
         lines = [f"  {command} {each}" if command else f"  {each}" for each in choices]
         how = "Run one of these" if command else "Add one of these to the call"
+        how = how if others else "Perhaps you mean"
         hint = if_meant_as_log(list(tables)).strip() if model is None else ""
         lines = [f"{reading.doubt} {how}:", *lines[:_MOST_SHOWN], hint]
         raise InputError("\n".join(filter(None, lines)))

@@ -9,14 +9,15 @@ import numpy as np
 
 from howsure._core.data.array_column import ArrayColumn, as_array, derived
 from howsure._core.data.class_cells import one_hot_decoded, unpacked
-from howsure._core.data.column import Column
+from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.labels import Classes, loose_key, read_classes
-from howsure._core.data.roles import Roles, SystemColumns
+from howsure._core.data.roles import Missing, Roles, SystemColumns
 from howsure._core.errors import InputError
 from howsure._core.wording import current_audience, listed, option, option_name, quoted
 
 # A list of classes in order, or what is said to the class that it means.
 ClassNames = Sequence[str] | Mapping[str, str]
+_IGNORED = "-100"
 
 
 def class_names_from(given: Any) -> ClassNames:
@@ -47,6 +48,7 @@ def with_classes_named(roles: Roles, given: ClassNames, stored: Sequence[str] = 
     if roles.kind != "classes" or roles.label is None:
         return roles
     label = one_hot_decoded(roles.label, () if isinstance(given, Mapping) else given)
+    label = _without_ignored(label, roles.missing)
     systems = [unpacked(each, label) for each in roles.systems]
     declared: Sequence[str] = ()
     if given := given or _stored_meanings(stored, systems):
@@ -94,6 +96,18 @@ def order_and_meanings(
         naming.meanings_of(said, is_model=role == names[0]),
         naming.scored.get(role),
     )
+
+
+def _without_ignored(label: Column, missing: Missing) -> Column:
+    """PyTorch marks a row that has no label with -100."""
+    levels = [*map(loose_key, label.texts().levels[:2])]
+    if len(levels) < 2 or levels[0] != _IGNORED or not levels[1].isdecimal():
+        return label
+    texts = label.texts()
+    if missing == "refuse":
+        remedy = f"Leave those rows out with {option('missing', 'drop')}."
+        refuse_rows(label, texts.codes == 0, f"{_IGNORED}, which stands for no label,", remedy)
+    return derived(label, np.array([None, *texts.levels[1:], None], object)[texts.codes])
 
 
 @dataclass(frozen=True)

@@ -172,7 +172,9 @@ def _read_labels_with_confidence(
     )
     output = replace(output, description="predicted labels with confidence", confidence=confidence)
     decisions = output.need_decisions()
-    if truth.is_binary and truth.positive is not None and (decisions < 2).all():
+    if truth.is_binary and truth.positive is None:
+        output = replace(output, why_not=dict.fromkeys(output.why_not, truth.why_no_positive))
+    elif truth.is_binary and (decisions < 2).all():
         for code in (0, 1):
             own = confidence[decisions == code]
             if len(own) >= 5 and (own < 0.5).mean() > 0.9:
@@ -184,6 +186,6 @@ def _read_labels_with_confidence(
         scores = np.where(decisions == truth.positive, confidence, 1 - confidence)
         output = replace(output, scores=scores, probabilities=scores, gives_labels=False)
         if system.threshold is not None:
-            decisions = decided(scores, system.threshold, truth.positive)
+            decisions = decided(scores, system.threshold, truth.positive or 0)
             output = replace(output, decisions=decisions, threshold=system.threshold)
     return output, absent | np.isnan(confidence)

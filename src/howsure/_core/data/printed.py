@@ -11,6 +11,8 @@ _ONE_NUMBER = re.compile(ONE_NUMBER)
 _OPENING = re.compile(rf"\s*(?:{_CALL})?[\[({{]")
 _KEYWORD = re.compile(r",\s{0,99}[a-z_]+=(?:\([^()]*\)|[^,()]*)")
 _PUNCTUATION = re.compile(rf"{_CALL}|[,;\[\]()]")
+# NumPy puts no comma between the objects of an array.
+_SPACED = re.compile(r"\}\s+\{")
 _WRAPPED = re.compile(rf"{_CALL}([^(),]*)[^()]*\)")
 
 
@@ -34,7 +36,7 @@ def container_in(text: str) -> object:
         return None
     try:
         if "{" in text:
-            return ast.literal_eval(_WRAPPED.sub(r"\1", text.strip()))
+            return ast.literal_eval(_SPACED.sub("}, {", _WRAPPED.sub(r"\1", text.strip())))
         words = _PUNCTUATION.sub(" ", _KEYWORD.sub("", text)).split()
         numbers = [float(word) for word in words if word != "..."]
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -37,11 +37,10 @@ def refuse_misread_scores(
                 f"{found_in(column, strays, what)} The rest look like probabilities. Correct "
                 f"those rows, or leave their cells empty; if they are right, say {as_they_are}."
             )
-        is_doubtful = system.label_beside is not None or (
-            agreement < CLEARLY and not _expect_as_many(own, is_positive)
-        )
-        if is_doubtful and is_confidence(own, 2) and (~is_positive).sum() >= _ENOUGH_ROWS:
-            raise InputError(_of_confidence(system, column, positive, as_they_are))
+        if is_confidence(own, 2) and (~is_positive).sum() >= _ENOUGH_ROWS:
+            is_borne_out = agreement >= CLEARLY or _expect_as_many(own, is_positive)
+            if system.label_beside is not None or not is_borne_out:
+                raise InputError(_of_confidence(system, column, positive, as_they_are))
     if agreement < -CLEARLY:
         raise InputError(
             f"The scores in {column.describe()} are lower for the positive class, "

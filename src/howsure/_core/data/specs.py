@@ -33,7 +33,7 @@ def system_named(
             columns: dict[str, Column] = {
                 k: c for k, c in matched.items() if c.name.casefold() not in taken
             }
-            if source == "*" and truth is not None:
+            if truth is not None:
                 columns = _named_for_classes(columns, truth) or columns
             if len(columns) < 2:
                 only = next(iter((columns or matched).values()))
@@ -54,8 +54,16 @@ def system_named(
 
 
 def _named_for_classes(columns: Mapping[str, Column], truth: Column) -> dict[str, Column]:
-    """Those that have no more than a class's name, if they hold all of the probability."""
+    """Those whose star stands for a class, if they hold all of the probability."""
     classes = read_classes(one_hot_decoded(truth))[0]
     own = {k: c for k, c in columns.items() if classes.find(k) is not None and c.numeric_share()}
-    total = sum((each.numbers() for each in own.values()), np.zeros(len(truth)))
-    return {} if (np.abs(total - 1) > min(0.005 * len(own), 0.05) + 1e-9).any() else own
+    if not 1 < len(own) < len(columns):
+        return {}
+    # A class that no row has may still have a column, with next to no probability.
+    are_all_classes = all(e.numeric_share() == 1 for e in columns.values()) and _add_up(columns)
+    return own if _add_up(own) and not are_all_classes else {}
+
+
+def _add_up(columns: Mapping[str, Column]) -> bool:
+    total = np.sum([each.numbers() for each in columns.values()], axis=0)
+    return not (np.abs(total - 1) > min(0.005 * len(columns), 0.05) + 1e-9).any()

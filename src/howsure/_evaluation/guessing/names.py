@@ -37,21 +37,25 @@ _PROBABILITY = "probs?|probas?|probability|probabilities|y_?proba?"
 # The truth beyond doubt, and names that a pipeline's output or a feature can have as well.
 TRUTH = Names(
     rf"(?!correct$)({_TRUE})(_({_VALUE}|value|answer|output))?|({_VALUE})_?({_TRUE})|y_(test|val)"
+    "|label_ids"
 )
-PERHAPS_TRUTH = Names(rf"{_VALUE}|obs|ref|references?")
-PREDICTION = Names(rf"{_with_word(f'{_PREDICTED}|{_PROBABILITY}|logits?')}|p(_\w+)?|(y_)?scores?")
+PERHAPS_TRUTH = Names(rf"{_VALUE}|obs|ref|references?|answer")
+PREDICTION = Names(
+    rf"{_with_word(f'{_PREDICTED}|{_PROBABILITY}|logits?')}|p(_\w+)?|(y_)?scores?|decision_function"
+)
 PERHAPS_PREDICTION = Names(
     _with_word("scores?|model|output|response|hypothesis|baseline|confidence|conf") + r"|p\d"
 )
 PREDICTED_LABEL = Names(rf"{_with_word(_PREDICTED)}|(\w+_)?label")
 CONFIDENCE = Names(_with_word("confidence|conf"))
-LOGITS = Names(_with_word("logits?"))
+LOGITS = Names(_with_word("logits?|raw_prediction"))
 SCORES = Names(_with_word(f"scores?|{_PROBABILITY}|logits?"))
 # What stands beside predictions, and is none.
 ASIDE = Names(r"\w+_(id|time|date|ms|latency|correct|version|error|residual|entropy)|p_val(ue)?")
-SPREAD = Names(_with_word("lo|low|lower|hi|high|upper|min|max|std|sd|se|var|q"))
+SPREAD = Names(_with_word("lo|low|lower|hi|high|upper|min|max|std|sd|se|var|q(?!50)|p(?!50)\\d\\d"))
 BASELINE = Names(_with_word("baseline|base|old|prev|previous|current|naive|dummy|prod|champion"))
 SYSTEM = Names(r"(model|system|method|algorithm|classifier)(_name)?")
+RERUN = Names(r"epoch|checkpoint|seed|run")
 SPLIT = Names(r"split|set|subset|partition")
 ID = Names(r"(\w+_)?id|uid|uuid")
 # What several rows can belong to.

@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.data.column import Column
 from howsure._core.data.labels import loose_key
 from howsure._core.data.slips import CLEARLY, association, is_confidence
 from howsure._core.data.specs import possible_columns
 from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
 from howsure._evaluation.guessing import names
-from howsure._evaluation.guessing.systems import System, Target, families, merged, system_in
+from howsure._evaluation.guessing.systems import FITS, System, Target, families, merged, system_in
 
 # These help to find the header of a file.
 USUAL_NAMES = ("label", "y", "y_true", "target", "actual", "pred", "y_pred", "prediction", "score")
 _MOST_SYSTEMS = 12
 # Columns are tried by their contents alone only in a table this narrow.
 _MOST_TRIED = 100
-# Standard errors above chance, from which a column is likely to predict another.
-_FITS = 3
 
 
 @dataclass(frozen=True)
@@ -47,15 +46,17 @@ def readings(
         named, others = [table.column(label).name], []
     else:
         named = truths_by_name(table, free)
-        others = [n for n in free[:_MOST_TRIED] if not _is_output(n)]
+        others = [n for n in free[:_MOST_TRIED] if not _is_output(n) and n not in named]
     found = [each for truth in named for each in _with_truth(table, truth, model, free, True)]
-    if not named:
+    # A feature too can be called class or outcome.
+    if not names.TRUTH.among(named) and not any(e.fit >= FITS and not e.doubt for e in found):
         tried = (each for truth in others for each in _with_truth(table, truth, model, free, False))
-        found = [each for each in tried if each.fit >= _FITS]
+        found += [each for each in tried if each.fit >= FITS]
     found.sort(key=lambda e: (bool(e.doubt), _has_gaps(table, e.label), -e.fit))
     if len({each.label for each in found}) > 1 and (found[0].doubt or not found[1].doubt):
-        likely = (each for each in found if found[0].doubt or not each.doubt)
-        return [replace(each, doubt="Which column holds the truth?") for each in likely]
+        likely = [each for each in found if found[0].doubt or not each.doubt]
+        whole = [each for each in likely if not _has_gaps(table, each.label)] or likely
+        return [replace(each, doubt="Which column holds the truth?") for each in whole]
     if found and not found[0].doubt:
         return list(_of_stacked_rows(table, found[0], free))
     return found
@@ -129,12 +130,12 @@ def _with_truth(
 def _is_taken(system: System, is_named: bool) -> bool:
     """A name such as credit_score is not enough."""
     if system.form == "quantity":
-        return system.spec not in names.SPREAD and (is_named or system.fit >= _FITS)
+        return system.spec not in names.SPREAD and (is_named or system.fit >= FITS)
     if is_named or system.form in ("text", "matrix"):
         return True
     if system.form == "score":
         return not ((system.scores < 0) | (system.scores > 1)).any()
-    return system.fit >= _FITS
+    return system.fit >= FITS
 
 
 def _of_systems(
@@ -177,18 +178,19 @@ def _ways(systems: Sequence[System], target: Target) -> list[dict[str, Any]]:
 
 def _of_stacked_rows(table: Table, reading: Reading, free: Sequence[str]) -> Iterator[Reading]:
     """Training rows, or those of several models, would be scored as one test set."""
-    for name in (each for each in free if each in names.SPLIT or each in names.SYSTEM):
+    for name in (e for kind in (names.SPLIT, names.SYSTEM, names.RERUN) for e in kind.among(free)):
         with suppress(InputError):
             column = table.column(name)
             levels = column.texts().levels
-            if name in (reading.label, reading.model) or not 1 < len(levels) <= _MOST_SYSTEMS:
+            most = len(column) // 10 if name in names.RERUN else _MOST_SYSTEMS
+            if name in (reading.label, reading.model) or not 1 < len(levels) <= most:
                 continue
             seen = [f"{name}={e}" for e in levels if not loose_key(e).startswith("test")]
             has_parts = len(seen) < len(levels) or "train" in map(loose_key, levels)
             if name in names.SPLIT and has_parts:
                 seen = seen if len(seen) < len(levels) else [f"{name}=train"]
                 doubt, options = "Are some of the rows for training?", {"train": seen}
-            elif name in names.SYSTEM and column.numeric_share() < 1:
+            elif _tells_models_apart(name, column):
                 doubt, options = "Are the rows those of several models?", {"slices": [name]}
             else:
                 continue
@@ -196,3 +198,10 @@ def _of_stacked_rows(table: Table, reading: Reading, free: Sequence[str]) -> Ite
             yield replace(reading, doubt=doubt)
             return
     yield reading
+
+
+def _tells_models_apart(name: str, column: Column) -> bool:
+    """By their names; or by the number of a run, if each has as many rows."""
+    if name in names.RERUN:
+        return not np.ptp(np.unique(column.texts().codes, return_counts=True)[1])
+    return name in names.SYSTEM and column.numeric_share() < 1

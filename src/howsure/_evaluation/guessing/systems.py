@@ -12,6 +12,7 @@ from howsure._core.caching import cached_property
 from howsure._core.data.class_cells import one_hot_decoded, unpacked
 from howsure._core.data.column import Column, is_like_id
 from howsure._core.data.labels import Classes, read_classes, recoded
+from howsure._core.data.printed import container_in
 from howsure._core.data.ranks import short_cut
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.slips import association, is_confidence, likely_meanings
@@ -24,6 +25,8 @@ from howsure._evaluation.guessing import names
 Form = Literal["labels", "score", "matrix", "quantity", "text"]
 # Whole numbers with more values than this are a quantity as well as they are classes.
 _FEW_CLASSES = 20
+# Standard errors above chance, from which a column is likely to predict another.
+FITS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,11 @@ class Target:
 
     @classmethod
     def of(cls, column: Column) -> "Target":
-        return cls(one_hot_decoded(column))
+        truth = one_hot_decoded(column)
+        first = next(iter(truth.texts().levels), "")
+        if first.startswith("[") and first.endswith("]") and container_in(first) is not None:
+            raise InputError(f"The {column.describe()} holds several values in each row.")
+        return cls(truth)
 
     @cached_property
     def is_number(self) -> bool:
@@ -144,7 +151,7 @@ def families(table: Table, free: Sequence[str], target: Target) -> Iterator[tupl
                 patterns[f"{name[:at]}*{name[at + len(word) :]}"] = None
     others = {name.casefold() for name in table.names} - {name.casefold() for name in free}
     for spec in (each for each in patterns if each and not table.has(each)):
-        with suppress(InputError):
+        with suppress(InputError), np.errstate(all="ignore"):
             system = system_named(spec, table, others, target.column)
             if system.confidence is not None or _is_one_for_each_class(spec, system, target):
                 yield spec, [c.name for c in (*system.columns, system.confidence) if c is not None]
@@ -156,6 +163,10 @@ def _is_one_for_each_class(spec: str, system: SystemColumns, target: Target) -> 
     scores = np.array([each.numbers()[:1000] for each in system.columns])
     if (scores % 1 > 0).any() and (np.abs(scores.sum(axis=0) - 1) < 0.05).mean() > 0.9:
         return True
+    # Several models' answers are whole numbers, or rise and fall together.
+    together = np.nan_to_num(np.corrcoef(np.nan_to_num(scores)))[np.triu_indices(len(scores), 1)]
+    if not (scores % 1 > 0).any() or together.mean() > 0.3:
+        return False
     own = Classes(tuple(system.class_names or ()))
     is_numbered = len(own) == len(target.classes) and all(map(str.isdecimal, own.names))
     has_all = is_numbered or all(own.find(each) is not None for each in target.classes.names)
@@ -176,7 +187,15 @@ def merged(systems: Sequence[System], target: Target) -> list[System]:
         elif partner := _confidence_of(labels, others, target):
             both = replace(labels, spec=f"{labels.spec}@{partner.spec}")
             found = [both if e is labels else e for e in found if e is not partner]
-    return [each for each in found if each.form != "score" or _is_probability(each, target)]
+    found = [each for each in found if each.form != "score" or _is_probability(each, target)]
+    return [each for each in found if not _is_doubtful(each, target)] or found
+
+
+def _is_doubtful(system: System, target: Target) -> bool:
+    """Beside any other: answers in words that the labels lack, or a feature called score."""
+    if system.form == "labels":
+        return not (target.codes_of(system.columns.columns[0]) >= 0).any()
+    return names.words_of(system.spec) == "score" and system.fit < FITS
 
 
 def _is_probability(system: System, target: Target) -> bool:
@@ -186,12 +205,13 @@ def _is_probability(system: System, target: Target) -> bool:
 
 
 def _confidence_of(labels: System, others: Sequence[System], target: Target) -> System | None:
-    count = len(target.classes)
-    fitting = [
-        each
-        for each in others
-        if each.form == "score" and is_confidence(each.scores, 2 if count == 2 else 10**9)
-    ]
+    def could_be(system: System) -> bool:
+        # The labels may lack some of the model's classes, so a name can vouch for a low value.
+        is_named = system.spec in names.CONFIDENCE or system.spec.lower().endswith("score")
+        count = len(target.classes)
+        return is_confidence(system.scores, 10**9 if is_named and count > 2 else count)
+
+    fitting = [each for each in others if each.form == "score" and could_be(each)]
     return max(fitting, key=lambda each: names.shared_words(labels.spec, each.spec), default=None)
 
 
