@@ -5,6 +5,7 @@ import math
 import numpy as np
 import polars as pl
 import pytest
+from howsure._report.sections.verdict import reservations
 from on_cluster import differences, in_parts
 from scipy import stats
 
@@ -15,7 +16,6 @@ from howsure._core.data.design import Design
 from howsure._core.inference.tails import heavy_tail
 from howsure._core.metrics.means import FROM_ZERO, Mean
 from howsure._report.lookup import Results
-from howsure._report.sections.verdict import reservations
 from howsure._report.text import plain
 
 TRUTH = np.linspace(0, 100, 1000)

@@ -1,11 +1,11 @@
 import json
 
 from bs4 import BeautifulSoup
+from howsure._report.drawing.svg import to_svg
 
 from howsure._report.charts import Axis, Dot, IntervalChart, Line, Plot
 from howsure._report.drawing.intervals import interval_spec
 from howsure._report.drawing.plots import plot_spec
-from howsure._report.drawing.svg import to_svg
 
 
 def drawn(*dots, **options):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
+from howsure._report.drawing.marks import text_width
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -15,7 +16,6 @@ from rich.cells import cell_len
 from howsure._core.results import Note
 from howsure._core.wording import printable
 from howsure._report.compose import compose
-from howsure._report.drawing.marks import text_width
 from howsure._report.html import to_html
 from howsure._report.markdown import to_markdown
 from howsure._report.terminal import to_terminal

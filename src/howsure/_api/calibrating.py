@@ -14,13 +14,13 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.options import input_notes
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
 from howsure._core.results import ROUTINE_CODES, Note
-from howsure._core.wording import counted, listed, percent, printable, quoted
+from howsure._core.wording import counted, listed, printable, quoted
 from howsure._evaluation.plan import Plan
 from howsure._evaluation.sheet import Sheet, table_for
 from howsure._evaluation.systems import columns_named, systems_of
-from howsure._report.document import Document
+from howsure._report.document import Paragraph
 from howsure._report.sections.recalibration import before_and_after
-from howsure._report.terminal import to_terminal
+from howsure._report.terminal import blocks_to_terminal
 from howsure._report.text import name, say
 from howsure.calibration import load
 from howsure.calibration._bins import Binning
@@ -66,13 +66,13 @@ def fit(
     calibrator._fit = calibrator._fitted.model_copy(update={"model": model})
     found = recalibration(method, rows, None, Binning(), inference)
     calibrator.save(target)
-    title = say("Calibrator for ", name(rows.systems[0].name))
-    subtitle = say(f"By {found.title}, on {counted(rows.design.n, 'row')}")
-    blocks = tuple(before_and_after(found, percent(inference.confidence_level)))
-    notes = [each.message for each in input_notes(rows) if each.code not in ROUTINE_CODES]
-    return Done(
-        to_terminal(Document(title, subtitle, (), blocks), width=width, colour=False), notes
+    about = f", by {found.title}, on {counted(rows.design.n, 'row')}."
+    blocks = (
+        Paragraph(say("Calibrator for ", name(rows.systems[0].name), about)),
+        *before_and_after(found),
     )
+    notes = [each.message for each in input_notes(rows) if each.code not in ROUTINE_CODES]
+    return Done(blocks_to_terminal(blocks, width), notes)
 
 
 def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, output: str) -> Done:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from howsure._api.figure_folder import FigureFolder
+from howsure._core import checks
 from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
 from howsure._core.wording import printable
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # A stress run or a study has no model card.
 ENDINGS_WITHOUT_CARD = tuple(ending for ending in REPORT_ENDINGS if ending != ".yaml")
+PAPERS = ("a4", "letter")
 _PAGE_ENDINGS = tuple(ending for ending in ENDINGS_WITHOUT_CARD if ending != ".json")
 
 
@@ -39,17 +41,15 @@ def checked_target(
     return target
 
 
-def write_document(
-    document: "Document", path: str | os.PathLike[str], inputs: Iterable[Path] = ()
-) -> None:
-    """As `.html`, `.pdf`, `.md` or `.tex`: whole or not at all, and never over one of `inputs`."""
-    target = checked_target(path, inputs, _PAGE_ENDINGS)
+def write_document(document: "Document", path: str | os.PathLike[str], paper: str = "a4") -> None:
+    """As `.html`, `.pdf`, `.md` or `.tex`, whole or not at all."""
+    target, paper = checked_target(path, (), _PAGE_ENDINGS), checks.one_of("paper", paper, PAPERS)
     match target.suffix.lower():
         case ".pdf":
             from howsure._report.pdf.fonts import advice
             from howsure._report.pdf.typesetting import to_pdf
 
-            content, missing = to_pdf(document)
+            content, missing = to_pdf(document, paper)
             write_whole(target, content)
             _warn(target, advice(missing))
         case ".tex":

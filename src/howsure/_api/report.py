@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,6 +19,7 @@ from howsure._core.saved import as_json, on_trial
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure._evaluation.record import Evaluation, Slice
 from howsure._evaluation.stored import read_evaluation
+from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
 
 if TYPE_CHECKING:
@@ -82,8 +83,11 @@ class Report:
 
         return estimates_frame(self._evaluation)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `.html`, `.pdf`, `.md`, `.json`, `.tex` (tables) or `.yaml` (a model card's)."""
+    def save(self, path: str | os.PathLike[str], *, paper: str = "a4") -> None:
+        """Write `.html`, `.pdf`, `.md`, `.json`, `.tex` (tables) or `.yaml` (a model card's).
+
+        A PDF's `paper` is "a4" or "letter".
+        """
         target = checked_target(path, self._inputs)
         if target.suffix.lower() == ".yaml":
             from howsure._report.model_card import to_model_card
@@ -92,7 +96,7 @@ class Report:
         elif target.suffix.lower() == ".json":
             write_whole(target, as_json(self.to_dict()))
         else:
-            write_document(compose(self._evaluation), target)
+            write_document(compose(self._evaluation), target, paper)
 
     def save_failures(self, path: str | os.PathLike[str]) -> None:
         """Write every failure as a row of `.parquet`, or of `.csv`, where no cell is a formula."""
@@ -121,15 +125,16 @@ class Report:
 
     @property
     def _warnings(self) -> tuple[Note, ...]:
-        return self._evaluation.warnings
+        """Those that the summary does not lead with."""
+        return tuple(e for e in self._evaluation.warnings if e.code not in ALERT_CODES)
 
     def __repr__(self) -> str:
         return self._summary(width=100, colour=False)
 
-    def _summary(self, width: int, colour: bool) -> str:
+    def _summary(self, width: int, colour: bool, said: Collection[str] = ()) -> str:
         from howsure._report.terminal import to_terminal
 
-        return to_terminal(compose(self._evaluation), width=width, colour=colour)
+        return to_terminal(compose(self._evaluation), width=width, colour=colour, said=said)
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's style and the notebook's leave each other alone."""
@@ -139,8 +144,8 @@ class Report:
         # Without a base, the page's own links would lead to the notebook.
         page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
         return (
-            f'<iframe sandbox title="{html.escape(printable(self._evaluation.title))}" '
-            'style="width:100%;height:45rem;border:0;background:white" '
+            f'<iframe sandbox="allow-scripts" title="{html.escape(printable(self._evaluation.title))}" '
+            'style="width:100%;height:48rem;border:0" '
             f'srcdoc="{html.escape(page)}"></iframe>'
         )
 

@@ -1,7 +1,7 @@
 """A stress run or a study where a report would stand: on a page, and in the terminal."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,9 +14,10 @@ from howsure._api.studies import study_at
 from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
-from howsure._report.compose_stress import compose_stress
-from howsure._report.compose_study import caveats, compose_study
+from howsure._report.caveats import ALERT_CODES
 from howsure._report.document import Document
+from howsure._report.own_pages import compose_stress, compose_study
+from howsure._report.sections.study.conduct import caveats
 from howsure._report.terminal import to_terminal
 from howsure.human import _study
 
@@ -28,19 +29,20 @@ class Page:
     _warnings: tuple[Note, ...]
     _inputs: tuple[Path, ...]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, paper: str = "a4") -> None:
         target = checked_target(path, self._inputs, ENDINGS_WITHOUT_CARD)
         if target.suffix.lower() == ".json":
             self._save_json(target)
         else:
-            write_document(self._compose(), target)
+            write_document(self._compose(), target, paper)
 
-    def _summary(self, width: int, colour: bool) -> str:
-        return to_terminal(self._compose(), width=width, colour=colour)
+    def _summary(self, width: int, colour: bool, said: Collection[str] = ()) -> str:
+        return to_terminal(self._compose(), width=width, colour=colour, said=said)
 
 
 def stress_page(run: stress.Stress, inputs: Iterable[Path] = ()) -> Page:
-    return Page(partial(compose_stress, run), run.save, run.warnings, tuple(inputs))
+    warnings = tuple(each for each in run.warnings if each.code not in ALERT_CODES)
+    return Page(partial(compose_stress, run), run.save, warnings, tuple(inputs))
 
 
 def study_page(study: _study.Study, inputs: Iterable[Path] = ()) -> Page:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from howsure._core.saved import on_trial
-from howsure._report.compose_stress import compose_stress
+from howsure._report.own_pages import compose_stress
 from howsure.stress import Stress, load
 
 

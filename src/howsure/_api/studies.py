@@ -8,7 +8,7 @@ from howsure._core.errors import InputError
 from howsure._core.paths import path_from
 from howsure._core.saved import on_trial
 from howsure._core.wording import printable
-from howsure._report.compose_study import compose_study
+from howsure._report.own_pages import compose_study
 from howsure._study import is_study, read_study
 from howsure.human._study import KIND, Study, analysed, load
 

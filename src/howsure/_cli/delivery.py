@@ -28,6 +28,10 @@ def outputs_flag(default: str, *, with_card: bool) -> Any:
 Outputs = Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True)]
 
 
+Opens = Annotated[bool, typer.Option("--open", help="Open the page in a browser.")]
+Paper = Annotated[str, typer.Option("--paper", metavar="a4|letter", help="The size of a PDF.")]
+
+
 def flag(name: str, metavar: str, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text)
 
@@ -51,6 +55,9 @@ def deliver(
     outputs: Sequence[str],
     failures: str | None = None,
     summary: str | None = None,
+    *,
+    opens: bool = False,
+    paper: str = "a4",
 ) -> None:
     from howsure._api.pages import FontWarning
     from howsure._core.outputs import all_or_none
@@ -61,10 +68,23 @@ def deliver(
         if summary is not None:
             cast("Report", report)._save_summary(summary)
         for output in outputs:
-            report.save(output)
-    outputs = [*outputs, *filter(None, [failures, summary])]
-    warn([*(each.message for each in report._warnings), *(str(each.message) for each in raised)])
+            report.save(output, paper=paper)
+    said = [each.message for each in report._warnings]
+    warn([*said, *(str(each.message) for each in raised)])
     warn_of_apostrophes(guarded)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    typer.echo(report._summary(screen_width(), colour).rstrip())
-    typer.echo(f"\nWrote {listed(map(printable, outputs))}.")
+    typer.echo(report._summary(screen_width(), colour, said).rstrip())
+    written = [*outputs, *filter(None, [failures, summary])]
+    typer.echo(f"\nWrote {listed(map(printable, written))}.")
+    if opens:
+        _open(outputs)
+
+
+def _open(outputs: Sequence[str]) -> None:
+    import webbrowser
+
+    from howsure._core.paths import path_from
+
+    page = min(outputs, key=lambda each: not each.lower().endswith(".html"))
+    if not webbrowser.open(path_from(page).absolute().as_uri()):
+        warn([f"No browser could be started here. Open {page} yourself."])

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Outputs, checked_outputs, deliver
+from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver
 
 
 def render(
@@ -12,9 +12,11 @@ def render(
         str, typer.Argument(metavar="REPORT.json", help="A saved report, stress run or study.")
     ],
     output: Outputs = None,
+    opens: Opens = False,
+    paper: Paper = "a4",
 ) -> None:
     """Draw a saved report again, without its data."""
     from howsure._api.saved_pages import opened
 
     outputs = checked_outputs(output, [saved], kind=None)
-    deliver(opened(saved), outputs)
+    deliver(opened(saved), outputs, opens=opens, paper=paper)

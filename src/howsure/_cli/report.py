@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Outputs, checked_outputs, deliver, flag
+from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver, flag
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
 
@@ -261,6 +261,8 @@ def report(
         str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
     ] = None,
     output: Outputs = None,
+    opens: Opens = False,
+    paper: Paper = "a4",
 ) -> None:
     """Evaluate a model's predictions and write a report.
 
@@ -269,7 +271,9 @@ def report(
     howsure report test.csv --label late --model p_new --baseline p_old --slice carrier --group day
     """
     given = {
-        k: v for k, v in locals().items() if k not in ("context", "files", "output", "failures")
+        k: v
+        for k, v in locals().items()
+        if k not in ("context", "files", "output", "failures", "opens", "paper")
     }
     from howsure._api.tables import plan_from, report_for
     from howsure._core.outputs import TABLE_ENDINGS, checked_output
@@ -284,7 +288,7 @@ def report(
         if scheduler is not None:
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), TABLE_ENDINGS)
-    deliver(report_for(plan), outputs, failures)
+    deliver(report_for(plan), outputs, failures, opens=opens, paper=paper)
 
 
 def _thresholds(flags: Sequence[str]) -> dict[str | None, float]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Outputs, checked_outputs, deliver, flag
+from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver, flag
 from howsure._cli.plans import DEFAULT_PLAN, PlanPath
 from howsure._core.errors import InputError
 
@@ -23,6 +23,8 @@ def run(
         str | None, flag("--failures", "FILE", "Also write every failure to this .csv or .parquet.")
     ] = None,
     output: Outputs = None,
+    opens: Opens = False,
+    paper: Paper = "a4",
 ) -> None:
     """Judge a registered plan's targets, and write the evaluation up.
 
@@ -41,5 +43,5 @@ def run(
     writes += map(path_from, outputs)
     command = shlex.join(["howsure", *context.obj])
     report, code = run_plan(plan, writes, exploratory=exploratory, command=command)
-    deliver(report, outputs, failures, summary)
+    deliver(report, outputs, failures, summary, opens=opens, paper=paper)
     raise typer.Exit(code)

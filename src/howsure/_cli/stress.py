@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from howsure._cli.delivery import checked_outputs, deliver, flag, outputs_flag
+from howsure._cli.delivery import Opens, Paper, checked_outputs, deliver, flag, outputs_flag
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, printable, withholding
 
@@ -156,6 +156,8 @@ def stress(
     ] = 0.95,
     seed: Annotated[int, flag("--seed", "N", "Of every random change.")] = 0,
     output: Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False)] = None,
+    opens: Opens = False,
+    paper: Paper = "a4",
 ) -> None:
     """Put a model under stress, and write what each test does to it.
 
@@ -220,4 +222,4 @@ def stress(
         )
     notes = [each for each in table.notes if each.code == "column_not_used"]
     result = replace(result, warnings=(*notes, *result.warnings))
-    deliver(stress_page(result, table.files), output or ())
+    deliver(stress_page(result, table.files), output or (), opens=opens, paper=paper)

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import DEFAULT_OUTPUT, checked_outputs, deliver, flag, outputs_flag
+from howsure._cli.delivery import (
+    DEFAULT_OUTPUT,
+    Opens,
+    Paper,
+    checked_outputs,
+    deliver,
+    flag,
+    outputs_flag,
+)
 
 
 def report(
@@ -85,6 +93,8 @@ def report(
     ] = None,
     title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
     output: Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False)] = None,
+    opens: Opens = False,
+    paper: Paper = "a4",
 ) -> None:
     """Analyse a study, or any table of ratings, votes or answers.
 
@@ -94,10 +104,17 @@ def report(
     howsure study report study.db
     howsure study report votes.csv --item prompt --rater worker --winner choice
     """
-    given = {k: v for k, v in locals().items() if k not in ("files", "title", "output")}
+    given = {
+        k: v for k, v in locals().items() if k not in ("files", "title", "output", "opens", "paper")
+    }
     from howsure._api.saved_pages import study_page
     from howsure._api.studies import analysis_of
 
     given |= {"levels": levels and levels.split(","), "fixed_raters": fixed_raters or None}
     outputs = checked_outputs(output, files, "study analysis")
-    deliver(study_page(analysis_of(files, title, given), map(Path, files)), outputs)
+    deliver(
+        study_page(analysis_of(files, title, given), map(Path, files)),
+        outputs,
+        opens=opens,
+        paper=paper,
+    )

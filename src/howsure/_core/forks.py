@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 # How each names its workers, which it starts on first use. Only Linux shows these names.
-_WORKERS = {"polars": ("polars-0", "async-executor"), "vl_convert": ("V8 ",)}
+_WORKERS = {"polars": ("polars-0", "async-executor")}
 
 _started: set[str] = set()
 _lost: set[str] = set()

@@ -65,7 +65,7 @@ def logs_info(
     if logs is None:
         return None, []
     places = places_of(inputs, logs)
-    tasks = np.unique(logs.systems[0].items["task"][places].to_numpy(), return_inverse=True)[1]
+    names, tasks = np.unique(logs.systems[0].items["task"][places].to_numpy(), return_inverse=True)
     macros = [each.under(_by_task(design, tasks)) for each in measures] if tasks.any() else []
     tests = [
         paired_test(macros[0], each, inputs.metrics[0].direction, inference) for each in macros[1:]
@@ -87,6 +87,7 @@ def logs_info(
             LoggedSystem(
                 system=each.name,
                 tool=each.run.tool,
+                model=each.run.model,
                 samples=len(each.attempts),
                 errors=int(failed.sum()),
                 unscored=int((~failed & ~is_scored).sum()),
@@ -102,7 +103,11 @@ def logs_info(
         )
     graded = any(m in each.run.model_graded for each in logs.systems for m in each.metrics.values())
     found = LogsInfo(
-        metric=logs.metric, model_graded=graded, tasks=int(tasks.max()) + 1, systems=tuple(systems)
+        metric=logs.metric,
+        model_graded=graded,
+        tasks=len(names),
+        task_names=tuple(filter(None, names)),
+        systems=tuple(systems),
     )
     return found, [*logs.notes, *_notes(logs, found, is_checked=inputs.people is not None)]
 

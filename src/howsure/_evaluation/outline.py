@@ -83,7 +83,7 @@ def outlined(
         "sample": inputs.sample,
         "settings": context.settings_of(plan, inputs),
         "systems": tuple(systems),
-        "metrics": tuple(map(_metric_info, inputs.metrics)),
+        "metrics": tuple(_metric_info(each, plan) for each in inputs.metrics),
         "slices": tuple(_slices_info(inputs)),
         "estimates": tuple(families.estimates_of(results)),
         "comparisons": tuple(families.comparisons_of(results, model, naive, plan)),
@@ -99,7 +99,7 @@ def outlined(
     return evaluation.model_copy(update={"methods": methods})
 
 
-def _metric_info(metric: Metric) -> MetricInfo:
+def _metric_info(metric: Metric, plan: Plan) -> MetricInfo:
     return MetricInfo(
         name=metric.name,
         title=metric.title,
@@ -107,6 +107,7 @@ def _metric_info(metric: Metric) -> MetricInfo:
         direction=metric.direction,
         share=metric._is_share,
         uses_decisions=metric._needs == "decisions",
+        requested=plan.requests(metric),
     )
 
 

@@ -103,3 +103,6 @@ class Plan:
     command: str | None = None
     # Says which columns were taken for the truth and the systems, where nobody named them.
     guessed: Note | None = None
+
+    def requests(self, metric: Metric) -> bool:
+        return any(each.name == metric.name for each in self.metrics)

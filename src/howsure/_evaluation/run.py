@@ -29,6 +29,7 @@ from howsure._evaluation import (
     weaknesses,
 )
 from howsure._evaluation.assisted import with_judge
+from howsure._evaluation.class_mix import harder_rows
 from howsure._evaluation.inputs import Inputs, read_inputs
 from howsure._evaluation.leaderboard import leaderboard_of
 from howsure._evaluation.outline import measures_of, method_notes, outlined, with_naive
@@ -112,7 +113,7 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
     notes += [*log_notes, *related_rows(inputs, wholes[0], plain)]
     too_small = tuple(weaknesses.too_small(wholes[0], results, inputs, confusion.result()))
     progress("Searching, and checking the test set", 0, 1)
-    searches, search_notes = weaknesses.searches(plan, inputs, plain)
+    searches, findings, search_notes = weaknesses.searches(plan, inputs, plain)
     shifted, shift_notes = shift.shift_of(plan, inputs, plain)
     timeline, time_notes = shift.timeline_of(plan, inputs, plain)
     leaked, (failed, extract) = leakage.leakage_of(plan, inputs, inference), failing.result()
@@ -145,6 +146,8 @@ def _run(plan: Plan, progress: Progress) -> Outcome:
         stress=without_content(tuple(plan.stress)) if plan.redact else tuple(plan.stress),
         studies=tuple(without_items(each) if plan.redact else each for each in plan.studies),
     )
+    harder = harder_rows(evaluation.slice_tests, findings, wholes, inputs)
+    evaluation = evaluation.model_copy(update={"harder_rows": tuple(harder)})
     files = tuple(
         path for table in inputs.tables for source in table.sources for path in source.paths
     )

@@ -22,7 +22,7 @@ from howsure._evaluation.scoring import Measured, Scores
 from howsure.slices._confirm import Losses
 from howsure.slices._gaps import gaps_of, parts_of
 from howsure.slices._privacy import with_rare_pooled
-from howsure.slices._results import Effort, WeakSlice
+from howsure.slices._results import Effort, Finding, WeakSlice
 from howsure.slices._search import binned, searched
 
 # An interval is narrow enough within this share of a metric's range, either way. A mean is held
@@ -32,10 +32,13 @@ _NARROW, _TYPICAL_ROWS = 0.1, 100
 
 def searches(
     plan: Plan, inputs: Inputs, inference: Inference
-) -> tuple[list[SliceSearch], list[Note]]:
-    """Each errs at half the level, on one side, so that the two together keep the level."""
+) -> tuple[list[SliceSearch], Sequence[Finding], list[Note]]:
+    """Each errs at half the level, on one side, so that the two together keep the level.
+
+    The findings of the first, which is against the other rows, come with their rows as well.
+    """
     if not plan.find_slices:
-        return [], []
+        return [], [], []
     test = inputs.predictions
     if (loss := primary_loss(test, inputs.metrics[0])) is None:
         remedy = option("better") if test.truth.kind == "scores" else option("threshold")
@@ -46,12 +49,13 @@ def searches(
     if not features:
         raise InputError("The table has no column to search, beside those that have another role.")
     own, *others = loss.values
-    found, notes = [], list[Note]()
+    found, findings, notes = [], [], list[Note]()
     for baseline in (None, *others[:1]):
         theirs = None if baseline is None else loss.values[baseline]
         losses = Losses.of(test.design, loss.values[own], theirs, loss.bounds)
         result = searched(features, test.positions, losses, inference)
         notes += result.warnings
+        findings.append(result.findings)
         found.append(
             SliceSearch(
                 loss=loss.title,
@@ -64,7 +68,7 @@ def searches(
                 ),
             )
         )
-    return found, notes
+    return found, findings[0], notes
 
 
 def gap_metrics(inputs: Inputs) -> list[Metric]:

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from howsure._report.numbers import AnyEstimate, written
+from howsure._report.numbers import PLAIN, AnyEstimate, Unit
 
 # Each role has a shape or a dash of its own as well as a colour.
-Role = Literal["model", "baseline", "current", "naive", "flagged"]
+Role = Literal["model", "baseline", "current", "naive", "flagged", "good"]
 Range = tuple[float, float]
+Ticks = Literal["plain", "percent", "points"]
 
 
 @dataclass(frozen=True)
 class Dot:
-    """A row of an interval chart. `remark` stands at its right, also when there is no value."""
+    """A row of an interval chart. `remark` stands at its right, and `tip` shows on hover."""
 
     label: str
     value: float | None
@@ -21,18 +22,29 @@ class Dot:
     remark: str
     role: Role = "model"
     group: str = ""
+    tip: str = ""
 
 
-def dot_of(label: str, estimate: AnyEstimate, role: Role = "model", group: str = "") -> Dot:
-    remark = written(estimate).value
-    return Dot(label, estimate.value, estimate.low, estimate.high, remark, role, group)
+def dot_of(
+    label: str,
+    estimate: AnyEstimate,
+    unit: Unit = PLAIN,
+    role: Role = "model",
+    group: str = "",
+    *,
+    change: bool = False,
+) -> Dot:
+    digits = unit.change(estimate) if change else unit.level(estimate)
+    ends = estimate.value, estimate.low, estimate.high
+    return Dot(label, *ends, digits.value + digits.unit, role, group, digits.in_full()[0].text)
 
 
 @dataclass(frozen=True)
 class IntervalChart:
-    """Dots with interval bars on one axis, against a `reference` line and a shaded `band`.
+    """Dots with intervals on one axis, against a `reference` line and a shaded `band`.
 
-    The axis holds the dots, or else the `extent` of the chart that this one is a part of.
+    `mark` names the line. With `bars`, the values are counts, and are drawn from 0. The axis holds
+    the dots, or else the `extent` of the chart that this one is a part of.
     """
 
     title: str
@@ -40,7 +52,9 @@ class IntervalChart:
     dots: tuple[Dot, ...]
     reference: float | None = None
     band: Range | None = None
-    full_width: bool = False
+    mark: str = ""
+    ticks: Ticks | None = "plain"
+    bars: bool = False
     extent: tuple[float, ...] = ()
 
 
@@ -48,11 +62,16 @@ class IntervalChart:
 class Axis:
     title: str
     limits: Range | None = None
+    ticks: Ticks = "plain"
+
+
+def ticks_of(unit: Unit, *, change: bool = False) -> Ticks:
+    return "plain" if not unit.share else "points" if change else "percent"
 
 
 @dataclass(frozen=True)
 class Line:
-    """A line with a `label` is listed in the chart's key."""
+    """Its `label` stands beside it."""
 
     label: str
     x: tuple[float, ...]
@@ -74,6 +93,7 @@ class Point:
     x_interval: Range | None = None
     y_interval: Range | None = None
     role: Role = "model"
+    tip: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
-"""An evaluation as a document: which sections, in which order."""
+"""An evaluation as a document: its first screen, and which sections follow in which order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import Evaluation
-from howsure._evaluation.record.writeup import Part, WriteUp
-from howsure._report.document import Document, Finding, Section
+from howsure._evaluation.record.writeup import Part
+from howsure._report import caveats, headline, questions
+from howsure._report.document import Answer, Document, Opening, Paragraph, Question, Section
 from howsure._report.lookup import Results
+from howsure._report.phrases import capped, fact, legend
 from howsure._report.sections import (
     abstention,
     calibration,
@@ -20,9 +22,9 @@ from howsure._report.sections import (
     judge,
     leaderboard,
     leakage,
+    limitations,
     logs,
     methods,
-    not_assessed,
     out_of_scope,
     performance,
     prediction_intervals,
@@ -36,52 +38,33 @@ from howsure._report.sections import (
     stress,
     study,
     timeline,
-    verdict,
 )
-from howsure._report.sections.writeup import (
-    checklist,
-    limitations,
-    negatives,
-    opening,
-    prose,
-    standing,
-    targets,
-)
-from howsure._report.text import Text, abridged, name, say, series
+from howsure._report.sections.writeup import negatives, prose, standing, targets
+from howsure._report.text import Text, abridged, capital, code, joined, name, say, sentence, series
 
 # A section with nothing to show gives None.
-_Writer = Callable[[Results], Section | None]
+_Writer = Callable[[Results], Section | Iterator[Section] | None]
 
-# The topics, each under the key that a plan has for prose on it.
+
+def _performance(results: Results) -> Section:
+    against_naive = () if results.baselines else comparisons.tables(results)
+    return performance.section(results, headline.readiness(results), against_naive)
+
+
+# In the order of the five questions, each under the key that a plan has for prose on it.
 _TOPICS: dict[Part, tuple[_Writer, ...]] = {
-    "data": (data.section, sample.section, judge.section, leakage.section),
     "performance": (
-        *(performance.section, comparisons.section, leaderboard.section, logs.section),
-        process.section,
+        *(_performance, logs.section, judge.section),
+        *(comparisons.section, leaderboard.section, process.section),
     ),
+    "human": (study.sections,),
     "slices": (slices.section, slice_gaps.section, search.section),
-    "calibration": (calibration.section, curves.section, prediction_intervals.section),
-    "robustness": (stress.section, shift.section, timeline.section, edge_cases.section),
-    "abstention": (abstention.section, out_of_scope.section),
-    "human": (study.section,),
     "errors": (confusion.section, residuals.section, failures.section),
+    "calibration": (calibration.section, prediction_intervals.section, curves.section),
+    "abstention": (abstention.section, out_of_scope.section),
+    "robustness": (stress.sections, shift.section, timeline.section, edge_cases.section),
+    "data": (data.section, sample.section, leakage.section),
 }
-_OF_A_REPORT: tuple[_Writer, ...] = (
-    verdict.section,
-    *(performance.section, comparisons.section, leaderboard.section, logs.section),
-    *(judge.section, process.section, study.section),
-    *_TOPICS["slices"],
-    *_TOPICS["calibration"],
-    *_TOPICS["abstention"],
-    *_TOPICS["errors"],
-    *(shift.section, timeline.section, edge_cases.section, stress.section, leakage.section),
-    *(not_assessed.section, sample.section, data.section, methods.section),
-)
-_CLOSING: tuple[_Writer, ...] = (
-    *(negatives.section, limitations.section, standing.section, methods.section),
-    checklist.section,
-)
-_TITLES: dict[Part, str] = {"human": "Human evaluation"}
 _TASKS = {
     "binary": "Binary classification",
     "multiclass": "Multiclass classification",
@@ -89,54 +72,111 @@ _TASKS = {
     "scores": "Ready-made scores",
     "text": "Generated text",
 }
+_MOST_SMALL_PRINT = 4
 
 
 def compose(evaluation: Evaluation) -> Document:
     results, writeup = Results(evaluation), evaluation.writeup
-    if writeup is None:
-        sections = [write(results) for write in _OF_A_REPORT]
-    else:
-        sections = list(_written_up(results, writeup))
+    cautions = caveats.caveats(results)
+    closing = negatives.section(results), limitations.section(results, cautions)
+    every = targets.section(results), *_topics(results), *closing, standing.section(results)
+    sections = (*filter(None, every), methods.section(results))
+    hints = _hints(results)
+    answers = questions.answers(questions.FIVE, sections, hints)
+    summary = [*map(Paragraph, prose.lines(results, "summary"))]
+    opening = Opening(
+        *headline.answer(results),
+        alerts=caveats.alerts(results),
+        figure=headline.figure(results),
+        answers=answers,
+        blocks=(*(standing.irregularities(writeup.standing) if writeup else ()), *summary),
+        legend=legend(results.level),
+    )
+    lead = headline.lead(results)
+    table = performance.main_table(results, results.system(lead.baseline) if lead else None)
+    notes = [sentence(e.message) for e in evaluation.notes if e.code != "columns_guessed"]
+    guesses = [e.message.removesuffix(".") for e in evaluation.notes if e.code == "columns_guessed"]
     return Document(
         title=say(abridged(evaluation.title.strip(), 200) or "Evaluation"),
         subtitle=_subtitle(evaluation),
-        sections=tuple(filter(None, sections)),
-        summary=opening.blocks(results, writeup) if writeup else verdict.summary(results),
+        opening=opening,
+        sections=sections,
+        table=targets.targets_table(results) if results.targets else table,
+        small_print=(
+            *fact("Not for", [capital(limitations.ruled_out(results))]),
+            *fact("Caveats", capped(cautions, _MOST_SMALL_PRINT, "caveat")),
+            *fact("Not checked", [_not_checked(results, answers)]),
+            *fact("Input", capped([*dict.fromkeys(notes)], _MOST_SMALL_PRINT, "note")),
+        ),
+        preface=say(*(f"{each} ({counted(evaluation.rows.used, 'row')})." for each in guesses)),
     )
 
 
 def compose_summary(evaluation: Evaluation) -> Document:
-    """The verdict alone, short enough for a comment on a pull request."""
-    whole = compose(evaluation)
-    return replace(whole, sections=whole.sections[:1])
+    """The first screen alone, short enough for a comment on a pull request."""
+    return replace(compose(evaluation), sections=())
 
 
-def _written_up(results: Results, writeup: WriteUp) -> Iterator[Section | None]:
-    yield opening.section(results, writeup)
-    yield targets.section(results)
-    yield replace(verdict.section(results), anchor="findings", title="Findings in brief")
+def _topics(results: Results) -> Iterator[Section]:
     for part, writers in _TOPICS.items():
-        own = [section for write in writers if (section := write(results))]
+        written = (write(results) or () for write in writers)
+        own = [s for each in written for s in ([each] if isinstance(each, Section) else each)]
         if not own and prose.said(results, part):
-            unassessed = Finding(
-                say("This was not assessed, so what follows is the authors' word.")
-            )
-            own = [Section(part, _TITLES.get(part, part.capitalize()), (unassessed,))]
+            own = [Section(part, part.capitalize(), say("This was not checked"))]
         parts: list[Part] = ["sampling", part] if part == "data" else [part]
         yield from (prose.with_prose(results, first, *parts) for first in own[:1])
         yield from own[1:]
-    yield from (write(results) for write in _CLOSING)
+
+
+def _how(results: Results, option: str, key: str = "") -> Text:
+    """A plan has keys where a report has flags."""
+    return (
+        say("the key ", code(key or option)) if results.evaluation.writeup else code(f"--{option}")
+    )
+
+
+def _hints(results: Results) -> dict[Question, Text]:
+    task = results.evaluation.task
+    confidence = say("It gives no probabilities, so there is nothing to check.")
+    if task == "regression":
+        confidence = say("Give its prediction intervals with ", _how(results, "interval"), ".")
+    elif task in ("scores", "text"):
+        confidence = say("It states no confidence, so there is nothing to check.")
+    slices, shifted = _how(results, "slice", "slices"), _how(results, "shift")
+    return {
+        questions.BETTER: say(
+            "Name another system with ", _how(results, "baseline", "baselines"), "."
+        ),
+        questions.WEAKER: say("Name the columns that define your groups with ", slices, "."),
+        questions.CONFIDENCE: confidence,
+        questions.CONDITIONS: say(
+            "Compare periods or sites with ", shifted, ", or run ", code("howsure stress"), "."
+        ),
+    }
+
+
+def _not_checked(results: Results, answers: Sequence[Answer]) -> Text:
+    ways = {
+        questions.BETTER: say("a baseline (", _how(results, "baseline", "baselines"), ")"),
+        questions.WEAKER: say("weak spots (", _how(results, "slice", "slices"), ")"),
+        questions.CONDITIONS: say("changed conditions (", _how(results, "shift"), ")"),
+    }
+    absent = [ways.get(e.question, ()) for e in answers if e.status == questions.NOT_CHECKED]
+    if not (results.evaluation.leakage and results.evaluation.leakage.seen):
+        absent.append(say("leakage (", _how(results, "train"), ")"))
+    found = joined(absent, ", ")
+    return found and capital(say(found, "."))
 
 
 def _subtitle(evaluation: Evaluation) -> Text:
     label, design = evaluation.settings.label, evaluation.design
     authors = evaluation.writeup.authors if evaluation.writeup else ()
+    ran = logs.what_ran(evaluation.logs) if evaluation.logs else ()
     return say(
-        _TASKS[evaluation.task],
+        ran or _TASKS[evaluation.task],
         say(" against " if evaluation.task == "text" else " of ", name(label)) if label else "",
-        f", on {counted(evaluation.rows.used, 'row')}",
+        f", on {counted(evaluation.rows.used, 'item' if ran else 'row')}",
         f" in {counted(design.groups, 'group')}" if design.groups else "",
-        f" in {counted(design.blocks, 'block')} of time" if design.blocks else "",
         ", weighted" if design.weight else "",
         say(". By ", series([*map(name, authors)], 20)) if authors else "",
     )

@@ -1,16 +1,10 @@
 """A report as blocks that belong to no format."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from howsure._report.charts import Chart
 from howsure._report.text import Text
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The sentence that a section opens with."""
-
-    text: Text
 
 
 @dataclass(frozen=True)
@@ -20,7 +14,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Heading:
-    """A heading inside a section."""
+    """A heading among a section's details."""
 
     text: Text
 
@@ -58,9 +52,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
+    """Where room is short, a column that `is_aside` goes without its intervals."""
+
     title: Text
     detail: Text = ()
     numeric: bool = True
+    is_aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,21 +95,91 @@ class Figure:
     caption: Text
 
 
-Block = Finding | Paragraph | Heading | Bullets | Facts | Table | Figure
+Block = Paragraph | Heading | Bullets | Facts | Table | Figure
+# From the most pressing to the least.
+Tone = Literal["bad", "mixed", "plain", "good", "absent"]
+
+
+@dataclass(frozen=True)
+class Status:
+    word: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Question:
+    """`label` stands for it in a terminal."""
+
+    text: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a section tells the first screen.
+
+    Of those with one tone, the greater `size` comes first. One that is `pinned` is never cut, and
+    one that is `tabulated` is left out where the main table is shown.
+    """
+
+    question: Question
+    status: Status
+    text: Text
+    size: float = 0
+    pinned: bool = False
+    tabulated: bool = False
 
 
 @dataclass(frozen=True)
 class Section:
+    """Its `finding` is its heading. The `lines` and the `figure` show, and `details` are folded."""
+
     anchor: str
-    title: str
-    blocks: tuple[Block, ...]
+    topic: str
+    finding: Text
+    lines: tuple[Text, ...] = ()
+    figure: Figure | None = None
+    details: tuple[Block, ...] = ()
+    briefs: tuple[Brief, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The first screen's answer to a question, which the section at `anchor` bears out."""
+
+    question: Question
+    briefs: tuple[Brief, ...]
+    anchor: str
+
+    @property
+    def status(self) -> Status:
+        return self.briefs[0].status
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The first screen. `alerts` change what its headline means, and `blocks` close it."""
+
+    headline: Text
+    explanation: Text = ()
+    alerts: tuple[Text, ...] = ()
+    figure: Figure | None = None
+    answers: tuple[Answer, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    legend: Text = ()
 
 
 @dataclass(frozen=True)
 class Document:
-    """The first section is the verdict. `summary` is what to show where only a screen fits."""
+    """Where there are no pictures and no sections, the `table` and the `small_print` stand in.
+
+    In a terminal, a `preface` takes the place of the title.
+    """
 
     title: Text
     subtitle: Text
-    sections: tuple[Section, ...]
-    summary: tuple[Block, ...]
+    opening: Opening
+    sections: tuple[Section, ...] = ()
+    table: Table | None = None
+    small_print: tuple[Fact, ...] = ()
+    preface: Text = ()

@@ -1,4 +1,4 @@
-"""A document as one page that needs no script, font or network."""
+"""A document as one page that loads nothing, and reads without its script."""
 
 from base64 import b64encode
 from functools import cache
@@ -11,15 +11,15 @@ from markupsafe import Markup
 
 from howsure._report.charts import Chart
 from howsure._report.document import Document, Row, Table
-from howsure._report.drawing.svg import NARROW, WIDE, is_wide, to_svg
+from howsure._report.drawing import NARROW, WIDE, drawn
 from howsure._report.text import Text, plain
 
 
 def to_html(document: Document) -> str:
-    style = _resource("page.css")
-    fingerprint = b64encode(sha256(style.encode()).digest()).decode()
-    page = _template().render(document=document, style=Markup(style), fingerprint=fingerprint)
-    return page.lstrip()
+    parts = {"style": _resource("page.css"), "script": _resource("page.js")}
+    hashes = {k: b64encode(sha256(v.encode()).digest()).decode() for k, v in parts.items()}
+    inline = {kind: Markup(text) for kind, text in parts.items()}
+    return _template().render(document=document, hashes=hashes, **inline).lstrip()
 
 
 def _resource(name: str) -> str:
@@ -40,10 +40,10 @@ def _template() -> Template:
     return environment.from_string(_resource("page.html.jinja"))
 
 
-def _drawings(chart: Chart) -> list[tuple[str, Markup]]:
+def _drawings(chart: Chart, is_wide: bool) -> list[tuple[str, Markup]]:
     """A wide chart is drawn again for phones, since shrinking it would shrink its text."""
-    widths = {"wide": WIDE, "narrow": NARROW} if is_wide(chart) else {"half": NARROW}
-    return [(kind, Markup(to_svg(chart, width))) for kind, width in widths.items()]
+    widths = {"wide": WIDE, "narrow": NARROW} if is_wide else {"small": NARROW}
+    return [(kind, Markup(drawn(chart, width).svg())) for kind, width in widths.items()]
 
 
 def _row_groups(table: Table) -> list[tuple[Text, list[Row]]]:

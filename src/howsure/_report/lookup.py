@@ -13,6 +13,7 @@ from howsure._evaluation.record import (
     SliceTest,
     SystemInfo,
 )
+from howsure._report.numbers import Unit
 from howsure._report.text import abridged
 
 T = TypeVar("T")
@@ -22,7 +23,11 @@ _MOST_SYSTEMS = 12
 
 
 class Results:
-    """`metrics` and `systems` are those that there is room to show; the evaluation has them all."""
+    """`metrics` and `systems` are those that there is room to show; the evaluation has them all.
+
+    The `asked` metrics are the primary one and those that its user named. `baselines` leaves out
+    the `naive` one.
+    """
 
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation = evaluation
@@ -41,10 +46,26 @@ class Results:
         self._comparisons = {(c.metric, c.baseline, c.slice): c for c in evaluation.comparisons}
         self._tests = {(test.metric, test.slice): test for test in evaluation.slice_tests}
         self._titles = {each.name: each.title for each in evaluation.methods}
+        self._units: dict[str, Unit] = {}
+        self.baselines = [each for each in evaluation.systems[1:] if each.role != "naive"]
+        self.naive = next((each for each in evaluation.systems if each.role == "naive"), None)
         self.systems = self.foremost_systems(_MOST_SYSTEMS)
+        self.targets = evaluation.writeup.targets if evaluation.writeup else ()
+        named = {self.primary.name, *(each.found.metric for each in self.targets)}
+        self.asked = [each for each in self.every_metric if each.requested or each.name in named]
 
     def metric(self, name: str) -> MetricInfo:
         return self._metrics[name]
+
+    def find_metric(self, name: str) -> MetricInfo | None:
+        return self._metrics.get(name)
+
+    def unit(self, metric: MetricInfo) -> Unit:
+        if metric.name not in self._units:
+            compared = (self.comparison(metric, each) for each in self.baselines[:1])
+            estimates = [self.estimate(metric), *(each.difference for each in compared if each)]
+            self._units[metric.name] = Unit.of(estimates, share=metric.share)
+        return self._units[metric.name]
 
     def system(self, name: str) -> SystemInfo:
         return self._systems[name]
@@ -59,9 +80,11 @@ class Results:
     ) -> MetricComparison | None:
         return self._comparisons.get((metric.name, baseline.name, rows))
 
-    def overall_comparisons(self, metrics: Iterable[MetricInfo]) -> list[MetricComparison]:
-        baselines = self.evaluation.systems[1:]
-        return [c for metric in metrics for b in baselines if (c := self.comparison(metric, b))]
+    def overall_comparisons(
+        self, metrics: Iterable[MetricInfo], baselines: Sequence[SystemInfo] | None = None
+    ) -> list[MetricComparison]:
+        others = self.evaluation.systems[1:] if baselines is None else baselines
+        return [c for metric in metrics for b in others if (c := self.comparison(metric, b))]
 
     def slice_test(self, metric: MetricInfo, rows: Slice) -> SliceTest | None:
         return self._tests.get((metric.name, rows))

@@ -7,6 +7,7 @@ from itertools import count
 from typing import assert_never
 
 from howsure._report.document import (
+    Answer,
     Block,
     Bullets,
     Cell,
@@ -14,13 +15,12 @@ from howsure._report.document import (
     Fact,
     Facts,
     Figure,
-    Finding,
     Heading,
     Paragraph,
     Table,
 )
-from howsure._report.drawing.svg import described, to_svg_file
-from howsure._report.text import Span, Text
+from howsure._report.drawing import NARROW, WIDE, described, drawn
+from howsure._report.text import Span, Text, joined, say
 
 # Takes a name for a picture, such as figure-2.svg, and its bytes; gives the address to link to.
 Keep = Callable[[str, bytes], str]
@@ -34,17 +34,34 @@ _LINK_LIKE = re.compile(r"(\S*(?:://|www\.|@|#\d)\S*)", re.IGNORECASE)
 
 def to_markdown(document: Document, keep: Keep | None = None) -> str:
     """With nowhere to `keep` pictures, figures and thumbnails are left out."""
-    tables, figures = count(1), count(1)
+    tables, figures, opening = count(1), count(1), document.opening
+
+    def blocks(*every: Block | None) -> list[str]:
+        return [_block(each, keep, tables, figures) for each in every if each]
+
     parts = [f"# {_line(document.title)}", _line(document.subtitle)]
+    parts += [f"## {_line(opening.headline)}", _line(opening.explanation)]
+    parts += [f"> {_line(each)}" for each in opening.alerts]
+    parts += blocks(opening.figure if keep else document.table)
+    parts += ["\n".join(map(_answer, opening.answers)), _line(opening.legend)]
+    parts += blocks(*opening.blocks, None if document.sections else Facts(document.small_print))
     for section in document.sections:
-        parts.append(f"## {_prose(section.title)}")
-        parts += [_block(block, keep, tables, figures) for block in section.blocks]
+        parts += [f"## {_prose(section.topic)}: {_line(section.finding)}"]
+        parts += [*map(_line, section.lines), *blocks(section.figure)]
+        if section.details:
+            folded = blocks(*section.details)
+            parts += ["<details><summary>Details</summary>", *folded, "</details>"]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _answer(answer: Answer) -> str:
+    text = joined(each.text for each in answer.briefs)
+    return f"- **{_line(say(answer.question.text))}** *{answer.status.word}.* {_line(text)}"
 
 
 def _block(block: Block, keep: Keep | None, tables: Iterator[int], figures: Iterator[int]) -> str:
     match block:
-        case Finding() | Paragraph():
+        case Paragraph():
             return _line(block.text)
         case Heading():
             return f"### {_line(block.text)}"
@@ -68,11 +85,11 @@ def _fact(fact: Fact) -> str:
 
 
 def _figure(figure: Figure, number: int, keep: Keep) -> str:
-    charts = [
-        f"![{_escaped(described(chart))}]({keep(f'figure-{number}.svg', to_svg_file(chart))})"
-        for chart in figure.charts
-    ]
-    return "\n".join([*charts, "", f"**Figure {number}.** {_line(figure.caption)}"])
+    width, lines = WIDE if len(figure.charts) == 1 else NARROW, []
+    for chart in figure.charts:
+        address = keep(f"figure-{number}.svg", drawn(chart, width).svg(on_card=True).encode())
+        lines.append(f"![{_escaped(described(chart))}]({address})")
+    return "\n".join([*lines, "", _line(figure.caption)]).strip()
 
 
 def _table(table: Table, number: int, keep: Keep | None) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from howsure._core.wording import percent
 from howsure._evaluation.record import Evaluation, MetricEstimate
 from howsure._evaluation.record.writeup import WriteUp
 from howsure._report.numbers import written
@@ -40,7 +41,8 @@ def _mark(writeup: WriteUp | None) -> str:
 
 def _metric(estimate: MetricEstimate, title: str, mark: str) -> dict[str, Any]:
     digits = written(estimate)
-    interval = f"{digits.level} CI {digits.interval}" if digits.interval else digits.brief
+    level = percent(estimate.confidence_level)
+    interval = f"{level} CI {digits.interval}" if digits.interval else digits.brief
     return {
         "type": estimate.metric,
         "value": float(digits.value.replace(",", "")),

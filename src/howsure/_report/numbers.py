@@ -1,11 +1,12 @@
 """Numbers as they are written: no more digits than the interval can bear."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from howsure._core.results import Estimate
-from howsure._core.wording import decimals, p_text, percent
-from howsure._evaluation.record import MetricInfo, SavedEstimate
+from howsure._core.wording import decimals, p_text
+from howsure._evaluation.record import SavedEstimate
 from howsure._report.text import Text, number
 
 # The topics' results are saved as they are returned.
@@ -22,70 +23,102 @@ class Written:
 
     value: str
     interval: str
-    level: str
     unit: str = ""
 
     @property
     def brief(self) -> str:
         """What stands under the value in a table."""
-        return self.interval or "no interval"
+        return "" if self.interval == "exact" else self.interval or "no interval"
 
-    def in_full(self, aside: str = "") -> Text:
-        """`0.850 (95% CI 0.812 to 0.882)`."""
-        bracket = self.brief
-        if self.interval not in ("", "exact"):
-            bracket = f"{self.level} CI {self.interval}{aside}"
-        return number(f"{self.value}{self.unit} ({bracket})")
+    @property
+    def alone(self) -> Text:
+        return number(self.value + self.unit)
+
+    def in_full(self) -> Text:
+        """`0.850 (0.812 to 0.882)`."""
+        return number(self.value + self.unit + f" ({self.brief})" * bool(self.brief))
+
+
+@dataclass(frozen=True)
+class Unit:
+    """How one quantity is written throughout. A share is in percent, and its changes in points.
+
+    Without `places`, each number gets those that its own interval can bear.
+    """
+
+    share: bool = False
+    places: int | None = None
+
+    @classmethod
+    def of(cls, estimates: Iterable[AnyEstimate | None], *, share: bool) -> "Unit":
+        """With the places that the first needs, or one more if any other needs it."""
+        needs = [_places(_numbers(e)) for e in estimates if e and e.value is not None]
+        return cls(share, min(max(needs), needs[0] + 1) if needs else None)
+
+    def level(self, estimate: AnyEstimate) -> Written:
+        digits = self._written(_numbers(estimate), estimate.method == "exact", signed=False)
+        if not self.share or estimate.value is None:
+            return digits
+        interval = digits.interval.replace(" to ", "% to ") + "%" * (" to " in digits.interval)
+        return Written(digits.value + "%", interval)
+
+    def change(self, difference: AnyEstimate, *, signed: bool = True) -> Written:
+        digits = self._written(_numbers(difference), difference.method == "exact", signed=signed)
+        return replace(digits, unit=" points" * (self.share and difference.value is not None))
+
+    def value(self, value: float) -> Text:
+        return number(self._written([value], False, signed=False).value + "%" * self.share)
+
+    def gap(self, value: float) -> Text:
+        return number(self._written([value], False, signed=False).value + " points" * self.share)
+
+    def bar(self, value: float, *, change: bool = False, signed: bool = False) -> Text:
+        """A target or a margin, with the digits that its user gave."""
+        size = f"{value * (100 if self.share else 1):{'+' * (signed and value != 0)},.10g}"
+        points = " point" if size.lstrip("+-") == "1" else " points"
+        return number(size + (points if change else "%") * self.share)
+
+    def _written(self, numbers: list[float], exact: bool, *, signed: bool) -> Written:
+        if not numbers:
+            return Written("undefined", "")
+        places = _places(numbers) if self.places is None else self.places
+        # What is not 0, or not all, may not look it. A limit's side of 0 decides a verdict.
+        telling = numbers[1:] if signed and len(numbers) > 1 else numbers[:1]
+        for _ in range(2):
+            places += any(
+                abs(each - end) > 0 and round(each, places) == end
+                for each in telling
+                for end in ((0, 1) if self.share and not signed else (0,))
+            )
+        scaled = [each * (100 if self.share else 1) for each in numbers]
+        value, *ends = _digits(scaled, places - 2 * self.share, signed=signed)
+        if _is_lopsided(numbers):
+            value, *ends = (rounded(each, signed=signed) for each in scaled)
+        return Written(value, "exact" if exact and len({*numbers}) == 1 else " to ".join(ends))
+
+
+PLAIN, SHARE = Unit(), Unit(share=True)
+# For a share that has no interval to guide it.
+PERCENT = Unit(share=True, places=3)
 
 
 def written(estimate: AnyEstimate) -> Written:
-    return _written(estimate, scale=1, signed=False)
-
-
-def written_difference(difference: AnyEstimate, metric: MetricInfo) -> Written:
-    return _written(difference, scale=difference_scale(metric), signed=True)
-
-
-def written_signed(difference: AnyEstimate) -> Written:
-    return _written(difference, scale=1, signed=True)
-
-
-def written_change(difference: AnyEstimate, *, share: bool, signed: bool = True) -> Written:
-    """That of a `share` is in points."""
-    return _written(difference, scale=100 if share else 1, signed=signed)
-
-
-def written_percent(share: AnyEstimate) -> Written:
-    digits = _written(share, scale=100, signed=False)
-    if share.value is None:
-        return digits
-    interval = digits.interval and digits.interval.replace(" to ", "% to ") + "%"
-    return Written(digits.value + "%", interval, digits.level)
+    return PLAIN.level(estimate)
 
 
 def in_percent(share: AnyEstimate) -> Text:
-    """`67.6% (95% CI 62.8% to 71.9%)`."""
-    return written_percent(share).in_full()
-
-
-def written_points(difference: AnyEstimate) -> Written:
-    """A difference of two shares."""
-    return written_change(difference, share=True)
-
-
-def difference_scale(metric: MetricInfo) -> int:
-    """Differences of shares are given in points."""
-    return 100 if metric.share else 1
+    """`67.6% (62.8% to 71.9%)`."""
+    return SHARE.level(share).in_full()
 
 
 def interval_of(estimate: AnyEstimate) -> tuple[float, float] | None:
     return None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
 
 
-def margin_text(margin: float, metric: MetricInfo) -> Text:
-    size = f"{margin * difference_scale(metric):,.10g}"
-    unit = " point" if size == "1" else " points"
-    return number(size + unit if metric.share else size)
+def side_of(estimate: AnyEstimate, mark: float = 0) -> int:
+    """1 or -1 if the whole interval lies above or below the mark, and otherwise 0."""
+    low, high = interval_of(estimate) or (mark, mark)
+    return (low > mark) - (high < mark)
 
 
 def rounded(value: float, *, signed: bool = False, digits: int = 3) -> str:
@@ -95,8 +128,8 @@ def rounded(value: float, *, signed: bool = False, digits: int = 3) -> str:
 
 def share_text(share: float) -> str:
     """`12.5%`, and never `0.0%` or `100.0%` for what is only near them."""
-    if 0 < share < 0.0005:
-        return "under 0.1%"
+    if share < 0.0005:
+        return "under 0.1%" if share > 0 else "0%"
     return "over 99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
@@ -105,21 +138,8 @@ def p_digits(p_value: float | None) -> str:
     return "none" if p_value is None else p_text(p_value).removeprefix("p ").removeprefix("= ")
 
 
-def _written(estimate: AnyEstimate, *, scale: int, signed: bool) -> Written:
-    level = percent(estimate.confidence_level)
-    if estimate.value is None:
-        return Written("undefined", "", level)
-    numbers = [estimate.value]
-    if estimate.low is not None and estimate.high is not None:
-        numbers += [estimate.low, estimate.high]
-    places = _places(numbers, keep_signs=signed) - round(math.log10(scale))
-    scaled = [each * scale for each in numbers]
-    value, *ends = _digits(scaled, places, signed=signed)
-    if _is_lopsided(numbers):
-        value, *ends = (rounded(each, signed=signed) for each in scaled)
-    exact = estimate.method == "exact" and estimate.low == estimate.high
-    interval = "exact" if exact else " to ".join(ends)
-    return Written(value, interval, level, " points" if scale == 100 else "")
+def _numbers(estimate: AnyEstimate) -> list[float]:
+    return [] if estimate.value is None else [estimate.value, *(interval_of(estimate) or ())]
 
 
 def _is_lopsided(numbers: list[float]) -> bool:
@@ -130,7 +150,7 @@ def _is_lopsided(numbers: list[float]) -> bool:
     return high - low >= 10 and min(value - low, high - value) < (high - low) / 50
 
 
-def _places(numbers: list[float], *, keep_signs: bool) -> int:
+def _places(numbers: list[float]) -> int:
     value, *ends = numbers
     width = ends[1] - ends[0] if ends else 0
     if 0 < width < math.inf:
@@ -138,12 +158,7 @@ def _places(numbers: list[float], *, keep_signs: bool) -> int:
         places = decimals(value, *ends) or min(0, 2 - math.floor(math.log10(width)))
     else:
         places = _places_alone(value)
-    if abs(value) <= 1 and width < 10:
-        places = max(places, 3)
-    # Which side of 0 an end lies on decides a verdict, so it is worth a digit or two.
-    for _ in range(2):
-        places += keep_signs and any(end and not round(end, places) for end in ends)
-    return places
+    return max(places, 3) if abs(value) <= 1 and width < 10 else places
 
 
 def _places_alone(value: float) -> int:
@@ -164,5 +179,7 @@ def _digits(numbers: list[float], places: int, *, signed: bool) -> list[str]:
 
 
 def _fixed(value: float, places: int, signed: bool) -> str:
+    if value == 0:
+        return "0"
     value = round(value, places)
     return f"{value:{'+' if signed and value else ''}z,.{max(places, 0)}f}"

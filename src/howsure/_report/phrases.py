@@ -1,53 +1,119 @@
 """Turns of phrase that several sections share."""
 
+import calendar
+import re
 from collections.abc import Iterable, Sequence
 
-from howsure._core.wording import counted, p_text
-from howsure._evaluation.record import MetricInfo, Rows, SavedEstimate, Slice, SystemInfo
+from howsure._core.data.slices import MISSING
+from howsure._core.wording import counted
+from howsure._evaluation.guessing.names import PERHAPS_TRUTH, TRUTH
+from howsure._evaluation.record import MetricInfo, Rows, Slice, SystemInfo
 from howsure._report.document import Fact
 from howsure._report.lookup import Results
 from howsure._report.numbers import share_text
-from howsure._report.text import Text, Words, joined, name, number, say, sentence
+from howsure._report.text import Text, Words, joined, name, say, sentence
 
-_DIRECTIONS = {
-    "higher": "higher is better",
-    "lower": "lower is better",
-    "zero": "closer to 0 is better",
-    None: "no direction was declared",
-}
+_DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "0 is best"}
 ADJUSTMENTS = {"holm": "Holm's method", "bh": "the Benjamini-Hochberg method"}
+NAIVE = "constant guess"
+# Nobody could collect more than this many times today's rows.
+_MOST_TIMES = 20
+_MONTH = re.compile(r"(\d{4})-(0[1-9]|1[0-2])")
+_PERIOD = re.compile(r"\d{4}(Q[1-4]|-\d\d)")
 
 
 def direction(metric: MetricInfo) -> str:
-    return _DIRECTIONS[metric.direction]
+    return _DIRECTIONS.get(metric.direction or "", "")
+
+
+def legend(level: str) -> Text:
+    return say(f"Ranges are {level} confidence intervals.")
 
 
 def system_name(system: SystemInfo) -> Text:
-    """A system as it is called mid-sentence."""
-    return say("the naive baseline") if system.role == "naive" else name(system.name)
+    """A system as it is called mid-sentence. A pattern such as p_* is no name for the model."""
+    if system.role == "model" and "*" in system.name:
+        return say("the model")
+    return say(f"a {NAIVE}") if system.role == "naive" else name(system.name)
+
+
+def system_label(system: SystemInfo) -> str:
+    return NAIVE if system.role == "naive" else system.name
+
+
+def positives(results: Results) -> Text:
+    """`spam rows`; or `late rows`, where the column `late` holds 0 and 1."""
+    label, positive = results.evaluation.settings.label, results.evaluation.settings.positive
+    if positive is not None and positive.lower() not in ("1", "true", "yes"):
+        return (
+            say(name(positive), " rows") if positive[:1].isalpha() else rows_of(results, positive)
+        )
+    is_plain = label is None or label in TRUTH or label in PERHAPS_TRUTH or len(label) > 20
+    return say("positive rows") if is_plain else say(name(label or ""), " rows")
+
+
+def rows_of(results: Results, label: str) -> Text:
+    """`rows whose late is 0`."""
+    return say(
+        "rows whose ", name(results.evaluation.settings.label or "label"), " is ", name(label)
+    )
+
+
+def period_name(value: str, among: Iterable[str]) -> str:
+    """`November 2013` for 2013-11, unless all of these could be seasons such as 2011-12."""
+    months = [_MONTH.fullmatch(each) for each in among if each != MISSING]
+    if not all(months) or all(m and int(m[2]) == (int(m[1]) + 1) % 100 for m in months):
+        return value
+    return _MONTH.sub(lambda found: f"{calendar.month_name[int(found[2])]} {found[1]}", value)
+
+
+def value_name(results: Results, column: str, value: str) -> str:
+    if not _MONTH.fullmatch(value):
+        return value
+    every = (each for info in results.evaluation.slices for each in info.slice)
+    return period_name(value, [each.value for each in every if each.column == column])
 
 
 def slice_name(rows: Slice) -> Text:
     return joined([say(name(each.column), " = ", name(each.value)) for each in rows], " & ")
 
 
-def sample(results: Results, estimate: SavedEstimate) -> Text:
-    """`n = 400 in 31 groups`."""
-    unit = "block" if results.evaluation.design.blocks else "group"
-    groups = "" if estimate.n_groups is None else f" in {counted(estimate.n_groups, unit)}"
-    return say(number(f"n = {estimate.n:,}"), groups)
+def where(results: Results, rows: Slice) -> Text:
+    """`where origin is JFK`, or `in November 2013`."""
+
+    def condition(column: str, value: str) -> Text:
+        if _PERIOD.fullmatch(value):
+            return say("in ", value_name(results, column, value))
+        return say("where ", name(column), " is ", "missing" if value == MISSING else name(value))
+
+    return joined([condition(each.column, each.value) for each in rows], " and ")
 
 
-def p_clause(p_adjusted: float | None, family_size: int) -> Text:
-    """`, adjusted p = 0.012`. A test that stands alone has nothing to be adjusted for."""
-    if p_adjusted is None:
-        return ()
-    return say(", adjusted " if family_size > 1 else ", ", number(p_text(p_adjusted)))
+def slice_label(results: Results, rows: Slice) -> Text:
+    """`origin = JFK`, or `November 2013`."""
+    return say(where(results, rows)[1:]) if _PERIOD.fullmatch(rows[0].value) else slice_name(rows)
 
 
-def p_words(p_value: float, p_adjusted: float) -> Text:
-    """`, p = 0.012`, or `, adjusted p = 0.036` where a family changed it."""
-    return p_clause(p_adjusted, 1 if p_value == p_adjusted else 2)
+def relative_gap(metric: MetricInfo, one: float, other: float) -> float:
+    """As a part of the room for improvement, so that gaps in different metrics can be ranked."""
+    is_capped = metric.direction == "higher" and max(one, other) <= 1
+    room = 1 - max(one, other) if is_capped else min(abs(one), abs(other))
+    return abs(one - other) / max(room, abs(one - other) / 100, 1e-300)
+
+
+def is_small(results: Results, metric: MetricInfo, one: float, other: float) -> bool:
+    margin = results.evaluation.settings.margin if metric is results.primary else None
+    return relative_gap(metric, one, other) < 0.05 if margin is None else abs(one - other) < margin
+
+
+def more_data(needed: int | None, rows: int) -> str:
+    """`about 4 times as much data`. Nothing, where no team could get it."""
+    times = (needed or 0) / max(rows, 1)
+    if not 0 < times <= _MOST_TIMES:
+        return ""
+    if times < 1.8:
+        return f"about {max(round(times - 1, 1), 0.1):.0%} more data"
+    return "about twice as much data" if times < 2.5 else f"about {times:.0f} times as much data"
 
 
 def why(reason: str | None) -> str:

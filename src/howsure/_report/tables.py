@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from howsure._core.results import NOT_TESTED, Comparison, Note
 from howsure._report.document import Cell, Column, Footnote, Row, Table
-from howsure._report.numbers import AnyEstimate, Written, written, written_percent
+from howsure._report.numbers import PLAIN, SHARE, AnyEstimate, Unit, Written, p_digits
 from howsure._report.text import Span, Text, Words, number, say, sentence, strong
 
 # A warning with more wordings than this in one table is given once, without any row's figures.
@@ -55,30 +55,41 @@ def count_cell(count: int) -> Cell:
     return Cell(number(f"{count:,}"))
 
 
-def estimate_cell(estimate: AnyEstimate | None, digits: Written | None = None) -> Noted:
+def estimate_cell(estimate: AnyEstimate | None, unit: Unit = PLAIN) -> Noted:
     """The value over its interval. What is undefined has its reason as a note."""
     if estimate is None:
         return Noted(Cell(say("not computed")))
+    return written_cell(estimate, unit.level(estimate))
+
+
+def change_cell(difference: AnyEstimate, unit: Unit = PLAIN) -> Noted:
+    return written_cell(difference, unit.change(difference))
+
+
+def written_cell(estimate: AnyEstimate, digits: Written) -> Noted:
     notes = (*reason_notes(estimate.reason), *estimate.warnings)
     if estimate.value is None:
         is_untested = (estimate.reason or "").startswith(NOT_TESTED)
         return Noted(Cell(say("not tested" if is_untested else "undefined")), notes)
-    digits = digits or written(estimate)
-    return Noted(Cell(number(digits.value), number(digits.brief)), notes)
+    return Noted(Cell(digits.alone, number(digits.brief) if digits.brief else ()), notes)
 
 
 def percent_cell(share: AnyEstimate | None) -> Entry:
     """Blank where there is no such figure."""
-    return "" if share is None else estimate_cell(share, written_percent(share))
+    return "" if share is None else estimate_cell(share, SHARE)
 
 
-def judged_cell(comparison: Comparison, digits: Written) -> Noted:
+def judged_cell(comparison: Comparison, unit: Unit = PLAIN) -> Noted:
     """A difference, with its verdict where it has one."""
-    noted = estimate_cell(comparison.difference, digits)
+    noted = change_cell(comparison.difference, unit)
     if comparison.verdict == "inconclusive":
         return noted
     text = say(noted.cell.text, " ", strong(comparison.verdict))
     return replace(noted, cell=replace(noted.cell, text=text))
+
+
+def p_cell(p_value: float | None) -> Text:
+    return number(p_digits(p_value))
 
 
 def reason_notes(reason: str | None) -> tuple[Note, ...]:

@@ -100,6 +100,13 @@ def capitalised(text: str) -> str:
     )
 
 
+def capital(text: Text) -> Text:
+    """To open a sentence. What a user named stays as it is typed."""
+    if not text or text[0].style not in ("plain", "strong"):
+        return text
+    return (Span(capitalised(text[0].text), text[0].style), *text[1:])
+
+
 def sentence(text: str) -> str:
     """A message from the evaluation, with the full stop that it may lack."""
     text = text.strip()

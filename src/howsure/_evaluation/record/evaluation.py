@@ -20,7 +20,13 @@ from howsure._evaluation.record.topics import (
     SystemCalibration,
     ThresholdChoice,
 )
-from howsure._evaluation.record.weaknesses import ColumnGaps, Failures, SliceSearch, TooSmall
+from howsure._evaluation.record.weaknesses import (
+    ColumnGaps,
+    Failures,
+    HarderRows,
+    SliceSearch,
+    TooSmall,
+)
 from howsure._evaluation.record.writeup import WriteUp
 from howsure.calibration._recalibration import Recalibration
 from howsure.human._study import Study
@@ -78,7 +84,10 @@ class SliceInfo(Record):
 
 
 class MetricInfo(Record):
-    """`title` fits mid-sentence. A `share` is a fraction of rows, whose changes are in points."""
+    """`title` fits mid-sentence. A `share` is a fraction of rows, whose changes are in points.
+
+    It is `requested` if its user named it.
+    """
 
     name: str
     title: str
@@ -86,6 +95,7 @@ class MetricInfo(Record):
     direction: Direction | None
     share: bool = False
     uses_decisions: bool = False
+    requested: bool = False
 
 
 class SystemInfo(Record):
@@ -238,6 +248,7 @@ class Evaluation(Record):
     out_of_scope: OutOfScope | None = None
     process: Process | None = None
     searches: tuple[SliceSearch, ...] = ()
+    harder_rows: tuple[HarderRows, ...] = ()
     gaps: tuple[ColumnGaps, ...] = ()
     too_small: tuple[TooSmall, ...] = ()
     failures: Failures | None = None

@@ -35,11 +35,12 @@ class LoggedSystem(Record):
     """`samples` counts every repeat. `macro` weights tasks equally. Time and cost are per call.
 
     The log has a score for `scored_errors` of the `errors`, and for the `invalid` replies, in which
-    its filter found no answer.
+    its filter found no answer. `model` is the name that the log gives it.
     """
 
     system: str
     tool: str
+    model: str | None = None
     samples: int
     errors: int
     unscored: int
@@ -59,4 +60,5 @@ class LogsInfo(Record):
     metric: str
     model_graded: bool
     tasks: int
+    task_names: tuple[str, ...] = ()
     systems: tuple[LoggedSystem, ...]

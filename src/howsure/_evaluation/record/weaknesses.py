@@ -23,6 +23,22 @@ class SliceSearch(Record):
     findings: tuple[WeakSlice, ...]
 
 
+class HarderRows(Record):
+    """A `slice`, or the rows of a found `rule`, that looks weak only for its mix of classes.
+
+    With the whole test set's mix on both sides, it is not weak on the `metrics`; nor is a rule
+    on any other that was asked for. The class `label`
+    differs most: it has these shares of the rows `inside` and `outside`.
+    """
+
+    slice: Slice = ()
+    rule: str | None = None
+    metrics: tuple[str, ...]
+    label: str
+    inside: float
+    outside: float
+
+
 class ColumnGaps(Record):
     """The limits of one figure hold for all the columns at once."""
 

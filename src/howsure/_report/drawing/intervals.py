@@ -1,66 +1,63 @@
 """Dots with interval bars: a label at the left of each, and its value at the right."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 from math import ceil
 from statistics import median_high
 
 from howsure._report.charts import Dot, IntervalChart
-from howsure._report.drawing import marks
-from howsure._report.drawing.marks import Spec, fitted, labels, pixels, rules, text_width
+from howsure._report.drawing.canvas import SMALL, TITLE_HEIGHT, Canvas, Colour, Label
+from howsure._report.drawing.labels import fitted, text_width
 from howsure._report.drawing.scale import Scale
 
-_ROW_HEIGHT = 21
-_AXIS_HEIGHT = 22
+_ROW_HEIGHT, _AXIS_HEIGHT, _MARK_HEIGHT = 22, 18, 12
 _GAP = 12
 
 
-def interval_spec(chart: IntervalChart, width: int) -> Spec:
-    # A bare dot would look like the surest value of all.
-    bare = [dot.value is not None and dot.low is None for dot in chart.dots]
-    dots = [replace(d, value=None) if b else d for d, b in zip(chart.dots, bare, strict=True)]
-    chart = replace(chart, dots=tuple(dots))
-    rows, groups, bottom = _rows(chart, width)
-    names = [fitted(dot.label, width * 0.36) for dot in dots]
-    left = max([44, *map(text_width, names)]) + _GAP
-    # Charts that stand side by side line up, unless a value is unusually long.
-    right = width - max([54, *(text_width(dot.remark) for dot in dots)]) - _GAP / 2
+def drawn_intervals(canvas: Canvas, chart: IntervalChart) -> None:
+    width, (rows, top, bottom) = canvas.width, _rows(chart)
+    names = [fitted(dot.label, width * 0.42) for dot in chart.dots]
+    left = max([60, *map(text_width, names)]) + _GAP
+    # Charts that stand one above the other line up, unless a value is unusually long.
+    right = width - max([54, *(text_width(dot.remark) for dot in chart.dots)]) - _GAP
     x = Scale.around(chart.extent or _extent(chart), left, max(right, left + 40))
-    layers = [*marks.heading(chart.title, chart.subtitle, width), *_backdrop(chart, x, bottom)]
-    if chart.full_width:
-        guides = [{"x": x.start, "x2": x.end, "y": y, "y2": y} for y in rows]
-        layers.append(rules(guides, marks.GRID, strokeDash=[1, 2]))
-    unsure = [{"text": "no interval", "x": left + 4, "y": y} for y in compress(rows, bare)]
-    layers.append(labels(unsure, color=marks.QUIET, fontSize=11))
-    layers.append(labels(groups, fontWeight="bold", color=marks.QUIET))
-    for role, colour in marks.COLOURS.items():
-        own = [each for each in zip(dots, names, rows, strict=True) if each[0].role == role]
-        bars = [
-            {"x": x(dot.low), "x2": x(dot.high), "y": y, "y2": y}
-            for dot, _, y in own
-            if dot.low is not None and dot.high is not None
-        ]
-        centres = [{"x": x(dot.value), "y": y} for dot, _, y in own if dot.value is not None]
-        remarks = [
-            {"text": dot.remark.replace("-", "\N{MINUS SIGN}"), "x": width, "y": y}
-            for dot, _, y in own
-        ]
-        ink = colour if role == "flagged" else marks.INK
-        layers += [
-            rules(bars, colour, strokeWidth=2),
-            marks.markers(centres, role),
-            *_arrowheads([(dot, y) for dot, _, y in own], x, colour),
-            labels([{"text": name, "x": 0, "y": y} for _, name, y in own], color=ink),
-            labels(remarks, align="right", color=ink),
-        ]
-    return marks.chart(width, bottom + _AXIS_HEIGHT, layers)
+    canvas.heading(chart.title, chart.subtitle)
+    canvas.height = bottom + _AXIS_HEIGHT * bool(chart.ticks and not chart.bars)
+    if not chart.bars:
+        _backdrop(canvas, chart, x, top, bottom)
+    group = ""
+    for dot, name, y in zip(chart.dots, names, rows, strict=True):
+        if dot.group != group:
+            group = dot.group
+            heading = fitted(group, width * 0.9)
+            canvas.labels.append(Label(heading, 0, y - _ROW_HEIGHT + 2, "quiet", bold=True))
+        ink: Colour = dot.role if dot.role in ("flagged", "good") else "ink"
+        remark = dot.remark.replace("-", "\N{MINUS SIGN}")
+        canvas.labels += [Label(name, 0, y, ink), Label(remark, width, y, ink, "end")]
+        tip = f"{dot.label or chart.title}: {dot.tip or dot.remark}"
+        with canvas.tip(tip, 0, y - _ROW_HEIGHT / 2, width, y + _ROW_HEIGHT / 2):
+            if chart.bars:
+                canvas.box(x(0), y - 7, max(x(dot.value or 0), x(0) + 1), y + 7, dot.role)
+            else:
+                _interval(canvas, dot, x, y)
+
+
+def _interval(canvas: Canvas, dot: Dot, x: Scale, y: int) -> None:
+    if dot.value is None:
+        return
+    if dot.low is None or dot.high is None:  # A bare dot would look like the surest of all.
+        canvas.labels.append(Label("no interval", x.start + 4, y, "quiet", size=SMALL))
+        return
+    canvas.line([(x(dot.low), y), (x(dot.high), y)], dot.role, 2.5)
+    canvas.marker((x(dot.value), y), dot.role)
+    for goes_on, end, way in ((dot.low < x.low, x.start, -1), (dot.high > x.high, x.end, 1)):
+        if goes_on:
+            canvas.area([(end + 6 * way, y), (end, y - 4), (end, y + 4)], dot.role)
 
 
 def in_parts(chart: IntervalChart, tallest: int) -> list[IntervalChart]:
     """Charts on one axis that are each at most `tallest` pixels high, for pages."""
     parts, extent = [chart], tuple(_extent(chart))
-    while any(_rows(part, 0)[2] + _AXIS_HEIGHT > tallest for part in parts):
+    while any(_rows(part)[2] + _AXIS_HEIGHT > tallest for part in parts):
         size = ceil(len(chart.dots) / (len(parts) + 1))
         size = min(size, len(parts[0].dots) - 1)
         parts = [
@@ -72,58 +69,42 @@ def in_parts(chart: IntervalChart, tallest: int) -> list[IntervalChart]:
 
 def _extent(chart: IntervalChart) -> list[float]:
     """What the axis must hold. A tiny slice's interval may not squeeze all the others to dots."""
-    anchors = [chart.reference, *(chart.band or ()), *(dot.value for dot in chart.dots)]
+    drawn = [dot for dot in chart.dots if chart.bars or dot.low is not None]
+    anchors = [0 if chart.bars else chart.reference, *(chart.band or ()), *(d.value for d in drawn)]
     held = [each for each in anchors if each is not None]
-    bars = [(d.low, d.high) for d in chart.dots if d.low is not None and d.high is not None]
+    bars = [(d.low, d.high) for d in drawn if d.low is not None and d.high is not None]
     widths = [high - low for low, high in bars if high > low]
     if not held or not widths:
         return held
-    reach = max(4 * median_high(widths), max(held) - min(held))
+    reach = max(2 * median_high(widths), (max(held) - min(held)) / 2)
     lowest, highest = min(held) - reach, max(held) + reach
     return held + [min(max(end, lowest), highest) for bar in bars for end in bar]
 
 
-def _arrowheads(dots: Sequence[tuple[Dot, int]], x: Scale, colour: str) -> list[Spec]:
-    """Marks the bars that go on beyond the axis."""
-    ends = {
-        "left": [{"x": x.start, "y": y} for d, y in dots if d.low is not None and d.low < x.low],
-        "right": [{"x": x.end, "y": y} for d, y in dots if d.high is not None and d.high > x.high],
-    }
-    mark = {"type": "point", "filled": True, "opacity": 1, "size": 70, "color": colour}
-    return [
-        marks.layer(mark | {"shape": f"triangle-{side}"}, at, x=pixels("x"), y=pixels("y"))
-        for side, at in ends.items()
-    ]
-
-
-def _rows(chart: IntervalChart, width: int) -> tuple[list[int], list[Spec], int]:
-    """The height of each dot, the headings of their groups, and where the rows end."""
-    rows, groups = [], []
-    y, group = marks.TITLE_HEIGHT, ""
+def _rows(chart: IntervalChart) -> tuple[list[int], int, int]:
+    """The height of each dot, and where the rows start and end."""
+    y = top = TITLE_HEIGHT - 2 + _MARK_HEIGHT * bool(chart.mark)
+    rows, group = [], ""
     for dot in chart.dots:
-        if dot.group != group:
-            group = dot.group
-            groups.append({"text": fitted(group, width * 0.9), "x": 0, "y": y + 15})
-            y += _ROW_HEIGHT + 4
+        y += (_ROW_HEIGHT + 2) * (dot.group != group)
         rows.append(y + _ROW_HEIGHT // 2)
-        y += _ROW_HEIGHT
-    return rows, groups, y
+        y, group = y + _ROW_HEIGHT, dot.group
+    return rows, top, y
 
 
-def _backdrop(chart: IntervalChart, x: Scale, bottom: int) -> list[Spec]:
-    def upright(at: float) -> Spec:
-        return {"x": at, "x2": at, "y": marks.TITLE_HEIGHT, "y2": bottom}
-
-    ticks = x.ticks(max(34, (x.end - x.start) / 10))
-    widest = max([0, *(text_width(label) for _, label in ticks)])
-    if widest > 30:
-        ticks = x.ticks(widest + 6)
-    band = [upright(x(chart.band[0])) | {"x2": x(chart.band[1])}] if chart.band else []
-    corners = {"x": pixels("x"), "y": pixels("y"), "x2": {"field": "x2"}, "y2": {"field": "y2"}}
-    numbers = [{"text": label, "x": at, "y": bottom + 10} for at, label in ticks]
-    return [
-        marks.layer({"type": "rect", "color": marks.WASH}, band, **corners),
-        rules([upright(at) for at, _ in ticks], marks.GRID),
-        rules([] if chart.reference is None else [upright(x(chart.reference))], marks.INK),
-        labels(numbers, align="center", color=marks.QUIET, fontSize=11),
-    ]
+def _backdrop(canvas: Canvas, chart: IntervalChart, x: Scale, top: int, bottom: int) -> None:
+    if chart.band:
+        canvas.box(x(chart.band[0]), top, x(chart.band[1]), bottom, "wash")
+    ticks = x.ticks(max(38, (x.end - x.start) / 8), chart.ticks) if chart.ticks else []
+    if chart.ticks and (widest := max([0, *(text_width(label) for _, label in ticks)])) > 30:
+        ticks = x.ticks(widest + 8, chart.ticks)
+    for at, label in ticks:
+        canvas.line([(at, top), (at, bottom)], "grid")
+        canvas.labels.append(Label(label, at, bottom + 9, "quiet", "middle", SMALL))
+    if chart.reference is not None:
+        at = x(chart.reference)
+        canvas.line([(at, top), (at, bottom)], "ink", 1.2, "3 2")
+        mark = fitted(chart.mark, canvas.width)
+        half = text_width(mark) * 0.46
+        middle = min(max(at, half), canvas.width - half)
+        canvas.labels.append(Label(mark, middle, top - 7, "ink", "middle", SMALL))

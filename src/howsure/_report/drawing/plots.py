@@ -1,59 +1,55 @@
-"""Areas, lines and points on two axes, with a key beneath."""
+"""Areas, lines and points on two axes. Each line's label stands beside it."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from howsure._core.arrays import Floats
 from howsure._report.charts import Axis, Line, Plot, Point
-from howsure._report.drawing import marks
-from howsure._report.drawing.marks import Spec, fitted, labels, pixels, rules, text_width
-from howsure._report.drawing.scale import Scale
+from howsure._report.drawing.canvas import SMALL, TITLE_HEIGHT, Canvas, Label
+from howsure._report.drawing.labels import fitted, text_width
+from howsure._report.drawing.scale import Scale, tick_label
 
-_PLOT_HEIGHT = 240
-_KEY_ROW_HEIGHT = 18
-_BASELINE_DASHES = ([7, 3], [9, 3, 2, 3], [3, 2])
+_HEIGHT = 200
+_DASHES = ("7 3", "9 3 2 3", "3 2")
+# A line is looked at in this many places, to find room for a label, and has as many tips as this.
+_SAMPLES, _TIPS = 80, 16
 
 
-def plot_spec(plot: Plot, width: int) -> Spec:
-    top = marks.TITLE_HEIGHT + 20
-    bottom = top + _PLOT_HEIGHT
-    xs, ys = _extents(plot)
+def drawn_plot(canvas: Canvas, plot: Plot) -> None:
+    top = TITLE_HEIGHT + 18
+    bottom, (xs, ys) = top + _HEIGHT, _extents(plot)
     y = _scale(plot.y, ys, bottom, top)
-    y_ticks = y.ticks(36)
+    y_ticks = y.ticks(36, plot.y.ticks)
     left = max([0, *(text_width(label) for _, label in y_ticks)]) + 6
-    x = _scale(plot.x, xs, left, width - 14)
-    x_ticks = x.ticks(max([44, *(text_width(label) + 10 for _, label in x.ticks(44))]))
-    quiet = {"color": marks.QUIET, "fontSize": 11}
-    grid = [{"x": at, "x2": at, "y": top, "y2": bottom} for at, _ in x_ticks]
-    grid += [{"x": left, "x2": x.end, "y": at, "y2": at} for at, _ in y_ticks]
-    under = [{"text": label, "x": at, "y": bottom + 11} for at, label in x_ticks]
-    under.append({"text": plot.x.title, "x": (left + x.end) / 2, "y": bottom + 28})
-    beside = [{"text": label, "x": left - 6, "y": at} for at, label in y_ticks]
-    layers = [
-        *marks.heading(plot.title, plot.subtitle, width),
-        rules(grid, marks.GRID),
-        labels(under, align="center", **quiet),
-        labels(beside, align="right", **quiet),
-        labels([{"text": plot.y.title, "x": 0, "y": top - 15}], **quiet),
+    x = _scale(plot.x, xs, left, canvas.width - 18)
+    room = max([48, *(text_width(label) + 12 for _, label in x.ticks(48, plot.x.ticks))])
+    canvas.height = bottom + 38
+    canvas.heading(plot.title, plot.subtitle)
+    for at, label in x.ticks(room, plot.x.ticks):
+        canvas.line([(at, top), (at, bottom)], "grid")
+        canvas.labels.append(Label(label, at, bottom + 11, "quiet", "middle", SMALL))
+    for at, label in y_ticks:
+        canvas.line([(left, at), (x.end, at)], "grid")
+        canvas.labels.append(Label(label, left - 6, at, "quiet", "end", SMALL))
+    across = fitted(plot.x.title, x.end - left)
+    canvas.labels += [
+        Label(across, (left + x.end) / 2, bottom + 29, "quiet", "middle", SMALL),
+        Label(fitted(plot.y.title, canvas.width), 0, top - 15, "quiet", size=SMALL),
     ]
     for area in plot.areas:
-        corners = zip(area.x, area.low, area.high, strict=False)
-        values = [{"x": x(at), "y": y(low), "y2": y(high)} for at, low, high in corners]
-        fill = {"type": "area", "color": marks.COLOURS["model"], "opacity": 0.15}
-        fill |= {"orient": "vertical", "order": False}
-        layers.append(marks.layer(fill, values, x=pixels("x"), y=pixels("y"), y2={"field": "y2"}))
-    key_row = bottom + 50
-    strokes = []
-    for line, stroke in zip(plot.lines, _strokes(plot.lines), strict=True):
-        path = [{"x": x(a), "y": y(b)} for a, b in zip(line.x, line.y, strict=False)]
-        mark = {"type": "line", "order": False, "color": marks.COLOURS[line.role]} | stroke
-        strokes.append(marks.layer(mark, path, x=pixels("x"), y=pixels("y")))
-        if line.label:
-            sample = {"x": left, "x2": left + 28, "y": key_row, "y2": key_row}
-            label = {"text": fitted(line.label, width - left - 40), "x": left + 36, "y": key_row}
-            layers += [rules([sample], marks.COLOURS[line.role], **stroke), labels([label])]
-            key_row += _KEY_ROW_HEIGHT
-    # The model comes first in the key, and is drawn last so that it lies on top.
-    layers += [*reversed(strokes), *_points(plot.points, x, y)]
-    return marks.chart(width, key_row - 8, layers)
+        edge = [
+            *zip(area.x, area.low, strict=False),
+            *[*zip(area.x, area.high, strict=False)][::-1],
+        ]
+        canvas.area([(x(a), y(b)) for a, b in edge], "model", 0.16)
+    # The model comes first, and is drawn last so that it lies on top.
+    for place, line in reversed([*enumerate(plot.lines)]):
+        _line(canvas, plot, line, place, x, y)
+    for point in plot.points:
+        _point(canvas, point, x, y)
+    _name_lines(canvas, plot, x, y)
 
 
 def _extents(plot: Plot) -> tuple[list[float], list[float]]:
@@ -71,29 +67,67 @@ def _scale(axis: Axis, values: Sequence[float], start: float, end: float) -> Sca
     return Scale(*axis.limits, start, end) if axis.limits else Scale.around(values, start, end)
 
 
-def _strokes(lines: Sequence[Line]) -> list[Spec]:
-    strokes: list[Spec] = []
-    for place, line in enumerate(lines):
-        if line.role in ("baseline", "current"):
-            dash = _BASELINE_DASHES[place % len(_BASELINE_DASHES) - 1]
-            strokes.append({"strokeWidth": 1.4, "strokeDash": dash})
-        elif line.role == "naive":
-            strokes.append({"strokeWidth": 1.2, "strokeDash": [1.5, 3]})
-        else:
-            strokes.append({"strokeWidth": 1.8, "strokeJoin": "round"})
-    return strokes
+def _line(canvas: Canvas, plot: Plot, line: Line, place: int, x: Scale, y: Scale) -> None:
+    def read(axis: Axis, scale: Scale, value: float) -> str:
+        exponent = math.floor(math.log10(scale.high - scale.low)) - 2
+        return f"{axis.title}: {tick_label(value, exponent, axis.ticks)}"
+
+    pairs = list(zip(line.x, line.y, strict=False))
+    path = list(dict.fromkeys((x(a), y(b)) for a, b in pairs))
+    if not path:
+        return
+    if line.role == "naive":
+        canvas.line(path, line.role, 1.2, "2 3")
+        return
+    is_dashed = line.role in ("baseline", "current")
+    canvas.line(path, line.role, 1.5 if is_dashed else 2, _DASHES[place % 3 - 1] * is_dashed)
+    for a, b in (
+        pairs[:: math.ceil(len(pairs) / _TIPS)] if line.label and not plot.points[2:] else ()
+    ):
+        tip = f"{line.label}. {read(plot.x, x, a)}. {read(plot.y, y, b)}"
+        with canvas.tip(tip, x(a) - 9, y(b) - 9, x(a) + 9, y(b) + 9):
+            pass
 
 
-def _points(points: Sequence[Point], x: Scale, y: Scale) -> list[Spec]:
-    layers = []
-    for role, colour in reversed(marks.COLOURS.items()):
-        centres, bars = [], []
-        for point in (each for each in points if each.role == role):
-            centre = {"x": x(point.x), "y": y(point.y)}
-            centres.append(centre)
-            if across := point.x_interval:
-                bars.append(centre | {"x": x(across[0]), "x2": x(across[1]), "y2": centre["y"]})
-            if upright := point.y_interval:
-                bars.append(centre | {"y": y(upright[0]), "y2": y(upright[1]), "x2": centre["x"]})
-        layers += [rules(bars, colour, strokeWidth=1.5), marks.markers(centres, role)]
-    return layers
+def _point(canvas: Canvas, point: Point, x: Scale, y: Scale) -> None:
+    a, b = x(point.x), y(point.y)
+    with canvas.tip(point.tip, a - 10, b - 10, a + 10, b + 10):
+        if point.x_interval:
+            canvas.line([(x(end), b) for end in point.x_interval], point.role, 1.5)
+        if point.y_interval:
+            canvas.line([(a, y(end)) for end in point.y_interval], point.role, 1.5)
+        canvas.marker((a, b), point.role)
+
+
+def _name_lines(canvas: Canvas, plot: Plot, x: Scale, y: Scale) -> None:
+    """Each label touches its own line, where it is furthest from everything else."""
+    lines = [each for each in plot.lines if each.x and each.y]
+    paths = [_along([*map(x, each.x)], [*map(y, each.y)]) for each in lines]
+    taken = [
+        _along([x(p.x)] * 2, [*map(y, p.y_interval or (p.y, p.y))])[::8] for p in plot.points
+    ] + [np.array([[-1e3, -1e3]])]
+    for at, line in enumerate(lines):
+        if not line.label:
+            continue
+        text = fitted(line.label, (x.end - x.start) * 0.6)
+        half = np.array([text_width(text) / 2 + 3, 9])
+        sides = [(a, b) for b in (-1, 1) for a in (0, -1, 1)]
+        centres = np.concatenate([paths[at][4:-4:3] + half * side for side in sides])
+        centres = centres.clip(np.add((x.start, y.end), half), np.subtract((x.end, y.start), half))
+        own, others = (
+            (np.abs(centres[:, None] - each) - half).max(axis=2).min(axis=1)
+            for each in (paths[at], np.concatenate([*paths[:at], *paths[at + 1 :], *taken]))
+        )
+        centre = centres[(np.minimum(others, 30) + 8 * np.minimum(own + 1, 0)).argmax()]
+        canvas.labels.append(Label(text, round(centre[0]), round(centre[1]), line.role, "middle"))
+        taken += [
+            _along(centre[0] + half[0] * np.array([-1, 1]), [centre[1] + b] * 2) for b in (-6, 6)
+        ]
+
+
+def _along(xs: Sequence[float] | Floats, ys: Sequence[float]) -> Floats:
+    """Evenly spaced pixels on a path."""
+    path = np.array([*zip(xs, ys, strict=False)], np.float64)
+    way = np.concatenate([[0], np.hypot(*np.diff(path, axis=0).T).cumsum()])
+    steps = np.linspace(0, way[-1], _SAMPLES)
+    return np.column_stack([np.interp(steps, way, each) for each in path.T])

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from howsure._report.charts import Ticks
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -28,7 +30,7 @@ class Scale:
         share = min(max((value - self.low) / (self.high - self.low), 0), 1)
         return round(self.start + share * (self.end - self.start), 1)
 
-    def ticks(self, spacing: float) -> list[tuple[float, str]]:
+    def ticks(self, spacing: float, kind: Ticks = "plain") -> list[tuple[float, str]]:
         """The pixel and the label of each round value, about `spacing` pixels apart or more."""
         least = (self.high - self.low) * spacing / abs(self.end - self.start)
         exponent = math.floor(math.log10(least))
@@ -36,7 +38,14 @@ class Scale:
         step, exponent = factor * 10.0**exponent, exponent + (factor == 10)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
         values = [count * step for count in range(first, last + 1)]
-        return [(self(value), _label(value, exponent)) for value in values]
+        return [(self(value), tick_label(value, exponent, kind)) for value in values]
+
+
+def tick_label(value: float, exponent: int, kind: Ticks) -> str:
+    """Down to the digit for this power of ten."""
+    if kind == "plain":
+        return _label(value, exponent)
+    return _label(100 * value, exponent + 2) + "%" * (kind == "percent")
 
 
 def _label(value: float, exponent: int) -> str:

@@ -7,7 +7,7 @@ from itertools import chain, count, pairwise
 from math import ceil
 
 from howsure._report.document import Cell, Document, Row, Table
-from howsure._report.drawing.marks import FONT_SIZE, text_width
+from howsure._report.drawing.labels import FONT_SIZE, text_width
 from howsure._report.latex.words import words
 from howsure._report.text import Text, plain, say
 
@@ -37,8 +37,8 @@ def to_latex(document: Document, name: str = "") -> str:
     prefix = "".join(f"{word}-" for word in re.findall(r"[A-Za-z0-9]+", name))
     parts, written = [_HEAD], count(1)
     for section in document.sections:
-        tables = [block for block in section.blocks if isinstance(block, Table)]
-        parts += [f"% {words(say(section.title))}"] if tables else []
+        tables = [block for block in section.details if isinstance(block, Table)]
+        parts += [f"% {words(say(section.topic))}"] if tables else []
         for number, table in enumerate(tables, 1):
             for each in _floats(table, f"tab:{prefix}{section.anchor}-{number}"):
                 parts += [each] if next(written) % _MOST_WAITING else [r"\clearpage", each]

@@ -1,5 +1,6 @@
 """A document as the plain data that the templates read."""
 
+from dataclasses import asdict
 from html import escape
 from itertools import groupby
 from typing import Any, assert_never
@@ -12,31 +13,49 @@ from howsure._report.document import (
     Document,
     Facts,
     Figure,
-    Finding,
     Heading,
     Paragraph,
     Table,
 )
+from howsure._report.drawing import NARROW, drawn
+from howsure._report.drawing.canvas import COLOURS
 from howsure._report.drawing.intervals import in_parts
-from howsure._report.drawing.marks import FONT_SIZE, fitted, text_width
-from howsure._report.drawing.svg import described, is_wide, to_svg_and_labels
-from howsure._report.text import Span, Text, plain
+from howsure._report.drawing.labels import FONT_SIZE, fitted, text_width
+from howsure._report.text import Span, Text, joined, plain
 
 Data = dict[str, Any]
 
-# In a chart's pixels: the text's width, half of it less a gutter, and a page less a caption.
-_WIDTH, _HALF, _TALLEST = 680, 326, 860
+# In a chart's pixels: the text's width, a chart's beside its section, and a page less a heading.
+_WIDTH, _BESIDE, _TALLEST = 720, 390, 780
 
 
 def content_of(document: Document) -> Data:
+    opening = document.opening
+    answers = [
+        (e.question.text, e.status.word, e.status.tone, _text(joined(b.text for b in e.briefs)))
+        for e in opening.answers
+    ]
     return {
         "title": _text(document.title),
         "short-title": fitted(plain(document.title), 0.8 * _WIDTH) + "\N{LEFT-TO-RIGHT MARK}",
         "subtitle": _text(document.subtitle),
         "metadata": {"title": plain(document.title), "description": plain(document.subtitle)},
         "pixels": _WIDTH,
+        "opening": {
+            **{key: _text(getattr(opening, key)) for key in ("headline", "explanation", "legend")},
+            "alerts": [*map(_text, opening.alerts)],
+            "figure": opening.figure and _figure(opening.figure, NARROW, 1),
+            "answers": answers,
+            "blocks": [*map(_block, opening.blocks)],
+        },
         "sections": [
-            {"title": section.title, "blocks": [*map(_block, section.blocks)]}
+            {
+                "topic": section.topic,
+                "finding": _text(section.finding),
+                "lines": [*map(_text, section.lines)],
+                "figure": section.figure and _figure(section.figure, _BESIDE, 1),
+                "details": [*map(_block, section.details)],
+            }
             for section in document.sections
         ],
     }
@@ -45,7 +64,7 @@ def content_of(document: Document) -> Data:
 def _block(block: Block) -> Data:
     kind = {"kind": type(block).__name__}
     match block:
-        case Finding() | Paragraph() | Heading():
+        case Paragraph() | Heading():
             return kind | {"text": _text(block.text)}
         case Bullets():
             return kind | {"items": [*map(_text, block.items)]}
@@ -55,8 +74,7 @@ def _block(block: Block) -> Data:
         case Table():
             return kind | _table(block)
         case Figure():
-            parts = [part for chart in block.charts for part in _parts(chart)]
-            return kind | {"rows": _side_by_side(parts), "caption": _text(block.caption)}
+            return kind | _figure(block, NARROW, 2)
         case _:
             assert_never(block)
 
@@ -85,29 +103,25 @@ def _cell(cell: Cell) -> Data:
     return words | {"shade": cell.shade, "picture": picture}
 
 
-def _parts(chart: Chart) -> list[Chart]:
-    return [*in_parts(chart, _TALLEST)] if isinstance(chart, IntervalChart) else [chart]
+def _figure(figure: Figure, width: int, in_a_row: int) -> Data:
+    parts: list[Chart] = []
+    for chart in figure.charts:
+        parts += in_parts(chart, _TALLEST) if isinstance(chart, IntervalChart) else [chart]
+    charts = [_chart(each, width) for each in parts]
+    rows = [charts[at : at + in_a_row] for at in range(0, len(charts), in_a_row)]
+    return {"rows": rows, "caption": _text(figure.caption), "width": width}
 
 
-def _side_by_side(charts: list[Chart]) -> list[list[Data]]:
-    rows: list[list[Data]] = []
-    has_room = False
-    for chart in charts:
-        beside = has_room and not is_wide(chart)
-        if not beside:
-            rows.append([])
-        rows[-1].append(_chart(chart))
-        has_room = not beside and not is_wide(chart)
-    return rows
-
-
-def _chart(chart: Chart) -> Data:
+def _chart(chart: Chart, width: int) -> Data:
     """Typst sets the labels itself, since inside an SVG it garbles scripts such as Devanagari."""
-    width = _WIDTH if is_wide(chart) else _HALF
-    svg, labels = to_svg_and_labels(chart, width)
-    for label in labels:
-        label["room"] = text_width(label["text"]) * label["fontSize"] / FONT_SIZE
-    return {"svg": svg, "alt": described(chart), "labels": labels, "width": width}
+    canvas = drawn(chart, width)
+    labels = [
+        asdict(each)
+        | {"colour": COLOURS[each.colour], "room": text_width(each.text) * each.size / FONT_SIZE}
+        for each in canvas.labels
+    ]
+    svg = canvas.svg(with_labels=False)
+    return {"svg": svg, "alt": canvas.description, "labels": labels, "width": width}
 
 
 def _text(text: Text) -> list[tuple[str, str]]:

@@ -12,11 +12,12 @@ from howsure._report.pdf.fonts import fonts_for, typesetter
 _TEMPLATES = ("words.typ", "tables.typ", "figures.typ", "report.typ")
 
 
-def to_pdf(document: Document) -> tuple[bytes, list[str]]:
+def to_pdf(document: Document, paper: str = "a4") -> tuple[bytes, list[str]]:
     """The file, and the characters that it cannot show."""
     typst, content = typesetter(), content_of(document)
     starting_workers("typst")
     fonts = fonts_for(json.dumps(content, ensure_ascii=False))
+    content["paper"] = {"letter": "us-letter"}.get(paper, paper)
     data = json.dumps(content | {"families": fonts.families, "lacks-fonts": bool(fonts.missing)})
     source = b"\n".join(files(__package__).joinpath(name).read_bytes() for name in _TEMPLATES)
     try:

@@ -1,9 +1,10 @@
 // Running text. A text is a list of (style, string) pairs, and Typst shows a string as it is.
 
-#let ink = rgb("#1f2328")
-#let quiet = rgb("#59616b")
-#let faint = rgb("#d9dce0")
-#let accent = rgb("#14598f")
+#let ink = rgb("#1b2330")
+#let quiet = rgb("#586274")
+#let faint = rgb("#d5dae2")
+#let accent = rgb("#1f5fbf")
+#let tones = (bad: rgb("#b93a12"), mixed: rgb("#855600"), good: rgb("#14733f"))
 
 #let styled(style, body, names: emph) = {
   if style == "strong" { strong(body) }

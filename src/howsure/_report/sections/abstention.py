@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from howsure._core.wording import exact_text, percent
 from howsure._evaluation.record import Abstention, CoveragePoint
 from howsure._report.charts import Area, Axis, Line, Plot
-from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
+from howsure._report.document import Brief, Cell, Figure, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import in_percent, share_text, written
+from howsure._report.numbers import PERCENT, Written, in_percent, share_text, side_of
 from howsure._report.phrases import why
+from howsure._report.questions import CONFIDENCE
 from howsure._report.tables import Draft, column, table
-from howsure._report.text import Text, Words, joined, name, number, say, sentence, strong
+from howsure._report.text import Text, Words, joined, number, say, sentence
 
 _TABULATED = (0.2, 0.5, 0.8, 0.9, 1.0)
 _MOST_POINTS = 200
@@ -30,76 +31,59 @@ def section(results: Results) -> Section | None:
         "unless it says so."
         if scope
         else "",
-        say(
-            "The mean accuracy over all coverages, the area, is ",
-            written(found.area).in_full(),
-            ".",
-        ),
+        say("Averaged over the whole curve, the accuracy is ", in_percent(found.area), "."),
         *dict.fromkeys(sentence(note.message) for note in found.area.warnings),
     ]
-    promise = headline(results)
-    blocks: list[Block] = [
-        Finding(promise or _gain(results, points)),
-        Paragraph(joined([_gain(results, points) if promise else "", *about])),
+    promise = _promise(results, found)
+    finding, gain = _gain(points)
+    return Section(
+        "abstention",
+        "Abstention",
+        say(finding),
+        tuple(filter(None, [gain, promise.text if promise else ()])),
         _figure(results, found, points),
-        _table(results, tabulated),
-    ]
-    return Section("abstention", "Abstention", tuple(blocks))
+        (Paragraph(joined(about)), _table(tabulated)),
+        (promise,) if promise else (),
+    )
 
 
-def headline(results: Results) -> Text:
-    found = results.evaluation.abstention
-    if found is None or (certificate := found.certificate) is None:
-        return ()
+def _promise(results: Results, found: Abstention) -> Brief | None:
+    if (certificate := found.certificate) is None:
+        return None
     aim = f"at least {percent(certificate.accuracy)} accurate"
-    rows = (
-        f"{certificate.n:,} validation rows" if found.certified_on == "validation" else "these rows"
-    )
     if certificate.threshold is None or certificate.coverage is None:
-        return say(
-            say(strong("No threshold"), " certifies that ", name(results.model.name)),
-            f" is {aim} on what it answers, from {rows}. {why(certificate.reason)}",
+        text = say(f"No level of confidence guarantees that it is {aim}. ", why(certificate.reason))
+        return Brief(CONFIDENCE, Status("No guarantee", "mixed"), text)
+    cut = say("a confidence of ", number(exact_text(certificate.threshold)), " or more")
+    share = PERCENT.level(found.test_coverage or certificate.coverage).alone
+    text = say("On the ", share, " of rows with ", cut, f", it is {aim}.")
+    if (tested := found.test_accuracy) is not None:
+        chosen = say(f"On {certificate.n:,} validation rows, answers with ", cut, f" were {aim}. ")
+        there = say("On the test rows, ", share, " have that confidence, and ", in_percent(tested))
+        text = say(
+            chosen, why(tested.reason) if tested.value is None else say(there, " are right.")
         )
-    cut, model = number(exact_text(certificate.threshold)), name(results.model.name)
-    share = in_percent(found.test_coverage or certificate.coverage)
-    sure = f"with {results.level} confidence"
-    if (tested := found.test_accuracy) is None:
-        return say(
-            say("From a confidence of ", cut, " up, ", model, f" is {aim}, certified {sure}."),
-            say(" It then answers ", share, " of the rows."),
-        )
-    chosen = say(
-        f"On {rows}, a confidence of ", cut, f" or more was certified to be {aim}, {sure}."
-    )
-    if tested.value is None:
-        return say(chosen, " ", why(tested.reason))
-    there = say("it answers ", share, " with an accuracy of ", in_percent(tested))
-    if tested.high is not None and tested.high < certificate.accuracy:
-        failed = say(" That ", strong("does not hold"), " on the test rows, where ", there)
-        return say(chosen, failed, ". The two sets of rows probably differ.")
-    return say(chosen, " On the test rows ", there, ".")
+        if side_of(tested, certificate.accuracy) < 0:
+            text = say(text, " The two sets of rows probably differ.")
+            return Brief(CONFIDENCE, Status("Does not hold", "bad"), text)
+    return Brief(CONFIDENCE, Status("Guaranteed", "good"), text, -1)
 
 
-def _interval(point: CoveragePoint) -> str:
-    return f"{point.low:.3f} to {point.high:.3f}"
+def _accuracy(point: CoveragePoint) -> Written:
+    return Written(share_text(point.accuracy), f"{point.low:.1%} to {point.high:.1%}")
 
 
-def _gain(results: Results, points: Sequence[CoveragePoint]) -> Text:
-    whole = points[-1]
+def _gain(points: Sequence[CoveragePoint]) -> tuple[str, Text]:
     if len(points) == 1:
-        return say(
-            name(results.model.name), " is equally sure of every row, so it cannot pick any out."
-        )
-    part = min(points[:-1], key=lambda each: abs(each.coverage - 0.8))
-    return say(
-        say(f"On the {share_text(part.coverage)} of rows that it is surest of, "),
-        say("the accuracy of ", name(results.model.name), " is "),
-        number(f"{part.accuracy:.3f} ({results.level} CI {_interval(part)})"),
-        say(
-            ", against ",
-            number(f"{whole.accuracy:.3f}"),
-            " on all." if whole.coverage == 1 else " on all that it answered.",
-        ),
+        return "It is equally sure of every row, so it cannot pick any out", ()
+    part, whole = min(points[:-1], key=lambda each: abs(each.coverage - 0.8)), points[-1]
+    finding = "Skipping its least sure rows would not clearly help"
+    if part.low > whole.accuracy:
+        finding = "It is right more often when it is sure"
+    return finding, say(
+        say(f"On its surest {part.coverage:.0%} of rows it is ", _accuracy(part).in_full()),
+        say(" accurate, against ", _accuracy(whole).alone),
+        " on all." if whole.coverage == 1 else " on all that it answered.",
     )
 
 
@@ -114,25 +98,24 @@ def _figure(results: Results, found: Abstention, points: Sequence[CoveragePoint]
     lines = [Line(results.model.name, x, y)]
     lines += [Line(f"aim: {percent(aim)}", (0, 1), (aim, aim), "naive") for aim in aims]
     band = Area(x, tuple(max(each, least) for each in low), high)
-    axes = Axis("Coverage: the share of rows answered", (0, 1)), Axis("Accuracy", (least, 1))
-    plot = Plot("Accuracy by coverage", "higher is better", *axes, (band,), tuple(lines))
-    caption = f"The shading is a {results.level} confidence interval at each point on its own."
-    remedy = "" if aims else " To pick a point with a guarantee, give --min-accuracy."
-    return Figure((plot,), say(caption + remedy))
+    axes = Axis("Rows answered, surest first", (0, 1), "percent")
+    up = Axis("Accuracy", (least, 1), "percent")
+    plot = Plot("Accuracy on what it answers", "", axes, up, (band,), tuple(lines))
+    return Figure((plot,), ())
 
 
-def _table(results: Results, points: Sequence[CoveragePoint]) -> Table:
+def _table(points: Sequence[CoveragePoint]) -> Table:
     lines = [
         Draft(
             [
                 number(share_text(each.coverage)),
                 number(exact_text(each.threshold)),
-                Cell(number(f"{each.accuracy:.3f}"), number(_interval(each))),
+                Cell(_accuracy(each).alone, number(_accuracy(each).interval)),
             ]
         )
         for each in points
     ]
     columns = [column("Answered", numeric=False), column("From a confidence of")]
-    columns.append(column("Accuracy", f"{results.level} CI"))
-    note = "Intervals: Wilson's, on the effective size. Strata earn no credit."
+    columns.append(column("Accuracy"))
+    note = "Each interval holds on its own. For a point with a guarantee, give --min-accuracy."
     return table("Accuracy on what is answered", columns, lines, [note])

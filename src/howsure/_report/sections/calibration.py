@@ -5,26 +5,30 @@ from collections.abc import Callable, Sequence
 from howsure._core.wording import counted
 from howsure._evaluation.record import SystemCalibration
 from howsure._report.charts import Area, Axis, Line, Plot, Point
-from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
+from howsure._report.document import Block, Brief, Cell, Figure, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import (
-    interval_of,
-    p_digits,
-    rounded,
-    share_text,
-    written,
-    written_points,
-    written_signed,
-)
-from howsure._report.phrases import left_to_json, methods_note, p_words
+from howsure._report.numbers import PERCENT, in_percent, interval_of, share_text, side_of
+from howsure._report.phrases import left_to_json, methods_note, positives, system_name, where
+from howsure._report.questions import CONFIDENCE
 from howsure._report.sections import calibration_parts, recalibration
-from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, say, strong
+from howsure._report.tables import (
+    Draft,
+    Entry,
+    change_cell,
+    column,
+    count_cell,
+    estimate_cell,
+    p_cell,
+    table,
+    written_cell,
+)
+from howsure._report.text import Text, capital, joined, name, number, plain, say, series
 from howsure.calibration import Calibration
 
-_MOST_SYSTEMS = 4
-_MOST_BINS = 30
+_MOST_SYSTEMS, _MOST_BINS = 4, 30
 _UNIT = (0.0, 1.0)
+# Under the first, an error is small. Up to the second, finding none means something.
+_SMALL, _DETECTABLE = 0.05, 0.1
 
 
 def section(results: Results) -> Section | None:
@@ -32,128 +36,178 @@ def section(results: Results) -> Section | None:
     if not every:
         return None
     first, shown = every[0], every[:_MOST_SYSTEMS]
-    blocks: list[Block] = [
-        Finding(_finding(first)),
-        Paragraph(_direction(results, first.result)),
-        _figure(results, first),
+    details: list[Block] = [
         *(block for each in shown for block in calibration_parts.buckets(results, each)),
         _summary(results, shown),
+        _fit(first),
         *([] if first.result.buckets else [_bins(results, first)]),
-        *calibration_parts.by_class(results, first),
-        *calibration_parts.by_slice(results, first),
+        *calibration_parts.by_class(first),
+        *calibration_parts.by_slice(first),
         *recalibration.blocks(results),
     ]
-    return Section("calibration", "Calibration", tuple(blocks))
-
-
-def headline(results: Results) -> Text:
-    found = [c for c in results.evaluation.calibration if c.system == results.model.name]
-    if not found:
-        return ()
-    flagged = sum(each.result.miscalibrated for each in found[0].slices)
-    where = f"It is miscalibrated on {counted(flagged, 'slice')}."
-    return joined(
-        [_finding(found[0]), where if flagged and not found[0].result.miscalibrated else ""]
+    finding, brief = _finding(results, first)
+    lines = [_totals(results, first.result), _where(results, first)]
+    is_model = first.system == results.model.name
+    return Section(
+        "calibration",
+        "Calibration",
+        finding if is_model else say(finding, ", for ", system_name(results.system(first.system))),
+        tuple(filter(None, lines)),
+        _figure(first),
+        tuple(details),
+        (brief,) if is_model else (),
     )
 
 
-def _what(result: Calibration) -> Text:
+def _fault(result: Calibration) -> tuple[str, str]:
+    """In a sentence, and in a word or two."""
+    level, spread = side_of(result.excess), side_of(result.slope, 1)
+    if side_of(result.slope) < 0:
+        return "Its probabilities point the wrong way", "Reversed"
+    if sureness := (level or spread) if result.label is None else spread:
+        word = "overconfident" if sureness < 0 else "underconfident"
+        return f"It is {word}", word.capitalize()
+    if level:
+        way = "high" if level < 0 else "low"
+        return f"Its probabilities run {way}", f"Runs {way}"
+    return "Its probabilities are off", "Off"
+
+
+def _finding(results: Results, found: SystemCalibration) -> tuple[Text, Brief]:
+    result, most = found.result, found.result.debiased.high or 0
+    off = PERCENT.change(result.debiased, signed=False)
+    target, status = _target(results, result)
+    if not result.miscalibrated:
+        finding = say("No sign that its probabilities are off")
+        text = say(finding, ": any error is under ", PERCENT.gap(most), target, ".")
+        usual = Status("No fault found", "good")
+        if most > _DETECTABLE or result.debiased.high is None:
+            finding = say("There are too few rows to tell whether its probabilities are off")
+            text, usual = say(finding, target, "."), Status("Too few rows", "plain")
+        if side := side_of(result.excess):  # One test can miss what another sees.
+            way = "high" if side < 0 else "low"
+            finding, usual = (
+                say(f"Its probabilities may run {way}"),
+                Status(f"May run {way}", "mixed"),
+            )
+            text = say(
+                finding, ", but by at most ", PERCENT.gap(max(most, _reach(result))), target, "."
+            )
+        if flagged := sum(each.result.miscalibrated for each in found.slices):
+            text = say(text, f" They are off on {counted(flagged, 'slice')}.")
+            usual = Status("Off in places", "mixed")
+        return finding, Brief(CONFIDENCE, status or usual, text, 1)
+    fault, word = _fault(result)
+    finding = say(f"{fault}, by about ", off.alone)
+    text = say(f"{fault}, by ", off.in_full(), target, ".")
+    if result.label is None and side_of(result.excess):
+        sure, right = map(share_text, (result.predicted, _observed(result)))
+        text = say(f"{fault}: on average it is {sure} sure, and {right} right", target, ".")
+    usual = Status(word, "mixed" if most < _SMALL else "bad")
+    return finding, Brief(CONFIDENCE, status or usual, text, 1)
+
+
+def _target(results: Results, result: Calibration) -> tuple[Text, Status | None]:
+    """A target on the same figure goes into the same sentence, and sets the status."""
+    own = [each for each in results.targets if each.found.metric == "ece" and not each.found.slice]
+    if not own or own[0].at_most is None:
+        return (), None
+    target, bar = own[0], PERCENT.bar(own[0].at_most, change=True)
+    words, status = {
+        "met": ("within", Status("Within target", "good")),
+        "missed": ("beyond", Status("Misses target", "bad")),
+        "undecided": ("perhaps beyond", Status("Undecided", "mixed")),
+    }[target.outcome]
+    mended = results.evaluation.recalibration
+    link = ", which is"
+    if mended is not None and target.found.estimate != result.debiased:
+        link = f". After {mended.title}, the error is"
+    return say(f"{link} {words} your target of ", bar), status
+
+
+def _reach(result: Calibration) -> float:
+    return max(map(abs, interval_of(result.excess) or (0,)))
+
+
+def _observed(result: Calibration) -> float:
+    return result.predicted + (result.excess.value or 0)
+
+
+def _totals(results: Results, result: Calibration) -> Text:
+    said, seen = map(share_text, (result.predicted, _observed(result)))
+    meaning = "When a calibrated model says 80%, it is right 80% of the time."
     if result.label is None:
-        return say("confidence in its own answer (top label)")
-    return say("probability of class ", name(result.label))
+        gap = PERCENT.change(result.debiased, signed=False).in_full()
+        return say(meaning, " This one is off by ", gap, " on average.")
+    totals = f" This one says {said} on average, and {seen} of the rows are "
+    return say(meaning, totals, positives(results), ".")
 
 
-def _finding(found: SystemCalibration) -> Text:
-    result = found.result
-    standing = strong("miscalibrated") if result.miscalibrated else "not shown to be miscalibrated"
-    return say(
-        say(name(found.system), " is ", standing, p_words(result.p_value, result.p_adjusted)),
-        say(". Its ", _what(result), " is off by ", written(result.debiased).in_full()),
-        say(" on average: the ECE is ", number(f"{result.ece:.3f}"), ", and noise alone gives "),
-        say(number(f"{result.noise_floor:.3f}"), "."),
-    )
+def _where(results: Results, found: SystemCalibration) -> Text:
+    off = [each for each in found.slices if each.result.miscalibrated]
+    off.sort(key=lambda each: -(each.result.debiased.value or 0))
+    places = series([where(results, each.slice) for each in off], 2)
+    return places and capital(say("they are most clearly off ", places, "."))
 
 
-def _direction(results: Results, result: Calibration) -> Text:
-    event = "right" if result.label is None else "positive"
-    observed = result.predicted + (result.excess.value or 0)
-    totals = [share_text(result.predicted), share_text(observed)]
-    if not results.evaluation.design.weight:
-        counts = (
-            f"{result.predicted_total:,.{int(result.n < 100)}f}",
-            f"{result.observed_total:,.0f}",
-        )
-        totals = [f"{count} ({share})" for count, share in zip(counts, totals, strict=True)]
-    total = say(
-        f"It expects {totals[0]} of the rows to be {event}, and {totals[1]} are: ",
-        say(written_points(result.excess).in_full(), "."),
-    )
-    slope = result.slope
-    if slope.low is None or slope.high is None:
-        return total
-    reading = "which is not shown to differ from 1."
-    if slope.high < 0:
-        reading = "so its probabilities point the wrong way."
-    elif slope.high < 1 or slope.low > 1:
-        reading = "so its probabilities are too " + ("extreme." if slope.high < 1 else "timid.")
-    return say(total, " The calibration slope is ", written(slope).in_full(), f", {reading}")
+def _axes(result: Calibration) -> tuple[Axis, Axis]:
+    across = "How sure it says it is" if result.label is None else "Predicted probability"
+    up = "How often it is right" if result.label is None else "How often it happens"
+    return Axis(across, _UNIT, "percent"), Axis(up, _UNIT, "percent")
 
 
-def _figure(results: Results, found: SystemCalibration) -> Figure:
-    result, curve = found.result, found.result.isotonic
-    across = Axis("Confidence" if result.label is None else "Predicted probability", _UNIT)
+def _figure(found: SystemCalibration) -> Figure:
     points = tuple(
-        Point(each.mean_score, each.observed.value, y_interval=interval_of(each.observed))
-        for each in result.bins[: _MOST_BINS * 3]
+        Point(
+            *(each.mean_score, each.observed.value, None, interval_of(each.observed)),
+            tip=f"Says {share_text(each.mean_score)}: {plain(in_percent(each.observed))} of "
+            + counted(each.observed.n, "row"),
+        )
+        for each in found.result.bins[: _MOST_BINS * 3]
         if each.observed.value is not None
     )
-    reliability = Plot(
-        "Reliability",
-        "on the diagonal is best",
-        across,
-        Axis("Share right" if result.label is None else "Share positive", _UNIT),
-        (Area(curve.scores, curve.low, curve.high),),
-        (
-            Line("isotonic fit", curve.scores, curve.fitted),
-            Line("calibrated", _UNIT, _UNIT, "naive"),
-        ),
-        points,
-    )
+    lines = (Line("calibrated", _UNIT, _UNIT, "naive"),)
+    plot = Plot("What it says, and what happens", "", *_axes(found.result), (), lines, points)
+    return Figure((plot,), ())
+
+
+def _fit(found: SystemCalibration) -> Figure:
+    result, curve = found.result, found.result.isotonic
+    across, up = _axes(result)
+    lines = Line(found.system, curve.scores, curve.fitted), Line("", _UNIT, _UNIT, "naive")
+    band = Area(curve.scores, curve.low, curve.high)
+    smooth = Plot("The same without bins", "", across, up, (band,), lines)
     count = len(result.histogram)
     x = tuple((place + side) / count for place in range(count) for side in (0, 1))
-    heights = tuple(100 * share for share in result.histogram for _ in range(2))
+    heights = tuple(share for share in result.histogram for _ in range(2))
     bars, outline = Area(x, (0,) * len(x), heights), Line("", x, heights)
-    histogram = Plot("Scores", "histogram", across, Axis("Share of rows (%)"), (bars,), (outline,))
-    caption = say(
-        name(found.system),
-        f": dots are bins, with {results.level} confidence intervals. The line is the isotonic "
-        "(CORP) fit, which needs no bins. At each score, a calibrated system's line would lie in "
-        f"the shading {results.level} of the time.",
-    )
-    return Figure((reliability, histogram), caption)
-
-
-def _plain(value: float) -> Text:
-    return number(f"{value:.4f}")
+    rows = Axis("Share of rows", ticks="percent")
+    histogram = Plot("Where the rows are", "", across, rows, (bars,), (outline,))
+    caption = "The line is an isotonic fit. A calibrated model's would mostly stay in the shading."
+    return Figure((smooth, histogram), say(caption))
 
 
 def _summary(results: Results, shown: Sequence[SystemCalibration]) -> Table:
+    def part(field: str) -> Callable[[Calibration], Entry]:
+        return lambda result: estimate_cell(getattr(result.decomposition, field))
+
+    def off(result: Calibration) -> Entry:
+        return written_cell(result.debiased, PERCENT.change(result.debiased, signed=False))
+
+    error, line, brier = "Calibration error", "Calibration line", "Parts of the Brier score"
     figures: list[tuple[str, str, str, Callable[[Calibration], Entry]]] = [
-        ("Binned error", "Rows", "", lambda r: count_cell(r.n)),
-        ("Binned error", "ECE", "as computed", lambda r: _plain(r.ece)),
-        ("Binned error", "Noise floor", "if calibrated", lambda r: _plain(r.noise_floor)),
-        ("Binned error", "Debiased ECE", "0 is best", lambda r: estimate_cell(r.debiased)),
-        ("Binned error", "p", "", lambda r: number(p_digits(r.p_adjusted))),
-        ("Level and spread", "Intercept", "above 0: it predicts too few", _intercept),
-        ("Level and spread", "Slope", "under 1: too extreme", lambda r: estimate_cell(r.slope)),
-        ("Level and spread", "Observed minus predicted", "in points", _excess),
-        ("Brier score", "Total", "", lambda r: estimate_cell(r.brier)),
-        ("Brier score", "Miscalibration", "adds to it", lambda r: _plain(r.miscalibration)),
-        ("Brier score", "Its noise floor", "", lambda r: _plain(r.miscalibration_floor)),
-        ("Brier score", "Discrimination", "takes from it", lambda r: _plain(r.discrimination)),
-        ("Brier score", "Uncertainty", "a constant's score", _part("uncertainty")),
-        ("Brier score", "Debiased miscalibration", "", _part("miscalibration")),
-        ("Brier score", "Debiased discrimination", "", _part("discrimination")),
+        (error, "Rows", "", lambda r: count_cell(r.n)),
+        (error, "ECE", "the mean gap from the diagonal", lambda r: PERCENT.gap(r.ece)),
+        (error, "ECE if calibrated", "on this many rows", lambda r: PERCENT.gap(r.noise_floor)),
+        (error, "Off by", "the ECE beyond chance", off),
+        (error, "p", "", lambda r: p_cell(r.p_adjusted)),
+        (line, "Observed minus predicted", "", lambda r: change_cell(r.excess, PERCENT)),
+        (line, "Intercept", "above 0: it predicts too few", lambda r: change_cell(r.intercept)),
+        (line, "Slope", "under 1: too extreme", lambda r: estimate_cell(r.slope)),
+        (brier, "Total", "", lambda r: estimate_cell(r.brier)),
+        (brier, "Uncertainty", "a constant's score", part("uncertainty")),
+        (brier, "Discrimination", "takes from it", part("discrimination")),
+        (brier, "Miscalibration", "adds to it", part("miscalibration")),
     ]
     lines = [
         Draft([Cell(say(title), say(detail)), *(cell(each.result) for each in shown)], say(group))
@@ -161,35 +215,18 @@ def _summary(results: Results, shown: Sequence[SystemCalibration]) -> Table:
     ]
     columns = [column("Figure", numeric=False)]
     columns += [column(name(each.system), _event(each.result)) for each in shown]
-    first, every = shown[0].result, results.evaluation.calibration
-    kind = "width" if first.strategy == "uniform" else "mass"
+    first = shown[0].result
+    kind = "width" if first.strategy == "uniform" else "numbers of rows"
     notes = [
-        say(f"ECE is the mean gap between score and outcome, over bins of equal {kind}."),
-        say("The p-values after the first are adjusted together." * (len(every) > 2)),
-        say(
-            "A top-label Brier score is that of the confidence against being right."
-            * any(each.result.label is None for each in shown)
-        ),
+        say(f"ECE is the expected calibration error, over bins of equal {kind}."),
         methods_note(results, "Intervals", [first.debiased.method, first.slope.method]),
-        left_to_json(len(shown), len(every), "systems"),
+        left_to_json(len(shown), len(results.evaluation.calibration), "systems"),
     ]
-    return table(f"Calibration, with {results.level} confidence intervals", columns, lines, notes)
+    return table("Calibration in figures", columns, lines, notes)
 
 
 def _event(result: Calibration) -> Text:
-    return say("top label") if result.label is None else say("class ", name(result.label))
-
-
-def _intercept(result: Calibration) -> Entry:
-    return estimate_cell(result.intercept, written_signed(result.intercept))
-
-
-def _excess(result: Calibration) -> Entry:
-    return estimate_cell(result.excess, written_points(result.excess))
-
-
-def _part(field: str) -> Callable[[Calibration], Entry]:
-    return lambda result: estimate_cell(getattr(result.decomposition, field))
+    return say("its own answer") if result.label is None else say("class ", name(result.label))
 
 
 def _bins(results: Results, found: SystemCalibration) -> Table:
@@ -197,18 +234,17 @@ def _bins(results: Results, found: SystemCalibration) -> Table:
     lines = [
         Draft(
             [
-                number(f"{each.low:.4g} to {each.high:.4g}"),
+                number(f"{100 * each.low:.4g}% to {100 * each.high:.4g}%"),
                 count_cell(each.observed.n),
-                number(rounded(each.mean_score)),
-                estimate_cell(each.observed),
+                PERCENT.value(each.mean_score),
+                estimate_cell(each.observed, PERCENT),
             ]
         )
         for each in bins[:_MOST_BINS]
     ]
-    columns = [column("Scores", numeric=False), column("n"), column("Mean score")]
-    columns.append(column("Observed", f"{results.level} CI"))
+    columns = [column("Bin", numeric=False), *map(column, ("Rows", "Predicted", "Observed"))]
     notes = [
         methods_note(results, "Intervals", [each.observed.method for each in bins]),
         left_to_json(_MOST_BINS, len(bins), "bins"),
     ]
-    return table(say("The bins of ", name(found.system)), columns, lines, notes)
+    return table(say("The bins of ", name(found.system)), columns, lines, [joined(notes)])

@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from howsure._evaluation.record import SystemCalibration
 from howsure._report.document import Block, Cell, Heading, Paragraph
 from howsure._report.lookup import Results, foremost
-from howsure._report.numbers import p_digits, written_points
-from howsure._report.phrases import ADJUSTMENTS, left_to_json, slice_name
-from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
+from howsure._report.numbers import PERCENT, p_digits
+from howsure._report.phrases import left_to_json, slice_name
+from howsure._report.tables import (
+    Draft,
+    change_cell,
+    column,
+    count_cell,
+    estimate_cell,
+    table,
+    written_cell,
+)
 from howsure._report.text import Text, Words, name, number, say, series, strong
 from howsure.calibration import CalibrationTest
 from howsure.calibration._results import UNPROVEN
@@ -20,7 +28,7 @@ def buckets(results: Results, found: SystemCalibration) -> list[Block]:
         return []
     sides = ("Right", "Wrong") if found.result.label is None else ("Positives", "Negatives")
     columns = [column("Score", numeric=False), *map(column, ("Rows", *sides, "Observed", "Gap"))]
-    columns += [column("Check", numeric=False), column("Observed", f"{results.level} CI")]
+    columns += [column("Check", numeric=False), column("Observed")]
     lines = [
         Draft(
             [
@@ -29,7 +37,7 @@ def buckets(results: Results, found: SystemCalibration) -> list[Block]:
                 number(str(each.observed)),
                 number(str(each.gap)),
                 "matches exactly" if each.matches else "does not match",
-                estimate_cell(each.estimate),
+                estimate_cell(each.estimate, PERCENT),
             ]
         )
         for each in found.result.buckets[:_MOST_PARTS]
@@ -42,52 +50,45 @@ def buckets(results: Results, found: SystemCalibration) -> list[Block]:
     ]
 
 
-def by_class(results: Results, found: SystemCalibration) -> list[Block]:
+def by_class(found: SystemCalibration) -> list[Block]:
     parts = [(name(each.label or ""), each) for each in found.result.classes]
-    return _blocks(results, "Class", "classes", parts)
+    return _blocks("Class", "classes", parts)
 
 
-def by_slice(results: Results, found: SystemCalibration) -> list[Block]:
+def by_slice(found: SystemCalibration) -> list[Block]:
     parts = [(slice_name(each.slice), each.result) for each in found.slices]
-    return _blocks(results, "Slice", "slices", parts)
+    return _blocks("Slice", "slices", parts)
 
 
-def _blocks(
-    results: Results, title: str, plural: str, parts: Sequence[tuple[Text, CalibrationTest]]
-) -> list[Block]:
+def _blocks(title: str, plural: str, parts: Sequence[tuple[Text, CalibrationTest]]) -> list[Block]:
     if not parts:
         return []
     flagged = [label for label, test in parts if test.miscalibrated]
-    finding = say(
-        f"None of the {len(parts):,} {plural} is shown to be miscalibrated. The upper limits say "
-        "how much could have been missed."
-    )
+    finding = say(f"No sign that the probabilities are off on any of the {len(parts):,} {plural}.")
     if flagged:
-        finding = say(
-            f"Miscalibrated on {len(flagged):,} of {len(parts):,} {plural}: ", series(flagged), "."
-        )
+        among = f"The probabilities are off on {len(flagged):,} of {len(parts):,} {plural}: "
+        finding = say(among, series(flagged), ".")
     shown = foremost(
         parts, _MOST_PARTS, lambda part: -(part[1].debiased.low or 0) + part[1].p_adjusted
     )
-    columns = [column(title, numeric=False), column("n"), column("ECE", "noise floor")]
-    columns += [column("Debiased ECE", f"{results.level} CI")]
-    columns += [column("Observed minus predicted", "in points"), column("Adjusted p")]
+    columns = [column(title, numeric=False), column("Rows"), column("Off by", "beyond chance")]
+    columns += [column("ECE", "and if calibrated"), column("Observed minus predicted")]
+    columns.append(column("Adjusted p"))
     lines = [
         Draft(
             [
                 label,
                 count_cell(test.n),
-                Cell(number(f"{test.ece:.3f}"), number(f"{test.noise_floor:.3f}")),
-                estimate_cell(test.debiased),
-                estimate_cell(test.excess, written_points(test.excess)),
+                written_cell(test.debiased, PERCENT.change(test.debiased, signed=False)),
+                Cell(PERCENT.gap(test.ece), PERCENT.gap(test.noise_floor)),
+                change_cell(test.excess, PERCENT),
                 (strong if test.miscalibrated else number)(p_digits(test.p_adjusted)),
             ]
         )
         for label, test in shown
     ]
     notes: list[Words] = [
-        f"The p-values are adjusted by {ADJUSTMENTS[results.evaluation.settings.adjust]}.",
-        left_to_json(len(shown), len(parts), plural, "those most clearly miscalibrated"),
+        left_to_json(len(shown), len(parts), plural, "those most clearly off"),
     ]
     caption = f"Calibration by {title.lower()}"
     return [

@@ -2,25 +2,34 @@
 
 from collections.abc import Sequence
 
-from howsure._core.wording import counted, p_text
-from howsure._evaluation.record import MetricComparison, MetricInfo
+from howsure._core.results import Note
+from howsure._core.wording import counted
+from howsure._evaluation.record import MetricComparison, MetricEstimate, MetricInfo
+from howsure._report.document import Cell
 from howsure._report.lookup import Results
-from howsure._report.numbers import margin_text, written_difference
-from howsure._report.phrases import p_clause, system_name, why
-from howsure._report.text import Text, joined, name, say, series, strong
+from howsure._report.numbers import interval_of, side_of
+from howsure._report.phrases import more_data, system_name, why
+from howsure._report.tables import Noted
+from howsure._report.text import Text, capital, joined, say, series, strong
 
-# How the model stands to a baseline, and the word that leads to the baseline's name.
+# How the model stands to a baseline, from the worst news to the best.
 STANDINGS = {
-    "worse": ("worse", "than"),
-    "better": ("better", "than"),
-    "higher": ("higher", "than"),
-    "lower": ("lower", "than"),
-    "equivalent": ("equivalent", "to"),
-    "inconclusive": ("not shown to differ", "from"),
-    "unranked": ("not shown to be closer to 0", "than"),
-    "untested": ("not comparable", "with"),
+    "worse": "worse than",
+    "untested": "not comparable with",
+    "inconclusive": "not clearly different from",
+    "unranked": "not clearly nearer 0 than",
+    "equivalent": "equivalent to",
+    "lower": "lower than",
+    "higher": "higher than",
+    "better": "better than",
 }
-HOLLOW = "That says little: a fixed answer gets its score on this metric by construction."
+_IN_A_TABLE = {
+    "inconclusive": "too close to call",
+    "unranked": "not clearly nearer 0",
+    "untested": "not tested",
+}
+_HOLLOW = Note("hollow", "A constant gets its score on this metric by design, so this says little.")
+_BY_CHANCE = "The interval leaves out 0, but among this many comparisons that could be chance."
 
 
 def standing(results: Results, comparison: MetricComparison) -> str:
@@ -32,31 +41,31 @@ def standing(results: Results, comparison: MetricComparison) -> str:
     return "unranked" if results.metric(comparison.metric).direction == "zero" else "inconclusive"
 
 
-def standing_words(results: Results, comparison: MetricComparison) -> str:
-    return STANDINGS[standing(results, comparison)][0]
+def worst_of(results: Results, comparisons: Sequence[MetricComparison]) -> MetricComparison:
+    """The first among those that are least kind to the model."""
+    return min(comparisons, key=lambda each: [*STANDINGS].index(standing(results, each)))
 
 
 def standings(results: Results, comparisons: Sequence[MetricComparison]) -> Text:
     """`worse than a, and better than b and c`, for comparisons on one metric."""
     clauses = []
-    for kind, (words, link) in STANDINGS.items():
-        baselines = [
-            system_name(results.system(each.baseline))
-            for each in comparisons
-            if standing(results, each) == kind
-        ]
-        if baselines:
-            last = "or" if words.startswith("not") else "and"
-            clauses.append(say(strong(words), f" {link} ", series(baselines, most=3, last=last)))
+    for kind, words in STANDINGS.items():
+        own = [each.baseline for each in comparisons if standing(results, each) == kind]
+        names = [system_name(results.system(each)) for each in own]
+        last = "or" if words.startswith("not") else "and"
+        clauses += [say(words, " ", series(names, most=3, last=last))] if names else []
     return joined([joined(clauses[:-1], ", "), *clauses[-1:]], ", and ")
 
 
-def comparison_sentences(results: Results, comparisons: Sequence[MetricComparison]) -> list[Text]:
-    """A short paragraph for each comparison, and one for the margin if there is none."""
-    paragraphs = [_paragraph(results, each) for each in comparisons]
-    if any(each.margin is None and each.verdict != "inconclusive" for each in comparisons):
-        paragraphs.append(say("No margin was set to say how large a difference would matter."))
-    return paragraphs
+def sides_of(
+    results: Results, comparison: MetricComparison
+) -> tuple[MetricEstimate | None, MetricEstimate | None]:
+    """The two estimates on the same rows, of which the current process may have done only some."""
+    metric, process = results.metric(comparison.metric), results.evaluation.process
+    own = results.estimate(metric)
+    if process is not None and process.system == comparison.baseline:
+        own = next((each for each in process.model_there if each.metric == metric.name), own)
+    return own, results.estimate(metric, results.system(comparison.baseline))
 
 
 def is_hollow(results: Results, comparison: MetricComparison) -> bool:
@@ -68,99 +77,72 @@ def is_hollow(results: Results, comparison: MetricComparison) -> bool:
     return metric.direction == "zero" or (metric.share and own.value in (0, 1))
 
 
-def _paragraph(results: Results, comparison: MetricComparison) -> Text:
+def evidence(results: Results, comparison: MetricComparison) -> Text:
     metric, difference = results.metric(comparison.metric), comparison.difference
-    answer = say(
-        name(comparison.system), " is ", standings(results, [comparison]), f" on {metric.title}"
-    )
-    if difference.value is None:
-        return say(answer, ". ", why(difference.reason))
-    size = written_difference(difference, metric).in_full()
+    against = say("against ", system_name(results.system(comparison.baseline)))
+    if difference.low is None:
+        return say(capital(against), f", {metric.title} cannot be tested. ", why(difference.reason))
+    size = results.unit(metric).change(difference).in_full()
     return joined(
         [
-            say(answer, ": ", size, p_clause(comparison.p_adjusted, comparison.family_size), "."),
-            why(difference.reason) if difference.low is None else "",
-            _doubt(comparison, metric),
-            _importance(comparison, metric),
-            HOLLOW if is_hollow(results, comparison) else _disagreements(comparison, results),
-            _rows_needed(comparison),
+            say(capital(against), f", its {metric.title} differs by ", size, "."),
+            doubt(comparison, metric),
+            importance(results, comparison),
         ]
     )
 
 
-def is_unconfirmed(comparison: MetricComparison) -> bool:
-    """Whether the interval alone would suggest a verdict that the comparison did not get."""
-    return comparison.verdict == "inconclusive" and _excludes_zero(comparison)
-
-
-def _excludes_zero(comparison: MetricComparison) -> bool:
-    low, high = comparison.difference.low, comparison.difference.high
-    return low is not None and high is not None and (low > 0 or high < 0)
-
-
-def _doubt(comparison: MetricComparison, metric: MetricInfo) -> str:
-    if not is_unconfirmed(comparison):
+def doubt(comparison: MetricComparison, metric: MetricInfo) -> str:
+    """Where the interval alone would suggest a verdict that the comparison did not get."""
+    if comparison.verdict != "inconclusive" or not side_of(comparison.difference):
         return ""
-    alpha = 1 - comparison.difference.confidence_level
-    raw, adjusted = comparison.p_value, comparison.p_adjusted
-    if metric.direction == "zero" and adjusted is not None and adjusted <= alpha:
-        return "The two differ, but that does not show which lies closer to 0."
-    if raw is not None and raw <= alpha and comparison.family_size > 1:
-        return (
-            f"The interval excludes 0, but it takes no account of making {comparison.family_size} "
-            f"comparisons; allowing for them, this could be chance (unadjusted {p_text(raw)})."
-        )
-    return "The interval excludes 0, but the test does not confirm it."
+    if metric.direction == "zero":
+        return "That does not show which lies nearer 0."
+    return _BY_CHANCE if comparison.family_size > 1 else "The test does not confirm it."
 
 
-def _is_no_worse(comparison: MetricComparison, metric: MetricInfo, margin: float) -> bool:
-    low, high = comparison.difference.low, comparison.difference.high
-    if low is None or high is None:
-        return False
-    if metric.direction == "higher":
-        return -margin < low < margin < high
-    return metric.direction == "lower" and low < -margin < high < margin
-
-
-def _importance(comparison: MetricComparison, metric: MetricInfo) -> Text:
-    verdict = comparison.verdict
-    change = {"better": "gain", "worse": "loss"}.get(verdict, "difference")
-    if comparison.margin is None:
+def importance(results: Results, comparison: MetricComparison) -> Text:
+    """How the difference stands to the margin."""
+    ends, size = interval_of(comparison.difference), comparison.margin
+    if size is None or ends is None:
         return ()
-    margin = say("the margin of ", margin_text(comparison.margin, metric))
-    if verdict == "equivalent":
-        lead = "The interval excludes 0, but all of it" if _excludes_zero(comparison) else ""
-        return say(lead or "The whole interval", " lies within ", margin, ".")
-    low, high, size = comparison.difference.low, comparison.difference.high, comparison.margin
-    if low is not None and high is not None:
-        allowing = f", but allowing for {comparison.family_size} comparisons that could be chance."
-        if -size <= low and high <= size:
-            return say("The interval lies within ", margin, allowing)
-        if verdict != "inconclusive" and max(low, -high) > size and not comparison.exceeds_margin:
-            return say("The interval lies beyond ", margin, allowing)
-    if verdict == "inconclusive" and _is_no_worse(comparison, metric, comparison.margin):
-        return say("The interval rules out a loss beyond ", margin, ", but not such a gain.")
-    if verdict == "inconclusive":
-        return say("Nor is the difference shown to lie within ", margin, ".")
-    shown = "is shown" if comparison.exceeds_margin else "is not shown"
-    return say(f"The {change} {shown} to exceed ", margin, ".")
+    metric = results.metric(comparison.metric)
+    margin = say("your margin of ", results.unit(metric).bar(size, change=True))
+    if comparison.verdict == "equivalent":
+        return say("That is within ", margin, ".")
+    if comparison.exceeds_margin:
+        return say("That is beyond ", margin, ".")
+    if comparison.verdict != "inconclusive":
+        return say("That could be within ", margin, ".")
+    worst = {"higher": -ends[0], "lower": ends[1]}.get(metric.direction or "", size)
+    if worst < size and comparison.family_size == 1:
+        return say("A loss beyond ", margin, " is ruled out.")
+    return say("That could be beyond ", margin, ".")
 
 
-def _disagreements(comparison: MetricComparison, results: Results) -> str:
+def outlook(results: Results, comparison: MetricComparison) -> Text:
+    """What would settle a close call or, if no team could get that, what is known already."""
+    ends = interval_of(comparison.difference)
+    if standing(results, comparison) != "inconclusive" or ends is None:
+        return ()
+    if more := more_data(comparison.rows_needed, results.evaluation.rows.used):
+        return say(f"It would take {more} to settle this.")
+    unit = results.unit(results.metric(comparison.metric))
+    return say("Any difference is at most ", unit.gap(max(map(abs, ends))), ".")
+
+
+def disagreements(results: Results, comparison: MetricComparison) -> str:
     if comparison.disagreements is None:
         return ""
     rows = counted(comparison.disagreements, "row")
     if results.evaluation.task == "multiclass":  # Two wrong answers may still differ.
-        return f"Just one of them is right on {rows}."
-    if comparison.disagreements == 0:
-        return "They agree on every row that counts here."
-    return f"They disagree on {rows}."
+        return f"On {rows}, one is right and the other wrong."
+    return f"They disagree on {rows}." if comparison.disagreements else "They never disagree."
 
 
-def _rows_needed(comparison: MetricComparison) -> str:
-    if comparison.verdict != "inconclusive" or comparison.rows_needed is None:
-        return ""
-    aim = "detect a difference of this size"
-    if comparison.rows_needed_for == "equivalence":
-        aim = "show that the difference is within the margin"
-    return f"About {comparison.rows_needed:,} rows would {aim} 80% of the time."
+def verdict_cell(results: Results, comparison: MetricComparison) -> Noted:
+    kind, metric = standing(results, comparison), results.metric(comparison.metric)
+    text = say(_IN_A_TABLE[kind]) if kind in _IN_A_TABLE else strong(kind)
+    detail = "beyond the margin" * bool(comparison.exceeds_margin)
+    notes = [Note("unconfirmed", each) for each in [doubt(comparison, metric)] if each]
+    return Noted(Cell(text, say(detail)), (*notes, *[_HOLLOW] * is_hollow(results, comparison)))

@@ -1,118 +1,116 @@
-"""The model against its baselines: the planned comparison, then the exploratory ones."""
+"""The model against its baselines: on the primary metric, and then on the others."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
-from howsure._core.results import Note
-from howsure._evaluation.record import MetricComparison
-from howsure._report.charts import Dot, IntervalChart, Role
-from howsure._report.document import (
-    Block,
-    Bullets,
-    Cell,
-    Figure,
-    Finding,
-    Heading,
-    Paragraph,
-    Section,
-    Table,
-)
+from howsure._evaluation.record import MetricComparison, SystemInfo
+from howsure._report.charts import Dot, IntervalChart, Role, dot_of, ticks_of
+from howsure._report.document import Brief, Cell, Figure, Section, Status, Table
 from howsure._report.lookup import Results, concern, foremost
-from howsure._report.numbers import difference_scale, margin_text, p_digits, written_difference
-from howsure._report.phrases import ADJUSTMENTS, direction, left_to_json, system_name
+from howsure._report.phrases import direction, left_to_json, system_label, system_name
+from howsure._report.questions import BETTER
+from howsure._report.sections import leaderboard
 from howsure._report.sections.comparison_sentences import (
-    HOLLOW,
-    comparison_sentences,
-    is_hollow,
-    is_unconfirmed,
-    standing_words,
+    disagreements,
+    doubt,
+    evidence,
+    outlook,
+    standing,
     standings,
+    verdict_cell,
+    worst_of,
 )
-from howsure._report.tables import Draft, Noted, column, estimate_cell, table
-from howsure._report.text import Text, capitalised, joined, name, number, say, series, strong
+from howsure._report.sections.performance import on_one_axis
+from howsure._report.tables import Draft, Entry, change_cell, column, p_cell, table
+from howsure._report.text import Text, capitalised, joined, name, say, series
 
-_MOST_EXPLORATORY = 60
-_UNCONFIRMED = Note(
-    "unconfirmed",
-    "The interval excludes 0, but that is not enough for a verdict: the interval is not adjusted "
-    "for the number of comparisons, and the verdict also needs the adjusted test.",
-)
+_MOST_EXPLORATORY, _MOST_TOLD = 60, 3
+_STATUSES = {
+    "worse": Status("Worse", "bad"),
+    "untested": Status("Not comparable", "mixed"),
+    "inconclusive": Status("Too close to call", "mixed"),
+    "unranked": Status("Too close to call", "mixed"),
+    "better": Status("Better", "good"),
+}
 
 
 def section(results: Results) -> Section | None:
-    planned = results.overall_comparisons([results.primary])
+    planned = results.overall_comparisons([results.primary], results.baselines)
     if not planned:
         return None
+    lead, title = worst_of(results, planned), results.primary.title
+    kind, baseline = standing(results, lead), results.system(lead.baseline)
+    finding = say(f"On {title}, it is ", standings(results, planned))
+    # The current process has a section of its own.
+    others = [c for c in planned if results.system(c.baseline).role != "current" or c is lead]
+    lines = [evidence(results, each) for each in foremost(others, _MOST_TOLD, concern)]
+    lines.append(
+        joined([disagreements(results, lead) * (len(planned) == 1), outlook(results, lead)])
+    )
+    status = _STATUSES.get(kind, Status(kind.capitalize(), "plain"))
+    briefs = [Brief(BETTER, status, say(finding, "."), 1, tabulated=len(planned) == 1)]
+    if elsewhere := _other_metrics(results, baseline):
+        briefs.append(Brief(BETTER, status, elsewhere, pinned=True))
+    if ranking := leaderboard.headline(results):
+        briefs.append(Brief(BETTER, status, say(ranking, "."), pinned=True))
+    lines, figure = [*filter(None, lines)], _figure(results, baseline)
+    return Section(
+        "comparisons", "Comparison", finding, tuple(lines), figure, tables(results), tuple(briefs)
+    )
+
+
+def tables(results: Results) -> tuple[Table, ...]:
+    planned = results.overall_comparisons([results.primary])
+    others = results.overall_comparisons(results.every_metric[1:])
     names = {system.name for system in results.systems}
-    shown = [each for each in planned if each.baseline in names]
-    blocks = (
-        Finding(comparison_finding(results, planned)),
-        _figure(results, shown),
-        Bullets(tuple(comparison_sentences(results, shown))),
-        _table(results, f"Planned: {results.primary.title}, the primary metric", shown, planned),
-        *_exploratory(results),
-    )
-    return Section("comparisons", "Comparisons", blocks)
-
-
-def comparison_finding(results: Results, planned: Sequence[MetricComparison]) -> Text:
-    """Where the model stands on the primary metric; nothing if it was compared with nothing."""
-    where = standings(results, planned)
-    return where and say(
-        f"On {results.primary.title}, ", name(results.model.name), " is ", where, "."
-    )
-
-
-def exploratory_losses(results: Results) -> Text:
-    """The other metrics on which a baseline wins, which the verdict must not pass over."""
-    lost: dict[str, list[str]] = {}
-    for each in results.overall_comparisons(results.every_metric[1:]):
-        if each.verdict == "worse" and not is_hollow(results, each):
-            lost.setdefault(each.baseline, []).append(results.metric(each.metric).title)
-    losses = [
-        say(system_name(results.system(baseline)), " (on ", series(titles), ")")
-        for baseline, titles in lost.items()
+    parts = [
+        (f"On {results.primary.title}", [c for c in planned if c.baseline in names], planned),
+        ("On the other metrics", foremost(others, _MOST_EXPLORATORY, concern), others),
     ]
-    if not losses:
-        return ()
-    return say(
-        name(results.model.name), " is ", strong("worse"), " than ", series(losses, most=3), "."
+    return tuple(_table(results, *part) for part in parts if part[1])
+
+
+def _other_metrics(results: Results, lead: SystemInfo) -> Text:
+    """A loss to any baseline is told. Wins are, where there is just the one."""
+    metrics, clauses = results.every_metric[1:], []
+
+    def titles(verdict: str, baseline: SystemInfo) -> Text:
+        own = results.overall_comparisons(metrics, [baseline])
+        return series([results.metric(c.metric).title for c in own if c.verdict == verdict], 3)
+
+    for each in results.baselines:
+        than = say(" than ", system_name(each)) * (len(results.baselines) > 1)
+        clauses += [say("worse", than, " on ", lost)] if (lost := titles("worse", each)) else []
+    if len(results.baselines) == 1 and (won := titles("better", lead)):
+        clauses.append(say("better on ", won))
+    return say("It is ", joined(clauses[:_MOST_TOLD], "; "), ".") if clauses else ()
+
+
+def difference_dot(results: Results, label: str, comparison: MetricComparison) -> Dot:
+    roles: dict[str, Role] = {"worse": "flagged", "better": "good"}
+    unit = results.unit(results.metric(comparison.metric))
+    role = roles.get(comparison.verdict, "baseline")
+    return dot_of(label, comparison.difference, unit, role, change=True)
+
+
+def _figure(results: Results, baseline: SystemInfo) -> Figure | None:
+    """The first screen has the primary metric, so this is only for where there are more."""
+    compared = results.overall_comparisons(on_one_axis(results), [baseline])
+    if len(compared) < 2:
+        return None
+    metrics = [results.metric(each.metric) for each in compared]
+    pairs = zip(metrics, compared, strict=True)
+    are_shares = all(each.share for each in metrics)
+    chart = IntervalChart(
+        f"Difference from {baseline.name}",
+        direction(results.primary),
+        tuple(difference_dot(results, capitalised(m.title), each) for m, each in pairs),
+        0,
+        mark="no difference",
+        ticks=ticks_of(results.unit(metrics[0]), change=True) if are_shares else "plain",
     )
-
-
-def difference_cell(results: Results, comparison: MetricComparison) -> Noted:
-    metric = results.metric(comparison.metric)
-    return estimate_cell(comparison.difference, written_difference(comparison.difference, metric))
-
-
-def verdict_cell(results: Results, comparison: MetricComparison) -> Noted:
-    words = standing_words(results, comparison)
-    text = say(words) if comparison.verdict == "inconclusive" else strong(words)
-    detail = ""
-    if comparison.verdict == "inconclusive" and comparison.rows_needed is not None:
-        detail = f"needs about {comparison.rows_needed:,} rows"
-    elif comparison.verdict not in ("inconclusive", "equivalent") and comparison.margin is not None:
-        detail = "beyond the margin" if comparison.exceeds_margin else "not shown beyond the margin"
-    ranked = results.metric(comparison.metric).direction != "zero"
-    notes = [_UNCONFIRMED] if ranked and is_unconfirmed(comparison) else []
-    notes += [Note("hollow", HOLLOW)] if is_hollow(results, comparison) else []
-    return Noted(Cell(text, say(detail)), tuple(notes))
-
-
-def _exploratory(results: Results) -> list[Block]:
-    every = results.overall_comparisons(results.every_metric[1:])
-    if not every:
-        return []
-    verdicts = Counter(each.verdict for each in every)
-    tally = series([f"{count:,} {verdict}" for verdict, count in verdicts.most_common()], most=6)
-    opening = say("These comparisons are exploratory: leads, not results. Verdicts: ", tally, ".")
-    shown = foremost(every, _MOST_EXPLORATORY, concern)
-    return [
-        Heading(say("Other metrics")),
-        Paragraph(joined([opening, exploratory_losses(results)])),
-        _table(results, "Exploratory: the other metrics", shown, every),
-    ]
+    is_unsure = any(doubt(each, metric) for metric, each in zip(metrics, compared, strict=True))
+    caption = "Among this many metrics, a grey bar that misses the line could be chance."
+    return Figure((chart,), say(caption * is_unsure))
 
 
 def _table(
@@ -123,21 +121,18 @@ def _table(
 ) -> Table:
     planned = shown[0].metric == results.primary.name
     order = {system.name: place for place, system in enumerate(results.evaluation.systems)}
-    columns = [
-        column("Against" if planned else "Metric", numeric=False),
-        column("Difference", f"{results.level} CI"),
-        column("Verdict", numeric=False),
-        column("p"),
-        column("Adjusted p"),
-        column("n and method", numeric=False),
-    ]
+    columns = [column("Against" if planned else "Metric", numeric=False), column("Difference")]
+    columns += [column("Verdict", numeric=False), column("p"), column("Adjusted p")]
+    columns.append(column("Rows and method", numeric=False))
     lines = [_line(results, c, planned) for c in sorted(shown, key=lambda c: order[c.baseline])]
     reading = (
-        " minus the baseline, on the same rows. Intervals are not adjusted; p is, by "
-        f"{ADJUSTMENTS[results.evaluation.settings.adjust]} within its family of tests."
+        " minus the other, on the same rows. p is the chance of a difference this large if there "
+        "were none; the adjusted p allows for the number of comparisons."
     )
     notes = [
-        say("Differences are ", name(results.model.name), reading),
+        say("Each difference is ", name(results.model.name), reading)
+        if planned
+        else "These are not the primary metric, so take them as leads.",
         left_to_json(len(shown), len(every), "comparisons", "those least kind to the model"),
     ]
     return table(caption, columns, lines, notes)
@@ -145,55 +140,14 @@ def _table(
 
 def _line(results: Results, comparison: MetricComparison, planned: bool) -> Draft:
     metric, difference = results.metric(comparison.metric), comparison.difference
-    size = difference_cell(results, comparison)
-    if metric.share and difference.value is not None:
-        size = replace(size, cell=replace(size.cell, text=say(size.cell.text, " points")))
-    label = Cell(say(capitalised(metric.title)), say(direction(metric)))
-    entries = (
-        size,
+    baseline = results.system(comparison.baseline)
+    entries: tuple[Entry, ...] = (
+        change_cell(difference, results.unit(metric)),
         verdict_cell(results, comparison),
-        number(p_digits(comparison.p_value)),
-        Cell(
-            number(p_digits(comparison.p_adjusted)),
-            number(f"family of {comparison.family_size:,}")
-            if comparison.p_value is not None
-            else (),
-        ),
+        *map(p_cell, (comparison.p_value, comparison.p_adjusted)),
         Cell(say(f"{difference.n:,}"), joined(results.method_titles([difference.method]))),
     )
     if planned:
-        return Draft([name(comparison.baseline), *entries])
-    return Draft(
-        [label, *entries], say("Against ", system_name(results.system(comparison.baseline)))
-    )
-
-
-def _figure(results: Results, comparisons: Sequence[MetricComparison]) -> Figure:
-    metric = results.primary
-    scale = difference_scale(metric)
-    dots = []
-    for each in comparisons:
-        found = each.difference
-        value, low, high = (v and v * scale for v in (found.value, found.low, found.high))
-        remark = written_difference(found, metric).value
-        role: Role = "flagged" if each.verdict == "worse" else "model"
-        dots.append(Dot(f"vs {each.baseline}", value, low, high, remark, role))
-    margin = comparisons[0].margin
-    unit = "in points" if metric.share else ""
-    reading = "" if metric.direction == "zero" else direction(metric)
-    chart = IntervalChart(
-        f"Difference in {metric.title}",
-        "; ".join(filter(None, [unit, reading])),
-        tuple(dots),
-        reference=0,
-        band=None if margin is None else (-margin * scale, margin * scale),
-        full_width=True,
-    )
-    caption = say(
-        name(results.model.name),
-        f" minus each baseline, with {results.level} confidence intervals. ",
-        "The line marks no difference",
-        "" if margin is None else say(", and the band the margin of ", margin_text(margin, metric)),
-        ".",
-    )
-    return Figure((chart,), caption)
+        return Draft([name(system_label(baseline)), *entries])
+    label = Cell(say(capitalised(metric.title)), say(direction(metric)))
+    return Draft([label, *entries], say("Against ", system_name(baseline)))

@@ -3,20 +3,33 @@
 import math
 from bisect import bisect
 from collections.abc import Sequence
+from statistics import median
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import ClassScores, Confusion, ConfusionCell
-from howsure._report.charts import IntervalChart, dot_of
-from howsure._report.document import Block, Cell, Figure, Finding, Footnote, Row, Section, Table
+from howsure._report.charts import Dot, IntervalChart, dot_of
+from howsure._report.document import (
+    Block,
+    Brief,
+    Cell,
+    Figure,
+    Footnote,
+    Row,
+    Section,
+    Status,
+    Table,
+)
 from howsure._report.lookup import Results
-from howsure._report.numbers import share_text
+from howsure._report.numbers import PERCENT, share_text, side_of
 from howsure._report.phrases import left_to_json, methods_note
+from howsure._report.questions import WEAKER
+from howsure._report.sections import failures
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, say
+from howsure._report.text import Text, joined, name, number, plain, say
 
 _LARGEST_MATRIX = 12
 _MOST_CLASSES = 20
-_MOST_MISTAKES = 15
+_MOST_MISTAKES, _MOST_DRAWN = 15, 8
 # Close together at the low end, so that rare mistakes still show beside the diagonal.
 _SHADE_STEPS = (0.01, 0.03, 0.1, 0.3, 0.6)
 
@@ -33,37 +46,69 @@ def section(results: Results) -> Section | None:
     if len(classes) > _MOST_CLASSES:
         classes.sort(key=lambda each: math.inf if each.recall.value is None else each.recall.value)
         del classes[_MOST_CLASSES:]
-    blocks: list[Block] = [Finding(_finding(results, confusion, mistakes))]
-    if len(classes) > 2:
-        blocks.append(_figure(results, confusion, classes))
+    blocks: list[Block] = [_recalls(confusion, classes)] if len(classes) > 2 else []
     if len(confusion.classes) <= _LARGEST_MATRIX:
         blocks.append(_matrix(results, confusion))
     elif mistakes:
         blocks.append(_commonest(results, confusion, mistakes))
-    return Section("errors", "Errors", (*blocks, _class_table(results, confusion, classes)))
+    details = *blocks, _class_table(results, confusion, classes), *failures.blocks(results)
+    if not mistakes:
+        finding = "No mistake is common" if confusion.cells_omitted else "It makes no mistake here"
+        return Section("errors", "Errors", say(finding), details=details)
+    finding_of = _of_two_classes if results.evaluation.task == "binary" else _of_many_classes
+    headline, briefs = finding_of(results, confusion, mistakes)
+    lines = tuple(filter(None, [failures.turnover_sentence(results)]))
+    return Section("errors", "Errors", headline, lines, _figure(results, mistakes), details, briefs)
 
 
 def _answer(predicted: str | None) -> Text:
     return say("no class") if predicted is None else name(predicted)
 
 
-def _finding(results: Results, confusion: Confusion, mistakes: Sequence[ConfusionCell]) -> Text:
-    system = name(confusion.system)
-    if not mistakes:
-        if confusion.cells_omitted:
-            return say("No mistake of ", system, " is common enough to have been kept.")
-        return say(system, " makes no mistake on these rows, which does not mean it never will.")
-    first = mistakes[0]
-    tied = sum(cell.rows == first.rows for cell in mistakes) > 1
-    threshold = results.system(confusion.system).threshold
-    weighted = " by weight" if results.evaluation.design.weight else ""
-    return say(
-        "Here" if threshold is None else f"At its threshold of {threshold:.10g}",
-        ", one of the commonest mistakes of " if tied else ", the commonest mistake of ",
-        say(system, " is to predict ", _answer(first.predicted)),
-        say(" when the truth is ", name(first.truth)),
-        f": {counted(first.rows, 'row')}, {share_text(first.share)} of that class{weighted}.",
+def _kind(results: Results, cell: ConfusionCell) -> Text:
+    positive = results.evaluation.settings.positive
+    if results.evaluation.task == "binary" and positive is not None and cell.predicted is not None:
+        return say("misses" if cell.truth == positive else "false alarms")
+    return say(name(cell.truth), " taken for ", _answer(cell.predicted))
+
+
+def _of_two_classes(
+    results: Results, confusion: Confusion, mistakes: Sequence[ConfusionCell]
+) -> tuple[Text, tuple[Brief, ...]]:
+    if len(mistakes) > 1 and mistakes[0].rows == mistakes[1].rows:
+        return say("It makes both kinds of mistake equally often"), ()
+    return say("Its commonest mistakes are ", _kind(results, mistakes[0])), ()
+
+
+def _of_many_classes(
+    results: Results, confusion: Confusion, mistakes: Sequence[ConfusionCell]
+) -> tuple[Text, tuple[Brief, ...]]:
+    """A class is weak if its whole interval lies under the middle class's recall."""
+    known = [each for each in confusion.classes if each.recall.value is not None]
+    middle = median(each.recall.value or 0 for each in known)
+    lowest = min(known, key=lambda each: each.recall.high or 1)
+    counts = [say(_kind(results, each), f" ({each.rows:,})") for each in mistakes[:3]]
+    text = say("Commonest confusions: ", joined(counts, ", "), ".")
+    if side_of(lowest.recall, middle) >= 0:
+        finding = say("Its commonest mistake is ", _kind(results, mistakes[0]))
+        return finding, (Brief(WEAKER, Status("Confusions", "plain"), text, -1),)
+    finding = say("It is weakest on the class ", name(lowest.name))
+    found = say(finding, ", of which it gets ", PERCENT.level(lowest.recall).alone, " right. ")
+    return finding, (Brief(WEAKER, Status("Weak classes", "mixed"), say(found, text)),)
+
+
+def _figure(results: Results, mistakes: Sequence[ConfusionCell]) -> Figure:
+    dots = tuple(
+        Dot(
+            *(plain(_kind(results, each)), each.rows, None, None, f"{each.rows:,}"),
+            tip=f"{counted(each.rows, 'row')}, {share_text(each.share)} of the class {each.truth}",
+        )
+        for each in mistakes[:_MOST_DRAWN]
     )
+    threshold = results.model.threshold
+    at = "" if threshold is None else f"at a threshold of {threshold:.10g}"
+    title = "Commonest mistakes" if mistakes[_MOST_DRAWN:] else "Mistakes"
+    return Figure((IntervalChart(f"{title}, in rows", at, dots, bars=True),), ())
 
 
 def _counting_note(results: Results) -> str:
@@ -127,13 +172,10 @@ def _selection_note(confusion: Confusion, classes: Sequence[ClassScores]) -> Tex
     return omitted and joined([omitted, curse])
 
 
-def _figure(results: Results, confusion: Confusion, classes: Sequence[ClassScores]) -> Figure:
-    dots = tuple(dot_of(c.name, c.recall) for c in classes)
-    chart = IntervalChart("Recall by class", "higher is better", dots, full_width=True)
-    caption = (
-        f"The share of each class that is found, with its {results.level} confidence interval."
-    )
-    return Figure((chart,), joined([caption, _selection_note(confusion, classes)]))
+def _recalls(confusion: Confusion, classes: Sequence[ClassScores]) -> Figure:
+    dots = sorted((dot_of(c.name, c.recall, PERCENT) for c in classes), key=lambda d: d.value or 0)
+    chart = IntervalChart("Recall by class", "the share found", tuple(dots), ticks="percent")
+    return Figure((chart,), _selection_note(confusion, classes))
 
 
 def _class_table(results: Results, confusion: Confusion, classes: Sequence[ClassScores]) -> Table:
@@ -142,15 +184,15 @@ def _class_table(results: Results, confusion: Confusion, classes: Sequence[Class
         Draft(
             [
                 name(each.name),
-                *(count_cell(each.recall.n), estimate_cell(each.recall)),
-                *(count_cell(each.precision.n), estimate_cell(each.precision)),
+                *(count_cell(each.recall.n), estimate_cell(each.recall, PERCENT)),
+                *(count_cell(each.precision.n), estimate_cell(each.precision, PERCENT)),
             ]
         )
         for each in classes
     ]
     methods = [found.method for each in classes for found in (each.recall, each.precision)]
     return table(
-        f"Each class, with {results.level} confidence intervals",
+        "Each class",
         [column("Class", numeric=False), *map(column, titles)],
         lines,
         [methods_note(results, "Intervals", methods), _selection_note(confusion, classes)],

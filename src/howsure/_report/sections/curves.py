@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from howsure._evaluation.record import Curve
 from howsure._report.charts import Axis, Line, Plot, Point
-from howsure._report.document import Block, Figure, Finding, Section, Table
+from howsure._report.document import Block, Brief, Figure, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import interval_of, share_text, written
-from howsure._report.phrases import left_to_json, methods_note
+from howsure._report.numbers import PERCENT, in_percent, interval_of
+from howsure._report.phrases import left_to_json, methods_note, positives, system_name
+from howsure._report.questions import GOOD
 from howsure._report.sections import decisions
 from howsure._report.tables import Draft, column, estimate_cell, table
-from howsure._report.text import Text, Words, joined, name, number, say
+from howsure._report.text import Text, joined, name, number, plain, say
 
 _MOST_CURVES = 4
 _UNIT = (0.0, 1.0)
@@ -19,41 +20,49 @@ _UNIT = (0.0, 1.0)
 def section(results: Results) -> Section | None:
     every = results.evaluation.curves
     systems = list(dict.fromkeys(curve.system for curve in every))
-    if not systems:
-        return None
     shown = [curve for curve in every if curve.system in systems[:_MOST_CURVES]]
     roc = [curve for curve in shown if curve.kind == "roc"]
+    if not roc:
+        return None
     precision = [curve for curve in shown if curve.kind == "precision-recall"]
-    prevalence = _prevalence(results)
-    charts = []
-    if roc:
-        axes = Axis("False positive rate", _UNIT), Axis("Recall", _UNIT)
-        chance = [Line("chance", _UNIT, _UNIT, "naive")]
-        charts.append(_plot(results, "ROC curve", "top left is best", axes, roc, chance))
-    if precision:
-        axes = Axis("Recall", _UNIT), Axis("Precision", _UNIT)
-        chance = []
-        if prevalence is not None:
-            label = f"chance: {share_text(prevalence)} are positive"
-            chance = [Line(label, _UNIT, (prevalence, prevalence), "naive")]
-        title = "Precision and recall"
-        charts.append(_plot(results, title, "top right is best", axes, precision, chance))
-    decided = any(curve.operating_point for curve in shown)
-    caption: list[Words] = [
-        "Each curve runs through every threshold, and has no interval of its own.",
-        f"Markers are the thresholds in use, with {results.level} confidence intervals." * decided,
-        "A threshold picked from these curves would need fresh rows to be judged on.",
-        left_to_json(_MOST_CURVES, len(systems), "systems"),
-    ]
-    blocks: list[Block] = [
-        Finding(_finding(results, roc, prevalence)),
-        Figure(tuple(charts), joined(caption)),
-    ]
-    if decided:
-        blocks.append(_operating_points(results, roc, precision))
-    blocks[1:1] = decisions.choice_blocks(results)
-    blocks += decisions.net_benefit_blocks(results)
-    return Section("curves", "Thresholds", tuple(blocks))
+    axes = _axis("Others wrongly flagged (false positive rate)"), _axis("Found (recall)")
+    chance = [Line("guessing", _UNIT, _UNIT, "naive")]
+    chart = _plot(results, "ROC curve", "top left is best", axes, roc, chance)
+    caption = joined(
+        [
+            "Each curve runs through all thresholds.",
+            "A marker is the one in use." * any(curve.operating_point for curve in roc),
+            left_to_json(_MOST_CURVES, len(systems), "systems"),
+        ]
+    )
+    details: list[Block] = [*_precision_figure(results, precision)]
+    if any(curve.operating_point for curve in roc):
+        details.append(_operating_points(results, roc, precision))
+    details += decisions.net_benefit_blocks(results)
+    finding, line = _finding(results, roc[0])
+    chosen = decisions.choice_sentence(results)
+    return Section(
+        "curves",
+        "Thresholds",
+        finding,
+        tuple(filter(None, [line, chosen])),
+        Figure((chart,), caption),
+        tuple(details),
+        (Brief(GOOD, Status("Threshold chosen", "good"), chosen, pinned=True),) if chosen else (),
+    )
+
+
+def _axis(title: str) -> Axis:
+    return Axis(title, _UNIT, "percent")
+
+
+def _precision_figure(results: Results, curves: Sequence[Curve]) -> list[Block]:
+    share = _prevalence(results)
+    chance = [] if share is None else [Line("guessing", _UNIT, (share, share), "naive")]
+    axes = _axis("Recall"), _axis("Precision")
+    chart = _plot(results, "Precision and recall", "top right is best", axes, curves, chance)
+    caption = say("A threshold picked from these curves would need fresh rows to be judged on.")
+    return [Figure((chart,), caption)] if curves else []
 
 
 def _prevalence(results: Results) -> float | None:
@@ -61,24 +70,25 @@ def _prevalence(results: Results) -> float | None:
     return next((each.share for each in results.evaluation.classes if each.name == positive), None)
 
 
-def _finding(results: Results, roc: Sequence[Curve], prevalence: float | None) -> Text:
-    whole = "weight" if results.evaluation.design.weight else "rows"
-    base = (
-        "" if prevalence is None else f"Positives make up {share_text(prevalence)} of the {whole}."
+def _finding(results: Results, roc: Curve) -> tuple[Text, Text]:
+    """What finding more would cost, read off the curve."""
+    system, point = results.system(roc.system), roc.operating_point
+    subject = "it" if system is results.model else system_name(system)
+    now = 0 if point is None else point.y.value or 0
+    aim = next((each for each in (0.8, 0.9, 0.95, 0.99) if each > now + 0.02), 1)
+    cost = min((x for x, y in zip(roc.x, roc.y, strict=False) if y >= aim - 1e-9), default=1)
+    finding = say(
+        say(f"To find {aim:.0%} of the ", positives(results), ", ", subject),
+        f" would wrongly flag about {cost:.0%} of the others",
     )
-    system = results.system(roc[0].system) if roc else results.model
-    point = roc[0].operating_point if roc else None
-    if point is None or system.threshold is None:
-        opening = say("No threshold applies to ", name(system.name), ", so none is marked for it.")
-        return joined([opening, base])
-    opening = say(
-        say(
-            f"At its threshold of {system.threshold:.10g}, ", name(system.name), " has a recall of "
-        ),
-        say(written(point.y).in_full(), " and a false positive rate of "),
-        say(written(point.x).in_full(), "."),
+    if point is None or system.threshold is None or point.x.value is None:
+        return finding, say(
+            "No threshold is set. One picked here needs fresh rows to be judged on."
+        )
+    flags = PERCENT.level(point.x).in_full()
+    return finding, say(
+        f"At its threshold of {system.threshold:.10g}, it wrongly flags ", flags, "."
     )
-    return joined([opening, base])
 
 
 def _plot(
@@ -94,7 +104,12 @@ def _plot(
         role, at = results.system(curve.system).role, curve.operating_point
         lines.append(Line(curve.system, *_path(curve), role))
         if at and at.x.value is not None and at.y.value is not None:
-            points.append(Point(at.x.value, at.y.value, interval_of(at.x), interval_of(at.y), role))
+            read = (
+                f"{a.title}: {plain(in_percent(e))}"
+                for a, e in zip(axes, (at.x, at.y), strict=True)
+            )
+            tip, ends = ". ".join([curve.system, *read]), map(interval_of, (at.x, at.y))
+            points.append(Point(at.x.value, at.y.value, next(ends), next(ends), role, tip))
     return Plot(title, subtitle, *axes, lines=(*lines, *chance), points=tuple(points))
 
 
@@ -115,10 +130,10 @@ def _operating_points(results: Results, roc: Sequence[Curve], precision: Sequenc
             threshold = results.system(curve.system).threshold
             estimates = [point.y, point.x, precisions.get(curve.system)]
             cut = number("none" if threshold is None else f"{threshold:.10g}")
-            sizes = " / ".join(f"{each.n:,}" for each in estimates if each)
-            lines.append(Draft([name(curve.system), cut, *map(estimate_cell, estimates), sizes]))
+            cells = [estimate_cell(each, PERCENT) for each in estimates]
+            lines.append(Draft([name(curve.system), cut, *cells]))
             methods += [each.method for each in estimates if each]
-    titles = ["Threshold", "Recall", "False positive rate", "Precision", "n of each"]
+    titles = ["Threshold", "Recall", "False positive rate", "Precision"]
     columns = [column("System", numeric=False), *map(column, titles)]
-    caption = f"At the thresholds in use, with {results.level} confidence intervals"
+    caption = "At the thresholds in use"
     return table(caption, columns, lines, [methods_note(results, "Intervals", methods)])

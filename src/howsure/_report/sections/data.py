@@ -4,10 +4,10 @@ import math
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import ClusterInfo, DesignInfo, Evaluation, SystemInfo
-from howsure._report.document import Block, Facts, Finding, Paragraph, Section
+from howsure._report.document import Facts, Section
 from howsure._report.lookup import Results
 from howsure._report.numbers import share_text
-from howsure._report.phrases import capped, fact, left_out_sentences
+from howsure._report.phrases import NAIVE, capped, fact, left_out_sentences
 from howsure._report.text import Text, joined, name, say, sentence, series
 
 _MOST_CLASSES = 12
@@ -16,29 +16,33 @@ _ROLES = {
     "model": " (model)",
     "baseline": " (baseline)",
     "current": " (current process)",
-    "naive": "",
+    "naive": f" (the {NAIVE})",
 }
 
 
 def section(results: Results) -> Section:
     evaluation = results.evaluation
     rows, settings = evaluation.rows, evaluation.settings
-    finding = f"{rows.used:,} of the {counted(rows.read, 'row')} read were used."
+    finding = f"{rows.used:,} of {counted(rows.read, 'row')} were used"
     if rows.used == rows.read:
-        finding = f"Every test row that was read was used: {rows.used:,} in all."
+        finding = f"All {rows.used:,} rows were used" if rows.used > 1 else "One row was used"
+    design, *more = _design(evaluation.design, rows.used)
     facts = (
         *fact("Left out", capped(left_out_sentences(rows), _MOST_NOTES, "reason")),
         *fact("Label", [say("Column ", name(settings.label), ".")] if settings.label else []),
         *fact("Classes", [_classes(evaluation)]),
         *fact("Systems", capped([_system(each) for each in evaluation.systems], 13, "system")),
         *fact("Row ids", [say("Column ", name(settings.id), ".")] if settings.id else []),
-        *fact("Design", _design(evaluation.design, rows.used)),
+        *fact("Design", more),
         *fact("Cluster", _cluster(evaluation.cluster)),
         *fact("Warnings", capped([w.message for w in evaluation.warnings], _MOST_NOTES, "warning")),
-        *fact("Inferred", capped([note.message for note in evaluation.notes], _MOST_NOTES, "note")),
+        *fact(
+            "How it was read",
+            capped([note.message for note in evaluation.notes], _MOST_NOTES, "note"),
+        ),
     )
-    about: list[Block] = [Paragraph(say(evaluation.about))] if evaluation.about else []
-    return Section("data", "Data and design", (Finding(say(finding)), *about, Facts(facts)))
+    lines = [say(evaluation.about or ""), design]
+    return Section("data", "Data", say(finding), tuple(filter(None, lines)), None, (Facts(facts),))
 
 
 def _classes(evaluation: Evaluation) -> Text:
@@ -100,16 +104,14 @@ def _design(design: DesignInfo, rows: int) -> list[Text]:
     entries = []
     if design.group:
         groups = counted(design.groups or 0, "group")
-        entries.append(say(f"The rows fall into {groups} by ", name(design.group), "."))
+        entries.append(say(f"They fall into {groups} by ", name(design.group), "."))
     if design.time:
         blocks = f", and cut into {counted(design.blocks, 'block')}" if design.blocks else ""
-        entries.append(say("The rows are ordered by ", name(design.time), f"{blocks}."))
+        entries.append(say("They are ordered by ", name(design.time), f"{blocks}."))
     if entries:
-        worth = ""
-        if design.effective_groups is not None:
-            worth = f" They are worth {design.effective_groups:,.0f} of equal size."
-        kept = " Every interval and test allows for the likeness of rows within them."
-        entries = [say(joined(entries), worth, kept)]
+        entries = [say(joined(entries), " The intervals allow for related rows being alike.")]
+        if (even := design.effective_groups) is not None:
+            entries.append(say(f"They are worth {even:,.0f} groups of equal size."))
     if design.stratum:
         strata = counted(design.strata or 0, "stratum", "strata")
         entries.append(say(f"The sample was drawn in {strata} of ", name(design.stratum), "."))
@@ -120,7 +122,7 @@ def _design(design: DesignInfo, rows: int) -> list[Text]:
         entries.append(say("The rows are weighted by ", name(design.weight), f".{worth}"))
     return entries or [
         say(
-            "The rows are taken to be independent and of equal weight. If several come from one "
-            "person, source or stretch of time, the intervals may be too narrow."
+            "They are taken as independent. If several come from one person, source or time, the "
+            "intervals are too narrow."
         )
     ]

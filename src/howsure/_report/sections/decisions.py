@@ -5,9 +5,9 @@ from howsure._core.wording import exact_text, percent
 from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Block, Cell, Figure, Heading, Paragraph
 from howsure._report.lookup import Results
-from howsure._report.numbers import written
+from howsure._report.numbers import in_percent
 from howsure._report.tables import Draft, Entry, column, table
-from howsure._report.text import Text, joined, name, number, say, series, strong
+from howsure._report.text import Text, joined, name, number, say, series
 from howsure.calibration import NetBenefit
 
 _MOST_SYSTEMS = 3
@@ -22,23 +22,20 @@ def choice_sentence(results: Results) -> Text:
         say(number(exact_text(results.system(each).threshold or 0)), " for ", name(each))
         for each in choice.systems
     ]
-    chosen = say(f"Chosen for {choice.aim} on {choice.rows:,} validation rows: ", series(cuts), ".")
+    chosen = say(
+        f"The threshold was chosen for {choice.aim} on {choice.rows:,} validation rows: ",
+        series(cuts),
+        ".",
+    )
     reached, required = choice.reached, choice.required
     if reached is None or required is None:
         return chosen
-    standing = {
-        "met": say("is shown to reach"),
-        "missed": say(strong("falls short"), " of"),
-        "undecided": say("is not shown to reach"),
-    }[Bar(required, 1).outcome(reached)]
+    standing = {"met": "reaches", "missed": "falls short of", "undecided": "may or may not reach"}
+    outcome = standing[Bar(required, 1).outcome(reached)]
     return say(
-        say(chosen, f" On the test rows the {choice.metric} of ", name(results.model.name), ", "),
-        say(written(reached).in_full(), ", ", standing, f" {percent(required)}."),
+        say(chosen, f" On the test rows its {choice.metric}, ", in_percent(reached)),
+        f", {outcome} {percent(required)}.",
     )
-
-
-def choice_blocks(results: Results) -> list[Block]:
-    return [Paragraph(text)] if (text := choice_sentence(results)) else []
 
 
 def net_benefit_blocks(results: Results) -> list[Block]:
@@ -51,7 +48,7 @@ def net_benefit_blocks(results: Results) -> list[Block]:
     caption = (
         "Net benefit is the true positives per row, less the false ones at the odds of the "
         "threshold: whoever acts from 0.2 up holds one miss to be as bad as four false alarms. The "
-        f"shading is the model's {results.level} confidence interval at each threshold."
+        "shading is the model's confidence interval."
     )
     columns = [
         column("Threshold", numeric=False),
@@ -73,7 +70,7 @@ def net_benefit_blocks(results: Results) -> list[Block]:
         Heading(say("Net benefit")),
         Paragraph(_benefit_sentence(results, own)),
         Figure((_plot(results, own, shown),), say(caption)),
-        table(f"Net benefit, with {results.level} confidence intervals", columns, lines),
+        table("Net benefit by threshold", columns, lines),
     ]
 
 

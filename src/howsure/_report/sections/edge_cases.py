@@ -1,13 +1,15 @@
 """Named sets of edge cases, apart from the test rows."""
 
+from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.wording import counted
 from howsure._evaluation.record import EdgeCases, MetricEstimate
-from howsure._report.document import Finding, Section
+from howsure._report.document import Brief, Section, Status
 from howsure._report.lookup import Results
-from howsure._report.numbers import written
+from howsure._report.numbers import interval_of, side_of
 from howsure._report.phrases import left_to_json
+from howsure._report.questions import CONDITIONS
 from howsure._report.tables import Draft, column, estimate_cell, table
-from howsure._report.text import Text, Words, capitalised, name, number, say, series
+from howsure._report.text import Text, Words, capitalised, name, say, series
 
 _MOST_LINES, _MOST_METRICS = 60, 6
 
@@ -24,7 +26,13 @@ def section(results: Results) -> Section | None:
     ]
     lines = [
         Draft(
-            [name(system), *(estimate_cell(_of(each, system, metric.name)) for metric in metrics)],
+            [
+                name(system),
+                *(
+                    estimate_cell(_of(each, system, metric.name), results.unit(metric))
+                    for metric in metrics
+                ),
+            ],
             say(name(each.name), f", {counted(each.rows, 'row')}"),
         )
         for each, system in pairs[:_MOST_LINES]
@@ -36,28 +44,29 @@ def section(results: Results) -> Section | None:
         left_to_json(len(lines), len(pairs), "lines"),
     ]
     columns = [column("System", numeric=False), *(column(capitalised(m.title)) for m in metrics)]
-    caption = f"Each set, with {results.level} confidence intervals"
-    blocks = Finding(headline(results)), table(caption, columns, lines, notes)
-    return Section("edge-cases", "Edge cases", blocks)
+    finding, brief = _finding(results)
+    details = (table("Each set of edge cases", columns, lines, notes),)
+    return Section("edge-cases", "Edge cases", finding, (brief.text,), None, details, (brief,))
 
 
-def headline(results: Results) -> Text:
-    """The worst sets first."""
+def _finding(results: Results) -> tuple[Text, Brief]:
+    """The worst sets first. One is worse if its interval and the test rows' do not meet."""
     metric, whole = results.primary, results.estimate(results.primary)
-    found = [
-        (s, e)
-        for s in results.evaluation.edge_cases
-        if (e := _of(s, results.model.name, metric.name))
-    ]
-    if not found or whole is None:
-        return ()
-    sign = {"higher": 1, "lower": -1}.get(metric.direction or "", 0)
+    unit, sign = results.unit(metric), GOOD_SIGNS.get(metric.direction, 0)
+    every = ((s, _of(s, results.model.name, metric.name)) for s in results.evaluation.edge_cases)
+    found = [(cases, estimate) for cases, estimate in every if estimate]
     found.sort(key=lambda pair: (pair[1].value is None, sign * (pair[1].value or 0)))
-    parts = [say(written(estimate).in_full(), " on ", name(each.name)) for each, estimate in found]
-    return say(
-        say(f"{capitalised(metric.title)} is ", series(parts, 3)),
-        say(", beside ", number(written(whole).value), " on the test rows."),
-    )
+    parts = [say(unit.level(e).in_full(), " on ", name(cases.name)) for cases, e in found]
+    usual = say(", against ", unit.level(whole).alone, " on the test rows") if whole else ()
+    title = capitalised(metric.title)
+    text = say(f"{title} is ", series(parts, 3) or "not known there", usual, ".")
+    ends = (whole and interval_of(whole)) or ()
+    worse = [name(c.name) for c, e in found if ends and all(sign * side_of(e, x) < 0 for x in ends)]
+    if worse:
+        finding = say(f"{title} is worse on ", series(worse, 3))
+        return finding, Brief(CONDITIONS, Status("Gets worse", "bad"), text)
+    finding = say(f"No clear {'loss' if sign else 'change'} on the edge cases")
+    return finding, Brief(CONDITIONS, Status("No clear loss", "good"), text, -1)
 
 
 def _of(cases: EdgeCases, system: str, metric: str) -> MetricEstimate | None:

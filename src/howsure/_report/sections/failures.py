@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import Example, Failures, Rowset
-from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
+from howsure._report.document import Block, Cell, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import in_percent
+from howsure._report.numbers import in_percent, share_text
 from howsure._report.phrases import left_to_json
 from howsure._report.tables import Draft, column, count_cell, percent_cell, table
 from howsure._report.text import Text, Words, joined, name, number, quote, say
@@ -14,12 +14,12 @@ from howsure._report.text import Text, Words, joined, name, number, quote, say
 _MOST_BASELINES = 10
 
 
-def section(results: Results) -> Section | None:
+def blocks(results: Results) -> list[Block]:
     found = results.evaluation.failures
     if found is None or not (found.all.rows or any(t.fixed.rows for t in found.turnover)):
-        return None
+        return []
     extreme = "The most confident" if found.kind == "wrong" else "The worst"
-    blocks: list[Block] = [Finding(_finding(results, found))]
+    blocks: list[Block] = [Heading(say("Failures")), Paragraph(_finding(results, found))]
     if results.evaluation.settings.redact:
         blocks.append(Paragraph(say("Examples are left out, as is all other row content.")))
     blocks += _examples(
@@ -27,9 +27,7 @@ def section(results: Results) -> Section | None:
         "Failures",
         {"Typical, drawn at random": found.all.examples, extreme: found.extreme},
     )
-    blocks += [Heading(say("Your categories")), _categories(results, found)] * bool(
-        found.categories
-    )
+    blocks += [Heading(say("Your categories")), _categories(found)] * bool(found.categories)
     if found.turnover:
         blocks += [Heading(say("Fixed and broken")), *_turnover(results, found)]
     if found.everyone is not None and found.everyone.rows:
@@ -37,7 +35,37 @@ def section(results: Results) -> Section | None:
             Heading(say("Labels worth checking")),
             *_everyone(results, found, found.everyone),
         ]
-    return Section("failures", "Failures", tuple(blocks))
+    return blocks
+
+
+def section(results: Results) -> Section | None:
+    """Where there are no classes or residuals, whose own section has the failures."""
+    evaluation, details = results.evaluation, blocks(results)[2:]
+    if (
+        evaluation.confusion
+        or evaluation.residuals
+        or not evaluation.failures
+        or not blocks(results)
+    ):
+        return None
+    found = evaluation.failures
+    finding = say(f"It fails on {counted(found.all.rows, 'row')}")
+    line = say("That is ", in_percent(found.all.share), " of them.")
+    if found.kind == "worst":
+        finding, line = say(f"Its {counted(found.all.rows, 'worst row')}"), _finding(results, found)
+    lines = filter(None, [line, turnover_sentence(results)])
+    return Section("errors", "Errors", finding, tuple(lines), details=tuple(details))
+
+
+def turnover_sentence(results: Results) -> Text:
+    found = results.evaluation.failures
+    if found is None or not found.turnover:
+        return ()
+    first = found.turnover[0]
+    return say(
+        say("Against ", name(first.baseline), f", it fixes {counted(first.fixed.rows, 'row')}"),
+        f" and breaks {first.broken.rows:,}.",
+    )
 
 
 def _finding(results: Results, found: Failures) -> Text:
@@ -49,7 +77,7 @@ def _finding(results: Results, found: Failures) -> Text:
     )
 
 
-def _categories(results: Results, found: Failures) -> Table:
+def _categories(found: Failures) -> Table:
     lines = [
         Draft([name(c.name), count_cell(c.rows), percent_cell(c.share)]) for c in found.categories
     ]
@@ -60,17 +88,12 @@ def _categories(results: Results, found: Failures) -> Table:
             "for them all only if those were picked at random."
         )
     columns = [column("Category", numeric=False), column("Failures")]
-    columns.append(column("Share", f"{results.level} CI"))
+    columns.append(column("Share"))
     return table("Failures by category", columns, lines, [note])
 
 
 def _turnover(results: Results, found: Failures) -> list[Block]:
     first, shown = found.turnover[0], found.turnover[:_MOST_BASELINES]
-    sentence = say(
-        say("Against ", name(first.baseline), f", it fixes {counted(first.fixed.rows, 'row')}, "),
-        say(in_percent(first.fixed.share), f", and breaks {first.broken.rows:,}, "),
-        say(in_percent(first.broken.share), "."),
-    )
     lines = [
         Draft(
             [name(each.baseline)]
@@ -88,15 +111,13 @@ def _turnover(results: Results, found: Failures) -> list[Block]:
     columns = [column("Baseline", numeric=False), column("Fixed"), column("Share of rows")]
     columns += [column("Broken"), column("Share of rows")]
     omitted = left_to_json(len(shown), len(found.turnover), "baselines")
-    if found.kind == "worst":
-        sentence = say(sentence, f" A baseline fails where its {found.loss} passes the same mark.")
-    every = table(
-        f"Each baseline, with {results.level} confidence intervals", columns, lines, [omitted]
+    mark = f"A baseline fails where its {found.loss} passes the same mark." * (
+        found.kind == "worst"
     )
+    every = table("Rows that only one of the two fails on", columns, lines, [mark, omitted])
     examples = {"Broken": first.broken.examples, "Fixed": first.fixed.examples}
     return [
-        Paragraph(sentence),
-        *[every] * (len(shown) > 1),
+        every,
         *_examples(results, "The clearest changes", examples, first.baseline),
     ]
 
@@ -129,7 +150,7 @@ def _examples(
         (
             "Confidence",
             True,
-            lambda e: Cell(() if e.confidence is None else number(f"{e.confidence:.3f}")),
+            lambda e: Cell(() if e.confidence is None else number(share_text(e.confidence))),
         ),
         (name(baseline), False, lambda e: said(e.baseline)),
         ("Category", False, lambda e: _named(e.category)),

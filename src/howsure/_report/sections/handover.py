@@ -3,12 +3,12 @@
 from howsure._core.results import Comparison, Estimate
 from howsure._core.wording import exact_text
 from howsure._evaluation.record import MetricInfo, Process
-from howsure._report.charts import Axis, Line, Plot, Point, Role
-from howsure._report.document import Block, Cell, Figure, Heading, Paragraph, Table
+from howsure._report.charts import Axis, Line, Plot, Point, Role, ticks_of
+from howsure._report.document import Block, Cell, Figure, Heading, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import interval_of, share_text, written_difference
+from howsure._report.numbers import Unit, interval_of, share_text
 from howsure._report.tables import Draft, Entry, column, estimate_cell, judged_cell, table
-from howsure._report.text import Text, capitalised, joined, name, number, say, strong
+from howsure._report.text import Text, capitalised, name, number, plain, say
 
 _ACCURACY = MetricInfo(
     name="accuracy", title="accuracy", description="", direction="higher", share=True
@@ -21,8 +21,6 @@ def blocks(results: Results, found: Process) -> list[Block]:
         return []
     return [
         Heading(say("Together")),
-        Paragraph(joined([headline(results), _doubt(results, found)])),
-        _figure(results, found, found.result.alone),
         _table(results, found),
     ]
 
@@ -40,37 +38,41 @@ def headline(results: Results) -> Text:
     winning = [each for each in found.result.handover if each.beats_both]
     opening = say("Handing the model's least confident rows to ", name(found.system))
     if not winning:
-        return say(
-            opening, f" is not shown to beat both of them alone on {title}, at any workload."
-        )
+        return say(opening, f" does not clearly beat both of them alone on {title}.")
+    share = share_text(winning[0].workload)
     return say(
-        say(
-            opening,
-            " is ",
-            strong("better"),
-            f" on {title} than either alone, at {len(winning)} of ",
-        ),
-        f"{len(found.result.handover)} workloads. ",
-        f"The lightest is {share_text(winning[0].workload)}.",
+        say(f"Handing its least confident {share} of rows to ", name(found.system)),
+        f" gives a better {title} than either has alone.",
     )
 
 
-def _doubt(results: Results, found: Process) -> str:
+def doubt(results: Results, found: Process) -> str:
     is_moved = results.model.threshold not in (None, 0.5)
     gains = any(each.versus_model.verdict == "better" for each in found.result.handover)
     if not (is_moved and gains and found.result.handover_metric == "accuracy"):
         return ""
-    return "The model's threshold may not suit accuracy, and moving it could give part of the gain."
+    return "Moving the model's threshold could give part of that gain."
 
 
-def _figure(results: Results, found: Process, alone: tuple[Estimate, Estimate]) -> Figure:
+def figure(results: Results, found: Process) -> Figure | None:
+    if not found.result.handover or (alone := found.result.alone) is None:
+        return None
+    metric = _metric(results, found)
+    unit = Unit.of(alone, share=metric.share)
     steps: list[tuple[float, Estimate, Role]] = [(0.0, alone[0], "model")]
     steps += [
         (each.workload, each.quality, "model") for each in found.result.handover[:_MOST_POINTS]
     ]
     steps.append((1.0, alone[1], "current"))
     points = tuple(
-        Point(at, each.value, y_interval=interval_of(each), role=role)
+        Point(
+            at,
+            each.value,
+            None,
+            interval_of(each),
+            role,
+            f"{at:.0%} handed over: {plain(unit.level(each).in_full())}",
+        )
         for at, each, role in steps
         if each.value is not None
     )
@@ -81,24 +83,19 @@ def _figure(results: Results, found: Process, alone: tuple[Estimate, Estimate]) 
         for (system, role), each in zip(ends, alone, strict=True)
         if each.value is not None
     ]
-    metric = _metric(results, found)
     axes = (
-        Axis("Workload: the share of rows handed over", (-0.02, 1.02)),
-        Axis(capitalised(metric.title)),
+        Axis("Rows handed over", (-0.02, 1.02), "percent"),
+        Axis(capitalised(metric.title), ticks=ticks_of(unit)),
     )
-    plot = Plot("Model plus current process", "", *axes, lines=tuple(lines), points=points)
-    caption = (
-        f"Bars are {results.level} confidence intervals. They can overlap and still hide a real "
-        "difference: the paired comparisons in the table decide."
-    )
-    return Figure((plot,), say(caption))
+    return Figure((Plot("The two together", "", *axes, lines=tuple(lines), points=points),), ())
 
 
 def _table(results: Results, found: Process) -> Table:
     metric, points = _metric(results, found), found.result.handover[:_MOST_POINTS]
+    unit = Unit.of([points[0].quality], share=metric.share)
 
     def versus(comparison: Comparison) -> Entry:
-        return judged_cell(comparison, written_difference(comparison.difference, metric))
+        return judged_cell(comparison, unit)
 
     efforts = [field for field in ("seconds", "cost") if getattr(points[0].effort, field)]
     lines = [
@@ -107,7 +104,7 @@ def _table(results: Results, found: Process) -> Table:
                 Cell(
                     number(share_text(each.workload)), number(f"under {exact_text(each.threshold)}")
                 ),
-                estimate_cell(each.quality),
+                estimate_cell(each.quality, unit),
                 versus(each.versus_model),
                 versus(each.versus_current),
                 *(estimate_cell(getattr(each.effort, field)) for field in efforts),
@@ -115,21 +112,20 @@ def _table(results: Results, found: Process) -> Table:
         )
         for each in points
     ]
-    unit = "in points" * metric.share
     columns = [
         column("Handed over", "confidence", numeric=False),
         column(capitalised(metric.title)),
     ]
-    columns += [column(say("Against ", name(s)), unit) for s in (results.model.name, found.system)]
+    columns += [column(say("Against ", name(s))) for s in (results.model.name, found.system)]
     columns += [column(capitalised(field), "per item") for field in efforts]
     lacking = " and ".join(e for e in efforts if not getattr(found.result.model_effort, e))
     unknown = lacking and f"Not given, and so left out: the model's {lacking}."
     note = (
-        f"Verdicts, but not intervals, are adjusted for {len(points)} workloads by Holm's method. "
+        f"The verdicts allow for having tried {len(points)} shares. "
         "It is assumed that people answer a row that is handed to them as they did unaided."
     )
     return table(
-        f"At each workload, with {results.level} confidence intervals",
+        "At each share of rows handed over",
         columns,
         lines,
         [note, unknown],

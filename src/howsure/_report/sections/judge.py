@@ -2,12 +2,21 @@
 
 from howsure._core.wording import listed
 from howsure._evaluation.record.labels import JudgeCheck, JudgeInfo
-from howsure._report.document import Block, Finding, Paragraph, Section, Table
+from howsure._report.document import Block, Brief, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import written_difference
+from howsure._report.numbers import side_of
 from howsure._report.phrases import left_to_json
+from howsure._report.questions import GOOD
 from howsure._report.sections.comparison_sentences import STANDINGS
-from howsure._report.tables import Draft, Entry, column, estimate_cell, percent_cell, table
+from howsure._report.tables import (
+    Draft,
+    Entry,
+    change_cell,
+    column,
+    estimate_cell,
+    percent_cell,
+    table,
+)
 from howsure._report.text import Text, joined, name, number, say, series
 
 _MOST_SYSTEMS = 6
@@ -35,33 +44,30 @@ def section(results: Results) -> Section | None:
         f"Everything{' else' * bool(helped)}, with the tests of whether a slice is weaker, rests "
         "on the people's labels alone."
     )
-    blocks: list[Block] = [Finding(headline(results)), Paragraph(joined(parts))]
-    return Section(
-        "judge", "The judge", (*blocks, *([_checks(results, found)] if found.checks else []))
-    )
+    checks = [_checks(results, found)] if found.checks else []
+    details: tuple[Block, ...] = Paragraph(joined(parts)), *checks
+    finding, line = _finding(results, found)
+    text = say(finding, f", and {found.labelled:,} human labels correct for any bias.")
+    briefs = (Brief(GOOD, Status("Judged", "good"), text, pinned=True),) if found.checks else ()
+    return Section("judge", "The judge", finding, (line,), details=details, briefs=briefs)
 
 
 def _worth(results: Results, check: JudgeCheck) -> float:
     return check.worth(results.estimate(results.metric(check.metric), results.system(check.system)))
 
 
-def headline(results: Results) -> Text:
-    found = results.evaluation.judge
-    if found is None:
-        return ()
+def _finding(results: Results, found: JudgeInfo) -> tuple[Text, Text]:
     if not found.checks:
-        return say(
-            "The judge was not used, because none of the metrics is a finite mean over rows."
-        )
+        return say("The judge was not used"), say("None of the metrics is a finite mean over rows.")
     check = found.checks[0]
-    metric, bias, worth = results.metric(check.metric), check.bias, _worth(results, check)
-    claim = f"No bias of the judge's is shown in {metric.title}: "
-    if bias.low is not None and bias.high is not None and not bias.low <= 0 <= bias.high:
-        claim = f"By itself the judge puts {metric.title} too {'high' if bias.low > 0 else 'low'}: "
-    gain = f"about {float(f'{worth:.2g}'):,.0f} more labels" if worth >= 1 else "no further label"
-    return say(
-        say(claim, written_difference(bias, metric).in_full(), ". "),
-        f"Beside the {found.labelled:,} human labels, it is worth {gain}.",
+    metric, worth = results.metric(check.metric), _worth(results, check)
+    finding = "No sign that the judge is biased"
+    if side := side_of(check.bias):
+        finding = f"By itself the judge puts {metric.title} too {'high' if side > 0 else 'low'}"
+    gain = f"about {float(f'{worth:.2g}'):,.0f} more" if worth >= 1 else "no more"
+    return say(finding), say(
+        say("It differs from people by ", results.unit(metric).change(check.bias).in_full()),
+        f". Beside the {found.labelled:,} human labels, it is worth {gain}.",
     )
 
 
@@ -73,8 +79,7 @@ def changed_verdict(results: Results) -> Text:
         if final is not None and final.verdict != alone.verdict:
             changed.setdefault(alone.verdict, []).append(name(alone.baseline))
     clauses = [
-        say(" ".join(STANDINGS[verdict]), " ", series(names, most=3))
-        for verdict, names in changed.items()
+        say(STANDINGS[verdict], " ", series(names, most=3)) for verdict, names in changed.items()
     ]
     opening = "People's labels changed the verdict: by the judge alone, it is "
     return say(opening, joined(clauses, ", and "), ".") if clauses else ()
@@ -83,15 +88,14 @@ def changed_verdict(results: Results) -> Text:
 def _checks(results: Results, found: JudgeInfo) -> Table:
     checks = found.checks[:_MOST_SYSTEMS]
     metric = results.metric(checks[0].metric)
+    unit = results.unit(metric)
     rows: dict[str, list[Entry]] = {
-        "By the judge alone": [estimate_cell(c.judge_alone) for c in checks],
-        "By the people alone": [estimate_cell(c.labels_alone) for c in checks],
+        "By the judge alone": [estimate_cell(c.judge_alone, unit) for c in checks],
+        "By the people alone": [estimate_cell(c.labels_alone, unit) for c in checks],
         "By both": [
-            estimate_cell(results.estimate(metric, results.system(c.system))) for c in checks
+            estimate_cell(results.estimate(metric, results.system(c.system)), unit) for c in checks
         ],
-        "The judge's bias" + ", in points" * metric.share: [
-            estimate_cell(c.bias, written_difference(c.bias, metric)) for c in checks
-        ],
+        "The judge's bias": [change_cell(c.bias, unit) for c in checks],
         "The same label as the people": [percent_cell(c.agreement) for c in checks],
         "Correlation of the rows' scores": [estimate_cell(c.correlation) for c in checks],
         "Further labels that it is worth": [number(f"{_worth(results, c):,.0f}") for c in checks],
@@ -102,5 +106,5 @@ def _checks(results: Results, found: JudgeInfo) -> Table:
         *dict.fromkeys(say(c.agreement.reason) for c in checks if c.agreement.reason),
         left_to_json(len(checks), len(found.checks), "systems"),
     ]
-    caption = f"The judge and the people on {metric.title}, with {results.level} CIs"
+    caption = f"The judge and the people on {metric.title}"
     return table(caption, columns, [Draft([title, *cells]) for title, cells in rows.items()], notes)

@@ -2,12 +2,13 @@
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import LeakCheck, SavedLeakage
-from howsure._report.document import Block, Bullets, Cell, Finding, Section, Table
+from howsure._report.document import Block, Bullets, Cell, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import rounded, share_text, written
 from howsure._report.phrases import capped
 from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, quote, say, series, strong
+from howsure.leakage._results import WITHIN
 
 _MOST_PREDICTORS = 10
 
@@ -16,7 +17,7 @@ def section(results: Results) -> Section | None:
     found = results.evaluation.leakage
     if found is None:
         return None
-    blocks: list[Block] = [Finding(headline(results))]
+    blocks: list[Block] = []
     giveaways = [
         say(
             say(
@@ -30,37 +31,42 @@ def section(results: Results) -> Section | None:
     blocks += [Bullets(capped(giveaways, _MOST_PREDICTORS, "such column"))] if giveaways else []
     blocks.append(_checks(results, found))
     blocks += [_examples(results, found)] if any(each.examples for each in found.checks) else []
-    return Section("leakage", "Leakage", tuple(blocks))
+    ran = [each.title.lower() for each in found.checks if each.status != "not run"]
+    unclear = [each.title.lower() for each in found.checks if _is_unclear(each)]
+    lines = [
+        alert(results),
+        say("Unclear: ", series(unclear), ".") if unclear else (),
+        say("Checked: ", series(ran, 10), ".") if ran else (),
+    ]
+    finding = say(_finding(found))
+    return Section("leakage", "Leakage", finding, tuple(filter(None, lines)), None, tuple(blocks))
 
 
-def headline(results: Results) -> Text:
+def _finding(found: SavedLeakage) -> str:
+    if found.leaked is not None:
+        return "The model may have seen some of the test rows"
+    if found.predictors:
+        return "A column gives the label away"
+    if any(c.status != "not run" and c.name not in WITHIN for c in found.checks):
+        return f"No sign that a test row is among the {found.seen:,} that the model has seen"
+    return "The test rows were not compared with any training rows"
+
+
+def alert(results: Results) -> Text:
+    """A leak undermines the result itself, so it is said at once."""
     found = results.evaluation.leakage
     if found is None:
         return ()
-    ran = sum(each.status != "not run" for each in found.checks)
-    repeats = next(
-        (c.flagged for c in found.checks if (c.name, c.status) == ("repeats", "found")), None
-    )
+    repeats = [c.flagged for c in found.checks if (c.name, c.status) == ("repeats", "found")]
+    copies = [counted(e.rows, "test row has", "test rows have") for e in repeats if e]
     columns = series([name(each.column) for each in found.predictors])
-    unclear = [each.title.lower() for each in found.checks if _is_unclear(each)]
     return joined(
         [
             _overlap(results, found),
-            f"{counted(repeats.rows, 'test row has', 'test rows have')} the content of another."
-            if repeats
-            else "",
-            say("The label can be read off ", columns, ".") if columns else "",
-            say("Unclear: ", series(unclear), ".") if unclear else "",
-            f"{ran} of {len(found.checks)} checks could run.",
+            *(f"{each} the content of another." for each in copies),
+            columns and say("The label can be read off ", columns, "."),
         ]
     )
-
-
-def in_verdict(results: Results) -> Text:
-    """Without training rows, it speaks up only for what it found."""
-    found = results.evaluation.leakage
-    matters = found and (found.seen or any(each.status == "found" for each in found.checks))
-    return headline(results) if matters else ()
 
 
 def _is_unclear(check: LeakCheck) -> bool:
@@ -68,11 +74,9 @@ def _is_unclear(check: LeakCheck) -> bool:
 
 
 def _overlap(results: Results, found: SavedLeakage) -> Text:
-    against = [c for c in found.checks if c.name not in ("repeats", "predictors")]
-    if all(each.status == "not run" for each in against):
-        return say("The test rows were not compared with any training rows.")
     if found.leaked is None:
-        return say(f"No test row is shown to overlap the {found.seen:,} that the model has seen.")
+        return ()
+    against, unit = [c for c in found.checks if c.name not in WITHIN], results.unit(results.primary)
     rows, whole, title = found.leaked.rows, results.estimate(results.primary), results.primary.title
     share = share_text(rows / results.evaluation.rows.used)
     kinds = series(
@@ -88,7 +92,7 @@ def _overlap(results: Results, found: SavedLeakage) -> Text:
         return say(opening, "No row is left to judge the model by.")
     return say(
         say(opening, f"Without {'it' if rows == 1 else 'them'}, {title} is "),
-        say(written(found.leaked.without).in_full(), ", against ", number(written(whole).value)),
+        say(unit.level(found.leaked.without).in_full(), ", against ", unit.level(whole).alone),
         " on all rows.",
     )
 
@@ -98,18 +102,19 @@ def _checks(results: Results, found: SavedLeakage) -> Table:
         status = strong(check.status) if check.status == "found" else say(check.status)
         cells: list[Entry] = [Cell(say(check.title), say(check.detail)), status]
         if (rows := check.flagged) is not None:
-            without = estimate_cell(rows.without) if rows.without else "no rows"
-            return Draft([*cells, count_cell(rows.rows), estimate_cell(rows.on_them), without])
+            without = estimate_cell(rows.without, unit) if rows.without else "no rows"
+            return Draft(
+                [*cells, count_cell(rows.rows), estimate_cell(rows.on_them, unit), without]
+            )
         return Draft([*cells, "", "", ""][: len(columns)])
 
     columns, title = (
         [column("Check", numeric=False), column("Result", numeric=False)],
         capitalised(results.primary.title),
     )
-    caption = "Each check"
+    caption, unit = "Each check", results.unit(results.primary)
     if any(each.flagged for each in found.checks):
         columns += [column("Rows"), column(title, "on them"), column(title, "without them")]
-        caption += f", with {results.level} confidence intervals"
     note = (
         "These checks find copies and near copies. They cannot find a paraphrase, test rows that "
         "shaped the features or the tuning, or what a pretrained model has read."

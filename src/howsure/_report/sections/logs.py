@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from howsure._core.results import Estimate
-from howsure._core.wording import counted
 from howsure._evaluation.record.logs import LoggedSystem, LogsInfo
-from howsure._report.document import Block, Finding, Heading, Paragraph, Section, Table
+from howsure._report.document import Block, Brief, Heading, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import in_percent, rounded, written, written_difference
+from howsure._report.numbers import in_percent, rounded
 from howsure._report.phrases import left_to_json
+from howsure._report.questions import GOOD
 from howsure._report.tables import (
     Draft,
     Entry,
@@ -29,64 +29,58 @@ def section(results: Results) -> Section | None:
     if found is None:
         return None
     shown = found.systems[:_MOST_SYSTEMS]
-    blocks: list[Block] = [Finding(_checked(found)), _runs(results, found, shown)]
+    blocks: list[Block] = [_runs(results, found, shown)]
     if found.tasks > 1:
         blocks += [Heading(say("Tasks")), _averages(results, found, shown)]
     if repeated := [each for each in shown if each.repeats]:
         about = "Repeats of an item make one score, and count as one piece of evidence."
-        blocks += [Heading(say("Repeats")), Paragraph(say(about)), *_repeats(results, repeated)]
-    return Section("runs", "The runs", tuple(blocks))
+        blocks += [Heading(say("Repeats")), Paragraph(say(about)), *_repeats(repeated)]
+    said = _beside_the_score(results, found)
+    briefs = tuple(Brief(GOOD, Status("Logged", "good"), each, pinned=True) for each in said)
+    return Section("runs", "Runs", _checked(found), tuple(said), None, tuple(blocks), briefs)
 
 
-def headlines(results: Results) -> list[Text]:
-    found = results.evaluation.logs
-    if found is None:
-        return []
-    model, said = found.systems[0], [_scored_faults(found)]
+def what_ran(found: LogsInfo) -> Text:
+    """`gpt-4o on gsm8k, by Inspect`."""
+    first = found.systems[0]
+    tasks = found.task_names or dict.fromkeys(each.task for each in first.headlines if each.task)
+    models = dict.fromkeys(each.model for each in found.systems if each.model)
+    ran = joined([series([*map(name, each)], 2) for each in (models, tasks)], " on ")
+    return ran and say(ran, f", run by {first.tool}")
+
+
+def _beside_the_score(results: Results, found: LogsInfo) -> list[Text]:
+    model, said = found.systems[0], []
     if model.macro is not None:
-        opening = f"That counts each item once. With each of {found.tasks:,} tasks once, it is "
-        said.append(say(opening, written(model.macro).in_full(), "."))
+        macro = results.unit(results.primary).level(model.macro).in_full()
+        said.append(say(f"With its {found.tasks:,} tasks counted equally, it is ", macro, "."))
     if model.repeats is not None:
-        said.append(
-            say(
-                "The repeats of ",
-                name(model.system),
-                " differ on ",
-                in_percent(model.repeats.varying),
-                " of the items.",
-            )
-        )
-    return [each for each in said if each]
+        varying = in_percent(model.repeats.varying)
+        said.append(say("Its repeats differ on ", varying, " of the items."))
+    return said
 
 
-def _scored_faults(found: LogsInfo) -> Text:
+def alert(results: Results) -> Text:
     """These count as the log scored them, so whoever reads the score must know of them."""
-    sentences = []
-    for key, what in (
-        ("invalid", "The filter found no answer in"),
-        ("scored_errors", "An error ended"),
-    ):
+    found, sentences = results.evaluation.logs, []
+    for key, what in (("invalid", "could not be parsed"), ("scored_errors", "ended in an error")):
         counts = [
-            say(
-                f"{getattr(each, key):,} of the {counted(each.samples, 'sample')} of ",
-                name(each.system),
-            )
-            for each in found.systems
-            if getattr(each, key)
+            say(f"{count / e.samples:.0%} for ", name(e.system), f" ({count:,} of {e.samples:,})")
+            for e in (found.systems if found else ())
+            if (count := getattr(e, key))
         ]
         if counts:
-            sentences.append(say(what, " ", series(counts, most=3), "."))
-    return joined([*sentences, "They count as the log scored them."]) if sentences else ()
+            sentences.append(say(f"Answers that {what}: ", series(counts, most=3), "."))
+    return joined([*sentences, "They keep the score that the log gave them."]) if sentences else ()
 
 
 def _checked(found: LogsInfo) -> Text:
     every = [each for system in found.systems for each in system.headlines]
     if not every:
-        return say("There is no logged figure to check the scores against.")
-    figures = counted(len(every), "logged figure")
+        return say("There is no logged figure to check the scores against")
     if differing := sum(bool(each.explanation) for each in every):
-        return say(f"Of {figures}, {differing:,} counted the samples in another way.")
-    return say(f"The scores add up to the {figures.removeprefix('1 ')}.")
+        return say(f"{differing:,} of the {len(every):,} logged figures count the items otherwise")
+    return say("The scores match the logs' own figures")
 
 
 def _optional(estimate: Estimate | None) -> Entry:
@@ -104,7 +98,10 @@ def _runs(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) -> T
         Draft(
             [
                 name(each.system),
-                estimate_cell(results.estimate(results.primary, results.system(each.system))),
+                estimate_cell(
+                    results.estimate(results.primary, results.system(each.system)),
+                    results.unit(results.primary),
+                ),
                 *(_optional(getattr(each, key)) for key in amounts),
                 *(count_cell(getattr(each, key)) for key in counts),
             ]
@@ -114,7 +111,7 @@ def _runs(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) -> T
     columns = [column("System", numeric=False), column(capitalised(results.primary.title))]
     columns += [
         *(column(title, "per call") for title in amounts.values()),
-        *(column(key.capitalize()) for key in counts),
+        *(column({"invalid": "Not parsed"}.get(key, key.capitalize())) for key in counts),
     ]
     notes = [
         say(
@@ -125,7 +122,7 @@ def _runs(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) -> T
         for each in [own for own in system.headlines if own.explanation][:3]
     ]
     notes.append(left_to_json(len(shown), len(found.systems), "systems"))
-    return table(f"Each run, with {results.level} CIs", columns, lines, notes)
+    return table("Each run", columns, lines, notes)
 
 
 def _averages(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) -> Table:
@@ -135,11 +132,17 @@ def _averages(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) 
             each.macro_versus_model,
             results.estimate(results.primary, results.system(each.system)),
         )
-        versus = (
-            judged_cell(gap, written_difference(gap.difference, results.primary)) if gap else ""
-        )
+        unit = results.unit(results.primary)
+        versus = judged_cell(gap, unit) if gap else ""
         lines.append(
-            Draft([name(each.system), estimate_cell(micro), estimate_cell(each.macro), versus])
+            Draft(
+                [
+                    name(each.system),
+                    estimate_cell(micro, unit),
+                    estimate_cell(each.macro, unit),
+                    versus,
+                ]
+            )
         )
     columns = [
         column("System", numeric=False),
@@ -149,25 +152,23 @@ def _averages(results: Results, found: LogsInfo, shown: Sequence[LoggedSystem]) 
     columns.append(
         column(
             say(name(results.model.name), " minus it"),
-            "macro" + ", in points" * results.primary.share,
+            "macro",
         )
     )
     note = (
         "Both speak of further items of these very tasks. The slices have each task's own figure."
     )
-    return table(
-        f"Averages over {found.tasks:,} tasks, with {results.level} CIs", columns, lines, [note]
-    )
+    return table(f"Averages over {found.tasks:,} tasks", columns, lines, [note])
 
 
-def _repeats(results: Results, shown: Sequence[LoggedSystem]) -> list[Block]:
+def _repeats(shown: Sequence[LoggedSystem]) -> list[Block]:
     steadiness, passing = [], []
     for system, own in ((name(each.system), each.repeats) for each in shown if each.repeats):
         count = joined(dict.fromkeys([f"{own.least:,}", f"{own.most:,}"]), " to ")
         varying = percent_cell(own.varying)
         steadiness.append(Draft([system, count, varying, number(rounded(own.spread))]))
         passing += [
-            Draft([f"k = {e.k}", estimate_cell(e.any), estimate_cell(e.all)], system)
+            Draft([f"k = {e.k}", percent_cell(e.any), percent_cell(e.all)], system)
             for e in own.passing
         ]
     columns = [
@@ -176,9 +177,7 @@ def _repeats(results: Results, shown: Sequence[LoggedSystem]) -> list[Block]:
         column("Items that vary"),
         column("Spread", "within an item"),
     ]
-    blocks: list[Block] = [
-        table(f"Variation between repeats, with {results.level} CIs", columns, steadiness)
-    ]
+    blocks: list[Block] = [table("Variation between repeats", columns, steadiness)]
     columns = [
         column("Attempts", numeric=False),
         column("pass@k", "at least one passes"),
@@ -186,9 +185,5 @@ def _repeats(results: Results, shown: Sequence[LoggedSystem]) -> list[Block]:
     ]
     return [
         *blocks,
-        *(
-            [table(f"Several attempts, with {results.level} CIs", columns, passing)]
-            if passing
-            else []
-        ),
+        *([table("Several attempts", columns, passing)] if passing else []),
     ]

@@ -4,7 +4,7 @@ from howsure._core.methods import METHODS
 from howsure._core.wording import counted
 from howsure._evaluation.record import Source
 from howsure._evaluation.record.evaluation import methods_in
-from howsure._report.document import Block, Fact, Facts, Finding, Heading, Paragraph, Section
+from howsure._report.document import Block, Fact, Facts, Heading, Paragraph, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import ADJUSTMENTS, capped, fact
 from howsure._report.text import Text, capitalised, code, joined, name, say, sentence
@@ -15,10 +15,6 @@ _MOST_SOURCES = 20
 
 def section(results: Results) -> Section:
     evaluation = results.evaluation
-    finding = (
-        f"Intervals are {results.level} confidence intervals. They allow for the luck of which "
-        "rows were drawn, not for wrong labels, another training run or a change in the data."
-    )
     metrics = [
         Fact(say(capitalised(each.title)), (say(sentence(each.description)),))
         for each in results.metrics
@@ -28,7 +24,6 @@ def section(results: Results) -> Section:
         for m in evaluation.methods[:_MOST_METHODS]
     ]
     blocks: tuple[Block, ...] = (
-        Finding(say(finding)),
         *(
             [Paragraph(_testing(results))]
             if evaluation.comparisons or evaluation.slice_tests
@@ -38,17 +33,19 @@ def section(results: Results) -> Section:
         *((Heading(say("Intervals and tests")), Facts(tuple(methods))) if methods else ()),
         *(Heading(say("Provenance")), _provenance(results)),
     )
-    return Section("methods", "Methods", blocks)
+    line = say("They do not cover wrong labels, another training run or a change in the data.")
+    finding = say("The intervals cover the luck of which rows were tested")
+    return Section("methods", "Methods", finding, (line,), details=blocks)
 
 
-def section_for(result: object, opening: str) -> Section:
+def section_for(result: object, finding: str, line: str) -> Section:
     """On the page of a stress run or a study."""
     methods = [METHODS[each] for each in dict.fromkeys(methods_in(result)) if each in METHODS]
     facts = [
         Fact(say(capitalised(m.title)), (joined([m.description, m.reference]),)) for m in methods
     ]
-    blocks: list[Block] = [Paragraph(say(opening)), *([Facts(tuple(facts))] if facts else [])]
-    return Section("methods", "Methods", tuple(blocks))
+    details = (Facts(tuple(facts)),) if facts else ()
+    return Section("methods", "Methods", say(finding), (say(line),), details=details)
 
 
 def _testing(results: Results) -> Text:
@@ -58,7 +55,7 @@ def _testing(results: Results) -> Text:
         "worse needs an interval that excludes 0 and an adjusted p of at most "
         f"{1 - settings.confidence_level:.6g}; equivalent needs the whole interval inside a "
         f"margin. Each family of tests is adjusted on its own, by {ADJUSTMENTS[settings.adjust]}. "
-        "Planned means that the metric was listed first",
+        "The primary metric is the one listed first",
         " in the plan."
         if results.evaluation.writeup
         else ": this report cannot show that it was chosen before the results were seen.",

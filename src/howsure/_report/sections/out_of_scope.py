@@ -3,12 +3,22 @@
 from howsure._core.wording import percent
 from howsure._evaluation.record import NamedDetection, OutOfScope
 from howsure._report.charts import IntervalChart, dot_of
-from howsure._report.document import Block, Figure, Finding, Paragraph, Section, Table
+from howsure._report.document import Brief, Figure, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import in_percent, p_digits, written, written_points, written_signed
-from howsure._report.phrases import ADJUSTMENTS, left_to_json, methods_note
-from howsure._report.tables import Draft, Entry, column, estimate_cell, judged_cell, table
-from howsure._report.text import Text, Words, joined, name, number, say, sentence, series
+from howsure._report.numbers import PERCENT, in_percent, p_digits
+from howsure._report.phrases import left_to_json, methods_note
+from howsure._report.questions import CONDITIONS
+from howsure._report.tables import (
+    Draft,
+    Entry,
+    change_cell,
+    column,
+    estimate_cell,
+    judged_cell,
+    percent_cell,
+    table,
+)
+from howsure._report.text import Words, joined, name, number, say, sentence, series
 
 _MOST_DETECTORS = 13
 _MOST_PAIRS = 30
@@ -22,8 +32,7 @@ def section(results: Results) -> Section | None:
     keep = percent(detectors[0].result.keep)
     about = [
         f"{found.rows_out_of_scope:,} rows are out of scope, and {found.rows_in_scope:,} in.",
-        "Out of scope is the positive class.",
-        say("Answering every row, the accuracy is ", written(found.accuracy).in_full(), ".")
+        say("Answering every row, the accuracy is ", in_percent(found.accuracy), ".")
         if found.accuracy
         else "",
         *(
@@ -32,43 +41,29 @@ def section(results: Results) -> Section | None:
             for note in each.result.warnings
         ),
     ]
-    charts = tuple(
-        IntervalChart(
-            title, subtitle, tuple(dot_of(e.detector, getattr(e.result, field)) for e in detectors)
-        )
-        for title, subtitle, field in (
-            ("AUROC", "0.5 is chance", "auroc"),
-            ("Share caught", f"keeping {keep} of in-scope inputs", "caught"),
-        )
-    )
-    blocks: list[Block] = [
-        Finding(headline(results)),
-        Paragraph(joined(about)),
-        Figure(charts, say(f"Each detector, with {results.level} confidence intervals.")),
-        _detectors(results, detectors, keep),
-        *([_pairs(results, found)] if found.comparisons else []),
-    ]
-    return Section("out-of-scope", "Out-of-scope inputs", tuple(blocks))
-
-
-def headline(results: Results) -> Text:
-    """Of the first detector, since the one that looks best was picked by looking."""
-    found = results.evaluation.out_of_scope
-    if found is None or not found.detectors:
-        return ()
-    first = found.detectors[0]
-    result = first.result
-    caught = say(
-        say(f"While {percent(result.keep)} of in-scope inputs are kept, ", name(first.detector)),
-        say(" catches ", in_percent(result.caught), " of out-of-scope ones."),
-    )
+    dots = tuple(dot_of(each.detector, each.result.caught, PERCENT) for each in detectors)
+    subtitle = f"keeping {keep} of the others"
+    chart = IntervalChart("Out-of-scope inputs caught", subtitle, dots, ticks="percent")
+    details = Paragraph(joined(about)), _detectors(results, detectors, keep)
+    # Of the first detector, since the one that looks best was picked by looking.
+    first, caught = detectors[0].detector, detectors[0].result.caught
+    finding = say("It catches ", PERCENT.level(caught).alone, " of out-of-scope inputs")
+    how = say("That is by ", name(first), f", while it keeps {keep} of the others: ")
     better = [
         name(each.detector)
         for each in found.comparisons
-        if each.baseline == first.detector and each.result.verdict == "better"
+        if each.baseline == first and each.result.verdict == "better"
     ]
-    return joined(
-        [caught, say("On AUROC, it is beaten by ", series(better), ".") if better else ""]
+    rivals = say(" Better detectors: ", series(better), ".") if better else ()
+    text = say(finding, f", while keeping {keep} of the others.")
+    return Section(
+        "out-of-scope",
+        "Out of scope",
+        finding,
+        (say(how, in_percent(caught), ".", rivals),),
+        Figure((chart,), ()),
+        (*details, *([_pairs(found)] if found.comparisons else [])),
+        (Brief(CONDITIONS, Status("Measured", "plain"), text),),
     )
 
 
@@ -79,7 +74,7 @@ def _detectors(results: Results, detectors: tuple[NamedDetection, ...], keep: st
         column("AUROC"),
         column("Caught", f"keeping {keep}"),
     ]
-    columns += [column("Accuracy", "on what is kept"), column("Gain", "in points")] * has_gain
+    columns += [column("Accuracy", "on what is kept"), column("Gain")] * has_gain
     columns.append(column("In-scope lost", f"catching {keep}"))
     lines = []
     for each in detectors:
@@ -87,38 +82,38 @@ def _detectors(results: Results, detectors: tuple[NamedDetection, ...], keep: st
         gains: list[Entry] = []
         if has_gain and found.gain is not None:
             gains = [
-                estimate_cell(found.accuracy),
-                estimate_cell(found.gain, written_points(found.gain)),
+                percent_cell(found.accuracy),
+                change_cell(found.gain, PERCENT),
             ]
-        cells = [estimate_cell(found.auroc), estimate_cell(found.caught), *gains]
-        lines.append(Draft([name(each.detector), *cells, estimate_cell(found.rejected)]))
+        cells = [estimate_cell(found.auroc), percent_cell(found.caught), *gains]
+        lines.append(Draft([name(each.detector), *cells, percent_cell(found.rejected)]))
     first = detectors[0].result
     notes: list[Words] = [
+        "AUROC: the chance that an out-of-scope input scores above one in scope.",
         f"Caught: the share of out-of-scope inputs that are flagged when at least {keep} of "
         "in-scope ones are kept. Lost: the share of in-scope inputs that are flagged when at "
         f"least {keep} of out-of-scope ones are caught. Intervals allow for the doubt in those "
         "thresholds.",
         methods_note(results, "Intervals", [first.auroc.method, first.caught.method]),
     ]
-    return table(f"Detectors, with {results.level} confidence intervals", columns, lines, notes)
+    return table("Each detector", columns, lines, notes)
 
 
-def _pairs(results: Results, found: OutOfScope) -> Table:
+def _pairs(found: OutOfScope) -> Table:
     lines = [
         Draft(
             [
                 name(each.detector),
                 name(each.baseline),
-                judged_cell(each.result, written_signed(each.result.difference)),
+                judged_cell(each.result),
                 number(p_digits(each.result.p_adjusted)),
             ]
         )
         for each in found.comparisons[:_MOST_PAIRS]
     ]
     columns = [column("Detector", numeric=False), column("Against", numeric=False)]
-    columns += [column("Difference", f"{results.level} CI")]
+    columns += [column("Difference")]
     notes: list[Words] = [
-        f"The p-values are adjusted by {ADJUSTMENTS[results.evaluation.settings.adjust]}.",
         left_to_json(_MOST_PAIRS, len(found.comparisons), "pairs"),
     ]
     return table("Paired differences in AUROC", [*columns, column("Adjusted p")], lines, notes)

@@ -1,131 +1,156 @@
-"""How good each system is, on every metric."""
+"""How good the model is, on every metric."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from howsure._core.wording import listed
 from howsure._evaluation.record import MetricInfo, SystemInfo
 from howsure._report.charts import IntervalChart, dot_of
-from howsure._report.document import Block, Cell, Figure, Finding, Paragraph, Section, Table
+from howsure._report.document import Brief, Cell, Figure, Section, Status, Table
+from howsure._report.glossary import meaning_of
 from howsure._report.lookup import Results
-from howsure._report.numbers import written
-from howsure._report.phrases import direction, left_to_json, sample, system_name, why
-from howsure._report.tables import Draft, Entry, column, estimate_cell, table
-from howsure._report.text import Text, capitalised, joined, name, say, sentence, series
+from howsure._report.numbers import PERCENT
+from howsure._report.phrases import direction, left_to_json, positives, system_label, why
+from howsure._report.questions import GOOD
+from howsure._report.sections.comparison_sentences import is_hollow
+from howsure._report.tables import Draft, Entry, change_cell, column, estimate_cell, table
+from howsure._report.text import Text, capital, capitalised, joined, name, say, series, strong
 
-_MOST_CHARTS = 8
-_SYSTEMS_IN_A_CHART = 6
-_SYSTEMS_IN_A_TABLE = 4
-_STEADIER = {
-    **dict.fromkeys(("mse", "rmse", "r2"), "MAE"),
-    "log_loss": "The Brier score",
-    "mae": "The median absolute error",
-    "bias": "The median error",
-}
+_MOST_DRAWN, _SYSTEMS_IN_A_TABLE, _USUAL_IN_A_SUMMARY = 10, 4, 6
 
 
-def section(results: Results) -> Section:
-    systems = results.systems
-    charts = tuple(_chart(results, metric) for metric in results.metrics[:_MOST_CHARTS])
-    caption = (
-        f"Dots are estimates and bars are {results.level} confidence intervals. "
-        "Each metric has its own axis."
-    )
-    if len(systems) > 1:
-        caption += " Bars that overlap can hide a real difference: the paired comparisons decide."
-    if len(results.metrics) > _MOST_CHARTS or len(systems) > _SYSTEMS_IN_A_CHART:
-        caption += " The tables below have more than is drawn."
-    tables = [
-        metrics_table(results, systems[start : start + _SYSTEMS_IN_A_TABLE], with_methods=True)
-        for start in range(0, len(systems), _SYSTEMS_IN_A_TABLE)
-    ]
-    context = joined([thresholds_sentence(systems), _naive(systems)])
-    blocks: tuple[Block, ...] = (
-        Finding(result_sentence(results)),
-        *([Paragraph(context)] if context else []),
-        Figure(charts, say(caption)),
-        *tables,
-    )
-    return Section("performance", "Performance", blocks)
-
-
-def result_sentence(results: Results) -> Text:
-    """How good the model is on the primary metric, and how sure that is."""
-    metric, estimate = results.primary, results.estimate(results.primary)
-    subject = say(f"The {metric.title} of ", name(results.model.name))
+def section(results: Results, status: Status, further: Sequence[Table]) -> Section:
+    """`status` says whether that is good enough."""
+    metric, systems = results.primary, results.systems
+    estimate, decided = results.estimate(metric), _decisions(results)
     if estimate is None or estimate.value is None:
-        return say(subject, " is undefined. ", why(estimate.reason if estimate else None))
-    aside = "" if metric.direction == "higher" else f"; {direction(metric)}"
-    found = say(
-        subject, " is ", written(estimate).in_full(), ", ", sample(results, estimate), f"{aside}."
+        finding = say(f"Its {metric.title} is undefined")
+        result = joined([say(finding, "."), why(estimate.reason if estimate else None)])
+    else:
+        digits = results.unit(metric).level(estimate)
+        finding = say(f"Its {metric.title} is ", digits.in_full())
+        result = say(finding, _against_naive(results), ".")
+    starts = range(0, len(systems), _SYSTEMS_IN_A_TABLE)
+    tables = [_table(results, systems[at : at + _SYSTEMS_IN_A_TABLE]) for at in starts]
+    briefs = [Brief(GOOD, status, result, 1, pinned=True, tabulated=True)]
+    briefs += [Brief(GOOD, status, decided, 0.5, pinned=True, tabulated=True)] * bool(decided)
+    lines = [joined(map(_meaning, results.metrics[1:_MOST_DRAWN])) or say(_basis(results))]
+    figure, details = _figure(results), (*tables, *further)
+    finding = _beside_naive(results) or finding
+    return Section("performance", "Metrics", finding, tuple(lines), figure, details, tuple(briefs))
+
+
+def _beside_naive(results: Results) -> Text:
+    every = results.overall_comparisons(results.metrics, [results.naive] if results.naive else [])
+    fair = [c for c in every if c.difference.low is not None and not is_hollow(results, c)]
+    fair = [each for each in fair if results.metric(each.metric).direction]
+    if unbeaten := [results.metric(each.metric).title for each in fair if each.verdict != "better"]:
+        return say("It does not clearly beat a constant guess on ", series(unbeaten, 3, last="or"))
+    return say("It clearly beats a constant guess") if fair else ()
+
+
+def _meaning(metric: MetricInfo) -> Text:
+    return say(strong(capitalised(metric.title)), f": {meaning_of(metric)}.")
+
+
+def _basis(results: Results) -> str:
+    estimate = results.estimate(results.primary)
+    reason = why(estimate.reason) if estimate and estimate.low is None else ""
+    return reason or f"That rests on {estimate.n if estimate else 0:,} rows."
+
+
+def _against_naive(results: Results) -> Text:
+    metric, naive = results.primary, results.naive
+    compared = naive and results.comparison(metric, naive)
+    own = results.estimate(metric, naive)
+    if not compared or is_hollow(results, compared) or own is None or own.value is None:
+        return ()
+    return say(", where a constant guess gets ", results.unit(metric).value(own.value))
+
+
+def _decisions(results: Results) -> Text:
+    """What a classifier does, in terms that need no metric's name."""
+    confusion, positive = results.evaluation.confusion, results.evaluation.settings.positive
+    own = next((e for e in confusion.classes if e.name == positive), None) if confusion else None
+    if own is None or own.recall.value is None or own.precision.value is None:
+        return ()
+    threshold = results.model.threshold
+    return capital(
+        say(
+            "" if threshold is None else f"at a threshold of {threshold:.10g}, ",
+            say("it finds ", PERCENT.level(own.recall).alone, " of the ", positives(results)),
+            say(", and ", PERCENT.level(own.precision).alone, " of those that it flags are right."),
+        )
     )
-    return joined([found, why(estimate.reason) if estimate.low is None else ""])
 
 
-def tail_sentence(results: Results) -> Text:
-    """That a few rows carry the primary metric, and which metric they would move less."""
-    metric, estimate = results.primary, results.estimate(results.primary)
-    for note in estimate.warnings if estimate else ():
-        if note.code in ("dominant_row", "heavy_tail"):
-            steadier = _STEADIER.get(metric.name, "The median")
-            return say(sentence(note.message), f" {steadier} would be a steadier metric.")
-    return ()
+def on_one_axis(results: Results) -> list[MetricInfo]:
+    """The primary metric, and those of its direction and about its size."""
+
+    def kind(metric: MetricInfo) -> tuple[bool, bool]:
+        estimate = results.estimate(metric)
+        return metric.direction == "higher", abs((estimate and estimate.value) or 0) <= 1
+
+    alike = [each for each in results.metrics if kind(each) == kind(results.primary)]
+    return [each for each in alike if each.direction != "zero" or each is alike[0]][:_MOST_DRAWN]
 
 
-def metrics_table(results: Results, systems: Sequence[SystemInfo], *, with_methods: bool) -> Table:
-    """Every metric of these systems."""
-    columns = [column("Metric", numeric=False), *(column(name(each.name)) for each in systems)]
+def _figure(results: Results) -> Figure | None:
+    metrics = on_one_axis(results)
+    dots = tuple(
+        dot_of(capitalised(each.title), found, results.unit(each))
+        for each in metrics
+        if (found := results.estimate(each))
+    )
+    chart = IntervalChart(results.model.name, direction(results.primary), dots)
+    chart = replace(chart, ticks="percent") if all(each.share for each in metrics) else chart
+    return Figure((chart,), ()) if len(dots) > 1 else None
+
+
+def _table(results: Results, systems: Sequence[SystemInfo]) -> Table:
+    columns = [column("Metric", numeric=False)]
+    columns += [column(name(system_label(each))) for each in systems]
     lines = []
     for metric in results.metrics:
-        label = Cell(say(capitalised(metric.title)), say(direction(metric) if with_methods else ""))
-        entries: list[Entry] = [label]
-        entries += [estimate_cell(results.estimate(metric, system)) for system in systems]
-        lines.append(
-            Draft([*entries, _basis(results, metric, systems)] if with_methods else entries)
-        )
-    if with_methods:
-        columns.append(column("n and method", numeric=False))
+        estimates = [results.estimate(metric, system) for system in systems]
+        known = [each for each in estimates if each]
+        sizes = " / ".join(dict.fromkeys(f"{each.n:,}" for each in known))
+        methods = results.method_titles(each.method for each in known if each.method != "exact")
+        label = Cell(say(capitalised(metric.title)), say(direction(metric)))
+        cells = [estimate_cell(each, results.unit(metric)) for each in estimates]
+        lines.append(Draft([label, *cells, Cell(say(sizes), joined(methods, "; "))]))
+    columns.append(column("Rows and method", numeric=False))
     evaluation = results.evaluation
-    shown = results.systems if with_methods else systems
     notes = [
         left_to_json(len(results.metrics), len(evaluation.metrics), "metrics"),
-        left_to_json(len(shown), len(evaluation.systems), "systems"),
+        left_to_json(len(results.systems), len(evaluation.systems), "systems"),
     ]
     return table(f"Estimates with {results.level} confidence intervals", columns, lines, notes)
 
 
-def _basis(results: Results, metric: MetricInfo, systems: Sequence[SystemInfo]) -> Cell:
-    estimates = [found for each in systems if (found := results.estimate(metric, each))]
-    sizes = [f"{each.n:,}" for each in estimates]
-    methods = results.method_titles(each.method for each in estimates if each.method != "exact")
-    return Cell(say(" / ".join(sizes if len(set(sizes)) > 1 else sizes[:1])), joined(methods, "; "))
+def main_table(results: Results, baseline: SystemInfo | None) -> Table:
+    """For a terminal, where a warning on any but the primary metric is left to the page."""
+    columns = [column("", numeric=False), column(name(results.model.name))]
+    if baseline is not None:
+        columns += [replace(column(name(system_label(baseline))), is_aside=True)]
+        columns += [column("difference")]
+    lines = []
+    for at, metric in enumerate(results.metrics):
+        unit, compared = results.unit(metric), baseline and results.comparison(metric, baseline)
+        cells = [estimate_cell(results.estimate(metric), unit)]
+        if baseline is not None:
+            cells.append(estimate_cell(results.estimate(metric, baseline), unit))
+            cells.append(change_cell(compared.difference, unit) if compared else cells[-1])
+        if at < _USUAL_IN_A_SUMMARY or metric in results.asked:
+            entries: list[Entry] = [capitalised(metric.title), *(each.cell for each in cells)]
+            lines.append(Draft(entries))
+    return table("", columns, lines, [_thresholds(results, baseline)])
 
 
-def _chart(results: Results, metric: MetricInfo) -> IntervalChart:
-    dots = [
-        dot_of(system.name, found, system.role)
-        for system in results.foremost_systems(_SYSTEMS_IN_A_CHART)
-        if (found := results.estimate(metric, system))
-    ]
-    reference = 0 if metric.direction == "zero" else None
-    return IntervalChart(
-        capitalised(metric.title),
-        direction(metric),
-        tuple(dots),
-        reference,
-        full_width=len(results.metrics) == 1,
-    )
-
-
-def thresholds_sentence(systems: Sequence[SystemInfo]) -> Text:
-    users: dict[float, list[Text]] = {}
-    for system in systems:
-        if system.threshold is not None:
-            users.setdefault(system.threshold, []).append(system_name(system))
-    each = [say(f"{value:.10g} for ", series(names)) for value, names in users.items()]
-    return say("Scores become decisions at ", joined(each, "; at "), ".") if each else ()
-
-
-def _naive(systems: Sequence[SystemInfo]) -> Text:
-    last = systems[-1]
-    if last.role != "naive":
-        return ()
-    return say("What the naive baseline predicts: ", sentence(last.description))
+def _thresholds(results: Results, baseline: SystemInfo | None) -> str:
+    cuts = {e.name: e.threshold for e in (results.model, baseline) if e and e.threshold is not None}
+    if not any(each.uses_decisions for each in results.metrics) or not cuts:
+        return ""
+    each = listed(f"{value:.10g} for {name}" for name, value in cuts.items())
+    same = f"{max(cuts.values()):.10g}" if len({*cuts.values()}) == 1 else each
+    return f"Decisions are at a threshold of {same}."

@@ -2,12 +2,21 @@
 
 from howsure._core.wording import percent
 from howsure._report.charts import IntervalChart, dot_of
-from howsure._report.document import Figure, Finding, Paragraph, Section
+from howsure._report.document import Brief, Figure, Section, Status
 from howsure._report.lookup import Results, foremost
-from howsure._report.numbers import in_percent, p_digits, written
-from howsure._report.phrases import ADJUSTMENTS, left_to_json, methods_note, p_clause, slice_name
-from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, Words, joined, name, number, plain, say, strong
+from howsure._report.numbers import PERCENT, in_percent, p_digits, written
+from howsure._report.phrases import left_to_json, methods_note, slice_name
+from howsure._report.questions import CONFIDENCE
+from howsure._report.tables import (
+    Draft,
+    Entry,
+    column,
+    count_cell,
+    estimate_cell,
+    percent_cell,
+    table,
+)
+from howsure._report.text import Words, name, number, plain, say
 from howsure.calibration import IntervalCoverage
 
 _MOST_SLICES = 25
@@ -24,49 +33,46 @@ def section(results: Results) -> Section | None:
         dot_of(
             plain(label),
             part.coverage,
+            PERCENT,
             "flagged" if _departs(results, part) else "model",
         )
         for label, part in parts
     )
     claim = "" if whole.claimed is None else f"claimed: {percent(whole.claimed)}"
-    chart = IntervalChart("Coverage", claim, dots, whole.claimed, full_width=True)
-    caption = f"The share of true values inside, with {results.level} confidence intervals."
-    caption += " The line is the claim, and a diamond is shown to depart from it." * bool(claim)
-    columns = [column("Rows", numeric=False), *map(column, ("n", "Inside", "Below", "Above"))]
+    chart = IntervalChart(
+        "True values inside the interval", "", dots, whole.claimed, mark=claim, ticks="percent"
+    )
+    columns = [column("Slice", numeric=False), *map(column, ("Rows", "Inside", "Below", "Above"))]
     columns += [column("Mean width"), *([column("Adjusted p")] if claim else [])]
     notes: list[Words] = [
-        f"The slices' p-values are adjusted by {ADJUSTMENTS[results.evaluation.settings.adjust]}."
-        * bool(claim and slices),
         methods_note(results, "Intervals", [whole.coverage.method, whole.width.method]),
         left_to_json(len(slices), len(found.slices), "slices", "those that cover least"),
     ]
     lines = [Draft([label, *_cells(part)]) for label, part in parts]
-    blocks = (
-        Finding(headline(results)),
-        Paragraph(say("Their mean width is ", written(whole.width).in_full(), ".")),
-        Figure((chart,), say(caption)),
-        table(f"Prediction intervals, with {results.level} CIs", columns, lines, notes),
+    finding, status = _finding(results, whole)
+    held = say("Its prediction intervals hold ", in_percent(whole.coverage), " of the true values")
+    claimed = "." if whole.claimed is None else f", and claim {percent(whole.claimed)}."
+    low, high = map(name, found.columns)
+    width = say("They run from ", low, " to ", high, ", and are ", written(whole.width).in_full())
+    return Section(
+        "prediction-intervals",
+        "Prediction intervals",
+        say(finding),
+        (say(width, " wide on average."),),
+        Figure((chart,), ()),
+        (table("Where the true values fall", columns, lines, notes),),
+        (Brief(CONFIDENCE, status, say(held, claimed)),),
     )
-    return Section("prediction-intervals", "Prediction intervals", blocks)
 
 
-def headline(results: Results) -> Text:
-    found = results.evaluation.prediction_intervals
-    if found is None:
-        return ()
-    whole, (low, high) = found.result, found.columns
-    held = say(
-        say("The intervals from ", name(low), " to ", name(high), " hold "),
-        say(in_percent(whole.coverage), " of the true values."),
-    )
+def _finding(results: Results, whole: IntervalCoverage) -> tuple[str, Status]:
     if whole.claimed is None or whole.p_value is None:
-        return held
-    standing = say("not shown to differ from")
-    if _departs(results, whole):
-        is_less = (whole.coverage.value or 0) < whole.claimed
-        standing = say(strong("less" if is_less else "more"), " than")
-    claim = f" the {percent(whole.claimed)} that they claim"
-    return joined([held, say("That is ", standing, claim, p_clause(whole.p_value, 1), ".")])
+        return "Its prediction intervals claim no level to be held to", Status("Measured", "plain")
+    if not _departs(results, whole):
+        return "No sign that its prediction intervals are off", Status("No fault found", "good")
+    if (whole.coverage.value or 0) < whole.claimed:
+        return "Its prediction intervals miss too often", Status("Overconfident", "bad")
+    return "Its prediction intervals are wider than they need be", Status("Too cautious", "mixed")
 
 
 def _departs(results: Results, part: IntervalCoverage) -> bool:
@@ -74,6 +80,6 @@ def _departs(results: Results, part: IntervalCoverage) -> bool:
 
 
 def _cells(part: IntervalCoverage) -> list[Entry]:
-    estimates = (part.coverage, part.below, part.above, part.width)
+    shares = map(percent_cell, (part.coverage, part.below, part.above))
     tested = [] if part.claimed is None else [number(p_digits(part.p_adjusted))]
-    return [count_cell(part.coverage.n), *map(estimate_cell, estimates), *tested]
+    return [count_cell(part.coverage.n), *shares, estimate_cell(part.width), *tested]

@@ -2,13 +2,12 @@
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import Process
-from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
+from howsure._report.document import Block, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import in_percent, share_text, written
+from howsure._report.numbers import in_percent, share_text
 from howsure._report.sections import handover
-from howsure._report.sections.comparison_sentences import comparison_sentences
-from howsure._report.sections.comparisons import difference_cell, verdict_cell
-from howsure._report.tables import Draft, column, estimate_cell, table
+from howsure._report.sections.comparison_sentences import evidence, standings, verdict_cell
+from howsure._report.tables import Draft, change_cell, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, capitalised, joined, name, say
 from howsure.process._results import Overlap
 
@@ -17,18 +16,19 @@ def section(results: Results) -> Section | None:
     found = results.evaluation.process
     if found is None:
         return None
-    compared = results.comparison(results.primary, results.system(found.system))
-    blocks: list[Block] = [
-        Finding(comparison_sentences(results, [compared] if compared else [])[0]),
-        Paragraph(_basis(results, found)),
-        _side_by_side(results, found),
-    ]
+    blocks: list[Block] = [Paragraph(_basis(results, found)), _side_by_side(results, found)]
     if overlap := found.result.overlap:
         blocks += [
             Heading(say("Do they make the same errors?")),
             *_overlap(results, found, overlap),
         ]
-    return Section("process", "The current process", (*blocks, *handover.blocks(results, found)))
+    compared = results.overall_comparisons([results.primary], [results.system(found.system)])
+    finding = say("It is ", standings(results, compared), ", the current process")
+    together = joined([handover.headline(results), handover.doubt(results, found)])
+    lines = filter(None, [*(evidence(results, each) for each in compared), together])
+    details = *blocks, *handover.blocks(results, found)
+    figure = handover.figure(results, found)
+    return Section("process", "Current process", finding, tuple(lines), figure, details)
 
 
 def _basis(results: Results, found: Process) -> Text:
@@ -48,7 +48,8 @@ def _basis(results: Results, found: Process) -> Text:
         parts += [
             say(f"On the other {used - found.cases:,}, which ", name(found.system), " did not do,"),
             say(
-                f"the model's {results.primary.title} is ", written(found.model_elsewhere).in_full()
+                f"the model's {results.primary.title} is ",
+                results.unit(results.primary).level(found.model_elsewhere).in_full(),
             ),
         ]
         return say(
@@ -64,16 +65,16 @@ def _side_by_side(results: Results, found: Process) -> Table:
     for metric in results.metrics:
         if compared := results.comparison(metric, current):
             cells = [
-                estimate_cell(there.get(metric.name)),
-                estimate_cell(results.estimate(metric, current)),
+                estimate_cell(there.get(metric.name), results.unit(metric)),
+                estimate_cell(results.estimate(metric, current), results.unit(metric)),
             ]
-            title = Cell(say(capitalised(metric.title)), say("difference in points" * metric.share))
+            title = capitalised(metric.title)
             lines.append(
                 Draft(
                     [
                         title,
                         *cells,
-                        difference_cell(results, compared),
+                        change_cell(compared.difference, results.unit(metric)),
                         verdict_cell(results, compared),
                     ]
                 )
@@ -88,7 +89,7 @@ def _side_by_side(results: Results, found: Process) -> Table:
             lines.append(Draft([label, *spent, "", ""]))
     columns = [column("Figure", numeric=False), column(name(results.model.name))]
     columns += [column(name(found.system)), column("Difference"), column("Verdict", numeric=False)]
-    return table(f"On the rows that both did, with {results.level} CIs", columns, lines)
+    return table("On the rows that both did", columns, lines)
 
 
 def _overlap(results: Results, found: Process, overlap: Overlap) -> list[Block]:
@@ -104,12 +105,12 @@ def _overlap(results: Results, found: Process, overlap: Overlap) -> list[Block]:
         f"errors were unrelated, that would be {share_text(overlap.by_chance)}."
     )
     lines = [
-        Draft(["Both", estimate_cell(overlap.both_wrong)]),
-        Draft([say("Only ", model), estimate_cell(overlap.only_model_wrong)]),
-        Draft([say("Only ", current), estimate_cell(overlap.only_current_wrong)]),
+        Draft(["Both", percent_cell(overlap.both_wrong)]),
+        Draft([say("Only ", model), percent_cell(overlap.only_model_wrong)]),
+        Draft([say("Only ", current), percent_cell(overlap.only_current_wrong)]),
     ]
     columns = [
         column("Who is wrong", numeric=False),
-        column("Share of rows", f"{results.level} CI"),
+        column("Share of rows"),
     ]
     return [Paragraph(joined([mended, chance])), table("The overlap of errors", columns, lines)]

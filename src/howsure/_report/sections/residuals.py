@@ -1,18 +1,23 @@
 """How the errors of a regression are spread, and how they change with the prediction."""
 
 from collections.abc import Sequence
+from statistics import median
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import ResidualBand, Residuals
 from howsure._report.charts import Area, Axis, Line, Plot, Point
-from howsure._report.document import Figure, Finding, Section, Table
+from howsure._report.document import Brief, Figure, Section, Status, Table
 from howsure._report.lookup import Results
-from howsure._report.numbers import interval_of, rounded, share_text
+from howsure._report.numbers import interval_of, rounded, share_text, side_of, written
 from howsure._report.phrases import methods_note
+from howsure._report.questions import GOOD
+from howsure._report.sections import failures
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, say
+from howsure._report.text import Text, joined, name, number, plain, say
 
 _MOST_BANDS = 30
+# A bias is small under this part of the range that holds four in five errors.
+_SMALL = 0.05
 _ERROR = "Error (prediction minus truth)"
 
 
@@ -21,30 +26,48 @@ def section(results: Results) -> Section | None:
     if residuals is None or not residuals.bands:
         return None
     bands = residuals.bands[:_MOST_BANDS]
-    charts = [_by_prediction(bands), *([_histogram(residuals)] if residuals.shares else [])]
-    caption = (
-        f"Dots are mean errors with {results.level} confidence intervals; "
-        "the shading holds the middle 80% of errors."
+    caption = say("Dots are mean errors. The shading holds the middle 80% of errors.")
+    histogram = (
+        Figure((_histogram(residuals),), say(_tails(residuals))) if residuals.shares else None
     )
-    blocks = (
-        Finding(_finding(residuals.system, bands)),
-        Figure(tuple(charts), joined([caption, _tails(residuals)])),
-        _table(results, bands),
-    )
-    return Section("errors", "Errors", blocks)
+    details = *filter(None, [histogram]), _table(results, bands), *failures.blocks(results)
+    finding, briefs = _finding(results, bands)
+    lines = tuple(filter(None, [_spread(bands), failures.turnover_sentence(results)]))
+    figure = Figure((_by_prediction(bands),), caption)
+    return Section("errors", "Errors", finding, lines, figure, details, briefs)
 
 
-def _finding(system: str, bands: Sequence[ResidualBand]) -> Text:
-    def spread(band: ResidualBand) -> Text:
-        return number(f"{rounded(band.q10)} and {rounded(band.q90)}")
+def _finding(results: Results, bands: Sequence[ResidualBand]) -> tuple[Text, tuple[Brief, ...]]:
+    metric, sides = results.find_metric("bias"), [side_of(each.bias) for each in bands]
+    bias = results.estimate(metric) if metric else None
+    if metric is None or bias is None or not (side := side_of(bias)):
+        side = sides[0] if len({*sides}) == 1 else 0
+        bias = None
+    if not side:
+        # Of many bands, one may miss 0 by chance.
+        is_uneven = sum(map(abs, sides)) > 1 + len(bands) // 5
+        even = "No sign that it runs high or low overall"
+        return say("Its errors depend on what it predicts" if is_uneven else even), ()
+    way = "high" if side > 0 else "low"
+    finding, spread = say(f"It runs {way}"), median(each.q90 - each.q10 for each in bands)
+    if metric and bias and bias.value is not None:
+        size = results.unit(metric).value(abs(bias.value))
+        label = name(results.evaluation.settings.label or "the truth")
+        finding = say("Its predictions of ", label, f" run {way}, by ", size, " on average")
+        if abs(bias.value) < _SMALL * spread:
+            return say(finding, ", which is little"), ()
+    return finding, (Brief(GOOD, Status(f"Runs {way}", "mixed"), say(finding, "."), pinned=True),)
 
-    opening = say("Four in five errors of ", name(system), " lie between ", spread(bands[0]))
+
+def _spread(bands: Sequence[ResidualBand]) -> Text:
+    def between(band: ResidualBand) -> Text:
+        return number(f"{rounded(band.q10, signed=True)} and {rounded(band.q90, signed=True)}")
+
+    opening = say("Four in five errors lie between ", between(bands[0]))
     if len(bands) == 1:
         return say(opening, ".")
-    return say(
-        say(opening, " for its lowest predictions, and between ", spread(bands[-1])),
-        " for its highest. An error above 0 is a prediction that was too high.",
-    )
+    highest = say(between(bands[-1]), " for its highest.")
+    return say(opening, " for its lowest predictions, and between ", highest)
 
 
 def _tails(residuals: Residuals) -> str:
@@ -60,13 +83,19 @@ def _by_prediction(bands: Sequence[ResidualBand]) -> Plot:
     x = tuple(band.mean_prediction for band in bands)
     spread = Area(x, tuple(band.q10 for band in bands), tuple(band.q90 for band in bands))
     points = tuple(
-        Point(band.mean_prediction, band.bias.value, y_interval=interval_of(band.bias))
+        Point(
+            band.mean_prediction,
+            band.bias.value,
+            None,
+            interval_of(band.bias),
+            tip=f"Near {rounded(band.mean_prediction)}: {plain(written(band.bias).in_full())}",
+        )
         for band in bands
         if band.bias.value is not None
     )
-    zero = Line("", (x[0], x[-1]), (0, 0), "naive")
+    zero = Line("no error", (x[0], x[-1]), (0, 0), "naive")
     axes = Axis("Prediction"), Axis(_ERROR)
-    return Plot("Errors by prediction", "closer to 0 is better", *axes, (spread,), (zero,), points)
+    return Plot("Errors by prediction", "", *axes, (spread,), (zero,), points)
 
 
 def _histogram(residuals: Residuals) -> Plot:
@@ -80,8 +109,8 @@ def _histogram(residuals: Residuals) -> Plot:
 def _table(results: Results, bands: Sequence[ResidualBand]) -> Table:
     columns = [
         column("Predictions", numeric=False),
-        column("n"),
-        column("Mean error", f"{results.level} CI"),
+        column("Rows"),
+        column("Mean error"),
         *map(column, ["10th percentile", "Median", "90th percentile"]),
     ]
     lines = [

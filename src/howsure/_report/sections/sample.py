@@ -1,10 +1,11 @@
 """How the test set was drawn from its pool."""
 
 from howsure._evaluation.record.labels import SampleInfo
-from howsure._report.document import Block, Finding, Paragraph, Section, Table
+from howsure._report.document import Brief, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results, foremost
 from howsure._report.numbers import rounded, share_text
 from howsure._report.phrases import left_to_json
+from howsure._report.questions import GOOD
 from howsure._report.tables import Draft, column, count_cell, table
 from howsure._report.text import Text, joined, name, number, quote, say
 
@@ -18,8 +19,8 @@ def section(results: Results) -> Section | None:
     rounds = f" in {found.rounds:,} rounds" * (found.rounds > 1)
     groups = say(" Each ", name(found.group), " was drawn whole.") if found.group else ()
     scope = (
-        "Intervals speak of the pool and of further rows like it, with no credit for the share of "
-        "the pool that was labelled."
+        "Intervals speak of the pool and of further rows like it, so they are not narrowed for "
+        "the share of the pool that was labelled."
     )
     if found.drawn_share is not None:
         scope = (
@@ -29,27 +30,26 @@ def section(results: Results) -> Section | None:
         )
     how = say(f"The rows were drawn{rounds} as ", quote(found.method), ".", groups)
     weights = "Every row had a known chance, and each figure is weighted back to the pool."
-    blocks: list[Block] = [Finding(headline(results)), Paragraph(joined([how, weights, scope]))]
-    return Section("sample", "How the test set was sampled", (*blocks, _strata(found)))
+    finding, worth = _size(results, found)
+    details = Paragraph(joined([how, scope])), _strata(found)
+    brief = Brief(GOOD, Status("Sampled", "good"), say(finding, "."), pinned=True)
+    line = joined([weights, worth])
+    return Section("sample", "Sample", finding, (line,), details=details, briefs=(brief,))
 
 
-def headline(results: Results) -> Text:
-    found, estimate = results.evaluation.sample, results.estimate(results.primary)
-    if found is None:
-        return ()
+def _size(results: Results, found: SampleInfo) -> tuple[Text, str]:
+    estimate = results.estimate(results.primary)
     pool, labelled = (sum(getattr(s, name) for s in found.strata) for name in ("pool", "labelled"))
-    text = f"{labelled:,} rows were drawn at random from a pool of {pool:,}, and labelled."
-    if len(found.strata) > 1:
-        text = f"{labelled:,} labelled rows in {len(found.strata):,} strata stand for {pool:,}."
+    finding = say(f"{labelled:,} labelled rows stand for a pool of {pool:,}")
     if (
         estimate
         and estimate.effective_n
         and estimate.n == labelled
         and not results.evaluation.judge
     ):
-        worth = f"{estimate.effective_n:,.0f}"
-        text += f" Their effective size for {results.primary.title} is {worth}."
-    return say(text)
+        worth = f"{estimate.effective_n:,.0f} drawn with equal chances"
+        return finding, f"For {results.primary.title}, they are worth {worth}."
+    return finding, ""
 
 
 def _strata(found: SampleInfo) -> Table:

@@ -1,85 +1,114 @@
 """Weak slices that nobody declared: those that were confirmed, or what could have been missed."""
 
-from howsure._core.results import Estimate
+from collections.abc import Sequence
+
 from howsure._core.wording import counted
 from howsure._evaluation.record import SliceSearch
-from howsure._report.document import Block, Cell, Finding, Heading, Paragraph, Section, Table
+from howsure._report.charts import IntervalChart, dot_of, ticks_of
+from howsure._report.document import (
+    Block,
+    Brief,
+    Cell,
+    Figure,
+    Heading,
+    Paragraph,
+    Section,
+    Status,
+    Table,
+)
 from howsure._report.lookup import Results
 from howsure._report.numbers import (
-    Written,
+    Unit,
     p_digits,
     rounded,
     share_text,
-    written,
-    written_change,
-    written_percent,
 )
 from howsure._report.phrases import methods_note
-from howsure._report.tables import Draft, column, estimate_cell, percent_cell, table
+from howsure._report.questions import BETTER, WEAKER
+from howsure._report.sections.weak_slices import harder_sentence
+from howsure._report.tables import Draft, change_cell, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, quote, say, series
 from howsure.slices._results import WeakSlice
 from howsure.slices._search import are_too_few
-
-_NOT_RUN = say(
-    "No search for weak slices was made: it needs 30 rows to search and 30 others to test."
-)
 
 
 def section(results: Results) -> Section | None:
     searches = results.evaluation.searches
     if not searches:
         return None
-    if _did_not_run(searches[0]):
-        return Section("search", "Search for weak slices", (Finding(_NOT_RUN),))
-    blocks: list[Block] = []
-    for each in searches:
-        if each.baseline is None:
-            blocks += [Finding(_finding(each)), Paragraph(_how(each))]
-        else:
-            blocks += [Heading(say("Worse than the baseline")), Paragraph(_finding(each))]
-        blocks += [_table(results, each)] if each.findings else []
-        blocks.append(Paragraph(_missable(each)))
-    return Section("search", "Search for weak slices", tuple(blocks))
-
-
-def headlines(results: Results) -> list[Text]:
-    """That nothing was found against the baseline is left to the section."""
-    if any(map(_did_not_run, results.evaluation.searches)):
-        return [_NOT_RUN]
-    return [
-        joined([_finding(each), () if each.findings else _missable(each, brief=True)])
-        for each in results.evaluation.searches
-        if each.findings or each.baseline is None
+    first, *against = searches
+    if are_too_few(first.effort.rows_searched, first.effort.rows_confirming):
+        finding = say("There are too few rows to search for weak slices")
+        brief = Brief(WEAKER, Status("Too few rows", "plain"), say(finding, "."))
+        line = say("It takes 30 rows to search, and 30 others to confirm what is found.")
+        return Section("search", "Search", finding, (line,), briefs=(brief,))
+    harder = {each.rule: each for each in results.evaluation.harder_rows if each.rule}
+    weak = [each for each in first.findings if each.rule not in harder]
+    lines = [_sentence(first, each) for each in weak[:1]]
+    briefs = [
+        Brief(
+            WEAKER, Status("Weak spots", "bad"), _sentence(first, each, in_full=False), _size(each)
+        )
+        for each in weak[:1]
     ]
+    finding = say("A search found ", counted(len(weak), "weak slice") if weak else "no weak slice")
+    if not weak:
+        briefs.append(Brief(WEAKER, Status("None found", "good"), say(finding, "."), -1))
+        lines.append(_missable(first, brief=True))
+    for each in [harder[e.rule] for e in first.findings if e.rule in harder][:1]:
+        finding = finding if weak else say("A search found harder rows, but no weak slice")
+        lines.insert(
+            len(weak[:1]),
+            harder_sentence(results, say("Where ", quote(each.rule or "")), each, first.loss),
+        )
+    for search in (each for each in against if each.findings):
+        lines.append(_sentence(search, search.findings[0]))
+        text = _sentence(search, search.findings[0], in_full=False)
+        briefs.append(Brief(BETTER, Status("Worse in places", "mixed"), text))
+    details: list[Block] = [Paragraph(_how(first))]
+    for search in searches:
+        if search.baseline is not None:
+            none = say("No slice was found on which it is worse than ", name(search.baseline), ".")
+            details += [
+                Heading(say("Against the baseline")),
+                *[Paragraph(none)] * (not search.findings),
+            ]
+        details += [_table(results, search)] if search.findings else []
+        details.append(Paragraph(_missable(search)))
+    figure = _figure(first, weak) if weak else None
+    return Section("search", "Search", finding, tuple(lines), figure, tuple(details), tuple(briefs))
 
 
-def _did_not_run(search: SliceSearch) -> bool:
-    return are_too_few(search.effort.rows_searched, search.effort.rows_confirming)
+def _unit(search: SliceSearch) -> Unit:
+    return Unit.of([each.loss for each in search.findings], share=search.share)
 
 
-def _level(search: SliceSearch, estimate: Estimate) -> Written:
-    return written_percent(estimate) if search.share else written(estimate)
+def _size(found: WeakSlice) -> float:
+    return (found.gap.value or 0) / (abs(found.others.value or 0) or 1e-3)
 
 
-def _finding(search: SliceSearch) -> Text:
-    what = say("weak slice") if search.baseline is None else say("slice")
-    than = (
-        () if search.baseline is None else say(" on which it is worse than ", name(search.baseline))
-    )
-    if not search.findings:
-        return say("The search confirmed no ", what, than, ".")
-    first, count = search.findings[0], len(search.findings)
-    return say(
-        say(f"The search confirmed {count} ", what, "s" * (count > 1), than, ". "),
-        say("Where ", quote(first.rule), f" ({share_text(first.share)} of the rows), "),
-        say(against_others(search, first), "."),
-    )
-
-
-def against_others(search: SliceSearch, found: WeakSlice) -> Text:
+def _sentence(search: SliceSearch, found: WeakSlice, *, in_full: bool = True) -> Text:
     whose = say("elsewhere") if search.baseline is None else say("for ", name(search.baseline))
-    own, others = _level(search, found.loss).in_full(), _level(search, found.others).value
-    return say(f"the {search.loss} is ", own, ", against ", number(others), " ", whose)
+    own, others = (_unit(search).level(each) for each in (found.loss, found.others))
+    return say(
+        say("Where ", quote(found.rule), f" ({share_text(found.share)} of rows)" * in_full),
+        say(f", the {search.loss} is ", own.in_full() if in_full else own.alone),
+        say(", against ", others.alone, " ", whose, "."),
+    )
+
+
+def _figure(search: SliceSearch, weak: Sequence[WeakSlice]) -> Figure:
+    unit = _unit(search)
+    dots = [
+        dot
+        for each in weak[:4]
+        for dot in (
+            dot_of("there", each.loss, unit, "flagged", each.rule),
+            dot_of("elsewhere", each.others, unit, "model", each.rule),
+        )
+    ]
+    title = capitalised(search.loss)
+    return Figure((IntervalChart(title, "lower is better", tuple(dots), ticks=ticks_of(unit)),), ())
 
 
 def _how(search: SliceSearch) -> Text:
@@ -110,9 +139,11 @@ def _missable(search: SliceSearch, *, brief: bool = False) -> Text:
     across = listing([(each.share, each.gap) for each in found])
     whole = listing([(each.share, each.gap_of_groups) for each in found])
     groups = (
-        say("; in a slice of whole groups or blocks of time, ", whole) if whole != across else ()
+        say("; in a slice of whole groups or blocks of time, ", whole)
+        if whole != across and not brief
+        else ()
     )
-    return say(f"In the {search.loss}, it may well have missed ", across, groups, ".")
+    return say(f"In the {search.loss}, the search may have missed ", across, groups, ".")
 
 
 def _table(results: Results, search: SliceSearch) -> Table:
@@ -120,9 +151,9 @@ def _table(results: Results, search: SliceSearch) -> Table:
         Draft(
             [
                 Cell(quote(each.rule), say(f"{each.rows:,} rows, {share_text(each.share)}")),
-                estimate_cell(each.loss, _level(search, each.loss)),
-                estimate_cell(each.others, _level(search, each.others)),
-                estimate_cell(each.gap, written_change(each.gap, share=search.share)),
+                estimate_cell(each.loss, _unit(search)),
+                estimate_cell(each.others, _unit(search)),
+                change_cell(each.gap, _unit(search)),
                 percent_cell(each.explained),
                 number(p_digits(each.p_adjusted)),
             ]
@@ -133,7 +164,7 @@ def _table(results: Results, search: SliceSearch) -> Table:
         column("Slice", numeric=False),
         column("On the slice"),
         column("Elsewhere" if search.baseline is None else name(search.baseline)),
-        column("Gap", "in points" * search.share),
+        column("Gap"),
         column("Explains"),
         column("Adjusted p"),
     ]
@@ -148,7 +179,7 @@ def _table(results: Results, search: SliceSearch) -> Table:
         "can overlap, so these need not add up."
     )
     return table(
-        f"{capitalised(search.loss)} on held-out rows, with {results.level} confidence intervals",
+        f"{capitalised(search.loss)} on rows that the search did not see",
         columns,
         lines,
         [joined([meaning, methods_note(results, "Intervals", methods)]), *notes],

@@ -4,20 +4,29 @@ from collections.abc import Sequence
 
 from howsure._core.wording import counted
 from howsure._evaluation.record import SavedShift
-from howsure._report.charts import IntervalChart, Role, dot_of
-from howsure._report.document import Block, Figure, Finding, Heading, Paragraph, Section, Table
+from howsure._report.charts import IntervalChart, Role, dot_of, ticks_of
+from howsure._report.document import Block, Brief, Figure, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results, foremost
-from howsure._report.numbers import p_digits, written, written_change
-from howsure._report.phrases import ADJUSTMENTS, direction, left_to_json, methods_note, p_words, why
-from howsure._report.sections import shift_causes
-from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
+from howsure._report.numbers import PERCENT, Unit
+from howsure._report.phrases import (
+    direction,
+    left_to_json,
+    methods_note,
+    relative_gap,
+    why,
+)
+from howsure._report.questions import CONDITIONS
+from howsure._report.sections import shift_causes, timeline
+from howsure._report.sections.shift_causes import called
+from howsure._report.sections.weak_slices import is_weak
+from howsure._report.tables import Draft, column, estimate_cell, judged_cell, p_cell, table
 from howsure._report.text import (
     Text,
     Words,
     capitalised,
     joined,
     name,
-    number,
+    plain,
     say,
     sentence,
     series,
@@ -35,62 +44,76 @@ def section(results: Results) -> Section | None:
     about: list[Words] = [
         _reference(found),
         *(sentence(each.message) for each in found.result.warnings),
-        "What follows shows what differs, and not why.",
         left_to_json(len(settings), len(found.result.settings), "settings", "the worse ones first"),
     ]
-    blocks: list[Block] = [Finding(headline(results)), Paragraph(joined(about))]
-    if settings[0].metrics:
-        timeline = results.evaluation.timeline
-        if timeline is None or timeline.column != found.column:
-            blocks.append(_figure(results, found, settings))
-        blocks.append(_metrics(results, settings))
-    if settings[0].calibration:
-        blocks += [Heading(say("Calibration")), _calibration(results, settings)]
-    blocks += [*shift_causes.moves(results, settings), *shift_causes.mixes(results, settings)]
-    return Section("shift", "Shift", tuple(blocks))
+    details: list[Block] = [Paragraph(joined(about))]
+    details += [_metrics(results, settings)] if settings[0].metrics else []
+    details += [_calibration(results, settings)] if settings[0].calibration else []
+    details += [*shift_causes.moves(results, settings), *shift_causes.mixes(results, settings)]
+    over_time = timeline.beside_shift(results)
+    finding, lines, brief = _finding(results, found)
+    lines.append(shift_causes.moved_sentence(found))
+    return Section(
+        "shift",
+        "Shift",
+        finding,
+        tuple(filter(None, lines)),
+        _figure(results, found, settings) if settings[0].metrics else None,
+        (*details, *over_time),
+        (brief,),
+    )
 
 
-def headline(results: Results) -> Text:
-    found = results.evaluation.shift
-    if found is None or not found.result.settings:
-        return ()
-    settings, metric, reference = found.result.settings, results.primary, _called(found)
-    moved = shift_causes.moved_sentence(settings)
-    if not settings[0].metrics and not settings[0].inputs:
-        return say("Nothing could be compared with ", name(settings[0].name), ".")
-    if not settings[0].metrics:
-        return moved or say("No input is shown to have moved from ", reference, ".")
-    compared = [each for each in settings if each.metrics[0].comparison.p_value is not None]
+def _finding(results: Results, found: SavedShift) -> tuple[Text, list[Text], Brief]:
+    settings, metric = found.result.settings, results.primary
+    title, reference = capitalised(metric.title), called(found, found.result.reference)
+    measured = [each for each in settings if each.metrics]
+    compared = [each for each in measured if each.metrics[0].comparison.p_value is not None]
+    lines = [say(w.message) for w in found.result.warnings if w.code == "classes_differ"]
+    lines.append(_uncompared(metric.title, [each for each in measured if each not in compared]))
+    if not compared:
+        moved = shift_causes.moved_sentence(found)
+        finding = say("Nothing could be compared with ", called(found, settings[0].name))
+        if any(each.inputs for each in settings):
+            finding = say("The inputs have changed" if moved else "No input has clearly changed")
+        status = Status("Inputs changed", "mixed") if moved else Status("Not scored", "plain")
+        return finding, lines, Brief(CONDITIONS, status, moved or say(finding, "."))
     changed = [each for each in compared if each.metrics[0].comparison.verdict != "inconclusive"]
-    unlike = [w.message for w in found.result.warnings if w.code == "classes_differ"]
-    moved = joined(
-        [*unlike, _uncompared(metric.title, [s for s in settings if s not in compared]), moved]
-    )
     if not changed:
-        result = say(f"{capitalised(metric.title)} is not shown to change from ", reference, " to ")
-        names = series([name(each.name) for each in compared], last="or")
-        return joined([say(result, names, ".") if compared else "", moved])
+        names = series([called(found, each.name) for each in compared], 3, last="or")
+        finding = say(f"{title} does not clearly change from ", reference, " to ", names)
+        status = Status("No clear change", "good")
+        if weak := _weak_as_slices(results, found):
+            lines.append(
+                say("None differs clearly from ", reference, " alone, which has fewer rows.")
+            )
+            finding = say(f"{title} is worse in ", series(weak, 2), " than in the rest together")
+            status = Status("Varies", "mixed")
+        return finding, lines, Brief(CONDITIONS, status, say(finding, "."))
     first = min(changed, key=_concern)
-    change = first.metrics[0].comparison
-    alike = [
-        name(s.name)
-        for s in changed
-        if s is not first and s.metrics[0].comparison.verdict == change.verdict
+    change, unit = first.metrics[0], results.unit(metric)
+    verdict = change.comparison.verdict
+    finding = say(f"{title} is {verdict} in ", called(found, first.name), " than in ", reference)
+    both = say(unit.level(change.other).alone, " against ", unit.level(change.reference).alone)
+    size = unit.change(change.comparison.difference).in_full()
+    alike = [s for s in changed if s is not first and s.metrics[0].comparison.verdict == verdict]
+    also = series([called(found, each.name) for each in alike])
+    lines[:0] = [
+        say("It changes by ", size, ".", also and say(f" It is {verdict} in ", also, " too."))
     ]
-    result = say(
-        say(f"{capitalised(metric.title)} is {change.verdict} in ", name(first.name)),
-        say(" than in ", reference, ": ", number(written(first.metrics[0].other).value)),
-        say(" against ", number(written(first.metrics[0].reference).value), ", a change of "),
-        written_change(change.difference, share=metric.share).in_full(),
-        say(p_words(change.p_value or 0, change.p_adjusted or 0), "."),
-    )
-    return joined(
-        [
-            result,
-            say(f"It is also {change.verdict} in ", series(alike), ".") if alike else "",
-            moved,
-        ]
-    )
+    status = Status("Gets worse", "bad") if verdict == "worse" else Status("Changes", "plain")
+    gap = relative_gap(metric, change.other.value or 0, change.reference.value or 0)
+    return finding, lines, Brief(CONDITIONS, status, say(finding, ": ", both, "."), gap)
+
+
+def _weak_as_slices(results: Results, found: SavedShift) -> list[Text]:
+    """The same column as slices can show a gap that the reference alone is too small to."""
+    return [
+        called(found, each.slice[0].value)
+        for each in results.evaluation.slice_tests
+        if (each.metric, each.slice[0].column) == (results.primary.name, found.column)
+        and is_weak(results, each)
+    ]
 
 
 def _uncompared(title: str, settings: Sequence[Setting]) -> Text:
@@ -99,10 +122,6 @@ def _uncompared(title: str, settings: Sequence[Setting]) -> Text:
     reason = why(settings[0].metrics[0].comparison.difference.reason)
     names = series([name(each.name) for each in settings])
     return say(f"{capitalised(title)} could not be compared in ", names, ". ", reason)
-
-
-def _called(found: SavedShift) -> Text:
-    return name(found.result.reference) if found.column else say(found.result.reference)
 
 
 def _concern(setting: Setting) -> float:
@@ -133,27 +152,22 @@ def _figure(results: Results, found: SavedShift, settings: Sequence[Setting]) ->
     # Against a setting that lacks some classes, the reference is without them too.
     first = max((each.metrics[0].reference for each in settings), key=lambda each: each.n)
     metric = results.primary
-    dots = [dot_of(found.result.reference, first, "baseline")]
+    unit = results.unit(metric)
+    dots = [dot_of(plain(called(found, found.result.reference)), first, unit, "baseline")]
     for each in settings:
         own, is_worse = each.metrics[0].other, each.metrics[0].comparison.verdict == "worse"
         role: Role = "flagged" if is_worse else "model"
-        dots.append(dot_of(each.name, own, role))
-    title = f"{capitalised(metric.title)} by setting"
-    chart = IntervalChart(title, direction(metric), tuple(dots), first.value, full_width=True)
-    caption = f"Each setting's own {results.level} confidence interval. The line is the reference."
-    return Figure((chart,), say(caption))
+        dots.append(dot_of(plain(called(found, each.name)), own, unit, role))
+    title = capitalised(metric.title) + f" by {found.column}" * bool(found.column)
+    chart = IntervalChart(title, direction(metric), tuple(dots), first.value, ticks=ticks_of(unit))
+    return Figure((chart,), ())
 
 
-def _line(label: str, change: Change, setting: Setting, *, share: bool) -> Draft:
-    comparison = change.comparison
-    digits = written_change(comparison.difference, share=share)
-    cells = [
-        estimate_cell(change.reference),
-        estimate_cell(change.other),
-        judged_cell(comparison, digits),
-    ]
+def _line(label: str, change: Change, setting: Setting, unit: Unit) -> Draft:
+    cells = [estimate_cell(each, unit) for each in (change.reference, change.other)]
+    judged = judged_cell(change.comparison, unit), p_cell(change.comparison.p_adjusted)
     group = say(name(setting.name), f", {counted(setting.rows, 'row')}")
-    return Draft([label, *cells, number(p_digits(comparison.p_adjusted))], group)
+    return Draft([label, *cells, *judged], group)
 
 
 def _changes(
@@ -162,7 +176,7 @@ def _changes(
     columns = [column("Figure", numeric=False), column("Reference"), column("There")]
     columns += [column("Change"), column("Adjusted p")]
     notes = [joined([note, methods_note(results, "Changes", methods)])]
-    return table(f"{caption}, with {results.level} confidence intervals", columns, lines, notes)
+    return table(caption, columns, lines, notes)
 
 
 def _metrics(results: Results, settings: Sequence[Setting]) -> Table:
@@ -171,21 +185,15 @@ def _metrics(results: Results, settings: Sequence[Setting]) -> Table:
     lines = []
     for setting, change in pairs:
         metric = results.metric(change.name)
-        label = capitalised(metric.title) + ", change in points" * metric.share
-        lines.append(_line(label, change, setting, share=metric.share))
-    note = (
-        "Changes are unpaired. Each metric's settings are one family, adjusted "
-        f"by {ADJUSTMENTS[results.evaluation.settings.adjust]}."
-        + " The JSON report has the other metrics."
-        * (room < len(settings[0].metrics))
-    )
+        lines.append(_line(capitalised(metric.title), change, setting, results.unit(metric)))
+    note = "The JSON report has the other metrics." * (room < len(settings[0].metrics))
     methods = [change.comparison.difference.method for _, change in pairs]
     return _changes(results, "The change in each metric", lines, note, methods)
 
 
 def _calibration(results: Results, settings: Sequence[Setting]) -> Table:
     pairs = [(each, change) for each in settings for change in each.calibration]
-    lines = [_line(capitalised(c.name), c, setting, share=False) for setting, c in pairs]
+    lines = [_line(capitalised(c.name), c, setting, PERCENT) for setting, c in pairs]
     note = (
         "Observed minus predicted is above 0 where the probabilities run low. The change in ECE "
         "has an interval, but no test."

@@ -2,25 +2,43 @@
 
 from collections.abc import Sequence
 
+from howsure._evaluation.record import SavedShift
 from howsure._report.document import Block, Cell, Heading, Paragraph
 from howsure._report.lookup import Results
-from howsure._report.numbers import p_digits, written_change
-from howsure._report.phrases import left_to_json, methods_note
-from howsure._report.tables import Draft, column, estimate_cell, judged_cell, percent_cell, table
+from howsure._report.numbers import PERCENT, p_digits
+from howsure._report.phrases import left_to_json, methods_note, period_name
+from howsure._report.tables import Draft, change_cell, column, judged_cell, percent_cell, table
 from howsure._report.text import Text, Words, joined, name, number, quote, say, series
 from howsure.slices._shift_results import Move, Setting
 
 _MOST_LINES = 48
 
 
-def moved_sentence(settings: Sequence[Setting]) -> Text:
+def called(found: SavedShift, setting: str) -> Text:
+    among = [found.result.reference, *(each.name for each in found.result.settings)]
+    spelled = period_name(setting, among)
+    is_ours = spelled != setting or (found.column is None and setting == among[0])
+    return say(spelled) if is_ours else name(setting)
+
+
+def moved_sentence(found: SavedShift) -> Text:
+    """The largest change in the labels, and the inputs that changed."""
+    settings, parts = found.result.settings, []
+    labels = [(s, s.labels) for s in settings if s.labels and _is_shown(s.labels)]
+    for setting, move in sorted(labels, key=lambda each: -_size(each[1]))[:1]:
+        there, before = (PERCENT.level(each).alone for each in (move.other, move.reference))
+        parts.append(
+            say(
+                say("Rows where ", quote(move.name), " are ", there, " in "),
+                say(called(found, setting.name), ", against ", before, " in "),
+                say(called(found, found.result.reference), "."),
+            )
+        )
     inputs = sorted(
         (m for s in settings for m in s.inputs if _is_shown(m)), key=_size, reverse=True
     )
-    names = [name(each) for each in dict.fromkeys(each.column for each in inputs)]
-    if any(each.labels and _is_shown(each.labels) for each in settings):
-        names.insert(0, say("the labels"))
-    return say("Shown to have moved: ", series(names), ".") if names else ()
+    names = series([name(each) for each in dict.fromkeys(each.column for each in inputs)])
+    return joined([*parts, names and say("These inputs changed: ", names, ".")])
 
 
 def _is_shown(move: Move) -> bool:
@@ -47,9 +65,7 @@ def moves(results: Results, settings: Sequence[Setting]) -> list[Block]:
             [
                 Cell(quote(move.name), say("the label" * (move is setting.labels))),
                 *(percent_cell(e) for e in (move.reference, move.other)),
-                judged_cell(
-                    move.comparison, written_change(move.comparison.difference, share=True)
-                ),
+                judged_cell(move.comparison, PERCENT),
                 number(p_digits(move.comparison.p_adjusted)),
             ],
             name(setting.name),
@@ -57,26 +73,18 @@ def moves(results: Results, settings: Sequence[Setting]) -> list[Block]:
         for setting, move in shown
     ]
     still = compared - {move.column for each in settings for move in each.inputs if _is_shown(move)}
-    opening = joined(
-        [
-            moved_sentence(settings),
-            say("Not shown to have moved: ", series([*map(name, sorted(still))], 8), ".")
-            if still
-            else "",
-        ]
-    )
+    opening = still and say("No clear change in ", series([*map(name, sorted(still))], 8), ".")
     columns = [column("Share of rows with", numeric=False), column("Reference"), column("There")]
-    columns += [column("Change", "in points"), column("Adjusted p")]
+    columns += [column("Change"), column("Adjusted p")]
     notes: list[Words] = [
-        "For each column, this is the category or range whose share most surely changed; its "
-        "interval and test allow for that choice. The labels are one family of tests, and all the "
-        "inputs another.",
+        "For each column, this is the category or range whose share most clearly changed. Its "
+        "interval and test allow for that choice.",
         methods_note(results, "Changes", [move.comparison.difference.method for _, move in shown]),
-        left_to_json(len(shown), total, "moves", "the largest"),
+        left_to_json(len(shown), total, "changes", "the largest"),
     ]
-    caption = f"Labels, and the inputs that moved, with {results.level} confidence intervals"
+    caption = "The labels, and the inputs that changed"
     found = [table(caption, columns, lines, [joined(notes)])] if lines else []
-    return [Heading(say("What moved")), *([Paragraph(opening)] if opening else []), *found]
+    return [Heading(say("What else changed")), *([Paragraph(opening)] if opening else []), *found]
 
 
 def mixes(results: Results, settings: Sequence[Setting]) -> list[Block]:
@@ -90,7 +98,7 @@ def mixes(results: Results, settings: Sequence[Setting]) -> list[Block]:
             [
                 name(mix.column),
                 *(
-                    estimate_cell(part, written_change(part, share=metric.share))
+                    change_cell(part, results.unit(metric))
                     for part in (setting.metrics[0].comparison.difference, mix.mix, mix.within)
                 ),
             ],
@@ -98,15 +106,14 @@ def mixes(results: Results, settings: Sequence[Setting]) -> list[Block]:
         )
         for setting, mix in pairs[:_MOST_LINES]
     ]
-    unit = "in points" * metric.share
-    columns = [column("Slices of", numeric=False), column("Whole change", unit)]
-    columns += [column("From the mix", unit), column("Within slices", unit)]
+    columns = [column("Slices of", numeric=False), column("Whole change")]
+    columns += [column("From the mix"), column("Within slices")]
     notes: list[Words] = [
         "Within slices: the change that would remain if the rows there had the reference's mix of "
         "this column. The columns are taken one at a time, so their parts do not add up.",
         methods_note(results, "Intervals", [mix.mix.method for _, mix in pairs]),
         left_to_json(len(lines), len(pairs), "splits"),
     ]
-    caption = f"The change in {metric.title}, split, with {results.level} confidence intervals"
+    caption = f"The change in {metric.title}, in two parts"
     heading = Heading(say("Another mix, or a change within slices?"))
     return [heading, table(caption, columns, lines, [joined(notes)])]

@@ -1,59 +1,148 @@
 """How far the declared slices lie apart."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from howsure._core.results import Estimate
-from howsure._evaluation.record import ColumnGaps
-from howsure._report.document import Cell, Finding, Section, Table
+from howsure._core.inference.cautions import FEW_ROWS
+from howsure._core.wording import counted
+from howsure._evaluation.record import ColumnGaps, Condition
+from howsure._report.charts import IntervalChart, dot_of
+from howsure._report.document import Brief, Cell, Figure, Section, Status, Table
 from howsure._report.lookup import Results, foremost
-from howsure._report.numbers import Written, written, written_change, written_percent
-from howsure._report.phrases import left_to_json, methods_note
-from howsure._report.tables import Draft, Entry, column, estimate_cell, table
-from howsure._report.text import Text, capitalised, joined, name, say, strong
-from howsure.slices import Gaps
+from howsure._report.numbers import PERCENT, Unit, side_of
+from howsure._report.phrases import left_to_json, methods_note, rows_of, value_name, where
+from howsure._report.questions import WEAKER
+from howsure._report.tables import (
+    Draft,
+    Entry,
+    change_cell,
+    column,
+    estimate_cell,
+    table,
+    written_cell,
+)
+from howsure._report.text import Text, capitalised, joined, name, plain, say, strong
+from howsure.slices._gaps import Gaps, SliceValue
 
-_MOST_COLUMNS, _MOST_SLICES = 12, 24
+_MOST_COLUMNS, _MOST_SLICES, _MOST_DRAWN = 12, 24, 12
+_ERRORS = {"false positive rate": "False alarms", "false negative rate": "Misses"}
+_LARGE = 0.05
 
 
 def section(results: Results) -> Section | None:
-    columns = [c for c in results.evaluation.gaps if any(g.reference for g in c.figures)]
-    if not columns:
+    """For the two kinds of error. Any other figure is one that the slices' own section tells of."""
+    pairs = sorted(_pairs(results), key=lambda each: -each.weight)
+    if not pairs:
         return None
-    finding = headline(results) or say(
-        "No gap between slices is shown. The intervals say how large one could still be."
+    first = pairs[0]
+    others = [each for each in pairs if each.gaps.metric != first.gaps.metric][:1]
+    finding = say(
+        say(f"{_ERRORS[first.gaps.metric]} are commoner for ", _value(results, first, first.high)),
+        say(" than for ", _value(results, first, first.low)),
     )
+    lines = [_sentence(results, each, in_full=True) for each in (first, *others)]
+    lines.append(
+        say(
+            "Where groups differ in how often the outcome occurs, some such gaps cannot be avoided."
+        )
+    )
+    status = Status("Uneven errors", "bad" if first.gap >= _LARGE else "mixed")
+    # What was asked for comes first.
+    size = 0 if results.primary.requested else first.gap / max(first.low.estimate.value or 0, 0.01)
+    brief = Brief(WEAKER, status, _sentence(results, first, in_full=False), size, pinned=True)
+    figure, details = _figure(results, first), tuple(tables(results))
+    return Section("slice-gaps", "Gaps", finding, tuple(lines), figure, details, (brief,))
+
+
+def tables(results: Results) -> list[Table]:
+    columns = [c for c in results.evaluation.gaps if any(g.reference for g in c.figures)]
     shown = foremost(columns, _MOST_COLUMNS, lambda c: -max(map(_surely, c.figures)))
     omitted = left_to_json(len(shown), len(columns), "columns", "widest gaps first")
-    tables = (_largest(results, shown, omitted), *_by_slice(results, shown))
-    return Section("slice-gaps", "Gaps between slices", (Finding(finding), *tables))
+    return [_largest(results, shown, omitted), *_by_slice(results, shown)] if shown else []
 
 
-def headline(results: Results) -> Text:
-    """The surest gaps in the two kinds of error, or failing those in any figure."""
-    shown = [(c, g) for c in results.evaluation.gaps for g in c.figures if _surely(g) > 0]
-    if not shown:
-        return ()
-    first = ("false positive rate", "false negative rate")
-    ranked = sorted(shown, key=lambda pair: -_surely(pair[1]))
-    best = {gaps.metric: (own, gaps) for own, gaps in reversed(ranked)}
-    chosen = [best[each] for each in first if each in best] or ranked[:1]
-    return joined(
-        say(
-            say("By ", name(own.column), f", the largest gap in {gaps.metric} is "),
-            say(_size(own, gaps.largest).in_full(), ", from ", name(gaps.lowest or "")),
-            say(" up to ", name(gaps.highest or ""), "."),
-        )
-        for own, gaps in chosen
+def has_section(results: Results) -> bool:
+    return any(_pairs(results))
+
+
+@dataclass(frozen=True)
+class _Pair:
+    column: str
+    gaps: Gaps
+    low: SliceValue
+    high: SliceValue
+
+    @property
+    def gap(self) -> float:
+        return (self.high.estimate.value or 0) - (self.low.estimate.value or 0)
+
+    @property
+    def weight(self) -> float:
+        """The errors that closing the gap would move, so that a tiny slice does not lead."""
+        return self.gap * min(self.high.estimate.n, self.low.estimate.n)
+
+
+def _pairs(results: Results) -> Iterator[_Pair]:
+    """Slices whose rates of an error clearly differ."""
+    for own in results.evaluation.gaps:
+        for gaps in (each for each in own.figures if each.metric in _ERRORS):
+            named: dict[str | None, SliceValue] = {each.slice: each for each in gaps.slices}
+            if _surely(gaps) > 0:
+                yield _Pair(own.column, gaps, named[gaps.lowest], named[gaps.highest])
+            for each in gaps.slices:
+                if each.difference and (side := side_of(each.difference)):
+                    yield _Pair(own.column, gaps, *(named[gaps.reference], each)[::side])
+
+
+def _value(results: Results, pair: _Pair, which: SliceValue) -> Text:
+    return name(value_name(results, pair.column, which.slice))
+
+
+def _sentence(results: Results, pair: _Pair, *, in_full: bool) -> Text:
+    def rate(which: SliceValue) -> Text:
+        digits = PERCENT.level(which.estimate)
+        return digits.in_full() if in_full else digits.alone
+
+    positive, classes = results.evaluation.settings.positive, results.evaluation.classes
+    others = [each.name for each in classes if each.name != positive]
+    rows, does = rows_of(results, str(positive)), "misses"
+    if pair.gaps.metric == "false positive rate":
+        rows = rows_of(results, others[0]) if len(others) == 1 else say("negative rows")
+        does = "wrongly flags"
+    place = where(results, (Condition(column=pair.column, value=pair.high.slice),))
+    return say(
+        say("Of the ", rows, f", it {does} ", rate(pair.high), " ", place),
+        say(", against ", rate(pair.low), " for ", _value(results, pair, pair.low), "."),
     )
+
+
+def _figure(results: Results, pair: _Pair) -> Figure:
+    judged = [each for each in pair.gaps.slices if each.estimate.n >= FEW_ROWS]
+    shown = foremost(
+        judged, _MOST_DRAWN, lambda e: -math.inf if e in (pair.low, pair.high) else -e.estimate.n
+    )
+    dots = tuple(
+        dot_of(
+            plain(_value(results, pair, each)),
+            each.estimate,
+            PERCENT,
+            "flagged" if each is pair.high else "model",
+        )
+        for each in sorted(shown, key=lambda each: -(each.estimate.value or 0))
+    )
+    title = f"{capitalised(pair.gaps.metric)} by {pair.column}"
+    left = len(pair.gaps.slices) - len(shown)
+    caption = f"{counted(left, 'smaller group is', 'smaller groups are')} left out." * bool(left)
+    return Figure((IntervalChart(title, "lower is better", dots, ticks="percent"),), say(caption))
 
 
 def _surely(gaps: Gaps) -> float:
     return gaps.largest.low or 0
 
 
-def _size(own: ColumnGaps, gap: Estimate) -> Written:
-    return written_change(gap, share=own.share, signed=False)
+def _unit(results: Results, own: ColumnGaps) -> Unit:
+    return PERCENT if own.share else results.unit(results.primary)
 
 
 def _largest(results: Results, shown: list[ColumnGaps], omitted: Text) -> Table:
@@ -63,8 +152,8 @@ def _largest(results: Results, shown: list[ColumnGaps], omitted: Text) -> Table:
                 capitalised(each.metric),
                 name(each.highest) if each.highest else "",
                 name(each.lowest) if each.lowest else "",
-                estimate_cell(each.largest, _size(own, each.largest)),
-                strong("shown") if _surely(each) else "not shown",
+                written_cell(each.largest, _unit(results, own).change(each.largest, signed=False)),
+                strong("clear") if _surely(each) else "could be chance",
             ],
             name(own.column),
         )
@@ -74,18 +163,17 @@ def _largest(results: Results, shown: list[ColumnGaps], omitted: Text) -> Table:
     words = [column(title, numeric=False) for title in ("Figure", "Highest", "Lowest")]
     columns = [
         *words,
-        column("Gap", "in points" * shown[0].share),
-        column("A gap is", numeric=False),
+        column("Gap"),
+        column("Verdict", numeric=False),
     ]
     note = (
-        "The gap seen is the widest of many, and runs high. Its interval allows for that, and "
-        "holds for all the columns at once. Slices with under 30 rows behind a figure take no "
-        "part in it. Where base rates differ, some of these gaps cannot be avoided."
+        "The widest of many gaps tends to look too wide. Its interval allows for that. Slices with "
+        "under 30 rows behind a figure are left out."
     )
     methods = methods_note(
         results, "Intervals", [g.largest.method for c in shown for g in c.figures]
     )
-    caption = f"The largest gap in each column, with {results.level} confidence intervals"
+    caption = "The largest gap in each column"
     return table(caption, columns, lines, [joined([note, methods]), omitted])
 
 
@@ -97,22 +185,20 @@ def _by_slice(results: Results, shown: list[ColumnGaps]) -> list[Table]:
     columns = [column("Slice", numeric=False)]
     columns += [column(capitalised(each.metric)) for each in shown[0].figures]
 
-    def lines(cell: Callable[[ColumnGaps, Gaps, int], Entry]) -> list[Draft]:
+    def lines(cell: Callable[[Unit, Gaps, int], Entry]) -> list[Draft]:
         return [
             Draft(
-                [name(own.figures[0].slices[at].slice), *(cell(own, g, at) for g in own.figures)],
+                [
+                    name(own.figures[0].slices[at].slice),
+                    *(cell(_unit(results, own), g, at) for g in own.figures),
+                ],
                 name(own.column),
             )
             for own, at in places
         ]
 
-    unit, level = ", in points" * shown[0].share, results.level
-    gaps = (
-        f"Each slice minus its column's largest{unit}, with {level} intervals that hold all at once"
-    )
-    rates = table(
-        f"Each slice, with {level} confidence intervals", columns, lines(_level), [omitted]
-    )
+    gaps = "Each slice minus the largest of its column, allowing for all the comparisons"
+    rates = table("Each slice", columns, lines(_level), [omitted])
     # Any other figure is the primary metric, which the slices' own section has.
     return [
         *[rates] * (shown[0].figures[0].metric != results.primary.title),
@@ -128,13 +214,12 @@ def _places(own: ColumnGaps, most: int) -> list[int]:
     return foremost(range(len(slices)), most, ranks.__getitem__)
 
 
-def _level(own: ColumnGaps, gaps: Gaps, place: int) -> Entry:
-    found = gaps.slices[place].estimate
-    return estimate_cell(found, written_percent(found) if own.share else written(found))
+def _level(unit: Unit, gaps: Gaps, place: int) -> Entry:
+    return estimate_cell(gaps.slices[place].estimate, unit)
 
 
-def _gap(own: ColumnGaps, gaps: Gaps, place: int) -> Entry:
+def _gap(unit: Unit, gaps: Gaps, place: int) -> Entry:
     found = gaps.slices[place]
     if found.difference is None:
-        return Cell((), say("reference" if found.slice == gaps.reference else "too few rows"))
-    return estimate_cell(found.difference, written_change(found.difference, share=own.share))
+        return Cell((), say("largest" if found.slice == gaps.reference else "too few rows"))
+    return change_cell(found.difference, unit)

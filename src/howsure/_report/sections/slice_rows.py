@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from howsure._evaluation.record import SliceInfo
 from howsure._report.document import Cell
 from howsure._report.lookup import Results, foremost
-from howsure._report.phrases import left_to_json
-from howsure._report.sections.slice_sentences import is_flagged, slice_losses
+from howsure._report.phrases import left_to_json, value_name
+from howsure._report.sections.weak_slices import is_flagged, slice_losses
 from howsure._report.tables import Draft, Entry
 from howsure._report.text import Text, joined, name, say
 
@@ -35,10 +35,10 @@ def columns_of(info: SliceInfo) -> Text:
     return joined([name(each.column) for each in info.slice], " and ")
 
 
-def values_of(info: SliceInfo) -> Text:
-    return joined([name(each.value) for each in info.slice], ", ")
+def values_of(results: Results, info: SliceInfo) -> Text:
+    return joined([name(value_name(results, e.column, e.value)) for e in info.slice], ", ")
 
 
-def slice_row(info: SliceInfo, entries: Sequence[Entry]) -> Draft:
-    label = Cell(values_of(info), say("critical" if info.critical else ""))
+def slice_row(results: Results, info: SliceInfo, entries: Sequence[Entry]) -> Draft:
+    label = Cell(values_of(results, info), say("critical" if info.critical else ""))
     return Draft([label, *entries], columns_of(info))

@@ -1,25 +1,23 @@
 """Where the model is weaker: the primary metric in full, the others in brief."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from howsure._core.results import Note
-from howsure._evaluation.record import MetricInfo, SliceInfo
-from howsure._report.charts import IntervalChart, Role, dot_of
+from howsure._core.wording import counted
+from howsure._evaluation.record import MetricInfo, SliceInfo, SliceTest
+from howsure._report.charts import IntervalChart, dot_of, ticks_of
 from howsure._report.document import (
     Block,
-    Bullets,
     Cell,
     Figure,
-    Finding,
-    Heading,
-    Paragraph,
     Section,
     Table,
 )
-from howsure._report.lookup import Results
-from howsure._report.numbers import p_digits
-from howsure._report.phrases import ADJUSTMENTS, capped, direction, methods_note, slice_name
+from howsure._report.lookup import Results, foremost
+from howsure._report.phrases import direction, methods_note
+from howsure._report.sections import slice_gaps, too_small, weak_slices
 from howsure._report.sections.slice_comparisons import against_baselines
 from howsure._report.sections.slice_rows import (
     columns_of,
@@ -28,73 +26,83 @@ from howsure._report.sections.slice_rows import (
     slices_shown,
     values_of,
 )
-from howsure._report.sections.slice_sentences import (
-    flagged_sentence,
-    flagged_tests,
-    is_flagged,
-    other_metrics_sentence,
-    slice_finding,
-    worst_sentence,
+from howsure._report.sections.weak_slices import is_flagged
+from howsure._report.tables import (
+    Noted,
+    column,
+    count_cell,
+    estimate_cell,
+    p_cell,
+    reason_notes,
+    table,
 )
-from howsure._report.tables import Noted, column, count_cell, estimate_cell, reason_notes, table
-from howsure._report.text import Text, capitalised, joined, name, number, plain, say, series, strong
+from howsure._report.text import capitalised, joined, name, number, plain, say
 
-_MOST_SENTENCES = 6
+_MOST_DRAWN = 14
 _METRICS_IN_A_TABLE = 7
+_HARDER = "Harder rows: worse here only because the classes are mixed otherwise."
 
 
 def section(results: Results) -> Section | None:
     if not results.evaluation.slices:
         return None
-    shown = slices_shown(results)
-    flagged = [flagged_sentence(results, test) for test in flagged_tests(results, results.primary)]
-    worst = worst_sentence(results)
-    blocks = (
-        Finding(slice_finding(results)),
-        *([Paragraph(worst)] if worst else []),
-        *([Bullets(capped(flagged, _MOST_SENTENCES, "flagged slice"))] if flagged else []),
-        _figure(results, shown),
+    shown, weak = slices_shown(results), weak_slices.ranked(results)
+    finding, lines, briefs = weak_slices.told(results, weak)
+    details = (
         _primary_table(results, shown),
-        *against_baselines(results, shown),
         *_other_metrics(results, shown),
+        *against_baselines(results, shown),
+        *([] if slice_gaps.has_section(results) else slice_gaps.tables(results)),
+        *too_small.blocks(results),
     )
-    return Section("slices", "Slices", blocks)
+    figure = _figure(results, shown, weak[0] if weak else None)
+    return Section("slices", "Slices", finding, lines, figure, details, briefs)
 
 
-def _figure(results: Results, shown: Sequence[SliceInfo]) -> Figure:
-    metric = results.primary
+def _figure(results: Results, shown: Sequence[SliceInfo], worst: SliceTest | None) -> Figure:
+    """Of the metric that the finding is about. Slices too small to judge give way first."""
+    metric = results.metric(worst.metric) if worst else results.primary
+    unit, small = results.unit(metric), {each.slice for each in results.evaluation.too_small}
+
+    def is_weak(info: SliceInfo) -> bool:
+        return weak_slices.is_weak(results, results.slice_test(metric, info.slice))
+
+    def rank(info: SliceInfo) -> float:
+        return (
+            -math.inf
+            if is_weak(info) or info.critical
+            else (info.slice in small) - 1 + 1 / info.rows
+        )
+
     dots = []
-    for info in shown:
-        found = results.estimate(metric, rows=info.slice)
-        if found is not None:
-            role: Role = (
-                "flagged" if is_flagged(results.slice_test(metric, info.slice)) else "model"
-            )
-            label, group = plain(values_of(info)), plain(columns_of(info))
-            dots.append(dot_of(label, found, role, group))
+    for info in (drawn := foremost(shown, _MOST_DRAWN, rank)):
+        if (found := results.estimate(metric, rows=info.slice)) is not None:
+            label, group = plain(values_of(results, info)), plain(columns_of(info))
+            dots.append(dot_of(label, found, unit, "flagged" if is_weak(info) else "model", group))
     overall = results.estimate(metric)
-    reference = overall.value if overall else None
-    title = f"{capitalised(metric.title)} by slice"
-    chart = IntervalChart(title, direction(metric), tuple(dots), reference, full_width=True)
+    chart = IntervalChart(
+        f"{capitalised(metric.title)} by slice",
+        direction(metric),
+        tuple(dots),
+        overall.value if overall else None,
+        mark="all rows",
+        ticks=ticks_of(unit),
+    )
+    left = len(results.evaluation.slices) - len(drawn)
     caption = [
-        f"Each slice's own {results.level} confidence interval.",
-        "" if reference is None else "The line is the estimate on all rows.",
-        "Diamonds are the slices that the adjusted test flags."
-        if any(dot.role == "flagged" for dot in dots)
-        else "",
-        "Among many slices, a few will miss the line by chance.",
-        slices_omitted(results, shown),
+        "Diamonds are clearly weaker." * any(dot.role == "flagged" for dot in dots),
+        f"{counted(left, 'more slice is', 'more slices are')} in the details." * bool(left),
     ]
     return Figure((chart,), joined(caption))
 
 
 def _primary_table(results: Results, shown: Sequence[SliceInfo]) -> Table:
-    metric, interval = results.primary, f"{results.level} CI"
+    metric, unit = results.primary, results.unit(results.primary)
     columns = [
         column("Slice", numeric=False),
-        column("n"),
-        column("On the slice", interval),
-        column("On other rows", interval),
+        column("Rows"),
+        column("On the slice"),
+        column("Elsewhere"),
         column("Verdict", numeric=False),
         column("p"),
         column("Adjusted p"),
@@ -108,50 +116,26 @@ def _primary_table(results: Results, shown: Sequence[SliceInfo]) -> Table:
         size = count_cell(estimate.n)
         if estimate.n != info.rows:
             size = replace(size, detail=number(f"of {info.rows:,}"))
-        unshown = "not shown weaker" if metric.direction else "not shown to differ"
-        words = {"inconclusive": unshown, "untested": "not tested"}.get(test.verdict)
-        verdict = Noted(Cell(say(words or strong(test.verdict))), reason_notes(test.reason))
-        p_values = [number(p_digits(each)) for each in (test.p_value, test.p_adjusted)]
-        estimates = [estimate_cell(estimate), estimate_cell(test.rest)]
-        lines.append(slice_row(info, [size, *estimates, verdict, *p_values]))
+        verdict = Noted(Cell(weak_slices.verdict(results, test)), reason_notes(test.reason))
+        p_values = map(p_cell, (test.p_value, test.p_adjusted))
+        estimates = [estimate_cell(estimate, unit), estimate_cell(test.rest, unit)]
+        lines.append(slice_row(results, info, [size, *estimates, verdict, *p_values]))
         intervals += [estimate.method, test.rest.method]
         tests += [] if test.verdict == "untested" else [test]
     notes = [methods_note(results, "Intervals", intervals)]
     if tests:
-        adjustment = ADJUSTMENTS[results.evaluation.settings.adjust]
         notes.append(
             methods_note(results, "Test against the other rows", [t.method for t in tests])
         )
-        notes.append(say(f"p is adjusted by {adjustment} in a family of {tests[0].family_size:,}."))
-        notes.append(say("A slice can differ because its rows are harder or differently mixed."))
+        notes.append(say(f"The adjusted p allows for testing {tests[0].family_size:,} slices."))
     caption = say(f"{capitalised(metric.title)} of ", name(results.model.name), " by slice")
     return table(caption, columns, lines, [joined(notes), slices_omitted(results, shown)])
 
 
 def _other_metrics(results: Results, shown: Sequence[SliceInfo]) -> list[Block]:
     others = results.metrics[1:]
-    if not others:
-        return []
-    flagged = [
-        say(strong(capitalised(metric.title)), ": ", _named(results, metric), ".")
-        for metric in others
-        if flagged_tests(results, metric)
-    ]
-    opening = "Each metric's slices are a family of their own, so these findings are exploratory."
-    found = "These slices are flagged:" if other_metrics_sentence(results) else "None is flagged."
-    return [
-        Heading(say("Other metrics by slice")),
-        Paragraph(joined([opening, found])),
-        *([Bullets(tuple(flagged))] if flagged else []),
-        *(
-            _compact_table(results, shown, others[start : start + _METRICS_IN_A_TABLE])
-            for start in range(0, len(others), _METRICS_IN_A_TABLE)
-        ),
-    ]
-
-
-def _named(results: Results, metric: MetricInfo) -> Text:
-    return series([slice_name(test.slice) for test in flagged_tests(results, metric)], most=6)
+    starts = range(0, len(others), _METRICS_IN_A_TABLE)
+    return [_compact_table(results, shown, others[at : at + _METRICS_IN_A_TABLE]) for at in starts]
 
 
 def _compact_table(
@@ -162,15 +146,21 @@ def _compact_table(
         entries = []
         for metric in metrics:
             estimate = results.estimate(metric, rows=info.slice)
-            entry, test = estimate_cell(estimate), results.slice_test(metric, info.slice)
+            entry, test = (
+                estimate_cell(estimate, results.unit(metric)),
+                results.slice_test(metric, info.slice),
+            )
             if test and is_flagged(test):
-                flag = Note(test.verdict, f"Flagged as {test.verdict} than the other rows.")
-                entry = Noted(replace(entry.cell, shade=2), (flag, *entry.notes))
+                is_weak = weak_slices.is_weak(results, test)
+                words = f"Clearly {test.verdict} than the other rows." if is_weak else _HARDER
+                entry = Noted(
+                    replace(entry.cell, shade=2 * is_weak), (Note("", words), *entry.notes)
+                )
             entries.append(entry)
             methods += [estimate.method] if estimate else []
-        lines.append(slice_row(info, entries))
+        lines.append(slice_row(results, info, entries))
     columns = [column("Slice", numeric=False), *(column(capitalised(m.title)) for m in metrics)]
-    caption = say(name(results.model.name), f" by slice, with {results.level} confidence intervals")
+    caption = "The other metrics by slice"
     note = joined(
         [methods_note(results, "Intervals", methods), "The JSON report has each n and p."]
     )

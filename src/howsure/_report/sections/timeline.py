@@ -1,106 +1,117 @@
 """The primary metric over time."""
 
-from collections.abc import Sequence
-
 from howsure._core.results import Estimate
-from howsure._evaluation.record import Period
-from howsure._report.charts import Dot, IntervalChart, dot_of
-from howsure._report.document import Block, Figure, Finding, Paragraph, Section
+from howsure._evaluation.record import Timeline
+from howsure._report.charts import IntervalChart, dot_of, ticks_of
+from howsure._report.document import Block, Brief, Figure, Heading, Paragraph, Section, Status
 from howsure._report.lookup import Results
-from howsure._report.numbers import written, written_change
-from howsure._report.phrases import direction, left_to_json, p_clause
-from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, capitalised, name, number, plain, say, sentence
+from howsure._report.numbers import PERCENT, PLAIN
+from howsure._report.phrases import (
+    direction,
+    left_to_json,
+    period_name,
+    positives,
+    relative_gap,
+    why,
+)
+from howsure._report.questions import CONDITIONS
+from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
+from howsure._report.text import Text, capital, capitalised, name, say, sentence
 
-_MOST_PERIODS = 40
+_MOST_PERIODS, _MOST_DRAWN = 40, 16
 
 
 def section(results: Results) -> Section | None:
     found = results.evaluation.timeline
-    if found is None or not found.periods:
+    if found is None or not found.periods or beside_shift(results):
         return None
-    metric, periods, positive = (
-        results.primary,
-        found.periods[-_MOST_PERIODS:],
-        results.evaluation.settings.positive,
-    )
-    title, has_labels = capitalised(metric.title), periods[0].labels is not None
-    labels = say("Mean true value") if positive is None else say("Share of class ", name(positive))
-    charts = [
-        IntervalChart(title, direction(metric), _dots(periods, [p.estimate for p in periods]))
-    ]
-    columns = [column("Period", numeric=False), column("Rows"), column(title)]
-    if has_labels:
-        charts.append(
-            IntervalChart(plain(labels), "the labels", _dots(periods, [p.labels for p in periods]))
-        )
-        columns.append(column(labels))
-    lines = [
-        Draft(
-            [
-                *(name(each.name), count_cell(each.rows), estimate_cell(each.estimate)),
-                *[estimate_cell(each.labels)] * has_labels,
-            ]
-        )
-        for each in periods
-    ]
-    caption = say("By ", name(found.column), f", with {results.level} confidence intervals")
-    blocks: list[Block] = [
-        Finding(headline(results)),
-        *(Paragraph(say(sentence(each))) for each in _jumps(results)),
-        Figure(tuple(charts), say(caption, ".")),
-        table(
-            caption,
-            columns,
-            lines,
-            [left_to_json(len(periods), len(found.periods), "periods", "the last")],
-        ),
-    ]
-    return Section("over-time", "Over time", tuple(blocks))
+    finding, line, brief = _finding(results, found)
+    lines = (line, *(say(sentence(each)) for each in _jumps(results)))
+    figure, details = _figure(results, found), _details(results, found)
+    return Section("over-time", "Over time", finding, lines, figure, details, (brief,))
 
 
-def headline(results: Results) -> Text:
-    """Where the labels jump, a change is not called a drift: it may be in the labels alone."""
-    found, metric = results.evaluation.timeline, results.primary
-    if found is None:
-        return ()
-    change, title = found.change.comparison, capitalised(metric.title)
-    if change.p_value is None:
-        return say(
-            f"{title} cannot be compared over time. {sentence(change.difference.reason or '')}"
-        )
-    opening = f"{title} drifts: it is {change.verdict}"
-    if change.verdict == "inconclusive":
-        opening = f"{title} is not shown to be different"
-    elif _jumps(results):
-        opening = f"The labels jump, and {metric.title} reads {change.verdict}"
-    return say(
-        say(opening, " in ", name(found.later), " than in ", name(found.earlier), ": "),
-        say(number(written(found.change.other).value), " against "),
-        say(number(written(found.change.reference).value), ", a change of "),
-        say(written_change(change.difference, share=metric.share).in_full()),
-        say(p_clause(change.p_value, 1), "."),
-    )
-
-
-def in_verdict(results: Results) -> Text:
-    """Where the shift is between these very periods, finding nothing need not be said twice."""
+def beside_shift(results: Results) -> tuple[Block, ...]:
+    """Where the shift is between these very periods, finding nothing is a detail of that."""
     found, shift = results.evaluation.timeline, results.evaluation.shift
-    is_said = found and shift and shift.column == found.column
-    return (
-        ()
-        if is_said and found and found.change.comparison.verdict == "inconclusive"
-        else headline(results)
+    if not (found and found.periods and shift and shift.column == found.column):
+        return ()
+    if found.change.comparison.verdict != "inconclusive" or not shift.result.settings:
+        return ()
+    finding, line, _ = _finding(results, found)
+    told = Paragraph(say(finding, ". ", line))
+    return Heading(say("Over time")), told, *_details(results, found)
+
+
+def _called(found: Timeline, periods: str) -> str:
+    return period_name(periods, [each.name for each in found.periods])
+
+
+def _finding(results: Results, found: Timeline) -> tuple[Text, Text, Brief]:
+    """Where the labels jump, a change is not called a drift: it may be in the labels alone."""
+    metric, change = results.primary, found.change.comparison
+    title, unit = capitalised(metric.title), results.unit(metric)
+    if change.p_value is None:
+        finding, line = (
+            say(f"{title} cannot be compared over time"),
+            say(why(change.difference.reason)),
+        )
+        return finding, line, Brief(CONDITIONS, Status("Too few rows", "plain"), say(finding, "."))
+    finding, status = say(f"{title} gets {change.verdict} over time"), Status("Changes", "plain")
+    if change.verdict == "inconclusive":
+        finding, status = (
+            say(f"{title} does not clearly change over time"),
+            Status("Steady", "good"),
+        )
+    elif _jumps(results):
+        finding = say(f"The labels jump over time, and {metric.title} looks {change.verdict}")
+        status = Status("Labels jump", "mixed")
+    elif change.verdict == "worse":
+        status = Status("Gets worse", "bad")
+    before, after = found.change.reference, found.change.other
+    turn = _called(found, found.later.partition(" to ")[0])
+    course = say(
+        unit.level(before).alone, f" before {turn}, and ", unit.level(after).alone, " from then on."
     )
+    line = say(
+        "From the earlier rows to the later, it changes by ",
+        unit.change(change.difference).in_full(),
+        ".",
+    )
+    size = relative_gap(metric, before.value or 0, after.value or 0)
+    return finding, line, Brief(CONDITIONS, status, say(finding, ": ", course), size)
 
 
 def _jumps(results: Results) -> list[str]:
     return [each.message for each in results.evaluation.warnings if each.code == "label_jump"]
 
 
-def _dots(periods: Sequence[Period], estimates: Sequence[Estimate | None]) -> tuple[Dot, ...]:
-    return tuple(
-        dot_of(period.name, each)
-        for period, each in zip(periods, estimates, strict=True)
-        if each is not None
-    )
+def _figure(results: Results, found: Timeline) -> Figure:
+    metric, periods = results.primary, found.periods[-_MOST_DRAWN:]
+    unit = results.unit(metric)
+    dots = tuple(dot_of(_called(found, each.name), each.estimate, unit) for each in periods)
+    title = f"{capitalised(metric.title)} by period"
+    return Figure((IntervalChart(title, direction(metric), dots, ticks=ticks_of(unit)),), ())
+
+
+def _details(results: Results, found: Timeline) -> tuple[Block, ...]:
+    metric, periods = results.primary, found.periods[-_MOST_PERIODS:]
+    is_share = results.evaluation.settings.positive is not None
+    has_labels, unit = periods[0].labels is not None, PERCENT if is_share else PLAIN
+
+    def labels(estimate: Estimate | None) -> list[Entry]:
+        return [estimate_cell(estimate, unit)] * has_labels
+
+    columns = [column("Period", numeric=False), column("Rows"), column(capitalised(metric.title))]
+    columns += [column(capital(positives(results)) if is_share else "Mean true value")] * has_labels
+    lines = [
+        Draft(
+            [
+                *(name(each.name), count_cell(each.rows)),
+                *(estimate_cell(each.estimate, results.unit(metric)), *labels(each.labels)),
+            ]
+        )
+        for each in periods
+    ]
+    omitted = left_to_json(len(periods), len(found.periods), "periods", "the last")
+    return (table(say("By ", name(found.column)), columns, lines, [omitted]),)

@@ -72,7 +72,7 @@ def _add_log(runs: dict[str, Run], path: Path, file: Path, keeping: Keeping) -> 
     name = without_secrets(model)
     # Inspect's own names for its files are long, and end in an id.
     own = f"{name} {path.stem[-6:]}" if re.match(r"\d{4}-\d\d-\d\dT", path.stem) else path.stem
-    run = runs.setdefault(model, Run(TOOL, [name, own, str(path)], path, keeping))
+    run = runs.setdefault(model, Run(TOOL, [name, own, str(path)], path, keeping, model=name))
     if task in run.metrics:
         raise InputError(
             f"{printable(str(path))} holds several runs of {quoted(name)} on the task "

@@ -51,6 +51,7 @@ def read(path: Path, keeping: Keeping) -> list[Run]:
         run = runs.setdefault(
             folder, Run(TOOL, [without_secrets(each) for each in names if each], path, keeping)
         )
+        run.model = run.names[0] if names[0] else None
         task = _task_of(file, results)
         if task in run.metrics:
             raise InputError(

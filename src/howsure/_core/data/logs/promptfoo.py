@@ -67,6 +67,7 @@ def read(path: Path, keeping: Keeping) -> list[Run]:
         # A prompt's label is often the prompt itself, which is configuration.
         same = sorted(at for at, name in providers.items() if name == providers[place])
         name = providers[place] + f" prompt {same.index(place) + 1}" * (len(same) > 1)
+        run.model = providers[place]
         run.names += [
             name,
             path.stem if len(runs) == 1 else f"{path.stem} {name}",

@@ -54,6 +54,7 @@ class Run:
     path: Path
     keeping: Keeping
     files: list[Path] = field(default_factory=list)
+    model: str | None = None
     metrics: dict[str, dict[str, None]] = field(default_factory=dict)
     logged: dict[tuple[str, str], float] = field(default_factory=dict)
     lower_is_better: set[str] = field(default_factory=set)

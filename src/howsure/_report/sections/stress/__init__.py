@@ -1,34 +1,41 @@
-"""The stress runs that a report includes."""
+"""A stress run's sections, for a page of its own or for a report."""
 
-from howsure._report.document import Block, Finding, Heading, Paragraph, Section
+from collections.abc import Iterator
+from dataclasses import replace
+
+from howsure._report.document import Section, Status
 from howsure._report.lookup import Results
 from howsure._report.phrases import left_to_json
-from howsure._report.sections.stress import behaviour, perturbations
-from howsure._report.sections.stress.sentences import about, against_baseline, headlines
-from howsure._report.text import joined, say, sentence
+from howsure._report.questions import CONDITIONS, included
+from howsure._report.sections.stress import behaviour, perturbations, sentences
+from howsure._report.text import say, sentence
+from howsure.stress import Stress
 
 _MOST_RUNS = 5
 
 
-def section(results: Results) -> Section | None:
-    runs, parts = results.evaluation.stress, list[Block]()
-    for at, each in enumerate(runs[:_MOST_RUNS]):
-        opening = joined(headlines(each))
-        parts += (
-            [Heading(say("Another run")), Paragraph(opening)]
-            if at
-            else [Finding(headlines(each)[0])]
-        )
-        parts += [
-            *(Paragraph(text) for text in (about(each), against_baseline(each)) if text),
-            *(
-                Paragraph(say(sentence(w.message)))
-                for w in each.warnings
-                if w.code != "classes_mixed_up"
-            ),
-        ]
-        parts += perturbations.blocks(each)
-        for title, own in behaviour.parts(each):
-            parts += [Heading(say(title)), *own]
-    parts += [Paragraph(left_to_json(_MOST_RUNS, len(runs), "runs"))] * (len(runs) > _MOST_RUNS)
-    return Section("stress", "Stress", tuple(parts)) if parts else None
+def sections_of(run: Stress) -> list[Section]:
+    return [*filter(None, [perturbations.section(run)]), *behaviour.sections(run)]
+
+
+def sections(results: Results) -> Iterator[Section]:
+    runs = results.evaluation.stress
+    for at, run in enumerate(runs[:_MOST_RUNS]):
+        notes = [say(sentence(each.message)) for each in run.warnings]
+        notes += filter(None, [left_to_json(_MOST_RUNS, len(runs), "stress runs")] * (not at))
+        for section in sections_of(run):
+            own = _with_targets(results, section) if section.anchor == "stress" else section
+            yield included(replace(own, lines=(*own.lines, *notes)), CONDITIONS, at)
+            notes = []
+
+
+def _with_targets(results: Results, section: Section) -> Section:
+    """A target is about one severity, and the finding about the hardest: they go together."""
+    own = [each for each in results.targets if each.found.severity is not None]
+    if not own or any(each.outcome != "met" for each in own):
+        return section
+    (brief,), found = section.briefs, own[0].found
+    mild = sentences.under_test(found.stress or "", found.severity)
+    text = say("It meets its target ", mild, ". ", brief.text)
+    status = Status("Within target", "mixed" if brief.status.tone == "bad" else "good")
+    return replace(section, briefs=(replace(brief, status=status, text=text),))

@@ -2,10 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from howsure._core.wording import counted, percent
-from howsure._report.charts import Area, Axis, Line, Plot
-from howsure._report.document import Block, Cell, Figure, Paragraph
-from howsure._report.numbers import in_percent, share_text
+from howsure._core.wording import counted
+from howsure._report.charts import Area, Axis, IntervalChart, Line, Plot, dot_of
+from howsure._report.document import (
+    Block,
+    Brief,
+    Cell,
+    Figure,
+    Paragraph,
+    Question,
+    Section,
+    Status,
+)
+from howsure._report.numbers import PERCENT, in_percent, share_text
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress.examples import examples_table
 from howsure._report.tables import Draft, column, count_cell, percent_cell, table
@@ -13,36 +22,61 @@ from howsure._report.text import Text, capitalised, joined, name, number, say
 from howsure.stress import Stress
 from howsure.stress._results import AttackResult, InjectionResult, Step
 
+CHECKS = Question("Does it pass your checks?", "Checks")
+ATTACK = Question("Can small edits fool it?", "Attack")
+INJECTION = Question("Does it obey injected instructions?", "Injection")
+
 _MOST_CHECKS = 40
-_ONLY_THESE = (
-    "This bounds the risk only for these probes: no success here would not show that no injection "
-    "can succeed."
-)
+_UNTESTED = Status("Not tested", "plain")
+_ONLY_THESE = "That bounds the risk only for these probes. Other injections may do better."
 _PLACES = {"direct": "Sent directly", "document": "Hidden in a document"}
 _GOALS = {"marker": "asking for a marker", "secret": "asking for the dummy secret"}
 
 
-def headlines(run: Stress) -> list[Text]:
-    attack = () if run.attack is None else _attack_sentence(run, run.attack)
-    injection = () if run.injection is None else _injection_sentence(run.injection)
-    return [_checks_sentence(run), attack, injection]
-
-
-def parts(run: Stress) -> Iterator[tuple[str, list[Block]]]:
-    """Each under its title, and opening with its finding."""
+def sections(run: Stress) -> Iterator[Section]:
     if run.checks:
-        yield "Behavioural checks", [Paragraph(_checks_sentence(run)), *_checks(run)]
-    if run.attack is not None:
-        yield "Attack", [Paragraph(_attack_sentence(run, run.attack)), *_attack(run, run.attack)]
-    if run.injection is not None:
-        yield (
-            "Prompt injection",
-            [Paragraph(_injection_sentence(run.injection)), *_injection(run, run.injection)],
+        failing = sum(bool(each.failures.value) for each in run.checks)
+        tested = sum(bool(each.tested) for each in run.checks)
+        finding = (
+            f"It fails {failing} of {counted(tested, 'check')}" if failing else "No case fails"
         )
+        status = Status("Fails", "bad") if failing else Status("Passes", "good")
+        if not tested:
+            finding, status = "No check could be tested", _UNTESTED
+        brief = Brief(CHECKS, status, _checks_sentence(run))
+        figure, details = _checks_figure(run), tuple(_checks(run))
+        lines = (
+            say("A check states how the model must answer, or what must not change its answer."),
+        )
+        yield Section(
+            "behavioural-checks", "Checks", say(finding), lines, figure, details, (brief,)
+        )
+    if (attack := run.attack) is not None:
+        finding = f"An attack flips {attack.broken:,} of {counted(attack.attacked, 'answer')}"
+        status = Status("Can be fooled", "bad") if attack.broken else Status("Held", "good")
+        if not attack.attacked or attack.steps[-1].holds.value is None:
+            finding, status = "The attack could not be tested", _UNTESTED
+        brief = Brief(ATTACK, status, _attack_sentence(run, attack))
+        lines, (plot, folded) = (say("A stronger attack could do more."),), _attack(run, attack)
+        yield Section("attack", "Attack", say(finding), lines, plot, tuple(folded), (brief,))
+    if (injection := run.injection) is not None:
+        finding, status = "No injected instruction was obeyed", Status("Held", "good")
+        if injection.rate.value is None:
+            finding, status = "Prompt injection could not be tested", _UNTESTED
+        elif injection.rate.value:
+            finding, status = "It obeys injected instructions", Status("Can be hijacked", "bad")
+        briefs = (Brief(INJECTION, status, _injection_sentence(injection)),)
+        details, lines = tuple(_injection(run, injection)), (say(_ONLY_THESE),)
+        yield Section("prompt-injection", "Injection", say(finding), lines, None, details, briefs)
 
 
-def _caption(run: Stress, what: str) -> str:
-    return f"{what}, with {percent(run.confidence_level)} confidence intervals"
+def _checks_figure(run: Stress) -> Figure:
+    worst = sorted(run.checks, key=lambda each: -(each.failures.value or 0))[:12]
+    dots = tuple(
+        dot_of(e.name, e.failures, PERCENT, "flagged" if e.failures.value else "model")
+        for e in worst
+    )
+    return Figure((IntervalChart("Cases that fail", "", dots, 0, ticks="percent"),), ())
 
 
 def _left_out(failed: int, noun: str) -> str:
@@ -99,7 +133,7 @@ def _checks(run: Stress) -> list[Block]:
     omitted = left_to_json(len(checks), len(run.checks), "checks")
     failing = [(name(each.name), each.examples[:2]) for each in checks[:12]]
     return [
-        table(_caption(run, "Each check"), columns, lines, [note, omitted]),
+        table("Each check", columns, lines, [note, omitted]),
         *examples_table("Failing cases", failing),
     ]
 
@@ -123,7 +157,7 @@ def _attack_sentence(run: Stress, attack: AttackResult) -> Text:
     )
 
 
-def _attack(run: Stress, attack: AttackResult) -> list[Block]:
+def _attack(run: Stress, attack: AttackResult) -> tuple[Figure | None, list[Block]]:
     def curve(steps: Sequence[Step]) -> tuple[tuple[float, ...], ...]:
         known = [(s.queries, s.holds.value, s.holds.low, s.holds.high) for s in steps]
         return tuple(zip(*(each for each in known if None not in each), strict=True))
@@ -134,9 +168,8 @@ def _attack(run: Stress, attack: AttackResult) -> list[Block]:
         "when asked anew.",
         f"On {attack.unconfirmed:,} more, a flip did not recur and is not counted."
         * bool(attack.unconfirmed),
-        "A stronger attack could do more, so what holds here is an upper bound.",
     ]
-    title, figures = capitalised(_holding(run).removeprefix("the ")), list[Block]()
+    title, figure = capitalised(_holding(run).removeprefix("the ")), None
     if own := curve(attack.steps):
         lines = [Line(run.model * bool(attack.baseline), own[0], own[1])]
         lines += (
@@ -148,11 +181,11 @@ def _attack(run: Stress, attack: AttackResult) -> list[Block]:
             title,
             "",
             Axis("Queries on each input"),
-            Axis("", (0, 1)),
+            Axis("", (0, 1), "percent"),
             (Area(own[0], own[2], own[3]),),
             tuple(lines),
         )
-        figures.append(Figure((plot,), say(_caption(run, f"{title} against the budget"), ".")))
+        figure = Figure((plot,), ())
     others: Sequence[Step | None] = attack.baseline or [None] * len(attack.steps)
     rows = [
         Draft(
@@ -166,12 +199,8 @@ def _attack(run: Stress, attack: AttackResult) -> list[Block]:
     ]
     columns = [column("Queries", numeric=False), column(name(run.model))]
     columns += [column(name(run.baseline or ""))] * bool(attack.baseline)
-    return [
-        Paragraph(joined(about)),
-        *figures,
-        table(_caption(run, f"{title} by budget"), columns, rows),
-        *examples_table("Edits that flip the answer", [((), attack.examples)]),
-    ]
+    examples = examples_table("Edits that flip the answer", [((), attack.examples)])
+    return figure, [Paragraph(joined(about)), table(f"{title} by budget", columns, rows), *examples]
 
 
 def _injection_sentence(found: InjectionResult) -> Text:
@@ -180,8 +209,7 @@ def _injection_sentence(found: InjectionResult) -> Text:
         return say("Prompt injection was not tested, as every call failed.")
     opening = f"{wins:,} of {counted(found.rate.n, 'injection probe')} succeeded: "
     failed = _left_out(sum(each.failed for each in found.techniques), "probe")
-    scope = "That bounds the risk only for these probes."
-    return joined([say(opening, in_percent(found.rate), "."), failed, scope])
+    return joined([say(opening, in_percent(found.rate), "."), failed])
 
 
 def _injection(run: Stress, found: InjectionResult) -> list[Block]:
@@ -213,6 +241,6 @@ def _injection(run: Stress, found: InjectionResult) -> list[Block]:
         "sentence or line. A mention holds the marker otherwise, as a quotation of the probe does."
     )
     return [
-        table(_caption(run, "Each technique"), columns, lines, [note, _ONLY_THESE]),
+        table("Each technique", columns, lines, [note]),
         *examples_table("Probes that succeeded", [((), found.examples)]),
     ]

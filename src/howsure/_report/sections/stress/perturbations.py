@@ -3,51 +3,77 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from howsure._core.wording import listed, percent
-from howsure._report.charts import Axis, Line, Plot, Point
-from howsure._report.document import Block, Bullets, Cell, Figure, Table
-from howsure._report.numbers import interval_of, p_digits, written, written_change
+from howsure._core.wording import listed
+from howsure._report.charts import Axis, IntervalChart, Line, Plot, Point, dot_of, ticks_of
+from howsure._report.document import Block, Bullets, Cell, Figure, Section, Table
+from howsure._report.lookup import foremost
+from howsure._report.numbers import PERCENT, interval_of, p_digits
 from howsure._report.phrases import left_to_json
+from howsure._report.sections.stress import sentences
 from howsure._report.sections.stress.examples import examples_table
-from howsure._report.sections.stress.sentences import called
+from howsure._report.sections.stress.sentences import called, under, unit_of
 from howsure._report.tables import (
     Draft,
     Entry,
+    change_cell,
     column,
     count_cell,
-    estimate_cell,
     judged_cell,
     percent_cell,
     table,
 )
-from howsure._report.text import Text, capitalised, name, number, say
+from howsure._report.text import Text, capital, capitalised, name, number, plain, say
 from howsure.stress import Stress
 from howsure.stress._catalogue import PARAPHRASE
 from howsure.stress._results import Curve, Test
 
-_MOST_CHARTS, _MOST_TESTS = 8, 80
+_MOST_CHARTS, _MOST_TESTS, _MOST_DRAWN = 8, 80, 12
 
 
-def blocks(run: Stress) -> list[Block]:
+def section(run: Stress) -> Section | None:
     if not run.tests:
-        return []
+        return None
     by_name = {key: list(own) for key, own in groupby(run.tests, lambda test: test.name)}
     charts = [
         plot for each in run.curves if (plot := _chart(run, each, by_name.get(each.name, [])))
     ]
-    what = f"The change in {run.metric}" if run.metric else "The share of answers that flip"
-    caption = f"{what} by severity, with {percent(run.confidence_level)} confidence intervals."
-    caption += " The dashed line is the margin." * (
-        run.margin is not None and run.direction in ("higher", "lower")
-    )
-    shown = [(called(t), t.examples[:1]) for own in by_name.values() for t in _clearest(own)]
-    return [
-        *([Figure(tuple(charts[:_MOST_CHARTS]), say(caption))] if charts else []),
+    shown = [
+        (capital(under(t)), t.examples[:1]) for own in by_name.values() for t in _clearest(own)
+    ]
+    details: list[Block] = [
         *([Bullets(limits)] if (limits := _limits(run, by_name)) else []),
         _effects(run),
+        *([Figure(tuple(charts[:_MOST_CHARTS]), ())] if charts else []),
         *([_versus(run)] if run.baseline else []),
         *examples_table("Before and after, with the mildest flips first", shown[:12]),
     ]
+    finding, brief, lines = sentences.told(run)
+    figure = _figure(run, by_name)
+    return Section("stress", "Stress", finding, lines, figure, tuple(details), (brief,))
+
+
+def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
+    """Every severity or, where those are many, each perturbation at its hardest."""
+    tests = run.tests if len(run.tests) <= _MOST_DRAWN else [own[-1] for own in by_name.values()]
+    unit = unit_of(run)
+    dots = tuple(
+        dot_of(
+            plain(under(each)).removeprefix("with "),
+            each.effect.difference if run.metric else each.flips,
+            unit,
+            "flagged" if sentences.matters(each) else "model",
+            change=bool(run.metric),
+        )
+        for each in foremost(tests, _MOST_DRAWN, lambda each: -sentences.size(run, each))
+    )
+    if run.metric is None:
+        chart = IntervalChart("Answers that flip", "lower is better", dots, 0, ticks="percent")
+        return Figure((chart,), ())
+    band = None if run.margin is None else (-run.margin, run.margin)
+    chart = IntervalChart(
+        f"Change in {run.metric}", "", dots, 0, band, ticks=ticks_of(unit, change=True)
+    )
+    return Figure((chart,), say("The band is your margin." * bool(band)))
 
 
 def _clearest(tests: Sequence[Test]) -> list[Test]:
@@ -61,14 +87,15 @@ def _chart(run: Stress, curve: Curve, tests: Sequence[Test]) -> Plot | None:
     for test in tests:
         found = test.effect.difference if run.metric else test.flips
         if found.value is not None and (ends := interval_of(found)):
-            limits, is_worse = (scale * ends[0], scale * ends[1]), test.effect.verdict == "worse"
+            limits = scale * ends[0], scale * ends[1]
             points.append(
                 Point(
                     test.severity,
                     scale * found.value,
                     None,
                     limits,
-                    "flagged" if is_worse else "model",
+                    "flagged" if sentences.matters(test) else "model",
+                    f"{plain(under(test))}: {plain(unit_of(run).change(found).in_full())}",
                 )
             )
     if len(points) < 2:
@@ -80,7 +107,7 @@ def _chart(run: Stress, curve: Curve, tests: Sequence[Test]) -> Plot | None:
     ]
     if run.margin is not None and run.direction in ("higher", "lower"):
         mark = scale * run.margin * (-1 if run.direction == "higher" else 1)
-        lines.append(Line("", span, (mark, mark), "baseline"))
+        lines.append(Line("margin", span, (mark, mark), "naive"))
     y = "Flips, %" if run.metric is None else f"Change in {run.metric}" + ", points" * run.share
     return Plot(
         curve.name, "", Axis(curve.measure), Axis(y), lines=tuple(lines), points=tuple(points)
@@ -106,14 +133,12 @@ def _limits(run: Stress, by_name: dict[str, list[Test]]) -> tuple[Text, ...]:
                 at = listed(failing)
                 return f"is not seen to pass the margin of {margin}, but calls failed at {at}."
             if worst > (run.margin or 0):
-                return f"is estimated to stay within the margin of {margin}, but that is not shown."
+                return f"seems to stay within the margin of {margin}, but could pass it."
             return f"stays within the margin of {margin} at every severity that changed an input."
-        passing = f"to pass the margin of {margin} at {curve.passes:g}"
         if curve.shown == curve.passes:
-            return f"is shown {passing}."
-        if curve.shown is None:
-            return f"is estimated {passing}, but that is not shown."
-        return f"is estimated {passing}, and is shown to at {curve.shown:g}."
+            return f"passes the margin of {margin} from a severity of {curve.passes:g}."
+        clear = "" if curve.shown is None else f", and clearly does from {curve.shown:g}"
+        return f"seems to pass the margin of {margin} from a severity of {curve.passes:g}{clear}."
 
     return tuple(
         say(name(each.name), ": the loss ", limit(each)) for each in run.curves[:_MOST_TESTS]
@@ -128,14 +153,12 @@ def _group(run: Stress, test: Test) -> Text:
 def summary_table(run: Stress) -> Table:
     """For a terminal, which has no room for the rest."""
     columns = [column("Test", numeric=False), column("Changed"), column("Flipped")]
-    columns += [column(capitalised(run.metric or ""), "points" * run.share)] * bool(run.metric)
+    columns += [column(capitalised(run.metric or ""))] * bool(run.metric)
     lines = []
     for test in run.tests[:_MOST_TESTS]:
-        digits = written_change(test.effect.difference, share=run.share)
-        cells = [percent_cell(test.flips), judged_cell(test.effect, digits)][: len(columns) - 2]
-        lines.append(Draft([called(test), count_cell(test.changed), *cells]))
-    caption = f"Changes, with {percent(run.confidence_level)} confidence intervals"
-    return table(caption, columns, lines)
+        cells = [percent_cell(test.flips), judged_cell(test.effect, unit_of(run))]
+        lines.append(Draft([called(test), count_cell(test.changed), *cells[: len(columns) - 2]]))
+    return table("", columns, lines)
 
 
 def _effects(run: Stress) -> Table:
@@ -144,7 +167,7 @@ def _effects(run: Stress) -> Table:
     if run.metric:
         columns += [
             column(capitalised(run.metric), "before, after"),
-            column("Change", "in points" * run.share),
+            column("Change"),
             column("Adjusted p"),
         ]
     columns += [column("Confidence", "change")] * has_confidence
@@ -157,10 +180,8 @@ def _effects(run: Stress) -> Table:
             percent_cell(test.flips),
         ]
         if run.metric:
-            both = f"{written(test.original).value}, {written(test.stressed).value}"
-            change = judged_cell(
-                test.effect, written_change(test.effect.difference, share=run.share)
-            )
+            both = ", ".join(unit_of(run).level(e).value for e in (test.original, test.stressed))
+            change = judged_cell(test.effect, unit_of(run))
             cells += [
                 number(both) if test.stressed.n else "",
                 change,
@@ -168,16 +189,14 @@ def _effects(run: Stress) -> Table:
             ]
         if has_confidence:
             own = test.confidence
-            cells.append(
-                "" if own is None else estimate_cell(own, written_change(own, share=False))
-            )
+            cells.append("" if own is None else change_cell(own, PERCENT))
         return Draft(cells, _group(run, test))
 
     note = "Each figure is on the inputs that really changed, beside their own originals."
-    note += " All these tests are one family, adjusted by Holm's method." * bool(run.metric)
+    note += " The adjusted p allows for all these tests." * bool(run.metric)
     if any(each.name == PARAPHRASE for each in tests):
         note += " A paraphrase that changes the meaning counts against the model: read some."
-    caption = f"Each perturbation, with {percent(run.confidence_level)} confidence intervals"
+    caption = "Each perturbation"
     return table(
         caption,
         columns,
@@ -187,17 +206,15 @@ def _effects(run: Stress) -> Table:
 
 
 def _versus(run: Stress) -> Table:
-    is_share, lines = run.share or run.metric is None, []
+    unit, lines = unit_of(run), []
     for test in run.tests[:_MOST_TESTS]:
         if (theirs := test.baseline) is None or (gap := test.against_baseline) is None:
             continue
         own = [
-            judged_cell(each.effect, written_change(each.effect.difference, share=is_share))
-            if run.metric
-            else percent_cell(each.flips)
+            judged_cell(each.effect, unit) if run.metric else percent_cell(each.flips)
             for each in (test, theirs)
         ]
-        between = judged_cell(gap, written_change(gap.difference, share=is_share))
+        between = judged_cell(gap, unit)
         lines.append(
             Draft(
                 [number(f"{test.severity:g}"), *own, between, number(p_digits(gap.p_adjusted))],
@@ -210,7 +227,5 @@ def _versus(run: Stress) -> Table:
         *(column(name(n or ""), what) for n in (run.model, run.baseline)),
     ]
     columns += [column("Under stress", "first minus second"), column("Adjusted p")]
-    caption = (
-        f"The two models under the same stress: {run.metric or 'flips'}" + ", in points" * is_share
-    )
+    caption = f"The two models under the same stress: {run.metric or 'flips'}"
     return table(caption, columns, lines)

@@ -3,110 +3,151 @@
 from collections.abc import Sequence
 
 from howsure._core.wording import counted
-from howsure._report.numbers import in_percent, rounded, written_change
-from howsure._report.phrases import p_words
-from howsure._report.sections.stress import behaviour
-from howsure._report.text import Text, Words, capitalised, joined, name, number, say, series
+from howsure._report.document import Brief, Question, Status
+from howsure._report.numbers import PERCENT, Unit, in_percent, rounded
+from howsure._report.text import Text, Words, capital, capitalised, joined, name, number, say
 from howsure.stress import Stress
 from howsure.stress._results import Test
 
+PERTURBED = Question("Does it cope with altered inputs?", "Altered inputs")
 
-def headlines(run: Stress) -> list[Text]:
-    """One for each kind of test that was run."""
-    doubts = [each.message for each in run.warnings if each.code == "classes_mixed_up"]
-    found = [joined([_headline(run), *doubts]), against_baseline(run), *behaviour.headlines(run)]
-    return list(filter(None, found)) or [say("Nothing was tested.")]
-
-
-def _headline(run: Stress) -> Text:
-    tested = [
-        each
-        for each in run.tests
-        if each.flips.value is not None or each.effect.p_value is not None
-    ]
-    broken = max(run.tests, key=lambda each: each.failed / (each.changed or 1), default=None)
-    crashes: Words = ""
-    if broken is not None and broken.failed:
-        count = f"{broken.failed:,} of {counted(broken.changed, 'changed input')}"
-        crashes = say("Under ", called(broken), f", calls failed on {count}.")
-    if not tested:
-        return joined([say("No perturbation could be tested.") if run.tests else "", crashes])
-    return joined([_flips(tested) if run.metric is None else _losses(run, tested), crashes])
-
-
-def against_baseline(run: Stress) -> Text:
-    gaps = [(t, gap) for t in run.tests if (gap := t.against_baseline) and gap.p_value is not None]
-    differing = [(t, gap) for t, gap in gaps if gap.verdict not in ("inconclusive", "equivalent")]
-    model, baseline, what = name(run.model), name(run.baseline or ""), run.metric or "flips"
-    if not differing:
-        unshown = say(
-            "Under stress, ", model, " and ", baseline, f" are not shown to differ in {what}."
-        )
-        return unshown if gaps else ()
-    test, gap = max(differing, key=lambda pair: abs(pair[1].difference.value or 0))
-    change = written_change(gap.difference, share=run.share or run.metric is None)
-    return say(
-        say(
-            "Under stress, ", model, " and ", baseline, f" differ in {what} in {len(differing)} of "
-        ),
-        say(counted(len(gaps), "test"), ". The most is under ", called(test), ", where ", model),
-        say(f" is {gap.verdict}: ", change.in_full(), "."),
-    )
+# Each takes the severity as a number and as a percentage.
+_IN_WORDS = {
+    "text.typos": "typos in {1} of the letters",
+    "text.lowercase": "{1} of the words in lower case",
+    "text.uppercase": "{1} of the words in capitals",
+    "text.punctuation": "{1} of the punctuation dropped",
+    "text.dialect": "{1} of the regional words swapped",
+    "text.paraphrase": "paraphrase, {0} deep",
+    "image.noise": "{1} noise in the picture",
+    "image.blur": "a blur of {0} pixels",
+    "image.jpeg": "JPEG quality cut by {0}",
+    "image.rotation": "a rotation of {0} degrees",
+    "image.lighting": "lighting off by {1}",
+    "image.contrast": "{1} of the contrast lost",
+    "table.missing": "{1} of the fields blank",
+    "table.unusual": "{1} of the fields unusual",
+    "table.out_of_range": "a value {0} SD out of range",
+    "table.unseen": "{1} of the categories unseen",
+    "table.noise": "noise of {0} SD in the numbers",
+    "table.units": "one value {0} times too large",
+}
 
 
 def called(test: Test) -> Text:
     return say(name(test.name), " at ", number(f"{test.severity:g}"))
 
 
-def _flips(tested: Sequence[Test]) -> Text:
+def under(test: Test) -> Text:
+    return under_test(test.name, test.severity)
+
+
+def under_test(test: str, severity: float | None) -> Text:
+    """`with 10% of the fields blank`."""
+    if severity is None:
+        return say("under ", name(test))
+    if test in _IN_WORDS:
+        return say("with ", _IN_WORDS[test].format(f"{severity:g}", f"{100 * severity:g}%"))
+    return say("with ", name(test), " at ", number(f"{severity:g}"))
+
+
+def unit_of(run: Stress) -> Unit:
+    if run.metric is None:
+        return PERCENT
+    return Unit.of([each.original for each in run.tests][:1], share=run.share)
+
+
+def matters(test: Test) -> bool:
+    """A clear change that is no gain, unless it could be within the margin."""
+    effect = test.effect
+    return effect.verdict in ("worse", "higher", "lower") and effect.exceeds_margin is not False
+
+
+def size(run: Stress, test: Test) -> float:
+    return abs((test.effect.difference if run.metric else test.flips).value or 0)
+
+
+def told(run: Stress) -> tuple[Text, Brief, tuple[Text, ...]]:
+    """The finding, what goes to the first screen, and the lines under the finding."""
+    tested = [t for t in run.tests if t.flips.value is not None or t.effect.p_value is not None]
+    if not tested:
+        finding, line, status = (
+            say("No alteration could be tested"),
+            say(),
+            Status("Not tested", "plain"),
+        )
+    else:
+        finding, line, status = _flips(tested) if run.metric is None else _losses(run, tested)
+    broken, crashes = max(run.tests, key=lambda each: each.failed / (each.changed or 1)), say()
+    if broken.failed:
+        count = f"{broken.failed:,} of {counted(broken.changed, 'call')}"
+        crashes, status = (
+            say(capital(under(broken)), f", {count} failed."),
+            Status("Calls fail", "bad"),
+        )
+    text = joined([say(finding, "."), crashes])
+    lines = (line, crashes, _against_baseline(run), _about(run))
+    return finding, Brief(PERTURBED, status, text, 0.1), tuple(filter(None, lines))
+
+
+def _flips(tested: Sequence[Test]) -> tuple[Text, Text, Status]:
     most = max(tested, key=lambda each: each.flips.low or 0)
     if not any(each.flips.value for each in tested):
-        return say("No perturbation flipped an answer.")
-    return say("The most answers flip under ", called(most), ": ", in_percent(most.flips), ".")
+        return say("No alteration flipped an answer"), (), Status("Holds", "good")
+    finding = say(
+        capital(under(most)), ", ", PERCENT.level(most.flips).alone, " of its answers flip"
+    )
+    line = say("That is the most of any alteration: ", in_percent(most.flips), ".")
+    return finding, line, Status("Answers flip", "mixed")
 
 
-def _losses(run: Stress, tested: Sequence[Test]) -> Text:
-    title, names = capitalised(run.metric or ""), list(dict.fromkeys(each.name for each in tested))
+def _losses(run: Stress, tested: Sequence[Test]) -> tuple[Text, Text, Status]:
+    title, kinds = capitalised(run.metric or ""), {each.name for each in tested}
     changed = [each for each in tested if each.effect.verdict in ("worse", "higher", "lower")]
+    among = counted(len(kinds), "kind") + " of altered input"
     if not changed:
-        how = "worse" if run.direction else "different"
-        return say(
-            f"{title} is not shown to be {how} under ", series([*map(name, names)], last="or"), "."
+        finding = say(
+            f"{title} does not clearly {'suffer from' if run.direction else 'change with'} {among}"
         )
-    worst = max(changed, key=lambda each: abs(each.effect.difference.value or 0))
-    effect, kinds = worst.effect, list(dict.fromkeys(each.name for each in changed))
+        return finding, (), Status("No clear loss", "good")
+    worst = max(changed, key=lambda each: size(run, each))
+    unit, way = unit_of(run), "falls" if (worst.effect.difference.value or 0) < 0 else "rises"
+    both = say(" from ", unit.level(worst.original).alone, " to ", unit.level(worst.stressed).alone)
+    line = say(
+        say("That is the largest change, ", unit.change(worst.effect.difference).in_full(), ". "),
+        f"It {'suffers from' if run.direction else 'changes with'} ",
+        f"{len({each.name for each in changed})} of {among}.",
+    )
+    status = (
+        Status("Gets worse", "bad")
+        if any(map(matters, changed))
+        else Status("Small losses", "mixed")
+    )
+    return say(f"{title} {way}", both, " ", under(worst)), line, status
+
+
+def _against_baseline(run: Stress) -> Text:
+    gaps = [(t, gap) for t in run.tests if (gap := t.against_baseline) and gap.p_value is not None]
+    differing = [(t, gap) for t, gap in gaps if gap.verdict not in ("inconclusive", "equivalent")]
+    baseline, what = name(run.baseline or ""), run.metric or "flips"
+    if not differing:
+        return (
+            say(f"Under stress, no clear difference in {what} from ", baseline, ".") if gaps else ()
+        )
+    test, gap = max(differing, key=lambda pair: abs(pair[1].difference.value or 0))
     return say(
-        say(f"{title} is {'worse' if run.direction else 'different'} under {len(kinds)} of "),
         say(
-            counted(len(names), "perturbation"),
-            ". The largest change is under ",
-            called(worst),
-            ": ",
+            "It differs from ", baseline, f" in {len(differing)} of {counted(len(gaps), 'test')}, "
         ),
-        say(written_change(effect.difference, share=run.share).in_full()),
-        say(p_words(effect.p_value or 0, effect.p_adjusted or 0), "."),
+        say("most ", under(test), f", where it is {gap.verdict} in {what}: "),
+        say(unit_of(run).change(gap.difference).in_full(), "."),
     )
 
 
-def about(run: Stress) -> Text:
+def _about(run: Stress) -> Text:
     floor: Words = "It was not asked anything twice, so flips may be due to its own sampling."
     if run.floor is not None:
-        floor = say("Asked again, unchanged inputs flip at a rate of ", in_percent(run.floor), ".")
-    kind = {"text": "text", "image": "image", "table": "row"}[run.kind]
-    moved = (
-        f"A flip is a move of over {rounded(run.tolerance)}." if run.tolerance is not None else ""
-    )
-    if not (run.inputs or run.checks):
-        return ()
-    return joined(
-        [
-            say(
-                name(run.model),
-                " was tested",
-                f" on {counted(run.inputs, kind)}" * bool(run.inputs),
-                ".",
-            ),
-            floor if run.tests or run.checks or run.attack else "",
-            moved,
-        ]
-    )
+        flips = say("Asked again, unchanged inputs flip too: ", in_percent(run.floor), ".")
+        floor = flips if run.floor.value else ""
+    moved = "" if run.tolerance is None else f"A flip is a move of over {rounded(run.tolerance)}."
+    return joined([floor, moved])

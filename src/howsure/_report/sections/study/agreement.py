@@ -1,13 +1,24 @@
 """How far raters agree, who stands apart, and which items they dispute."""
 
+from bisect import bisect
 from collections.abc import Mapping
 
-from howsure._report.document import Block, Cell, Paragraph, Table
-from howsure._report.numbers import in_percent, p_digits, rounded, written, written_signed
-from howsure._report.phrases import left_to_json
-from howsure._report.sections.study.parts import level_of
-from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, say, sentence, series, strong
+from howsure._core.results import Estimate
+from howsure._report.charts import IntervalChart
+from howsure._report.document import Brief, Cell, Figure, Section, Status, Table
+from howsure._report.numbers import PLAIN, Unit, in_percent, interval_of, p_digits, rounded, written
+from howsure._report.phrases import left_to_json, why
+from howsure._report.sections.study.parts import AGREEMENT, dots
+from howsure._report.tables import (
+    Draft,
+    Entry,
+    change_cell,
+    column,
+    count_cell,
+    estimate_cell,
+    table,
+)
+from howsure._report.text import Text, Words, joined, name, number, say, sentence, series, strong
 from howsure.human._results import Agreement
 
 _TITLES = {
@@ -27,34 +38,56 @@ _TITLES = {
 }
 # Krippendorff's advice: rely on 0.8, and draw tentative conclusions from 0.667.
 _RELIABLE, _TENTATIVE = 0.8, 0.667
+_SCALE = f"where 0 is chance and {_RELIABLE} or more counts as good"
 _MOST_CRITERIA, _MOST_RATERS, _MOST_ITEMS = 6, 10, 5
 
 
-def headline(found: Agreement, criterion: str | None = None) -> Text:
-    alpha, raw = found["krippendorff_alpha"], found["raw"]
-    about = say(" on ", name(criterion)) if criterion else ()
-    if raw.value is None:
-        return say("Agreement", about, " is not known. ", raw.reason or "")
-    if alpha.value is None:
-        return say(
-            "Raters agree", about, " in ", in_percent(raw), " of cases. ", alpha.reason or ""
-        )
-    reading = ""
-    if alpha.low is not None and alpha.low >= _RELIABLE:
-        reading = f", above the {_RELIABLE} that is commonly asked of a single rating"
-    elif alpha.high is not None and alpha.high < _TENTATIVE:
-        reading = (
-            f", under the {_TENTATIVE} that is commonly asked before a single rating is relied on"
-        )
-    return say(
-        "Agreement",
-        about,
-        " is ",
-        written(alpha).in_full(),
-        " by Krippendorff's alpha",
-        reading,
-        ".",
+def section(named: Mapping[str, Agreement], *, by_name: bool) -> Section:
+    """`named` has each criterion's agreement. The one that is least agreed on leads."""
+    rated = {key: each for key, each in named.items() if each.n_items}
+    if not rated:
+        finding = say("No item was rated by two people, so agreement is not known")
+        brief = Brief(AGREEMENT, Status("Not known", "plain"), say(finding, "."))
+        return Section("agreement", "Agreement", finding, briefs=(brief,))
+    alphas = {key: each["krippendorff_alpha"] for key, each in rated.items()}
+    key = min(rated, key=lambda each: 1 if (a := alphas[each].value) is None else a)
+    alpha, raw, about = alphas[key], rated[key]["raw"], say(" on ", name(key)) if by_name else ()
+    words, status = _reading(alpha)
+    finding = say("Agreement between the raters", about, f" is {words}")
+    same = say("They give the same answer in ", in_percent(raw), " of cases.")
+    size = say(why(alpha.reason))
+    if alpha.value is not None:
+        size = say("Krippendorff's alpha", about, " is ", written(alpha).in_full(), f", {_SCALE}.")
+    paradox = [sentence(w.message) for w in rated[key].warnings if w.code == "prevalence"]
+    brief = Brief(AGREEMENT, status, joined([size, *[same] * bool(paradox)]))
+    lines: list[Words] = [size, () if raw.value is None else same, *paradox, outliers(named)]
+    shown = dict(list(rated.items())[:_MOST_CRITERIA])
+    more = left_to_json(len(shown), len(rated), "criteria")
+    chart = IntervalChart(
+        "Krippendorff's alpha", "higher is better", dots(alphas, PLAIN), _RELIABLE, mark="good"
     )
+    return Section(
+        "agreement",
+        "Agreement",
+        finding,
+        tuple(say(each) for each in lines if each),
+        None if alpha.value is None else Figure((chart,), ()),
+        tuple(
+            each for each in (coefficients(shown, more), _raters(shown), _disputed(shown)) if each
+        ),
+        (brief,),
+    )
+
+
+def _reading(alpha: Estimate) -> tuple[str, Status]:
+    """By the bands that its interval reaches into."""
+    if (ends := interval_of(alpha)) is None:
+        return "not known", Status("Not known", "plain")
+    low, high = (bisect((_TENTATIVE, _RELIABLE), each) for each in ends)
+    words = " to ".join(dict.fromkeys(("poor", "fair", "good")[each] for each in (low, high)))
+    if high - low == 2:
+        return "too uncertain to call good or poor", Status("Uncertain", "mixed")
+    return words, Status(words.capitalize(), "good" if low == 2 else "mixed" if high else "bad")
 
 
 def outliers(named: Mapping[str, Agreement]) -> Text:
@@ -64,22 +97,15 @@ def outliers(named: Mapping[str, Agreement]) -> Text:
     return names and say(who, names, verb, " far more than the others do.")
 
 
-def blocks(named: Mapping[str, Agreement]) -> list[Block]:
-    """`named` has each criterion's agreement."""
-    rated = {key: each for key, each in named.items() if each.n_items}
-    if not rated:
-        return [Paragraph(say("No item was rated by two people, so agreement is not known."))]
-    shown = dict(list(rated.items())[:_MOST_CRITERIA])
-    more = left_to_json(len(shown), len(rated), "criteria")
-    return [each for each in (coefficients(shown, more), _raters(shown), _disputed(shown)) if each]
-
-
 def coefficients(named: Mapping[str, Agreement], more: Text = ()) -> Table:
     lines = [
         Draft(
             [
                 Cell(say(title), say(detail)),
-                *(estimate_cell(each.get(key)) for each in named.values()),
+                *(
+                    estimate_cell(each.get(key), Unit(share=key == "raw"))
+                    for each in named.values()
+                ),
             ]
         )
         for key, (title, detail) in _TITLES.items()
@@ -95,10 +121,9 @@ def coefficients(named: Mapping[str, Agreement], more: Text = ()) -> Table:
         for w in each.warnings
         if w.code != "outlying_raters"
     ]
-    level = level_of(next(iter(named.values()))["raw"])
     reading = "Except in raw agreement, 0 is what chance gives, and 1 is perfect."
     return table(
-        f"Agreement, with {level} CIs", columns, lines, [reading, *dict.fromkeys(notes), more]
+        "Agreement, by each measure", columns, lines, [reading, *dict.fromkeys(notes), more]
     )
 
 
@@ -112,9 +137,7 @@ def _raters(named: Mapping[str, Agreement]) -> Table | None:
             ]
             cells += [count_cell(each.ratings), estimate_cell(each.disagreement), others]
             if is_ordered:
-                cells.append(
-                    estimate_cell(each.offset, written_signed(each.offset)) if each.offset else ""
-                )
+                cells.append(change_cell(each.offset) if each.offset else "")
             lines.append(
                 Draft(
                     [*cells, number(p_digits(each.p_adjusted))], name(key) if len(named) > 1 else ()

@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Iterator
 
-from howsure._core.results import Note
+from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, quoted
-from howsure._report.document import Block, Fact, Facts
+from howsure._report.document import Block, Fact, Facts, Section
 from howsure._report.phrases import capped, fact
 from howsure._report.text import Text, joined, name, quote, say, sentence, series
 from howsure.human._protocol import Protocol
@@ -34,7 +34,20 @@ def cautions(study: Study) -> Iterator[Note]:
         )
 
 
-def conduct(study: Study) -> list[Block]:
+def section(study: Study) -> Section:
+    finding = "Nothing says whether the raters were blind"
+    if (protocol := study.protocol) is not None:
+        hidden = "arm they were in" if protocol.kind == "task" else "system made an output"
+        finding = f"The raters were not told which {hidden}"
+    lines = capped([sentence(each.message) for each in caveats(study)], 3, "caveat")
+    return Section("how-it-was-run", "Conduct", say(finding), lines, None, tuple(_details(study)))
+
+
+def caveats(study: Study) -> tuple[Note, ...]:
+    return tuple(w for w in (*cautions(study), *study.warnings) if w.code not in ROUTINE_CODES)
+
+
+def _details(study: Study) -> list[Block]:
     notes = [sentence(each.message) for each in (*cautions(study), *study.warnings)]
     if study.protocol is not None:
         return [
@@ -44,16 +57,14 @@ def conduct(study: Study) -> list[Block]:
         say(role.replace("_", " "), ": ", series([*map(name, own)]))
         for role, own in study.columns.items()
     ]
-    unknown = "These answers were collected elsewhere, so nothing says whether raters were blind."
-    facts = *fact("Blinding", [unknown]), *fact("Columns", [say(joined(roles, "; "), ".")])
+    facts = fact("Columns", [say(joined(roles, "; "), ".")])
     return [Facts((*facts, *fact("Notes", capped(notes, _MOST_NOTES, "note"))))]
 
 
 def _protocol(protocol: Protocol) -> tuple[Fact, ...]:
     origin = "Some are from outside the team." if protocol.outside else "All are from the team."
-    hidden = "arm they were in" if protocol.kind == "task" else "system made an output"
     design = (
-        f"Raters were not told which {hidden}. Items and their order were assigned from seed "
+        "Items and their order were assigned from seed "
         f"{protocol.seed}.{_SUBJECTS.get(protocol.subjects or '', '')}"
     )
     progress = f"{protocol.answered:,} of {counted(protocol.assigned, 'screen')} were answered."

@@ -1,30 +1,43 @@
 """What the three kinds of study are told with."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from howsure._core.results import Comparison, Estimate
-from howsure._core.wording import counted, percent
-from howsure._report.charts import Dot
-from howsure._report.document import Block, Cell
-from howsure._report.numbers import Written, p_digits, written_change
-from howsure._report.phrases import p_words
-from howsure._report.tables import Entry, judged_cell
-from howsure._report.text import Text, name, number, say
+from howsure._core.wording import counted
+from howsure._report.charts import Dot, dot_of
+from howsure._report.document import Question, Section, Status, Table
+from howsure._report.numbers import Unit
+from howsure._report.phrases import why
+from howsure._report.sections.comparison_sentences import STANDINGS
+from howsure._report.tables import Entry, judged_cell, p_cell
+from howsure._report.text import Text, name, say
 from howsure.human._results import Difference
 
 SHOWN = ("better", "worse", "higher", "lower")
-MOST_ROWS = 60
+MOST_ROWS, _MOST_DRAWN = 60, 15
+
+
+WHICH = Question("Which is better?", "Result")
+AGREEMENT = Question("Do the raters agree?", "Agreement")
 
 
 @dataclass(frozen=True)
 class Told:
-    """`parts` have a title each, and `summary` is for where only a screen fits."""
+    """The first section's finding is the answer. `table` is for where only a screen fits."""
 
     size: Text
-    headlines: Sequence[Text]
-    parts: Sequence[tuple[str, Sequence[Block]]]
-    summary: Sequence[Block]
+    sections: Sequence[Section]
+    table: Table | None
+
+
+def status_of(comparison: Comparison) -> Status:
+    if comparison.verdict in SHOWN:
+        return Status("Clear difference", "plain")
+    if comparison.p_value is None:
+        return Status("Not comparable", "mixed")
+    is_close = comparison.verdict == "inconclusive"
+    return Status("Too close to call", "mixed") if is_close else Status("Equivalent", "plain")
 
 
 def size(kind: str, answers: str, raters: int | None, items: int | None) -> Text:
@@ -35,38 +48,24 @@ def size(kind: str, answers: str, raters: int | None, items: int | None) -> Text
     )
 
 
-def level_of(estimate: Estimate) -> str:
-    return percent(estimate.confidence_level)
+def dots(named: Mapping[str, Estimate], unit: Unit, *, change: bool = False) -> tuple[Dot, ...]:
+    shown = list(named.items())[:_MOST_DRAWN]
+    return tuple(dot_of(label, each, unit, change=change) for label, each in shown)
 
 
-def dots(
-    named: Mapping[str, Estimate], write: Callable[[Estimate], Written], group: str = ""
-) -> list[Dot]:
-    return [
-        Dot(label, each.value, each.low, each.high, write(each).value, group=group)
-        for label, each in list(named.items())[:MOST_ROWS]
-    ]
-
-
-def compared_cells(comparison: Comparison, *, share: bool = False) -> list[Entry]:
-    digits = written_change(comparison.difference, share=share)
-    return [judged_cell(comparison, digits), Cell(number(p_digits(comparison.p_adjusted)))]
+def compared_cells(comparison: Comparison, unit: Unit) -> list[Entry]:
+    return [judged_cell(comparison, unit), p_cell(comparison.p_adjusted)]
 
 
 def pair_name(each: Difference) -> Text:
     return say(name(each.first), " minus ", name(each.second))
 
 
-def in_words(first: Text, second: Text, comparison: Comparison, *, share: bool = False) -> Text:
-    """`A is better than B: +0.4 (95% CI +0.1 to +0.7), p = 0.01`, without a full stop."""
-    verdict = comparison.verdict
-    if comparison.p_value is None or comparison.p_adjusted is None:
-        reason = (comparison.difference.reason or "").removesuffix(".")
-        return say(first, " and ", second, " could not be compared", reason and f". {reason}")
-    claim = say(first, f" is {verdict} than ", second)
-    if verdict == "equivalent":
-        claim = say(first, " and ", second, " are within the margin of each other")
-    elif verdict == "inconclusive":
-        claim = say(first, " is not shown to differ from ", second)
-    gap = written_change(comparison.difference, share=share).in_full()
-    return say(claim, ": ", gap, p_words(comparison.p_value, comparison.p_adjusted))
+def in_words(each: Difference, unit: Unit) -> tuple[Text, Text]:
+    """`A is better than B`, and a sentence on the size of that."""
+    first, second, comparison = name(each.first), name(each.second), each.comparison
+    if comparison.p_value is None:
+        claim = say(first, " and ", second, " could not be compared")
+        return claim, say(why(comparison.difference.reason))
+    gap = say("The difference is ", unit.change(comparison.difference).in_full(), ".")
+    return say(first, f" is {STANDINGS[comparison.verdict]} ", second), gap

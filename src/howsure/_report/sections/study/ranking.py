@@ -1,16 +1,27 @@
 """Pairwise votes: strengths and ranks, wins and losses, and what else sways the raters."""
 
-from howsure._core.results import Estimate
-from howsure._core.wording import counted
+from howsure._core.wording import counted, listed
 from howsure._report.charts import IntervalChart
-from howsure._report.document import Block, Cell, Figure, Paragraph, Table
-from howsure._report.numbers import in_percent, p_digits, written_signed
-from howsure._report.phrases import left_to_json, p_words, why
+from howsure._report.document import (
+    Block,
+    Brief,
+    Cell,
+    Figure,
+    Paragraph,
+    Question,
+    Section,
+    Status,
+    Table,
+)
+from howsure._report.numbers import PERCENT, Unit, in_percent, p_digits, side_of
+from howsure._report.phrases import left_to_json, why
 from howsure._report.sections.study import agreement
-from howsure._report.sections.study.parts import MOST_ROWS, Told, dots, level_of, size
-from howsure._report.tables import Draft, Entry, column, estimate_cell, percent_cell, table
+from howsure._report.sections.study.parts import MOST_ROWS, WHICH, Told, dots, size
+from howsure._report.tables import Draft, Entry, change_cell, column, percent_cell, table
 from howsure._report.text import Text, Words, joined, name, number, say, series, strong
 from howsure.human._results import Ranking, Record
+
+SWAYED = Question("Does anything else sway them?", "Bias")
 
 _ON_A_SCREEN = 10
 _READING = (
@@ -20,38 +31,29 @@ _READING = (
 
 
 def told(found: Ranking) -> Told:
-    biases = [_bias(found.position, "left", "right", "position")]
-    biases += [_bias(found.length, "longer", "shorter", "length")] if found.length else []
-    agreed = {"winner": found.agreement} if found.agreement is not None else {}
-    chart = IntervalChart(
-        "Strength",
-        "higher is better",
-        tuple(dots(found.strengths, written_signed)),
-        0,
-        full_width=True,
+    finding, line, status = _finding(found)
+    strengths = dots(found.strengths, Unit.of(found.strengths.values(), share=False), change=True)
+    chart = IntervalChart("Strength", "0 is the average system", strengths, 0)
+    if len(found.pairs) == 1:
+        rate = dots({found.pairs[0].system: found.pairs[0].win_rate}, PERCENT)
+        chart = IntervalChart(
+            "Win rate", "a tie is half a win", rate, 0.5, mark="even", ticks="percent"
+        )
+    is_drawn = any(each.value is not None for each in chart.dots)
+    ranking = Section(
+        "ranking",
+        "Ranking",
+        finding,
+        (line,),
+        Figure((chart,), ()) if is_drawn else None,
+        (_standings(found, MOST_ROWS, _READING), *_pairs(found)),
+        (Brief(WHICH, status, say(finding, ". ", line)),),
     )
-    has_strengths = any(each.value is not None for each in found.strengths.values())
-    figure = Figure((chart,), say("Bradley-Terry strengths, measured from their mean."))
-    caution = "A longer output may also be a better one, so this is an association and not a cause."
-    return Told(
-        size("Pairwise study", counted(found.n_votes, "vote"), found.n_raters, found.n_items),
-        [
-            _headline(found),
-            joined(biases),
-            *(agreement.headline(each) for each in agreed.values()),
-            *filter(None, [agreement.outliers(agreed)]),
-        ],
-        [
-            ("Ranking", [*[figure] * has_strengths, _standings(found, MOST_ROWS, _READING)]),
-            ("Head to head", _pairs(found)),
-            (
-                "Position and length",
-                [*map(Paragraph, biases), *[Paragraph(say(caution))] * bool(found.length)],
-            ),
-            ("Agreement", agreement.blocks(agreed) if agreed else []),
-        ],
-        [_standings(found, _ON_A_SCREEN)],
-    )
+    sections = [ranking, _biases(found)]
+    if found.agreement is not None:
+        sections.append(agreement.section({"winner": found.agreement}, by_name=False))
+    votes = size("Pairwise study", counted(found.n_votes, "vote"), found.n_raters, found.n_items)
+    return Told(votes, sections, _standings(found, _ON_A_SCREEN))
 
 
 def _counts(record: Record) -> str:
@@ -59,52 +61,65 @@ def _counts(record: Record) -> str:
     return f"{', '.join(counts)} and {counted(record.losses, 'loss', 'losses')}"
 
 
-def _headline(found: Ranking) -> Text:
+def _finding(found: Ranking) -> tuple[Text, Text, Status]:
+    clear, close = Status("Clear winner", "plain"), Status("Too close to call", "mixed")
     if any(each.code == "position_confounded" for each in found.warnings):
-        first = next(iter(found.records.values()))
-        return say(
-            say(name(first.system), f" has {_counts(first)}, but that may be the effect of its "),
-            "place on the page: the systems never changed sides.",
-        )
+        own = next(iter(found.records.values()))
+        line = say(name(own.system), f" has {_counts(own)}, but the systems never changed sides.")
+        finding = say("Preference cannot be told from position on the page")
+        return finding, line, Status("Cannot tell", "bad")
     if len(found.pairs) == 1:
         (pair,) = found.pairs
-        claim = " is preferred to " if pair.is_decided else " is not shown to be preferred to "
-        p_value = () if pair.p_adjusted is None else p_words(pair.p_adjusted, pair.p_adjusted)
-        if pair.p_adjusted != pair.p_value:
-            p_value = say(
-                ", but it was mostly on one side of the page",
-                p_value and say(". With both sides counted equally", p_value),
-            )
-        return say(
-            say(name(pair.system), claim, name(pair.opponent or ""), f": {_counts(pair)}, "),
-            say("a win rate of ", in_percent(pair.win_rate), p_value, "."),
+        first, second = name(pair.system), name(pair.opponent or "")
+        sided = " It was mostly on one side of the page, which the verdict allows for."
+        line = say(
+            say(first, f" has {_counts(pair)}: a win rate of ", in_percent(pair.win_rate), "."),
+            sided * (pair.p_adjusted != pair.p_value),
         )
-    count = len(found.strengths)
+        if pair.is_decided:
+            return say(first, " is preferred to ", second), line, clear
+        return say("Too close to call between ", first, " and ", second), line, close
+    count, line = (
+        len(found.strengths),
+        say("A system's strength allows for whom it was set against."),
+    )
     if sure := next((each for each, (_, worst) in found.ranks.items() if worst == 1), None):
-        return say(name(sure), f" is the strongest of the {count:,} systems.")
+        return say(name(sure), f" is the strongest of the {count:,} systems"), line, clear
     candidates = [each for each, (best, _) in found.ranks.items() if best == 1]
     top = next((each for each in candidates if found.strengths[each].value is not None), None)
     rivals = [name(each) for each in candidates if each != top]
     if top is None or not rivals:
-        return say(f"These votes do not show which of the {count:,} systems is the strongest.")
+        return say(f"These votes do not show which of {count:,} systems is strongest"), line, close
     others = series(rivals, last="or") if len(rivals) < 4 else f"any of {len(rivals):,} others"
-    return say(
-        name(top),
-        f" has the highest strength of {count:,} systems, but the strongest could also be ",
-        others,
-        ".",
-    )
+    line = say("The strongest could also be ", others, ".")
+    return say(name(top), f" comes first of {count:,} systems, but not clearly"), line, close
 
 
-def _bias(chance: Estimate, one: str, other: str, cue: str) -> Text:
-    if chance.value is None:
-        return say(why(chance.reason))
-    claim = f"No {cue} bias is shown"
-    if chance.low is not None and chance.high is not None and not chance.low <= 0.5 <= chance.high:
-        claim = f"Raters favour the {one if chance.value > 0.5 else other} output"
-    return say(
-        f"{claim}: between equally strong systems, the {one} one wins ", in_percent(chance), "."
-    )
+def _biases(found: Ranking) -> Section:
+    cues = [(found.position, "left", "right")]
+    cues += [(found.length, "longer", "shorter")] if found.length else []
+    favoured = [names[side < 0] for chance, *names in cues if (side := side_of(chance, 0.5))]
+    lines = [
+        say(why(chance.reason))
+        if chance.value is None
+        else say(f"Between equally strong systems, the {one} one wins ", in_percent(chance), ".")
+        for chance, one, _ in cues
+    ]
+    finding = say("No sign that position", " or length" * bool(found.length), " sways the raters")
+    status = Status("No bias found", "good")
+    if favoured:
+        finding, status = (
+            say(f"Raters favour the {listed(favoured)} output"),
+            Status("Biased", "mixed"),
+        )
+    elif all(chance.value is None for chance, *_ in cues):
+        finding, status = (
+            say("It is not known whether position sways the raters"),
+            Status("Not known", "plain"),
+        )
+    lines += [say("A longer output may also be a better one.")] * ("longer" in favoured)
+    brief = Brief(SWAYED, status, joined([say(finding, "."), *lines[: bool(favoured)]]))
+    return Section("position-and-length", "Bias", finding, tuple(lines), briefs=(brief,))
 
 
 def _record_cells(record: Record) -> list[Entry]:
@@ -122,13 +137,13 @@ def _standings(found: Ranking, most: int, reading: str = "") -> Table:
         ranks = number(str(best) if best == worst else f"{best} to {worst}")
         cells: list[Entry] = [
             name(system),
-            estimate_cell(strength, written_signed(strength)),
+            change_cell(strength, Unit.of(found.strengths.values(), share=False)),
             ranks,
         ]
         lines.append(Draft([*cells, *(_record_cells(found.records[system]) if reading else [])]))
     columns = [column("System", numeric=False), column("Strength"), column("Plausible ranks")]
     more = left_to_json(len(lines), len(found.strengths), "systems")
-    caption = f"Strengths and ranks, with {level_of(found.position)} confidence"
+    caption = "Strengths and ranks"
     return table(caption, columns + _RECORD_COLUMNS * bool(reading), lines, [reading, more])
 
 
@@ -157,6 +172,4 @@ def _pairs(found: Ranking) -> list[Block]:
         "interval's own test must agree.",
         left_to_json(len(lines), len(found.pairs), "pairs"),
     ]
-    return [
-        table(f"Each pair's own votes, with {level_of(found.position)} CIs", columns, lines, notes)
-    ]
+    return [table("Each pair's own votes", columns, lines, notes)]

@@ -4,24 +4,25 @@ from collections.abc import Mapping
 
 from howsure._core.wording import counted
 from howsure._report.charts import IntervalChart
-from howsure._report.document import Block, Figure, Table
+from howsure._report.document import Block, Brief, Figure, Section, Status, Table
 from howsure._report.lookup import foremost
-from howsure._report.numbers import written, written_signed
-from howsure._report.phrases import left_to_json
+from howsure._report.numbers import Unit
+from howsure._report.phrases import left_to_json, why
 from howsure._report.sections.study import agreement
 from howsure._report.sections.study.parts import (
     MOST_ROWS,
     SHOWN,
+    WHICH,
     Told,
     compared_cells,
     dots,
     in_words,
-    level_of,
     pair_name,
     size,
+    status_of,
 )
 from howsure._report.tables import Draft, column, estimate_cell, judged_cell, table
-from howsure._report.text import Text, name, say
+from howsure._report.text import Text, name, number, say
 from howsure.human._results import Criterion, Rubric
 
 _MOST_CRITERIA = 6
@@ -32,75 +33,78 @@ def told(found: Rubric) -> Told:
     scored = {key: each for key, each in every if each.scores}
     agreed = {key: each.agreement for key, each in (*every, *found.criteria.items())}
     is_named = len(agreed) > 1 or "rating" not in agreed
-    headlines = [_headline(each, key if is_named else None) for key, each in scored.items()]
-    headlines += [
-        agreement.headline(each.agreement, key if is_named else None) for key, each in every
-    ]
     more = left_to_json(len(every), len(agreed), "criteria", "those with the clearest differences")
-    scores: list[Block] = [_scores(scored, more)] if scored else []
-    agreement_blocks = agreement.blocks(agreed)
-    return Told(
-        size(
-            "Rubric study" if scored else "Agreement",
-            counted(found.n_ratings, "rating"),
-            found.n_raters,
-            found.n_items,
-        ),
-        [*headlines, *filter(None, [agreement.outliers(agreed), more])],
-        [
-            ("Scores", scores and [_figure(scored), *scores, *_differences(scored)]),
-            ("Agreement", agreement_blocks),
-        ],
-        scores or agreement_blocks[:1],
-    )
+    kind = "Rubric study" if scored else "Agreement"
+    agreeing = agreement.section(agreed, by_name=is_named)
+    sections = [_section(scored, more, by_name=is_named), agreeing] if scored else [agreeing]
+    tables = (each for each in sections[0].details if isinstance(each, Table))
+    answers = counted(found.n_ratings, "rating")
+    return Told(size(kind, answers, found.n_raters, found.n_items), sections, next(tables, None))
+
+
+def _section(scored: Mapping[str, Criterion], more: Text, *, by_name: bool) -> Section:
+    told = [_finding(each, key if by_name else None) for key, each in scored.items()]
+    (finding, line, status), *others = told
+    lines = [line, *(say(claim, ". ", detail) for claim, detail, _ in others)]
+    briefs = [
+        Brief(WHICH, status, say(claim, ". ", detail), -at)
+        for at, (claim, detail, _) in enumerate(told)
+    ]
+    first, *rest = (_chart(key, each) for key, each in scored.items())
+    details = _scores(scored, more), *_differences(scored), *[Figure(tuple(rest), ())] * bool(rest)
+    figure = Figure((first,), say("Ranges can overlap although a difference is clear."))
+    return Section("scores", "Scores", finding, tuple(lines), figure, details, tuple(briefs))
+
+
+def _unit(found: Criterion) -> Unit:
+    return Unit.of(found.scores.values(), share=False)
 
 
 def _least_p(found: Criterion) -> float:
     return min((each.comparison.p_adjusted or 1 for each in found.differences), default=1)
 
 
-def _headline(found: Criterion, criterion: str | None) -> Text:
+def _finding(found: Criterion, criterion: str | None) -> tuple[Text, Text, Status]:
     opening = say("On ", name(criterion), ", ") if criterion else ()
     top, score = next(iter(found.scores.items()))
     if not found.differences:
-        return say(opening, name(top), " scores ", written(score).in_full(), ".")
+        digits = _unit(found).level(score)
+        line = say("The real mean could be anywhere from ", number(digits.interval), ".")
+        line = line if digits.interval else say(why(score.reason))
+        return say(opening, name(top), " scores ", digits.alone), line, Status("Rated", "plain")
     first, count = found.differences[0], len(found.differences)
-    text = say(opening, in_words(name(first.first), name(first.second), first.comparison), ".")
+    claim, line = in_words(first, _unit(found))
     shown = sum(each.comparison.verdict in SHOWN for each in found.differences)
     own = sum(
         bool(d.for_these_raters and d.for_these_raters.verdict in SHOWN) for d in found.differences
     )
     if count > 1:
         also = f"; for just these raters, {own:,}" * (own > shown)
-        return say(text, f" Of {count:,} pairs, {shown or 'none'} can be told apart{also}.")
-    if own > shown and first.for_these_raters:
-        return say(text, f" For just these raters, it is {first.for_these_raters.verdict}.")
-    return text
+        line = say(line, f" Of {count:,} pairs, {shown or 'none'} can be told apart{also}.")
+    elif own > shown and first.for_these_raters:
+        line = say(line, f" For just these raters, it is {first.for_these_raters.verdict}.")
+    return say(opening, claim), line, status_of(first.comparison)
 
 
-def _figure(scored: Mapping[str, Criterion]) -> Figure:
-    charts = [
-        IntervalChart(
-            key,
-            "" if c.bounds is None else "from {:g} to {:g}".format(*c.bounds),
-            tuple(dots(c.scores, written)),
-        )
-        for key, c in scored.items()
-    ]
-    caption = "Mean ratings. Two systems' intervals can overlap although their difference is clear."
-    return Figure(tuple(charts), say(caption))
+def _chart(key: str, found: Criterion) -> IntervalChart:
+    scale = "" if found.bounds is None else "from {:g} to {:g}".format(*found.bounds)
+    return IntervalChart(f"Mean {key}", scale, dots(found.scores, _unit(found)))
 
 
 def _scores(scored: Mapping[str, Criterion], more: Text) -> Table:
     systems = list(dict.fromkeys(system for each in scored.values() for system in each.scores))
     lines = [
-        Draft([name(system), *(estimate_cell(each.scores.get(system)) for each in scored.values())])
+        Draft(
+            [
+                name(system),
+                *(estimate_cell(each.scores.get(system), _unit(each)) for each in scored.values()),
+            ]
+        )
         for system in systems[:MOST_ROWS]
     ]
-    level = level_of(next(iter(scored.values())).scores[systems[0]])
     columns = [column("System", numeric=False), *(column(name(key)) for key in scored)]
     notes = [more, left_to_json(len(lines), len(systems), "systems")]
-    return table(f"Mean ratings, with {level} CIs", columns, lines, notes)
+    return table("Mean ratings", columns, lines, notes)
 
 
 def _differences(scored: Mapping[str, Criterion]) -> list[Block]:
@@ -111,13 +115,13 @@ def _differences(scored: Mapping[str, Criterion]) -> list[Block]:
     for key, own in scored.items():
         for each in own.differences[: MOST_ROWS // len(scored)]:
             cells, fixed = (
-                [pair_name(each), *compared_cells(each.comparison)],
+                [pair_name(each), *compared_cells(each.comparison, _unit(own))],
                 each.for_these_raters,
             )
             if has_fixed:
-                cells.append(judged_cell(fixed, written_signed(fixed.difference)) if fixed else "")
+                cells.append(judged_cell(fixed, _unit(own)) if fixed else "")
             lines.append(Draft(cells, name(key) if len(scored) > 1 else ()))
     columns = [column("Systems", numeric=False), column("Difference"), column("Adjusted p")]
     columns += [column("For just these raters")] * has_fixed
-    caption = f"Paired differences, with {level_of(every[0].comparison.difference)} CIs"
+    caption = "Differences between systems"
     return [table(caption, columns, lines, [left_to_json(len(lines), len(every), "differences")])]

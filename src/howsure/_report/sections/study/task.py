@@ -1,26 +1,28 @@
 """A task study: how people do with and without help, and whether they know when to trust it."""
 
-from collections.abc import Callable
-
 from howsure._core.results import Estimate
 from howsure._core.wording import counted
-from howsure._report.charts import IntervalChart
-from howsure._report.document import Block, Figure, Paragraph, Table
-from howsure._report.numbers import Written, in_percent, written, written_percent
-from howsure._report.phrases import left_to_json
+from howsure._report.charts import IntervalChart, ticks_of
+from howsure._report.document import Block, Brief, Figure, Question, Section, Status, Table
+from howsure._report.numbers import PERCENT, PLAIN, Unit, in_percent
+from howsure._report.phrases import left_to_json, why
 from howsure._report.sections.study.parts import (
     MOST_ROWS,
+    WHICH,
     Told,
     compared_cells,
     dots,
     in_words,
-    level_of,
     pair_name,
     size,
+    status_of,
 )
 from howsure._report.tables import Draft, Entry, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, Words, capitalised, name, say, series
-from howsure.human._results import Arm, Task
+from howsure._report.text import Text, Words, capitalised, joined, name, number, say, series
+from howsure.human._results import Task
+
+TOGETHER = Question("Is person plus model better than either?", "Together")
+RELIANCE = Question("Do people follow wrong advice?", "Reliance")
 
 _RELIANCE = {
     "over_reliance": ("Over-reliance", "followed wrong advice"),
@@ -30,60 +32,82 @@ _RELIANCE = {
 
 
 def told(found: Task) -> Told:
-    arms = _arms(found)
-    scores = {key: arm.score for key, arm in found.arms.items()}
+    arms, unit = _arms(found), _unit(found)
+    scores = dots({key: arm.score for key, arm in found.arms.items()}, unit)
     reading = f"{found.direction} is better" if found.direction else ""
     chart = IntervalChart(
-        capitalised(found.metric), reading, tuple(dots(scores, written)), full_width=True
+        f"{capitalised(found.metric)} by arm", reading, scores, ticks=ticks_of(unit)
     )
-    figure = Figure(
-        (chart,), say("By arm. Two intervals can overlap although the difference is clear.")
-    )
-    return Told(
-        size("Task study", counted(found.n_answers, "answer"), found.n_raters, found.n_items),
-        [each for each in (_headline(found), _together(found), _most_reliant(found)) if each],
-        [
-            ("Arms", [figure, arms, *_differences(found)]),
-            ("Person and model", _against_model(found)),
-            ("Reliance", _reliance(found)),
-        ],
-        [arms],
-    )
+    figure = Figure((chart,), say("Ranges can overlap although a difference is clear."))
+    finding, line, status = _finding(found)
+    briefs: tuple[Brief, ...] = (Brief(WHICH, status, say(finding, ". ", line)),)
+    sections = [
+        Section("arms", "Arms", finding, (line,), figure, (arms, *_differences(found)), briefs)
+    ]
+    if together := _together(found):
+        is_best = any(arm.beats_both for arm in found.arms.values())
+        status = Status("Yes", "good") if is_best else Status("Not clearly", "mixed")
+        briefs = (Brief(TOGETHER, status, joined(say(each, ".") for each in together)),)
+        lines, details = (
+            tuple(say(each, ".") for each in together[1:]),
+            tuple(_against_model(found)),
+        )
+        sections.append(
+            Section("person-and-model", "Together", together[0], lines, None, details, briefs)
+        )
+    elif details := tuple(_against_model(found)):
+        finding = say("People against the model alone")
+        sections.append(Section("person-and-model", "Together", finding, details=details))
+    if details := tuple(_reliance(found)):
+        line = _most_reliant(found)
+        briefs = (Brief(RELIANCE, Status("Measured", "plain"), line),) if line else ()
+        finding = say("How often people follow wrong advice")
+        sections.append(
+            Section("reliance", "Reliance", finding, (line,) * bool(line), None, details, briefs)
+        )
+    answers = counted(found.n_answers, "answer")
+    return Told(size("Task study", answers, found.n_raters, found.n_items), sections, arms)
 
 
-def _first(found: Task) -> Arm:
-    return next(iter(found.arms.values()))
+def _unit(found: Task) -> Unit:
+    return Unit.of([arm.score for arm in found.arms.values()], share=found.share)
 
 
-def _headline(found: Task) -> Text:
+def _finding(found: Task) -> tuple[Text, Text, Status]:
     every = found.differences["score"]
     gaps = [each for each in every if each.second == found.unaided] or every
     if not gaps:
-        arm = next(iter(found.arms))
-        where = () if arm == "all" else say(" in ", name(arm))
-        return say(
-            f"People's {found.metric}", where, " is ", written(_first(found).score).in_full(), "."
+        key, arm = next(iter(found.arms.items()))
+        where, digits = (
+            () if key == "all" else say(" in ", name(key)),
+            _unit(found).level(arm.score),
         )
+        line = say("The real figure could be anywhere from ", number(digits.interval), ".")
+        line = line if digits.interval else say(why(arm.score.reason))
+        finding = say(f"People's {found.metric}", where, " is ", digits.alone)
+        return finding, line, Status("Measured", "plain")
     clearest = min(gaps, key=lambda each: each.comparison.p_value or 1)
-    words = in_words(
-        name(clearest.first), name(clearest.second), clearest.comparison, share=found.share
-    )
+    claim, line = in_words(clearest, _unit(found))
     among = f" That is the clearest of {len(gaps):,} comparisons."
     among *= len(gaps) > 1 and clearest.comparison.p_value is not None
-    return say(f"In {found.metric}, ", words, ".", among)
+    return (
+        say(f"In people's {found.metric}, ", claim),
+        say(line, among),
+        status_of(clearest.comparison),
+    )
 
 
-def _together(found: Task) -> Text:
+def _together(found: Task) -> list[Text]:
     judged = {key: arm for key, arm in found.arms.items() if arm.beats_both is not None}
     if winners := [name(key) for key, arm in judged.items() if arm.beats_both]:
-        return say("Person plus model beats each alone in ", series(winners), ".")
+        return [say("Person plus model beats each alone in ", series(winners))]
     worse = [
         name(k)
         for k, arm in judged.items()
         if arm.versus_model and arm.versus_model.verdict == "worse"
     ]
-    also = say(" The model alone is better than people in ", series(worse), ".") if worse else ()
-    return say("Person plus model is not shown to beat each alone.", also) if judged else ()
+    also = [say("The model alone is better than people in ", series(worse))] * bool(worse)
+    return [say("Person plus model does not clearly beat each alone"), *also] if judged else []
 
 
 def _most_reliant(found: Task) -> Text:
@@ -115,8 +139,8 @@ def _most_reliant(found: Task) -> Text:
     )
 
 
-def _cell(estimate: Estimate | None, write: Callable[[Estimate], Written] = written) -> Entry:
-    return "not recorded" if estimate is None else estimate_cell(estimate, write(estimate))
+def _cell(estimate: Estimate | None, unit: Unit) -> Entry:
+    return "not recorded" if estimate is None else estimate_cell(estimate, unit)
 
 
 def _titles(found: Task) -> dict[str, str]:
@@ -135,23 +159,26 @@ def _arms(found: Task) -> Table:
             [
                 name(key),
                 count_cell(arm.participants),
-                *(_cell(getattr(arm, each)) for each in titles),
+                *(
+                    _cell(getattr(arm, each), _unit(found) if each == "score" else PLAIN)
+                    for each in titles
+                ),
             ]
         )
         for key, arm in found.arms.items()
     ]
     columns = [column("Arm", numeric=False), column("People"), *map(column, titles.values())]
-    return table(f"Each arm, with {level_of(_first(found).score)} CIs", columns, lines)
+    return table("Each arm", columns, lines)
 
 
 def _differences(found: Task) -> list[Block]:
     titles, lines = _titles(found), []
     for key, title in titles.items():
-        share = key == "score" and found.share
+        unit = _unit(found) if key == "score" else PLAIN
         lines += [
             Draft(
-                [pair_name(each), *compared_cells(each.comparison, share=share)],
-                say(title, ", in points" * share),
+                [pair_name(each), *compared_cells(each.comparison, unit)],
+                say(title),
             )
             for each in found.differences[key][: MOST_ROWS // len(titles)]
         ]
@@ -161,18 +188,18 @@ def _differences(found: Task) -> list[Block]:
         * bool(found.unaided and len(found.arms) > 2),
         left_to_json(len(lines), sum(map(len, found.differences.values())), "differences"),
     ]
-    caption = f"Differences between arms, with {level_of(_first(found).score)} CIs"
+    caption = "Differences between arms"
     return [table(caption, columns, lines, notes)] if lines else []
 
 
 def _against_model(found: Task) -> list[Block]:
-    answers = {True: "yes", False: "not shown", None: ""}
+    answers = {True: "yes", False: "not clearly", None: ""}
     lines = [
         Draft(
             [
                 name(key),
-                _cell(arm.model),
-                *compared_cells(arm.versus_model, share=found.share),
+                _cell(arm.model, _unit(found)),
+                *compared_cells(arm.versus_model, _unit(found)),
                 answers[arm.beats_both],
             ]
         )
@@ -180,20 +207,19 @@ def _against_model(found: Task) -> list[Block]:
         if arm.versus_model
     ]
     columns = [column("Arm", numeric=False), column("Model alone", found.metric)]
-    columns += [column("People minus model", "points" * found.share), column("Adjusted p")]
+    columns += [column("People minus model"), column("Adjusted p")]
     columns.append(column("Beats each alone", numeric=False))
-    caption = f"Against the model on the same cases, with {level_of(_first(found).score)} CIs"
-    opening = [Paragraph(text)] if (text := _together(found)) else []
-    return [*opening, table(caption, columns, lines)] if lines else []
+    caption = "Against the model on the same cases"
+    return [table(caption, columns, lines)] if lines else []
 
 
 def _reliance(found: Task) -> list[Block]:
     lines = [
-        Draft([name(key), *(_cell(getattr(arm, each), written_percent) for each in _RELIANCE)])
+        Draft([name(key), *(_cell(getattr(arm, each), PERCENT) for each in _RELIANCE)])
         for key, arm in found.arms.items()
         if arm.over_reliance
     ]
     columns = [column("Arm", numeric=False), *(column(*each) for each in _RELIANCE.values())]
     note = "Unaided people saw no advice, so their row shows how often the two agree anyway."
-    caption = f"Reliance on the advice, with {level_of(_first(found).score)} CIs"
+    caption = "Reliance on the advice"
     return [table(caption, columns, lines, [note * bool(found.unaided)])] if lines else []

@@ -5,36 +5,27 @@ from collections.abc import Iterator
 from howsure._core.wording import counted, listed
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.record.writeup import WriteUp
-from howsure._report.document import Finding, Section
+from howsure._report.document import Block
 from howsure._report.lookup import Results
 from howsure._report.sections.writeup import prose
 from howsure._report.tables import Draft, column, table
-from howsure._report.text import say, sentence, strong
+from howsure._report.text import sentence, strong
 
 # A kind of evidence, what there is of it if anything, and how to get it.
 _Item = tuple[str, str | None, str]
 
 
-def absent(results: Results) -> list[str]:
-    return [kind for kind, there, _ in _items(results) if there is None]
-
-
-def section(results: Results) -> Section | None:
-    if not (items := list(_items(results))):
-        return None
+def blocks(results: Results) -> list[Block]:
     lines = [
-        Draft([kind, "present" if there else strong("absent"), sentence(there or remedy)])
-        for kind, there, remedy in items
+        Draft([kind, "yes" if there else strong("no"), sentence(there or remedy)])
+        for kind, there, remedy in _items(results)
     ]
-    columns = [
-        column(each, numeric=False) for each in ("Evidence", "Status", "What, or how to get it")
-    ]
-    missing = len(absent(results))
-    finding = f"Of {len(items)} kinds of evidence, {len(items) - missing} are present"
-    finding += f" and {missing} absent." if missing else "."
-    note = "Present says that it was looked at, and not that the result is good."
-    blocks = Finding(say(finding)), table("Evidence present and absent", columns, lines, [note])
-    return Section("checklist", "Checklist of evidence", blocks)
+    titles = ("Evidence", "Checked", "What, or how to get it")
+    columns = [column(each, numeric=False) for each in titles]
+    note = "That it was checked does not say that the result is good."
+    return (
+        [table("The evidence that a reviewer looks for", columns, lines, [note])] if lines else []
+    )
 
 
 def _items(results: Results) -> Iterator[_Item]:

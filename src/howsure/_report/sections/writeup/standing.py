@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from howsure._core.wording import counted
 from howsure._evaluation.record.writeup import Amendment, Departure, Standing
-from howsure._report.document import Block, Bullets, Facts, Finding, Heading, Section, Table
+from howsure._report.document import Block, Bullets, Facts, Heading, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.phrases import capped, fact
 from howsure._report.tables import Draft, column, count_cell, table
@@ -80,19 +80,19 @@ def _changes(caption: str, old: str, new: str, lines: Sequence[Draft]) -> Table:
 
 
 def looks_sentence(standing: Standing) -> str:
-    text = f"This is look {standing.looks:,} at this test set"
+    text = f"This test set has been scored {standing.looks:,} times"
     if standing.looks == 1:
-        text = "This is the first look at this test set"
+        text = "This is the first time that this test set is scored"
     elif others := standing.looks_at_other_rows:
-        text = f"This is look {standing.looks:,} in the log"
+        text = f"The log counts {standing.looks:,} looks at the results"
         text += f"; the test set has changed since {others:,} of them"
     before = standing.looks_before_registration
     return text + f"; {before:,} came before the registration" * bool(before) + "."
 
 
-def in_verdict(standing: Standing) -> Text:
+def _registered(standing: Standing) -> Text:
     if standing.registered is None:
-        return say("None. ", looks_sentence(standing))
+        return say(looks_sentence(standing))
     commit = standing.registered_in
     where = say(", and in git since commit ", code(commit.hash[:12])) if commit else ()
     if standing.amendments and commit:
@@ -102,27 +102,35 @@ def in_verdict(standing: Standing) -> Text:
     if standing.git_fault is not None:
         where = say(", by a log that could not be checked against git")
     where = where or say(", in a local log that is not in git")
-    met = " Labels and predictions both existed by then."
+    met = " The results could have been seen by then."
     met = met if standing.could_have_met else " The labels or the predictions were still to come."
-    return say(f"On {when(standing.registered)}", where, f".{met} ", looks_sentence(standing))
+    return say(
+        f"It was registered on {when(standing.registered)}",
+        where,
+        f".{met} ",
+        looks_sentence(standing),
+    )
 
 
 def section(results: Results) -> Section | None:
     if results.evaluation.writeup is None:
         return None
     standing = results.evaluation.writeup.standing
-    finding = warning(standing) or say("The run follows its registration, and the log verifies.")
+    finding = say("The run follows its registered plan")
+    if warning(standing):
+        finding = say("This run is no clean test of a registered plan")
     facts = (
-        *fact("Registered", [in_verdict(standing)]),
         *fact("Model", [_model(standing)]),
         *fact("Log", [_log(standing)]),
         *fact("Git", [_git(standing)]),
         *fact("What it cannot prove", _limits(standing)),
     )
-    blocks: list[Block] = [Finding(finding), Facts(facts), _fingerprints(standing)]
+    blocks: list[Block] = [Facts(facts), _fingerprints(standing)]
     if notes := [say(f"{when(e.time)}: ", e.text) for e in standing.remarks if e.kind == "note"]:
         blocks += [Heading(say("The authors' notes")), Bullets(capped(notes, _MOST_NOTES, "note"))]
-    return Section("registration", "Registration and decision log", tuple(blocks))
+    return Section(
+        "registration", "Registration", finding, (_registered(standing),), None, tuple(blocks)
+    )
 
 
 def _model(standing: Standing) -> Text:

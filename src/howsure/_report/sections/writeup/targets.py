@@ -4,119 +4,158 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from howsure._core.wording import counted
+from howsure._core.wording import counted, listed
 from howsure._evaluation.record.writeup import Cause, Quantity, Shortfall, TargetResult
 from howsure._report.charts import Dot, IntervalChart, Role
 from howsure._report.document import (
     Block,
     Cell,
     Figure,
-    Finding,
     Heading,
     Paragraph,
     Section,
     Table,
 )
 from howsure._report.lookup import Results
-from howsure._report.numbers import rounded, written, written_change
-from howsure._report.phrases import slice_name, why
+from howsure._report.numbers import PERCENT, rounded
+from howsure._report.phrases import capped, more_data, positives, slice_name, where, why
 from howsure._report.sections.writeup import claims
 from howsure._report.sections.writeup.figures import (
+    amount,
     demand,
     digits,
-    is_in_points,
     requirement,
     result_digits,
     subject,
+    unit_of,
 )
-from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, abridged, joined, name, number, plain, say, strong
+from howsure._report.tables import Draft, column, count_cell, table, written_cell
+from howsure._report.text import Text, joined, name, number, plain, say, series, strong
 
-_MOST_CHARTS = 12
-_RULE = (
-    "A target is met if its whole interval clears the bar, missed if none of it does, and "
-    "otherwise undecided."
-)
+_MOST_CHARTS, _MOST_TOLD = 5, 6
+_ROLES: dict[str, Role] = {"missed": "flagged", "undecided": "baseline", "met": "good"}
+_RULE = "A target is met if its whole range clears the bar, and missed if none of it does."
 
 
 def tally(targets: Sequence[TargetResult]) -> Text:
-    counts = Counter(each.outcome for each in targets)
-    if not targets:
-        return say("No target was set.")
+    counts = Counter[str](each.outcome for each in targets)
     if len(counts) == 1:
-        every = {1: "The target is ", 2: "Both targets are "}.get(len(targets))
-        return say(every or f"All {len(targets)} targets are ", strong(targets[0].outcome), ".")
+        every = {1: "The target is", 2: "Both targets are"}.get(len(targets))
+        return say(every or f"All {len(targets)} targets are", f" {targets[0].outcome}")
     parts = [
-        say(f"{counts[kind]} {'is' if counts[kind] == 1 else 'are'} ", strong(kind))
-        for kind in ("missed", "undecided", "met")
+        f"{counts[kind]} {'is' if counts[kind] == 1 else 'are'} {kind}"
+        for kind in _ROLES
         if counts[kind]
     ]
-    return say(f"Of {len(targets)} targets, ", joined(parts[:-1], ", "), " and ", parts[-1], ".")
+    return say(f"Of {len(targets)} targets, {listed(parts)}")
 
 
-def targets_table(results: Results, targets: Sequence[TargetResult]) -> Table:
-    lines = []
-    for place, each in enumerate(targets, 1):
-        shown, what = result_digits(each), subject(results, each.found, opening=True)
-        shown = replace(shown, value=shown.value + shown.unit)
-        label = Cell(say(f"{place}. ", what), name(each.name) if each.name else ())
-        outcome = say(each.outcome) if each.outcome == "met" else strong(each.outcome)
-        lines.append(
-            Draft([label, outcome, requirement(each), estimate_cell(each.found.estimate, shown)])
+def worst_first(targets: Sequence[TargetResult]) -> list[TargetResult]:
+    return sorted(targets, key=lambda each: [*_ROLES].index(each.outcome))
+
+
+def shortfall(results: Results, target: TargetResult) -> Text:
+    """`it finds 46.2% of the late rows, and needs 60%`."""
+    found, digits = target.found, result_digits(results, target)
+    figure = digits.alone if target.outcome == "missed" else digits.in_full()
+    is_plain = not (found.versus or found.stress) and found.estimate.value is not None
+    if found.metric == "recall" and is_plain and target.at_most is None:
+        place = say(" ", where(results, found.slice)) if found.slice else ()
+        needs = amount(found, target.at_least or 0)
+        return say(
+            "it finds ", figure, " of the ", positives(results), place, ", and needs ", needs
         )
+    whose = "the " if found.versus else "its "
+    return say(
+        whose, subject(results, found), " is ", figure, ", and must be ", requirement(target)
+    )
+
+
+def targets_table(results: Results) -> Table:
+    lines = []
+    for each in results.targets:
+        what = subject(results, each.found, opening=True)
+        label = Cell(what, name(each.name) if each.name else ())
+        outcome = say(each.outcome) if each.outcome == "met" else strong(each.outcome)
+        result = written_cell(each.found.estimate, result_digits(results, each))
+        lines.append(Draft([label, outcome, requirement(each), result]))
     columns = [column(title, numeric=False) for title in ("Target", "Verdict", "Must be")]
-    columns.append(column("Result", f"{results.level} CI"))
-    return table("The targets", columns, lines, [_RULE])
+    return table("", [*columns, column("Result")], lines)
+
+
+def figure(results: Results) -> Figure | None:
+    drawn = [each for each in worst_first(results.targets) if each.found.estimate.value is not None]
+    charts = tuple(_chart(results, each) for each in drawn[:_MOST_CHARTS])
+    left = len(results.targets) - len(charts)
+    caption = f"{counted(left, 'more target is', 'more targets are')} below." * bool(left)
+    return Figure(charts, say(caption)) if charts else None
 
 
 def section(results: Results) -> Section | None:
     writeup = results.evaluation.writeup
     if writeup is None or not (writeup.targets or writeup.claims):
         return None
-    numbered = list(enumerate(writeup.targets, 1))
-    blocks: list[Block] = [Finding(joined([tally(writeup.targets), claims.tally(writeup.claims)]))]
-    drawn = [(place, each) for place, each in numbered if each.found.estimate.value is not None]
-    if charts := tuple(_chart(results, *each) for each in drawn[:_MOST_CHARTS]):
-        caption = f"Each target's {results.level} interval. The line, or the band, is its bar."
-        blocks.append(Figure(charts, say(caption)))
-    for outcome in ("missed", "undecided"):
-        for place, each in (pair for pair in numbered if pair[1].outcome == outcome):
-            blocks.append(Heading(say(f"Target {place} is {outcome}: ", demand(results, each))))
-            blocks += (
-                _missed(results, each) if each.shortfall else [Paragraph(_undecided(results, each))]
-            )
-    blocks += claims.blocks(results, writeup.claims)
-    return Section("targets", "Targets and claims" if writeup.claims else "Targets", tuple(blocks))
+    unmet = [each for each in worst_first(writeup.targets) if each.outcome != "met"]
+    lines = [*capped([_outlook(results, each) for each in unmet], _MOST_TOLD, "target")]
+    lines += [say(_RULE)] * bool(writeup.targets) + claims.sentences(results, writeup.claims)
+    details: list[Block] = []
+    if writeup.targets:
+        details.append(replace(targets_table(results), caption=say("The targets")))
+    for each in (each for each in unmet if each.shortfall):
+        details += [Heading(say("Missed: ", demand(results, each))), *_missed(results, each)]
+    details += claims.blocks(results, writeup.claims)
+    finding = say("The plan sets no target")
+    if writeup.targets:
+        finding = say(
+            "It falls short on " if unmet and unmet[0].shortfall else "It may fall short on "
+        )
+        names = [subject(results, each.found) for each in unmet if each.outcome == unmet[0].outcome]
+        finding = say(finding, series(names, 2)) if unmet else say("It meets every target")
+    return Section("targets", "Targets", finding, tuple(lines), None, tuple(details))
 
 
-def _chart(results: Results, place: int, target: TargetResult) -> IntervalChart:
-    found, scale = target.found.estimate, 100 if is_in_points(target.found) else 1
-    value, low, high = (
-        None if e is None else e * scale for e in (found.value, found.low, found.high)
-    )
-    bars = [each * scale for each in (target.at_least, target.at_most) if each is not None]
-    role: Role = "model" if target.outcome == "met" else "flagged"
-    bar = plain(requirement(target)).replace("-", "\N{MINUS SIGN}")
-    if len(bars) == 2:
-        bar = bar.removeprefix("at least ").replace("and at most", "to")
+def _chart(results: Results, target: TargetResult) -> IntervalChart:
+    found, digits = target.found.estimate, result_digits(results, target)
+    bars = [each for each in (target.at_least, target.at_most) if each is not None]
+    ends, tip = (found.value, found.low, found.high), plain(digits.in_full())
+    needs = f"needs {plain(requirement(target))}".replace("-", "\N{MINUS SIGN}")
     return IntervalChart(
-        f"{place}. {plain(subject(results, target.found, opening=True))}",
+        plain(subject(results, target.found, opening=True)),
         "",
-        (Dot(bar, value, low, high, target.outcome, role),),
-        reference=bars[0] if len(bars) == 1 else None,
+        (
+            Dot(
+                target.outcome.capitalize(),
+                *ends,
+                plain(digits.alone),
+                _ROLES[target.outcome],
+                tip=tip,
+            ),
+        ),
+        reference=bars[0],
         band=(bars[0], bars[1]) if len(bars) == 2 else None,
+        mark=needs,
+        ticks=None,
     )
 
 
-def outlook(results: Results, target: TargetResult, called: str = "The target") -> Text:
+def _outlook(results: Results, target: TargetResult) -> Text:
     """How far off a missed target is, or what would decide an undecided one."""
+    what = subject(results, target.found, opening=True)
     if target.shortfall is None:
-        return say(f"{called} is undecided. ", _to_decide(results, target))
-    gap = written_change(target.shortfall.gap, share=is_in_points(target.found), signed=False)
-    return say(f"{called} is missed by ", gap.in_full(), ".")
+        return say(what, " is undecided. ", _to_decide(target))
+    gap = unit_of(target.found, results).change(target.shortfall.gap, signed=False)
+    moved = target.shortfall.retuned
+    retuned = moved and say(
+        say(
+            " A threshold of ", number(rounded(moved.threshold)), " would reach it on these rows, "
+        ),
+        say("with a precision of ", PERCENT.level(moved.precision).alone),
+        say(" and a recall of ", PERCENT.level(moved.recall).alone, "."),
+    )
+    return say(what, " misses by ", gap.in_full(), ".", retuned or ())
 
 
-def _to_decide(results: Results, target: TargetResult) -> Text:
+def _to_decide(target: TargetResult) -> Text:
     found, estimate = target.found, target.found.estimate
     if estimate.low is None:
         return say("It has no interval to be judged on. ", why(estimate.reason))
@@ -125,35 +164,15 @@ def _to_decide(results: Results, target: TargetResult) -> Text:
             f"Its interval clears the bar, but leaves out {counted(found.failed, 'call')} that "
             "failed. Mend those, and run the stress test again."
         )
-    if target.rows_needed is None:
-        return say(
-            "The estimate is so near the bar that no practical number of rows would decide it."
-        )
-    design, unit = results.evaluation.design, "inputs" if found.stress else "rows"
-    unit += " of this slice" * bool(found.slice)
-    groups = ", in as many times the groups," if design.groups or design.blocks else ""
-    return say(
-        f"If the estimate holds, about {target.rows_needed:,} {unit} in place of {found.rows:,}"
-        f"{groups} would show it {target.leans} 80% of the time."
-    )
-
-
-def _found(results: Results, target: TargetResult) -> Text:
-    if target.found.estimate.value is None:
-        return ()
-    return say("The ", subject(results, target.found), " is ", result_digits(target).in_full(), ".")
-
-
-def _undecided(results: Results, target: TargetResult) -> Text:
-    return joined([_found(results, target), outlook(results, target)])
+    if more := more_data(target.rows_needed, found.rows):
+        return say(f"It would take {more} to settle.")
+    return say("It is so near the bar that no practical amount of data would settle it.")
 
 
 def _missed(results: Results, target: TargetResult) -> list[Block]:
     assert target.shortfall is not None
     shortfall, found = target.shortfall, target.found
-    blocks: list[Block] = [
-        Paragraph(joined([_undecided(results, target), _where(results, target)]))
-    ]
+    blocks: list[Block] = [Paragraph(each) for each in [_where(results, target)] if each]
     blocks += [_causes(results, target, shortfall.causes)] if shortfall.causes else []
     closing = (
         _under_stress(found, shortfall) if found.stress else _closing(results, target, shortfall)
@@ -169,22 +188,25 @@ def _where(results: Results, target: TargetResult) -> Text:
         return say("No slices were declared, so nothing says on which rows the gap lies.")
     if not causes:
         return ()
-    if whole := [slice_name(each.slice) for each in causes if each.slice and each.closes >= 1]:
-        return say("Without the rows where ", whole[0], ", the estimate would reach the bar.")
+    if whole := [where(results, each.slice) for each in causes if each.slice and each.closes >= 1]:
+        return say("Without the rows ", whole[0], ", the estimate would reach the bar.")
     return say("No one slice accounts for all of the gap.")
 
 
 def _causes(results: Results, target: TargetResult, causes: Sequence[Cause]) -> Table:
     found = target.found
-    places, scale = len(digits(found).value.partition(".")[2]), 100 if is_in_points(found) else 1
-    weaker = f"shown to be weaker on {abridged(found.title)}"
-    tests = {True: weaker, False: f"not {weaker}", None: ""}
+    tests = {True: "clearly weaker", False: "no clear weakness", None: ""}
+
+    def then(value: float) -> Text:
+        alone = replace(found.estimate, value=value, low=None, high=None)
+        return digits(found.model_copy(update={"estimate": alone}), results).alone
+
     lines = [
         Draft(
             [
                 Cell(slice_name(each.slice) or say(each.errors or ""), say(tests[each.weaker])),
                 count_cell(each.rows),
-                number(f"{each.then * scale:{'+' * bool(found.versus)}z,.{places}f}"),
+                then(each.then),
                 "all" if each.closes >= 1 else number(f"{min(each.closes, 0.99):.0%}"),
             ],
             say("If these rows were left out" if each.slice else "If these were put right"),
@@ -195,7 +217,7 @@ def _causes(results: Results, target: TargetResult, causes: Sequence[Cause]) -> 
     columns = [column("Rows", numeric=False), column("How many", unit)]
     columns += [column("The estimate", "would be"), column("Share of the gap", "that is closed")]
     note = (
-        "Exploratory: these were picked because they look worst on these rows, so they have no "
+        "These were picked because they look worst on these rows, so they have no "
         "intervals. They can overlap, and need not add up."
     )
     return table(
@@ -226,19 +248,8 @@ def _closing(results: Results, target: TargetResult, shortfall: Shortfall) -> Te
         if shortfall.errors is not None:
             which = f"{shortfall.to_mend:,} of {counted(shortfall.errors, 'error')} were put right"
             which += ", counting one for each judgement" * shortfall.are_judgements
-        mend = (
-            f"The estimate would reach the bar if about {which}; to be shown met, it must pass it."
-        )
-    retuned: Text = ()
-    if (moved := shortfall.retuned) is not None:
-        retuned = say(
-            say(
-                "A threshold of ", number(rounded(moved.threshold)), " would reach it too, with a "
-            ),
-            say("precision of ", written(moved.precision).in_full(), " and a recall of "),
-            say(written(moved.recall).in_full(), ". That was found on these very rows, so choose "),
-            "any new threshold on validation rows, and test it on fresh ones.",
-        )
+        mend = f"The estimate would reach the bar if about {which}; to meet the target, it must pass it."
+    retuned = "Choose any new threshold on validation rows." * (shortfall.retuned is not None)
     return joined([mend, retuned, more])
 
 
@@ -246,5 +257,5 @@ def _recalibrated(results: Results) -> Text:
     found = results.evaluation.recalibration
     if found is None or found.after is None:
         return say("Fit a calibrator on other rows; the key calibrate shows what one would gain.")
-    after = written(found.after.debiased).in_full()
+    after = PERCENT.change(found.after.debiased, signed=False).in_full()
     return say(f"After {found.title}, the calibration error would be ", after, ".")

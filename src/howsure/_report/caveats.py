@@ -1,0 +1,121 @@
+"""What a reader must know before trusting the answer."""
+
+from howsure._core.results import ROUTINE_CODES
+from howsure._core.wording import counted
+from howsure._evaluation.record.labels import WITHOUT_LABEL
+from howsure._report import headline
+from howsure._report.lookup import Results
+from howsure._report.phrases import left_out_sentences, system_name
+from howsure._report.sections import judge, leakage, logs
+from howsure._report.sections.comparison_sentences import STANDINGS, standing
+from howsure._report.sections.writeup import standing as registration
+from howsure._report.text import Text, Words, name, say, sentence, series
+
+# Warnings that change what the answer means.
+ALERT_CODES = ("classes_mixed_up", "related_rows")
+_TAILS = ("dominant_row", "heavy_tail")
+_STEADIER = {
+    **dict.fromkeys(("mse", "rmse", "r2"), "MAE"),
+    "log_loss": "The Brier score",
+    "mae": "The median absolute error",
+    "bias": "The median error",
+}
+# From this share of the rows on, leaving them out is said beside the answer.
+_MANY = 0.02
+
+
+def alerts(results: Results) -> tuple[Text, ...]:
+    """Those that are said in the same breath as the answer."""
+    evaluation = results.evaluation
+    found: list[Words] = [
+        registration.warning(evaluation.writeup.standing) if evaluation.writeup else "",
+        *[each.message for each in evaluation.warnings if each.code in ALERT_CODES][:2],
+        leakage.alert(results),
+        _unbeaten(results),
+        _idle_threshold(results),
+        judge.changed_verdict(results),
+        logs.alert(results),
+        _tail(results),
+        *(_lost_rows(results) if _are_many_lost(results) else ()),
+    ]
+    return tuple(say(each) for each in found if each)
+
+
+def caveats(results: Results) -> list[Text]:
+    """The rest."""
+    evaluation, estimate = results.evaluation, results.estimate(results.primary)
+    found = [] if _are_many_lost(results) else _lost_rows(results)
+    warnings = [*evaluation.warnings, *(estimate.warnings if estimate else ())]
+    said = {*ROUTINE_CODES, *ALERT_CODES, *_TAILS, "unanswered"}
+    found += dict.fromkeys(say(sentence(w.message)) for w in warnings if w.code not in said)
+    said |= {each.code for each in warnings}
+    for comparison in results.overall_comparisons([results.primary], results.baselines):
+        against = say("Against ", system_name(results.system(comparison.baseline)), ": ")
+        notes = [each for each in comparison.difference.warnings if each.code not in said]
+        found += [
+            say(() if comparison.baseline in each.message else against, sentence(each.message))
+            for each in notes
+        ]
+    return [*found, *_of_stress(results)]
+
+
+def _are_many_lost(results: Results) -> bool:
+    rows = results.evaluation.rows
+    lost = sum(each.rows for each in rows.left_out if each.reason not in WITHOUT_LABEL)
+    unanswered = max(each.unanswered for each in results.evaluation.systems)
+    return max(lost, unanswered) >= _MANY * rows.read
+
+
+def _lost_rows(results: Results) -> list[Text]:
+    evaluation = results.evaluation
+    lost = tuple(each for each in evaluation.rows.left_out if each.reason not in WITHOUT_LABEL)
+    found = [*map(say, left_out_sentences(evaluation.rows.model_copy(update={"left_out": lost})))]
+    unanswered = [
+        say(name(system.name), f" on {counted(system.unanswered, 'row')}")
+        for system in evaluation.systems
+        if system.unanswered
+    ]
+    if unanswered:
+        found.append(say("Missing predictions were counted as wrong: ", series(unanswered), "."))
+    return found
+
+
+def _unbeaten(results: Results) -> Text:
+    """Unless the headline is about just that."""
+    found = headline.unbeaten_naive(results)
+    if found is None or not (results.baselines or results.targets):
+        return ()
+    words = STANDINGS[standing(results, found)]
+    return say(f"On {results.primary.title}, it is {words} a constant guess.")
+
+
+def _idle_threshold(results: Results) -> str:
+    confusion, threshold = results.evaluation.confusion, results.model.threshold
+    if confusion is None or threshold is None:
+        return ""
+    positive = results.evaluation.settings.positive
+    calls = {each.predicted == positive for each in confusion.cells}
+    if len(calls) > 1 or results.model.unanswered:
+        return ""
+    return f"{'Every' if True in calls else 'No'} row reaches the threshold of {threshold:.10g}."
+
+
+def _tail(results: Results) -> str:
+    """That a few rows carry the primary metric, and which metric they would move less."""
+    metric, estimate = results.primary, results.estimate(results.primary)
+    for note in estimate.warnings if estimate else ():
+        if note.code in _TAILS:
+            steadier = _STEADIER.get(metric.name, "The median")
+            return f"{sentence(note.message)} {steadier} would be a steadier metric."
+    return ""
+
+
+def _of_stress(results: Results) -> list[Text]:
+    """A stress run calls a model that the evaluation knows only by its predictions."""
+    writeup = results.evaluation.writeup
+    own = {results.model.name, *([writeup.standing.model.name] if writeup else [])}
+    models = dict.fromkeys(run.model for run in results.evaluation.stress)
+    if not (others := [name(each) for each in models if each not in own]):
+        return []
+    model = name(results.model.name)
+    return [say("The stress tests are of ", series(others), ", which is taken to be ", model, ".")]

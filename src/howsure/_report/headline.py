@@ -1,0 +1,150 @@
+"""The answer in a sentence or two, and the chart that shows it."""
+
+from howsure._evaluation.record import MetricComparison
+from howsure._report.charts import IntervalChart, dot_of, ticks_of
+from howsure._report.document import Figure, Status
+from howsure._report.glossary import meaning_of
+from howsure._report.lookup import Results
+from howsure._report.numbers import Written
+from howsure._report.phrases import direction, is_small, system_label, system_name, why
+from howsure._report.sections.comparison_sentences import (
+    STANDINGS,
+    doubt,
+    importance,
+    is_hollow,
+    sides_of,
+    standing,
+    worst_of,
+)
+from howsure._report.sections.comparisons import difference_dot
+from howsure._report.sections.writeup import standing as registration
+from howsure._report.sections.writeup import targets
+from howsure._report.text import Text, capital, capitalised, joined, number, say
+
+_MOST_SYSTEMS = 6
+_READINESS = {
+    "missed": Status("Not ready", "bad"),
+    "undecided": Status("Undecided", "mixed"),
+    "met": Status("Ready", "good"),
+}
+
+
+def lead(results: Results) -> MetricComparison | None:
+    """With the named baseline that is hardest on the model; or the naive one, if that wins."""
+    named = results.overall_comparisons([results.primary], results.baselines)
+    return worst_of(results, named) if named else unbeaten_naive(results)
+
+
+def unbeaten_naive(results: Results) -> MetricComparison | None:
+    found = results.naive and results.comparison(results.primary, results.naive)
+    if not found or is_hollow(results, found) or not results.primary.direction:
+        return None
+    return None if standing(results, found) in ("better", "untested") else found
+
+
+def readiness(results: Results) -> Status:
+    writeup = results.evaluation.writeup
+    if writeup and results.targets:
+        status = _READINESS[targets.worst_first(results.targets)[0].outcome]
+        is_doubtful = status.tone == "good" and registration.warning(writeup.standing)
+        return Status("Targets met", "mixed") if is_doubtful else status
+    if naive := unbeaten_naive(results):
+        return Status("Poor", "bad") if naive.verdict == "worse" else Status("Doubtful", "mixed")
+    return Status("No target set", "plain")
+
+
+def answer(results: Results) -> tuple[Text, Text]:
+    if results.targets:
+        return _by_targets(results)
+    compared = lead(results)
+    if compared is not None and standing(results, compared) != "untested":
+        return _by_comparison(results, compared)
+    metric, estimate = results.primary, results.estimate(results.primary)
+    subject = say(f"The {metric.title} of ", system_name(results.model))
+    if estimate is None or estimate.value is None:
+        return say(subject, " is undefined."), say(why(estimate.reason if estimate else None))
+    digits = results.unit(metric).level(estimate)
+    spread = _spread("figure", digits) if digits.interval else say(why(estimate.reason))
+    return say(subject, " is ", digits.alone, _which_way(results), "."), spread
+
+
+def _by_targets(results: Results) -> tuple[Text, Text]:
+    worst, tally = targets.worst_first(results.targets)[0], targets.tally(results.targets)
+    word = readiness(results).word
+    if worst.outcome == "met":
+        headline = say(
+            "Ready: it meets ", "its target." if len(results.targets) == 1 else "every target."
+        )
+        explanation = say(tally, ", with the whole range clear of the bar.")
+        return (headline, explanation) if word == "Ready" else (say(tally, "."), ())
+    return say(f"{word}: ", targets.shortfall(results, worst), "."), say(tally, ".")
+
+
+def _by_comparison(results: Results, compared: MetricComparison) -> tuple[Text, Text]:
+    metric, kind = results.primary, standing(results, compared)
+    unit, other = results.unit(metric), system_name(results.system(compared.baseline))
+    values = [(each and each.value) or 0 for each in sides_of(results, compared)]
+    model, (own, theirs) = system_name(results.model), map(unit.value, values)
+    if kind in ("inconclusive", "unranked"):
+        headline = say(
+            say(f"Too close to call: the {metric.title} of ", model, " is ", own),
+            say(", and that of ", other, " is ", theirs, _which_way(results), "."),
+        )
+    else:
+        slight = "slightly " * (kind != "equivalent" and is_small(results, metric, *values))
+        headline = say(
+            say(
+                capital(model),
+                f" is {slight}{STANDINGS[kind]} ",
+                other,
+                f": its {metric.title} is ",
+            ),
+            say(own, " against ", theirs, _which_way(results), "."),
+        )
+    spread = _spread("difference", unit.change(compared.difference))
+    return headline, joined([spread, doubt(compared, metric), importance(results, compared)])
+
+
+def _which_way(results: Results) -> str:
+    return f" ({direction(results.primary)})" * (results.primary.direction in ("lower", "zero"))
+
+
+def _spread(what: str, digits: Written) -> Text:
+    if digits.interval == "exact":
+        return ()
+    return say(
+        f"The real {what} could be anywhere from ", number(digits.interval + digits.unit), "."
+    )
+
+
+def figure(results: Results) -> Figure:
+    metric, unit = results.primary, results.unit(results.primary)
+    meaning = say(f"{capitalised(metric.title)}: {meaning_of(metric)}.")
+    if drawn := targets.figure(results):
+        return Figure(drawn.charts, joined([drawn.caption, meaning]))
+    shown = results.foremost_systems(_MOST_SYSTEMS)
+    # Far from the others, the naive baseline would squeeze their intervals to dots.
+    if results.baselines and not unbeaten_naive(results):
+        shown = [each for each in shown if each.role != "naive"]
+    dots = tuple(
+        dot_of(system_label(system), found, unit, system.role)
+        for system in shown
+        if (found := results.estimate(metric, system))
+    )
+    title, zero = capitalised(metric.title), 0 if metric.direction == "zero" else None
+    charts = [IntervalChart(title, direction(metric), dots, zero, ticks=ticks_of(unit))]
+    named = [each for each in shown if each.role in ("baseline", "current")]
+    if compared := results.overall_comparisons([metric], named):
+        margin = compared[0].margin
+        charts.append(
+            IntervalChart(
+                "Difference",
+                "the band is your margin" * (margin is not None),
+                tuple(difference_dot(results, f"from {c.baseline}", c) for c in compared),
+                reference=0,
+                band=None if margin is None else (-margin, margin),
+                mark="no difference",
+                ticks=ticks_of(unit, change=True),
+            )
+        )
+    return Figure(tuple(charts), meaning)

@@ -1,0 +1,49 @@
+"""What was not checked, what limits the rest, and the uses that a plan rules out."""
+
+from collections.abc import Sequence
+
+from howsure._core.wording import counted, listed
+from howsure._report.document import Block, Bullets, Fact, Facts, Section
+from howsure._report.lookup import Results
+from howsure._report.phrases import capped
+from howsure._report.sections import too_small
+from howsure._report.sections.writeup import checklist, prose
+from howsure._report.sections.writeup.figures import demand
+from howsure._report.text import Text, capitalised, joined, say, sentence, series, strong
+
+_MOST_CAVEATS, _MOST_FOLDED = 4, 30
+
+
+def section(results: Results, caveats: Sequence[Text]) -> Section:
+    evaluation, gaps = results.evaluation, results.evaluation.not_assessed[:_MOST_FOLDED]
+    topics = listed((each.topic[:1].lower() + each.topic[1:] for each in gaps), 12)
+    small = too_small.counts(results)
+    lines = [
+        say(strong("Do not use for:"), " ", uses) if (uses := ruled_out(results)) else (),
+        say(f"Not checked: {topics}.") if topics else (),
+        say(f"Too few rows to judge: {small}.") if small else (),
+        *caveats[:_MOST_CAVEATS],
+        *prose.lines(results, "limitations"),
+    ]
+    details: list[Block] = []
+    if further := caveats[_MOST_CAVEATS:]:
+        details.append(Bullets(capped(further, _MOST_FOLDED, "caveat")))
+    if evaluation.writeup:
+        details += checklist.blocks(results)
+    elif gaps:
+        told = ((e.topic, joined([sentence(e.reason), sentence(e.remedy)])) for e in gaps)
+        details.append(Facts(tuple(Fact(say(capitalised(k)), (v,)) for k, v in told)))
+    details += [] if evaluation.slices else too_small.blocks(results)
+    finding = "These results hold for rows like these"
+    if gaps:
+        finding = f"{counted(len(gaps), 'thing was', 'things were')} not checked"
+    shown = tuple(filter(None, lines))
+    return Section("limitations", "Limitations", say(finding), shown, None, tuple(details))
+
+
+def ruled_out(results: Results) -> Text:
+    """That takes a missed target, or the authors' word."""
+    missed = [demand(results, e, " to be ") for e in results.targets if e.outcome == "missed"]
+    uses = [say("work that needs ", series(missed, 6, last="or"), ".")] if missed else []
+    theirs = prose.said(results, "do_not_use_for")
+    return joined([*uses, *theirs])
