@@ -143,8 +143,9 @@ class Report:
         page = to_html(compose(self._evaluation))
         # Without a base, the page's own links would lead to the notebook.
         page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        title = html.escape(printable(self._evaluation.title))
         return (
-            f'<iframe sandbox="allow-scripts" title="{html.escape(printable(self._evaluation.title))}" '
+            f'<iframe sandbox="allow-scripts" title="{title}" '
             'style="width:100%;height:48rem;border:0" '
             f'srcdoc="{html.escape(page)}"></iframe>'
         )

@@ -18,6 +18,7 @@ from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.wording import disclose, option, quoted
 from howsure._evaluation.plan import Plan
+from howsure._evaluation.record.labels import OUT_OF_SCOPE
 from howsure._evaluation.systems import columns_named, systems_of
 from howsure._evaluation.task import kind_of
 
@@ -93,9 +94,8 @@ class Sheet:
     def in_scope(self) -> Predictions:
         if self.outside is None:
             return assemble(self.roles)
-        reason = "they are out of scope, and count only for abstention and detection"
         return assemble(
-            replace(self.roles, set_aside=[*self.roles.set_aside, (self.outside, reason)])
+            replace(self.roles, set_aside=[*self.roles.set_aside, (self.outside, OUT_OF_SCOPE)])
         )
 
     def in_or_out_of_scope(self, detectors: Sequence[Column]) -> Predictions:

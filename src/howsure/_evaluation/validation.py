@@ -15,6 +15,7 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option_name, quoted
 from howsure._evaluation.plan import Plan
+from howsure._evaluation.record.labels import VALIDATION_ROWS
 from howsure._evaluation.sheet import Sheet
 from howsure._evaluation.systems import columns_named
 from howsure.calibration._thresholds import best_cut, decided_at
@@ -39,7 +40,7 @@ def split_off(plan: Plan, whole: Sheet) -> tuple[Sheet, Validation | None]:
     notes: list[Note] = []
     if is_mark(table, given):
         rows = marked(table, str(given), "validation")
-        test = whole.without(rows, "they are the validation rows")
+        test = whole.without(rows, VALIDATION_ROWS)
         sheet = whole.without(~rows, "they are the test rows")
     else:
         test, sheet = whole, _own_table(plan, whole, notes)

@@ -2,7 +2,7 @@
 
 from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import counted
-from howsure._evaluation.record.labels import WITHOUT_LABEL
+from howsure._evaluation.record.labels import SET_ASIDE
 from howsure._report import headline
 from howsure._report.lookup import Results
 from howsure._report.phrases import left_out_sentences, system_name
@@ -61,14 +61,14 @@ def caveats(results: Results) -> list[Text]:
 
 def _are_many_lost(results: Results) -> bool:
     rows = results.evaluation.rows
-    lost = sum(each.rows for each in rows.left_out if each.reason not in WITHOUT_LABEL)
+    lost = sum(each.rows for each in rows.left_out if each.reason not in SET_ASIDE)
     unanswered = max(each.unanswered for each in results.evaluation.systems)
     return max(lost, unanswered) >= _MANY * rows.read
 
 
 def _lost_rows(results: Results) -> list[Text]:
     evaluation = results.evaluation
-    lost = tuple(each for each in evaluation.rows.left_out if each.reason not in WITHOUT_LABEL)
+    lost = tuple(each for each in evaluation.rows.left_out if each.reason not in SET_ASIDE)
     found = [*map(say, left_out_sentences(evaluation.rows.model_copy(update={"left_out": lost})))]
     unanswered = [
         say(name(system.name), f" on {counted(system.unanswered, 'row')}")

@@ -1,6 +1,7 @@
 """Numbers as they are written: no more digits than the interval can bear."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -60,14 +61,14 @@ class Unit:
         if not self.share or estimate.value is None:
             return digits
         interval = digits.interval.replace(" to ", "% to ") + "%" * (" to " in digits.interval)
-        return Written(digits.value + "%", interval)
+        return Written(_whole(digits.value + "%"), _whole(interval))
 
     def change(self, difference: AnyEstimate, *, signed: bool = True) -> Written:
         digits = self._written(_numbers(difference), difference.method == "exact", signed=signed)
         return replace(digits, unit=" points" * (self.share and difference.value is not None))
 
     def value(self, value: float) -> Text:
-        return number(self._written([value], False, signed=False).value + "%" * self.share)
+        return number(_whole(self._written([value], False, signed=False).value + "%" * self.share))
 
     def gap(self, value: float) -> Text:
         return number(self._written([value], False, signed=False).value + " points" * self.share)
@@ -130,12 +131,16 @@ def share_text(share: float) -> str:
     """`12.5%`, and never `0.0%` or `100.0%` for what is only near them."""
     if share < 0.0005:
         return "under 0.1%" if share > 0 else "0%"
-    return "over 99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+    return "over 99.9%" if 0.9995 <= share < 1 else _whole(f"{share:.1%}")
 
 
 def p_digits(p_value: float | None) -> str:
     """`0.058` or `< 0.001`, for a column that is already headed p."""
     return "none" if p_value is None else p_text(p_value).removeprefix("p ").removeprefix("= ")
+
+
+def _whole(text: str) -> str:
+    return re.sub(r"\b100\.0+%", "100%", text)
 
 
 def _numbers(estimate: AnyEstimate) -> list[float]:

@@ -43,20 +43,22 @@ def system_label(system: SystemInfo) -> str:
 
 def positives(results: Results) -> Text:
     """`spam rows`; or `late rows`, where the column `late` holds 0 and 1."""
+    return _rows_of(results, results.evaluation.settings.positive, "positive", "")
+
+
+def negatives(results: Results) -> Text:
+    evaluation = results.evaluation
+    others = [e.name for e in evaluation.classes if e.name != evaluation.settings.positive]
+    return _rows_of(results, others[0] if len(others) == 1 else None, "negative", "non-")
+
+
+def _rows_of(results: Results, value: str | None, side: str, prefix: str) -> Text:
     label, positive = results.evaluation.settings.label, results.evaluation.settings.positive
-    if positive is not None and positive.lower() not in ("1", "true", "yes"):
-        return (
-            say(name(positive), " rows") if positive[:1].isalpha() else rows_of(results, positive)
-        )
+    if value is not None and str(positive).lower() not in ("1", "true", "yes"):
+        whose = say("rows whose ", name(label or "label"), " is ", name(value))
+        return say(name(value), " rows") if value[:1].isalpha() else whose
     is_plain = label is None or label in TRUTH or label in PERHAPS_TRUTH or len(label) > 20
-    return say("positive rows") if is_plain else say(name(label or ""), " rows")
-
-
-def rows_of(results: Results, label: str) -> Text:
-    """`rows whose late is 0`."""
-    return say(
-        "rows whose ", name(results.evaluation.settings.label or "label"), " is ", name(label)
-    )
+    return say(f"{side} rows") if is_plain else say(prefix, name(label or ""), " rows")
 
 
 def period_name(value: str, among: Iterable[str]) -> str:
@@ -150,7 +152,7 @@ def methods_note(results: Results, label: str, methods: Iterable[str]) -> Text:
 
 def left_out_sentences(rows: Rows) -> list[str]:
     return [
-        f"{each.rows:,} of {counted(rows.read, 'row')} ({share_text(each.rows / rows.read)}) "
-        f"{'was' if each.rows == 1 else 'were'} left out because {sentence(each.reason)}"
+        f"Rows left out because {each.reason.removesuffix('.')}: {each.rows:,} of {rows.read:,} "
+        f"({share_text(each.rows / rows.read)})."
         for each in rows.left_out
     ]

@@ -84,7 +84,7 @@ def judged_cell(comparison: Comparison, unit: Unit = PLAIN) -> Noted:
     noted = change_cell(comparison.difference, unit)
     if comparison.verdict == "inconclusive":
         return noted
-    text = say(noted.cell.text, " ", strong(comparison.verdict))
+    text = say(noted.cell.text, ", ", strong(comparison.verdict))
     return replace(noted, cell=replace(noted.cell, text=text))
 
 

@@ -25,7 +25,7 @@ from howsure._report.phrases import left_to_json, methods_note
 from howsure._report.questions import WEAKER
 from howsure._report.sections import failures
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, plain, say
+from howsure._report.text import Text, joined, name, number, plain, say, series
 
 _LARGEST_MATRIX = 12
 _MOST_CLASSES = 20
@@ -75,9 +75,8 @@ def _kind(results: Results, cell: ConfusionCell) -> Text:
 def _of_two_classes(
     results: Results, confusion: Confusion, mistakes: Sequence[ConfusionCell]
 ) -> tuple[Text, tuple[Brief, ...]]:
-    if len(mistakes) > 1 and mistakes[0].rows == mistakes[1].rows:
-        return say("It makes both kinds of mistake equally often"), ()
-    return say("Its commonest mistakes are ", _kind(results, mistakes[0])), ()
+    counts = [say(_kind(results, each), f" ({each.rows:,})") for each in mistakes[:3]]
+    return say("Its mistakes are ", series(counts)), ()
 
 
 def _of_many_classes(
@@ -87,7 +86,7 @@ def _of_many_classes(
     known = [each for each in confusion.classes if each.recall.value is not None]
     middle = median(each.recall.value or 0 for each in known)
     lowest = min(known, key=lambda each: each.recall.high or 1)
-    counts = [say(_kind(results, each), f" ({each.rows:,})") for each in mistakes[:3]]
+    counts = [say(_kind(results, e), f" ({counted(e.rows, 'row')})") for e in mistakes[:3]]
     text = say("Commonest confusions: ", joined(counts, ", "), ".")
     if side_of(lowest.recall, middle) >= 0:
         finding = say("Its commonest mistake is ", _kind(results, mistakes[0]))

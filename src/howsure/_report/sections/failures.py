@@ -50,7 +50,7 @@ def section(results: Results) -> Section | None:
         return None
     found = evaluation.failures
     finding = say(f"It fails on {counted(found.all.rows, 'row')}")
-    line = say("That is ", in_percent(found.all.share), " of them.")
+    line = say("That is ", in_percent(found.all.share), " of all the rows.")
     if found.kind == "worst":
         finding, line = say(f"Its {counted(found.all.rows, 'worst row')}"), _finding(results, found)
     lines = filter(None, [line, turnover_sentence(results)])
@@ -59,12 +59,12 @@ def section(results: Results) -> Section | None:
 
 def turnover_sentence(results: Results) -> Text:
     found = results.evaluation.failures
-    if found is None or not found.turnover:
+    if found is None or not found.turnover or found.kind != "wrong":
         return ()
     first = found.turnover[0]
     return say(
-        say("Against ", name(first.baseline), f", it fixes {counted(first.fixed.rows, 'row')}"),
-        f" and breaks {first.broken.rows:,}.",
+        say(f"It gets {counted(first.fixed.rows, 'row')} right that ", name(first.baseline)),
+        f" gets wrong, and {first.broken.rows:,} the other way round.",
     )
 
 

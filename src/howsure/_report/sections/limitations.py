@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from howsure._core.wording import counted, listed
+from howsure._core.wording import listed
 from howsure._report.document import Block, Bullets, Fact, Facts, Section
 from howsure._report.lookup import Results
 from howsure._report.phrases import capped
@@ -34,9 +34,7 @@ def section(results: Results, caveats: Sequence[Text]) -> Section:
         told = ((e.topic, joined([sentence(e.reason), sentence(e.remedy)])) for e in gaps)
         details.append(Facts(tuple(Fact(say(capitalised(k)), (v,)) for k, v in told)))
     details += [] if evaluation.slices else too_small.blocks(results)
-    finding = "These results hold for rows like these"
-    if gaps:
-        finding = f"{counted(len(gaps), 'thing was', 'things were')} not checked"
+    finding = "These results hold only for data like this"
     shown = tuple(filter(None, lines))
     return Section("limitations", "Limitations", say(finding), shown, None, tuple(details))
 

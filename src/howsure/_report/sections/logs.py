@@ -71,7 +71,11 @@ def alert(results: Results) -> Text:
         ]
         if counts:
             sentences.append(say(f"Answers that {what}: ", series(counts, most=3), "."))
-    return joined([*sentences, "They keep the score that the log gave them."]) if sentences else ()
+    return (
+        joined([*sentences, "They count as the log scored them, usually as wrong."])
+        if sentences
+        else ()
+    )
 
 
 def _checked(found: LogsInfo) -> Text:

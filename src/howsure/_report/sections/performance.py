@@ -34,7 +34,7 @@ def section(results: Results, status: Status, further: Sequence[Table]) -> Secti
     tables = [_table(results, systems[at : at + _SYSTEMS_IN_A_TABLE]) for at in starts]
     briefs = [Brief(GOOD, status, result, 1, pinned=True, tabulated=True)]
     briefs += [Brief(GOOD, status, decided, 0.5, pinned=True, tabulated=True)] * bool(decided)
-    lines = [joined(map(_meaning, results.metrics[1:_MOST_DRAWN])) or say(_basis(results))]
+    lines = [*map(_meaning, results.metrics[1:_MOST_DRAWN])] or [say(_basis(results))]
     figure, details = _figure(results), (*tables, *further)
     finding = _beside_naive(results) or finding
     return Section("performance", "Metrics", finding, tuple(lines), figure, details, tuple(briefs))
@@ -46,7 +46,9 @@ def _beside_naive(results: Results) -> Text:
     fair = [each for each in fair if results.metric(each.metric).direction]
     if unbeaten := [results.metric(each.metric).title for each in fair if each.verdict != "better"]:
         return say("It does not clearly beat a constant guess on ", series(unbeaten, 3, last="or"))
-    return say("It clearly beats a constant guess") if fair else ()
+    titles = [results.metric(each.metric).title for each in fair]
+    on = say(" on ", series(titles)) if len(titles) < 4 else ()
+    return say("It clearly beats a constant guess", on) if fair else ()
 
 
 def _meaning(metric: MetricInfo) -> Text:
@@ -65,7 +67,10 @@ def _against_naive(results: Results) -> Text:
     own = results.estimate(metric, naive)
     if not compared or is_hollow(results, compared) or own is None or own.value is None:
         return ()
-    return say(", where a constant guess gets ", results.unit(metric).value(own.value))
+    return say(
+        ", where a constant guess (one answer for all rows) gets ",
+        results.unit(metric).value(own.value),
+    )
 
 
 def _decisions(results: Results) -> Text:

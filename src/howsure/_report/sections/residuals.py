@@ -13,7 +13,7 @@ from howsure._report.phrases import methods_note
 from howsure._report.questions import GOOD
 from howsure._report.sections import failures
 from howsure._report.tables import Draft, column, count_cell, estimate_cell, table
-from howsure._report.text import Text, joined, name, number, plain, say
+from howsure._report.text import Text, capital, joined, name, number, plain, say
 
 _MOST_BANDS = 30
 # A bias is small under this part of the range that holds four in five errors.
@@ -61,13 +61,13 @@ def _finding(results: Results, bands: Sequence[ResidualBand]) -> tuple[Text, tup
 
 def _spread(bands: Sequence[ResidualBand]) -> Text:
     def between(band: ResidualBand) -> Text:
-        return number(f"{rounded(band.q10, signed=True)} and {rounded(band.q90, signed=True)}")
+        return number(" and ".join(rounded(e, signed=True, digits=2) for e in (band.q10, band.q90)))
 
-    opening = say("Four in five errors lie between ", between(bands[0]))
+    lowest = say("four in five errors lie between ", between(bands[0]), ".")
     if len(bands) == 1:
-        return say(opening, ".")
-    highest = say(between(bands[-1]), " for its highest.")
-    return say(opening, " for its lowest predictions, and between ", highest)
+        return capital(lowest)
+    highest = say(" Where it predicts most, they lie between ", between(bands[-1]), ".")
+    return say("Where it predicts least, ", lowest, highest)
 
 
 def _tails(residuals: Residuals) -> str:

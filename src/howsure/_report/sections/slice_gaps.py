@@ -11,7 +11,14 @@ from howsure._report.charts import IntervalChart, dot_of
 from howsure._report.document import Brief, Cell, Figure, Section, Status, Table
 from howsure._report.lookup import Results, foremost
 from howsure._report.numbers import PERCENT, Unit, side_of
-from howsure._report.phrases import left_to_json, methods_note, rows_of, value_name, where
+from howsure._report.phrases import (
+    left_to_json,
+    methods_note,
+    negatives,
+    positives,
+    value_name,
+    where,
+)
 from howsure._report.questions import WEAKER
 from howsure._report.tables import (
     Draft,
@@ -22,12 +29,13 @@ from howsure._report.tables import (
     table,
     written_cell,
 )
-from howsure._report.text import Text, capitalised, joined, name, plain, say, strong
+from howsure._report.text import Text, capital, capitalised, joined, name, plain, say, strong
 from howsure.slices._gaps import Gaps, SliceValue
 
 _MOST_COLUMNS, _MOST_SLICES, _MOST_DRAWN = 12, 24, 12
 _ERRORS = {"false positive rate": "False alarms", "false negative rate": "Misses"}
 _LARGE = 0.05
+_UNAVOIDABLE = "If the outcome is commoner in one group, no model evens out every kind of error."
 
 
 def section(results: Results) -> Section | None:
@@ -42,11 +50,7 @@ def section(results: Results) -> Section | None:
         say(" than for ", _value(results, first, first.low)),
     )
     lines = [_sentence(results, each, in_full=True) for each in (first, *others)]
-    lines.append(
-        say(
-            "Where groups differ in how often the outcome occurs, some such gaps cannot be avoided."
-        )
-    )
+    lines.append(say(_UNAVOIDABLE))
     status = Status("Uneven errors", "bad" if first.gap >= _LARGE else "mixed")
     # What was asked for comes first.
     size = 0 if results.primary.requested else first.gap / max(first.low.estimate.value or 0, 0.01)
@@ -104,15 +108,12 @@ def _sentence(results: Results, pair: _Pair, *, in_full: bool) -> Text:
         digits = PERCENT.level(which.estimate)
         return digits.in_full() if in_full else digits.alone
 
-    positive, classes = results.evaluation.settings.positive, results.evaluation.classes
-    others = [each.name for each in classes if each.name != positive]
-    rows, does = rows_of(results, str(positive)), "misses"
+    rows, does = positives(results), "misses"
     if pair.gaps.metric == "false positive rate":
-        rows = rows_of(results, others[0]) if len(others) == 1 else say("negative rows")
-        does = "wrongly flags"
+        rows, does = negatives(results), "wrongly flags"
     place = where(results, (Condition(column=pair.column, value=pair.high.slice),))
     return say(
-        say("Of the ", rows, f", it {does} ", rate(pair.high), " ", place),
+        say(capital(place), f", it {does} ", rate(pair.high), " of the ", rows),
         say(", against ", rate(pair.low), " for ", _value(results, pair, pair.low), "."),
     )
 

@@ -11,7 +11,7 @@ from howsure._report.numbers import PERCENT, interval_of, p_digits
 from howsure._report.phrases import left_to_json
 from howsure._report.sections.stress import sentences
 from howsure._report.sections.stress.examples import examples_table
-from howsure._report.sections.stress.sentences import called, under, unit_of
+from howsure._report.sections.stress.sentences import under, unit_of
 from howsure._report.tables import (
     Draft,
     Entry,
@@ -152,12 +152,20 @@ def _group(run: Stress, test: Test) -> Text:
 
 def summary_table(run: Stress) -> Table:
     """For a terminal, which has no room for the rest."""
-    columns = [column("Test", numeric=False), column("Changed"), column("Flipped")]
-    columns += [column(capitalised(run.metric or ""))] * bool(run.metric)
+    columns = [column("Test", numeric=False), column("Inputs"), column("Answers flipped")]
+    columns += [column(f"Change in {run.metric}")] * bool(run.metric)
     lines = []
     for test in run.tests[:_MOST_TESTS]:
         cells = [percent_cell(test.flips), judged_cell(test.effect, unit_of(run))]
-        lines.append(Draft([called(test), count_cell(test.changed), *cells[: len(columns) - 2]]))
+        lines.append(
+            Draft(
+                [
+                    plain(under(test)).removeprefix("with "),
+                    count_cell(test.changed),
+                    *cells[: len(columns) - 2],
+                ]
+            )
+        )
     return table("", columns, lines)
 
 

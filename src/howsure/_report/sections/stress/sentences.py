@@ -27,15 +27,11 @@ _IN_WORDS = {
     "image.contrast": "{1} of the contrast lost",
     "table.missing": "{1} of the fields blank",
     "table.unusual": "{1} of the fields unusual",
-    "table.out_of_range": "a value {0} SD out of range",
+    "table.out_of_range": "a value {0} standard deviations out of range",
     "table.unseen": "{1} of the categories unseen",
-    "table.noise": "noise of {0} SD in the numbers",
+    "table.noise": "noise of {0} standard deviations",
     "table.units": "one value {0} times too large",
 }
-
-
-def called(test: Test) -> Text:
-    return say(name(test.name), " at ", number(f"{test.severity:g}"))
 
 
 def under(test: Test) -> Text:
@@ -114,9 +110,9 @@ def _losses(run: Stress, tested: Sequence[Test]) -> tuple[Text, Text, Status]:
     unit, way = unit_of(run), "falls" if (worst.effect.difference.value or 0) < 0 else "rises"
     both = say(" from ", unit.level(worst.original).alone, " to ", unit.level(worst.stressed).alone)
     line = say(
-        say("That is the largest change, ", unit.change(worst.effect.difference).in_full(), ". "),
-        f"It {'suffers from' if run.direction else 'changes with'} ",
-        f"{len({each.name for each in changed})} of {among}.",
+        say("That is the largest change, ", unit.change(worst.effect.difference).in_full(), "."),
+        f" It {'suffers from' if run.direction else 'changes with'} "
+        f"{len({each.name for each in changed})} of {among}." * (len(kinds) > 1),
     )
     status = (
         Status("Gets worse", "bad")

@@ -59,7 +59,7 @@ def section(named: Mapping[str, Agreement], *, by_name: bool) -> Section:
     if alpha.value is not None:
         size = say("Krippendorff's alpha", about, " is ", written(alpha).in_full(), f", {_SCALE}.")
     paradox = [sentence(w.message) for w in rated[key].warnings if w.code == "prevalence"]
-    brief = Brief(AGREEMENT, status, joined([size, *[same] * bool(paradox)]))
+    brief = Brief(AGREEMENT, status, joined([say(finding, "."), size, *[same] * bool(paradox)]))
     lines: list[Words] = [size, () if raw.value is None else same, *paradox, outliers(named)]
     shown = dict(list(rated.items())[:_MOST_CRITERIA])
     more = left_to_json(len(shown), len(rated), "criteria")

@@ -14,16 +14,12 @@ _OUTCOMES = {"not shown": "is undecided", "supported": "holds", "contradicted": 
 
 
 def sentences(results: Results, claims: Sequence[ClaimResult]) -> list[Text]:
-    """One for each claim that does not hold, or may not."""
-    own = [
-        say(
-            "The authors' claim that it is ", _stated(results, each), f" {_OUTCOMES[each.outcome]}."
-        )
-        for each in claims
-        if each.outcome != "supported"
+    """One for each claim that does not hold or may not; and for those that do, if none is such."""
+    told = [each for each in claims if each.outcome != "supported"] or claims[:3]
+    return [
+        say("The authors' claim that it is ", _stated(results, e), f" {_OUTCOMES[e.outcome]}.")
+        for e in told
     ]
-    every = "claim holds" if len(claims) == 1 else f"{len(claims)} claims hold"
-    return own or [say(f"The authors' {every}.")] * bool(claims)
 
 
 def _stated(results: Results, claim: ClaimResult, *, opening: bool = False) -> Text:

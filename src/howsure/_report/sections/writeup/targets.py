@@ -34,7 +34,7 @@ from howsure._report.text import Text, joined, name, number, plain, say, series,
 
 _MOST_CHARTS, _MOST_TOLD = 5, 6
 _ROLES: dict[str, Role] = {"missed": "flagged", "undecided": "baseline", "met": "good"}
-_RULE = "A target is met if its whole range clears the bar, and missed if none of it does."
+_RULE = "A target is met if its whole interval clears the bar, and missed if none of it does."
 
 
 def tally(targets: Sequence[TargetResult]) -> Text:
@@ -248,7 +248,7 @@ def _closing(results: Results, target: TargetResult, shortfall: Shortfall) -> Te
         if shortfall.errors is not None:
             which = f"{shortfall.to_mend:,} of {counted(shortfall.errors, 'error')} were put right"
             which += ", counting one for each judgement" * shortfall.are_judgements
-        mend = f"The estimate would reach the bar if about {which}; to meet the target, it must pass it."
+        mend = f"The estimate would reach the bar if about {which}. It needs to go beyond it."
     retuned = "Choose any new threshold on validation rows." * (shortfall.retuned is not None)
     return joined([mend, retuned, more])
 
