@@ -1,4 +1,4 @@
-"""Time a paired bootstrap of BLEU beside sacrebleu's, and write the result in docs/speed.md.
+"""Time a paired bootstrap of BLEU beside sacrebleu's, for docs/evidence/speed.md.
 
 python -m benchmarks.bleu segments.csv    # with the columns ref_A, Online-A and LT22
 """
@@ -71,7 +71,7 @@ def main(path: str) -> None:
         ),
     ]
     text = pages.table(("Cost", "howsure", "sacrebleu", "Result"), rows)
-    pages.fill("docs/speed.md", "bleu", text)
+    pages.fill("docs/evidence/speed.md", "bleu", text)
     print(text)
 
 

@@ -1,4 +1,4 @@
-"""Report on a made-up log of 1 GB in each format, and write time and memory in docs/speed.md.
+"""Report on a made-up log of 1 GB in each format, and fill in docs/evidence/speed.md.
 
 python -m benchmarks.large_logs
 """
@@ -82,5 +82,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         rows = [_measured(name, Path(temporary)) for name in _FORMATS]
     text = pages.table(("Log of 1 GB", "Samples", "Time", "Peak memory"), rows)
-    pages.fill("docs/speed.md", "logs", text)
+    pages.fill("docs/evidence/speed.md", "logs", text)
     print(text)

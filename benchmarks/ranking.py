@@ -1,4 +1,4 @@
-"""Time Bradley-Terry with 1,000 resamples beside evalica's, and write the result in docs/speed.md.
+"""Time Bradley-Terry with 1,000 resamples beside evalica's, for docs/evidence/speed.md.
 
 python -m benchmarks.ranking crowd-comparisons.csv    # from github.com/dustalov/llmfao
 """
@@ -75,7 +75,7 @@ def main() -> None:
         rows.append((title, f"{seconds:.2f} s", f"{theirs['seconds'] / seconds:.1f} times as fast"))
     peer = f"Against evalica {theirs['version']}'s 1,000 resamples, {theirs['seconds']:.1f} s"
     text = pages.table(("Work", "howsure", peer), rows)
-    pages.fill("docs/speed.md", "ranking", text)
+    pages.fill("docs/evidence/speed.md", "ranking", text)
     print(text)
 
 

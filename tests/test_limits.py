@@ -16,7 +16,7 @@ import howsure as hs
 from howsure._core.data.logs import streams
 from howsure._core.data.tables import limits
 
-PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/reference/limits.md").read_text("utf-8")
 TABLES = "_core.data.tables.limits"
 CONSTANTS = {
     "One CSV, JSON, text, NumPy or workbook file": f"{TABLES}.TEXT_BYTES",

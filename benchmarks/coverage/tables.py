@@ -1,4 +1,4 @@
-"""The tables of docs/coverage.md, and the README's headline, from the finished cells."""
+"""The tables of docs/evidence/coverage.md, and the README's headline, from the finished cells."""
 
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, median
@@ -11,7 +11,7 @@ from benchmarks.coverage.scenarios import FRESH, HEAVY_TAILS, LAYOUT
 from benchmarks.coverage.store import Row
 from benchmarks.coverage.topic_cells import TOPIC_CASES
 
-PAGE = "docs/coverage.md"
+PAGE = "docs/evidence/coverage.md"
 DESIGNS = tuple(dict.fromkeys(design.family for _, design, _ in LAYOUT))
 _BESIDE = ("Cells", "howsure", "Wald", "Percentile", "Wald's width", "Percentile's width")
 

@@ -1,4 +1,4 @@
-"""Time howsure and its peers in one run, and write the table in docs/speed.md."""
+"""Time howsure and its peers in one run, and write the table in docs/evidence/speed.md."""
 
 import argparse
 import json
@@ -37,7 +37,7 @@ def main() -> None:
     text = pages.table(header, [*_rows(calls, whole, peers["times"]), *searching])
     versions = ", ".join(f"{name} {number}" for name, number in peers["versions"].items())
     text += f"\n\n{_hardware()}, Python {platform.python_version()}. Peers: {versions}."
-    pages.fill("docs/speed.md", "speed", text)
+    pages.fill("docs/evidence/speed.md", "speed", text)
     pages.fill("README.md", "speed", _headline(calls, whole, peers["times"]))
     print(text)
 

@@ -84,7 +84,7 @@ def test_a_cell_that_misses_the_floor_warns_its_user():
 
 def test_the_docs_show_these_results_and_every_shortfall(tmp_path, monkeypatch):
     shown = {page: (pages.ROOT / page).read_text("utf-8") for page in ("README.md", tables.PAGE)}
-    (tmp_path / "docs").mkdir()
+    (tmp_path / tables.PAGE).parent.mkdir(parents=True)
     for page in shown:
         shutil.copy(pages.ROOT / page, tmp_path / page)
     monkeypatch.setattr(pages, "ROOT", tmp_path)

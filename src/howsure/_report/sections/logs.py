@@ -71,11 +71,7 @@ def alert(results: Results) -> Text:
         ]
         if counts:
             sentences.append(say(f"Answers that {what}: ", series(counts, most=3), "."))
-    return (
-        joined([*sentences, "They count as the log scored them, usually as wrong."])
-        if sentences
-        else ()
-    )
+    return joined([*sentences, "They keep their logged score, usually 0."]) if sentences else ()
 
 
 def _checked(found: LogsInfo) -> Text:

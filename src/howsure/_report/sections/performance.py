@@ -67,10 +67,8 @@ def _against_naive(results: Results) -> Text:
     own = results.estimate(metric, naive)
     if not compared or is_hollow(results, compared) or own is None or own.value is None:
         return ()
-    return say(
-        ", where a constant guess (one answer for all rows) gets ",
-        results.unit(metric).value(own.value),
-    )
+    score = results.unit(metric).value(own.value)
+    return say(". A constant guess, the same for every row, gets ", score)
 
 
 def _decisions(results: Results) -> Text:
