@@ -53,8 +53,8 @@ def demo(
 def _experiment(folder: Path) -> Path:
     import howsure as hs
 
-    systems: dict[str, Any] = {"model": "lower=p_new", "baselines": "p_new"}
-    systems["threshold"] = {"lower": 0.25, "p_new": 0.3}
+    systems: dict[str, Any] = {"model": "p_new_lowered=p_new", "baselines": "p_new"}
+    systems["threshold"] = {"p_new_lowered": 0.25, "p_new": 0.3}
     report = hs.evaluate(
         folder / DATA[0], label="late", id="id", group="day", metrics="f1", **systems
     )

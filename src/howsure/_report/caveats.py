@@ -1,6 +1,8 @@
 """What a reader must know before trusting the answer."""
 
-from howsure._core.results import ROUTINE_CODES
+from collections.abc import Sequence
+
+from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted
 from howsure._evaluation.record.labels import SET_ASIDE
 from howsure._report import headline
@@ -36,6 +38,7 @@ def alerts(results: Results) -> tuple[Text, ...]:
         judge.changed_verdict(results),
         logs.alert(results),
         _tail(results),
+        *(each.message for each in _of_primary(results) if each.code == "drift"),
         *(_lost_rows(results) if _are_many_lost(results) else ()),
     ]
     return tuple(say(each) for each in found if each)
@@ -43,10 +46,9 @@ def alerts(results: Results) -> tuple[Text, ...]:
 
 def caveats(results: Results) -> list[Text]:
     """The rest."""
-    evaluation, estimate = results.evaluation, results.estimate(results.primary)
     found = [] if _are_many_lost(results) else _lost_rows(results)
-    warnings = [*evaluation.warnings, *(estimate.warnings if estimate else ())]
-    said = {*ROUTINE_CODES, *ALERT_CODES, *_TAILS, "unanswered"}
+    warnings = [*results.evaluation.warnings, *_of_primary(results)]
+    said = {*ROUTINE_CODES, *ALERT_CODES, *_TAILS, "drift", "unanswered"}
     found += dict.fromkeys(say(sentence(w.message)) for w in warnings if w.code not in said)
     said |= {each.code for each in warnings}
     for comparison in results.overall_comparisons([results.primary], results.baselines):
@@ -57,6 +59,11 @@ def caveats(results: Results) -> list[Text]:
             for each in notes
         ]
     return [*found, *_of_stress(results)]
+
+
+def _of_primary(results: Results) -> Sequence[Note]:
+    estimate = results.estimate(results.primary)
+    return estimate.warnings if estimate else ()
 
 
 def _are_many_lost(results: Results) -> bool:
@@ -102,10 +109,9 @@ def _idle_threshold(results: Results) -> str:
 
 def _tail(results: Results) -> str:
     """That a few rows carry the primary metric, and which metric they would move less."""
-    metric, estimate = results.primary, results.estimate(results.primary)
-    for note in estimate.warnings if estimate else ():
+    for note in _of_primary(results):
         if note.code in _TAILS:
-            steadier = _STEADIER.get(metric.name, "The median")
+            steadier = _STEADIER.get(results.primary.name, "The median")
             return f"{sentence(note.message)} {steadier} would be a steadier metric."
     return ""
 

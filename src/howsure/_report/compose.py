@@ -137,17 +137,17 @@ def _how(results: Results, option: str, key: str = "") -> Text:
 
 def _hints(results: Results) -> dict[Question, Text]:
     task = results.evaluation.task
-    confidence = say("It gives no probabilities, so there is nothing to check.")
+    confidence = say("It gives no probabilities to check.")
     if task == "regression":
         confidence = say("Give its prediction intervals with ", _how(results, "interval"), ".")
     elif task in ("scores", "text"):
-        confidence = say("It states no confidence, so there is nothing to check.")
+        confidence = say("It states no confidence to check.")
     slices, shifted = _how(results, "slice", "slices"), _how(results, "shift")
     return {
         questions.BETTER: say(
-            "Name another system with ", _how(results, "baseline", "baselines"), "."
+            "To compare it with another model, add ", _how(results, "baseline", "baselines"), "."
         ),
-        questions.WEAKER: say("Name the columns that define your groups with ", slices, "."),
+        questions.WEAKER: say("To compare subgroups, name their columns with ", slices, "."),
         questions.CONFIDENCE: confidence,
         questions.CONDITIONS: say(
             "Compare periods or sites with ", shifted, ", or run ", code("howsure stress"), "."
@@ -176,7 +176,7 @@ def _subtitle(evaluation: Evaluation) -> Text:
         ran or _TASKS[evaluation.task],
         say(" against " if evaluation.task == "text" else " of ", name(label)) if label else "",
         f", on {counted(evaluation.rows.used, 'item' if ran else 'row')}",
-        f" in {counted(design.groups, 'group')}" if design.groups else "",
+        say(" grouped by ", name(design.group)) if design.group else "",
         ", weighted" if design.weight else "",
         say(". By ", series([*map(name, authors)], 20)) if authors else "",
     )

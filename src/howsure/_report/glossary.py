@@ -24,7 +24,7 @@ _MEANINGS = {
 def meaning_of(metric: MetricInfo) -> str:
     """To follow a colon."""
     if metric.name == "mean" and metric.share:
-        return "the share of rows that score 1, rather than 0"
+        return "the share of rows that pass"
     first = metric.description.partition(". ")[0].removesuffix(".")
     return _MEANINGS.get(metric.name) or (
         first if first[1:2].isupper() else first[:1].lower() + first[1:]

@@ -19,6 +19,7 @@ from howsure._report.sections.comparison_sentences import (
 from howsure._report.sections.comparisons import difference_dot
 from howsure._report.sections.writeup import standing as registration
 from howsure._report.sections.writeup import targets
+from howsure._report.sections.writeup.figures import result_digits
 from howsure._report.text import Text, capital, capitalised, joined, number, say
 
 _MOST_SYSTEMS = 6
@@ -77,7 +78,10 @@ def _by_targets(results: Results) -> tuple[Text, Text]:
         )
         explanation = say(tally, ", with the whole range clear of the bar.")
         return (headline, explanation) if word == "Ready" else (say(tally, "."), ())
-    return say(f"{word}: ", targets.shortfall(results, worst), "."), say(tally, ".")
+    digits = result_digits(results, worst)
+    spread = _spread("figure", digits) if worst.outcome == "missed" and digits.interval else ()
+    explanation = joined([spread, say(tally, ".")])
+    return say(f"{word}: ", targets.shortfall(results, worst), "."), explanation
 
 
 def _by_comparison(results: Results, compared: MetricComparison) -> tuple[Text, Text]:

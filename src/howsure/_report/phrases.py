@@ -31,34 +31,42 @@ def legend(level: str) -> Text:
 
 
 def system_name(system: SystemInfo) -> Text:
-    """A system as it is called mid-sentence. A pattern such as p_* is no name for the model."""
-    if system.role == "model" and "*" in system.name:
+    """A system as it is called mid-sentence."""
+    if _is_unnamed(system):
         return say("the model")
     return say(f"a {NAIVE}") if system.role == "naive" else name(system.name)
 
 
+def _is_unnamed(system: SystemInfo) -> bool:
+    """A pattern such as p_* is no name for the model."""
+    return system.role == "model" and "*" in system.name
+
+
 def system_label(system: SystemInfo) -> str:
-    return NAIVE if system.role == "naive" else system.name
+    return NAIVE if system.role == "naive" else "the model" if _is_unnamed(system) else system.name
 
 
 def positives(results: Results) -> Text:
     """`spam rows`; or `late rows`, where the column `late` holds 0 and 1."""
-    return _rows_of(results, results.evaluation.settings.positive, "positive", "")
+    return _rows_of(results, results.evaluation.settings.positive, True)
 
 
 def negatives(results: Results) -> Text:
     evaluation = results.evaluation
     others = [e.name for e in evaluation.classes if e.name != evaluation.settings.positive]
-    return _rows_of(results, others[0] if len(others) == 1 else None, "negative", "non-")
+    return _rows_of(results, others[0] if len(others) == 1 else None, False)
 
 
-def _rows_of(results: Results, value: str | None, side: str, prefix: str) -> Text:
+def _rows_of(results: Results, value: str | None, is_positive: bool) -> Text:
     label, positive = results.evaluation.settings.label, results.evaluation.settings.positive
     if value is not None and str(positive).lower() not in ("1", "true", "yes"):
         whose = say("rows whose ", name(label or "label"), " is ", name(value))
         return say(name(value), " rows") if value[:1].isalpha() else whose
-    is_plain = label is None or label in TRUTH or label in PERHAPS_TRUTH or len(label) > 20
-    return say(f"{side} rows") if is_plain else say(prefix, name(label or ""), " rows")
+    if label is None or label in TRUTH or label in PERHAPS_TRUTH or len(label) > 20:
+        return say("positive rows" if is_positive else "negative rows")
+    if label.isalpha():
+        return say("" if is_positive else "non-", name(label), " rows")
+    return say("rows with " if is_positive else "rows without ", name(label))
 
 
 def period_name(value: str, among: Iterable[str]) -> str:

@@ -26,7 +26,9 @@ def section(results: Results) -> Section | None:
     tabulated = list(dict.fromkeys(nearest))
     scope = results.evaluation.out_of_scope
     about: list[Words] = [
-        f"Rows are ordered by {found.confidence}, and ties stay together.",
+        "Rows that it is equally sure of stay together.",
+        "At a threshold other than 0.5, its answer can be the less likely class."
+        * (results.model.threshold not in (None, 0.5) and 0 < points[-1].threshold < 0.5),
         f"The curve is of all {found.n:,} rows. An answer to one that is out of scope is wrong, "
         "unless it says so."
         if scope
@@ -56,7 +58,7 @@ def _promise(results: Results, found: Abstention) -> Brief | None:
         return Brief(CONFIDENCE, Status("No guarantee", "mixed"), text)
     cut = say("a confidence of ", number(exact_text(certificate.threshold)), " or more")
     share = PERCENT.level(found.test_coverage or certificate.coverage).alone
-    text = say("On the ", share, " of rows with ", cut, f", it is {aim}.")
+    text = say("On its surest ", share, " of rows (", cut, f"), it is {aim}.")
     if (tested := found.test_accuracy) is not None:
         chosen = say(f"On {certificate.n:,} validation rows, answers with ", cut, f" were {aim}. ")
         there = say("On the test rows, ", share, " have that confidence, and ", in_percent(tested))
@@ -101,7 +103,7 @@ def _figure(results: Results, found: Abstention, points: Sequence[CoveragePoint]
     axes = Axis("Rows answered, surest first", (0, 1), "percent")
     up = Axis("Accuracy", (least, 1), "percent")
     plot = Plot("Accuracy on what it answers", "", axes, up, (band,), tuple(lines))
-    return Figure((plot,), ())
+    return Figure((plot,), say(f"How sure it is: {found.confidence}."))
 
 
 def _table(points: Sequence[CoveragePoint]) -> Table:

@@ -168,7 +168,9 @@ def _figure(found: SystemCalibration) -> Figure:
     )
     lines = (Line("calibrated", _UNIT, _UNIT, "naive"),)
     plot = Plot("What it says, and what happens", "", *_axes(found.result), (), lines, points)
-    return Figure((plot,), ())
+    most = max((each.observed.n for each in found.result.bins), default=0) / found.result.n
+    caption = f"One of the dots holds {most:.0%} of the rows, so it counts most."
+    return Figure((plot,), say(caption * (0.5 < most < 0.995)))
 
 
 def _fit(found: SystemCalibration) -> Figure:
@@ -195,6 +197,7 @@ def _summary(results: Results, shown: Sequence[SystemCalibration]) -> Table:
         return written_cell(result.debiased, PERCENT.change(result.debiased, signed=False))
 
     error, line, brier = "Calibration error", "Calibration line", "Parts of the Brier score"
+    brier += ", for its own answer alone" * (shown[0].result.label is None)
     figures: list[tuple[str, str, str, Callable[[Calibration], Entry]]] = [
         (error, "Rows", "", lambda r: count_cell(r.n)),
         (error, "ECE", "the mean gap from the diagonal", lambda r: PERCENT.gap(r.ece)),

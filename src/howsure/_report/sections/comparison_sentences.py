@@ -109,15 +109,15 @@ def importance(results: Results, comparison: MetricComparison) -> Text:
     metric = results.metric(comparison.metric)
     margin = say("your margin of ", results.unit(metric).bar(size, change=True))
     if comparison.verdict == "equivalent":
-        return say("That is within ", margin, ".")
+        return say("That is too small to matter, by ", margin, ".")
     if comparison.exceeds_margin:
-        return say("That is beyond ", margin, ".")
+        return say("That is big enough to matter, by ", margin, ".")
     if comparison.verdict != "inconclusive":
-        return say("That could be within ", margin, ".")
+        return say("That could be too small to matter, by ", margin, ".")
     worst = {"higher": -ends[0], "lower": ends[1]}.get(metric.direction or "", size)
     if worst < size and comparison.family_size == 1:
         return say("A loss beyond ", margin, " is ruled out.")
-    return say("That could be beyond ", margin, ".")
+    return say("That could be big enough to matter, by ", margin, ".")
 
 
 def outlook(results: Results, comparison: MetricComparison) -> Text:

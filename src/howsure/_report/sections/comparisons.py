@@ -77,6 +77,9 @@ def _other_metrics(results: Results, lead: SystemInfo) -> Text:
         own = results.overall_comparisons(metrics, [baseline])
         return series([results.metric(c.metric).title for c in own if c.verdict == verdict], 3)
 
+    verdicts = {c.verdict for c in results.overall_comparisons(results.every_metric, [lead])}
+    if metrics and len(results.baselines) == 1 and verdicts in ({"worse"}, {"better"}):
+        return say(f"It is {verdicts.pop()} on every other metric too.")
     for each in results.baselines:
         than = say(" than ", system_name(each)) * (len(results.baselines) > 1)
         clauses += [say("worse", than, " on ", lost)] if (lost := titles("worse", each)) else []

@@ -91,9 +91,9 @@ def _of_many_classes(
     if side_of(lowest.recall, middle) >= 0:
         finding = say("Its commonest mistake is ", _kind(results, mistakes[0]))
         return finding, (Brief(WEAKER, Status("Confusions", "plain"), text, -1),)
-    finding = say("It is weakest on the class ", name(lowest.name))
-    found = say(finding, ", of which it gets ", PERCENT.level(lowest.recall).alone, " right. ")
-    return finding, (Brief(WEAKER, Status("Weak classes", "mixed"), say(found, text)),)
+    right = say(", of which it gets ", PERCENT.level(lowest.recall).alone, " right")
+    finding = say("It is weakest on the class ", name(lowest.name), right)
+    return finding, (Brief(WEAKER, Status("Weak classes", "mixed"), say(finding, ". ", text)),)
 
 
 def _figure(results: Results, mistakes: Sequence[ConfusionCell]) -> Figure:

@@ -75,7 +75,8 @@ def _finding(results: Results, roc: Curve) -> tuple[Text, Text]:
     system, point = results.system(roc.system), roc.operating_point
     subject = "it" if system is results.model else system_name(system)
     now = 0 if point is None else point.y.value or 0
-    aim = next((each for each in (0.8, 0.9, 0.95, 0.99) if each > now + 0.02), 1)
+    needed = [e.at_least or 0 for e in results.targets if e.found.metric == "recall"]
+    aim = next((each for each in (*needed, 0.8, 0.9, 0.95, 0.99) if each > now + 0.02), 1)
     cost = min((x for x, y in zip(roc.x, roc.y, strict=False) if y >= aim - 1e-9), default=1)
     finding = say(
         say(f"To find {aim:.0%} of the ", positives(results), ", ", subject),

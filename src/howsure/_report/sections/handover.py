@@ -30,20 +30,19 @@ def _metric(results: Results, found: Process) -> MetricInfo:
     return next(own, _ACCURACY)
 
 
-def headline(results: Results) -> Text:
-    found = results.evaluation.process
-    if found is None or not found.result.handover:
+def told(results: Results, found: Process) -> Text:
+    if not found.result.handover:
         return ()
-    title = _metric(results, found).title
+    metric, alone, current = _metric(results, found), say(), name(found.system)
+    if metric.name != results.primary.name and found.result.alone:
+        unit = Unit.of(found.result.alone, share=metric.share)
+        own, theirs = (unit.level(each).alone for each in found.result.alone)
+        alone = say(f"Its {metric.title} is ", own, ", and that of ", current, " is ", theirs, ". ")
     winning = [each for each in found.result.handover if each.beats_both]
-    opening = say("Handing the model's least confident rows to ", name(found.system))
-    if not winning:
-        return say(opening, f" does not clearly beat both of them alone on {title}.")
-    share = share_text(winning[0].workload)
-    return say(
-        say(f"Handing its least confident {share} of rows to ", name(found.system)),
-        f" gives a better {title} than either has alone.",
-    )
+    rows = f"{winning[0].workload:.0%} of rows" if winning else "rows"
+    gain = "beats" if winning else "does not clearly beat"
+    handing = say(f"Handing its least confident {rows} to ", current)
+    return say(alone, handing, f" {gain} either alone on {metric.title}.")
 
 
 def doubt(results: Results, found: Process) -> str:

@@ -31,7 +31,7 @@ def section(results: Results) -> Section | None:
     blocks += [Bullets(capped(giveaways, _MOST_PREDICTORS, "such column"))] if giveaways else []
     blocks.append(_checks(results, found))
     blocks += [_examples(results, found)] if any(each.examples for each in found.checks) else []
-    ran = [each.title.lower() for each in found.checks if each.status != "not run"]
+    ran = [each.title.lower() for each in found.checks if each.status not in ("not run", "unclear")]
     unclear = [each.title.lower() for each in found.checks if _is_unclear(each)]
     lines = [
         alert(results),

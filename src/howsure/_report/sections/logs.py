@@ -22,6 +22,7 @@ from howsure._report.tables import (
 from howsure._report.text import Text, capitalised, joined, name, number, say, series
 
 _MOST_SYSTEMS = 12
+_UNEVEN = 0.05
 
 
 def section(results: Results) -> Section | None:
@@ -37,7 +38,8 @@ def section(results: Results) -> Section | None:
         blocks += [Heading(say("Repeats")), Paragraph(say(about)), *_repeats(repeated)]
     said = _beside_the_score(results, found)
     briefs = tuple(Brief(GOOD, Status("Logged", "good"), each, pinned=True) for each in said)
-    return Section("runs", "Runs", _checked(found), tuple(said), None, tuple(blocks), briefs)
+    lines = (*said, say("Each score was worked out again from the items in the log."))
+    return Section("runs", "Runs", _checked(found), lines, None, tuple(blocks), briefs)
 
 
 def what_ran(found: LogsInfo) -> Text:
@@ -71,7 +73,12 @@ def alert(results: Results) -> Text:
         ]
         if counts:
             sentences.append(say(f"Answers that {what}: ", series(counts, most=3), "."))
-    return joined([*sentences, "They keep their logged score, usually 0."]) if sentences else ()
+    unparsed = [each.invalid / (each.samples or 1) for each in found.systems] if found else [0]
+    uneven = "So the gap may come from the answers' format." * (
+        max(unparsed) - min(unparsed) > _UNEVEN
+    )
+    counted_as = "They count as the log scored them, usually as wrong."
+    return joined([*sentences, counted_as, uneven]) if sentences else ()
 
 
 def _checked(found: LogsInfo) -> Text:

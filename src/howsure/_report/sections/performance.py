@@ -34,7 +34,8 @@ def section(results: Results, status: Status, further: Sequence[Table]) -> Secti
     tables = [_table(results, systems[at : at + _SYSTEMS_IN_A_TABLE]) for at in starts]
     briefs = [Brief(GOOD, status, result, 1, pinned=True, tabulated=True)]
     briefs += [Brief(GOOD, status, decided, 0.5, pinned=True, tabulated=True)] * bool(decided)
-    lines = [*map(_meaning, results.metrics[1:_MOST_DRAWN])] or [say(_basis(results))]
+    lines = [_meaning(results, each) for each in results.metrics[1:_MOST_DRAWN]]
+    lines = lines or [say(_basis(results))]
     figure, details = _figure(results), (*tables, *further)
     finding = _beside_naive(results) or finding
     return Section("performance", "Metrics", finding, tuple(lines), figure, details, tuple(briefs))
@@ -51,8 +52,10 @@ def _beside_naive(results: Results) -> Text:
     return say("It clearly beats a constant guess", on) if fair else ()
 
 
-def _meaning(metric: MetricInfo) -> Text:
-    return say(strong(capitalised(metric.title)), f": {meaning_of(metric)}.")
+def _meaning(results: Results, metric: MetricInfo) -> Text:
+    found = results.estimate(metric)
+    value = results.unit(metric).level(found).alone if found else ()
+    return say(joined([strong(capitalised(metric.title)), value]), f": {meaning_of(metric)}.")
 
 
 def _basis(results: Results) -> str:
@@ -105,7 +108,7 @@ def _figure(results: Results) -> Figure | None:
         for each in metrics
         if (found := results.estimate(each))
     )
-    chart = IntervalChart(results.model.name, direction(results.primary), dots)
+    chart = IntervalChart(system_label(results.model), direction(results.primary), dots)
     chart = replace(chart, ticks="percent") if all(each.share for each in metrics) else chart
     return Figure((chart,), ()) if len(dots) > 1 else None
 

@@ -50,8 +50,8 @@ def section(results: Results) -> Section | None:
     ]
     lines = [Draft([label, *_cells(part)]) for label, part in parts]
     finding, status = _finding(results, whole)
-    held = say("Its prediction intervals hold ", in_percent(whole.coverage), " of the true values")
-    claimed = "." if whole.claimed is None else f", and claim {percent(whole.claimed)}."
+    held = say(in_percent(whole.coverage), " of the true values fall in its prediction intervals")
+    claimed = "." if whole.claimed is None else f", where {percent(whole.claimed)} should."
     low, high = map(name, found.columns)
     width = say("They run from ", low, " to ", high, ", and are ", written(whole.width).in_full())
     return Section(

@@ -22,9 +22,10 @@ def section(results: Results) -> Section | None:
             Heading(say("Do they make the same errors?")),
             *_overlap(results, found, overlap),
         ]
+    title = results.primary.title
     compared = results.overall_comparisons([results.primary], [results.system(found.system)])
-    finding = say("It is ", standings(results, compared), ", the current process")
-    together = joined([handover.headline(results), handover.doubt(results, found)])
+    finding = say(f"On {title}, it is ", standings(results, compared), ", the current process")
+    together = joined([handover.told(results, found), handover.doubt(results, found)])
     lines = filter(None, [*(evidence(results, each) for each in compared), together])
     details = *blocks, *handover.blocks(results, found)
     figure = handover.figure(results, found)

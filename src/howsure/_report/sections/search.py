@@ -25,7 +25,7 @@ from howsure._report.numbers import (
 )
 from howsure._report.phrases import methods_note
 from howsure._report.questions import BETTER, WEAKER
-from howsure._report.sections.weak_slices import harder_sentence
+from howsure._report.sections.weak_slices import harder_sentence, ranked
 from howsure._report.tables import Draft, change_cell, column, estimate_cell, percent_cell, table
 from howsure._report.text import Text, capitalised, joined, name, number, quote, say, series
 from howsure.slices._results import WeakSlice
@@ -51,12 +51,12 @@ def section(results: Results) -> Section | None:
         )
         for each in weak[:1]
     ]
-    finding = say("A search found ", counted(len(weak), "weak slice") if weak else "no weak slice")
+    kind = "further weak slice" if ranked(results) else "weak slice"
+    finding = say("A search found ", counted(len(weak), kind) if weak else f"no {kind}")
     if not weak:
         briefs.append(Brief(WEAKER, Status("None found", "good"), say(finding, "."), -1))
-        lines.append(_missable(first, brief=True))
+        lines.append(say("It can miss a slice that is small, or only a little weaker."))
     for each in [harder[e.rule] for e in first.findings if e.rule in harder][:1]:
-        finding = finding if weak else say("A search found harder rows, but no weak slice")
         lines.insert(
             len(weak[:1]),
             harder_sentence(results, say("Where ", quote(each.rule or "")), each, first.loss),
@@ -68,7 +68,8 @@ def section(results: Results) -> Section | None:
     details: list[Block] = [Paragraph(_how(first))]
     for search in searches:
         if search.baseline is not None:
-            none = say("No slice was found on which it is worse than ", name(search.baseline), ".")
+            worse = f"The search found no slice where its {search.loss} is worse than that of "
+            none = say(worse, name(search.baseline), ".")
             details += [
                 Heading(say("Against the baseline")),
                 *[Paragraph(none)] * (not search.findings),
@@ -124,26 +125,29 @@ def _how(search: SliceSearch) -> Text:
     )
 
 
-def _missable(search: SliceSearch, *, brief: bool = False) -> Text:
+def _missable(search: SliceSearch) -> Text:
     def size(gap: float) -> str:
         return f"{rounded(100 * gap, digits=2)} points" if search.share else rounded(gap, digits=2)
 
     def listing(gaps: list[tuple[float, float | None]]) -> Text:
         parts = [
-            f"{'any gap' if gap is None else f'a gap under {size(gap)}'} in {share:.0%} of the rows"
+            f"{share:.0%} of the rows that is worse by "
+            + ("any amount" if gap is None else f"under {size(gap)}")
             for share, gap in gaps
         ]
         return series(parts, last="or")
 
-    found = search.effort.missable[1:2] if brief else search.effort.missable
+    found = search.effort.missable
     across = listing([(each.share, each.gap) for each in found])
     whole = listing([(each.share, each.gap_of_groups) for each in found])
     groups = (
-        say("; in a slice of whole groups or blocks of time, ", whole)
-        if whole != across and not brief
+        say("; or, if it is made of whole groups or blocks of time, ", whole)
+        if whole != across
         else ()
     )
-    return say(f"In the {search.loss}, the search may have missed ", across, groups, ".")
+    return say(
+        f"In the {search.loss}, the search may have missed a slice with ", across, groups, "."
+    )
 
 
 def _table(results: Results, search: SliceSearch) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from howsure._core.wording import counted
-from howsure._evaluation.record import SavedShift
+from howsure._evaluation.record import SavedShift, SliceTest
 from howsure._report.charts import IntervalChart, Role, dot_of, ticks_of
 from howsure._report.document import Block, Brief, Figure, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results, foremost
@@ -18,7 +18,7 @@ from howsure._report.phrases import (
 from howsure._report.questions import CONDITIONS
 from howsure._report.sections import shift_causes, timeline
 from howsure._report.sections.shift_causes import called
-from howsure._report.sections.weak_slices import is_weak
+from howsure._report.sections.weak_slices import against_rest, is_weak
 from howsure._report.tables import Draft, column, estimate_cell, judged_cell, p_cell, table
 from howsure._report.text import (
     Text,
@@ -84,10 +84,10 @@ def _finding(results: Results, found: SavedShift) -> tuple[Text, list[Text], Bri
         finding = say(f"{title} does not clearly change from ", reference, " to ", names)
         status = Status("No clear change", "good")
         if weak := _weak_as_slices(results, found):
-            lines.append(
-                say("None differs clearly from ", reference, " alone, which has fewer rows.")
-            )
-            finding = say(f"{title} is worse in ", series(weak, 2), " than in the rest together")
+            names = series([called(found, each.slice[0].value) for each in weak], 2)
+            finding = say(f"{title} is worse in ", names, " than in the other rows")
+            pooled = "The details compare with one period or site alone, which is a weaker test."
+            lines.append(say("There it is ", against_rest(results, weak[0]), " ", pooled))
             status = Status("Varies", "mixed")
         return finding, lines, Brief(CONDITIONS, status, say(finding, "."))
     first = min(changed, key=_concern)
@@ -106,10 +106,10 @@ def _finding(results: Results, found: SavedShift) -> tuple[Text, list[Text], Bri
     return finding, lines, Brief(CONDITIONS, status, say(finding, ": ", both, "."), gap)
 
 
-def _weak_as_slices(results: Results, found: SavedShift) -> list[Text]:
+def _weak_as_slices(results: Results, found: SavedShift) -> list[SliceTest]:
     """The same column as slices can show a gap that the reference alone is too small to."""
     return [
-        called(found, each.slice[0].value)
+        each
         for each in results.evaluation.slice_tests
         if (each.metric, each.slice[0].column) == (results.primary.name, found.column)
         and is_weak(results, each)
@@ -153,12 +153,13 @@ def _figure(results: Results, found: SavedShift, settings: Sequence[Setting]) ->
     first = max((each.metrics[0].reference for each in settings), key=lambda each: each.n)
     metric = results.primary
     unit = results.unit(metric)
+    weak = {each.slice[0].value for each in _weak_as_slices(results, found)}
     dots = [dot_of(plain(called(found, found.result.reference)), first, unit, "baseline")]
     for each in settings:
         own, is_worse = each.metrics[0].other, each.metrics[0].comparison.verdict == "worse"
-        role: Role = "flagged" if is_worse else "model"
+        role: Role = "flagged" if is_worse or each.name in weak else "model"
         dots.append(dot_of(plain(called(found, each.name)), own, unit, role))
-    title = capitalised(metric.title) + f" by {found.column}" * bool(found.column)
+    title = capitalised(metric.title)
     chart = IntervalChart(title, direction(metric), tuple(dots), first.value, ticks=ticks_of(unit))
     return Figure((chart,), ())
 

@@ -132,7 +132,7 @@ def _figure(results: Results, pair: _Pair) -> Figure:
         )
         for each in sorted(shown, key=lambda each: -(each.estimate.value or 0))
     )
-    title = f"{capitalised(pair.gaps.metric)} by {pair.column}"
+    title = capitalised(pair.gaps.metric)
     left = len(pair.gaps.slices) - len(shown)
     caption = f"{counted(left, 'smaller group is', 'smaller groups are')} left out." * bool(left)
     return Figure((IntervalChart(title, "lower is better", dots, ticks="percent"),), say(caption))
@@ -198,7 +198,7 @@ def _by_slice(results: Results, shown: list[ColumnGaps]) -> list[Table]:
             for own, at in places
         ]
 
-    gaps = "Each slice minus the largest of its column, allowing for all the comparisons"
+    gaps = "Each slice minus the one with the most rows, allowing for all the comparisons"
     rates = table("Each slice", columns, lines(_level), [omitted])
     # Any other figure is the primary metric, which the slices' own section has.
     return [
@@ -222,5 +222,5 @@ def _level(unit: Unit, gaps: Gaps, place: int) -> Entry:
 def _gap(unit: Unit, gaps: Gaps, place: int) -> Entry:
     found = gaps.slices[place]
     if found.difference is None:
-        return Cell((), say("largest" if found.slice == gaps.reference else "too few rows"))
+        return Cell((), say("most rows" if found.slice == gaps.reference else "too few rows"))
     return change_cell(found.difference, unit)

@@ -40,7 +40,7 @@ from howsure._report.text import capitalised, joined, name, number, plain, say
 
 _MOST_DRAWN = 14
 _METRICS_IN_A_TABLE = 7
-_HARDER = "Harder rows: worse here only because the classes are mixed otherwise."
+_HARDER = "Harder rows: worse here only because the slice has another mix of classes."
 
 
 def section(results: Results) -> Section | None:
@@ -90,7 +90,8 @@ def _figure(results: Results, shown: Sequence[SliceInfo], worst: SliceTest | Non
     )
     left = len(results.evaluation.slices) - len(drawn)
     caption = [
-        "Diamonds are clearly weaker." * any(dot.role == "flagged" for dot in dots),
+        "Diamonds are clearly weaker than the other rows, even if a bar touches the line."
+        * any(dot.role == "flagged" for dot in dots),
         f"{counted(left, 'more slice is', 'more slices are')} in the details." * bool(left),
     ]
     return Figure((chart,), joined(caption))

@@ -60,7 +60,7 @@ def _finding(results: Results, found: Timeline) -> tuple[Text, Text, Brief]:
     finding, status = say(f"{title} gets {change.verdict} over time"), Status("Changes", "plain")
     if change.verdict == "inconclusive":
         finding, status = (
-            say(f"{title} does not clearly change over time"),
+            say(f"{title} shows no clear trend over time"),
             Status("Steady", "good"),
         )
     elif _jumps(results):

@@ -17,7 +17,17 @@ from howsure._report.phrases import (
 )
 from howsure._report.questions import BETTER, WEAKER
 from howsure._report.sections.comparison_sentences import is_hollow
-from howsure._report.text import Text, capital, capitalised, joined, name, say, series, strong
+from howsure._report.text import (
+    Text,
+    capital,
+    capitalised,
+    joined,
+    name,
+    number,
+    say,
+    series,
+    strong,
+)
 
 _MOST_CRITICAL = 8
 
@@ -94,12 +104,12 @@ def _of_weak(results: Results, weak: Sequence[SliceTest]) -> tuple[Text, list[Te
     finding = say(f"{capitalised(metric.title)} is {how} ", where(results, first.slice))
     own, rest = map(results.unit(metric).value, _values(results, first))
     text = say(finding, ": ", own, ", against ", rest, " elsewhere.")
-    lines = [say("There it is ", _against_rest(results, first), ".")]
+    lines = [say("There it is ", against_rest(results, first))]
     if others := weak[1:]:
         also = (
             say(" It is also weaker ", where(results, others[0].slice)) if len(others) == 1 else ()
         )
-        text = say(text, also or f" {len(others):,} other slices are weak too", ".")
+        text = say(text, also or f" {len(others):,} other slices (subgroups) are weak too", ".")
         by_metric: dict[str, list[Text]] = {}
         for each in others:
             by_metric.setdefault(results.metric(each.metric).title, []).append(
@@ -139,7 +149,7 @@ def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[Brief]:
     critical = [each.slice for each in results.evaluation.slices if each.critical]
     for rows in sorted(critical, key=lambda each: each not in tests)[:_MOST_CRITICAL]:
         test = tests.get(rows) or results.slice_test(results.primary, rows)
-        opening = say(capital(where(results, rows)), " (a critical slice), ")
+        opening = say(capital(where(results, rows)), " (marked as critical), ")
         if test is None or test.verdict == "untested":
             text = say(opening, "it could not be tested. ", why(test.reason if test else None))
             yield Brief(WEAKER, Status("Too few rows", "mixed"), text, -1, pinned=True)
@@ -159,8 +169,8 @@ def harder_sentence(results: Results, place: Text, found: HarderRows, loss: str 
     titles = [results.metric(each).title for each in found.metrics[:1]]
     what = loss or titles[0]
     return say(
-        say(place, f", its {what} is worse only because the rows are harder: "),
-        say(f"{found.inside:.0%} are ", rows, f", against {found.outside:.0%} elsewhere."),
+        say(place, f", the rows are harder: {found.inside:.0%} are ", rows),
+        f", against {found.outside:.0%} elsewhere. That mix explains its worse {what} there.",
     )
 
 
@@ -176,18 +186,18 @@ def loss_sentence(results: Results, comparison: MetricComparison) -> Text:
     )
 
 
-def _against_rest(results: Results, test: SliceTest) -> Text:
+def against_rest(results: Results, test: SliceTest) -> Text:
     """A slice that was picked for its result gets the interval that holds for all at once."""
     metric = results.metric(test.metric)
     unit, estimate = results.unit(metric), results.estimate(metric, rows=test.slice)
     if estimate is None:
-        return say("not computed")
-    picked = ""
-    if test.family_size > 1 and test.low is not None and test.high is not None:
-        estimate = estimate.model_copy(update={"low": test.low, "high": test.high})
-        picked = f". That range allows for picking among {test.family_size:,} slices"
-    rest = say(", against ", unit.level(test.rest).alone, " elsewhere")
-    return joined([unit.level(estimate).in_full(), rest, picked], "")
+        return say("not computed.")
+    rest = say(", against ", unit.level(test.rest).alone, " elsewhere.")
+    if test.family_size == 1 or test.low is None or test.high is None:
+        return say(unit.level(estimate).in_full(), rest)
+    digits = unit.level(estimate.model_copy(update={"low": test.low, "high": test.high}))
+    picked = f" As it was picked from {test.family_size:,} slices, its real figure could be "
+    return say(digits.alone, rest, picked, "anywhere from ", number(digits.interval), ".")
 
 
 def _asked(results: Results) -> list[SliceTest]:

@@ -37,5 +37,6 @@ def _with_targets(results: Results, section: Section) -> Section:
     (brief,), found = section.briefs, own[0].found
     mild = sentences.under_test(found.stress or "", found.severity)
     text = say("It meets its target ", mild, ". ", brief.text)
-    status = Status("Within target", "mixed" if brief.status.tone == "bad" else "good")
+    is_mixed = brief.status.tone == "bad"
+    status = Status("Holds if mild", "mixed") if is_mixed else Status("Within target", "good")
     return replace(section, briefs=(replace(brief, status=status, text=text),))

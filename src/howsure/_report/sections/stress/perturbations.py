@@ -73,7 +73,10 @@ def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
     chart = IntervalChart(
         f"Change in {run.metric}", "", dots, 0, band, ticks=ticks_of(unit, change=True)
     )
-    return Figure((chart,), say("The band is your margin." * bool(band)))
+    return Figure(
+        (chart,),
+        say("Inside the band, a change is too small to matter by your margin." * bool(band)),
+    )
 
 
 def _clearest(tests: Sequence[Test]) -> list[Test]:

@@ -27,9 +27,9 @@ _IN_WORDS = {
     "image.contrast": "{1} of the contrast lost",
     "table.missing": "{1} of the fields blank",
     "table.unusual": "{1} of the fields unusual",
-    "table.out_of_range": "a value {0} standard deviations out of range",
+    "table.out_of_range": "a value {0} SD out of range",
     "table.unseen": "{1} of the categories unseen",
-    "table.noise": "noise of {0} standard deviations",
+    "table.noise": "{1} noise in the numbers",
     "table.units": "one value {0} times too large",
 }
 

@@ -53,7 +53,7 @@ def blocks(results: Results, claims: Sequence[ClaimResult]) -> list[Block]:
         for each in claims
     ]
     columns = [column(title, numeric=False) for title in ("Claim", "Verdict", "Evidence")]
-    note = "Claims set no exit code."
+    note = "Unlike a target, a claim does not decide whether the model is ready."
     caption = "The authors' claims against the evidence"
     return [table(caption, columns, lines, [note])] if claims else []
 

@@ -12,6 +12,8 @@ from howsure._report.sections.writeup.standing import when
 from howsure._report.text import (
     Text,
     abridged,
+    capitalised,
+    joined,
     name,
     say,
     sentence,
@@ -35,7 +37,7 @@ def section(results: Results) -> Section | None:
         blocks.append(Facts(facts))
     finding = say(f"{counted(len(tried), 'experiment')} did not help")
     lines = (
-        *(say(sentence(each.text)) for each in tried[:3]),
+        *(joined([sentence(each.text), _in_short(each)]) for each in tried[:3]),
         *prose.lines(results, "negative_results"),
     )
     if not tried:
@@ -43,6 +45,15 @@ def section(results: Results) -> Section | None:
     return (
         Section("negative-results", "Tried", finding, lines, None, tuple(blocks)) if lines else None
     )
+
+
+def _in_short(remark: Remark) -> str:
+    paired = remark.result
+    if paired is None or paired.comparison.difference.value is None:
+        return ""
+    verdict = paired.comparison.verdict
+    how = "did not clearly change" if verdict == "inconclusive" else f"was {verdict}"
+    return f"{capitalised(abridged(paired.title))} {how}."
 
 
 def outcome(remark: Remark) -> Text:

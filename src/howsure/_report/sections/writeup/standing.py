@@ -102,7 +102,7 @@ def _registered(standing: Standing) -> Text:
     if standing.git_fault is not None:
         where = say(", by a log that could not be checked against git")
     where = where or say(", in a local log that is not in git")
-    met = " The results could have been seen by then."
+    met = " The predictions existed by then, so nothing shows that the plan came first."
     met = met if standing.could_have_met else " The labels or the predictions were still to come."
     return say(
         f"It was registered on {when(standing.registered)}",

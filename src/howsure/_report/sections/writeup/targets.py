@@ -124,7 +124,7 @@ def _chart(results: Results, target: TargetResult) -> IntervalChart:
         "",
         (
             Dot(
-                target.outcome.capitalize(),
+                "Undecided" if target.outcome == "undecided" else f"Target {target.outcome}",
                 *ends,
                 plain(digits.alone),
                 _ROLES[target.outcome],
@@ -146,11 +146,9 @@ def _outlook(results: Results, target: TargetResult) -> Text:
     gap = unit_of(target.found, results).change(target.shortfall.gap, signed=False)
     moved = target.shortfall.retuned
     retuned = moved and say(
-        say(
-            " A threshold of ", number(rounded(moved.threshold)), " would reach it on these rows, "
-        ),
-        say("with a precision of ", PERCENT.level(moved.precision).alone),
-        say(" and a recall of ", PERCENT.level(moved.recall).alone, "."),
+        say(" A threshold of ", number(rounded(moved.threshold)), " would just touch the bar, "),
+        say("with a recall of ", PERCENT.level(moved.recall).alone),
+        say(" and a precision of ", PERCENT.level(moved.precision).alone, "."),
     )
     return say(what, " misses by ", gap.in_full(), ".", retuned or ())
 
