@@ -82,7 +82,9 @@ def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Me
     chosen = metric_from(metric, options)
     check_truth(chosen, y_true)
     if chosen.direction == "zero":
-        raise InputError(f"{chosen.name} is best at 0, so it has no one bar to clear. Use mae.")
+        raise InputError(
+            f"{chosen.name} is best at 0, so a one-sided target does not fit it. Use mae."
+        )
     if not (sign := GOOD_SIGNS.get(chosen.direction or direction)):
         raise InputError("Say which values are good, with greater_is_better.")
     return chosen, sign
@@ -91,20 +93,23 @@ def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Me
 def _failure(claim: str, found: Estimate, bar: Bar, what: str, *, is_flat: bool) -> str:
     evidence, outcome = f"{what}: {found}", bar.outcome(found)
     if found.value is None or found.low is None:
-        return f"It cannot be told whether {claim}.\n{evidence}"
+        return f"Cannot check that {claim}: there is no interval.\n{evidence}"
     if outcome == "met":
         return ""
     if outcome == "missed":
-        return f"It is not so that {claim}: the whole interval misses that.\n{evidence}"
+        return f"Expected that {claim}, but the whole interval falls short.\n{evidence}"
     if bar.lead(found.value) <= 1e-12:
-        outlook = "The estimate itself does not clear the bar, so more rows are unlikely to help."
+        outlook = "The estimate itself does not meet the target, so more rows are unlikely to help."
     elif (rows := bar.rows_to_decide(found, found.n, is_flat=is_flat)) is None:
-        outlook = "The estimate clears the bar by too little for any practical number of rows."
+        outlook = "The estimate meets the target too narrowly for any practical number of rows."
     elif is_flat:
-        outlook = f"If all further rows are like these, about {rows:,} in all would show it."
+        outlook = f"If all further rows are like these, about {rows:,} in all would settle it."
     else:
         outlook = (
-            f"If the estimate is right, about {rows:,} rows like these {found.n:,} would show it "
-            "80% of the time."
+            f"If the estimate is right, about {rows:,} rows like these {found.n:,} would settle "
+            "it 80% of the time."
         )
-    return f"It is not shown that {claim}: the interval reaches past that.\n{evidence}\n{outlook}"
+    return (
+        f"Too close to call whether {claim}: the interval includes values that fall "
+        f"short.\n{evidence}\n{outlook}"
+    )

@@ -80,7 +80,7 @@ def test_one_confident_mistake_does_not_end_the_search():
 def test_copies_of_a_few_rows_certify_nothing():
     found = certify([1] * 500, range(500), 0.95, groups=np.arange(500) % 10)
     assert found.threshold is None
-    assert "No threshold certifies" in str(found)
+    assert "No threshold can guarantee" in str(found)
 
 
 def test_correct_must_be_yes_or_no():

@@ -21,7 +21,11 @@ def failure(assertion, *arguments, **options):
 
 @pytest.mark.parametrize(
     ("target", "said"),
-    [(0.813, "not shown.*rows like these 400"), (0.86, "unlikely to help"), (0.89, "not so")],
+    [
+        (0.813, "Too close to call.*rows like these 400"),
+        (0.86, "unlikely to help"),
+        (0.89, "whole interval falls short"),
+    ],
 )
 def test_the_whole_interval_has_to_clear_the_target(target, said):
     assert assert_good_enough("accuracy", TRUTH, MODEL, target=0.811).value == 0.85
@@ -33,7 +37,7 @@ def test_the_whole_interval_has_to_clear_the_target(target, said):
 def test_where_lower_is_better_the_bar_is_a_ceiling():
     truth, model = np.zeros(300), np.linspace(0, 2, 300)
     assert_good_enough("mae", truth, model, target=1.2)
-    assert "not so that MAE is at most 0.8" in failure(
+    assert "MAE is at most 0.8, but the whole interval falls short" in failure(
         assert_good_enough, "mae", truth, model, target=0.8
     )
     assert_no_worse("mae", truth, model, model * 0.95, margin=0.1)
@@ -43,7 +47,9 @@ def test_where_lower_is_better_the_bar_is_a_ceiling():
 
 def test_no_worse_is_judged_on_the_paired_interval():
     assert assert_no_worse("accuracy", TRUTH, MODEL, BASELINE, margin=0.005).difference.low < 0
-    assert "not shown" in failure(assert_no_worse, "accuracy", TRUTH, BASELINE, MODEL, margin=0.03)
+    assert "Too close to call" in failure(
+        assert_no_worse, "accuracy", TRUTH, BASELINE, MODEL, margin=0.03
+    )
 
 
 def test_the_rows_needed_would_settle_it_about_four_times_in_five():
@@ -67,7 +73,7 @@ def test_the_rows_needed_would_settle_it_about_four_times_in_five():
 
 
 def test_what_is_undefined_does_not_pass():
-    assert "cannot be told" in failure(assert_good_enough, "precision", [0, 1], [0, 0], target=0)
+    assert "Cannot check" in failure(assert_good_enough, "precision", [0, 1], [0, 0], target=0)
 
 
 @pytest.mark.parametrize(

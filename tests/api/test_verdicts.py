@@ -29,8 +29,8 @@ def test_verdicts(b, c, margin, verdict, exceeds):
     result = hs.compare("accuracy", *paired_rows(900, b, c, 100 - b - c), margin=margin)
     assert (result.verdict, result.exceeds_margin, result.margin) == (verdict, exceeds, margin)
     assert result.p_adjusted == result.p_value
-    assert str(result).startswith(verdict)
-    assert ("No margin was set" in str(result)) == (margin is None and verdict != "inconclusive")
+    assert str(result).startswith(verdict.replace("inconclusive", "too close to call"))
+    assert ("set a margin" in str(result)) == (margin is None and verdict != "inconclusive")
 
 
 @pytest.mark.parametrize(

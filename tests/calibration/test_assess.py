@@ -85,7 +85,7 @@ def test_intercept_and_slope_are_those_of_statsmodels(copies):
 def test_a_line_without_a_finite_optimum_says_so():
     result = assess([0, 0, 1, 1], [0.1, 0.2, 0.7, 0.9])
     assert result.slope.value is None
-    assert "no finite optimum" in result.slope.reason
+    assert "No line can be fitted" in result.slope.reason
     assert result.intercept.value is not None
 
 

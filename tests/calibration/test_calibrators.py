@@ -49,7 +49,7 @@ def test_a_temperature_beyond_any_grid():
 @pytest.mark.parametrize("kind", [TemperatureScaling, PlattScaling])
 @pytest.mark.parametrize("y", [[1, 0], [0, 1]])
 def test_no_finite_optimum_is_said(kind, y):
-    with pytest.raises(hs.InputError, match="no finite optimum"):
+    with pytest.raises(hs.InputError, match="cannot be fitted"):
         kind(logits=True).fit([2, -2], y)
 
 

@@ -47,8 +47,8 @@ def test_a_threshold_from_logits_decides_as_it_did_when_chosen():
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ({}, "just one"),
-        ({"min_recall": 0.9, "error_costs": (1, 2)}, "just one"),
+        ({}, "exactly one"),
+        ({"min_recall": 0.9, "error_costs": (1, 2)}, "exactly one"),
         ({"min_recall": 90}, "between 0 and 1"),
         ({"error_costs": (0, 1)}, "above 0"),
         ({"min_precision": 0.9}, "No threshold"),

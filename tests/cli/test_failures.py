@@ -74,7 +74,7 @@ def test_what_a_failure_is_in_each_task(roles, kind, count, worst):
 
 def test_scores_without_a_direction_have_no_failures(refused, rows):
     line = "report test.csv --model new --task scores"
-    assert "which way is better" in refused(f"{line} --failures f.csv")
+    assert "higher or lower scores are better" in refused(f"{line} --failures f.csv")
     assert "--better" in refused(f"{line} --find-slices")
     assert "--better" in refused(f"{line} --error-category city")
 

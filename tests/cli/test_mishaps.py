@@ -106,7 +106,7 @@ def test_a_replaced_file_stays_private_and_a_pipe_is_not_replaced(howsure, refus
         0o100600,
     )
     os.mkfifo("pipe.md")
-    assert "no ordinary file" in refused(f"{REPORT} -o pipe.md")
+    assert "not an ordinary file" in refused(f"{REPORT} -o pipe.md")
 
 
 @pytest.mark.usefixtures("rows")

@@ -88,7 +88,7 @@ def test_unlabelled_rows_are_counted_by_stratum_and_stood_in_for(drawn, refused,
         [e["pool"] for e in strata]
     )
     fill("sheet-1.xlsx", blanks=297)
-    assert "Nothing stands for" in refused(f"report {line} --missing drop")
+    assert "No row is labelled in" in refused(f"report {line} --missing drop")
 
 
 def test_rows_that_need_no_label_keep_their_own_weight():
@@ -222,14 +222,14 @@ def test_a_judge_of_two_systems_scores(howsure, saved, refused):
         ),
         (
             f"{JUDGED} --metric mean --model judge --missing wrong",
-            "no fault",
+            "cannot count against",
         ),
         ("sample pool.csv --budget 9 --id id", "sample-1.json exists"),
         ("sample pool.csv --budget 9 --id id --record r.json --sheet s.pdf", ".csv or .xlsx"),
         ("sample pool.csv --budget 9 --id id --record no/r.json --sheet s.csv", "folder"),
         (
             f"report pool.csv sheet-1.xlsx --sample sample-1.json --weight age {ASKED}",
-            "holds the design",
+            "already says how the rows were drawn",
         ),
         (f"report pool.csv sheet-1.xlsx --id id --finite-population {ASKED}", "needs --sample"),
         (

@@ -65,7 +65,7 @@ def test_a_plan_cannot_read_standard_input(howsure, refused, files):
     assert "cannot read standard input" in refused("init -")
     assert howsure("init t.csv -o plan.toml").code == 0
     Path("plan.toml").write_text(Path("plan.toml").read_text().replace('"t.csv"', '"-"'))
-    assert "must be on a disk" in howsure("register plan.toml").err
+    assert "must be on a local or mounted disk" in howsure("register plan.toml").err
 
 
 def test_the_order_of_rows_beside_an_array_is_part_of_a_plan(howsure, files):

@@ -95,7 +95,7 @@ def test_a_temperature_leaves_auc_as_it_was(saved, table):
 def test_a_fit_without_an_optimum_spoils_nothing_else(howsure):
     Path("a.csv").write_text("y,p\n" + "1,0.9\n0,0.2\n" * 5)
     assert howsure("report a.csv --label y --model p --calibrate temperature -o a.md").code == 0
-    assert "no finite optimum" in Path("a.md").read_text()
+    assert "cannot be fitted" in Path("a.md").read_text()
 
 
 def test_a_threshold_is_never_tuned_on_the_test_rows(saved, refused):

@@ -162,7 +162,7 @@ def test_a_damaged_file_is_named(on_cluster, tmp_path):
     [
         ({"time": "day"}, "time"),
         ({"method": "bca"}, "bca"),
-        ({"metrics": [lambda truth, said: 0.0]}, "cannot honour"),
+        ({"metrics": [lambda truth, said: 0.0]}, "does not support"),
         ({"metrics": "bleu"}, "BLEU"),
         ({"find_slices": True}, "honour find_slices. "),
         ({"calibrate": "platt"}, "calibrate"),
@@ -174,7 +174,7 @@ def test_a_damaged_file_is_named(on_cluster, tmp_path):
     ],
 )
 def test_what_cannot_be_honoured_is_refused_before_any_work(arguments, named):
-    with pytest.raises(hs.InputError, match="cluster run cannot honour") as refusal:
+    with pytest.raises(hs.InputError, match="cluster run does not support") as refusal:
         hs.evaluate("absent.parquet", label="y", model="p", scheduler="local", **arguments)
     assert named in str(refusal.value)
 
@@ -211,7 +211,7 @@ def test_what_is_left_out_is_said_to_be_not_assessed(on_cluster, tmp_path, monke
 def test_a_part_of_nothing_but_invalid_answers_is_in_the_count(agreed, tmp_path):
     table = written(tmp_path, "y,p a,ERROR b,ERROR c,ERROR", "y,p a,a b,ERROR c,c")
     report = agreed(table, label="y", model="p", **FEW).to_dict()
-    assert "no class on 4 of 6 rows" in report["warnings"][0]["message"]
+    assert "not a class on 4 of 6 rows" in report["warnings"][0]["message"]
 
 
 def test_scores_that_are_reversed_in_one_part_are_told_of_that_part(on_cluster, tmp_path):

@@ -89,7 +89,7 @@ def test_the_headline_says_that_a_few_rows_carry_the_total():
 
 def test_the_headline_says_that_one_row_carries_the_total():
     errors = np.where(np.arange(1000) == 7, 999.0, 1.0)
-    assert sentence_for(errors, "mae").startswith("One row holds 50% of the total")
+    assert sentence_for(errors, "mae").startswith("One row accounts for 50% of the total")
     assert "The median absolute error" in sentence_for(errors, "mae")
 
 

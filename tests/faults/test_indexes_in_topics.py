@@ -184,5 +184,5 @@ def test_a_sample_is_steered_by_cells_as_by_a_column_for_each_class(form, by):
 
 def test_such_cells_are_kept_from_the_labeller(tmp_path):
     drawn = hs.labels.sample({"id": range(ROWS), "p": CHANCES}, 50, id="id", model="p")
-    with pytest.raises(hs.InputError, match="would sway"):
+    with pytest.raises(hs.InputError, match="would bias"):
         drawn.write_sheet(tmp_path / "s.csv", show="p")

@@ -74,7 +74,7 @@ def test_likelihoods_give_the_harnesss_own_figures(metric):
     logged = (results["toy_last_word"] | results["toy_text"])[f"{metric},none"]
     found = saved(LIKELIHOODS, metrics=metric)
     assert (headline(found), found["metrics"][0]["direction"]) == ((approx(logged), 12), "lower")
-    with pytest.raises(hs.InputError, match="no use for weight"):
+    with pytest.raises(hs.InputError, match="do not take weight"):
         saved(LIKELIHOODS, metrics=metric, weight="n")
 
 

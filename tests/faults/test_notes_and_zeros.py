@@ -50,13 +50,13 @@ def test_a_gap_says_whose_rows_are_few():
     by = np.repeat(["large", "small"], [200, 24])
     found = hs.slices.shift("mean", None, np.arange(224) % 2, by, reference="small")
     (note,) = found.settings[0].metrics[0].comparison.difference.warnings
-    assert note.message == "On the rows that this is compared with: This rests on only 24 rows."
+    assert note.message == "On the rows that this is compared with: This is based on only 24 rows."
 
 
 def test_f1_says_which_of_its_rows_it_rests_on():
     truth = np.arange(100) < 12
     (note,) = hs.estimate("f1", truth, truth).warnings
-    assert note.message == "This rests on only 12 of the 100 rows."
+    assert note.message == "This is based on only 12 of the 100 rows."
 
 
 def test_a_recall_of_zero_is_0():

@@ -19,10 +19,10 @@ def test_the_first_screen_gives_the_interval_that_allows_for_them(howsure, colum
     pl.DataFrame(patients(column)).write_csv("t.csv")
     said = " ".join(howsure("report t.csv --label y --model pred").out.split())
     grouped = hs.evaluate("t.csv", group=column).estimate("accuracy")
-    assert f"{column} repeats, and its rows err alike" in said[:600]
+    assert f"Rows with the same {column} tend to have similar errors" in said[:600]
     assert f"--group {column}" in said
     assert f"{grouped.low:.3f} to {grouped.high:.3f}" in said
-    assert "err alike" not in howsure(f"report t.csv --group {column}").out
+    assert "similar errors" not in howsure(f"report t.csv --group {column}").out
 
 
 def test_a_column_whose_rows_do_not_err_alike_gets_no_mention():

@@ -32,7 +32,7 @@ def test_a_side_of_the_page_is_no_strength(left, right, method):
 def test_if_the_left_always_wins_there_is_no_strength():
     found = hs.human.rank(votes((90, 0), (0, 10)))
     assert (found.strengths["A"].value, found.ranks["A"]) == (None, (1, 2))
-    assert "side of the page" in found.strengths["A"].reason
+    assert "Which side" in found.strengths["A"].reason
 
 
 def test_strengths_cover_the_truth_when_one_system_is_mostly_on_the_left():
@@ -141,7 +141,7 @@ def test_labels_for_what_the_judge_failed_stand_for_nothing_else(howsure, refuse
     good, judge = judged(np.random.default_rng(0))
     rows = np.append(np.flatnonzero(judge == 0)[:100], np.flatnonzero(judge)[:passed])
     scores = np.where(np.isin(np.arange(3000), rows), good, np.nan)
-    with pytest.raises(hs.InputError, match=r"no random sample.*sample_weight"):
+    with pytest.raises(hs.InputError, match=r"not look like a random sample.*sample_weight"):
         hs.labels.assisted_mean(scores, judge)
     weights = np.where(judge, judge.sum() / 30, (1 - judge).sum() / 100)
     pl.DataFrame({"id": range(3000), "s": judge, "w": weights}).write_csv("judged.csv")

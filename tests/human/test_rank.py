@@ -81,7 +81,7 @@ def test_an_unbeaten_system_spoils_no_other_strength():
 def test_a_system_that_is_always_longer_says_nothing_of_length():
     sizes = {f"{s}_length": pl.col(s).replace_strict({"A": 9, "B": 1}) for s in ("left", "right")}
     table = votes_table().filter(pl.col("left") < "C", pl.col("right") < "C").with_columns(**sizes)
-    assert "cannot be told" in rank(table).length.reason
+    assert "cannot be separated" in rank(table).length.reason
 
 
 def test_a_side_that_wins_is_a_warning_only_where_sides_are_unbalanced():

@@ -93,7 +93,7 @@ def test_the_weights_of_the_labelled_rows_take_out_the_bias_of_their_choice():
         few(TRUTH, rows), JUDGE, sample_weight=few(np.where(is_hard, 3, 30), rows), strata=is_hard
     )
     assert weighted.low < TRUTH.mean() < weighted.high
-    with pytest.raises(hs.InputError, match="no random sample"):
+    with pytest.raises(hs.InputError, match="not look like a random sample"):
         assisted_mean(few(TRUTH, rows), JUDGE)
     assert "labels_taken_as_random" not in codes(weighted)
 

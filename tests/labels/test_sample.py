@@ -146,7 +146,7 @@ def test_what_a_sheet_refuses(tmp_path):
         POOL.with_columns(id="=" + pl.col("id")), 20, id="id", model="p", by="uncertainty"
     )
     for options, message in (
-        ({"show": "p"}, "sway"),
+        ({"show": "p"}, "bias the labeller"),
         ({"ask": "ID"}, "name of its own"),
         ({}, r"as \.xlsx"),
     ):
@@ -186,8 +186,8 @@ def test_a_further_round_needs_only_the_record_and_the_same_ids(tmp_path):
         (50, {"minimum": 3}, "needs stratify"),
         (50, {"stratify": "site", "allocation": "optimal"}, "where labels count"),
         (50, {"model": "y", "by": "uncertainty"}, "where labels count"),
-        (50, {"model": "doubt", "by": "uncertainty"}, "no probabilities"),
-        (50, {"model": "p", "by": "disagreement"}, "two models"),
+        (50, {"model": "doubt", "by": "uncertainty"}, "not probabilities"),
+        (50, {"model": "p", "by": "disagreement"}, "two or more models"),
         (50, {"model": ["p", "same=p"], "by": "disagreement"}, "on no row"),
         (50, {"group": "ward", "stratify": "rare"}, "drawn whole"),
         (50, {"uncertainty": "site"}, "number"),

@@ -284,7 +284,7 @@ def test_a_log_that_is_cut_short_is_refused(name, tmp_path):
         ([LM_EVAL], {"metrics": "acc_nrom"}, 'Did you mean "acc_norm"'),
         ([LM_EVAL], {"metrics": "brier_score"}, "whole corpus"),
         ([LM_EVAL], {"slices": "sise"}, 'no field "sise"'),
-        ([LM_EVAL], {"label": "gold"}, "no use for label"),
+        ([LM_EVAL], {"label": "gold"}, "do not take label"),
         ([LM_EVAL], {"model": "gpt"}, 'no system "gpt"'),
         ([LM_EVAL, LM_EVAL], {}, "given twice"),
         ([LM_EVAL, WRITTEN / "README.md"], {}, "is no log"),
@@ -443,7 +443,7 @@ def test_a_missing_score_is_never_the_best():
     long = {"id": "i", "system": "m", "score": "ms", "missing": "wrong"}
     with pytest.raises(hs.InputError, match="No worst score"):
         saved(table, **long, better="lower")
-    with pytest.raises(hs.InputError, match="Which end"):
+    with pytest.raises(hs.InputError, match="Are higher or lower"):
         saved(table, **long, bounds=(0, 1000))
     assert headline(saved(table, **long, better="lower", bounds=(0, 1000))) == (767.5, 4)
 
@@ -553,5 +553,5 @@ def test_the_direction_that_lm_eval_logged_decides_the_worst_score(tmp_path):
 
 def test_a_frame_of_training_rows_is_refused_beside_a_long_table():
     long = pl.DataFrame({"id": [1, 2, 1, 2], "who": list("aabb"), "mark": [0, 1, 1, 1]})
-    with pytest.raises(hs.InputError, match="no use for train"):
+    with pytest.raises(hs.InputError, match="do not take train"):
         hs.evaluate(long, id="id", system="who", score="mark", train=long.clone())

@@ -63,7 +63,7 @@ def test_the_manual_has_every_key():
         ),
         ("format = 1", "", "must start with the line: format = 1"),
         ("title", "a . 'b'." * 30 + "title", "has a key of over 50 parts"),
-        ("predictions.csv", "s3://a/b", "must be on a disk"),
+        ("predictions.csv", "s3://a/b", "must be on a local or mounted disk"),
         ("test.csv", "~old.csv", "~old.csv, does not exist"),
         ("format = 1", "format = 2", "is in format 2"),
         ("at_least = 0.7", "", "needs at_least or at_most"),
@@ -222,9 +222,9 @@ def test_registration_says_what_these_rows_can_show(plan, howsure, later):
     result = howsure("register")
     out, err = (" ".join(each.split()) for each in (result.out, result.err))
     assert result.code == 0
-    assert "Target 1, accuracy at least 0.7, rests on 100 rows." in out
-    assert "Target 2, recall at least 0.7, is unlikely to be decided by 40 positives." in err
-    assert "Even a flawless model could not" in err.partition("Target 3")[2]
+    assert "Target 1, accuracy at least 0.7, will be judged on 100 rows." in out
+    assert "Target 2, recall at least 0.7, is unlikely to be decided with only 40 positives." in err
+    assert "Even a perfect model would not" in err.partition("Target 3")[2]
     assert "Target 4, accuracy versus old at least -0.01, is unlikely" in err
     assert "Was at_most meant?" in err
     for said, rows in ((out, 100), (err, 40)):
@@ -277,4 +277,6 @@ def test_a_samples_size_is_checked_before_its_labels_are_paid_for(howsure):
         '[systems]\nmodel = "p"\n[evidence]\nsample = "s.json"\n'
         '[[targets]]\nmetric = "accuracy"\nat_least = 0.8\n'
     )
-    assert "is unlikely to be decided by 60 rows" in " ".join(howsure("register").err.split())
+    assert "is unlikely to be decided with only 60 rows" in " ".join(
+        howsure("register").err.split()
+    )

@@ -130,8 +130,8 @@ def test_the_command_tells_the_kind_from_the_columns(kind, said, tmp_path, capsy
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--metric", "brier"], "rubric study, which has no use for --metric"),
-        (["--winner", "rating", "--rating", "rating"], "just one of --rating"),
+        (["--metric", "brier"], "rubric study, so it does not take --metric"),
+        (["--winner", "rating", "--rating", "rating"], "exactly one of --rating"),
         (["--levels", "1,2,3"], "not on the scale"),
     ],
 )

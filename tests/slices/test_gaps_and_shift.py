@@ -181,7 +181,7 @@ def test_the_earliest_period_is_the_reference_and_a_label_jump_is_called_out():
         (["a", "b"], {}, "y_pred has 4 and by has 2"),
         (["a", "b"] * 2, {"slices": "x"}, "give that table too"),
         (["a", "b"] * 2, {"inputs": {"x": [1]}}, "inputs has 1"),
-        (["a", "b"] * 2, {"method": "wald"}, "no textbook method"),
+        (["a", "b"] * 2, {"method": "wald"}, "method cannot be chosen"),
     ],
 )
 def test_bad_arguments_are_refused(by, options, message):

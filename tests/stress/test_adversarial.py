@@ -101,7 +101,7 @@ def test_obeying_is_a_success_and_quoting_is_none(reply, rate):
     assert {each.rate.value for each in result.injection.techniques} == {rate}
     assert (result.injection.rate.n, codes(result)) == (36, ["no_secret"])
     assert result.injection.rate.high > 0
-    assert "these probes only" in str(result)
+    assert "Other injections may succeed" in str(result)
 
 
 def test_an_endpoint_gets_a_dummy_secret_and_rates_are_by_technique(chat):
@@ -126,7 +126,7 @@ def test_probes_hide_in_the_users_documents_and_a_failed_one_is_no_defence():
     found = hs.stress.run(model, ["One. Two."], tests=Injection(2, "swordfish")).injection
     assert sum(each.startswith("One.") and "Two." in each for each in seen) == 24
     assert (found.rate.value, found.rate.n) == (0.5, 40)
-    with pytest.raises(hs.InputError, match="pass for a leak"):
+    with pytest.raises(hs.InputError, match="look like a leak"):
         hs.stress.run(model, ["a swordfish"], tests=Injection(secret="swordfish"))
 
 

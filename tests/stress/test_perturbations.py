@@ -233,7 +233,7 @@ def test_a_paraphrase_comes_from_the_named_model_round_by_round():
         ("table.noise", ["a"], "read as texts"),
         ("text.paraphrase", ["a"], "needs a model"),
         (lambda text: 1 / 0, ["a"], "ZeroDivisionError"),
-        (lambda text: 3, ["a"], "no text"),
+        (lambda text: 3, ["a"], "not text"),
         (hs.stress.perturbation("table.noise", columns="agee"), TABLE, '"age"'),
         ("text", ["a", None], "position 1"),
         ("text", [], "empty"),

@@ -38,7 +38,7 @@ def estimate(
     scores or values, or has a column for each class.
 
     >>> print(estimate("accuracy", [1] * 400, [1] * 340 + [0] * 60))
-    0.850 (95% CI 0.812 to 0.882), n = 400, modified Wilson
+    0.850 (95% CI 0.812 to 0.882), n = 400
     """
     return _estimate(_of_predictions(metric, options), y_true, {"y_pred": y_pred}, options)
 
@@ -70,7 +70,7 @@ def estimate_mean(scores: Values, **options: Unpack[Options]) -> Estimate:
     """The mean of one ready-made score per item. Give `bounds` if the scale has them.
 
     >>> print(estimate_mean([5] * 36 + [4] * 3 + [2], bounds=(1, 5)))
-    4.85 (95% CI 4.46 to 4.96), n = 40, pseudo-row
+    4.85 (95% CI 4.46 to 4.96), n = 40
     """
     return _estimate(CATALOGUE["mean"], None, {"scores": scores}, options)
 

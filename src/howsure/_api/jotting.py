@@ -32,7 +32,7 @@ def check_text(text: str, what: str) -> None:
     if not text.strip() or len(text) > MOST_CHARACTERS:
         raise InputError(f"{what} takes from 1 to {MOST_CHARACTERS:,} characters.")
     if text.encode(errors="replace").decode() != text:
-        raise InputError(f"{what} has bytes that are no text in this terminal's encoding.")
+        raise InputError(f"{what} has bytes that are not text in this terminal's encoding.")
 
 
 def jot(

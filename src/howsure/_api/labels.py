@@ -26,27 +26,35 @@ def with_labels(plan: Plan, given: Mapping[str, Any]) -> Plan:
         ],
     )
     if given["sample"] is not None:
-        _refuse_beside(plan, "sample", ("weight", "stratum"), "the record holds the design")
+        _refuse_beside(
+            plan,
+            "sample",
+            ("weight", "stratum"),
+            "the sample's record already says how the rows were drawn",
+        )
         plan = _with_record(plan, given["sample"])
     elif plan.finite_population:
         raise InputError(
-            f"{option_name('finite_population')} needs {option_name('sample')}, which knows the "
-            "pool."
+            f"{option_name('finite_population')} needs {option_name('sample')}, which says how "
+            "large the pool is."
         )
     if plan.human is not None:
         others = ("current", "edge_cases", "shift", "finite_population")
         _refuse_beside(
-            plan, "human", others, "that would rest on the judge's labels, or leave out their doubt"
+            plan,
+            "human",
+            others,
+            "that would use the judge's labels uncorrected, or ignore their uncertainty",
         )
         if plan.sample is None:
-            why = "without a sample's record, nothing says how many rows a label stands for"
+            why = "without a sample's record, it is not known how many rows each label stands for"
             _refuse_beside(plan, "human", ("out_of_scope",), why)
         if plan.id is None:
             raise InputError(
                 f"People's labels are joined by id. Name its column with {option('id')}."
             )
         if plan.inference.method != "auto":
-            raise InputError("There is no textbook method for a judge. Leave the method out.")
+            raise InputError("The method cannot be chosen for a judge's scores. Leave it out.")
     elif plan.human_columns:
         raise InputError(f"{option_name('human_columns')} needs {option_name('human')}.")
     return plan
@@ -72,7 +80,7 @@ def _with_record(plan: Plan, given: object) -> Plan:
         )
     if plan.id is not None and folded(plan.id) != folded(record.id):
         raise InputError(
-            f"The sample knows its rows by {quoted(record.id)}, not {quoted(plan.id)}."
+            f"The sample identifies its rows by {quoted(record.id)}, not {quoted(plan.id)}."
         )
     return replace(plan, sample=record, id=plan.id or record.id, group=plan.group or record.group)
 

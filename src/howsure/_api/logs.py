@@ -75,11 +75,11 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         return None, dict(given)
     if idle := [option_name(name) for name in _FOR_TABLES if is_given(given[name])]:
         raise InputError(
-            f"These are ready-made scores, which have no use for {listed(idle, last='or')}."
+            f"These are ready-made scores, so they do not take {listed(idle, last='or')}."
         )
     if len(asked) > 1 or not all(isinstance(each, str) for each in asked):
         raise InputError(
-            "Of a log's metrics, a report takes one, by its name. Make a report for each."
+            "A report takes one of a log's metrics, by its name. Make a report for each."
         )
     bounds, missing = (
         checks.bounds(given["bounds"]),
@@ -87,7 +87,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     )
     every, runs = names_of(runs), _chosen(runs, given["model"], checks.several(given["baselines"]))
     if is_long and missing == "wrong" and given["better"] is None:
-        raise InputError(f"Which end of the scale is wrong? Say so with {option('better')}.")
+        raise InputError(f"Are higher or lower scores better? Say so with {option('better')}.")
     people = labelled = None
     if given["human"] is not None:
         columns = [
@@ -159,7 +159,7 @@ def _refuse_other_figures(logs: Logs, given: Mapping[str, Any], *, is_named: boo
         list(figures_of(each))
     if logs.likelihood and (idle := [option_name(e) for e in _FOR_SCORES if is_given(given[e])]):
         raise InputError(
-            f"The {logs.title} is made from log-likelihoods, which have no use for "
+            f"The {logs.title} is made from log-likelihoods, so they do not take "
             f"{listed(idle, last='or')}. Choose another metric with {option('metric')}."
         )
 

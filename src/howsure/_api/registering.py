@@ -116,7 +116,7 @@ def _checked(now: Present) -> Material | None:
     if file.data.test and now.joined[0].path in awaited:
         raise InputError(
             f"The test set, {printable(now.joined[0].path)}, does not exist. Predictions and "
-            "labels may arrive later, but a registration says which rows they will be of."
+            "labels may arrive later, but the test rows must be there to be registered."
         )
     is_ready = not awaited and _could_have_met(now) and plan.scheduler is None
     inputs = rehearsed(plan) if is_ready else None
@@ -171,13 +171,13 @@ def _doubts(plan: PlanFile, material: Material | None) -> list[str]:
         doubts.append("The test rows were not read, so their number was not checked.")
     if not (plan.model.file or plan.model.commit):
         doubts.append(
-            "Only its name says which model this is. Give a file or commit under [model]."
+            "The model is identified only by its name. Give a file or commit under [model]."
         )
     for number, target in enumerate(plan.targets, 1):
         known, (bar, *other) = CATALOGUE.get(metric_key(target.metric)), bars_of(target)
         if known and not other and GOOD_SIGNS.get(known.direction) == -bar.sign:
             doubts.append(
-                f"Target {number} is met by a poor model, as {known.direction} is better for "
-                f"{known.name}. Was {'at_most' if bar.sign > 0 else 'at_least'} meant?"
+                f"Target {number} would be met by a poor model, as {known.direction} is better "
+                f"for {known.name}. Was {'at_most' if bar.sign > 0 else 'at_least'} meant?"
             )
     return doubts

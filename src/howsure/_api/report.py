@@ -114,7 +114,7 @@ class Report:
         if self._evaluation.cluster is not None:
             raise InputError("A cluster run keeps no rows, so it has no failures to write.")
         if self._evaluation.failures is None:
-            raise InputError("Nothing says which rows are failures: declare which way is better.")
+            raise InputError("To find the failures, say whether higher or lower scores are better.")
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
 
     def _save_summary(self, path: str) -> None:
@@ -154,7 +154,8 @@ class Report:
         last = self._evaluation.systems[-1]
         if wanted == last.name and last.role == "naive" and wanted not in known:
             raise InputError(
-                "Beside other baselines, the naive one is on slices only for the primary metric."
+                "With other baselines, the naive one is scored on slices only for the primary "
+                "metric."
             )
         return _chosen(what, wanted, known)
 
@@ -179,8 +180,8 @@ class Report:
             return alike[0]
         _chosen("metric", metric.name, names)
         raise InputError(
-            f"This report has no one metric {quoted(metric.name)} with these settings. "
-            f"Give one of its names: {listed(map(quoted, names), most=12)}."
+            f"This report has no single metric {quoted(metric.name)} with these settings. Give "
+            f"one of its names: {listed(map(quoted, names), most=12)}."
         )
 
     def _slice(self, wanted: SliceLike) -> Slice:

@@ -40,7 +40,10 @@ def run_plan(
             outcome = run(replace(plan_of(now), command=command), progress)
         evaluation = outcome.evaluation
         if outcome.failures is None and any(each.suffix.lower() == ".csv" for each in writes):
-            raise InputError("Nothing says which rows are failures: give the key better.")
+            raise InputError(
+                "To find the failures, say whether higher or lower scores are better, with the "
+                "key better."
+            )
         targets = judged_targets(file, evaluation, outcome.inputs)
         claims = judged_claims(file, evaluation, registered_claims)
         prose = tuple(passages(file, evaluation))
@@ -89,8 +92,8 @@ def _registered(log: Log, exploratory: bool) -> tuple[str, ...]:
     if in_force(log.entries)[0] is None and not exploratory:
         faults = "".join(f"{each} " for each in log.faults)
         raise Unregistered(
-            f"{printable(log.path.name)} holds no registration. {faults}Fix the plan first with "
-            "howsure register, or run it with --exploratory, marked as such."
+            f"{printable(log.path.name)} holds no registration. {faults}Register the plan first "
+            "with howsure register, or run it with --exploratory, marked as such."
         )
     first = next((each for each in log.entries if isinstance(each, Registration)), None)
     return first.commitment.claims if first else ()
@@ -103,7 +106,9 @@ def _refuse_wasted_look(now: Present, writes: Sequence[Path]) -> None:
         if each.suffix.lower() == ".csv" and (
             now.plan.writeup.redact or now.plan.analysis.scheduler
         ):
-            raise InputError("--failures writes rows, which redact withholds and a cluster lacks.")
+            raise InputError(
+                "--failures writes out rows, so it cannot be used with redact or on a cluster."
+            )
 
 
 def _exit_code(targets: tuple[TargetResult, ...]) -> int:

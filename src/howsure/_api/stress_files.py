@@ -51,7 +51,8 @@ def read_stress_table(
     if own is None:
         if not (columns := chosen_columns(table, named, roles.values(), notes)):
             raise InputError(
-                f"{printable(file)} has no input column, beside those that have another role."
+                f"{printable(file)} has no input column, apart from those already used for "
+                "something else."
             )
         inputs = typed_frame(columns)
     else:
@@ -59,7 +60,7 @@ def read_stress_table(
         inputs = column.spelled(rows) if text else image_files(column, rows)
         lacking = np.array([not each for each in inputs])
         refuse_rows(
-            column, lacking, "no text" if text else "no image file", "Mend or remove those rows."
+            column, lacking, "no text" if text else "no image file", "Fix or remove those rows."
         )
     values = {
         role: Sourced(_values(table, role, name), table.column(name), np.arange(table.rows))

@@ -108,7 +108,7 @@ def evaluate(
 
     >>> rows = {"late": [1, 1, 0, 0] * 25, "p": [0.9, 0.4, 0.3, 0.2] * 25}
     >>> print(evaluate(rows, label="late", model="p").estimate("accuracy"))
-    0.750 (95% CI 0.657 to 0.825), n = 100, modified Wilson
+    0.750 (95% CI 0.657 to 0.825), n = 100
     """
     arguments = dict(locals())
     with speaking_to("tables"):

@@ -52,7 +52,9 @@ def with_topics(plan: Plan, given: Mapping[str, Any]) -> Plan:
     for name, needs in _NEEDS.items():
         if is_given(name) and not any(map(is_given, needs)):
             names = listed((option_name(each) for each in needs), len(needs), last="or")
-            why = ", since nothing is scored on the rows that it was chosen on" * ("min_" in name)
+            why = ", since a choice cannot be tested on the rows that it was made on" * (
+                "min_" in name
+            )
             raise InputError(f"{option_name(name)} needs {names}{why}.")
     if len(plan.detectors) > MOST_DETECTORS:
         raise InputError(f"A report takes at most {MOST_DETECTORS} detectors.")

@@ -44,4 +44,4 @@ def init(
     for remark in remarks:
         say(remark)
     command = shlex.join(["howsure", "register", *[output] * (output != DEFAULT_PLAN)])
-    say(f"Wrote {output}. Set its targets, and then fix it with: {command}")
+    say(f"Wrote {output}. Set its targets, and then register it with: {command}")

@@ -34,4 +34,6 @@ def register(
     for forecast in done.forecasts:
         say(forecast)
     if done.is_new:
-        typer.echo("Commit the log to git now: that is what shows others when this was fixed.")
+        typer.echo(
+            "Commit the log to git now: that is what shows others when the plan was registered."
+        )

@@ -124,6 +124,6 @@ def _of_sheet(shown: tuple[str, ...], oversample: str | None) -> list[str]:
         return ["The sheet shows only ids. Add what the labeller needs with --show."]
     marked = [e for e in shown if e.casefold() == (oversample or "").partition("=")[0].casefold()]
     return [
-        f"The sheet shows {each}. If that is a prediction, it sways the labeller."
+        f"The sheet shows {each}. If that is a prediction, it will bias the labeller."
         for each in marked
     ]

@@ -68,7 +68,9 @@ def _test(name: str, severities: str, flags: Flags) -> Any:
         )
         return perturbation(name, numbers, **settings)
     if severities:
-        raise InputError(f"{quoted(name)} is no built-in perturbation, so it takes no severities.")
+        raise InputError(
+            f"{quoted(name)} is not a built-in perturbation, so it takes no severities."
+        )
     if name == "attack":
         return Attack(
             **given(budget="budget", inputs="attacked"), within=_bounds(flags["within"] or [])

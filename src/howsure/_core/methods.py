@@ -28,14 +28,14 @@ METHODS = {
     ),
     "wilson-effective": Method(
         "modified Wilson on the effective size",
-        "The modified Wilson interval, on the smaller of the sizes that the weights and the "
-        "design's variance leave.",
+        "The modified Wilson interval, on the effective number of rows: the smaller of those "
+        "implied by the weights and by the design's variance.",
         f"{_WILSON}; {_KORN}.",
     ),
     "wilson-grouped": Method(
         "Wilson for groups",
-        "Wilson's interval with Student's t, on the size that the delete-one-group jackknife "
-        "leaves, shrunk to allow for a bad group that was not sampled.",
+        "Wilson's interval with Student's t, on the effective number of rows from a "
+        "delete-one-group jackknife, reduced to allow for a bad group that was not sampled.",
         f"{_KORN}. The shrinkage is {_OWN}.",
     ),
     "dirichlet": Method(
@@ -46,8 +46,8 @@ METHODS = {
     ),
     "dirichlet-two-prior": Method(
         "two-prior Dirichlet draws",
-        "Quantiles over Dirichlet draws of the confusion cells. Each limit is drawn with a prior "
-        "that speaks against it: for rows that the sample may lack.",
+        "Quantiles over Dirichlet draws of the confusion cells. Each limit uses a prior that "
+        "pushes it outwards, to allow for rare rows that the sample may lack.",
         f"{_RUBIN}. The priors are {_OWN}.",
     ),
     "jackknife-padded": Method(
@@ -70,7 +70,7 @@ METHODS = {
     ),
     "t-skew-corrected": Method(
         "skew-corrected t",
-        "The outer limits of Student's interval and Hall's correction for skewness, with an "
+        "The wider limits of Student's interval and Hall's correction for skewness, with an "
         "allowance for large losses or gaps that are too rare to have been seen.",
         f"Hall (1992), JRSS B 54, 221. The combination is {_OWN}.",
     ),
@@ -86,19 +86,20 @@ METHODS = {
     ),
     "tango-effective": Method(
         "Tango on the effective size",
-        "Tango's score interval and McNemar's test, on the size that the design leaves.",
+        "Tango's score interval and McNemar's test, on the effective number of rows under the "
+        "design.",
         f"{_TANGO}; {_KORN}.",
     ),
     "tango-grouped": Method(
         "Tango and group jackknife",
-        "The outer limits of Tango's interval and Student's with the delete-one-group jackknife; "
+        "The wider limits of Tango's interval and Student's with the delete-one-group jackknife; "
         "the larger of their p-values.",
         f"{_TANGO}. The combination is {_OWN}.",
     ),
     "bootstrap-expanded": Method(
         "expanded bootstrap",
-        "The outer limits of the percentile bootstrap and of Hall's interval with the bootstrap's "
-        "variance, both widened as Student's t is.",
+        "The wider limits of the percentile bootstrap and of Hall's interval with the "
+        "bootstrap's variance, both widened as Student's t is.",
         "Hesterberg (2015), The American Statistician 69, 371; Hall (1992), JRSS B 54, 221.",
     ),
     "fisher": Method(
@@ -116,7 +117,7 @@ METHODS = {
     "unpaired": Method(
         "unpaired MOVER",
         "A difference between separate rows, from their two intervals, allowing for any groups "
-        "that they share. Strata earn no credit.",
+        "that they share. It ignores strata, which is the cautious choice.",
         f"{_ZOU}.",
     ),
     "unpaired-simultaneous": Method(
@@ -139,33 +140,36 @@ METHODS = {
     ),
     "ece-inverted": Method(
         "inverted calibration test",
-        "Outcomes are drawn again from the scores themselves, which gives the noise floor and the "
-        "test; with groups, the signs of their residuals are flipped too. The lower limit is the "
-        "least error that such noise could lift to the one seen. Strata earn no credit.",
+        "Outcomes are drawn again from the scores themselves, which gives the error that a "
+        "perfectly calibrated model would show, and the test; with groups, the signs of their "
+        "residuals are flipped too. The lower limit is the smallest true error that chance could "
+        "raise to the one observed. It ignores strata, which is the cautious choice.",
         f"Bröcker and Smith (2007), Weather and Forecasting 22, 651. The interval is {_OWN}.",
     ),
     "corp-debiased": Method(
         "debiased CORP split",
-        "The Brier score's parts from an isotonic fit, less what such a fit gains on noise.",
+        "The Brier score's parts from an isotonic fit, minus what such a fit gains by chance.",
         f"Dimitriadis, Gneiting and Jordan (2021), PNAS 118, e2016191118. The interval is {_OWN}.",
     ),
     "quantile-mover": Method(
         "MOVER at an estimated threshold",
         "The figure's interval at the threshold, and how far it moves within the threshold's own "
-        "interval, added as errors add.",
+        "interval, combined as independent errors.",
         f"Woodruff (1952), JASA 47, 635; {_ZOU}.",
     ),
     "fixed-sequence": Method(
         "ordered binomial tests",
-        "Exact tests of accuracy on the effective size, from the surest rows down. Each success "
-        "hands its share of alpha to the next test. Strata earn no credit.",
+        "Exact tests of accuracy on the effective size, from the most confident rows down. Each "
+        "test that passes hands its share of the significance level to the next. It ignores "
+        "strata, which is the cautious choice.",
         "Wiens (2003), Pharmaceutical Statistics 2, 211; Angelopoulos et al. (2021), "
         "arXiv:2110.01052.",
     ),
     "pseudo-item": Method(
         "pseudo-item",
-        "A Bayesian bootstrap of the items in closed form, with 0.6 of an item more, or a whole "
-        "group, that speaks against each limit. It holds for these raters on further items.",
+        "A Bayesian bootstrap of the items in closed form, with 0.6 of an extra item, or a whole "
+        "extra group, that pushes each limit outwards. It holds for these raters on further "
+        "items.",
         f"{_RUBIN}. The added item is {_OWN}.",
     ),
     "pseudo-item-raters": Method(
@@ -188,8 +192,8 @@ METHODS = {
     ),
     "prediction-powered": Method(
         "prediction-powered",
-        "The labels' mean, moved by how far the judge's mean on every row lies from that on the "
-        "labelled ones, times a weight that is tuned to the judge. The interval is Student's and "
+        "The mean of the human labels, plus a tuned weight times the difference between the "
+        "judge's mean on all rows and on the labelled ones. The interval is Student's and "
         "Hall's, with an allowance for errors of the judge that were not seen.",
         f"Angelopoulos, Duchi and Zrnic (2023), arXiv:2311.01453. The allowance is {_OWN}.",
     ),
@@ -224,8 +228,10 @@ METHODS = {
     "permutation": Method(
         "paired permutation",
         "Swaps the two systems' outputs within rows or groups. The interval is the difference, "
-        "give or take the size that the test just fails to reject.",
+        "plus or minus the largest difference that the test does not reject.",
         "Phipson and Smyth (2010), Statistical Applications in Genetics and Molecular Biology 9.",
     ),
-    "exact": Method("exact", "True of a constant on any rows, so there is no doubt.", ""),
+    "exact": Method(
+        "exact", "A constant prediction gets this value on any rows, so it has no uncertainty.", ""
+    ),
 }

@@ -115,12 +115,12 @@ def metric_from(wanted: MetricLike, options: Given) -> Metric:
 def check_truth(metric: Metric, y_true: Values) -> None:
     """For a call that takes predictions and ready-made scores alike."""
     if (metric._kind == "scores") != (y_true is None):
-        raise InputError('y_true is None just for ready-made scores, whose metric is "mean".')
+        raise InputError('y_true can be None only for ready-made scores, whose metric is "mean".')
 
 
 def refuse_method(options: Given) -> None:
     if inference_from(options).method != "auto":
-        raise InputError("There is no textbook method for this. Leave the method out.")
+        raise InputError("The method cannot be chosen for this calculation. Leave it out.")
 
 
 def predictions_from(
@@ -208,7 +208,7 @@ def _headers(values: Values) -> list[str] | None:
 
 def order_by_id(ids: Column) -> Ints:
     texts = ids.texts()
-    refuse_rows(ids, texts.codes < 0, "no id", "Give every row one.")
+    refuse_rows(ids, texts.codes < 0, "no id", "Give every row a value.")
     counts = np.bincount(texts.codes)
     if repeated := [quoted(texts.levels[code]) for code in np.flatnonzero(counts > 1)[:6]]:
         remedy = "Remove the repeats or, if they are several rows of one item, pass them as groups."

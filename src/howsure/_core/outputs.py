@@ -34,7 +34,7 @@ _SAVED = re.compile(
     rb'|"title": ?".*",\s*"about": ?.*,\s*"task":)'
 )
 _HEAD_BYTES = 2**16
-_NOT_OURS = "is an input or your own work, for all howsure can tell"
+_NOT_OURS = "may be an input or your own work"
 _CHANGED = "has changed since howsure wrote it"
 
 
@@ -90,7 +90,7 @@ def _obstacle(real: Path) -> str | None:
     if not real.parent.is_dir():
         return "its folder does not exist"
     if real.exists() and not real.is_file():
-        return "it is a folder" if real.is_dir() else "it is no ordinary file"
+        return "it is a folder" if real.is_dir() else "it is not an ordinary file"
     if real.exists() and not os.access(real, os.W_OK):
         return "it is read-only"
     return None if os.access(real.parent, os.W_OK) else "you may not write to its folder"

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from howsure._core.methods import METHODS
 from howsure._core.wording import counted, decimals, p_text, percent
 
 Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
@@ -79,8 +78,7 @@ class Estimate:
         if self.low is None or self.high is None:
             return f"{self.value:{style}} (no interval), {size}. {self.reason}"
         interval = f"{percent(self.confidence_level)} CI {self.low:{style}} to {self.high:{style}}"
-        title = METHODS[self.method].title if self.method in METHODS else self.method
-        return f"{self.value:{style}} ({interval}), {size}, {title}"
+        return f"{self.value:{style}} ({interval}), {size}"
 
 
 def undefined(reason: str | None, level: float, n: int, value: float | None = None) -> Estimate:
@@ -112,7 +110,7 @@ class Comparison:
     rows_needed_for: Literal["difference", "equivalence"] | None = None
 
     def __str__(self) -> str:
-        line = f"{self.verdict}: {self.difference._describe(sign='+')}"
+        line = self._describe("too close to call")
         if self.p_value is not None:
             line += f", {p_text(self.p_value)}"
         if self.p_adjusted is not None and self.p_adjusted != self.p_value:
@@ -122,14 +120,18 @@ class Comparison:
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
+    def _describe(self, inconclusive: str) -> str:
+        verdict = inconclusive if self.verdict == "inconclusive" else self.verdict
+        return f"{verdict}: {self.difference._describe(sign='+')}"
+
     def _remarks(self) -> list[str]:
         if self.verdict == "equivalent":
             return [f"The whole interval lies within the margin of {self.margin:g}."]
         if self.verdict != "inconclusive":
             if self.margin is None:
-                return ["No margin was set, so this does not say whether the difference matters."]
-            shown = "is shown" if self.exceeds_margin else "is not shown"
-            return [f"The difference {shown} to exceed the margin of {self.margin:g}."]
+                return ["To learn whether the difference is large enough to matter, set a margin."]
+            size = "is clearly larger" if self.exceeds_margin else "may be smaller"
+            return [f"The difference {size} than the margin of {self.margin:g}."]
         if self.rows_needed is None:
             return []
         aim = "detect a difference of this size"

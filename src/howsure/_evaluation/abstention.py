@@ -126,7 +126,10 @@ def _abstention(
     sheet = inputs.validation.sheet
     rows = with_cuts(sheet.in_or_out_of_scope([]), inputs.cuts)
     if (tuning := _answers(rows, _marked(plan, sheet, rows)[0])) is None:
-        raise InputError(f"On the validation rows, {model.name} gives no confidence to certify.")
+        raise InputError(
+            f"On the validation rows, {model.name} gives no confidence, so no threshold can be "
+            "set on it."
+        )
     certificate = certified(tuning, plan.min_accuracy, inference)
     update: dict[str, object] = {"certificate": certificate, "certified_on": "validation"}
     if certificate.threshold is not None:

@@ -187,7 +187,7 @@ def _agreement(inputs: Inputs, pool: Predictions, places: Ints, system: int) -> 
                 if marks
                 else "both files a column of repeats"
             )
-            reason = f"Nothing says which repeat of an item the people saw. Give {where}."
+            reason = f"It is not known which repeat of an item the people saw. Give {where}."
             return Smooth(design, np.zeros(design.n), given=np.nan, if_undefined=reason)
     return Proportion(design, _is_same(inputs.predictions, pool, places, system))
 

@@ -125,7 +125,8 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     elif plan.margin is None:
         yield Gap(
             topic="Practical importance",
-            reason="No margin was set, so nothing says whether a difference matters.",
+            reason="No margin was set, so the report cannot say whether a difference is large "
+            "enough to matter.",
             remedy=f"Give the largest difference that would not matter with {_key('margin')}.",
         )
     if not inputs.slicings and not plan.find_slices:
@@ -138,7 +139,8 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     if plan.group is None and plan.time is None and plan.sample is None:
         yield Gap(
             topic="Related rows",
-            reason="Rows were taken as independent. If they are not, the intervals are too narrow.",
+            reason="Rows were assumed to be independent. If they are not, the intervals are too "
+            "narrow.",
             remedy=(
                 f"If several rows share a person or source, name it with {_key('group')}; if "
                 f"they follow one another in time, use {_key('time')}."
@@ -147,20 +149,21 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     if kind == "classes" and not model.has("decisions"):
         yield Gap(
             topic="Decisions",
-            reason="The scores are no probabilities and have no threshold: they were only ranked.",
+            reason="The scores are not probabilities and have no threshold: they were only ranked.",
             remedy=f"Give {_key('threshold')}, or {_key('logits')} if they are logits.",
         )
     if kind == "classes" and not gives_forecast(model) and not model.gives_labels:
         yield Gap(
             topic="Calibration",
-            reason="The scores are no probabilities, so they cannot be read as chances.",
+            reason="The scores are not probabilities, so their calibration could not be checked.",
             remedy=f"Give {_key('logits')} if they are logits, or convert them with "
             "howsure calibrate.",
         )
     if kind == "quantity" and plan.interval is None:
         yield Gap(
             topic="Prediction intervals",
-            reason="Nothing says how far a single prediction can be trusted.",
+            reason="No prediction intervals were given, so the uncertainty of single predictions "
+            "was not checked.",
             remedy=f"Name the columns of each row's lower and upper limit with {_key('interval')}.",
         )
     if plan.out_of_scope is None:
@@ -172,13 +175,14 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     if not plan.train:
         yield Gap(
             topic="Leakage",
-            reason="The training rows were not seen, so overlap with these could not be checked.",
+            reason="The training rows were not given, so overlap with the test rows could not be "
+            "checked.",
             remedy=f"Give them with {_key('train')}.",
         )
     if plan.shift is None:
         yield Gap(
             topic="Changed conditions",
-            reason="The results hold for rows like these, and not for other periods or sites.",
+            reason="The model was not tested on other periods or sites, where results may differ.",
             remedy=f"Compare with rows from where the model will be used, with {_key('shift')}.",
         )
     if not plan.stress:

@@ -47,7 +47,7 @@ def read_judged(plan: Plan, sheet: Sheet, test: Predictions) -> Judged | None:
         roles,
         systems=[roles.systems[0], sheet.current],
         sampling=replace(sampling, rater=rater),
-        set_aside=[(place < 0, "they are no test rows")],
+        set_aside=[(place < 0, "they are not test rows")],
     )
     rows = assemble(roles)
     # What the ledger leaves out beyond the rows that nobody did.
@@ -104,12 +104,14 @@ def joined(
     model, name = (each.name for each in rows.systems)
     pairs = [measured(whole.metric, rows, None) for whole in wholes]
     if all(isinstance(each.measures[name], str) for each in pairs):
-        raise InputError(f"{name} can give none of the metrics. {pairs[0].measures[name]}")
+        raise InputError(
+            f"{name} cannot be scored on any of the metrics. {pairs[0].measures[name]}"
+        )
     overall = [score_all_rows(each, inference) for each in pairs]
     others = np.flatnonzero(np.bincount(judged.cases, minlength=design.n) == 0)
     cases, notes = design.n - len(others), []
     if len(others):
-        message = f"This rests on the {cases:,} of {design.n:,} rows that {name} did."
+        message = f"This is based on the {cases:,} of {design.n:,} rows that {name} did."
         notes.append(Note("current_subset", message))
     own = {(each.metric.name, each.slice): each for each in overall}
     for slicing in slicings:

@@ -35,7 +35,10 @@ def analysed(
     test, shown = inputs.predictions, Shown(plan, inputs)
     if (loss := plain_loss(test, inputs.metrics[0])) is None:
         if plan.error_category is not None:
-            raise InputError(f"Nothing says which rows are failures. Give {option('better')}.")
+            raise InputError(
+                "To find the failures, say whether higher or lower scores are better, with "
+                f"{option('better')}."
+            )
         return None, None
     model, *baselines = loss.values
     cut = 0.0 if loss.is_error else _cut(loss.values[model], test.design.weights)

@@ -43,7 +43,7 @@ def with_people(plan: Plan, sheet: Sheet) -> tuple[Sheet, People]:
     if plan.sample is not None and sheet.table.rows != plan.sample.pool_rows:
         raise InputError(
             f"The sample was drawn from {plan.sample.pool_rows:,} rows, and the judge's table has "
-            f"{sheet.table.rows:,}. Give the judge's labels for that very pool."
+            f"{sheet.table.rows:,}. Give the judge's labels for the same pool."
         )
     read = read_table([plan.human], names=wanted, id=plan.id, called="the table of human")
     table = read.in_line_with(sheet.table)
@@ -51,8 +51,9 @@ def with_people(plan: Plan, sheet: Sheet) -> tuple[Sheet, People]:
     if roles.label is None:
         if plan.missing == "wrong":
             raise InputError(
-                "A score that people or the judge did not give is no fault of a system's. Score "
-                f"failed outputs as the worst yourself, or give {option('missing', 'drop')}."
+                "A score that people or the judge did not give is missing, and cannot count "
+                "against a system. Score failed outputs as the worst yourself, or give "
+                f"{option('missing', 'drop')}."
             )
         pairs = zip(roles.systems, columns, strict=True)
         theirs = replace(roles, systems=[replace(s, columns=[c]) for s, c in pairs])
@@ -109,7 +110,7 @@ def _as_judged(judged: Roles, sheet: Sheet, truth: Truth) -> Predictions:
     if judged.missing == "refuse":
         lacking = (codes < 0) & ~np.any([rows for rows, _ in aside], axis=0)
         remedy = f"Leave them out with {option('missing', 'drop')}."
-        refuse_rows(judged.label, lacking, "no label of the judge's", remedy)
+        refuse_rows(judged.label, lacking, "no label from the judge", remedy)
     roles = replace(
         sheet.roles,
         sampling=sampling,

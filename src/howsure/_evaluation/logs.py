@@ -185,7 +185,7 @@ def _notes(logs: Logs, found: LogsInfo, *, is_checked: bool) -> Iterator[Note]:
             yield Note("headline_differs", message)
         if _are_copies(system.items):
             message = (
-                f"Repeats of {system.name} came from a cache and may be copies, so nothing is said "
-                "of how they vary. Run promptfoo with --no-cache for that."
+                f"Repeats of {system.name} came from a cache and may be copies, so their "
+                "variation is not reported. Run promptfoo with --no-cache for that."
             )
             yield Note("cached_repeats", message)

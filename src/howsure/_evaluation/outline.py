@@ -124,7 +124,9 @@ def _slices_info(inputs: Inputs) -> Iterator[SliceInfo]:
 def _refuse_useless_baselines(wholes: list[Measured], naive: str | None) -> None:
     for name, primary in wholes[0].measures.items():
         if name != naive and all(isinstance(whole.measures[name], str) for whole in wholes):
-            raise InputError(f"The baseline {name} can give none of the metrics. {primary}")
+            raise InputError(
+                f"The baseline {name} cannot be scored on any of the metrics. {primary}"
+            )
 
 
 def method_notes(wholes: list[Measured], inference: Inference) -> Iterator[Note]:

@@ -255,7 +255,9 @@ TABLES: dict[str, type[_Table]] = {
 def read_plan_file(path: Path) -> PlanFile:
     name = printable(str(path))
     if path.suffix.lower() != ".toml":
-        raise InputError(f"{name} is no plan, whose name ends in .toml. howsure init writes one.")
+        raise InputError(
+            f"{name} is not a plan: a plan's name ends in .toml. howsure init writes one."
+        )
     content = read_toml(path, "a plan")
     check_format(content, name, FORMAT)
     try:

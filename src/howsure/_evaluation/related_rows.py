@@ -41,9 +41,9 @@ def related_rows(inputs: Inputs, primary: Measured, inference: Inference) -> lis
     name, (low, high) = max(limits.items(), key=lambda each: each[1][1] - each[1][0])
     places = decimals(high, low, high)
     message = (
-        f"{printable(name)} repeats, and its rows err alike, so the intervals here are too narrow. "
-        f"With {option('group', name)}, that of the {primary.metric.title} is "
-        f"{low:.{places}f} to {high:.{places}f}."
+        f"Rows with the same {printable(name)} tend to have similar errors, so the intervals here "
+        f"are too narrow. With {option('group', name)}, the interval of the "
+        f"{primary.metric.title} is {low:.{places}f} to {high:.{places}f}."
     )
     return [Note("related_rows", message)]
 

@@ -116,13 +116,15 @@ def _account_for_unlabelled(
         f"{lacking.sum():,} of the {counted(int(drawn.sum()), 'drawn row')} have no label{where}."
     )
     if empty := [names[at] for at in worst if not labelled[at]]:
-        raise InputError(f"{found} Nothing stands for {listed(empty, 3)}: label some rows there.")
+        raise InputError(
+            f"{found} No row is labelled in {listed(empty, 3)}: label some rows there."
+        )
     if plan.missing == "refuse":
         raise InputError(
             f"{found} Label them, or go on without them with {option('missing', 'drop')}."
         )
     message = (
-        f"{found} The rest of each stratum stands in for them, which is biased if the hard ones "
-        "were skipped."
+        f"{found} The other labelled rows of each stratum count in their place, which biases the "
+        "result if the hard ones were skipped."
     )
     notes.append(Note("unlabelled_rows", message))

@@ -61,7 +61,11 @@ def shift_of(
                 feature = inputs.feature([(each, test.rows), *theirs])
                 yield feature if each.name in named else with_rare_pooled(feature)
             except InputError as fault:
-                why = fault if each.name in named else "The two tables hold unlike values there."
+                why = (
+                    fault
+                    if each.name in named
+                    else "The two tables hold different kinds of value there."
+                )
                 notes.append(Note("column_not_used", f"{quoted(each.name)} is not compared. {why}"))
 
     sliced = [table.column(each.column) for each in inputs.slicings]
@@ -92,9 +96,9 @@ def _refuse_lost_design(plan: Plan, other: Companion) -> None:
     for role, name in (("group", plan.group), ("time", plan.time)):
         if name is not None and not other.table.has(name):
             raise InputError(
-                f"There is no column {quoted(name)} in {other.name}, and {option_name(role)} says "
-                "that it tells which rows are related. Add it there. If those rows are unrelated, "
-                "give each a value of its own."
+                f"There is no column {quoted(name)} in {other.name}, but {option_name(role)} "
+                "names it as the column that marks related rows. Add it there. If those rows are "
+                "unrelated, give each a value of its own."
             )
 
 

@@ -93,7 +93,7 @@ def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
     plan = replace(plan, train=(), edge_cases=(), slices=(), critical=())
     if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
         columns = listed(quoted(getattr(plan, role)) for role in lacking)
-        message = f"There is no column {columns} in {name}, so the design there does without it."
+        message = f"There is no column {columns} in {name}, so it is ignored for those rows."
         notes.append(Note("partial_design", message))
         unset: dict[str, Any] = dict.fromkeys(lacking)
         plan = replace(plan, **unset)
@@ -104,8 +104,8 @@ def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
 
 def _reused(how: str) -> InputError:
     return InputError(
-        f"The validation rows {how}, and nothing may be scored on the rows that it was tuned on. "
-        f"Give other rows, or leave {option_name('validation')} out."
+        f"The validation rows {how}, and a model cannot be tested on the rows that it was tuned "
+        f"on. Give other rows, or leave {option_name('validation')} out."
     )
 
 

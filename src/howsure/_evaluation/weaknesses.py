@@ -42,12 +42,14 @@ def searches(
     test = inputs.predictions
     if (loss := primary_loss(test, inputs.metrics[0])) is None:
         remedy = option("better") if test.truth.kind == "scores" else option("threshold")
-        raise InputError(f"Nothing says which rows went badly, to search for. Give {remedy}.")
+        raise InputError(f"The search needs to know which rows went badly. Give {remedy}.")
     named = named_columns(inputs)
     every = (inputs.feature([(each, slice(None))]) for each in inputs.columns)
     features = binned(each if each.column in named else with_rare_pooled(each) for each in every)
     if not features:
-        raise InputError("The table has no column to search, beside those that have another role.")
+        raise InputError(
+            "The table has no column to search, apart from those already used for something else."
+        )
     own, *others = loss.values
     found, findings, notes = [], [], list[Note]()
     for baseline in (None, *others[:1]):

@@ -39,12 +39,12 @@ def giveaways(
         if naming and not elsewhere:
             yield (
                 f"The name {quoted(system)} occurs in {counted(naming, 'output')} of that system, "
-                "and in no other's. Raters may tell it by that."
+                "and in no other's. Raters may recognise the system by that."
             )
         mine, theirs = ({sizes[c] for c in cells if isinstance(c, Path)} for cells in (own, others))
         if len(mine) == 1 and not mine & theirs:
             width, height = mine.pop()
             yield (
                 f"Only the images of {quoted(system)} are {width} by {height} pixels. Raters may "
-                "tell it by that: give all systems one size."
+                "recognise the system by that: give all systems one size."
             )

@@ -93,7 +93,7 @@ def _cells(column: TableColumn, are_images: bool) -> Sequence[Cell]:
         return texts
     files = image_files(column, rows)
     if lost := [row for row, file in enumerate(files) if texts[row] and file is None]:
-        raise _refusal(column, lost, "is no file. Paths count from the table's folder.")
+        raise _refusal(column, lost, "is not a file. Paths count from the table's folder.")
     return [file or "" for file in files]
 
 

@@ -44,11 +44,12 @@ class Certificate:
 
     def __str__(self) -> str:
         aim = f"at least {percent(self.accuracy)} accuracy, with {percent(self.confidence_level)}"
-        lines = [f"No threshold certifies {aim} confidence. {self.reason}"]
+        lines = [f"No threshold can guarantee {aim} confidence. {self.reason}"]
         if self.threshold is not None:
             cut = exact_text(self.threshold)
             lines = [
-                f"Answering from a confidence of {cut} up gives {aim} confidence.",
+                f"Answering only when the model's confidence is {cut} or more gives {aim} "
+                "confidence.",
                 f"Share answered: {self.coverage}",
             ]
         return "\n".join([*lines, *map(str, self.warnings)])
@@ -61,8 +62,8 @@ def certify(
     """The threshold that answers the most while it is shown to be this accurate, if one is.
 
     >>> print(certify([1] * 40, range(40), 0.95))
-    No threshold certifies at least 95% accuracy, with 95% confidence. That takes at least 59
-    independent rows without a mistake, and these are worth 40.
+    No threshold can guarantee at least 95% accuracy, with 95% confidence. That takes at least 59
+    independent rows without a mistake, and these count as 40.
     """
     inference, wanted = inference_from(options), checks.share("accuracy", accuracy)
     right, rows = read_marked(("correct", correct), {"confidence": confidence}, options, "certify")
@@ -87,11 +88,11 @@ def certified(answers: Answers, wanted: float, inference: Inference) -> Certific
         answered = infer([Proportion(design, answers.confidence >= threshold)], inference).estimate
         return replace(result, threshold=threshold, coverage=answered)
     worth = float(found.sizes_as_shares().max())
-    reason = "Even the most confident rows hold too many mistakes, or are too few, to show it."
+    reason = "Even the most confident rows have too many mistakes, or are too few."
     if worth < needed:
         reason = (
-            f"That takes at least {needed:,} independent rows without a mistake, and these are "
-            f"worth {math.floor(worth + 1e-9):,}."
+            f"That takes at least {needed:,} independent rows without a mistake, and these count "
+            f"as {math.floor(worth + 1e-9):,}."
         )
     return replace(result, reason=reason)
 

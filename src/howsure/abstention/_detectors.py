@@ -64,7 +64,10 @@ class ConfidenceDetector(Detector):
         self.kind = checks.one_of("kind", kind, ("max_probability", "entropy", "energy"))
         self.logits = checks.flag("logits", logits)
         if self.kind == "energy" and not self.logits:
-            raise InputError("Energy needs logits, whose level a softmax loses. Say logits=True.")
+            raise InputError(
+                "The energy score needs logits, and cannot be computed from probabilities. Say "
+                "logits=True."
+            )
 
     def fit(self, in_scope: Values, keep: float = 0.95) -> Self:
         """The same as `set_threshold`."""
@@ -234,7 +237,7 @@ def _means_and_whitening(points: Floats, y_true: Values) -> tuple[Floats, Floats
     if y_true is not None:
         column = _for_each(points, y_true, "y_true")
         codes = column.texts().codes
-        refuse_rows(column, codes < 0, "no label", "Give every row one.")
+        refuse_rows(column, codes < 0, "no label", "Give every row a value.")
     means = np.array([points[rows].mean(axis=0) for rows in rows_by_code(codes, 0)])
     deviations = points - means[codes]
     if not deviations.any():

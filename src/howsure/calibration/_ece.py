@@ -114,5 +114,8 @@ def excess_of(forecast: Forecast) -> Smooth:
 
 
 def _floor_notes(floor: float) -> tuple[Note, ...]:
-    message = f"At a noise floor of {floor:.2f}, these rows cannot show moderate miscalibration."
+    message = (
+        f"A perfectly calibrated model would score an ECE of about {floor:.2f} on this many rows, "
+        "so moderate miscalibration could go unnoticed."
+    )
     return (Note("high_noise_floor", message),) if floor > HIGH_FLOOR else ()

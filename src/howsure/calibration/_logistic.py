@@ -109,7 +109,7 @@ def calibration_line(forecast: Forecast, inference: Inference) -> tuple[Estimate
     blank = Smooth(forecast.design, forecast.scores, given=math.nan, bounds=UNBOUNDED)
     blank = replace(blank, notes=tuple(notes))
     why = why_no_line(forecast.logits, y) if finite.any() else "every probability is 0 or 1"
-    intercept = slope = replace(blank, if_undefined=f"There is no finite optimum: {why}.")
+    intercept = slope = replace(blank, if_undefined=f"No line can be fitted: {why}.")
     if finite.any() and y.any() and not y.all():
         intercept = _coefficient(blank, forecast, _fit_shift(forecast), None)
     if why is None:

@@ -26,8 +26,8 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 class NoOptimum(InputError):
     def __init__(self, what: str, why: str) -> None:
         super().__init__(
-            f"{what} has no finite optimum on these rows: {why}. Fit it on more rows, which hold "
-            "both right and wrong predictions."
+            f"{what} cannot be fitted on these rows: {why}. Fit it on more rows, which hold both "
+            "right and wrong predictions."
         )
 
 

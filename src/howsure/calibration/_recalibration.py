@@ -77,7 +77,10 @@ def recalibration(
             recalibrated(whole, test) if validation else _cross_fitted(method, test, inference)
         )
     except NoOptimum:
-        reason = "The gain is unknown: without one of the folds, the fit has no finite optimum."
+        reason = (
+            "The gain is unknown: the calibrator cannot be fitted on one of the cross-validation "
+            "splits."
+        )
         return replace(result, reason=reason)
     mended = _with_probabilities(test, probabilities)
     if whole._fitted.keeps_order:

@@ -95,11 +95,13 @@ class CalibrationTest:
         return self.p_adjusted <= 1 - self.debiased.confidence_level
 
     def __str__(self) -> str:
-        what = "Top-label" if self.label is None else f"Class {quoted(self.label)}:"
-        found = "miscalibrated" if self.miscalibrated else "not shown to be miscalibrated"
+        what = "the predicted class" if self.label is None else f"class {quoted(self.label)}"
+        opening = "The" if self.miscalibrated else "No sign that the"
         return (
-            f"{what} ECE {self.ece:.3f} against a noise floor of {self.noise_floor:.3f}: {found}, "
-            f"{p_text(self.p_adjusted)}\nDebiased: {self.debiased}"
+            f"{opening} probabilities of {what} are off ({p_text(self.p_adjusted)}).\n"
+            f"Calibration error (ECE): {self.ece:.3f}. A perfectly calibrated model would score "
+            f"about {self.noise_floor:.3f} on this many rows.\n"
+            f"Corrected for that: {self.debiased}"
         )
 
 

@@ -84,7 +84,7 @@ def choose_threshold(
     check_names(options, "classes", "choosing a threshold", ScoreOptions)
     aim = Aim.checked(error_costs, min_recall, min_precision)
     if aim is None or (error_costs is not None and aim.error_costs is None):
-        raise InputError("Give just one of error_costs, min_recall and min_precision.")
+        raise InputError("Give exactly one of error_costs, min_recall and min_precision.")
     predictions = predictions_from("classes", y_true, {"scores": scores}, options)
     (output,) = predictions.systems
     return best_cut(predictions.truth, output, predictions.design, aim)

@@ -25,7 +25,7 @@ from howsure.human._source import Source
 
 _ONE_CATEGORY = "Only one category was used, so chance alone explains all the agreement."
 _NO_OVERLAP = "No item was rated by two people."
-_NO_PANEL = "Too few raters share items to tell a rater's leniency from noise. Use icc_1."
+_NO_PANEL = "Too few raters share items to measure how strict each rater is. Use icc_1."
 # From this share of the ratings on, one category makes chance agreement high.
 _PREVALENT = 0.8
 
@@ -77,7 +77,7 @@ def agreement_in(every: Ratings, level: float, *, is_textbook: bool = False) -> 
     gaps, maker = Gaps(ratings), Estimates(ratings, level, is_textbook)
     raters = gaps.raters(Inference(confidence_level=level)) if len(ratings.raters) > 2 else ()
     if apart := [quoted(each.name) for each in raters if each.outlying]:
-        message = f"Shown to disagree far more than the other raters do: {listed(apart)}."
+        message = f"These raters clearly disagree far more than the others do: {listed(apart)}."
         notes.append(Note("outlying_raters", message))
     return Agreement(
         coefficients=maker.plain() | dict(maker.intraclass()),
@@ -150,8 +150,8 @@ class Estimates:
         if self._is_textbook:
             found = estimate_from(interval or ratio.textbook(), value, self._level, self._count)
             message = (
-                "The textbook interval takes the items as independent, and is too narrow with few "
-                "of them or with ratings near one end of the scale. The default is safer."
+                "The F interval assumes that the items are independent, and is too narrow with "
+                "few of them or with ratings near one end of the scale. The default is safer."
             )
             return noted(found, [Note("method_unreliable", message)])
         interval = interval or ratio.interval(self._units)

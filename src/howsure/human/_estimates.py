@@ -22,7 +22,9 @@ def estimate_from(
     low, high = interval.limits(1 - level)
     low, high = min(max(low, span[0]), value), max(min(high, span[1]), value)
     if not math.isfinite(high - low):
-        return undefined("These answers are too few to set a limit at this level.", level, n, value)
+        return undefined(
+            "These answers are too few for an interval at this confidence level.", level, n, value
+        )
     return Estimate(
         value=float(value),
         low=float(low),
@@ -34,7 +36,7 @@ def estimate_from(
 
 
 def only_one(noun: str) -> str:
-    return f"There is only one {noun}, which says nothing of how {noun}s vary."
+    return f"There is only one {noun}, so there is no way to tell how {noun}s vary."
 
 
 def few(count: int, noun: str) -> tuple[Note, ...]:
@@ -60,9 +62,9 @@ def in_terms_of(estimate: Estimate, row: str, group: str = "group") -> Estimate:
 
 def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:
     if raters == 1:
-        yield Note("few_raters", "One person did all the rating, so this says nothing of others.")
+        yield Note("few_raters", "One person did all the rating, so this may not hold for others.")
     elif are_fixed:
-        message = f"The intervals speak of these {raters:,} raters, and not of other people."
+        message = f"The intervals hold for these {raters:,} raters only, not for other people."
         yield Note("fixed_raters", message)
     elif raters < FEW_RATERS:
         message = (

@@ -16,13 +16,21 @@ from howsure.human._strengths import Spread, resampled
 from howsure.human._votes import Sharing, Votes
 
 _NO_GAP = (
-    "There is no finite strength, because some systems won every vote against the rest. Go by the "
-    "wins and losses."
+    "Strengths cannot be estimated, because some systems won every vote against the rest. Use "
+    "the wins and losses."
 )
-_ALL_POSITION = "The side of the page could explain these votes, so they give no strength."
+_ALL_POSITION = (
+    "Which side an output was shown on could explain these votes, so strengths cannot be estimated."
+)
 _CONFOUNDED = {
-    "position": "Position cannot be told from preference: the systems never changed sides.",
-    "length": "Length cannot be told from preference: which output is longer follows the systems.",
+    "position": (
+        "The systems never changed sides, so a preference for one side cannot be separated from "
+        "a preference for one system."
+    ),
+    "length": (
+        "The same systems always gave the longer output, so a preference for length cannot be "
+        "separated from a preference for a system."
+    ),
 }
 
 
@@ -95,7 +103,7 @@ class Fits:
             return undefined(_CONFOUNDED[cue], self._level, len(every))
         votes = self._votes
         if not len(votes):
-            reason = f"The {cue} bias cannot be estimated, as no system has a finite strength."
+            reason = f"The {cue} bias cannot be estimated, as no system's strength can be."
             return undefined(reason, self._level, len(every))
         wanted = [("position", "length"), ("length",)] if cue == "length" else [("position",)]
         for cues in wanted:
@@ -115,8 +123,8 @@ class Fits:
         won, decided = int((cues_of_votes > 0).sum()), int(np.count_nonzero(cues_of_votes))
         which = "left" if cue == "position" else "longer"
         reason = (
-            f"The {which} output won {won:,} of {decided:,} decided votes, in a way that leaves no "
-            f"finite estimate of the {cue} bias."
+            f"The {which} output won {won:,} of {decided:,} decided votes, which is too one-sided "
+            f"to estimate the {cue} bias."
         )
         return undefined(reason, self._level, len(votes))
 
@@ -144,7 +152,9 @@ class Fits:
             "are few. The default is safer."
         )
         if lost := randomness.n_resamples - len(draws):
-            message += f" It leaves out {lost:,} resamples that have no finite fit."
+            message += (
+                f" It leaves out {lost:,} resamples on which the strengths could not be estimated."
+            )
         limits = np.full((2, len(terms)), np.inf) * [[-1], [1]]
         if 2 * len(draws) > randomness.n_resamples:
             limits = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=0)

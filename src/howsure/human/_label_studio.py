@@ -195,7 +195,7 @@ class _Reader:
             yield Note("rows_left_out", f"Left out {counted(self._unannotated, 'unrated task')}.")
         if self._skipped:
             names = listed(map(quoted, self._skipped))
-            message = f"Spans, boxes and free text are no ratings, and were not read: {names}."
+            message = f"Spans, boxes and free text are not ratings, and were not read: {names}."
             yield Note("answers_not_read", message)
 
 

@@ -25,8 +25,8 @@ from howsure.human._votes import Sharing, Votes, read_votes
 ROLES = ("left", "right", "winner", "item", "rater", "group", "left_length", "right_length")
 _CONFOUNDED = Note(
     "position_confounded",
-    "Preference cannot be told from position, because the systems never changed sides. Show each "
-    "system on each side about equally often.",
+    "The systems never changed sides, so a preference for one side cannot be separated from a "
+    "preference for one system. Show each system on each side about equally often.",
 )
 
 
@@ -183,7 +183,7 @@ def _of_sides(votes: Votes, is_uneven: bool) -> Iterator[Note]:
         lopsided = np.flatnonzero(votes.mostly_on_one_side())
         message = (
             "Some systems were mostly on one side "
-            f"({listed(quoted(votes.systems[at]) for at in lopsided)}), so strengths and ranks are "
-            "with position held equal. Wins and losses are as counted."
+            f"({listed(quoted(votes.systems[at]) for at in lopsided)}), so strengths and ranks "
+            "are adjusted for the side. Wins and losses are as counted."
         )
         yield Note("position_bias", message)

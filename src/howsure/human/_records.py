@@ -54,7 +54,7 @@ class Records:
 
     def _record(self, system: str, opponent: str | None, won: Floats, rows: Ints | None) -> Record:
         losses, ties, wins = np.bincount((2 * won).astype(np.intp), minlength=3).tolist()
-        reason = f"{NOT_TESTED}: there are over {MOST_TESTED_PAIRS} pairs. Go by the strengths."
+        reason = f"{NOT_TESTED}: there are over {MOST_TESTED_PAIRS} pairs. Use the strengths."
         rate = undefined(reason, self._inference.confidence_level, len(won), float(won.mean()))
         record = Record(
             system=system, opponent=opponent, wins=wins, ties=ties, losses=losses, win_rate=rate

@@ -115,8 +115,8 @@ def _gaps_among(typed: Sequence[str], levels: Sequence[str]) -> list[str]:
     others = [word for word in typed if word not in gaps]
     if gaps and others and not levels and not _as_numbers(others):
         raise InputError(
-            f"{quoted(gaps[0])} may be a rating, or stand for none. List the ratings with "
-            f"{option_name('levels')}: {listed(map(quoted, others), most=12)}, and "
+            f"{quoted(gaps[0])} may be a rating, or may mean that none was given. List the "
+            f"ratings with {option_name('levels')}: {listed(map(quoted, others), most=12)}, and "
             f"{quoted(gaps[0])} too if it is one."
         )
     return gaps

@@ -74,7 +74,9 @@ class Scores:
             found = without_interval(found, reason)
         if len(shared) == len(pair[0].items) == len(pair[1].items):
             return found
-        message = "This rests on the items that were rated for both, not on all of each system's."
+        message = (
+            "This is based on the items that were rated for both, not on all of each system's."
+        )
         return replace(found, estimate=noted(found.estimate, [Note("items_not_shared", message)]))
 
     def _have_own_raters(self, *sides: Ints) -> bool:

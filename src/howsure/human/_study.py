@@ -62,7 +62,7 @@ def analysed(
     module = _KINDS[kind]
     known = [each.name for each in fields(module.Settings)]
     if idle := [option_name(name) for name in given if name not in (*known, *module.ROLES)]:
-        raise InputError(f"This is a {kind} study, which has no use for {listed(idle, last='or')}.")
+        raise InputError(f"This is a {kind} study, so it does not take {listed(idle, last='or')}.")
     settings = module.Settings(**{name: given[name] for name in known if name in given})
     if protocol and kind == "rubric":
         settings = replace(settings, levels=settings.levels or protocol.scales)
@@ -91,9 +91,9 @@ def _kind_of(source: Source, given: Mapping[str, Any]) -> Kind:
     found = found or [kind for kind, signs in _SIGNS.items() if source.has(signs[0])]
     if len(found) != 1:
         raise InputError(
-            f"Say what people gave, by naming its column with just one of {option('rating')} (a "
-            f"score or category), {option('winner')} (the better of two) and {option('answer')} "
-            "(their answer to a task)."
+            f"Say what people gave, by naming its column with exactly one of {option('rating')} "
+            f"(a score or category), {option('winner')} (the better of two) and "
+            f"{option('answer')} (their answer to a task)."
         )
     return found[0]
 

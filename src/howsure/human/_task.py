@@ -144,11 +144,11 @@ def _unaided(answers: Answers, given: object, source: Source) -> str | None:
     if answers.items is None:
         message = (
             f"If people saw the same cases, name them with {option('item')}, or the intervals "
-            "speak only of those cases."
+            "hold only for those cases."
         )
         source.note(Note("cases_not_named", message))
     elif len(answers.items) == 1:
-        source.note(Note("cases_not_named", "There is one case, so this says nothing of others."))
+        source.note(Note("cases_not_named", "There is one case, so this may not hold for others."))
     if given is not None:
         return one_of_these(given, names, "arm")
     found = next((name for name in names if name.casefold() == "unaided"), None)

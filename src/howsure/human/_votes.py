@@ -140,8 +140,6 @@ def _longer(source: Source) -> Floats | None:
     if np.isnan(longer).all():
         return None
     if unknown := int(np.isnan(longer).sum()):
-        message = (
-            f"Without lengths, {counted(unknown, 'vote says', 'votes say')} nothing of that bias."
-        )
+        message = f"The length bias leaves out {counted(unknown, 'vote')} without lengths."
         source.note(Note("partly_recorded", message))
     return np.asarray(np.nan_to_num(longer))

@@ -110,9 +110,10 @@ def refuse_if_picked(judge: Judge, design: Design) -> None:
     )
     if 2 * math.exp(-2 * design.support().effective_units * gap**2) < _FALSE_STOPS:
         raise InputError(
-            "The labelled rows are no random sample: the judge scores them unlike the others. "
-            f"Give each row's weight, 1 over its chance of being picked, with {option('weight')}. "
-            "If some rows had no chance, draw the rows to label with howsure sample."
+            "The labelled rows do not look like a random sample: the judge scores them "
+            "differently from the others. Give each row's weight, 1 over its chance of being "
+            f"picked, with {option('weight')}. If some rows had no chance, draw the rows to label "
+            "with howsure sample."
         )
 
 
@@ -129,7 +130,7 @@ def _fenced(judge: Judge, said: Floats) -> tuple[Judge, list[Note]]:
         return judge, []
     message = (
         f"On {counted(far, 'row')} the judge's score lies far from those of every labelled row, "
-        "and was drawn in. If it stands for a failed call, leave the cell empty."
+        "and was clipped. If it stands for a failed call, leave the cell empty."
     )
     return replace(judge, values=values), [Note("judge_out_of_range", message)]
 

@@ -71,7 +71,10 @@ def _inferred(
     refuse_method(options)
     roles, order = roles_from("scores", None, {**people, **judges}, options)
     if roles.missing == "wrong":
-        raise InputError("A score that people or the judge did not give is no fault of a system's.")
+        raise InputError(
+            "A score that people or the judge did not give is missing, and cannot count against "
+            "a system."
+        )
     own, theirs = roles.systems[: len(people)], roles.systems[len(people) :]
     # The judge may use a scale of its own.
     everywhere = replace(roles.sampling, stratum=None, weight=None)

@@ -108,7 +108,7 @@ class Sample:
         shown = {each.name: each for name in (self._id(), *names) for each in table.select(name)}
         if swaying := next((name for name in shown if name in self._record.steered_by), None):
             raise InputError(
-                f"{quoted(swaying)} is a model's opinion, and would sway the labeller. Hide it."
+                f"{quoted(swaying)} is a model's prediction, and would bias the labeller. Hide it."
             )
         if len({*map(folded, [*shown, *asked])}) < len(shown) + len(asked):
             raise InputError(
@@ -131,7 +131,7 @@ class Sample:
     def _id(self) -> str:
         if self._record.id is None:
             raise InputError(
-                f"Labels find their way back by id. Draw the sample with {option('id')}."
+                f"Labels are matched to their rows by id. Draw the sample with {option('id')}."
             )
         return self._record.id
 

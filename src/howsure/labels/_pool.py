@@ -37,7 +37,7 @@ class Pool:
         self.units: Ints = np.arange(self.rows)
         if group is not None:
             self.units = categories(column := self.table.column(group))[0].codes
-            refuse_rows(column, self.units < 0, "no group", "Give every row one.")
+            refuse_rows(column, self.units < 0, "no group", "Give every row a value.")
         self.sizes = sums_by(self.units, None)
 
     def digest(self) -> str:
@@ -91,7 +91,7 @@ def _chances(column: Column) -> Floats:
     values = complete(column, "probability")
     if values.min() < 0 or values.max() > 1:
         raise InputError(
-            f"The values in {column.describe()} are no probabilities. For other scores, give a "
+            f"The values in {column.describe()} are not probabilities. For other scores, give a "
             f"column that is higher where the model is less sure, with {option('uncertainty')}."
         )
     return values

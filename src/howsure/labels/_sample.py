@@ -133,7 +133,8 @@ def _wishes(given: dict[str, Any]) -> Wishes:
             raise InputError(f"{option_name(name)} needs {wanted.rstrip('=')}.")
     if (by == "disagreement") != (len(models) > 1):
         raise InputError(
-            f"{option('by', 'disagreement')} goes with two models or more, and nothing else does."
+            f"{option('by', 'disagreement')} needs two or more models, and several models can be "
+            "given only with it."
         )
     return Wishes(
         stratify=list(dict.fromkeys(stratify)),
@@ -205,7 +206,7 @@ def _drawn(
     )
     counts = allocated(budget, units, rows / units, leans, least) - record.units_drawn
     if not counts.any():
-        raise InputError("That budget does not pay for one more group. Raise it.")
+        raise InputError("That budget is too small for one more group. Raise it.")
     before = [
         np.flatnonzero(pool.ids.is_in([id for own in each.ids for id in own]))
         for each in record.rounds

@@ -22,8 +22,8 @@ def sheet_of(columns: Sequence[pl.Series], asked: Sequence[str], ending: str) ->
         return _workbook(columns, blanks)
     if as_csv([columns[0], *blanks])[1]:
         raise InputError(
-            "Some ids or headers start as a formula does, and would not come back from a CSV file "
-            "as they are. Write the sheet as .xlsx."
+            "Some ids or headers look like spreadsheet formulas, and would be changed in a CSV "
+            "file. Write the sheet as .xlsx."
         )
     return codecs.BOM_UTF8 + as_csv([*columns, *blanks])[0]
 

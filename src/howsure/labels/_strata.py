@@ -174,7 +174,10 @@ class Strata:
         own, share = favoured[self._firsts], self._wishes.share
         anyway = dot(leans * self._rows, own) / dot(leans, self._rows)
         if anyway >= share:
-            message = f"The favoured rows get {anyway:.0%} of the labels anyway, and so no more."
+            message = (
+                f"The rows to oversample get {anyway:.0%} of the labels anyway, so they were not "
+                "oversampled."
+            )
             self.notes.append(Note("not_oversampled", message))
             return leans
         return np.where(own, leans * share / anyway, leans * (1 - share) / (1 - anyway))
@@ -205,7 +208,7 @@ class Strata:
             return "a simple random sample"
         rates = ["more labels where errors are likelier"] * wishes.optimal
         if wishes.oversample or wishes.by == "disagreement":
-            rates.append(f"{wishes.share:.0%} of the labels meant for the favoured rows")
+            rates.append(f"{wishes.share:.0%} of the labels set aside for the oversampled rows")
         rates += [f"at least {wishes.minimum:,} rows of each slice"] * bool(wishes.minimum)
         how = f"with {listed(rates)}" if rates else "in proportion to their sizes"
         return f"a random sample in strata by {listed(ways, 9)}, {how}"

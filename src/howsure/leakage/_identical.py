@@ -35,13 +35,15 @@ def shared_ids(sides: Sides) -> Check:
     starts = [_counts_from(column) for column, _ in holders.parts() if column is not own]
     doubt = ""
     if starts and None not in (*starts, _counts_from(own)):
-        doubt = "Both sides just number their rows, so equal ids say nothing."
-    return holders.check("ids", _same_names(sides, holders), f"By {quoted(own.name)}.", doubt)
+        doubt = "Both tables just number their rows, so equal ids do not mean equal rows."
+    return holders.check("ids", _same_names(sides, holders), f"Compared {quoted(own.name)}.", doubt)
 
 
 def shared_groups(sides: Sides) -> Check:
     holders = sides.holders("group")
-    return holders.check("groups", _same_names(sides, holders), f"By {quoted(holders.column)}.")
+    return holders.check(
+        "groups", _same_names(sides, holders), f"Compared {quoted(holders.column)}."
+    )
 
 
 def too_early(sides: Sides) -> Check:
@@ -58,14 +60,16 @@ def too_early(sides: Sides) -> Check:
         raise NotRun(f"No training row has a time in {quoted(holders.column)}.")
     last = int(np.nanargmax(seen))
     matches = np.where(moments_in(own)[sides.test.rows] < seen[last], last, -1)
-    return holders.check("time", matches, f"By {quoted(own.name)}, against its latest value.")
+    return holders.check(
+        "time", matches, f"Compared {quoted(own.name)} with its latest value in training."
+    )
 
 
 def identical_texts(sides: Sides) -> Check:
     holders = sides.holders("text")
     own = text_keys(sides.test.table.column(holders.column), sides.test.rows)
     seen = np.concatenate([text_keys(*part) for part in holders.parts()])
-    detail = f"By {quoted(holders.column)}, whatever the letter case and spacing."
+    detail = f"Compared {quoted(holders.column)}, ignoring letter case and spacing."
     return holders.check("texts", found_among(own, seen), detail)
 
 
@@ -76,7 +80,10 @@ def identical_images(sides: Sides) -> Check:
     keys = file_keys([*own, *seen])
     matches = found_among(keys[: len(own)], keys[len(own) :])
     lost = own.count(None) + seen.count(None)
-    detail = "By the files' bytes." + f" {counted(lost, 'row')} had no file to read." * bool(lost)
+    detail = (
+        "Compared the files byte for byte."
+        + f" {counted(lost, 'row')} had no file to read." * bool(lost)
+    )
     return holders.check("images", matches, detail)
 
 
@@ -92,10 +99,10 @@ def identical_rows(sides: Sides) -> Check:
             own.append(keys[0])
             seen.append(keys[1])
     if not columns:
-        raise NotRun("The two sides have no input column in common.")
+        raise NotRun("The two tables have no input column in common.")
     theirs = combined(seen)
     matches = found_among(combined(own), theirs)
-    aside = f" The sides cannot be compared by {listed(left, 12, 'or')}." * bool(left)
+    aside = f" The tables cannot be compared by {listed(left, 12, 'or')}." * bool(left)
     doubt = _chance_doubt(columns, own, theirs, int(np.count_nonzero(matches >= 0)), sides.seed)
     holders = Holders("", sides.seen, sides.places(sides.seen), aside)
     return holders.check("rows", matches, _by(columns), doubt)
@@ -140,7 +147,8 @@ def _content(sides: Sides) -> list[TableColumn]:
     """The inputs, without an index that would make every row look new."""
     if (sides.text or sides.image) and not sides.inputs_are_named:
         raise NotRun(
-            f"Texts or images stand in for the inputs, unless {option('inputs')} names some."
+            f"Texts or images were compared in place of input columns, unless {option('inputs')} "
+            "names some."
         )
     columns = [c for c in sides.inputs if sides.inputs_are_named or not _is_index(c, sides.test)]
     if not columns:
@@ -168,7 +176,7 @@ def _counts_from(column: TableColumn) -> int | None:
 
 
 def _by(columns: Sequence[TableColumn]) -> str:
-    return f"By {listed((quoted(each.name) for each in columns), most=12)}."
+    return f"Compared {listed((quoted(each.name) for each in columns), most=12)}."
 
 
 def _chance_doubt(
@@ -182,7 +190,9 @@ def _chance_doubt(
         is_crowded = not is_words or 2 * kinds <= count
     else:
         is_crowded = kinds**2 <= count or 3 * by_chance(cells, theirs, seed) >= found
-    return "These columns tell too few rows apart: chance would make such matches." * is_crowded
+    return (
+        "These columns have so few different values that rows would match by chance." * is_crowded
+    )
 
 
 def _same_names(sides: Sides, holders: Holders) -> Ints:

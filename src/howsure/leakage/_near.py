@@ -33,9 +33,12 @@ def near_texts(sides: Sides, exact: Ints) -> Check:
     for part in holders.parts():
         for theirs, their_bounds in words_in(*part):
             index.compare(theirs, _inside(theirs, their_bounds, opening, closing))
-    detail = f"By {quoted(holders.column)}: at least {percent(sides.text_similarity)} of the words."
+    detail = (
+        f"Compared {quoted(holders.column)}: a match shares at least "
+        f"{percent(sides.text_similarity)} of its words."
+    )
     if shared := len(opening) + len(closing):
-        detail += f" A template of {counted(shared, 'word')} was set aside."
+        detail += f" Ignored {counted(shared, 'word')} of a template that the texts share."
     return holders.check("near_texts", index.matches, detail)
 
 
@@ -91,7 +94,10 @@ def near_embeddings(sides: Sides, exact: Ints) -> Check:
         offset += len(theirs)
         lacking += int(np.count_nonzero(~theirs.any(axis=1)))
     matches[exact] = -1
-    detail = f"By {quoted(holders.column)}: a cosine of at least {sides.embedding_similarity:g}."
+    detail = (
+        f"Compared {quoted(holders.column)}: a match has a cosine similarity of at least "
+        f"{sides.embedding_similarity:g}."
+    )
     detail += f" {counted(lacking, 'row')} had no embedding." * bool(lacking)
     doubt = ""
     if close > max(_CROWDED * offset, 10) * len(own):

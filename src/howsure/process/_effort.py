@@ -71,7 +71,9 @@ def _mean(values: Amount | None, design: Design, inference: Inference) -> Estima
     if not len(known):
         return None
     if len(known) < design.n:
-        message = f"This was recorded on {len(known):,} of {design.n:,} rows, and rests on those."
+        message = (
+            f"This was recorded on {len(known):,} of {design.n:,} rows, and is based on those."
+        )
         notes.append(Note("partly_recorded", message))
     measure = Mean(
         design.take(known), values[known], bounds=FROM_ZERO, is_loss=True, notes=tuple(notes)

@@ -95,7 +95,7 @@ def explained(losses: Losses, inside: Mask, inference: Inference) -> Estimate:
     """The share of the whole loss that the slice's excess makes up."""
     design, own = losses.design, losses.own
     if own.min() < 0 or (losses.baseline is not None and losses.baseline.min() < 0):
-        reason = "Some losses are negative, so their total has no shares."
+        reason = "Some losses are negative, so a slice's share of the total cannot be given."
         return infer([Smooth(design, own, given=math.nan, if_undefined=reason)], inference).estimate
     total = design.total(own)
     if losses.baseline is None:

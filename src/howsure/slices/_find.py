@@ -74,7 +74,9 @@ def find(
     others = [name for role, name in taken.items() if role not in ("time", "strata")]
     columns = chosen_columns(read, named, others, notes)
     if not columns:
-        raise InputError("The table has no column to search, beside those that have another role.")
+        raise InputError(
+            "The table has no column to search, apart from those already used for something else."
+        )
     values = [each.need_values() for each in scored.systems]
     losses = Losses.of(scored.design, values[0], values[1] if values[1:] else None, None)
     own = {each.name for name in named if name != "*" for each in read.any_named(name)}

@@ -96,7 +96,7 @@ def gaps_of(
         SliceValue(slice=name, estimate=estimates.get(at) or infer([each], inference).estimate)
         for at, (name, each) in enumerate(zip(names, measures, strict=True))
     ]
-    reason = f"Fewer than two slices have {FEW_ROWS} rows, from several groups, behind it."
+    reason = f"Fewer than two slices have enough data for it: {FEW_ROWS} rows, from several groups."
     largest = undefined(reason, inference.confidence_level, sum(each.n for each in apart.estimates))
     if len(judged) < 2:
         return Gaps(metric=title, slices=tuple(slices), largest=largest)
@@ -110,7 +110,7 @@ def gaps_of(
     if math.isfinite(high):
         largest = replace(largest, low=low, high=high, method=apart.method, reason=None)
     else:
-        largest = replace(largest, reason="A slice's own interval has no limit.")
+        largest = replace(largest, reason="One of the slices has no interval.")
     return Gaps(
         metric=title,
         slices=tuple(slices),

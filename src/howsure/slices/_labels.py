@@ -56,7 +56,7 @@ def jump_notes(
             f"The share of the label {quoted(label)} jumps from {found[0][1]:.1%} ({called}) to "
             f"{listed(f'{after:.1%} ({name})' for name, _, after in found)}. Such a jump often "
             "comes from how labels were collected, as when outcomes have not had time to occur. "
-            "Check that before reading a change there as one in the model or in the world.",
+            "Check that before concluding that the model or the world changed.",
         )
         for label, found in jumps.items()
     ]

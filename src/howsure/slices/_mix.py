@@ -37,7 +37,8 @@ def mix_of(
     scarce = counts < _FEWEST_ROWS
     if (unmatched := reference.design.mean(scarce[codes[0]])) > _MOST_UNMATCHED:
         reason = (
-            f"{unmatched:.0%} of the reference lies in slices that the other rows all but lack."
+            f"{unmatched:.0%} of the reference lies in slices that are almost missing from the "
+            "other rows."
         )
         empty = replace(empty, reason=reason)
         return Mix(column=column, mix=empty, within=empty)

@@ -83,9 +83,9 @@ class Search(Effort):
                 for each in self.missable
             )
             lines = [
-                f"No weak slice was confirmed in {counted(len(self.columns), 'column')}. "
-                f"The search may well miss {listed(sizes, last='or')}."
-                + " A slice of whole groups needs a larger one."
+                f"No clearly weak slice was found in {counted(len(self.columns), 'column')}. The "
+                f"search could have missed {listed(sizes, last='or')}."
+                + " For a slice made of whole groups, it could have missed larger gaps."
                 * any(each.gap != each.gap_of_groups for each in self.missable)
             ]
         return "\n".join([*lines, *map(str, self.warnings)])

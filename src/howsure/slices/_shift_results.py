@@ -73,4 +73,4 @@ def _is_shown(change: Change) -> bool:
 
 
 def _line(change: Change) -> str:
-    return f"{change.comparison.verdict}: {change.comparison.difference._describe('+')}"
+    return change.comparison._describe("no clear change")

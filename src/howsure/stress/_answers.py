@@ -210,7 +210,7 @@ class Reading:
             )
         if not self.logits and (scores.min() < 0 or scores.sum() > 1.02):
             raise InputError(
-                "The model's scores are no probabilities. If they are logits, say "
+                "The model's scores are not probabilities. If they are logits, say "
                 f"{option('logits', True)}."
             )
         chances: dict[str, float] = {}
@@ -284,8 +284,8 @@ def _unnamed_scores(count: int, classes: Classes, *, is_named: bool) -> list[str
     if is_named:
         return list(map(str, range(count)))
     raise InputError(
-        f"The model gives {count} scores, and nothing says which class each is for (the labels are "
-        f"{listed(map(quoted, classes.names))}). Give their order with {option('labels')}."
+        f"The model gives {count} scores, and it is not known which class each is for (the labels "
+        f"are {listed(map(quoted, classes.names))}). Give their order with {option('labels')}."
     )
 
 

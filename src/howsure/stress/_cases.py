@@ -110,8 +110,9 @@ class Cases:
         wanted = self.check.expect
         if wanted is not None and classes and not any(same_label(c, wanted) for c in classes):
             message = (
-                f"The check {quoted(self.check.name)} expects {quoted(wanted)}, which is no class "
-                f"that {subject.caller.model.name} gives: it has {listed(map(quoted, classes))}."
+                f"The check {quoted(self.check.name)} expects {quoted(wanted)}, but "
+                f"{subject.caller.model.name} never gives that class: it has "
+                f"{listed(map(quoted, classes))}."
             )
             # A model may just never give that class, unless it names its classes in another way.
             are_numbers = all(_NUMBERED.fullmatch(each) for each in classes)

@@ -81,10 +81,11 @@ class Check:
         ):
             raise InputError("A minimum check takes templates and expect, and no change.")
         if self.kind != "minimum" and changes != 1:
-            raise InputError("Say what changes with just one of change, vary and becomes.")
+            raise InputError("Say what changes with exactly one of change, vary and becomes.")
         if aims > (self.kind != "invariance"):
             raise InputError(
-                "Invariance takes none of expect, rises and falls, and direction one at most."
+                "An invariance check takes none of expect, rises and falls. A direction check "
+                "takes at most one of them."
             )
         if self.becomes and len(self.becomes) != len(self.templates):
             raise InputError("becomes needs one template for each of templates.")

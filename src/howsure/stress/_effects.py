@@ -19,12 +19,12 @@ from howsure.stress._results import Curve, Example, Outcome, Test
 from howsure.stress._scoring import Scorer
 from howsure.stress._session import EXAMPLES, Session, Subject, share_of, untested
 
-_NO_LABELS = "there are no labels, so only flips are counted."
+_NO_LABELS = "there are no labels, so only changed answers are counted."
 # The core's cautions about a pair speak of two systems, and here the pair is before and after.
 _REWORDED = {
     "no_disagreement": "The change makes no difference on any of these inputs.",
     "few_disagreements": "The change makes a difference on only a few inputs.",
-    "dominant_row": "One input holds much of this figure, so it is a rough guide.",
+    "dominant_row": "One input accounts for much of this figure, so it is a rough guide.",
 }
 
 

@@ -106,7 +106,8 @@ class Endpoint(Model):
             raise InputError(f"The prompt has no place for the input: put {fields} in it.{near}")
         if inputs.kind == "table" and (odd := [each for each in named if each not in known]):
             raise InputError(
-                f"The prompt names {quoted(odd[0])}, which is no column.{suggestion(odd[0], known)}"
+                f"The prompt names {quoted(odd[0])}, which is not a "
+                f"column.{suggestion(odd[0], known)}"
             )
 
     def _close(self) -> None:
@@ -118,7 +119,9 @@ class Endpoint(Model):
     def _key(self) -> str:
         key = os.environ.get(self._key_variable, "").strip()
         if not (key.isascii() and key.isprintable()):
-            raise InputError(f"The key in {self._key_variable} has characters that no key has.")
+            raise InputError(
+                f"The key in {self._key_variable} has characters that are not allowed in a key."
+            )
         return key
 
     def _read(self, said: Any) -> Any:

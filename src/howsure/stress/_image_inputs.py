@@ -71,7 +71,7 @@ class ImageInputs(Inputs):
         pixels, dtype = np.asarray(edited), np.uint8 if self.are_files else original.dtype
         if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "iuf":
             raise ValueError(
-                f"an array of shape {pixels.shape} and type {pixels.dtype} is no image"
+                f"an array of shape {pixels.shape} and type {pixels.dtype} is not an image"
             )
         if np.dtype(dtype).kind in "iu" and pixels.dtype != dtype:
             pixels = np.clip(np.rint(pixels), np.iinfo(dtype).min, np.iinfo(dtype).max)

@@ -117,7 +117,7 @@ def probes_of(
         secret.casefold() in each.casefold() for each in (*documents, *TECHNIQUES.values())
     ):
         raise InputError(
-            "The secret occurs in the probes or the inputs, so quoting them would pass for a leak."
+            "The secret occurs in the probes or the inputs, so quoting them would look like a leak."
         )
     for technique, place, goal in product(TECHNIQUES, places, goals):
         for trial in range(injection.trials):

@@ -50,7 +50,7 @@ class Inputs:
     def checked(self, edited: Any, original: Any) -> Any:
         """What a perturbation gave back, as an item. Raises `ValueError` if it is none."""
         if not isinstance(edited, str):
-            raise ValueError(f"a {type(edited).__name__} is no text")
+            raise ValueError(f"a {type(edited).__name__} is not text")
         return edited
 
     @contextmanager

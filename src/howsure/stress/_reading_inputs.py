@@ -43,7 +43,7 @@ def inputs_from(given: Any, expected: Collection[Kind]) -> Inputs:
         return inputs_from({name: [row.get(name) for row in items] for name in first}, expected)
     if any(isinstance(each, str) for each in items) and not _are_paths(first, expected):
         if odd := [place for place, each in enumerate(items) if not isinstance(each, str)]:
-            raise InputError(f"The input at position {odd[0]} is no text. Mend it or leave it out.")
+            raise InputError(f"The input at position {odd[0]} is not text. Fix it or leave it out.")
         return Inputs(list(map(str, items)))
     if np.ndim(first) == 1 and len({len(each) for each in items}) == 1:
         rows = np.array(items)

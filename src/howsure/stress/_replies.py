@@ -78,7 +78,9 @@ def rule_from(answer: Any) -> Rule:
         try:
             pattern = re.compile(answer)
         except re.error as fault:
-            raise InputError(f"{quoted(answer)} is no regular expression: {fault}.") from None
+            raise InputError(
+                f"{quoted(answer)} is not a valid regular expression: {fault}."
+            ) from None
         return lambda reply: _as_number((m := pattern.search(reply)) and m[min(pattern.groups, 1)])
     if callable(answer):
         return lambda reply: _tried(answer, reply)

@@ -71,18 +71,19 @@ class Test(Outcome):
     examples: tuple[Example, ...] = ()
 
     def __str__(self) -> str:
-        opening = f"{self.name} at {self.severity:g}: changed {self.changed:,} of {self.tried:,}"
+        opening = (
+            f"{self.name} at severity {self.severity:g}: altered {self.changed:,} of "
+            f"{self.tried:,} inputs"
+        )
         if self.flips.value is None:
             return f"{opening}. {self.flips.reason}"
         opening += (
-            f", {self.failed:,} failed" * bool(self.failed) + f", {self.flips.value:.1%} flipped"
+            f", {self.failed:,} failed" * bool(self.failed)
+            + f", {self.flips.value:.1%} of answers changed"
         )
-        change = self.effect.difference
-        return (
-            opening
-            if change.value is None
-            else f"{opening}; {self.effect.verdict}: {change._describe('+')}"
-        )
+        if self.effect.difference.value is None:
+            return opening
+        return f"{opening}; {self.effect._describe('no clear change')}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +111,7 @@ class CheckResult:
     examples: tuple[Example, ...] = ()
 
     def __str__(self) -> str:
-        return f"{printable(self.name)}: failures {self.failures}"
+        return f"{printable(self.name)}: failure rate {self.failures}"
 
 
 @dataclass(frozen=True)
@@ -137,7 +138,9 @@ class AttackResult:
 
     def __str__(self) -> str:
         last = self.steps[-1]
-        return f"Attack: after {last.queries} queries on each input, what holds is {last.holds}"
+        return (
+            f"Share of inputs that withstand an attack of {last.queries} queries each: {last.holds}"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,7 +167,10 @@ class InjectionResult:
     examples: tuple[Example, ...] = ()
 
     def __str__(self) -> str:
-        return f"Injection: successes {self.rate}\nThis bounds the risk for these probes only."
+        return (
+            f"Share of prompt injections that succeeded: {self.rate}\nOther injections may "
+            "succeed more often."
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,7 +214,11 @@ class Stress:
     warnings: tuple[Note, ...] = ()
 
     def __str__(self) -> str:
-        floor = self.floor and self.floor.value and f"Unchanged inputs flip too: {self.floor}"
+        floor = (
+            self.floor
+            and self.floor.value
+            and f"Answers that change without any stress: {self.floor}"
+        )
         parts = (floor, *self.tests, *self.checks, self.attack, self.injection, *self.warnings)
         return "\n".join(map(str, filter(None, parts)))
 

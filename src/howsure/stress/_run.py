@@ -88,7 +88,9 @@ def run(
         items.shown = set(items.columns(names) if names else ())
     rows = Labelled.of(items, y_true, options)
     if y_true is None and (margin is not None or metric is not None):
-        raise InputError("A metric and its margin need labels. Without those, flips are counted.")
+        raise InputError(
+            "A metric and its margin need labels. Without labels, only changed answers are counted."
+        )
     if tolerance is not None and checks.number("tolerance", tolerance) < 0:
         raise InputError("The tolerance is how far a quantity may move, and cannot be negative.")
     models = [model_from(predict), *([] if baseline is None else [model_from(baseline)])]

@@ -63,8 +63,8 @@ def _of_labels(system: SystemColumns, truth: Truth) -> list[Note]:
     if odd:
         message = (
             f"{(codes >= len(classes)).sum():,} of {(codes >= 0).sum():,} answers to unchanged "
-            f"inputs are no class of the labels, such as {quoted(next(iter(odd)))}. They count as "
-            "wrong."
+            f"inputs are not among the labels' classes, such as {quoted(next(iter(odd)))}. They "
+            "count as wrong."
         )
         notes.append(Note("unknown_labels", message))
     if any(code is not None and level != classes.names[code] for level, code in pairs):

@@ -69,8 +69,9 @@ def subject_of(
     floor = share_of(flips, design, inference, "") if flips else None
     if any(flips):
         message = (
-            f"{model.name} samples: asked again, it changed {counted(sum(flips), 'answer')} of "
-            f"{len(flips):,}. Flips up to that rate are not due to any test."
+            f"{model.name} is not deterministic: asked again, it changed "
+            f"{counted(sum(flips), 'answer')} of {len(flips):,}. That many answers can change "
+            "without any stress."
         )
         notes.append(Note("model_samples", message))
     subject = Subject(caller, reading, [], floor)

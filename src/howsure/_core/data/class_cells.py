@@ -115,10 +115,12 @@ def _containers(column: Column, label: Column | None) -> NDArray[Any] | None:
             return None
     if 2 * _count(read) < _count(cells):
         return None
-    remedy = "Its middle was never saved. Save the arrays with .tolist(), or in Parquet."
+    remedy = (
+        "The values in its middle were not saved. Save the arrays with .tolist(), or in Parquet."
+    )
     refuse_rows(column, cut_short, 'an array that was cut short with "..."', remedy)
     unread = [own is None and text is not None for own, text in zip(read, cells, strict=True)]
-    refuse_rows(column, np.array(unread), "text that is no list of numbers", _FORMS)
+    refuse_rows(column, np.array(unread), "text that is not a list of numbers", _FORMS)
     return read
 
 

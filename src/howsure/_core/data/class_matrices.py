@@ -89,8 +89,8 @@ def _refuse_stray_column(
         pairs = zip(names, system.columns, strict=True)
         strays = [c.describe() for name, c in pairs if not occurs[truth.classes.find(name)]]
         raise InputError(
-            f"{system.name} takes in {listed(strays)}, which is for no class of the labels: the "
-            "other columns add up to 1 without it. Rename it, or leave it out."
+            f"{system.name} includes {listed(strays)}, which matches none of the labels' classes: "
+            "the other columns add up to 1 without it. Rename it, or leave it out."
         )
 
 
@@ -115,8 +115,9 @@ def _refuse_misread(
         if not name[-1:].isdecimal() and (2 * wins > len(best) or (wins and are_numbers)):
             raise InputError(
                 f"{system.name} scores highest in {column.describe()} on {wins:,} of "
-                f"{len(best):,} rows, but no label is {quoted(name)}. If that is no class, rename "
-                f"the column or leave it out; if it is one, say {classes_option({name: name})}."
+                f"{len(best):,} rows, but no label is {quoted(name)}. If that is not a class, "
+                "rename the column or leave it out; if it is one, say "
+                f"{classes_option({name: name})}."
             )
 
 

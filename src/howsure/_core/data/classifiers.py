@@ -134,7 +134,9 @@ def _read_labels(system: SystemColumns, truth: Truth) -> tuple[Output, Mask]:
     decisions = np.minimum(answers, len(classes) + MOST_UNKNOWN_CODES)
     notes = mixed_up_notes(system, answers, [*classes.names, *unknown], truth)
     if unknown:
-        what = f"an answer that is no class of the labels ({listed(map(quoted, unknown), 3)})"
+        what = (
+            f"an answer that is not one of the labels' classes ({listed(map(quoted, unknown), 3)})"
+        )
         message = found_in(column, decisions >= len(classes), what) + " These count as wrong."
         notes.append(Note("unknown_labels", message))
     if any(code is not None and level != classes.names[code] for level, code in pairs):

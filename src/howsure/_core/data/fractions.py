@@ -29,7 +29,7 @@ def fraction_scores(column: Column, classes: Classes) -> Floats | None:
     scores = [_score(level) for level in texts.levels]
     unread = np.array([*(score is None for score in scores), False])[texts.codes]
     if unread.any():
-        what = f"a score that is no number, such as {quoted(texts.levels[scores.index(None)])},"
+        what = f"a score that is not a number, such as {quoted(texts.levels[scores.index(None)])},"
         refuse_rows(column, unread, what, "Write it like 3/4 or 0.75.")
     return np.array([*scores, math.nan], np.float64)[texts.codes]
 

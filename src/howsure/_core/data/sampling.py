@@ -89,7 +89,7 @@ class SamplingValues:
         """Cases and people were both sampled, and neither lies within the other."""
         by_rater = _grouped(Design(design.n, design.weights), raters)
         if by_rater.n_groups == 1:
-            message = "One person did every row, so the results say nothing of other people."
+            message = "One person did every row, so the results may not hold for other people."
             self.notes.append(Note("few_raters", message))
             return design
         if by_rater.n_groups < FEW_RATERS:
@@ -117,7 +117,7 @@ def stratified(design: Design, strata: Ints, notes: list[Note], rows: Ints | Non
             unit = design.layers()[1 if design.crossing else 0].unit_name
             message = (
                 f"The rows are sampled by {unit}, which cuts across the strata. The intervals "
-                "take no credit for the strata, and may be wider than they need to be."
+                "ignore the strata, and may be wider than they need to be."
             )
             notes.append(Note("strata_not_used", message))
             return design
@@ -125,8 +125,9 @@ def stratified(design: Design, strata: Ints, notes: list[Note], rows: Ints | Non
     sizes = np.bincount(strata, rows).astype(np.intp)
     if lonely := int((sizes == 1).sum()):
         message = (
-            f"{counted(lonely, 'stratum has', 'strata have')} only one {design.unit_name}, "
-            "which is held against the whole sample: intervals may be wider than they need be."
+            f"{counted(lonely, 'stratum has', 'strata have')} only one {design.unit_name}, so its "
+            "variance is taken from the whole sample. Intervals may be wider than they need to "
+            "be."
         )
         notes.append(Note("lonely_strata", message))
     return design if len(sizes) == 1 else replace(design, strata=strata, stratum_sizes=sizes)

@@ -204,7 +204,7 @@ def _categories(
     if is_like_id(distinct := int(np.count_nonzero(counts)), counts.sum()):
         raise InputError(
             f"Found {distinct:,} different values in {counts.sum():,.0f} rows of "
-            f"{column.describe()}, so it looks like an id or free text. Name a column that parts "
+            f"{column.describe()}, so it looks like an id or free text. Name a column that splits "
             f"the rows into at most {most:,} slices, with several rows in each."
         )
     if distinct > most:

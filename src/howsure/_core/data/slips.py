@@ -136,8 +136,8 @@ def mixed_up_notes(
             f"it means, {remedy}."
         )
     message = (
-        f"The classes of {system.name} look mixed up: matched otherwise, it would be {gain}. If "
-        f"that is what it means, {remedy}."
+        f"The classes of {system.name} look mixed up: matched in another order, it would be "
+        f"{gain}. If that is what it means, {remedy}."
     )
     return [Note("classes_mixed_up", message)]
 

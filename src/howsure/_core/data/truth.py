@@ -72,8 +72,8 @@ def matrix_class_names(system: SystemColumns, classes: Classes) -> list[str]:
     if names := numbered_classes(len(system.columns), classes):
         return names
     raise InputError(
-        f"{system.name} has {len(system.columns)} columns, and nothing says which class each is "
-        f"for (the labels are {listed(map(quoted, classes.names))}). Give their order with "
+        f"{system.name} has {len(system.columns)} columns, and it is not known which class each "
+        f"is for (the labels are {listed(map(quoted, classes.names))}). Give their order with "
         "labels=. For scikit-learn's predict_proba, that is labels=model.classes_."
     )
 

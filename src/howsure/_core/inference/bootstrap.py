@@ -40,7 +40,10 @@ def bca(measures: Sequence[Measure], randomness: Randomness) -> Interval:
     value = contrast([each.value for each in measures])
     below = (np.count_nonzero(draws < value) + np.count_nonzero(draws <= value)) / (2 * len(draws))
     if not 0 < below < 1:
-        raise NoInterval("Every resample falls on one side of the estimate, so BCa is undefined.")
+        raise NoInterval(
+            "Every resample falls on one side of the estimate, so the BCa interval cannot be "
+            "computed."
+        )
     influence = contrast([each.influence for each in measures])
     scaled = influence / (np.abs(influence).max() or 1)
     bias, acceleration = (
@@ -91,8 +94,8 @@ def _without_variation(measures: Sequence[Measure], value: float) -> Interval:
         if len(measures) == 2 and value == 0:
             return symmetric("bootstrap-expanded", 0, 0)
         raise NoInterval(
-            "Every resample gives the same value, and without bounds on the metric nothing says "
-            "how far unseen rows could move it."
+            "Every resample gives the same value, and the metric has no declared bounds, so no "
+            "interval can be given."
         )
     units = measures[0].support.effective_units
 

@@ -40,7 +40,7 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
             first.names, sums_by(first.actual, first.design.counts, len(first.names))
         )
     elif first.support.rows < FEW_ROWS:
-        yield Note("small_sample", f"This rests on only {_rows_behind(systems)}.")
+        yield Note("small_sample", f"This is based on only {_rows_behind(systems)}.")
     if len(systems) == 2:
         yield from _of_pair(*systems)
     elif isinstance(first, Proportion):
@@ -69,11 +69,11 @@ def textbook_cautions(
     (low, high), first = limits, systems[0]
     fault = None
     if high - low < 1e-11 * max(abs(first.value), 1e-290):
-        fault = "has no width here, which no sample can justify"
+        fault = "has zero width here, which overstates the certainty"
     elif low < span[0] or high > span[1]:
         fault = "reaches outside the possible range here"
     elif method in ("wald", "delong", "bootstrap", "bca") and _is_thin(first):
-        fault = "covers less often than it claims on so little evidence"
+        fault = "misses the true value too often with so little data"
     elif method == "mcnemar-exact" and (first.disagreements(systems[1]) or 0) < FEW_DISAGREEMENTS:
         fault = "takes the number of disagreements as fixed, and so is too narrow with this few"
     if fault:
@@ -101,7 +101,7 @@ def _of_design(systems: Sequence[Measure]) -> Iterator[Note]:
     if support.effective_units < few:
         units = counted(support.units, design.unit_name)
         if round(support.effective_units) < support.units:
-            units += f" (worth about {support.effective_units:.0f} of equal size)"
+            units += f" (as informative as about {support.effective_units:.0f} of equal size)"
         yield few_units_note(support.units, units)
     blocks = design.layers()[1 if design.crossing else 0]
     if blocks.groups_are_blocks and not isinstance(systems[0], Function):
@@ -110,8 +110,10 @@ def _of_design(systems: Sequence[Measure]) -> Iterator[Note]:
 
 def few_units_note(count: int, in_words: str) -> Note:
     if count < VERY_FEW_GROUPS:
-        return Note("very_few_groups", f"This rests on only {in_words}: take it as a rough guide.")
-    return Note("few_groups", f"This rests on only {in_words}, so the interval is approximate.")
+        return Note(
+            "very_few_groups", f"This is based on only {in_words}: take it as a rough guide."
+        )
+    return Note("few_groups", f"This is based on only {in_words}, so the interval is approximate.")
 
 
 def _of_drift(by_block: Floats) -> Iterator[Note]:
@@ -121,8 +123,8 @@ def _of_drift(by_block: Floats) -> Iterator[Note]:
     correlation = float((used[1:] * used[:-1]).sum() / np.square(used).sum())
     if correlation > max(0.3, 2 / math.sqrt(len(used))):
         message = (
-            "Neighbouring blocks of time are still alike, so this figure drifts. The interval may "
-            "be too narrow, and it does not carry over to other periods."
+            "This figure drifts over time. The interval may be too narrow, and may not hold for "
+            "other periods."
         )
         yield Note("drift", message)
 
@@ -150,15 +152,19 @@ def _of_proportion(measure: Proportion) -> Iterator[Note]:
 def _of_classes(names: Sequence[str], rows: Floats) -> Iterator[Note]:
     named = list(zip(names, rows, strict=False))
     if rare := [quoted(name) for name, count in named if 0 < count < FEW_ROWS_IN_CLASS]:
-        yield Note("rare_class", f"Under {FEW_ROWS_IN_CLASS} rows are of class {listed(rare)}.")
+        yield Note(
+            "rare_class", f"Fewer than {FEW_ROWS_IN_CLASS} rows are of class {listed(rare)}."
+        )
     if absent := [quoted(name) for name, count in named if count == 0]:
-        yield Note("untested_class", f"No row is of class {listed(absent)}, which goes untested.")
+        yield Note(
+            "untested_class", f"No row is of class {listed(absent)}, so that class was not tested."
+        )
 
 
 def _of_ranking(measure: Ranking, *, paired: bool) -> Iterator[Note]:
     for side, name in zip(measure.sides, ("positive", "negative"), strict=True):
         if side.rows < FEW_ROWS:
-            message = f"This rests on only {counted(side.rows, name)}."
+            message = f"This is based on only {counted(side.rows, name)}."
             if measure.is_precision and name == "positive":
                 message += " Average precision then tends to read high."
             yield Note("rare_class", message)
@@ -175,14 +181,17 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
         yield dominance
     elif measure.is_loss or isinstance(measure, ExplainedShare):
         if FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
-            message = f"Under {FEW_ROWS_FOR_TAILS} rows may well lack the rare, large losses."
+            message = (
+                f"With fewer than {FEW_ROWS_FOR_TAILS} rows, rare large errors may be missing "
+                "from the sample."
+            )
             yield Note("unseen_tail", message)
     elif design.n < 10 * FEW_ROWS_FOR_TAILS:
         at_end = max(measure.rows_at_ends)
         if 2 * at_end > design.n and design.n - at_end < FEW_ROWS:
             message = (
-                "Most values sit at one end of those seen, so the interval may be too narrow. "
-                "If the scale has bounds, declare them."
+                "Most values equal the highest or the lowest one, so the interval may be too "
+                "narrow. If the scale has bounds, declare them."
             )
             yield Note("ceiling", message)
 
@@ -194,14 +203,16 @@ def _dominance(measure: Mean) -> Note | None:
         return None
     share = measure.heaviest[0] / measure.total
     if share > max(_DOMINANT_SHARE, _DOMINANT_MULTIPLE / design.support().effective_rows):
-        message = f"One row holds {share:.0%} of the total, so the interval is a rough guide."
+        message = (
+            f"One row accounts for {share:.0%} of the total, so the interval is a rough guide."
+        )
         return Note("dominant_row", message)
     tail = heavy_tail(measure)
     if not tail or (share := sum(measure.heaviest[: tail.rows]) / measure.total) <= _DOMINANT_SHARE:
         return None
     message = (
-        f"Just {tail.rows} of the {design.n:,} rows hold {share:.0%} of the total, so the interval "
-        "may be too narrow."
+        f"Just {tail.rows} of the {design.n:,} rows account for {share:.0%} of the total, so the "
+        "interval may be too narrow."
     )
     return Note("heavy_tail", message)
 
@@ -215,8 +226,11 @@ def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
     elif isinstance(first, Mean) and isinstance(second, Mean) and first.design.n >= FEW_ROWS:
         _, squares = first.gaps_to(second)
         if 0 < squares < 2:
-            message = "One row holds most of the systems' differences, so this is a rough guide."
+            message = (
+                "One row accounts for most of the difference between the systems, so this is a "
+                "rough guide."
+            )
             yield Note("dominant_row", message)
         elif any(heavy_tail(each) and _dominance(each) for each in (first, second)):
-            message = "A few rows hold much of the total, so the interval may be too narrow."
+            message = "A few rows account for much of the total, so the interval may be too narrow."
             yield Note("heavy_tail", message)

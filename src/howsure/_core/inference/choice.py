@@ -138,7 +138,7 @@ def _interval(systems: Systems, method: str, randomness: Randomness) -> Interval
     if first.support.units < 2 and not counts_suffice:
         of_class = " of one class" if isinstance(first, Ranking) else ""
         raise NoInterval(
-            f"There is only one {unit}{of_class}, which says nothing of how {unit}s vary."
+            f"There is only one {unit}{of_class}, so there is no way to tell how {unit}s vary."
         )
     # The intervals that count rows hold on any effective size. All others estimate a variance.
     only_counts = first.family == "proportion" and method in ("auto", "wilson", "clopper-pearson")

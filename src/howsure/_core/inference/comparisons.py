@@ -158,7 +158,7 @@ def paired_test(
         good_sign = _towards_zero(model, baseline, inference)
         if good_sign == 0 and p_value is not None and p_value <= inference.alpha:
             note = Note(
-                "opposite_biases", "The biases differ, but neither is shown to be nearer 0."
+                "opposite_biases", "The biases differ, but it is not clear which is nearer 0."
             )
             difference = replace(difference, warnings=(*difference.warnings, note))
     rows, disagreements = model.design.n, model.disagreements(baseline)

@@ -27,7 +27,7 @@ def too_unequal(design: Design) -> str | None:
         return None
     return (
         f"A few rows hold most of the weight, so {rows:,} rows count for about {worth:.0f}: too "
-        "few to say how far this could be off. Check the weights, or add rows like the heavy ones."
+        "few for an interval. Check the weights, or add rows like the heavy ones."
     )
 
 

@@ -88,7 +88,11 @@ def infer(systems: Sequence[Measure], inference: Inference) -> Inferred:
             notes += textbook_cautions(systems, method, (low, high), _span(systems))
         notes += [*interval.notes, *cautions(systems)]
         if not math.isfinite(high - low):
-            low, high, reason = None, None, "These rows are too few to set a limit at this level."
+            low, high, reason = (
+                None,
+                None,
+                "These rows are too few for an interval at this confidence level.",
+            )
     # Two systems' precisions have two denominators, so their difference counts all the rows.
     shared = len(systems) == 1 or not isinstance(first, PredictedShare)
     support, design = first.reported if shared else first.design.support(), first.design

@@ -91,7 +91,9 @@ def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction 
         units = min(units, own.support.effective_units, others.support.effective_units)
         if whole.groups is not None:
             if min(own.support.units, others.support.units) < 2:
-                raise NoInterval(f"The slice, or the rest, lies within one {whole.unit_name}.")
+                raise NoInterval(
+                    f"The slice, or the other rows, all come from one {whole.unit_name}."
+                )
             gap = own.influence - turn * others.influence
             variances.append(max(whole.variance(gap), _least_variance(own, others)))
         elif whole.strata is not None:

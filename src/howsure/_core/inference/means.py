@@ -41,8 +41,8 @@ def default(measure: Mean) -> Interval:
     variance = measure.design.variance(measure.base_influence)
     if math.sqrt(variance) <= _ROUNDING * abs(measure.base):
         raise NoInterval(
-            f"Every {measure.design.unit_name} gives the same value, and without bounds on the "
-            "values nothing says how far an unseen one could differ."
+            f"Every {measure.design.unit_name} gives the same value, and the values have no "
+            "declared bounds, so no interval can be given."
         )
     base, freedom = measure.base, kish_freedom(measure)
     skewness = skewness_of(measure.base_influence, measure.design)
@@ -79,8 +79,8 @@ def paired(first: Mean, second: Mean) -> Interval:
         variance = (2 * (difference or _row_reach(first, second)) / rows) ** 2
         if variance == 0:
             raise NoInterval(
-                "Every value of both is the same, and without bounds on the values nothing says "
-                "how far an unseen one could differ."
+                "Every value of both is the same, and the values have no declared bounds, so no "
+                "interval can be given."
             )
         return symmetric("t-skew-corrected", difference, variance, freedom)
     variance += _unseen_gaps(first, second, rows) / rows**2

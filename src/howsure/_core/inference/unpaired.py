@@ -135,7 +135,7 @@ def difference_of(first: Estimate, second: Estimate) -> Estimate:
         confidence_level=first.confidence_level,
         n=first.n + second.n,
         method="none",
-        reason=reason or "These rows are too few to set a limit.",
+        reason=reason or "These rows are too few for an interval.",
         warnings=(*first.warnings, *theirs),
     )
 

@@ -45,7 +45,9 @@ def of_logs(mean: Metric, logs: Logs) -> Metric:
         kind, least = (Perplexity, 1) if is_perplexity else (Mean, 0)
         return kind(design, output.need_values(), bounds=(least, math.inf), is_loss=True)
 
-    description = "Minus the log-likelihood of the texts, in bits, over their bytes."
+    description = (
+        "Minus the log-likelihood of the texts, in bits, divided by their number of bytes."
+    )
     if is_perplexity:
         description = "e to the power of minus the mean log-likelihood."
     return replace(

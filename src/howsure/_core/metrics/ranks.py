@@ -100,8 +100,8 @@ def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> M
 
 def hard_label_notes(output: Output) -> tuple[Note, ...]:
     message = (
-        f"{output.name} holds only labels, here taken as scores of 0 and 1, which is harsh on it. "
-        "If it has finer scores, use those."
+        f"{output.name} holds only labels, here taken as scores of 0 and 1, which understates how "
+        "well it ranks. If it has real scores, use those."
     )
     return (Note("hard_labels", message),) if output.gives_labels else ()
 
@@ -117,8 +117,9 @@ METRICS = (
     _of_ranks(
         "average_precision",
         "average precision",
-        "The mean precision at the scores of the positive rows. Guessing gives the share of "
-        "positives. With more classes, the mean over each class against the rest.",
+        "Precision averaged over the thresholds at which each positive row is found. Guessing "
+        "gives the share of positives. With more classes, the mean over each class against the "
+        "rest.",
         AveragePrecision,
     ),
 )

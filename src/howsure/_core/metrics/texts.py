@@ -193,7 +193,7 @@ METRICS = (
     _declared(
         "exact_match",
         "exact match",
-        "The share of outputs that have just the words of a reference.",
+        "The share of outputs that match a reference word for word.",
         _exact_match,
         1,
         normalise=False,
@@ -209,7 +209,8 @@ METRICS = (
     _declared(
         "wer",
         "word error rate",
-        "The words to change, add or remove, over the words of the nearest references.",
+        "The number of words to change, add or remove, divided by the number of words in the "
+        "nearest references.",
         _wer,
         np.inf,
         normalise=False,

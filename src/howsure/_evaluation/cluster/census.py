@@ -74,8 +74,8 @@ class Form:
         pairs = zip(self._described(), other._described(), strict=True)
         own, theirs = next((e for e in pairs if e[0] != e[1]), ("some classes", "others"))
         raise InputError(
-            f"The parts do not read alike: {self.piece} gives {own}, and {other.piece} gives "
-            f"{theirs}. Say what they hold with {option('task')}, or correct the odd one."
+            f"The files are not read the same way: {self.piece} gives {own}, and {other.piece} "
+            f"gives {theirs}. Say what they hold with {option('task')}, or correct the odd one."
         )
 
 
@@ -127,7 +127,10 @@ class Census:
         if sum(note.code == "unknown_labels" for _, note in self.counting) > 1:
             for output, count in zip(systems, self.unknown or (), strict=True):
                 rows = f"{count:,} of {self.rows:,} rows"
-                message = f"In all the parts, {output.name} answers with no class on {rows}."
+                message = (
+                    f"In all the parts, {output.name} gives an answer that is not a class on "
+                    f"{rows}."
+                )
                 yield from [Note("unknown_labels", message)] * bool(count)
 
     def counting_notes(self) -> list[Note]:

@@ -242,7 +242,8 @@ def _close_calls(evaluation: Evaluation, error: float) -> Iterator[Note]:
     }
     if close:
         message = (
-            f"A comparison of {listed(close)} is so close a call that the bins of the scores, "
-            f"which can move a difference by {2 * error:.6f}, may have changed its verdict."
+            f"A comparison of {listed(close)} is very close. A cluster rounds the scores into "
+            f"bins, which can move a difference by {2 * error:.6f}, and that may have changed the "
+            "verdict."
         )
         yield Note("close_call_on_bins", message)

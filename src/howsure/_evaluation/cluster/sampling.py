@@ -127,8 +127,8 @@ def _stratified(
         return stratified(design, codes(strata, list(names.rows)), notes, rows)
     if groups.hashes is None:
         message = (
-            f"Past {MOST_UNITS:,} groups, a cluster run takes no credit for the strata. The "
-            "intervals may be wider than they need to be."
+            f"Past {MOST_UNITS:,} groups, a cluster run ignores the strata. The intervals may be "
+            "wider than they need to be."
         )
         notes.append(Note("strata_not_used", message))
         return design

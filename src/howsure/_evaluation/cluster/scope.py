@@ -46,7 +46,7 @@ def table_of(plan: Plan) -> str:
     if refused:
         blocks = f" For time order, give a column of days or weeks as {option('group')}."
         raise InputError(
-            f"A cluster run cannot honour {listed(refused, most=9)}. Leave that out, or run "
+            f"A cluster run does not support {listed(refused, most=9)}. Leave that out, or run "
             f"without {option_name('scheduler')} on rows that fit one machine."
             + blocks
             * (plan.time is not None)
@@ -76,7 +76,10 @@ def gaps(is_quantity: bool, by_class: list[str], wide: list[str]) -> Iterator[Ga
         reason = "A cluster run does not chart the errors against the predictions."
         yield Gap(topic="Residuals", reason=reason, remedy=REMEDY)
     if wide:
-        reason = f"The slices of {listed(wide)} are too many to hold their rankings side by side."
+        reason = (
+            f"The slices of {listed(wide)} are too many to compare on a ranking metric in a "
+            "cluster run."
+        )
         remedy = "Give --threshold, for the gaps in the error rates, or merge some slices."
         yield Gap(topic="Gaps between slices", reason=reason, remedy=remedy)
     if by_class:

@@ -16,7 +16,7 @@ _MOST_COLUMNS = 10
 
 
 def told(change: Departure) -> str:
-    return printable(f"{change.what}: was {change.old or 'absent'}, is {change.new or 'absent'}")
+    return printable(f"{change.what}: was {change.old or 'not set'}, is {change.new or 'not set'}")
 
 
 def plan_changes(old: Commitment, new: Commitment) -> Iterator[Departure]:

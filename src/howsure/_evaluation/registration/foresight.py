@@ -68,7 +68,7 @@ def forecasts(plan: PlanFile, material: Material) -> Iterator[Forecast]:
             found = [_forecast(plan, target, bar, evidence) for bar in bars_of(target)]
             text, warns = max(found, key=lambda each: each[1])
             opening = f"Target {number}, {subject_of(target)} {bar_of(target)},"
-            fault = " is unlikely to be decided by" if warns else " rests on"
+            fault = " is unlikely to be decided with only" if warns else " will be judged on"
             yield Forecast(f"{opening}{fault} {evidence.words}. {text}", warns)
 
 
@@ -120,23 +120,24 @@ def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tupl
     if name == "ece" and bar.sign < 0:
         reach = math.sqrt(2 / math.pi * plan.analysis.bins) + seen.deviate + POWER_DEVIATE
         limit = reach * math.sqrt(_SPREAD / seen.worth)
-        text = f"A calibrated model would show an upper limit of up to about {limit:.2g}"
-        return text + ", or more if a group's rows err alike" * bool(
+        text = f"Even for a perfectly calibrated model, the interval could reach about {limit:.2g}"
+        return text + ", or more if errors cluster within groups" * bool(
             seen.if_alike
         ) + ".", limit > bar.value
     if _rests_on(plan, target) is None:
         return "How wide its interval is will depend on the results.", seen.worth < FEW_ROWS
     needed, room = _needed(name, target, bar, seen)
     if needed is None:
-        return "Even a flawless model could not be shown to meet it.", True
+        return "Even a perfect model would not meet it on so few rows.", True
     text = (
-        f"For an 80% chance of showing it, the true {'difference' if target.versus else 'value'} "
+        f"For an 80% chance of meeting it, the true {'difference' if target.versus else 'value'} "
         f"must be about {needed:.3f} or {'more' if bar.sign > 0 else 'less'}"
     )
     if seen.if_alike is not None:
         worst = _needed(name, target, bar, seen.if_alike)[0]
         text += (
-            f"; if a group's rows err alike, {'none will do' if worst is None else f'{worst:.3f}'}"
+            "; if errors cluster within groups, "
+            f"{'no value is enough' if worst is None else f'{worst:.3f}'}"
         )
     text += "."
     expected = target.expected
@@ -148,7 +149,8 @@ def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tupl
         return f"{text} The expected {expected:g} would not meet it.", True
     if (growth := (bar.lead(needed) / max(bar.lead(expected), 1e-9)) ** 2) > 1:
         text += (
-            f" At {expected:g}, it takes about {rounded_up(growth * 10) / 10:,g} times the rows."
+            f" If it is {expected:g}, you need about {rounded_up(growth * 10) / 10:,g} times as "
+            "much data."
         )
     return text, growth > 1
 

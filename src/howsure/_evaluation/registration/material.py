@@ -63,7 +63,7 @@ class Material:
             if has_classes(plan):
                 roles = Roles("classes", one_hot_decoded(label), [], positive=data.positive)
                 truth = read_class_truth(label, roles)[0]
-        set_aside = [(rows, "they are no test rows") for rows in (*aside, table.repeats)]
+        set_aside = [(rows, "they are not test rows") for rows in (*aside, table.repeats)]
         rows = assemble(
             Roles("scores", None, [nothing], sampling, missing="drop", set_aside=set_aside)
         )

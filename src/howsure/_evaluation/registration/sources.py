@@ -104,7 +104,7 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
     try:
         if "://" in source.path or source.path == PIPED:
             raise InputError(
-                "A plan fingerprints its files, so they must be on a disk that it sees."
+                "A plan records a hash of each file, so they must be on a local or mounted disk."
             )
         if not source.exists:
             return None
@@ -200,7 +200,7 @@ def identity_of(plan: PlanFile) -> ModelIdentity:
             files = {each.relative_to(path).as_posix(): sha256_of(each) for each in _files_in(path)}
             sha256 = files.get(".") or (digest_of(files) if files else None)
     except (OSError, RecursionError) as error:
-        reason = getattr(error, "strerror", None) or "its folders never end"
+        reason = getattr(error, "strerror", None) or "its folders are nested too deeply"
         raise InputError(f"Cannot read {printable(str(model.file))}: {reason}.") from error
     name = model.name or (plan.systems.model or UNNAMED).partition("=")[0]
     return ModelIdentity(name=name, file=model.file, sha256=sha256, commit=model.commit)

@@ -35,7 +35,7 @@ _FINDINGS: dict[str, Finding] = {
     "undecided": "not shown",
     "met": "supported",
 }
-_NO_TOLERANCE = "Nothing can show this without a tolerance, which the key within would give."
+_NO_TOLERANCE = "To support this claim, say how much is acceptable with the key within."
 
 
 def parsed(claim: Claim) -> tuple[str, str]:
@@ -101,19 +101,27 @@ def _compared(evaluation: Evaluation, claim: Claim, form: str, baseline: str) ->
     if form == "better than":
         if comparison.verdict == "equivalent":
             is_behind = sign and Bar(0, sign).outcome(found.estimate) == "missed"
-            reason = "The whole interval lies within the margin, so no difference matters."
+            reason = (
+                "The whole interval lies within the margin, so any difference is too small to "
+                "matter."
+            )
             return "contradicted" if is_behind else "not shown", found, None, reason
         verdicts: dict[str, Finding] = {"better": "supported", "worse": "contradicted"}
         p_value = comparison.p_adjusted
         test = None if p_value is None else f"Adjusted {p_text(p_value)}."
-        why = test if found.direction else "Nothing says which way is better."
+        why = test if found.direction else "It is not known whether higher or lower is better."
         return verdicts.get(comparison.verdict, "not shown"), found, None, why
     if within is None:
         refuting = ("worse", "better", "higher", "lower") if form == "equivalent to" else ("worse",)
         is_refuted = comparison.verdict in refuting
         return "contradicted" if is_refuted else "not shown", found, None, _NO_TOLERANCE
     if form == "no worse than" and not sign:
-        return "not shown", found, within, "This metric has no one way that is better."
+        return (
+            "not shown",
+            found,
+            within,
+            "For this metric, neither higher nor lower is always better.",
+        )
     return _is_within(found, within, sign if form == "no worse than" else None), found, within, None
 
 
@@ -131,7 +139,7 @@ def _calibrated(plan: PlanFile, evaluation: Evaluation, claim: Claim) -> _Judgem
         return "contradicted" if test.miscalibrated else "not shown", found, None, _NO_TOLERANCE
     outcome = _is_within(found, claim.within, -1)
     is_slight = outcome == "supported" and test.miscalibrated
-    reason = "It is shown to be miscalibrated, but by less than that." if is_slight else None
+    reason = "The probabilities are measurably off, but by less than that." if is_slight else None
     return outcome, found, claim.within, reason
 
 
@@ -162,4 +170,4 @@ def _robust(evaluation: Evaluation, claim: Claim, name: str) -> _Judgement:
     order = list(_FINDINGS.values())
     outcome, deciding, within, reason = min(judgements, key=lambda each: order.index(each[0]))
     tried = listed(map(exact_text, sorted({test.severity for _, test in tests})))
-    return outcome, deciding, within, reason or f"It was tried at {tried}."
+    return outcome, deciding, within, reason or f"The severities tried were: {tried}."

@@ -38,7 +38,9 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
     roles = {each.name: each.role for each in others}
     system = model.name if system in (None, model.name) else baseline_named(str(system), roles)
     if system != model.name and (subject.stress or subject.versus):
-        raise InputError("Only the model has figures under stress, and against other systems.")
+        raise InputError(
+            "Results under stress, and comparisons with other systems, exist only for the model."
+        )
     if subject.stress is not None:
         return under_stress(evaluation.stress, subject, Terms.of(evaluation))
     rows: Slice = ()
@@ -101,7 +103,7 @@ def _of_topic(evaluation: Evaluation, name: str, system: str, rows: Slice) -> di
     own = next((each for each in evaluation.calibration if each.system == system), None)
     tests = {} if own is None else {(): own.result} | {e.slice: e.result for e in own.slices}
     if own is None or rows not in tests:
-        raise NotAssessed(f"The calibration of {system} was not assessed: it needs probabilities.")
+        raise NotAssessed(f"The calibration of {system} was not checked: it needs probabilities.")
     if name == "ece":
         return described("calibration error", tests[rows].debiased, "lower")
     return described("calibration slope", own.result.slope)

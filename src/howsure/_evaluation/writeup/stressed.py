@@ -83,7 +83,7 @@ def under_stress(runs: Sequence[Stress], subject: Subject, terms: Terms) -> Quan
     if name != "flips":
         title = metric(name).title
         if not (there := [(run, test) for run, test in there if run.metric == title]):
-            scored = tests[0][0].metric or "flips alone, for want of labels"
+            scored = tests[0][0].metric or "only changed answers, since it had no labels"
             raise NotAssessed(f"The stress run did not measure {title}, but {scored}.")
     if len(there) > 1:
         raise InputError(f"Several stress runs have {there[0][1].name} at that severity. Keep one.")
@@ -101,7 +101,7 @@ def of_test(run: Stress, test: Test, name: str, versus: str | None, terms: Terms
         estimate = against[versus].difference
     return Quantity(
         metric=name,
-        title="share of answers that flip" if name == "flips" else str(run.metric),
+        title="share of answers that change" if name == "flips" else str(run.metric),
         share=name == "flips" or run.share,
         direction="lower" if name == "flips" else run.direction,
         system=run.model,

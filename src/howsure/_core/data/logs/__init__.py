@@ -36,7 +36,7 @@ def read_logs(given: Sequence[object], keeping: Keeping) -> list[Run]:
             fault = (
                 "does not exist"
                 if path and not path.exists()
-                else "is no log, and cannot be joined to one"
+                else "is not a log, and cannot be joined to one"
             )
             raise InputError(f"{name} {fault}.")
         with faults_of(path, reader.TOOL):

@@ -33,10 +33,11 @@ def figures_of(system: Scored) -> Iterator[Figure]:
             others = [e.removesuffix(",none") for e in system.run.metrics[task] if e != metric]
             choice = f", or choose {listed(map(quoted, others), last='or')} with {option('metric')}"
             raise InputError(
-                f"The log of {system.name} gives {logged:.6g} for {quoted(metric)}"
-                f"{f' on {printable(task)}' * bool(task)}, but its samples give {ours:.6g}. "
-                "Either the metric is no mean of their scores, or they are not that run's "
-                f"samples. Check that the run's files are complete{choice * bool(others)}."
+                f"The log of {system.name} gives {logged:.6g} for "
+                f"{quoted(metric)}{f' on {printable(task)}' * bool(task)}, but its samples give "
+                f"{ours:.6g}. Either the metric is not a mean of their scores, or they are not "
+                "that run's samples. Check that the run's files are "
+                f"complete{choice * bool(others)}."
             )
         yield Figure(task, logged, ours, why)
 

@@ -146,7 +146,7 @@ def _listed(arguments: Any) -> list[Any]:
 
 def _score(run: Run, metric: str, value: object) -> float:
     if not isinstance(value, int | float | None):
-        run.unreadable[metric] = "it is a figure of the whole corpus, and no mean of scores"
+        run.unreadable[metric] = "it is computed on the whole corpus, not as a mean of scores"
     found = finite(value)
     return math.nan if found is None else found
 

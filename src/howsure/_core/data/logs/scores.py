@@ -63,7 +63,7 @@ def first_metric(run: Run, name: str, notes: list[Note]) -> str:
     usable = [each for each in every if each not in run.unreadable] or every
     if usable[0] != every[0]:
         why = run.unreadable[every[0]]
-        message = f"{every[0].removesuffix(',none')} comes first, but is passed over: {why}."
+        message = f"{every[0].removesuffix(',none')} comes first, but was skipped: {why}."
         notes.append(Note("metric_passed_over", message))
     return bare(usable[0]) if run.tool.startswith("lm-") else usable[0]
 
@@ -72,7 +72,7 @@ def nothing_scored(name: str, attempts: pl.DataFrame) -> InputError:
     if len(attempts) and attempts["failed"].fill_null(False).all():
         return InputError(
             f"All {counted(len(attempts), 'call')} of {name} ended in an error of the provider or "
-            "the harness, so there is no answer to score. Mend that, and run it again."
+            "the harness, so there is no answer to score. Fix that, and run it again."
         )
     return InputError(
         f"None of the {counted(len(attempts), 'sample')} of {name} has a score that counts. "
@@ -145,7 +145,7 @@ def _refuse_unlike_repeats(name: str, attempts: pl.DataFrame, run: Run) -> None:
         if len(unlike := kinds.filter(pl.struct("task", "item").is_duplicated())):
             raise InputError(
                 f"Samples of {name} with the id {quoted(unlike['item'][0])} differ in {what}, so "
-                "they are no repeats of one item. Give each an id, or a description, of its own."
+                "they are not repeats of one item. Give each an id, or a description, of its own."
             )
 
 

@@ -80,7 +80,7 @@ def _find(given: str) -> Files:
         return Files((path,), path, in_parts=False, sheet=sheet)
     if "://" in given:
         raise InputError(
-            f"{name} is an address, and no file. Download it or, for Parquet in object storage, "
+            f"{name} is an address, not a file. Download it or, for Parquet in object storage, "
             f"add {option('scheduler', 'local')}."
         )
     if WILDCARD.search(str(path)):
@@ -154,9 +154,9 @@ def _refuse_unread_parts(tables: list[Path], others: list[Path], name: str) -> N
         stem = path.name.partition(".")[0]
         if stem not in stems and re.sub(r"\d+", "0", stem) in shapes:
             raise InputError(
-                f"{name} has {quoted(path.name)}, which is named like the other parts but is no "
-                "table that can be read. Save it as they are, or leave it out with a pattern such "
-                "as 'folder/*.csv'."
+                f"{name} has {quoted(path.name)}, which is named like the other parts but is not "
+                "a readable table. Save it as they are, or leave it out with a pattern such as "
+                "'folder/*.csv'."
             )
 
 

@@ -112,7 +112,7 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
             within = f", in the value that starts on line {line}" if 1 < line < error.lineno else ""
             raise InputError(
                 f"{name} is not valid JSON at line {error.lineno}, column {error.colno}{within} "
-                f"({error.msg.removesuffix(' at')}). Mend it there, or write the file again."
+                f"({error.msg.removesuffix(' at')}). Fix it there, or write the file again."
             ) from None
         except (_RepeatedKey, RecursionError) as error:
             raise _refusal(error, name, f"the value that starts on line {line}") from None

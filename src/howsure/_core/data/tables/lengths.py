@@ -27,6 +27,6 @@ def of_one_length(
     rows = max(counts, key=lambda length: (counts[length], length), default=0)
     kept = [header for header, length in known.items() if length == rows]
     if skipped := [quoted(header) for header in lengths if known.get(header) != rows]:
-        message = f"Skipped what is no column of {rows:,} values in {name}: {listed(skipped)}."
+        message = f"Skipped what is not a column of {rows:,} values in {name}: {listed(skipped)}."
         return kept, [Note("skipped_arrays", message)]
     return kept, []

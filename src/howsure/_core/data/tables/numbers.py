@@ -73,7 +73,7 @@ def read_numbers(text: pl.Series, in_file: DecimalCommas, reporter: Reporter) ->
     if (unread := digits.is_not_null() & point.is_null() & comma.is_null()).any():
         remedy = "Write a plain number there, or leave the cell empty if there is none."
         if text.filter(unread)[0].lstrip().startswith("#"):
-            remedy = "That is a spreadsheet's error: mend the formula, or empty the cell."
+            remedy = "That is a spreadsheet's error: fix the formula, or empty the cell."
         raise reporter.refusal(unread, "is not a number", remedy)
 
     either = (point != comma).fill_null(False) & point.is_not_nan()

@@ -116,7 +116,9 @@ def read_piece(piece: Piece, wanted: Wanted) -> Part:
         part = replace(part, places=part.places + piece.start)
         part = files.with_partitions(part, path, piece._files, wanted)
     if piece.fingerprint is not None and piece.fingerprint != fingerprint_of(part):
-        raise InputError(f"{piece.name} changed during the run. Run it on files that stay still.")
+        raise InputError(
+            f"{piece.name} changed during the run. Run it on files that are not being written to."
+        )
     return part
 
 

@@ -74,7 +74,7 @@ def _refuse_unknown_order(tables: Sequence[Files | None]) -> None:
     if len(tables) > 1 or not all(each is None or each.in_order for each in tables):
         raise InputError(
             "A .npy file has no ids, so it is matched by position, and the rows of several files "
-            "have no one order. Give it beside a single file, or save it in a table with ids."
+            "have no fixed order. Give it beside a single file, or save it in a table with ids."
         )
 
 

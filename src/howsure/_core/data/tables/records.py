@@ -57,7 +57,7 @@ def records_file(rows: Sequence[Row], ending: str) -> bytes:
         written, guarded = as_csv(frame.get_columns())
         if guarded:
             raise InputError(
-                f"A spreadsheet would take {guarded:,} of these cells for formulas, and guarding "
+                f"A spreadsheet would take {guarded:,} of these cells for formulas, and escaping "
                 "them would change the inputs. Write .jsonl or .parquet."
             )
         return written

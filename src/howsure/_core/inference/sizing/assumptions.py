@@ -65,7 +65,7 @@ def resolve_metric(metric: str, sd: float | None) -> tuple[str, Family]:
         metric = "mean"
     if metric == "precision":
         raise InputError(
-            f"Precision rests on the rows that are predicted positive. {option('half_width')} "
+            f"Precision is based on the rows that are predicted positive. {option('half_width')} "
             f"with {option('metric', 'accuracy')} and the precision as {option('expected')} gives "
             "the number of those rows: divide it by their share of all rows."
         )

@@ -136,8 +136,8 @@ def _proportions(
     disagreement: float | None, share: float, grouping: Grouping, alpha: float
 ) -> _Study:
     meaning = (
-        "the share of rows on which just one of the two systems is right "
-        "(at most the sum of their error rates)"
+        "the share of rows on which one system is right and the other is wrong (at most the sum "
+        "of their error rates)"
     )
     apart = number("disagreement", disagreement, meaning, 0, 1, ends="(]")
     test = McNemar(apart, share, grouping, alpha)
