@@ -122,8 +122,9 @@ METHODS = {
     ),
     "unpaired-simultaneous": Method(
         "simultaneous MOVER",
-        "The same, at Bonferroni's level for all the differences that were looked at; shares "
-        "start from Clopper-Pearson's limits.",
+        "A difference between separate rows, from their two intervals, with Bonferroni's "
+        "correction for all the differences that were looked at. Shares start from "
+        "Clopper-Pearson's limits.",
         f"{_ZOU}; Dunn (1961), JASA 56, 52.",
     ),
     "reweighted": Method(

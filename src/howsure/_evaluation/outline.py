@@ -74,7 +74,7 @@ def outlined(
         *(note for note in notes if note.code in ROUTINE_CODES),
     ]
     common: dict[str, Any] = {
-        "title": plan.title or f"Evaluation of {model}",
+        "title": plan.title or ("Evaluation" if "*" in model else f"Evaluation of {model}"),
         "about": plan.about,
         "task": task_of(predictions),
         "rows": context.rows_of(plan, predictions),

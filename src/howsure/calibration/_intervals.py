@@ -72,7 +72,10 @@ def intervals(
 def crossing_notes(lows: Floats, highs: Floats) -> tuple[Note, ...]:
     """Two quantile models may cross now and then. Where they mostly do, they were swapped."""
     crossed = int(np.count_nonzero(lows > highs))
-    found = f"The lower end is above the upper one on {crossed:,} of {len(lows):,} rows."
+    found = (
+        f"The prediction interval's lower end is above its upper end on {crossed:,} of "
+        f"{len(lows):,} rows."
+    )
     if 2 * crossed > len(lows):
         raise InputError(f"{found} Give the lower end first.")
     message = f"{found} Those intervals count as empty, and so as misses."

@@ -60,7 +60,7 @@ def crossed(
     if sets.units < 2:
         which = "One of the two" if isinstance(measures[0], Gap) else "This"
         return without_interval(
-            found, f"{which} is based on one {noun}, so there is no way to tell how {noun}s vary."
+            found, f"{which} is based on one {noun}, and an interval needs at least two."
         )
     by_cell = grouped(design.groups * (int(across.max()) + 1) + across, design.weights)
     seen, of_cells, of_units = (

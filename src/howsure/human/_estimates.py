@@ -9,7 +9,7 @@ from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.cautions import FEW_GROUPS, few_units_note
 from howsure._core.inference.interval import Interval
 from howsure._core.results import Estimate, Note, undefined
-from howsure._core.wording import counted, option
+from howsure._core.wording import counted
 
 
 def estimate_from(
@@ -36,7 +36,7 @@ def estimate_from(
 
 
 def only_one(noun: str) -> str:
-    return f"There is only one {noun}, so there is no way to tell how {noun}s vary."
+    return f"There is only one {noun}, and an interval needs at least two."
 
 
 def few(count: int, noun: str) -> tuple[Note, ...]:
@@ -69,6 +69,6 @@ def rater_notes(raters: int, are_fixed: bool) -> Iterator[Note]:
     elif raters < FEW_RATERS:
         message = (
             f"Only {raters} people rated, so intervals for people like them are wide. For just "
-            f"these raters, give {option('fixed_raters', True)}."
+            f"these raters, give --fixed-raters."
         )
         yield Note("few_raters", message)

@@ -116,8 +116,9 @@ def stratified(design: Design, strata: Ints, notes: list[Note], rows: Ints | Non
         if design.crossing or design.groups_are_blocks or (of_group[design.groups] != strata).any():
             unit = design.layers()[1 if design.crossing else 0].unit_name
             message = (
-                f"The rows are sampled by {unit}, which cuts across the strata. The intervals "
-                "ignore the strata, and may be wider than they need to be."
+                f"Some {unit}s have rows from several strata (the parts that were sampled "
+                "separately). The intervals ignore the strata, so they may be wider than they "
+                "need to be."
             )
             notes.append(Note("strata_not_used", message))
             return design

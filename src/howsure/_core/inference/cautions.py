@@ -123,8 +123,8 @@ def _of_drift(by_block: Floats) -> Iterator[Note]:
     correlation = float((used[1:] * used[:-1]).sum() / np.square(used).sum())
     if correlation > max(0.3, 2 / math.sqrt(len(used))):
         message = (
-            "This figure drifts over time. The interval may be too narrow, and may not hold for "
-            "other periods."
+            "The results drift over time, so the interval may be too narrow, and may not hold "
+            "for other periods."
         )
         yield Note("drift", message)
 
@@ -182,8 +182,8 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
     elif measure.is_loss or isinstance(measure, ExplainedShare):
         if FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
             message = (
-                f"With fewer than {FEW_ROWS_FOR_TAILS} rows, rare large errors may be missing "
-                "from the sample."
+                f"With fewer than {FEW_ROWS_FOR_TAILS} rows, rare large errors may be missing, so "
+                "the true error may be higher."
             )
             yield Note("unseen_tail", message)
     elif design.n < 10 * FEW_ROWS_FOR_TAILS:

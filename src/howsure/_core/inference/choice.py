@@ -136,10 +136,8 @@ def _interval(systems: Systems, method: str, randomness: Randomness) -> Interval
     unit = first.design.unit_name
     counts_suffice = unit == "row" and first.family in ("proportion", "table")
     if first.support.units < 2 and not counts_suffice:
-        of_class = " of one class" if isinstance(first, Ranking) else ""
-        raise NoInterval(
-            f"There is only one {unit}{of_class}, so there is no way to tell how {unit}s vary."
-        )
+        opening = "One of the classes has" if isinstance(first, Ranking) else "There is"
+        raise NoInterval(f"{opening} only one {unit}, and an interval needs at least two.")
     # The intervals that count rows hold on any effective size. All others estimate a variance.
     only_counts = first.family == "proportion" and method in ("auto", "wilson", "clopper-pearson")
     if not only_counts and (reason := too_unequal(first.design)):

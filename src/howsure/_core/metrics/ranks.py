@@ -100,8 +100,8 @@ def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> M
 
 def hard_label_notes(output: Output) -> tuple[Note, ...]:
     message = (
-        f"{output.name} holds only labels, here taken as scores of 0 and 1, which understates how "
-        "well it ranks. If it has real scores, use those."
+        f"{output.name} gives only yes/no answers, not scores, so its AUC and average precision "
+        "understate it."
     )
     return (Note("hard_labels", message),) if output.gives_labels else ()
 
