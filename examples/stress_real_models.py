@@ -1,4 +1,4 @@
-"""Stress real models, and write a page for each. docs/stress.md has the results.
+"""Stress real models, and write a page for each. docs/evidence/real-data.md has the results.
 
 These models need PyTorch, so they get an environment of their own:
 

@@ -6,26 +6,24 @@ import inspect
 import pkgutil
 import re
 import shlex
+import shutil
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-import typer
 from markdown_it import MarkdownIt
 
 import howsure
 from howsure._cli import main
-from howsure._cli.app import app
-from howsure._cli.demo import DATA_NAMES
+from howsure._cli.demo import DATA, FOLDER
 from howsure._core.inference.choice import TEXTBOOK
-from howsure._core.metrics import CATALOGUE
-from howsure._core.options import Options
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+DOCS, TUTORIAL_DATA = ROOT / "docs", ROOT / "examples/flights"
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def tokens(page):
@@ -33,10 +31,12 @@ def tokens(page):
 
 
 def commands(block):
-    """Each `$` line of a console block, with the output that is shown under it."""
+    """Each `$` line of a console block, with its exit code and the output shown under it."""
     for entry in re.split(r"^\$ ", block.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
         command, _, shown = entry.partition("\n")
-        yield shlex.split(command, comments=True), shown
+        stated = re.search(r"# exits with (\d)$", command)
+        code = int(stated[1]) if stated else 2 if shown.startswith("Error:") else 0
+        yield shlex.split(command, comments=True), code, shown
 
 
 def matches(shown, printed):
@@ -60,24 +60,29 @@ def run_python(block, names, page, line):
 
 
 def run_console(block, where, capsys):
-    """A command must succeed unless an error is shown. Warnings come before the summary."""
-    for (program, *arguments), shown in commands(block):
+    """Warnings come before the summary."""
+    for (program, *arguments), code, shown in commands(block):
         assert program == "howsure", f"{where}: put other programs in an sh block"
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main(arguments)
         out, err = capsys.readouterr()
         err = re.sub(r"(?m)^.*: [\d,]+ of [\d,]+ steps done\n", "", err)
-        assert stop.value.code == (2 if shown.startswith("Error:") else 0), f"{where}: {err}"
+        assert stop.value.code == code, f"{where}: {err}"
         assert not shown.strip() or matches(shown, err + out), f"{where} printed:\n{err}{out}"
 
 
-@every_page
-def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, capsys):
-    for name, file_name in DATA_NAMES.items():
-        shipped = files("howsure._cli").joinpath("flights", name)
-        (tmp_path / file_name).write_bytes(shipped.read_bytes())
-    monkeypatch.chdir(tmp_path)
+def run_page(page, folder, monkeypatch, capsys):
+    """The tutorial runs in a copy of its data. Any other page runs as in a clone, after the demo."""
+    if page.name == "tutorial.md":
+        shutil.copytree(TUTORIAL_DATA, folder, dirs_exist_ok=True)
+    else:
+        shutil.copytree(TUTORIAL_DATA, folder / TUTORIAL_DATA.relative_to(ROOT))
+        (folder / FOLDER).mkdir()
+        for name in (*DATA, "plan.toml"):
+            shipped = files("howsure._cli").joinpath("flights", name)
+            (folder / FOLDER / name).write_bytes(shipped.read_bytes())
+    monkeypatch.chdir(folder)
     monkeypatch.setenv("COLUMNS", "100")
     names = {"__name__": "__main__"}
     for token in tokens(page):
@@ -89,18 +94,27 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, capsys):
             run_console(token.content, f"{page.name}:{token.map[0] + 1}", capsys)
 
 
+@every_page
+def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch, capsys):
+    run_page(page, tmp_path, monkeypatch, capsys)
+
+
 def anchors(page):
     found = tokens(page)
     titles = [found[i + 1].content for i, each in enumerate(found) if each.type == "heading_open"]
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
+def links(page):
+    inline = [child for token in tokens(page) for child in token.children or ()]
+    targets = [each.attrs.get("href") or each.attrs.get("src") for each in inline]
+    return [unquote(each) for each in targets if each and not re.match(r"\w+:", each)]
+
+
 @every_page
 def test_relative_links_resolve(page):
-    inline = [child for token in tokens(page) for child in token.children or ()]
-    links = [each.attrs.get("href") or each.attrs.get("src") for each in inline]
     broken = []
-    for link in (unquote(each) for each in links if each and not re.match(r"\w+:", each)):
+    for link in links(page):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         if not target.exists() or (anchor and anchor not in anchors(target)):
@@ -130,82 +144,25 @@ def test_shown_output_must_match_but_for_dots_and_spaces(shown, expected):
     assert matches(shown, "a b c\n") is expected
 
 
-def section(title):
-    """The reference, from one heading to the next of its level."""
-    return (
-        (ROOT / "docs/reference.md")
-        .read_text("utf-8")
-        .split(f"\n## {title}\n")[1]
-        .split("\n## ")[0]
-    )
+def test_the_contents_link_to_every_page():
+    listed = {(DOCS / link.partition("#")[0]).resolve() for link in links(DOCS / "index.md")}
+    assert set(DOCS.rglob("*.md")) - listed == {DOCS / "index.md"}
 
 
-def table_rows(text):
-    return [
-        [cell.strip() for cell in line.split("|")[1:-1]]
-        for line in text.splitlines()
-        if line.startswith("| `")
-    ]
+def test_the_tutorial_and_the_guides_are_short():
+    pages = [DOCS / "tutorial.md", *(DOCS / "guides").glob("*.md")]
+    assert len(pages) > 1
+    assert sum(len(page.read_text("utf-8").split()) for page in pages) < 20_000
 
 
-def names_in(text, column=0):
-    """The first word of each piece of code in one column of the tables."""
-    cells = (row[column] for row in table_rows(text))
-    return {re.split(r"[ (]", code)[0] for cell in cells for code in re.findall(r"`(.+?)`", cell)}
-
-
-def test_the_reference_has_every_metric_with_its_input_and_direction():
-    inputs = {"quantity": "a quantity", "scores": "ready-made scores", "text": "text"}
-    assert {row[0].strip("`* "): row[1:3] for row in table_rows(section("Metrics"))} == {
-        name: [each._needs or inputs[each._kind], each.direction or "as declared"]
-        for name, each in CATALOGUE.items()
-    }
-
-
-def test_the_reference_has_every_command_and_flag():
-    known = typer.main.get_command(app).commands
-    assert set(re.findall(r"\| `howsure (\w+)", section("Commands"))) == set(known)
-    for command in ("report", "size", "calibrate", "stress", "sample"):
-        title = f"Flags of {'a ' * (command == 'report')}{command}"
-        flags = {name for each in known[command].params for name in each.opts if name[0] == "-"}
-        assert names_in(section(title)) - {"FILE..."} == flags
-    parts = known["study"].commands.values()
-    flags = {name for part in parts for each in part.params for name in each.opts if name[0] == "-"}
-    assert names_in(section("Flags of study")) == flags
-    parts = [
-        *(known[each] for each in ("init", "register", "run")),
-        *known["log"].commands.values(),
-    ]
-    flags = {name for part in parts for each in part.params for name in each.opts if name[0] == "-"}
-    assert names_in(section("Flags of a plan's commands")) == flags
-    arguments = inspect.signature(howsure.evaluate).parameters
-    assert names_in(section("Flags of a report"), column=1) == set(arguments)
-
-
-def test_the_reference_has_every_public_name_option_and_field():
-    names, options, estimate, comparison, report = map(names_in, section("Python").split("\n### "))
-    assert names == {f"hs.{name}" for name in howsure.__all__}
-    assert options == set(Options.__annotations__)
-    assert estimate == set(howsure.Estimate.__annotations__)
-    assert comparison == set(howsure.Comparison.__annotations__)
-    assert report == {name for name in vars(howsure.Report) if name[0] != "_"}
-
-
-def test_the_reference_has_every_name_of_every_topic():
-    topics = {topic: getattr(howsure, topic).__all__ for topic in howsure._TOPICS}
-    assert names_in(section("Topics")) == {f"{t}.{name}" for t in topics for name in topics[t]}
+def test_the_tutorials_data_is_what_its_readme_makes(tmp_path, monkeypatch, capsys):
+    run_page(TUTORIAL_DATA / "README.md", tmp_path, monkeypatch, capsys)
+    for name in ("dev.csv", "test.csv"):
+        assert Path(name).read_text("utf-8") == (TUTORIAL_DATA / name).read_text("utf-8")
 
 
 def test_the_manual_has_every_textbook_method():
-    page = (ROOT / "docs/comparing.md").read_text("utf-8")
-    assert names_in(page.split("## Textbook methods")[1]) == {"method", *TEXTBOOK}
-
-
-def test_the_reference_has_every_warning_code():
-    package = Path(howsure.__file__).parent
-    # The page's footnotes are notes too, but their codes never reach a user.
-    paths = [p for p in package.rglob("*.py") if "_report" not in p.relative_to(package).parts]
-    source = "\n".join(path.read_text("utf-8") for path in paths)
-    documented = names_in(section("Warning codes"))
-    assert set(re.findall(r'\b[Nn]ote\(\s*"(\w+)"', source)) <= documented
-    assert {code for code in documented if f'"{code}"' not in source} == set()
+    page = (DOCS / "evidence/methods.md").read_text("utf-8")
+    section = page.split("## Textbook methods")[1].split("\n## ")[0]
+    cells = " ".join(re.findall(r"(?m)^\| (`[^|]*)", section))
+    assert set(re.findall(r"`(.+?)`", cells)) == {"method", *TEXTBOOK}

@@ -107,7 +107,7 @@ class CalibrationTest:
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(CalibrationTest):
-    """A whole assessment. docs/calibration.md explains each part."""
+    """A whole assessment. docs/guides/calibration.md explains it."""
 
     event: Literal["class", "top-label"]
     strategy: Literal["uniform", "quantile"]

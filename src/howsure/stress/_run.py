@@ -70,7 +70,7 @@ def run(
     or `Returned` predictions. Without `y_true`, only flips are counted. `tests` are by default the
     perturbations for that kind of input. Each makes that many `variants` of every input, and
     `repeats` unchanged inputs are asked twice. Of a table, examples give the values only of the
-    columns to `show`, and of those that a test names. docs/stress.md explains the rest.
+    columns to `show`, and of those that a test names. docs/guides/stress.md has more.
 
     >>> def predict(texts):
     ...     return [int("good" in text) for text in texts]
