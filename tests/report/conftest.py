@@ -27,9 +27,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def page(browser, page_file):
-    """The module's own `page_file`, on a phone."""
+    """The module's own `page_file`, on a phone, with its folds open."""
     opened = browser.new_page(viewport={"width": 375, "height": 700})
     opened.goto(page_file.as_uri())
+    opened.eval_on_selector_all("details", "folds => folds.forEach(each => each.open = true)")
     yield opened
     opened.close()
 
@@ -40,7 +41,7 @@ def check_page(page):
 
     def check(sections, text):
         assert set(page.eval_on_selector_all("[id]", "found => found.map(e => e.id)")) >= sections
-        assert all(text in page.inner_text(f"#{section}") for section in sections)
+        assert [each for each in sections if text not in page.inner_text(f"#{each}")] == []
         results = Axe().run(page)
         assert results.violations_count == 0, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") <= 375

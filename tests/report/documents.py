@@ -1,17 +1,19 @@
-"""Small documents made by hand, and what a PDF of one shows."""
+"""Small documents made by hand, and what a document or a PDF of one shows."""
 
 import pypdfium2
+from bs4 import BeautifulSoup
 
 from howsure._report.charts import Dot, IntervalChart
-from howsure._report.document import Cell, Column, Document, Figure, Row, Section, Table
-from howsure._report.text import name, number, say
+from howsure._report.document import Cell, Column, Document, Figure, Opening, Row, Section, Table
+from howsure._report.html import to_html
+from howsure._report.text import name, number, plain, say
 
 SCRIPTS = ["北京市", "日本語のカタカナ", "العربية", "हिन्दी", "Щёлково", "😀👩‍🔬"]
 
 
 def document(*blocks, title="Title"):
-    sections = (Section("verdict", "Verdict", ()), Section("results", "Results", blocks))
-    return Document(say(title), say("Subtitle"), sections, ())
+    section = Section("results", "Results", say("Finding"), details=blocks)
+    return Document(say(title), say("Subtitle"), Opening(say("Headline")), (section,))
 
 
 def table(rows=2, columns=2, call=str, **options):
@@ -32,10 +34,27 @@ def table(rows=2, columns=2, call=str, **options):
 
 def figure(*labels, title="Chart"):
     dots = tuple(Dot(each, at, at - 1, at + 1, "") for at, each in enumerate(labels))
-    return Figure((IntervalChart(title, "", dots, full_width=True),), say("Dots"))
+    return Figure((IntervalChart(title, "", dots),), say("Dots"))
 
 
 def pages(pdf):
     """The text of each page, on one line."""
     found = (page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(pdf))
     return [" ".join(text.split()) for text in found]
+
+
+def shown(whole, anchor=None, *, folds=True):
+    """The words of the page or of one section, on one line, without the charts' labels."""
+    page = BeautifulSoup(to_html(whole), "html.parser")
+    for each in page.select("svg, script" + ", details > :not(summary)" * (not folds)):
+        each.decompose()
+    for each in page.select("th, td, dt, dd"):
+        each.append(" ")
+    part = page.find(id=anchor) if anchor else page.body
+    return " ".join(part.get_text().replace("\N{MINUS SIGN}", "-").split())
+
+
+def answer(whole, question):
+    """The first screen's status for a question, and its words."""
+    [found] = [each for each in whole.opening.answers if each.question == question]
+    return found.status, " ".join(plain(each.text) for each in found.briefs)

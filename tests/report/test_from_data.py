@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from report.documents import shown
 
 import howsure as hs
 from howsure._report.compose import compose
@@ -25,18 +26,18 @@ def anchors(composed):
 
 def test_every_format_gives_the_same_result():
     composed = document(BINARY, label="y", model="p", threshold=0.5)
-    for render in (to_html, to_markdown, to_terminal):
-        assert "0.850 (95% CI 0.812 to 0.882)" in render(composed)
+    for render in (shown, to_markdown, to_terminal):
+        assert "85.0% (81.2% to 88.2%)" in render(composed)
     assert anchors(composed) == [
-        *("verdict", "performance", "comparisons", "calibration", "curves", "abstention", "errors"),
-        *("failures", "not-assessed", "data", "methods"),
+        *("performance", "errors", "calibration", "curves", "abstention"),
+        *("data", "limitations", "methods"),
     ]
 
 
 def test_markdown_has_the_facts_of_the_curves_and_the_matrix():
     markdown = to_markdown(document(BINARY, label="y", model="p"))
-    assert "At its threshold of 0.5, `p` has a recall of 0.900" in markdown
-    assert "Positives make up 50.0% of the rows" in markdown
+    assert "| `p` | 0.5 | 90.0% (85.1% to 93.4%) | 20.0% (15.0% to 26.1%) |" in markdown
+    assert "| 200 | 50.0% |" in markdown
     assert "| `0` | 160 (80.0%) | 40 (20.0%) |" in markdown
     assert "| `1` | 20 (10.0%) | 180 (90.0%) |" in markdown
 
@@ -46,16 +47,16 @@ def test_losing_on_recall_to_always_yes_is_not_held_against_the_model():
     exploratory = document(rows, label="y", model="p", metrics=["accuracy", "recall"])
     assert "worse" not in to_terminal(exploratory)
     assert "says little" in to_markdown(exploratory)
-    planned = to_terminal(document(rows, label="y", model="p", metrics="recall"), width=500)
-    assert "worse than the naive baseline" in planned
-    assert "says little" in planned
+    planned = document(rows, label="y", model="p", metrics="recall")
+    assert "worse" not in to_terminal(planned)
+    assert "says little" in shown(planned, "performance")
 
 
 def test_many_classes_give_the_commonest_mistakes_for_a_matrix():
     truth = [f"c{row % 150}" for row in range(1500)]
     rows = {"y": truth, "p": ["c8" if each == "c7" else each for each in truth]}
     markdown = to_markdown(document(rows, label="y", model="p", metrics="accuracy"))
-    assert "to predict `c8` when the truth is `c7`: 10 rows, 100.0% of that class" in markdown
+    assert "| `c7` | `c8` | 10 | 100.0% |" in markdown
     assert "Confusion matrix" not in markdown
     assert "20 of 150 classes" in markdown
 
@@ -66,11 +67,11 @@ def test_a_regression_reads_well_in_any_unit(unit):
     truth = random.normal(10, 3, 300)
     rows = {"y": truth * unit, "p": (truth + random.normal(0, 1, 300)) * unit}
     composed = document(rows, label="y", model="p", metrics="mae")
-    assert re.search(r"MAE of p is [78]\.\d+e(-10|11) \(95% CI", to_terminal(composed))
+    assert re.search(r"MAE of p is [78]\.\d+e(-10|11)\b", to_terminal(composed))
     assert "Errors by prediction" in to_html(composed)
 
 
 def test_scores_without_a_baseline_lead_with_their_result():
     composed = document({"s": [0.2, 0.4, 0.9, 0.5] * 10}, model="s", metrics="mean")
-    assert anchors(composed) == ["verdict", "performance", "not-assessed", "data", "methods"]
-    assert " of s is 0.500 (95% CI" in to_terminal(composed).split("\n\n")[1]
+    assert anchors(composed) == ["performance", "data", "limitations", "methods"]
+    assert " of s is 0.500." in to_terminal(composed).split("\n\n")[1]

@@ -23,7 +23,7 @@ def page_file(tmp_path_factory):
 
 
 def test_both_sections_are_there_and_text_stays_text(page, check_page):
-    check_page({"verdict", "sample", "judge"}, NAME)
+    check_page({"summary", "sample", "judge"}, NAME)
     assert page.locator("#x").count() == 0
-    assert "5 of the 120 drawn rows have no label" in page.inner_text("#verdict")
+    assert "5 of the 120 drawn rows have no label" in page.inner_text("#limitations")
     assert "too high" in page.inner_text("#judge")

@@ -41,7 +41,7 @@ SPELLED = {
 def test_every_table_has_its_caption_a_label_and_its_notes():
     whole = compose(hs.load(SAVED / "report-1-topics.json")._evaluation)
     source = to_latex(whole)
-    tables = [b for section in whole.sections for b in section.blocks if isinstance(b, Table)]
+    tables = [b for section in whole.sections for b in section.details if isinstance(b, Table)]
     labels = re.findall(r"\\label\{(tab:[\w-]+)\}", source)
     assert len(set(labels)) == source.count(r"\begin{table}") >= len(tables) > 15
     for each in tables:

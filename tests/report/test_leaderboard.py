@@ -44,7 +44,7 @@ def page_file(tmp_path_factory):
 
 
 def test_the_page_names_the_best_and_text_stays_text(page, check_page):
-    check_page({"verdict", "leaderboard"}, NAME)
+    check_page({"summary", "leaderboard"}, NAME)
     assert f"{NAME} is the best of 4 systems" in page.inner_text("#leaderboard")
 
 

@@ -11,9 +11,10 @@ from report.documents import document, figure
 import howsure as hs
 from howsure._api import pages
 from howsure._api.pages import write_document
-from howsure._api.saved_pages import opened
+from howsure._api.saved_pages import opened, stress_page
 from howsure._report.markdown import to_markdown
 
+SAVED = Path(__file__).parents[1] / "formats"
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -49,7 +50,7 @@ def test_each_chart_is_linked_described_and_captioned(stem):
     (first, alt), (second, _) = pictures(f"{stem}.md").items()
     assert {first, second} == set(Path(f"{stem}-figures").iterdir())
     assert title in alt
-    assert "**Figure 2.** Dots" in Path(f"{stem}.md").read_text("utf-8")
+    assert Path(f"{stem}.md").read_text("utf-8").count("\nDots\n") == 2
     root = ElementTree.parse(first).getroot()
     assert {title, "<b>&"} <= {each.text for each in root.iter(f"{SVG}text")}
 
@@ -63,8 +64,10 @@ def test_a_chart_has_its_own_background():
 
 
 def test_thumbnails_are_kept_too():
-    opened(str(Path(__file__).parents[1] / "formats/stress-1-images.json")).save("r.md")
-    assert [path.read_bytes()[:2] for path in pictures()] == [b"\xff\xd8"] * 2
+    opened(str(SAVED / "stress-1-images.json")).save("r.md")
+    assert [path.read_bytes()[:2] for path in pictures() if path.suffix != ".svg"] == [
+        b"\xff\xd8"
+    ] * 2
 
 
 def test_a_summary_has_no_pictures():
@@ -117,7 +120,8 @@ def test_an_interrupted_save_leaves_all_as_it_was(is_first, monkeypatch):
 
 @pytest.mark.parametrize("name", ["r.html", "r.md", "r.pdf", "r.tex"])
 def test_no_format_replaces_an_input(name):
+    run = hs.stress.load(SAVED / "stress-1.json")
     Path(name).write_text("Mine")
     with pytest.raises(hs.InputError, match="is an input"):
-        write_document(document(), name, [Path(name)])
+        stress_page(run, [Path(name)]).save(name)
     assert everything() == {Path(name): b"Mine"}

@@ -3,10 +3,10 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from report.made_up import ACCURACY, LOSS, estimate
+from report.made_up import estimate
 
 from howsure._report.drawing.scale import Scale
-from howsure._report.numbers import share_text, written, written_difference
+from howsure._report.numbers import PLAIN, SHARE, Unit, share_text, written
 from howsure._report.text import plain
 
 any_number = st.floats(allow_nan=False, allow_infinity=False)
@@ -15,16 +15,16 @@ any_number = st.floats(allow_nan=False, allow_infinity=False)
 @pytest.mark.parametrize(
     ("numbers", "expected"),
     [
-        ((0.85, 0.8117, 0.8817), "0.850 (95% CI 0.812 to 0.882)"),
-        ((0.5, 0.1, 0.9), "0.500 (95% CI 0.100 to 0.900)"),
-        ((0.85012, 0.84941, 0.85083), "0.8501 (95% CI 0.8494 to 0.8508)"),
-        ((41.237, 38.91, 44.02), "41.2 (95% CI 38.9 to 44.0)"),
-        ((1234567.8, 1101234.5, 1398765.4), "1,235,000 (95% CI 1,101,000 to 1,399,000)"),
-        ((3.21e-9, 2.87e-9, 3.62e-9), "3.21e-9 (95% CI 2.87e-9 to 3.62e-9)"),
-        ((3.21e15, 2.87e15, 3.62e15), "3.210e15 (95% CI 2.870e15 to 3.620e15)"),
-        ((-0.00001, -0.2, 0.2), "0.000 (95% CI -0.200 to 0.200)"),
-        ((41.237, 0, 7.93e32), "41.2 (95% CI 0 to 7.93e32)"),
-        ((-1.234, -70123.4, 0.91), "-1.23 (95% CI -70,123 to 0.910)"),
+        ((0.85, 0.8117, 0.8817), "0.850 (0.812 to 0.882)"),
+        ((0.5, 0.1, 0.9), "0.500 (0.100 to 0.900)"),
+        ((0.85012, 0.84941, 0.85083), "0.8501 (0.8494 to 0.8508)"),
+        ((41.237, 38.91, 44.02), "41.2 (38.9 to 44.0)"),
+        ((1234567.8, 1101234.5, 1398765.4), "1,235,000 (1,101,000 to 1,399,000)"),
+        ((3.21e-9, 2.87e-9, 3.62e-9), "3.21e-9 (2.87e-9 to 3.62e-9)"),
+        ((3.21e15, 2.87e15, 3.62e15), "3.210e15 (2.870e15 to 3.620e15)"),
+        ((-1e-9, -0.2, 0.2), "0.00000 (-0.20000 to 0.20000)"),
+        ((41.237, 0, 7.93e32), "41.2 (0 to 7.93e32)"),
+        ((-1.234, -70123.4, 0.91), "-1.23 (-70,123 to 0.910)"),
         ((0.7, None, None), "0.700 (no interval)"),
     ],
 )
@@ -32,25 +32,41 @@ def test_digits_follow_the_interval(numbers, expected):
     assert plain(written(estimate(*numbers)).in_full()) == expected
 
 
-def test_any_confidence_level_is_named():
-    assert "(99.9% CI" in plain(written(estimate(confidence_level=0.999)).in_full())
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        ((0.85, 0.8117, 0.8817), "85.0% (81.2% to 88.2%)"),
+        ((0.9997, 0.98, 0.99999), "99.97% (98.00% to 100.00%)"),
+        ((0.0003, 0.00001, 0.02), "0.03% (0.00% to 2.00%)"),
+        ((0, 0, 0.02), "0% (0% to 2.0%)"),
+    ],
+)
+def test_a_share_is_in_percent_and_looks_like_none_or_all_only_if_it_is(numbers, expected):
+    assert plain(SHARE.level(estimate(*numbers)).in_full()) == expected
+
+
+def test_one_quantity_has_one_number_of_digits():
+    whole, rough = estimate(41.237, 38.91, 44.02), estimate(52.61, 10.5, 310.2)
+    unit = Unit.of([whole, rough], share=False)
+    assert [unit.level(each).value for each in (whole, rough)] == ["41.2", "52.6"]
+    assert plain(unit.value(7)) == "7.0"
 
 
 def test_what_is_true_by_construction_has_no_interval():
-    assert plain(written(estimate(0.5, 0.5, 0.5, method="exact")).in_full()) == "0.500 (exact)"
+    assert plain(written(estimate(0.5, 0.5, 0.5, method="exact")).in_full()) == "0.500"
 
 
 @pytest.mark.parametrize(
-    ("numbers", "metric", "expected"),
+    ("numbers", "unit", "expected"),
     [
-        ((0.06, -0.002, 0.134), ACCURACY, "+6.0 points (95% CI -0.2 to +13.4)"),
-        ((0.06, -0.002, 0.134), LOSS, "+0.060 (95% CI -0.002 to +0.134)"),
-        ((0, 0, 0), ACCURACY, "0.0 points (95% CI 0.0 to 0.0)"),
-        ((0.06, 0.0002, 0.134), ACCURACY, "+6.00 points (95% CI +0.02 to +13.40)"),
+        ((0.06, -0.002, 0.134), SHARE, "+6.0 points (-0.2 to +13.4)"),
+        ((0.06, -0.002, 0.134), PLAIN, "+0.060 (-0.002 to +0.134)"),
+        ((0, 0, 0), SHARE, "0 points (0 to 0)"),
+        ((0.06, 0.0002, 0.134), SHARE, "+6.00 points (+0.02 to +13.40)"),
     ],
 )
-def test_differences_are_signed_and_shares_are_in_points(numbers, metric, expected):
-    assert plain(written_difference(estimate(*numbers), metric).in_full()) == expected
+def test_differences_are_signed_and_shares_are_in_points(numbers, unit, expected):
+    assert plain(unit.change(estimate(*numbers)).in_full()) == expected
 
 
 @given(st.lists(any_number, min_size=3, max_size=3).map(sorted))
@@ -67,7 +83,7 @@ def test_any_interval_is_short_ordered_and_free_of_negative_zero(numbers):
 
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = [0, 0.0001, 0.125, 0.9999, 1]
-    assert [*map(share_text, shares)] == ["0.0%", "under 0.1%", "12.5%", "over 99.9%", "100.0%"]
+    assert [*map(share_text, shares)] == ["0%", "under 0.1%", "12.5%", "over 99.9%", "100.0%"]
 
 
 def test_ticks_are_round_and_stand_at_their_values():

@@ -18,25 +18,31 @@ from howsure._api.pages import write_document
 from howsure._api.saved_pages import opened
 from howsure._report.compose import compose
 from howsure._report.document import (
+    Answer,
+    Brief,
     Bullets,
     Cell,
     Column,
+    Document,
     Fact,
     Facts,
-    Finding,
     Footnote,
     Heading,
+    Opening,
     Paragraph,
     Row,
+    Section,
     Table,
 )
-from howsure._report.drawing.intervals import in_parts, interval_spec
+from howsure._report.drawing import NARROW, drawn
+from howsure._report.drawing.intervals import in_parts
 from howsure._report.pdf.fonts import fonts_for
 from howsure._report.pdf.typesetting import to_pdf
+from howsure._report.questions import GOOD, NOT_CHECKED
 from howsure._report.text import Span, code, name, number, plain, quote, say
 
 SAVED = Path(__file__).parents[1] / "formats"
-MARGIN = 20 / 25.4 * 72
+MARGIN = 18 / 25.4 * 72
 
 
 def typeset(*blocks, **options):
@@ -68,16 +74,29 @@ def saved(report, tmp_path_factory):
     return path.read_bytes()
 
 
-def test_the_verdict_is_on_page_one_and_the_contents_lead_to_each_section(report, saved):
+def test_the_answer_is_on_page_one_and_each_section_leads_to_its_details(report, saved):
     whole, texts = compose(report._evaluation), pages(saved)
     assert texts[0].startswith(plain(whole.title))
-    assert plain(whole.sections[0].blocks[0].text) in texts[0]
-    for place, section in enumerate(whole.sections[1:], 1):
-        heading = f"{place} {section.title}"
-        [page] = re.findall(rf"{heading}(?: ?\.)+ (\d+)", " ".join(texts))
-        assert re.search(rf"{heading} \w", texts[int(page) - 1])
+    assert plain(whole.opening.headline) in texts[0]
+    assert all(each.question.text in texts[0] for each in whole.opening.answers)
+    appendix = [text.startswith("Appendix") for text in texts].index(True)
+    assert not any("Table 1." in text for text in texts[:appendix])
+    leads = re.findall(r"Details on page (\d+)", " ".join(texts[:appendix]))
+    for section, page in zip([e for e in whole.sections if e.details], leads, strict=True):
+        assert int(page) > appendix
+        assert section.topic in texts[int(page) - 1]
     assert all(text.endswith(f"{at} / {len(texts)}") for at, text in enumerate(texts, 1))
     check_layout(saved)
+
+
+def test_the_paper_is_a4_or_letter(report, saved, tmp_path):
+    report.save(tmp_path / "letter.pdf", paper="letter")
+    letter = (tmp_path / "letter.pdf").read_bytes()
+    for pdf, points in ((saved, (595, 842)), (letter, (612, 792))):
+        assert {tuple(map(round, e.get_size())) for e in pypdfium2.PdfDocument(pdf)} == {points}
+    check_layout(letter)
+    with pytest.raises(hs.InputError, match="letter"):
+        report.save(tmp_path / "legal.pdf", paper="legal")
 
 
 def test_it_has_a_title_and_bookmarks_and_the_same_bytes_every_time(report, saved):
@@ -85,7 +104,7 @@ def test_it_has_a_title_and_bookmarks_and_the_same_bytes_every_time(report, save
     assert pdf.get_metadata_value("Title") == plain(whole.title)
     assert not pdf.get_metadata_value("CreationDate")
     bookmarks = " ".join(each.get_title() for each in pdf.get_toc())
-    assert all(section.title in bookmarks for section in whole.sections)
+    assert all(section.topic in bookmarks for section in whole.sections)
     assert to_pdf(whole) == (saved, [])
 
 
@@ -93,7 +112,7 @@ def test_it_has_a_title_and_bookmarks_and_the_same_bytes_every_time(report, save
 def test_studies_and_stress_runs_are_typeset_with_their_thumbnails(file, tmp_path):
     opened(str(SAVED / file)).save(tmp_path / "page.pdf")
     pdf = (tmp_path / "page.pdf").read_bytes()
-    assert "Table 1." in pages(pdf)[0]
+    assert "Table 1." in " ".join(pages(pdf))
     assert (b"/DCTDecode" in pdf) == ("images" in file)
     check_layout(pdf)
 
@@ -101,7 +120,7 @@ def test_studies_and_stress_runs_are_typeset_with_their_thumbnails(file, tmp_pat
 def test_a_long_table_repeats_its_header_and_keeps_a_row_with_its_notes():
     notes = tuple(Footnote("", say(f"Note {each}.")) for each in range(14))
     for rows in (46, 50, 54):
-        texts = pages(typeset(table(rows, footnotes=notes)))
+        _, *texts = pages(typeset(table(rows, footnotes=notes)))
         assert all("Names column0 column1" in text for text in texts)
         assert ["Table 1, continued" in text for text in texts] == [False] + [True] * (
             len(texts) - 1
@@ -136,13 +155,16 @@ def test_long_words_and_many_marks_stay_in_their_places():
     rows = (Row((Cell(quote("Wm" * 700)), marked, Cell(quote("w m " * 370)), marked), say(word)),)
     columns = tuple(Column(name(word), numeric=at % 2 == 1) for at in range(4))
     blocks = [
-        *(kind(say(word)) for kind in (Finding, Paragraph, Heading)),
+        *(kind(say(word)) for kind in (Paragraph, Heading)),
         Bullets((code(word),)),
         Facts((Fact(say(word), (say(word),)),)),
         Table(say(word), columns, rows, (Footnote("a", say(word)),)),
         replace(figure(word, title=word), caption=say(word)),
     ]
-    check_layout(typeset(*blocks, title=word))
+    brief = Brief(GOOD, NOT_CHECKED, say(word))
+    opening = Opening(say(word), say(word), (say(word),), blocks[-1], (Answer(GOOD, (brief,), ""),))
+    section = Section("results", "Results", say(word), (say(word),), blocks[-1], tuple(blocks))
+    check_layout(to_pdf(Document(say(word), say(word), opening, (section,)))[0])
 
 
 def test_a_chart_taller_than_a_page_goes_on_with_the_same_axis():
@@ -151,11 +173,10 @@ def test_a_chart_taller_than_a_page_goes_on_with_the_same_axis():
     assert re.findall(r"slice(\d+)", " ".join(pages(pdf))) == [*map(str, range(70))]
     check_layout(pdf)
     first, second = (
-        [(each["text"], each["x"]) for layer in interval_spec(part, 680)["layer"]
-         if layer["mark"].get("align") == "center" for each in layer["data"]["values"]]
+        [each.text for each in drawn(part, NARROW).labels if each.align == "middle"]
         for part in in_parts(tall.charts[0], 860)
-    )  # fmt: skip
-    assert [text for text, _ in first] == [text for text, _ in second] != []
+    )
+    assert first == second != []
 
 
 def test_typst_code_is_shown_and_not_run():
@@ -170,7 +191,7 @@ def test_odd_tables_and_damaged_thumbnails_spoil_nothing():
     pictures = [Row((Cell((), picture=each),)) for each in ("A", "AAAA", "/9j/4AAQSkZJRg==")]
     odd = Table((), (Column(()),), tuple(pictures))
     empty = table(0, footnotes=(Footnote("", say("No rows.")),))
-    assert "No rows." in pages(typeset(odd, empty, Facts(()), Bullets(()), title=""))[0]
+    assert "No rows." in pages(typeset(odd, empty, Facts(()), Bullets(()), title=""))[-1]
 
 
 @pytest.fixture
@@ -207,7 +228,7 @@ def test_each_script_is_shown_or_warned_of(word, tmp_path):
         is_shown = True
     assert len(raised) == (not is_shown)
     if word == "Щёлково":
-        assert pages(tmp_path / "r.pdf")[0].count(word) == 2
+        assert pages(tmp_path / "r.pdf")[-1].count(word) == 2
 
 
 def test_the_machines_fonts_are_used_only_for_what_typsts_own_lacks():

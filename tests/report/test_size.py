@@ -45,4 +45,4 @@ def test_the_one_baseline_that_wins_is_never_cut():
         estimates=[scored(each) for each in ("new", *names)],
         comparisons=[compared("worse" if b == "old29" else "better", baseline=b) for b in names],
     )
-    assert "new is worse than old29 on accuracy" in summary_of(record)
+    assert "worse than old29" in summary_of(record)

@@ -42,7 +42,7 @@ def page_file(run, tmp_path_factory):
 
 
 def test_every_section_is_there_and_text_stays_text(page, check_page):
-    sections = {"verdict", "perturbations", "behavioural-checks", "attack", "prompt-injection"}
+    sections = {"summary", "stress", "behavioural-checks", "attack", "prompt-injection"}
     check_page(sections, NAME)
     assert page.locator("#x").count() == 0
 

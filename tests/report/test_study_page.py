@@ -18,7 +18,7 @@ CONSENT = " ".join(f"Clause {at} of the consent." for at in range(200))
 TABLES = {"rubric": rubric_table, "pairwise": votes_table, "task": task_table}
 SECTIONS = {
     "rubric": {"scores", "agreement"},
-    "pairwise": {"ranking", "head-to-head", "agreement"},
+    "pairwise": {"ranking", "agreement"},
     "task": {"arms", "person-and-model", "reliance"},
 }
 
@@ -51,7 +51,7 @@ def page_file(study, tmp_path_factory):
 
 
 def test_every_section_is_there_and_text_stays_text(study, page, check_page):
-    check_page({"verdict", "how-it-was-run", *SECTIONS[study.protocol.kind]}, NAME)
+    check_page({"summary", "how-it-was-run", *SECTIONS[study.protocol.kind]}, NAME)
     assert page.locator("#x").count() == 0
     text = page.inner_text("body")
     for told in (CONSENT, "Board 2026/17", "Only 400 of 500 screens", "Failed an attention check"):
@@ -83,7 +83,7 @@ def test_a_report_takes_it_in(study, tmp_path, redact):
     report.save(tmp_path / "report.json")
     hs.load(tmp_path / "report.json").save(tmp_path / "report.md")
     text = (tmp_path / "report.md").read_text("utf-8")
-    assert "## Human evaluation" in text
+    assert "## People: " in text
     assert "Board 2026/17" in text
     assert ("most disputed" in text) == (study.task is None and not redact)
     with pytest.raises(hs.InputError, match="is an input"):

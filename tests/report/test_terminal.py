@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import pytest
 from report.made_up import crowded, evaluation
@@ -10,19 +11,22 @@ from howsure._report.terminal import to_terminal
 
 @pytest.mark.parametrize("width", [30, 60, 80, 100])
 @pytest.mark.parametrize("prefix", ["", "模型" * 30])
-def test_lines_fit_and_no_number_is_lost(width, prefix):
+def test_lines_fit_and_only_a_baselines_own_intervals_give_way(width, prefix):
     document = compose(crowded(baselines=4, call=lambda text: prefix + text))
     text = to_terminal(document, width=width)
     assert max(map(cell_len, text.splitlines())) <= width
-    unwrapped = to_terminal(document, width=5000)
-    assert sorted(re.findall(r"\d+\.\d+", text)) == sorted(re.findall(r"\d+\.\d+", unwrapped))
+    narrow, wide = (
+        Counter(re.findall(r"\d+\.\d+", each)) for each in (text, to_terminal(document, width=5000))
+    )
+    assert narrow <= wide
+    assert wide - narrow <= Counter(["81.2", "88.2", "0.812", "0.882"])
 
 
 def test_a_number_stays_on_a_line_with_its_interval():
     for width in range(60, 101):
         text = to_terminal(compose(evaluation()), width=width)
-        assert "0.850 (95% CI 0.812 to 0.882)" in text
-        assert "+6.0 points (95% CI +1.2 to +10.4)" in text
+        assert "85.0% (81.2% to 88.2%)" in text
+        assert "+6.0 points (+1.2 to +10.4)" in text
 
 
 def test_colour_changes_nothing_but_colour():

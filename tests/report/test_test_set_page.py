@@ -8,7 +8,7 @@ from PIL import Image
 import howsure as hs
 
 NAME = "<b id=x>&lt;|*"
-SECTIONS = {"slice-gaps", "search", "failures", "shift", "over-time", "edge-cases", "leakage"}
+SECTIONS = {"slice-gaps", "search", "errors", "shift", "over-time", "edge-cases", "leakage"}
 
 
 @pytest.fixture(scope="module")

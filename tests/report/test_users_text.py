@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
-from howsure._report.drawing.marks import text_width
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -16,6 +15,7 @@ from rich.cells import cell_len
 from howsure._core.results import Note
 from howsure._core.wording import printable
 from howsure._report.compose import compose
+from howsure._report.drawing.labels import text_width
 from howsure._report.html import to_html
 from howsure._report.markdown import to_markdown
 from howsure._report.terminal import to_terminal
@@ -107,7 +107,8 @@ def test_right_to_left_text_does_not_carry_off_the_number_after_it():
 @pytest.mark.parametrize("word", SCRIPTS)
 def test_the_terminals_columns_line_up_in_any_script(word):
     rows = table(call=lambda text: word * (text == "row0") or text)
-    lines = to_terminal(replace(document(), summary=(rows,))).splitlines()[-2:]
+    lines = to_terminal(replace(document(), table=rows)).splitlines()
+    lines = [each for each in lines if "999)" in each]
     assert word in lines[0]
     assert cell_len(lines[0]) == cell_len(lines[1])
 

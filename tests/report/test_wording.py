@@ -1,6 +1,7 @@
 """The words never claim more than the interval."""
 
 import pytest
+from report.documents import answer, shown
 from report.made_up import (
     ACCURACY,
     LOSS,
@@ -8,6 +9,7 @@ from report.made_up import (
     estimate,
     evaluation,
     scored,
+    settings,
     slice_test,
     summary_of,
     system,
@@ -18,64 +20,79 @@ from howsure._core.results import Note
 from howsure._evaluation.record import LeftOut, Rows, SliceInfo
 from howsure._report.compose import compose
 from howsure._report.markdown import to_markdown
+from howsure._report.questions import BETTER, WEAKER
 
 ACROSS_ZERO = (0.06, -0.002, 0.134)
 
 
 @pytest.mark.parametrize(
-    ("comparison", "expected"),
+    ("comparison", "status", "phrases"),
     [
         (
             compared(disagreements=31),
-            "new is better than old on accuracy: +6.0 points (95% CI +1.2 to +10.4), p = 0.012. "
-            "They disagree on 31 rows.",
+            "Better",
+            ["better than old", "+6.0 points (+1.2 to +10.4)", "0.012", "disagree on 31 rows"],
         ),
-        (compared(), "No margin was set to say how large a difference would matter."),
+        (compared(margin=0.01, exceeds_margin=True), "Better", ["is beyond your margin of 1 p"]),
+        (compared(margin=0.02, exceeds_margin=False), "Better", ["could be within your margin"]),
         (
             compared(margin=0.01, exceeds_margin=False, family_size=3),
-            "lies beyond the margin of 1 point, but allowing for 3 comparisons that could be",
+            "Better",
+            ["could be within your margin of 1 point"],
         ),
         (
             compared("inconclusive", ACROSS_ZERO, 0.058, margin=0.15, family_size=3),
-            "lies within the margin of 15 points, but allowing for 3 comparisons that could be",
-        ),
-        (compared(margin=0.01, exceeds_margin=True), "gain is shown to exceed the margin of 1 p"),
-        (compared(margin=0.02, exceeds_margin=False), "is not shown to exceed the margin of 2 p"),
-        (compared("worse", (-0.06, -0.1, -0.02)), "new is worse than old on accuracy: -6.0 points"),
-        (
-            compared("inconclusive", ACROSS_ZERO, 0.058, rows_needed=220),
-            "new is not shown to differ from old on accuracy: +6.0 points (95% CI -0.2 to +13.4), "
-            "p = 0.058. About 220 rows would detect a difference of this size 80% of the time.",
+            "Too close to call",
+            ["could be beyond your margin of 15 points"],
         ),
         (
-            compared("inconclusive", ACROSS_ZERO, rows_needed=900, rows_needed_for="equivalence"),
-            "About 900 rows would show that the difference is within the margin",
+            compared("inconclusive", ACROSS_ZERO, 0.058, margin=0.01),
+            "Too close to call",
+            ["loss beyond your margin of 1 point is ruled out"],
+        ),
+        (compared("worse", (-0.06, -0.1, -0.02)), "Worse", ["worse than old", "-6.0 points"]),
+        (
+            compared("inconclusive", ACROSS_ZERO, 0.058, rows_needed=1600),
+            "Too close to call",
+            ["+6.0 points (-0.2 to +13.4)", "0.058", "4 times as much data"],
+        ),
+        (
+            compared("inconclusive", ACROSS_ZERO, 0.058, rows_needed=400 * 21),
+            "Too close to call",
+            ["at most 13.4 points"],
         ),
         (
             compared("inconclusive", p=0.03, p_adjusted=0.09, family_size=3),
-            "adjusted p = 0.090. The interval excludes 0, but it takes no account of making 3 "
-            "comparisons; allowing for them, this could be chance (unadjusted p = 0.030).",
+            "Too close to call",
+            ["0.030", "0.090", "could be chance"],
         ),
-        (compared("inconclusive", p=0.052), "excludes 0, but the test does not confirm it."),
-        (
-            compared("equivalent", margin=0.2),
-            "The interval excludes 0, but all of it lies within the margin of 20 points.",
-        ),
+        (compared("inconclusive", p=0.052), "Too close to call", ["test does not confirm it"]),
+        (compared("equivalent", margin=0.2), "Equivalent", ["is within your margin of 20 points"]),
         (
             compared("inconclusive", difference=estimate(None, None, None, reason="No rows")),
-            "No rows.",
+            "Not comparable",
+            ["No rows."],
         ),
     ],
 )
-def test_a_comparison_gives_answer_evidence_and_remedy(comparison, expected):
-    assert expected in summary_of(evaluation(comparisons=[comparison]))
+def test_a_comparison_gives_answer_evidence_and_remedy(comparison, status, phrases):
+    whole = compose(evaluation(comparisons=[comparison]))
+    assert answer(whole, BETTER)[0].word == status
+    assert [each for each in phrases if each not in shown(whole, "comparisons")] == []
+    assert ("better than old" in shown(whole, "summary")) == (status == "Better")
+
+
+def test_any_confidence_level_is_named():
+    record = evaluation(settings=settings(confidence_level=0.999))
+    for text in (summary_of(record), shown(compose(record), "summary")):
+        assert "99.9% confidence" in text
 
 
 def test_biases_that_differ_are_not_ranked_without_a_verdict():
     bias = ACCURACY.model_copy(update={"direction": "zero", "title": "bias", "share": False})
     summary = summary_of(evaluation(metrics=[bias], comparisons=[compared("inconclusive")]))
-    assert "not shown to be closer to 0 than old" in summary
-    assert "not shown to differ" not in summary
+    assert "does not show which lies nearer 0" in summary
+    assert not any(word in summary for word in ("better", "worse", "not clearly different"))
 
 
 def test_without_a_direction_nothing_is_called_better():
@@ -83,7 +100,7 @@ def test_without_a_direction_nothing_is_called_better():
     summary = summary_of(evaluation(metrics=[metric], comparisons=[compared("higher")]))
     assert "new is higher than old" in summary
     assert "better" not in summary
-    assert "gain" not in summary
+    assert " gain" not in summary
 
 
 def test_the_headline_leads_with_bad_news():
@@ -91,19 +108,23 @@ def test_the_headline_leads_with_bad_news():
         systems=[system("new", "model"), system("old"), system("naive", "naive")],
         comparisons=[compared(), compared("worse", (-0.06, -0.1, -0.02), baseline="naive")],
     )
-    assert "new is worse than the naive baseline, and better than old." in summary_of(record)
+    assert "worse than a constant guess" in summary_of(record).split("\n\n")[1]
+    rivals = [compared(), compared("worse", (-0.06, -0.1, -0.02), baseline="other")]
+    record = evaluation(systems=[*record.systems[:2], system("other")], comparisons=rivals)
+    assert "worse than other" in summary_of(record).split("\n\n")[1]
 
 
 def test_a_loss_on_another_metric_reaches_the_verdict():
     comparisons = [compared(), compared("worse", metric="log_loss")]
     record = evaluation(metrics=[ACCURACY, LOSS], comparisons=comparisons)
-    assert "new is worse than old (on log loss)" in summary_of(record)
+    assert "worse on log loss" in summary_of(record)
+    assert "worse on log loss" in answer(compose(record), BETTER)[1]
 
 
 def test_an_undefined_result_gives_its_reason():
     undefined = estimate(None, None, None, reason="There are no positive rows.")
     summary = summary_of(evaluation(estimates=[scored(found=undefined)], comparisons=[]))
-    assert "The accuracy of new is undefined. There are no positive rows." in summary
+    assert "is undefined.\nThere are no positive rows." in summary
 
 
 def sliced(*verdicts, critical=(), comparisons=(), warnings=lambda site: ()):
@@ -126,38 +147,38 @@ def sliced(*verdicts, critical=(), comparisons=(), warnings=lambda site: ()):
     )
 
 
-def test_the_worst_slice_gets_the_widened_interval_and_is_within_chance():
-    summary = summary_of(sliced("inconclusive", "inconclusive", "inconclusive"))
-    assert "No slice is shown to be weaker" in summary
-    assert "site = a: accuracy 0.700 (95% CI 0.410 to 0.910, widened for 3 slices)" in summary
-    assert "within chance for 3 slices" in summary
+def test_the_worst_slice_is_named_and_is_within_chance():
+    whole = compose(sliced("inconclusive", "inconclusive", "inconclusive"))
+    assert answer(whole, WEAKER)[0].word == "None found"
+    assert "site is a, but that could be chance" in shown(whole, "slices")
 
 
-def test_a_flagged_slice_reaches_the_headline():
-    summary = summary_of(sliced("weaker", "inconclusive", "untested"))
-    assert "On 1 slice it is weaker than elsewhere." in summary
-    assert "against 0.870 on the other rows, adjusted p = 0.002." in summary
-    assert "1 more could not be tested" in summary
-    assert "within chance" not in summary
+def test_a_flagged_slice_reaches_the_first_screen_and_gets_the_widened_interval():
+    record = sliced("weaker", "inconclusive", "untested")
+    status, words = answer(whole := compose(record), WEAKER)
+    assert status.tone == "bad"
+    for text in (words, summary_of(record)):
+        assert "site is a: 70.0%, against 87.0%" in text
+    assert "70.0% (41.0% to 91.0%)" in shown(whole, "slices", folds=False)
+    assert all(each in shown(whole, "slices") for each in ("0.002", "not tested", "One group."))
 
 
 def test_untested_slices_are_not_reported_as_sound():
-    summary = summary_of(sliced("untested", "untested", "untested"))
-    assert "No slice could be tested" in summary
-    assert "No slice is shown" not in summary
+    status, words = answer(compose(sliced("untested", "untested", "untested")), WEAKER)
+    assert status.tone != "good"
+    assert "could be tested" in words
 
 
 def test_critical_slices_are_reported_whatever_their_result():
     summary = summary_of(sliced("inconclusive", "inconclusive", "untested", critical="bc"))
-    assert "site = b is not shown to be weaker: accuracy 0.860 (95% CI 0.800 to 0.900)" in summary
-    assert "site = c could not be tested: accuracy 0.900" in summary
-    assert "One group." in summary
+    assert "site is b (a critical slice), accuracy is not clearly worse: 86.0%" in summary
+    assert "site is c (a critical slice), it could not be tested. One group." in summary
 
 
 def test_a_slice_that_a_baseline_wins_is_in_the_summary():
     loss = compared("worse", (-0.2, -0.3, -0.1), slice=where("b"))
     summary = summary_of(sliced(*["inconclusive"] * 3, comparisons=[loss]))
-    assert "Where site = b, new is worse than old on accuracy: -20.0 points" in summary
+    assert "site is b, its accuracy is worse than that of old: -20.0 points" in summary
 
 
 def test_caveats_account_for_every_row():
@@ -166,7 +187,7 @@ def test_caveats_account_for_every_row():
         systems=[system("new", "model", unanswered=3), system("old")],
         estimates=[scored(found=estimate(warnings=[Note("few-groups", "Only 6 groups.")]))],
     )
-    caveats = summary_of(record).split("Caveats")[1]
+    caveats = summary_of(record)
     assert "100 of 500 rows (20.0%) were left out because they have no label." in caveats
     assert "counted as wrong: new on 3 rows." in caveats
     assert "Only 6 groups." in caveats
@@ -176,7 +197,7 @@ def test_a_warning_on_every_row_is_said_once_and_marks_the_column():
     record = sliced(*["inconclusive"] * 3, warnings=lambda site: [Note("few", "Few rows.")])
     markdown = to_markdown(compose(record))
     assert markdown.count("Few rows.") == 1
-    assert "On the slice (95% CI) ^a" in markdown
+    assert "On the slice ^a" in markdown
     assert markdown.count("^a") == 2
 
 
