@@ -11,11 +11,14 @@ from pathlib import Path
 import jsonschema
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
+from report.documents import pages
 
 import howsure as hs
 from howsure._api.saved_pages import opened
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.stored import FORMAT
+from howsure._report.questions import FIVE
 
 SAVED = Path(__file__).parent / "formats"
 DOCS = Path(__file__).parents[1] / "docs"
@@ -61,10 +64,27 @@ def test_a_saved_report_is_drawn(path, ending, tmp_path):
     report, page = hs.load(path), tmp_path / f"page{ending}"
     report.save(page)
     saved = read(path)
-    value = f"{saved['estimates'][0]['value']:.3f}"[:4]
+    value, scale = saved["estimates"][0]["value"], 100 if saved["metrics"][0]["share"] else 1
     for text in (page.read_text("utf-8"), repr(report)):
         assert saved["title"] in text
-        assert value in text
+        assert any(f"{value * scale:.{places}f}" in text for places in (1, 2, 3)[scale == 1 :])
+    assert all(each.text in page.read_text("utf-8") for each in FIVE)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [each for kind in ("report", "analysis", "stress") for each in sorted(SAVED.glob(f"{kind}-*"))],
+    ids=lambda p: p.name,
+)
+def test_every_saved_page_is_redrawn_in_every_format(path, tmp_path):
+    saved = opened(str(path))
+    for ending in ("html", "md", "tex", "pdf"):
+        saved.save(tmp_path / f"page.{ending}")
+    headline = BeautifulSoup((tmp_path / "page.html").read_text("utf-8"), "html.parser").h2.text
+    for text in (saved._summary(200, False), pages(tmp_path / "page.pdf")[0]):
+        assert re.sub(r"\W", "", headline) in re.sub(r"\W", "", text)
+    assert "<details>" in (tmp_path / "page.md").read_text("utf-8")
+    assert r"\begin{table}" in (tmp_path / "page.tex").read_text("utf-8")
 
 
 def test_a_saved_binary_report_gives_its_numbers():

@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from report.documents import shown
+from report.documents import in_order, report_of, shown
 
 import howsure as hs
 from howsure._report.compose import compose
@@ -35,8 +35,10 @@ def test_compas_wrongly_flags_more_african_americans(is_planned, real_data, tmp_
     file, plan = real_data / "compas/compas.csv", tmp_path / "plan.toml"
     plan.write_text(COMPAS_PLAN.format(file))
     roles = {"label": "two_year_recid", "model": "decile_score", "slices": ["race", "sex"]}
-    report = hs.run(plan) if is_planned else hs.evaluate(file, **roles, threshold=5)
-    says(report, f"{805 / 1795:.1%} where race is African-American", f"{349 / 1488:.1%} for Cauc")
+    report = report_of(plan) if is_planned else hs.evaluate(file, **roles, threshold=5)
+    says(
+        report, "race is African-American", f"flags {805 / 1795:.1%}", f"{349 / 1488:.1%} for Cauc"
+    )
 
 
 def test_bike_rentals_are_predicted_too_low(real_data):
@@ -49,8 +51,9 @@ def test_bike_rentals_are_predicted_too_low(real_data):
 
 def test_cifar10_is_overconfident_and_confuses_cats_with_dogs(real_data):
     report = hs.evaluate(real_data / "cifar10_probs/predictions.parquet", metrics="accuracy")
-    confusions = "cat taken for dog (78), dog taken for cat (76), airplane taken for ship (31)"
-    says(report, "overconfident", confusions)
+    confusions = "cat taken for dog (78", "dog taken for cat (76", "airplane taken for ship (31"
+    says(report, "overconfident", *confusions)
+    assert in_order(" ".join(repr(report).split()), *confusions)
 
 
 def test_pubmedqa_names_what_ran_and_the_answers_that_could_not_be_parsed(real_data):

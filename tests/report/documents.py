@@ -1,8 +1,13 @@
 """Small documents made by hand, and what a document or a PDF of one shows."""
 
+import re
+
 import pypdfium2
+import pytest
 from bs4 import BeautifulSoup
 
+import howsure as hs
+from howsure._cli import main
 from howsure._report.charts import Dot, IntervalChart
 from howsure._report.document import Cell, Column, Document, Figure, Opening, Row, Section, Table
 from howsure._report.html import to_html
@@ -58,3 +63,16 @@ def answer(whole, question):
     """The first screen's status for a question, and its words."""
     [found] = [each for each in whole.opening.answers if each.question == question]
     return found.status, " ".join(plain(each.text) for each in found.briefs)
+
+
+def report_of(plan):
+    """Registers the plan at this path, and runs it."""
+    saved = plan.with_suffix(".json")
+    for arguments in (["register", plan], ["run", plan, "-o", saved]):
+        with pytest.raises(SystemExit):
+            main([*map(str, arguments)])
+    return hs.load(saved)
+
+
+def in_order(text, *phrases):
+    return re.search(".*".join(map(re.escape, phrases)), text) is not None

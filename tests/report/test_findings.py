@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from answers import long_of
-from report.documents import answer, shown
+from report.documents import answer, in_order, report_of, shown
 from scipy.special import softmax
 
 import howsure as hs
@@ -50,8 +50,7 @@ ROLES = {"label": "late", "model": "flag", "slices": "site"}
 def planned(folder, recall):
     UNEVEN.write_csv(folder / "test.csv")
     (plan := folder / "plan.toml").write_text(PLAN.format(recall))
-    hs.register(plan)
-    return compose(hs.run(plan)._evaluation)
+    return compose(report_of(plan)._evaluation)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_uneven_errors_are_told_although_accuracy_is_even(tmp_path):
     for whole in (document(UNEVEN, **ROLES), planned(tmp_path, 0.6)):
         status, words = answer(whole, WEAKER)
         assert status.tone == "bad"
-        assert "flags 50.0% where site is north, against 20.0% for south" in words
+        assert all(each in words for each in ("site is north", "flags 50.0%", "20.0% for south"))
 
 
 def test_even_errors_are_not():
@@ -97,7 +96,7 @@ def test_slices_are_ranked_by_size_and_not_by_p_value():
     )
     whole = document(rows, model="right", metrics="mean", better="higher", slices="site")
     words = answer(whole, WEAKER)[1]
-    assert words.index("site is small") < words.index("site is big")
+    assert in_order(words, "site is small", "site is big")
 
 
 @pytest.mark.parametrize(("bias", "finding"), [(-30, "low, by 30"), (30, "high, by 30"), (0, "")])
@@ -127,13 +126,20 @@ def test_the_commonest_confusions_come_in_order():
     cells |= {(each, each): 100 for each in ("ant", "bee", "cat", "dog")}
     truth, guess = np.repeat([*cells], [*cells.values()], axis=0).T
     words = answer(document({"y": truth, "p": guess}, label="y", model="p"), WEAKER)[1]
-    assert "cat taken for dog (30), dog taken for cat (12), ant taken for bee (5)" in words
+    assert in_order(words, "cat taken for dog (30", "dog taken for cat (12", "ant taken for bee (5")
 
 
 @pytest.mark.parametrize("unparsed", [0, 20])
 def test_a_log_says_what_ran_and_how_many_answers_could_not_be_parsed(unparsed, tmp_path):
     samples = [
-        {"doc_id": at, "doc": {}, "target": "yes", "resps": [["?"]], "filter": "regex"}
+        {
+            "doc_id": at,
+            "doc": {},
+            "arguments": {},
+            "target": "yes",
+            "resps": [["?"]],
+            "filter": "regex",
+        }
         | {"filtered_resps": ["[invalid]" if at < unparsed else "yes"]}
         | {"metrics": ["exact_match"], "exact_match": float(at >= 30)}
         for at in range(60)
@@ -153,7 +159,7 @@ def test_a_log_says_what_ran_and_how_many_answers_could_not_be_parsed(unparsed, 
 def test_a_study_says_whether_agreement_is_good_or_poor(items, noise, reading):
     rng = np.random.default_rng(0)
     ratings = np.round(3 + rng.normal(size=items) + rng.normal(0, noise, (4, items))).clip(1, 5)
-    whole = study_page(analysed(long_of(ratings), "", None, {}))._compose()
+    whole = study_page(analysed(long_of(ratings), "", None, {"levels": range(1, 6)}))._compose()
     assert f"raters is {reading}" in plain(whole.opening.headline)
 
 

@@ -37,7 +37,7 @@ def test_every_format_gives_the_same_result():
 def test_markdown_has_the_facts_of_the_curves_and_the_matrix():
     markdown = to_markdown(document(BINARY, label="y", model="p"))
     assert "| `p` | 0.5 | 90.0% (85.1% to 93.4%) | 20.0% (15.0% to 26.1%) |" in markdown
-    assert "| 200 | 50.0% |" in markdown
+    assert "`1` (positive; 200 rows, 50.0%)" in markdown
     assert "| `0` | 160 (80.0%) | 40 (20.0%) |" in markdown
     assert "| `1` | 20 (10.0%) | 180 (90.0%) |" in markdown
 
@@ -56,7 +56,7 @@ def test_many_classes_give_the_commonest_mistakes_for_a_matrix():
     truth = [f"c{row % 150}" for row in range(1500)]
     rows = {"y": truth, "p": ["c8" if each == "c7" else each for each in truth]}
     markdown = to_markdown(document(rows, label="y", model="p", metrics="accuracy"))
-    assert "| `c7` | `c8` | 10 | 100.0% |" in markdown
+    assert "| `c7` | `c8` | 10 | 100% |" in markdown
     assert "Confusion matrix" not in markdown
     assert "20 of 150 classes" in markdown
 
