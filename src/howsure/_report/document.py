@@ -52,7 +52,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    """Where room is short, a column that `is_aside` goes without its intervals."""
+    """Where room is short, a column that `is_aside` goes without its intervals, or is left out."""
 
     title: Text
     detail: Text = ()

@@ -87,7 +87,7 @@ class Unit:
         telling = numbers[1:] if signed and len(numbers) > 1 else numbers[:1]
         for _ in range(2):
             places += any(
-                abs(each - end) > 0 and round(each, places) == end
+                0 < abs(each - end) < 1e300 and round(each, places) == end
                 for each in telling
                 for end in ((0, 1) if self.share and not signed else (0,))
             )

@@ -120,16 +120,23 @@ class _Screen:
                 lead = say(" " * _width(lead))
         return lines
 
+    def _fits(self, widths: Sequence[int]) -> bool:
+        return sum(widths) + len(_GAP) * (len(widths) - 1) <= self.width
+
     def _table(self, table: Table) -> list[str]:
         """Columns that do not fit go on below, each time beside the names of the rows."""
         header = [_cell(column.title, column.detail) for column in table.columns]
         body = [[_cell(cell.text, cell.detail) for cell in row.cells] for row in table.rows]
         widths = _widths(header, body)
-        if sum(widths) + len(_GAP) * (len(widths) - 1) > self.width:
-            for whole, cells in zip(table.rows, body, strict=True):
-                for at in (at for at, column in enumerate(table.columns) if column.is_aside):
+        for at in (at for at, column in enumerate(table.columns) if column.is_aside):
+            if not self._fits(widths):
+                for whole, cells in zip(table.rows, body, strict=True):
                     cells[at] = _cell(whole.cells[at].text, ())
-            widths = _widths(header, body)
+                widths = _widths(header, body)
+            if not self._fits(widths) and self._fits(widths[:at] + widths[at + 1 :]):
+                for cells in (header, *body):
+                    del cells[at]
+                del widths[at]
         # A long name wraps, if that lets the figures stay side by side.
         room = self.width - sum(widths[1:]) - len(_GAP) * (len(widths) - 1)
         widths[0] = room if _NARROWEST <= room < widths[0] else widths[0]

@@ -12,11 +12,21 @@ from howsure._report.sections.writeup.figures import demand
 from howsure._report.text import Text, capitalised, joined, say, sentence, series, strong
 
 _MOST_CAVEATS, _MOST_FOLDED = 4, 30
+_IN_WORDS = {
+    "A real baseline": "another system",
+    "Practical importance": "whether a difference is big enough to matter",
+    "Where it is weaker": "subgroups",
+    "Related rows": "whether rows are independent",
+    "Out-of-scope inputs": "inputs that it is not meant for",
+    "Leakage": "overlap with the training data",
+    "Changed conditions": "other sources of data",
+    "Robustness": "noisy or altered inputs",
+}
 
 
 def section(results: Results, caveats: Sequence[Text]) -> Section:
     evaluation, gaps = results.evaluation, results.evaluation.not_assessed[:_MOST_FOLDED]
-    topics = listed((each.topic[:1].lower() + each.topic[1:] for each in gaps), 12)
+    topics = listed((_IN_WORDS.get(each.topic, each.topic.lower()) for each in gaps), 12)
     small = too_small.counts(results)
     lines = [
         say(strong("Do not use for:"), " ", uses) if (uses := ruled_out(results)) else (),

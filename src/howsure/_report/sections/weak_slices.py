@@ -131,6 +131,7 @@ def _of_none(results: Results) -> tuple[Text, list[Text], Brief]:
         return finding, [line], Brief(WEAKER, Status("Too few rows", "plain"), say(finding, "."))
     titles = listed(each.title for each in results.asked)
     how = "weaker" if metric.direction else "different"
+    titles += ", apart from harder rows" * any(map(is_flagged, _asked(results)))
     finding = say(f"No slice is clearly {how} on {titles}")
     left = f" {total - len(tested):,} more could not be." * (total > len(tested))
     lines = [say(f"{counted(len(tested), 'slice was', 'slices were')} tested.{left}")]
@@ -157,6 +158,7 @@ def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[Brief]:
         metric = results.metric(test.metric)
         own, rest = map(results.unit(metric).value, _values(results, test))
         how = "worse" if rows in tests else "not clearly worse"
+        how = "worse, but on harder rows" if rows not in tests and is_flagged(test) else how
         text = say(opening, f"{metric.title} is {how}: ", own, " against ", rest, ".")
         status = Status("Weak spots", "bad") if rows in tests else Status("None found", "good")
         if not weak or rows != weak[0].slice:
@@ -166,11 +168,12 @@ def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[Brief]:
 def harder_sentence(results: Results, place: Text, found: HarderRows, loss: str = "") -> Text:
     is_positive = found.label == results.evaluation.settings.positive
     rows = positives(results) if is_positive else say("of the class ", name(found.label))
-    titles = [results.metric(each).title for each in found.metrics[:1]]
-    what = loss or titles[0]
+    effect = f"Its {loss} is higher there, but none of your metrics is clearly worse."
+    if found.metrics:
+        effect = f"That mix explains its worse {results.metric(found.metrics[0]).title} there."
     return say(
         say(place, f", the rows are harder: {found.inside:.0%} are ", rows),
-        f", against {found.outside:.0%} elsewhere. That mix explains its worse {what} there.",
+        f", against {found.outside:.0%} elsewhere. {effect}",
     )
 
 

@@ -27,14 +27,15 @@ def told(study: Study) -> Told:
 
 
 def sections(results: Results) -> Iterator[Section]:
-    """Of each study, only the answer reaches the first screen."""
+    """Of each study, only the answer and what undermines it reach the first screen."""
     studies = results.evaluation.studies
     for at, study in enumerate(studies[:_MOST_STUDIES]):
         own = told(study)
         first, *others = own.sections
         omitted = () if at else left_to_json(_MOST_STUDIES, len(studies), "studies")
         about = joined([say(name(study.title), ". ", own.size, "."), omitted])
-        text = say("By people's judgement: ", first.finding, ".")
+        doubts = [e.finding for e in others if any(b.status.tone == "bad" for b in e.briefs)]
+        text = say("By people's judgement: ", joined([first.finding, *doubts], ". "), ".")
         brief = replace(first.briefs[0], text=text, pinned=True)
         brief = replace(brief, status=replace(brief.status, tone="good"))
         lead = replace(

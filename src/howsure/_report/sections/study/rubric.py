@@ -43,14 +43,15 @@ def told(found: Rubric) -> Told:
 
 
 def _section(scored: Mapping[str, Criterion], more: Text, *, by_name: bool) -> Section:
-    told = [_finding(each, key if by_name else None) for key, each in scored.items()]
+    clearest = sorted(scored.items(), key=lambda pair: _least_p(pair[1]))
+    told = [_finding(each, key if by_name else None) for key, each in clearest]
     (finding, line, status), *others = told
     lines = [line, *(say(claim, ". ", detail) for claim, detail, _ in others)]
     briefs = [
         Brief(WHICH, status, say(claim, ". ", detail), -at)
         for at, (claim, detail, _) in enumerate(told)
     ]
-    first, *rest = (_chart(key, each) for key, each in scored.items())
+    first, *rest = (_chart(key, each) for key, each in clearest)
     details = _scores(scored, more), *_differences(scored), *[Figure(tuple(rest), ())] * bool(rest)
     figure = Figure((first,), say("Ranges can overlap although a difference is clear."))
     return Section("scores", "Scores", finding, tuple(lines), figure, details, tuple(briefs))
