@@ -73,7 +73,7 @@ def run_console(block, where, capsys):
 
 
 def run_page(page, folder, monkeypatch, capsys):
-    """The tutorial runs in a copy of its data. Any other page runs as in a clone, after the demo."""
+    """The tutorial runs in a copy of its data, and any other page as in a clone after the demo."""
     if page.name == "tutorial.md":
         shutil.copytree(TUTORIAL_DATA, folder, dirs_exist_ok=True)
     else:
