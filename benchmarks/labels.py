@@ -1,9 +1,9 @@
-"""Draw again and again from fully labelled pools, and write the results in docs/labels.md.
+"""Draw again and again from fully labelled pools, for docs/evidence/real-data.md.
 
     python -m benchmarks.labels FOLDER
 
 The folder has cifar10_probs/predictions.parquet, clinc150/test.csv, compas/compas.csv and
-hanna_ppi/coherence.csv. docs/labels.md says where they come from.
+hanna_ppi/coherence.csv. That page says where they come from.
 """
 
 import argparse
@@ -192,7 +192,7 @@ def main() -> None:
     given = parser.parse_args()
     for name, (rows, header) in _TABLES.items():
         text = pages.table(header.split("|"), rows(given.folder, given.draws))
-        pages.fill("docs/labels.md", name, text)
+        pages.fill("docs/evidence/real-data.md", name, text)
         print(text, flush=True)
 
 

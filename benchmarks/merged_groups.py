@@ -1,4 +1,4 @@
-"""How often a cluster's intervals hold the truth once it merges groups. Fills in docs/scale.md.
+"""How often a cluster's intervals hold the truth once it merges groups.
 
 python -m benchmarks.merged_groups [RUNS]
 """
@@ -87,7 +87,7 @@ def main(runs: int) -> None:
     about = f"{runs} weighted test sets of {GROUPS:,} groups of unequal size; 95% intervals."
     print(text := f"{pages.table(header, lines)}\n\n{about}")
     if runs == RUNS:
-        pages.fill("docs/scale.md", "merged", text)
+        pages.fill("docs/evidence/coverage.md", "merged", text)
 
 
 if __name__ == "__main__":

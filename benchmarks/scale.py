@@ -1,4 +1,4 @@
-"""Report on up to 100,000,000 made-up rows with two workers of 2 GB, and fill in docs/scale.md.
+"""Report on up to 100,000,000 made-up rows with two workers of 2 GB, for the page on speed.
 
 python -m benchmarks.scale [MILLIONS...]
 
@@ -98,7 +98,7 @@ def main(sizes: list[int]) -> None:
         f"distributed {distributed.__version__}, polars {pl.__version__}."
     )
     if not sizes:
-        pages.fill("docs/scale.md", "scale", f"{pages.table(header, lines)}\n\n{machine}")
+        pages.fill("docs/evidence/speed.md", "scale", f"{pages.table(header, lines)}\n\n{machine}")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ from howsure._evaluation.plan_file import PlanFile
 from howsure._evaluation.writeup.targets import judged_targets
 
 BOUND = 0.05
+PAGE = "docs/evidence/coverage.md"
 RUNS = 1000
 # How far the bar lies beyond the truth.
 HAIR = 1e-9
@@ -170,14 +171,14 @@ def main() -> None:
         plans = [pool.submit(called_met, each, RUNS, targets()) for each in SETTINGS]
         hard = [each for found in pool.map(flattered, short, short.values()) for each in found]
     lines = [[name, *(f"{each.result()[name]:.1%}" for each in plans)] for name in targets()]
-    pages.fill("docs/plans.md", "plans", pages.table(["Target", *map(str, SETTINGS)], lines))
+    pages.fill(PAGE, "plans", pages.table(["Target", *map(str, SETTINGS)], lines))
     over = sorted((each for each in hard if each[1] > BOUND), key=lambda each: -each[1])
     text = f"Of {len(cells):,} cells, {len(cells) - len(over):,} keep within {BOUND:.0%}."
     if over:
         lines = [[name, f"{met:.1%}", f"{silent:.1%}"] for name, met, silent in over]
         header = ["Cell", "Called met", "And with no warning"]
         text += f" **These do not:**\n\n{pages.table(header, lines)}"
-    pages.fill("docs/plans.md", "hard cases", text)
+    pages.fill(PAGE, "hard cases", text)
 
 
 if __name__ == "__main__":
