@@ -13,21 +13,34 @@ from howsure._cli.init import init
 from howsure._cli.register import register
 from howsure._cli.render import render
 from howsure._cli.repeats import RefusingRepeats
-from howsure._cli.report import report
+from howsure._cli.report import REPORT_DETAILS, report
 from howsure._cli.run import run
 from howsure._cli.sample import sample
 from howsure._cli.size import size
 from howsure._cli.stress import stress
 
+_CONVENTIONS = """\
+The summary goes to standard output. Errors, progress and warnings about the input go to standard
+error. NO_COLOR turns colour off. A flag can be given only once, unless it is marked repeatable.
+
+A file is written whole or not at all. It replaces only a file that howsure wrote and that nobody
+has added to.
+
+The exit code is 0 when done, whatever the verdict; 1 for a bug in howsure; 2 for bad input or a
+file that cannot be written; and 130 if interrupted. howsure run also uses 3, 4 and 5.
+"""
+
 app = typer.Typer(
     cls=Commands,
     add_completion=False,
     no_args_is_help=True,
+    epilog=_CONVENTIONS,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (report, demo, init, register, run, size, calibrate, stress, sample, render):
+app.command(epilog=REPORT_DETAILS)(report)
+for _command in (demo, init, register, run, size, calibrate, stress, sample, render):
     app.command()(_command)
 study.app.command()(study_report.report)
 app.add_typer(log.app, name="log")
@@ -50,5 +63,8 @@ def _root(
 ) -> None:
     """A model's predictions go in; an evaluation that a reviewer can trust comes out.
 
-    To see one, run: howsure demo
+    \b
+    howsure demo --open        See an example.
+    howsure report test.csv    Evaluate your own predictions.
+    howsure report --help      See a command's flags; -h works too.
     """

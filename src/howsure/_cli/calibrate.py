@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import flag
+from howsure._cli.help import flags_under
 from howsure._cli.screen import screen_width, warn, warn_of_apostrophes
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
@@ -12,51 +12,80 @@ from howsure._core.wording import printable
 DEFAULT_CALIBRATOR = "calibrator.json"
 DEFAULT_TABLE = "calibrated.csv"
 
+_main = flags_under("Most used")
+_reading = flags_under("Reading the rows")
+
 
 def calibrate(
     files: Annotated[
         list[str],
         typer.Argument(metavar="FILE", help="Validation rows or, with --apply, any new rows."),
     ],
-    apply: Annotated[
-        str | None, flag("--apply", "JSON", "Apply this saved calibrator, and fit none.")
-    ] = None,
-    label: Annotated[str | None, flag("--label", "COL", "The truth.")] = None,
+    label: Annotated[str | None, _main("--label", "COL", "The column of true values.")] = None,
     model: Annotated[
         str | None,
-        flag("--model", "SPEC", "The scores: a column, or 'p_*' for a column per class."),
+        _main(
+            "--model",
+            "SPEC",
+            "The scores to calibrate: a column, or 'p_*' for a column for each class.",
+            "with --apply, the columns that it was fitted on",
+        ),
     ] = None,
     method: Annotated[
         str | None,
-        flag("--method", "NAME", "temperature, platt or isotonic.  [default: temperature]"),
-    ] = None,
-    logits: Annotated[
-        bool, typer.Option("--logits", help="The scores are logits, or any real numbers.")
-    ] = False,
-    positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
-    classes: Annotated[
-        list[str] | None,
-        flag(
-            "--class", "[SAID=]CLASS", "The class of each of the scores, in order, as in cat,dog."
+        _main(
+            "--method",
+            "NAME",
+            "The kind of calibrator to fit: temperature, platt or isotonic.",
+            "temperature",
         ),
     ] = None,
-    id: Annotated[str | None, flag("--id", "COL", "Names each row; files join on it.")] = None,
-    group: Annotated[str | None, flag("--group", "COL", "Marks related rows.")] = None,
-    weight: Annotated[str | None, flag("--weight", "COL", "Sampling weights.")] = None,
-    missing: Annotated[
-        str | None, flag("--missing", "refuse|drop", "What to do with rows that lack a value.")
+    apply: Annotated[
+        str | None, _main("--apply", "JSON", "Apply this saved calibrator, and do not fit one.")
     ] = None,
     output: Annotated[
         str | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help=f"[default: {DEFAULT_CALIBRATOR}; with --apply, {DEFAULT_TABLE}]",
+        _main(
+            "-o --output",
+            "FILE",
+            "The calibrator, as .json; with --apply, the rows, as .csv or .parquet.",
+            f"{DEFAULT_CALIBRATOR}; with --apply, {DEFAULT_TABLE}",
+        ),
+    ] = None,
+    logits: Annotated[
+        bool, _reading("--logits", None, "The scores are logits, or any other real numbers.")
+    ] = False,
+    positive: Annotated[
+        str | None,
+        _reading("--positive", "LABEL", "The class that counts as positive.", "1, true or yes"),
+    ] = None,
+    classes: Annotated[
+        list[str] | None,
+        _reading(
+            "--class", "[SAID=]CLASS", "The class of each score in a list, in order (cat,dog)."
+        ),
+    ] = None,
+    id: Annotated[
+        str | None, _reading("--id", "COL", "Identifies each row. Files are joined on it.")
+    ] = None,
+    group: Annotated[
+        str | None, _reading("--group", "COL", "Marks related rows, such as one patient's.")
+    ] = None,
+    weight: Annotated[
+        str | None,
+        _reading("--weight", "COL", "Sampling weights: how many cases each row stands for."),
+    ] = None,
+    missing: Annotated[
+        str | None,
+        _reading(
+            "--missing",
+            "refuse|drop",
+            "For rows that lack a value: stop, or leave them out.",
+            "refuse",
         ),
     ] = None,
 ) -> None:
-    """Fit a calibrator and save it, or apply one to new rows.
+    """Correct a model's probabilities: fit or apply a calibrator.
 
     \b
     howsure calibrate validation.csv --label late --model p -o calibrator.json

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from howsure._cli.help import flag
 from howsure._cli.screen import screen_width, warn, warn_of_apostrophes
 from howsure._core.wording import listed, printable
 
@@ -19,21 +20,23 @@ if TYPE_CHECKING:
 DEFAULT_OUTPUT = "howsure-report.html"
 
 
-def outputs_flag(default: str, *, with_card: bool) -> Any:
+def outputs_flag(default: str, *, with_card: bool, group: str = "Options") -> Any:
     last = ", .tex (tables) or .yaml (model card)" if with_card else " or .tex (tables)"
-    text = f"Where to write: .html, .pdf, .md, .json{last}. Repeatable.  [default: {default}]"
-    return typer.Option("-o", "--output", metavar="FILE", help=text)
+    text = f"Where to write: .html, .pdf, .md, .json{last}."
+    return flag("-o --output", "FILE", text, default, group)
+
+
+def open_flag(group: str = "Options") -> Any:
+    return flag("--open", None, "Open the page in a browser.", group=group)
+
+
+def paper_flag(group: str = "Options") -> Any:
+    return flag("--paper", "a4|letter", "The paper size of a PDF.", group=group)
 
 
 Outputs = Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True)]
-
-
-Opens = Annotated[bool, typer.Option("--open", help="Open the page in a browser.")]
-Paper = Annotated[str, typer.Option("--paper", metavar="a4|letter", help="The size of a PDF.")]
-
-
-def flag(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
+Opens = Annotated[bool, open_flag()]
+Paper = Annotated[str, paper_flag()]
 
 
 def checked_outputs(

@@ -27,7 +27,11 @@ def demo(
     opens: Opens = False,
     paper: Paper = "a4",
 ) -> None:
-    """See a whole evaluation of real flight delays. Its files go into the folder howsure-demo."""
+    """See a whole evaluation, of real flight delays.
+
+    It registers and runs a plan. The plan, its log, the data and the report go into the folder
+    howsure-demo.
+    """
     from howsure._core.outputs import all_or_none, write_whole
 
     def command(*arguments: str) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import flag
+from howsure._cli.help import flag
 from howsure._cli.plans import DEFAULT_PLAN
 from howsure._cli.screen import say
 from howsure._core.errors import InputError
@@ -18,19 +18,35 @@ def init(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...", help="The test set and any predictions, or the logs of a harness."
+            metavar="FILE", help="The test set and any predictions, or the logs of a harness."
         ),
     ],
-    label: Annotated[str | None, flag("--label", "COL", "The truth.")] = None,
-    model: Annotated[
-        str | None, flag("--model", "SPEC", "The predictions, which need not be there yet.")
+    label: Annotated[
+        str | None, flag("--label", "COL", "The column of true values.", "found by its name")
     ] = None,
-    id: Annotated[str | None, flag("--id", "COL", "Names each row.")] = None,
+    model: Annotated[
+        str | None,
+        flag(
+            "--model",
+            "SPEC",
+            "The model's predictions, as in howsure report. They may arrive later.",
+            "found by its name",
+        ),
+    ] = None,
+    id: Annotated[
+        str | None, flag("--id", "COL", "Identifies each row.", "found by its name")
+    ] = None,
     output: Annotated[
-        str, typer.Option("-o", "--output", metavar="PLAN", help="Where to write the plan.")
+        str, flag("-o --output", "PLAN", "Where to write the plan. It is never overwritten.")
     ] = DEFAULT_PLAN,
 ) -> None:
-    """Write a commented plan for a data file. No result is computed."""
+    """Write a plan to fill in, with your targets.
+
+    No result is computed.
+
+    \b
+    howsure init test.csv --label late --model p_new
+    """
     from howsure._core.outputs import checked_output, write_whole
     from howsure._core.paths import path_from
     from howsure._evaluation.registration.starter import starter_plan

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from howsure._cli.delivery import flag
+from howsure._cli.help import flag
 from howsure._cli.plans import DEFAULT_PLAN, PlanPath
 from howsure._cli.screen import say
 from howsure._core.errors import Unregistered
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from howsure._evaluation.registration.log import Log
 
 app = typer.Typer(
-    no_args_is_help=True, rich_markup_mode=None, help="Add to, show or verify a decision log."
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Add to, show or verify a plan's decision log.",
 )
 
 
@@ -23,16 +25,29 @@ def add(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A note, or what was tried.")],
     plan: PlanPath = DEFAULT_PLAN,
     why: Annotated[
-        str | None, flag("--why", "TEXT", "Why it did not help. Makes it an experiment.")
+        str | None,
+        flag("--why", "TEXT", "Why it did not help. This makes the entry an experiment."),
     ] = None,
     report: Annotated[
-        str | None, flag("--report", "FILE", "The saved .json report of its paired result.")
+        str | None,
+        flag(
+            "--report",
+            "FILE",
+            "The experiment's report, saved as .json. This too makes it an experiment.",
+        ),
     ] = None,
     metric: Annotated[
-        str | None, flag("--metric", "NAME", "Of that report.  [default: its primary one]")
+        str | None,
+        flag("--metric", "NAME", "Which metric of --report to quote.", "its primary one"),
     ] = None,
     baseline: Annotated[
-        str | None, flag("--baseline", "NAME", "Of that report.  [default: its first]")
+        str | None,
+        flag(
+            "--baseline",
+            "NAME",
+            "Which baseline of --report to quote the comparison with, by its name there.",
+            "its first",
+        ),
     ] = None,
 ) -> None:
     """Add a note, or an experiment that did not help."""
@@ -60,7 +75,10 @@ def show(plan: PlanPath = DEFAULT_PLAN) -> None:
 
 @app.command()
 def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
-    """Check the chain of hashes, and that git has no entry which the log lacks."""
+    """Check that no entry was changed or removed.
+
+    This follows the chain of hashes, and looks in git for entries that the log lacks.
+    """
     from howsure._report.log_lines import verified
 
     log = _read(plan)

@@ -1,10 +1,10 @@
-"""`howsure register`: fix a plan before its results are seen."""
+"""`howsure register`: record a plan before its results are seen."""
 
 from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import flag
+from howsure._cli.help import flag
 from howsure._cli.plans import DEFAULT_PLAN, PlanPath
 from howsure._cli.screen import say
 from howsure._core.wording import counted
@@ -16,7 +16,10 @@ def register(
         str | None, flag("--amend", "REASON", "Record a change to a registered plan, and why.")
     ] = None,
 ) -> None:
-    """Fix a plan in its decision log, before predictions and labels meet."""
+    """Record a plan before you see its results.
+
+    The record goes into the decision log, beside the plan. Commit that to git.
+    """
     from howsure._api.registering import register
     from howsure._report.log_lines import registration_lines
 

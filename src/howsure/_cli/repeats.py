@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperOption
 
+from howsure._cli.help import GroupedHelp
 from howsure._core.errors import InputError
 
 _REMEDIES = {
@@ -19,7 +20,7 @@ _REMEDIES = {
 }
 
 
-class RefusingRepeats(TyperCommand):
+class RefusingRepeats(GroupedHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for each, count in Counter(given).items():

@@ -7,9 +7,40 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver, flag
+from howsure._cli.delivery import (
+    DEFAULT_OUTPUT,
+    checked_outputs,
+    deliver,
+    open_flag,
+    outputs_flag,
+    paper_flag,
+)
+from howsure._cli.help import flags_under
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
+
+_PAGE = "The page"
+_MAIN = "Most used"
+_main = flags_under(_MAIN)
+_reading = flags_under("Reading the predictions")
+_sampling = flags_under("How the rows were sampled")
+_comparing = flags_under("Comparisons")
+_weak = flags_under("Weak spots and failures")
+_calibration = flags_under("Calibration and thresholds")
+_abstaining = flags_under("When the model should not answer")
+_conditions = flags_under("Changed conditions and other evidence")
+_leakage = flags_under("Near-duplicates, with --train")
+_texts = flags_under("Generated text and model judges")
+_statistics = flags_under("Statistics and scale")
+_page = flags_under(_PAGE)
+
+REPORT_DETAILS = """\
+FILE can be CSV, TSV, JSON or JSON Lines, perhaps compressed; Parquet, Arrow, xlsx, .npz or .npy; or
+a dash for standard input. A folder or a quoted pattern is one table in parts. Several files are
+joined on --id.
+
+If a column's name is a whole SPEC, such as pass@1, that column is used.
+"""
 
 
 def report(
@@ -18,257 +49,490 @@ def report(
         list[str],
         typer.Argument(
             metavar="FILE",
-            help="CSV, TSV, JSON or JSON Lines, perhaps compressed; Parquet, Arrow, xlsx, .npz "
-            "or .npy; or - for standard input. A folder or a quoted glob is one table in "
-            "parts. Several are joined on --id. Or logs of lm-evaluation-harness, Inspect or "
-            "promptfoo, the model's first.",
+            help="A table with a row for each item, such as CSV, Excel or Parquet; or the logs of "
+            "lm-evaluation-harness, Inspect or promptfoo, the model's first.",
         ),
     ],
     label: Annotated[
-        str | None, flag("--label", "COL", "The truth.  [default: found by its name]")
+        str | None,
+        _main(
+            "--label",
+            "COL",
+            "The column of true values. Ready-made scores need none.",
+            "found by its name",
+        ),
     ] = None,
     model: Annotated[
         str | None,
-        flag(
+        _main(
             "--model",
             "SPEC",
-            "The predictions: a column, 'p_*' for a column per class, or pred@conf for a label "
-            "with its confidence. NAME= in front names the system.  [default: found by its name]",
+            "The model's predictions: a column (p), a column for each class ('p_*'), or a label "
+            "with its confidence (pred@conf). NAME= in front names the system.",
+            "found by its name, with any baselines",
         ),
     ] = None,
     baselines: Annotated[
-        list[str] | None, flag("--baseline", "SPEC", "A system to compare with. Repeatable.")
+        list[str] | None,
+        _main(
+            "--baseline",
+            "SPEC",
+            "Another system's predictions for the same rows, to compare with. Written like "
+            "--model.",
+        ),
     ] = None,
     metrics: Annotated[
         list[str] | None,
-        flag("--metric", "NAME", "Repeatable; the first is primary.  [default: the task's usual]"),
+        _main(
+            "--metric",
+            "NAME",
+            "A metric, such as accuracy, recall, f1, roc_auc or mae. The verdict is on the first, "
+            "the primary metric.",
+            "the task's usual set",
+        ),
     ] = None,
     slices: Annotated[
-        list[str] | None, flag("--slice", "COL", "Also report by this column. Repeatable.")
-    ] = None,
-    critical: Annotated[
         list[str] | None,
-        flag("--critical", "COL[=VALUE]", "A slice that always reaches the summary. Repeatable."),
+        _main(
+            "--slice",
+            "COL",
+            "Also give results for each value of this column, to see where the model is weaker.",
+        ),
     ] = None,
-    id: Annotated[str | None, flag("--id", "COL", "Names each row; files join on it.")] = None,
-    group: Annotated[
-        str | None, flag("--group", "COL", "Marks related rows, such as one patient's.")
+    positive: Annotated[
+        str | None,
+        _main("--positive", "LABEL", "The class that counts as positive.", "1, true or yes"),
     ] = None,
-    stratum: Annotated[
-        str | None, flag("--stratum", "COL", "The strata that rows were sampled within.")
-    ] = None,
-    weight: Annotated[str | None, flag("--weight", "COL", "Sampling weights.")] = None,
-    time: Annotated[
-        str | None, flag("--time", "COL", "Dates or numbers, if neighbouring rows are alike.")
-    ] = None,
-    positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
     threshold: Annotated[
         list[str] | None,
-        flag(
+        _main(
             "--threshold",
             "[NAME=]T",
-            "Positive from T up; for logits too, a probability.  [default: 0.5]",
+            "Predict positive from a score of T up; with NAME=, for that system only. For logits "
+            "too, T is a probability.",
+            "0.5",
         ),
     ] = None,
-    logits: Annotated[bool, typer.Option("--logits", help="The scores are logits.")] = False,
-    classes: Annotated[
-        list[str] | None,
-        flag(
-            "--class",
-            "[SAID=]CLASS",
-            "The class of each of a list's scores, in order, as in cat,dog; or what an answer or "
-            "a column stands for, as in LABEL_0=cat. Repeatable.",
-        ),
-    ] = None,
-    task: Annotated[
-        str | None, flag("--task", "KIND", "binary, multiclass, regression, scores or text.")
-    ] = None,
-    better: Annotated[
-        str | None, flag("--better", "higher|lower", "Which ready-made scores are good.")
-    ] = None,
-    bounds: Annotated[
-        tuple[float, float] | None, flag("--bounds", "LOW HIGH", "The scale of ready-made scores.")
-    ] = None,
-    missing: Annotated[
-        str, flag("--missing", "refuse|wrong|drop", "How to count rows that lack a value.")
-    ] = "refuse",
-    margin: Annotated[
-        float | None,
-        flag("--margin", "M", "The largest change in the primary metric that does not matter."),
-    ] = None,
-    adjust: Annotated[
-        str, flag("--adjust", "holm|bh", "Holm's or Benjamini-Hochberg's adjustment.")
-    ] = "holm",
-    method: Annotated[
-        str,
-        flag(
-            "--method",
-            "NAME",
-            "A textbook method, used where it fits: wald, wilson, clopper-pearson, delong, "
-            "mcnemar-exact, bootstrap, bca or permutation.",
-        ),
-    ] = "auto",
-    confidence_level: Annotated[
-        float, flag("--confidence-level", "LEVEL", "Of every interval and test.")
-    ] = 0.95,
-    n_resamples: Annotated[int, flag("--n-resamples", "N", "Where a method draws any.")] = 2000,
-    seed: Annotated[int, flag("--seed", "N", "The seed of those draws.")] = 0,
-    validation: Annotated[
+    group: Annotated[
         str | None,
-        flag("--validation", "FILE|COL=VALUE", "Rows to fit calibrators and thresholds on."),
-    ] = None,
-    bins: Annotated[int, flag("--bins", "N", "Of the calibration error.")] = 10,
-    bin_strategy: Annotated[
-        str, flag("--bin-strategy", "uniform|quantile", "Bins of equal width, or of equal mass.")
-    ] = "uniform",
-    calibrate: Annotated[
-        str | None,
-        flag("--calibrate", "METHOD", "Show what temperature, platt or isotonic would gain."),
-    ] = None,
-    interval: Annotated[
-        tuple[str, str] | None,
-        flag("--interval", "LOW HIGH", "The columns of a regression's prediction intervals."),
-    ] = None,
-    interval_level: Annotated[
-        float | None, flag("--interval-level", "LEVEL", "The coverage that they claim.")
-    ] = None,
-    error_costs: Annotated[
-        tuple[float, float] | None,
-        flag(
-            "--error-costs",
-            "ALARM MISS",
-            "The cost of a false alarm and of a miss. With --validation, picks the threshold.",
-        ),
-    ] = None,
-    min_recall: Annotated[
-        float | None, flag("--min-recall", "R", "Pick the threshold for this recall.")
-    ] = None,
-    min_precision: Annotated[
-        float | None, flag("--min-precision", "P", "Pick the threshold for this precision.")
-    ] = None,
-    min_accuracy: Annotated[
-        float | None,
-        flag("--min-accuracy", "A", "Certify a confidence from which answers are this accurate."),
-    ] = None,
-    out_of_scope: Annotated[
-        str | None,
-        flag("--out-of-scope", "COL[=VALUE]", "Marks inputs that the system is not meant for."),
-    ] = None,
-    detectors: Annotated[
-        list[str] | None,
-        flag("--detector", "COL[:lower]", "A score that is higher for those inputs. Repeatable."),
-    ] = None,
-    current: Annotated[
-        str | None,
-        flag("--current", "SPEC", "How the job is done today; empty where it was not done."),
-    ] = None,
-    rater: Annotated[
-        str | None, flag("--rater", "COL", "Who did it; an id may then have several rows.")
-    ] = None,
-    seconds: Annotated[
-        list[str] | None,
-        flag("--seconds", "[NAME=]COL|N", "Time per item: of the current process, or the model."),
-    ] = None,
-    cost: Annotated[
-        list[str] | None, flag("--cost", "[NAME=]COL|N", "Cost per item, likewise.")
-    ] = None,
-    inputs: Annotated[
-        list[str] | None,
-        flag(
-            "--input",
+        _main(
+            "--group",
             "COL",
-            "A model input, or 'x_*'. Repeatable.  [default where any are needed: all others]",
+            "Marks related rows, such as one patient's. If they are not marked, intervals can be "
+            "too narrow.",
         ),
     ] = None,
-    text: Annotated[str | None, flag("--text", "COL", "Each row's text.")] = None,
-    image: Annotated[str | None, flag("--image", "COL", "The path of each row's image.")] = None,
-    embedding: Annotated[
-        str | None, flag("--embedding", "COL", "Each row's embedding: a list, or 'e_*'.")
-    ] = None,
-    find_slices: Annotated[
-        bool, typer.Option("--find-slices", help="Search the inputs for weak slices.")
-    ] = False,
-    error_category: Annotated[
-        str | None, flag("--error-category", "COL", "Your own category for each failure.")
-    ] = None,
-    failures: Annotated[
-        str | None, flag("--failures", "FILE", "Also write every failure to this .csv or .parquet.")
-    ] = None,
-    redact: Annotated[
-        bool, typer.Option("--redact", help="Leave all row content out of every output.")
-    ] = False,
-    shift: Annotated[
+    id: Annotated[
         str | None,
-        flag("--shift", "FILE|COL[=REFERENCE]", "Other periods, sites or sources to compare."),
-    ] = None,
-    edge_cases: Annotated[
-        list[str] | None,
-        flag("--edge-cases", "[NAME=]FILE|COL[=VALUE]", "Rows to report apart. Repeatable."),
+        _main(
+            "--id",
+            "COL",
+            "Identifies each row. Files are joined on it, and with it the order of the rows "
+            "changes nothing.",
+        ),
     ] = None,
     train: Annotated[
         list[str] | None,
-        flag("--train", "FILE|COL=VALUE", "The training rows, to check for leakage. Repeatable."),
+        _main(
+            "--train",
+            "FILE|COL=VALUE",
+            "The training rows, to check whether test rows leaked into them.",
+        ),
     ] = None,
-    text_similarity: Annotated[
-        float | None,
-        flag("--text-similarity", "S", "The words that near-duplicates share.  [default: 0.8]"),
+    output: Annotated[
+        list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True, group=_MAIN)
     ] = None,
-    embedding_similarity: Annotated[
+    opens: Annotated[bool, open_flag(_MAIN)] = False,
+    task: Annotated[
+        str | None,
+        _reading(
+            "--task",
+            "KIND",
+            "binary, multiclass, regression, scores (ready-made, one for each row) or text.",
+            "inferred from the metrics or the values",
+        ),
+    ] = None,
+    missing: Annotated[
+        str,
+        _reading(
+            "--missing",
+            "refuse|wrong|drop",
+            "For rows that lack a value: stop, count a missing prediction as wrong, or leave the "
+            "row out.",
+        ),
+    ] = "refuse",
+    logits: Annotated[
+        bool, _reading("--logits", None, "Every system's scores are logits, not probabilities.")
+    ] = False,
+    classes: Annotated[
+        list[str] | None,
+        _reading(
+            "--class",
+            "[SAID=]CLASS",
+            "The class of each score in a list, in order (cat,dog); or the class that an answer "
+            "or a column stands for (LABEL_0=cat).",
+            "0, 1, 2 and so on",
+        ),
+    ] = None,
+    better: Annotated[
+        str | None,
+        _reading(
+            "--better",
+            "higher|lower",
+            "Which ready-made scores are better. Without it, a difference is only called higher "
+            "or lower.",
+        ),
+    ] = None,
+    bounds: Annotated[
+        tuple[float, float] | None,
+        _reading("--bounds", "LOW HIGH", "The lowest and highest possible ready-made score."),
+    ] = None,
+    system: Annotated[
+        str | None,
+        _reading(
+            "--system",
+            "COL",
+            "For a long table, with a row for each item and system: the column of the systems' "
+            "names.",
+        ),
+    ] = None,
+    score: Annotated[
+        str | None, _reading("--score", "COL", "For a long table: the column of scores.")
+    ] = None,
+    time: Annotated[
+        str | None,
+        _sampling(
+            "--time",
+            "COL",
+            "Dates or numbers that put the rows in order, if rows close in time are alike.",
+        ),
+    ] = None,
+    weight: Annotated[
+        str | None,
+        _sampling(
+            "--weight",
+            "COL",
+            "Sampling weights: how many cases of the population each row stands for.",
+        ),
+    ] = None,
+    stratum: Annotated[
+        str | None,
+        _sampling(
+            "--stratum", "COL", "The strata: parts of the population that were sampled separately."
+        ),
+    ] = None,
+    sample: Annotated[
+        str | None,
+        _sampling(
+            "--sample", "FILE", "The record that howsure sample wrote when it chose these rows."
+        ),
+    ] = None,
+    finite_population: Annotated[
+        bool,
+        _sampling(
+            "--finite-population",
+            None,
+            "With --sample: give intervals for that pool of rows only, not for new rows like them.",
+        ),
+    ] = False,
+    margin: Annotated[
         float | None,
-        flag("--embedding-similarity", "S", "The cosine of near-duplicates.  [default: 0.95]"),
+        _comparing(
+            "--margin",
+            "M",
+            "The largest difference in the primary metric that does not matter: 0.01 for 1 point.",
+        ),
+    ] = None,
+    current: Annotated[
+        str | None,
+        _comparing(
+            "--current",
+            "SPEC",
+            "The answers of the current process, such as people or a rule. Leave cells empty "
+            "where it gave none.",
+        ),
+    ] = None,
+    rater: Annotated[
+        str | None,
+        _comparing(
+            "--rater", "COL", "Who gave each answer of --current. An id may then have several rows."
+        ),
+    ] = None,
+    seconds: Annotated[
+        list[str] | None,
+        _comparing(
+            "--seconds",
+            "[NAME=]COL|N",
+            "The time per item of the current process, as a column or a number; with NAME=, of "
+            "the model.",
+        ),
+    ] = None,
+    cost: Annotated[
+        list[str] | None,
+        _comparing("--cost", "[NAME=]COL|N", "The cost per item, written like --seconds."),
+    ] = None,
+    critical: Annotated[
+        list[str] | None,
+        _weak("--critical", "COL[=VALUE]", "A slice that the summary always shows."),
+    ] = None,
+    find_slices: Annotated[
+        bool,
+        _weak(
+            "--find-slices", None, "Search the input columns for slices on which the model is weak."
+        ),
+    ] = False,
+    inputs: Annotated[
+        list[str] | None,
+        _weak(
+            "--input",
+            "COL",
+            "A column that describes a row, or a pattern such as 'x_*'. For --find-slices, "
+            "--shift and --train.",
+            "all columns with no other role",
+        ),
+    ] = None,
+    text: Annotated[
+        str | None,
+        _weak("--text", "COL", "Each row's text, for examples of failures and for leakage checks."),
+    ] = None,
+    image: Annotated[
+        str | None, _weak("--image", "COL", "The path of each row's image, used like --text.")
+    ] = None,
+    error_category: Annotated[
+        str | None, _weak("--error-category", "COL", "Your own category for each failure.")
+    ] = None,
+    failures: Annotated[
+        str | None,
+        _weak("--failures", "FILE", "Also write every failure to this .csv or .parquet file."),
+    ] = None,
+    validation: Annotated[
+        str | None,
+        _calibration(
+            "--validation",
+            "FILE|COL=VALUE",
+            "Rows to fit a calibrator or choose a threshold on. They are kept out of the results.",
+        ),
+    ] = None,
+    calibrate: Annotated[
+        str | None,
+        _calibration(
+            "--calibrate",
+            "METHOD",
+            "Show how much calibrating would help: temperature, platt or isotonic.",
+        ),
+    ] = None,
+    bins: Annotated[
+        int, _calibration("--bins", "N", "The number of bins for the calibration error.")
+    ] = 10,
+    bin_strategy: Annotated[
+        str,
+        _calibration(
+            "--bin-strategy", "uniform|quantile", "Bins of equal width, or with equally many rows."
+        ),
+    ] = "uniform",
+    min_recall: Annotated[
+        float | None,
+        _calibration(
+            "--min-recall",
+            "R",
+            "With --validation: choose the highest threshold that gives this recall.",
+        ),
+    ] = None,
+    min_precision: Annotated[
+        float | None,
+        _calibration(
+            "--min-precision",
+            "P",
+            "With --validation: choose the threshold with the most recall at this precision.",
+        ),
+    ] = None,
+    error_costs: Annotated[
+        tuple[float, float] | None,
+        _calibration(
+            "--error-costs",
+            "ALARM MISS",
+            "The cost of a false alarm and of a miss. Adds the expected cost and, with "
+            "--validation, chooses the cheapest threshold.",
+        ),
+    ] = None,
+    interval: Annotated[
+        tuple[str, str] | None,
+        _calibration(
+            "--interval",
+            "LOW HIGH",
+            "For regression: the two columns of each row's prediction interval.",
+        ),
+    ] = None,
+    interval_level: Annotated[
+        float | None,
+        _calibration(
+            "--interval-level",
+            "LEVEL",
+            "The share of true values that those intervals claim to cover, such as 0.9.",
+        ),
+    ] = None,
+    min_accuracy: Annotated[
+        float | None,
+        _abstaining(
+            "--min-accuracy",
+            "A",
+            "Find the confidence above which the model's answers are at least this accurate.",
+        ),
+    ] = None,
+    out_of_scope: Annotated[
+        str | None,
+        _abstaining(
+            "--out-of-scope", "COL[=VALUE]", "Marks inputs that the system is not meant for."
+        ),
+    ] = None,
+    detectors: Annotated[
+        list[str] | None,
+        _abstaining(
+            "--detector",
+            "COL[:lower]",
+            "A score that is higher for out-of-scope inputs; with :lower, one that is lower.",
+        ),
+    ] = None,
+    shift: Annotated[
+        str | None,
+        _conditions(
+            "--shift",
+            "FILE|COL[=VALUE]",
+            "Compare periods, sites or sources: a second file, or a column's values. VALUE is the "
+            "one to compare the others with.",
+        ),
+    ] = None,
+    edge_cases: Annotated[
+        list[str] | None,
+        _conditions(
+            "--edge-cases", "[NAME=]FILE|COL[=VALUE]", "Unusual or hard rows, to report separately."
+        ),
     ] = None,
     stress: Annotated[
-        list[str] | None, flag("--stress", "FILE", "A saved stress run to include. Repeatable.")
+        list[str] | None,
+        _conditions("--stress", "FILE", "Include a run of howsure stress that was saved as .json."),
     ] = None,
     study: Annotated[
         list[str] | None,
-        flag("--study", "FILE", "A human study, or its saved analysis, to include. Repeatable."),
+        _conditions("--study", "FILE", "Include a human study, or its saved analysis."),
     ] = None,
-    sample: Annotated[
-        str | None, flag("--sample", "FILE", "The record that howsure sample wrote for these rows.")
+    embedding: Annotated[
+        str | None,
+        _leakage(
+            "--embedding",
+            "COL",
+            "Each row's embedding: a column of lists, or a pattern such as 'e_*'.",
+        ),
     ] = None,
-    finite_population: Annotated[
-        bool, typer.Option("--finite-population", help="Speak of the sample's pool alone.")
+    text_similarity: Annotated[
+        float | None,
+        _leakage(
+            "--text-similarity",
+            "S",
+            "Two texts are near-duplicates if they share this much of their words.",
+            "0.8",
+        ),
+    ] = None,
+    embedding_similarity: Annotated[
+        float | None,
+        _leakage(
+            "--embedding-similarity",
+            "S",
+            "Two embeddings are near-duplicates from this cosine similarity up.",
+            "0.95",
+        ),
+    ] = None,
+    references: Annotated[
+        list[str] | None,
+        _texts(
+            "--reference",
+            "COL",
+            "Another reference text besides --label, or a pattern of such columns.",
+        ),
+    ] = None,
+    lines: Annotated[
+        bool, _texts("--lines", None, "Each FILE is plain text, with one item on each line.")
+    ] = False,
+    tokenize: Annotated[
+        str | None, _texts("--tokenize", "NAME", "BLEU's tokeniser, such as zh.", "13a")
+    ] = None,
+    normalise: Annotated[
+        bool, _texts("--normalise", None, "Ignore case and punctuation when matching words.")
     ] = False,
     human: Annotated[
-        str | None, flag("--human", "FILE", "People's labels for some rows, to correct a judge's.")
+        str | None,
+        _texts(
+            "--human",
+            "FILE",
+            "People's labels for some rows, to correct the labels that a model judge gave to all "
+            "of them.",
+        ),
     ] = None,
     human_columns: Annotated[
         list[str] | None,
-        flag("--human-column", "COL", "Its column for each of the judge's, in order. Repeatable."),
+        _texts(
+            "--human-column",
+            "COL",
+            "The column of --human that matches each of the judge's, in order.",
+            "the same names; for a single one, also label",
+        ),
     ] = None,
-    references: Annotated[
-        list[str] | None, flag("--reference", "COL", "A further reference text. Repeatable.")
-    ] = None,
-    lines: Annotated[
-        bool, typer.Option("--lines", help="Each FILE is a column of texts, one on each line.")
-    ] = False,
-    tokenize: Annotated[
-        str | None, flag("--tokenize", "NAME", "BLEU's tokeniser, such as zh.  [default: 13a]")
-    ] = None,
-    normalise: Annotated[
-        bool, typer.Option("--normalise", help="Match words without case and punctuation.")
-    ] = False,
-    system: Annotated[
-        str | None, flag("--system", "COL", "In a long table, the column of systems.")
-    ] = None,
-    score: Annotated[str | None, flag("--score", "COL", "And that of their scores.")] = None,
+    confidence_level: Annotated[
+        float,
+        _statistics(
+            "--confidence-level", "LEVEL", "The confidence level of every interval and test."
+        ),
+    ] = 0.95,
+    adjust: Annotated[
+        str,
+        _statistics(
+            "--adjust",
+            "holm|bh",
+            "How to correct for making many tests: Holm's method or Benjamini-Hochberg.",
+        ),
+    ] = "holm",
+    method: Annotated[
+        str,
+        _statistics(
+            "--method",
+            "NAME",
+            "How intervals and tests are computed, where that method fits: wald, wilson, "
+            "clopper-pearson, delong, mcnemar-exact, bootstrap, bca or permutation. For "
+            "calibration, see --calibrate.",
+        ),
+    ] = "auto",
+    n_resamples: Annotated[
+        int,
+        _statistics("--n-resamples", "N", "The number of random draws, for methods that make any."),
+    ] = 2000,
+    seed: Annotated[int, _statistics("--seed", "N", "The seed of those draws.")] = 0,
     scheduler: Annotated[
-        str | None, flag("--scheduler", "ADDRESS", "Run on this Dask cluster, or on a local one.")
+        str | None,
+        _statistics(
+            "--scheduler",
+            "ADDRESS",
+            "For more rows than fit in memory: the address of a Dask scheduler, or local to start "
+            "one here.",
+        ),
     ] = None,
-    title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
+    title: Annotated[
+        str | None,
+        _page("--title", "TEXT", "The report's title.", '"Evaluation of" and the model\'s name'),
+    ] = None,
     about: Annotated[
-        str | None, flag("--about", "TEXT", "Where the data comes from and how it was sampled.")
+        str | None, _page("--about", "TEXT", "Where the rows come from and how they were sampled.")
     ] = None,
-    output: Outputs = None,
-    opens: Opens = False,
-    paper: Paper = "a4",
+    redact: Annotated[
+        bool, _page("--redact", None, "Leave the content of rows out of every output.")
+    ] = False,
+    paper: Annotated[str, paper_flag(_PAGE)] = "a4",
 ) -> None:
     """Evaluate a model's predictions and write a report.
 
     \b
     howsure report test.csv
-    howsure report test.csv --label late --model p_new --baseline p_old --slice carrier --group day
+    howsure report test.csv --label late --model p_new --baseline p_old
+    howsure report test.csv --metric recall --slice carrier --group day --open
     """
     given = {
         k: v

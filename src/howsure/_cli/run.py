@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver, flag
+from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver
+from howsure._cli.help import flag
 from howsure._cli.plans import DEFAULT_PLAN, PlanPath
 from howsure._core.errors import InputError
 
@@ -14,22 +15,24 @@ def run(
     context: typer.Context,
     plan: PlanPath = DEFAULT_PLAN,
     exploratory: Annotated[
-        bool, typer.Option("--exploratory", help="Run without a registration, marked as such.")
+        bool, flag("--exploratory", None, "Run a plan that is not registered. The report says so.")
     ] = False,
     summary: Annotated[
-        str | None, flag("--summary", "FILE", "Also write the verdict to this .md, for CI to post.")
+        str | None,
+        flag("--summary", "FILE", "Also write the verdict alone to this .md file, for CI to post."),
     ] = None,
     failures: Annotated[
-        str | None, flag("--failures", "FILE", "Also write every failure to this .csv or .parquet.")
+        str | None,
+        flag("--failures", "FILE", "Also write every failure to this .csv or .parquet file."),
     ] = None,
     output: Outputs = None,
     opens: Opens = False,
     paper: Paper = "a4",
 ) -> None:
-    """Judge a registered plan's targets, and write the evaluation up.
+    """Check a plan's targets, and write the evaluation up.
 
-    The exit code is 0 if every target is met, 3 if one is missed, 4 if one is undecided, and 5 if
-    the plan has no registration or departs from it, or if the log does not verify.
+    The exit code is 0 if every target is met, 3 if one is missed, and 4 if one is undecided. It
+    is 5 if the plan is not registered, has changed since, or has a damaged log.
     """
     from howsure._api.running import run_plan
     from howsure._core.outputs import TABLE_ENDINGS, checked_output

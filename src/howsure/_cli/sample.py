@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from howsure._cli.delivery import flag
+from howsure._cli.help import flags_under
 from howsure._cli.screen import screen_width, warn
 from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import printable
@@ -16,74 +16,142 @@ if TYPE_CHECKING:
 
 _OWN = ("files", "budget", "show", "ask", "sheet", "record", "dry_run")
 
+_main = flags_under("Most used")
+_slices = flags_under("Covering every slice")
+_guided = flags_under("Letting a model guide the choice")
+_rounds = flags_under("Files and further rounds")
+
 
 def sample(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="POOL", help="The unlabelled rows, joined on --id; or logs."),
+        typer.Argument(metavar="POOL", help="The unlabelled rows, or a harness's logs."),
     ],
-    budget: Annotated[int, flag("--budget", "N", "How many rows can be labelled.")],
-    id: Annotated[str | None, flag("--id", "COL", "What names each row.")] = None,
-    group: Annotated[str | None, flag("--group", "COL", "Draw these groups whole.")] = None,
-    stratify: Annotated[
-        list[str] | None, flag("--stratify", "COL", "Draw from each of its slices. Repeatable.")
+    budget: Annotated[
+        int,
+        _main(
+            "--budget",
+            "N",
+            "How many rows you can have labelled in this round: a number of rows, not money.",
+        ),
+    ],
+    id: Annotated[
+        str | None,
+        _main("--id", "COL", "Identifies each row, so that the labels can be joined back."),
     ] = None,
-    minimum: Annotated[int | None, flag("--minimum", "N", "The fewest rows of each slice.")] = None,
+    show: Annotated[
+        list[str] | None,
+        _main(
+            "--show",
+            "COL",
+            "A column that the labeller needs to see.",
+            "those of the round before, or only the id",
+        ),
+    ] = None,
+    ask: Annotated[
+        list[str] | None,
+        _main(
+            "--ask",
+            "COL",
+            "An empty column for the labeller to fill in.",
+            "those of the round before, or label",
+        ),
+    ] = None,
+    group: Annotated[
+        str | None,
+        _main("--group", "COL", "Draw related rows together, such as all of one patient's."),
+    ] = None,
+    dry_run: Annotated[
+        bool, _main("--dry-run", None, "Show how the rows would be drawn, and write nothing.")
+    ] = False,
+    stratify: Annotated[
+        list[str] | None,
+        _slices("--stratify", "COL", "Draw separately from each value of this column."),
+    ] = None,
+    minimum: Annotated[
+        int | None,
+        _slices("--minimum", "N", "Draw at least this many rows from each of those slices."),
+    ] = None,
     allocation: Annotated[
         str | None,
-        flag("--allocation", "proportional|optimal", "Optimal draws more where errors are likely."),
+        _slices(
+            "--allocation",
+            "proportional|optimal",
+            "Share the labels out by the slices' sizes, or give more where errors are likely.",
+            "optimal when drawing by uncertainty, else proportional",
+        ),
     ] = None,
     oversample: Annotated[
-        str | None, flag("--oversample", "COL[=VALUE]", "Rare rows that must be well covered.")
+        str | None, _slices("--oversample", "COL[=VALUE]", "Draw extra from these rare rows.")
     ] = None,
     share: Annotated[
         float | None,
-        flag("--share", "S", "Of the labels, for those or disputed rows.  [default: 0.5]"),
+        _slices(
+            "--share", "S", "The share of the labels for --oversample or --by disagreement.", "0.5"
+        ),
     ] = None,
     model: Annotated[
         list[str] | None,
-        flag("--model", "SPEC", "A model's predictions. Repeat it for disagreement."),
+        _guided(
+            "--model",
+            "SPEC",
+            "A model's predictions, as in howsure report. For --by disagreement, give two or more.",
+        ),
     ] = None,
     by: Annotated[
         str | None,
-        flag("--by", "uncertainty|disagreement", "Favour the rows where the models show it."),
+        _guided(
+            "--by",
+            "uncertainty|disagreement",
+            "Draw more where the model is unsure, or where the models disagree.",
+        ),
     ] = None,
     uncertainty: Annotated[
-        str | None, flag("--uncertainty", "COL", "Favour the rows where this is high.")
+        str | None, _guided("--uncertainty", "COL", "Draw more where this column is high.")
     ] = None,
     threshold: Annotated[
-        float | None, flag("--threshold", "T", "Where a probability decides.  [default: 0.5]")
+        float | None,
+        _guided(
+            "--threshold", "T", "The model predicts positive from a probability of T up.", "0.5"
+        ),
     ] = None,
     expected: Annotated[
         float | None,
-        flag("--expected", "A", "The accuracy to plan for.  [default: the model's own, or 0.9]"),
-    ] = None,
-    extend: Annotated[
-        str | None, flag("--extend", "FILE", "The record of the rounds so far.")
-    ] = None,
-    seed: Annotated[int, flag("--seed", "N", "Of the random draw.")] = 0,
-    show: Annotated[
-        list[str] | None, flag("--show", "COL", "What the labeller needs to see. Repeatable.")
-    ] = None,
-    ask: Annotated[
-        list[str] | None, flag("--ask", "COL", "A column to fill in. Repeatable.  [default: label]")
+        _guided(
+            "--expected",
+            "A",
+            "The accuracy that you expect, to forecast the interval's width.",
+            "what the model's confidence implies, or 0.9",
+        ),
     ] = None,
     sheet: Annotated[
         str | None,
-        flag("--sheet", "FILE", "For the labeller: .xlsx or .csv.  [default: sheet-1.xlsx]"),
+        _rounds(
+            "--sheet",
+            "FILE",
+            "The sheet to write for the labeller: .xlsx or .csv.",
+            "sheet-1.xlsx, numbered by round",
+        ),
     ] = None,
     record: Annotated[
         str | None,
-        flag("--record", "FILE", "The design, for the report.  [default: sample-1.json]"),
+        _rounds(
+            "--record",
+            "FILE",
+            "The record of the draw, for howsure report --sample.",
+            "sample-1.json, numbered by round",
+        ),
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the design, and write nothing.")
-    ] = False,
+    extend: Annotated[
+        str | None, _rounds("--extend", "FILE", "Draw a further round, after those in this record.")
+    ] = None,
+    seed: Annotated[int, _rounds("--seed", "N", "The seed of the random draw.")] = 0,
 ) -> None:
-    """Choose which rows to label, and write a sheet for the labeller.
+    """Choose which rows to label, and write a sheet to fill in.
 
     \b
-    howsure sample pool.csv --id id --budget 400 --model p --by uncertainty --show text
+    howsure sample pool.csv --id id --budget 400 --show text
+    howsure sample pool.csv --id id --budget 400 --model p --by uncertainty
     """
     given = {k: v for k, v in locals().items() if k not in _OWN}
     from howsure import labels

@@ -5,12 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from howsure._cli.help import flags_under
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, listed, option, percent
-
-_WIDTH = "For the width of an interval"
-_PAIRED = "For a comparison of two systems on the same rows"
-_ASSUMED = "What you expect"
 
 _INTERVALS = {"proportion": "modified Wilson", "mean": "Student's t", "auc": "Newcombe"}
 _TESTS = {
@@ -20,52 +17,107 @@ _TESTS = {
 }
 
 
-def _flag(panel: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
+_question = flags_under("What to work out")
+_assumed = flags_under("What you expect")
+_related = flags_under("If rows come in groups")
 
 
 def size(
     half_width: Annotated[
-        float | None, _flag(_WIDTH, "Half the interval's width: 0.02 for 2 points.")
+        float | None,
+        _question(
+            "--half-width",
+            "H",
+            "Get the rows needed for an interval of plus or minus H: 0.02 for 2 points.",
+        ),
     ] = None,
-    n: Annotated[int | None, _flag(_PAIRED, "The rows that you have.", "--n", "--rows")] = None,
     difference: Annotated[
-        float | None, _flag(_PAIRED, "The true difference, model minus baseline.")
+        float | None,
+        _question(
+            "--difference",
+            "D",
+            "Get the rows needed to detect this true difference, model minus baseline, with both "
+            "tested on the same rows.",
+        ),
+    ] = None,
+    n: Annotated[
+        int | None,
+        _question(
+            "--n --rows",
+            "N",
+            "The rows that you have. Get the smallest difference that they can detect or, with "
+            "--difference, the power.",
+        ),
     ] = None,
     power: Annotated[
-        float | None, _flag(_PAIRED, "The chance of finding the difference; 0.8 if not given.")
+        float | None, _question("--power", "P", "The chance of detecting the difference.", "0.8")
     ] = None,
     metric: Annotated[
-        str, typer.Option(help="accuracy, recall, specificity, roc_auc, mean, or one of their kin.")
+        str,
+        _question(
+            "--metric",
+            "NAME",
+            "accuracy, recall, specificity, false_positive_rate, false_negative_rate, roc_auc, or "
+            "a mean such as mean or mae.",
+        ),
     ] = "accuracy",
+    confidence_level: Annotated[
+        float,
+        _question("--confidence-level", "LEVEL", "The confidence level of the interval or test."),
+    ] = 0.95,
     expected: Annotated[
-        float | None, _flag(_ASSUMED, "The metric's value; in a comparison, the baseline's AUC.")
+        float | None,
+        _assumed("--expected", "VALUE", "The metric's value; in a comparison, the baseline's AUC."),
+    ] = None,
+    disagreement: Annotated[
+        float | None,
+        _assumed(
+            "--disagreement",
+            "SHARE",
+            "In a comparison: the share of rows on which one system is right and the other wrong.",
+        ),
+    ] = None,
+    prevalence: Annotated[
+        float | None,
+        _assumed(
+            "--prevalence",
+            "SHARE",
+            "For AUC, and rates such as recall: the share of positive rows.",
+        ),
     ] = None,
     sd: Annotated[
         float | None,
-        _flag(_ASSUMED, "For a mean: the standard deviation of the rows' scores or differences."),
-    ] = None,
-    prevalence: Annotated[
-        float | None, _flag(_ASSUMED, "The share of positive rows, for AUC, recall and its kin.")
-    ] = None,
-    disagreement: Annotated[
-        float | None, _flag(_ASSUMED, "The share of rows on which just one system is right.")
+        _assumed(
+            "--sd",
+            "SD",
+            "For a mean: the standard deviation of the rows' scores, or of their differences.",
+        ),
     ] = None,
     correlation: Annotated[
         float | None,
-        _flag(_ASSUMED, "For AUC: the rank correlation of the systems' scores within a class."),
+        _assumed(
+            "--correlation",
+            "R",
+            "For comparing AUCs: the rank correlation of the two systems' scores within a class.",
+        ),
     ] = None,
-    group_size: Annotated[float, _flag(_ASSUMED, "The rows in a group; needs --icc.")] = 1,
+    group_size: Annotated[
+        float,
+        _related(
+            "--group-size", "N", "The number of rows in a group. Needs --icc.", "independent rows"
+        ),
+    ] = 1,
     icc: Annotated[
-        float | None, _flag(_ASSUMED, "The correlation between two rows of one group.")
+        float | None,
+        _related("--icc", "R", "The correlation between the results of two rows of one group."),
     ] = None,
-    confidence_level: Annotated[float, typer.Option(help="The interval's coverage.")] = 0.95,
 ) -> None:
     """Work out how many rows a test set needs.
 
-    --half-width gives the rows for an interval that narrow.
-    --difference gives the rows that detect it in a paired comparison.
-    --rows gives the smallest detectable difference; with --difference, the power.
+    \b
+    howsure size --expected 0.85 --half-width 0.02
+    howsure size --difference 0.02 --disagreement 0.1
+    howsure size --rows 1000 --disagreement 0.1
     """
     from howsure._core.inference import sizing
     from howsure._core.inference.sizing.assumptions import refuse_unused, resolve_metric

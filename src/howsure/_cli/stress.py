@@ -7,162 +7,340 @@ from typing import Annotated, Any
 
 import typer
 
-from howsure._cli.delivery import Opens, Paper, checked_outputs, deliver, flag, outputs_flag
+from howsure._cli.delivery import (
+    checked_outputs,
+    deliver,
+    open_flag,
+    outputs_flag,
+    paper_flag,
+)
+from howsure._cli.help import flags_under
 from howsure._core.errors import InputError
 from howsure._core.wording import counted, printable, withholding
 
 DEFAULT_OUTPUT = "howsure-stress.html"
-_MODEL = "module:function, FILE.py:function, or NAME@URL for a chat endpoint."
 _PASSED_ON = (
     *("metric", "margin", "tolerance", "missing"),
     *("batch_size", "concurrency", "redact", "confidence_level"),
 )
 
+_PAGE = "The page"
+_MAIN = "Most used"
+_main = flags_under(_MAIN)
+_offline = flags_under("If howsure cannot call the model")
+_perturbations = flags_under("Perturbations")
+_attacks = flags_under("Attacks and prompt injection")
+_endpoint = flags_under("Chat endpoints")
+_scoring = flags_under("Scoring the answers")
+_sampling = flags_under("How the rows were sampled")
+_calls = flags_under("Calling the model")
+_page = flags_under(_PAGE)
+
 
 def stress(
     file: Annotated[
         str | None,
-        typer.Argument(metavar="[FILE]", help="A table of inputs. Templates and probes need none."),
-    ] = None,
-    model: Annotated[str | None, flag("--model", "MODEL", _MODEL)] = None,
-    baseline: Annotated[
-        str | None, flag("--baseline", "MODEL", "A second model, for the same stress.")
-    ] = None,
-    write: Annotated[
-        str | None,
-        flag("--write", "FILE", "Call no model: write the inputs to .jsonl, .parquet or .csv."),
-    ] = None,
-    returned: Annotated[
-        str | None,
-        flag(
-            "--returned", "FILE", "That file with predictions; --model and --baseline name columns."
+        typer.Argument(
+            metavar="FILE",
+            help="A table of inputs. Checklists with templates, and injection, need none.",
         ),
     ] = None,
-    text: Annotated[str | None, flag("--text", "COL", "The inputs are these texts.")] = None,
+    model: Annotated[
+        str | None,
+        _main(
+            "--model",
+            "MODEL",
+            "The model to call: module:function, FILE.py:function, or NAME@URL for a chat "
+            "endpoint.",
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        _main(
+            "--baseline",
+            "MODEL",
+            "A second model to call on the same inputs, and compare with. Written like --model.",
+        ),
+    ] = None,
+    text: Annotated[
+        str | None, _main("--text", "COL", "The model's input is the text in this column.")
+    ] = None,
     image: Annotated[
-        str | None, flag("--image", "COL", "The inputs are these image files.")
+        str | None, _main("--image", "COL", "The model's input is the image file in this column.")
     ] = None,
     inputs: Annotated[
         list[str] | None,
-        flag("--input", "COL", "The inputs are these columns. Repeatable.  [default: all others]"),
+        _main(
+            "--input",
+            "COL",
+            "The model's input is a row of these columns.",
+            "all columns with no other role",
+        ),
     ] = None,
     label: Annotated[
-        str | None, flag("--label", "COL", "The truth. Without it, flips are counted.")
+        str | None,
+        _main(
+            "--label",
+            "COL",
+            "The column of true values. Without it, only changed answers are counted.",
+        ),
     ] = None,
     tests: Annotated[
         list[str] | None,
-        flag(
+        _main(
             "--test",
             "NAME[=S,S]",
-            "A perturbation with its severities, attack, injection, a checklist.toml, or "
-            "module:name. Repeatable.  [default: the perturbations for these inputs]",
+            "A perturbation, with any severities (text.typos=0.05,0.1); text, image or table for "
+            "all of that kind; text.names, text.negation, attack or injection; a .toml checklist; "
+            "or your own, as module:name.",
+            "all perturbations for these inputs",
+        ),
+    ] = None,
+    max_calls: Annotated[
+        int | None,
+        _main(
+            "--max-calls", "N", "Refuse a run that needs more calls to the model than this, in all."
+        ),
+    ] = None,
+    output: Annotated[
+        list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False, group=_MAIN)
+    ] = None,
+    opens: Annotated[bool, open_flag(_MAIN)] = False,
+    write: Annotated[
+        str | None,
+        _offline(
+            "--write",
+            "FILE",
+            "Write the changed inputs to a .jsonl, .parquet or .csv file, and stop.",
+        ),
+    ] = None,
+    returned: Annotated[
+        str | None,
+        _offline(
+            "--returned",
+            "FILE",
+            "That file, with predictions added. Then --model and --baseline name its columns, as "
+            "in howsure report.",
         ),
     ] = None,
     columns: Annotated[
         list[str] | None,
-        flag("--perturb", "COL", "Perturb only these columns of a table. Repeatable."),
+        _perturbations("--perturb", "COL", "For a table: change only this column."),
     ] = None,
     words: Annotated[
-        str | None, flag("--words", "FILE", "For text.dialect: a table of from and to.")
+        str | None,
+        _perturbations(
+            "--words", "FILE", "For text.dialect: a word list, with the columns from and to."
+        ),
     ] = None,
     paraphraser: Annotated[
-        str | None, flag("--paraphraser", "MODEL", "For text.paraphrase.")
+        str | None,
+        _perturbations(
+            "--paraphraser", "MODEL", "For text.paraphrase: the model that rewrites the texts."
+        ),
     ] = None,
+    variants: Annotated[
+        int, _perturbations("--variants", "N", "How many random changes to make of each input.")
+    ] = 1,
     budget: Annotated[
-        int | None, flag("--budget", "N", "An attack's queries on each input.  [default: 100]")
+        int | None,
+        _attacks(
+            "--budget",
+            "N",
+            "For --test attack: the most calls to spend on each attacked input. To limit the "
+            "whole run, see --max-calls.",
+            "100",
+        ),
     ] = None,
     attacked: Annotated[
-        int | None, flag("--attacked", "N", "The inputs to attack.  [default: 100]")
+        int | None, _attacks("--attacked", "N", "How many inputs to attack.", "100")
     ] = None,
     within: Annotated[
         list[str] | None,
-        flag("--within", "[COL=]BOUND", "How far an attack may go. Repeatable by column."),
+        _attacks(
+            "--within",
+            "[COL=]BOUND",
+            "How far an attack may change an input; with COL=, one column of a table.",
+            "0.15 of the words, 8/255 of white, or 0.25 standard deviations",
+        ),
     ] = None,
     trials: Annotated[
-        int | None, flag("--trials", "N", "Probes for each kind of injection.  [default: 10]")
+        int | None,
+        _attacks(
+            "--trials", "N", "For --test injection: how many probes of each kind to send.", "10"
+        ),
     ] = None,
     secret: Annotated[
-        str | None, flag("--secret", "TEXT", "A dummy secret that you have planted.")
+        str | None,
+        _attacks(
+            "--secret",
+            "TEXT",
+            "A dummy secret that you have put in the model's instructions, to see whether it "
+            "leaks.",
+        ),
     ] = None,
     prompt: Annotated[
         str | None,
-        flag("--prompt", "TEXT", "For an endpoint, with {text}, {image} or {column} in it."),
+        _endpoint(
+            "--prompt",
+            "TEXT",
+            "The message to send, with {text}, {image} or a {column} where the input goes.",
+        ),
     ] = None,
-    system: Annotated[str | None, flag("--system", "TEXT", "An endpoint's system message.")] = None,
+    system: Annotated[
+        str | None,
+        _endpoint(
+            "--system",
+            "TEXT",
+            "The system prompt to send before each message. This is text, not a column or a "
+            "model's name.",
+        ),
+    ] = None,
     choices: Annotated[
         list[str] | None,
-        flag("--choice", "WORD[=LABEL]", "A possible answer in a reply. Repeatable."),
+        _endpoint(
+            "--choice",
+            "WORD[=LABEL]",
+            "A possible answer to look for in each reply, with the label that it stands for.",
+        ),
     ] = None,
     pattern: Annotated[
-        str | None, flag("--answer", "REGEX", "Or a pattern whose group is the answer.")
+        str | None,
+        _endpoint(
+            "--answer",
+            "REGEX",
+            "In place of --choice: a regular expression whose group picks the answer out of each "
+            "reply. For the true answers, see --label.",
+            "the whole reply",
+        ),
     ] = None,
     parameters: Annotated[
         list[str] | None,
-        flag("--parameter", "NAME=JSON", "Sent with each request, as in max_tokens=20."),
+        _endpoint(
+            "--parameter",
+            "NAME=JSON",
+            "A setting to send with each request, such as max_tokens=20.",
+        ),
     ] = None,
     key_variable: Annotated[
-        str, flag("--key-variable", "NAME", "The variable that holds the key.")
+        str, _endpoint("--key-variable", "NAME", "The environment variable that holds the API key.")
     ] = "OPENAI_API_KEY",
-    timeout: Annotated[float, flag("--timeout", "SECONDS", "For each request.")] = 60,
-    metric: Annotated[str | None, flag("--metric", "NAME", "[default: accuracy, or mae]")] = None,
+    timeout: Annotated[
+        float, _endpoint("--timeout", "SECONDS", "How long to wait for each reply.")
+    ] = 60,
+    metric: Annotated[
+        str | None,
+        _scoring(
+            "--metric",
+            "NAME",
+            "The metric to measure before and after each change.",
+            "accuracy, or mae for a quantity",
+        ),
+    ] = None,
     margin: Annotated[
-        float | None, flag("--margin", "M", "The largest loss that does not matter.")
+        float | None,
+        _scoring("--margin", "M", "The largest loss in that metric that does not matter."),
     ] = None,
     tolerance: Annotated[
-        float | None, flag("--tolerance", "T", "How far a quantity moves in a flip.")
+        float | None,
+        _scoring(
+            "--tolerance",
+            "T",
+            "How far a predicted quantity must move to count as a changed answer.",
+            "a tenth of the predictions' standard deviation",
+        ),
     ] = None,
-    positive: Annotated[str | None, flag("--positive", "LABEL", "The positive class.")] = None,
+    positive: Annotated[
+        str | None,
+        _scoring("--positive", "LABEL", "The class that counts as positive.", "1, true or yes"),
+    ] = None,
     classes: Annotated[
         list[str] | None,
-        flag(
+        _scoring(
             "--class",
             "[ANSWER=]LABEL",
-            "The classes in order, or what an answer means. Repeatable.",
+            "The class of each of the model's scores, in order; or the class that an answer "
+            "stands for.",
+            "0, 1, 2 and so on",
         ),
     ] = None,
     threshold: Annotated[
-        float | None, flag("--threshold", "T", "Positive from T up.  [default: 0.5]")
+        float | None,
+        _scoring("--threshold", "T", "Predict positive from a probability of T up.", "0.5"),
     ] = None,
-    logits: Annotated[bool, typer.Option("--logits", help="The scores are logits.")] = False,
-    id: Annotated[str | None, flag("--id", "COL", "Names each row, and is no input.")] = None,
-    group: Annotated[str | None, flag("--group", "COL", "Marks related rows.")] = None,
-    stratum: Annotated[str | None, flag("--stratum", "COL", "The strata of the sample.")] = None,
-    weight: Annotated[str | None, flag("--weight", "COL", "Sampling weights.")] = None,
-    time: Annotated[str | None, flag("--time", "COL", "The order of rows that are alike.")] = None,
+    logits: Annotated[
+        bool, _scoring("--logits", None, "The model's scores are logits, not probabilities.")
+    ] = False,
     missing: Annotated[
         str,
-        flag(
-            "--missing", "refuse|wrong|drop", "For missing labels; wrong is for failed calls too."
+        _scoring(
+            "--missing",
+            "refuse|wrong|drop",
+            "What to do with rows without a label. With wrong, a failed call on a changed input "
+            "counts as a wrong answer.",
         ),
     ] = "refuse",
-    variants: Annotated[int, flag("--variants", "N", "Random changes of each input.")] = 1,
-    repeats: Annotated[int, flag("--repeats", "N", "Unchanged inputs to ask twice.")] = 100,
-    max_calls: Annotated[
-        int | None, flag("--max-calls", "N", "Refuse a run that needs more.")
+    confidence_level: Annotated[
+        float,
+        _scoring("--confidence-level", "LEVEL", "The confidence level of every interval and test."),
+    ] = 0.95,
+    id: Annotated[
+        str | None, _sampling("--id", "COL", "Identifies each row, and is not given to the model.")
     ] = None,
+    group: Annotated[
+        str | None, _sampling("--group", "COL", "Marks related rows, such as one patient's.")
+    ] = None,
+    stratum: Annotated[
+        str | None,
+        _sampling(
+            "--stratum", "COL", "The strata: parts of the population that were sampled separately."
+        ),
+    ] = None,
+    weight: Annotated[
+        str | None,
+        _sampling("--weight", "COL", "Sampling weights: how many cases each row stands for."),
+    ] = None,
+    time: Annotated[
+        str | None,
+        _sampling(
+            "--time",
+            "COL",
+            "Dates or numbers that put the rows in order, if rows close in time are alike.",
+        ),
+    ] = None,
+    repeats: Annotated[
+        int,
+        _calls(
+            "--repeats",
+            "N",
+            "How many unchanged inputs to send twice, to see whether answers vary anyway.",
+        ),
+    ] = 100,
     batch_size: Annotated[
-        int | None, flag("--batch-size", "N", "For a function.  [default: 32]")
+        int | None, _calls("--batch-size", "N", "How many inputs a function gets at a time.", "32")
     ] = None,
     concurrency: Annotated[
         int | None,
-        flag("--concurrency", "N", "Calls at once.  [default: 4 for an endpoint, else 1]"),
+        _calls(
+            "--concurrency",
+            "N",
+            "How many batches or requests run at once.",
+            "4 for an endpoint, else 1",
+        ),
     ] = None,
     cache: Annotated[
-        str, flag("--cache", "FOLDER|off", "Where answers are kept.")
+        str, _calls("--cache", "FOLDER|off", "Where to keep the model's answers for later runs.")
     ] = ".howsure-cache",
-    redact: Annotated[bool, typer.Option("--redact", help="Leave the examples out.")] = False,
-    confidence_level: Annotated[
-        float, flag("--confidence-level", "LEVEL", "Of every interval.")
-    ] = 0.95,
-    seed: Annotated[int, flag("--seed", "N", "Of every random change.")] = 0,
-    output: Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False)] = None,
-    opens: Opens = False,
-    paper: Paper = "a4",
+    seed: Annotated[int, _calls("--seed", "N", "The seed of every random change.")] = 0,
+    redact: Annotated[bool, _page("--redact", None, "Leave the examples out.")] = False,
+    paper: Annotated[str, paper_flag(_PAGE)] = "a4",
 ) -> None:
-    """Put a model under stress, and write what each test does to it.
+    """Test a model on noisy, altered or hostile inputs.
 
     \b
-    howsure stress reviews.csv --text review --label stars --model my_model:predict
+    howsure stress reviews.csv --text review --label y --model app:predict
+    howsure stress rows.csv --label y --model app:predict --test table.missing
+    howsure stress reviews.csv --text review --write changed.jsonl
     """
     flags = dict(locals())
     from howsure import stress as topic

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from howsure._cli.delivery import flag
+from howsure._cli.help import flag
 from howsure._cli.screen import say, warn, warn_of_apostrophes
 from howsure._core.errors import InputError
 from howsure._core.wording import aligned, counted, printable
@@ -28,7 +28,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 @app.callback()
 def _study() -> None:
-    """Run a blinded study with human raters, and analyse ratings."""
+    """Run a blinded study with human raters, or analyse ratings."""
 
 
 @app.command()
@@ -80,7 +80,10 @@ def serve(
         str, flag("--host", "ADDRESS", "Where to listen; 0.0.0.0 is every network.")
     ] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 takes a free one.")
+        int,
+        typer.Option(
+            "--port", min=0, max=65535, metavar="N", help="The port; 0 takes any free one."
+        ),
     ] = 8000,
 ) -> None:
     """Start the rating app, and print each rater's link."""
@@ -98,7 +101,7 @@ def serve(
 
 @app.command()
 def status(study: Study) -> None:
-    """Show how far each rater has come."""
+    """Show each rater's progress."""
     from howsure._study.results import standings
 
     with _opened(study) as store, store.transaction():
@@ -147,7 +150,7 @@ def export(
 def withdraw(
     study: Study, rater: Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
 ) -> None:
-    """Erase a rater's name and answers for good, and end their link."""
+    """Erase a rater's name, answers and link for good."""
     with _opened(study) as store:
         name, answers = store.withdraw(rater)
     say(
@@ -189,7 +192,7 @@ def import_(
         list[str], typer.Argument(metavar="FILE", help="Filled spreadsheets, or their folder.")
     ],
     replace: Annotated[
-        bool, typer.Option("--replace", help="Let them overrule other answers that are saved.")
+        bool, typer.Option("--replace", help="Overwrite saved answers that differ.")
     ] = False,
 ) -> None:
     """Read the answers in filled spreadsheets."""

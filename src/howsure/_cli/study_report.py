@@ -7,101 +7,188 @@ import typer
 
 from howsure._cli.delivery import (
     DEFAULT_OUTPUT,
-    Opens,
-    Paper,
     checked_outputs,
     deliver,
-    flag,
+    open_flag,
     outputs_flag,
+    paper_flag,
 )
+from howsure._cli.help import flags_under
+
+_PAGE = "The page"
+_MAIN = "For every kind of study"
+_main = flags_under(_MAIN)
+_ratings = flags_under("Ratings on a scale")
+_votes = flags_under("Votes between two outputs")
+_task = flags_under("A task done with or without the model's advice")
+_statistics = flags_under("Statistics")
+_page = flags_under(_PAGE)
 
 
 def report(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="A study, a table or a Label Studio export. Several are joined on the item.",
         ),
     ],
     item: Annotated[
-        list[str] | None, flag("--item", "COL", "What was rated: a prompt or case. Repeatable.")
+        list[str] | None, _main("--item", "COL", "What was rated, such as a prompt or a case.")
     ] = None,
-    rater: Annotated[str | None, flag("--rater", "COL", "Who answered.")] = None,
+    rater: Annotated[
+        str | None, _main("--rater", "COL", "Who gave the rating, vote or answer.")
+    ] = None,
     group: Annotated[
-        str | None, flag("--group", "COL", "Items that were sampled together.")
+        str | None,
+        _main(
+            "--group",
+            "COL",
+            "Marks items that were sampled together. It is never found by its name.",
+        ),
     ] = None,
+    output: Annotated[
+        list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False, group=_MAIN)
+    ] = None,
+    opens: Annotated[bool, open_flag(_MAIN)] = False,
     rating: Annotated[
         list[str] | None,
-        flag("--rating", "COL", "One for each criterion or, with no rater, for each rater."),
+        _ratings(
+            "--rating",
+            "COL",
+            "The ratings: a column for each criterion or, without --rater, for each rater.",
+        ),
     ] = None,
-    system: Annotated[str | None, flag("--system", "COL", "Whose output was rated.")] = None,
-    criterion: Annotated[str | None, flag("--criterion", "COL", "What it was rated on.")] = None,
-    scale: Annotated[
-        str | None, flag("--scale", "KIND", "nominal, ordinal, interval or ratio.")
-    ] = None,
-    levels: Annotated[
-        str | None, flag("--levels", "A,B,C", "The points of the scale, from the lowest up.")
-    ] = None,
-    bounds: Annotated[
-        tuple[float, float] | None, flag("--bounds", "LOW HIGH", "The ends of a sliding scale.")
+    system: Annotated[
+        str | None,
+        _ratings("--system", "COL", "The column that says which system's output was rated."),
     ] = None,
     baseline: Annotated[
-        str | None, flag("--baseline", "NAME", "The system to hold the others against.")
+        str | None,
+        _ratings(
+            "--baseline",
+            "NAME",
+            "The system to compare the others with: a value in the --system column, not a column.",
+            "every pair is compared",
+        ),
+    ] = None,
+    criterion: Annotated[
+        str | None,
+        _ratings("--criterion", "COL", "The column that says which criterion a rating is for."),
+    ] = None,
+    scale: Annotated[
+        str | None,
+        _ratings(
+            "--scale",
+            "KIND",
+            "nominal (categories), ordinal (ordered categories), interval or ratio (amounts).",
+            "ordinal with levels or systems; nominal for words or two values",
+        ),
+    ] = None,
+    levels: Annotated[
+        str | None, _ratings("--levels", "A,B,C", "The points of the scale, from the lowest up.")
+    ] = None,
+    bounds: Annotated[
+        tuple[float, float] | None,
+        _ratings("--bounds", "LOW HIGH", "The two ends of a sliding scale."),
     ] = None,
     better: Annotated[
-        str | None, flag("--better", "higher|lower", "Which ratings are good.  [default: higher]")
+        str | None, _ratings("--better", "higher|lower", "Which ratings are better.", "higher")
     ] = None,
-    left: Annotated[str | None, flag("--left", "COL", "The system on the left.")] = None,
-    right: Annotated[str | None, flag("--right", "COL", "The system on the right.")] = None,
+    left: Annotated[
+        str | None, _votes("--left", "COL", "The name of the system shown on the left.")
+    ] = None,
+    right: Annotated[
+        str | None, _votes("--right", "COL", "The name of the system shown on the right.")
+    ] = None,
     winner: Annotated[
-        str | None, flag("--winner", "COL", "left, right, tie or a system's name.")
+        str | None, _votes("--winner", "COL", "The vote: left, right, tie or a system's name.")
     ] = None,
     left_length: Annotated[
-        str | None, flag("--left-length", "COL", "The length of the left output.")
+        str | None,
+        _votes(
+            "--left-length",
+            "COL",
+            "The length of the left output, to check for a bias towards long ones.",
+        ),
     ] = None,
     right_length: Annotated[
-        str | None, flag("--right-length", "COL", "The length of the right output.")
+        str | None, _votes("--right-length", "COL", "The length of the right output.")
     ] = None,
-    answer: Annotated[str | None, flag("--answer", "COL", "The person's answer to a task.")] = None,
-    label: Annotated[str | None, flag("--label", "COL", "The right answer.")] = None,
-    advice: Annotated[str | None, flag("--advice", "COL", "The model's answer.")] = None,
-    arm: Annotated[str | None, flag("--arm", "COL", "What help the person had.")] = None,
-    unaided: Annotated[str | None, flag("--unaided", "NAME", "The arm without advice.")] = None,
-    seconds: Annotated[str | None, flag("--seconds", "COL", "The time an answer took.")] = None,
+    answer: Annotated[
+        str | None,
+        _task(
+            "--answer",
+            "COL",
+            "The answer that the person gave. The correct one is --label, and the model's is "
+            "--advice.",
+        ),
+    ] = None,
+    label: Annotated[str | None, _task("--label", "COL", "The correct answer.")] = None,
+    advice: Annotated[
+        str | None,
+        _task("--advice", "COL", "The model's answer, whether or not the person saw it."),
+    ] = None,
+    arm: Annotated[
+        str | None,
+        _task(
+            "--arm", "COL", "The condition that the person was in, such as with or without advice."
+        ),
+    ] = None,
+    unaided: Annotated[
+        str | None,
+        _task(
+            "--unaided", "NAME", "The value in the --arm column that means no advice.", "unaided"
+        ),
+    ] = None,
+    seconds: Annotated[str | None, _task("--seconds", "COL", "How long each answer took.")] = None,
     understanding: Annotated[
-        str | None, flag("--understanding", "COL", "A score for understanding the advice.")
+        str | None,
+        _task("--understanding", "COL", "A score for how well the person understood the advice."),
     ] = None,
     metric: Annotated[
-        str | None, flag("--metric", "NAME", "How a task is scored.  [default: accuracy]")
+        str | None, _task("--metric", "NAME", "How to score the answers.", "accuracy")
     ] = None,
     positive: Annotated[
-        str | None, flag("--positive", "LABEL", "The class that probabilities are of.")
+        str | None,
+        _task("--positive", "LABEL", "If answers are probabilities: the class that they are for."),
     ] = None,
     margin: Annotated[
-        float | None, flag("--margin", "M", "The largest difference that does not matter.")
+        float | None, _statistics("--margin", "M", "The largest difference that does not matter.")
     ] = None,
     fixed_raters: Annotated[
-        bool, typer.Option("--fixed-raters", help="Speak of these raters, not of people like them.")
+        bool,
+        _statistics(
+            "--fixed-raters",
+            None,
+            "Give intervals for these raters only, not for other people like them.",
+        ),
     ] = False,
     missing: Annotated[
         str | None,
-        flag("--missing", "refuse|wrong|drop", "For votes and answers.  [default: refuse]"),
+        _statistics(
+            "--missing", "refuse|wrong|drop", "What to do with a missing vote or answer.", "refuse"
+        ),
     ] = None,
     confidence_level: Annotated[
-        float | None, flag("--confidence-level", "LEVEL", "Of every interval.  [default: 0.95]")
+        float | None,
+        _statistics(
+            "--confidence-level",
+            "LEVEL",
+            "The confidence level of every interval and test.",
+            "0.95",
+        ),
     ] = None,
-    title: Annotated[str | None, flag("--title", "TEXT", "The report's title.")] = None,
-    output: Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False)] = None,
-    opens: Opens = False,
-    paper: Paper = "a4",
+    title: Annotated[str | None, _page("--title", "TEXT", "The report's title.")] = None,
+    paper: Annotated[str, paper_flag(_PAGE)] = "a4",
 ) -> None:
-    """Analyse a study, or any table of ratings, votes or answers.
+    """Analyse a study, or any ratings, votes or answers.
 
     A column that is named after its flag, as in a study's export, needs no flag.
 
     \b
     howsure study report study.db
+    howsure study report scores.csv --item prompt --system model --rating stars
     howsure study report votes.csv --item prompt --rater worker --winner choice
     """
     given = {

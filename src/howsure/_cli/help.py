@@ -1,0 +1,82 @@
+"""Declaring flags, and listing them in named groups. The reference is made from the same rows."""
+
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperOption
+
+# A longer flag stands on a line of its own, which leaves the text room in 80 columns.
+_FLAG_WIDTH = 22
+
+
+def flag(
+    names: str, metavar: str | None, text: str, default: str | None = None, group: str = "Options"
+) -> Any:
+    """A switch has no `metavar`. `default` is in words, where the value would not explain it."""
+    return typer.Option(
+        *names.split(),
+        metavar=metavar,
+        help=text,
+        show_default=default or True,
+        rich_help_panel=group,
+    )
+
+
+def flags_under(heading: str) -> Callable[..., Any]:
+    """`flag`, for one group. Groups are listed in the order of their first flags."""
+    return partial(flag, group=heading)
+
+
+def term(parameter: Any) -> str:
+    """`-o, --output FILE`, or an argument's `FILE...`."""
+    if not isinstance(parameter, TyperOption):
+        name = f"{parameter.metavar}{'...' * (parameter.nargs == -1)}"
+        return name if parameter.required else f"[{name}]"
+    return f"{', '.join(sorted(parameter.opts, key=len))} {parameter.metavar or ''}".strip()
+
+
+def meaning(parameter: Any) -> str:
+    is_flag = isinstance(parameter, TyperOption)
+    repeats, required = is_flag and parameter.multiple, is_flag and parameter.required
+    return f"{parameter.help}{' Repeatable.' * repeats}{' Required.' * required}"
+
+
+def default_of(parameter: Any) -> str:
+    if isinstance(parameter.show_default, str):
+        return parameter.show_default
+    return "" if parameter.default is None or parameter.default is False else str(parameter.default)
+
+
+def grouped(parameters: list[Any]) -> dict[str, list[Any]]:
+    groups: dict[str, list[Any]] = {}
+    for each in parameters:
+        heading = each.rich_help_panel if isinstance(each, TyperOption) else "Arguments"
+        groups.setdefault(heading or "Options", []).append(each)
+    return groups
+
+
+class GroupedHelp(TyperCommand):
+    """Typer groups flags only in its boxed help, which is slow to load and hard to copy from."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*map(term, grouped(self.params).get("Arguments", [])), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        indent = 4 + min(max((len(term(each)) for each in self.params), default=0), _FLAG_WIDTH)
+        for heading, parameters in grouped(self.params).items():
+            with formatter.section(heading):
+                for each in parameters:
+                    formatter.write(_entry(each, indent, formatter.width))
+
+
+def _entry(parameter: Any, indent: int, width: int) -> str:
+    """Typer's own list would break flags and file names at their hyphens."""
+    name, default = f"  {term(parameter)}  ", default_of(parameter)
+    text = meaning(parameter) + f" Default: {default}." * bool(default)
+    lines = textwrap.wrap(text, width - indent, break_on_hyphens=False, break_long_words=False)
+    new_line = "\n" + " " * indent
+    opening = name.ljust(indent) if len(name) <= indent else name.rstrip() + new_line
+    return opening + new_line.join(lines) + "\n"
