@@ -182,7 +182,7 @@ def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[Gap]:
     if plan.shift is None:
         yield Gap(
             topic="Changed conditions",
-            reason="The model was not tested on other periods or sites, where results may differ.",
+            reason="The model was not tested on data from elsewhere, where results may differ.",
             remedy=f"Compare with rows from where the model will be used, with {_key('shift')}.",
         )
     if not plan.stress:

@@ -169,12 +169,13 @@ def _not_checked(results: Results, answers: Sequence[Answer]) -> Text:
 
 
 def _subtitle(evaluation: Evaluation) -> Text:
-    label, design = evaluation.settings.label, evaluation.design
+    label, design, model = evaluation.settings.label, evaluation.design, evaluation.systems[0].name
     authors = evaluation.writeup.authors if evaluation.writeup else ()
     ran = logs.what_ran(evaluation.logs) if evaluation.logs else ()
     return say(
         ran or _TASKS[evaluation.task],
         say(" against " if evaluation.task == "text" else " of ", name(label)) if label else "",
+        say(" by ", name(model)) if model not in evaluation.title and "*" not in model else "",
         f", on {counted(evaluation.rows.used, 'item' if ran else 'row')}",
         say(" grouped by ", name(design.group)) if design.group else "",
         ", weighted" if design.weight else "",

@@ -59,14 +59,12 @@ def negatives(results: Results) -> Text:
 
 def _rows_of(results: Results, value: str | None, is_positive: bool) -> Text:
     label, positive = results.evaluation.settings.label, results.evaluation.settings.positive
+    whose = say("rows whose ", name(label or "label"), " is ", name(str(value)))
     if value is not None and str(positive).lower() not in ("1", "true", "yes"):
-        whose = say("rows whose ", name(label or "label"), " is ", name(value))
         return say(name(value), " rows") if value[:1].isalpha() else whose
-    if label is None or label in TRUTH or label in PERHAPS_TRUTH or len(label) > 20:
+    if not (label and value) or label in TRUTH or label in PERHAPS_TRUTH or len(label) > 20:
         return say("positive rows" if is_positive else "negative rows")
-    if label.isalpha():
-        return say("" if is_positive else "non-", name(label), " rows")
-    return say("rows with " if is_positive else "rows without ", name(label))
+    return say("" if is_positive else "non-", name(label), " rows") if label.isalpha() else whose
 
 
 def period_name(value: str, among: Iterable[str]) -> str:

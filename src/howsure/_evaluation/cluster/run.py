@@ -201,7 +201,12 @@ class _Run:
         if example.systems[0].has("decisions") and confusion is None:
             skipped.append("the confusion matrix")
         wide = [each.column for each in self.inputs.slicings if self._is_too_wide(each)]
-        lacking = scope.gaps(example.truth.kind == "quantity", skipped, wide)
+        lacking = scope.gaps(
+            example.truth.kind == "quantity",
+            bool(self.slices and example.truth.classes.names),
+            skipped,
+            wide,
+        )
         provenance = context.provenance_of(plan, inputs)
         versions = provenance.versions | {name: version(name) for name in ("polars", "distributed")}
         evaluation = outline.outlined(

@@ -65,7 +65,9 @@ def _differs(value: object, default: object) -> bool:
     return bool(value) if default in ((), {}) else value != default
 
 
-def gaps(is_quantity: bool, by_class: list[str], wide: list[str]) -> Iterator[Gap]:
+def gaps(
+    is_quantity: bool, has_sliced_classes: bool, by_class: list[str], wide: list[str]
+) -> Iterator[Gap]:
     """What a report on one machine has beside.
 
     `by_class` is what the classes are too many for, and the `wide` columns have too many slices.
@@ -75,6 +77,9 @@ def gaps(is_quantity: bool, by_class: list[str], wide: list[str]) -> Iterator[Ga
     if is_quantity:
         reason = "A cluster run does not chart the errors against the predictions."
         yield Gap(topic="Residuals", reason=reason, remedy=REMEDY)
+    if has_sliced_classes:
+        reason = "A cluster run does not check whether a weak slice has another mix of classes."
+        yield Gap(topic="Harder rows", reason=reason, remedy=REMEDY)
     if wide:
         reason = (
             f"The slices of {listed(wide)} are too many to compare on a ranking metric in a "

@@ -8,7 +8,7 @@ from howsure._report.charts import Area, Axis, Line, Plot
 from howsure._report.document import Brief, Cell, Figure, Paragraph, Section, Status, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import PERCENT, Written, in_percent, share_text, side_of
-from howsure._report.phrases import why
+from howsure._report.phrases import system_label, why
 from howsure._report.questions import CONFIDENCE
 from howsure._report.tables import Draft, column, table
 from howsure._report.text import Text, Words, joined, number, say, sentence
@@ -58,7 +58,9 @@ def _promise(results: Results, found: Abstention) -> Brief | None:
         return Brief(CONFIDENCE, Status("No guarantee", "mixed"), text)
     cut = say("a confidence of ", number(exact_text(certificate.threshold)), " or more")
     share = PERCENT.level(found.test_coverage or certificate.coverage).alone
-    text = say("On its surest ", share, " of rows (", cut, f"), it is {aim}.")
+    text = say(
+        "On its surest ", share, " of rows (", cut, f"), it is {aim}, even allowing for chance."
+    )
     if (tested := found.test_accuracy) is not None:
         chosen = say(f"On {certificate.n:,} validation rows, answers with ", cut, f" were {aim}. ")
         there = say("On the test rows, ", share, " have that confidence, and ", in_percent(tested))
@@ -97,7 +99,7 @@ def _figure(results: Results, found: Abstention, points: Sequence[CoveragePoint]
     # The first few rows have a wide band, which would flatten the rest of the curve.
     aims = [found.certificate.accuracy] if found.certificate else []
     least = min(*y, *aims, *(end for at, end in zip(x, low, strict=True) if at >= 0.1), 0.99)
-    lines = [Line(results.model.name, x, y)]
+    lines = [Line(system_label(results.model), x, y)]
     lines += [Line(f"aim: {percent(aim)}", (0, 1), (aim, aim), "naive") for aim in aims]
     band = Area(x, tuple(max(each, least) for each in low), high)
     axes = Axis("Rows answered, surest first", (0, 1), "percent")

@@ -8,7 +8,7 @@ from howsure._report.charts import Area, Axis, Line, Plot, Point
 from howsure._report.document import Block, Brief, Cell, Figure, Section, Status, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import PERCENT, in_percent, interval_of, share_text, side_of
-from howsure._report.phrases import left_to_json, methods_note, positives, system_name, where
+from howsure._report.phrases import left_to_json, methods_note, positives, slice_label, system_name
 from howsure._report.questions import CONFIDENCE
 from howsure._report.sections import calibration_parts, recalibration
 from howsure._report.tables import (
@@ -22,7 +22,7 @@ from howsure._report.tables import (
     table,
     written_cell,
 )
-from howsure._report.text import Text, capital, joined, name, number, plain, say, series
+from howsure._report.text import Text, joined, name, number, plain, say, series
 from howsure.calibration import Calibration
 
 _MOST_SYSTEMS, _MOST_BINS = 4, 30
@@ -135,19 +135,19 @@ def _observed(result: Calibration) -> float:
 
 def _totals(results: Results, result: Calibration) -> Text:
     said, seen = map(share_text, (result.predicted, _observed(result)))
-    meaning = "When a calibrated model says 80%, it is right 80% of the time."
+    meaning = "Calibrated means that when it says 80%, it is right 80% of the time."
     if result.label is None:
         gap = PERCENT.change(result.debiased, signed=False).in_full()
-        return say(meaning, " This one is off by ", gap, " on average.")
-    totals = f" This one says {said} on average, and {seen} of the rows are "
-    return say(meaning, totals, positives(results), ".")
+        return say(meaning, " It is off by ", gap, " on average.")
+    expects = say(f"It expects {said} ", positives(results), f", and there are {seen}. ")
+    return say(expects, meaning)
 
 
 def _where(results: Results, found: SystemCalibration) -> Text:
     off = [each for each in found.slices if each.result.miscalibrated]
     off.sort(key=lambda each: -(each.result.debiased.value or 0))
-    places = series([where(results, each.slice) for each in off], 2)
-    return places and capital(say("they are most clearly off ", places, "."))
+    places = series([slice_label(results, each.slice) for each in off], 3)
+    return places and say("The slices where they are clearly off: ", places, ".")
 
 
 def _axes(result: Calibration) -> tuple[Axis, Axis]:
@@ -168,8 +168,9 @@ def _figure(found: SystemCalibration) -> Figure:
     )
     lines = (Line("calibrated", _UNIT, _UNIT, "naive"),)
     plot = Plot("What it says, and what happens", "", *_axes(found.result), (), lines, points)
-    most = max((each.observed.n for each in found.result.bins), default=0) / found.result.n
-    caption = f"One of the dots holds {most:.0%} of the rows, so it counts most."
+    fullest = max(found.result.bins, key=lambda each: each.observed.n)
+    most = fullest.observed.n / found.result.n
+    caption = f"The dot near {fullest.mean_score:.0%} holds {most:.0%} of the rows, so counts most."
     return Figure((plot,), say(caption * (0.5 < most < 0.995)))
 
 
@@ -197,7 +198,7 @@ def _summary(results: Results, shown: Sequence[SystemCalibration]) -> Table:
         return written_cell(result.debiased, PERCENT.change(result.debiased, signed=False))
 
     error, line, brier = "Calibration error", "Calibration line", "Parts of the Brier score"
-    brier += ", for its own answer alone" * (shown[0].result.label is None)
+    brier += " of its top class alone" * (shown[0].result.label is None)
     figures: list[tuple[str, str, str, Callable[[Calibration], Entry]]] = [
         (error, "Rows", "", lambda r: count_cell(r.n)),
         (error, "ECE", "the mean gap from the diagonal", lambda r: PERCENT.gap(r.ece)),

@@ -47,6 +47,9 @@ def section(results: Results) -> Section | None:
         joined([disagreements(results, lead) * (len(planned) == 1), outlook(results, lead)])
     )
     status = _STATUSES.get(kind, Status(kind.capitalize(), "plain"))
+    every = results.overall_comparisons(results.every_metric, results.baselines)
+    if kind == "better" and any(each.verdict == "worse" for each in every):
+        status = Status("Better in part", "mixed")
     briefs = [Brief(BETTER, status, say(finding, "."), 1, tabulated=len(planned) == 1)]
     if elsewhere := _other_metrics(results, baseline):
         briefs.append(Brief(BETTER, status, elsewhere, pinned=True))

@@ -7,9 +7,9 @@ from howsure._evaluation.record import Example, Failures, Rowset
 from howsure._report.document import Block, Cell, Heading, Paragraph, Section, Table
 from howsure._report.lookup import Results
 from howsure._report.numbers import in_percent, share_text
-from howsure._report.phrases import left_to_json
+from howsure._report.phrases import left_to_json, system_name
 from howsure._report.tables import Draft, column, count_cell, percent_cell, table
-from howsure._report.text import Text, Words, joined, name, number, quote, say
+from howsure._report.text import Text, Words, capital, joined, name, number, quote, say
 
 _MOST_BASELINES = 10
 
@@ -69,9 +69,9 @@ def turnover_sentence(results: Results) -> Text:
 
 
 def _finding(results: Results, found: Failures) -> Text:
-    model, rows = name(results.model.name), counted(found.all.rows, "row")
+    model, rows = system_name(results.model), counted(found.all.rows, "row")
     if found.kind == "wrong":
-        return say(model, f" fails on {rows}, which is ", in_percent(found.all.share), ".")
+        return say(capital(model), f" fails on {rows}, which is ", in_percent(found.all.share), ".")
     return say(
         f"Here a failure is one of the {rows} on which ", model, f" has the highest {found.loss}."
     )

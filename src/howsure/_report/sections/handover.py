@@ -50,7 +50,7 @@ def doubt(results: Results, found: Process) -> str:
     gains = any(each.versus_model.verdict == "better" for each in found.result.handover)
     if not (is_moved and gains and found.result.handover_metric == "accuracy"):
         return ""
-    return "Moving the model's threshold could give part of that gain."
+    return "A threshold nearer 0.5 could give part of that gain too."
 
 
 def figure(results: Results, found: Process) -> Figure | None:
@@ -121,7 +121,7 @@ def _table(results: Results, found: Process) -> Table:
     unknown = lacking and f"Not given, and so left out: the model's {lacking}."
     note = (
         f"The verdicts allow for having tried {len(points)} shares. "
-        "It is assumed that people answer a row that is handed to them as they did unaided."
+        "It is assumed that a row that is handed over gets the answer that it got here."
     )
     return table(
         "At each share of rows handed over",

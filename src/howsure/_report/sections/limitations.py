@@ -13,7 +13,7 @@ from howsure._report.text import Text, capitalised, joined, say, sentence, serie
 
 _MOST_CAVEATS, _MOST_FOLDED = 4, 30
 _IN_WORDS = {
-    "A real baseline": "another system",
+    "A real baseline": "a comparison with another model",
     "Practical importance": "whether a difference is big enough to matter",
     "Where it is weaker": "subgroups",
     "Related rows": "whether rows are independent",

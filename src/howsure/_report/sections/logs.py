@@ -8,7 +8,7 @@ from howsure._report.document import Block, Brief, Heading, Paragraph, Section, 
 from howsure._report.lookup import Results
 from howsure._report.numbers import in_percent, rounded
 from howsure._report.phrases import left_to_json
-from howsure._report.questions import GOOD
+from howsure._report.questions import BETTER, GOOD
 from howsure._report.tables import (
     Draft,
     Entry,
@@ -38,6 +38,10 @@ def section(results: Results) -> Section | None:
         blocks += [Heading(say("Repeats")), Paragraph(say(about)), *_repeats(repeated)]
     said = _beside_the_score(results, found)
     briefs = tuple(Brief(GOOD, Status("Logged", "good"), each, pinned=True) for each in said)
+    unparsed = [each.invalid / (each.samples or 1) for each in found.systems]
+    if max(unparsed) - min(unparsed) > _UNEVEN:
+        said.append(say("The gap may come from the answers' format, not their content."))
+        briefs += (Brief(BETTER, Status("In doubt", "mixed"), said[-1], pinned=True),)
     lines = (*said, say("Each score was worked out again from the items in the log."))
     return Section("runs", "Runs", _checked(found), lines, None, tuple(blocks), briefs)
 
@@ -73,12 +77,7 @@ def alert(results: Results) -> Text:
         ]
         if counts:
             sentences.append(say(f"Answers that {what}: ", series(counts, most=3), "."))
-    unparsed = [each.invalid / (each.samples or 1) for each in found.systems] if found else [0]
-    uneven = "So the gap may come from the answers' format." * (
-        max(unparsed) - min(unparsed) > _UNEVEN
-    )
-    counted_as = "They count as the log scored them, usually as wrong."
-    return joined([*sentences, counted_as, uneven]) if sentences else ()
+    return joined([*sentences, "They usually count as wrong."]) if sentences else ()
 
 
 def _checked(found: LogsInfo) -> Text:

@@ -57,6 +57,7 @@ def section(results: Results) -> Section | None:
         briefs.append(Brief(WEAKER, Status("None found", "good"), say(finding, "."), -1))
         lines.append(say("It can miss a slice that is small, or only a little weaker."))
     for each in [harder[e.rule] for e in first.findings if e.rule in harder][:1]:
+        finding = finding if weak else say("A search found harder rows, but no new weakness")
         lines.insert(
             len(weak[:1]),
             harder_sentence(results, say("Where ", quote(each.rule or "")), each, first.loss),
@@ -75,7 +76,7 @@ def section(results: Results) -> Section | None:
                 *[Paragraph(none)] * (not search.findings),
             ]
         details += [_table(results, search)] if search.findings else []
-        details.append(Paragraph(_missable(search)))
+        details.append(_missable(search))
     figure = _figure(first, weak) if weak else None
     return Section("search", "Search", finding, tuple(lines), figure, tuple(details), tuple(briefs))
 
@@ -120,34 +121,27 @@ def _how(search: SliceSearch) -> Text:
         ". ",
         f"{counted(effort.candidates, 'was', 'were')} then tested on "
         f"{effort.rows_confirming:,} other rows. " * bool(effort.candidates),
-        "The figures here are from those, and a rule says where the model is weak but not why."
+        "The figures here are from those, and a rule says where errors gather but not why."
         * bool(search.findings),
     )
 
 
-def _missable(search: SliceSearch) -> Text:
-    def size(gap: float) -> str:
-        return f"{rounded(100 * gap, digits=2)} points" if search.share else rounded(gap, digits=2)
-
-    def listing(gaps: list[tuple[float, float | None]]) -> Text:
-        parts = [
-            f"{share:.0%} of the rows that is worse by "
-            + ("any amount" if gap is None else f"under {size(gap)}")
-            for share, gap in gaps
-        ]
-        return series(parts, last="or")
+def _missable(search: SliceSearch) -> Table:
+    def size(gap: float | None) -> str:
+        if gap is None:
+            return "any size"
+        amount = rounded(gap * (100 if search.share else 1), digits=2)
+        return f"up to {amount}" + " points" * search.share
 
     found = search.effort.missable
-    across = listing([(each.share, each.gap) for each in found])
-    whole = listing([(each.share, each.gap_of_groups) for each in found])
-    groups = (
-        say("; or, if it is made of whole groups or blocks of time, ", whole)
-        if whole != across
-        else ()
-    )
-    return say(
-        f"In the {search.loss}, the search may have missed a slice with ", across, groups, "."
-    )
+    has_groups = any(each.gap != each.gap_of_groups for each in found)
+    lines = [
+        Draft([f"{e.share:.0%} of the rows", size(e.gap), *[size(e.gap_of_groups)] * has_groups])
+        for e in found
+    ]
+    columns = [column("In a slice of", numeric=False), column("Gap")]
+    columns += [column("Gap", "if it is whole groups or blocks of time")] * has_groups
+    return table(f"Gaps in the {search.loss} that the search could have missed", columns, lines)
 
 
 def _table(results: Results, search: SliceSearch) -> Table:

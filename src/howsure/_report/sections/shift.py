@@ -18,7 +18,7 @@ from howsure._report.phrases import (
 from howsure._report.questions import CONDITIONS
 from howsure._report.sections import shift_causes, timeline
 from howsure._report.sections.shift_causes import called
-from howsure._report.sections.weak_slices import against_rest, is_weak
+from howsure._report.sections.weak_slices import is_weak, values_of
 from howsure._report.tables import Draft, column, estimate_cell, judged_cell, p_cell, table
 from howsure._report.text import (
     Text,
@@ -86,8 +86,10 @@ def _finding(results: Results, found: SavedShift) -> tuple[Text, list[Text], Bri
         if weak := _weak_as_slices(results, found):
             names = series([called(found, each.slice[0].value) for each in weak], 2)
             finding = say(f"{title} is worse in ", names, " than in the other rows")
-            pooled = "The details compare with one period or site alone, which is a weaker test."
-            lines.append(say("There it is ", against_rest(results, weak[0]), " ", pooled))
+            own, rest = map(results.unit(metric).value, values_of(results, weak[0]))
+            both = say("There it is ", own, ", against ", rest, " in all the other rows together.")
+            alone = say("Against ", reference, " alone, which has fewer rows, no gap is clear.")
+            lines.append(joined([both, alone]))
             status = Status("Varies", "mixed")
         return finding, lines, Brief(CONDITIONS, status, say(finding, "."))
     first = min(changed, key=_concern)
@@ -160,7 +162,9 @@ def _figure(results: Results, found: SavedShift, settings: Sequence[Setting]) ->
         role: Role = "flagged" if is_worse or each.name in weak else "model"
         dots.append(dot_of(plain(called(found, each.name)), own, unit, role))
     title = capitalised(metric.title)
-    chart = IntervalChart(title, direction(metric), tuple(dots), first.value, ticks=ticks_of(unit))
+    chart = IntervalChart(
+        title, direction(metric), tuple(dots), first.value, mark=dots[0].label, ticks=ticks_of(unit)
+    )
     return Figure((chart,), ())
 
 

@@ -111,10 +111,13 @@ def _sentence(results: Results, pair: _Pair, *, in_full: bool) -> Text:
     rows, does = positives(results), "misses"
     if pair.gaps.metric == "false positive rate":
         rows, does = negatives(results), "wrongly flags"
+    top = next((each for each in pair.gaps.slices if each.slice == pair.gaps.highest), pair.high)
+    highest = say(" It is highest for ", _value(results, pair, top), ": ", rate(top), ".")
     place = where(results, (Condition(column=pair.column, value=pair.high.slice),))
     return say(
         say(capital(place), f", it {does} ", rate(pair.high), " of the ", rows),
         say(", against ", rate(pair.low), " for ", _value(results, pair, pair.low), "."),
+        highest * (in_full and top is not pair.high),
     )
 
 

@@ -84,6 +84,9 @@ def told(
     harder = [each for each in harder if each.slice not in {test.slice for test in weak}]
     for each in sorted(harder, key=lambda each: -abs(each.inside - each.outside))[:1]:
         lines.append(harder_sentence(results, capital(where(results, each.slice)), each))
+    others = {e.slice for e in results.evaluation.slice_tests if is_weak(results, e)}
+    if count := len(others - {each.slice for each in weak}):
+        lines.append(say(f"On other metrics, the details show {counted(count, 'weak slice')} too."))
     # Where a baseline wins on all the rows, it is no news that it wins on some.
     beaten = results.overall_comparisons(results.asked)
     known = {(each.metric, each.baseline) for each in beaten if each.verdict == "worse"}
@@ -99,12 +102,12 @@ def told(
 
 def _of_weak(results: Results, weak: Sequence[SliceTest]) -> tuple[Text, list[Text], Brief]:
     first, metric = weak[0], results.metric(weak[0].metric)
-    small = is_small(results, metric, *_values(results, first))
+    small = is_small(results, metric, *values_of(results, first))
     how = "a little " * small + ("worse" if metric.direction else first.verdict)
     finding = say(f"{capitalised(metric.title)} is {how} ", where(results, first.slice))
-    own, rest = map(results.unit(metric).value, _values(results, first))
+    own, rest = map(results.unit(metric).value, values_of(results, first))
     text = say(finding, ": ", own, ", against ", rest, " elsewhere.")
-    lines = [say("There it is ", against_rest(results, first))]
+    lines = [say("There it is ", _against_rest(results, first))]
     if others := weak[1:]:
         also = (
             say(" It is also weaker ", where(results, others[0].slice)) if len(others) == 1 else ()
@@ -136,8 +139,8 @@ def _of_none(results: Results) -> tuple[Text, list[Text], Brief]:
     left = f" {total - len(tested):,} more could not be." * (total > len(tested))
     lines = [say(f"{counted(len(tested), 'slice was', 'slices were')} tested.{left}")]
     sign = {"higher": 1, "lower": -1}.get(metric.direction or "", 0)
-    worst = min(tested, key=lambda each: sign * _values(results, each)[0])
-    if sign and not is_flagged(worst) and len({_values(results, e)[0] for e in tested}) > 1:
+    worst = min(tested, key=lambda each: sign * values_of(results, each)[0])
+    if sign and not is_flagged(worst) and len({values_of(results, e)[0] for e in tested}) > 1:
         looks = say(" It looks worst ", where(results, worst.slice), ", but that could be chance.")
         lines = [say(lines[0], looks)]
     text = say(f"Of {counted(len(tested), 'slice')} tested, none is clearly {how} on {titles}.")
@@ -156,7 +159,7 @@ def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[Brief]:
             yield Brief(WEAKER, Status("Too few rows", "mixed"), text, -1, pinned=True)
             continue
         metric = results.metric(test.metric)
-        own, rest = map(results.unit(metric).value, _values(results, test))
+        own, rest = map(results.unit(metric).value, values_of(results, test))
         how = "worse" if rows in tests else "not clearly worse"
         how = "worse, but on harder rows" if rows not in tests and is_flagged(test) else how
         text = say(opening, f"{metric.title} is {how}: ", own, " against ", rest, ".")
@@ -170,7 +173,7 @@ def harder_sentence(results: Results, place: Text, found: HarderRows, loss: str 
     rows = positives(results) if is_positive else say("of the class ", name(found.label))
     effect = f"Its {loss} is higher there, but none of your metrics is clearly worse."
     if found.metrics:
-        effect = f"That mix explains its worse {results.metric(found.metrics[0]).title} there."
+        effect = f"That alone can explain its worse {results.metric(found.metrics[0]).title} there."
     return say(
         say(place, f", the rows are harder: {found.inside:.0%} are ", rows),
         f", against {found.outside:.0%} elsewhere. {effect}",
@@ -189,7 +192,7 @@ def loss_sentence(results: Results, comparison: MetricComparison) -> Text:
     )
 
 
-def against_rest(results: Results, test: SliceTest) -> Text:
+def _against_rest(results: Results, test: SliceTest) -> Text:
     """A slice that was picked for its result gets the interval that holds for all at once."""
     metric = results.metric(test.metric)
     unit, estimate = results.unit(metric), results.estimate(metric, rows=test.slice)
@@ -199,8 +202,9 @@ def against_rest(results: Results, test: SliceTest) -> Text:
     if test.family_size == 1 or test.low is None or test.high is None:
         return say(unit.level(estimate).in_full(), rest)
     digits = unit.level(estimate.model_copy(update={"low": test.low, "high": test.high}))
-    picked = f" As it was picked from {test.family_size:,} slices, its real figure could be "
-    return say(digits.alone, rest, picked, "anywhere from ", number(digits.interval), ".")
+    picked = f" The worst of {test.family_size:,} tested slices can look bad by luck, so its real "
+    spread = say("figure could be anywhere from ", number(digits.interval))
+    return say(digits.alone, rest, picked, spread, ", which is wider than its bar.")
 
 
 def _asked(results: Results) -> list[SliceTest]:
@@ -208,11 +212,11 @@ def _asked(results: Results) -> list[SliceTest]:
     return [each for each in results.evaluation.slice_tests if each.metric in names]
 
 
-def _values(results: Results, test: SliceTest) -> tuple[float, float]:
+def values_of(results: Results, test: SliceTest) -> tuple[float, float]:
     """On the slice, and on the other rows."""
     estimate = results.estimate(results.metric(test.metric), rows=test.slice)
     return (estimate and estimate.value) or 0, test.rest.value or 0
 
 
 def _size(results: Results, test: SliceTest) -> float:
-    return relative_gap(results.metric(test.metric), *_values(results, test))
+    return relative_gap(results.metric(test.metric), *values_of(results, test))

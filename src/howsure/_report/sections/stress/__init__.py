@@ -38,5 +38,5 @@ def _with_targets(results: Results, section: Section) -> Section:
     mild = sentences.under_test(found.stress or "", found.severity)
     text = say("It meets its target ", mild, ". ", brief.text)
     is_mixed = brief.status.tone == "bad"
-    status = Status("Holds if mild", "mixed") if is_mixed else Status("Within target", "good")
+    status = Status("Mixed", "mixed") if is_mixed else Status("Within target", "good")
     return replace(section, briefs=(replace(brief, status=status, text=text),))

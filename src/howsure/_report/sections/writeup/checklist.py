@@ -48,7 +48,7 @@ def _of_conduct(results: Results, writeup: WriteUp) -> Iterator[_Item]:
     )
     fixed = f"{counted(len(writeup.targets), 'target')}, fixed before any logged look"
     yield (
-        "Targets fixed in advance",
+        "Registered targets",
         fixed * (is_planned and is_first and bool(writeup.targets)),
         "Register targets before any look at the test set, and keep to them",
     )

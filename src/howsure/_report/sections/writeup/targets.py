@@ -146,7 +146,7 @@ def _outlook(results: Results, target: TargetResult) -> Text:
     gap = unit_of(target.found, results).change(target.shortfall.gap, signed=False)
     moved = target.shortfall.retuned
     retuned = moved and say(
-        say(" A threshold of ", number(rounded(moved.threshold)), " would just touch the bar, "),
+        say(" A threshold of ", number(rounded(moved.threshold)), " would leave it undecided, "),
         say("with a recall of ", PERCENT.level(moved.recall).alone),
         say(" and a precision of ", PERCENT.level(moved.precision).alone, "."),
     )
