@@ -63,6 +63,7 @@ def leaves(value, place=()):
 
 # What a cluster run lacks or adds, and the order in which the input's notes were come upon.
 _APART = {"failures", "residuals", "cluster", "not_assessed", "notes", "warnings", "methods"}
+_APART |= {"harder_rows"}
 
 
 def differences(first, second, within=1e-7):

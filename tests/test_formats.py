@@ -64,10 +64,15 @@ def test_a_saved_report_is_drawn(path, ending, tmp_path):
     report, page = hs.load(path), tmp_path / f"page{ending}"
     report.save(page)
     saved = read(path)
-    value, scale = saved["estimates"][0]["value"], 100 if saved["metrics"][0]["share"] else 1
+    # A plan leads with its targets.
+    targets = (saved.get("writeup") or {}).get("targets")
+    first = targets[0]["found"] if targets else saved["estimates"][0]
+    value = first.get("estimate", first)["value"]
+    [is_share] = [each["share"] for each in saved["metrics"] if each["name"] == first["metric"]]
+    digits = [f"{value:.1%}"] if is_share else [f"{value:.2f}", f"{value:.3f}"]
     for text in (page.read_text("utf-8"), repr(report)):
         assert saved["title"] in text
-        assert any(f"{value * scale:.{places}f}" in text for places in (1, 2, 3)[scale == 1 :])
+        assert any(each in text for each in digits)
     assert all(each.text in page.read_text("utf-8") for each in FIVE)
 
 

@@ -94,5 +94,5 @@ def test_a_report_says_when_a_loss_beyond_the_margin_is_ruled_out(better, model,
     report = hs.evaluate(
         scores, task="scores", model=model, baselines=baseline, better=better, margin=0.02
     )
-    said = "rules out a loss beyond the margin" in " ".join(str(report).split())
+    said = "is ruled out" in " ".join(str(report).split())
     assert said is ((better == "higher") == (model == "more"))

@@ -1,38 +1,50 @@
 import re
+import webbrowser
 from pathlib import Path
+from unittest import mock
+
+from report.documents import in_order
 
 import howsure as hs
+from howsure._report.lookup import Results
+from howsure._report.sections import limitations
+from howsure._report.text import plain
 
 
-def test_the_demo_goes_from_registration_to_the_whole_write_up(howsure):
-    Path("my reports").mkdir()
-    demo = howsure("demo -o 'my reports/demo.json' -o 'my reports/demo.html'")
+def test_the_demo_goes_from_registration_to_the_whole_write_up(howsure, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", browser := mock.Mock())
+    demo = howsure("demo --open")
     assert demo.code == 0
-    assert "$ howsure register 'my reports/howsure-demo-plan.toml'" in demo.out
-    assert [path.name for path in Path().iterdir()] == ["my reports"]
-    assert "on all 20,000 it is 0.819" in " ".join(demo.out.split())
-    sampled = Path("my reports/howsure-demo-sampled.html").read_text("utf-8")
-    assert "How the test set was sampled" in sampled
+    assert [path.name for path in Path().iterdir()] == ["howsure-demo"]
+    assert in_order(" ".join(demo.out.split()), "Not ready", "46.2%", "late", "60%")
+    browser.assert_called_once_with(Path("howsure-demo/report.html").absolute().as_uri())
 
-    report = hs.load("my reports/demo.json")
-    auc, writeup = report.estimate("roc_auc"), report.to_dict()["writeup"]
-    assert (round(auc.value, 3), auc.n, auc.n_groups) == (0.728, 20_000, 122)
-    assert report.estimate("roc_auc", slice="day=2013-11").n == 4869
-    assert {each["outcome"] for each in writeup["targets"]} == {"met", "missed", "undecided"}
-    assert len({each["outcome"] for each in writeup["claims"]}) == 3
-    assert writeup["standing"]["remarks"][0]["result"]["comparison"]["verdict"] == "inconclusive"
-
-    page = Path("my reports/demo.html").read_text("utf-8")
-    wanted = "verdict targets data leakage performance comparisons slices calibration stress shift "
-    wanted += "abstention failures negative-results limitations registration methods checklist"
+    page = Path("howsure-demo/report.html").read_text("utf-8")
+    wanted = "summary targets performance comparisons slices search errors calibration abstention "
+    wanted += "stress shift data leakage negative-results limitations registration methods"
     found = re.findall(r'<section id="(.+?)"', page)
     assert [each for each in found if each in wanted.split()] == wanted.split()
     assert len(page.encode()) < 1_000_000
 
+    assert howsure("run howsure-demo/plan.toml -o demo.json").code == 3
+    report = hs.load("demo.json")
+    auc, writeup = report.estimate("roc_auc"), report.to_dict()["writeup"]
+    assert (round(auc.value, 3), auc.n, auc.n_groups) == (0.728, 20_000, 122)
+    assert report.estimate("roc_auc", slice="day=2013-11").n == 4869
+    assert {each["outcome"] for each in writeup["targets"]} == {"met", "missed", "undecided"}
+    assert writeup["standing"]["remarks"][0]["result"]["comparison"]["verdict"] == "inconclusive"
+
+    # More of the later flights are late, which is no reason to rule them out.
+    [found] = [each for each in report.to_dict()["harder_rows"] if "hour" in (each["rule"] or "")]
+    assert found["inside"] > 2 * found["outside"]
+    ruled_out = plain(limitations.ruled_out(Results(report._evaluation)))
+    assert "recall" in ruled_out
+    assert found["rule"] not in ruled_out
+
 
 def test_a_second_demo_keeps_the_users_changes_to_its_plan_and_shows_them(howsure):
     howsure("demo -o demo.json")
-    plan = Path("howsure-demo-plan.toml")
+    plan = Path("howsure-demo/plan.toml")
     plan.write_text(plan.read_text("utf-8").replace("at_least = 0.60", "at_least = 0.3"), "utf-8")
     again = howsure("demo -o demo.json")
     assert again.code == 0

@@ -184,15 +184,14 @@ forked(draw)
     untouched, tables, charts = python("-c", script, saved).stdout.splitlines()
     assert untouched == "20"
     assert "had used polars" in tables
-    assert "had used vl_convert" in charts
+    assert charts == "None"
 
 
 @pytest.mark.usefixtures("rows")
-@pytest.mark.parametrize(("gigabytes", "code"), [(32, 2), (128, 0)])
-def test_too_little_address_space_for_charts_is_an_error_and_no_crash(gigabytes, code):
-    cap = f"import resource; resource.setrlimit(resource.RLIMIT_AS, ({gigabytes} << 30,) * 2)"
-    done = python("-c", f"{cap}; import howsure.__main__", *REPORT.split())
-    assert (done.returncode, "ulimit -v" in done.stderr) == (code, bool(code))
+def test_a_page_is_drawn_under_a_limit_on_address_space():
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (32 << 30,) * 2)"
+    assert python("-c", f"{cap}; import howsure.__main__", *REPORT.split()).returncode == 0
+    assert "<svg" in Path("howsure-report.html").read_text("utf-8")
 
 
 def test_ctrl_c_while_the_commands_load_shows_no_traceback():

@@ -1,6 +1,7 @@
 """What `howsure report` and `howsure render` write, and where."""
 
 import json
+import webbrowser
 import sys
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def test_by_default_a_page_is_written_and_the_summary_printed(howsure, monkeypat
     result = howsure(BASE)
     assert (result.code, result.err) == (0, "")
     assert names() == ["howsure-report.html", "test.csv"]
-    assert "0.850 (95% CI 0.767 to 0.907)" in result.out
+    assert "85.0% (76.7% to 90.7%)" in result.out
     assert "howsure-report.html" in result.out.splitlines()[-1]
     assert "\x1b" not in result.out
 
@@ -33,8 +34,8 @@ def test_the_extension_picks_the_format(howsure):
     page, markdown, saved = (Path(n).read_text("utf-8") for n in ("r.HTML", "r.md", "r.json"))
     assert page.lstrip().lower().startswith("<!doctype html>")
     assert markdown.startswith("# ")
-    assert "0.850" in page
-    assert "0.850" in markdown
+    assert "85.0%" in page
+    assert "85.0%" in markdown
     assert json.loads(saved)["estimates"][0]["value"] == 0.85
 
 
@@ -110,3 +111,45 @@ def test_characters_that_the_pdf_cannot_show_are_a_warning(howsure):
     assert "Warning: r.pdf has characters that no installed font can show" in result.err
     assert "U+F0041" in result.err
     assert Path("r.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.fixture
+def browsed(monkeypatch):
+    """The addresses that a browser was asked for, each of a file that was there by then."""
+    addresses = []
+
+    def browse(address):
+        assert address in [each.absolute().as_uri() for each in Path().iterdir()]
+        addresses.append(address)
+        return True
+
+    monkeypatch.setattr(webbrowser, "open", browse)
+    return addresses
+
+
+@pytest.mark.parametrize(
+    ("flags", "page"),
+    [
+        ("", None),
+        ("--open", "howsure-report.html"),
+        ("--open -o r.json -o 'my #1.html'", "my #1.html"),
+        ("--open -o r.pdf", "r.pdf"),
+    ],
+)
+def test_open_shows_the_page_once_it_is_written(flags, page, howsure, browsed):
+    assert howsure(f"{BASE} {flags}").code == 0
+    assert browsed == ([Path(page).absolute().as_uri()] if page else [])
+
+
+def test_a_saved_report_is_opened_too_and_a_refused_one_is_not(howsure, refused, browsed):
+    assert "letter" in refused(f"{BASE} --open -o r.pdf --paper legal")
+    howsure(f"{BASE} -o r.json")
+    assert howsure("render r.json -o r.html --open").code == 0
+    assert browsed == [Path("r.html").absolute().as_uri()]
+
+
+def test_without_a_browser_open_says_so_and_succeeds(howsure, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", lambda _: False)
+    result = howsure(f"{BASE} --open")
+    assert result.code == 0
+    assert all(each in result.err for each in ("browser", "howsure-report.html"))

@@ -11,7 +11,7 @@ import pytest
 
 import howsure as hs
 
-HEAVY = {"numpy", "polars", "scipy", "numba", "jinja2", "vl_convert"}
+HEAVY = {"numpy", "polars", "scipy", "numba", "jinja2"}
 
 
 def run(*command, **environment):
@@ -41,7 +41,7 @@ def test_a_report_on_a_terminal_that_shows_only_ascii():
     flags = ["test.csv", "--label", "late", "--model", "new", "--critical", "city"]
     result = run(sys.executable, "-m", "howsure", "report", *flags, PYTHONIOENCODING="ascii")
     assert result.returncode == 0, result.stderr
-    assert "0.850" in result.stdout
+    assert "85.0%" in result.stdout
     assert "Zürich" in Path("howsure-report.html").read_text("utf-8")
 
 

@@ -73,7 +73,7 @@ def test_the_command_gives_what_python_gives(run):
 def test_it_shows_the_calls_then_the_verdict_and_writes_a_page(howsure):
     result = howsure(f"{TEXT} --model my_models.py:by_word --test text.uppercase=0.5,1")
     assert result.err.startswith("This run needs ")
-    assert "under text.uppercase at 1: -50" in " ".join(result.out.split()).replace("\u2212", "-")
+    assert all(each in result.out for each in ("from 100% to 50.0%", "-50.0 points, worse"))
     assert "GOOD" in Path("howsure-stress.html").read_text("utf-8")
 
 
@@ -115,7 +115,7 @@ def test_a_report_takes_in_a_saved_run(howsure, run, saved):
     report = saved(f"{flags} --stress run.json")
     assert report["stress"] == [found.to_dict()["result"]]
     assert "Robustness" not in json.dumps(report["not_assessed"])
-    assert "Stress" in howsure("render saved.json").out
+    assert "Conditions" in howsure("render saved.json").out
     assert "film" not in json.dumps(saved(f"{flags} --stress run.json --redact")["stress"])
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from evaluation.test_harder_rows import simulated
 from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
@@ -113,3 +114,12 @@ def test_groups_are_merged_for_a_slices_calibration_as_on_one_machine(
     table = made_up(4, 300, groups=40).with_columns(few=pl.col("user").rank("dense") > 34)
     report = agreed(in_parts(table, tmp_path, [0.5]), **BINARY, group="user", slices="few")
     assert len(report.to_dict()["calibration"][0]["slices"]) == 2
+
+
+def test_harder_rows_are_told_from_weak_ones_or_the_report_says_that_they_are_not(agreed, tmp_path):
+    table = in_parts(simulated(0, 3000), tmp_path)
+    roles = {"label": "late", "model": "flag", "metrics": "accuracy", "slices": "site"}
+    local, found = hs.evaluate(table, **roles).to_dict(), agreed(table, **roles).to_dict()
+    assert local["harder_rows"]
+    is_owned_up_to = "harder" in str(found["not_assessed"]).lower()
+    assert is_owned_up_to or found["harder_rows"] == local["harder_rows"]

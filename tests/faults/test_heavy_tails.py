@@ -5,7 +5,6 @@ import math
 import numpy as np
 import polars as pl
 import pytest
-from howsure._report.sections.verdict import reservations
 from on_cluster import differences, in_parts
 from scipy import stats
 
@@ -15,6 +14,7 @@ from benchmarks.in_process import without_workers
 from howsure._core.data.design import Design
 from howsure._core.inference.tails import heavy_tail
 from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._report.caveats import alerts
 from howsure._report.lookup import Results
 from howsure._report.text import plain
 
@@ -32,7 +32,7 @@ def is_flagged(estimate):
 
 def sentence_for(errors, metric):
     report = hs.evaluate({"y": TRUTH, "p": TRUTH + errors}, label="y", model="p", metrics=metric)
-    return plain(reservations(Results(report._evaluation)))
+    return " ".join(map(plain, alerts(Results(report._evaluation))))
 
 
 @pytest.mark.parametrize("kind", ERRORS)

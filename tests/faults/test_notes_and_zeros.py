@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import howsure as hs
-from howsure._report.numbers import written, written_percent, written_signed
+from howsure._report.numbers import PLAIN, SHARE
 
 
 def sliced(sizes):
@@ -61,7 +61,7 @@ def test_f1_says_which_of_its_rows_it_rests_on():
 
 def test_a_recall_of_zero_is_0():
     found = hs.estimate("recall", np.arange(100_001) > 0, np.arange(100_001) == 0)
-    for write in (written, written_signed):
+    for write in (PLAIN.level, PLAIN.change):
         assert write(found).value == "0"
         assert re.fullmatch(r"0 to \+?3\.8e-5", write(found).interval)
-    assert float(written_percent(found).value.removesuffix("%")) == 0
+    assert float(SHARE.level(found).value.removesuffix("%")) == 0

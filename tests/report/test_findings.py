@@ -74,7 +74,7 @@ def test_uneven_errors_are_told_although_accuracy_is_even(tmp_path):
     for whole in (document(UNEVEN, **ROLES), planned(tmp_path, 0.6)):
         status, words = answer(whole, WEAKER)
         assert status.tone == "bad"
-        assert all(each in words for each in ("site is north", "flags 50.0%", "20.0% for south"))
+        assert in_order(words, "north", "50.0%", "20.0%", "south"), words
 
 
 def test_even_errors_are_not():
@@ -146,7 +146,7 @@ def test_a_log_says_what_ran_and_how_many_answers_could_not_be_parsed(unparsed, 
     ]
     stamp = "2025-01-01T00-00-00.000000"
     (tmp_path / f"samples_sums_{stamp}.jsonl").write_text("\n".join(map(json.dumps, samples)))
-    results = {"model_name": "acme/tiny", "results": {"sums": {"exact_match,regex": 0.5}}}
+    results = {"model_name": "acme/tiny", "configs": {"sums": {}}, "results": {"sums": {"exact_match,regex": 0.5}}}
     (tmp_path / f"results_{stamp}.json").write_text(json.dumps(results))
     first_screen = shown(document(tmp_path), "summary")
     assert "acme/tiny on sums" in first_screen

@@ -1,7 +1,7 @@
 """The words never claim more than the interval."""
 
 import pytest
-from report.documents import answer, shown
+from report.documents import answer, in_order, shown
 from report.made_up import (
     ACCURACY,
     LOSS,
@@ -33,17 +33,17 @@ ACROSS_ZERO = (0.06, -0.002, 0.134)
             "Better",
             ["better than old", "+6.0 points (+1.2 to +10.4)", "0.012", "disagree on 31 rows"],
         ),
-        (compared(margin=0.01, exceeds_margin=True), "Better", ["is beyond your margin of 1 p"]),
-        (compared(margin=0.02, exceeds_margin=False), "Better", ["could be within your margin"]),
+        (compared(margin=0.01, exceeds_margin=True), "Better", ["is big enough", "margin of 1 point"]),
+        (compared(margin=0.02, exceeds_margin=False), "Better", ["could be too small", "2 points"]),
         (
             compared(margin=0.01, exceeds_margin=False, family_size=3),
             "Better",
-            ["could be within your margin of 1 point"],
+            ["could be too small", "margin of 1 point"],
         ),
         (
             compared("inconclusive", ACROSS_ZERO, 0.058, margin=0.15, family_size=3),
             "Too close to call",
-            ["could be beyond your margin of 15 points"],
+            ["could be big enough", "margin of 15 points"],
         ),
         (
             compared("inconclusive", ACROSS_ZERO, 0.058, margin=0.01),
@@ -67,7 +67,7 @@ ACROSS_ZERO = (0.06, -0.002, 0.134)
             ["0.030", "0.090", "could be chance"],
         ),
         (compared("inconclusive", p=0.052), "Too close to call", ["test does not confirm it"]),
-        (compared("equivalent", margin=0.2), "Equivalent", ["is within your margin of 20 points"]),
+        (compared("equivalent", margin=0.2), "Equivalent", ["is too small", "margin of 20 points"]),
         (
             compared("inconclusive", difference=estimate(None, None, None, reason="No rows")),
             "Not comparable",
@@ -159,7 +159,7 @@ def test_a_flagged_slice_reaches_the_first_screen_and_gets_the_widened_interval(
     assert status.tone == "bad"
     for text in (words, summary_of(record)):
         assert "site is a: 70.0%, against 87.0%" in text
-    assert "70.0% (41.0% to 91.0%)" in shown(whole, "slices", folds=False)
+    assert "41.0% to 91.0%" in shown(whole, "slices", folds=False)
     assert all(each in shown(whole, "slices") for each in ("0.002", "not tested", "One group."))
 
 
@@ -171,8 +171,8 @@ def test_untested_slices_are_not_reported_as_sound():
 
 def test_critical_slices_are_reported_whatever_their_result():
     summary = summary_of(sliced("inconclusive", "inconclusive", "untested", critical="bc"))
-    assert "site is b (a critical slice), accuracy is not clearly worse: 86.0%" in summary
-    assert "site is c (a critical slice), it could not be tested. One group." in summary
+    assert in_order(summary, "site is b", "critical", "not clearly worse: 86.0%")
+    assert in_order(summary, "site is c", "critical", "could not be tested. One group.")
 
 
 def test_a_slice_that_a_baseline_wins_is_in_the_summary():
@@ -188,7 +188,7 @@ def test_caveats_account_for_every_row():
         estimates=[scored(found=estimate(warnings=[Note("few-groups", "Only 6 groups.")]))],
     )
     caveats = summary_of(record)
-    assert "100 of 500 rows (20.0%) were left out because they have no label." in caveats
+    assert all(each in caveats for each in ("100 of 500", "20.0%", "they have no label"))
     assert "counted as wrong: new on 3 rows." in caveats
     assert "Only 6 groups." in caveats
 

@@ -210,7 +210,7 @@ def test_answers_in_the_names_of_a_class_label_mean_what_the_file_says(write, ri
     said = [["NEG", "POS"][y if at < right else 1 - y] for at, y in enumerate(Y)]
     folder = saved_dataset(write, "d", Y, said)
     report = hs.evaluate(folder, label="y", model="p", metrics=["accuracy"])
-    assert f"accuracy of p is {right / 12:.3f}" in " ".join(str(report).split())
+    assert f"accuracy of p is {right / 12:.1%}" in " ".join(str(report).split())
 
 
 def test_the_hidden_label_of_a_dataset_is_missing(write):
