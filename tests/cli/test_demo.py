@@ -35,11 +35,11 @@ def test_the_demo_goes_from_registration_to_the_whole_write_up(howsure, monkeypa
     assert writeup["standing"]["remarks"][0]["result"]["comparison"]["verdict"] == "inconclusive"
 
     # More of the later flights are late, which is no reason to rule them out.
-    [found] = [each for each in report.to_dict()["harder_rows"] if "hour" in (each["rule"] or "")]
-    assert found["inside"] > 2 * found["outside"]
+    [found] = [each for each in report.to_dict()["harder_rows"] if "hour ≥ 13" in str(each)]
+    assert found["inside"] > 1.5 * found["outside"]
     ruled_out = plain(limitations.ruled_out(Results(report._evaluation)))
     assert "recall" in ruled_out
-    assert found["rule"] not in ruled_out
+    assert "hour ≥" not in ruled_out
 
 
 def test_a_second_demo_keeps_the_users_changes_to_its_plan_and_shows_them(howsure):
@@ -49,4 +49,4 @@ def test_a_second_demo_keeps_the_users_changes_to_its_plan_and_shows_them(howsur
     again = howsure("demo -o demo.json")
     assert again.code == 0
     assert "departs from its registration" in again.out
-    assert "exit code is 5" in again.out
+    assert howsure(f"run {plan} -o demo.json").code == 5

@@ -158,8 +158,8 @@ def test_two_objects_of_one_class_share_no_answers_and_no_name(run, howsure):
     line = f"{TEXT} --test text.uppercase=1 --repeats 0 --model my_models"
     assert [run(f"{line}:{name}").tests[0].flips.value for name in ("old", "new")] == [0.5, 0]
     said = " ".join(howsure(f"{line}:new --baseline my_models:old").out.split())
-    assert "new and old differ in accuracy in 1 of 1 test" in said
-    assert "where new is better: +50" in said
+    assert "from old in 1 of 1 test" in said
+    assert "better in accuracy: +50" in said
 
 
 def test_the_margin_is_not_vouched_for_where_calls_failed(howsure):

@@ -7,7 +7,11 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
+from report.documents import answer, shown
+
 import howsure as hs
+from howsure._report.compose import compose
+from howsure._report.questions import CONDITIONS
 
 BASIC = "--label y --model p --metric accuracy"
 
@@ -49,7 +53,7 @@ def test_the_search_follows_the_primary_metric_and_the_named_inputs(saved, table
     (search,) = saved(f"{line} -o page.md")["searches"]
     assert (search["loss"], search["effort"]["columns"]) == ("Brier score", ["pulse", "sex"])
     assert not search["findings"]
-    assert "it may well have missed" in Path("page.md").read_text()
+    assert "may have missed" in Path("page.md").read_text()
 
 
 def test_a_column_in_two_joined_files_is_one_input_or_none(saved, table):
@@ -110,7 +114,7 @@ def test_a_file_without_labels_has_its_inputs_compared(saved, table):
     (live,) = report["shift"]["result"]["settings"]
     assert (live["metrics"], [each["column"] for each in live["inputs"]]) == ([], ["age", "sex"])
     assert [each["code"] for each in report["warnings"]] == ["inputs_only", "column_not_used"]
-    assert "Shown to have moved: `age`" in Path("page.md").read_text()
+    assert "changed: `age`" in Path("page.md").read_text()
 
 
 def test_a_time_order_gives_the_course_over_time(saved, howsure):
@@ -121,7 +125,7 @@ def test_a_time_order_gives_the_course_over_time(saved, howsure):
     found = saved("test.csv --label y --model p --task regression --time t -o page.md")["timeline"]
     assert [each["name"] for each in found["periods"]][:2] == ["0 to 199", "200 to 399"]
     assert (found["earlier"], found["later"]) == ("0 to 1199", "1200 to 2399")
-    assert "MAE drifts: it is worse" in Path("page.md").read_text()
+    assert "MAE gets worse over time" in Path("page.md").read_text()
 
 
 @pytest.mark.parametrize("how", ["case", "case=Odd", "odd=edge.csv"])
@@ -259,10 +263,10 @@ def test_settings_with_other_classes_are_said_to_have_them():
 
 def test_what_could_not_be_compared_is_not_called_unchanged(table):
     test = table.head(900)
-    assert (
-        "AUC could not be compared"
-        in said(test, shift=table.tail(99).filter(y=1), metrics="roc_auc")[0]
-    )
+    one_class = table.tail(99).filter(y=1)
+    report = hs.evaluate(test, label="y", model="p", shift=one_class, metrics="roc_auc")
+    assert "AUC could not be compared" in shown(whole := compose(report._evaluation), folds=False)
+    assert answer(whole, CONDITIONS)[0].tone != "good"
     assert "Nothing could be compared" in said(test, shift={"other": [1, 2]}, inputs="age")[0]
     assert (
         "cannot be compared over time"

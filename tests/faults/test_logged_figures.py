@@ -152,13 +152,13 @@ def test_errors_that_inspect_scored_are_counted_beside_the_score(tmp_path):
     (system,) = report.to_dict()["logs"]["systems"]
     assert headline(report.to_dict()) == (approx(5 / 12), 12)
     assert (system["errors"], system["scored_errors"], system["unscored"]) == (3, 3, 0)
-    assert "An error ended 3 of the 12 samples" in page(report, tmp_path)
+    assert "ended in an error: 25%" in page(report, tmp_path)
 
 
 def test_invalid_answers_are_counted_beside_the_score(real_data, tmp_path):
     report = hs.evaluate([real_data / "lmeval_pubmedqa" / "level1"])
     assert headline(report.to_dict()) == (0.376, 500)
-    assert "no answer in 159 of the 500 samples" in page(report, tmp_path)
+    assert "(159 of 500)" in page(report, tmp_path)
 
 
 def test_invalid_answers_are_those_of_the_chosen_filter(tmp_path):

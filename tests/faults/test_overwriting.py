@@ -147,7 +147,8 @@ def test_a_plans_summary_costs_no_look_and_no_readme(howsure, refused, no_work):
 
 
 def test_the_demo_keeps_a_file_of_its_name(refused, rows):
-    rows.write_parquet("howsure-demo-train.parquet")
+    Path("howsure-demo").mkdir()
+    rows.write_parquet("howsure-demo/train.parquet")
     assert "not overwritten" in refused("demo")
 
 

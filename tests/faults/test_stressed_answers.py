@@ -137,7 +137,7 @@ def test_the_command_names_the_shift_and_says_when_classes_look_mixed_up(
     howsure(f"{command} numbered_models:shifted --class 1=0,2=1,3=2")
     assert hs.stress.load("out.json").tests[-1].original.value == 1
     said = " ".join(howsure(f"{command} numbered_models:rotated").out.split())
-    assert "text.uppercase. The classes of the model look mixed up" in said
+    assert "The classes of the model look mixed up" in said
 
 
 def of_two(chance):
