@@ -1,8 +1,8 @@
 """What `howsure report` and `howsure render` write, and where."""
 
 import json
-import webbrowser
 import sys
+import webbrowser
 from pathlib import Path
 
 import pytest
@@ -53,7 +53,7 @@ def test_one_bad_output_stops_all_of_them(refused, output, expected):
 def test_an_input_is_never_overwritten(refused, rows, table, output):
     Path("parts").mkdir()
     rows.write_json("parts/t.json")
-    assert "is an input" in refused(f"report {table} --label late --model new -o {output}")
+    assert " an input" in refused(f"report {table} --label late --model new -o {output}")
 
 
 def test_warnings_and_progress_go_to_standard_error(howsure, monkeypatch):

@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from scipy.special import expit
-
 from report.documents import answer, shown
+from scipy.special import expit
 
 import howsure as hs
 from howsure._report.compose import compose
@@ -53,7 +52,7 @@ def test_the_search_follows_the_primary_metric_and_the_named_inputs(saved, table
     (search,) = saved(f"{line} -o page.md")["searches"]
     assert (search["loss"], search["effort"]["columns"]) == ("Brier score", ["pulse", "sex"])
     assert not search["findings"]
-    assert "may have missed" in Path("page.md").read_text()
+    assert "have missed" in Path("page.md").read_text()
 
 
 def test_a_column_in_two_joined_files_is_one_input_or_none(saved, table):

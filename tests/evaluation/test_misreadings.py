@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from report.documents import in_order
 
 import howsure as hs
 
@@ -79,7 +80,9 @@ def test_a_slice_where_the_naive_baseline_wins_is_named_beside_other_baselines()
     table = {"y": y, "p": P, "q": P**1.1, "site": words("a", "b", site)}
     report = hs.evaluate(table, label="y", model="p", baselines="q", slices="site", threshold=0.5)
     assert report.comparison("accuracy", "naive", {"site": "a"}).verdict == "worse"
-    assert "site is a, its accuracy is worse than that of a constant" in " ".join(str(report).split())
+    assert "site is a, its accuracy is worse than that of a constant" in " ".join(
+        str(report).split()
+    )
 
 
 def test_a_slice_that_lost_all_its_rows_is_named():
@@ -98,7 +101,7 @@ def test_the_summary_gives_each_threshold_and_the_page_the_heaviest_mistake(tmp_
     assert 1 < np.sum(Y & (P < 0.6)) / np.sum(~Y & (P >= 0.6)) < 100
     report.save(tmp_path / "report.md")
     page = (tmp_path / "report.md").read_text().replace("`", "").replace("*", "")
-    assert "commonest mistakes are false alarms" in page
+    assert in_order(page, "## Errors", "false alarms", "misses")
 
 
 def _three_classes():

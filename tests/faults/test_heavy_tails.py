@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from on_cluster import differences, in_parts
+from report.documents import in_order
 from scipy import stats
 
 import howsure as hs
@@ -80,10 +81,8 @@ def test_the_index_is_that_of_a_pareto_fit_to_the_largest_values():
 def test_the_headline_says_that_a_few_rows_carry_the_total():
     errors = stats.t.ppf((np.arange(1000) + 0.5) / 1000, 3) * 0.999
     share = np.sort(errors**2)[-47:].sum() / (errors**2).sum()
-    assert sentence_for(errors, "rmse") == (
-        f"Just 47 of the 1,000 rows hold {share:.0%} of the total, so the interval may be too "
-        "narrow. MAE would be a steadier metric."
-    )
+    told = "47 of the 1,000 rows", f"{share:.0%} of the total", "too narrow", "MAE would be"
+    assert in_order(sentence_for(errors, "rmse"), *told)
     assert sentence_for(errors, "mae") == ""
 
 

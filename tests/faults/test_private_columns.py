@@ -167,7 +167,10 @@ def test_a_stress_example_gives_its_rows_number():
     ],
 )
 def test_no_other_command_shows_them(howsure, line, sharing):
-    table = people(200, sharing).drop("old")
+    # A model that is mostly right, or else the command would ask which column is the truth.
+    table = (
+        people(200, sharing).drop("old").with_columns(p=pl.col("y") ^ (pl.int_range(200) // 170))
+    )
     if "row" in line:
         table = table.with_row_index("row")
     if "score" in line:

@@ -102,8 +102,8 @@ def test_a_search_that_was_not_made_claims_nothing(howsure):
     by_class("ab", "x").with_columns(size=pl.int_range(200))[::4].write_csv("t.csv")
     result = howsure("report t.csv --label y --model p --find-slices -o r.md")
     page = Path("r.md").read_text("utf-8")
-    assert "No search for weak slices was made" in page
-    assert "confirmed no" not in page + result.out
+    assert "too few rows to search" in page
+    assert "found no" not in page + result.out
 
 
 def test_answers_that_plainly_share_cases_are_not_taken_as_independent():

@@ -74,7 +74,9 @@ def test_uneven_errors_are_told_although_accuracy_is_even(tmp_path):
     for whole in (document(UNEVEN, **ROLES), planned(tmp_path, 0.6)):
         status, words = answer(whole, WEAKER)
         assert status.tone == "bad"
-        assert in_order(words, "south", "misses 30.0%", "10.0%", "north") or in_order(words, "north", "flags 50.0%", "30.0%", "south")
+        assert in_order(words, "south", "misses 30.0%", "10.0%", "north") or in_order(
+            words, "north", "flags 50.0%", "30.0%", "south"
+        )
 
 
 def test_even_errors_are_not():

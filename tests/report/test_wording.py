@@ -33,7 +33,11 @@ ACROSS_ZERO = (0.06, -0.002, 0.134)
             "Better",
             ["better than old", "+6.0 points (+1.2 to +10.4)", "0.012", "disagree on 31 rows"],
         ),
-        (compared(margin=0.01, exceeds_margin=True), "Better", ["is big enough", "margin of 1 point"]),
+        (
+            compared(margin=0.01, exceeds_margin=True),
+            "Better",
+            ["is big enough", "margin of 1 point"],
+        ),
         (compared(margin=0.02, exceeds_margin=False), "Better", ["could be too small", "2 points"]),
         (
             compared(margin=0.01, exceeds_margin=False, family_size=3),
