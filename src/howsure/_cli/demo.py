@@ -15,7 +15,7 @@ FOLDER = "howsure-demo"
 DATA = ("flights.parquet", "train.parquet", "fog.parquet", "stress.json")
 _PAGE = f"{FOLDER}/report.html"
 _TRIED = (
-    "Lowering the threshold from 0.3 to 0.25, to raise F1",
+    "Lowering the threshold from 0.3 to 0.25, to raise F1 (precision and recall in one number)",
     "--why",
     "The late flights that it finds are offset by its added false alarms.",
 )

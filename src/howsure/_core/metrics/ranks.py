@@ -100,7 +100,7 @@ def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> M
 
 def hard_label_notes(output: Output) -> tuple[Note, ...]:
     message = (
-        f"{output.name} gives only yes/no answers, not scores, so its AUC and average precision "
+        f"{output.name} gives only yes/no answers, not scores, so metrics such as AUC "
         "understate it."
     )
     return (Note("hard_labels", message),) if output.gives_labels else ()

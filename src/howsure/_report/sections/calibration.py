@@ -210,8 +210,8 @@ def _summary(results: Results, shown: Sequence[SystemCalibration]) -> Table:
         (line, "Slope", "under 1: too extreme", lambda r: estimate_cell(r.slope)),
         (brier, "Total", "", lambda r: estimate_cell(r.brier)),
         (brier, "Uncertainty", "a constant's score", part("uncertainty")),
-        (brier, "Discrimination", "takes from it", part("discrimination")),
-        (brier, "Miscalibration", "adds to it", part("miscalibration")),
+        (brier, "Discrimination", "subtracted", part("discrimination")),
+        (brier, "Miscalibration", "added", part("miscalibration")),
     ]
     lines = [
         Draft([Cell(say(title), say(detail)), *(cell(each.result) for each in shown)], say(group))

@@ -40,8 +40,8 @@ def section(results: Results) -> Section | None:
     briefs = tuple(Brief(GOOD, Status("Logged", "good"), each, pinned=True) for each in said)
     unparsed = [each.invalid / (each.samples or 1) for each in found.systems]
     if max(unparsed) - min(unparsed) > _UNEVEN:
-        said.append(say("The gap may come from the answers' format, not their content."))
-        briefs += (Brief(BETTER, Status("In doubt", "mixed"), said[-1], pinned=True),)
+        doubt = say("The gap may come from the answers' format, not their content.")
+        briefs += (Brief(BETTER, Status("In doubt", "mixed"), doubt, pinned=True),)
     lines = (*said, say("Each score was worked out again from the items in the log."))
     return Section("runs", "Runs", _checked(found), lines, None, tuple(blocks), briefs)
 

@@ -83,7 +83,7 @@ def _decisions(results: Results) -> Text:
     threshold = results.model.threshold
     return capital(
         say(
-            "" if threshold is None else f"at a threshold of {threshold:.10g}, ",
+            "" if threshold is None else f"flagging scores of {threshold:.10g} or more, ",
             say("it finds ", PERCENT.level(own.recall).alone, " of the ", positives(results)),
             say(", and ", PERCENT.level(own.precision).alone, " of those that it flags are right."),
         )

@@ -148,7 +148,7 @@ def _table(results: Results, search: SliceSearch) -> Table:
     lines = [
         Draft(
             [
-                Cell(quote(each.rule), say(f"{each.rows:,} rows, {share_text(each.share)}")),
+                Cell(quote(each.rule), say(f"{share_text(each.share)} of all rows")),
                 estimate_cell(each.loss, _unit(search)),
                 estimate_cell(each.others, _unit(search)),
                 change_cell(each.gap, _unit(search)),

@@ -112,7 +112,7 @@ def _sentence(results: Results, pair: _Pair, *, in_full: bool) -> Text:
     if pair.gaps.metric == "false positive rate":
         rows, does = negatives(results), "wrongly flags"
     top = next((each for each in pair.gaps.slices if each.slice == pair.gaps.highest), pair.high)
-    highest = say(" It is highest for ", _value(results, pair, top), ": ", rate(top), ".")
+    highest = say(f" It {does} most for ", _value(results, pair, top), ": ", rate(top), ".")
     place = where(results, (Condition(column=pair.column, value=pair.high.slice),))
     return say(
         say(capital(place), f", it {does} ", rate(pair.high), " of the ", rows),

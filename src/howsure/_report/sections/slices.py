@@ -90,7 +90,7 @@ def _figure(results: Results, shown: Sequence[SliceInfo], worst: SliceTest | Non
     )
     left = len(results.evaluation.slices) - len(drawn)
     caption = [
-        "Diamonds are clearly weaker than the other rows, even if a bar touches the line."
+        "Diamonds are clearly weaker than the other rows, even if a range touches the line."
         * any(dot.role == "flagged" for dot in dots),
         f"{counted(left, 'more slice is', 'more slices are')} in the details." * bool(left),
     ]

@@ -29,7 +29,7 @@ def blocks(results: Results) -> list[Block]:
         for each in foremost(found, _MOST, lambda each: each.rows)
     ]
     columns = [column("Slice or class", numeric=False), column("Rows"), column("Estimate")]
-    columns.append(column("Rows needed", "for that precision"))
+    columns.append(column("Rows needed", "to get there"))
     omitted = left_to_json(len(lines), len(found), "slices and classes", "the smallest")
     return [table("Too small to judge", columns, lines, [omitted])]
 

@@ -84,9 +84,10 @@ def told(
     harder = [each for each in harder if each.slice not in {test.slice for test in weak}]
     for each in sorted(harder, key=lambda each: -abs(each.inside - each.outside))[:1]:
         lines.append(harder_sentence(results, capital(where(results, each.slice)), each))
-    others = {e.slice for e in results.evaluation.slice_tests if is_weak(results, e)}
-    if count := len(others - {each.slice for each in weak}):
-        lines.append(say(f"On other metrics, the details show {counted(count, 'weak slice')} too."))
+    flagged = [e.slice for e in results.evaluation.slice_tests if is_weak(results, e)]
+    others = [e for e in dict.fromkeys(flagged) if e not in {each.slice for each in weak}]
+    if names := series([slice_label(results, each) for each in others], 3):
+        lines.append(say("Weaker on other metrics, as the details show: ", names, "."))
     # Where a baseline wins on all the rows, it is no news that it wins on some.
     beaten = results.overall_comparisons(results.asked)
     known = {(each.metric, each.baseline) for each in beaten if each.verdict == "worse"}
@@ -204,7 +205,7 @@ def _against_rest(results: Results, test: SliceTest) -> Text:
     digits = unit.level(estimate.model_copy(update={"low": test.low, "high": test.high}))
     picked = f" The worst of {test.family_size:,} tested slices can look bad by luck, so its real "
     spread = say("figure could be anywhere from ", number(digits.interval))
-    return say(digits.alone, rest, picked, spread, ", which is wider than its bar.")
+    return say(digits.alone, rest, picked, spread, ", wider than the chart shows.")
 
 
 def _asked(results: Results) -> list[SliceTest]:
