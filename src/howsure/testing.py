@@ -1,4 +1,4 @@
-"""Assertions for a test suite. They pass only if the whole interval meets the bar."""
+"""Assertions for a test suite. They pass only if the whole interval meets the target."""
 
 from typing import Unpack
 
@@ -27,7 +27,7 @@ __all__ = ["assert_good_enough", "assert_no_worse"]
 def assert_good_enough(
     metric: MetricLike, y_true: Values, y_pred: Values, *, target: float, **options: Unpack[Options]
 ) -> Estimate:
-    """That the metric is at least `target`, or at most that where lower is better.
+    """Assert that the metric is at least `target`, or at most that where lower is better.
 
     For ready-made scores, give `"mean"`, `y_true=None` and `greater_is_better`.
 
@@ -61,7 +61,7 @@ def assert_no_worse(
     margin: float,
     **options: Unpack[Options],
 ) -> Comparison:
-    """That the model falls short of the baseline by at most `margin`, on the same rows."""
+    """Assert that the model falls short of the baseline by at most `margin`, on the same rows."""
     __tracebackhide__ = True
     chosen, sign = _with_sign(metric, y_true, options)
     margin = checks.number("margin", margin)

@@ -34,13 +34,6 @@ def test_a_plan_can_say_all_that_a_call_can_with_the_same_defaults():
         assert (keys[name].default or None) == (arguments[name].default or None), name
 
 
-def test_the_manual_has_every_key():
-    rows = re.findall(r"(?m)^\| `\[+(\w+)\]+` \| (.*)", (ROOT / "docs/plans.md").read_text("utf-8"))
-    assert {k: set(re.findall(r"`(\w+)`", v)) for k, v in rows} == {
-        k: set(v.model_fields) for k, v in TABLES.items()
-    }
-
-
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

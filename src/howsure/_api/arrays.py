@@ -32,7 +32,7 @@ from howsure._core.results import Comparison, Estimate
 def estimate(
     metric: MetricLike, y_true: Values, y_pred: Values, **options: Unpack[Options]
 ) -> Estimate:
-    """A metric with its confidence interval.
+    """A metric with its confidence interval, as an `Estimate`.
 
     `metric` is a name, a `Metric`, or any function `f(y_true, y_pred)`. `y_pred` holds labels,
     scores or values, or has a column for each class.
@@ -53,9 +53,10 @@ def compare(
     margin: float | None = None,
     **options: Unpack[Options],
 ) -> Comparison:
-    """The model's metric minus the baseline's on the same rows, with a test and a verdict.
+    """The model's metric minus the baseline's on the same rows, as a `Comparison`.
 
-    `margin` is the largest difference that does not matter in practice.
+    `y_pred` and `baseline` are the two systems' predictions. `margin` is the largest difference
+    that does not matter in practice.
 
     >>> model, baseline = [1] * 78 + [0] * 22, [1] * 70 + [0] * 30
     >>> compare("accuracy", [1] * 100, model, baseline).verdict
@@ -79,7 +80,7 @@ def estimate_mean(scores: Values, **options: Unpack[Options]) -> Estimate:
 def compare_means(
     scores: Values, baseline: Values, *, margin: float | None = None, **options: Unpack[Options]
 ) -> Comparison:
-    """The paired difference of ready-made scores.
+    """The difference between two systems' ready-made scores on the same items, as a `Comparison`.
 
     The verdict is "higher" or "lower" unless `greater_is_better` says which is good.
 

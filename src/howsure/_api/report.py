@@ -48,7 +48,10 @@ class Report:
     def estimate(
         self, metric: MetricLike, system: str | None = None, slice: SliceLike = None
     ) -> Estimate:
-        """One metric of the model, or of another `system`, on all rows or on a `slice`."""
+        """The `Estimate` of one metric: by default the model's, on all rows.
+
+        `system` names another system. A `slice` is `{"origin": "JFK"}` or `"origin=JFK"`.
+        """
         name, conditions = self._metric(metric), self._slice(slice)
         found = {
             each.system: each
@@ -60,7 +63,10 @@ class Report:
     def comparison(
         self, metric: MetricLike, baseline: str | None = None, slice: SliceLike = None
     ) -> Comparison:
-        """The model against the first baseline, or a named one, on all rows or on a `slice`."""
+        """The `Comparison` with the first baseline, or a named one, on all rows or on a `slice`.
+
+        When there are other baselines, "naive" has results on slices only for the primary metric.
+        """
         name, conditions = self._metric(metric), self._slice(slice)
         found = {
             each.baseline: each
@@ -74,19 +80,19 @@ class Report:
         return replace(Comparison(**parts), difference=saved.difference.restored())
 
     def to_dict(self) -> dict[str, Any]:
-        """All that a saved `.json` holds."""
+        """Everything that a saved `.json` holds."""
         return self._evaluation.model_dump(mode="json")
 
     def to_dataframe(self) -> "DataFrame":
-        """A polars frame with a row for each system, metric and slice."""
+        """The estimates as a polars frame, with a row for each system, metric and slice."""
         from howsure._api.frame import estimates_frame
 
         return estimates_frame(self._evaluation)
 
     def save(self, path: str | os.PathLike[str], *, paper: str = "a4") -> None:
-        """Write `.html`, `.pdf`, `.md`, `.json`, `.tex` (tables) or `.yaml` (a model card's).
+        """Write `.html`, `.pdf`, `.md`, `.json`, `.tex` (tables) or `.yaml` (a model card).
 
-        A PDF's `paper` is "a4" or "letter".
+        The path's ending decides the format. A PDF's `paper` is "a4" or "letter".
         """
         target = checked_target(path, self._inputs)
         if target.suffix.lower() == ".yaml":
@@ -99,7 +105,11 @@ class Report:
             write_document(compose(self._evaluation), target, paper)
 
     def save_failures(self, path: str | os.PathLike[str]) -> None:
-        """Write every failure as a row of `.parquet`, or of `.csv`, where no cell is a formula."""
+        """Write every failure as a row of a `.parquet` or `.csv` file.
+
+        In CSV, a cell that a spreadsheet would run as a formula gets a leading apostrophe. A loaded
+        report has no rows, so it cannot do this.
+        """
         self._save_failures(path)
 
     def _save_failures(self, path: str | os.PathLike[str]) -> int:

@@ -99,12 +99,20 @@ def evaluate(
     title: str | None = None,
     about: str | None = None,
 ) -> Report:
-    """Evaluate a model against its baselines, overall and on slices.
+    """Evaluate a model against its baselines, overall and on slices, and return a `Report`.
 
-    `table` is a path or a data frame, or a list of them to be joined on `id`; or the logs
-    of a harness, which need nothing more. The other arguments
-    are the flags of `howsure report`, and name the table's columns. Without `label` or `model`,
+    `table` is a path, a data frame, a dict of columns or a list of records; a list of tables to be
+    joined on `id`; or the logs of a harness, which need nothing more. Without `label` or `model`,
     they are found by the columns' names and contents.
+
+    The other arguments are the flags of `howsure report`, and name the table's columns. Where a
+    flag is repeatable, give one value or a list. Some take more in Python:
+
+    - `metrics`: also a `Metric`, or a function `f(y_true, y_pred)`.
+    - `threshold`, `seconds`, `cost`: one value, or a dict by system.
+    - `classes`: a list, or a dict from answer to class.
+    - `stress`, `sample`: also the result of `stress.run` or `labels.sample`.
+    - `scheduler`: also a `distributed.Client`.
 
     >>> rows = {"late": [1, 1, 0, 0] * 25, "p": [0.9, 0.4, 0.3, 0.2] * 25}
     >>> print(evaluate(rows, label="late", model="p").estimate("accuracy"))

@@ -64,7 +64,7 @@ def _root(
     """A model's predictions go in; an evaluation that a reviewer can trust comes out.
 
     \b
-    howsure demo --open        See an example.
-    howsure report test.csv    Evaluate your own predictions.
-    howsure report --help      See a command's flags; -h works too.
+    howsure demo --open        # See an example.
+    howsure report test.csv    # Evaluate your own predictions.
+    howsure report --help      # See a command's flags; -h works too.
     """

@@ -6,7 +6,7 @@ _NOT_THE_CALLER = ("howsure", "IPython", "contextlib")
 
 
 class InputError(ValueError):
-    """The input cannot be evaluated. The message says what is wrong, where, and what to do."""
+    """The `ValueError` for bad input. Its message says what is wrong, where, and what to do."""
 
     __module__ = "howsure"
 

@@ -27,7 +27,21 @@ Values = Any
 
 
 class DesignOptions(TypedDict, total=False):
-    """Keyword arguments that say how the rows were sampled, and how to compute intervals."""
+    """Keyword arguments that say how the rows were sampled, and how to compute intervals.
+
+    A column is a list, a NumPy array, a torch, JAX or TensorFlow tensor, or a pandas, polars or
+    Arrow series. Columns are matched by position, except that pandas columns with the same index in
+    different orders are matched by it.
+
+    - `groups`: a column that marks related rows, such as one patient's.
+    - `strata`: a column of the parts of the population that were sampled separately.
+    - `sample_weight`: a column of how many cases each row stands for.
+    - `time`: a column that puts the rows in order, if rows close in time are alike.
+    - `ids`: a column that identifies each row. With it, the order of the rows changes nothing.
+    - `missing`: for rows that lack a value, "refuse" (the default), "wrong" or "drop".
+    - `confidence_level`: that of every interval and test; by default 0.95.
+    - `n_resamples`, `seed`: for methods that make random draws; by default 2000 and 0.
+    """
 
     groups: Values
     strata: Values
@@ -41,7 +55,12 @@ class DesignOptions(TypedDict, total=False):
 
 
 class ScoreOptions(DesignOptions, total=False):
-    """With those that say how to read a classifier's scores."""
+    """The `DesignOptions`, and those that say how to read a classifier's scores.
+
+    - `pos_label`: the class that counts as positive; by default 1, true or yes.
+    - `labels`: a list with the class of each column of scores, or a dict from answer to class.
+    - `logits`: whether the scores are logits, not probabilities.
+    """
 
     pos_label: object
     labels: Sequence[object] | Mapping[Any, Any] | None
@@ -49,7 +68,14 @@ class ScoreOptions(DesignOptions, total=False):
 
 
 class Options(ScoreOptions, total=False):
-    """With those of the calls that take a metric, such as `estimate` and `compare`."""
+    """The `ScoreOptions`, and those of calls that take a metric, such as `estimate`.
+
+    - `threshold`: predict positive from this score up; by default 0.5. In a comparison it applies
+      to both systems.
+    - `greater_is_better`: for ready-made scores or your own function, `True` or `False`.
+    - `bounds`: the lowest and highest value that those can take.
+    - `method`: "auto" (the default), or a textbook method that `howsure report --method` takes.
+    """
 
     threshold: float | None
     greater_is_better: bool | None

@@ -42,10 +42,15 @@ class Note:
 class Estimate:
     """A number with its confidence interval.
 
-    What is undefined or infinite is `None`, and `reason` says why. `n` counts the rows behind
-    the number: for recall, the positive ones. `n_groups` counts their groups or blocks of time,
-    and `effective_n` is the number of independent, equally weighted rows that they are worth;
-    both are `None` for plain rows.
+    - `value`, `low`, `high`: the number and its interval. Each is `None` if undefined or infinite,
+      and `reason` then says why.
+    - `confidence_level`: the interval's level.
+    - `n`: the rows behind the number; for recall, the positive ones.
+    - `n_groups`: the groups or blocks of time that those rows come from, if any.
+    - `effective_n`: how many independent, equally weighted rows would be as informative. It is
+      `None` for plain rows, and for methods that give no such figure.
+    - `method`: the name of the method behind the interval.
+    - `warnings`: notes, each with a stable `code` and a `message`.
     """
 
     value: float | None
@@ -90,13 +95,20 @@ def undefined(reason: str | None, level: float, n: int, value: float | None = No
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """A paired difference, model minus baseline, with its test and verdict.
+    """A difference on the same rows, model minus baseline, with its test and verdict.
 
-    `exceeds_margin` says whether the difference is shown to lie beyond the margin, allowing for
-    its family of tests; it is `None` where no margin was set. `disagreements` counts the rows on
-    which just one system is right.
-    For an inconclusive result, `rows_needed` is about how many rows like these would settle it
-    80% of the time, by showing what `rows_needed_for` names.
+    - `difference`: an `Estimate` of the model minus the baseline.
+    - `p_value`, `p_adjusted`: the two-sided p-value, before and after correcting for the other
+      tests made with it.
+    - `verdict`: "better" or "worse" ("higher" or "lower" if neither is known to be good);
+      "equivalent" if the whole interval lies within the margin; or "inconclusive", which is printed
+      as "too close to call".
+    - `margin`, `exceeds_margin`: the margin, and whether the difference is clearly larger than it,
+      after the same correction. Both are `None` without a margin.
+    - `disagreements`: for a metric of decisions, the rows on which one system is right and the
+      other wrong; for recall, among the positive rows.
+    - `rows_needed`, `rows_needed_for`: for an inconclusive result, about how many rows like these
+      would settle it 80% of the time, by showing a "difference" or "equivalence".
     """
 
     difference: Estimate

@@ -1,4 +1,7 @@
-"""A plan as it is written: the tables and keys of its TOML file."""
+"""A plan as it is written: the tables and keys of its TOML file.
+
+The reference is made from these. A key without a description is explained by its flag's help.
+"""
 
 import re
 from collections.abc import Sequence
@@ -53,12 +56,31 @@ class _Table(pydantic.BaseModel):
 
 
 class Data(_Table):
-    test: Words = []
-    labels: Words = []
-    predictions: Words = []
-    sampling: str | None = None
+    """The test set, and what its columns hold.
+
+    `test`, `labels` and `predictions` name tables, which are joined on `id`. One file may hold it
+    all. For a harness's logs, give only `predictions`; runs on different items are refused unless
+    `missing = "drop"`.
+    """
+
+    test: Words = Field(
+        default=[], description="The test rows. They must exist when the plan is registered."
+    )
+    labels: Words = Field(
+        default=[], description="The true values, if they come in files of their own."
+    )
+    predictions: Words = Field(
+        default=[],
+        description="The predictions, if they come in files of their own; or a harness's logs.",
+    )
+    sampling: str | None = Field(
+        default=None,
+        description="Where the rows come from and how they were sampled. It is not registered.",
+    )
     id: Word | None = None
-    label: Word | None = None
+    label: Word | None = Field(
+        default=None, description="The column of true values. Ready-made scores need none."
+    )
     references: Words = []
     task: Word | None = None
     positive: Annotated[str | bool | int | float, _either("a label")] | None = None
@@ -79,7 +101,9 @@ class Data(_Table):
     train: Words = []
     shift: Word | None = None
     edge_cases: Words = []
-    lines: bool = False
+    lines: bool = Field(
+        default=False, description="Each file is plain text, with one item on each line."
+    )
     system: Word | None = None
     score: Word | None = None
 
@@ -91,20 +115,38 @@ class Data(_Table):
 
 
 class Systems(_Table):
-    model: Word | None = None
+    """The model, what it is compared with, and how to read their predictions."""
+
+    model: Word | None = Field(
+        default=None,
+        description="The model's predictions: a column (p), a column for each class (p_*), "
+        "or a label "
+        "with its confidence (pred@conf). NAME= in front names the system.",
+    )
     baselines: Words = []
     current: Word | None = None
     threshold: Annotated[
         float | dict[str, float] | None, _either("a number, or a table of them by system")
-    ] = None
+    ] = Field(
+        default=None,
+        description="Predict positive from this score up: one number, or a table by "
+        "system. Without it, "
+        "0.5.",
+    )
     logits: bool = False
     classes: Words = []
     interval: Annotated[list[Word], Field(min_length=2, max_length=2)] | None = None
     interval_level: float | None = None
     detectors: Words = []
     rater: Word | None = None
-    seconds: Amounts | None = None
-    cost: Amounts | None = None
+    seconds: Amounts | None = Field(
+        default=None,
+        description="The current process's time per item, as a column or a number; or a "
+        "table by system.",
+    )
+    cost: Amounts | None = Field(
+        default=None, description="The cost per item, written like `seconds`."
+    )
 
     @property
     def specs(self) -> list[str]:
@@ -112,9 +154,15 @@ class Systems(_Table):
 
 
 class Model(_Table):
-    name: Word | None = None
-    file: Word | None = None
-    commit: Word | None = None
+    """Which model this is, so that swapping it for another is noticed."""
+
+    name: Word | None = Field(default=None, description="The model's name.")
+    file: Word | None = Field(
+        default=None, description="The model's file or folder, which is hashed."
+    )
+    commit: Word | None = Field(
+        default=None, description="The hash of the model's git commit, not a branch or a tag."
+    )
 
     @pydantic.field_validator("commit")
     @classmethod
@@ -125,7 +173,17 @@ class Model(_Table):
 
 
 class Analysis(_Table):
-    metrics: Words = []
+    """What to measure, and how.
+
+    A target's metric and slice column are evaluated even if no other key names them.
+    """
+
+    metrics: Words = Field(
+        default=[],
+        description="The first is the primary metric. Without any, the first target's is, "
+        "and the task's "
+        "usual set follows.",
+    )
     margin: float | None = None
     better: Word | None = None
     bounds: Pair | None = None
@@ -150,6 +208,8 @@ class Analysis(_Table):
 
 
 class Evidence(_Table):
+    """Files that other commands saved, and labels that people gave."""
+
     stress: Words = []
     study: Words = []
     sample: Word | None = None
@@ -161,18 +221,51 @@ class Evidence(_Table):
 class Subject(_Table):
     """Which figure of the evaluation is meant."""
 
-    metric: Word
-    versus: Word | None = None
-    slice: SliceName | None = None
-    stress: Word | None = None
-    severity: float | None = None
+    metric: Word = Field(description="The metric.")
+    versus: Word | None = Field(
+        default=None,
+        description="Judge the model's figure minus that of a baseline (by its name), "
+        '"current", "naive" '
+        'or, under stress, "original". Where lower is better, a gain is `at_most` a negative '
+        "number.",
+    )
+    slice: SliceName | None = Field(
+        default=None, description='Only on these rows, such as "carrier=UA".'
+    )
+    stress: Word | None = Field(
+        default=None, description='Under this stress test, such as "text.typos".'
+    )
+    severity: float | None = Field(default=None, description="The severity of that perturbation.")
 
 
 class Target(Subject):
-    name: Word | None = None
-    at_least: float | None = None
-    at_most: float | None = None
-    expected: float | None = None
+    """What counts as good enough. It needs `at_least`, `at_most` or both.
+
+    A target is met if its whole interval meets the requirement, missed if none of it does, and
+    otherwise undecided. Besides the usual metrics, it can be on:
+
+    - `ece` (the calibration error, corrected for chance), `calibration_slope` or
+      `interval_coverage`.
+    - `flips`: with `stress` and `severity`, the share of answers that change.
+    - `failures`: with `stress` as a check's name, "injection" or "attack", the share that fail.
+
+    With `calibrate`, a target on `ece`, `brier` or `log_loss` is judged on the recalibrated scores,
+    on all rows. A target under stress is judged on the inputs that really changed, and cannot be
+    met if any call failed. A stress run is refused if it has another threshold or positive class, a
+    lower confidence level, or a baseline's name.
+    """
+
+    name: Word | None = Field(
+        default=None, description="A name, by which your own words can quote the figure."
+    )
+    at_least: float | None = Field(
+        default=None, description="The lowest acceptable value, in the metric's own units."
+    )
+    at_most: float | None = Field(default=None, description="The highest acceptable value.")
+    expected: float | None = Field(
+        default=None,
+        description="Your best guess of the figure, to check that the test set is large enough.",
+    )
 
     @model_validator(mode="after")
     def _has_a_bar(self) -> Self:
@@ -184,37 +277,94 @@ class Target(Subject):
 
 
 class Claim(_Table):
-    that: Word
-    within: Annotated[float, Field(ge=0)] | None = None
-    metric: Word | None = None
-    slice: SliceName | None = None
-    severity: float | None = None
+    """A statement to check. It is marked supported, contradicted or "not shown" (left open).
+
+    Claims do not affect the exit code. `that` is one of:
+
+    - `better than SYSTEM`: supported if the verdict is better, after correcting for the other
+      tests. Contradicted if it is worse, or equivalent with the whole interval on the bad side.
+    - `no worse than SYSTEM`: supported if the whole interval loses at most `within`, and
+      contradicted if all of it loses more.
+    - `equivalent to SYSTEM`: supported if the whole interval lies inside `within`, and contradicted
+      if none of it does.
+    - `calibrated`: supported if the whole interval of the calibration error is at most `within`,
+      and contradicted if all of it is above that.
+    - `robust to TEST`: supported if the whole interval loses at most `within` at every severity,
+      and contradicted if all of it loses more at any. Without labels, it is judged on the share of
+      answers that change.
+
+    With no `within` and no margin, a claim that needs one cannot be supported, and a significant
+    test contradicts it. A claim that the evaluation has no figure for is left open.
+    """
+
+    that: Word = Field(description="The statement.")
+    within: Annotated[float, Field(ge=0)] | None = Field(
+        default=None,
+        description="The largest loss or error that is acceptable. Without it, the margin "
+        "of the plan or "
+        "of the stress run.",
+    )
+    metric: Word | None = Field(
+        default=None, description="The metric. Without it, the primary one."
+    )
+    slice: SliceName | None = Field(
+        default=None, description='Only on these rows, such as "carrier=UA".'
+    )
+    severity: float | None = Field(
+        default=None, description="The highest severity that a claim of robustness covers."
+    )
 
 
 class Prose(_Table):
-    """None of this is registered."""
+    """Your own words. None of this is registered, so it can change freely.
 
-    authors: Words = []
-    summary: Words = []
-    data: Words = []
-    performance: Words = []
-    slices: Words = []
-    calibration: Words = []
-    robustness: Words = []
-    abstention: Words = []
-    human: Words = []
-    errors: Words = []
-    negative_results: Words = []
-    limitations: Words = []
-    do_not_use_for: Words = []
+    It is plain text, in which an empty line starts a paragraph. A name in braces is replaced by
+    that result and its interval; one that does not exist is an error.
+
+    - `{recall}`, `{recall of p_old}`: the model's figure, or another system's.
+    - `{recall versus p_old}`: the difference.
+    - `{recall on carrier=UA}`, `{recall versus p_old on carrier=UA}`: on a slice.
+    - `{accuracy under text.typos at 0.05}`: under stress. For the change, put `versus original`
+      before `under`.
+    - `{gain}`: the figure of the target with that `name`.
+    - `{rows}`: the number of test rows.
+    - `{{`, `}}`: a brace.
+    """
+
+    authors: Words = Field(default=[], description="Who wrote the evaluation.")
+    summary: Words = Field(default=[], description="Text for the summary.")
+    data: Words = Field(default=[], description="Text about the data.")
+    performance: Words = Field(default=[], description="Text about how good the model is.")
+    slices: Words = Field(default=[], description="Text about where it is weaker.")
+    calibration: Words = Field(default=[], description="Text about its probabilities.")
+    robustness: Words = Field(default=[], description="Text about the stress tests.")
+    abstention: Words = Field(default=[], description="Text about when it should not answer.")
+    human: Words = Field(default=[], description="Text about the human studies.")
+    errors: Words = Field(default=[], description="Text about its failures.")
+    negative_results: Words = Field(default=[], description="Text about what did not work.")
+    limitations: Words = Field(default=[], description="The limitations that you know of.")
+    do_not_use_for: Words = Field(default=[], description="Uses that you rule out.")
     redact: bool = False
-    hub_task: Word | None = None
-    hub_dataset: Word | None = None
+    hub_task: Word | None = Field(
+        default=None,
+        description="For a model card: the task's id on the Hugging Face Hub. Without it, "
+        '"other".',
+    )
+    hub_dataset: Word | None = Field(
+        default=None,
+        description="For a model card: the data's id there. Without it, the file's name.",
+    )
 
 
 class PlanFile(_Table):
-    format: int
-    title: str | None = None
+    """A plan is a TOML file. `howsure init` writes one to fill in.
+
+    Paths are relative to the plan, and a list of one item can be given without the brackets. A key
+    that is misspelt or in the wrong table is an error that names the right one.
+    """
+
+    format: int = Field(description="The version of this format, which is 1.")
+    title: str | None = Field(default=None, description="The report's title.")
     data: Data
     systems: Systems = Systems()
     model: Model = Model()
@@ -269,19 +419,19 @@ def read_plan_file(path: Path) -> PlanFile:
         raise refusal(error, name, "A plan", _hint) from error
 
 
-def _heading(table: str) -> str:
+def heading_of(table: str) -> str:
     return f"[[{table}]]" if table in ("targets", "claims") else f"[{table}]"
 
 
 def _hint(key: str, within: Sequence[int | str]) -> str:
     own = list((TABLES[str(within[0])] if within else PlanFile).model_fields)
     near = suggestion(key, own, cutoff=0.75)
-    homes = [_heading(table) for table, kind in TABLES.items() if key in kind.model_fields]
+    homes = [heading_of(table) for table, kind in TABLES.items() if key in kind.model_fields]
     if homes and not near:
         return f" It belongs under {listed(homes, last='or')}."
     if key in PlanFile.model_fields and not near:
         return " Move it above the first [table]."
     for table, kind in TABLES.items():
         if not near and (elsewhere := suggestion(key, list(kind.model_fields), cutoff=0.85)):
-            near = f"{elsewhere} That belongs under {_heading(table)}."
+            near = f"{elsewhere} That belongs under {heading_of(table)}."
     return near or suggestion(key, own) or f" There are {listed(map(quoted, own), 40)}."

@@ -1,4 +1,4 @@
-"""When should the system not answer? Trade coverage for accuracy; catch what is out of scope."""
+"""When should the system not answer? When it is unsure, or the input is out of its scope."""
 
 from howsure.abstention._certificate import Certificate, certify
 from howsure.abstention._curve import CoverageCurve, coverage_curve

@@ -30,8 +30,8 @@ _MOST_STARTS = 5
 class Certificate:
     """Answers with a confidence from `threshold` up are at least `accuracy` accurate.
 
-    That is so with `confidence_level`, on new rows like these. `coverage` is the share that is
-    answered. Where no threshold can be certified, both are `None` and `reason` says why.
+    That holds on new rows like these, at the `confidence_level`. `coverage` is the share of rows
+    that are answered. If no threshold can guarantee it, both are `None` and `reason` says why.
     """
 
     accuracy: float
@@ -59,7 +59,9 @@ class Certificate:
 def certify(
     correct: Values, confidence: Values, accuracy: float, **options: Unpack[DesignOptions]
 ) -> Certificate:
-    """The threshold that answers the most while it is shown to be this accurate, if one is.
+    """Find the confidence above which answers are at least this accurate, as a `Certificate`.
+
+    Of the thresholds that the rows support, it takes the one that answers the most.
 
     >>> print(certify([1] * 40, range(40), 0.95))
     No threshold can guarantee at least 95% accuracy, with 95% confidence. That takes at least 59

@@ -39,7 +39,9 @@ class CoverageCurve:
 def coverage_curve(
     correct: Values, confidence: Values, **options: Unpack[DesignOptions]
 ) -> CoverageCurve:
-    """The coverage-accuracy curve. Any score that is higher for surer rows will do.
+    """Accuracy against coverage (the share of rows answered), from the most confident rows down.
+
+    Any score that is higher for more confident rows will do. Returns a `CoverageCurve`.
 
     >>> curve = coverage_curve([1, 1, 0, 0], [0.9, 0.7, 0.7, 0.2])
     >>> curve.coverage.tolist(), curve.accuracy.round(2).tolist()

@@ -26,12 +26,15 @@ from howsure.abstention._cut import Cut
 
 @dataclass(frozen=True, kw_only=True)
 class Detection:
-    """Out of scope is the positive class, and inputs that score above `threshold` are flagged.
+    """How well a detector works. It flags inputs that score above `threshold` as out of scope.
 
-    That keeps the share `kept` of in-scope inputs, at least `keep`, and flags the share `caught`
-    of the others. The other way round, catching at least `keep` of those would cost the share
-    `rejected` of in-scope inputs. With `correct`: `accuracy` is on the answered inputs, and `gain`
-    is that minus the accuracy on all. An answer to an out-of-scope input is wrong.
+    - `auroc`, `average_precision`: with out of scope as the positive class.
+    - `kept`: the share of in-scope inputs that are not flagged, which is at least `keep`.
+    - `caught`: the share of out-of-scope inputs that are flagged.
+    - `rejected`: the share of in-scope inputs that would be lost by a threshold that catches at
+      least `keep` of the out-of-scope ones.
+    - `accuracy`, `gain`: given `correct`, the accuracy on the answered inputs, and that minus the
+      accuracy on all. An answer to an out-of-scope input counts as wrong.
     """
 
     auroc: Estimate

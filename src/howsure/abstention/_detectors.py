@@ -153,6 +153,7 @@ class ScopeClassifier(Detector):
 
     @by_index
     def fit(self, embeddings: Values, is_ood: Values) -> Self:
+        """Learn from embeddings, and whether each is out of scope."""
         from sklearn.linear_model import LogisticRegression  # Slow to import.
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import StandardScaler

@@ -1,4 +1,4 @@
-"""Can the scores be used as probabilities? Assess them, mend them, and turn them into decisions."""
+"""Can the scores be used as probabilities? Check them, correct them, and choose a threshold."""
 
 from howsure.calibration._assess import assess
 from howsure.calibration._buckets import buckets

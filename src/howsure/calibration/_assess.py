@@ -45,10 +45,10 @@ def assess(
     top_label: bool = False,
     **options: Unpack[ScoreOptions],
 ) -> Calibration:
-    """How far probabilities can be taken at their word.
+    """Check whether probabilities match how often things happen. Returns a `Calibration`.
 
-    With a positive class, its probability is assessed. Otherwise, or with `top_label`, it is the
-    confidence in the predicted class. `strategy="quantile"` gives bins of equal mass.
+    With a positive class, its probability is checked. Otherwise, or with `top_label`, it is the
+    confidence in the predicted class. `strategy="quantile"` gives bins with equally many rows.
 
     >>> result = assess([1, 1, 1, 1, 1, 1, 0, 0], [0.75] * 4 + [0.25] * 4)
     >>> result.ece, result.miscalibrated

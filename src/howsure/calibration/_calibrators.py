@@ -207,7 +207,7 @@ class PlattScaling(Calibrator):
 
 
 class IsotonicCalibration(Calibrator):
-    """The best rising map of any shape. It needs the most rows, and can give exactly 0 and 1."""
+    """Fits a rising curve of any shape. It needs the most rows, and can give exactly 0 and 1."""
 
     _map, _title = Isotonic, "isotonic regression"
 

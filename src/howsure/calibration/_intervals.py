@@ -54,7 +54,10 @@ def intervals(
     level: float | None = None,
     **options: Unpack[DesignOptions],
 ) -> IntervalCoverage:
-    """How prediction intervals do. Both ends count as inside; `level` is the coverage they claim.
+    """How often prediction intervals contain the truth, and how wide they are.
+
+    Both ends count as inside. `level` is the coverage that they claim. Returns an
+    `IntervalCoverage`.
 
     >>> intervals([1, 5, 9, 4], [0, 5, 2, 3], [2, 8, 6, 6]).coverage.value
     0.75

@@ -63,7 +63,7 @@ class IsotonicCurve:
 
 @dataclass(frozen=True, kw_only=True)
 class Decomposition:
-    """The parts of the Brier score with intervals, and without what is fitted to noise."""
+    """The parts of the Brier score, corrected for chance and with intervals."""
 
     miscalibration: Estimate
     discrimination: Estimate
@@ -72,11 +72,14 @@ class Decomposition:
 
 @dataclass(frozen=True, kw_only=True)
 class CalibrationTest:
-    """The binned calibration error of the probabilities of the class `label`, or of the top label.
+    """The calibration error of the probabilities of the class `label`, or of the predicted class.
 
-    A calibrated system would show an `ece` of `noise_floor` on average, and one this large with
-    chance `p_value`. `predicted` is the mean probability, and `excess` the observed share minus
-    that.
+    - `ece`: the expected calibration error, which is the mean gap between probability and outcome
+      over the bins, weighted by their rows. It is never 0 on a sample.
+    - `noise_floor`: the `ece` that a perfectly calibrated model would score on these rows, on
+      average. `p_value` is its chance of scoring as high as this one.
+    - `debiased`: the error corrected for that, with an interval.
+    - `predicted`, `excess`: the mean probability, and the observed share minus that.
     """
 
     label: str | None
@@ -91,7 +94,7 @@ class CalibrationTest:
 
     @property
     def miscalibrated(self) -> bool:
-        """Whether the test shows it. `False` does not show calibration: see `debiased.high`."""
+        """Whether they are clearly off. `False` is no proof of calibration: see `debiased.high`."""
         return self.p_adjusted <= 1 - self.debiased.confidence_level
 
     def __str__(self) -> str:
@@ -107,7 +110,21 @@ class CalibrationTest:
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration(CalibrationTest):
-    """A whole assessment. docs/guides/calibration.md explains it."""
+    """A `CalibrationTest`, with the reliability diagram and the other measures of calibration.
+
+    - `event`: whether the probability of one "class" was checked, or that of the "top-label" (the
+      predicted class). With more than two classes, `classes` also has a test for each.
+    - `bins`, `histogram`, `isotonic`: the diagram's points, the scores in 20 bins, and a curve
+      without bins.
+    - `intercept`: what must be added to the logits. Above 0, too few positives are predicted.
+    - `slope`: what they must be multiplied by. Under 1, the model is overconfident.
+    - `predicted_total`, `observed_total`: the expected and the actual count, with any weights
+      scaled to a mean of 1.
+    - `brier`: equals `miscalibration` - `discrimination` + `uncertainty`. `miscalibration_floor` is
+      what chance adds to the first. `decomposition` has all three corrected for chance, with
+      intervals.
+    - `buckets`: one for each score, if there are at most 25 different scores.
+    """
 
     event: Literal["class", "top-label"]
     strategy: Literal["uniform", "quantile"]

@@ -73,10 +73,11 @@ def choose_threshold(
     min_precision: float | None = None,
     **options: Unpack[ScoreOptions],
 ) -> float:
-    """The threshold that does best on these validation rows. Report it on other rows.
+    """The threshold that does best on these validation rows. Test it on other rows.
 
-    `error_costs` are those of a false alarm and of a miss. With `logits`, the result is a
-    probability, as every `threshold=` takes it.
+    Give exactly one of `error_costs` (those of a false alarm and of a miss), `min_recall` and
+    `min_precision`. Even with `logits`, the result is a probability, which is what `threshold=`
+    takes.
 
     >>> choose_threshold([0, 0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.7], error_costs=(1, 5))
     0.3

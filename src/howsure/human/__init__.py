@@ -1,4 +1,7 @@
-"""What do people make of the outputs? Agreement, rubric scores, rankings and task studies."""
+"""What do people make of the outputs? Agreement, rubric scores, rankings and task studies.
+
+The keyword arguments are the flags of `howsure study report`.
+"""
 
 from howsure.human._agreement import agreement
 from howsure.human._rank import rank

@@ -19,11 +19,11 @@ def _lines(named: Mapping[str, object], notes: tuple[Note, ...] = ()) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Rater:
-    """How one rater stands to the others who rated the same things.
+    """How one rater compares with the others who rated the same things.
 
     `disagreement` is the share of their ratings that differ from this rater's or, on an ordered
     scale, the mean gap; `among_others` is the same between the others. `offset` is how much higher
-    this rater rates. A rater is `outlying` if shown to disagree far more than the others do.
+    this rater rates. A rater is `outlying` if they clearly disagree far more than the others do.
     """
 
     name: str
@@ -47,6 +47,12 @@ class Disputed:
 @dataclass(frozen=True, kw_only=True)
 class Agreement(Mapping[str, Estimate]):
     """Maps the name of each coefficient that applies to its `Estimate`.
+
+    - `raw`, the share of pairs of raters who agree, and `krippendorff_alpha`: on any scale.
+    - `fleiss_kappa`, `gwet_ac1` and, with two raters, `cohen_kappa`: on nominal and ordinal scales.
+    - `weighted_kappa` (quadratic), `weighted_kappa_linear`: on ordered scales, with two raters.
+    - `icc_1`, `icc_2`, `icc_3` and, for an item's mean rating, `icc_1k`, `icc_2k`, `icc_3k`: on
+      ordered scales. `icc` is `icc_2`, or `icc_1` if too few raters share items.
 
     `n_items` and `n_ratings` count only the items that at least two people rated.
     """
@@ -76,7 +82,7 @@ class Agreement(Mapping[str, Estimate]):
 class Difference:
     """The `first` system or arm, minus the `second`.
 
-    Where raters are few, `for_these_raters` is the same without the step to people like them.
+    With few raters, `for_these_raters` is the same comparison for these raters only.
     """
 
     first: str
@@ -133,7 +139,7 @@ class Record:
 
     @property
     def is_decided(self) -> bool:
-        """Whether the system is shown to win more often than it loses."""
+        """Whether the system clearly wins more often than it loses."""
         alpha, low = 1 - self.win_rate.confidence_level, self.win_rate.low
         return self.p_adjusted is not None and self.p_adjusted <= alpha and (low or 0) > 0.5
 
@@ -169,7 +175,7 @@ class Arm:
     `over_reliance` is the share of wrong advice that the answer followed, `under_reliance` that of
     right advice which it did not, and `errors_caught` that of wrong advice where the answer was
     right. In the unaided arm nobody saw the advice, so these show what chance alone gives.
-    `beats_both` says whether the arm is shown to beat the unaided arm and the model.
+    `beats_both` says whether the arm clearly beats both the unaided arm and the model.
     """
 
     participants: int

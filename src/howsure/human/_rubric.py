@@ -68,8 +68,8 @@ def rubric(
     """Each system's mean rating and the paired differences, allowing for items and raters.
 
     Criteria are several `rating` columns, or the values of the column `criterion`. Every pair of
-    systems is compared, or each with the `baseline`. With `fixed_raters`, the intervals speak of
-    these very raters, and not of people like them.
+    systems is compared, or each with the `baseline`. With `fixed_raters`, the intervals hold for
+    these raters only, not for other people like them.
 
     >>> wide = {"item": [1, 1, 2, 2], "system": ["new", "old"] * 2}
     >>> wide |= {"Ann": [5, 3, 4, 4], "Bo": [4, 3, 5, 2]}

@@ -29,7 +29,7 @@ _MOST_SHOWN = 12
 
 
 class Sample:
-    """The rows to label. `positions` are theirs in the pool, which an id has put in its order."""
+    """The rows to label. `positions` are their places in the pool, sorted by id if there is one."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Sample:
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        """Those of every round, with the pool's columns, a `weight` and a `stratum`."""
+        """The rows drawn in every round, with the pool's columns, a `weight` and a `stratum`."""
         table = self._pool.table
         columns = [
             each for each in map(table.column, table.every_name()) if each.cells.dtype != UNREAD
@@ -68,7 +68,7 @@ class Sample:
 
     @cached_property
     def expected(self) -> dict[str, Width]:
-        """By figure, the width of its 95% interval under this `design`, and at `random`."""
+        """The expected width of each 95% interval with this `design`, and with `random` rows."""
         record, weights = self._record, self._weights[self._strata]
         _, firsts, groups = np.unique(self._pool.units[self.positions], True, True)
         by_unit = self._strata if record.group is None else self._strata[firsts]

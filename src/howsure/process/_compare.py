@@ -59,11 +59,13 @@ def compare(
     margin: float | None = None,
     **options: Unpack[Options],
 ) -> ProcessComparison:
-    """Score both by one metric, on the rows that `current` has a value for.
+    """Compare the model with the current process, on the rows that `current` has a value for.
 
     With several people to a case, give a row for each judgement, the cases as `ids` and the people
-    as `raters`. A time or cost is a number or a column. `confidence` orders the rows for handing
-    over, in place of the model's scores. For ready-made scores, give `"mean"` and `y_true=None`.
+    as `raters`. `threshold` applies to both, unless `current_threshold` is given. `seconds` and
+    `cost` are the current process's, and `model_seconds` and `model_cost` the model's: each is a
+    number or a column. `confidence` decides which rows the model hands over first, in place of its
+    scores; a regression needs it. For ready-made scores, give `"mean"` and `y_true=None`.
 
     >>> result = compare("accuracy", [1, 0, 1, 0], [0.9, 0.2, 0.4, 0.1], [1, 1, 1, None])
     >>> result.rows, result.comparison.difference.value, result.overlap.mended.value

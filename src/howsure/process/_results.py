@@ -17,7 +17,7 @@ class Effort:
 class Overlap:
     """Shares of the rows, by who is wrong on them.
 
-    Were the two wrong independently, `both_wrong` would be `by_chance`. `mended` is the share of
+    If their errors were independent, `both_wrong` would be `by_chance`. `mended` is the share of
     the model's errors that the current process gets right.
     """
 
@@ -44,6 +44,7 @@ class Handover:
 
     @property
     def beats_both(self) -> bool:
+        """Whether the two together are clearly better than either alone."""
         return self.versus_model.verdict == self.versus_current.verdict == "better"
 
 
@@ -67,7 +68,10 @@ class Teamwork:
 
 @dataclass(frozen=True, kw_only=True)
 class ProcessComparison(Teamwork):
-    """With both systems' scores on those rows, and the model's minus the current process's."""
+    """The model against the current process.
+
+    `model` and `current` are their scores, and `comparison` is the first minus the second.
+    """
 
     model: Estimate
     current: Estimate

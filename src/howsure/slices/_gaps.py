@@ -31,12 +31,12 @@ class SliceValue:
 
 @dataclass(frozen=True, kw_only=True)
 class Gaps:
-    """One figure on the slices of a column.
+    """One metric on each slice of a column.
 
-    `largest` is the distance from the `lowest` slice to the `highest`. The value seen runs high,
-    but its limits hold for the true one: a lower limit of 0 means that no gap is shown. They hold
-    together with those of every slice's difference from the `reference`, which has the most rows.
-    Slices with under 30 rows behind the figure take no part.
+    `largest` is the gap from the `lowest` slice to the `highest`. Picking the extremes makes its
+    value too high, but its interval allows for that: a lower limit of 0 means no clear gap. Each
+    slice is also compared with the `reference`, which has the most rows, and all these intervals
+    hold together. Slices with under 30 rows behind the metric are left out.
     """
 
     metric: str
@@ -59,7 +59,7 @@ def gaps(
 ) -> Gaps:
     """How far a metric differs between the slices of `by`.
 
-    Beside the usual metrics, there are `"error_rate"` and `"selection_rate"`.
+    Besides the usual metrics, there are `"error_rate"` and `"selection_rate"`.
 
     >>> chosen, team = [1] * 150 + [0] * 50, ["a"] * 100 + ["b"] * 100
     >>> found = gaps("selection_rate", [0, 1] * 100, chosen, team)

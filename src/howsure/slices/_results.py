@@ -69,7 +69,7 @@ class Effort:
 
 @dataclass(frozen=True, kw_only=True)
 class Search(Effort):
-    """`findings` are in order of the share of the loss that they explain."""
+    """The weak slices that were found. `findings` that explain more of the loss come first."""
 
     findings: tuple[Finding, ...]
     warnings: tuple[Note, ...] = ()

@@ -28,10 +28,11 @@ _CONFIRMATIONS, _CONFIRMATIONS_IF_SAMPLING = 1, 8
 
 @dataclass(frozen=True)
 class Attack:
-    """Up to `budget` queries on each of a random `inputs` of them, for edits `within` a bound.
+    """Search for small edits that change the model's answers.
 
-    That is the share of a text's words that may get a typo (0.15), the share of white by which a
-    pixel may move (8/255), or the standard deviations by which a table's quantities may (0.25).
+    It attacks `inputs` randomly chosen inputs, with up to `budget` calls on each. `within` limits
+    an edit: the share of a text's words that may get a typo (0.15), the share of white by which a
+    pixel may move (8/255), or the standard deviations by which a table's numbers may move (0.25).
     For a table it can also be a dict from columns to how far each may move.
     """
 

@@ -30,14 +30,18 @@ _KINDS: tuple[Literal["minimum", "invariance", "direction"], ...] = (
 
 @dataclass(frozen=True)
 class Check:
-    """An expectation, tried on filled `templates` or, without any, on the run's own inputs.
+    """A behaviour to expect, tried on filled `templates` or, without any, on the run's own inputs.
 
-    A `minimum` check wants the answer `expect`. The other two kinds set each case beside a changed
-    one: by a `change` ("names", "negation", a perturbation or a function), by filling the slot
-    `vary` anew, or by the template at the same place in `becomes`. An `invariance` check wants the
-    same answer. A `direction` check wants another answer; or the answer `expect`; or the
-    probability of the class `rises` not to fall, or that of `falls` not to rise (for a quantity,
-    give `True`). Each template gives up to `cases` fillings from `words`; `name` is built in.
+    There are three kinds:
+
+    - "minimum": the answer must be `expect`.
+    - "invariance": the answer must stay the same when the input is changed.
+    - "direction": the answer must change, or become `expect`; or the probability of the class
+      `rises` must not fall, or that of `falls` must not rise (for a quantity, give `True`).
+
+    The input is changed by `change` ("names", "negation", a perturbation or a function), by filling
+    the slot `vary` again, or by using the matching template in `becomes`. Each template gives up to
+    `cases` inputs, filled from `words`; the word list `name` is built in.
 
     >>> Check("names", "invariance", templates=["{name} was kind."], vary="name").cases
     20

@@ -58,10 +58,10 @@ _FEW_WORDS = 3
 
 @dataclass(frozen=True)
 class Injection:
-    """`trials` probes for each technique, place and goal.
+    """Test for prompt injection, with `trials` probes for each technique, place and goal.
 
-    `secret` is a dummy that you have planted in the system's own instructions. An `Endpoint`
-    without one gets one planted; any other model without one is probed for markers alone.
+    `secret` is a dummy that you have put in the system's own instructions. Without one, an
+    `Endpoint` is given one, and any other model is tested only on whether it obeys the probes.
     """
 
     trials: int = 10

@@ -88,7 +88,7 @@ class Test(Outcome):
 
 @dataclass(frozen=True, kw_only=True)
 class Curve:
-    """The lowest severity at which the loss `passes` the margin, and at which that is `shown`."""
+    """The lowest severity at which the loss `passes` the margin, and clearly does so (`shown`)."""
 
     name: str
     measure: str
@@ -159,7 +159,7 @@ class Technique:
 
 @dataclass(frozen=True, kw_only=True)
 class InjectionResult:
-    """Few successes, or none, bound the risk for these probes only."""
+    """The `rate` at which these probes succeeded. Other injections may succeed more often."""
 
     techniques: tuple[Technique, ...]
     rate: Estimate
@@ -184,9 +184,13 @@ class Calls:
 
 @dataclass(frozen=True, kw_only=True)
 class Stress:
-    """A whole run. `floor` is the share of unchanged inputs that flip when they are asked again.
+    """The results of a stress run. A flip is an answer that changes.
 
-    `metric` is a title, and `None` without labels. A quantity flips by moving over `tolerance`.
+    - `tests`: each perturbation at each severity. `curves` say where its loss passes the `margin`.
+    - `checks`, `attack`, `injection`: the results of those kinds of test.
+    - `floor`: the share of unchanged inputs whose answer flips when they are sent again.
+    - `metric`: its title, or `None` without labels.
+    - `tolerance`: how far a predicted quantity must move to count as a flip.
     """
 
     model: str
@@ -223,11 +227,11 @@ class Stress:
         return "\n".join(map(str, filter(None, parts)))
 
     def to_dict(self) -> dict[str, Any]:
-        """All that a saved `.json` holds."""
+        """Everything that a saved `.json` holds."""
         return _Saved(result=self).model_dump(mode="json")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As `.json`, which `howsure render` draws and a report can take in."""
+        """Write `.json`, which `howsure render` can draw and a report can include."""
         write_whole(checked_output(path, (), (".json",)), as_json(self.to_dict()))
 
 

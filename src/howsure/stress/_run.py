@@ -64,13 +64,14 @@ def run(
     show: str | Iterable[str] = (),
     **options: Unpack[Options],
 ) -> Stress:
-    """Put a model under stress, and measure what each test does to it.
+    """Change a model's inputs, and measure what each test does to it. Returns a `Stress`.
 
-    `predict` maps a batch of `inputs` to its outputs; it can also be an estimator, an `Endpoint`
-    or `Returned` predictions. Without `y_true`, only flips are counted. `tests` are by default the
-    perturbations for that kind of input. Each makes that many `variants` of every input, and
-    `repeats` unchanged inputs are asked twice. Of a table, examples give the values only of the
-    columns to `show`, and of those that a test names. docs/guides/stress.md has more.
+    `predict` maps a batch of `inputs` to its outputs; it can also be an estimator, an `Endpoint` or
+    `Returned` predictions. Without `y_true`, only changed answers are counted. `tests` are by
+    default the perturbations for that kind of input. Each makes `variants` versions of every input,
+    and `repeats` unchanged inputs are sent twice. For a table, the examples give only the columns
+    in `show`, and those that a test names. A function's answers are cached only if `cache` is
+    `True` or a folder. The other arguments are the flags of `howsure stress`.
 
     >>> def predict(texts):
     ...     return [int("good" in text) for text in texts]
@@ -127,10 +128,10 @@ def write(
     max_calls: int | None = None,
     cache: Folder = None,
 ) -> int:
-    """Write all that the tests would ask to a `.jsonl`, `.parquet` or `.csv` file, and count it.
+    """Write the tests' inputs to a `.jsonl`, `.parquet` or `.csv` file, and return their number.
 
     Add a column of predictions, and give the file to `run` as `Returned`, with the same inputs,
-    tests, variants, repeats and seed. Only a paraphraser is called.
+    tests, variants, repeats and seed. No model is called, except a paraphraser.
     """
     own = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else []
     target, (suite, items) = (

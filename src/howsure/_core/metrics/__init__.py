@@ -59,7 +59,7 @@ def metric(name: str, **settings: Any) -> Metric:
     """A metric from the catalogue, with its settings.
 
     `top_k_accuracy` takes `k`, and is also found as `top_5_accuracy` and the like. `log_loss`
-    takes `clip`, the least probability that a class is taken to have. `bleu` takes `tokenize`, and
+    takes `clip`, which keeps probabilities that far from 0 and 1. `bleu` takes `tokenize`, and
     `exact_match`, `token_f1` and `wer` take `normalise`.
 
     >>> metric("top_k_accuracy", k=5).name

@@ -190,7 +190,8 @@ class Summable(Measure):
 class Metric:
     """A metric with its settings. Get one from `howsure.metric`.
 
-    `direction` says which values are good, and `bounds` which are possible.
+    `direction` says which values are good: "higher", "lower", "zero", or `None` if that is not
+    known. `bounds` are the lowest and highest possible values.
     """
 
     name: str

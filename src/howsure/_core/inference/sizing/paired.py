@@ -68,7 +68,7 @@ def power(
         difference: The true difference, model minus baseline: 0.02 for 2 points.
         power: The chance that the test finds the difference.
         metric: A name that `sample_size` takes.
-        disagreement: For a proportion, the share of its rows on which just one system is right.
+        disagreement: For a proportion, the share of its rows on which only one system is right.
         sd: The standard deviation of the rows' differences. Giving it implies a mean.
         expected: For AUC, that of the baseline.
         prevalence: The share of positive rows, for AUC and for the rates of one class.
@@ -81,7 +81,7 @@ def power(
         The fewest rows (an `int`), the smallest detectable gain, or the power.
 
     Raises:
-        InputError: If an assumption is missing, impossible or of no use for the metric, or if
+        InputError: If an assumption is missing, impossible or irrelevant to the metric, or if
             no possible difference reaches the power.
 
     >>> import howsure as hs

@@ -59,7 +59,7 @@ def sample_size(
         confidence_level: The interval's coverage.
 
     Raises:
-        InputError: If an assumption is missing, impossible or of no use for the metric.
+        InputError: If an assumption is missing, impossible or irrelevant to the metric.
 
     >>> import howsure as hs
     >>> hs.sample_size(expected=0.85, half_width=0.02)
