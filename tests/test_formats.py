@@ -12,12 +12,13 @@ import jsonschema
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from report.documents import pages
+from report.documents import pages, shown
 
 import howsure as hs
 from howsure._api.saved_pages import opened
 from howsure._evaluation.record import Evaluation
 from howsure._evaluation.stored import FORMAT
+from howsure._report.compose import compose
 from howsure._report.questions import FIVE
 
 SAVED = Path(__file__).parent / "formats"
@@ -101,6 +102,12 @@ def test_a_saved_binary_report_gives_its_numbers():
     comparison = report.comparison("accuracy")
     assert comparison.difference.value == pytest.approx(0.15)
     assert (comparison.verdict, comparison.margin) == ("better", 0.02)
+
+
+def test_saved_harder_rows_and_names_of_runs_reach_the_page():
+    report = hs.load(SAVED / "report-1-harder-rows.json")
+    assert all("harder" in shown(compose(report._evaluation), e) for e in ("slices", "search"))
+    assert "mockllm/model" in repr(hs.load(SAVED / "report-1-logs-named.json"))
 
 
 def test_a_saved_regression_report_gives_its_numbers():

@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 from cli.conftest import howsure, refused, rows  # noqa: F401
+from report.documents import shown
+
+import howsure as hs
+from howsure._report.compose import compose
 
 PLAN = """format = 1
 title = "Late arrivals"
@@ -40,6 +44,11 @@ def edit(path, old, new):
 
 def add(text):
     Path("plan.toml").write_text(Path("plan.toml").read_text("utf-8") + text, "utf-8")
+
+
+def section(anchor):
+    """The words of that section of the last run's page."""
+    return shown(compose(hs.load("out.json")._evaluation), anchor)
 
 
 @pytest.fixture

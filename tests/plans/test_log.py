@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from plans.conftest import edit
+from plans.conftest import edit, section
 
 from howsure._evaluation.registration.entries import Jotting
 from howsure._evaluation.registration.log import locked, read_log
@@ -109,11 +109,12 @@ def test_any_damage_gives_a_fault_or_leaves_the_entries_as_they_were(three):
 @needs_git
 def test_git_is_cited_and_shows_entries_cut_from_the_end(registered, howsure, run):
     git("init", "-q")
-    assert "not in git" in run()[2]
+    run()
+    assert "not in git" in section("registration")
     first = commit()
-    _, writeup, said = run()
+    writeup = run()[1]
     assert writeup["standing"]["registered_in"]["hash"] == first
-    assert f"in git since commit {first[:12]}" in said
+    assert f"in git since commit {first[:12]}" in section("registration")
     last = commit()
     whole = lines()
     LOG.write_text("".join(whole[:-1]))
@@ -197,11 +198,10 @@ def test_an_experiment_has_its_paired_result_and_on_the_test_set_is_a_look(
     assert tried["comparison"]["difference"]["value"] == pytest.approx(0.70 - 0.85)
     assert [each["result"]["on_test_set"] for each in standing["remarks"]] == [True, False, True]
     assert standing["looks"] == 3
-    howsure("render out.json -o out.md")
-    page = Path("out.md").read_text("utf-8").partition("## Negative and null results")[2]
-    assert "`old` is **worse** than `new` on accuracy: -15.0 points" in page
+    page = section("negative-results")
+    assert "old is worse than new on accuracy: -15.0 points" in page
     assert "Too simple" in page
-    assert "Met: accuracy at least 0.7; 0.850" in howsure("log show").out
+    assert "Met: accuracy at least 0.7; 85.0%" in howsure("log show").out
 
 
 def test_a_log_of_the_first_format_still_verifies_and_holds_its_plan(howsure, run):
@@ -220,6 +220,8 @@ def test_an_amendment_is_in_git_only_once_it_is_committed(registered, howsure, r
     commit()
     edit("plan.toml", "at_least = 0.7", "at_least = 0.6")
     howsure("register --amend lower")
-    assert "but what is now in force is not in git" in run()[2]
+    run()
+    assert "but what is now in force is not in git" in section("registration")
     last = commit()
-    assert f"as amended in git since commit {last[:12]}" in run()[2]
+    run()
+    assert f"as amended in git since commit {last[:12]}" in section("registration")

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 import yaml
-from plans.conftest import PLAN, add, edit
+from plans.conftest import PLAN, add, edit, section
 from scipy.stats import binom
 from statsmodels.stats.proportion import proportion_confint
 
@@ -149,7 +149,8 @@ def test_init_writes_a_plan_that_runs_and_whose_comments_are_a_plan_too(
     assert (whole.data.id, whole.systems.model, len(whole.targets)) == ("id", "y_pred", 5)
     assert whole.data.slices == ["old", 'ci"ty\n[x]']
     assert "no targets" in howsure("register").err
-    assert "No target was set." in run()[2]
+    assert run()[0] == 0
+    assert "No target set" in section("summary")
 
 
 def test_init_says_what_it_took_and_finds_its_data_from_anywhere(rows, howsure):
@@ -198,9 +199,9 @@ def test_a_plan_brings_in_a_sample_and_a_study(howsure, run):
     assert (code, writeup["targets"][0]["found"]["estimate"]["value"]) == (3, pytest.approx(0.7375))
     howsure("render out.json -o out.md")
     page = Path("out.md").read_text("utf-8")
-    assert "| Human evaluation | present | 1 study. |" in page
-    assert "| Robustness | **absent** | Run howsure stress" in page
-    assert " --" not in page.partition("## Checklist")[2].replace("| :--", "")
+    assert "| Human evaluation | yes | 1 study. |" in page
+    assert "| Robustness | **no** | Run howsure stress" in page
+    assert not re.search(r"--[a-z]", section("limitations"))
 
 
 @pytest.mark.parametrize("later", [False, True])
@@ -230,7 +231,8 @@ def test_the_summary_and_the_model_card(registered, howsure):
     add('[writeup]\nhub_task = "tabular-classification"\nhub_dataset = "a: [b"\n')
     assert howsure("run --summary summary.md -o card.yaml").code == 0
     summary = Path("summary.md").read_text("utf-8")
-    assert (summary.count("\n## "), "The target is **met**." in summary) == (1, True)
+    assert (summary.count("\n## "), summary.count("\n## Ready")) == (1, 1)
+    assert "85.0% (76.7% to 90.7%)" in summary
     (result,) = yaml.safe_load(Path("card.yaml").read_text("utf-8"))["model-index"][0]["results"]
     assert (result["task"]["type"], result["dataset"]["type"]) == (
         "tabular-classification",

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
-from plans.conftest import add, edit
+from plans.conftest import add, edit, section
+from report.documents import in_order
 
 SAVED = Path(__file__).parents[1] / "formats"
 
@@ -18,9 +19,10 @@ def departures(writeup):
 def test_a_plan_that_is_kept_to_passes(registered, run):
     code, writeup, said = run()
     assert (code, departures(writeup), writeup["standing"]["looks"]) == (0, [], 1)
-    assert "The target is met." in said
-    assert "This is the first look at this test set." in said
-    assert "This is look 2 at" in run()[2]
+    assert "Ready" in said
+    assert "the first time" in section("registration")
+    run()
+    assert "2 times" in section("registration")
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,9 @@ def test_a_changed_plan_is_listed_with_its_old_and_new_value(registered, run, ol
     edit("plan.toml", old, new)
     code, writeup, said = run()
     assert (code, departures(writeup)) == (5, [expected])
-    assert said.index("departs from its registration") < said.index(expected[0]) < 400
+    assert "Ready" not in said
+    for text in (said, section("summary")):
+        assert in_order(text, "departs from its registration", *filter(None, expected))
 
 
 @pytest.mark.parametrize(
@@ -73,9 +77,9 @@ def test_a_dropped_row_is_another_test_set_and_its_looks_are_still_told(register
     run()
     edit("test.csv", "r035,1,São Paulo,10\n", "")
     edit("predictions.csv", "r035,0.4,0.2\n", "")
-    code, writeup, said = run()
+    code, writeup, _ = run()
     assert (code, departures(writeup)[0][0]) == (5, "The rows of test.csv")
-    assert "This is look 2 in the log; the test set has changed since 1 of them." in said
+    assert in_order(section("registration"), "2 looks", "has changed since 1 of them")
 
 
 def test_a_missing_model_file_is_a_departure(registered, run):
@@ -198,7 +202,8 @@ def test_an_amendment_is_shown_with_whether_it_came_after_a_look(registered, how
     howsure("register --amend 'Too hard'")
     code, writeup, said = run()
     assert (code, [each["looks"] for each in writeup["standing"]["amendments"]]) == (0, [0, 1])
-    assert "The plan was amended after results may have been seen. The target is met." in said
+    assert in_order(said, "target is met", "amended after results may have been seen")
+    assert "Ready" not in said
     assert "after 1 look: Too hard." in said
 
 
@@ -255,7 +260,8 @@ def test_naming_the_id_or_the_default_threshold_makes_no_other_test_set(rows, ho
     add("threshold = 0.5")
     code, _, said = run()
     assert code == 0
-    assert "This is look 2 at this test set; 1 came before the registration." in said
+    assert "registered after results had been seen" in said
+    assert in_order(section("registration"), "2 times", "1 came before the registration")
 
 
 def test_an_empty_folder_is_no_model(plan, howsure):

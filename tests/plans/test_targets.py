@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from plans.conftest import add, edit
+from plans.conftest import add, edit, section
+from report.documents import in_order
 from scipy.stats import binom
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
@@ -43,7 +44,7 @@ def test_the_edges_of_the_interval_decide_and_a_miss_outranks_the_undecided(plan
     outcomes = ["met", "met", "undecided", "undecided", "missed", "missed", "undecided"]
     assert (code, [each["outcome"] for each in writeup["targets"]]) == (3, outcomes)
     assert "Of 7 targets, 2 are missed, 3 are undecided and 2 are met." in said
-    assert f"{low:.4f} to" in page()  # At 0.598, it would seem to miss the second bar.
+    assert f"{low:.2%} to" in page()  # At 59.8%, it would seem to miss the second bar.
 
 
 def test_targets_are_judged_on_the_intervals_that_the_report_prints(plan, run):
@@ -96,9 +97,9 @@ def test_a_miss_has_its_gap_its_causes_and_what_would_close_it(plan, run):
         0.4,
         40 / 45,
     )
-    assert "shown to be weaker on recall" in page()
+    assert "(clearly weaker)" in page()
     assert "if about 6 of 10 errors were put right" in page()
-    assert "Work that needs recall to be at least 0.9" in page()
+    assert in_order(section("limitations"), "Do not use for", "recall to be at least 90%")
 
 
 @pytest.mark.parametrize("name", ["mae", "roc_auc", "log_loss", "f1_macro", "mean"])
@@ -198,7 +199,7 @@ def test_targets_under_stress(stressed, run, refused):
     )
     assert (flips["outcome"], flips["found"]["estimate"]["high"]) == ("met", mild.flips.high)
     assert level["found"]["estimate"]["low"] == mild.stressed.low
-    assert "Inputs with `table.noise` from 2 up" in page()
+    assert in_order(section("limitations"), "Do not use for", "200% noise")
     stressed(lambda rows: np.asarray(rows["x"]) > 0, confidence_level=0.8)
     assert "confidence level is 0.8, and the plan's is 0.95" in refused("run --exploratory")
 
@@ -210,7 +211,8 @@ def test_a_figure_that_leaves_out_failed_calls_is_not_called_met(stressed, run):
     target(metric="accuracy", stress="table.noise", severity=0.01, at_least=0.9)
     code, _, said = run("--exploratory")
     assert code == 4
-    assert "leaves out 7 calls that failed" in said
+    assert "7 of 398 calls failed" in said
+    assert "leaves out 7 calls that failed" in section("targets")
 
 
 def test_each_claim_is_supported_not_shown_or_contradicted(stressed, run):
@@ -244,7 +246,7 @@ def test_the_reverse_of_a_supported_claim_is_contradicted(plan, run):
     edit("plan.toml", 'model = "new"\nbaselines = ["old"]', 'model = "old"\nbaselines = ["new"]')
     edit("plan.toml", "format = 1", 'format = 1\nclaims = ["better than new", "no worse than new"]')
     assert [each["outcome"] for each in run("--exploratory")[1]["claims"]] == ["contradicted"] * 2
-    assert "Replacing `new`: it is worse on accuracy" in page()
+    assert in_order(section("targets"), "no worse than new on accuracy", "does not hold")
 
 
 def test_prose_quotes_live_results_and_stays_whole_and_plain(plan, run):
@@ -255,13 +257,13 @@ def test_prose_quotes_live_results_and_stays_whole_and_plain(plan, run):
         f'slices = """<b>{{accuracy on city=Zürich}}</b>\n\n{long}"""\nhuman = "We asked around."\n'
     )
     said = run("--exploratory")[2]
-    assert "0.850 (95% CI 0.767 to 0.907); 0.700 (95% CI 0.604 to 0.781); +15.0 points" in said
+    assert "85.0% (76.7% to 90.7%); 70.0% (60.4% to 78.1%); +15.0 points" in said
     assert "100 {x}" in said
     assert long in page()
-    assert r"\<b\>0.840 (95% CI" in page()
-    assert "This was not assessed, so what follows is the authors' word." in page()
+    assert r"\<b\>84.0% (" in page()
+    assert in_order(section("human"), "not checked", "authors", "We asked around.")
     edit("predictions.csv", "r035,0.4", "r035,0.9")
-    assert "0.860 (95% CI" in run("--exploratory")[2].partition("The authors add")[2]
+    assert "86.0% (" in run("--exploratory")[2].partition("The authors add")[2]
 
 
 def test_a_stress_run_must_be_of_the_model_as_the_plan_uses_it(stressed, run, refused):
@@ -280,8 +282,8 @@ def test_a_stress_run_must_be_of_the_model_as_the_plan_uses_it(stressed, run, re
 
 def test_a_claim_is_told_with_its_scope_and_a_slip_in_it_is_refused(plan, run, refused):
     add('[[claims]]\nthat = "better than old"\nslice = "city=Zürich"\n')
-    said = run("--exploratory")[2]
-    assert "That it is better than old on accuracy where city = Zürich (not registered): " in said
+    run("--exploratory")
+    assert in_order(section("targets"), "etter than old on accuracy", "Zürich", "not registered")
     add('metric = "acuracy"')
     assert 'Did you mean "accuracy"?' in refused("run --exploratory")
     edit("plan.toml", 'metric = "acuracy"', '[[claims]]\nthat = "better than odl"')
@@ -297,17 +299,18 @@ def test_a_large_slice_that_holds_the_whole_gap_is_named_and_a_bar_may_be_out_of
     target(metric="accuracy", at_least=0.99)
     target(metric="accuracy", versus="old", at_least=0.4)
     run("--exploratory")
-    assert "Without the rows where `city` = `true`, the estimate would reach the bar." in page()
+    assert "Without the rows where `city` is `true`, the estimate would reach the bar." in page()
     assert "Nothing would: on these rows, it would be missed with every error put right." in page()
 
 
-def test_a_slice_whose_target_is_met_is_not_ruled_out(plan, run):
+@pytest.mark.parametrize(("bar", "is_ruled_out"), [(None, False), (0.3, False), (0.9, True)])
+def test_a_weak_slice_is_ruled_out_only_by_a_missed_target(plan, run, bar, is_ruled_out):
     plan.select("id", "late", city=pl.int_range(100).is_between(20, 59)).write_csv("test.csv")
+    if bar:
+        target(metric="accuracy", slice="city=true", at_least=bar)
     run("--exploratory")
-    assert "- Rows where `city` = `true`" in page()
-    target(metric="accuracy", slice="city=true", at_least=0.3)
-    run("--exploratory")
-    assert "- Rows where `city` = `true`" not in page()
+    assert "worse where city is true" in section("summary")
+    assert in_order(section("limitations"), "Do not use for", "city is true") == is_ruled_out
 
 
 def test_a_plan_on_a_cluster_is_judged_alike_and_held_to_its_files(rows, howsure, run):

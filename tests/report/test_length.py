@@ -1,7 +1,7 @@
 """The answer comes in a minute: on one screen, and in few words."""
 
-import contextlib
 import io
+from contextlib import redirect_stderr, redirect_stdout
 
 import pypdfium2
 import pytest
@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from report.documents import pages, shown
 
 import howsure as hs
-from howsure._cli import main
+from howsure._cli import main, progress
 from howsure._report.compose import compose
 from howsure._report.questions import FIVE
 
@@ -33,10 +33,14 @@ def folder(kind, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp(kind))
         patch.setenv("COLUMNS", "80")
+        patch.setattr(progress, "QUIET_SECONDS", 3600)
         made_up(0, 900).drop("user", "region", "site", "day").write_csv("test.csv")
         printed = io.StringIO()
-        redirects = contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed)
-        with redirects[0], redirects[1], pytest.raises(SystemExit, match="0"):
+        with (
+            redirect_stdout(printed),
+            redirect_stderr(printed),
+            pytest.raises(SystemExit, match="0"),
+        ):
             main([*COMMANDS[kind].split(), "-o", "r.html", "-o", "r.json"])
     (folder / "printed.txt").write_text(printed.getvalue(), "utf-8")
     return folder

@@ -1,6 +1,7 @@
 """Attacks and injection probes, on models whose weaknesses are known exactly."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,4 +153,5 @@ def test_a_pipeline_that_generates_text_can_be_probed():
 def test_probes_alone_make_a_page(chat, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["stress", "--model", f"chat@{chat.url}", "--test", "injection", "--trials", "1"])
-    assert "0 of 24 injection probes succeeded" in capsys.readouterr().out
+    assert "No injected instruction was obeyed" in capsys.readouterr().out
+    assert "0 of 24" in Path("howsure-stress.html").read_text("utf-8")
