@@ -85,7 +85,7 @@ def compose(evaluation: Evaluation) -> Document:
     answers = questions.answers(questions.FIVE, sections, hints)
     summary = [*map(Paragraph, prose.lines(results, "summary"))]
     opening = Opening(
-        *headline.answer(results),
+        *headline.answer(results, [b.doubt for e in answers for b in e.briefs if b.doubt]),
         alerts=caveats.alerts(results),
         figure=headline.figure(results),
         answers=answers,

@@ -119,7 +119,7 @@ class Brief:
     """What a section tells the first screen.
 
     Of those with one tone, the greater `size` comes first. One that is `pinned` is never cut, and
-    one that is `tabulated` is left out where the main table is shown.
+    one that is `tabulated` is left out where the main table is shown. A `doubt` ends the headline.
     """
 
     question: Question
@@ -128,6 +128,7 @@ class Brief:
     size: float = 0
     pinned: bool = False
     tabulated: bool = False
+    doubt: str = ""
 
 
 @dataclass(frozen=True)

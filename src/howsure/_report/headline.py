@@ -1,5 +1,7 @@
 """The answer in a sentence or two, and the chart that shows it."""
 
+from collections.abc import Sequence
+
 from howsure._evaluation.record import MetricComparison
 from howsure._report.charts import IntervalChart, dot_of, ticks_of
 from howsure._report.document import Figure, Status
@@ -54,12 +56,13 @@ def readiness(results: Results) -> Status:
     return Status("No target set", "plain")
 
 
-def answer(results: Results) -> tuple[Text, Text]:
+def answer(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
+    """The `doubts` are about a difference between systems."""
     if results.targets:
         return _by_targets(results)
     compared = lead(results)
     if compared is not None and standing(results, compared) != "untested":
-        return _by_comparison(results, compared)
+        return _by_comparison(results, compared, doubts)
     metric, estimate = results.primary, results.estimate(results.primary)
     subject = say(f"The {metric.title} of ", system_name(results.model))
     if estimate is None or estimate.value is None:
@@ -84,7 +87,9 @@ def _by_targets(results: Results) -> tuple[Text, Text]:
     return say(f"{word}: ", targets.shortfall(results, worst), "."), explanation
 
 
-def _by_comparison(results: Results, compared: MetricComparison) -> tuple[Text, Text]:
+def _by_comparison(
+    results: Results, compared: MetricComparison, doubts: Sequence[str]
+) -> tuple[Text, Text]:
     metric, kind = results.primary, standing(results, compared)
     unit, other = results.unit(metric), system_name(results.system(compared.baseline))
     values = [(each and each.value) or 0 for each in sides_of(results, compared)]
@@ -103,7 +108,8 @@ def _by_comparison(results: Results, compared: MetricComparison) -> tuple[Text, 
                 other,
                 f": its {metric.title} is ",
             ),
-            say(own, " against ", theirs, _which_way(results), "."),
+            say(own, " against ", theirs, _which_way(results)),
+            say(*(f", but {each}" for each in doubts[:1]), "."),
         )
     spread = _spread("difference", unit.change(compared.difference))
     return headline, joined([spread, doubt(compared, metric), importance(results, compared)])

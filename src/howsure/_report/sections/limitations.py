@@ -31,7 +31,7 @@ def section(results: Results, caveats: Sequence[Text]) -> Section:
     lines = [
         say(strong("Do not use for:"), " ", uses) if (uses := ruled_out(results)) else (),
         say(f"Not checked: {topics}.") if topics else (),
-        say(f"Too few rows to judge: {small}.") if small else (),
+        say(f"Too few rows to pin down: {small}.") if small else (),
         *caveats[:_MOST_CAVEATS],
         *prose.lines(results, "limitations"),
     ]

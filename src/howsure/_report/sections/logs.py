@@ -38,12 +38,14 @@ def section(results: Results) -> Section | None:
         blocks += [Heading(say("Repeats")), Paragraph(say(about)), *_repeats(repeated)]
     said = _beside_the_score(results, found)
     briefs = tuple(Brief(GOOD, Status("Logged", "good"), each, pinned=True) for each in said)
+    finding, lines = _checked(found), [*said]
     unparsed = [each.invalid / (each.samples or 1) for each in found.systems]
     if max(unparsed) - min(unparsed) > _UNEVEN:
-        doubt = say("The gap may come from the answers' format, not their content.")
-        briefs += (Brief(BETTER, Status("In doubt", "mixed"), doubt, pinned=True),)
-    lines = (*said, say("Each score was worked out again from the items in the log."))
-    return Section("runs", "Runs", _checked(found), lines, None, tuple(blocks), briefs)
+        lines.append(say(finding, "."))
+        finding = say("The gap may come from the answers' format, not their content")
+        status, doubt = Status("In doubt", "mixed"), "perhaps only because of the answers' format"
+        briefs += (Brief(BETTER, status, say(finding, "."), pinned=True, doubt=doubt),)
+    return Section("runs", "Runs", finding, tuple(lines), None, tuple(blocks), briefs)
 
 
 def what_ran(found: LogsInfo) -> Text:
@@ -67,9 +69,13 @@ def _beside_the_score(results: Results, found: LogsInfo) -> list[Text]:
 
 
 def alert(results: Results) -> Text:
-    """These count as the log scored them, so whoever reads the score must know of them."""
+    """Whoever reads the score must know of these."""
     found, sentences = results.evaluation.logs, []
-    for key, what in (("invalid", "could not be parsed"), ("scored_errors", "ended in an error")):
+    kinds = {
+        "invalid": "could not be parsed, and so count as wrong",
+        "scored_errors": "ended in an error, and count as the log scored them",
+    }
+    for key, what in kinds.items():
         counts = [
             say(f"{count / e.samples:.0%} for ", name(e.system), f" ({count:,} of {e.samples:,})")
             for e in (found.systems if found else ())
@@ -77,7 +83,7 @@ def alert(results: Results) -> Text:
         ]
         if counts:
             sentences.append(say(f"Answers that {what}: ", series(counts, most=3), "."))
-    return joined([*sentences, "They usually count as wrong."]) if sentences else ()
+    return joined(sentences)
 
 
 def _checked(found: LogsInfo) -> Text:

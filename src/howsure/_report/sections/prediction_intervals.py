@@ -53,7 +53,14 @@ def section(results: Results) -> Section | None:
     held = say(in_percent(whole.coverage), " of the true values fall in its prediction intervals")
     claimed = "." if whole.claimed is None else f", where {percent(whole.claimed)} should."
     low, high = map(name, found.columns)
-    width = say("They run from ", low, " to ", high, ", and are ", written(whole.width).in_full())
+    width = say(
+        "Each row has a range that should hold its true value. They run from ",
+        low,
+        " to ",
+        high,
+        ", and are ",
+        written(whole.width).in_full(),
+    )
     return Section(
         "prediction-intervals",
         "Prediction intervals",

@@ -55,7 +55,7 @@ def section(results: Results) -> Section | None:
     finding = say("A search found ", counted(len(weak), kind) if weak else f"no {kind}")
     if not weak:
         briefs.append(Brief(WEAKER, Status("None found", "good"), say(finding, "."), -1))
-        lines.append(say("It can miss a slice that is small, or only a little weaker."))
+        lines.append(say("The search can miss a slice that is small, or only a little weaker."))
     for each in [harder[e.rule] for e in first.findings if e.rule in harder][:1]:
         finding = finding if weak else say("A search found harder rows, but no new weakness")
         lines.insert(

@@ -172,7 +172,8 @@ def _largest(results: Results, shown: list[ColumnGaps], omitted: Text) -> Table:
     ]
     note = (
         "The widest of many gaps tends to look too wide. Its interval allows for that. Slices with "
-        "under 30 rows behind a figure are left out."
+        "under 30 rows behind a figure are left out. A gap between two slices takes more evidence "
+        "than one between a slice and all the other rows."
     )
     methods = methods_note(
         results, "Intervals", [g.largest.method for c in shown for g in c.figures]

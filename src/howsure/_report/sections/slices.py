@@ -128,6 +128,7 @@ def _primary_table(results: Results, shown: Sequence[SliceInfo]) -> Table:
         notes.append(
             methods_note(results, "Test against the other rows", [t.method for t in tests])
         )
+        notes.append(say("p tests only whether the slice is worse." * bool(metric.direction)))
         notes.append(say(f"The adjusted p allows for testing {tests[0].family_size:,} slices."))
     caption = say(f"{capitalised(metric.title)} of ", name(results.model.name), " by slice")
     return table(caption, columns, lines, [joined(notes), slices_omitted(results, shown)])

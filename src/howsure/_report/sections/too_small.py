@@ -31,7 +31,7 @@ def blocks(results: Results) -> list[Block]:
     columns = [column("Slice or class", numeric=False), column("Rows"), column("Estimate")]
     columns.append(column("Rows needed", "to get there"))
     omitted = left_to_json(len(lines), len(found), "slices and classes", "the smallest")
-    return [table("Too small to judge", columns, lines, [omitted])]
+    return [table("Too few rows for a narrow interval", columns, lines, [omitted])]
 
 
 def counts(results: Results) -> str:

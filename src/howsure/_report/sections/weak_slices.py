@@ -84,10 +84,14 @@ def told(
     harder = [each for each in harder if each.slice not in {test.slice for test in weak}]
     for each in sorted(harder, key=lambda each: -abs(each.inside - each.outside))[:1]:
         lines.append(harder_sentence(results, capital(where(results, each.slice)), each))
-    flagged = [e.slice for e in results.evaluation.slice_tests if is_weak(results, e)]
-    others = [e for e in dict.fromkeys(flagged) if e not in {each.slice for each in weak}]
-    if names := series([slice_label(results, each) for each in others], 3):
-        lines.append(say("Weaker on other metrics, as the details show: ", names, "."))
+    told = {each.slice for each in weak}
+    others = [
+        e for e in results.evaluation.slice_tests if e.slice not in told and is_weak(results, e)
+    ]
+    if others:
+        names = [slice_label(results, e.slice) for e in others if e.metric == others[0].metric]
+        title = results.metric(others[0].metric).title
+        lines.append(say(f"Among the other metrics, {title} is worse for ", series(names, 3), "."))
     # Where a baseline wins on all the rows, it is no news that it wins on some.
     beaten = results.overall_comparisons(results.asked)
     known = {(each.metric, each.baseline) for each in beaten if each.verdict == "worse"}

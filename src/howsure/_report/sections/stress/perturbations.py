@@ -22,12 +22,13 @@ from howsure._report.tables import (
     percent_cell,
     table,
 )
-from howsure._report.text import Text, capital, capitalised, name, number, plain, say
+from howsure._report.text import Text, capital, capitalised, joined, name, number, plain, say
 from howsure.stress import Stress
 from howsure.stress._catalogue import PARAPHRASE
 from howsure.stress._results import Curve, Test
 
 _MOST_CHARTS, _MOST_TESTS, _MOST_DRAWN = 8, 80, 12
+_NOISE = "Noise of 100% moves each number by about as much as its column usually varies."
 
 
 def section(run: Stress) -> Section | None:
@@ -55,7 +56,7 @@ def section(run: Stress) -> Section | None:
 def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
     """Every severity or, where those are many, each perturbation at its hardest."""
     tests = run.tests if len(run.tests) <= _MOST_DRAWN else [own[-1] for own in by_name.values()]
-    unit = unit_of(run)
+    unit, noise = unit_of(run), _NOISE * ("table.noise" in by_name)
     dots = tuple(
         dot_of(
             plain(under(each)).removeprefix("with "),
@@ -68,14 +69,14 @@ def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
     )
     if run.metric is None:
         chart = IntervalChart("Answers that flip", "lower is better", dots, 0, ticks="percent")
-        return Figure((chart,), ())
+        return Figure((chart,), say(noise))
     band = None if run.margin is None else (-run.margin, run.margin)
     chart = IntervalChart(
         f"Change in {run.metric}", "", dots, 0, band, ticks=ticks_of(unit, change=True)
     )
     return Figure(
         (chart,),
-        say("Inside the band, a change is too small to matter by your margin." * bool(band)),
+        joined(["Inside the band, a change is too small to matter." * bool(band), noise]),
     )
 
 

@@ -29,7 +29,7 @@ _IN_WORDS = {
     "table.unusual": "{1} of the fields unusual",
     "table.out_of_range": "a value {0} SD out of range",
     "table.unseen": "{1} of the categories unseen",
-    "table.noise": "noise at {1} of the spread",
+    "table.noise": "{1} noise in the numbers",
     "table.units": "one value {0} times too large",
 }
 
