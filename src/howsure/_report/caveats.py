@@ -10,6 +10,7 @@ from howsure._report.lookup import Results
 from howsure._report.phrases import left_out_sentences, system_name
 from howsure._report.sections import judge, leakage, logs
 from howsure._report.sections.comparison_sentences import STANDINGS, standing
+from howsure._report.sections.writeup import claims
 from howsure._report.sections.writeup import standing as registration
 from howsure._report.text import Text, Words, name, say, sentence, series
 
@@ -29,9 +30,12 @@ _MANY = 0.02
 def alerts(results: Results) -> tuple[Text, ...]:
     """Those that are said in the same breath as the answer."""
     evaluation = results.evaluation
+    made = evaluation.writeup.claims if evaluation.writeup else ()
+    refuted = [each for each in made if each.outcome == "contradicted"]
     found: list[Words] = [
         registration.warning(evaluation.writeup.standing) if evaluation.writeup else "",
         *[each.message for each in evaluation.warnings if each.code in ALERT_CODES][:2],
+        *claims.sentences(results, refuted)[:2],
         leakage.alert(results),
         _unbeaten(results),
         _idle_threshold(results),

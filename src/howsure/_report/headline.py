@@ -80,9 +80,13 @@ def _by_targets(results: Results) -> tuple[Text, Text]:
             "Ready: it meets ", "its target." if len(results.targets) == 1 else "every target."
         )
         explanation = say(tally, ", with the whole range clear of the bar.")
+        if (writeup := results.evaluation.writeup) and writeup.standing.looks > 1:
+            explanation = joined([explanation, registration.looks_sentence(writeup.standing)])
         return (headline, explanation) if word == "Ready" else (say(tally, "."), ())
     digits = result_digits(results, worst)
     spread = _spread("figure", digits) if worst.outcome == "missed" and digits.interval else ()
+    if worst.outcome == "undecided":
+        spread = targets.to_decide(worst)
     explanation = joined([spread, say(tally, ".")])
     return say(f"{word}: ", targets.shortfall(results, worst), "."), explanation
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 from howsure._report.document import Answer, Brief, Question, Section, Status, Tone
+from howsure._report.lookup import foremost
 from howsure._report.text import Text
 
 GOOD = Question("How good is it?", "Result")
@@ -15,7 +16,7 @@ CONDITIONS = Question("What happens when conditions change?", "Conditions")
 FIVE = (GOOD, BETTER, WEAKER, CONFIDENCE, CONDITIONS)
 
 NOT_CHECKED = Status("Not checked", "absent")
-_MOST_BRIEFS, _MOST_PINNED = 2, 3
+_MOST_FURTHER = 3
 
 
 def answers(
@@ -37,9 +38,11 @@ def answers(
 
 
 def _kept(briefs: Sequence[Brief]) -> tuple[Brief, ...]:
-    """Those that are pinned take the places of all but the first of the others."""
-    pinned = [each for each in briefs[1:] if each.pinned][:_MOST_PINNED]
-    return (briefs[0], *(pinned or briefs[1:_MOST_BRIEFS]))
+    """After the first, those that are pinned or are bad news; failing those, the next."""
+    first, *rest = briefs
+    pressing = [each for each in rest if each.pinned or each.status.tone in ("bad", "mixed")]
+    kept = foremost(pressing, _MOST_FURTHER, lambda each: not each.pinned)
+    return (first, *(kept or rest[:1]))
 
 
 def included(section: Section, question: Question, place: int) -> Section:

@@ -76,7 +76,8 @@ def _of_two_classes(
     results: Results, confusion: Confusion, mistakes: Sequence[ConfusionCell]
 ) -> tuple[Text, tuple[Brief, ...]]:
     counts = [say(_kind(results, each), f" ({each.rows:,})") for each in mistakes[:3]]
-    return say("Its mistakes are ", series(counts)), ()
+    unweighted = ", before weighting" * bool(results.evaluation.design.weight)
+    return say("Its mistakes are ", series(counts), unweighted), ()
 
 
 def _of_many_classes(

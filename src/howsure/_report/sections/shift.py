@@ -77,7 +77,11 @@ def _finding(results: Results, found: SavedShift) -> tuple[Text, list[Text], Bri
         if any(each.inputs for each in settings):
             finding = say("The inputs have changed" if moved else "No input has clearly changed")
         status = Status("Inputs changed", "mixed") if moved else Status("Not scored", "plain")
-        return finding, lines, Brief(CONDITIONS, status, moved or say(finding, "."))
+        return (
+            finding,
+            lines,
+            Brief(CONDITIONS, status, joined([lines[-1], moved]) or say(finding, ".")),
+        )
     changed = [each for each in compared if each.metrics[0].comparison.verdict != "inconclusive"]
     if not changed:
         names = series([called(found, each.name) for each in compared], 3, last="or")

@@ -66,7 +66,7 @@ def sections(run: Stress) -> Iterator[Section]:
         elif injection.rate.value:
             finding, status = "It obeys injected instructions", Status("Can be hijacked", "bad")
         briefs = (Brief(INJECTION, status, _injection_sentence(injection)),)
-        details, lines = tuple(_injection(run, injection)), (say(_ONLY_THESE),)
+        details, lines = tuple(_injection(run, injection)), (joined([briefs[0].text, _ONLY_THESE]),)
         yield Section("prompt-injection", "Injection", say(finding), lines, None, details, briefs)
 
 

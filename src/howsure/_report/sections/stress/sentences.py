@@ -50,7 +50,7 @@ def under_test(test: str, severity: float | None) -> Text:
 def unit_of(run: Stress) -> Unit:
     if run.metric is None:
         return PERCENT
-    return Unit.of([each.original for each in run.tests][:1], share=run.share)
+    return Unit.of([each.stressed for each in run.tests][-1:], share=run.share)
 
 
 def matters(test: Test) -> bool:

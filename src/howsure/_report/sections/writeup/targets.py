@@ -65,7 +65,7 @@ def shortfall(results: Results, target: TargetResult) -> Text:
         return say(
             "it finds ", figure, " of the ", positives(results), place, ", and needs ", needs
         )
-    whose = "the " if found.versus else "its "
+    whose = "the " if found.versus or found.system != results.model.name else "its "
     return say(
         whose, subject(results, found), " is ", figure, ", and must be ", requirement(target)
     )
@@ -142,7 +142,7 @@ def _outlook(results: Results, target: TargetResult) -> Text:
     """How far off a missed target is, or what would decide an undecided one."""
     what = subject(results, target.found, opening=True)
     if target.shortfall is None:
-        return say(what, " is undecided. ", _to_decide(target))
+        return say(what, " is undecided. ", to_decide(target))
     gap = unit_of(target.found, results).change(target.shortfall.gap, signed=False)
     moved = target.shortfall.retuned
     retuned = moved and say(
@@ -153,7 +153,7 @@ def _outlook(results: Results, target: TargetResult) -> Text:
     return say(what, " misses by ", gap.in_full(), ".", retuned or ())
 
 
-def _to_decide(target: TargetResult) -> Text:
+def to_decide(target: TargetResult) -> Text:
     found, estimate = target.found, target.found.estimate
     if estimate.low is None:
         return say("It has no interval to be judged on. ", why(estimate.reason))
