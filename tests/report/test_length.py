@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 from report.documents import pages, shown
 
 import howsure as hs
-from howsure._cli import main, progress
+from howsure._cli import main
+from howsure._core import progress
 from howsure._report.compose import compose
 from howsure._report.questions import FIVE
 
