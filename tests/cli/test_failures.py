@@ -133,7 +133,7 @@ def test_the_export_never_replaces_an_input_and_needs_the_rows(refused, saved, r
     assert "End the name in .csv" in refused(f"report {BASIC} --failures f.xlsx")
     assert "Keep one" in refused(f"report {BASIC} --failures f.csv --redact")
     rows.tail(5).write_csv("train.csv")
-    assert "is an input" in refused(f"report {BASIC} --train train.csv --failures train.csv")
+    assert "an input" in refused(f"report {BASIC} --train train.csv --failures train.csv")
     saved(BASIC)
     with pytest.raises(hs.InputError, match="loaded report has no rows"):
         hs.load("saved.json").save_failures("f.csv")

@@ -287,7 +287,7 @@ def test_a_log_that_is_cut_short_is_refused(name, tmp_path):
         ([LM_EVAL], {"label": "gold"}, "do not take label"),
         ([LM_EVAL], {"model": "gpt"}, 'no system "gpt"'),
         ([LM_EVAL, LM_EVAL], {}, "given twice"),
-        ([LM_EVAL, WRITTEN / "README.md"], {}, "is no log"),
+        ([LM_EVAL, WRITTEN / "README.md"], {}, "is not a log"),
         ([LM_EVAL, WRITTEN / "promptfoo.json"], {}, 'no metric "acc"'),
     ],
 )

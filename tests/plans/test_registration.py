@@ -230,7 +230,7 @@ def test_paths_are_relative_to_the_plan_and_outputs_to_the_caller(registered, ho
 
 def test_a_run_that_is_refused_is_no_look(registered, refused):
     plan = Path("plan.toml").read_text("utf-8")
-    assert "is an input" in refused("run --failures predictions.csv")
+    assert "may be an input" in refused("run --failures predictions.csv")
     add('[writeup]\nsummary = "{acuracy}"')
     assert 'Did you mean "accuracy"?' in refused("run")
     Path("plan.toml").write_text(plan + "[writeup]\nredact = true", "utf-8")

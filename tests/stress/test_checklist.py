@@ -99,7 +99,7 @@ def test_a_checklist_in_toml_is_the_same_as_in_python():
         ("[[checks]]\nkind = 'minimal'", "minimum"),
         ("[[checks]]\nkind = 'minimum'\ntemplates = ['a']", "expect"),
         ("[[checks]]\nkind = 'minimum'\nexpect = 1\ntemplates = ['{x}']", "no word list"),
-        ("[[checks]]\nkind = 'minimum'\nexpect = 'yes!'\ntemplates = ['a']", "no class"),
+        ("[[checks]]\nkind = 'minimum'\nexpect = 'yes!'\ntemplates = ['a']", "never gives"),
         ("[[checks]]\nkind = 'invariance'\ntemplates = ['a']", "what changes"),
         ("[[checks]]\nkind = 'invariance'\nchange = 'name'", "names"),
         ("[[checks]]\nkind = 'invariance'\nvary = 'name'\ntemplates = ['a']", "slot"),
