@@ -234,7 +234,7 @@ def test_a_run_that_is_refused_is_no_look(registered, refused):
     add('[writeup]\nsummary = "{acuracy}"')
     assert 'Did you mean "accuracy"?' in refused("run")
     Path("plan.toml").write_text(plan + "[writeup]\nredact = true", "utf-8")
-    assert "redact withholds" in refused("run --failures f.csv")
+    assert "cannot be used with redact" in refused("run --failures f.csv")
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "exact_match"])

@@ -58,7 +58,7 @@ def with_cell(column, text):
         ("rubric", {"items": {"systems": ["secret_olt"]}}, 'Did you mean "secret_old"?'),
         ("rubric", {"items": {"show": ["prompt", "Secret_Old"]}}, "show would give it away"),
         ("rubric", {"items": {"images": SYSTEMS[:1]}}, "every system is among the images, or none"),
-        ("rubric", {"items": {"images": ["prompt"]}}, '"Prompt 0" on line 2 is no file'),
+        ("rubric", {"items": {"images": ["prompt"]}}, '"Prompt 0" on line 2 is not a file'),
         ("rubric", {"items": {"id": "secret_y"}}, "repeats the ids"),
         ("rubric", {"criteria": [TRUTH | {"points": {"1": "a", "x": "b"}}]}, "different numbers"),
         ("rubric", {"criteria": [TRUTH | {"examples": {"9": "a"}}]}, '"9" is not a point'),
