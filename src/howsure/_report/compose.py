@@ -131,7 +131,9 @@ def _topics(results: Results) -> Iterator[Section]:
 def _how(results: Results, option: str, key: str = "") -> Text:
     """A plan has keys where a report has flags."""
     return (
-        say("the key ", code(key or option)) if results.evaluation.writeup else code(f"--{option}")
+        say("the plan's key ", code(key or option))
+        if results.evaluation.writeup
+        else code(f"--{option}")
     )
 
 

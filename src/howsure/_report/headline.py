@@ -7,7 +7,7 @@ from howsure._report.charts import IntervalChart, dot_of, ticks_of
 from howsure._report.document import Figure, Status
 from howsure._report.glossary import meaning_of
 from howsure._report.lookup import Results
-from howsure._report.numbers import Written
+from howsure._report.numbers import Written, interval_of
 from howsure._report.phrases import direction, is_small, system_label, system_name, why
 from howsure._report.sections.comparison_sentences import (
     STANDINGS,
@@ -69,6 +69,12 @@ def answer(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
         return say(subject, " is undefined."), say(why(estimate.reason if estimate else None))
     digits = results.unit(metric).level(estimate)
     spread = _spread("figure", digits) if digits.interval else say(why(estimate.reason))
+    if judge := results.evaluation.judge:
+        subject = say(f"By people's labels, the {metric.title} of ", system_name(results.model))
+        helped = (
+            f"That rests on {judge.labelled:,} of their labels and {judge.rows:,} of the judge's."
+        )
+        spread = joined([spread, helped * (metric.name in judge.metrics)])
     return say(subject, " is ", digits.alone, _which_way(results), "."), spread
 
 
@@ -99,12 +105,14 @@ def _by_comparison(
     values = [(each and each.value) or 0 for each in sides_of(results, compared)]
     model, (own, theirs) = system_name(results.model), map(unit.value, values)
     if kind in ("inconclusive", "unranked"):
+        opening = "Too close to call" if kind == "inconclusive" else "Neither is clearly nearer 0"
         headline = say(
-            say(f"Too close to call: the {metric.title} of ", model, " is ", own),
+            say(f"{opening}: the {metric.title} of ", model, " is ", own),
             say(", and that of ", other, " is ", theirs, _which_way(results), "."),
         )
     else:
-        slight = "slightly " * (kind != "equivalent" and is_small(results, metric, *values))
+        ends = [values[1] + end for end in interval_of(compared.difference) or ()]
+        slight = "slightly " * (kind != "equivalent" and is_small(results, metric, ends, values[1]))
         headline = say(
             say(
                 capital(model),

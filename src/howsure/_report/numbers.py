@@ -83,16 +83,16 @@ class Unit:
         if not numbers:
             return Written("undefined", "")
         places = _places(numbers) if self.places is None else self.places
-        # What is not 0, or not all, may not look it. A limit's side of 0 decides a verdict.
-        telling = numbers[1:] if signed and len(numbers) > 1 else numbers[:1]
-        for _ in range(2):
-            places += any(
-                0 < abs(each - end) < 1e300 and round(each, places) == end
-                for each in telling
-                for end in ((0, 1) if self.share and not signed else (0,))
-            )
         scaled = [each * (100 if self.share else 1) for each in numbers]
-        value, *ends = _digits(scaled, places - 2 * self.share, signed=signed)
+        digits = _digits(scaled, places - 2 * self.share, signed=signed)
+        # What is not 0, or not all, may not look it. A limit's side of 0 decides a verdict.
+        marks = (0, 1) if self.share and not signed else (0,)
+        for at in (1, 2) if signed and len(numbers) > 1 else (0,):
+            for finer in (places + 1, places + 2):
+                near = abs(numbers[at]) < 2 and numbers[at] not in marks
+                if near and round(numbers[at], finer - 1) in marks:
+                    digits[at] = _digits(scaled, finer - 2 * self.share, signed=signed)[at]
+        value, *ends = digits
         if _is_lopsided(numbers):
             value, *ends = (rounded(each, signed=signed) for each in scaled)
         return Written(value, "exact" if exact and len({*numbers}) == 1 else " to ".join(ends))

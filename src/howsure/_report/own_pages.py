@@ -12,7 +12,7 @@ from howsure._report.questions import answers
 from howsure._report.sections import methods, stress, study
 from howsure._report.sections.stress.perturbations import summary_table
 from howsure._report.sections.study.conduct import caveats
-from howsure._report.text import Text, abridged, joined, name, say, sentence
+from howsure._report.text import Text, abridged, joined, name, plain, say, sentence
 from howsure.human._study import Study
 from howsure.stress import Stress
 
@@ -75,11 +75,11 @@ def _opened(
         answers(asked, sections),
         legend=legend(percent(level)),
     )
-    # In a terminal, the headline and its explanation have just said this.
+    # The headline and its explanation have just said this.
     lead, *rest = opening.answers
-    said = tuple(
-        replace(each, tabulated=not at and len(lead.briefs) < 2)
-        for at, each in enumerate(lead.briefs)
-    )
+    said = lead.briefs
+    if len(said) == 1:
+        is_repeat = plain(said[0].text) in plain(joined([opening.headline, opening.explanation]))
+        said = (replace(said[0], text=() if is_repeat else said[0].text, tabulated=True),)
     opening = replace(opening, answers=(replace(lead, briefs=said), *rest))
     return opening, [replace(first, lines=first.lines[1:], figure=None), *others]

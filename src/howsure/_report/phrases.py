@@ -109,9 +109,15 @@ def relative_gap(metric: MetricInfo, one: float, other: float) -> float:
     return abs(one - other) / max(room, abs(one - other) / 100, 1e-300)
 
 
-def is_small(results: Results, metric: MetricInfo, one: float, other: float) -> bool:
+def is_small(
+    results: Results, metric: MetricInfo, ends: Sequence[float] | None, other: float
+) -> bool:
+    """Whether both ends of an interval are near the other value."""
     margin = results.evaluation.settings.margin if metric is results.primary else None
-    return relative_gap(metric, one, other) < 0.05 if margin is None else abs(one - other) < margin
+    return ends is not None and all(
+        relative_gap(metric, end, other) < 0.05 if margin is None else abs(end - other) < margin
+        for end in ends
+    )
 
 
 def more_data(needed: int | None, rows: int) -> str:

@@ -13,7 +13,7 @@ from howsure._report.text import Span, Text, Words, number, say, sentence, stron
 _MOST_WORDINGS = 6
 _IN_GENERAL = {
     "small_sample": "This rests on few rows.",
-    "few_events": "The rarer outcome occurs in few or none of the rows behind this figure.",
+    "few_events": "All or nearly all of the rows behind this figure have the same outcome.",
     "concentrated_events": "The rarer outcome is in few groups, so the interval may be too narrow.",
     "rare_class": "A class has few rows here.",
     "untested_class": "A class has no rows here, and goes untested.",

@@ -136,8 +136,8 @@ def _of_proportion(measure: Proportion) -> Iterator[Note]:
         rare = measure.hits < 1 if measure.eligible is None else measure.eligible & ~hits
     events = measure.design.count(rare)
     if events < FEW_EVENTS and rows >= FEW_ROWS:
-        found = f"only {events}" if events else "none"
-        message = f"The rarer outcome occurs in {found} of the {rows:,} rows behind this figure."
+        found = f"All but {events}" if events else "All"
+        message = f"{found} of the {rows:,} rows behind this figure have the same outcome."
         yield Note("few_events", message)
     elif events >= FEW_EVENTS and measure.design.groups is not None:
         groups = measure.design.support(rare).units

@@ -6,7 +6,7 @@ from statistics import median_high
 
 from howsure._report.charts import Dot, IntervalChart
 from howsure._report.drawing.canvas import SMALL, TITLE_HEIGHT, Canvas, Colour, Label
-from howsure._report.drawing.labels import fitted, text_width
+from howsure._report.drawing.labels import fitted, text_width, wrapped
 from howsure._report.drawing.scale import Scale
 
 _ROW_HEIGHT, _AXIS_HEIGHT, _MARK_HEIGHT = 22, 18, 12
@@ -15,8 +15,8 @@ _GAP = 12
 
 def drawn_intervals(canvas: Canvas, chart: IntervalChart) -> None:
     width, (rows, top, bottom) = canvas.width, _rows(chart)
-    names = [fitted(dot.label, width * 0.42) for dot in chart.dots]
-    left = max([60, *map(text_width, names)]) + _GAP
+    names = [wrapped(dot.label, width * 0.42) for dot in chart.dots]
+    left = max([60, *(text_width(line) for name in names for line in name)]) + _GAP
     # Charts that stand one above the other line up, unless a value is unusually long.
     right = width - max([54, *(text_width(dot.remark) for dot in chart.dots)]) - _GAP
     x = Scale.around(chart.extent or _extent(chart), left, max(right, left + 40))
@@ -32,7 +32,13 @@ def drawn_intervals(canvas: Canvas, chart: IntervalChart) -> None:
             canvas.labels.append(Label(heading, 0, y - _ROW_HEIGHT + 2, "quiet", bold=True))
         ink: Colour = dot.role if dot.role in ("flagged", "good") else "ink"
         remark = dot.remark.replace("-", "\N{MINUS SIGN}")
-        canvas.labels += [Label(name, 0, y, ink), Label(remark, width, y, ink, "end")]
+        if len(name) == 1:
+            canvas.labels.append(Label(name[0], 0, y, ink))
+        else:
+            canvas.labels += [
+                Label(e, 0, y - 5 + 10 * at, ink, size=10) for at, e in enumerate(name)
+            ]
+        canvas.labels.append(Label(remark, width, y, ink, "end"))
         tip = f"{dot.label or chart.title}: {dot.tip or dot.remark}"
         with canvas.tip(tip, 0, y - _ROW_HEIGHT / 2, width, y + _ROW_HEIGHT / 2):
             if chart.bars:

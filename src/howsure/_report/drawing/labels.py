@@ -31,6 +31,15 @@ def _ems(character: str) -> float:
     return 1 if unicodedata.east_asian_width(character) in "WF" else 0.72
 
 
+def wrapped(text: str, width: float) -> list[str]:
+    """On two lines where it is too wide for one, and has a space to break at."""
+    spaces = [at for at, each in enumerate(text[:200]) if each == " "]
+    if not spaces or text_width(text[:200]) <= width:
+        return [fitted(text, width)]
+    middle = min(spaces, key=lambda at: abs(at - len(text) / 2))
+    return [fitted(each, width) for each in (text[:middle], text[middle + 1 :])]
+
+
 def fitted(text: str, width: float) -> str:
     """Users' text, made fit for XML and cut to a width in pixels."""
     text = printable(text)

@@ -64,7 +64,9 @@ def _fault(result: Calibration) -> tuple[str, str]:
     level, spread = side_of(result.excess), side_of(result.slope, 1)
     if side_of(result.slope) < 0:
         return "Its probabilities point the wrong way", "Reversed"
-    if sureness := (level or spread) if result.label is None else spread:
+    # A shift of them all also bends the slope, so it is named where it is most of the error.
+    is_shifted = level and 2 * abs(result.excess.value or 0) > result.ece
+    if sureness := (level or spread) if result.label is None else spread * (not is_shifted):
         word = "overconfident" if sureness < 0 else "underconfident"
         return f"It is {word}", word.capitalize()
     if level:
@@ -79,7 +81,7 @@ def _finding(results: Results, found: SystemCalibration) -> tuple[Text, Brief]:
     target, status = _target(results, result)
     if not result.miscalibrated:
         finding = say("No sign that its probabilities are off")
-        text = say(finding, ": any error is under ", PERCENT.gap(most), target, ".")
+        text = say(finding, ": the average error is under ", PERCENT.gap(most), target, ".")
         usual = Status("No fault found", "good")
         if most > _DETECTABLE or result.debiased.high is None:
             finding = say("There are too few rows to tell whether its probabilities are off")

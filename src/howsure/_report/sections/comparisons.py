@@ -50,7 +50,8 @@ def section(results: Results) -> Section | None:
     every = results.overall_comparisons(results.every_metric, results.baselines)
     if kind == "better" and any(each.verdict == "worse" for each in every):
         status = Status("Better in part", "mixed")
-    briefs = [Brief(BETTER, status, say(finding, "."), 1, tabulated=len(planned) == 1)]
+    is_headline = len(planned) == 1 and not results.targets
+    briefs = [Brief(BETTER, status, say(finding, "."), 1, tabulated=is_headline)]
     if elsewhere := _other_metrics(results, baseline):
         briefs.append(Brief(BETTER, status, elsewhere, pinned=True))
     if ranking := leaderboard.headline(results):

@@ -45,6 +45,8 @@ def _beside_naive(results: Results) -> Text:
     every = results.overall_comparisons(results.metrics, [results.naive] if results.naive else [])
     fair = [c for c in every if c.difference.low is not None and not is_hollow(results, c)]
     fair = [each for each in fair if results.metric(each.metric).direction]
+    if lost := [results.metric(each.metric).title for each in fair if each.verdict == "worse"]:
+        return say("It is worse than a constant guess on ", series(lost, 3))
     if unbeaten := [results.metric(each.metric).title for each in fair if each.verdict != "better"]:
         return say("It does not clearly beat a constant guess on ", series(unbeaten, 3, last="or"))
     titles = [results.metric(each.metric).title for each in fair]

@@ -12,6 +12,7 @@ from howsure._report.document import (
     Block,
     Cell,
     Figure,
+    Paragraph,
     Section,
     Table,
 )
@@ -48,7 +49,9 @@ def section(results: Results) -> Section | None:
         return None
     shown, weak = slices_shown(results), weak_slices.ranked(results)
     finding, lines, briefs = weak_slices.told(results, weak)
+    picked = weak_slices.allowing_for_the_pick(results, weak[0]) if weak else ()
     details = (
+        *[Paragraph(picked)] * bool(picked),
         _primary_table(results, shown),
         *_other_metrics(results, shown),
         *against_baselines(results, shown),
@@ -89,8 +92,9 @@ def _figure(results: Results, shown: Sequence[SliceInfo], worst: SliceTest | Non
         ticks=ticks_of(unit),
     )
     left = len(results.evaluation.slices) - len(drawn)
+    stand = "are clearly weaker than" if metric.direction else "clearly differ from"
     caption = [
-        "Diamonds are clearly weaker than the other rows, even if a range touches the line."
+        f"Diamonds {stand} the other rows, even if a range touches the line."
         * any(dot.role == "flagged" for dot in dots),
         f"{counted(left, 'more slice is', 'more slices are')} in the details." * bool(left),
     ]

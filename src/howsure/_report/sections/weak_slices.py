@@ -1,11 +1,13 @@
 """Which slices are weak, on the metrics that were asked for, and how that is said."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from howsure._core.wording import counted, listed
 from howsure._evaluation.record import HarderRows, MetricComparison, SliceTest
 from howsure._report.document import Brief, Status
 from howsure._report.lookup import Results
+from howsure._report.numbers import interval_of
 from howsure._report.phrases import (
     is_small,
     positives,
@@ -23,7 +25,6 @@ from howsure._report.text import (
     capitalised,
     joined,
     name,
-    number,
     say,
     series,
     strong,
@@ -78,20 +79,16 @@ def told(
 ) -> tuple[Text, tuple[Text, ...], tuple[Brief, ...]]:
     """The finding, the lines under it, and what goes to the first screen."""
     finding, lines, brief = _of_weak(results, weak) if weak else _of_none(results)
-    briefs = [brief, *_critical(results, weak)]
-    lines += [each.text for each in briefs[1:]]
+    critical = [*_critical(results, weak)]
+    lines += [each.text for _, each in critical[:_MOST_CRITICAL]]
+    briefs = [brief, *_gathered(critical)]
     harder = [found for each in _asked(results) if (found := _harder(results, each))]
     harder = [each for each in harder if each.slice not in {test.slice for test in weak}]
     for each in sorted(harder, key=lambda each: -abs(each.inside - each.outside))[:1]:
         lines.append(harder_sentence(results, capital(where(results, each.slice)), each))
-    told = {each.slice for each in weak}
-    others = [
-        e for e in results.evaluation.slice_tests if e.slice not in told and is_weak(results, e)
-    ]
-    if others:
-        names = [slice_label(results, e.slice) for e in others if e.metric == others[0].metric]
-        title = results.metric(others[0].metric).title
-        lines.append(say(f"Among the other metrics, {title} is worse for ", series(names, 3), "."))
+    flagged = {e.slice for e in results.evaluation.slice_tests if is_weak(results, e)}
+    if flagged - {each.slice for each in weak}:
+        lines.append(say("The details show gaps in other metrics too."))
     # Where a baseline wins on all the rows, it is no news that it wins on some.
     beaten = results.overall_comparisons(results.asked)
     known = {(each.metric, each.baseline) for each in beaten if each.verdict == "worse"}
@@ -107,25 +104,29 @@ def told(
 
 def _of_weak(results: Results, weak: Sequence[SliceTest]) -> tuple[Text, list[Text], Brief]:
     first, metric = weak[0], results.metric(weak[0].metric)
-    small = is_small(results, metric, *values_of(results, first))
+    estimate = results.estimate(metric, rows=first.slice)
+    ends = interval_of(estimate) if estimate else None
+    small = is_small(results, metric, ends, first.rest.value or 0)
     how = "a little " * small + ("worse" if metric.direction else first.verdict)
     finding = say(f"{capitalised(metric.title)} is {how} ", where(results, first.slice))
     own, rest = map(results.unit(metric).value, values_of(results, first))
     text = say(finding, ": ", own, ", against ", rest, " elsewhere.")
     lines = [say("There it is ", _against_rest(results, first))]
     if others := weak[1:]:
-        also = (
-            say(" It is also weaker ", where(results, others[0].slice)) if len(others) == 1 else ()
-        )
-        text = say(text, also or f" {len(others):,} other slices (subgroups) are weak too", ".")
+        weaker = "weak" if metric.direction else "different"
+        also = say(f" {len(others):,} other slices (subgroups) are {weaker} too.")
+        if len(others) == 1:
+            also = say(f" It is also {weaker} ", where(results, others[0].slice), ".")
+        text = say(text, also)
         by_metric: dict[str, list[Text]] = {}
         for each in others:
             by_metric.setdefault(results.metric(each.metric).title, []).append(
                 slice_label(results, each.slice)
             )
         clauses = [say(f"{title} for ", series(own, 5)) for title, own in by_metric.items()]
-        lines.append(say("Also weaker: ", joined(clauses, "; "), "."))
+        lines.append(say(f"Also {weaker}: ", joined(clauses, "; "), "."))
     status = Status("Small gaps", "mixed") if small else Status("Weak spots", "bad")
+    status = status if metric.direction else Status("Slices differ", "plain")
     return finding, lines, Brief(WEAKER, status, text, _size(results, first), pinned=True)
 
 
@@ -152,16 +153,17 @@ def _of_none(results: Results) -> tuple[Text, list[Text], Brief]:
     return finding, lines, Brief(WEAKER, Status("None found", "good"), text)
 
 
-def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[Brief]:
+def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[tuple[Text, Brief]]:
     """Every critical slice, whatever its result: the weak ones first."""
     tests = {each.slice: each for each in weak}
     critical = [each.slice for each in results.evaluation.slices if each.critical]
-    for rows in sorted(critical, key=lambda each: each not in tests)[:_MOST_CRITICAL]:
+    for rows in sorted(critical, key=lambda each: each not in tests):
+        label = slice_label(results, rows)
         test = tests.get(rows) or results.slice_test(results.primary, rows)
         opening = say(capital(where(results, rows)), " (marked as critical), ")
         if test is None or test.verdict == "untested":
             text = say(opening, "it could not be tested. ", why(test.reason if test else None))
-            yield Brief(WEAKER, Status("Too few rows", "mixed"), text, -1, pinned=True)
+            yield label, Brief(WEAKER, Status("Too few rows", "mixed"), text, -1, pinned=True)
             continue
         metric = results.metric(test.metric)
         own, rest = map(results.unit(metric).value, values_of(results, test))
@@ -170,7 +172,21 @@ def _critical(results: Results, weak: Sequence[SliceTest]) -> Iterator[Brief]:
         text = say(opening, f"{metric.title} is {how}: ", own, " against ", rest, ".")
         status = Status("Weak spots", "bad") if rows in tests else Status("None found", "good")
         if not weak or rows != weak[0].slice:
-            yield Brief(WEAKER, status, text, -1, pinned=True)
+            yield label, Brief(WEAKER, status, text, -1, pinned=True)
+
+
+def _gathered(critical: Sequence[tuple[Text, Brief]]) -> list[Brief]:
+    """The first screen has room for one sentence on all the critical slices."""
+    if len(critical) < 2:
+        return [brief for _, brief in critical]
+    words = {"bad": "weaker for ", "mixed": "not tested for ", "good": "not clearly weaker for "}
+    clauses = [
+        say(how, series(own, 12))
+        for tone, how in words.items()
+        if (own := [label for label, brief in critical if brief.status.tone == tone])
+    ]
+    worst = min((brief for _, brief in critical), key=lambda e: [*words].index(e.status.tone))
+    return [replace(worst, text=say("Of the critical slices, it is ", joined(clauses, "; "), "."))]
 
 
 def harder_sentence(results: Results, place: Text, found: HarderRows, loss: str = "") -> Text:
@@ -198,18 +214,29 @@ def loss_sentence(results: Results, comparison: MetricComparison) -> Text:
 
 
 def _against_rest(results: Results, test: SliceTest) -> Text:
-    """A slice that was picked for its result gets the interval that holds for all at once."""
     metric = results.metric(test.metric)
     unit, estimate = results.unit(metric), results.estimate(metric, rows=test.slice)
     if estimate is None:
         return say("not computed.")
     rest = say(", against ", unit.level(test.rest).alone, " elsewhere.")
-    if test.family_size == 1 or test.low is None or test.high is None:
-        return say(unit.level(estimate).in_full(), rest)
-    digits = unit.level(estimate.model_copy(update={"low": test.low, "high": test.high}))
-    picked = f" The worst of {test.family_size:,} tested slices can look bad by luck, so its real "
-    spread = say("figure could be anywhere from ", number(digits.interval))
-    return say(digits.alone, rest, picked, spread, ", wider than the chart shows.")
+    picked = f" The widest of {test.family_size:,} gaps tends to look wider than it is."
+    return say(unit.level(estimate).in_full(), rest, picked * (test.family_size > 1))
+
+
+def allowing_for_the_pick(results: Results, test: SliceTest) -> Text:
+    """The interval that holds for all the slices at once, and so for one that was picked."""
+    metric = results.metric(test.metric)
+    estimate = results.estimate(metric, rows=test.slice)
+    if estimate is None or test.family_size == 1 or test.low is None:
+        return ()
+    widened = estimate.model_copy(update={"low": test.low, "high": test.high})
+    return say(
+        say(
+            f"An interval that holds for all {test.family_size:,} tested slices at once is wider: "
+        ),
+        say(f"{metric.title} ", where(results, test.slice), " is "),
+        say(results.unit(metric).level(widened).in_full(), "."),
+    )
 
 
 def _asked(results: Results) -> list[SliceTest]:

@@ -56,6 +56,7 @@ def section(run: Stress) -> Section | None:
 def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
     """Every severity or, where those are many, each perturbation at its hardest."""
     tests = run.tests if len(run.tests) <= _MOST_DRAWN else [own[-1] for own in by_name.values()]
+    tests = [each for each in tests if each.changed]
     unit, noise = unit_of(run), _NOISE * ("table.noise" in by_name)
     dots = tuple(
         dot_of(

@@ -164,7 +164,7 @@ def to_decide(target: TargetResult) -> Text:
         )
     if more := more_data(target.rows_needed, found.rows):
         return say(f"It would take {more} to settle.")
-    return say("It is so near the bar that no practical amount of data would settle it.")
+    return say("Its estimate is near the bar, so settling it could take far more data.")
 
 
 def _missed(results: Results, target: TargetResult) -> list[Block]:
