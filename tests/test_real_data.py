@@ -2,8 +2,10 @@
 
 import polars as pl
 import pytest
+from report.documents import shown
 
 import howsure as hs
+from howsure._report.compose import compose
 
 
 def limits(estimate):
@@ -145,7 +147,7 @@ def test_compas_flags_each_slice_on_the_metric_shown(compas):
     assert {race for metric, race in weaker if metric == "false_positive_rate"} == {
         "African-American"
     }
-    assert "Other" in repr(compas)
+    assert "Other" in shown(compose(compas._evaluation), "slices", folds=False)
 
 
 @pytest.fixture(scope="module")

@@ -58,4 +58,4 @@ def test_cifar10_is_overconfident_and_confuses_cats_with_dogs(real_data):
 
 def test_pubmedqa_names_what_ran_and_the_answers_that_could_not_be_parsed(real_data):
     report = hs.evaluate([real_data / "lmeval_pubmedqa" / run for run in ("level1", "baseline")])
-    says(report, "Meditron3-8B on pubmedqa_generation", "could not be parsed: 32%", "159 of 500")
+    says(report, "Meditron3-8B on pubmedqa_generation", "could not be parsed", "32%", "159 of 500")

@@ -30,7 +30,7 @@ def test_bike_hourly_drifts(real_data, tmp_path):
     report = hs.evaluate(path, label="cnt", model="pred_gbm", time="time")
     errors = [each["estimate"]["value"] for each in report.to_dict()["timeline"]["periods"]]
     assert errors == pytest.approx([44.3228, 70.9327, 92.2327, 103.7280, 112.9177], abs=5e-5)
-    assert "MAE drifts: it is worse" in page(report, tmp_path)
+    assert "MAE gets worse over time" in page(report, tmp_path)
 
 
 def test_compas_has_its_gap_in_false_positives(real_data):

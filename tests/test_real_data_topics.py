@@ -2,8 +2,11 @@
 
 import polars as pl
 import pytest
+from report.documents import answer, in_order
 
 import howsure as hs
+from howsure._report.compose import compose
+from howsure._report.questions import CONFIDENCE
 
 
 def split(result):
@@ -53,7 +56,10 @@ def test_a_certificate_that_fails_on_shifted_rows_says_so(real_data):
     roles = {"label": "label", "model": "pred@confidence", "out_of_scope": "is_oos"}
     tuning = {"validation": real_data / "clinc150/val.csv", "min_accuracy": 0.95}
     report = hs.evaluate(real_data / "clinc150/test.csv", metrics="accuracy", **roles, **tuning)
-    assert "does not hold on the test rows" in " ".join(repr(report).split())
+    status, words = answer(compose(report._evaluation), CONFIDENCE)
+    assert status.tone == "bad"
+    for text in (words, " ".join(repr(report).split())):
+        assert in_order(text, "at least 95%", "test rows", "93.5% (92.7% to 94.3%)")
 
 
 def test_support2_against_the_physicians(real_data):

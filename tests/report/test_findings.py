@@ -86,7 +86,8 @@ def test_even_errors_are_not():
 
 def test_a_slice_is_weak_only_on_the_metrics_that_were_asked_for():
     usual, asked = (document(UNEVEN, **ROLES, metrics=m) for m in (None, ["accuracy", "recall"]))
-    assert "ecall is worse" not in shown(usual, folds=False)
+    assert "ecall" not in answer(usual, WEAKER)[1]
+    assert shown(usual, "slices").startswith("Slices No ")
     assert "Recall is worse where site is south" in shown(asked, "slices", folds=False)
 
 
@@ -152,7 +153,7 @@ def test_a_log_says_what_ran_and_how_many_answers_could_not_be_parsed(unparsed, 
     (tmp_path / f"results_{stamp}.json").write_text(json.dumps(results))
     first_screen = shown(document(tmp_path), "summary")
     assert "acme/tiny on sums" in first_screen
-    assert ("could not be parsed: 33%" in first_screen) == bool(unparsed)
+    assert in_order(first_screen, "could not be parsed", "33%", "20 of 60") == bool(unparsed)
 
 
 @pytest.mark.parametrize(

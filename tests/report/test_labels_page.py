@@ -5,7 +5,7 @@ import pytest
 
 import howsure as hs
 
-NAME = "<b id=x>&lt;|*"
+NAME = "<b id=x>&lt;|_"
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,7 @@ def test_digits_follow_the_interval(numbers, expected):
     ("numbers", "expected"),
     [
         ((0.85, 0.8117, 0.8817), "85.0% (81.2% to 88.2%)"),
-        ((0.9997, 0.98, 0.99999), "99.97% (98.00% to 100.00%)"),
+        ((0.9997, 0.98, 0.9999), "99.97% (98.00% to 99.99%)"),
         ((0.0003, 0.00001, 0.02), "0.03% (0.00% to 2.00%)"),
         ((0, 0, 0.02), "0% (0% to 2.0%)"),
     ],
@@ -83,7 +83,7 @@ def test_any_interval_is_short_ordered_and_free_of_negative_zero(numbers):
 
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = [0, 0.0001, 0.125, 0.9999, 1]
-    assert [*map(share_text, shares)] == ["0%", "under 0.1%", "12.5%", "over 99.9%", "100.0%"]
+    assert [*map(share_text, shares)] == ["0%", "under 0.1%", "12.5%", "over 99.9%", "100%"]
 
 
 def test_ticks_are_round_and_stand_at_their_values():

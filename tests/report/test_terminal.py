@@ -11,7 +11,7 @@ from howsure._report.terminal import to_terminal
 
 @pytest.mark.parametrize("width", [30, 60, 80, 100])
 @pytest.mark.parametrize("prefix", ["", "模型" * 30])
-def test_lines_fit_and_only_a_baselines_own_intervals_give_way(width, prefix):
+def test_lines_fit_and_only_a_baselines_own_figures_give_way(width, prefix):
     document = compose(crowded(baselines=4, call=lambda text: prefix + text))
     text = to_terminal(document, width=width)
     assert max(map(cell_len, text.splitlines())) <= width
@@ -19,7 +19,7 @@ def test_lines_fit_and_only_a_baselines_own_intervals_give_way(width, prefix):
         Counter(re.findall(r"\d+\.\d+", each)) for each in (text, to_terminal(document, width=5000))
     )
     assert narrow <= wide
-    assert wide - narrow <= Counter(["81.2", "88.2", "0.812", "0.882"])
+    assert wide - narrow <= Counter(["85.0", "81.2", "88.2", "0.850", "0.812", "0.882"])
 
 
 def test_a_number_stays_on_a_line_with_its_interval():

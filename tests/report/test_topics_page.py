@@ -6,7 +6,7 @@ from scipy.special import expit
 
 import howsure as hs
 
-NAME = "<img src=x>&lt;|*"
+NAME = "<img src=x>&lt;|_"
 SECTIONS = {"process", "calibration", "curves", "abstention", "out-of-scope"}
 
 
