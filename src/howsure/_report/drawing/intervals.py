@@ -36,7 +36,7 @@ def drawn_intervals(canvas: Canvas, chart: IntervalChart) -> None:
             canvas.labels.append(Label(name[0], 0, y, ink))
         else:
             canvas.labels += [
-                Label(e, 0, y - 5 + 10 * at, ink, size=10) for at, e in enumerate(name)
+                Label(e, 0, y - 6 + 11 * at, ink, size=SMALL) for at, e in enumerate(name)
             ]
         canvas.labels.append(Label(remark, width, y, ink, "end"))
         tip = f"{dot.label or chart.title}: {dot.tip or dot.remark}"
