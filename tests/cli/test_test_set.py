@@ -82,7 +82,7 @@ def test_small_slices_and_classes_are_listed_with_rows_that_would_do(saved, hows
 
     part, label = small(12)
     assert (part["slice"][0]["value"], label["label"], part["rows"]) == ("b", "b", 12)
-    assert "to judge: 1 slice and 1 class" in Path("page.md").read_text()
+    assert ": 1 slice and 1 class" in Path("page.md").read_text()
     assert not small(part["rows_needed"])
     assert small(part["rows_needed"] // 2)
 

@@ -152,7 +152,7 @@ def test_errors_that_inspect_scored_are_counted_beside_the_score(tmp_path):
     (system,) = report.to_dict()["logs"]["systems"]
     assert headline(report.to_dict()) == (approx(5 / 12), 12)
     assert (system["errors"], system["scored_errors"], system["unscored"]) == (3, 3, 0)
-    assert "ended in an error: 25%" in page(report, tmp_path)
+    assert all(each in page(report, tmp_path) for each in ("ended in an error", "(3 of 12)"))
 
 
 def test_invalid_answers_are_counted_beside_the_score(real_data, tmp_path):

@@ -247,6 +247,15 @@ def test_the_reverse_of_a_supported_claim_is_contradicted(plan, run):
     edit("plan.toml", "format = 1", 'format = 1\nclaims = ["better than new", "no worse than new"]')
     assert [each["outcome"] for each in run("--exploratory")[1]["claims"]] == ["contradicted"] * 2
     assert in_order(section("targets"), "no worse than new on accuracy", "does not hold")
+    assert in_order(section("summary"), "claim", "better than new", "does not hold")
+
+
+def test_a_met_target_does_not_hide_a_loss_to_the_baseline(plan, run):
+    edit("plan.toml", 'model = "new"\nbaselines = ["old"]', 'model = "old"\nbaselines = ["new"]')
+    edit("plan.toml", "at_least = 0.7", "at_least = 0.5")
+    code, _, said = run("--exploratory")
+    assert code == 0
+    assert "On accuracy, it is worse than new" in said
 
 
 def test_prose_quotes_live_results_and_stays_whole_and_plain(plan, run):

@@ -1,13 +1,14 @@
 """The first screen says the finding: one rule for each kind, on data that is made to have it."""
 
 import json
+import re
 
 import numpy as np
 import polars as pl
 import pytest
 from answers import long_of
 from report.documents import answer, in_order, report_of, shown
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 import howsure as hs
 from howsure._api.saved_pages import study_page
@@ -122,6 +123,24 @@ def test_the_way_that_confidence_errs_is_named(sharpness, status):
     rows["y"] = np.array([*"abc"])[truth]
     whole = document(rows, label="y", model="p_*", metrics="accuracy")
     assert answer(whole, CONFIDENCE)[0].word == status
+
+
+@pytest.mark.parametrize(("floor", "status"), [(0.25, "Runs high"), (0, "Runs low")])
+def test_probabilities_that_are_only_shifted_are_not_called_underconfident(floor, status):
+    rng = np.random.default_rng(0)
+    chance = expit(rng.normal(0, 1.5, 3000))
+    rows = {"y": rng.random(3000) < chance, "p": floor + 0.75 * chance}
+    whole = document(rows, label="y", model="p", metrics="accuracy")
+    assert answer(whole, CONFIDENCE)[0].word == status
+
+
+def test_without_a_direction_a_slice_differs_and_is_not_weak():
+    rows = {"site": ["a", "b", "c"] * 100, "length": np.arange(300) % 3 * 10 + np.arange(300) % 7}
+    whole = document(rows, model="length", metrics="mean", slices="site")
+    status, words = answer(whole, WEAKER)
+    assert status.tone not in ("bad", "good")
+    assert "lower" in words or "higher" in words
+    assert not re.search("weak|worse", f"{status.word} {words}".lower())
 
 
 def test_the_commonest_confusions_come_in_order():

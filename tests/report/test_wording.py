@@ -163,8 +163,8 @@ def test_a_flagged_slice_reaches_the_first_screen_and_gets_the_widened_interval(
     assert status.tone == "bad"
     for text in (words, summary_of(record)):
         assert "site is a: 70.0%, against 87.0%" in text
-    assert "41.0% to 91.0%" in shown(whole, "slices", folds=False)
-    assert all(each in shown(whole, "slices") for each in ("0.002", "not tested", "One group."))
+    folded = "41.0% to 91.0%", "0.002", "not tested", "One group."
+    assert all(each in shown(whole, "slices") for each in folded)
 
 
 def test_untested_slices_are_not_reported_as_sound():
@@ -174,9 +174,19 @@ def test_untested_slices_are_not_reported_as_sound():
 
 
 def test_critical_slices_are_reported_whatever_their_result():
-    summary = summary_of(sliced("inconclusive", "inconclusive", "untested", critical="bc"))
-    assert in_order(summary, "site is b", "critical", "not clearly worse: 86.0%")
-    assert in_order(summary, "site is c", "critical", "could not be tested. One group.")
+    record = sliced("inconclusive", "inconclusive", "untested", critical="bc")
+    for told in ("critical", "not tested for site = c", "not clearly weaker for site = b"):
+        assert told in summary_of(record)
+    words = shown(compose(record), "slices", folds=False)
+    assert in_order(words, "site is b", "critical", "not clearly worse: 86.0%")
+    assert in_order(words, "site is c", "critical", "could not be tested. One group.")
+
+
+@pytest.mark.parametrize(("most", "is_slight"), [(0.004, True), (0.05, False)])
+def test_a_gain_is_slight_only_if_its_whole_interval_is(most, is_slight):
+    estimates = [scored(), scored("old", found=estimate(0.847, 0.81, 0.88))]
+    record = evaluation(estimates=estimates, comparisons=[compared(interval=(0.003, 0.002, most))])
+    assert ("slightly better" in summary_of(record)) == is_slight
 
 
 def test_a_slice_that_a_baseline_wins_is_in_the_summary():

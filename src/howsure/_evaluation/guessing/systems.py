@@ -163,6 +163,8 @@ def _is_one_for_each_class(spec: str, system: SystemColumns, target: Target) -> 
     scores = np.array([each.numbers()[:1000] for each in system.columns])
     if (scores % 1 > 0).any() and (np.abs(scores.sum(axis=0) - 1) < 0.05).mean() > 0.9:
         return True
+    if scores.shape[1] < 2:
+        return False
     # Several models' answers are whole numbers, or rise and fall together.
     together = np.nan_to_num(np.corrcoef(np.nan_to_num(scores)))[np.triu_indices(len(scores), 1)]
     if not (scores % 1 > 0).any() or together.mean() > 0.3:
