@@ -94,8 +94,8 @@ def outlined(
         "provenance": context.provenance_of(plan, inputs),
     }
     evaluation = Evaluation(**(common | parts))
-    used = dict.fromkeys(evaluation.methods_named())
-    methods = tuple(MethodInfo(name=m, **asdict(METHODS[m])) for m in used if m in METHODS)
+    used = set(evaluation.methods_named())
+    methods = tuple(MethodInfo(name=m, **asdict(each)) for m, each in METHODS.items() if m in used)
     return evaluation.model_copy(update={"methods": methods})
 
 
