@@ -5,8 +5,8 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 from unittest import mock
 
-from howsure._evaluation.cluster import run
-from howsure._evaluation.cluster.workers import Workers
+from howsure._cluster import run
+from howsure._cluster.workers import Workers
 
 
 class _OneByOne(Workers):

@@ -15,7 +15,7 @@ from scipy.special import expit
 import howsure as hs
 from benchmarks import pages
 from benchmarks.in_process import without_workers
-from howsure._evaluation.cluster import run
+from howsure._cluster import run
 
 GROUPS = 24_000
 RUNS = 400

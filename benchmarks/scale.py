@@ -21,7 +21,7 @@ from scipy.special import expit
 
 import howsure as hs
 from benchmarks import pages
-from howsure._evaluation.cluster.workers import local_cluster
+from howsure._cluster.workers import local_cluster
 
 PART = 1_000_000
 USERS = 5_000_000

@@ -19,9 +19,9 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 
-from howsure._study import read_study
-from howsure._study.creating import create
-from howsure._study.toml_file import read_description
+from howsure.human._collecting import read_study
+from howsure.human._collecting.creating import create
+from howsure.human._collecting.toml_file import read_description
 
 RATERS = 50
 STUDY = f"""

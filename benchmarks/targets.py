@@ -25,8 +25,8 @@ from benchmarks.coverage.scenarios import Scenario, scenarios
 from benchmarks.coverage.simulate import Cell, intervals, truth_of
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.metrics import CATALOGUE
-from howsure._evaluation.plan_file import PlanFile
-from howsure._evaluation.writeup.targets import judged_targets
+from howsure._plans.plan_file import PlanFile
+from howsure._plans.targets.judging import judged_targets
 
 BOUND = 0.05
 PAGE = "docs/evidence/coverage.md"

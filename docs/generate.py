@@ -14,10 +14,22 @@ from howsure._cli.app import app
 from howsure._cli.help import default_of, grouped, meaning, term
 from howsure._core.metrics import CATALOGUE, KNOWN_AS
 from howsure._core.options import DesignOptions, Options, ScoreOptions
-from howsure._evaluation.plan_file import MOST_TARGETS, TABLES, PlanFile, heading_of
+from howsure._plans.plan_file import MOST_TARGETS, TABLES, PlanFile, heading_of
+from howsure._registry import every_option
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made from the code by docs/generate.py. Edit the code, and run that again. -->"
+KEYWORDS = Path(__file__).parents[1] / "src/howsure/_api/keywords.py"
+KEYWORDS_HEAD = '''"""The keywords of `evaluate`, as docs/generate.py writes them. Do not edit."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypedDict
+
+from howsure._core.metrics import MetricLike
+
+
+class Keywords(TypedDict, total=False):
+'''
 ROOT_COMMAND = typer.main.get_command(app)
 REPORT_FLAGS = {each.name: each for each in ROOT_COMMAND.commands["report"].params}
 
@@ -242,8 +254,12 @@ def key_row(key, schema, is_required):
         flag = REPORT_FLAGS[key]
         keys = {each.opts[0]: name for name, each in REPORT_FLAGS.items()}
         text = re.sub(r"--[a-z][\w-]*", lambda found: f"`{keys[found[0]]}`", flag.help)
-        text += f" Written as `{flag.metavar}`." * bool(re.search(r"[|[]", flag.metavar or ""))
-        default = default_of(flag) or default
+        if words := every_option()[key].form.key_words:
+            text += f" Here it is {words}."
+        else:
+            text += f" Written as `{flag.metavar}`." * bool(re.search(r"[|[]", flag.metavar or ""))
+        # A plan names its columns, and never guesses.
+        default = "" if key in ("label", "model", "metrics") else default_of(flag) or default
     return f"`{key}`", value_of(schema), with_code(text), default
 
 
@@ -274,6 +290,18 @@ def pages():
     return {name: "\n\n".join([NOTICE, *blocks]) + "\n" for name, blocks in made.items()}
 
 
+def keywords():
+    """So that editors and type checkers know what `evaluate` takes."""
+    lines = [
+        f"    {name}: {each.form.keyword_type}"
+        + " | None"
+        * (each.default in (None, (), {}) and each.form.keyword_type not in ("Any", "object"))
+        for name, each in every_option().items()
+    ]
+    return KEYWORDS_HEAD + "\n".join(lines) + "\n"
+
+
 if __name__ == "__main__":
+    KEYWORDS.write_text(keywords(), "utf-8", newline="\n")
     for name, text in pages().items():
         (FOLDER / name).write_text(text, "utf-8", newline="\n")

@@ -20,15 +20,15 @@ from random import Random
 
 import polars as pl
 import pytest
+from human.collecting.made_up import KINDS, described, item_table
 from human.test_label_studio import tasks
 from logs.test_logs import WRITTEN, as_archive
 from mutations import as_toml, mutated, scratched
-from study.made_up import KINDS, described, item_table
 
 import howsure as hs
 from howsure._api.saved_pages import opened
 from howsure._cli import main
-from howsure._study import store
+from howsure.human._collecting import store
 
 SAVED = Path(__file__).parent / "formats"
 # Charts take most of the time.

@@ -16,10 +16,10 @@ from report.documents import pages, shown
 
 import howsure as hs
 from howsure._api.saved_pages import opened
-from howsure._evaluation.record import Evaluation
-from howsure._evaluation.stored import FORMAT
+from howsure._engine.page.questions import FIVE
+from howsure._engine.record.loading import FORMAT
+from howsure._registry.saved import report_type
 from howsure._report.compose import compose
-from howsure._report.questions import FIVE
 
 SAVED = Path(__file__).parent / "formats"
 DOCS = Path(__file__).parents[1] / "docs"
@@ -35,7 +35,7 @@ def read(path):
 
 def current_schema():
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | Evaluation.model_json_schema(mode="serialization")
+    return dialect | report_type().model_json_schema(mode="serialization")
 
 
 def assert_fits_the_schema(report):

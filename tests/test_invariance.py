@@ -15,7 +15,7 @@ from test_formats import leaves
 
 import howsure as hs
 from howsure._core import kernels
-from howsure._evaluation import threads
+from howsure._engine import threads
 
 TASKS = ("binary", "multiclass", "regression", "scores")
 DESIGNS = {"group": "g", "stratum": "site", "weight": "w", "time": "t"}

@@ -15,9 +15,9 @@ import howsure as hs
     "resource",
     [
         "py.typed",
-        "_report/page.html.jinja",
-        "_report/page.css",
-        "_report/pdf/report.typ",
+        "_writers/page.html.jinja",
+        "_writers/page.css",
+        "_writers/pdf/report.typ",
         "_cli/flights/flights.parquet",
         "_cli/flights/README.md",
     ],

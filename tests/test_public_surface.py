@@ -17,13 +17,14 @@ from howsure._cli.app import app
 from howsure._core.metrics import CATALOGUE
 from howsure._core.options import Options
 from howsure._core.results import Note
-from howsure._evaluation.plan_file import TABLES
+from howsure._plans.plan_file import TABLES
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 # Users call a class unless it is frozen, with these exceptions.
 MADE_BY_HOWSURE = {"hs.Report", "hs.labels.Sample", "hs.InputError"}
 MADE_BY_USERS = {f"hs.stress.{each}" for each in ("Attack", "Check", "Injection", "Perturbation")}
-MODULES = [howsure, *(getattr(howsure, topic) for topic in howsure._TOPICS)]
+TOPICS = [each for name in howsure.__all__ if inspect.ismodule(each := getattr(howsure, name))]
+MODULES = [howsure, *TOPICS]
 # A note stands in most results, and is pinned once.
 EXPORTED = {Note, *(getattr(module, key) for module in MODULES for key in module.__all__)}
 

@@ -5,8 +5,8 @@ import pytest
 from report.documents import answer, in_order
 
 import howsure as hs
+from howsure._engine.page.questions import CONFIDENCE
 from howsure._report.compose import compose
-from howsure._report.questions import CONFIDENCE
 
 
 def split(result):

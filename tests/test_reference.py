@@ -10,7 +10,7 @@ import pytest
 import howsure as hs
 from howsure._core.metrics import CATALOGUE
 from howsure._core.options import DesignOptions, Options, ScoreOptions
-from howsure._evaluation.plan_file import TABLES
+from howsure._plans.plan_file import TABLES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

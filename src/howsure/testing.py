@@ -9,8 +9,8 @@ from howsure._core import checks
 from howsure._core.data.array_column import as_array
 from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
-from howsure._core.inference.bars import Bar
 from howsure._core.inference.comparisons import GOOD_SIGNS
+from howsure._core.inference.requirements import Bar
 from howsure._core.metrics import Metric, MetricLike
 from howsure._core.options import (
     Options,

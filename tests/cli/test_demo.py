@@ -6,9 +6,9 @@ from unittest import mock
 from report.documents import in_order
 
 import howsure as hs
-from howsure._report.lookup import Results
-from howsure._report.sections import limitations
-from howsure._report.text import plain
+from howsure._core.document.text import plain
+from howsure._engine.page.results import Results
+from howsure._report import limitations
 
 
 def test_the_demo_goes_from_registration_to_the_whole_write_up(howsure, monkeypatch):

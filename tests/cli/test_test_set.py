@@ -9,8 +9,8 @@ from report.documents import answer, shown
 from scipy.special import expit
 
 import howsure as hs
+from howsure._engine.page.questions import CONDITIONS
 from howsure._report.compose import compose
-from howsure._report.questions import CONDITIONS
 
 BASIC = "--label y --model p --metric accuracy"
 

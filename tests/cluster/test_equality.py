@@ -7,9 +7,9 @@ from evaluation.test_harder_rows import simulated
 from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
+from howsure._cluster import asking, run
 from howsure._core.data.tables import pieces
 from howsure._core.inference import bands
-from howsure._evaluation.cluster import asking, run
 
 TASKS = {
     "probabilities": {"label": "y", "model": "p", "baselines": ["old", "hard"], "margin": 0.02},

@@ -6,7 +6,7 @@ import pytest
 from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
-from howsure._evaluation.cluster import grids, run, sampling
+from howsure._cluster import grids, run, sampling
 
 RANKS = {"label": "y", "model": "p", "metrics": ["roc_auc", "average_precision"]}
 

@@ -6,8 +6,8 @@ import pytest
 from on_cluster import in_parts, made_up
 
 import howsure as hs
+from howsure._cluster import scope
 from howsure._core.data.tables import pieces, witnesses
-from howsure._evaluation.cluster import scope
 
 FEW = {"metrics": ["accuracy"], "n_resamples": 100}
 

@@ -14,7 +14,7 @@ from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
 from howsure._cli import main
-from howsure._evaluation.cluster import workers
+from howsure._cluster import workers
 
 ROLES = {"label": "y", "model": "p", "baselines": "old", "metrics": ["roc_auc", "brier"]}
 ROLES |= {"group": "user", "weight": "w", "slices": "hard", "id": "id", "n_resamples": 200}

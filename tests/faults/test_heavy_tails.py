@@ -13,11 +13,11 @@ import howsure as hs
 from benchmarks.coverage import bootstrap_t
 from benchmarks.in_process import without_workers
 from howsure._core.data.design import Design
+from howsure._core.document.text import plain
 from howsure._core.inference.tails import heavy_tail
 from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._engine.page.results import Results
 from howsure._report.caveats import alerts
-from howsure._report.lookup import Results
-from howsure._report.text import plain
 
 TRUTH = np.linspace(0, 100, 1000)
 # With the true mean of their squares.

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import howsure as hs
-from howsure._report.numbers import PLAIN, SHARE
+from howsure._core.document.numbers import PLAIN, SHARE
 
 
 def sliced(sizes):

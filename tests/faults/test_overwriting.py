@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from cli.conftest import howsure, refused, rows  # noqa: F401
-from study.made_up import answer_all, write_study
+from human.collecting.made_up import answer_all, write_study
 
 import howsure as hs
 from howsure._core.outputs import checked_output
@@ -128,11 +128,11 @@ def test_python_calls_keep_what_was_added(rows):
 
 
 def test_notes_added_during_the_run_are_kept(howsure, monkeypatch):
-    from howsure._api import tables
+    from howsure._api import evaluate
 
     howsure(f"{REPORT} -o r.md")
-    run = tables.report_for
-    monkeypatch.setattr(tables, "report_for", lambda plan: add_to("r.md") or run(plan))
+    run = evaluate.report_for
+    monkeypatch.setattr(evaluate, "report_for", lambda plan: add_to("r.md") or run(plan))
     assert howsure(f"{REPORT} -o r.md").code == 2
     assert "mine" in Path("r.md").read_text("utf-8")
 

@@ -11,7 +11,7 @@ from cli.conftest import howsure  # noqa: F401
 
 import howsure as hs
 from howsure._report.compose import compose
-from howsure._report.pdf.content import content_of
+from howsure._writers.pdf.content import content_of
 
 # ruff: noqa: F811
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import howsure as hs
-from howsure._evaluation.related_rows import err_alike
+from howsure._related_rows import err_alike
 
 
 def patients(column="patient_id", alike=True):

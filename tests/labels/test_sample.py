@@ -13,7 +13,7 @@ from samples import codes, limits
 
 import howsure as hs
 from howsure.labels import sample
-from howsure.labels._allocation import allocated
+from howsure.labels._sampling.strata import allocated
 
 RNG = np.random.default_rng(0)
 CHANCES = RNG.beta(0.3, 0.3, 600)

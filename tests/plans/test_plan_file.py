@@ -15,7 +15,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import howsure as hs
 from howsure._core.wording import in_toml
-from howsure._evaluation.plan_file import TABLES, PlanFile
+from howsure._plans.plan_file import TABLES, PlanFile
 
 ROOT = Path(__file__).parents[2]
 SAVED = ROOT / "tests/formats"

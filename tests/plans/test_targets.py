@@ -18,7 +18,7 @@ from statsmodels.stats.proportion import proportion_confint
 import howsure as hs
 from benchmarks import targets as simulation
 from benchmarks.in_process import without_workers
-from howsure._core.inference.bars import Bar
+from howsure._core.inference.requirements import Bar
 
 
 def target(**keys):

@@ -8,10 +8,19 @@ from bs4 import BeautifulSoup
 
 import howsure as hs
 from howsure._cli import main
-from howsure._report.charts import Dot, IntervalChart
-from howsure._report.document import Cell, Column, Document, Figure, Opening, Row, Section, Table
-from howsure._report.html import to_html
-from howsure._report.text import name, number, plain, say
+from howsure._core.document.blocks import (
+    Cell,
+    Column,
+    Document,
+    Figure,
+    Opening,
+    Row,
+    Section,
+    Table,
+)
+from howsure._core.document.charts import Dot, IntervalChart
+from howsure._core.document.text import name, number, plain, say
+from howsure._writers.html import to_html
 
 SCRIPTS = ["北京市", "日本語のカタカナ", "العربية", "हिन्दी", "Щёлково", "😀👩‍🔬"]
 

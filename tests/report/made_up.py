@@ -1,29 +1,49 @@
 """Evaluations with made-up numbers, to reach the cases that data seldom does."""
 
+from dataclasses import replace
 from itertools import product
 
-from howsure._core.results import Note
-from howsure._evaluation import record as r
+from howsure._core.results import Estimate, Note
+from howsure._engine.record.base import Condition, MetricEstimate
+from howsure._engine.record.evaluation import (
+    ClassInfo,
+    DesignInfo,
+    LeftOut,
+    MethodInfo,
+    MetricComparison,
+    MetricInfo,
+    NotChecked,
+    Provenance,
+    Rows,
+    Settings,
+    SliceInfo,
+    SliceTest,
+    Source,
+    SystemInfo,
+)
+from howsure._registry.saved import report_type
 from howsure._report.compose import compose
-from howsure._report.terminal import to_terminal
+from howsure._tasks.classification.confusion import ClassScores, Confusion, ConfusionCell
+from howsure._writers.terminal import to_terminal
+from howsure.calibration._thresholds._saved import Curve, OperatingPoint
 
-ACCURACY = r.MetricInfo(
+ACCURACY = MetricInfo(
     name="accuracy", title="accuracy", description="Share right.", direction="higher", share=True
 )
-LOSS = r.MetricInfo(name="log_loss", title="log loss", description="Surprise.", direction="lower")
+LOSS = MetricInfo(name="log_loss", title="log loss", description="Surprise.", direction="lower")
 
 
 def estimate(value=0.85, low=0.8117, high=0.8817, **changes):
     fields = {"confidence_level": 0.95, "n": 400, "method": "wilson-modified"} | changes
-    return r.SavedEstimate(value=value, low=low, high=high, **fields)
+    return Estimate(value=value, low=low, high=high, **fields)
 
 
 def where(value, column="site"):
-    return (r.Condition(column=column, value=value),)
+    return (Condition(column=column, value=value),)
 
 
 def scored(system="new", metric="accuracy", rows=(), found=None):
-    return r.MetricEstimate(system=system, metric=metric, slice=rows, **dict(found or estimate()))
+    return MetricEstimate(system=system, metric=metric, slice=rows, **dict(found or estimate()))
 
 
 def compared(verdict="better", interval=(0.06, 0.012, 0.104), p=0.012, **changes):
@@ -37,7 +57,7 @@ def compared(verdict="better", interval=(0.06, 0.012, 0.104), p=0.012, **changes
         "family": "primary",
         "family_size": 1,
     }
-    return r.MetricComparison(verdict=verdict, **fields | changes)
+    return MetricComparison(verdict=verdict, **fields | changes)
 
 
 def slice_test(rows, verdict="inconclusive", **changes):
@@ -52,16 +72,16 @@ def slice_test(rows, verdict="inconclusive", **changes):
         "method": "fisher",
         "family_size": 3,
     }
-    return r.SliceTest(slice=rows, verdict=verdict, **fields | changes)
+    return SliceTest(slice=rows, verdict=verdict, **fields | changes)
 
 
 def system(name, role="baseline", **changes):
-    return r.SystemInfo(name=name, role=role, **{"description": "Probabilities"} | changes)
+    return SystemInfo(name=name, role=role, **{"description": "Probabilities"} | changes)
 
 
 def settings(**changes):
     fields = {"confidence_level": 0.95, "adjust": "holm", "method": "auto", "missing": "refuse"}
-    return r.Settings(n_resamples=2000, seed=0, **fields | changes)
+    return Settings(n_resamples=2000, seed=0, **fields | changes)
 
 
 def evaluation(**changes):
@@ -69,16 +89,16 @@ def evaluation(**changes):
     fields = {
         "title": "Late arrivals",
         "task": "binary",
-        "rows": r.Rows(read=400, used=400),
-        "design": r.DesignInfo(),
+        "rows": Rows(read=400, used=400),
+        "design": DesignInfo(),
         "settings": settings(),
         "systems": [system("new", "model"), system("old")],
         "metrics": [ACCURACY],
         "estimates": [scored(), scored("old", found=estimate(0.79, 0.747, 0.827))],
         "comparisons": [compared()],
-        "provenance": r.Provenance(sources=[], versions={"howsure": "0.1.0"}),
+        "provenance": Provenance(sources=[], versions={"howsure": "0.1.0"}),
     }
-    return r.Evaluation(**fields | changes)
+    return report_type()(**fields | changes)
 
 
 def crowded(slices=3, metrics=2, baselines=1, classes=3, call=lambda text: text):
@@ -92,10 +112,10 @@ def crowded(slices=3, metrics=2, baselines=1, classes=3, call=lambda text: text)
     labels = [call(f"class{i}") for i in range(classes)]
     note = Note("few", call("a warning"))
     found = estimate(warnings=[note], method=call("method"))
-    point = r.OperatingPoint(x=found, y=found)
+    point = OperatingPoint(x=found, y=found)
     steps = [i / 199 for i in range(200)]
     cells = [
-        r.ConfusionCell(truth=truth, predicted=labels[i - shift], rows=9 - shift, share=0.4)
+        ConfusionCell(truth=truth, predicted=labels[i - shift], rows=9 - shift, share=0.4)
         for shift in (0, 1)
         for i, truth in enumerate(labels)
     ]
@@ -104,25 +124,23 @@ def crowded(slices=3, metrics=2, baselines=1, classes=3, call=lambda text: text)
     return evaluation(
         title=call("title"),
         about=call("about"),
-        rows=r.Rows(read=403, used=400, left_out=[r.LeftOut(rows=3, reason=call("reason"))]),
-        classes=[r.ClassInfo(name=each, rows=17, share=1 / classes) for each in labels],
-        design=r.DesignInfo(group=call("group"), groups=40, weight=call("weight")),
+        rows=Rows(read=403, used=400, left_out=[LeftOut(rows=3, reason=call("reason"))]),
+        classes=[ClassInfo(name=each, rows=17, share=1 / classes) for each in labels],
+        design=DesignInfo(group=call("group"), groups=40, weight=call("weight")),
         settings=settings(label=call("label"), id=call("id"), positive=labels[0]),
         systems=[
             system(each, "baseline" if i else "model", threshold=0.5, columns=[call("read")])
             for i, each in enumerate(names)
         ],
         metrics=measures,
-        slices=[r.SliceInfo(slice=s, rows=400, critical=s == parts[-1]) for s in parts],
+        slices=[SliceInfo(slice=s, rows=400, critical=s == parts[-1]) for s in parts],
         estimates=[
-            model.model_copy(update={"system": each, "metric": metric.name, "slice": rows})
+            replace(model, system=each, metric=metric.name, slice=rows)
             for metric, rows in everywhere
             for each in names
         ],
         comparisons=[
-            template.model_copy(
-                update={"system": names[0], "baseline": each, "metric": metric.name, "slice": rows}
-            )
+            replace(template, system=names[0], baseline=each, metric=metric.name, slice=rows)
             for metric, rows in everywhere
             for each in names[1:]
         ],
@@ -137,24 +155,24 @@ def crowded(slices=3, metrics=2, baselines=1, classes=3, call=lambda text: text)
             for metric, rows in product(measures, parts)
         ],
         curves=[
-            r.Curve(system=each, kind=kind, x=steps, y=steps, operating_point=point)
+            Curve(system=each, kind=kind, x=steps, y=steps, operating_point=point)
             for each, kind in product(names, ["roc", "precision-recall"])
         ],
-        confusion=r.Confusion(
+        confusion=Confusion(
             system=names[0],
             cells=cells,
-            classes=[r.ClassScores(name=each, recall=found, precision=found) for each in labels],
+            classes=[ClassScores(name=each, recall=found, precision=found) for each in labels],
         ),
-        not_assessed=[r.Gap(topic=call("topic"), reason=call("why"), remedy=call("remedy"))],
+        not_assessed=[NotChecked(topic=call("topic"), reason=call("why"), remedy=call("remedy"))],
         notes=[Note("inferred", call("a note"))],
         warnings=[note],
         methods=[
-            r.MethodInfo(
+            MethodInfo(
                 name=found.method, title=call("way"), description=call("how"), reference=call("who")
             )
         ],
-        provenance=r.Provenance(
-            sources=[r.Source(name=call("file"), format="CSV", rows=403, sha256="ab" * 32)],
+        provenance=Provenance(
+            sources=[Source(name=call("file"), format="CSV", rows=403, sha256="ab" * 32)],
             command=call("command"),
             versions={call("package"): call("version")},
         ),

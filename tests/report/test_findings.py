@@ -12,9 +12,9 @@ from scipy.special import expit, softmax
 
 import howsure as hs
 from howsure._api.saved_pages import study_page
+from howsure._core.document.text import plain
+from howsure._engine.page.questions import CONFIDENCE, FIVE, GOOD, NOT_CHECKED, WEAKER
 from howsure._report.compose import compose
-from howsure._report.questions import CONFIDENCE, FIVE, GOOD, NOT_CHECKED, WEAKER
-from howsure._report.text import plain
 from howsure.human._study import analysed
 
 PLAN = """

@@ -8,9 +8,9 @@ from report.documents import shown
 
 import howsure as hs
 from howsure._report.compose import compose
-from howsure._report.html import to_html
-from howsure._report.markdown import to_markdown
-from howsure._report.terminal import to_terminal
+from howsure._writers.html import to_html
+from howsure._writers.markdown import to_markdown
+from howsure._writers.terminal import to_terminal
 
 # 180 of 200 positives are found, and 160 of 200 negatives.
 BINARY = {"y": [1] * 200 + [0] * 200, "p": [0.9] * 180 + [0.3] * 180 + [0.6] * 40}

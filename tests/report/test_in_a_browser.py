@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 from report.documents import document, table
 from report.made_up import crowded
 
+from howsure._core.document.blocks import Cell, Row
+from howsure._core.document.text import number, say
 from howsure._report.compose import compose
-from howsure._report.document import Cell, Row
-from howsure._report.html import to_html
-from howsure._report.text import number, say
+from howsure._writers.html import to_html
 
 PHONE, DESKTOP = {"width": 375, "height": 700}, {"width": 1280, "height": 800}
 # A4 less the page's margins.

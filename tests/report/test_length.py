@@ -12,8 +12,8 @@ from report.documents import pages, shown
 import howsure as hs
 from howsure._cli import main
 from howsure._core import progress
+from howsure._engine.page.questions import FIVE
 from howsure._report.compose import compose
-from howsure._report.questions import FIVE
 
 COMMANDS = {
     "binary": "report test.csv --label y --model p --baseline old",

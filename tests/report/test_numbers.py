@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report.made_up import estimate
 
-from howsure._report.drawing.scale import Scale
-from howsure._report.numbers import PLAIN, SHARE, Unit, share_text, written
-from howsure._report.text import plain
+from howsure._core.document.numbers import PLAIN, SHARE, Unit, share_text, written
+from howsure._core.document.text import plain
+from howsure._writers.drawing.scale import Scale
 
 any_number = st.floats(allow_nan=False, allow_infinity=False)
 

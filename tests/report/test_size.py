@@ -4,9 +4,9 @@ import pytest
 from report.made_up import compared, crowded, evaluation, scored, summary_of, system
 
 from howsure._report.compose import compose
-from howsure._report.html import to_html
-from howsure._report.markdown import to_markdown
-from howsure._report.terminal import to_terminal
+from howsure._writers.html import to_html
+from howsure._writers.markdown import to_markdown
+from howsure._writers.terminal import to_terminal
 
 
 @pytest.fixture(scope="module")

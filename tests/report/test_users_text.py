@@ -12,14 +12,14 @@ from report.documents import SCRIPTS, document, table
 from report.made_up import compared, crowded, evaluation, scored, system
 from rich.cells import cell_len
 
+from howsure._core.document.text import abridged, name, say
 from howsure._core.results import Note
 from howsure._core.wording import printable
 from howsure._report.compose import compose
-from howsure._report.drawing.labels import text_width
-from howsure._report.html import to_html
-from howsure._report.markdown import to_markdown
-from howsure._report.terminal import to_terminal
-from howsure._report.text import abridged, name, say
+from howsure._writers.drawing.labels import text_width
+from howsure._writers.html import to_html
+from howsure._writers.markdown import to_markdown
+from howsure._writers.terminal import to_terminal
 
 MARKUP = [
     "<script>x</script>",

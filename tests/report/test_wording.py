@@ -17,10 +17,10 @@ from report.made_up import (
 )
 
 from howsure._core.results import Note
-from howsure._evaluation.record import LeftOut, Rows, SliceInfo
+from howsure._engine.page.questions import BETTER, WEAKER
+from howsure._engine.record.evaluation import LeftOut, Rows, SliceInfo
 from howsure._report.compose import compose
-from howsure._report.markdown import to_markdown
-from howsure._report.questions import BETTER, WEAKER
+from howsure._writers.markdown import to_markdown
 
 ACROSS_ZERO = (0.06, -0.002, 0.134)
 

@@ -13,8 +13,8 @@ from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.design import Design
 from howsure._core.data.features import Feature
 from howsure._core.data.sampling import Sampling, SamplingValues
-from howsure.slices._bins import Binned
-from howsure.slices._halves import Halves
+from howsure.slices._search.bins import Binned
+from howsure.slices._search.halves import Halves
 
 N = 6000
 

@@ -9,23 +9,23 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.data.tables import Table, read_table, written
+from howsure._core.document.blocks import Paragraph
+from howsure._core.document.text import name, say
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.options import input_notes
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, printable, quoted
-from howsure._evaluation.plan import Plan
-from howsure._evaluation.sheet import Sheet, table_for
-from howsure._evaluation.systems import columns_named, systems_of
-from howsure._report.document import Paragraph
-from howsure._report.sections.recalibration import before_and_after
-from howsure._report.terminal import blocks_to_terminal
-from howsure._report.text import name, say
+from howsure._engine.dataset import Dataset, table_for
+from howsure._engine.plan import Plan
+from howsure._engine.systems import systems_of
+from howsure._writers.terminal import blocks_to_terminal
 from howsure.calibration import load
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS
 from howsure.calibration._recalibration import recalibration
+from howsure.calibration._sections.recalibration import before_and_after
 
 PREFIX = "calibrated_"
 
@@ -59,10 +59,10 @@ def fit(
         missing=checks.one_of("missing", given["missing"] or "refuse", ("refuse", "drop")),
         **{key: given[key] for key in ("label", "positive", "group", "weight")},
     )
-    sheet = Sheet.of(plan, table_for(plan))
-    target = checked_output(output, _paths(sheet.table), [".json"], "calibrator")
-    rows, inference = sheet.in_scope(), Inference()
-    calibrator = CALIBRATORS[method](plan.logits)._fit_to(rows, sheet.roles.systems[0])
+    dataset = Dataset.of(plan, table_for(plan))
+    target = checked_output(output, _paths(dataset.table), [".json"], "calibrator")
+    rows, inference = dataset.in_scope(), Inference()
+    calibrator = CALIBRATORS[method](plan.logits)._fit_to(rows, dataset.roles.systems[0])
     calibrator._fit = calibrator._fitted.model_copy(update={"model": model})
     found = recalibration(method, rows, None, Binning(), inference)
     calibrator.save(target)
@@ -81,7 +81,7 @@ def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, o
     if (spec := model or calibrator._fitted.model) is None:
         raise InputError("Which column holds the scores? Name it with --model.")
     plan = Plan(tables=files, model=spec, id=id)
-    table = read_table(files, names=columns_named(plan), id=id, keep_all=True)
+    table = read_table(files, names=plan.columns(), id=id, keep_all=True)
     target = checked_output(output, [*_paths(table), Path(saved)], TABLE_ENDINGS)
     (system,) = systems_of(plan, table)
     names = [each.name for each in system.columns]

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from howsure._evaluation.record import Evaluation
+from howsure._engine.record.evaluation import Evaluation
 
 DataFrame = pl.DataFrame
 
@@ -22,7 +22,7 @@ _SCHEMA = {
 
 def estimates_frame(evaluation: Evaluation) -> DataFrame:
     rows = [
-        each.model_dump(include=set(_SCHEMA))
+        {name: getattr(each, name) for name in _SCHEMA}
         | {"slice": ", ".join(f"{c.column}={c.value}" for c in each.slice) or None}
         for each in evaluation.estimates
     ]

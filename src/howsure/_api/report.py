@@ -3,24 +3,26 @@
 import html
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from howsure._api.pages import checked_target, write_document
 from howsure._core.data.labels import loose_key
 from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table, write_whole
 from howsure._core.paths import path_from
-from howsure._core.results import Comparison, Estimate, Note
+from howsure._core.results import Comparison, Estimate, Note, as_base
 from howsure._core.saved import as_json, on_trial
 from howsure._core.wording import listed, printable, quoted, suggestion
-from howsure._evaluation.record import Evaluation, Slice
-from howsure._evaluation.stored import read_evaluation
+from howsure._engine.record.base import Slice
+from howsure._engine.record.evaluation import Evaluation
+from howsure._engine.record.loading import read_evaluation
+from howsure._failures._saved import FailuresPart
+from howsure._registry.saved import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
+from howsure._writers.files import checked_target, write_document
 
 if TYPE_CHECKING:
     from howsure._api.frame import DataFrame
@@ -58,7 +60,7 @@ class Report:
             for each in self._evaluation.estimates
             if each.metric == name and each.slice == conditions
         }
-        return found[self._system("system", system, list(found))].restored()
+        return as_base(found[self._system("system", system, list(found))], Estimate)
 
     def comparison(
         self, metric: MetricLike, baseline: str | None = None, slice: SliceLike = None
@@ -75,9 +77,7 @@ class Report:
         }
         if not found:
             raise InputError("This report has no baseline to compare the model with.")
-        saved = found[self._system("baseline", baseline, list(found))]
-        parts = {field.name: getattr(saved, field.name) for field in fields(Comparison)}
-        return replace(Comparison(**parts), difference=saved.difference.restored())
+        return as_base(found[self._system("baseline", baseline, list(found))], Comparison)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that a saved `.json` holds."""
@@ -96,7 +96,7 @@ class Report:
         """
         target = checked_target(path, self._inputs)
         if target.suffix.lower() == ".yaml":
-            from howsure._report.model_card import to_model_card
+            from howsure._plans.model_card import to_model_card
 
             write_whole(target, to_model_card(self._evaluation).encode(errors="replace"))
         elif target.suffix.lower() == ".json":
@@ -123,12 +123,12 @@ class Report:
             raise InputError("This report withholds row content, so it has no failures to write.")
         if self._evaluation.cluster is not None:
             raise InputError("A cluster run keeps no rows, so it has no failures to write.")
-        if self._evaluation.failures is None:
+        if self._evaluation.part(FailuresPart).failures is None:
             raise InputError("To find the failures, say whether higher or lower scores are better.")
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
 
     def _save_summary(self, path: str) -> None:
-        from howsure._report.markdown import to_markdown
+        from howsure._writers.markdown import to_markdown
 
         text = to_markdown(compose_summary(self._evaluation))
         write_whole(checked_output(path, self._inputs, (".md",)), text.encode(errors="replace"))
@@ -142,13 +142,13 @@ class Report:
         return self._summary(width=100, colour=False)
 
     def _summary(self, width: int, colour: bool, said: Collection[str] = ()) -> str:
-        from howsure._report.terminal import to_terminal
+        from howsure._writers.terminal import to_terminal
 
         return to_terminal(compose(self._evaluation), width=width, colour=colour, said=said)
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's style and the notebook's leave each other alone."""
-        from howsure._report.html import to_html
+        from howsure._writers.html import to_html
 
         page = to_html(compose(self._evaluation))
         # Without a base, the page's own links would lead to the notebook.
@@ -212,7 +212,7 @@ class Report:
 
 def load(path: str | os.PathLike[str]) -> Report:
     """A report that was saved as `.json`. It redraws without the data."""
-    evaluation = read_evaluation(file := path_from(path))
+    evaluation = read_evaluation(file := path_from(path), report_type())
     with on_trial(file, "report"):
         compose(evaluation)
     return Report(evaluation)

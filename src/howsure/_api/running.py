@@ -5,24 +5,23 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from howsure._api.plan_files import opened_plan, plan_of
 from howsure._api.report import Report
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.outputs import checked_output
-from howsure._core.progress import shown_progress
 from howsure._core.wording import printable
-from howsure._evaluation.plan_file import Subject
-from howsure._evaluation.record.writeup import TargetResult, WriteUp
-from howsure._evaluation.registration.commitment import Present, bar_of, subject_of
-from howsure._evaluation.registration.entries import Judged, Registration, Run
-from howsure._evaluation.registration.history import audit, chooses_primary, in_force, standing_of
-from howsure._evaluation.registration.log import Log, locked, log_of, read_log
-from howsure._evaluation.registration.sources import UNNAMED
-from howsure._evaluation.run import run
-from howsure._evaluation.writeup.claims import judged_claims
-from howsure._evaluation.writeup.prose import passages
-from howsure._evaluation.writeup.quantities import quantity
-from howsure._evaluation.writeup.targets import judged_targets
+from howsure._engine.record.writeup import TargetResult, WriteUp
+from howsure._plans.plan_file import Subject
+from howsure._plans.reading import opened_plan, plan_of
+from howsure._plans.registration.commitment import Present, bar_of, subject_of
+from howsure._plans.registration.entries import Judged, Registration, Run
+from howsure._plans.registration.history import audit, chooses_primary, in_force, standing_of
+from howsure._plans.registration.log import Log, locked, log_of, read_log
+from howsure._plans.registration.sources import UNNAMED
+from howsure._plans.targets.claims import judged_claims
+from howsure._plans.targets.judging import judged_targets
+from howsure._plans.targets.prose import passages
+from howsure._plans.targets.quantities import quantity
+from howsure._registry.running import outcome_of
 
 MISSED, UNDECIDED = 3, 4
 
@@ -36,8 +35,7 @@ def run_plan(
         registered_claims = _registered(log := read_log(log_of(name)), exploratory)
         now = Present.of(file, chooses_primary(log))
         _refuse_wasted_look(now, writes)
-        with shown_progress() as progress:
-            outcome = run(replace(plan_of(now), command=command), progress)
+        outcome = outcome_of(replace(plan_of(now), command=command))
         evaluation = outcome.evaluation
         if outcome.failures is None and any(each.suffix.lower() == ".csv" for each in writes):
             raise InputError(

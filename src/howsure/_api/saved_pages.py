@@ -7,19 +7,20 @@ from functools import partial
 from pathlib import Path
 
 from howsure import stress
-from howsure._api.pages import ENDINGS_WITHOUT_CARD, checked_target, write_document
 from howsure._api.report import Report, load
-from howsure._api.stress_runs import stress_run
-from howsure._api.studies import study_at
+from howsure._core.document.blocks import Document
 from howsure._core.paths import path_from
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
 from howsure._report.caveats import ALERT_CODES
-from howsure._report.document import Document
-from howsure._report.own_pages import compose_stress, compose_study
-from howsure._report.sections.study.conduct import caveats
-from howsure._report.terminal import to_terminal
+from howsure._writers.files import ENDINGS_WITHOUT_CARD, checked_target, write_document
+from howsure._writers.terminal import to_terminal
 from howsure.human import _study
+from howsure.human._analysis import study_at
+from howsure.human._sections.conduct import caveats
+from howsure.human._sections.page import compose_study
+from howsure.stress._analysis import stress_run
+from howsure.stress._sections.page import compose_stress
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,8 @@ def checked_outputs(
     outputs: Sequence[str] | None, inputs: Sequence[str], kind: str | None = "report"
 ) -> list[str]:
     """A bad name is better found before the work than after it."""
-    from howsure._api.pages import ENDINGS_WITHOUT_CARD, checked_target
     from howsure._core.outputs import REPORT_ENDINGS
+    from howsure._writers.files import ENDINGS_WITHOUT_CARD, checked_target
 
     names = list(outputs or [DEFAULT_OUTPUT])
     endings = REPORT_ENDINGS if kind in ("report", None) else ENDINGS_WITHOUT_CARD
@@ -62,8 +62,8 @@ def deliver(
     opens: bool = False,
     paper: str = "a4",
 ) -> None:
-    from howsure._api.pages import FontWarning
     from howsure._core.outputs import all_or_none
+    from howsure._writers.files import FontWarning
 
     catching = warnings.catch_warnings(record=True, action="always", category=FontWarning)
     with catching as raised, all_or_none():

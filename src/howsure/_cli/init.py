@@ -49,7 +49,7 @@ def init(
     """
     from howsure._core.outputs import checked_output, write_whole
     from howsure._core.paths import path_from
-    from howsure._evaluation.registration.starter import starter_plan
+    from howsure._plans.registration.starter import starter_plan
 
     if os.path.lexists(path_from(output)):
         raise InputError(f"{printable(output)} exists already. Name another file with -o.")

@@ -11,7 +11,7 @@ from howsure._core.errors import Unregistered
 from howsure._core.wording import counted, printable
 
 if TYPE_CHECKING:
-    from howsure._evaluation.registration.log import Log
+    from howsure._plans.registration.log import Log
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -51,10 +51,10 @@ def add(
     ] = None,
 ) -> None:
     """Add a note, or an experiment that did not help."""
-    from howsure._api.jotting import jot
-    from howsure._report.log_lines import entry_lines
+    from howsure._api.log_notes import add_note
+    from howsure._plans.log_lines import entry_lines
 
-    entry = jot(plan, text, why, report, metric, baseline)
+    entry = add_note(plan, text, why, report, metric, baseline)
     say(f"Logged the {entry.kind}.")
     for line in entry_lines(entry):
         say(line, indent="  ")
@@ -63,7 +63,7 @@ def add(
 @app.command()
 def show(plan: PlanPath = DEFAULT_PLAN) -> None:
     """Show every entry, the oldest first."""
-    from howsure._report.log_lines import entry_lines
+    from howsure._plans.log_lines import entry_lines
 
     log = _read(plan)
     for number, entry in enumerate(log.entries, 1):
@@ -79,7 +79,7 @@ def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
 
     This follows the chain of hashes, and looks in git for entries that the log lacks.
     """
-    from howsure._report.log_lines import verified
+    from howsure._plans.log_lines import verified
 
     log = _read(plan)
     _refuse_faults(log)
@@ -91,7 +91,7 @@ def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
 def _read(plan: str) -> "Log":
     """It needs no plan, so that a log can be read when that is damaged or gone."""
     from howsure._core.paths import path_from
-    from howsure._evaluation.registration.log import log_of, read_log
+    from howsure._plans.registration.log import log_of, read_log
 
     path = path_from(plan)
     log = read_log(path if path.suffix == ".jsonl" or not path.name else log_of(path))

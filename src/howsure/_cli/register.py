@@ -20,8 +20,8 @@ def register(
 
     The record goes into the decision log, beside the plan. Commit that to git.
     """
-    from howsure._api.registering import register
-    from howsure._report.log_lines import registration_lines
+    from howsure._plans.log_lines import registration_lines
+    from howsure._plans.registration.registering import register
 
     done = register(plan, amend)
     for warning in done.warnings:

@@ -12,7 +12,7 @@ from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import printable
 
 if TYPE_CHECKING:
-    from howsure.labels._record import Record
+    from howsure.labels._sampling.record import Record
 
 _OWN = ("files", "budget", "show", "ask", "sheet", "record", "dry_run")
 

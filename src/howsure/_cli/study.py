@@ -14,8 +14,8 @@ from howsure._core.errors import InputError
 from howsure._core.wording import aligned, counted, printable
 
 if TYPE_CHECKING:
-    from howsure._study.description import Description
-    from howsure._study.store import Store
+    from howsure.human._collecting.description import Description
+    from howsure.human._collecting.store import Store
 
 DEFAULT_EXPORT, DEFAULT_SHEETS = "answers.csv", "sheets"
 
@@ -39,9 +39,9 @@ def create(
     ] = False,
 ) -> None:
     """Assign items to raters, and write STUDY.db."""
-    from howsure._study import creating
-    from howsure._study.sensitivity import sensitivity
-    from howsure._study.toml_file import read_description
+    from howsure.human._collecting import creating
+    from howsure.human._collecting.sensitivity import sensitivity
+    from howsure.human._collecting.toml_file import read_description
 
     if file.suffix.lower() != ".toml":
         raise InputError(f"Give the study's description, a .toml file, not {printable(str(file))}.")
@@ -87,7 +87,7 @@ def serve(
     ] = 8000,
 ) -> None:
     """Start the rating app, and print each rater's link."""
-    from howsure._study.server import Server
+    from howsure.human._collecting.server import Server
 
     with _opened(study) as store:
         server = Server(store, host, port)
@@ -102,7 +102,7 @@ def serve(
 @app.command()
 def status(study: Study) -> None:
     """Show each rater's progress."""
-    from howsure._study.results import standings
+    from howsure.human._collecting.results import standings
 
     with _opened(study) as store, store.transaction():
         raters, assignments, withdrawn = store.raters(), store.assignments(), store.withdrawn()
@@ -132,7 +132,7 @@ def export(
 ) -> None:
     """Write the answers so far, unblinded, as a table."""
     from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
-    from howsure._study import exporting, read_study
+    from howsure.human._collecting import exporting, read_study
 
     with _opened(study) as store:
         description = store.description
@@ -170,7 +170,7 @@ def sheets(
     ] = False,
 ) -> None:
     """Write a blinded spreadsheet for each rater."""
-    from howsure._study.sheets import write_sheets
+    from howsure.human._collecting.sheets import write_sheets
 
     with _opened(study) as store:
         if store.description.raters.consent and not consented:
@@ -196,7 +196,7 @@ def import_(
     ] = False,
 ) -> None:
     """Read the answers in filled spreadsheets."""
-    from howsure._study.filled_sheets import import_sheets
+    from howsure.human._collecting.filled_sheets import import_sheets
 
     with _opened(study) as store:
         done = import_sheets(store, files, replace)
@@ -208,7 +208,7 @@ def import_(
 
 @contextmanager
 def _opened(study: Path) -> Iterator["Store"]:
-    from howsure._study import store, toml_file
+    from howsure.human._collecting import store, toml_file
 
     with store.opened(study) as found:
         if study.suffix.lower() == ".toml" and toml_file.has_changed(study, found.description):

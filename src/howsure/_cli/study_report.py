@@ -195,7 +195,7 @@ def report(
         k: v for k, v in locals().items() if k not in ("files", "title", "output", "opens", "paper")
     }
     from howsure._api.saved_pages import study_page
-    from howsure._api.studies import analysis_of
+    from howsure.human._analysis import analysis_of
 
     given |= {"levels": levels and levels.split(","), "fixed_raters": fixed_raters or None}
     outputs = checked_outputs(output, files, "study analysis")

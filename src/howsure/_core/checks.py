@@ -5,8 +5,6 @@ import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, option, option_name, quoted, suggestion
 
@@ -49,7 +47,7 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if type(value).__name__ != "bool":
         raise InputError(f"{option_name(name)} must be True or False, not {quoted(value)}.")
     return bool(value)
 
@@ -111,11 +109,16 @@ def margin_fits(margin: float | None, title: str, span: tuple[float, float]) -> 
         )
 
 
-def bounds(value: object) -> tuple[float, float] | None:
+def is_pair(value: Any) -> bool:
+    """In a list, a tuple or an array."""
+    return (isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1) and len(value) == 2
+
+
+def bounds(value: Any) -> tuple[float, float] | None:
     """A side that is `None` or infinite is open."""
     if value is None:
         return None
-    if isinstance(value, Sequence | np.ndarray) and len(value) == 2:
+    if is_pair(value):
         low = -math.inf if value[0] is None else value[0]
         high = math.inf if value[1] is None else value[1]
         if isinstance(low, numbers.Real) and isinstance(high, numbers.Real) and low < high:
@@ -124,3 +127,9 @@ def bounds(value: object) -> tuple[float, float] | None:
         f"{option_name('bounds')} must be the lowest and the highest possible value, as in "
         f"{option('bounds', (1, 5))}, not {quoted(value)}."
     )
+
+
+def is_given(value: object) -> bool:
+    """It may be a data frame, which has no truth value and cannot be compared."""
+    is_empty = isinstance(value, list | tuple | dict) and not value
+    return value is not None and value is not False and not is_empty

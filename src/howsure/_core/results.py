@@ -1,13 +1,14 @@
 """What a calculation hands back: an estimate, a comparison, and the notes on them."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeVar
 
 from howsure._core.wording import counted, decimals, p_text, percent
 
 Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "inconclusive"]
 # Which values of a metric are good. "zero" is for bias; None means that nobody has said.
 Direction = Literal["higher", "lower", "zero"]
+_Result = TypeVar("_Result", "Estimate", "Comparison")
 # How the reason opens where there is no figure because nothing was tried.
 NOT_TESTED = "Not tested"
 
@@ -150,3 +151,8 @@ class Comparison:
         if self.rows_needed_for == "equivalence":
             aim = "show that the difference is within the margin"
         return [f"About {self.rows_needed:,} rows would {aim} 80% of the time."]
+
+
+def as_base(result: object, kind: type[_Result]) -> _Result:
+    """Without the fields that a report adds to it."""
+    return kind(**{each.name: getattr(result, each.name) for each in fields(kind)})

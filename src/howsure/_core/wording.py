@@ -18,6 +18,7 @@ _AUDIENCE: ContextVar[Audience] = ContextVar("audience", default="arrays")
 _QUOTABLE: ContextVar[set[str] | None] = ContextVar("quotable", default=None)
 _FLAG_NAMES = {
     "baselines": "baseline",
+    "metrics": "metric",
     "slices": "slice",
     "detectors": "detector",
     "inputs": "input",
@@ -94,6 +95,11 @@ def option(name: str, value: object = None) -> str:
     if audience == "plan":
         return f"{'metrics' if name == 'metric' else name} = {in_toml(value)}"
     return f"{name}={_in_quotes(value) if isinstance(value, str) else value}"
+
+
+def on_a_page(name: str) -> str:
+    """A report is read apart from the call that made it, so it names flags, or a plan's keys."""
+    return option(name) if _AUDIENCE.get() == "plan" else flag_of(name)
 
 
 def option_name(name: str) -> str:

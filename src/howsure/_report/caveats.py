@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
+from howsure._core.document.text import Text, Words, name, say, sentence, series
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted
-from howsure._evaluation.record.labels import SET_ASIDE
+from howsure._engine.page.comparisons import STANDINGS, standing
+from howsure._engine.page.phrases import left_out_sentences, system_name
+from howsure._engine.page.results import Results
+from howsure._engine.record.left_out import SET_ASIDE
+from howsure._plans.sections import claims, registration
+from howsure._registry import analyses
 from howsure._report import headline
-from howsure._report.lookup import Results
-from howsure._report.phrases import left_out_sentences, system_name
-from howsure._report.sections import judge, leakage, logs
-from howsure._report.sections.comparison_sentences import STANDINGS, standing
-from howsure._report.sections.writeup import claims
-from howsure._report.sections.writeup import standing as registration
-from howsure._report.text import Text, Words, name, say, sentence, series
+from howsure.stress._saved import StressPart
 
 # Warnings that change what the answer means.
 ALERT_CODES = ("classes_mixed_up", "related_rows")
@@ -36,11 +36,8 @@ def alerts(results: Results) -> tuple[Text, ...]:
         registration.warning(evaluation.writeup.standing) if evaluation.writeup else "",
         *[each.message for each in evaluation.warnings if each.code in ALERT_CODES][:2],
         *claims.sentences(results, refuted)[:2],
-        leakage.alert(results),
+        *(alert(results) for each in analyses() for alert in each.alerts),
         _unbeaten(results),
-        _idle_threshold(results),
-        judge.changed_verdict(results),
-        logs.alert(results),
         _tail(results),
         *(each.message for each in _of_primary(results) if each.code == "drift"),
         *(_lost_rows(results) if _are_many_lost(results) else ()),
@@ -100,17 +97,6 @@ def _unbeaten(results: Results) -> Text:
     return say(f"On {results.primary.title}, it is {words} a constant guess.")
 
 
-def _idle_threshold(results: Results) -> str:
-    confusion, threshold = results.evaluation.confusion, results.model.threshold
-    if confusion is None or threshold is None:
-        return ""
-    positive = results.evaluation.settings.positive
-    calls = {each.predicted == positive for each in confusion.cells}
-    if len(calls) > 1 or results.model.unanswered:
-        return ""
-    return f"{'Every' if True in calls else 'No'} row reaches the threshold of {threshold:.10g}."
-
-
 def _tail(results: Results) -> str:
     """That a few rows carry the primary metric, and which metric they would move less."""
     for note in _of_primary(results):
@@ -124,7 +110,7 @@ def _of_stress(results: Results) -> list[Text]:
     """A stress run calls a model that the evaluation knows only by its predictions."""
     writeup = results.evaluation.writeup
     own = {results.model.name, *([writeup.standing.model.name] if writeup else [])}
-    models = dict.fromkeys(run.model for run in results.evaluation.stress)
+    models = dict.fromkeys(run.model for run in results.of(StressPart).stress)
     if not (others := [name(each) for each in models if each not in own]):
         return []
     model = name(results.model.name)

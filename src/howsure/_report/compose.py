@@ -1,70 +1,38 @@
 """An evaluation as a document: its first screen, and which sections follow in which order."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from howsure._core.wording import counted
-from howsure._evaluation.record import Evaluation
-from howsure._evaluation.record.writeup import Part
-from howsure._report import caveats, headline, questions
-from howsure._report.document import Answer, Document, Opening, Paragraph, Question, Section
-from howsure._report.lookup import Results
-from howsure._report.phrases import capped, fact, legend
-from howsure._report.sections import (
-    abstention,
-    calibration,
-    comparisons,
-    confusion,
-    curves,
-    data,
-    edge_cases,
-    failures,
-    judge,
-    leaderboard,
-    leakage,
-    limitations,
-    logs,
-    methods,
-    out_of_scope,
-    performance,
-    prediction_intervals,
-    process,
-    residuals,
-    sample,
-    search,
-    shift,
-    slice_gaps,
-    slices,
-    stress,
-    study,
-    timeline,
+from howsure._core.document.blocks import Answer, Document, Opening, Paragraph, Question, Section
+from howsure._core.document.text import (
+    Text,
+    abridged,
+    capital,
+    code,
+    joined,
+    name,
+    say,
+    sentence,
+    series,
 )
-from howsure._report.sections.writeup import negatives, prose, standing, targets
-from howsure._report.text import Text, abridged, capital, code, joined, name, say, sentence, series
-
-# A section with nothing to show gives None.
-_Writer = Callable[[Results], Section | Iterator[Section] | None]
-
-
-def _performance(results: Results) -> Section:
-    against_naive = () if results.baselines else comparisons.tables(results)
-    return performance.section(results, headline.readiness(results), against_naive)
-
+from howsure._core.wording import counted
+from howsure._engine.page import questions
+from howsure._engine.page.phrases import capped, fact, legend
+from howsure._engine.page.results import Results
+from howsure._engine.record.evaluation import Evaluation
+from howsure._engine.record.writeup import Part
+from howsure._logs._saved import LogsPart
+from howsure._logs.section import what_ran
+from howsure._plans.sections import experiments, prose, registration, targets
+from howsure._registry import analyses
+from howsure._report import caveats, comparisons, data, headline, limitations, methods, performance
+from howsure.leakage._saved import LeakagePart
 
 # In the order of the five questions, each under the key that a plan has for prose on it.
-_TOPICS: dict[Part, tuple[_Writer, ...]] = {
-    "performance": (
-        *(_performance, logs.section, judge.section),
-        *(comparisons.section, leaderboard.section, process.section),
-    ),
-    "human": (study.sections,),
-    "slices": (slices.section, slice_gaps.section, search.section),
-    "errors": (confusion.section, residuals.section, failures.section),
-    "calibration": (calibration.section, prediction_intervals.section, curves.section),
-    "abstention": (abstention.section, out_of_scope.section),
-    "robustness": (stress.sections, shift.section, timeline.section, edge_cases.section),
-    "data": (data.section, sample.section, leakage.section),
-}
+_PARTS: tuple[Part, ...] = (
+    *("performance", "human", "slices", "errors"),
+    *("calibration", "abstention", "robustness", "data"),
+)
 _TASKS = {
     "binary": "Binary classification",
     "multiclass": "Multiclass classification",
@@ -78,8 +46,8 @@ _MOST_SMALL_PRINT = 4
 def compose(evaluation: Evaluation) -> Document:
     results, writeup = Results(evaluation), evaluation.writeup
     cautions = caveats.caveats(results)
-    closing = negatives.section(results), limitations.section(results, cautions)
-    every = targets.section(results), *_topics(results), *closing, standing.section(results)
+    closing = experiments.section(results), limitations.section(results, cautions)
+    every = targets.section(results), *_topics(results), *closing, registration.section(results)
     sections = (*filter(None, every), methods.section(results))
     hints = _hints(results)
     answers = questions.answers(questions.FIVE, sections, hints)
@@ -89,7 +57,7 @@ def compose(evaluation: Evaluation) -> Document:
         alerts=caveats.alerts(results),
         figure=headline.figure(results),
         answers=answers,
-        blocks=(*(standing.irregularities(writeup.standing) if writeup else ()), *summary),
+        blocks=(*(registration.irregularities(writeup.standing) if writeup else ()), *summary),
         legend=legend(results.level),
     )
     lead = headline.lead(results)
@@ -118,14 +86,33 @@ def compose_summary(evaluation: Evaluation) -> Document:
 
 
 def _topics(results: Results) -> Iterator[Section]:
-    for part, writers in _TOPICS.items():
-        written = (write(results) or () for write in writers)
-        own = [s for each in written for s in ([each] if isinstance(each, Section) else each)]
+    against_naive = () if results.baselines else comparisons.tables(results)
+    first = performance.section(results, headline.readiness(results), against_naive)
+    common: dict[Part, list[Section | None]] = {
+        "performance": [first, comparisons.section(results)],
+        "data": [data.section(results)],
+    }
+    for part in _PARTS:
+        writers = [write for each in analyses() if each.part == part for write in each.sections]
+        written = [*common.get(part, ()), *(write(results) for write in writers)]
+        own = _merged(s for e in written for s in ([e] if isinstance(e, Section) else e or ()))
         if not own and prose.said(results, part):
             own = [Section(part, part.capitalize(), say("This was not checked"))]
         parts: list[Part] = ["sampling", part] if part == "data" else [part]
-        yield from (prose.with_prose(results, first, *parts) for first in own[:1])
+        yield from (prose.with_prose(results, each, *parts) for each in own[:1])
         yield from own[1:]
+
+
+def _merged(sections: Iterable[Section]) -> list[Section]:
+    """One whose anchor is taken adds its lines and details to that section."""
+    found: dict[str, Section] = {}
+    for each in sections:
+        if first := found.get(each.anchor):
+            each = replace(
+                first, lines=first.lines + each.lines, details=first.details + each.details
+            )
+        found[each.anchor] = each
+    return list(found.values())
 
 
 def _how(results: Results, option: str, key: str = "") -> Text:
@@ -164,7 +151,7 @@ def _not_checked(results: Results, answers: Sequence[Answer]) -> Text:
         questions.CONDITIONS: say("changed conditions (", _how(results, "shift"), ")"),
     }
     absent = [ways.get(e.question, ()) for e in answers if e.status == questions.NOT_CHECKED]
-    if not (results.evaluation.leakage and results.evaluation.leakage.seen):
+    if not (leakage := results.of(LeakagePart).leakage) or not leakage.seen:
         absent.append(say("leakage (", _how(results, "train"), ")"))
     found = joined(absent, ", ")
     return found and capital(say(found, "."))
@@ -173,7 +160,7 @@ def _not_checked(results: Results, answers: Sequence[Answer]) -> Text:
 def _subtitle(evaluation: Evaluation) -> Text:
     label, design, model = evaluation.settings.label, evaluation.design, evaluation.systems[0].name
     authors = evaluation.writeup.authors if evaluation.writeup else ()
-    ran = logs.what_ran(evaluation.logs) if evaluation.logs else ()
+    ran = what_ran(logs) if (logs := evaluation.part(LogsPart).logs) else ()
     return say(
         ran or _TASKS[evaluation.task],
         say(" against " if evaluation.task == "text" else " of ", name(label)) if label else "",

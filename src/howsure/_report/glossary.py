@@ -1,6 +1,6 @@
 """Each metric in a few plain words. Methods has the exact definition."""
 
-from howsure._evaluation.record import MetricInfo
+from howsure._engine.record.evaluation import MetricInfo
 
 _MEANINGS = {
     "accuracy": "the share of rows that it gets right",

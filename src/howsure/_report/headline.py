@@ -2,27 +2,26 @@
 
 from collections.abc import Sequence
 
-from howsure._evaluation.record import MetricComparison
-from howsure._report.charts import IntervalChart, dot_of, ticks_of
-from howsure._report.document import Figure, Status
-from howsure._report.glossary import meaning_of
-from howsure._report.lookup import Results
-from howsure._report.numbers import Written, interval_of
-from howsure._report.phrases import direction, is_small, system_label, system_name, why
-from howsure._report.sections.comparison_sentences import (
+from howsure._core.document.blocks import Figure, Status
+from howsure._core.document.charts import IntervalChart, dot_of, ticks_of
+from howsure._core.document.numbers import Written, interval_of
+from howsure._core.document.text import Text, capital, capitalised, joined, number, say
+from howsure._engine.page.comparisons import (
     STANDINGS,
     doubt,
     importance,
     is_hollow,
-    sides_of,
     standing,
     worst_of,
 )
-from howsure._report.sections.comparisons import difference_dot
-from howsure._report.sections.writeup import standing as registration
-from howsure._report.sections.writeup import targets
-from howsure._report.sections.writeup.figures import result_digits
-from howsure._report.text import Text, capital, capitalised, joined, number, say
+from howsure._engine.page.phrases import direction, is_small, system_label, system_name, why
+from howsure._engine.page.results import Results
+from howsure._engine.record.evaluation import MetricComparison
+from howsure._plans.sections import registration, targets
+from howsure._plans.sections.quantities import result_digits
+from howsure._report.comparisons import difference_dot
+from howsure._report.glossary import meaning_of
+from howsure.labels._judge._saved import JudgePart
 
 _MOST_SYSTEMS = 6
 _READINESS = {
@@ -69,7 +68,7 @@ def answer(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
         return say(subject, " is undefined."), say(why(estimate.reason if estimate else None))
     digits = results.unit(metric).level(estimate)
     spread = _spread("figure", digits) if digits.interval else say(why(estimate.reason))
-    if judge := results.evaluation.judge:
+    if judge := results.of(JudgePart).judge:
         subject = say(f"By people's labels, the {metric.title} of ", system_name(results.model))
         helped = (
             f"That rests on {judge.labelled:,} of their labels and {judge.rows:,} of the judge's."
@@ -102,7 +101,10 @@ def _by_comparison(
 ) -> tuple[Text, Text]:
     metric, kind = results.primary, standing(results, compared)
     unit, other = results.unit(metric), system_name(results.system(compared.baseline))
-    values = [(each and each.value) or 0 for each in sides_of(results, compared)]
+    # Both are on the same rows, of which the current process may have done only some.
+    found = results.estimate(metric, results.system(compared.baseline))
+    baseline = (found and found.value) or 0
+    values = [baseline + (compared.difference.value or 0), baseline]
     model, (own, theirs) = system_name(results.model), map(unit.value, values)
     if kind in ("inconclusive", "unranked"):
         opening = "Too close to call" if kind == "inconclusive" else "Neither is clearly nearer 0"

@@ -1,19 +1,5 @@
 """When should the system not answer? When it is unsure, or the input is out of its scope."""
 
-from howsure.abstention._certificate import Certificate, certify
-from howsure.abstention._curve import CoverageCurve, coverage_curve
-from howsure.abstention._detection import Detection, compare_detectors, detection
-from howsure.abstention._detectors import ConfidenceDetector, DistanceDetector, ScopeClassifier
+import lazy_loader as _lazy
 
-__all__ = [
-    "Certificate",
-    "ConfidenceDetector",
-    "CoverageCurve",
-    "Detection",
-    "DistanceDetector",
-    "ScopeClassifier",
-    "certify",
-    "compare_detectors",
-    "coverage_curve",
-    "detection",
-]
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

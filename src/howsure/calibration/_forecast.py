@@ -73,13 +73,6 @@ class Forecast:
         return np.asarray(spread * (within + chances * (without - within)))
 
 
-def gives_forecast(output: Output) -> bool:
-    """Labels of 0 and 1 can stand in for probabilities in a metric, but claim no confidence."""
-    return output.confidence is not None or (
-        output.has("probabilities") and not output.gives_labels
-    )
-
-
 def answered(predictions: Predictions, output: Output) -> Predictions:
     """One system, on the rows where it made a claim: the others say nothing of its calibration."""
     alone = replace(predictions, systems=(output,))

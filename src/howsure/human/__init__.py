@@ -3,10 +3,6 @@
 The keyword arguments are the flags of `howsure study report`.
 """
 
-from howsure.human._agreement import agreement
-from howsure.human._rank import rank
-from howsure.human._results import Agreement, Ranking, Rubric, Task
-from howsure.human._rubric import rubric
-from howsure.human._task import task
+import lazy_loader as _lazy
 
-__all__ = ["Agreement", "Ranking", "Rubric", "Task", "agreement", "rank", "rubric", "task"]
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

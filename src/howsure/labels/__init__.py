@@ -1,7 +1,5 @@
 """Which rows are worth a label, and what do a few labels and a cheap judge say together?"""
 
-from howsure.labels._assisted_arrays import assisted_compare, assisted_mean
-from howsure.labels._drawn import Sample
-from howsure.labels._sample import sample
+import lazy_loader as _lazy
 
-__all__ = ["Sample", "assisted_compare", "assisted_mean", "sample"]
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

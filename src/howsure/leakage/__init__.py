@@ -1,6 +1,5 @@
 """Is the test set fair? Test rows that the model may have seen, and columns that give it away."""
 
-from howsure.leakage._check import check
-from howsure.leakage._results import Check, Leakage, Predictor
+import lazy_loader as _lazy
 
-__all__ = ["Check", "Leakage", "Predictor", "check"]
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

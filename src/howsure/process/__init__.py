@@ -1,6 +1,5 @@
 """Does the model beat how the job is done today, alone or together with the people who do it?"""
 
-from howsure.process._compare import compare
-from howsure.process._results import ProcessComparison
+import lazy_loader as _lazy
 
-__all__ = ["ProcessComparison", "compare"]
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

@@ -1,9 +1,5 @@
 """Where does it fail? Search for weak slices, measure gaps, and follow a shift in the data."""
 
-from howsure.slices._find import find
-from howsure.slices._gaps import Gaps, gaps
-from howsure.slices._results import Finding, Search
-from howsure.slices._shift import shift
-from howsure.slices._shift_results import Shift
+import lazy_loader as _lazy
 
-__all__ = ["Finding", "Gaps", "Search", "Shift", "find", "gaps", "shift"]
+__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)

@@ -7,9 +7,9 @@ import numpy as np
 from howsure._core.data.array_column import ArrayColumn, derived
 from howsure._core.data.classifiers import how_to_name
 from howsure._core.data.labels import recoded, respelling_note
+from howsure._core.data.misreadings import mixed_up_notes, refuse_misread_scores
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.slips import mixed_up_notes, refuse_misread_scores
 from howsure._core.data.truth import describe_classes, read_class_truth
 from howsure._core.errors import InputError
 from howsure._core.options import Given

@@ -11,9 +11,9 @@ from howsure._core.data.class_names import classes_option
 from howsure._core.data.class_scores import ENOUGH_TO_DOUBT, from_scores, refuse_vast_logits
 from howsure._core.data.column import refuse_rows
 from howsure._core.data.fractions import fraction_scores
+from howsure._core.data.misreadings import mixed_up_notes
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.slips import mixed_up_notes
 from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.results import Note

@@ -1,5 +1,7 @@
 """One score per row, for the positive class: a probability, a logit, or only a rank."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, logit
 
@@ -85,3 +87,12 @@ def decided(scores: Floats, cut: float, positive: int) -> Ints:
         if narrow < cut and np.array_equal(scores, scores.astype(np.float32), equal_nan=True):
             cut = narrow
     return np.asarray((scores >= cut) == bool(positive), np.intp)
+
+
+def decided_at(truth: Truth, output: Output, cut: float) -> Output:
+    assert truth.positive is not None
+    own = float(logit(cut)) if output.scores_are_logits else cut
+    decisions = decided(output.need_scores(), own, truth.positive)
+    if output.absent is not None:
+        decisions = np.where(output.absent, 1 - truth.codes, decisions)
+    return replace(output, decisions=decisions, threshold=cut)

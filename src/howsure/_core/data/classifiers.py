@@ -12,9 +12,9 @@ from howsure._core.data.class_scores import decided, from_scores, refuse_vast_lo
 from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import recoded, respelling_note, strict_key
+from howsure._core.data.misreadings import likely_meanings, mixed_up_notes, refuse_misread_scores
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.slips import likely_meanings, mixed_up_notes, refuse_misread_scores
 from howsure._core.data.truth import describe_classes, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.results import Note

@@ -79,6 +79,11 @@ class Output:
         return getattr(self, view) is not None
 
     @property
+    def gives_forecast(self) -> bool:
+        """Labels of 0 and 1 can stand in for probabilities in a metric, but claim no confidence."""
+        return self.confidence is not None or (self.has("probabilities") and not self.gives_labels)
+
+    @property
     def unanswered(self) -> int:
         return 0 if self.absent is None else int(np.count_nonzero(self.absent))
 
@@ -150,6 +155,10 @@ class Predictions:
     rows_read: int
     left_out: tuple[tuple[int, str], ...] = ()
     notes: tuple[Note, ...] = ()
+
+    @property
+    def model(self) -> Output:
+        return self.systems[0]
 
     @property
     def positions(self) -> Ints:

@@ -1,0 +1,25 @@
+from . import abstention as abstention
+from . import calibration as calibration
+from . import human as human
+from . import labels as labels
+from . import leakage as leakage
+from . import process as process
+from . import slices as slices
+from . import stress as stress
+from . import testing as testing
+from ._api.arrays import compare as compare
+from ._api.arrays import compare_means as compare_means
+from ._api.arrays import estimate as estimate
+from ._api.arrays import estimate_mean as estimate_mean
+from ._api.evaluate import evaluate as evaluate
+from ._api.report import Report as Report
+from ._api.report import load as load
+from ._core.errors import InputError as InputError
+from ._core.inference.sizing import power as power
+from ._core.inference.sizing import sample_size as sample_size
+from ._core.metrics import Metric as Metric
+from ._core.metrics import metric as metric
+from ._core.results import Comparison as Comparison
+from ._core.results import Estimate as Estimate
+
+__version__: str

@@ -1,0 +1,77 @@
+"""The keywords of `evaluate`. Made from the options by docs/generate.py: do not edit."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypedDict
+
+from howsure._core.metrics import MetricLike
+
+
+class Keywords(TypedDict, total=False):
+    label: str | None
+    model: str | None
+    baselines: str | Iterable[str] | None
+    metrics: MetricLike | Iterable[MetricLike] | None
+    slices: str | Iterable[str] | None
+    positive: object
+    threshold: float | Mapping[str, float] | None
+    group: str | None
+    id: str | None
+    task: Literal["binary", "multiclass", "regression", "scores", "text"] | None
+    missing: Literal["refuse", "wrong", "drop"]
+    logits: bool
+    classes: Iterable[object] | Mapping[Any, Any] | None
+    better: Literal["higher", "lower"] | None
+    bounds: tuple[float | None, float | None] | None
+    time: str | None
+    weight: str | None
+    stratum: str | None
+    margin: float | None
+    current: str | None
+    rater: str | None
+    critical: str | Iterable[str] | None
+    inputs: str | Iterable[str] | None
+    text: str | None
+    image: str | None
+    validation: Any
+    out_of_scope: str | None
+    references: str | Iterable[str] | None
+    confidence_level: float
+    adjust: Literal["holm", "bh"]
+    method: str
+    n_resamples: int
+    seed: int
+    scheduler: Any
+    title: str | None
+    about: str | None
+    redact: bool
+    lines: bool
+    tokenize: str | None
+    normalise: bool
+    human: Any
+    human_columns: str | Iterable[str] | None
+    sample: Any
+    finite_population: bool
+    system: str | None
+    score: str | None
+    find_slices: bool
+    calibrate: Literal["temperature", "platt", "isotonic"] | None
+    bins: int
+    bin_strategy: Literal["uniform", "quantile"]
+    interval: tuple[str, str] | None
+    interval_level: float | None
+    min_recall: float | None
+    min_precision: float | None
+    error_costs: tuple[float | None, float | None] | None
+    min_accuracy: float | None
+    detectors: str | Iterable[str] | None
+    seconds: str | float | Mapping[str, str | float] | None
+    cost: str | float | Mapping[str, str | float] | None
+    train: Any
+    embedding: str | None
+    text_similarity: float | None
+    embedding_similarity: float | None
+    shift: Any
+    edge_cases: Any
+    stress: Any
+    study: Any
+    error_category: str | None

@@ -1,0 +1,232 @@
+"""Reading a piece by the rules of a local run, so that it comes out as it would in the whole."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from howsure._cluster.workers import OwnFault, Workers
+from howsure._core.data.assemble import assemble
+from howsure._core.data.column import Column, Texts
+from howsure._core.data.predictions import Predictions
+from howsure._core.data.tables import Table, TableColumn, pieces, witnesses
+from howsure._core.data.tables.join import Join, Placed, join
+from howsure._core.data.tables.names import Wanted
+from howsure._core.data.tables.part import Part
+from howsure._core.data.tables.pieces import Hashes, Piece
+from howsure._core.data.tables.source import Source, _condensed, record_of, stack
+from howsure._core.errors import InputError
+from howsure._core.forks import refuse_after_fork
+from howsure._core.results import Note
+from howsure._core.wording import printable, quoted
+from howsure._engine.dataset import Dataset
+from howsure._engine.plan import Plan
+from howsure._engine.reading import slice_columns
+from howsure._engine.systems import systems_of
+from howsure._engine.task import task_of
+
+_Result = TypeVar("_Result")
+_BORROWED = "they are witnesses"
+
+
+@dataclass(frozen=True)
+class Read:
+    """A piece. `rows` is `None` if all were left out; its design is not that of the whole."""
+
+    dataset: Dataset
+    borrowed: int
+    rows: Predictions | None
+    left_out: Sequence[tuple[int, str]]
+    # By role, "group" or "stratum": the column, and the hash of each of its names.
+    names: dict[str, tuple[TableColumn, Hashes]]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`name` is the table's, and `witnesses` are the rows that each piece is read with."""
+
+    plan: Plan
+    name: str
+    stem: str
+    witnesses: Sequence[Part] = ()
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(self.plan.columns(), self.stem)
+
+    def source(self, *parts: Part) -> Source:
+        return stack([*self.witnesses, *parts], name=self.name, stem=self.stem, in_parts=True)
+
+    def alone(self, piece: Piece, part: Part) -> Source:
+        span = f" (from row {piece.start + 1:,})" * bool(piece.start)
+        return stack([part], name=part.name + span, stem=self.stem)
+
+    def told_best(
+        self, piece: Piece, part: Part, work: Callable[[Source, int], _Result]
+    ) -> _Result:
+        """`work` is also told how many rows are borrowed. A fault is counted without them."""
+        try:
+            return work(self.source(part), sum(len(each.places) for each in self.witnesses))
+        except InputError as error:
+            try:
+                work(self.alone(piece, part), 0)
+            except InputError as own:
+                if _gist(own) == _gist(error):
+                    raise OwnFault(str(own)) from None
+            raise error from None
+
+    def read(self, piece: Piece) -> Read | None:
+        part = pieces.read_piece(piece, self.wanted)
+        return self.told_best(piece, part, self.assembled) if len(part.places) else None
+
+    def assembled(self, source: Source, borrowed: int, like: Predictions | None = None) -> Read:
+        """`like` tells the task and the classes, where no witnesses do."""
+        table = table_of(source)
+        plan = self.plan if like is None else replace(self.plan, task=task_of(like))
+        dataset = Dataset.of(plan, table).without(np.arange(table.rows) < borrowed, _BORROWED)
+        names = {
+            role: (table.column(name), pieces.name_hashes(table.column(name)))
+            for role, name in (("group", self.plan.group), ("stratum", self.plan.stratum))
+            if name is not None
+        }
+        present: dict[str, Any] = {role: _Present(*each) for role, each in names.items()}
+        roles = replace(dataset.roles, sampling=replace(dataset.roles.sampling, **present))
+        roles = roles if like is None else replace(roles, classes=like.truth.classes.names)
+        try:
+            rows = assemble(roles)
+            left_out = rows.left_out
+        except InputError as error:
+            if "left_out" not in vars(error):
+                raise
+            rows, left_out = None, vars(error)["left_out"]
+        return Read(dataset, borrowed, rows, [e for e in left_out if e[1] != _BORROWED], names)
+
+
+def table_of(source: Source) -> Table:
+    return Table(Join([Placed(source)]))
+
+
+def _gist(error: InputError) -> str:
+    return re.sub(r"[\d,]+", "", str(error))[:16]
+
+
+class _Present:
+    """A column of names, which tells only which rows have one. Millions are too many to list."""
+
+    def __init__(self, column: Column, hashes: Hashes) -> None:
+        self._column, self._hashes = column, hashes
+
+    def texts(self) -> Texts:
+        return Texts(-(self._hashes == 0).astype(np.intp), ["present"])
+
+    def __len__(self) -> int:
+        return len(self._hashes)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._column, name)
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    """Some pieces, as they were first read: for each its rows, format and fingerprint."""
+
+    reader: Reader
+    seen: tuple[tuple[int, str, int], ...]
+    notes: tuple[Note, ...] = field(default=())
+
+    def __add__(self, other: "_Sighting") -> "_Sighting":
+        reader = _with_witnesses(self.reader, [*self.reader.witnesses, *other.reader.witnesses])
+        return _Sighting(reader, self.seen + other.seen, self.notes + other.notes)
+
+
+def _sighted(reader: Reader, piece: Piece) -> _Sighting:
+    part = pieces.read_piece(piece, reader.wanted)
+    seen = ((len(part.places), part.format, pieces.fingerprint_of(part)),)
+    parts = [part] * bool(len(part.places))
+    # Under its own name, since a column that it lacks may be in the other parts.
+    found = _with_witnesses(replace(reader, name=part.name), parts)
+    return _Sighting(replace(found, name=reader.name), seen, tuple(part.notes))
+
+
+def _with_witnesses(reader: Reader, parts: Sequence[Part]) -> Reader:
+    if not parts:
+        return reader
+    plan, table = reader.plan, table_of(replace(reader, witnesses=parts).source())
+    systems = systems_of(plan, table)
+    own = [column for each in systems for column in (*each.columns, each.confidence) if column]
+    columns = [*map(table.column, filter(None, [plan.label, plan.weight]))]
+    columns += [*cast(list[TableColumn], own), *slice_columns(plan, table)]
+    # Of names, only a moment is spelled in a way that depends on the other rows.
+    named = map(table.column, filter(None, [plan.id, plan.group, plan.stratum]))
+    columns += [each for each in named if each.cells.dtype.is_temporal()]
+    matrices = [cast(list[TableColumn], each.columns) for each in systems if each.is_matrix]
+    rows = witnesses.witness_rows(columns, matrices)
+    return replace(reader, witnesses=witnesses.rows_of(parts, rows))
+
+
+def _cut(wanted: Wanted, file: Piece) -> tuple[tuple[list[Piece], str | None]]:
+    return (pieces.pieces_of(file, wanted),)
+
+
+def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Piece], Source]:
+    """How to read the table, its pieces, and its witnesses under the record of the whole."""
+    refuse_after_fork("polars")
+    notes: Sequence[Note] = ()
+    paths: Sequence[Path] = ()
+    if pieces.is_stored(given):
+        files, stem = workers.merged(pieces.stored_files, [given]), "table"
+    else:
+        files, found = pieces.local_files(given)
+        stem, notes, paths = found.stems()[0], found.notes, found.paths
+    # What the workers have no use for need not travel.
+    reader = Reader(replace(plan, scheduler=None, analyses=(), further={}), given, stem)
+    cuts = workers.merged(partial(_cut, reader.wanted), files) if files else ()
+    every = [piece for own, _ in cuts for piece in own]
+    sighting = workers.merged(partial(_sighted, reader), every) if every else _Sighting(reader, ())
+    source, pairs = sighting.reader.source(), list(zip(every, sighting.seen, strict=True))
+    record = record_of(
+        given,
+        [format for piece, (_, format, _) in pairs if not piece.start],
+        sum(rows for rows, _, _ in sighting.seen),
+        [digest for _, digest in cuts if digest],
+        paths,
+    )
+    return (
+        sighting.reader,
+        [replace(piece, fingerprint=mark) for piece, (rows, _, mark) in pairs if rows],
+        replace(source, record=record, notes=[*notes, *_condensed(sighting.notes)]),
+    )
+
+
+def _ids(reader: Reader, piece: Piece, part: Part | None = None) -> Hashes:
+    def hashed(source: Source, borrowed: int) -> Hashes:
+        return pieces.id_hashes(source, str(reader.plan.id))[borrowed:]
+
+    return reader.told_best(piece, part or pieces.read_piece(piece, reader.wanted), hashed)
+
+
+def _rows_with(reader: Reader, hashes: Sequence[int], piece: Piece) -> tuple[Part, ...]:
+    part = pieces.read_piece(piece, reader.wanted)
+    own = _ids(reader, piece, part)
+    rows = np.concatenate([np.flatnonzero(own == np.uint64(each))[:10] for each in hashes])
+    return (witnesses.some_rows(part, np.sort(rows)),) if len(rows) else ()
+
+
+def refuse_repeated_ids(reader: Reader, every: list[Piece], rows: int, workers: Workers) -> None:
+    """Hashes find the suspects, and the ids themselves decide."""
+    id = reader.plan.id
+    if id is None or not (found := workers.distinct(partial(_ids, reader), every, rows)).repeated:
+        return
+    parts = workers.merged(partial(_rows_with, reader, found.examples), every)
+    more = found.repeated > len(found.examples)
+    in_all = f"In all, {found.repeated:,} ids of {printable(reader.name)} occur more than once."
+    try:
+        join([replace(reader, witnesses=parts).source()], id)
+    except InputError as error:
+        raise InputError(f"{error} {in_all}" if more else str(error)) from None
+    if more:
+        raise InputError(f"{in_all} Give each row an id of its own in {quoted(id)}.")

@@ -1,0 +1,81 @@
+"""What an analysis declares, and what it is given to work with."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar, cast
+
+from howsure._core.arrays import Mask
+from howsure._core.data.predictions import Output
+from howsure._core.data.tables import Table
+from howsure._core.document.blocks import Section
+from howsure._core.document.text import Words
+from howsure._core.inference.comparisons import Tested
+from howsure._core.inference.estimates import Inference
+from howsure._core.results import Note
+from howsure._engine.dataset import Dataset
+from howsure._engine.inputs import Inputs
+from howsure._engine.page.results import Results
+from howsure._engine.plan import Plan
+from howsure._engine.record.base import Record
+from howsure._engine.record.evaluation import NotChecked
+from howsure._engine.record.writeup import Part
+from howsure._engine.scoring import Measured, Scores
+
+_Saved = TypeVar("_Saved", bound=Record)
+
+
+@dataclass
+class Context:
+    """`wholes` are the metrics over all the rows, the primary first, and `scores` their results.
+
+    An analysis works out intervals by `inference`. A textbook method is for the metrics alone, so
+    only `for_metrics` has it. What an analysis adds to the `notes` goes into the report.
+    """
+
+    inputs: Inputs
+    inference: Inference
+    for_metrics: Inference
+    wholes: Sequence[Measured]
+    # The naive baseline's output, by metric.
+    naive: Mapping[str, Output]
+    scores: Sequence[Scores]
+    notes: list[Note] = field(default_factory=list)
+    # Tests two systems on the primary metric, where an analysis can do so more sharply.
+    sharper_test: Callable[[str, str], Tested | None] | None = None
+    started: dict[type[Record], Future[Record | None]] = field(default_factory=dict)
+
+    @property
+    def plan(self) -> Plan:
+        return self.inputs.plan
+
+    def found(self, saved: type[_Saved]) -> _Saved:
+        """The result of an analysis that is listed earlier."""
+        return cast(_Saved, self.started[saved].result() or saved())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """Only `run` is needed. The steps are taken in this order, by each analysis in turn."""
+
+    # Refuses options that do not go together, and opens the files that they name.
+    check: Callable[[Plan], Plan] = lambda plan: plan
+    # Rows of the table that are no test rows, with what completes "left out because ...".
+    set_aside: Callable[[Plan, Table], Iterable[tuple[Mask, str]]] = lambda *_: ()
+    # Changes the labels or the design, before any prediction is read.
+    read: Callable[[Plan, Dataset], Dataset] = lambda _, dataset: dataset
+    # Fits on the validation rows, or reads other rows, before anything is scored.
+    fit: Callable[[Inputs], Inputs] = lambda inputs: inputs
+    # Gives a `saved`, or `None` if there is nothing to do. In the phase "estimate" it may add to
+    # the scores, before their tests are adjusted. Otherwise it may run on a thread of its own.
+    run: Callable[[Context], Record | None]
+    phase: Literal["estimate", "analyse"] = "analyse"
+    # Its fields in the saved report. Each needs a default, so that older reports open.
+    saved: type[Record] = Record
+    not_checked: Callable[[Inputs], Iterable[NotChecked]] = lambda _: ()
+
+    # Where its sections stand on the page. One whose anchor is taken is added to that section.
+    part: Part = "data"
+    sections: Sequence[Callable[[Results], Section | Iterable[Section] | None]] = ()
+    # What is said in the same breath as the answer.
+    alerts: Sequence[Callable[[Results], Words]] = ()

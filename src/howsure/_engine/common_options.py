@@ -1,0 +1,184 @@
+"""The options of every evaluation. Those of an analysis are in its own folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from howsure._core import checks
+from howsure._engine.options import (
+    ABSTAINING,
+    CALIBRATION,
+    COLUMN,
+    COMPARING,
+    FILE,
+    FOR_CLASSES,
+    MAIN,
+    MARK,
+    NUMBER,
+    NUMBERS,
+    PAGE,
+    PAIR,
+    READING,
+    ROWS,
+    SAMPLING,
+    SPEC,
+    STATISTICS,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    WEAK_SPOTS,
+    WHOLE,
+    Form,
+    Purpose,
+    choice,
+    option,
+)
+
+if TYPE_CHECKING:
+    from howsure._core.data.class_names import ClassNames
+    from howsure._core.data.roles import Missing
+    from howsure._core.metrics import Metric
+
+
+def _class_names(_: str, given: object) -> "ClassNames":
+    from howsure._core.data.class_names import class_names_from
+
+    return class_names_from(given)
+
+
+_COLUMNS = COLUMN.repeated()
+_METRICS = Form("NAME", list[str], "MetricLike | Iterable[MetricLike]")
+_LABEL = Form("LABEL", str, "object", key_type=str | bool | int | float, key_words="a label")
+_CLASSES = Form("[SAID=]CLASS", list[str], "Iterable[object] | Mapping[Any, Any]", _class_names)
+_CRITICAL = replace(MARK, columns=lambda mark: [mark, mark.partition("=")[0]]).repeated()
+_TASK = choice("binary", "multiclass", "regression", "scores", "text", metavar="KIND")
+_BOUNDS = replace(PAIR, checked=lambda _, given: checks.bounds(given))
+_MARGIN = Form("M", float, "float", lambda _, given: checks.margin(given))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommonOptions:
+    label: str | None = option(COLUMN, MAIN, "data", default_words="found by its name")
+    """The column of true values. Ready-made scores need none."""
+    model: str = option(
+        SPEC, MAIN, "systems", default_words="found by its name, with any baselines"
+    )
+    """The model's predictions: a column (p), a column for each class ('p_*'), or a label with its
+    confidence (pred@conf). NAME= in front names the system."""
+    baselines: Sequence[str] = option(SPEC.repeated(), MAIN, "systems", default=())
+    """Another system's predictions for the same rows, to compare with. Written like --model."""
+    metrics: Sequence["Metric"] = option(
+        _METRICS, MAIN, "analysis", default_words="the task's usual set", default=()
+    )
+    """A metric, such as accuracy, recall, f1, roc_auc or mae. The verdict is on the first, the
+    primary metric."""
+    slices: Sequence[str] = option(_COLUMNS, MAIN, "data", describes=True, default=())
+    """Also give results for each value of this column, to see where the model is weaker."""
+    positive: object = option(
+        _LABEL, MAIN, "data", default_words="1, true or yes", is_for=FOR_CLASSES
+    )
+    """The class that counts as positive."""
+    threshold: Mapping[str | None, float] = option(
+        NUMBERS, MAIN, "systems", default_words="0.5", default={}
+    )
+    """Predict positive from a score of T up; with NAME=, for that system only. For logits too, T is
+    a probability."""
+    group: str | None = option(COLUMN, MAIN, "data")
+    """Marks related rows, such as one patient's. If they are not marked, intervals can be too
+    narrow."""
+    id: str | None = option(COLUMN, MAIN, "data")
+    """Identifies each row. Files are joined on it, and with it the order of the rows changes
+    nothing."""
+    task: str | None = option(
+        _TASK, READING, "data", default_words="inferred from the metrics or the values"
+    )
+    """binary, multiclass, regression, scores (ready-made, one for each row) or text."""
+    missing: "Missing" = option(
+        choice("refuse", "wrong", "drop"), READING, "data", default="refuse"
+    )
+    """For rows that lack a value: stop, count a missing prediction as wrong, or leave the row
+    out."""
+    logits: bool = option(SWITCH, READING, "systems", default=False)
+    """Every system's scores are logits, not probabilities."""
+    classes: "ClassNames" = option(
+        _CLASSES,
+        READING,
+        "systems",
+        default_words="0, 1, 2 and so on",
+        is_for=FOR_CLASSES,
+        default=(),
+    )
+    """The class of each score in a list, in order (cat,dog); or the class that an answer or a
+    column stands for (LABEL_0=cat)."""
+    better: Literal["higher", "lower"] | None = option(
+        choice("higher", "lower"), READING, "analysis"
+    )
+    """Which ready-made scores are better. Without it, a difference is only called higher or
+    lower."""
+    bounds: tuple[float, float] | None = option(_BOUNDS, READING, "analysis")
+    """The lowest and highest possible ready-made score."""
+    time: str | None = option(COLUMN, SAMPLING, "data", describes=True)
+    """Dates or numbers that put the rows in order, if rows close in time are alike."""
+    weight: str | None = option(COLUMN, SAMPLING, "data")
+    """Sampling weights: how many cases of the population each row stands for."""
+    stratum: str | None = option(COLUMN, SAMPLING, "data", describes=True)
+    """The strata: parts of the population that were sampled separately."""
+    margin: float | None = option(_MARGIN, COMPARING, "analysis")
+    """The largest difference in the primary metric that does not matter: 0.01 for 1 point."""
+    current: str | None = option(SPEC, COMPARING, "systems")
+    """The answers of the current process, such as people or a rule. Leave cells empty where it gave
+    none."""
+    rater: str | None = option(COLUMN, COMPARING, "systems")
+    """Who gave each answer of --current. An id may then have several rows."""
+    critical: Sequence[str] = option(_CRITICAL, WEAK_SPOTS, "data", describes=True, default=())
+    """A slice that the summary always shows."""
+    inputs: Sequence[str] = option(
+        _COLUMNS,
+        WEAK_SPOTS,
+        "data",
+        default_words="all columns with no other role",
+        describes=True,
+        default=(),
+    )
+    """A column that describes a row, or a pattern such as 'x_*'. For --find-slices, --shift and
+    --train."""
+    text: str | None = option(COLUMN, WEAK_SPOTS, "data", describes=True)
+    """Each row's text, for examples of failures and for leakage checks."""
+    image: str | None = option(COLUMN, WEAK_SPOTS, "data")
+    """The path of each row's image, used like --text."""
+    validation: Any = option(ROWS, CALIBRATION, "data")
+    """Rows to fit a calibrator or choose a threshold on. They are kept out of the results."""
+    out_of_scope: str | None = option(MARK, ABSTAINING, "data")
+    """Marks inputs that the system is not meant for."""
+    references: Sequence[str] = option(
+        _COLUMNS,
+        TEXTS,
+        "data",
+        is_for=Purpose("generated text", lambda rows: rows.truth.kind == "text"),
+        default=(),
+    )
+    """Another reference text besides --label, or a pattern of such columns."""
+    confidence_level: float = option(NUMBER.shown_as("LEVEL"), STATISTICS, "analysis", default=0.95)
+    """The confidence level of every interval and test."""
+    adjust: Literal["holm", "bh"] = option(
+        choice("holm", "bh"), STATISTICS, "analysis", default="holm"
+    )
+    """How to correct for making many tests: Holm's method or Benjamini-Hochberg."""
+    method: str = option(TEXT.shown_as("NAME"), STATISTICS, "analysis", default="auto")
+    """How intervals and tests are computed, where that method fits: wald, wilson, clopper-pearson,
+    delong, mcnemar-exact, bootstrap, bca or permutation. For calibration, see --calibrate."""
+    n_resamples: int = option(WHOLE, STATISTICS, "analysis", default=2000)
+    """The number of random draws, for methods that make any."""
+    seed: int = option(WHOLE, STATISTICS, "analysis", default=0)
+    """The seed of those draws."""
+    scheduler: Any = option(FILE.shown_as("ADDRESS"), STATISTICS, "analysis")
+    """For more rows than fit in memory: the address of a Dask scheduler, or local to start one
+    here."""
+    title: str | None = option(
+        TEXT, PAGE, None, default_words='"Evaluation of" and the model\'s name'
+    )
+    """The report's title."""
+    about: str | None = option(TEXT, PAGE, None)
+    """Where the rows come from and how they were sampled."""
+    redact: bool = option(SWITCH, PAGE, None, default=False)
+    """Leave the content of rows out of every output."""

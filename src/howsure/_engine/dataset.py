@@ -1,0 +1,142 @@
+"""A table with the roles of its columns, and the rows that have a use of their own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from howsure._core.arrays import Mask
+from howsure._core.data.assemble import assemble
+from howsure._core.data.class_names import with_classes_named
+from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.marks import marked, marks_a_column, split_mark
+from howsure._core.data.predictions import Predictions
+from howsure._core.data.roles import Roles, SystemColumns
+from howsure._core.data.sampling import Sampling
+from howsure._core.data.tables import Table, read_table
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import disclose, option, quoted
+from howsure._engine.plan import Plan
+from howsure._engine.record.left_out import OUT_OF_SCOPE
+from howsure._engine.systems import systems_of
+from howsure._engine.task import kind_of
+
+_FURTHER = "they are further judgements of a case, and count only for the current process"
+
+
+def table_for(plan: Plan) -> Table:
+    table = read_table(
+        plan.tables, names=plan.columns(), id=plan.id, rater=plan.rater, echoed=plan.drawn or ()
+    )
+    disclose([*table.names, *table.headers])
+    return table
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`roles` are those of the model and its baselines. `outside` marks what is out of scope."""
+
+    table: Table
+    roles: Roles
+    current: SystemColumns | None
+    outside: Mask | None
+    notes: Sequence[Note] = ()
+    # What analyses keep for their later steps, by its class. Copies of a dataset share it.
+    kept: dict[type, object] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, plan: Plan, table: Table) -> Self:
+        def column(name: str | None) -> Column | None:
+            return None if name is None else table.column(name)
+
+        label, systems = column(plan.label), systems_of(plan, table)
+        for system in systems:
+            if label is not None and [each.name for each in system.columns] == [label.name]:
+                raise InputError(
+                    f"{quoted(label.name)} is given both as the truth and as a system's "
+                    "predictions."
+                )
+        aside, outside = (
+            [rows for each in plan.analyses for rows in each.set_aside(plan, table)],
+            None,
+        )
+        if plan.out_of_scope is not None:
+            outside = marked(table, plan.out_of_scope, "out_of_scope")
+        unlike = [rows for rows, _ in aside] + ([] if outside is None else [outside])
+        if unlike and plan.label is not None:
+            # Whatever only those rows are labelled with is no class of the task.
+            label = table.column(plan.label).without(np.any(unlike, axis=0))
+        roles = Roles(
+            kind_of(plan, label, systems[: 1 + len(plan.baselines)]),
+            label,
+            systems,
+            Sampling(*map(column, (plan.group, plan.stratum, plan.weight, plan.time))),
+            references=[each for name in plan.references for each in table.select(name)],
+            positive=plan.positive,
+            must_be_binary=plan.task == "binary",
+            logits=plan.logits,
+            missing=plan.missing,
+            bounds=plan.bounds,
+            greater_is_better=None if plan.better is None else plan.better == "higher",
+        )
+        stored = table.column(plan.label).class_names if plan.label else ()
+        roles = with_classes_named(roles, plan.classes, stored)
+        systems = list(roles.systems)
+        current = systems.pop() if plan.current else None
+        roles = replace(roles, systems=systems)
+        _refuse_own_references(roles)
+        if table.repeats.any():
+            _refuse_differing_copies(plan, table, systems)
+            aside.append((table.repeats, _FURTHER))
+        return cls(table, replace(roles, set_aside=aside), current, outside)
+
+    def keep(self, value: object) -> None:
+        self.kept[type(value)] = value
+
+    def without(self, rows: Mask, reason: str) -> Self:
+        aside = [(rows, reason), *self.roles.set_aside]
+        return replace(self, roles=replace(self.roles, set_aside=aside))
+
+    def in_scope(self) -> Predictions:
+        if self.outside is None:
+            return assemble(self.roles)
+        return assemble(
+            replace(self.roles, set_aside=[*self.roles.set_aside, (self.outside, OUT_OF_SCOPE)])
+        )
+
+    def in_or_out_of_scope(self, detectors: Sequence[Column]) -> Predictions:
+        """The model alone. A row that is out of scope has no class."""
+        extras = [(column, "detector score") for column in detectors]
+        model = self.roles.systems[:1]
+        roles = replace(self.roles, systems=model, need_no_label=self.outside, extras=extras)
+        return assemble(roles)
+
+
+def _refuse_own_references(roles: Roles) -> None:
+    outputs = {each.name for system in roles.systems for each in system.columns}
+    if own := next((each.name for each in roles.references if each.name in outputs), None):
+        raise InputError(f"{quoted(own)} is given both as a reference and as a system's output.")
+
+
+def _refuse_differing_copies(plan: Plan, table: Table, systems: Sequence[SystemColumns]) -> None:
+    """A long table repeats what is known of a case on each of its rows."""
+    names = [plan.label, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
+    names += [
+        name
+        for _, each, value in plan.given()
+        if each.of_case
+        for name in each.form.columns(value)
+        if table.has(name)
+    ]
+    marks = [m for m in (*plan.critical, plan.out_of_scope, plan.validation) if isinstance(m, str)]
+    names += [split_mark(table, m)[0] for m in marks if marks_a_column(table, m)]
+    names += [c.name for each in systems for c in (*each.columns, each.confidence) if c is not None]
+    for column in (table.column(name) for name in names if name):
+        refuse_rows(
+            column,
+            column.changes() & table.repeats,
+            "a value that differs between the judgements of one case",
+            f"Correct it, or give the case as {option('group')} and not {option('id')}.",
+        )

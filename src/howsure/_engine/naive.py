@@ -1,0 +1,99 @@
+"""The naive baseline: the best that a constant prediction does on these rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, quantiles, sums_by
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Predictions, Truth
+from howsure._core.metrics import Metric
+from howsure._core.wording import quoted
+
+
+def class_shares(truth: Truth, design: Design) -> Floats:
+    return np.bincount(truth.codes, design.mass, len(truth.classes)) / design.total()
+
+
+def mistakes_by_class(rows: Predictions, weights: Floats | None) -> Floats:
+    """The weight of the model's misses of each class, and under it that of its false alarms."""
+    size, model = len(rows.truth.classes), rows.systems[0]
+    if model.decisions is None:
+        return np.zeros((2, size))
+    wrong = (model.decisions != rows.truth.codes) * (1.0 if weights is None else weights)
+    return np.array([sums_by(e, wrong, size)[:size] for e in (rows.truth.codes, model.decisions)])
+
+
+def naive_outputs(
+    name: str, predictions: Predictions, metrics: Sequence[Metric], mistakes: Floats | None = None
+) -> tuple[str, dict[str, Output]]:
+    """What it predicts, in words, and its output for each metric.
+
+    `mistakes` is for rows that only stand for the test set: see `mistakes_by_class`.
+    """
+    truth, design, model = predictions.truth, predictions.design, predictions.systems[0]
+    if truth.kind == "classes":
+        majority = _commonest(predictions, mistakes)
+        description, output = _for_classes(name, truth, design, model, majority)
+        outputs = {each.name: output for each in metrics}
+        for each in metrics:
+            if "costs" in each._settings and truth.is_binary and truth.positive is not None:
+                cheapest = _cheapest(truth, design, *each._settings["costs"])
+                outputs[each.name] = replace(output, decisions=np.full(len(truth.codes), cheapest))
+                description += f"; for {each.title}, always {quoted(truth.classes.names[cheapest])}"
+        return description, outputs
+    constants = {
+        "mean": design.total(truth.values) / design.total(),
+        "median": quantiles(truth.values, [0.5], design.mass)[0],
+    }
+    used = {each._best_constant for each in metrics}
+    parts = [f"the {kind} ({value:.6g})" for kind, value in constants.items() if kind in used]
+    return "always " + " or, for MAE, ".join(parts), {
+        each.name: Output(name, values=np.full(len(truth.values), constants[each._best_constant]))
+        for each in metrics
+    }
+
+
+def _cheapest(truth: Truth, design: Design, false_alarm: float, miss: float) -> int:
+    assert truth.positive is not None
+    share = design.mean(truth.is_positive)
+    return truth.positive if (1 - share) * false_alarm < share * miss else 1 - truth.positive
+
+
+def _commonest(rows: Predictions, mistakes: Floats | None) -> int:
+    """In a tie, the class that the model finds hardest, which gives the widest paired interval."""
+
+    def greatest(codes: Ints, by: Floats) -> Ints:
+        # Rounding must not settle it.
+        return np.asarray(codes[by[codes] >= by[codes].max() - 1e-12 * by.sum()])
+
+    truth = rows.truth
+    tied = greatest(np.arange(len(truth.classes)), class_shares(truth, rows.design))
+    if len(tied) > 1:
+        tied = tied[tied != truth.positive]
+    if len(tied) > 1:
+        for each in mistakes_by_class(rows, rows.design.mass) if mistakes is None else mistakes:
+            tied = greatest(tied, each)
+    return int(tied[0])
+
+
+def _for_classes(
+    name: str, truth: Truth, design: Design, model: Output, majority: int
+) -> tuple[str, Output]:
+    shares, n = class_shares(truth, design), len(truth.codes)
+    description = f"always the commonest class, {quoted(truth.classes.names[majority])}"
+    if truth.is_binary and truth.positive is not None:
+        rates = np.full(n, shares[truth.positive])
+        as_scores = f"the base rate, {rates[0]:.3g}"
+    else:
+        rates, as_scores = np.broadcast_to(shares, (n, len(shares))), "the class shares"
+    if not model.gives_labels:
+        description += f"; as a score, {as_scores}"
+    return description, Output(
+        name,
+        decisions=np.full(n, majority),
+        scores=rates,
+        probabilities=rates,
+        gives_labels=False,
+    )

@@ -1,0 +1,87 @@
+"""What to evaluate: the tables, the options, and the analyses to run on them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+from howsure._core.data.logs.table import Logs
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference
+from howsure._core.metrics import Metric
+from howsure._core.results import Note
+from howsure._core.wording import listed, option_name
+from howsure._engine.common_options import CommonOptions
+from howsure._engine.options import Option, declared
+
+if TYPE_CHECKING:
+    from howsure._engine.analysis import Analysis
+
+_Options = TypeVar("_Options")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(CommonOptions):
+    """The values are checked; whether they fit the data is found out when it is read."""
+
+    tables: Sequence[object]
+    # What the tables were made from, if from logs.
+    logs: Logs | None = None
+    inference: Inference = field(default_factory=Inference)
+    analyses: Sequence["Analysis"] = ()
+    # The options of those, by their class.
+    further: Mapping[type, Any] = field(default_factory=dict)
+    # Whether the task's usual metrics follow the named ones.
+    with_usual_metrics: bool = False
+    # Whether the first of the usual metrics is primary whatever the rows, as 0.1.0 registered it.
+    in_listed_order: bool = False
+    command: str | None = None
+    # Says which columns were taken for the truth and the systems, where nobody named them.
+    guessed: Note | None = None
+
+    # The rest is what analyses have asked for.
+    added_metrics: Sequence[Metric] = ()
+    chooses_threshold: bool = False
+    reads_every_column: bool = False
+    # Where a record says how the rows were drawn: the pool's columns that its sheet repeats.
+    drawn: Sequence[str] | None = None
+    # Files that were read for an option, and so must not be written over.
+    included_files: Sequence[Path] = ()
+
+    def of(self, kind: type[_Options]) -> _Options:
+        """An analysis's options."""
+        return cast(_Options, self.further.get(kind) or kind())
+
+    def with_options(self, options: object) -> Self:
+        return replace(self, further={**self.further, type(options): options})
+
+    def with_every_column(self) -> Self:
+        """Unless some are named, all the columns that have no other role are the model's inputs."""
+        return replace(self, inputs=self.inputs or ["*"], reads_every_column=True)
+
+    def given(self) -> Iterator[tuple[str, Option, Any]]:
+        """Every option that is not at its default, with its name and its value."""
+        for options in (self, *self.further.values()):
+            for name, option in declared(options).items():
+                if option.is_given(value := getattr(options, name)):
+                    yield name, option, value
+
+    def columns(self, *, describing: bool = True) -> list[str]:
+        """Every name that may be meant as a column, before the table's header is known."""
+        return [
+            name
+            for _, option, value in self.given()
+            if describing or not option.describes
+            for name in option.form.columns(value)
+            if name
+        ]
+
+    def requests(self, metric: Metric) -> bool:
+        return any(each.name == metric.name for each in self.metrics)
+
+
+def refuse_beside(plan: Plan, name: str, others: tuple[str, ...], why: str) -> None:
+    if clashing := [option_name(each) for each, *_ in plan.given() if each in others]:
+        raise InputError(
+            f"{option_name(name)} does not go with {listed(clashing, last='or')}: {why}."
+        )

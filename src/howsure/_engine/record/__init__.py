@@ -1,0 +1,1 @@
+"""The evaluation as it is saved."""

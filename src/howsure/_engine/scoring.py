@@ -1,0 +1,180 @@
+"""Every metric of every system on one set of rows: all of them, or a slice."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from howsure._core.arrays import Ints
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import Tested, against_constant, paired_test
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.inference.gaps import GapTest, Split, gap_test
+from howsure._core.metrics import Metric
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.means import ExplainedShare, Mean
+from howsure._core.metrics.ranks import is_auc
+from howsure._core.metrics.tables import ConfusionTable, balanced_accuracy
+from howsure._core.results import Estimate
+from howsure._engine.record.base import Slice
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One metric over all rows, by system name. Text stands for a system that cannot give it."""
+
+    metric: Metric
+    measures: Mapping[str, Measure | str]
+    naive: str | None
+    is_primary: bool = False
+
+    @property
+    def model(self) -> Measure:
+        model = next(iter(self.measures.values()))
+        assert isinstance(model, Measure)
+        return model
+
+
+@dataclass(frozen=True)
+class AgainstRest:
+    """The model on a slice against the rest. `limits` hold for all the slices at once."""
+
+    test: GapTest
+    rest: Estimate
+    limits: tuple[float | None, float | None]
+
+
+@dataclass
+class Scores:
+    """Results for one metric on one slice, before any adjustment."""
+
+    metric: Metric
+    slice: Slice
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    tests: dict[str, Tested] = field(default_factory=dict)
+    gap: AgainstRest | None = None
+
+
+def measured(metric: Metric, predictions: Predictions, naive: Output | None) -> Measured:
+    """The model must be able to give the metric; another system that cannot is said not to."""
+    truth, design, (model, *others) = predictions.truth, predictions.design, predictions.systems
+    measures: dict[str, Measure | str] = {model.name: metric._over(truth, model, design)}
+    if naive is not None and metric._kind == "custom":
+        naive = replace(naive, gives_labels=model.gives_labels)
+    for output in [*others, *([naive] if naive else [])]:
+        try:
+            measure = metric._over(truth, output, design)
+            measures[output.name] = replace(measure, notes=()) if output is naive else measure
+        except InputError as error:
+            measures[output.name] = str(error)
+    return Measured(metric, measures, naive.name if naive else None)
+
+
+def score_all_rows(whole: Measured, inference: Inference) -> Scores:
+    return _score(whole, (), whole.measures, inference)[0]
+
+
+def score_slice(
+    whole: Measured, conditions: Slice, split: Split, slices: int, inference: Inference
+) -> Scores:
+    parts = {
+        name: each if isinstance(each, str) else each.take(split.rows[0], split.designs[0])
+        for name, each in on_slices(whole).measures.items()
+    }
+    others = whole.model.take(split.rows[1], split.designs[1]) if len(split.rows[1]) else None
+    return score_part(replace(whole, measures=parts), others, conditions, split, slices, inference)
+
+
+def on_slices(whole: Measured) -> Measured:
+    """Beside other baselines, the naive one is followed into slices on the primary metric only."""
+    if whole.is_primary or len(whole.measures) == 2:
+        return whole
+    return replace(whole, measures={k: m for k, m in whole.measures.items() if k != whole.naive})
+
+
+def score_part(
+    part: Measured,
+    others: Measure | None,
+    conditions: Slice,
+    split: Split,
+    slices: int,
+    inference: Inference,
+) -> Scores:
+    """`others` is the model on the rest of the rows, if there are any."""
+    scores, inferred = _score(part, conditions, part.measures, inference)
+    if not part.is_primary:  # Only that has a margin, and an interval can keep its rows alive.
+        scores.tests = {name: replace(each, interval=None) for name, each in scores.tests.items()}
+    if others is None:
+        reason = "The slice holds every row, so there are none to compare it with."
+        test, rest = GapTest(None, "none", reason), _unavailable(reason, 0, inference)
+    else:
+        test = gap_test(part.model, others, split, part.metric.direction, inference.randomness)
+        rest = infer([others], inference).estimate
+    scores.gap = AgainstRest(test, rest, inferred.limits(inference.alpha / slices))
+    return scores
+
+
+def score_rows(whole: Measured, conditions: Slice, rows: Ints, inference: Inference) -> Scores:
+    """Some of the rows, without a test against the rest. There may be none."""
+    if not len(rows):
+        absent = _unavailable("The current process did none of these rows.", 0, inference)
+        untested = Tested(absent, None, 0, whole.metric.direction, 0, None)
+        names = list(whole.measures)
+        estimates, tests = dict.fromkeys(names, absent), dict.fromkeys(names[1:], untested)
+        return Scores(whole.metric, conditions, estimates, tests)
+    design = whole.model.design.take(rows)
+    parts = {
+        k: m if isinstance(m, str) else m.take(rows, design) for k, m in whole.measures.items()
+    }
+    return _score(whole, conditions, parts, inference)[0]
+
+
+def _score(
+    whole: Measured, conditions: Slice, measures: Mapping[str, Measure | str], inference: Inference
+) -> tuple[Scores, Inferred]:
+    """Also hands back the model's own interval."""
+    metric = whole.metric
+    scores, (name, model) = Scores(metric, conditions), next(iter(measures.items()))
+    assert isinstance(model, Measure)
+    inferred = infer([model], inference)
+    scores.estimates[name] = inferred.estimate
+    for name, other in list(measures.items())[1:]:
+        if isinstance(other, str):
+            scores.estimates[name] = absent = _unavailable(other, model.design.n, inference)
+            scores.tests[name] = Tested(absent, None, 0, metric.direction, absent.n, None)
+        elif name == whole.naive and _is_fixed(other):
+            value = round(other.value, 12)
+            scores.estimates[name] = replace(
+                _unavailable("", other.design.n, inference),
+                value=value,
+                low=value,
+                high=value,
+                method="exact",
+                reason=None,
+            )
+            scores.tests[name] = against_constant(inferred, value, metric.direction, model.design.n)
+        else:
+            own = infer([other], inference).estimate
+            # That a constant gets no row of a class right is no cause for a warning.
+            scores.estimates[name] = replace(own, warnings=()) if name == whole.naive else own
+            scores.tests[name] = paired_test(model, other, metric.direction, inference)
+    return scores, inferred
+
+
+def _is_fixed(naive: Measure) -> bool:
+    """A constant's AUC is 1/2, and the mean's R² is 0, whatever the rows."""
+    if not naive.is_defined:
+        return False
+    if isinstance(naive, ExplainedShare):
+        return naive.value == 0
+    if isinstance(naive, Mean):  # Even odds on every class lose the same whichever is true.
+        return naive.mistakes is not None and {*naive.ends} == {naive.mistakes.dearest}
+    return is_auc(naive) or (
+        isinstance(naive, ConfusionTable) and naive.formula is balanced_accuracy
+    )
+
+
+def _unavailable(reason: str, n: int, inference: Inference) -> Estimate:
+    level = inference.confidence_level
+    return Estimate(
+        value=None, low=None, high=None, confidence_level=level, n=n, method="none", reason=reason
+    )

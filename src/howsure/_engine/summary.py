@@ -1,0 +1,131 @@
+"""What a report says around its numbers: the data, the settings, and what it did not assess."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import numpy as np
+
+from howsure._core.data.predictions import Predictions
+from howsure._core.wording import on_a_page
+from howsure._engine.inputs import Inputs
+from howsure._engine.naive import class_shares
+from howsure._engine.plan import Plan
+from howsure._engine.record.evaluation import (
+    ClassInfo,
+    DesignInfo,
+    LeftOut,
+    NotChecked,
+    Provenance,
+    Rows,
+    Settings,
+    Source,
+    SystemInfo,
+)
+
+
+def rows_of(plan: Plan, predictions: Predictions) -> Rows:
+    earlier = plan.logs.left_out if plan.logs else ()
+    return Rows(
+        read=predictions.rows_read + sum(count for count, _ in earlier),
+        used=predictions.design.n,
+        left_out=tuple(LeftOut(rows=n, reason=why) for n, why in (*earlier, *predictions.left_out)),
+    )
+
+
+def classes_of(predictions: Predictions) -> list[ClassInfo]:
+    truth = predictions.truth
+    if truth.kind != "classes":
+        return []
+    counts = np.bincount(truth.codes, predictions.design.counts, len(truth.classes))
+    shares = class_shares(truth, predictions.design)
+    return [
+        ClassInfo(name=name, rows=int(rows), share=float(share))
+        for name, rows, share in zip(truth.classes.names, counts, shares, strict=True)
+    ]
+
+
+def design_of(plan: Plan, predictions: Predictions) -> DesignInfo:
+    design = predictions.design
+    support, by_time = design.support(), design.layers()[1 if design.crossing else 0]
+    groups = None if plan.group is None else design.n if design.groups_are_blocks else support.units
+    stratum, weight = plan.stratum, plan.weight
+    if plan.drawn is not None:
+        stratum, weight = (
+            None if e is None else "the sample's record" for e in (design.strata, design.weights)
+        )
+    return DesignInfo(
+        group=plan.group,
+        groups=groups,
+        effective_groups=groups
+        if groups == design.n or groups is None
+        else support.effective_units,
+        time=plan.time,
+        blocks=by_time.n_groups if by_time.groups_are_blocks else None,
+        stratum=stratum,
+        strata=None if design.stratum_sizes is None else len(design.stratum_sizes),
+        weight=weight,
+        effective_rows=None if weight is None else support.effective_rows,
+    )
+
+
+def settings_of(plan: Plan, inputs: Inputs) -> Settings:
+    truth, inference, label = inputs.predictions.truth, plan.inference, inputs.dataset.roles.label
+    return Settings(
+        label=label.name if inputs.pool and label else plan.label,
+        id=plan.id,
+        positive=None if truth.positive is None else truth.classes.names[truth.positive],
+        confidence_level=inference.confidence_level,
+        margin=plan.margin,
+        adjust=plan.adjust,
+        method=inference.method,
+        missing=plan.missing,
+        n_resamples=inference.randomness.n_resamples,
+        seed=inference.randomness.seed,
+        redact=plan.redact,
+    )
+
+
+def systems_info(inputs: Inputs) -> list[SystemInfo]:
+    pairs = list(zip(inputs.dataset.roles.systems, inputs.predictions.systems, strict=True))
+    if inputs.dataset.current and inputs.current:
+        pairs.append((inputs.dataset.current, inputs.current.predictions.systems[1]))
+    return [
+        SystemInfo(
+            name=output.name,
+            role="current" if system.is_current else "baseline" if index else "model",
+            description=output.description,
+            columns=tuple({c.name: None for c in (*system.columns, system.confidence) if c}),
+            threshold=output.threshold,
+            unanswered=output.unanswered,
+        )
+        for index, (system, output) in enumerate(pairs)
+    ]
+
+
+def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
+    sources = tuple(
+        Source(name=each.name, format=each.format, rows=each.rows, sha256=each.sha256)
+        for table in inputs.tables
+        for each in table.sources
+    )
+    versions = {name: version(name) for name in ("howsure", "numpy", "scipy")}
+    return Provenance(sources=sources, command=plan.command, versions=versions)
+
+
+def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[NotChecked]:
+    if not plan.baselines and not plan.current:
+        yield NotChecked(
+            topic="A real baseline",
+            reason="The model was not compared with another system or the current process.",
+            remedy=f"Add that system's predictions with {on_a_page('baselines')}, or today's with "
+            f"{on_a_page('current')}.",
+        )
+    elif plan.margin is None:
+        yield NotChecked(
+            topic="Practical importance",
+            reason="No margin was set, so the report cannot say whether a difference is large "
+            "enough to matter.",
+            remedy=f"Give the largest difference that would not matter with {on_a_page('margin')}.",
+        )
+    for each in plan.analyses:
+        yield from each.not_checked(inputs)

@@ -1,0 +1,196 @@
+"""Validation rows: where they come from, and the thresholds that are chosen on them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from howsure._core.data.class_scores import decided_at
+from howsure._core.data.labels import categories, loose_key
+from howsure._core.data.marks import is_mark, marked, marks_a_column, split_mark
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.tables import Table, read_table
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, option_name, quoted
+from howsure._engine.dataset import Dataset
+from howsure._engine.plan import Plan
+from howsure._engine.record.left_out import VALIDATION_ROWS
+
+_DESIGN = ("group", "stratum", "weight", "time")
+# Fewer rows than this can be alike by chance.
+_ENOUGH_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Validation:
+    dataset: Dataset
+    predictions: Predictions
+    notes: tuple[Note, ...]
+
+
+def split_off(plan: Plan, whole: Dataset) -> tuple[Dataset, Validation | None]:
+    """The test rows, and the validation rows if there are any."""
+    given, table = plan.validation, whole.table
+    if given is None:
+        return whole, None
+    notes: list[Note] = []
+    if is_mark(table, given):
+        rows = marked(table, str(given), "validation")
+        test = whole.without(rows, VALIDATION_ROWS)
+        dataset = whole.without(~rows, "they are the test rows")
+    else:
+        test, dataset = whole, _own_table(plan, whole, notes)
+    predictions = dataset.in_scope()
+    notes += [
+        Note("rows_left_out", f"Of the validation rows, {count:,} were left out because {reason}.")
+        for count, reason in predictions.left_out
+        if reason.startswith(("they have no", "their weight"))
+    ]
+    if dataset.table is not table:
+        notes += predictions.notes
+        notes += [note for each in predictions.systems for note in each.notes]
+    return test, Validation(dataset, predictions, tuple(notes))
+
+
+def _own_table(plan: Plan, test: Dataset, notes: list[Note]) -> Dataset:
+    """It needs the label and the model, and any baseline whose threshold is to be chosen."""
+    bare = replace(plan, current=None, validation=None, further={})
+    table = read_table([plan.validation], names=bare.columns())
+    if is_test_table(plan.validation, table, plan, test):
+        raise _reused("are the test rows")
+    if plan.id is not None and table.has(plan.id):
+        rater = plan.rater if plan.rater and table.has(plan.rater) else None
+        table = read_table([plan.validation], names=bare.columns(), id=plan.id, rater=rater)
+    elif plan.id is not None and plan.rater is not None and table.has(plan.rater):
+        table.column(plan.id)  # Refuses a long table whose cases cannot be told apart.
+    bare = fitted_to(bare, table, "the validation rows", notes)
+    own = {str(name).casefold() for name in plan.threshold if name}
+    pairs = zip(plan.baselines, test.roles.systems[1:], strict=True)
+    outputs = test.in_scope().systems if plan.chooses_threshold else ()
+    scored = {each.name for each in outputs if takes_threshold(each)}
+    kept = [
+        (spec, s.name) for spec, s in pairs if s.name in scored and s.name.casefold() not in own
+    ]
+    names = {name.casefold() for name in (test.roles.systems[0].name, *(name for _, name in kept))}
+    thresholds = {k: v for k, v in plan.threshold.items() if k is None or k.casefold() in names}
+    bare = replace(bare, baselines=[spec for spec, _ in kept], threshold=thresholds)
+    return Dataset.of(bare, table)
+
+
+def is_test_table(given: object, read: Table, plan: Plan, test: Dataset) -> bool:
+    """Whether a second table is the same frame again, or a file with the same bytes."""
+    digests = {each.sha256 for each in test.table.sources} - {None}
+    return read.sources[0].sha256 in digests or any(given is each for each in plan.tables)
+
+
+def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
+    """The plan for a second table, which has no rows to set aside and may lack the design."""
+    plan = replace(plan, further={}, slices=(), critical=())
+    if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
+        columns = listed(quoted(getattr(plan, role)) for role in lacking)
+        message = f"There is no column {columns} in {name}, so it is ignored for those rows."
+        notes.append(Note("partial_design", message))
+        unset: dict[str, Any] = dict.fromkeys(lacking)
+        plan = replace(plan, **unset)
+    if plan.out_of_scope and not _marks_some(table, plan.out_of_scope):
+        plan = replace(plan, out_of_scope=None)
+    return plan
+
+
+def _reused(how: str) -> InputError:
+    return InputError(
+        f"The validation rows {how}, and a model cannot be tested on the rows that it was tuned "
+        f"on. Give other rows, or leave {option_name('validation')} out."
+    )
+
+
+def refuse_copies(plan: Plan, table: Table, test: Predictions, validation: Validation) -> None:
+    """Ids may be row numbers and scores may be rounded, so neither alone shows a copy."""
+    sides = (table, test), (validation.dataset.table, validation.predictions)
+    # Only a classifier is tuned. For other tasks, the checks of leakage tell of copies.
+    if sides[1][0] is table or test.truth.kind != "classes":
+        return
+    own, theirs = (_signatures(predictions) for _, predictions in sides)
+    copies = 0
+    if len(own) == len(theirs) >= _ENOUGH_ROWS and np.array_equal(np.sort(own), np.sort(theirs)):
+        copies = len(own)
+    elif plan.id is not None and sides[1][0].has(plan.id):
+        columns = [(each.column(plan.id).texts(), rows.rows) for each, rows in sides]
+        ids = [np.array(texts.levels)[texts.codes[rows]] for texts, rows in columns]
+        _, here, there = np.intersect1d(ids[0], ids[1], return_indices=True)
+        alike = own[here] == theirs[there]
+        is_varied = len(np.unique(own[here])) > 4
+        copies = int(alike.sum()) if is_varied and alike.mean() > 0.9 else 0
+    elif len(theirs) >= _ENOUGH_ROWS and len(np.unique(own)) > 0.99 * len(own):
+        found = int(np.isin(theirs, own).sum())
+        copies = found if 4 * found > len(theirs) and len(own) >= 10 * _ENOUGH_ROWS else 0
+    if copies:
+        raise _reused(f"include {counted(copies, 'row')} of the test set")
+
+
+def _signatures(predictions: Predictions) -> NDArray[np.complex128]:
+    """Each row's label and the model's output, as one number."""
+    model = predictions.systems[0]
+    views = (model.scores, model.confidence, model.decisions)
+    output = next(each for each in views if each is not None).reshape(predictions.design.n, -1)
+    return np.asarray(np.nan_to_num(output.max(axis=1)) + 1j * predictions.truth.codes)
+
+
+def _marks_some(table: Table, mark: str) -> bool:
+    """A second table need not hold any that are out of scope."""
+    if not marks_a_column(table, mark):
+        return False
+    header, value = split_mark(table, mark)
+    keys = set(map(loose_key, table.column(header).texts().levels))
+    return not keys <= {"0", "no"} if value is None else loose_key(value) in keys
+
+
+def takes_threshold(output: Output) -> bool:
+    return output.has("scores") and not output.gives_labels
+
+
+def overlap_notes(
+    plan: Plan, table: Table, test: Predictions, validation: Validation
+) -> Iterator[Note]:
+    """Related rows on both sides make what was tuned look better than it is."""
+    sides = (table, test), (validation.dataset.table, validation.predictions)
+    if plan.group is None or not sides[1][0].has(plan.group):
+        return
+    names = []
+    for own, predictions in sides:
+        texts = categories(own.column(plan.group))[0]
+        names.append({texts.levels[code] for code in np.unique(texts.codes[predictions.rows])})
+    if shared := len(names[0] & names[1]):
+        message = (
+            f"The validation rows share {counted(shared, 'group')} with the test rows, so what "
+            "was tuned on them may look better here than it will on new groups."
+        )
+        yield Note("validation_overlap", message)
+
+
+def with_cuts(predictions: Predictions, cuts: Mapping[str, float]) -> Predictions:
+    systems = (
+        decided_at(predictions.truth, each, cuts[each.name]) if each.name in cuts else each
+        for each in predictions.systems
+    )
+    return replace(predictions, systems=tuple(systems))
+
+
+def other_table(plan: Plan, test: Dataset, given: Any, role: str, *, by_id: bool) -> Table:
+    """The table that the option `role` names, with the columns that the plan does."""
+    names, called = plan.columns(), f"the table of {option_name(role)}"
+    table = read_table([given], names=names, called=called)
+    if is_test_table(given, table, plan, test):
+        raise InputError(f"{option_name(role)} is the test table itself. Give other rows.")
+    if by_id and plan.id is not None and table.has(plan.id) and plan.rater is None:
+        return read_table([given], names=names, id=plan.id, called=called)
+    return table
+
+
+def name_of(source: object, otherwise: str) -> str:
+    return Path(source).name if isinstance(source, str | PathLike) else otherwise

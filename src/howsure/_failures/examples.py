@@ -1,0 +1,123 @@
+"""Test rows as a reader is shown them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.caching import cached_property
+from howsure._core.data.column import Texts
+from howsure._core.data.images import image_files, thumbnail
+from howsure._core.data.predictions import Output
+from howsure._core.data.slices import MISSING
+from howsure._core.wording import shortened
+from howsure._engine.content import brief, cells, named_columns, row_names
+from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan
+from howsure._failures._options import Options
+from howsure._failures._saved import Example
+from howsure.abstention._analysis import gives_confidence
+
+_MOST_INPUTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """Its methods take places among the test rows."""
+
+    plan: Plan
+    inputs: Inputs
+
+    @cached_property
+    def confidence(self) -> Floats | None:
+        test = self.inputs.predictions
+        model = test.systems[0]
+        has_any = gives_confidence(model) and model.unanswered < test.design.n
+        return model.confidence_in_decisions(test.truth) if has_any else None
+
+    def examples(self, places: Ints, baseline: int | None = None) -> tuple[Example, ...]:
+        """None at all where row content is withheld. `baseline` is a place among the systems."""
+        if self.plan.redact or not len(places):
+            return ()
+        plan, table, test = self.plan, self.inputs.dataset.table, self.inputs.predictions
+        rows, model, nothing = test.positions[places], test.systems[0], [None] * len(places)
+        is_stated = model.has("probabilities") or model.confidence is not None
+        files = image_files(table.column(plan.image), rows) if plan.image else nothing
+        fields = {
+            "row": row_names(table, plan.id, rows),
+            "text": cells(table, plan.text, rows)
+            if plan.text or plan.image
+            else self._inputs(rows),
+            "image": cells(table, plan.image, rows),
+            "thumbnail": [path and thumbnail(path) for path in files],
+            "truth": self._truths(places),
+            "prediction": self._answers(0, places),
+            "confidence": nothing
+            if self.confidence is None or not is_stated
+            else [c if c >= 0 else None for c in self.confidence[places].tolist()],
+            "baseline": nothing if baseline is None else self._answers(baseline, places),
+            "category": cells(table, plan.of(Options).error_category, rows),
+        }
+        if plan.logs is not None and plan.logs.has_texts:
+            fields |= {"text": cells(table, "prompt", rows), "truth": cells(table, "target", rows)}
+        rows_of_fields = zip(*fields.values(), strict=True)
+        return tuple(
+            Example.model_validate(dict(zip(fields, r, strict=True))) for r in rows_of_fields
+        )
+
+    def decisions(self, output: Output, places: Ints) -> Texts:
+        """Empty where the answer is missing or is no class."""
+        names, codes = self.inputs.predictions.truth.classes.names, output.need_decisions()[places]
+        is_blank = (codes >= len(names)) | (
+            False if output.absent is None else output.absent[places]
+        )
+        return Texts(np.where(is_blank, -1, codes), names)
+
+    def _inputs(self, rows: Ints) -> list[str | None]:
+        """The first few of the named columns that describe each row."""
+        table, named = self.inputs.dataset.table, named_columns(self.inputs)
+        names = [each.name for each in self.inputs.columns if each.name in named][:_MOST_INPUTS]
+        values = [cells(table, name, rows) for name in names]
+        return [
+            ", ".join(
+                f"{name} = {shortened(each[at] or MISSING, 30)}"
+                for name, each in zip(names, values, strict=True)
+            )
+            or None
+            for at in range(len(rows))
+        ]
+
+    def _truths(self, places: Ints) -> list[str | None]:
+        truth = self.inputs.predictions.truth
+        if truth.kind == "classes":
+            return [truth.classes.names[code] for code in truth.codes[places]]
+        if truth.kind == "text":
+            return [brief(truth.values[at][0]) for at in places]
+        return [f"{truth.values[at]:.6g}" if len(truth.values) else None for at in places]
+
+    def _answers(self, system: int, places: Ints) -> list[str]:
+        test, column = self.inputs.predictions, self.inputs.dataset.roles.systems[system].columns[0]
+        output = test.systems[system]
+        if output.has("decisions"):
+            texts = self.decisions(output, places)
+            answers = [texts.levels[code] if code >= 0 else None for code in texts.codes]
+            if None in answers:  # What is no class is shown as it was given.
+                given = column.texts()
+                pairs = zip(answers, given.codes[test.positions[places]], strict=True)
+                answers = [own or (brief(given.levels[at]) if at >= 0 else "") for own, at in pairs]
+        elif (logs := self.plan.logs) is not None and logs.has_texts:
+            replies = cells(
+                self.inputs.dataset.table,
+                logs.numbered("reply", output.name),
+                test.positions[places],
+            )
+            answers = [each or "(empty)" for each in replies]
+        elif test.truth.kind == "text":
+            answers = [brief(each) or "(empty)" for each in output.need_values()[places]]
+        else:
+            values = output.need_scores() if output.values is None else output.values
+            answers = [f"{value:.6g}" for value in values[places]]
+        absent = np.zeros(len(places)) if output.absent is None else output.absent[places]
+        return [
+            "(none)" if gone else each or "" for each, gone in zip(answers, absent, strict=True)
+        ]

@@ -1,0 +1,173 @@
+"""Real failures: typical ones, the worst, what changed from the baseline, and labels to check."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from howsure._core.document.blocks import Block, Cell, Heading, Paragraph, Section, Table
+from howsure._core.document.numbers import in_percent, share_text
+from howsure._core.document.tables import Draft, column, count_cell, percent_cell, table
+from howsure._core.document.text import Text, Words, capital, joined, name, number, quote, say
+from howsure._core.wording import counted
+from howsure._engine.page.phrases import left_to_json, system_name
+from howsure._engine.page.results import Results
+from howsure._failures._saved import Example, Failures, FailuresPart, Rowset
+from howsure._logs._saved import LogsPart
+
+_MOST_BASELINES = 10
+
+
+def blocks(results: Results) -> list[Block]:
+    found = results.of(FailuresPart).failures
+    if found is None or not (found.all.rows or any(t.fixed.rows for t in found.turnover)):
+        return []
+    extreme = "The most confident" if found.kind == "wrong" else "The worst"
+    blocks: list[Block] = [Heading(say("Failures")), Paragraph(_finding(results, found))]
+    if results.evaluation.settings.redact:
+        blocks.append(Paragraph(say("Examples are left out, as is all other row content.")))
+    blocks += _examples(
+        results,
+        "Failures",
+        {"Typical, drawn at random": found.all.examples, extreme: found.extreme},
+    )
+    blocks += [Heading(say("Your categories")), _categories(found)] * bool(found.categories)
+    if found.turnover:
+        blocks += [Heading(say("Fixed and broken")), *_turnover(results, found)]
+    if found.everyone is not None and found.everyone.rows:
+        blocks += [
+            Heading(say("Labels worth checking")),
+            *_everyone(results, found, found.everyone),
+        ]
+    return blocks
+
+
+def section(results: Results) -> Section | None:
+    """It joins that of the task's own errors, where there is one."""
+    found, details = results.of(FailuresPart).failures, blocks(results)
+    if found is None or not details:
+        return None
+    finding = say(f"Its {counted(found.all.rows, 'worst row')}")
+    if found.kind == "wrong":
+        finding = say(f"It fails on {counted(found.all.rows, 'row')}")
+    lines = filter(None, [turnover_sentence(results)])
+    return Section("errors", "Errors", finding, tuple(lines), details=tuple(details))
+
+
+def turnover_sentence(results: Results) -> Text:
+    found = results.of(FailuresPart).failures
+    if found is None or not found.turnover or found.kind != "wrong":
+        return ()
+    first = found.turnover[0]
+    return say(
+        say(f"It gets {counted(first.fixed.rows, 'row')} right that ", name(first.baseline)),
+        f" gets wrong, and {first.broken.rows:,} the other way round.",
+    )
+
+
+def _finding(results: Results, found: Failures) -> Text:
+    model, rows = system_name(results.model), counted(found.all.rows, "row")
+    if found.kind == "wrong":
+        return say(capital(model), f" fails on {rows}, which is ", in_percent(found.all.share), ".")
+    return say(
+        f"Here a failure is one of the {rows} on which ", model, f" has the highest {found.loss}."
+    )
+
+
+def _categories(found: Failures) -> Table:
+    lines = [
+        Draft([name(c.name), count_cell(c.rows), percent_cell(c.share)]) for c in found.categories
+    ]
+    labelled, note = sum(each.rows for each in found.categories), ""
+    if labelled < found.all.rows:
+        note = (
+            f"{labelled:,} of the {found.all.rows:,} failures have a category. The shares speak "
+            "for them all only if those were picked at random."
+        )
+    columns = [column("Category", numeric=False), column("Failures")]
+    columns.append(column("Share"))
+    return table("Failures by category", columns, lines, [note])
+
+
+def _turnover(results: Results, found: Failures) -> list[Block]:
+    first, shown = found.turnover[0], found.turnover[:_MOST_BASELINES]
+    lines = [
+        Draft(
+            [name(each.baseline)]
+            + [
+                cell
+                for rows in (each.fixed, each.broken)
+                for cell in (
+                    count_cell(rows.rows),
+                    percent_cell(rows.share),
+                )
+            ]
+        )
+        for each in shown
+    ]
+    columns = [column("Baseline", numeric=False), column("Fixed"), column("Share of rows")]
+    columns += [column("Broken"), column("Share of rows")]
+    omitted = left_to_json(len(shown), len(found.turnover), "baselines")
+    mark = f"A baseline fails where its {found.loss} passes the same mark." * (
+        found.kind == "worst"
+    )
+    every = table("Rows that only one of the two fails on", columns, lines, [mark, omitted])
+    examples = {"Broken": first.broken.examples, "Fixed": first.fixed.examples}
+    return [
+        every,
+        *_examples(results, "The clearest changes", examples, first.baseline),
+    ]
+
+
+def _everyone(results: Results, found: Failures, rows: Rowset) -> list[Block]:
+    systems = (
+        "Both systems" if len(found.turnover) == 1 else f"All {len(found.turnover) + 1} systems"
+    )
+    sentence = say(
+        say(f"{systems} fail on {counted(rows.rows, 'row')}, ", in_percent(rows.share), ". "),
+        "Wrong labels gather there, but so do rows that are simply hard. Relabelling only these "
+        "would flatter every system.",
+    )
+    caption, baseline = "Rows on which every system fails", found.turnover[0].baseline
+    return [Paragraph(sentence), *_examples(results, caption, {"": rows.examples}, baseline)]
+
+
+def _examples(
+    results: Results, caption: str, groups: Mapping[str, Sequence[Example]], baseline: str = ""
+) -> list[Block]:
+    """A column that is empty for all the examples is left out."""
+    every = [each for examples in groups.values() for each in examples]
+    is_prose = results.evaluation.task == "text" or results.of(LogsPart).logs is not None
+    said = _quoted if is_prose else _named
+    fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
+        ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),
+        ("Input", False, _input),
+        ("Truth", False, lambda e: said(e.truth)),
+        (name(results.model.name), False, lambda e: said(e.prediction)),
+        (
+            "Confidence",
+            True,
+            lambda e: Cell(() if e.confidence is None else number(share_text(e.confidence))),
+        ),
+        (name(baseline), False, lambda e: said(e.baseline)),
+        ("Category", False, lambda e: _named(e.category)),
+    ]
+    fields = [field for field in fields if any(field[2](each) != Cell(()) for each in every)]
+    lines = [
+        Draft([cell(each) for *_, cell in fields], say(group))
+        for group, examples in groups.items()
+        for each in examples
+    ]
+    columns = [column(title, numeric=numeric) for title, numeric, _ in fields]
+    return [table(caption, columns, lines)] if lines else []
+
+
+def _named(text: str | None) -> Cell:
+    return Cell(() if text is None else name(text))
+
+
+def _quoted(text: str | None) -> Cell:
+    return Cell(() if text is None else quote(text))
+
+
+def _input(example: Example) -> Cell:
+    lost = "" if example.thumbnail or not example.image else "(not readable)"
+    file = joined([name(example.image), lost]) if example.image else ()
+    return Cell(quote(example.text) if example.text else (), file, picture=example.thumbnail or "")

@@ -1,0 +1,198 @@
+"""What logs tell beyond each item's score."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+import numpy as np
+import polars as pl
+from scipy.special import comb
+
+from howsure._core.arrays import Floats, Ints
+from howsure._core.data.design import Design
+from howsure._core.data.labels import Classes
+from howsure._core.data.logs.headlines import figures_of
+from howsure._core.data.logs.table import Logs
+from howsure._core.data.predictions import Output, Truth
+from howsure._core.data.unanswered import is_zero_one
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.multiplicity import adjusted
+from howsure._core.metrics.base import Measure
+from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import option
+from howsure._engine.analysis import Analysis, Context
+from howsure._engine.inputs import Inputs
+from howsure._logs._saved import Headline, LoggedSystem, LogsInfo, LogsPart, Passing, Repeats
+from howsure._logs.section import alert, section
+
+_KS = (2, 3, 5, 10, 20, 50, 100)
+
+
+def places_of(inputs: Inputs, logs: Logs) -> pl.Series:
+    """Where each test row is among the items, which every system has in one order."""
+    ids = inputs.dataset.table.column(str(inputs.plan.id)).text.gather(inputs.predictions.positions)
+    places = logs.systems[0].items.select("id").with_row_index("place")
+    return ids.to_frame("id").join(places, on="id", how="left", maintain_order="left")["place"]
+
+
+def _fit(inputs: Inputs) -> Inputs:
+    """The same rows as right or wrong answers, where a log has the choices' likelihoods."""
+    logs, test = inputs.plan.logs, inputs.predictions
+    if logs is None or logs.systems[0].items["confidence"].is_null().all():
+        return inputs
+    items = logs.systems[0].items[places_of(inputs, logs)]
+    if items["confidence"].has_nulls():
+        return inputs
+    truth = Truth(
+        "classes", Classes(("wrong", "right", "")), items["right"].to_numpy().astype(np.intp)
+    )
+    chosen = np.ones(test.design.n, np.intp)
+    model = Output(
+        test.systems[0].name,
+        decisions=chosen,
+        confidence=items["confidence"].to_numpy(),
+        gives_labels=True,
+    )
+    return replace(inputs, choices=replace(test, truth=truth, systems=(model,)))
+
+
+def _run(context: Context) -> LogsPart | None:
+    inputs, inference = context.inputs, context.inference
+    measures = [each for each in context.wholes[0].measures.values() if isinstance(each, Measure)]
+    logs, design = inputs.plan.logs, inputs.predictions.design
+    if logs is None:
+        return None
+    places = places_of(inputs, logs)
+    names, tasks = np.unique(logs.systems[0].items["task"][places].to_numpy(), return_inverse=True)
+    macros = [each.under(_by_task(design, tasks)) for each in measures] if tasks.any() else []
+    tests = [
+        paired_test(macros[0], each, inputs.metrics[0].direction, inference) for each in macros[1:]
+    ]
+    p_values = adjusted([each.p_value for each in tests], "holm")
+    versus = [
+        None,
+        *(
+            replace(t, rows=0).judged(p, inputs.plan.margin)
+            for t, p in zip(tests, p_values, strict=True)
+        ),
+    ]
+    systems = []
+    for at, each in enumerate(logs.systems):
+        items, failed = each.items[places], each.attempts["failed"]
+        is_scored = each.attempts["score"].is_not_null()
+        has_repeats = not (inputs.pool or _are_copies(each.items))
+        systems.append(
+            LoggedSystem(
+                system=each.name,
+                tool=each.run.tool,
+                model=each.run.model,
+                samples=len(each.attempts),
+                errors=int(failed.sum()),
+                unscored=int((~failed & ~is_scored).sum()),
+                scored_errors=int((failed & is_scored).sum()),
+                invalid=int(each.attempts["invalid"].sum()),
+                headlines=tuple(Headline(**asdict(figure)) for figure in figures_of(each)),
+                repeats=_repeats(items, design, inference) if has_repeats else None,
+                macro=infer([macros[at]], inference).estimate if macros else None,
+                macro_versus_model=versus[at] if macros else None,
+                seconds=_amount(items["seconds"], design, inference),
+                cost=_amount(items["cost"], design, inference),
+            )
+        )
+    graded = any(m in each.run.model_graded for each in logs.systems for m in each.metrics.values())
+    found = LogsInfo(
+        metric=logs.metric,
+        model_graded=graded,
+        tasks=len(names),
+        task_names=tuple(filter(None, names)),
+        systems=tuple(systems),
+    )
+    context.notes += [*logs.notes, *_notes(logs, found, is_checked=inputs.pool is not None)]
+    return LogsPart(logs=found)
+
+
+def _by_task(design: Design, tasks: Ints) -> Design:
+    """Every task counts equally, and its number of items is fixed."""
+    equal = design.reweighted(1 / np.bincount(tasks, design.weights)[tasks])
+    if design.groups is not None or design.strata is not None:
+        return equal
+    return replace(equal, strata=tasks, stratum_sizes=np.bincount(tasks))
+
+
+def _are_copies(items: pl.DataFrame) -> bool:
+    """Whether a cache served repeats, and never two different replies to one item."""
+    served = items.filter("cached", pl.col("repeats") > 1)
+    return not served.is_empty() and (served["replies"] == 1).all()
+
+
+def _share(design: Design, values: Floats, inference: Inference) -> Estimate:
+    measure = Proportion(design, values == 1) if is_zero_one(values) else Mean(design, values)
+    return infer([measure], inference).estimate
+
+
+def _repeats(items: pl.DataFrame, design: Design, inference: Inference) -> Repeats | None:
+    """The estimators of Chen et al. (2021), unbiased for k up to the number of repeats."""
+    tries, passes = (items[name].to_numpy().astype(np.intp) for name in ("repeats", "passes"))
+    if not len(repeated := np.flatnonzero(tries > 1)):
+        return None
+    spreads, least = items["spread"].to_numpy()[repeated], int(tries.min())
+    ks = (
+        sorted({k for k in (*_KS, least) if 2 <= k <= min(least, _KS[-1])})
+        if items["is_verdict"].all()
+        else []
+    )
+    return Repeats(
+        least=least,
+        most=int(tries.max()),
+        varying=_share(design.take(repeated), (spreads > 1e-24).astype(np.float64), inference),
+        spread=math.sqrt(design.take(repeated).mean(spreads)),
+        passing=tuple(
+            Passing(
+                k=k,
+                any=_share(design, 1 - comb(tries - passes, k) / comb(tries, k), inference),
+                all=_share(design, comb(passes, k) / comb(tries, k), inference),
+            )
+            for k in ks
+        ),
+    )
+
+
+def _amount(values: pl.Series, design: Design, inference: Inference) -> Estimate | None:
+    """Harnesses log a cost of 0 where they know none."""
+    amounts = values.to_numpy()
+    if not len(known := np.flatnonzero(amounts >= 0)) or not amounts[known].any():
+        return None
+    measure = Mean(design.take(known), amounts[known], bounds=FROM_ZERO, is_loss=True)
+    return infer([measure], inference).estimate
+
+
+def _notes(logs: Logs, found: LogsInfo, *, is_checked: bool) -> Iterator[Note]:
+    if found.model_graded and not is_checked:
+        message = (
+            "These scores were graded by a model, and not checked against people. Draw some items "
+            f"with howsure sample, and give people's scores with {option('human')}."
+        )
+        yield Note("model_graded", message)
+    for system, own in zip(logs.systems, found.systems, strict=True):
+        if differing := [each for each in own.headlines if each.explanation]:
+            first = differing[0]
+            task = f" on {first.task}" * logs.has_tasks
+            message = (
+                f"The log of {system.name} gives {first.logged:.4g}{task}, "
+                f"and its scored items give {first.recomputed:.4g}. {first.explanation}"
+            )
+            yield Note("headline_differs", message)
+        if _are_copies(system.items):
+            message = (
+                f"Repeats of {system.name} came from a cache and may be copies, so their "
+                "variation is not reported. Run promptfoo with --no-cache for that."
+            )
+            yield Note("cached_repeats", message)
+
+
+ANALYSIS = Analysis(
+    fit=_fit, run=_run, saved=LogsPart, part="performance", sections=[section], alerts=[alert]
+)

@@ -1,0 +1,114 @@
+"""What a plan commits to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.endings import stem_of
+from howsure._core.data.tables.names import Wanted, folded
+from howsure._core.wording import exact_text, in_toml
+from howsure._plans.plan_file import Claim, PlanFile, Subject, Target
+from howsure._plans.registration.entries import Commitment
+from howsure._plans.registration.sources import (
+    JOINED,
+    Content,
+    Source,
+    content_of,
+    identity_of,
+    sources_of,
+    verbatim_of,
+    words_of,
+)
+from howsure._plans.targets.checks import COST, leads_with_cost, metric_key, metrics_of
+
+_UNORDERED = ("data.slices", "data.critical")
+
+
+@dataclass(frozen=True)
+class Present:
+    """A plan with what its files hold now, by their roles."""
+
+    plan: PlanFile
+    sources: Mapping[str, Source]
+    contents: Mapping[str, Content]
+    commitment: Commitment
+    chooses_primary: bool
+
+    @classmethod
+    def of(cls, plan: PlanFile, chooses_primary: bool) -> Self:
+        sources = {each.role: each for each in sources_of(plan)}
+        verbatim = verbatim_of(plan)
+        read = {role: content_of(plan, each, verbatim) for role, each in sources.items()}
+        contents = {role: each for role, each in read.items() if each}
+        bars: dict[str, set[str]] = {}
+        for each in plan.targets:
+            bars.setdefault(subject_of(each), set()).add(bar_of(each))
+        commitment = Commitment(
+            settings=_settings(plan, list(sources.values()), chooses_primary),
+            targets={subject: "; ".join(sorted(own)) for subject, own in bars.items()},
+            claims=tuple(map(claim_of, plan.claims)),
+            model=identity_of(plan),
+            data={role: each.fingerprint() for role, each in contents.items()},
+        )
+        return cls(plan, sources, contents, commitment, chooses_primary)
+
+    @property
+    def test_set(self) -> str:
+        """A digest of the first table, but for any predictions in it."""
+        first = next(iter(self.contents.values()), None)
+        if first is None or first.table is None:
+            return ""
+        specs = self.plan.systems.specs
+        outputs = Wanted([name for spec in specs for name in possible_columns(spec)], "")
+        return first.table.of_rows(name for name in first.table.columns if name not in outputs)
+
+    @property
+    def joined(self) -> list[Source]:
+        """The tables that together hold the test rows, their labels and the predictions."""
+        return [each for each in self.sources.values() if each.key in JOINED]
+
+
+def subject_of(subject: Subject) -> str:
+    """`recall versus p_old on carrier=UA`, as prose quotes it."""
+    rows = subject.slice and "=".join(part.strip() for part in subject.slice.split("=", 1))
+    severity = None if subject.severity is None else exact_text(subject.severity)
+    parts = {"versus": subject.versus, "on": rows, "under": subject.stress, "at": severity}
+    return " ".join([metric_key(subject.metric), *(f"{k} {v}" for k, v in parts.items() if v)])
+
+
+def bar_of(target: Target) -> str:
+    bars = {"at least": target.at_least, "at most": target.at_most}
+    return " and ".join(f"{k} {exact_text(bar)}" for k, bar in bars.items() if bar is not None)
+
+
+def claim_of(claim: Claim) -> str:
+    return ", ".join(f"{key} = {in_toml(value)}" for key, value in claim if value is not None)
+
+
+def _settings(plan: PlanFile, sources: Sequence[Source], chooses_primary: bool) -> dict[str, Any]:
+    settings, words = plan.settings(), [folded(word) for word in words_of(plan)]
+    for source in sources:
+        old, stand_in = settings[source.key], _stand_in(source, words, plan.data.lines)
+        is_list = isinstance(old, list)
+        new = [stand_in if each == source.given else each for each in (old if is_list else [old])]
+        settings[source.key] = new if is_list else new[0]
+    metrics = [*[COST] * (chooses_primary and leads_with_cost(plan)), *metrics_of(plan)]
+    settings["analysis.metrics"] = [*metrics[:1], *sorted(metrics[1:])]
+    settings |= {key: sorted(settings[key]) for key in _UNORDERED}
+    for key in ("analysis.bounds", "analysis.error_costs"):  # JSON has no infinity.
+        settings[key] = list(map(exact_text, settings[key] or ()))
+    del settings["model.file"], settings["analysis.scheduler"]
+    return {key: value for key, value in settings.items() if value not in (None, [])}
+
+
+def _stand_in(source: Source, words: Sequence[str], is_column: bool) -> str:
+    """A file may be moved or renamed, unless the plan tells its columns by that name."""
+    names = [
+        name
+        for name in (stem_of(Path(source.path).name), Path(source.path).parent.name)
+        if any(word.startswith(f"{folded(name)}.") for word in words)
+        or (is_column and folded(name) in words)
+    ]
+    return source.given.removesuffix(source.path) + " ".join(["(a file)", *names])

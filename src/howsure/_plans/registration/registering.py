@@ -1,0 +1,185 @@
+"""Fixing a plan in its decision log, and amending it."""
+
+from dataclasses import dataclass
+
+from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables.names import Wanted
+from howsure._core.errors import InputError, Unregistered
+from howsure._core.inference.comparisons import GOOD_SIGNS
+from howsure._core.metrics import CATALOGUE
+from howsure._core.wording import printable, quoted, suggestion
+from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan
+from howsure._engine.run import rehearsed
+from howsure._plans.plan_file import PlanFile
+from howsure._plans.reading import opened_plan, plan_of
+from howsure._plans.registration.changes import told
+from howsure._plans.registration.commitment import Present
+from howsure._plans.registration.entries import Registration
+from howsure._plans.registration.history import audit, chooses_primary, looks_in
+from howsure._plans.registration.log import check_text, locked, log_of, read_log
+from howsure._plans.registration.power import forecasts
+from howsure._plans.registration.test_rows import Material
+from howsure._plans.targets.checks import check_recalibrated, is_recalibrated, metric_key
+from howsure._plans.targets.judging import bars_of
+from howsure._plans.targets.naming import baseline_named
+from howsure._plans.targets.stressed import Terms, under_stress
+from howsure.labels._sampling._options import Options as SampleOptions
+from howsure.stress._options import Options as StressOptions
+
+
+@dataclass(frozen=True)
+class Registered:
+    """The `entry` in force, which `is_new` or was there already, after this many `looks`."""
+
+    entry: Registration
+    is_new: bool
+    looks: int
+    log: str
+    paths: dict[str, str]
+    forecasts: list[str]
+    warnings: list[str]
+
+
+def register(path: str, reason: str | None = None) -> Registered:
+    """With a `reason`, as an amendment."""
+    if reason is not None:
+        check_text(reason, "An amendment's reason")
+    with opened_plan(path) as (plan, name):
+        now = Present.of(plan, chooses_primary(read_log(log_of(name))))
+        if (model := now.commitment.model).file and not model.sha256:
+            raise InputError(
+                f"The model's file, {printable(model.file)}, does not exist or is empty."
+            )
+        material = _checked(now)
+        found = list(forecasts(plan, material)) if material else []
+        with locked(log_of(name)) as log:
+            before, log_name = audit(log, now), printable(log.path.name)
+            if log.faults and reason is None:
+                raise Unregistered(
+                    f"{log_name} does not verify. {' '.join(log.faults)} Restore it, or put the "
+                    'damage on record with --amend "REASON".'
+                )
+            if before.departures and reason is None:
+                changes = "".join(f"\n  {told(each)}" for each in before.departures)
+                raise InputError(
+                    f"The plan is registered already, and has changed since:{changes}\n"
+                    'Undo that, or put it on record with --amend "REASON".'
+                )
+            if reason is not None and not (before.departures or log.faults):
+                fault = "has not changed" if before.registration else "is not registered yet"
+                raise InputError(f"The plan {fault}, so there is nothing to amend.")
+            entry = before.registration
+            if is_new := entry is None or reason is not None:
+                entry = log.append(
+                    Registration(
+                        kind="registration" if reason is None else "amendment",
+                        commitment=now.commitment,
+                        could_have_met=_could_have_met(now),
+                        chooses_primary=now.chooses_primary,
+                        reason=reason,
+                        changes=before.departures,
+                        faults=tuple(log.faults),
+                    )
+                )
+        assert entry is not None
+        return Registered(
+            *(entry, is_new, looks_in(log.entries), log_name),
+            paths={role: each.path for role, each in now.sources.items()},
+            forecasts=[each.text for each in found if not each.warns],
+            warnings=[
+                *(each.text for each in found if each.warns),
+                *_lacking(now),
+                *_doubts(plan, material),
+            ],
+        )
+
+
+def _holds(now: Present, spec: str | None) -> bool:
+    """Whether a column that this may mean has any values yet."""
+    prints = [now.commitment.data[e.role] for e in now.joined if e.role in now.commitment.data]
+    if spec is None or any(each.rows is None for each in prints) or now.plan.data.score:
+        return bool(prints)
+    names = possible_columns(spec)
+    wanted = Wanted([*names, *(name.partition(".")[2] for name in names)], "")
+    return any(column in wanted for each in prints for column in each.columns)
+
+
+def _could_have_met(now: Present) -> bool:
+    return _holds(now, now.plan.data.label) and _holds(now, now.plan.systems.model)
+
+
+def _checked(now: Present) -> Material | None:
+    """Refuses what a run would, as far as the files that are there can tell. Nothing is scored."""
+    file = now.plan
+    awaited = [each.path for role, each in now.sources.items() if role not in now.contents]
+    plan = plan_of(now, awaited)
+    if file.data.test and now.joined[0].path in awaited:
+        raise InputError(
+            f"The test set, {printable(now.joined[0].path)}, does not exist. Predictions and "
+            "labels may arrive later, but the test rows must be there to be registered."
+        )
+    is_ready = not awaited and _could_have_met(now) and plan.scheduler is None
+    inputs = rehearsed(plan) if is_ready else None
+    there = [e.path for e in now.joined if e.role in now.contents and now.contents[e.role].table]
+    runs = plan.of(StressOptions).stress
+    material = Material.of_inputs(inputs) if inputs else None
+    if inputs is None and there and not (file.evidence.sample in awaited or file.data.score):
+        material = Material.of_tables(file, there, plan.of(SampleOptions).sample)
+    for number, target in enumerate(file.targets, 1):
+        try:
+            if is_recalibrated(file, target):
+                check_recalibrated(target)
+            if target.stress is not None and len(runs) == len(file.evidence.stress):
+                under_stress(runs, target, _terms(plan, inputs))
+            if material is not None:
+                material.rows_of(target.slice)
+            if inputs is not None and target.versus and target.stress is None:
+                roles = {each.name: "baseline" for each in inputs.predictions.systems[1:]}
+                if inputs.current is not None:
+                    roles[inputs.current.predictions.systems[1].name] = "current"
+                baseline_named(target.versus, roles | {"naive": "naive"})
+        except InputError as error:
+            raise InputError(f"Target {number}: {error}") from None
+    return material
+
+
+def _terms(plan: Plan, inputs: Inputs | None) -> Terms:
+    level = plan.inference.confidence_level
+    if inputs is None:
+        return Terms(level, plan.threshold.get(None))
+    model, *others = inputs.predictions.systems
+    return Terms(level, model.threshold, other_systems=tuple(each.name for each in others))
+
+
+def _lacking(now: Present) -> list[str]:
+    """A column that is not there may be still to come, or be misspelt."""
+    if any(each.role not in now.contents for each in now.joined):
+        return []
+    known = [name for each in now.joined for name in now.commitment.data[each.role].columns]
+    return [
+        f"No column {quoted(spec)} has values yet, so it must arrive before the run."
+        + suggestion(spec, known, cutoff=0.75)
+        for spec in (now.plan.data.label, now.plan.systems.model)
+        if spec is not None and not _holds(now, spec)
+    ]
+
+
+def _doubts(plan: PlanFile, material: Material | None) -> list[str]:
+    doubts = []
+    if not plan.targets:
+        doubts.append("The plan has no targets, so its run cannot miss any.")
+    elif material is None:
+        doubts.append("The test rows were not read, so their number was not checked.")
+    if not (plan.model.file or plan.model.commit):
+        doubts.append(
+            "The model is identified only by its name. Give a file or commit under [model]."
+        )
+    for number, target in enumerate(plan.targets, 1):
+        known, (bar, *other) = CATALOGUE.get(metric_key(target.metric)), bars_of(target)
+        if known and not other and GOOD_SIGNS.get(known.direction) == -bar.sign:
+            doubts.append(
+                f"Target {number} would be met by a poor model, as {known.direction} is better "
+                f"for {known.name}. Was {'at_most' if bar.sign > 0 else 'at_least'} meant?"
+            )
+    return doubts

@@ -1,0 +1,206 @@
+"""The files that a plan names, and their fingerprints."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from howsure._core.data.labels import strict_key
+from howsure._core.data.logs import is_log
+from howsure._core.data.specs import possible_columns
+from howsure._core.data.tables import read_table
+from howsure._core.data.tables.digests import Digests
+from howsure._core.data.tables.files import PIPED, Absent, find_files, looks_like_table
+from howsure._core.errors import InputError
+from howsure._core.fingerprints import sha256_of
+from howsure._core.metrics import CATALOGUE
+from howsure._core.paths import path_from
+from howsure._core.wording import printable
+from howsure._engine.record.writeup import ModelIdentity
+from howsure._plans.plan_file import PlanFile
+from howsure._plans.registration.entries import Fingerprint
+from howsure._plans.registration.log import digest_of
+from howsure._plans.targets.checks import metric_key
+from howsure.human._collecting import is_study, read_study
+
+JOINED = ("data.test", "data.labels", "data.predictions")
+SAVED = ("evidence.stress", "evidence.study", "evidence.sample")
+UNNAMED = "the first system of the logs"
+# These may instead mark rows of the test set.
+_FILE_OR_MARK = ("data.validation", "data.train", "data.shift", "data.edge_cases")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, named by the plan's `key`. `role` tells it from others under that key."""
+
+    key: str
+    role: str
+    given: str
+    path: str
+
+    @property
+    def exists(self) -> bool:
+        if self.key in SAVED or "://" in self.path or is_log(path_from(self.path)):
+            return path_from(self.path).exists()
+        try:
+            find_files(self.path)
+        except Absent:
+            return False
+        return True
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a source holds now: a table, or else something that has one `digest`."""
+
+    digest: str = ""
+    table: Digests | None = None
+
+    def fingerprint(self, columns: Collection[str] | None = None) -> Fingerprint:
+        if (table := self.table) is None:
+            return Fingerprint(digest=self.digest)
+        own = {k: digest for k, digest in table.columns.items() if columns is None or k in columns}
+        return Fingerprint(digest=table.of_rows(own), rows=table.rows, id=table.id, columns=own)
+
+
+def sources_of(plan: PlanFile) -> list[Source]:
+    settings, found = plan.settings(), []
+    for key in (*JOINED, *_FILE_OR_MARK, "evidence.human", *SAVED):
+        values = settings[key] if isinstance(settings[key], list) else [settings[key]]
+        paths = [(each, _path_in(key, each)) for each in filter(None, values)]
+        for number, (given, path) in enumerate((each for each in paths if each[1]), 1):
+            found.append(Source(key, key + f" {number}" * (number > 1), given, path))
+    return found
+
+
+def _path_in(key: str, given: str) -> str:
+    """Nothing, if it marks rows."""
+    if key not in _FILE_OR_MARK or looks_like_table(given):
+        return given
+    path = given.partition("=")[2]
+    return path if key == "data.edge_cases" and looks_like_table(path) else ""
+
+
+def words_of(plan: PlanFile) -> list[str]:
+    """All that the plan may mean as a column or a system."""
+    files, words = {(each.key, each.given) for each in sources_of(plan)}, list[object]()
+    for key, value in plan.settings().items():
+        if key.startswith(("data.", "systems.")) or key == "evidence.human_columns":
+            own = value.values() if isinstance(value, dict) else value
+            given = own if isinstance(value, list | dict) else [value]
+            words += [each for each in given if (key, each) not in files]
+    words += [each.slice for each in plan.targets]
+    named = (word for word in words if isinstance(word, str))
+    return [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
+
+
+def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Content | None:
+    """`None` if there is nothing yet."""
+    path = path_from(source.path)
+    try:
+        if "://" in source.path or source.path == PIPED:
+            raise InputError(
+                "A plan records a hash of each file, so they must be on a local or mounted disk."
+            )
+        if not source.exists:
+            return None
+        if source.key == "evidence.study" and is_study(path):
+            protocol, answers = read_study(path)
+            return Content(digest_of(answers)) if protocol.answered else None
+        if source.key in SAVED:
+            return Content(digest_of(json.loads(path.read_bytes(), object_hook=_without_calls)))
+        if plan.analysis.scheduler is not None:  # Its rows need not fit in memory.
+            return Content(digest_of(sorted(map(sha256_of, find_files(source.path).paths))))
+        if source.key in JOINED and (plan.data.lines or is_log(path)):
+            return Content(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
+    except InputError:
+        raise
+    except (OSError, ValueError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or "it is not the kind of file that belongs there"
+        raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
+    together = [e for e in sources_of(plan) if e == source or {e.key, source.key} <= {*JOINED}]
+    in_order = any(each.exists and find_files(each.path).are_columns for each in together)
+    return Content(table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order))
+
+
+def _without_calls(part: dict[str, object]) -> dict[str, object]:
+    """How many of a stress run's calls the cache served is no part of its result."""
+    return {} if part.keys() == {"made", "cached", "failed"} else part
+
+
+def has_classes(plan: PlanFile) -> bool:
+    """As far as the plan alone tells."""
+    return "classes" in _kinds(plan) or plan.data.task in ("binary", "multiclass")
+
+
+def _kinds(plan: PlanFile) -> set[str]:
+    metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
+    return {CATALOGUE[name]._kind for name in metrics if name in CATALOGUE}
+
+
+def verbatim_of(plan: PlanFile) -> list[str]:
+    """The columns that are read as text even where they look like numbers."""
+    data, systems = plan.data, plan.systems
+    names, is_text = (
+        [data.id, data.group, data.stratum, systems.rater],
+        "text" in (data.task, *_kinds(plan)),
+    )
+    if is_text or has_classes(plan):
+        names += [data.label, *data.references]
+    if is_text or (has_classes(plan) and not plan.analysis.scheduler and _has_decimal_labels(plan)):
+        # Of `pred@conf`, the confidence stays a number.
+        names += [
+            name
+            for spec in systems.specs
+            for name in possible_columns(spec)
+            if not spec.endswith(f"@{name}")
+        ]
+    return [*filter(None, names)]
+
+
+def _has_decimal_labels(plan: PlanFile) -> bool:
+    """Codes such as 250.1, beside which a prediction of 250.10 is another class."""
+    for source in (each for each in sources_of(plan) if each.key in JOINED):
+        with suppress(InputError):  # It is not there yet, or reading it for good will say why.
+            label = read_table([source.path], names=words_of(plan)).column(plan.data.label or "")
+            if any(re.fullmatch(r"-?\d+\.\d+", strict_key(e)) for e in label.texts().levels):
+                return True
+    return False
+
+
+def _of_lines(path: Path, in_order: bool) -> str:
+    """Whatever the line ends and, where each line is an item with its id, whatever their order."""
+    if path.suffix.lower() == ".eval":
+        return sha256_of(path)
+    with path.open("rb") as file:
+        lines = (hashlib.sha256(line.rstrip(b"\r\n")).digest() for line in file)
+        is_sorted = path.suffix.lower() == ".jsonl" and not in_order
+        return sha256_of(b"".join(sorted(lines) if is_sorted else lines))
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    """The file itself, or a folder's, but for those that are hidden or that Python leaves."""
+    if not path.is_dir():
+        yield path
+        return
+    for each in sorted(path.iterdir(), key=lambda each: each.name):
+        if not each.name.startswith(".") and each.name != "__pycache__":
+            yield from _files_in(each)
+
+
+def identity_of(plan: PlanFile) -> ModelIdentity:
+    """Without its `sha256` if the model's file is not there."""
+    model, sha256 = plan.model, None
+    try:
+        if model.file is not None and (path := path_from(model.file)).exists():
+            files = {each.relative_to(path).as_posix(): sha256_of(each) for each in _files_in(path)}
+            sha256 = files.get(".") or (digest_of(files) if files else None)
+    except (OSError, RecursionError) as error:
+        reason = getattr(error, "strerror", None) or "its folders are nested too deeply"
+        raise InputError(f"Cannot read {printable(str(model.file))}: {reason}.") from error
+    name = model.name or (plan.systems.model or UNNAMED).partition("=")[0]
+    return ModelIdentity(name=name, file=model.file, sha256=sha256, commit=model.commit)

@@ -1,0 +1,70 @@
+"""What did not help, and what was looked for and not found."""
+
+from howsure._core.document.blocks import Block, Facts, Section
+from howsure._core.document.numbers import Unit
+from howsure._core.document.text import (
+    Text,
+    abridged,
+    capitalised,
+    joined,
+    name,
+    say,
+    sentence,
+    series,
+)
+from howsure._core.wording import counted
+from howsure._engine.page.comparisons import STANDINGS
+from howsure._engine.page.phrases import fact, why
+from howsure._engine.page.results import Results
+from howsure._engine.record.writeup import Remark
+from howsure._plans.sections import prose
+from howsure._plans.sections.registration import when
+
+_MOST_EXPERIMENTS = 50
+
+
+def section(results: Results) -> Section | None:
+    if (writeup := results.evaluation.writeup) is None:
+        return None
+    tried = [each for each in writeup.standing.remarks if each.kind == "experiment"]
+    blocks: list[Block] = []
+    for each in tried[:_MOST_EXPERIMENTS]:
+        facts = (
+            *fact("Tried", [f"{sentence(each.text)} Logged on {when(each.time)}."]),
+            *fact("Result", [outcome(each)]),
+            *fact("Why, by the authors", [each.why or "No reason was given."]),
+        )
+        blocks.append(Facts(facts))
+    finding = say(f"{counted(len(tried), 'experiment')} did not help")
+    lines = (
+        *(joined([sentence(each.text), _in_short(each)]) for each in tried[:3]),
+        *prose.lines(results, "negative_results"),
+    )
+    if not tried:
+        finding = say("The log has no experiment that did not help")
+    return (
+        Section("negative-results", "Tried", finding, lines, None, tuple(blocks)) if lines else None
+    )
+
+
+def _in_short(remark: Remark) -> str:
+    paired = remark.result
+    if paired is None or paired.comparison.difference.value is None:
+        return ""
+    verdict = paired.comparison.verdict
+    how = "did not clearly change" if verdict == "inconclusive" else f"was {verdict}"
+    return f"{capitalised(abridged(paired.title))} {how}."
+
+
+def outcome(remark: Remark) -> Text:
+    if (paired := remark.result) is None:
+        return say("No paired result was recorded.")
+    found, title = paired.comparison, abridged(paired.title)
+    if found.difference.value is None:
+        return say(f"The difference in {title} is undefined. ", why(found.difference.reason))
+    return say(
+        say(name(paired.system), f" is {STANDINGS[found.verdict]} ", name(paired.baseline)),
+        say(f" on {title}: ", Unit(paired.share).change(found.difference).in_full()),
+        say(f", on {counted(found.difference.n, 'row')} of ", series([*map(name, paired.data)])),
+        ". That is this test set, so it counts as a look." if paired.on_test_set else ".",
+    )

@@ -1,0 +1,151 @@
+"""What a plan's targets ask of the evaluation, checked before there is one."""
+
+import math
+
+from howsure._core.errors import InputError
+from howsure._core.metrics import CATALOGUE, KNOWN_AS, metric
+from howsure._core.wording import exact_text, listed, quoted, suggestion
+from howsure._plans.plan_file import PlanFile, Subject, Target
+
+ORIGINAL, COST = "original", "expected_cost"
+# Figures that are no metric of the catalogue, with their ranges.
+OF_TOPICS = {
+    "ece": (0.0, 1.0),
+    "calibration_slope": (-math.inf, math.inf),
+    "interval_coverage": (0.0, 1.0),
+    "expected_cost": (0.0, math.inf),
+}
+OF_STRESS = {"flips": (0.0, 1.0), "failures": (0.0, 1.0)}
+_OTHERS = OF_TOPICS | OF_STRESS
+
+
+def metric_key(name: str) -> str:
+    """As the catalogue spells it. Any other name, such as a log's own, stays as it is."""
+    if name.strip().lower() in _OTHERS:
+        return name.strip().lower()
+    if name.strip().lower() in KNOWN_AS:
+        return name.strip()
+    try:
+        return metric(name).name
+    except InputError:
+        return name.strip()
+
+
+def with_catalogue_names(plan: PlanFile) -> PlanFile:
+    """Such as roc_auc for auc. Without labels, acc may be a log's own metric, and stays."""
+
+    def usual(name: str) -> str:
+        return KNOWN_AS.get(name.strip().lower(), name)
+
+    if plan.data.label is None:
+        return plan
+    metrics = [*map(usual, plan.analysis.metrics)]
+    return plan.model_copy(
+        update={
+            "analysis": plan.analysis.model_copy(update={"metrics": metrics}),
+            "targets": [e.model_copy(update={"metric": usual(e.metric)}) for e in plan.targets],
+        }
+    )
+
+
+def leads_with_cost(plan: PlanFile) -> bool:
+    """Whether the first target that can give the primary metric is on the expected cost."""
+    names = (metric_key(each.metric) for each in plan.targets if each.stress is None)
+    first = next((name for name in names if name == COST or name not in _OTHERS), None)
+    return first == COST and not plan.analysis.metrics
+
+
+def is_recalibrated(plan: PlanFile, subject: Subject) -> bool:
+    """With a calibrator, it is the calibrated probabilities that would be used."""
+    name = metric_key(subject.metric)
+    is_of_probabilities = name in ("ece", "calibration_slope") or (
+        name in CATALOGUE and CATALOGUE[name]._needs == "probabilities"
+    )
+    return plan.analysis.calibrate is not None and is_of_probabilities
+
+
+def check_recalibrated(subject: Subject) -> None:
+    if subject.slice or subject.versus or subject.stress or "slope" in subject.metric.lower():
+        raise InputError(
+            "With calibrate, only ece, brier and log_loss on all the rows are known after "
+            "calibration. For this figure, make the calibrated scores with howsure calibrate "
+            "--apply, name those as the model, and leave calibrate out."
+        )
+
+
+def metrics_of(plan: PlanFile) -> list[str]:
+    """Those that the plan names, and then those that its targets need."""
+    needed = (metric_key(each.metric) for each in plan.targets if each.stress is None)
+    names = [*map(metric_key, plan.analysis.metrics), *(n for n in needed if n not in _OTHERS)]
+    return list(dict.fromkeys(names))
+
+
+def slices_of(plan: PlanFile) -> list[str]:
+    needed = (each.slice.partition("=")[0].strip() for each in plan.targets if each.slice)
+    return list(dict.fromkeys([*plan.data.slices, *needed]))
+
+
+def check_targets(plan: PlanFile) -> None:
+    for number, target in enumerate(plan.targets, 1):
+        try:
+            check_subject(target)
+            _check_evidence(plan, target)
+            _check_bars(plan, target)
+        except InputError as error:
+            raise InputError(f"Target {number}: {error}") from None
+
+
+def check_subject(subject: Subject) -> None:
+    name = metric_key(subject.metric)
+    if subject.slice is not None and "=" not in subject.slice:
+        raise InputError('Give a slice as its column and value, as in slice = "carrier=UA".')
+    if subject.stress is None:
+        if subject.severity is not None or name in OF_STRESS:
+            raise InputError('Name the stress test, as in stress = "text.typos".')
+        if subject.versus is not None and name in OF_TOPICS and name != "expected_cost":
+            raise InputError(f"{name} has no paired comparison, so it takes no versus.")
+        if subject.slice is not None and name == "calibration_slope":
+            raise InputError("The calibration slope is not taken on slices. Use ece there.")
+    elif subject.slice is not None:
+        raise InputError("A stress run has no slices. Give stress or slice, not both.")
+    elif name in OF_TOPICS:
+        raise InputError(f"A stress run has no {name}: it has its metric, {listed(OF_STRESS)}.")
+    elif (name == "failures") != (subject.severity is None):
+        raise InputError("A perturbation takes a severity, as in severity = 0.1; a check has none.")
+    elif name in OF_STRESS and subject.versus is not None:
+        raise InputError(f"{name} takes no versus.")
+
+
+def _check_evidence(plan: PlanFile, target: Target) -> None:
+    needs: dict[str, tuple[str, object]] = {
+        "interval_coverage": ("interval under [systems]", plan.systems.interval),
+        "expected_cost": ("error_costs under [analysis]", plan.analysis.error_costs),
+    }
+    key, given = needs.get(metric_key(target.metric), ("", True))
+    if target.stress is not None:
+        key, given = "stress under [evidence]", plan.evidence.stress
+    if not given:
+        raise InputError(f"It needs the key {key}.")
+
+
+def _check_bars(plan: PlanFile, target: Target) -> None:
+    name = metric_key(target.metric)
+    if name in _OTHERS:
+        least, most = _OTHERS[name]
+    elif plan.data.label is None and name not in CATALOGUE:
+        return  # It may be a log's own.
+    elif near := suggestion(name, list(_OTHERS), cutoff=0.75):
+        raise InputError(f"There is no metric {quoted(name)}.{near}")
+    else:
+        least, most = metric(name).bounds
+    if name == "mean" and plan.analysis.bounds:
+        least, most = plan.analysis.bounds
+    if target.versus is not None:
+        least, most = least - most, most - least
+    for bar in (target.at_least, target.at_most, target.expected):
+        if bar is not None and not least <= bar <= most:
+            as_share = least <= bar / 100 <= most and math.isfinite(most)
+            raise InputError(
+                f"{exact_text(bar)} is outside the range of {name}."
+                + f" For {exact_text(bar)}%, write {bar / 100:g}." * as_share
+            )

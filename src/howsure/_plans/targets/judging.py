@@ -1,0 +1,99 @@
+"""Judging each target on its interval."""
+
+from dataclasses import replace
+
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import rounded_up
+from howsure._core.inference.requirements import Bar, Decision
+from howsure._engine.inputs import Inputs
+from howsure._engine.record.evaluation import Evaluation
+from howsure._engine.record.writeup import Quantity, Shortfall, TargetResult
+from howsure._plans.plan_file import PlanFile, Target
+from howsure._plans.targets.checks import is_recalibrated
+from howsure._plans.targets.quantities import comparison_for, planned_quantity, quantity
+from howsure._plans.targets.shortfall import explained
+from howsure._plans.targets.stressed import perturbations
+from howsure.stress._saved import StressPart
+
+
+def bars_of(target: Target | TargetResult) -> list[Bar]:
+    sides = ((target.at_least, 1), (target.at_most, -1))
+    return [Bar(value, sign) for value, sign in sides if value is not None]
+
+
+def decision(bars: list[Bar], found: Quantity) -> Decision:
+    """A figure that leaves out failed calls can miss a bar, but cannot show that it is met."""
+    outcomes = {bar.outcome(found.estimate) for bar in bars}
+    if "missed" in outcomes:
+        return "missed"
+    return "met" if outcomes == {"met"} and not found.failed else "undecided"
+
+
+def judged_targets(
+    plan: PlanFile, evaluation: Evaluation, inputs: Inputs | None
+) -> tuple[TargetResult, ...]:
+    results = []
+    for number, target in enumerate(plan.targets, 1):
+        try:
+            found = planned_quantity(plan, evaluation, target)
+        except InputError as error:
+            raise InputError(f"Target {number}: {error}") from None
+        outcome = decision(bars_of(target), found)
+        result = TargetResult(
+            name=target.name,
+            at_least=target.at_least,
+            at_most=target.at_most,
+            found=found,
+            outcome=outcome,
+            shortfall=_shortfall(plan, evaluation, inputs, target, found)
+            if outcome == "missed"
+            else None,
+        )
+        results.append(_with_outlook(evaluation, result) if outcome == "undecided" else result)
+    return tuple(results)
+
+
+def _with_outlook(evaluation: Evaluation, result: TargetResult) -> TargetResult:
+    found, estimate = result.found, result.found.estimate
+    open_bars = [bar for bar in bars_of(result) if bar.outcome(estimate) == "undecided"]
+    if estimate.value is None or estimate.low is None or not open_bars:
+        return result
+    failing = [bar for bar in open_bars if bar.lead(estimate.value) < 0]
+    is_flat = found.share and found.versus is None and estimate.value in (0, 1)
+    if found.share and found.versus is not None and found.stress is None:
+        is_flat = comparison_for(evaluation, found).disagreements == 0
+    needed = [b.rows_to_decide(estimate, found.rows, is_flat=is_flat) for b in failing or open_bars]
+    rows = None if None in needed else max(rounded_up(found.rows * 1.1), *filter(None, needed))
+    return result.model_copy(update={"leans": "missed" if failing else "met", "rows_needed": rows})
+
+
+def _shortfall(
+    plan: PlanFile, evaluation: Evaluation, inputs: Inputs | None, target: Target, found: Quantity
+) -> Shortfall:
+    estimate = found.estimate
+    bar = next(each for each in bars_of(target) if each.outcome(estimate) == "missed")
+    value, low, high = (each or 0.0 for each in (estimate.value, estimate.low, estimate.high))
+    worst, best = (low, high)[:: bar.sign]
+    gap = replace(estimate, value=-bar.lead(value), low=-bar.lead(best), high=-bar.lead(worst))
+    shortfall = Shortfall(gap=gap)
+    if is_recalibrated(plan, target):  # The rows and slices are those before the calibrator.
+        return shortfall
+    if found.stress is None:
+        return explained(shortfall, found, bar, evaluation, inputs)
+    return shortfall.model_copy(update={"met_at": _met_at(evaluation, target, found)})
+
+
+def _met_at(evaluation: Evaluation, target: Target, found: Quantity) -> float | None:
+    """The hardest severity up to which the target is met."""
+    if found.severity is None:
+        return None
+    met_at, tests = None, perturbations(evaluation.part(StressPart).stress, str(found.stress))
+    for severity in sorted({test.severity for _, test in tests if test.severity < found.severity}):
+        try:
+            milder = quantity(evaluation, target.model_copy(update={"severity": severity}))
+        except InputError:
+            continue
+        if decision(bars_of(target), milder) != "met":
+            break
+        met_at = severity
+    return met_at

@@ -1,0 +1,211 @@
+"""Where a missed target's gap comes from, and what would close it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from howsure._core.arrays import Ints, Mask
+from howsure._core.data.class_scores import decided_at
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.slices import Slicing
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.requirements import Bar
+from howsure._core.metrics import CATALOGUE, Metric
+from howsure._core.metrics.base import Measure, contrast
+from howsure._engine.inputs import Inputs
+from howsure._engine.naive import naive_outputs
+from howsure._engine.record.base import Condition
+from howsure._engine.record.evaluation import Evaluation
+from howsure._engine.record.writeup import Cause, Quantity, Retuned, Shortfall
+from howsure._plans.targets.corrections import Errors, errors_of, put_right
+from howsure.calibration._saved import CalibrationPart
+
+_MOST_CAUSES = 3
+# What closes less of the gap than this is not worth naming.
+_LEAST_SHARE = 0.02
+_THRESHOLDS = 200
+
+
+@dataclass(frozen=True)
+class _Case:
+    """The rows that a target is about, and the systems on them: the model and any baseline."""
+
+    rows: Predictions
+    slicings: Sequence[Slicing]
+    metric: Metric
+    measures: list[Measure]
+    bar: Bar
+    # With a judge, the estimate is not quite that of the labelled rows.
+    offset: float
+
+    def figure(self, model: Output | None = None) -> float:
+        """With these outputs in place of the model's."""
+        own = self.measures[0]
+        if model is not None:
+            own = self.metric._over(self.rows.truth, model, self.rows.design)
+        return contrast([own.value, *(each.value for each in self.measures[1:])]) + self.offset
+
+    def figure_on(self, rows: Ints) -> float:
+        design = self.rows.design.take(rows)
+        return contrast([each.take(rows, design).value for each in self.measures]) + self.offset
+
+    def mended(self, rows: Ints | Mask) -> float:
+        return self.figure(put_right(self.rows, self.metric, rows))
+
+    def closes(self, figure: float) -> float:
+        """The share of the gap; 0 for a figure that is undefined."""
+        left = self.bar.lead(figure) / self.bar.lead(self.figure())
+        return 1 - left if np.isfinite(left) else 0
+
+
+def explained(
+    shortfall: Shortfall, found: Quantity, bar: Bar, evaluation: Evaluation, inputs: Inputs | None
+) -> Shortfall:
+    if found.metric == "ece":
+        causes = () if found.slice or bar.sign > 0 else tuple(_bins(evaluation, found, bar))
+        return shortfall.model_copy(update={"causes": causes})
+    case, slices = _case(inputs, found, bar) if inputs else None, list[Cause]()
+    if not (found.versus or found.slice):
+        slices = _foremost(_tested_slices(evaluation, found, bar), found.rows)
+    elif case is not None:
+        slices = _foremost(_slices(case), case.rows.design.n)
+    if inputs is None or case is None:
+        return shortfall.model_copy(update={"causes": tuple(slices)})
+    errors = errors_of(case.rows, case.metric, inputs.plan.inference.randomness)
+    kinds, helpful = _kinds(case, errors) if errors else ([], np.empty(0, np.intp))
+    update = {
+        "causes": (*slices, *kinds),
+        "is_within_reach": None
+        if errors is None
+        else case.bar.lead(case.mended(errors.worst_first)) >= -1e-12,
+        "errors": len(helpful) if errors and errors.are_plain else None,
+        "are_judgements": _are_judgements(inputs, found),
+        "to_mend": _to_mend(case, helpful),
+        "retuned": _retuned(case, replace(inputs.plan.inference, strict=False)),
+    }
+    return shortfall.model_copy(update=update)
+
+
+def _are_judgements(inputs: Inputs, found: Quantity) -> bool:
+    if (current := inputs.current) is None or found.versus != current.predictions.systems[1].name:
+        return False
+    return len(np.unique(current.cases)) < len(current.cases)
+
+
+def _case(inputs: Inputs, found: Quantity, bar: Bar) -> _Case | None:
+    metric = next((each for each in inputs.metrics if each.name == found.metric), None)
+    if metric is None or found.estimate.value is None:
+        return None
+    rows, slicings, current = inputs.predictions, inputs.slicings, inputs.current
+    if current is not None and found.versus == current.predictions.systems[1].name:
+        rows = current.predictions
+        slicings = [replace(each, codes=each.codes[current.cases]) for each in slicings]
+    systems = [rows.systems[0], *(each for each in rows.systems[1:] if each.name == found.versus)]
+    if found.versus is not None and len(systems) == 1:
+        systems.append(naive_outputs(found.versus, rows, inputs.metrics)[1][metric.name])
+    rows = replace(rows, systems=tuple(systems))
+    for condition in found.slice:
+        own = next(each for each in slicings if each.column == condition.column)
+        inside = np.flatnonzero(own.codes == own.values.index(condition.value))
+        rows = rows.take(inside)
+        slicings = [replace(each, codes=each.codes[inside]) for each in slicings if each is not own]
+    measures = [metric._over(rows.truth, each, rows.design) for each in rows.systems]
+    offset = found.estimate.value - contrast([each.value for each in measures])
+    return _Case(rows, slicings, metric, measures, bar, offset) if np.isfinite(offset) else None
+
+
+def _tested_slices(evaluation: Evaluation, found: Quantity, bar: Bar) -> Iterator[Cause]:
+    """The model's own figure without each slice is in the report already."""
+    sizes, lead = {e.slice: e.rows for e in evaluation.slices}, bar.lead(found.estimate.value or 0)
+    for test in evaluation.slice_tests:
+        if test.metric == found.metric and (then := test.rest.value) is not None:
+            is_tested = found.direction and test.verdict != "untested"
+            yield Cause(
+                slice=test.slice,
+                rows=sizes[test.slice],
+                then=then,
+                closes=1 - bar.lead(then) / lead,
+                weaker=test.verdict == "weaker" if is_tested else None,
+            )
+
+
+def _slices(case: _Case) -> Iterator[Cause]:
+    n = case.rows.design.n
+    for slicing in case.slicings:
+        for code, value in enumerate(slicing.values):
+            others = np.flatnonzero(slicing.codes != code)
+            if 0 < len(others) < n and np.isfinite(then := case.figure_on(others)):
+                rows = (Condition(column=slicing.column, value=value),)
+                yield Cause(slice=rows, rows=n - len(others), then=then, closes=case.closes(then))
+
+
+def _foremost(slices: Iterable[Cause], n: int) -> list[Cause]:
+    """Ranked by how far they drag the whole down, which favours no slice for its size alone."""
+    found = [each for each in slices if each.closes >= _LEAST_SHARE]
+    first = sorted(found, key=lambda each: -each.closes * (n - each.rows))[:_MOST_CAUSES]
+    whole = sorted((each for each in found if each.closes >= 1), key=lambda each: each.rows)
+    return first if any(each in whole for each in first) else [*first, *whole[:1]]
+
+
+def _kinds(case: _Case, errors: Errors) -> tuple[list[Cause], Ints]:
+    """The kinds of error that matter most, and every error but those of kinds that do not."""
+    causes, idle = [], np.zeros(case.rows.design.n, np.bool_)
+    for name, rows in errors.kinds.items():
+        closes = case.closes(then := case.mended(rows))
+        idle |= rows & (closes <= 1e-12)
+        if closes >= _LEAST_SHARE:
+            causes.append(Cause(errors=name, rows=int(rows.sum()), then=then, closes=closes))
+    causes.sort(key=lambda each: -each.closes)
+    return causes[:_MOST_CAUSES], errors.worst_first[~idle[errors.worst_first]]
+
+
+def _to_mend(case: _Case, worst_first: Ints) -> int | None:
+    def is_enough(count: int) -> bool:
+        return case.bar.lead(case.mended(worst_first[:count])) >= -1e-12
+
+    too_few, enough = 0, len(worst_first)
+    if not enough or not is_enough(enough):
+        return None
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        too_few, enough = (too_few, middle) if is_enough(middle) else (middle, enough)
+    return enough
+
+
+def _retuned(case: _Case, inference: Inference) -> Retuned | None:
+    truth, model, design = case.rows.truth, case.rows.systems[0], case.rows.design
+    if case.metric._needs != "decisions" or truth.positive is None:
+        return None
+    if (threshold := model.threshold) is None:
+        return None
+    scale = model.need_scores() if model.probabilities is None else model.probabilities
+    if scale.ndim > 1 or not np.isfinite(scale).any():
+        return None
+    levels = np.quantile(scale[np.isfinite(scale)], np.linspace(0, 1, _THRESHOLDS))
+    for cut in sorted({float(f"{e:.3g}") for e in levels}, key=lambda e: (abs(e - threshold), e)):
+        if case.bar.lead(case.figure(moved := decided_at(truth, model, cut))) >= 0:
+            precision, recall = (
+                infer([CATALOGUE[name]._over(truth, moved, design)], inference).estimate
+                for name in ("precision", "recall")
+            )
+            return Retuned(threshold=cut, precision=precision, recall=recall)
+    return None
+
+
+def _bins(evaluation: Evaluation, found: Quantity, bar: Bar) -> Iterator[Cause]:
+    """Each bin's part of the calibration error, scaled to the debiased figure."""
+    result, value = (
+        evaluation.part(CalibrationPart).calibration[0].result,
+        found.estimate.value or 0,
+    )
+    parts = [(b.share * abs((b.observed.value or 0) - b.mean_score), b) for b in result.bins]
+    for part, each in sorted(parts, key=lambda pair: -pair[0])[:_MOST_CAUSES]:
+        removed = value * part / result.ece
+        side = "high" if each.mean_score > (each.observed.value or 0) else "low"
+        yield Cause(
+            errors=f"Probabilities from {each.low:.3g} to {each.high:.3g}, which run {side}",
+            rows=each.observed.n,
+            then=value - removed,
+            closes=removed / -bar.lead(value),
+        )

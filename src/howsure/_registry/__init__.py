@@ -1,0 +1,46 @@
+"""The list of analyses. The flags, the plan file, the saved report and the page follow from it."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from howsure._engine.common_options import CommonOptions
+from howsure._engine.options import Option, declared
+
+if TYPE_CHECKING:
+    from howsure._engine.analysis import Analysis
+
+# The module with each `ANALYSIS`, and that with its `Options` if it has any. They are named and
+# not imported, so that `--help` loads only the options. They run, and are shown, in this order.
+ANALYSES: dict[str, str | None] = {
+    "howsure._tasks.text._analysis": "howsure._tasks.text._options",
+    "howsure._tasks.classification.confusion": None,
+    "howsure._tasks.regression.residuals": None,
+    "howsure.labels._judge._analysis": "howsure.labels._judge._options",
+    "howsure.labels._sampling._analysis": "howsure.labels._sampling._options",
+    "howsure._logs._analysis": "howsure._logs._options",
+    "howsure._leaderboard": None,
+    "howsure.slices._analysis": "howsure.slices._options",
+    "howsure._related_rows": None,
+    "howsure.calibration._analysis": "howsure.calibration._options",
+    "howsure.calibration._thresholds._analysis": "howsure.calibration._thresholds._options",
+    "howsure.abstention._analysis": "howsure.abstention._options",
+    "howsure.process._analysis": "howsure.process._options",
+    "howsure.leakage._analysis": "howsure.leakage._options",
+    "howsure.slices._shift._analysis": "howsure.slices._shift._options",
+    "howsure.stress._analysis": "howsure.stress._options",
+    "howsure.human._analysis": "howsure.human._options",
+    "howsure._failures._analysis": "howsure._failures._options",
+}
+
+
+def analyses() -> tuple["Analysis", ...]:
+    return tuple(resolve_name(f"{module}:ANALYSIS") for module in ANALYSES)
+
+
+def option_classes() -> list[type]:
+    own = (resolve_name(f"{module}:Options") for module in ANALYSES.values() if module)
+    return [CommonOptions, *own]
+
+
+def every_option() -> dict[str, Option]:
+    return {name: each for kind in option_classes() for name, each in declared(kind).items()}

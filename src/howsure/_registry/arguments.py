@@ -1,0 +1,113 @@
+"""From the arguments of `evaluate`, the flags or a plan file to a checked plan."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from howsure._core import checks
+from howsure._core.errors import InputError
+from howsure._core.extras import needed
+from howsure._core.inference.estimates import Inference
+from howsure._core.metrics import Metric, resolve
+from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._engine.options import checked_values
+from howsure._engine.plan import Plan
+from howsure._engine.systems import unused_name
+from howsure._logs.reading import from_logs
+from howsure._registry import analyses, every_option, option_classes
+from howsure._registry.guessed_columns import with_columns
+
+# What people bring from the calls on arrays.
+_INSTEAD = {
+    "pos_label": "positive",
+    "sample_weight": "weight",
+    "random_state": "seed",
+    "y_true": "label",
+    "y_pred": "model",
+}
+# An argument does nothing without one of these.
+_NEEDS = {
+    "rater": ["current"],
+    "seconds": ["current"],
+    "cost": ["current"],
+    "detectors": ["out_of_scope"],
+    "interval_level": ["interval"],
+    "min_recall": ["validation"],
+    "min_precision": ["validation"],
+    "validation": [
+        *("calibrate", "error_costs", "min_recall", "min_precision", "min_accuracy", "train")
+    ],
+    "finite_population": ["sample"],
+    "human_columns": ["human"],
+    "embedding": ["train"],
+    "text_similarity": ["text"],
+    "embedding_similarity": ["embedding"],
+}
+
+
+def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
+    options, tables = every_option(), list(_tables(table))
+    for name in (each for each in named if each not in options):
+        hint = suggestion(_INSTEAD.get(name, name), list(options))
+        raise InputError(f"There is no option {quoted(name)}.{hint}")
+    given = {name: each.default for name, each in options.items()} | named | {"command": command}
+    logs, given = from_logs(tables, given)
+    given = given if logs else with_columns(tables, given)
+    common, *further = option_classes()
+    values = checked_values(common, given)
+    values["model"] = checks.column("model", given["model"])
+    inference = (given[each] for each in ("method", "confidence_level", "n_resamples", "seed"))
+    plan = Plan(
+        **values,
+        tables=logs.sources() if logs else tables,
+        logs=logs,
+        inference=Inference.checked(*inference),
+        analyses=analyses(),
+        further={kind: kind(**checked_values(kind, given)) for kind in further},
+        command=command,
+        guessed=given.get("guessed"),
+    )
+    plan = replace(plan, metrics=_metrics(plan))
+    _refuse_lone_options(plan)
+    if plan.image is not None and not plan.redact:
+        needed("PIL", "Thumbnails")
+    for each in plan.analyses:
+        plan = each.check(plan)
+    return plan
+
+
+def _metrics(plan: Plan) -> list[Metric]:
+    metrics: dict[str, Metric] = {}
+    for wanted in checks.several(plan.metrics):
+        metric = resolve(wanted, plan.better, plan.bounds)
+        if metrics.get(metric.name, metric) != metric or callable(wanted):
+            name = unused_name(metric.name, list(metrics))
+            metric = metric if name == metric.name else replace(metric, name=name, title=name)
+        metrics[metric.name] = metric
+    return list(metrics.values())
+
+
+def _refuse_lone_options(plan: Plan) -> None:
+    given = {name for name, *_ in plan.given()}
+    for name, needs in _NEEDS.items():
+        if name in given and given.isdisjoint(needs):
+            names = listed((option_name(each) for each in needs), len(needs), last="or")
+            why = ", since nothing is scored on the rows that it was chosen on" * ("min_" in name)
+            raise InputError(f"{option_name(name)} needs {names}{why}.")
+
+
+def _tables(table: Any) -> Sequence[object]:
+    if isinstance(table, list | tuple) and table and all(map(_is_record, table)):
+        names = dict.fromkeys(name for record in table for name in record)
+        return [{name: [record.get(name) for record in table] for name in names}]
+    tables = list(table) if isinstance(table, list | tuple) else [table]
+    if not tables:
+        raise InputError("There is no table to evaluate: give a path or a data frame.")
+    return tables
+
+
+def _is_record(item: object) -> bool:
+    """One row as a dict, where a table as a dict would hold nothing but columns."""
+    return isinstance(item, Mapping) and any(
+        isinstance(value, str) or not isinstance(value, Iterable) for value in item.values()
+    )

@@ -1,0 +1,14 @@
+"""Running a plan, here or on a cluster."""
+
+from howsure._core.progress import shown_progress
+from howsure._engine.plan import Plan
+from howsure._engine.run import Outcome, run
+
+
+def outcome_of(plan: Plan) -> Outcome:
+    with shown_progress() as progress:
+        if plan.scheduler is None:
+            return run(plan, progress)
+        from howsure._cluster.run import run_on_cluster
+
+        return run_on_cluster(plan, progress)

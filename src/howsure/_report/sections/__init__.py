@@ -1,1 +1,0 @@
-"""The sections of a report, one to a file. Each turns results into blocks, and computes nothing."""

@@ -1,0 +1,23 @@
+"""Charts as SVG. Users' text enters one only as the content of an element."""
+
+from howsure._core.document.charts import Chart, IntervalChart
+from howsure._core.wording import printable
+from howsure._writers.drawing.canvas import Canvas
+from howsure._writers.drawing.intervals import drawn_intervals
+from howsure._writers.drawing.plots import drawn_plot
+
+# In pixels: on a phone or beside other charts, and beside a section's text.
+NARROW, WIDE = 344, 520
+
+
+def drawn(chart: Chart, width: int) -> Canvas:
+    canvas = Canvas(width, described(chart))
+    if isinstance(chart, IntervalChart):
+        drawn_intervals(canvas, chart)
+    else:
+        drawn_plot(canvas, chart)
+    return canvas
+
+
+def described(chart: Chart) -> str:
+    return printable(f"Chart: {chart.title[:200]}. The text and tables give its numbers.")

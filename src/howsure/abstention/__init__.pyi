@@ -1,0 +1,10 @@
+from ._certificate import Certificate as Certificate
+from ._certificate import certify as certify
+from ._curve import CoverageCurve as CoverageCurve
+from ._curve import coverage_curve as coverage_curve
+from ._detection import Detection as Detection
+from ._detection import compare_detectors as compare_detectors
+from ._detection import detection as detection
+from ._detectors import ConfidenceDetector as ConfidenceDetector
+from ._detectors import DistanceDetector as DistanceDetector
+from ._detectors import ScopeClassifier as ScopeClassifier

@@ -1,0 +1,15 @@
+from ._assess import assess as assess
+from ._buckets import buckets as buckets
+from ._calibrators import IsotonicCalibration as IsotonicCalibration
+from ._calibrators import PlattScaling as PlattScaling
+from ._calibrators import TemperatureScaling as TemperatureScaling
+from ._calibrators import load as load
+from ._intervals import IntervalCoverage as IntervalCoverage
+from ._intervals import intervals as intervals
+from ._net_benefit import NetBenefit as NetBenefit
+from ._net_benefit import net_benefit as net_benefit
+from ._results import Bucket as Bucket
+from ._results import Calibration as Calibration
+from ._results import CalibrationTest as CalibrationTest
+from ._thresholds.choice import choose_threshold as choose_threshold
+from ._thresholds.choice import expected_cost as expected_cost

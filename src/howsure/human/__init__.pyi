@@ -1,0 +1,8 @@
+from ._agreement import agreement as agreement
+from ._rank import rank as rank
+from ._results import Agreement as Agreement
+from ._results import Ranking as Ranking
+from ._results import Rubric as Rubric
+from ._results import Task as Task
+from ._rubric import rubric as rubric
+from ._task import task as task

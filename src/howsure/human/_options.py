@@ -1,0 +1,13 @@
+"""The options of a report for studies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from howsure._engine.options import CONDITIONS, FILE, option
+
+
+@dataclass(frozen=True)
+class Options:
+    study: Sequence[Any] = option(FILE.repeated(), CONDITIONS, "evidence", default=())
+    """Include a human study, or its saved analysis."""

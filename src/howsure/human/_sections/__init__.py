@@ -1,0 +1,46 @@
+"""A human study: what people made of the outputs, and how the study was run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from howsure._core.document.blocks import Section
+from howsure._core.document.text import joined, name, say
+from howsure._engine.page.phrases import left_to_json
+from howsure._engine.page.questions import GOOD, included
+from howsure._engine.page.results import Results
+from howsure.human._saved import StudiesPart
+from howsure.human._sections import conduct, ranking, rubric, task
+from howsure.human._sections.parts import Told
+from howsure.human._study import Study
+
+_MOST_STUDIES = 5
+
+
+def told(study: Study) -> Told:
+    if study.rubric is not None:
+        own = rubric.told(study.rubric)
+    elif study.ranking is not None:
+        own = ranking.told(study.ranking)
+    else:
+        assert study.task is not None
+        own = task.told(study.task)
+    return replace(own, sections=[*own.sections, conduct.section(study)])
+
+
+def sections(results: Results) -> Iterator[Section]:
+    """Of each study, only the answer and what undermines it reach the first screen."""
+    studies = results.of(StudiesPart).studies
+    for at, study in enumerate(studies[:_MOST_STUDIES]):
+        own = told(study)
+        first, *others = own.sections
+        omitted = () if at else left_to_json(_MOST_STUDIES, len(studies), "studies")
+        about = joined([say(name(study.title), ". ", own.size, "."), omitted])
+        doubts = [e.finding for e in others if any(b.status.tone == "bad" for b in e.briefs)]
+        text = say("By people's judgement: ", joined([first.finding, *doubts], ". "), ".")
+        brief = replace(first.briefs[0], text=text, pinned=True)
+        brief = replace(brief, status=replace(brief.status, tone="good"))
+        lead = replace(
+            first, anchor="human", topic="People", lines=(*first.lines, about), briefs=(brief,)
+        )
+        yield included(lead, GOOD, at)
+        yield from (included(replace(each, briefs=()), GOOD, at) for each in others)

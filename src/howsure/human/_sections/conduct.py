@@ -1,0 +1,100 @@
+"""Who took part and on what terms, and how the answers were read."""
+
+import textwrap
+from collections.abc import Iterator
+
+from howsure._core.document.blocks import Block, Fact, Facts, Section
+from howsure._core.document.text import Text, joined, name, quote, say, sentence, series
+from howsure._core.results import ROUTINE_CODES, Note
+from howsure._core.wording import counted, listed, quoted
+from howsure._engine.page.phrases import capped, fact
+from howsure.human._protocol import Protocol
+from howsure.human._study import Study
+
+_MOST_NOTES = 30
+_SUBJECTS = {"between": " Each person was in one arm.", "within": " Each person was in every arm."}
+
+
+def cautions(study: Study) -> Iterator[Note]:
+    protocol = study.protocol
+    if protocol is None:
+        return
+    if protocol.answered < protocol.assigned:
+        message = (
+            f"Only {protocol.answered:,} of {counted(protocol.assigned, 'screen')} are answered, "
+            "so order and sides may not be balanced. Stopping when a result looks good biases it."
+        )
+        yield Note("unfinished_study", message)
+    if failed := [quoted(each.rater) for each in protocol.attention if each.passed < each.answered]:
+        message = f"Failed an attention check: {listed(failed)}. Their answers are counted."
+        yield Note("attention_failed", message)
+    if not protocol.outside:
+        yield Note(
+            "inside_raters", "Every rater is from the team, and may know its systems' habits."
+        )
+
+
+def section(study: Study) -> Section:
+    finding = "Nothing says whether the raters were blind"
+    if (protocol := study.protocol) is not None:
+        hidden = "arm they were in" if protocol.kind == "task" else "system made an output"
+        finding = f"The raters were not told which {hidden}"
+    lines = capped([sentence(each.message) for each in caveats(study)], 3, "caveat")
+    return Section("how-it-was-run", "Conduct", say(finding), lines, None, tuple(_details(study)))
+
+
+def caveats(study: Study) -> tuple[Note, ...]:
+    return tuple(w for w in (*cautions(study), *study.warnings) if w.code not in ROUTINE_CODES)
+
+
+def _details(study: Study) -> list[Block]:
+    notes = [sentence(each.message) for each in (*cautions(study), *study.warnings)]
+    if study.protocol is not None:
+        return [
+            Facts((*_protocol(study.protocol), *fact("Notes", capped(notes, _MOST_NOTES, "note"))))
+        ]
+    roles = [
+        say(role.replace("_", " "), ": ", series([*map(name, own)]))
+        for role, own in study.columns.items()
+    ]
+    facts = fact("Columns", [say(joined(roles, "; "), ".")])
+    return [Facts((*facts, *fact("Notes", capped(notes, _MOST_NOTES, "note"))))]
+
+
+def _protocol(protocol: Protocol) -> tuple[Fact, ...]:
+    origin = "Some are from outside the team." if protocol.outside else "All are from the team."
+    design = (
+        "Items and their order were assigned from seed "
+        f"{protocol.seed}.{_SUBJECTS.get(protocol.subjects or '', '')}"
+    )
+    progress = f"{protocol.answered:,} of {counted(protocol.assigned, 'screen')} were answered."
+    if protocol.withdrawn:
+        gone = counted(protocol.withdrawn, "rater was", "raters were")
+        progress += f" {gone} withdrawn, with their answers."
+    checks = sum(each.answered for each in protocol.attention)
+    passed = f"{sum(each.passed for each in protocol.attention):,} of {checks:,} were passed."
+    return (
+        *fact("Raters", [*_whole(protocol.raters), origin]),
+        *fact("Design", [design]),
+        *fact("Answers", [progress]),
+        *fact(
+            "Attention checks",
+            [
+                passed
+                if checks
+                else "None was answered."
+                if protocol.attention
+                else "There were none."
+            ],
+        ),
+        *fact("Ethics", _whole(protocol.ethics or "")),
+        *fact("Consent", _whole(protocol.consent or "")),
+    )
+
+
+def _whole(text: str) -> list[Text]:
+    """A paragraph for each of the text's, in spans short enough that none is cut."""
+    return [
+        joined(map(quote, textwrap.wrap(each, 500, break_on_hyphens=False)))
+        for each in text.split("\n\n")
+    ]

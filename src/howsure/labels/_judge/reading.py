@@ -1,0 +1,128 @@
+"""A judge's labels on every row and people's on a few.
+
+The report is made from the people's labels. The judge then sharpens the figures that are means.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from howsure._core.data.assemble import assemble
+from howsure._core.data.column import Column, refuse_rows
+from howsure._core.data.labels import read_classes, recoded
+from howsure._core.data.predictions import Predictions, Truth
+from howsure._core.data.roles import Roles
+from howsure._core.data.tables import Table, TableColumn, read_table
+from howsure._core.errors import InputError
+from howsure._core.results import Note
+from howsure._core.wording import listed, option, quoted
+from howsure._engine.dataset import Dataset
+from howsure._engine.plan import Plan
+from howsure._engine.record.left_out import JUDGED_ONLY, WITHOUT_LABEL
+from howsure.labels._judge._options import Options
+from howsure.labels._sampling._analysis import has_label
+from howsure.labels._sampling._options import Options as SampleOptions
+
+_OUTSIDE = "they are out of scope"
+_NOT_JUDGED = "the judge gave them no label"
+
+
+@dataclass(frozen=True)
+class People:
+    """Their table, and the `judged` roles in which the judge still stands in their place."""
+
+    table: Table
+    columns: Sequence[TableColumn]
+    judged: Roles
+
+
+def with_people(plan: Plan, dataset: Dataset) -> tuple[Dataset, People]:
+    """The same sheet, with the people's labels in place of the judge's."""
+    roles = dataset.roles
+    own = [roles.label] if roles.label else [each.columns[0] for each in roles.systems]
+    wanted = [*plan.of(Options).human_columns] or [*(each.name for each in own), "label"]
+    record = plan.of(SampleOptions).sample
+    if record is not None and dataset.table.rows != record.pool_rows:
+        raise InputError(
+            f"The sample was drawn from {record.pool_rows:,} rows, and the judge's table has "
+            f"{dataset.table.rows:,}. Give the judge's labels for the same pool."
+        )
+    read = read_table(
+        [plan.of(Options).human], names=wanted, id=plan.id, called="the table of human"
+    )
+    table = read.in_line_with(dataset.table)
+    columns = _columns(plan, table, own)
+    if roles.label is None:
+        if plan.missing == "wrong":
+            raise InputError(
+                "A score that people or the judge did not give is missing, and cannot count "
+                "against a system. Score failed outputs as the worst yourself, or give "
+                f"{option('missing', 'drop')}."
+            )
+        pairs = zip(roles.systems, columns, strict=True)
+        theirs = replace(roles, systems=[replace(s, columns=[c]) for s, c in pairs])
+    else:
+        classes = read_classes(roles.label)[0].names if roles.kind == "classes" else ()
+        theirs = replace(roles, label=columns[0], classes=classes)
+    if not (is_labelled := has_label(theirs)).any():
+        raise InputError(f"Found no label in {columns[0].describe()}.")
+    dataset = replace(dataset, roles=theirs)
+    return dataset if record else dataset.without(~is_labelled, JUDGED_ONLY), People(
+        table, columns, roles
+    )
+
+
+def _columns(plan: Plan, table: Table, judged: Sequence[Column]) -> list[TableColumn]:
+    names = [*plan.of(Options).human_columns] or [each.name for each in judged]
+    if not plan.of(Options).human_columns and len(judged) == 1 and not table.has(names[0]):
+        names = ["label"]
+    if len(names) != len(judged) or not (
+        plan.of(Options).human_columns or all(map(table.has, names))
+    ):
+        raise InputError(
+            f"The people's labels need a column for each of the judge's: "
+            f"{listed(quoted(each.name) for each in judged)}. Name them alike, or give them in "
+            f"that order with {option('human_columns')}."
+        )
+    return [table.column(name) for name in names]
+
+
+def judged_rows(
+    people: People, dataset: Dataset, labelled: Predictions, notes: list[Note]
+) -> tuple[Dataset, Predictions]:
+    """Every row that the judge labelled, and the sheet without those that it did not."""
+    pool = _as_judged(people.judged, dataset, labelled.truth)
+    known = {reason for _, reason in dataset.roles.set_aside} | {_OUTSIDE}
+    lost = [(n, why) for n, why in pool.left_out if why not in known]
+    notes += [
+        Note("rows_left_out", f"Of the judge's rows, {n:,} were left out because {why}.")
+        for n, why in lost
+    ]
+    unjudged = np.zeros(pool.rows_read, np.bool_)
+    unjudged[np.setdiff1d(labelled.positions, pool.positions)] = True
+    return dataset.without(unjudged, _NOT_JUDGED), pool
+
+
+def _as_judged(judged: Roles, dataset: Dataset, truth: Truth) -> Predictions:
+    """The judge's classes are numbered as the people's are."""
+    aside = [each for each in dataset.roles.set_aside if each[1] not in WITHOUT_LABEL]
+    aside += [] if dataset.outside is None else [(dataset.outside, _OUTSIDE)]
+    sampling = replace(judged.sampling, weight=None, stratum=None)
+    if judged.label is None or judged.kind != "classes":
+        # The judge may use a scale of its own.
+        return assemble(replace(judged, sampling=sampling, set_aside=aside, bounds=None))
+    texts = judged.label.texts()
+    codes = recoded(texts, [truth.classes.find(each) for each in texts.levels])
+    if judged.missing == "refuse":
+        lacking = (codes < 0) & ~np.any([rows for rows, _ in aside], axis=0)
+        remedy = f"Leave them out with {option('missing', 'drop')}."
+        refuse_rows(judged.label, lacking, "no label from the judge", remedy)
+    roles = replace(
+        dataset.roles,
+        sampling=sampling,
+        set_aside=[*aside, (codes < 0, _NOT_JUDGED)],
+        need_no_label=np.ones(len(codes), np.bool_),
+    )
+    rows = assemble(roles)
+    return replace(rows, truth=replace(rows.truth, codes=codes[rows.rows]))

@@ -1,0 +1,14 @@
+"""The options of a report for rows that `howsure sample` drew."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from howsure._engine.options import FILE, SAMPLING, SWITCH, option
+
+
+@dataclass(frozen=True)
+class Options:
+    sample: Any = option(FILE, SAMPLING, "evidence")
+    """The record that howsure sample wrote when it chose these rows."""
+    finite_population: bool = option(SWITCH, SAMPLING, "evidence", default=False)
+    """With --sample: give intervals for that pool of rows only, not for new rows like them."""

@@ -1,0 +1,168 @@
+"""A sample that has been drawn."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from howsure._core import checks
+from howsure._core.arrays import Ints
+from howsure._core.caching import cached_property
+from howsure._core.data.design import Design
+from howsure._core.data.tables.cells import UNREAD
+from howsure._core.data.tables.names import folded
+from howsure._core.data.tables.records import typed_frame
+from howsure._core.errors import InputError
+from howsure._core.outputs import checked_output, write_whole
+from howsure._core.paths import path_from
+from howsure._core.results import Note
+from howsure._core.wording import aligned, counted, on_tables, option, printable, quoted
+from howsure.labels._sampling.expected_width import Width, expected_widths
+from howsure.labels._sampling.pool import Pool
+from howsure.labels._sampling.record import Record
+from howsure.labels._sampling.sheet import SHEET_ENDINGS, sheet_of
+
+_ADDED = ("weight", "stratum")
+_MOST_SHOWN = 12
+
+
+class Sample:
+    """The rows to label. `positions` are their places in the pool, sorted by id if there is one."""
+
+    def __init__(
+        self,
+        record: Record,
+        pool: Pool,
+        strata: Ints,
+        rounds: Sequence[Ints],
+        warnings: Iterable[Note],
+    ) -> None:
+        self._record, self._pool, self._latest = record, pool, rounds[-1]
+        self.positions: Ints = np.concatenate(rounds)
+        self._strata = strata[self.positions]
+        self._weights = np.array([each.units for each in record.strata]) / record.units_drawn
+        self.warnings = tuple(warnings)
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """The rows drawn in every round, with the pool's columns, a `weight` and a `stratum`."""
+        table = self._pool.table
+        columns = [
+            each for each in map(table.column, table.every_name()) if each.cells.dtype != UNREAD
+        ]
+        drawn = typed_frame(columns)[self.positions]
+        drawn = drawn.rename({name: f"{name} in the pool" for name in _ADDED if name in drawn})
+        names = pl.Series([each.name for each in self._record.strata])
+        return drawn.with_columns(
+            weight=self._weights[self._strata], stratum=names.gather(self._strata)
+        )
+
+    @property
+    def strata(self) -> pl.DataFrame:
+        """Each `stratum`, its rows in the `pool`, those `drawn`, and their `weight`."""
+        strata, drawn = self._record.strata, self._record.rows_drawn
+        sizes = {"pool": [each.rows for each in strata], "drawn": drawn, "weight": self._weights}
+        return pl.DataFrame({"stratum": [each.name for each in strata], **sizes})
+
+    @cached_property
+    def expected(self) -> dict[str, Width]:
+        """The expected width of each 95% interval with this `design`, and with `random` rows."""
+        record, weights = self._record, self._weights[self._strata]
+        _, firsts, groups = np.unique(self._pool.units[self.positions], True, True)
+        by_unit = self._strata if record.group is None else self._strata[firsts]
+        design = Design(
+            len(weights),
+            None if np.ptp(weights) == 0 else weights / weights.mean(),
+            groups=None if record.group is None else groups,
+            n_groups=0 if record.group is None else len(firsts),
+            strata=by_unit if len(record.strata) > 1 else None,
+            stratum_sizes=record.units_drawn if len(record.strata) > 1 else None,
+        )
+        return expected_widths(record, design, self._strata)
+
+    @on_tables()
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """The record of the design, as `.json`. A report needs it; labellers must not see it."""
+        self._id()
+        write_whole(
+            self._new_file(path, (".json",)), (self._record.model_dump_json() + "\n").encode()
+        )
+
+    @on_tables()
+    def write_sheet(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        show: str | Iterable[str] = (),
+        ask: str | Iterable[str] = (),
+    ) -> None:
+        """This round's rows, shuffled: the id, the columns to `show`, and blanks to `ask` for.
+
+        They default to those of the round before, and at first to a blank called "label".
+        """
+        table, record = self._pool.table, self._record
+        asked = [checks.column("ask", each) for each in checks.several(ask) or record.asked]
+        names = [checks.column("show", each) for each in checks.several(show) or record.shown]
+        shown = {each.name: each for name in (self._id(), *names) for each in table.select(name)}
+        if swaying := next((name for name in shown if name in self._record.steered_by), None):
+            raise InputError(
+                f"{quoted(swaying)} is a model's prediction, and would bias the labeller. Hide it."
+            )
+        if len({*map(folded, [*shown, *asked])}) < len(shown) + len(asked):
+            raise InputError(
+                f"Each column to fill in needs a name of its own. Give one with {option('ask')}."
+            )
+        target = self._new_file(path, SHEET_ENDINGS)
+        columns = [each.text.gather(self._latest).rename(each.header) for each in shown.values()]
+        write_whole(target, sheet_of(columns, asked, target.suffix.lower()))
+        self._record = record.model_copy(update={"shown": tuple(shown)[1:], "asked": tuple(asked)})
+
+    def _new_file(self, path: str | os.PathLike[str], endings: Sequence[str]) -> Path:
+        """An old sheet may hold labels, and an old record is the key to them."""
+        if path_from(path).is_file():
+            raise InputError(
+                f"{printable(os.fspath(path))} exists, and labels may depend on it. Choose another "
+                "name, or remove it."
+            )
+        return checked_output(path, (), endings)
+
+    def _id(self) -> str:
+        if self._record.id is None:
+            raise InputError(
+                f"Labels are matched to their rows by id. Draw the sample with {option('id')}."
+            )
+        return self._record.id
+
+    def __str__(self) -> str:
+        record, groups = self._record, counted(int(self._record.units_drawn.sum()), "whole group")
+        opening = (
+            f"Drew {len(self.positions):,} of {counted(record.pool_rows, 'row')}"
+            + f" in {groups}" * (record.group is not None)
+            + f": {printable(record.method)}."
+            + f" This round adds {len(self._latest):,}." * (len(record.rounds) > 1)
+        )
+        parts = [opening, *[self._strata_text()] * (len(record.strata) > 1), self._forecast_text()]
+        return "\n\n".join(parts)
+
+    def _strata_text(self) -> str:
+        shown = self.strata[:_MOST_SHOWN].rows()
+        cells = [("Stratum", "In the pool", "Drawn", "Weight")]
+        cells += [(n, f"{p:,}", f"{d:,}", f"{w:,.1f}") for n, p, d, w in shown]
+        lines, more = aligned(cells, numeric=True), len(self._record.strata) - len(shown)
+        return "\n".join([*lines, *[f"and {more:,} more"] * (more > 0)])
+
+    def _forecast_text(self) -> str:
+        record, lines = self._record, []
+        is_plain = len(record.strata) == 1 and record.group is None
+        for figure, width in self.expected.items():
+            beside = f", against {100 * width.random:.1f} from as many rows at random"
+            lines.append(
+                f"Expect the 95% interval of the {figure} to be {100 * width.design:.1f} points "
+                f"wide{beside * (not is_plain)}."
+            )
+        alike = ", and that rows of a group are somewhat alike" * (record.group is not None)
+        return "\n".join([*lines, f"That assumes {record.assumption}{alike}."])
+
+    __repr__ = __str__

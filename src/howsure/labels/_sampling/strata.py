@@ -1,0 +1,240 @@
+"""Cutting the pool into strata, and how much each deserves to be sampled."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
+from howsure._core.data.marks import marked, split_mark
+from howsure._core.data.slices import cut
+from howsure._core.errors import InputError
+from howsure._core.inference.interval import edge
+from howsure._core.results import Note
+from howsure._core.wording import counted, listed, option, quoted
+from howsure.labels._sampling.pool import Opinion, Pool, complete, opinion_of
+from howsure.labels._sampling.record import Stratum
+
+MOST_STRATA = 5000
+USUAL_ACCURACY = 0.9
+# The correlation between a row's uncertainty and its being wrong, as normal deviates.
+_TELLING = 0.75
+_MOST_BANDS, _LABELS_PER_BAND = 8, 25
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wishes:
+    """The checked arguments of `sample` that shape the design."""
+
+    stratify: Sequence[str]
+    optimal: bool
+    minimum: int
+    oversample: str | None
+    share: float
+    uncertainty: str | None
+    models: Sequence[str]
+    by: Literal["uncertainty", "disagreement"] | None
+    threshold: float | None
+    expected: float | None
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """One way to part the units: each one's code, and each code's name."""
+
+    codes: Ints
+    names: Sequence[str]
+
+
+class Strata:
+    """`codes` has each unit's stratum."""
+
+    def __init__(self, pool: Pool, wishes: Wishes, budget: int) -> None:
+        self._pool, self._wishes, self._budget = pool, wishes, budget
+        self.notes: list[Note] = []
+        opinions = [opinion_of(spec, pool.table, wishes.threshold) for spec in wishes.models]
+        self.steered_by = [name for each in opinions for name in each.columns]
+        doubt, own = self._doubts(opinions)
+        likely, risk, self.assumption = self._risks(doubt, own)
+        self._slices = [self._slices_of(name) for name in wishes.stratify]
+        favoured = dict(self._favoured(opinions))
+        cuts = [
+            *self._slices,
+            *(_Cut(rows.astype(np.intp), names) for names, rows in favoured.items()),
+        ]
+        if wishes.uncertainty or wishes.by == "uncertainty":
+            cuts.append(
+                self._bands(doubt, self._spread(likely), int(_crossed(cuts, len(risk)).max()) + 1)
+            )
+        self.codes = _crossed(cuts, len(risk))
+        if self.codes.max() >= MOST_STRATA:
+            raise InputError(f"That makes over {MOST_STRATA:,} strata. Stratify by fewer columns.")
+        self._firsts = np.unique(self.codes, return_index=True)[1]
+        self._units, self._rows = np.bincount(self.codes), sums_by(self.codes, pool.sizes)
+        risks, likelies = (sums_by(self.codes, e * pool.sizes) / self._rows for e in (risk, likely))
+        leans = self._spread(likelies) if wishes.optimal else np.ones(len(risks))
+        leans = (
+            self._leaning_towards(np.any([*favoured.values()], axis=0), leans)
+            if favoured
+            else leans
+        )
+        disputed = [*favoured.values()][-1] if wishes.by == "disagreement" else None
+        self.strata = tuple(
+            Stratum(
+                name=", ".join(each.names[each.codes[first]] for each in cuts) or "all",
+                rows=int(self._rows[at]),
+                units=int(self._units[at]),
+                lean=float(leans[at]),
+                risk=min(max(float(risks[at]), 0), 1),
+                disputed=None if disputed is None else bool(disputed[first]),
+            )
+            for at, first in enumerate(self._firsts)
+        )
+
+    def _doubts(self, opinions: Sequence[Opinion]) -> tuple[Floats, Floats | None]:
+        """Each unit's uncertainty, and its chance of an error if the model gives one."""
+        pool, wishes = self._pool, self._wishes
+        own = None if not opinions or opinions[0].risk is None else pool.by_unit(opinions[0].risk)
+        if wishes.uncertainty:
+            self.steered_by.append((column := pool.table.column(wishes.uncertainty)).name)
+            return pool.by_unit(complete(column, "uncertainty")), own
+        if own is None and (wishes.optimal or wishes.by == "uncertainty"):
+            raise InputError(
+                f"To know where labels count most, give {option('model')} with its probabilities "
+                f"or as LABEL@CONFIDENCE, or {option('uncertainty')}."
+            )
+        return np.zeros(len(pool.sizes)) if own is None else own, own
+
+    def _risks(self, doubt: Floats, own: Floats | None) -> tuple[Floats, Floats, str]:
+        """The chances of an error to design for, those to forecast with, and their grounds.
+
+        Models are often too sure, so the design trusts only the order of their doubts.
+        """
+        expected, claimed = self._wishes.expected, None if own is None else 1 - float(own.mean())
+        accuracy = expected or min(max(claimed or 1, 0.5), USUAL_ACCURACY)
+        _, places, counts = np.unique(doubt, return_inverse=True, return_counts=True)
+        deviates = ndtri((counts.cumsum() - counts / 2) / len(doubt))[places]
+        risk = ndtr((ndtri(1 - accuracy) + _TELLING * deviates) / np.sqrt(1 - _TELLING**2))
+        risk = np.minimum(risk * (1 - accuracy) / risk.mean(), 1)
+        if own is not None and expected is None:
+            return risk, own, f"that the model is as good as it says: an accuracy of {claimed:.1%}"
+        where = ", with most errors on the least sure rows" if len(counts) > 1 else " everywhere"
+        return risk, risk, f"an accuracy of {accuracy:.1%}{where}"
+
+    def _spread(self, risk: Floats) -> Floats:
+        """A stratum that looks sure may hide errors, which matters more the fewer the labels."""
+        return np.sqrt(risk * (1 - risk) + 0.02 + 6 / self._budget)
+
+    def _slices_of(self, name: str) -> _Cut:
+        slicing = cut(self._pool.table.column(name), slice(None), most=MOST_STRATA)
+        units = self._pool.units
+        codes = np.zeros(len(self._pool.sizes), np.intp)
+        codes[units] = slicing.codes
+        if (codes[units] != slicing.codes).any():
+            raise InputError(
+                f"Groups are drawn whole, and some have rows with different values of "
+                f"{quoted(slicing.column)}. Stratify by something that is the same within a group."
+            )
+        self.notes += slicing.notes
+        return _Cut(codes, [f"{slicing.column} = {value}" for value in slicing.values])
+
+    def _favoured(self, opinions: Sequence[Opinion]) -> Iterator[tuple[tuple[str, str], Mask]]:
+        pool, mark = self._pool, self._wishes.oversample
+        if mark is not None:
+            rows, name = (
+                marked(pool.table, mark, "oversample"),
+                " = ".join(filter(None, split_mark(pool.table, mark))),
+            )
+            yield (f"not {name}", name), pool.by_unit(rows.astype(np.float64)) > 0
+        if self._wishes.by == "disagreement":
+            rows = np.any(
+                [(each.decisions != opinions[0].decisions).to_numpy() for each in opinions], axis=0
+            )
+            if rows.all() or not rows.any():
+                raise InputError(
+                    f"The models disagree on {'every' if rows.any() else 'no'} row, so that cannot "
+                    "guide the choice. Check that they name the classes alike."
+                )
+            yield ("models agree", "models disagree"), pool.by_unit(rows.astype(np.float64)) > 0
+
+    def _bands(self, doubt: Floats, spread: Floats, others: int) -> _Cut:
+        """Each band deserves about as many labels as the next. Ties stay together."""
+        draws = self._budget / self._pool.sizes.mean()
+        count = int(np.clip(min(draws / _LABELS_PER_BAND, draws / (6 * others)), 2, _MOST_BANDS))
+        places = np.unique(doubt, return_inverse=True)[1]
+        merit = sums_by(places, spread * self._pool.sizes)
+        middles = (merit.cumsum() - merit / 2) / merit.sum()
+        bands = np.unique((middles * count).astype(np.intp), return_inverse=True)[1]
+        count = int(bands.max()) + 1
+        return _Cut(bands[places], [f"uncertainty {at + 1} of {count}" for at in range(count)])
+
+    def _leaning_towards(self, favoured: Mask, leans: Floats) -> Floats:
+        own, share = favoured[self._firsts], self._wishes.share
+        anyway = dot(leans * self._rows, own) / dot(leans, self._rows)
+        if anyway >= share:
+            message = (
+                f"The rows to oversample get {anyway:.0%} of the labels anyway, so they were not "
+                "oversampled."
+            )
+            self.notes.append(Note("not_oversampled", message))
+            return leans
+        return np.where(own, leans * share / anyway, leans * (1 - share) / (1 - anyway))
+
+    def least(self) -> Ints:
+        """Two units of each stratum, to see how it varies, and the minimum of each slice."""
+        two, sizes = np.minimum(self._units, 2), self._rows / self._units
+        least, leans = two.copy(), np.array([each.lean for each in self.strata])
+        for each in self._slices if self._wishes.minimum else ():
+            for own in (each.codes[self._firsts] == code for code in range(len(each.names))):
+                rows = max(self._wishes.minimum, dot(sizes[own], least[own].astype(np.float64)))
+                least[own] = allocated(rows, self._units[own], sizes[own], leans[own], least[own])
+        if (needed := round(dot(sizes, least.astype(np.float64)))) > self._budget:
+            raise InputError(
+                f"It takes about {needed:,} labels to draw twice from "
+                f"{counted(len(least), 'stratum', 'strata')} and meet any minimum, and the budget "
+                f"is {self._budget:,}. Raise it, or ask for fewer strata."
+            )
+        return least
+
+    def method(self) -> str:
+        wishes = self._wishes
+        ways = [*(self._pool.table.column(name).name for name in wishes.stratify)]
+        ways += [f"whether {wishes.oversample}"] * bool(wishes.oversample)
+        ways += ["whether the models disagree"] * (wishes.by == "disagreement")
+        ways += ["the model's uncertainty"] * bool(wishes.uncertainty or wishes.by == "uncertainty")
+        if not ways:
+            return "a simple random sample"
+        rates = ["more labels where errors are likelier"] * wishes.optimal
+        if wishes.oversample or wishes.by == "disagreement":
+            rates.append(f"{wishes.share:.0%} of the labels set aside for the oversampled rows")
+        rates += [f"at least {wishes.minimum:,} rows of each slice"] * bool(wishes.minimum)
+        how = f"with {listed(rates)}" if rates else "in proportion to their sizes"
+        return f"a random sample in strata by {listed(ways, 9)}, {how}"
+
+
+def _crossed(cuts: Sequence[_Cut], units: int) -> Ints:
+    codes = np.zeros(units, np.intp)
+    for each in cuts:
+        codes = np.unique(codes * len(each.names) + each.codes, return_inverse=True)[1]
+    return codes
+
+
+def allocated(budget: float, units: Ints, sizes: Floats, leans: Floats, least: Ints) -> Ints:
+    """As near to rates in proportion to `leans` as the `least` and the strata themselves allow.
+
+    A unit of each stratum costs its `sizes` in rows. The least must be within the budget.
+    """
+
+    def wanted(log_scale: float) -> Floats:
+        return np.asarray(np.clip(np.exp(log_scale) * leans * units, least, units), np.float64)
+
+    exact = wanted(edge(lambda scale: dot(wanted(scale), sizes) <= budget, -80.0, 80.0, 16))
+    counts = np.floor(exact + 1e-9).astype(np.intp)
+    spare = budget - dot(sizes, counts.astype(np.float64))
+    for at in np.argsort(counts - exact, kind="stable"):
+        if counts[at] < units[at] and spare >= sizes[at] / 2 + 1e-6:
+            counts[at] += 1
+            spare -= sizes[at]
+    return counts

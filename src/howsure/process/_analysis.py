@@ -1,0 +1,150 @@
+"""The current process in a report: one more system, on the rows that it did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from howsure._core.arrays import rows_by_code
+from howsure._core.data.assemble import assemble
+from howsure._core.data.predictions import Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import infer
+from howsure._core.options import with_notes
+from howsure._core.results import Note
+from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._engine.analysis import Analysis, Context
+from howsure._engine.dataset import Dataset
+from howsure._engine.inputs import CurrentRows, Inputs
+from howsure._engine.record.base import Condition, MetricEstimate
+from howsure._engine.scoring import measured, score_all_rows, score_rows
+from howsure._engine.validation import with_cuts
+from howsure.process._compare import CASES_NOT_NAMED, people_in
+from howsure.process._effort import Amount, Spending, amount
+from howsure.process._options import Options
+from howsure.process._saved import Process, ProcessPart
+from howsure.process._sections.comparison import section
+from howsure.process._teamwork import teamwork
+
+
+@dataclass(frozen=True)
+class Work:
+    """How many people did the current process, and what the model and they spent."""
+
+    people: int | None
+    spending: tuple[Spending, Spending]
+
+
+def _fit(inputs: Inputs) -> Inputs:
+    plan, dataset, test = inputs.plan, inputs.dataset, inputs.predictions
+    if dataset.current is None:
+        return inputs
+    table, roles = dataset.table, dataset.roles
+    place = np.full(table.rows, -1)
+    place[test.rows] = np.arange(test.design.n)
+    place = place[~table.repeats][np.cumsum(~table.repeats) - 1]
+    rater, sampling = None if plan.rater is None else table.column(plan.rater), roles.sampling
+    if table.repeats.any() and plan.id is not None and sampling.group is None:
+        sampling = replace(sampling, group=table.column(plan.id))
+    roles = replace(
+        roles,
+        systems=[roles.systems[0], dataset.current],
+        sampling=replace(sampling, rater=rater),
+        set_aside=[(place < 0, "they are not test rows")],
+    )
+    rows = assemble(roles)
+    # What the ledger leaves out beyond the rows that nobody did.
+    lost = [(n, why) for n, why in rows.left_out if why.startswith("they have no")]
+    notes = [
+        Note("rows_left_out", f"{n:,} judgements were left out because {why}.") for n, why in lost
+    ]
+    notes += [note for note in rows.notes if note.code != "groups_of_one"]
+    notes += [] if plan.rater is None or plan.id or plan.group else [CASES_NOT_NAMED]
+    names = [each.name for each in rows.systems]
+    seconds, cost = (
+        _amounts(name, given, dataset, rows, names)
+        for name, given in vars(plan.of(Options)).items()
+    )
+    spending = Spending(seconds[0], cost[0]), Spending(seconds[1], cost[1])
+    inputs.keep(Work(None if rater is None else people_in(rater, rows), spending))
+    rows = with_cuts(replace(rows, notes=tuple(notes)), inputs.cuts)
+    inputs = inputs.adding([*notes, *rows.systems[1].notes])
+    return replace(inputs, current=CurrentRows(rows, place[rows.rows]))
+
+
+def _amounts(
+    name: str,
+    given: Mapping[str | None, str | float],
+    dataset: Dataset,
+    rows: Predictions,
+    systems: list[str],
+) -> list[Amount | None]:
+    found: list[Amount | None] = [None, None]
+    for system, value in given.items():
+        keys = [each.casefold() for each in systems]
+        if system is not None and system.casefold() not in keys:
+            raise InputError(
+                f"{option_name(name)} is for {listed(map(quoted, systems), last='or')}, not "
+                f"{quoted(system)}.{suggestion(system, systems)}"
+            )
+        source = dataset.table.column(value) if isinstance(value, str) else value
+        found[1 if system is None else keys.index(system.casefold())] = amount(
+            name, source, rows.rows
+        )
+    return found
+
+
+def _run(context: Context) -> ProcessPart | None:
+    """Adds the current process's estimates and tests to the scores, and gives all the rest."""
+    current, work = context.inputs.current, context.inputs.kept(Work)
+    if current is None or work is None:
+        return None
+    wholes, inference = context.wholes, context.for_metrics
+    rows, design = current.predictions, wholes[0].model.design
+    model, name = (each.name for each in rows.systems)
+    pairs = [measured(whole.metric, rows, None) for whole in wholes]
+    if all(isinstance(each.measures[name], str) for each in pairs):
+        raise InputError(
+            f"{name} cannot be scored on any of the metrics. {pairs[0].measures[name]}"
+        )
+    overall = [score_all_rows(each, inference) for each in pairs]
+    others = np.flatnonzero(np.bincount(current.cases, minlength=design.n) == 0)
+    cases, notes = design.n - len(others), []
+    if len(others):
+        message = f"This is based on the {cases:,} of {design.n:,} rows that {name} did."
+        notes.append(Note("current_subset", message))
+    own = {(each.metric.name, each.slice): each for each in overall}
+    for slicing in context.inputs.slicings:
+        parts = rows_by_code(slicing.codes[current.cases], len(slicing.values))
+        for value, part in zip(slicing.values, parts, strict=True):
+            conditions = (Condition(column=slicing.column, value=value),)
+            own |= {
+                (p.metric.name, conditions): score_rows(p, conditions, part, inference)
+                for p in pairs
+            }
+    for scores in context.scores:
+        found, extra = own[scores.metric.name, scores.slice], () if scores.slice else notes
+        estimate, test = found.estimates[name], found.tests[name]
+        test = test if (work.people or 1) == 1 else replace(test, rows=0)
+        scores.estimates[name] = with_notes(estimate, tuple(extra))
+        scores.tests[name] = replace(test, difference=with_notes(test.difference, tuple(extra)))
+        if (naive := wholes[0].naive) in scores.tests:  # It stays last.
+            scores.estimates[naive] = scores.estimates.pop(naive)
+            scores.tests[naive] = scores.tests.pop(naive)
+    elsewhere = wholes[0].model.take(others, design.take(others)) if len(others) else None
+    process = Process(
+        system=name,
+        cases=cases,
+        model_there=tuple(
+            MetricEstimate(**vars(each.estimates[model]), system=model, metric=each.metric.name)
+            for each in overall
+        ),
+        model_elsewhere=infer([elsewhere], inference).estimate if elsewhere else None,
+        result=teamwork(rows, wholes[0].metric, None, work.spending, work.people, inference),
+    )
+    return ProcessPart(process=process)
+
+
+ANALYSIS = Analysis(
+    fit=_fit, run=_run, phase="estimate", saved=ProcessPart, part="performance", sections=[section]
+)

@@ -1,0 +1,86 @@
+"""Finding weak slices that nobody declared, without crying wolf."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Unpack
+
+from howsure._core import checks
+from howsure._core.data.assemble import assemble
+from howsure._core.data.features import chosen_columns, feature_of
+from howsure._core.data.indexes import by_index
+from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
+from howsure._core.data.sampling import Sampling
+from howsure._core.data.tables import read_table
+from howsure._core.errors import InputError
+from howsure._core.options import (
+    DesignOptions,
+    Values,
+    check_names,
+    inference_from,
+    input_notes,
+    order_by_id,
+)
+from howsure._core.results import Note
+from howsure.slices._arguments import column_from
+from howsure.slices._search.confirm import Losses
+from howsure.slices._search.privacy import with_rare_pooled
+from howsure.slices._search.results import Search
+from howsure.slices._search.search import binned, searched
+
+_DESIGN = ("groups", "strata", "sample_weight", "time", "ids")
+
+
+@by_index
+def find(
+    table: Any,
+    loss: Values,
+    *,
+    inputs: str | Iterable[str] = (),
+    baseline: Values = None,
+    **options: Unpack[DesignOptions],
+) -> Search:
+    """Search a table's columns, up to three at a time, for rows with a higher loss.
+
+    `loss` has a number for each row, such as 1 for an error. With the losses of a `baseline`, the
+    search is for rows on which the model does worse than that. These two and the options of the
+    design are values, or names of columns. `inputs` are by default all the other columns,
+    and a rule then names only categories that at least 20 rows share.
+
+    >>> table = {"site": ["north", "south", "east", "west"] * 100}
+    >>> print(find(table, [1, 0, 0, 0] * 100).findings[0].rule)
+    site = north
+    """
+    check_names(options, "scores", "a search for weak slices", DesignOptions)
+    inference, named = inference_from(options), checks.several(inputs)
+    given = {"loss": loss, "baseline": baseline} | {name: options.get(name) for name in _DESIGN}
+    taken = {role: name for role, name in given.items() if isinstance(name, str)}
+    named = [checks.column("inputs", each) for each in named]
+    read = read_table([table], names=[*taken.values(), *(named or ["*"])])
+    found = {
+        role: column_from(values, role, read)
+        for role, values in given.items()
+        if values is not None or role == "loss"
+    }
+    roles = Roles(
+        "scores",
+        None,
+        [SystemColumns(role, [found[role]]) for role in ("loss", "baseline") if role in found],
+        Sampling(*(found.get(role) for role in _DESIGN[:4])),
+        missing=checks.one_of("missing", options.get("missing", "refuse"), MISSING_POLICIES),
+    )
+    scored = assemble(roles, order_by_id(found["ids"]) if "ids" in found else None)
+    notes: list[Note] = []
+    # Time and strata describe a row too; a single group can never be confirmed.
+    others = [name for role, name in taken.items() if role not in ("time", "strata")]
+    columns = chosen_columns(read, named, others, notes)
+    if not columns:
+        raise InputError(
+            "The table has no column to search, apart from those already used for something else."
+        )
+    values = [each.need_values() for each in scored.systems]
+    losses = Losses.of(scored.design, values[0], values[1] if values[1:] else None, None)
+    own = {each.name for name in named if name != "*" for each in read.any_named(name)}
+    features = (feature_of([(each, slice(None))]) for each in columns)
+    every = binned(each if each.column in own else with_rare_pooled(each) for each in features)
+    result = searched(every, scored.positions, losses, inference)
+    return replace(result, warnings=(*read.notes, *input_notes(scored), *notes, *result.warnings))

@@ -1,0 +1,233 @@
+"""Other conditions in a report: periods, sites or sources, the course of time, and edge cases."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from howsure._core.arrays import Mask
+from howsure._core.data.features import Feature
+from howsure._core.data.marks import edge_sets, is_mark, split_mark
+from howsure._core.data.predictions import Predictions
+from howsure._core.data.sampling import tells_time
+from howsure._core.data.slices import MISSING, periods_of
+from howsure._core.data.tables import Table, TableColumn
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.metrics.means import UNBOUNDED, Mean
+from howsure._core.metrics.proportions import Proportion
+from howsure._core.results import Estimate, Note
+from howsure._core.wording import listed, on_a_page, option_name, quoted
+from howsure._engine.analysis import Analysis, Context
+from howsure._engine.content import named_columns
+from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan
+from howsure._engine.record.base import MetricEstimate
+from howsure._engine.record.evaluation import NotChecked
+from howsure._engine.scoring import measured
+from howsure.calibration._analysis import binning_of
+from howsure.slices._search.privacy import with_rare_pooled
+from howsure.slices._shift._options import Options
+from howsure.slices._shift._saved import EdgeCases, Period, SavedShift, ShiftPart, Timeline
+from howsure.slices._shift.changes import Question, Sample, changes_in, shared_parts, shifted
+from howsure.slices._shift.labels import class_notes, jump_notes
+from howsure.slices._shift.other_rows import RowSet, other_rows, read_other_rows
+from howsure.slices._shift.sections.edge_cases import section as edge_cases_section
+from howsure.slices._shift.sections.shift import section as shift_section
+from howsure.slices._shift.sections.timeline import section as timeline_section
+from howsure.slices._shift.settings import reference_in, samples_of, settings_in
+
+
+def shift_of(
+    plan: Plan, inputs: Inputs, inference: Inference
+) -> tuple[SavedShift | None, list[Note]]:
+    if plan.of(Options).shift is None:
+        return None, []
+    table, test, other = inputs.dataset.table, inputs.predictions, other_rows(inputs).other_setting
+    column, notes = shift_column(plan, inputs), list[Note]()
+    if column is not None:
+        slicing = settings_in(column, test.rows)
+        reference = reference_in(slicing, column, split_mark(table, str(plan.of(Options).shift))[1])
+        samples, notes = samples_of(test, slicing, reference), list(slicing.notes)
+    else:
+        assert other is not None
+        _refuse_lost_design(plan, other)
+        samples = _two_samples(test, other)
+    # That these differ between the settings goes without saying.
+    by = None if column is None else column.name
+    given = {table.column(name).name for name in (plan.time, by) if name}
+    named = named_columns(inputs)
+
+    def features(columns: Sequence[TableColumn]) -> Iterator[Feature]:
+        wanted = [each for each in columns if each.name not in given]
+        if other and (lacking := [c.name for c in wanted if not other.table.has(c.name)]):
+            message = f"There is no {listed(map(quoted, lacking), last='or')} in {other.name}."
+            notes.append(Note("column_not_used", f"{message} That input is not compared."))
+            wanted = [each for each in wanted if each.name not in lacking]
+        for each in wanted:
+            theirs = [(other.table.column(each.name), other.predictions.rows)] if other else []
+            try:
+                feature = inputs.feature([(each, test.rows), *theirs])
+                yield feature if each.name in named else with_rare_pooled(feature)
+            except InputError as fault:
+                why = (
+                    fault
+                    if each.name in named
+                    else "The two tables hold different kinds of value there."
+                )
+                notes.append(Note("column_not_used", f"{quoted(each.name)} is not compared. {why}"))
+
+    sliced = [table.column(each.column) for each in inputs.slicings]
+    sliced = [each for each in sliced if other is None or other.table.has(each.name)]
+    question = Question(
+        samples=samples,
+        one_sample=other is None,
+        over_time=column is not None and tells_time(column),
+        metrics=inputs.metrics,
+        label=plan.label or "",
+        features=features(inputs.columns),
+        slices=[each for each in features(sliced) if each.kind != "date"],
+        binning=binning_of(plan),
+        adjust=plan.adjust,
+    )
+    found = shifted(question, inference)
+    return SavedShift(column=by, result=found), [*notes, *found.warnings]
+
+
+def shift_column(plan: Plan, inputs: Inputs) -> TableColumn | None:
+    if plan.of(Options).shift is None or other_rows(inputs).other_setting is not None:
+        return None
+    return inputs.dataset.table.column(
+        split_mark(inputs.dataset.table, str(plan.of(Options).shift))[0]
+    )
+
+
+def _refuse_lost_design(plan: Plan, other: RowSet) -> None:
+    """Related rows that are taken as independent would show changes that are not there."""
+    for role, name in (("group", plan.group), ("time", plan.time)):
+        if name is not None and not other.table.has(name):
+            raise InputError(
+                f"There is no column {quoted(name)} in {other.name}, but {option_name(role)} "
+                "names it as the column that marks related rows. Add it there. If those rows are "
+                "unrelated, give each a value of its own."
+            )
+
+
+def _two_samples(test: Predictions, other: RowSet) -> list[Sample]:
+    own, theirs = (
+        replace(each, systems=each.systems[:1], design=each.design.unstratified)
+        for each in (test, other.predictions)
+    )
+    rows = np.arange(own.design.n + theirs.design.n)
+    return [
+        Sample(rows[: own.design.n], own.design, "the test rows", own),
+        Sample(
+            rows[own.design.n :], theirs.design, other.name, theirs if other.is_scored else None
+        ),
+    ]
+
+
+def timeline_of(
+    plan: Plan, inputs: Inputs, inference: Inference
+) -> tuple[Timeline | None, list[Note]]:
+    """By the time order, or else by a shift column that tells the time."""
+    column = inputs.dataset.table.column(plan.time) if plan.time else shift_column(plan, inputs)
+    if column is None or not (plan.time or tells_time(column)):
+        return None, []
+    test, metric = inputs.predictions, inputs.metrics[0]
+    slicing = periods_of(column, test.rows)
+    samples = [each for each in samples_of(test, slicing, 0) if each.name != MISSING]
+    scored = [(each.name, each.scored) for each in samples if each.scored is not None]
+    if len(scored) < 2:
+        return None, []
+    whole = metric._over(test.truth, test.systems[0], test.design)
+    periods = [
+        Period(
+            name=each.name,
+            rows=each.design.n,
+            estimate=infer([whole.take(each.rows, each.design)], inference).estimate,
+            labels=_label_level(own, inference),
+        )
+        for each, (_, own) in zip(samples, scored, strict=True)
+    ]
+    ends = np.cumsum([each.rows for each in periods])
+    middle = int(np.abs(ends[:-1] - ends[-1] / 2).argmin()) + 1
+    halves = samples[:middle], samples[middle:]
+    rows = [np.sort(np.concatenate([each.rows for each in half])) for half in halves]
+    measures = [whole.take(each, test.design.take(each)) for each in rows]
+    parts = [test.take(each) for each in rows]
+    shared = shared_parts(metric, parts)
+    (change,) = changes_in(metric.name, measures, metric.direction, inference, shared=shared)
+    earlier, later = (_span(half[0].name, half[-1].name) for half in halves)
+    timeline = Timeline(
+        column=column.name, periods=tuple(periods), earlier=earlier, later=later, change=change
+    )
+    notes = class_notes([(earlier, parts[0]), (later, parts[1])], [metric])
+    return timeline, [*jump_notes(scored, inference, over_time=True), *notes]
+
+
+def _span(first: str, last: str) -> str:
+    return " to ".join(dict.fromkeys([first.split(" to ")[0], last.split(" to ")[-1]]))
+
+
+def _label_level(rows: Predictions, inference: Inference) -> Estimate | None:
+    if rows.truth.kind == "quantity":
+        return infer([Mean(rows.design, rows.truth.values, bounds=UNBOUNDED)], inference).estimate
+    if rows.truth.positive is None:
+        return None
+    return infer([Proportion(rows.design, rows.truth.is_positive)], inference).estimate
+
+
+def edge_cases_of(inputs: Inputs, inference: Inference) -> Iterator[EdgeCases]:
+    for each in other_rows(inputs).edge_cases:
+        try:
+            wholes = [measured(metric, each.predictions, None) for metric in inputs.metrics]
+        except InputError as fault:
+            raise InputError(f"Among the edge cases of {each.name}: {fault}") from fault
+        estimates = tuple(
+            MetricEstimate(
+                **vars(infer([measure], inference).estimate),
+                system=name,
+                metric=whole.metric.name,
+            )
+            for whole in wholes
+            for name, measure in whole.measures.items()
+            if not isinstance(measure, str)
+        )
+        yield EdgeCases(name=each.name, rows=each.predictions.design.n, estimates=estimates)
+
+
+def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
+    if inputs.plan.of(Options).shift is None:
+        yield NotChecked(
+            topic="Changed conditions",
+            reason="The model was not tested on data from elsewhere, where results may differ.",
+            remedy=f"Compare with rows from where the model will be used, with "
+            f"{on_a_page('shift')}.",
+        )
+
+
+def _set_aside(plan: Plan, table: Table) -> Iterator[tuple[Mask, str]]:
+    marks = [str(each) for each in plan.of(Options).edge_cases if is_mark(table, each)]
+    if sets := [rows for mark in marks for _, rows in edge_sets(table, mark)]:
+        yield np.any(sets, axis=0), "they are edge cases, which are reported apart"
+
+
+def _run(context: Context) -> ShiftPart:
+    shift, shift_notes = shift_of(context.plan, context.inputs, context.inference)
+    timeline, time_notes = timeline_of(context.plan, context.inputs, context.inference)
+    context.notes += [*shift_notes, *time_notes]
+    edges = tuple(edge_cases_of(context.inputs, context.for_metrics))
+    return ShiftPart(shift=shift, timeline=timeline, edge_cases=edges)
+
+
+ANALYSIS = Analysis(
+    check=lambda plan: plan if plan.of(Options).shift is None else plan.with_every_column(),
+    set_aside=_set_aside,
+    fit=read_other_rows,
+    run=_run,
+    saved=ShiftPart,
+    not_checked=_not_checked,
+    part="robustness",
+    sections=[shift_section, timeline_section, edge_cases_section],
+)

@@ -1,0 +1,12 @@
+from ._attack import Attack as Attack
+from ._catalogue import perturbation as perturbation
+from ._checklist import Check as Check
+from ._checklist import checklist as checklist
+from ._endpoint import Endpoint as Endpoint
+from ._injection import Injection as Injection
+from ._offline import Returned as Returned
+from ._perturbation import Perturbation as Perturbation
+from ._results import Stress as Stress
+from ._results import load as load
+from ._run import run as run
+from ._run import write as write
