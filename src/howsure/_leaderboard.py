@@ -12,7 +12,7 @@ from howsure._core.document.tables import Draft, Entry, column, estimate_cell, t
 from howsure._core.document.text import Text, capitalised, name, number, say, series, strong
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested, judged_together, paired_test
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.ranking import plausible_ranks
+from howsure._core.inference.multiplicity import plausible_ranks
 from howsure._core.metrics.base import Measure
 from howsure._core.results import Comparison
 from howsure._engine.analysis import Analysis, Context

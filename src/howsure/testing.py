@@ -10,7 +10,7 @@ from howsure._core.data.array_column import as_array
 from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import GOOD_SIGNS
-from howsure._core.inference.requirements import Bar
+from howsure._core.inference.requirements import Requirement
 from howsure._core.metrics import Metric, MetricLike
 from howsure._core.options import (
     Options,
@@ -46,7 +46,7 @@ def assert_good_enough(
     )
     claim = f"{chosen.title} is at {'least' if sign > 0 else 'most'} {target:g}"
     is_flawless = found.value in chosen.bounds
-    if failure := _failure(claim, found, Bar(target, sign), "Found", is_flat=is_flawless):
+    if failure := _failure(claim, found, Requirement(target, sign), "Found", is_flat=is_flawless):
         raise AssertionError(failure)
     return found
 
@@ -71,7 +71,7 @@ def assert_no_worse(
         found = compare(metric, y_true, y_pred, baseline, margin=margin, **options)
     claim = f"{chosen.title} is no worse than the baseline's by more than {margin:g}"
     is_same = np.array_equal(as_array(y_pred, "y_pred"), as_array(baseline, "baseline"))
-    what, bar = "Model minus baseline", Bar(-sign * margin, sign)
+    what, bar = "Model minus baseline", Requirement(-sign * margin, sign)
     if failure := _failure(claim, found.difference, bar, what, is_flat=is_same):
         raise AssertionError(failure)
     return found
@@ -90,7 +90,7 @@ def _with_sign(metric: MetricLike, y_true: Values, options: Options) -> tuple[Me
     return chosen, sign
 
 
-def _failure(claim: str, found: Estimate, bar: Bar, what: str, *, is_flat: bool) -> str:
+def _failure(claim: str, found: Estimate, bar: Requirement, what: str, *, is_flat: bool) -> str:
     evidence, outcome = f"{what}: {found}", bar.outcome(found)
     if found.value is None or found.low is None:
         return f"Cannot check that {claim}: there is no interval.\n{evidence}"

@@ -18,7 +18,7 @@ from statsmodels.stats.proportion import proportion_confint
 import howsure as hs
 from benchmarks import targets as simulation
 from benchmarks.in_process import without_workers
-from howsure._core.inference.requirements import Bar
+from howsure._core.inference.requirements import Requirement
 
 
 def target(**keys):
@@ -155,7 +155,7 @@ def test_mending_that_many_rows_reaches_the_bar_by_another_librarys_count(howsur
 )
 def test_the_rows_needed_decide_it_about_four_times_in_five(rows, right, bar):
     found = hs.estimate("accuracy", [1] * rows, [1] * right + [0] * (rows - right))
-    needed = Bar(bar, 1).rows_to_decide(found, rows, is_flat=False)
+    needed = Requirement(bar, 1).rows_to_decide(found, rows, is_flat=False)
     counts = np.arange(needed + 1)
     low, high = proportion_confint(counts, needed, method="wilson")
     decided = low >= bar if right / rows > bar else high < bar

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 import howsure as hs
-from howsure._core.inference.proportions import clopper_pearson
+from howsure._core.inference.methods.proportions import clopper_pearson
 
 
 def counts(*parts):

@@ -119,9 +119,9 @@ def size(
     howsure size --difference 0.02 --disagreement 0.1
     howsure size --rows 1000 --disagreement 0.1
     """
-    from howsure._core.inference import sizing
-    from howsure._core.inference.sizing.assumptions import refuse_unused, resolve_metric
-    from howsure._core.inference.sizing.paired import USUAL_POWER
+    from howsure._core import sizing
+    from howsure._core.sizing.assumptions import refuse_unused, resolve_metric
+    from howsure._core.sizing.paired import USUAL_POWER
 
     _check_one_question(half_width, n=n, difference=difference, power=power)
     metric, family = resolve_metric(metric, sd)

@@ -14,7 +14,7 @@ from howsure._cluster.census import goes_by_class, scored_classes
 from howsure._cluster.inputs import RANKS, Opened, opened
 from howsure._cluster.workers import connected
 from howsure._core.data.slices import Slicing
-from howsure._core.inference.gaps import Split
+from howsure._core.inference.slice_gaps import Split
 from howsure._core.metrics import metric as metric_named
 from howsure._core.metrics.base import Measure
 from howsure._core.progress import Progress

@@ -12,7 +12,7 @@ import numpy as np
 from howsure._core.data.slices import Slicing
 from howsure._core.data.tables import Extract
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.gaps import Split
+from howsure._core.inference.slice_gaps import Split
 from howsure._core.metrics import CATALOGUE
 from howsure._core.progress import Progress
 from howsure._core.wording import disclose, withholding

@@ -8,7 +8,7 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, against_constant, paired_test
 from howsure._core.inference.estimates import Inference, Inferred, infer
-from howsure._core.inference.gaps import GapTest, Split, gap_test
+from howsure._core.inference.slice_gaps import GapTest, Split, gap_test
 from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import ExplainedShare, Mean

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Mask, dot
 from howsure._core.data.design import Design
-from howsure._core.inference.effective import group_freedom
+from howsure._core.inference.effective_size import group_freedom
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import t_for
 from howsure._core.metrics.base import Measure

@@ -12,7 +12,7 @@ from howsure._core.arrays import Floats
 from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.bands import padded, ratios
-from howsure._core.inference.effective import shrunk_size
+from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.options import (
     ScoreOptions,
     Values,

@@ -11,7 +11,7 @@ from howsure._core.arrays import Mask
 from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS, FEW_ROWS_IN_CLASS
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.ranking import plausible_ranks
+from howsure._core.inference.multiplicity import plausible_ranks
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, on_tables, option, quoted
 from howsure.human._estimates import noted, rater_notes

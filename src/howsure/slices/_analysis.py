@@ -8,10 +8,10 @@ from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.comparisons import rounded_up
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.sizing import sample_size
 from howsure._core.metrics import CATALOGUE, Metric
 from howsure._core.metrics.proportions import RATES
 from howsure._core.results import Estimate, Note
+from howsure._core.sizing import sample_size
 from howsure._core.wording import on_a_page, option
 from howsure._engine.adjusting import slice_tests_of
 from howsure._engine.analysis import Analysis, Context

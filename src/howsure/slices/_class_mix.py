@@ -13,7 +13,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.gaps import Split, gap_test
+from howsure._core.inference.slice_gaps import Split, gap_test
 from howsure._engine.inputs import Inputs
 from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import SliceTest

@@ -7,8 +7,8 @@ from samples import CASES, design, measures, name_of, sample
 from scipy import stats
 
 from howsure._core.data.design import Design
-from howsure._core.inference import resampling
 from howsure._core.inference.interval import Randomness
+from howsure._core.inference.methods import resampling
 
 NAMED = [case for case in CASES if case[1] != "function"]
 PARTS = [("sample_weight",), ("groups",), ("strata",), ("groups", "strata", "sample_weight")]

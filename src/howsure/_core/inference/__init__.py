@@ -1,1 +1,1 @@
-"""Intervals, tests, multiplicity and test-set size."""
+"""From measures to intervals, tests and verdicts. Nothing here knows a particular metric."""

@@ -12,9 +12,9 @@ from scipy.special import gammaincinv, stdtrit
 
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design
-from howsure._core.inference.effective import shrunk_size
+from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.inference.interval import z_for
-from howsure._core.inference.proportions import FEW_AT_EDGE
+from howsure._core.inference.methods.proportions import FEW_AT_EDGE
 
 _Reach = TypeVar("_Reach", float, Floats)
 

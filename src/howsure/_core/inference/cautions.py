@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from howsure._core.arrays import Floats, sums_by
-from howsure._core.inference.tails import heavy_tail
+from howsure._core.inference.methods.means import heavy_tail
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.functions import Function
 from howsure._core.metrics.means import ExplainedShare, Mean

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from howsure._core.errors import InputError
-from howsure._core.inference import bootstrap, corpus, means, proportions, ranks, smooth, tables
-from howsure._core.inference.effective import group_freedom, too_unequal
+from howsure._core.inference.effective_size import group_freedom, too_unequal
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
@@ -16,7 +15,8 @@ from howsure._core.inference.interval import (
     symmetric,
     two_sided,
 )
-from howsure._core.inference.permutation import permutation
+from howsure._core.inference.methods import bootstrap, linearised, means, proportions, ranks, tables
+from howsure._core.inference.methods.permutation import permutation
 from howsure._core.metrics.base import Family, Measure, contrast
 from howsure._core.metrics.proportions import PredictedShare, Proportion
 from howsure._core.metrics.rankings import Ranking
@@ -33,9 +33,9 @@ _DEFAULTS: dict[Family, tuple[_Method, _Method]] = {
     "table": (lambda s, r: tables.default(s[0], r), lambda s, r: tables.paired(s[0], s[1], r)),
     "ranks": (lambda s, _: ranks.default(*s), lambda s, _: ranks.paired(*s)),
     "mean": (lambda s, _: means.default(*s), lambda s, _: means.paired(*s)),
-    "corpus": (corpus.default, corpus.default),
+    "corpus": (linearised.of_totals, linearised.of_totals),
     "function": (bootstrap.expanded, bootstrap.expanded),
-    "smooth": (smooth.default, smooth.default),
+    "smooth": (linearised.of_slopes, linearised.of_slopes),
 }
 
 

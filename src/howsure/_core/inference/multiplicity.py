@@ -1,9 +1,11 @@
-"""Adjusting a family of p-values for the number of tests in it."""
+"""Many tests at once: their adjusted p-values, and the ranks that they leave open."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+
+from howsure._core.arrays import Mask
 
 Adjustment = Literal["holm", "bh"]
 
@@ -27,3 +29,12 @@ def adjusted(
     for at, p in zip(order, rising, strict=True):
         result[places[at]] = min(float(p), 1.0)
     return result
+
+
+def plausible_ranks(beats: Mask) -> list[tuple[int, int]]:
+    """Each one's best and worst. What is not shown to be above or below it may be either."""
+    beats = beats.copy()
+    for middle in range(len(beats)):
+        beats |= np.outer(beats[:, middle], beats[middle])
+    best, worst = 1 + beats.sum(axis=0), len(beats) - beats.sum(axis=1)
+    return list(zip(best.tolist(), worst.tolist(), strict=True))

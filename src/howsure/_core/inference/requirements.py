@@ -15,7 +15,7 @@ _SPARE = 1.15
 
 
 @dataclass(frozen=True)
-class Bar:
+class Requirement:
     """`sign` is 1 for "at least" this value, and -1 for "at most"."""
 
     value: float

@@ -9,10 +9,10 @@ import numpy as np
 from howsure._core.arrays import Mask
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.comparisons import POWER_DEVIATE, rounded_up
-from howsure._core.inference.effective import shrunk_size
+from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.inference.interval import edge, t_for
-from howsure._core.inference.proportions import plain_wilson
-from howsure._core.inference.requirements import Bar
+from howsure._core.inference.methods.proportions import plain_wilson
+from howsure._core.inference.requirements import Requirement
 from howsure._core.metrics.rankings import newcombe_variance
 from howsure._core.wording import counted
 from howsure._plans.plan_file import PlanFile, Target
@@ -113,7 +113,9 @@ def _evidence(plan: PlanFile, material: Material, inside: Mask, kind: str | None
     return replace(found, if_alike=replace(found, worth=groups, others=min(others, groups)))
 
 
-def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tuple[str, bool]:
+def _forecast(
+    plan: PlanFile, target: Target, bar: Requirement, seen: _Evidence
+) -> tuple[str, bool]:
     name = metric_key(target.metric)
     if not seen.worth or (name == "roc_auc" and not seen.others):
         return "The figure will be undefined.", True
@@ -155,7 +157,9 @@ def _forecast(plan: PlanFile, target: Target, bar: Bar, seen: _Evidence) -> tupl
     return text, growth > 1
 
 
-def _needed(name: str, target: Target, bar: Bar, seen: _Evidence) -> tuple[float | None, float]:
+def _needed(
+    name: str, target: Target, bar: Requirement, seen: _Evidence
+) -> tuple[float | None, float]:
     """The true value that clears the bar 80% of the time, and how far beyond it one can be."""
     best = 1.0 if bar.sign > 0 else -1.0 if target.versus or name == "mcc" else 0.0
     if target.versus is not None:

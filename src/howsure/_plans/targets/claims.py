@@ -6,7 +6,7 @@ from typing import Literal
 
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import GOOD_SIGNS
-from howsure._core.inference.requirements import Bar
+from howsure._core.inference.requirements import Requirement
 from howsure._core.wording import exact_text, listed, p_text, quoted
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import ClaimResult, Quantity
@@ -91,7 +91,7 @@ def judged_claims(
 
 def _is_within(found: Quantity, within: float, sign: int | None) -> Finding:
     """Without a good side, it must hold on both."""
-    bars = [Bar(-side * within, side) for side in ([sign] if sign else [1, -1])]
+    bars = [Requirement(-side * within, side) for side in ([sign] if sign else [1, -1])]
     return _FINDINGS[decision(bars, found)]
 
 
@@ -102,7 +102,7 @@ def _compared(evaluation: Evaluation, claim: Claim, form: str, baseline: str) ->
     within = comparison.margin if claim.within is None else claim.within
     if form == "better than":
         if comparison.verdict == "equivalent":
-            is_behind = sign and Bar(0, sign).outcome(found.estimate) == "missed"
+            is_behind = sign and Requirement(0, sign).outcome(found.estimate) == "missed"
             reason = (
                 "The whole interval lies within the margin, so any difference is too small to "
                 "matter."

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import rounded_up
-from howsure._core.inference.requirements import Bar, Decision
+from howsure._core.inference.requirements import Decision, Requirement
 from howsure._engine.inputs import Inputs
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Quantity, Shortfall, TargetResult
@@ -16,12 +16,12 @@ from howsure._plans.targets.stressed import perturbations
 from howsure.stress._saved import StressPart
 
 
-def bars_of(target: Target | TargetResult) -> list[Bar]:
+def bars_of(target: Target | TargetResult) -> list[Requirement]:
     sides = ((target.at_least, 1), (target.at_most, -1))
-    return [Bar(value, sign) for value, sign in sides if value is not None]
+    return [Requirement(value, sign) for value, sign in sides if value is not None]
 
 
-def decision(bars: list[Bar], found: Quantity) -> Decision:
+def decision(bars: list[Requirement], found: Quantity) -> Decision:
     """A figure that leaves out failed calls can miss a bar, but cannot show that it is met."""
     outcomes = {bar.outcome(found.estimate) for bar in bars}
     if "missed" in outcomes:

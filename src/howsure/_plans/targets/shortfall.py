@@ -10,7 +10,7 @@ from howsure._core.data.class_scores import decided_at
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import Slicing
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.requirements import Bar
+from howsure._core.inference.requirements import Requirement
 from howsure._core.metrics import CATALOGUE, Metric
 from howsure._core.metrics.base import Measure, contrast
 from howsure._engine.inputs import Inputs
@@ -35,7 +35,7 @@ class _Case:
     slicings: Sequence[Slicing]
     metric: Metric
     measures: list[Measure]
-    bar: Bar
+    bar: Requirement
     # With a judge, the estimate is not quite that of the labelled rows.
     offset: float
 
@@ -60,7 +60,11 @@ class _Case:
 
 
 def explained(
-    shortfall: Shortfall, found: Quantity, bar: Bar, evaluation: Evaluation, inputs: Inputs | None
+    shortfall: Shortfall,
+    found: Quantity,
+    bar: Requirement,
+    evaluation: Evaluation,
+    inputs: Inputs | None,
 ) -> Shortfall:
     if found.metric == "ece":
         causes = () if found.slice or bar.sign > 0 else tuple(_bins(evaluation, found, bar))
@@ -93,7 +97,7 @@ def _are_judgements(inputs: Inputs, found: Quantity) -> bool:
     return len(np.unique(current.cases)) < len(current.cases)
 
 
-def _case(inputs: Inputs, found: Quantity, bar: Bar) -> _Case | None:
+def _case(inputs: Inputs, found: Quantity, bar: Requirement) -> _Case | None:
     metric = next((each for each in inputs.metrics if each.name == found.metric), None)
     if metric is None or found.estimate.value is None:
         return None
@@ -115,7 +119,7 @@ def _case(inputs: Inputs, found: Quantity, bar: Bar) -> _Case | None:
     return _Case(rows, slicings, metric, measures, bar, offset) if np.isfinite(offset) else None
 
 
-def _tested_slices(evaluation: Evaluation, found: Quantity, bar: Bar) -> Iterator[Cause]:
+def _tested_slices(evaluation: Evaluation, found: Quantity, bar: Requirement) -> Iterator[Cause]:
     """The model's own figure without each slice is in the report already."""
     sizes, lead = {e.slice: e.rows for e in evaluation.slices}, bar.lead(found.estimate.value or 0)
     for test in evaluation.slice_tests:
@@ -193,7 +197,7 @@ def _retuned(case: _Case, inference: Inference) -> Retuned | None:
     return None
 
 
-def _bins(evaluation: Evaluation, found: Quantity, bar: Bar) -> Iterator[Cause]:
+def _bins(evaluation: Evaluation, found: Quantity, bar: Requirement) -> Iterator[Cause]:
     """Each bin's part of the calibration error, scaled to the debiased figure."""
     result, value = (
         evaluation.part(CalibrationPart).calibration[0].result,

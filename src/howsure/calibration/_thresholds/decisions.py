@@ -5,7 +5,7 @@ from howsure._core.document.charts import Area, Axis, Line, Plot
 from howsure._core.document.numbers import in_percent
 from howsure._core.document.tables import Draft, Entry, column, table
 from howsure._core.document.text import Text, joined, name, number, say, series
-from howsure._core.inference.requirements import Bar
+from howsure._core.inference.requirements import Requirement
 from howsure._core.wording import exact_text, percent
 from howsure._engine.page.results import Results
 from howsure.calibration import NetBenefit
@@ -33,7 +33,7 @@ def choice_sentence(results: Results) -> Text:
     if reached is None or required is None:
         return chosen
     standing = {"met": "reaches", "missed": "falls short of", "undecided": "may or may not reach"}
-    outcome = standing[Bar(required, 1).outcome(reached)]
+    outcome = standing[Requirement(required, 1).outcome(reached)]
     return say(
         say(chosen, f" On the test rows its {choice.metric}, ", in_percent(reached)),
         f", {outcome} {percent(required)}.",

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from howsure._core.inference.sizing import power
+from howsure._core.sizing import power
 from howsure._core.wording import quoted
 from howsure.human._collecting.description import Description, Pairwise, Rubric, Task
 

@@ -10,7 +10,7 @@ from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.gaps import Split, gap_test
+from howsure._core.inference.slice_gaps import Split, gap_test
 from howsure._core.inference.unpaired import Unpaired
 from howsure._core.metrics.means import Mean
 from howsure._core.metrics.proportions import Proportion

@@ -10,7 +10,7 @@ from scipy import optimize, stats
 from statsmodels.stats.proportion import proportion_confint, samplesize_confint_proportion
 
 import howsure as hs
-from howsure._core.inference.proportions import wilson
+from howsure._core.inference.methods.proportions import wilson
 
 
 def half(interval):

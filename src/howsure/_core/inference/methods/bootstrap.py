@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from howsure._core.arrays import Floats
 from howsure._core.inference.cautions import FEW_ROWS_FOR_TAILS
-from howsure._core.inference.effective import kish_freedom
+from howsure._core.inference.effective_size import kish_freedom
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
@@ -18,7 +18,7 @@ from howsure._core.inference.interval import (
     union,
     z_for,
 )
-from howsure._core.inference.resampling import resample
+from howsure._core.inference.methods.resampling import resample
 from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.results import Note

@@ -17,7 +17,7 @@ from howsure._core.inference.interval import (
     deviate_at,
     two_sided,
 )
-from howsure._core.inference.proportions import size_of
+from howsure._core.inference.methods.proportions import size_of
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.proportions import Proportion
 from howsure._core.results import Direction

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from howsure._core.errors import InputError
 from howsure._core.inference.interval import edge
-from howsure._core.inference.sizing.assumptions import (
+from howsure._core.sizing.assumptions import (
     Grouping,
     checked_alpha,
     checked_grouping,
@@ -14,9 +14,9 @@ from howsure._core.inference.sizing.assumptions import (
     number,
     refuse_unused,
     resolve_metric,
+    smallest_count,
 )
-from howsure._core.inference.sizing.paired_tests import DeLong, McNemar, PairedT
-from howsure._core.inference.sizing.search import smallest_count
+from howsure._core.sizing.paired_tests import DeLong, McNemar, PairedT
 from howsure._core.wording import counted, option, percent
 
 USUAL_POWER = 0.8

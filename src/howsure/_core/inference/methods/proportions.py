@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import bdtr, betaincinv, gammaincinv
 
 from howsure._core.data.design import Design
-from howsure._core.inference.effective import (
+from howsure._core.inference.effective_size import (
     effective_size,
     group_freedom,
     kept_share,

@@ -1,6 +1,6 @@
 """Intervals for AUC and average precision, and for their paired differences."""
 
-from howsure._core.inference.effective import (
+from howsure._core.inference.effective_size import (
     group_freedom,
     kept_share,
     kish_freedom,

@@ -3,10 +3,11 @@
 import math
 from functools import partial
 
-from howsure._core.inference.effective import shrunk_size
+from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.inference.interval import edge, t_for, z_for
-from howsure._core.inference.proportions import plain_wilson, wilson
-from howsure._core.inference.sizing.assumptions import (
+from howsure._core.inference.methods.proportions import plain_wilson, wilson
+from howsure._core.metrics.rankings import newcombe_variance
+from howsure._core.sizing.assumptions import (
     Grouping,
     checked_alpha,
     checked_grouping,
@@ -15,9 +16,8 @@ from howsure._core.inference.sizing.assumptions import (
     number,
     refuse_unused,
     resolve_metric,
+    smallest_count,
 )
-from howsure._core.inference.sizing.search import smallest_count
-from howsure._core.metrics.rankings import newcombe_variance
 from howsure._core.wording import option
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.stats.power import TTestPower
 
 import howsure as hs
-from howsure._core.inference.sizing.paired_tests import _placement_covariance
+from howsure._core.sizing.paired_tests import _placement_covariance
 
 AUC = {"metric": "roc_auc", "expected": 0.8, "prevalence": 0.3, "correlation": 0.6}
 STUDIES = [

@@ -1,12 +1,14 @@
 """What a user expects of a test set that does not exist yet, checked before it is used."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
 
 from howsure._core.errors import InputError
-from howsure._core.inference.effective import shrunk_size
+from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.metrics import KNOWN_AS
 from howsure._core.wording import listed, option, quoted, suggestion
 
@@ -143,3 +145,15 @@ def checked_grouping(group_size: float, icc: float | None) -> Grouping:
 def _whole(count: float) -> int:
     """Round up, but not for the last bit of a product such as 50 * 1.1."""
     return math.ceil(round(count, 6))
+
+
+_MOST_UNITS = 10**12
+
+
+def smallest_count(is_enough: Callable[[int], bool], fewest: int, remedy: str) -> int:
+    low = high = fewest
+    while high <= _MOST_UNITS and not is_enough(high):
+        low, high = high + 1, 2 * high
+    if high > _MOST_UNITS:
+        raise InputError(f"That would take hundreds of billions of rows, or more. {remedy}")
+    return low + bisect_left(range(low, high), True, key=is_enough)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ncfdtr, ndtr, ndtri
 
 from howsure._core.inference.interval import t_for, z_for
-from howsure._core.inference.sizing.assumptions import Grouping
+from howsure._core.sizing.assumptions import Grouping
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
-from howsure._core.inference.effective import (
+from howsure._core.inference.effective_size import (
     group_freedom,
     kept_share,
     kish_freedom,
