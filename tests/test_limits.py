@@ -13,11 +13,11 @@ import polars as pl
 import pytest
 
 import howsure as hs
-from howsure._core.data.logs import streams
-from howsure._core.data.tables import limits
+from howsure._core.logs.harnesses import streaming
+from howsure._core.tables import limits
 
 PAGE = (Path(__file__).parents[1] / "docs/reference/limits.md").read_text("utf-8")
-TABLES = "_core.data.tables.limits"
+TABLES = "_core.tables.limits"
 CONSTANTS = {
     "One CSV, JSON, text, NumPy or workbook file": f"{TABLES}.TEXT_BYTES",
     "What a compressed file": f"{TABLES}.TEXT_BYTES",
@@ -27,8 +27,8 @@ CONSTANTS = {
     "A workbook, unpacked": f"{TABLES}.WORKBOOK_BYTES",
     "Cells of a sheet, or of the named columns in JSON; rows of a NumPy array": f"{TABLES}.CELLS",
     "Depth of JSON objects in a table": f"{TABLES}.JSON_DEPTH",
-    "Depth of a `.json` log": "_core.data.logs.streams.MOST_DEPTH",
-    "One sample of a log": "_core.data.logs.streams.MOST_RECORD_BYTES",
+    "Depth of a `.json` log": "_core.logs.harnesses.streaming.MOST_DEPTH",
+    "One sample of a log": "_core.logs.harnesses.streaming.MOST_RECORD_BYTES",
     "A TOML file": "_core.data.toml_files.MOST_BYTES",
     "Parts of a dotted key": "_core.data.toml_files.MOST_KEY_PARTS",
     "A saved report": "_core.saved.MOST_BYTES",
@@ -36,7 +36,7 @@ CONSTANTS = {
     "Slices in a report": "_core.data.slices.MOST_SLICES",
     "Resamples": "_core.inference.estimates.MOST_RESAMPLES",
     "Size of a quantity": "_core.data.truth.LARGEST_VALUE",
-    "Systems in a long table": "_core.data.logs.long_table.MOST_SYSTEMS",
+    "Systems in a long table": "_core.logs.long_table.MOST_SYSTEMS",
     "Strata of a sample": "labels._strata.MOST_STRATA",
     "Bins": "calibration._bins.MOST_BINS",
     "Exact buckets": "calibration._buckets.MOST_BUCKETS",
@@ -59,7 +59,7 @@ CONSTANTS = {
     "Criteria, or questions": "_study.parts.MOST_QUESTIONS",
     "Points or choices": "_study.parts.MOST_OPTIONS",
     "Characters in a text": "_study.items.MOST_CHARACTERS",
-    "Characters in a spreadsheet's cell": "_core.data.tables.new_workbook.MOST_CELL_CHARACTERS",
+    "Characters in a spreadsheet's cell": "_core.tables.writing.MOST_CELL_CHARACTERS",
     "Bytes in a request": "_study.app.MOST_REQUEST_BYTES",
     "Systems in an analysis": "human._votes.MOST_SYSTEMS",
     "Systems in a rubric": "human._rubric.MOST_SYSTEMS_IN_PAIRS",
@@ -145,10 +145,10 @@ def test_a_long_text_of_a_log_is_read_in_few_steps_up_to_its_limit(tmp_path, mon
     sample = {"id": 1, "input": text, "scores": {"match": {"value": "C"}}}
     (path := tmp_path / "a.json").write_text(LOG % json.dumps(sample))
     with path.open("rb") as file:
-        strict = streams._Strict(file)
+        strict = streaming._Strict(file)
         assert len(list(iter(lambda: strict.read(100), b""))) < 20
     assert hs.evaluate(path).estimate("mean").value == 1
-    monkeypatch.setattr(streams, "MOST_RECORD_BYTES", 2**20)
+    monkeypatch.setattr(streaming, "MOST_RECORD_BYTES", 2**20)
     with pytest.raises(hs.InputError, match="over 1 MB"):
         hs.evaluate(path)
 

@@ -8,8 +8,8 @@ from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
 from howsure._cluster import asking, run
-from howsure._core.data.tables import pieces
 from howsure._core.inference import bands
+from howsure._core.tables import chunks
 
 TASKS = {
     "probabilities": {"label": "y", "model": "p", "baselines": ["old", "hard"], "margin": 0.02},
@@ -88,7 +88,7 @@ def test_groups_that_change_the_design_do_so_here_too(groups, agreed, tmp_path):
 def test_neither_the_cut_nor_the_batches_change_a_result(on_cluster, tmp_path, monkeypatch):
     table, arguments = made_up(3, 400), {**BINARY, **DESIGNS["all"], "n_resamples": 100}
     whole = on_cluster(in_parts(table, tmp_path / "whole", []), **arguments)
-    monkeypatch.setattr(pieces, "MOST_ROWS", 250)
+    monkeypatch.setattr(chunks, "MOST_ROWS", 250)
     monkeypatch.setattr(run, "BYTES_OF_A_BATCH", 1)
     monkeypatch.setattr(asking, "BYTES_AT_ONCE", 50_000)
     cut = on_cluster(in_parts(table.sort("y", "p"), tmp_path / "cut", [0, 0.0025]), **arguments)

@@ -7,7 +7,7 @@ from on_cluster import in_parts, made_up
 
 import howsure as hs
 from howsure._cluster import scope
-from howsure._core.data.tables import pieces, witnesses
+from howsure._core.tables import chunks, representatives
 
 FEW = {"metrics": ["accuracy"], "n_resamples": 100}
 
@@ -138,14 +138,14 @@ def test_an_id_as_a_slice_is_refused(on_cluster, tmp_path):
 
 
 def test_a_file_that_changes_in_mid_run_is_noticed(on_cluster, tmp_path, monkeypatch):
-    table, read = in_parts(made_up(0, 50), tmp_path, []), pieces.read_piece
+    table, read = in_parts(made_up(0, 50), tmp_path, []), chunks.read_piece
 
     def read_and_rewrite(*arguments):
         part = read(*arguments)
         in_parts(made_up(1, 50), tmp_path, [])
         return part
 
-    monkeypatch.setattr(pieces, "read_piece", read_and_rewrite)
+    monkeypatch.setattr(chunks, "read_piece", read_and_rewrite)
     with pytest.raises(hs.InputError, match=r"part-000\.parquet changed during the run"):
         on_cluster(table, label="y", model="p")
 
@@ -230,7 +230,7 @@ def test_the_part_that_lacks_a_column_is_named(on_cluster, tmp_path):
 def test_one_date_among_many_settles_the_order_of_day_and_month(
     form, agreed, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(witnesses, "MOST_VALUES", 2)
+    monkeypatch.setattr(representatives, "MOST_VALUES", 2)
     parts = ([(1, 1), (1, 2), (2, 1), (9, 9)], [(1, 1), (1, 2), (2, 1), (3, 13), (9, 9)])
     rows = (
         "y,p,t " + " ".join(f"{d % 2},1,{form.format(month=m, day=d)}" for m, d in each)

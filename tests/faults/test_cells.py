@@ -8,8 +8,8 @@ import pytest
 import xlsxwriter
 from cli.conftest import howsure, refused, saved  # noqa: F401
 
-from howsure._core.data.tables import read_table
 from howsure._core.errors import InputError
+from howsure._core.tables import read_table
 
 # ruff: noqa: F811
 

@@ -14,7 +14,7 @@ from pytest import approx  # noqa: PT013
 from samples import limits
 
 import howsure as hs
-from howsure._core.data.logs.streams import _Strict
+from howsure._core.logs.harnesses.streaming import _Strict
 
 WRITTEN = Path(__file__).parent / "written"
 LM_EVAL = WRITTEN / "lm-eval"

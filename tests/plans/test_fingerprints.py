@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from howsure._core.data.tables.digests import Digests
+from howsure._core.tables.fingerprints import Digests
 
 
 def digest(source, id=None, verbatim=()):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Unpack
 
 from howsure._core import checks
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.assemble import assemble
-from howsure._core.data.indexes import by_index
 from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import paired_test

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.data.tables import Table, read_table, written
 from howsure._core.document.blocks import Paragraph
 from howsure._core.document.text import name, say
 from howsure._core.errors import InputError
@@ -16,6 +15,7 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.options import input_notes
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
 from howsure._core.results import ROUTINE_CODES, Note
+from howsure._core.tables import Table, read_table, written
 from howsure._core.wording import counted, listed, printable, quoted
 from howsure._engine.dataset import Dataset, table_for
 from howsure._engine.plan import Plan

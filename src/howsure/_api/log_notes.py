@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from howsure._api.report import load
-from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
-from howsure._core.paths import path_from
+from howsure._core.files import path_from, sha256_of
+from howsure._core.tables.names import folded
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Paired
 from howsure._plans.plan_file import PlanFile

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from howsure._core.data.labels import loose_key
-from howsure._core.data.tables import Extract
 from howsure._core.errors import InputError
+from howsure._core.files import path_from
 from howsure._core.metrics import Metric, MetricLike, resolve
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table, write_whole
-from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Estimate, Note, as_base
 from howsure._core.saved import as_json, on_trial
+from howsure._core.tables import Extract
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import Evaluation

@@ -9,7 +9,7 @@ from pathlib import Path
 from howsure import stress
 from howsure._api.report import Report, load
 from howsure._core.document.blocks import Document
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
 from howsure._report.caveats import ALERT_CODES

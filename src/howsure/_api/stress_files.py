@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.array_column import Sourced
-from howsure._core.data.column import refuse_rows
 from howsure._core.data.features import chosen_columns
 from howsure._core.data.images import image_files
-from howsure._core.data.tables import Table, read_table
-from howsure._core.data.tables.records import typed_frame
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
 from howsure._core.results import Note
+from howsure._core.tables import Table, read_table
+from howsure._core.tables.records import typed_frame
 from howsure._core.wording import disclose, printable, quoted, shortened
 from howsure.stress import Endpoint
 from howsure.stress._models import Function, Model

@@ -86,7 +86,7 @@ def deliver(
 def _open(outputs: Sequence[str]) -> None:
     import webbrowser
 
-    from howsure._core.paths import path_from
+    from howsure._core.files import path_from
 
     page = min(outputs, key=lambda each: not each.lower().endswith(".html"))
     if not webbrowser.open(path_from(page).absolute().as_uri()):

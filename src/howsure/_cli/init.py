@@ -47,8 +47,8 @@ def init(
     \b
     howsure init test.csv --label late --model p_new
     """
+    from howsure._core.files import path_from
     from howsure._core.outputs import checked_output, write_whole
-    from howsure._core.paths import path_from
     from howsure._plans.registration.starter import starter_plan
 
     if os.path.lexists(path_from(output)):

@@ -90,7 +90,7 @@ def verify(plan: PlanPath = DEFAULT_PLAN) -> None:
 
 def _read(plan: str) -> "Log":
     """It needs no plan, so that a log can be read when that is damaged or gone."""
-    from howsure._core.paths import path_from
+    from howsure._core.files import path_from
     from howsure._plans.registration.log import log_of, read_log
 
     path = path_from(plan)

@@ -35,8 +35,8 @@ def run(
     is 5 if the plan is not registered, has changed since, or has a damaged log.
     """
     from howsure._api.running import run_plan
+    from howsure._core.files import path_from
     from howsure._core.outputs import TABLE_ENDINGS, checked_output
-    from howsure._core.paths import path_from
 
     outputs = checked_outputs(output, [plan])
     if summary in outputs:

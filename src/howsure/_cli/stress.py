@@ -347,8 +347,8 @@ def stress(
     from howsure._api.saved_pages import stress_page
     from howsure._api.stress_files import StressTable, read_stress_table
     from howsure._cli.stress_flags import models_from, tests_from
-    from howsure._core.data.tables.records import RECORD_ENDINGS
     from howsure._core.outputs import checked_output
+    from howsure._core.tables.records import RECORD_ENDINGS
 
     roles = {
         "y_true": label,

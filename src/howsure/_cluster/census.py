@@ -17,14 +17,14 @@ from howsure._core.arrays import Floats, sums_by
 from howsure._core.data.assemble import unanswered_notes
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, View
-from howsure._core.data.tables import pieces
-from howsure._core.data.tables.part import Part
-from howsure._core.data.tables.pieces import Piece
-from howsure._core.data.tables.source import _condensed
 from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import chunks
+from howsure._core.tables.chunks import Chunk
+from howsure._core.tables.input_table import condensed
+from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import listed, option
 from howsure._engine.naive import mistakes_by_class
 from howsure._engine.reading import slice_columns
@@ -134,13 +134,13 @@ class Census:
 
     def counting_notes(self) -> list[Note]:
         """One that counts the witnesses too is a last resort."""
-        notes = _condensed([note for is_own, note in self.counting if is_own])
+        notes = condensed([note for is_own, note in self.counting if is_own])
         rough = {note.code: note for _, note in reversed(self.counting)}
         return [*notes, *(e for e in rough.values() if e.code not in {n.code for n in notes})]
 
 
-def taken(reader: Reader, piece: Piece) -> Census:
-    part = pieces.read_piece(piece, reader.wanted)
+def taken(reader: Reader, piece: Chunk) -> Census:
+    part = chunks.read_piece(piece, reader.wanted)
     read = reader.told_best(piece, part, reader.assembled)
     left_out = Counter[str]()
     for count, reason in read.left_out:
@@ -201,7 +201,7 @@ def _example(rows: Predictions) -> Predictions:
 
 
 def _on_its_own(
-    reader: Reader, piece: Piece, part: Part, form: Form, notes: list[Note]
+    reader: Reader, piece: Chunk, part: RawTable, form: Form, notes: list[Note]
 ) -> tuple[Form, tuple[tuple[bool, Note], ...]]:
     """The form and the counting notes, without the witnesses if the piece reads alike so."""
     codes, rows = {each.code for each in notes} & (_COUNTING | {"ranking_scores"}), None

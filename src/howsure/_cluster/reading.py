@@ -10,18 +10,18 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from howsure._cluster.workers import OwnFault, Workers
+from howsure._core.columns.column import Column, Texts
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import Column, Texts
 from howsure._core.data.predictions import Predictions
-from howsure._core.data.tables import Table, TableColumn, pieces, witnesses
-from howsure._core.data.tables.join import Join, Placed, join
-from howsure._core.data.tables.names import Wanted
-from howsure._core.data.tables.part import Part
-from howsure._core.data.tables.pieces import Hashes, Piece
-from howsure._core.data.tables.source import Source, _condensed, record_of, stack
 from howsure._core.errors import InputError
 from howsure._core.forks import refuse_after_fork
 from howsure._core.results import Note
+from howsure._core.tables import Table, TableColumn, chunks, representatives
+from howsure._core.tables.chunks import Chunk, Hashes
+from howsure._core.tables.input_table import InputTable, condensed, record_of, stack
+from howsure._core.tables.join import Aligned, Join, join
+from howsure._core.tables.names import Wanted
+from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import printable, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan
@@ -52,21 +52,21 @@ class Reader:
     plan: Plan
     name: str
     stem: str
-    witnesses: Sequence[Part] = ()
+    witnesses: Sequence[RawTable] = ()
 
     @property
     def wanted(self) -> Wanted:
         return Wanted(self.plan.columns(), self.stem)
 
-    def source(self, *parts: Part) -> Source:
+    def source(self, *parts: RawTable) -> InputTable:
         return stack([*self.witnesses, *parts], name=self.name, stem=self.stem, in_parts=True)
 
-    def alone(self, piece: Piece, part: Part) -> Source:
+    def alone(self, piece: Chunk, part: RawTable) -> InputTable:
         span = f" (from row {piece.start + 1:,})" * bool(piece.start)
         return stack([part], name=part.name + span, stem=self.stem)
 
     def told_best(
-        self, piece: Piece, part: Part, work: Callable[[Source, int], _Result]
+        self, piece: Chunk, part: RawTable, work: Callable[[InputTable, int], _Result]
     ) -> _Result:
         """`work` is also told how many rows are borrowed. A fault is counted without them."""
         try:
@@ -79,17 +79,17 @@ class Reader:
                     raise OwnFault(str(own)) from None
             raise error from None
 
-    def read(self, piece: Piece) -> Read | None:
-        part = pieces.read_piece(piece, self.wanted)
+    def read(self, piece: Chunk) -> Read | None:
+        part = chunks.read_piece(piece, self.wanted)
         return self.told_best(piece, part, self.assembled) if len(part.places) else None
 
-    def assembled(self, source: Source, borrowed: int, like: Predictions | None = None) -> Read:
+    def assembled(self, source: InputTable, borrowed: int, like: Predictions | None = None) -> Read:
         """`like` tells the task and the classes, where no witnesses do."""
         table = table_of(source)
         plan = self.plan if like is None else replace(self.plan, task=task_of(like))
         dataset = Dataset.of(plan, table).without(np.arange(table.rows) < borrowed, _BORROWED)
         names = {
-            role: (table.column(name), pieces.name_hashes(table.column(name)))
+            role: (table.column(name), chunks.name_hashes(table.column(name)))
             for role, name in (("group", self.plan.group), ("stratum", self.plan.stratum))
             if name is not None
         }
@@ -106,8 +106,8 @@ class Reader:
         return Read(dataset, borrowed, rows, [e for e in left_out if e[1] != _BORROWED], names)
 
 
-def table_of(source: Source) -> Table:
-    return Table(Join([Placed(source)]))
+def table_of(source: InputTable) -> Table:
+    return Table(Join([Aligned(source)]))
 
 
 def _gist(error: InputError) -> str:
@@ -143,16 +143,16 @@ class _Sighting:
         return _Sighting(reader, self.seen + other.seen, self.notes + other.notes)
 
 
-def _sighted(reader: Reader, piece: Piece) -> _Sighting:
-    part = pieces.read_piece(piece, reader.wanted)
-    seen = ((len(part.places), part.format, pieces.fingerprint_of(part)),)
+def _sighted(reader: Reader, piece: Chunk) -> _Sighting:
+    part = chunks.read_piece(piece, reader.wanted)
+    seen = ((len(part.places), part.format, chunks.fingerprint_of(part)),)
     parts = [part] * bool(len(part.places))
     # Under its own name, since a column that it lacks may be in the other parts.
     found = _with_witnesses(replace(reader, name=part.name), parts)
     return _Sighting(replace(found, name=reader.name), seen, tuple(part.notes))
 
 
-def _with_witnesses(reader: Reader, parts: Sequence[Part]) -> Reader:
+def _with_witnesses(reader: Reader, parts: Sequence[RawTable]) -> Reader:
     if not parts:
         return reader
     plan, table = reader.plan, table_of(replace(reader, witnesses=parts).source())
@@ -164,23 +164,23 @@ def _with_witnesses(reader: Reader, parts: Sequence[Part]) -> Reader:
     named = map(table.column, filter(None, [plan.id, plan.group, plan.stratum]))
     columns += [each for each in named if each.cells.dtype.is_temporal()]
     matrices = [cast(list[TableColumn], each.columns) for each in systems if each.is_matrix]
-    rows = witnesses.witness_rows(columns, matrices)
-    return replace(reader, witnesses=witnesses.rows_of(parts, rows))
+    rows = representatives.representative_rows(columns, matrices)
+    return replace(reader, witnesses=representatives.rows_of(parts, rows))
 
 
-def _cut(wanted: Wanted, file: Piece) -> tuple[tuple[list[Piece], str | None]]:
-    return (pieces.pieces_of(file, wanted),)
+def _cut(wanted: Wanted, file: Chunk) -> tuple[tuple[list[Chunk], str | None]]:
+    return (chunks.pieces_of(file, wanted),)
 
 
-def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Piece], Source]:
+def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Chunk], InputTable]:
     """How to read the table, its pieces, and its witnesses under the record of the whole."""
     refuse_after_fork("polars")
     notes: Sequence[Note] = ()
     paths: Sequence[Path] = ()
-    if pieces.is_stored(given):
-        files, stem = workers.merged(pieces.stored_files, [given]), "table"
+    if chunks.is_stored(given):
+        files, stem = workers.merged(chunks.stored_files, [given]), "table"
     else:
-        files, found = pieces.local_files(given)
+        files, found = chunks.local_files(given)
         stem, notes, paths = found.stems()[0], found.notes, found.paths
     # What the workers have no use for need not travel.
     reader = Reader(replace(plan, scheduler=None, analyses=(), further={}), given, stem)
@@ -198,25 +198,25 @@ def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Piece
     return (
         sighting.reader,
         [replace(piece, fingerprint=mark) for piece, (rows, _, mark) in pairs if rows],
-        replace(source, record=record, notes=[*notes, *_condensed(sighting.notes)]),
+        replace(source, record=record, notes=[*notes, *condensed(sighting.notes)]),
     )
 
 
-def _ids(reader: Reader, piece: Piece, part: Part | None = None) -> Hashes:
-    def hashed(source: Source, borrowed: int) -> Hashes:
-        return pieces.id_hashes(source, str(reader.plan.id))[borrowed:]
+def _ids(reader: Reader, piece: Chunk, part: RawTable | None = None) -> Hashes:
+    def hashed(source: InputTable, borrowed: int) -> Hashes:
+        return chunks.id_hashes(source, str(reader.plan.id))[borrowed:]
 
-    return reader.told_best(piece, part or pieces.read_piece(piece, reader.wanted), hashed)
+    return reader.told_best(piece, part or chunks.read_piece(piece, reader.wanted), hashed)
 
 
-def _rows_with(reader: Reader, hashes: Sequence[int], piece: Piece) -> tuple[Part, ...]:
-    part = pieces.read_piece(piece, reader.wanted)
+def _rows_with(reader: Reader, hashes: Sequence[int], piece: Chunk) -> tuple[RawTable, ...]:
+    part = chunks.read_piece(piece, reader.wanted)
     own = _ids(reader, piece, part)
     rows = np.concatenate([np.flatnonzero(own == np.uint64(each))[:10] for each in hashes])
-    return (witnesses.some_rows(part, np.sort(rows)),) if len(rows) else ()
+    return (representatives.some_rows(part, np.sort(rows)),) if len(rows) else ()
 
 
-def refuse_repeated_ids(reader: Reader, every: list[Piece], rows: int, workers: Workers) -> None:
+def refuse_repeated_ids(reader: Reader, every: list[Chunk], rows: int, workers: Workers) -> None:
     """Hashes find the suspects, and the ids themselves decide."""
     id = reader.plan.id
     if id is None or not (found := workers.distinct(partial(_ids, reader), every, rows)).repeated:

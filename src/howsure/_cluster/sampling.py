@@ -13,10 +13,10 @@ from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
 from howsure._core.data.labels import categories
 from howsure._core.data.sampling import GROUPS_OF_ONE, stratified
-from howsure._core.data.tables import Table
-from howsure._core.data.tables.pieces import Hashes, Piece
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table
+from howsure._core.tables.chunks import Chunk, Hashes
 
 # More groups than this are merged into this many units, by their hashes.
 MOST_UNITS = 2**14
@@ -69,7 +69,7 @@ class Names:
         return Names(spelled, self.rows + other.rows, homes)
 
 
-def group_hashes(reader: Reader, piece: Piece) -> Hashes:
+def group_hashes(reader: Reader, piece: Chunk) -> Hashes:
     read = reader.read(piece)
     if read is None or read.rows is None:
         return np.empty(0, np.uint64)

@@ -15,10 +15,10 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.data.tables import TableColumn
-from howsure._core.data.tables.pieces import Hashes, Piece
 from howsure._core.metrics import Metric
 from howsure._core.metrics.base import Measure
+from howsure._core.tables import TableColumn
+from howsure._core.tables.chunks import Chunk, Hashes
 from howsure._engine.reading import slice_columns
 
 _Value = TypeVar("_Value")
@@ -52,7 +52,7 @@ class Setting:
     # For each metric, the naive baseline's output on one row. It follows the other systems.
     naive: Mapping[str, Output] = field(default_factory=dict)
 
-    def answers(self, questions: Sequence[Question[Any]], piece: Piece) -> list[Any] | None:
+    def answers(self, questions: Sequence[Question[Any]], piece: Chunk) -> list[Any] | None:
         read = self.reader.read(piece)
         if read is None or read.rows is None:
             return None

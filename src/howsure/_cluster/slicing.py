@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.data.column import Column, Texts
+from howsure._core.columns.column import Column, Texts
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut, numbers_to_band
 from howsure._core.errors import InputError
 from howsure._core.wording import option

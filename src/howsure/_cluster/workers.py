@@ -20,10 +20,10 @@ from uuid import uuid4
 
 import numpy as np
 
-from howsure._core.data.tables.pieces import Hashes, hash_probe
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
 from howsure._core.progress import Progress
+from howsure._core.tables.chunks import Hashes, hash_probe
 from howsure._core.wording import (
     Audience,
     current_audience,

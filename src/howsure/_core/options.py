@@ -8,11 +8,11 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.array_column import ArrayColumn, as_array
 from howsure._core.data.assemble import assemble
 from howsure._core.data.class_cells import one_hot_decoded
 from howsure._core.data.class_names import class_names_from, with_classes_named
-from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling

@@ -17,8 +17,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
-from howsure._core.paths import path_from
+from howsure._core.files import path_from, sha256_of
 from howsure._core.wording import listed, printable, quoted
 
 REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json", ".yaml")

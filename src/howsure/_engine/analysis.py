@@ -7,12 +7,12 @@ from typing import Literal, TypeVar, cast
 
 from howsure._core.arrays import Mask
 from howsure._core.data.predictions import Output
-from howsure._core.data.tables import Table
 from howsure._core.document.blocks import Section
 from howsure._core.document.text import Words
 from howsure._core.inference.comparisons import Tested
 from howsure._core.inference.estimates import Inference
 from howsure._core.results import Note
+from howsure._core.tables import Table
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.page.results import Results

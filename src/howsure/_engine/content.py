@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from howsure._core.arrays import Ints
-from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
+from howsure._core.tables import Table
 from howsure._core.wording import shortened
 from howsure._engine.inputs import Inputs
 

@@ -7,16 +7,16 @@ from typing import Self
 import numpy as np
 
 from howsure._core.arrays import Mask
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.assemble import assemble
 from howsure._core.data.class_names import with_classes_named
-from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.marks import marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
-from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table, read_table
 from howsure._core.wording import disclose, option, quoted
 from howsure._engine.plan import Plan
 from howsure._engine.record.left_out import OUT_OF_SCOPE

@@ -10,13 +10,13 @@ from howsure._core.data.features import chosen_columns
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
-from howsure._core.data.tables import Table, TableColumn
 from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.metrics import Metric
 from howsure._core.metrics.losses import mean_score
 from howsure._core.metrics.perplexity import of_logs
 from howsure._core.results import Note
+from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
 from howsure._engine.dataset import Dataset, table_for
 from howsure._engine.inputs import Inputs

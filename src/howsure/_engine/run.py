@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from howsure._core.data.slices import Slicing
-from howsure._core.data.tables import Extract
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.slice_gaps import Split
 from howsure._core.metrics import CATALOGUE
 from howsure._core.progress import Progress
+from howsure._core.tables import Extract
 from howsure._core.wording import disclose, withholding
 from howsure._engine.analysis import Context
 from howsure._engine.inputs import Inputs

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from howsure._core.arrays import Floats
-from howsure._core.data.column import Column
+from howsure._core.columns.column import Column
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError

@@ -13,9 +13,9 @@ from howsure._core.data.class_scores import decided_at
 from howsure._core.data.labels import categories, loose_key
 from howsure._core.data.marks import is_mark, marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table, read_table
 from howsure._core.wording import counted, listed, option_name, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan

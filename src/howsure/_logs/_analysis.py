@@ -11,13 +11,13 @@ from scipy.special import comb
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes
-from howsure._core.data.logs.headlines import figures_of
-from howsure._core.data.logs.table import Logs
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.multiplicity import adjusted
+from howsure._core.logs.logged_figures import figures_of
+from howsure._core.logs.pairing import Logs
 from howsure._core.metrics.base import Measure
 from howsure._core.metrics.means import FROM_ZERO, Mean
 from howsure._core.metrics.proportions import Proportion

@@ -7,18 +7,18 @@ from typing import Any
 
 from howsure._core import checks
 from howsure._core.checks import is_given
-from howsure._core.data.logs import read_logs
-from howsure._core.data.logs.headlines import figures_of, refuse_other_headline
-from howsure._core.data.logs.long_table import read_long_table
-from howsure._core.data.logs.people import People
-from howsure._core.data.logs.run import Keeping, Run
-from howsure._core.data.logs.scores import Counting, names_of
-from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.roles import MISSING_POLICIES
-from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
+from howsure._core.logs import read_logs
+from howsure._core.logs.human_labels import HumanLabels
+from howsure._core.logs.logged_figures import figures_of, refuse_other_headline
+from howsure._core.logs.long_table import read_long_table
+from howsure._core.logs.pairing import Logs, paired
+from howsure._core.logs.run import Retention, Run
+from howsure._core.logs.scores import ScoringRules, names_of
 from howsure._core.results import Note
+from howsure._core.tables.names import folded
 from howsure._core.wording import (
     current_audience,
     disclose,
@@ -67,7 +67,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         )
         runs, asked, is_long = read_long_table(tables, id, system, score, fields), [], True
     else:
-        kept = Keeping.of(name.removeprefix("metadata.") for name in fields)
+        kept = Retention.of(name.removeprefix("metadata.") for name in fields)
         runs, is_long = read_logs(tables, kept), False
         # That is what a report calls whichever of the log's metrics it takes.
         asked = [each for each in checks.several(given["metrics"]) if each != "mean"]
@@ -93,12 +93,12 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         columns = [
             checks.column("human_columns", e) for e in checks.several(given["human_columns"])
         ]
-        people = People.read(given["human"], id, system, score, columns)
+        people = HumanLabels.read(given["human"], id, system, score, columns)
         labelled = people.beside(runs)
     is_drawn = (
         not is_long and people is not None and (people.saw_a_sheet or is_given(given["sample"]))
     )
-    counting = Counting(missing, given["better"], bounds, is_drawn)
+    counting = ScoringRules(missing, given["better"], bounds, is_drawn)
     logs = replace(paired(labelled or runs, asked[0] if asked else None, counting, id), names=every)
     _refuse_other_figures(logs, given, is_named=bool(asked))
     _refuse_unknown_fields(logs, marks)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.logs import is_log
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
+from howsure._core.logs import is_log
 from howsure._core.wording import speaking_to
 from howsure._engine.plan import Plan
 from howsure._plans.plan_file import PlanFile, read_plan_file

@@ -10,9 +10,9 @@ from howsure._core.checks import is_given
 from howsure._core.data.class_cells import unpacked
 from howsure._core.data.column_names import PREDICTION
 from howsure._core.data.specs import possible_columns, system_named
-from howsure._core.data.tables import Table, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table, read_table
 from howsure._core.wording import current_audience, flag_of, listed, option, printable, quoted
 from howsure._engine.guessing.readings import USUAL_NAMES, Reading, readings
 from howsure._logs.reading import if_meant_as_log

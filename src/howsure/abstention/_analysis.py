@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import entr, logsumexp
 
 from howsure._core.arrays import Floats, Mask
-from howsure._core.data.column import Texts
+from howsure._core.columns.column import Texts
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError

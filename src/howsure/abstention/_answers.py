@@ -6,8 +6,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.caching import cached_property
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import refuse_rows
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.ranks import dense_ranks, short_cut

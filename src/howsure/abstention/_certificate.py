@@ -13,7 +13,7 @@ from scipy.special import betainc, ndtri, stdtr
 
 from howsure._core import checks
 from howsure._core.arrays import Floats
-from howsure._core.data.indexes import by_index
+from howsure._core.columns.indexes import by_index
 from howsure._core.inference.bands import Ratios
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, dot
-from howsure._core.data.indexes import by_index
+from howsure._core.columns.indexes import by_index
 from howsure._core.inference.bands import fix_edges, wilson_band
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.smooth import Smooth

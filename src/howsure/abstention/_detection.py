@@ -7,8 +7,8 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats, Mask
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
-from howsure._core.data.indexes import by_index
 from howsure._core.data.misreadings import CLEARLY, association
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError

@@ -8,10 +8,10 @@ from scipy.special import entr, logsumexp, softmax
 
 from howsure._core import checks
 from howsure._core.arrays import Floats, Mask, rows_by_code
+from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.indexes import by_index
+from howsure._core.columns.tensors import without_tensors
 from howsure._core.data.array_column import ArrayColumn, as_array
-from howsure._core.data.column import refuse_rows
-from howsure._core.data.indexes import by_index
-from howsure._core.data.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.options import Values
 from howsure._core.wording import listed

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code, sums_by
-from howsure._core.data.indexes import by_index
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.predictions import Predictions
 from howsure._core.inference.estimates import MOST_RESAMPLES, Inference, infer
 from howsure._core.inference.multiplicity import Adjustment, adjusted

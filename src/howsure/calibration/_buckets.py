@@ -7,8 +7,8 @@ from typing import Unpack
 import numpy as np
 
 from howsure._core.arrays import rows_by_code
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.fractions import as_fraction
-from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.proportions import Proportion

@@ -10,23 +10,23 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats
+from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.class_cells import unpacked
 from howsure._core.data.class_matrices import read_matrix
 from howsure._core.data.class_scores import from_scores, refuse_vast_logits
-from howsure._core.data.column import refuse_rows
 from howsure._core.data.fractions import fraction_scores
-from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
+from howsure._core.files import path_from
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.options import Values, roles_from, system_from
 from howsure._core.outputs import checked_output, write_whole
-from howsure._core.paths import path_from
 from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import counted, listed, option, quoted

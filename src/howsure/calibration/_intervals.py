@@ -7,8 +7,8 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
-from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.means import FROM_ZERO, Mean

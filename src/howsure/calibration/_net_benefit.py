@@ -9,7 +9,7 @@ from typing import Unpack
 import numpy as np
 
 from howsure._core.arrays import Floats
-from howsure._core.data.indexes import by_index
+from howsure._core.columns.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.bands import padded, ratios
 from howsure._core.inference.effective_size import shrunk_size

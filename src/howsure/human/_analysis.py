@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
 from howsure._core.saved import on_trial
 from howsure._core.wording import printable
 from howsure._engine.analysis import Analysis, Context

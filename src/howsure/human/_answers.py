@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import refuse_rows
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.roles import Missing, Roles, SystemColumns

@@ -8,12 +8,12 @@ from typing import Any
 
 import pydantic_core
 
-from howsure._core.data.tables import limits
-from howsure._core.data.tables.endings import ending_of
-from howsure._core.data.tables.formats import content_of
-from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import limits
+from howsure._core.tables.files.encoding import decode
+from howsure._core.tables.files.extensions import ending_of
+from howsure._core.tables.formats.dispatch import content_of
 from howsure._core.wording import counted, listed, quoted
 
 # The key under which each kind of control keeps its answer.

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.data.column import Column
+from howsure._core.columns.column import Column
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, option, quoted

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints
-from howsure._core.data.column import Column, refuse_rows
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference

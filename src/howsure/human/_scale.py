@@ -8,7 +8,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats
-from howsure._core.data.column import Column, refuse_rows
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.labels import loose_key, missing_word_notes, natural_order, recoded
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError

@@ -10,12 +10,12 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints
-from howsure._core.data.column import refuse_rows
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.labels import Classes, categories
-from howsure._core.data.tables import TableColumn, read_table
-from howsure._core.data.tables.files import find_files
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import TableColumn, read_table
+from howsure._core.tables.files.finding import find_files
 from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure.human._label_studio import read_export
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.data.features import chosen_columns
-from howsure._core.data.tables import read_table
 from howsure._core.inference.estimates import Inference
 from howsure._core.results import Note
+from howsure._core.tables import read_table
 from howsure._core.wording import on_tables
 from howsure.leakage import _identical, _near
 from howsure.leakage._predictors import predictors

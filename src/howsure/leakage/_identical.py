@@ -10,9 +10,9 @@ from howsure._core.arrays import Ints
 from howsure._core.data.images import image_files
 from howsure._core.data.sampling import moments_in
 from howsure._core.data.slices import numbers_in
-from howsure._core.data.tables import TableColumn
-from howsure._core.data.tables.contents import Keys, name_keys, text_keys
 from howsure._core.errors import InputError
+from howsure._core.tables import TableColumn
+from howsure._core.tables.match_keys import Keys, name_keys, text_keys
 from howsure._core.wording import counted, listed, option, quoted
 from howsure.leakage._keys import (
     ENOUGH,

@@ -8,10 +8,10 @@ import numpy as np
 from howsure._core.arrays import Ints
 from howsure._core.data.sampling import moments_in
 from howsure._core.data.slices import numbers_in
-from howsure._core.data.tables import TableColumn
-from howsure._core.data.tables.contents import Keys, text_keys
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
+from howsure._core.files import sha256_of
+from howsure._core.tables import TableColumn
+from howsure._core.tables.match_keys import Keys, text_keys
 from howsure._core.wording import quoted
 
 # Fewer rows than this say nothing of chance, nor of what a column is for.

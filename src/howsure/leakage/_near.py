@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Ints
-from howsure._core.data.tables.contents import Keys, vectors_in, words_in
 from howsure._core.errors import InputError
+from howsure._core.tables.match_keys import Keys, vectors_in, words_in
 from howsure._core.wording import counted, option, percent, quoted
 from howsure.leakage._results import Check
 from howsure.leakage._sides import Rows, Sides

@@ -8,12 +8,12 @@ from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.features import Feature, feature_of, kind_of
 from howsure._core.data.ranks import dense_ranks
-from howsure._core.data.tables import TableColumn
 from howsure._core.data.truth import LARGEST_VALUE
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.metrics.means import ExplainedShare
 from howsure._core.metrics.proportions import Proportion
+from howsure._core.tables import TableColumn
 from howsure._core.wording import counted, option
 from howsure.leakage._results import Check, Predictor
 from howsure.leakage._sides import NotRun, Rows, Sides

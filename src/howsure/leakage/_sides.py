@@ -7,9 +7,9 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints
-from howsure._core.data.tables import Table, TableColumn
-from howsure._core.data.tables.contents import blanks_in
 from howsure._core.errors import InputError
+from howsure._core.tables import Table, TableColumn
+from howsure._core.tables.match_keys import blanks_in
 from howsure._core.wording import counted, listed, option, option_name, quoted
 from howsure.leakage._results import Check, Name
 

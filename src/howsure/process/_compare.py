@@ -7,14 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from howsure._core import checks
+from howsure._core.columns.column import Column
+from howsure._core.columns.indexes import by_index
+from howsure._core.columns.tensors import without_tensors
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import Column
-from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import categories
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles
-from howsure._core.data.tensors import without_tensors
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
 from howsure._core.metrics import MetricLike

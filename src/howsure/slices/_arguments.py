@@ -1,11 +1,10 @@
 """Reading the arguments that the calls of this package share."""
 
 from howsure._core import checks
+from howsure._core.columns.column import Column
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import Column
 from howsure._core.data.predictions import Predictions
-from howsure._core.data.tables import Table
 from howsure._core.metrics import Metric, MetricLike
 from howsure._core.metrics.losses import mean_score
 from howsure._core.metrics.proportions import RATES
@@ -19,6 +18,7 @@ from howsure._core.options import (
     refuse_method,
     roles_from,
 )
+from howsure._core.tables import Table
 
 
 def column_from(values: Values, role: str, table: Table) -> Column:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from howsure._core.arrays import Ints, rows_by_code
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
-from howsure._core.data.indexes import by_index
 from howsure._core.data.slices import cut
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.estimates import Inference, infer

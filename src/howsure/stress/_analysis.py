@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
 from howsure._core.saved import on_trial
 from howsure._core.wording import on_a_page
 from howsure._engine.analysis import Analysis, Context

@@ -7,8 +7,8 @@ from os import PathLike
 from typing import Any
 
 from howsure._core import checks
-from howsure._core.data.tables import read_table
 from howsure._core.errors import InputError
+from howsure._core.tables import read_table
 from howsure._core.wording import listed, quoted, suggestion
 from howsure.stress import _images, _tables, _texts
 from howsure.stress._perturbation import BuiltIn, Perturbation, checked_severities

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from howsure._core import checks
 from howsure._core.data.toml_files import check_format, read_toml
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure.stress import _meaning
 from howsure.stress._catalogue import CATALOGUE, PARAPHRASE

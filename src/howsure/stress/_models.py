@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from howsure._core.data.indexes import reordered
-from howsure._core.data.tensors import without_tensors
+from howsure._core.columns.indexes import reordered
+from howsure._core.columns.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.wording import printable, shortened
 from howsure.stress._inputs import Inputs

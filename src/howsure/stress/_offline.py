@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from howsure._core.columns.column import Column
 from howsure._core.data.class_cells import unpacked
-from howsure._core.data.column import Column
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.tables import Table, read_table
-from howsure._core.data.tables.records import records_file
 from howsure._core.outputs import all_or_none, write_table, write_whole
+from howsure._core.tables import Table, read_table
+from howsure._core.tables.records import records_file
 from howsure.stress._inputs import Inputs
 from howsure.stress._models import Failed, Model, Question
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from howsure._core.data.tables import read_table
-from howsure._core.data.tables.records import is_polars, typed_frame
-from howsure._core.data.tensors import without_tensors
+from howsure._core.columns.tensors import without_tensors
 from howsure._core.errors import InputError
+from howsure._core.tables import read_table
+from howsure._core.tables.records import is_polars, typed_frame
 from howsure.stress._image_inputs import ImageInputs
 from howsure.stress._inputs import Inputs, Kind
 from howsure.stress._table_inputs import TableInputs

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
+from howsure._core.files import path_from
 from howsure._core.outputs import checked_output, write_whole
-from howsure._core.paths import path_from
 from howsure._core.results import Comparison, Direction, Estimate, Note
 from howsure._core.saved import Stored, as_json, read_saved
 from howsure._core.wording import printable

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from howsure._core import checks
-from howsure._core.data.indexes import by_index
-from howsure._core.data.tables.records import RECORD_ENDINGS
+from howsure._core.columns.indexes import by_index
 from howsure._core.errors import InputError
+from howsure._core.files import path_from
 from howsure._core.metrics import MetricLike
 from howsure._core.options import (
     Options,
@@ -21,8 +21,8 @@ from howsure._core.options import (
     metric_from,
 )
 from howsure._core.outputs import checked_output
-from howsure._core.paths import path_from
 from howsure._core.progress import shown_progress
+from howsure._core.tables.records import RECORD_ENDINGS
 from howsure._core.wording import withholding
 from howsure.stress._cache import DEFAULT_FOLDER
 from howsure.stress._caller import Ledger

@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from howsure._core.caching import cached_property
-from howsure._core.data.tables.records import frame_like, is_polars
 from howsure._core.errors import InputError
+from howsure._core.tables.records import frame_like, is_polars
 from howsure._core.wording import listed, quoted, shortened, suggestion
 from howsure.stress._inputs import Inputs, Kind
 

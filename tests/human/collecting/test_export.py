@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from human.collecting.made_up import DATABASE, KINDS, OUTSIDE, answer_all, item_table
 
-from howsure._core.data.tables import read_table
+from howsure._core.tables import read_table
 from howsure.human._collecting import read_study
 from howsure.human._protocol import Attention, Protocol
 

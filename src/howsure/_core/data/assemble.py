@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from howsure._core.arrays import Ints, Mask
+from howsure._core.columns.column import Column, found_in, refuse_rows
 from howsure._core.data.array_column import ArrayColumn, missing_rows
 from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.classifiers import read_classifier
-from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import SamplingValues

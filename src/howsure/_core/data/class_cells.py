@@ -1,6 +1,6 @@
 """Cells that hold a score for each class: a list, a dict, or a pipeline's labels and scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats
+from howsure._core.columns.column import Column, refuse_rows
+from howsure._core.columns.printed import CutShort, container_in, scored_labels
 from howsure._core.data.array_column import derived
-from howsure._core.data.column import Column, refuse_rows
-from howsure._core.data.printed import CutShort, container_in
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError
 
@@ -59,26 +59,6 @@ def one_hot_decoded(label: Column, names: Sequence[str] = ()) -> Column:
     refuse_rows(label, ~is_one_hot & ~absent, "several values that are not one-hot", remedy)
     places = list(names) if len(names) == marks.shape[1] else range(marks.shape[1])
     return derived(label, np.array([*places, None], object)[np.where(absent, -1, marks.argmax(1))])
-
-
-def scored_labels(cell: object) -> dict[str, float] | None:
-    """From a dict of class to score, or from one or more of a pipeline's label and score."""
-    entries = [cell] if isinstance(cell, Mapping) else cell
-    if not isinstance(entries, list | tuple | np.ndarray) or not len(entries):
-        return None
-    if len(entries) == 1 and isinstance(entries[0], list):
-        return scored_labels(entries[0])
-    if not all(isinstance(each, Mapping) for each in entries):
-        return None
-    try:
-        if all("label" in each and "score" in each for each in entries):
-            return {str(each["label"]): float(each["score"]) for each in entries}
-        if all(each.keys() == {"key", "value"} for each in entries):  # A map in Parquet.
-            return {str(each["key"]): float(each["value"]) for each in entries}
-        (only,) = entries
-        return {str(name): float(score) for name, score in only.items()} or None
-    except (TypeError, ValueError, OverflowError):
-        return None
 
 
 def _of_scored_labels(

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from howsure._core.arrays import Floats, Mask
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.class_names import classes_option
 from howsure._core.data.class_scores import ENOUGH_TO_DOUBT, from_scores, refuse_vast_logits
-from howsure._core.data.column import refuse_rows
 from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.misreadings import mixed_up_notes
 from howsure._core.data.predictions import Output, Truth

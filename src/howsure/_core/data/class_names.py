@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.array_column import ArrayColumn, as_array, derived
 from howsure._core.data.class_cells import one_hot_decoded, unpacked
-from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.labels import Classes, loose_key, read_classes
 from howsure._core.data.roles import Missing, Roles, SystemColumns
 from howsure._core.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.data.column import Column, found_in, refuse_rows
+from howsure._core.columns.column import Column, found_in, refuse_rows
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.truth import LARGEST_VALUE

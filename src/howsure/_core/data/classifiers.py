@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.columns.column import Column, found_in, refuse_rows
 from howsure._core.data.class_matrices import read_matrix
 from howsure._core.data.class_names import classes_option
 from howsure._core.data.class_scores import decided, from_scores, refuse_vast_logits
-from howsure._core.data.column import Column, found_in, refuse_rows
 from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import recoded, respelling_note, strict_key
 from howsure._core.data.misreadings import likely_meanings, mixed_up_notes, refuse_misread_scores

@@ -10,10 +10,10 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.data.labels import loose_key, natural_order
 from howsure._core.data.sampling import moments_in
 from howsure._core.data.slices import has_few, quantities_in
-from howsure._core.data.tables import Table, TableColumn
-from howsure._core.data.tables.contents import lengths_in
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table, TableColumn
+from howsure._core.tables.match_keys import lengths_in
 from howsure._core.wording import quoted
 
 Kind = Literal["category", "number", "date", "length"]

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from howsure._core.arrays import Floats
-from howsure._core.data.column import Column, refuse_rows
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.labels import Classes
 from howsure._core.wording import quoted
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.data.tables import TableColumn
+from howsure._core.tables import TableColumn
 
 THUMBNAIL_PIXELS = 128
 READING_FAULTS = (OSError, ValueError, SyntaxError)

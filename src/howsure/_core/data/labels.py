@@ -10,7 +10,7 @@ import numpy as np
 
 from howsure._core.arrays import Ints
 from howsure._core.caching import cached_property
-from howsure._core.data.column import Column, Texts
+from howsure._core.columns.column import Column, Texts
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, quoted
 

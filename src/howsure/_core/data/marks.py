@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from howsure._core.arrays import Mask
-from howsure._core.data.column import refuse_rows
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.labels import loose_key
 from howsure._core.data.slices import MISSING, cut
-from howsure._core.data.tables import Table
-from howsure._core.data.tables.files import PIPED
 from howsure._core.errors import InputError
+from howsure._core.tables import Table
+from howsure._core.tables.files.finding import PIPED
 from howsure._core.wording import is_quotable, listed, option, quoted, suggestion
 
 MOST_EDGE_SETS = 50

@@ -3,8 +3,8 @@
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.columns.column import Column, found_in
 from howsure._core.data.class_names import classes_option
-from howsure._core.data.column import Column, found_in
 from howsure._core.data.labels import Classes, loose_key
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import SystemColumns

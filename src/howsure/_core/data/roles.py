@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from howsure._core.arrays import Mask
-from howsure._core.data.column import Column
+from howsure._core.columns.column import Column
 from howsure._core.data.predictions import Kind
 from howsure._core.data.sampling import Sampling
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from howsure._core.columns.column import Column
 from howsure._core.data.class_cells import one_hot_decoded
-from howsure._core.data.column import Column
 from howsure._core.data.labels import read_classes
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
+from howsure._core.tables import Table
 from howsure._core.wording import quoted
 
 

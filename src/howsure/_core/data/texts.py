@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Mask
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.array_column import ArrayColumn, missing_rows
-from howsure._core.data.column import Column, refuse_rows
 
 
 def read_outputs(column: Column) -> tuple[NDArray[Any], Mask]:
@@ -34,7 +34,7 @@ def _cells(column: Column) -> list[tuple[str, ...]]:
     if isinstance(column, ArrayColumn):
         values = column.values.tolist()
     else:
-        from howsure._core.data.tables import TableColumn  # Calls on arrays do without polars.
+        from howsure._core.tables import TableColumn
 
         assert isinstance(column, TableColumn)
         values = (column.cells if column.cells.dtype.is_nested() else column.text).to_list()

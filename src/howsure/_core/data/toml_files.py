@@ -8,8 +8,8 @@ from typing import Any
 
 import pydantic
 
-from howsure._core.data.tables.text import decode
 from howsure._core.errors import InputError
+from howsure._core.tables.files.encoding import decode
 from howsure._core.wording import printable, quoted
 
 MOST_BYTES = 10**7

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.columns.column import Column, is_like_id, refuse_rows
 from howsure._core.data.class_names import classes_option
-from howsure._core.data.column import Column, is_like_id, refuse_rows
 from howsure._core.data.labels import Classes, loose_key, missing_word_notes, read_classes
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns

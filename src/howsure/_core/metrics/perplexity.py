@@ -7,8 +7,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.data.design import Design
-from howsure._core.data.logs.table import Logs
 from howsure._core.data.predictions import Output, Truth
+from howsure._core.logs.pairing import Logs
 from howsure._core.metrics.base import Metric
 from howsure._core.metrics.means import FROM_ZERO, Mean
 

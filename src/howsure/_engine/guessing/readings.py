@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.columns.column import Column
 from howsure._core.data import column_names
-from howsure._core.data.column import Column
 from howsure._core.data.labels import loose_key
 from howsure._core.data.misreadings import CLEARLY, association, is_confidence
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables import Table
 from howsure._core.errors import InputError
+from howsure._core.tables import Table
 from howsure._engine.guessing.systems import FITS, System, Target, families, merged, system_in
 
 # These help to find the header of a file.

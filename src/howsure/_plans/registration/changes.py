@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from howsure._core.data.class_scores import DEFAULT_THRESHOLD
-from howsure._core.data.tables.names import Wanted
+from howsure._core.tables.names import Wanted
 from howsure._core.wording import counted, in_toml, printable, quoted
 from howsure._engine.record.writeup import Departure, ModelIdentity
 from howsure._plans.plan_file import TABLES

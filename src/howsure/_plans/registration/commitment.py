@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables.endings import stem_of
-from howsure._core.data.tables.names import Wanted, folded
+from howsure._core.tables.files.extensions import stem_of
+from howsure._core.tables.names import Wanted, folded
 from howsure._core.wording import exact_text, in_toml
 from howsure._plans.plan_file import Claim, PlanFile, Subject, Target
 from howsure._plans.registration.entries import Commitment

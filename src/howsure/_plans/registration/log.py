@@ -14,7 +14,7 @@ import pydantic
 import pydantic_core
 
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
+from howsure._core.files import sha256_of
 from howsure._core.outputs import write_whole
 from howsure._core.saved import MOST_BYTES
 from howsure._core.wording import counted, printable

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables.names import Wanted
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.metrics import CATALOGUE
+from howsure._core.tables.names import Wanted
 from howsure._core.wording import printable, quoted, suggestion
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan

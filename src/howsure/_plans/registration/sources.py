@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._core.data.labels import strict_key
-from howsure._core.data.logs import is_log
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables import read_table
-from howsure._core.data.tables.digests import Digests
-from howsure._core.data.tables.files import PIPED, Absent, find_files, looks_like_table
 from howsure._core.errors import InputError
-from howsure._core.fingerprints import sha256_of
+from howsure._core.files import path_from, sha256_of
+from howsure._core.logs import is_log
 from howsure._core.metrics import CATALOGUE
-from howsure._core.paths import path_from
+from howsure._core.tables import read_table
+from howsure._core.tables.files.finding import PIPED, Absent, find_files, looks_like_table
+from howsure._core.tables.fingerprints import Digests
 from howsure._core.wording import printable
 from howsure._engine.record.writeup import ModelIdentity
 from howsure._plans.plan_file import PlanFile

@@ -8,16 +8,16 @@ from pathlib import Path
 from string import Template
 
 from howsure._core.data.column_names import ID
-from howsure._core.data.logs import is_log, read_logs
-from howsure._core.data.logs.run import Keeping
-from howsure._core.data.logs.scores import first_metric, names_of
 from howsure._core.data.slices import MOST_LEVELS
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables import Table, read_table
-from howsure._core.data.tables.files import PIPED
-from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
+from howsure._core.logs import is_log, read_logs
+from howsure._core.logs.run import Retention
+from howsure._core.logs.scores import first_metric, names_of
+from howsure._core.tables import Table, read_table
+from howsure._core.tables.files.finding import PIPED
+from howsure._core.tables.names import folded
 from howsure._core.wording import in_toml, listed, quoted, shortened
 from howsure._engine.guessing.readings import USUAL_NAMES, Reading, readings, truths_by_name
 
@@ -87,7 +87,7 @@ def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tupl
 
 
 def _for_logs(paths: Sequence[str], shown: Sequence[str]) -> str:
-    runs = read_logs(paths, Keeping.of(()))
+    runs = read_logs(paths, Retention.of(()))
     model, *baselines = names = names_of(runs)
     lines = {
         "about": f"the logs of {listed(map(quoted, names), _MOST_SHOWN)}",

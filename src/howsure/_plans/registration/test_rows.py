@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.columns.column import Column
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.class_cells import one_hot_decoded
-from howsure._core.data.column import Column
 from howsure._core.data.design import Design
 from howsure._core.data.marks import edge_sets, marked, marks_a_column
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.slices import Slicing, cut
-from howsure._core.data.tables import Table, read_table
 from howsure._core.data.truth import read_class_truth
+from howsure._core.tables import Table, read_table
 from howsure._engine.inputs import Inputs
 from howsure._engine.record.base import Condition, Slice
 from howsure._plans.plan_file import PlanFile

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from os import PathLike
 
-from howsure._core.data.tables.lines import LineFiles
 from howsure._core.errors import InputError
 from howsure._core.metrics import metric
+from howsure._core.tables.reading import LineFiles
 from howsure._core.wording import option, option_name
 from howsure._engine.analysis import Analysis
 from howsure._engine.plan import Plan

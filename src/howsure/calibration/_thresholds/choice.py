@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from howsure._core import checks
 from howsure._core.arrays import sums_by
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
-from howsure._core.data.indexes import by_index
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.ranks import short_cut
 from howsure._core.errors import InputError

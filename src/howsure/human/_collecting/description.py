@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter, model_validator
 
-from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
+from howsure._core.tables.names import folded
 from howsure._core.wording import counted, listed, quoted
 from howsure.human._collecting import parts
 from howsure.human._collecting.parts import (

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from howsure._core.data.tables import read_table, written
-from howsure._core.data.tables.names import NameIndex, folded
 from howsure._core.errors import InputError
+from howsure._core.tables import read_table, written
+from howsure._core.tables.names import NameIndex, folded
 from howsure._core.wording import listed, quoted, suggestion
 from howsure.human._collecting.description import Description, Task
 from howsure.human._collecting.results import Columns

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from howsure._core.data.tables import TableColumn, read_table
-from howsure._core.data.tables.files import find_files
 from howsure._core.errors import InputError
+from howsure._core.tables import TableColumn, read_table
+from howsure._core.tables.files.finding import find_files
 from howsure._core.wording import listed, printable, quoted
 from howsure.human._collecting.description import Description, Task
 from howsure.human._collecting.questions import Question

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from howsure._core.data.images import image_files
-from howsure._core.data.tables import Table, TableColumn, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table, TableColumn, read_table
 from howsure._core.wording import counted, listed, quoted
 from howsure.human._collecting.description import Description, Task
 from howsure.human._collecting.questions import Question

@@ -14,8 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
+from howsure._core.tables.names import folded
 from howsure._core.wording import listed, quoted, suggestion
 from howsure.human._collecting.questions import Option, Question, are_distinct
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.tables.new_workbook import MOST_CELL_CHARACTERS, new_workbook, write_text
 from howsure._core.errors import InputError
 from howsure._core.outputs import all_or_none, write_whole
+from howsure._core.tables.writing import MOST_CELL_CHARACTERS, new_workbook, write_text
 from howsure._core.wording import printable
 from howsure.human._collecting.questions import Question
 from howsure.human._collecting.screen import Assignment, Panel, by_rater

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from howsure._core.data.tables.names import NameIndex
 from howsure._core.errors import InputError
+from howsure._core.tables.names import NameIndex
 from howsure._core.wording import listed, quoted, suggestion
 from howsure.human._collecting.database import connected
 from howsure.human._collecting.screen import Answer, Assignment, Panel, Screen

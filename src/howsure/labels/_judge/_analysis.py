@@ -7,12 +7,12 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
-from howsure._core.data.logs.run import MARK
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, judged_together, paired_test, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.logs.run import MARK
 from howsure._core.metrics.base import Measure, contrast
 from howsure._core.metrics.losses import mean_score, row_values
 from howsure._core.metrics.means import UNBOUNDED, Mean

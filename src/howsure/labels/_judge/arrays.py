@@ -7,8 +7,8 @@ from typing import Unpack
 import numpy as np
 
 from howsure._core import checks
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.assemble import assemble
-from howsure._core.data.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import tested
 from howsure._core.inference.estimates import Inferred

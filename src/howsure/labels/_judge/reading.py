@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.assemble import assemble
-from howsure._core.data.column import Column, refuse_rows
 from howsure._core.data.labels import read_classes, recoded
 from howsure._core.data.predictions import Predictions, Truth
 from howsure._core.data.roles import Roles
-from howsure._core.data.tables import Table, TableColumn, read_table
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table, TableColumn, read_table
 from howsure._core.wording import listed, option, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan

@@ -9,10 +9,10 @@ from howsure._core.arrays import Ints, Mask
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.marks import split_mark
 from howsure._core.data.roles import Roles
-from howsure._core.data.tables.names import folded
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
 from howsure._core.results import Note
+from howsure._core.tables.names import folded
 from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure._engine.analysis import Analysis
 from howsure._engine.dataset import Dataset

@@ -8,15 +8,15 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
-from howsure._core.data.logs import read_logs
-from howsure._core.data.logs.run import Keeping
-from howsure._core.data.logs.scores import Counting
-from howsure._core.data.logs.table import Logs, paired
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables.new_workbook import MOST_CELL_CHARACTERS
 from howsure._core.errors import InputError
-from howsure._core.paths import path_from
+from howsure._core.files import path_from
+from howsure._core.logs import read_logs
+from howsure._core.logs.pairing import Logs, paired
+from howsure._core.logs.run import Retention
+from howsure._core.logs.scores import ScoringRules
 from howsure._core.results import Note
+from howsure._core.tables.writing import MOST_CELL_CHARACTERS
 from howsure._core.wording import counted, listed, on_tables, option, option_name
 from howsure.labels._sampling.pool import Pool
 from howsure.labels._sampling.record import Record, Round, load, packed
@@ -63,8 +63,8 @@ def sample(
     tables = list(table) if isinstance(table, list | tuple) else [table]
     id, group = (None if given[k] is None else checks.column(k, given[k]) for k in ("id", "group"))
     sheet: dict[str, Any] = {}
-    if runs := read_logs(tables, Keeping.of(["*"], MOST_CELL_CHARACTERS)):
-        logs = paired(runs, None, Counting("drop", one_repeat=True))
+    if runs := read_logs(tables, Retention.of(["*"], MOST_CELL_CHARACTERS)):
+        logs = paired(runs, None, ScoringRules("drop", one_repeat=True))
         tables, id, sheet = list(logs.sources()), logs.id, _sheet_for(logs)
     if extend is not None:
         earlier = extend._record if isinstance(extend, Sample) else load(path_from(extend))

@@ -11,13 +11,13 @@ from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
-from howsure._core.data.tables.cells import UNREAD
-from howsure._core.data.tables.names import folded
-from howsure._core.data.tables.records import typed_frame
 from howsure._core.errors import InputError
+from howsure._core.files import path_from
 from howsure._core.outputs import checked_output, write_whole
-from howsure._core.paths import path_from
 from howsure._core.results import Note
+from howsure._core.tables.cells.series import UNREAD
+from howsure._core.tables.names import folded
+from howsure._core.tables.records import typed_frame
 from howsure._core.wording import aligned, counted, on_tables, option, printable, quoted
 from howsure.labels._sampling.expected_width import Width, expected_widths
 from howsure.labels._sampling.pool import Pool

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from howsure._core.data.tables.new_workbook import MOST_CELL_CHARACTERS, new_workbook, write_text
-from howsure._core.data.tables.writing import as_csv
 from howsure._core.errors import InputError
+from howsure._core.tables.writing import MOST_CELL_CHARACTERS, as_csv, new_workbook, write_text
 from howsure._core.wording import quoted
 
 SHEET_ENDINGS = (".csv", ".xlsx")

@@ -15,10 +15,10 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.tables import Table
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
+from howsure._core.tables import Table
 from howsure._core.wording import counted, listed, option, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs

@@ -8,17 +8,17 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
-from howsure._core.data.column import Column
+from howsure._core.columns.column import Column
+from howsure._core.columns.indexes import by_index
 from howsure._core.data.features import chosen_columns, feature_of
-from howsure._core.data.indexes import by_index
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.sampling import tells_time
 from howsure._core.data.slices import MISSING, Slicing, cut, periods_of
-from howsure._core.data.tables import read_table
 from howsure._core.errors import InputError
 from howsure._core.metrics import MetricLike
 from howsure._core.options import Options, Values, inference_from, input_notes
+from howsure._core.tables import read_table
 from howsure._core.wording import disclose, listed, quoted, suggestion
 from howsure.calibration._bins import Binning
 from howsure.slices._arguments import scored_by

@@ -1,0 +1,1 @@
+"""A reader for each harness: its name as `TOOL`, `recognises(path)` and `read(path, retention)`."""

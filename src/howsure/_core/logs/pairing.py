@@ -1,0 +1,204 @@
+"""Pairs the systems of some logs by item, and lays them out as sources of a table."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from howsure._core.errors import InputError
+from howsure._core.files import sha256_of
+from howsure._core.logs.likelihoods import Likelihood
+from howsure._core.logs.run import FIELD, Run
+from howsure._core.logs.scores import ScoredRun, ScoringRules, first_metric, names_of, scored
+from howsure._core.results import Note
+from howsure._core.tables.input_table import InputTable, stack
+from howsure._core.tables.names import folded
+from howsure._core.tables.raw_table import RawTable
+from howsure._core.wording import counted, listed, option, printable, quoted
+
+
+@dataclass(frozen=True)
+class Logs:
+    """Every system's `items` are the same ones, in the same order. `id` names their column."""
+
+    systems: Sequence[ScoredRun]
+    metric: str
+    id: str
+    notes: Sequence[Note]
+    # Of every system in the logs, also those that were not chosen.
+    names: Sequence[str]
+    # How many items never reach the table, and why.
+    left_out: Sequence[tuple[int, str]]
+
+    @property
+    def likelihood(self) -> Likelihood | None:
+        return self.systems[0].likelihood
+
+    @property
+    def title(self) -> str:
+        if self.likelihood:
+            return self.likelihood.title
+        return "pass rate" if self.metric == "pass" else f"mean {printable(self.metric)}"
+
+    @property
+    def has_tasks(self) -> bool:
+        return self.systems[0].items["task"].n_unique() > 1
+
+    @property
+    def has_texts(self) -> bool:
+        return self.systems[0].items["prompt"].is_not_null().any()
+
+    def numbered(self, what: str, system: str) -> str:
+        """A system's column of replies or of people's scores, whose name gives nothing away."""
+        place = sorted(self.names, key=_lot).index(system)
+        return what if len(self.names) == 1 else f"{what} {place + 1}"
+
+    def sources(self) -> list[InputTable]:
+        first = self.systems[0].items
+        shared = {"task": first["task"]} if self.has_tasks else {}
+        shared |= {key: first[key] for key in ("prompt", "target") if self.has_texts}
+        if self.likelihood and self.likelihood.unit:
+            shared[self.likelihood.unit] = first["size"]
+        own = [
+            {each.name: each.items["score"]}
+            | ({self.numbered("reply", each.name): each.items["reply"]} if self.has_texts else {})
+            for each in self.systems
+        ]
+        taken = {folded(name) for name in (self.id, *shared, *(name for e in own for name in e))}
+        for column in (name for name in first.columns if name.startswith(FIELD)):
+            name = column.removeprefix(FIELD)
+            shared[f"metadata.{name}" if folded(name) in taken else name] = first[column]
+        own[0] |= shared
+        digest = cache(sha256_of)
+        return [
+            source_of(
+                str(each.run.path),
+                each.run.tool,
+                {self.id: first["id"], **columns},
+                f"system{at}",
+                each.run.files,
+                [*map(digest, each.run.files)],
+            )
+            for at, (each, columns) in enumerate(zip(self.systems, own, strict=True))
+        ]
+
+
+def _lot(name: str) -> bytes:
+    return hashlib.sha256(name.encode()).digest()
+
+
+def source_of(
+    name: str,
+    format: str,
+    columns: Mapping[str, pl.Series],
+    stem: str,
+    paths: Sequence[Path],
+    digests: Sequence[str],
+) -> InputTable:
+    rows = len(next(iter(columns.values())))
+    part = RawTable(
+        name=name,
+        format=format,
+        headers=list(columns),
+        columns=dict(enumerate(columns.values())),
+        unit="item",
+        places=np.arange(1, rows + 1),
+    )
+    return stack([part], name=name, stem=stem, paths=paths, digests=digests)
+
+
+def item_key(runs: Sequence[Run]) -> pl.Expr:
+    """Runs of one task each are paired whatever it is called, as long as the hashes agree."""
+    several = any(len(each.metrics) > 1 for each in runs)
+    return pl.format("{}/{}", "task", "item") if several else pl.col("item")
+
+
+def paired(
+    runs: Sequence[Run],
+    metric: str | None,
+    counting: ScoringRules,
+    id: str = "id",
+) -> Logs:
+    names, notes = names_of(runs), [note for run in runs for note in run.notes]
+    for ending in (each for run in runs for each in run.unfinished):
+        if counting.missing != "drop":
+            raise InputError(
+                f"{ending}, and the samples that it lacks may be the hard ones. Complete it with "
+                f"inspect eval-retry, or go on without them with {option('missing', 'drop')}."
+            )
+        notes.append(Note("unfinished_run", f"{ending}, so it lacks items or repeats."))
+    metric = metric or first_metric(runs[0], names[0], notes)
+    systems = [
+        scored(run, name, metric, counting, notes) for run, name in zip(runs, names, strict=True)
+    ]
+    _refuse_other_filters(systems)
+    frames = [each.items.with_columns(id=item_key(runs)) for each in systems]
+    shared = frames[0].select("id")
+    for each in frames[1:]:
+        shared = shared.join(each.select("id"), on="id", how="semi")
+    unshared = pl.concat([each["id"] for each in frames]).n_unique() - len(shared)
+    if shared.is_empty():
+        raise InputError(f"{listed(names)} have no item in common, so they cannot be compared.")
+    if more := [
+        f"{name} has {len(f):,}"
+        for name, f in zip(names, frames, strict=True)
+        if len(f) > len(shared)
+    ]:
+        message = (
+            f"The systems were run on different items ({listed(more)}). Every figure is of the "
+            f"{counted(len(shared), 'item')} that they share."
+        )
+        notes.append(Note("items_not_shared", message))
+    frames = [shared.sort("id").join(each, on="id", maintain_order="left") for each in frames]
+    for name, run, own in zip(names[1:], runs[1:], frames[1:], strict=True):
+        if len(
+            differing := own.filter(
+                (own["hash"] != frames[0]["hash"]) | (own["size"] != frames[0]["size"])
+            )
+        ):
+            raise InputError(
+                f"{counted(len(differing), 'item')} of {name} have the id of an item of {names[0]} "
+                f"but another content, such as {quoted(differing['id'][0])}. The runs are of "
+                "different data or of another order, and cannot be paired."
+            )
+        if runs[0].tool == run.tool and (
+            others := int((own["target"] != frames[0]["target"]).sum())
+        ):
+            message = (
+                f"The target of {counted(others, 'item')} is not the same for {name} as for "
+                f"{names[0]}. Check that both were scored against the same answers."
+            )
+            notes.append(Note("targets_differ", message))
+    systems = [replace(each, items=frame) for each, frame in zip(systems, frames, strict=True)]
+    left_out = [
+        (unshared, "not every system was run on them"),
+        (_without_metric(systems), f"their task has no {printable(metric)}"),
+    ]
+    return Logs(
+        systems, metric, id, list(dict.fromkeys(notes)), names, [e for e in left_out if e[0]]
+    )
+
+
+def _without_metric(systems: Sequence[ScoredRun]) -> int:
+    """The items of the tasks on which no system has the metric."""
+    used = [task for each in systems for task in each.metrics]
+    idle = [
+        each.run.attempts().filter(~pl.col("task").is_in(used)).select("task", "item")
+        for each in systems
+        if len(each.run.metrics) > len(each.metrics)
+    ]
+    return pl.concat(idle).n_unique() if idle else 0
+
+
+def _refuse_other_filters(systems: Sequence[ScoredRun]) -> None:
+    for each in systems[1:]:
+        for task, metric in each.metrics.items():
+            if systems[0].metrics.get(task, metric) != metric:
+                raise InputError(
+                    f"{systems[0].name} is scored by {quoted(systems[0].metrics[task])} and "
+                    f"{each.name} by {quoted(metric)}. Name one metric with its filter."
+                )

@@ -1,0 +1,147 @@
+"""What one system did on every item, whichever harness logged it."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from howsure._core.results import Note
+from howsure._core.tables.names import folded
+
+SCORE, FIELD = "score:", "field:"
+# A score that was logged but does not count; a text's length; and what tells repeats apart.
+VOID, SIZE, MARK = "void:", "size:", "mark:"
+_CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
+# An address can hold a login, and a key in its path or query; so can a command's arguments.
+_ADDRESS = re.compile(r"(\w+://)(?:[^/]*@)?([^/?#]*).*", re.DOTALL)
+_SCRIPT = re.compile(r"(?<![^\s:/])[\w-]+\.(?:py|[cm]?js|ts|sh|rb|go)\b")
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("task", "item", "prompt", "reply", "target"), pl.String),
+    **dict.fromkeys(("seconds", "cost", "confidence", "right"), pl.Float64),
+    "hash": pl.Int64,
+    **dict.fromkeys(("failed", "invalid", "cached"), pl.Boolean),
+}
+
+
+@dataclass(frozen=True)
+class Retention:
+    """How much of a log stays in memory: the `fields` that are wanted, and so much of each text."""
+
+    fields: frozenset[str]
+    characters: int = 160
+
+    @classmethod
+    def of(cls, names: Iterable[str], characters: int = 160) -> "Retention":
+        return cls(frozenset(map(folded, names)), characters)
+
+
+@dataclass
+class Run:
+    """An attempt is one repeat of one item. `names` are the system's, from the plainest on.
+
+    `metrics` lists each task's in the log's order, and `logged` has the log's own figures by task
+    and metric. `unreadable` says of a metric why its values are no scores.
+    """
+
+    tool: str
+    names: list[str]
+    path: Path
+    keeping: Retention
+    files: list[Path] = field(default_factory=list)
+    model: str | None = None
+    metrics: dict[str, dict[str, None]] = field(default_factory=dict)
+    logged: dict[tuple[str, str], float] = field(default_factory=dict)
+    lower_is_better: set[str] = field(default_factory=set)
+    model_graded: set[str] = field(default_factory=set)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    # The metric that the log puts first, and by task its figures, where none is called a mean.
+    headline: str | None = None
+    headline_figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    # For a metric that is no mean of repeats: the score that it is made from, and by which reducer.
+    reducers: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The metrics that are read as one of `LIKELIHOODS`.
+    likelihoods: set[str] = field(default_factory=set)
+    unfinished: list[str] = field(default_factory=list)
+    # Whether the attempts with a `human` label are the very ones that people saw.
+    knows_replies: bool = False
+    field_names: dict[str, None] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    _rows: list[dict[str, Any]] = field(default_factory=list)
+    _chunks: list[pl.DataFrame] = field(default_factory=list)
+
+    def add(
+        self,
+        task: str,
+        item: object,
+        scores: Mapping[str, float],
+        fields: Any,
+        void: Iterable[str] = (),
+        **rest: Any,
+    ) -> None:
+        """A score of NaN was not given. Of a prompt the end is kept, where the question is."""
+        most, row = self.keeping.characters, {"task": task, "item": as_text(item), **rest}
+        for key in ("prompt", "reply", "target"):
+            if row.get(key) is not None and len(text := as_text(row[key])) > most:
+                row[key] = f"…{text[1 - most :]}" if key == "prompt" else f"{text[: most - 1]}…"
+            elif row.get(key) is not None:
+                row[key] = text
+        scores = {as_text(name): value for name, value in scores.items()}
+        self.metrics.setdefault(task, {}).update(dict.fromkeys(scores))
+        row |= {SCORE + name: value for name, value in scores.items()}
+        for name in scores.keys() & map(as_text, void):
+            row |= {SCORE + name: math.nan, VOID + name: scores[name]}
+        for key, value in fields.items() if isinstance(fields, dict) else ():
+            name = as_text(key)
+            if isinstance(value, str | int | float) and len(self.field_names) < _MOST_FIELDS:
+                self.field_names[name] = None
+                if folded(name) in self.keeping.fields or "*" in self.keeping.fields:
+                    row[FIELD + name] = as_text(value)[: max(most, _LONGEST_FIELD)]
+        self._rows.append(row)
+        if len(self._rows) == _CHUNK:
+            self._flush()
+
+    def with_attempts(self, attempts: pl.DataFrame) -> "Run":
+        """The same run with these instead, which may lack some of the usual columns."""
+        return replace(self, _rows=[], _chunks=[pl.DataFrame(schema=_TYPES), attempts])
+
+    def _flush(self) -> None:
+        keys = dict.fromkeys(key for row in self._rows for key in row if key not in _TYPES)
+        further = {key: pl.String if key.startswith((FIELD, MARK)) else pl.Float64 for key in keys}
+        self._chunks.append(pl.from_dicts(self._rows, _TYPES | further))
+        self._rows.clear()
+
+    def attempts(self) -> pl.DataFrame:
+        """A score is null where the attempt is not about that metric."""
+        if self._rows or not self._chunks:
+            self._flush()
+        return pl.concat(self._chunks, how="diagonal")
+
+
+def as_text(value: object) -> str:
+    """Half of a surrogate pair, which JSON can spell, is no character."""
+    text = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def without_secrets(name: object) -> str:
+    """A model's name, with an address cut down to its host and a command to its script."""
+    if (text := as_text(name)).startswith("exec:"):
+        return f"exec:{script[0]}" if (script := _SCRIPT.search(text)) else "exec"
+    return _ADDRESS.sub(r"\1\2", text)
+
+
+def fingerprint(*parts: object) -> int:
+    digest = hashlib.blake2b(as_text(parts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def finite(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None

@@ -1,0 +1,1 @@
+"""The values in cells: as series, as numbers and as dates."""

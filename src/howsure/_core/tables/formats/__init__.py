@@ -1,0 +1,1 @@
+"""A reader for each format, each of which gives a `RawTable`. `dispatch` picks one."""
