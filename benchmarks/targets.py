@@ -24,9 +24,9 @@ from benchmarks.coverage.run import RESULTS
 from benchmarks.coverage.scenarios import Scenario, scenarios
 from benchmarks.coverage.simulate import Cell, intervals, truth_of
 from howsure._core.inference.comparisons import GOOD_SIGNS
-from howsure._core.metrics import CATALOGUE
 from howsure._plans.plan_file import PlanFile
 from howsure._plans.targets.judging import judged_targets
+from howsure._tasks.catalogue import CATALOGUE
 
 BOUND = 0.05
 PAGE = "docs/evidence/coverage.md"

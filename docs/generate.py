@@ -10,12 +10,13 @@ from pathlib import Path
 import typer.main
 
 import howsure as hs
+from howsure._array_options import DesignOptions, Options, ScoreOptions
 from howsure._cli.app import app
 from howsure._cli.help import default_of, grouped, meaning, term
-from howsure._core.metrics import CATALOGUE, KNOWN_AS
-from howsure._core.options import DesignOptions, Options, ScoreOptions
+from howsure._core.metric import KNOWN_AS
 from howsure._plans.plan_file import MOST_TARGETS, TABLES, PlanFile, heading_of
 from howsure._registry import every_option
+from howsure._tasks.catalogue import CATALOGUE
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made from the code by docs/generate.py. Edit the code, and run that again. -->"
@@ -25,7 +26,7 @@ KEYWORDS_HEAD = '''"""The keywords of `evaluate`, as docs/generate.py writes the
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
-from howsure._core.metrics import MetricLike
+from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):

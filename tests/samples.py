@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 import howsure as hs
 from howsure._api.arrays import _measured
-from howsure._core.metrics import CATALOGUE, resolve
+from howsure._tasks.catalogue import CATALOGUE, resolve
 
 REGRESSION = [name for name, each in CATALOGUE.items() if each._kind == "quantity"]
 CLASSIFICATION = [name for name, each in CATALOGUE.items() if each._kind == "classes"]

@@ -13,11 +13,11 @@ from pathlib import Path
 import typer
 
 import howsure
+from howsure._array_options import Options
 from howsure._cli.app import app
-from howsure._core.metrics import CATALOGUE
-from howsure._core.options import Options
 from howsure._core.results import Note
 from howsure._plans.plan_file import TABLES
+from howsure._tasks.catalogue import CATALOGUE
 
 PINNED = Path(__file__).with_name("public_surface.txt")
 # Users call a class unless it is frozen, with these exceptions.

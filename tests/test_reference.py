@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import howsure as hs
-from howsure._core.metrics import CATALOGUE
-from howsure._core.options import DesignOptions, Options, ScoreOptions
+from howsure._array_options import DesignOptions, Options, ScoreOptions
 from howsure._plans.plan_file import TABLES
+from howsure._tasks.catalogue import CATALOGUE
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

@@ -16,7 +16,7 @@ from benchmarks.coverage.designs import (
     Weights,
 )
 from benchmarks.coverage.populations import Binary, Multiclass, Population, Regression, Scores
-from howsure._core.metrics import CATALOGUE
+from howsure._tasks.catalogue import CATALOGUE
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from ._api.evaluate import evaluate as evaluate
 from ._api.report import Report as Report
 from ._api.report import load as load
 from ._core.errors import InputError as InputError
-from ._core.metrics import Metric as Metric
-from ._core.metrics import metric as metric
+from ._core.metric import Metric as Metric
 from ._core.results import Comparison as Comparison
 from ._core.results import Estimate as Estimate
 from ._core.sizing import power as power
 from ._core.sizing import sample_size as sample_size
+from ._tasks.catalogue import metric as metric
 
 __version__: str

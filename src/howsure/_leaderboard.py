@@ -13,7 +13,7 @@ from howsure._core.document.text import Text, capitalised, name, number, say, se
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested, judged_together, paired_test
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import plausible_ranks
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
 from howsure._core.results import Comparison
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.page.phrases import direction, left_to_json

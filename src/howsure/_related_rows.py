@@ -12,7 +12,7 @@ from howsure._core.data.column_names import GROUP
 from howsure._core.data.labels import categories
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
 from howsure._core.results import Estimate, Note
 from howsure._core.tables import read_table
 from howsure._core.wording import (

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import howsure as hs
-from howsure._core.metrics import CATALOGUE
+from howsure._tasks.catalogue import CATALOGUE
 
 ROWS, COPIES = 30, 50
 METRICS = [

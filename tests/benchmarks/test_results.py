@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import pages
 from benchmarks.coverage import bounds, run, store, tables
-from howsure._core.metrics import CATALOGUE
+from howsure._tasks.catalogue import CATALOGUE
 
 STORED = store.read(run.RESULTS)
 

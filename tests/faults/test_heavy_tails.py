@@ -15,7 +15,7 @@ from benchmarks.in_process import without_workers
 from howsure._core.data.design import Design
 from howsure._core.document.text import plain
 from howsure._core.inference.methods.means import heavy_tail
-from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._engine.page.results import Results
 from howsure._report.caveats import alerts
 

@@ -13,7 +13,7 @@ import howsure as hs
 from howsure._api.running import run_plan
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.perplexity import Perplexity
+from howsure._core.measures.means import Perplexity
 
 LIKELIHOODS = WRITTEN / "lm-eval-likelihoods"
 

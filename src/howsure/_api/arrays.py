@@ -4,17 +4,7 @@ from collections.abc import Mapping, Sized
 from dataclasses import replace
 from typing import Unpack
 
-from howsure._core import checks
-from howsure._core.columns.indexes import by_index
-from howsure._core.data.assemble import assemble
-from howsure._core.data.predictions import Predictions
-from howsure._core.errors import InputError
-from howsure._core.inference.comparisons import paired_test
-from howsure._core.inference.estimates import infer
-from howsure._core.metrics import CATALOGUE, Metric, MetricLike
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.losses import mean_score
-from howsure._core.options import (
+from howsure._array_options import (
     Options,
     Values,
     check_names,
@@ -25,7 +15,18 @@ from howsure._core.options import (
     roles_from,
     with_notes,
 )
+from howsure._core import checks
+from howsure._core.columns.indexes import by_index
+from howsure._core.data.assemble import assemble
+from howsure._core.data.predictions import Predictions
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import paired_test
+from howsure._core.inference.estimates import infer
+from howsure._core.measures.base import Measure
+from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Comparison, Estimate
+from howsure._tasks.catalogue import CATALOGUE
+from howsure._tasks.scores.metrics import mean_score
 
 
 @by_index

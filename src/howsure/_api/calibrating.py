@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from howsure._array_options import input_notes
 from howsure._core import checks
 from howsure._core.document.blocks import Paragraph
 from howsure._core.document.text import name, say
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
-from howsure._core.options import input_notes
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.tables import Table, read_table, written

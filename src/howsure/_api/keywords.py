@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
-from howsure._core.metrics import MetricLike
+from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):

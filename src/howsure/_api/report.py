@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from howsure._core.data.labels import loose_key
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
-from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.metric import Metric, MetricLike
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table, write_whole
 from howsure._core.results import Comparison, Estimate, Note, as_base
 from howsure._core.saved import as_json, on_trial
@@ -22,6 +22,7 @@ from howsure._failures._saved import FailuresPart
 from howsure._registry.saved import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
+from howsure._tasks.catalogue import resolve
 from howsure._writers.files import checked_target, write_document
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.slices import BANDS
 from howsure._core.errors import InputError
-from howsure._core.metrics import Metric
+from howsure._core.metric import Metric
 from howsure._core.wording import listed, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs

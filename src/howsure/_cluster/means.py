@@ -10,7 +10,7 @@ from howsure._cluster.moves import Source
 from howsure._cluster.shard import Among
 from howsure._cluster.tallied import Tallied
 from howsure._core.arrays import Floats
-from howsure._core.metrics.means import ExplainedShare, Mean, Mistakes, RootMean, greatest
+from howsure._core.measures.means import ExplainedShare, Mean, Mistakes, RootMean, greatest
 
 
 @dataclass(frozen=True)

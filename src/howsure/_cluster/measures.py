@@ -15,13 +15,13 @@ from howsure._cluster.tallied import Tallied, Whole
 from howsure._cluster.tallies import Count
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.metrics import Metric
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import in_top_k
-from howsure._core.metrics.rankings import Auc, AveragePrecision, Ranked, Ranking
-from howsure._core.metrics.ranks import OneVersusRest
+from howsure._core.measures.base import Measure
+from howsure._core.measures.means import Mean
+from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
+from howsure._core.measures.ranks import OneVersusRest
+from howsure._core.metric import Metric
 from howsure._engine.scoring import Measured
+from howsure._tasks.classification.metrics import in_top_k
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,7 @@ from howsure._cluster.inputs import RANKS, Opened, opened
 from howsure._cluster.workers import connected
 from howsure._core.data.slices import Slicing
 from howsure._core.inference.slice_gaps import Split
-from howsure._core.metrics import metric as metric_named
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
 from howsure._core.progress import Progress
 from howsure._core.results import Note
 from howsure._core.wording import listed
@@ -27,6 +26,7 @@ from howsure._engine.record.evaluation import ClusterInfo, Evaluation
 from howsure._engine.run import Outcome
 from howsure._engine.scoring import Measured, Scores
 from howsure._leaderboard import leaderboard_of
+from howsure._tasks.catalogue import metric as metric_named
 from howsure._tasks.classification.confusion import confusion_of
 from howsure.abstention._analysis import gives_confidence
 from howsure.calibration import _analysis

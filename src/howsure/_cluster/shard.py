@@ -15,8 +15,8 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.metrics import Metric
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
+from howsure._core.metric import Metric
 from howsure._core.tables import TableColumn
 from howsure._core.tables.chunks import Chunk, Hashes
 from howsure._engine.reading import slice_columns

@@ -15,7 +15,7 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.caching import cached_property
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.ranks import dense_ranks
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
 from howsure.calibration._forecast import Forecast, class_forecast, forecast_of
 
 if TYPE_CHECKING:

@@ -37,7 +37,7 @@ from howsure._engine.options import (
 if TYPE_CHECKING:
     from howsure._core.data.class_names import ClassNames
     from howsure._core.data.roles import Missing
-    from howsure._core.metrics import Metric
+    from howsure._core.metric import Metric
 
 
 def _class_names(_: str, given: object) -> "ClassNames":

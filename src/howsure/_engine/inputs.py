@@ -8,7 +8,7 @@ from howsure._core.arrays import Ints
 from howsure._core.data.features import ColumnRows, Feature, feature_of
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.slices import Slicing
-from howsure._core.metrics import Metric
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.tables import Table, TableColumn
 from howsure._engine.dataset import Dataset

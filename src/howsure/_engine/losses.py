@@ -8,11 +8,12 @@ from howsure._core.arrays import Floats, sums_by
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
-from howsure._core.metrics import CATALOGUE, Metric
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.corpus import Corpus
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.corpus import Corpus
+from howsure._core.measures.means import Mean
+from howsure._core.measures.proportions import Proportion
+from howsure._core.metric import Metric
+from howsure._tasks.catalogue import CATALOGUE
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, quantiles, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, Truth
-from howsure._core.metrics import Metric
+from howsure._core.metric import Metric
 from howsure._core.wording import quoted
 
 

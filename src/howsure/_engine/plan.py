@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.logs.pairing import Logs
-from howsure._core.metrics import Metric
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.wording import listed, option_name
 from howsure._engine.common_options import CommonOptions

@@ -12,9 +12,7 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
 from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.errors import InputError
-from howsure._core.metrics import Metric
-from howsure._core.metrics.losses import mean_score
-from howsure._core.metrics.perplexity import of_logs
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
@@ -28,6 +26,7 @@ from howsure._engine.validation import (
     refuse_copies,
     split_off,
 )
+from howsure._tasks.scores.metrics import mean_score, of_logs
 
 
 def read_inputs(plan: Plan) -> Inputs:

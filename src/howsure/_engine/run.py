@@ -12,7 +12,6 @@ import numpy as np
 from howsure._core.data.slices import Slicing
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.slice_gaps import Split
-from howsure._core.metrics import CATALOGUE
 from howsure._core.progress import Progress
 from howsure._core.tables import Extract
 from howsure._core.wording import disclose, withholding
@@ -25,6 +24,7 @@ from howsure._engine.record.base import Condition, Record
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.scoring import Measured, Scores, score_all_rows, score_slice
 from howsure._engine.threads import pool_for
+from howsure._tasks.catalogue import CATALOGUE
 
 
 @dataclass(frozen=True)

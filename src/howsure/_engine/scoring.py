@@ -9,11 +9,11 @@ from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, against_constant, paired_test
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.slice_gaps import GapTest, Split, gap_test
-from howsure._core.metrics import Metric
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.means import ExplainedShare, Mean
-from howsure._core.metrics.ranks import is_auc
-from howsure._core.metrics.tables import ConfusionTable, balanced_accuracy
+from howsure._core.measures.base import Measure
+from howsure._core.measures.means import ExplainedShare, Mean
+from howsure._core.measures.ranks import is_auc
+from howsure._core.measures.tables import ConfusionTable, balanced_accuracy
+from howsure._core.metric import Metric
 from howsure._core.results import Estimate
 from howsure._engine.record.base import Slice
 

@@ -9,10 +9,11 @@ from howsure._core.columns.column import Column
 from howsure._core.data.predictions import Kind, Predictions
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError
-from howsure._core.metrics import Metric, metric
+from howsure._core.metric import Metric
 from howsure._core.wording import option, quoted
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import Task
+from howsure._tasks.catalogue import metric
 
 _KINDS: dict[str, Kind] = {
     "binary": "classes",

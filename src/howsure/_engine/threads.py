@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any, TypeVar
 
-from howsure._core.metrics import Metric
+from howsure._core.metric import Metric
 
 _Result = TypeVar("_Result")
 

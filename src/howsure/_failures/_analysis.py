@@ -10,7 +10,7 @@ from howsure._core.arrays import Floats, Ints, Mask, quantiles
 from howsure._core.data.features import feature_of
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.tables import Extract, TableColumn
 from howsure._core.wording import listed, option

@@ -18,9 +18,9 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.logs.logged_figures import figures_of
 from howsure._core.logs.pairing import Logs
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.means import FROM_ZERO, Mean
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import option
 from howsure._engine.analysis import Analysis, Context

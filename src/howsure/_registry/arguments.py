@@ -8,7 +8,7 @@ from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
 from howsure._core.inference.estimates import Inference
-from howsure._core.metrics import Metric, resolve
+from howsure._core.metric import Metric
 from howsure._core.wording import listed, option_name, quoted, suggestion
 from howsure._engine.options import checked_values
 from howsure._engine.plan import Plan
@@ -16,6 +16,7 @@ from howsure._engine.systems import unused_name
 from howsure._logs.reading import from_logs
 from howsure._registry import analyses, every_option, option_classes
 from howsure._registry.guessed_columns import with_columns
+from howsure._tasks.catalogue import resolve
 
 # What people bring from the calls on arrays.
 _INSTEAD = {

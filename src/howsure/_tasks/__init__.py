@@ -1,1 +1,1 @@
-"""TODO."""
+"""The kinds of prediction that can be evaluated."""

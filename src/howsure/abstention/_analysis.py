@@ -13,7 +13,7 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.multiplicity import adjusted
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.wording import on_a_page, option
 from howsure._engine.analysis import Analysis, Context

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from howsure._array_options import DesignOptions, Given, Values, check_names, roles_from
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.caching import cached_property
 from howsure._core.columns.column import refuse_rows
@@ -12,7 +13,6 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.ranks import dense_ranks, short_cut
 from howsure._core.inference.bands import Ratios, ratios
-from howsure._core.options import DesignOptions, Given, Values, check_names, roles_from
 
 
 def read_marked(

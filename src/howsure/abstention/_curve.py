@@ -5,12 +5,12 @@ from typing import Unpack
 
 import numpy as np
 
+from howsure._array_options import DesignOptions, Values, inference_from, input_notes
 from howsure._core.arrays import Floats, Ints, dot
 from howsure._core.columns.indexes import by_index
 from howsure._core.inference.bands import fix_edges, wilson_band
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.smooth import Smooth
-from howsure._core.options import DesignOptions, Values, inference_from, input_notes
+from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Estimate, Note
 from howsure.abstention._answers import Answers, read_marked
 

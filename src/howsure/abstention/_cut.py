@@ -12,8 +12,8 @@ from howsure._core.data.design import Design
 from howsure._core.inference.effective_size import group_freedom
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import t_for
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate
 
 

@@ -5,6 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
+from howsure._array_options import DesignOptions, Values, inference_from, input_notes, with_notes
 from howsure._core import checks
 from howsure._core.arrays import Floats, Mask
 from howsure._core.columns.indexes import by_index
@@ -14,10 +15,9 @@ from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.metrics.rankings import Auc, AveragePrecision
-from howsure._core.metrics.smooth import Smooth
-from howsure._core.options import DesignOptions, Values, inference_from, input_notes, with_notes
+from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.rankings import Auc, AveragePrecision
+from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import current_audience, option, percent
 from howsure.abstention._answers import read_marked

@@ -7,14 +7,7 @@ from typing import TypeVar, Unpack
 
 import numpy as np
 
-from howsure._core import checks
-from howsure._core.arrays import Ints, rows_by_code, sums_by
-from howsure._core.columns.indexes import by_index
-from howsure._core.data.predictions import Predictions
-from howsure._core.inference.estimates import MOST_RESAMPLES, Inference, infer
-from howsure._core.inference.multiplicity import Adjustment, adjusted
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.options import (
+from howsure._array_options import (
     ScoreOptions,
     Values,
     check_names,
@@ -22,6 +15,13 @@ from howsure._core.options import (
     input_notes,
     predictions_from,
 )
+from howsure._core import checks
+from howsure._core.arrays import Ints, rows_by_code, sums_by
+from howsure._core.columns.indexes import by_index
+from howsure._core.data.predictions import Predictions
+from howsure._core.inference.estimates import MOST_RESAMPLES, Inference, infer
+from howsure._core.inference.multiplicity import Adjustment, adjusted
+from howsure._core.measures.proportions import Proportion
 from howsure.calibration._bins import Binning, Strategy, equal_width
 from howsure.calibration._buckets import FEW_VALUES, buckets_of
 from howsure.calibration._decomposition import split_brier

@@ -6,13 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from howsure._core.arrays import rows_by_code
-from howsure._core.columns.indexes import by_index
-from howsure._core.data.fractions import as_fraction
-from howsure._core.errors import InputError
-from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.options import (
+from howsure._array_options import (
     ScoreOptions,
     Values,
     check_names,
@@ -21,6 +15,12 @@ from howsure._core.options import (
     predictions_from,
     with_notes,
 )
+from howsure._core.arrays import rows_by_code
+from howsure._core.columns.indexes import by_index
+from howsure._core.data.fractions import as_fraction
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.measures.proportions import Proportion
 from howsure.calibration._forecast import Forecast, answered, forecast_of
 from howsure.calibration._results import Bucket
 

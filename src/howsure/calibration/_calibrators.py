@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from howsure._array_options import Values, roles_from, system_from
 from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.columns.column import refuse_rows
@@ -25,7 +26,6 @@ from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.options import Values, roles_from, system_from
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved

@@ -10,9 +10,9 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.metrics.smooth import Smooth
+from howsure._core.measures.means import Mean
+from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Estimate
 from howsure.calibration._forecast import Forecast
 from howsure.calibration._noise import Cells

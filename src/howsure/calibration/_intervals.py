@@ -5,15 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from howsure._core import checks
-from howsure._core.arrays import Floats
-from howsure._core.columns.indexes import by_index
-from howsure._core.data.design import Design
-from howsure._core.errors import InputError
-from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.means import FROM_ZERO, Mean
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.options import (
+from howsure._array_options import (
     DesignOptions,
     Values,
     check_names,
@@ -21,6 +13,14 @@ from howsure._core.options import (
     input_notes,
     predictions_from,
 )
+from howsure._core import checks
+from howsure._core.arrays import Floats
+from howsure._core.columns.indexes import by_index
+from howsure._core.data.design import Design
+from howsure._core.errors import InputError
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate, Note
 
 

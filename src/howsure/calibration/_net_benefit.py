@@ -8,12 +8,7 @@ from typing import Unpack
 
 import numpy as np
 
-from howsure._core.arrays import Floats
-from howsure._core.columns.indexes import by_index
-from howsure._core.errors import InputError
-from howsure._core.inference.bands import padded, ratios
-from howsure._core.inference.effective_size import shrunk_size
-from howsure._core.options import (
+from howsure._array_options import (
     ScoreOptions,
     Values,
     check_names,
@@ -21,6 +16,11 @@ from howsure._core.options import (
     input_notes,
     predictions_from,
 )
+from howsure._core.arrays import Floats
+from howsure._core.columns.indexes import by_index
+from howsure._core.errors import InputError
+from howsure._core.inference.bands import padded, ratios
+from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.results import Note
 from howsure.calibration._bins import equal_width
 from howsure.calibration._forecast import Forecast, class_forecast, forecast_of

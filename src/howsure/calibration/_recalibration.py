@@ -10,8 +10,8 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import judged_together, paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics import metric
 from howsure._core.results import Comparison, Estimate
+from howsure._tasks.catalogue import metric
 from howsure.calibration._assess import error_test
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS, recalibrated, temperature_of

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from howsure._array_options import input_notes
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.columns.column import refuse_rows
 from howsure._core.data.assemble import assemble
@@ -12,12 +13,10 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.roles import Missing, Roles, SystemColumns
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
-from howsure._core.metrics import Metric
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.losses import row_values
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.options import input_notes
+from howsure._core.measures.base import Measure
+from howsure._core.measures.means import Mean, row_values
+from howsure._core.measures.proportions import Proportion
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.wording import counted, option
 from howsure.human._source import Keys, Source

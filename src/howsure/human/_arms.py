@@ -7,8 +7,8 @@ import numpy as np
 
 from howsure._core.arrays import Ints, Mask
 from howsure._core.inference.estimates import Inference, Inferred, infer
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate, undefined
 from howsure.human._answers import Answers, Scored
 from howsure.human._crossed import Gap, crossed, grouped

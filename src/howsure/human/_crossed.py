@@ -13,8 +13,8 @@ from howsure._core.data.design import Design, Support
 from howsure._core.inference.comparisons import judged_together, tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.inference.interval import Interval, z_for
-from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.smooth import Smooth
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Comparison, Direction
 
 _Variance = TypeVar("_Variance", float, Floats)

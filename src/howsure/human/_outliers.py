@@ -8,7 +8,7 @@ from howsure._core.arrays import Floats, Ints, rows_by_code, sums_by
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import two_sided
 from howsure._core.inference.multiplicity import adjusted
-from howsure._core.metrics.means import FROM_ZERO, UNBOUNDED, Mean
+from howsure._core.measures.means import FROM_ZERO, UNBOUNDED, Mean
 from howsure._core.results import Estimate
 from howsure.human._crossed import grouped_if_shared
 from howsure.human._distances import absolute, unequal

@@ -11,8 +11,8 @@ from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import two_sided
 from howsure._core.inference.multiplicity import adjusted
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.means import Mean
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import NOT_TESTED, undefined
 from howsure.human._crossed import crossed, grouped
 from howsure.human._estimates import in_terms_of

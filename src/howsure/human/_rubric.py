@@ -13,7 +13,7 @@ from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
-from howsure._core.metrics.means import UNBOUNDED
+from howsure._core.measures.means import UNBOUNDED
 from howsure._core.results import Direction, Note
 from howsure._core.wording import counted, listed, on_tables, option, option_name, quoted
 from howsure.human._agreement import agreement_in

@@ -8,7 +8,7 @@ from howsure._core.arrays import Floats, Ints, rows_by_code, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.estimates import Inference, Inferred, infer
-from howsure._core.metrics.means import Mean
+from howsure._core.measures.means import Mean
 from howsure._core.results import Estimate, Note, undefined
 from howsure.human._crossed import Gap, crossed, grouped, grouped_if_shared, without_interval
 from howsure.human._estimates import in_terms_of, noted

@@ -10,9 +10,9 @@ from howsure._core import checks
 from howsure._core.data.roles import MISSING_POLICIES, Missing
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, Inferred
-from howsure._core.metrics import metric as metric_named
 from howsure._core.results import Comparison, Direction, Estimate, Note
 from howsure._core.wording import on_tables, option
+from howsure._tasks.catalogue import metric as metric_named
 from howsure.human._answers import Answers, read_answers
 from howsure.human._arms import Arms
 from howsure.human._crossed import judged

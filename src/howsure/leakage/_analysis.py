@@ -9,7 +9,7 @@ import numpy as np
 from howsure._core.arrays import Ints, Mask
 from howsure._core.data.marks import is_mark, marked
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
 from howsure._core.results import Estimate
 from howsure._core.tables import Table
 from howsure._core.wording import on_a_page

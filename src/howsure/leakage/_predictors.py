@@ -11,8 +11,8 @@ from howsure._core.data.ranks import dense_ranks
 from howsure._core.data.truth import LARGEST_VALUE
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.means import ExplainedShare
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.means import ExplainedShare
+from howsure._core.measures.proportions import Proportion
 from howsure._core.tables import TableColumn
 from howsure._core.wording import counted, option
 from howsure.leakage._results import Check, Predictor

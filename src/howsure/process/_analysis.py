@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from howsure._array_options import with_notes
 from howsure._core.arrays import rows_by_code
 from howsure._core.data.assemble import assemble
 from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import infer
-from howsure._core.options import with_notes
 from howsure._core.results import Note
 from howsure._core.wording import listed, option_name, quoted, suggestion
 from howsure._engine.analysis import Analysis, Context

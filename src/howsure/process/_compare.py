@@ -6,6 +6,17 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from howsure._array_options import (
+    Options,
+    Values,
+    check_names,
+    check_truth,
+    direction_from,
+    inference_from,
+    input_notes,
+    metric_from,
+    roles_from,
+)
 from howsure._core import checks
 from howsure._core.columns.column import Column
 from howsure._core.columns.indexes import by_index
@@ -17,20 +28,9 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
-from howsure._core.metrics import MetricLike
-from howsure._core.metrics.losses import mean_score
-from howsure._core.options import (
-    Options,
-    Values,
-    check_names,
-    check_truth,
-    direction_from,
-    inference_from,
-    input_notes,
-    metric_from,
-    roles_from,
-)
+from howsure._core.metric import MetricLike
 from howsure._core.results import Note
+from howsure._tasks.scores.metrics import mean_score
 from howsure.process._effort import Amount, Spending, amount
 from howsure.process._results import ProcessComparison
 from howsure.process._teamwork import teamwork

@@ -12,7 +12,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.means import FROM_ZERO, Mean
+from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import option_name
 from howsure.process._results import Effort

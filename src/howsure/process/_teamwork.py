@@ -11,10 +11,11 @@ from howsure._core.data.ranks import short_cut
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.inference.comparisons import judged_together, paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics import CATALOGUE, Metric
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.proportions import Proportion
+from howsure._core.metric import Metric
 from howsure._core.results import Estimate
+from howsure._tasks.catalogue import CATALOGUE
 from howsure.process._effort import Spending
 from howsure.process._results import Handover, Overlap, Teamwork
 

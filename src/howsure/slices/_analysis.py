@@ -8,8 +8,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.comparisons import rounded_up
 from howsure._core.inference.estimates import Inference
-from howsure._core.metrics import CATALOGUE, Metric
-from howsure._core.metrics.proportions import RATES
+from howsure._core.metric import Metric
 from howsure._core.results import Estimate, Note
 from howsure._core.sizing import sample_size
 from howsure._core.wording import on_a_page, option
@@ -21,7 +20,9 @@ from howsure._engine.losses import primary_loss
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.scoring import Measured, Scores
+from howsure._tasks.catalogue import CATALOGUE
 from howsure._tasks.classification.confusion import Confusion, ConfusionPart
+from howsure._tasks.classification.metrics import RATES
 from howsure.slices._class_mix import harder_rows
 from howsure.slices._gaps import gaps_of, parts_of
 from howsure.slices._options import Options

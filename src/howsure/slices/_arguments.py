@@ -1,14 +1,6 @@
 """Reading the arguments that the calls of this package share."""
 
-from howsure._core import checks
-from howsure._core.columns.column import Column
-from howsure._core.data.array_column import ArrayColumn
-from howsure._core.data.assemble import assemble
-from howsure._core.data.predictions import Predictions
-from howsure._core.metrics import Metric, MetricLike
-from howsure._core.metrics.losses import mean_score
-from howsure._core.metrics.proportions import RATES
-from howsure._core.options import (
+from howsure._array_options import (
     Given,
     Values,
     check_names,
@@ -18,7 +10,15 @@ from howsure._core.options import (
     refuse_method,
     roles_from,
 )
+from howsure._core import checks
+from howsure._core.columns.column import Column
+from howsure._core.data.array_column import ArrayColumn
+from howsure._core.data.assemble import assemble
+from howsure._core.data.predictions import Predictions
+from howsure._core.metric import Metric, MetricLike
 from howsure._core.tables import Table
+from howsure._tasks.classification.metrics import RATES
+from howsure._tasks.scores.metrics import mean_score
 
 
 def column_from(values: Values, role: str, table: Table) -> Column:

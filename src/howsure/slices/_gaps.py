@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+from howsure._array_options import Options, Values, inference_from, input_notes
 from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
@@ -12,9 +13,8 @@ from howsure._core.data.slices import cut
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.unpaired import Unpaired
-from howsure._core.metrics import MetricLike
-from howsure._core.metrics.base import Measure
-from howsure._core.options import Options, Values, inference_from, input_notes
+from howsure._core.measures.base import Measure
+from howsure._core.metric import MetricLike
 from howsure._core.results import Estimate, Note, undefined
 from howsure._core.wording import quoted
 from howsure.slices._arguments import scored_by

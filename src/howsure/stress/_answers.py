@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, softmax
 
+from howsure._array_options import Given
 from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
@@ -17,7 +18,6 @@ from howsure._core.data.class_scores import DEFAULT_THRESHOLD
 from howsure._core.data.labels import Classes, read_classes
 from howsure._core.data.truth import numbered_classes
 from howsure._core.errors import InputError
-from howsure._core.options import Given
 from howsure._core.wording import listed, option, quoted, shortened
 from howsure.stress._models import Failed, Model
 

@@ -10,8 +10,8 @@ from howsure._core.arrays import Ints
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, judged_together, paired_test
 from howsure._core.inference.estimates import infer
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.means import Mean
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Comparison, Estimate, Note
 from howsure.stress._answers import Answer, Answers
 from howsure.stress._conditions import Condition

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from howsure._array_options import Given
 from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.inference.estimates import Inference
-from howsure._core.metrics import CATALOGUE, Metric
-from howsure._core.options import Given
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.wording import counted, option, quoted
+from howsure._tasks.catalogue import CATALOGUE
 from howsure.stress._answers import Reading
 from howsure.stress._attack import attacked
 from howsure.stress._caller import Caller, Ledger

@@ -6,13 +6,13 @@ from typing import Self, cast
 
 import numpy as np
 
+from howsure._array_options import DesignOptions, Given, Values, input_notes, roles_from
 from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.class_cells import one_hot_decoded
 from howsure._core.data.class_names import class_names_from
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
-from howsure._core.options import DesignOptions, Given, Values, input_notes, roles_from
 from howsure._core.results import Note
 from howsure.stress._inputs import Inputs
 

@@ -8,18 +8,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
+from howsure._array_options import Options, Values, check_names, inference_from, metric_from
 from howsure._core import checks
 from howsure._core.columns.indexes import by_index
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
-from howsure._core.metrics import MetricLike
-from howsure._core.options import (
-    Options,
-    Values,
-    check_names,
-    inference_from,
-    metric_from,
-)
+from howsure._core.metric import MetricLike
 from howsure._core.outputs import checked_output
 from howsure._core.progress import shown_progress
 from howsure._core.tables.records import RECORD_ENDINGS

@@ -13,8 +13,8 @@ from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles
 from howsure._core.data.truth import finite_numbers, read_class_truth
 from howsure._core.data.unanswered import counted_as_wrong
-from howsure._core.metrics import Metric
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
+from howsure._core.metric import Metric
 from howsure.stress._answers import Answer, Answers
 
 _NO_CHANCES = "This metric needs the probability of every class, and the model gives only labels."

@@ -9,7 +9,7 @@ import numpy as np
 from howsure._core.arrays import Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import NOT_TESTED, Estimate, undefined
 from howsure.stress._answers import Answer, Answers, Reading
 from howsure.stress._caller import Caller

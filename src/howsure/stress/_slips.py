@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from howsure._array_options import Given
 from howsure._core.data.array_column import ArrayColumn, derived
 from howsure._core.data.classifiers import how_to_name
 from howsure._core.data.labels import recoded, respelling_note
@@ -12,7 +13,6 @@ from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.truth import describe_classes, read_class_truth
 from howsure._core.errors import InputError
-from howsure._core.options import Given
 from howsure._core.results import Note
 from howsure._core.wording import listed, quoted
 from howsure.stress._session import Subject

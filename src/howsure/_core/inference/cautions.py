@@ -7,13 +7,13 @@ import numpy as np
 
 from howsure._core.arrays import Floats, sums_by
 from howsure._core.inference.methods.means import heavy_tail
-from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.functions import Function
-from howsure._core.metrics.means import ExplainedShare, Mean
-from howsure._core.metrics.proportions import PredictedShare, Proportion
-from howsure._core.metrics.rankings import Ranking
-from howsure._core.metrics.ranks import OneVersusRest
-from howsure._core.metrics.tables import ConfusionTable
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.functions import Function
+from howsure._core.measures.means import ExplainedShare, Mean
+from howsure._core.measures.proportions import PredictedShare, Proportion
+from howsure._core.measures.rankings import Ranking
+from howsure._core.measures.ranks import OneVersusRest
+from howsure._core.measures.tables import ConfusionTable
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, quoted
 

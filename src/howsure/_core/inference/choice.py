@@ -17,10 +17,10 @@ from howsure._core.inference.interval import (
 )
 from howsure._core.inference.methods import bootstrap, linearised, means, proportions, ranks, tables
 from howsure._core.inference.methods.permutation import permutation
-from howsure._core.metrics.base import Family, Measure, contrast
-from howsure._core.metrics.proportions import PredictedShare, Proportion
-from howsure._core.metrics.rankings import Ranking
-from howsure._core.metrics.ranks import is_auc
+from howsure._core.measures.base import Family, Measure, contrast
+from howsure._core.measures.proportions import PredictedShare, Proportion
+from howsure._core.measures.rankings import Ranking
+from howsure._core.measures.ranks import is_auc
 from howsure._core.wording import listed, quoted, suggestion
 
 # Measures of the family that a method is for. One gives an estimate, and two their difference.

@@ -8,8 +8,8 @@ from typing import Literal
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval, smallest_alpha, z_for
 from howsure._core.inference.multiplicity import Adjustment, adjusted
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.means import Mean
+from howsure._core.measures.base import Measure
+from howsure._core.measures.means import Mean
 from howsure._core.results import Comparison, Direction, Estimate, Note, Verdict
 
 # The normal deviate for the power that `rows_needed` promises, 80%.

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from howsure._core.arrays import Floats
 from howsure._core.data.design import Design
-from howsure._core.metrics.base import Measure, contrast
+from howsure._core.measures.base import Measure, contrast
 
 _Size = TypeVar("_Size", float, Floats)
 

@@ -8,8 +8,8 @@ from howsure._core import checks
 from howsure._core.inference import choice
 from howsure._core.inference.cautions import cautions, textbook_cautions
 from howsure._core.inference.interval import Interval, NoInterval, Randomness
-from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.proportions import PredictedShare
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.proportions import PredictedShare
 from howsure._core.results import Estimate
 
 FEWEST_RESAMPLES = 100

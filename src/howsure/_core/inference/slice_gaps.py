@@ -18,8 +18,8 @@ from howsure._core.inference.interval import (
     two_sided,
 )
 from howsure._core.inference.methods.proportions import size_of
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Direction
 
 

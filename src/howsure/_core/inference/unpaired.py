@@ -13,8 +13,8 @@ from howsure._core.inference import choice
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import deviate_at, two_sided, z_for
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.base import Measure
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Direction, Estimate, Note
 
 _MOST_CORRELATION = 0.9

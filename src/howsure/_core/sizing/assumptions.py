@@ -9,7 +9,7 @@ from typing import Literal
 
 from howsure._core.errors import InputError
 from howsure._core.inference.effective_size import shrunk_size
-from howsure._core.metrics import KNOWN_AS
+from howsure._core.metric import KNOWN_AS
 from howsure._core.wording import listed, option, quoted, suggestion
 
 Family = Literal["proportion", "mean", "auc"]

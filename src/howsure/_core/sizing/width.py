@@ -6,7 +6,7 @@ from functools import partial
 from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.inference.interval import edge, t_for, z_for
 from howsure._core.inference.methods.proportions import plain_wilson, wilson
-from howsure._core.metrics.rankings import newcombe_variance
+from howsure._core.measures.rankings import newcombe_variance
 from howsure._core.sizing.assumptions import (
     Grouping,
     checked_alpha,

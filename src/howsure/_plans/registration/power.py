@@ -13,7 +13,7 @@ from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.inference.interval import edge, t_for
 from howsure._core.inference.methods.proportions import plain_wilson
 from howsure._core.inference.requirements import Requirement
-from howsure._core.metrics.rankings import newcombe_variance
+from howsure._core.measures.rankings import newcombe_variance
 from howsure._core.wording import counted
 from howsure._plans.plan_file import PlanFile, Target
 from howsure._plans.registration.commitment import bar_of, subject_of

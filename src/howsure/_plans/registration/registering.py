@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.inference.comparisons import GOOD_SIGNS
-from howsure._core.metrics import CATALOGUE
 from howsure._core.tables.names import Wanted
 from howsure._core.wording import printable, quoted, suggestion
 from howsure._engine.inputs import Inputs
@@ -24,6 +23,7 @@ from howsure._plans.targets.checks import check_recalibrated, is_recalibrated, m
 from howsure._plans.targets.judging import bars_of
 from howsure._plans.targets.naming import baseline_named
 from howsure._plans.targets.stressed import Terms, under_stress
+from howsure._tasks.catalogue import CATALOGUE
 from howsure.labels._sampling._options import Options as SampleOptions
 from howsure.stress._options import Options as StressOptions
 

@@ -13,7 +13,6 @@ from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.files import path_from, sha256_of
 from howsure._core.logs import is_log
-from howsure._core.metrics import CATALOGUE
 from howsure._core.tables import read_table
 from howsure._core.tables.files.finding import PIPED, Absent, find_files, looks_like_table
 from howsure._core.tables.fingerprints import Digests
@@ -23,6 +22,7 @@ from howsure._plans.plan_file import PlanFile
 from howsure._plans.registration.entries import Fingerprint
 from howsure._plans.registration.log import digest_of
 from howsure._plans.targets.checks import metric_key
+from howsure._tasks.catalogue import CATALOGUE
 from howsure.human._collecting import is_study, read_study
 
 JOINED = ("data.test", "data.labels", "data.predictions")

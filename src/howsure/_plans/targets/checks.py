@@ -3,9 +3,10 @@
 import math
 
 from howsure._core.errors import InputError
-from howsure._core.metrics import CATALOGUE, KNOWN_AS, metric
+from howsure._core.metric import KNOWN_AS
 from howsure._core.wording import exact_text, listed, quoted, suggestion
 from howsure._plans.plan_file import PlanFile, Subject, Target
+from howsure._tasks.catalogue import CATALOGUE, metric
 
 ORIGINAL, COST = "original", "expected_cost"
 # Figures that are no metric of the catalogue, with their ranges.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Ints, Mask
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.inference.interval import Randomness
-from howsure._core.metrics import Metric
+from howsure._core.metric import Metric
 from howsure._core.wording import quoted
 from howsure._engine.losses import plain_loss, primary_loss
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from howsure._core.data.labels import loose_key
 from howsure._core.errors import InputError
-from howsure._core.metrics import KNOWN_AS
+from howsure._core.metric import KNOWN_AS
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import Evaluation, MetricInfo

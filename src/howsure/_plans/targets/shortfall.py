@@ -11,14 +11,15 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import Slicing
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.requirements import Requirement
-from howsure._core.metrics import CATALOGUE, Metric
-from howsure._core.metrics.base import Measure, contrast
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.metric import Metric
 from howsure._engine.inputs import Inputs
 from howsure._engine.naive import naive_outputs
 from howsure._engine.record.base import Condition
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Cause, Quantity, Retuned, Shortfall
 from howsure._plans.targets.corrections import Errors, errors_of, put_right
+from howsure._tasks.catalogue import CATALOGUE
 from howsure.calibration._saved import CalibrationPart
 
 _MOST_CAUSES = 3

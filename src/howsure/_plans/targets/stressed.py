@@ -6,7 +6,6 @@ from typing import Self
 
 from howsure._core.data.labels import Classes, loose_key
 from howsure._core.errors import InputError
-from howsure._core.metrics import CATALOGUE, metric
 from howsure._core.results import Estimate
 from howsure._core.wording import exact_text, listed, printable, quoted
 from howsure._engine.record.evaluation import Evaluation
@@ -14,6 +13,7 @@ from howsure._engine.record.writeup import Quantity
 from howsure._plans.plan_file import Subject
 from howsure._plans.targets.checks import ORIGINAL, metric_key
 from howsure._plans.targets.naming import NotAssessed, chosen
+from howsure._tasks.catalogue import CATALOGUE, metric
 from howsure.stress import Stress
 from howsure.stress._results import Test
 

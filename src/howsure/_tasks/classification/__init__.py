@@ -1,1 +1,1 @@
-"""TODO."""
+"""Predicting one class out of two or more."""

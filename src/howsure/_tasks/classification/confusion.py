@@ -26,7 +26,7 @@ from howsure._core.document.numbers import PERCENT, share_text, side_of
 from howsure._core.document.tables import Draft, column, count_cell, estimate_cell, table
 from howsure._core.document.text import Text, joined, name, number, plain, say, series
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.proportions import Proportion, called_positive
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate
 from howsure._core.wording import counted
 from howsure._engine.analysis import Analysis, Context
@@ -34,6 +34,7 @@ from howsure._engine.page.phrases import left_to_json, methods_note
 from howsure._engine.page.questions import WEAKER
 from howsure._engine.page.results import Results
 from howsure._engine.record.base import Record
+from howsure._tasks.classification.metrics import called_positive
 
 
 class ConfusionCell(Record):

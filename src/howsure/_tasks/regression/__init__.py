@@ -1,1 +1,1 @@
-"""TODO."""
+"""Predicting a quantity."""

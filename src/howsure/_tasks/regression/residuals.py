@@ -14,7 +14,7 @@ from howsure._core.document.numbers import interval_of, rounded, share_text, sid
 from howsure._core.document.tables import Draft, column, count_cell, estimate_cell, table
 from howsure._core.document.text import Text, capital, joined, name, number, plain, say
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.means import UNBOUNDED, Mean
+from howsure._core.measures.means import UNBOUNDED, Mean
 from howsure._core.results import Estimate
 from howsure._core.wording import counted
 from howsure._engine.analysis import Analysis, Context

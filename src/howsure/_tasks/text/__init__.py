@@ -1,1 +1,1 @@
-"""TODO."""
+"""Generated text, held against references."""

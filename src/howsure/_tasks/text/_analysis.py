@@ -4,11 +4,11 @@ from dataclasses import replace
 from os import PathLike
 
 from howsure._core.errors import InputError
-from howsure._core.metrics import metric
 from howsure._core.tables.reading import LineFiles
 from howsure._core.wording import option, option_name
 from howsure._engine.analysis import Analysis
 from howsure._engine.plan import Plan
+from howsure._tasks.catalogue import metric
 from howsure._tasks.text._options import Options
 
 _USUAL = ("chrf", "bleu", "exact_match")

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics import CATALOGUE
 from howsure._core.results import Note
 from howsure._core.wording import option_name
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.validation import Validation, takes_threshold, with_cuts
+from howsure._tasks.catalogue import CATALOGUE
 from howsure.calibration._thresholds._options import Options
 from howsure.calibration._thresholds._saved import ThresholdChoice, ThresholdsPart
 from howsure.calibration._thresholds.choice import (

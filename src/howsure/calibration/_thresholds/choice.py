@@ -8,6 +8,7 @@ from typing import Unpack
 import numpy as np
 from scipy.special import expit
 
+from howsure._array_options import ScoreOptions, Values, check_names, predictions_from
 from howsure._core import checks
 from howsure._core.arrays import sums_by
 from howsure._core.columns.indexes import by_index
@@ -15,11 +16,10 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.ranks import short_cut
 from howsure._core.errors import InputError
-from howsure._core.metrics import Metric
-from howsure._core.metrics.means import Mean
-from howsure._core.metrics.proportions import called_positive
-from howsure._core.options import ScoreOptions, Values, check_names, predictions_from
+from howsure._core.measures.means import Mean
+from howsure._core.metric import Metric
 from howsure._core.wording import listed, option, option_name, percent, quoted
+from howsure._tasks.classification.metrics import called_positive
 
 
 @dataclass(frozen=True, kw_only=True)

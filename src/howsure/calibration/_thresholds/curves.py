@@ -9,9 +9,9 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics import metric
-from howsure._core.metrics.base import Measure
-from howsure._core.metrics.rankings import Ranking
+from howsure._core.measures.base import Measure
+from howsure._core.measures.rankings import Ranking
+from howsure._tasks.catalogue import metric
 from howsure.calibration._thresholds._saved import Curve, OperatingPoint
 
 CURVE_POINTS = 200

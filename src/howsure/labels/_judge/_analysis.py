@@ -13,11 +13,10 @@ from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, judged_together, paired_test, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.logs.run import MARK
-from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.losses import mean_score, row_values
-from howsure._core.metrics.means import UNBOUNDED, Mean
-from howsure._core.metrics.proportions import Proportion
-from howsure._core.metrics.smooth import Smooth
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.means import UNBOUNDED, Mean, row_values
+from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Note
 from howsure._core.wording import option, quoted
 from howsure._engine.analysis import Analysis, Context
@@ -26,6 +25,7 @@ from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan, refuse_beside
 from howsure._engine.scoring import Measured, Scores, measured
 from howsure._logs._analysis import places_of
+from howsure._tasks.scores.metrics import mean_score
 from howsure.labels._judge._options import Options
 from howsure.labels._judge._saved import JudgeCheck, JudgeInfo, JudgePart, JudgeVerdict
 from howsure.labels._judge.prediction_powered import (

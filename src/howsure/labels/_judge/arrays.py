@@ -6,15 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from howsure._core import checks
-from howsure._core.columns.indexes import by_index
-from howsure._core.data.assemble import assemble
-from howsure._core.errors import InputError
-from howsure._core.inference.comparisons import tested
-from howsure._core.inference.estimates import Inferred
-from howsure._core.metrics.base import contrast
-from howsure._core.metrics.losses import mean_score
-from howsure._core.options import (
+from howsure._array_options import (
     Given,
     Options,
     Values,
@@ -26,7 +18,15 @@ from howsure._core.options import (
     roles_from,
     with_notes,
 )
+from howsure._core import checks
+from howsure._core.columns.indexes import by_index
+from howsure._core.data.assemble import assemble
+from howsure._core.errors import InputError
+from howsure._core.inference.comparisons import tested
+from howsure._core.inference.estimates import Inferred
+from howsure._core.measures.base import contrast
 from howsure._core.results import Comparison, Estimate
+from howsure._tasks.scores.metrics import mean_score
 from howsure.labels._judge.prediction_powered import (
     TAKEN_AS_RANDOM,
     Judge,

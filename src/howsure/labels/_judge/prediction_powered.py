@@ -15,9 +15,8 @@ from howsure._core.inference.effective_size import kish_freedom, left_by_groups
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval
 from howsure._core.inference.skewed import hall, skewness_of, unseen_variance
-from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.losses import row_values
-from howsure._core.metrics.means import Mean
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.means import Mean, row_values
 from howsure._core.results import Note
 from howsure._core.wording import counted, option
 

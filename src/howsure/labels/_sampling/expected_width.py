@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
 from howsure.labels._sampling.record import Record
 
 # Of the luck that makes a row an error, its group is assumed to hold this share.

@@ -4,14 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Unpack
 
-from howsure._core import checks
-from howsure._core.columns.indexes import by_index
-from howsure._core.data.assemble import assemble
-from howsure._core.data.features import chosen_columns, feature_of
-from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
-from howsure._core.data.sampling import Sampling
-from howsure._core.errors import InputError
-from howsure._core.options import (
+from howsure._array_options import (
     DesignOptions,
     Values,
     check_names,
@@ -19,6 +12,13 @@ from howsure._core.options import (
     input_notes,
     order_by_id,
 )
+from howsure._core import checks
+from howsure._core.columns.indexes import by_index
+from howsure._core.data.assemble import assemble
+from howsure._core.data.features import chosen_columns, feature_of
+from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
+from howsure._core.data.sampling import Sampling
+from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import read_table
 from howsure.slices._arguments import column_from

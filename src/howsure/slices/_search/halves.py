@@ -10,7 +10,7 @@ from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.design import Design
 from howsure._core.inference.comparisons import POWER_DEVIATE
 from howsure._core.inference.effective_size import kept_share, shrunk_size
-from howsure._core.metrics.means import UNBOUNDED, Mean
+from howsure._core.measures.means import UNBOUNDED, Mean
 from howsure.slices._search.results import Missable
 from howsure.slices._search.rules import FEWEST_ROWS, price_of_condition
 

@@ -13,8 +13,8 @@ from howsure._core.data.sampling import tells_time
 from howsure._core.data.slices import MISSING, periods_of
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.metrics.means import UNBOUNDED, Mean
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.means import UNBOUNDED, Mean
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate, Note
 from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import listed, on_a_page, option_name, quoted

@@ -15,8 +15,8 @@ from howsure._core.inference.comparisons import Tested, judged_together
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import Adjustment
 from howsure._core.inference.unpaired import Unpaired, difference_of
-from howsure._core.metrics import Metric
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
+from howsure._core.metric import Metric
 from howsure._core.results import Comparison, Direction, Estimate, undefined
 from howsure.calibration._assess import error_test
 from howsure.calibration._bins import Binning

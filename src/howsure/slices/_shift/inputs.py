@@ -12,7 +12,7 @@ from howsure._core.inference.comparisons import Tested
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import Adjustment, adjusted
 from howsure._core.inference.unpaired import Unpaired
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate
 from howsure.slices._search.bins import Binned
 from howsure.slices._shift.results import Move

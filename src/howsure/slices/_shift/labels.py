@@ -9,8 +9,8 @@ from howsure._core.data.features import Feature
 from howsure._core.data.predictions import Predictions, Truth
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.unpaired import Unpaired
-from howsure._core.metrics import Metric
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures.proportions import Proportion
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.wording import listed, quoted
 

@@ -11,7 +11,7 @@ from howsure._core.inference.bands import across_layers, padded
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import t_for
 from howsure._core.inference.unpaired import Unpaired
-from howsure._core.metrics.base import Measure
+from howsure._core.measures.base import Measure
 from howsure._core.results import undefined
 from howsure.slices._shift.results import Mix
 

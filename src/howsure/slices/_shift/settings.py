@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from howsure._array_options import Options, Values, inference_from, input_notes
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.columns.column import Column
@@ -16,8 +17,7 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.data.sampling import tells_time
 from howsure._core.data.slices import MISSING, Slicing, cut, periods_of
 from howsure._core.errors import InputError
-from howsure._core.metrics import MetricLike
-from howsure._core.options import Options, Values, inference_from, input_notes
+from howsure._core.metric import MetricLike
 from howsure._core.tables import read_table
 from howsure._core.wording import disclose, listed, quoted, suggestion
 from howsure.calibration._bins import Binning

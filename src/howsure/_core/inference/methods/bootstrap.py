@@ -20,7 +20,7 @@ from howsure._core.inference.interval import (
 )
 from howsure._core.inference.methods.resampling import resample
 from howsure._core.inference.skewed import hall, skewness_of
-from howsure._core.metrics.base import Measure, contrast
+from howsure._core.measures.base import Measure, contrast
 from howsure._core.results import Note
 
 

@@ -9,8 +9,8 @@ from howsure._core.inference.bands import padded
 from howsure._core.inference.effective_size import kish_freedom, left_by_groups
 from howsure._core.inference.interval import Interval, NoInterval, Randomness
 from howsure._core.inference.skewed import hall, skewness_of
-from howsure._core.metrics.base import Measure, contrast
-from howsure._core.metrics.smooth import Smooth
+from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.smooth import Smooth
 
 
 def of_slopes(systems: Sequence[Smooth], _: Randomness) -> Interval:

@@ -20,8 +20,8 @@ from howsure._core.inference.interval import (
     z_for,
 )
 from howsure._core.inference.skewed import hall, pearson, skewness_of
-from howsure._core.metrics.base import contrast
-from howsure._core.metrics.means import TAIL_ROWS, ExplainedShare, Mean
+from howsure._core.measures.base import contrast
+from howsure._core.measures.means import TAIL_ROWS, ExplainedShare, Mean
 
 # At 95%, an upper limit for errors moves by this share of the largest unit's influence.
 _TAIL, _TAIL_OF_GROUPS = 0.75, 1.25

@@ -8,7 +8,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.inference.interval import Interval, Randomness
 from howsure._core.inference.methods.resampling import random_halves
-from howsure._core.metrics.base import Entries, Measure, Summable
+from howsure._core.measures.base import Entries, Measure, Summable
 
 
 def permutation(first: Measure, second: Measure, randomness: Randomness) -> Interval:

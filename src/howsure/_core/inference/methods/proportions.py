@@ -23,7 +23,7 @@ from howsure._core.inference.interval import (
     union,
     z_for,
 )
-from howsure._core.metrics.proportions import PredictedShare, Proportion
+from howsure._core.measures.proportions import PredictedShare, Proportion
 
 # Up to this many successes, or failures, Wilson's limit is too close and a Poisson one is used.
 FEW_AT_EDGE = 3 + 1e-9

@@ -7,7 +7,7 @@ from howsure._core.inference.effective_size import (
     left_by_groups,
 )
 from howsure._core.inference.interval import Interval, edge, symmetric, t_for
-from howsure._core.metrics.rankings import Ranked
+from howsure._core.measures.rankings import Ranked
 
 # The typical variance counts for as much as this many misordered rows.
 PRIOR_ROWS = 4.0

@@ -15,10 +15,10 @@ from scipy.special import pdtr
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Design
 from howsure._core.inference.interval import Randomness
-from howsure._core.metrics.base import Entries, Measure, Summable
-from howsure._core.metrics.functions import Function
-from howsure._core.metrics.rankings import Ranking
-from howsure._core.metrics.ranks import OneVersusRest
+from howsure._core.measures.base import Entries, Measure, Summable
+from howsure._core.measures.functions import Function
+from howsure._core.measures.rankings import Ranking
+from howsure._core.measures.ranks import OneVersusRest
 
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights

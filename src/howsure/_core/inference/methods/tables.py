@@ -16,8 +16,8 @@ from howsure._core.inference.effective_size import (
     left_by_groups,
 )
 from howsure._core.inference.interval import Interval, Randomness, from_draws, symmetric
-from howsure._core.metrics.base import contrast
-from howsure._core.metrics.tables import ConfusionTable, cell_entries
+from howsure._core.measures.base import contrast
+from howsure._core.measures.tables import ConfusionTable, cell_entries
 
 # Past this many occupied cells, a normal approximation takes the place of the draws.
 MOST_CELLS = 1000

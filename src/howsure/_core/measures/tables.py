@@ -8,9 +8,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Design, Support
-from howsure._core.data.predictions import Output, Truth
-from howsure._core.metrics.base import Entries, Family, Metric, Summable
+from howsure._core.data.design import Support
+from howsure._core.measures.base import Entries, Family, Summable
 
 # From each class's hits, misses and false alarms (classes on the last axis) to a value.
 Formula = Callable[[Floats, Floats, Floats], Floats]
@@ -146,48 +145,14 @@ def balanced_accuracy(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
     return _class_mean(hits / (hits + misses), hits + misses)
 
 
-def _f1_macro(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+def f1_macro(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
     return _class_mean(2 * hits / (2 * hits + misses + alarms), hits + misses)
 
 
-def _mcc(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+def mcc(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
     actual, predicted = hits + misses, hits + alarms
     total = actual.sum(axis=-1, keepdims=True)
     covariance = (hits * total - actual * predicted).sum(axis=-1)
     spreads = [(x * (x.sum(axis=-1, keepdims=True) - x)).sum(axis=-1) for x in (actual, predicted)]
     product = spreads[0] * spreads[1]
     return np.where(product > 0, np.clip(covariance / np.sqrt(product), -1, 1), np.nan)
-
-
-def _of_table(name: str, title: str, description: str, formula: Formula, low: float = 0) -> Metric:
-    def measure(truth: Truth, output: Output, design: Design) -> ConfusionTable:
-        return ConfusionTable(
-            design,
-            truth.codes,
-            output.need_decisions(),
-            formula=formula,
-            names=truth.classes.names,
-            bounds=(low, 1),
-        )
-
-    return Metric(name, title, description, "higher", (low, 1), "classes", "decisions", measure)
-
-
-METRICS = (
-    _of_table(
-        "balanced_accuracy",
-        "balanced accuracy",
-        "The mean of the recalls of the classes that occur.",
-        balanced_accuracy,
-    ),
-    _of_table(
-        "f1_macro", "macro-F1", "The mean of the F1 scores of the classes that occur.", _f1_macro
-    ),
-    _of_table(
-        "mcc",
-        "MCC",
-        "Matthews' correlation between labels and predictions: 0 for guessing, 1 for perfect.",
-        _mcc,
-        low=-1,
-    ),
-)

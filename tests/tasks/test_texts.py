@@ -12,7 +12,7 @@ from samples import codes, limits
 
 import howsure as hs
 from benchmarks.coverage.texts import Writers
-from howsure._core.metrics import CATALOGUE
+from howsure._tasks.catalogue import CATALOGUE
 
 NAMES = [name for name, each in CATALOGUE.items() if each._kind == "text"]
 REFERENCES, NEW, OLD = (list(each[::4]) for each in Writers("", 0.25).texts())

@@ -1,129 +1,23 @@
-"""Metrics that are a share of some rows: accuracy, recall, precision and their kin."""
+"""The metrics of a classifier: of its decisions, its ranking and its probabilities."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
-from typing import ClassVar, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.caching import cached_property
-from howsure._core.data.design import Design, Support
+from howsure._core.arrays import Floats, Mask
+from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.errors import InputError
-from howsure._core.metrics.base import Entries, Family, Metric, Summable
-from howsure._core.metrics.tables import ConfusionTable, Formula
+from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._core.measures.proportions import F1, PredictedShare, Proportion
+from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
+from howsure._core.measures.ranks import OneVersusRest
+from howsure._core.measures.tables import ConfusionTable, Formula, balanced_accuracy, f1_macro, mcc
+from howsure._core.metric import Metric
 from howsure._core.results import Direction, Note
 from howsure._core.wording import counted
-
-
-@dataclass(frozen=True, eq=False)
-class Proportion(Summable):
-    """The share of `hits` among the `eligible` rows, or among all. A hit is always eligible."""
-
-    family: ClassVar[Family] = "proportion"
-
-    hits: Mask | Floats
-    eligible: Mask | None = None
-    if_empty: str = field(default="", kw_only=True)
-
-    @cached_property
-    def share(self) -> float:
-        if self._source is not self:
-            return self._source.share
-        total = self.design.total(self.eligible)
-        return min(self.design.total(self.hits) / total, 1.0) if total else np.nan
-
-    @property
-    def share_variance(self) -> float:
-        return self.variance / self.slope**2
-
-    @property
-    def slope(self) -> float:
-        """Of `from_share`, at the observed share."""
-        return 1.0
-
-    def from_share(self, share: Floats | float) -> Floats:
-        return np.asarray(share)
-
-    def _value(self) -> float:
-        return float(self.from_share(self.share))
-
-    def why_undefined(self) -> str:
-        return self.if_empty
-
-    def _influence(self) -> Floats:
-        return self.design.influence(self._source._slopes, among=self.eligible)
-
-    @cached_property
-    def _slopes(self) -> Floats:
-        scale = self.slope / self.design.total(self.eligible)
-        if (cells := self.cells()) is None:
-            return np.asarray((self.hits - self.share) * scale)
-        by_cell = np.array([0, -self.share, 1 - self.share])[int(self.eligible is None) :]
-        return np.asarray((by_cell * scale).take(cells))
-
-    def _support(self) -> Support:
-        return self.design.support(self.eligible)
-
-    @property
-    def reported(self) -> Support:
-        return self.support
-
-    def entries(self) -> Entries:
-        everyone = np.ones(self.design.n)
-        return Entries.of_columns(self.hits, everyone if self.eligible is None else self.eligible)
-
-    def from_totals(self, totals: Floats) -> Floats:
-        return self.from_share(totals[..., 0] / totals[..., 1])
-
-    def cells(self) -> Ints | None:
-        if self.hits.dtype != np.bool_:
-            return None
-        return self.hits.astype(np.intp) + (0 if self.eligible is None else self.eligible)
-
-    def disagreements(self, other: Self) -> int | None:
-        return self.design.count(self.hits != other.hits)
-
-
-@dataclass(frozen=True, eq=False)
-class PredictedShare(Proportion):
-    """A share of rows that the system chose itself, so two systems do not share a denominator."""
-
-    actual: Mask = field(kw_only=True)
-    predicted: Mask = field(kw_only=True)
-    formula: Formula = field(kw_only=True)
-
-    def as_table(self) -> ConfusionTable:
-        actual, predicted = self.actual.astype(np.intp), self.predicted.astype(np.intp)
-        return ConfusionTable(
-            self.design,
-            actual,
-            predicted,
-            formula=self.formula,
-            names=("", ""),
-            expects_both_classes=True,
-        )
-
-    def disagreements(self, other: Self) -> int | None:
-        return self.design.count(self.predicted != other.predicted)
-
-
-@dataclass(frozen=True, eq=False)
-class F1(PredictedShare):
-    """F1 rises with the share of hits among rows that are positive or called so: 2s / (1 + s)."""
-
-    def from_share(self, share: Floats | float) -> Floats:
-        return np.asarray(2 * share / (1 + share))
-
-    @property
-    def slope(self) -> float:
-        return 2 / (1 + self.share) ** 2
-
-    @property
-    def reported(self) -> Support:
-        return self.design.support()
 
 
 def called_positive(truth: Truth, output: Output) -> Mask:
@@ -213,7 +107,7 @@ def _share(
     )
 
 
-METRICS = (
+_SHARES = (
     _share("accuracy", "accuracy", "The share of rows that are predicted correctly.", _accuracy),
     _share(
         "precision",
@@ -287,3 +181,144 @@ RATES = {
     "error_rate": _share("error_rate", "error rate", "", _error_rate, "lower"),
     "selection_rate": _share("selection_rate", "selection rate", "", _selection_rate, None),
 }
+
+
+def _of_table(name: str, title: str, description: str, formula: Formula, low: float = 0) -> Metric:
+    def measure(truth: Truth, output: Output, design: Design) -> ConfusionTable:
+        return ConfusionTable(
+            design,
+            truth.codes,
+            output.need_decisions(),
+            formula=formula,
+            names=truth.classes.names,
+            bounds=(low, 1),
+        )
+
+    return Metric(name, title, description, "higher", (low, 1), "classes", "decisions", measure)
+
+
+_OF_TABLES = (
+    _of_table(
+        "balanced_accuracy",
+        "balanced accuracy",
+        "The mean of the recalls of the classes that occur.",
+        balanced_accuracy,
+    ),
+    _of_table(
+        "f1_macro", "macro-F1", "The mean of the F1 scores of the classes that occur.", f1_macro
+    ),
+    _of_table(
+        "mcc",
+        "MCC",
+        "Matthews' correlation between labels and predictions: 0 for guessing, 1 for perfect.",
+        mcc,
+        low=-1,
+    ),
+)
+
+
+def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> Metric:
+    def measure(truth: Truth, output: Output, design: Design) -> Ranked:
+        if output.need_scores().ndim == 1:
+            return each(design, truth.is_positive, output.ranks, notes=hard_label_notes(output))
+        if truth.is_binary and truth.positive is None and each is Auc:
+            # With two classes, either gives the same AUC.
+            return each(design, truth.codes == 1, output.ranks[:, 1])
+        if truth.positive is not None or truth.is_binary:
+            return each(design, truth.is_positive, output.ranks[:, truth.positive])
+        return OneVersusRest(
+            design, truth.codes, output.ranks, each=each, names=truth.classes.names
+        )
+
+    return Metric(name, title, description, "higher", (0, 1), "classes", "scores", measure)
+
+
+def hard_label_notes(output: Output) -> tuple[Note, ...]:
+    message = (
+        f"{output.name} gives only yes/no answers, not scores, so metrics such as AUC "
+        "understate it."
+    )
+    return (Note("hard_labels", message),) if output.gives_labels else ()
+
+
+_OF_RANKS = (
+    _of_ranks(
+        "roc_auc",
+        "AUC",
+        "The chance that a positive row scores above a negative one, a tie counting half. "
+        "With more classes, the mean over each class against the rest.",
+        Auc,
+    ),
+    _of_ranks(
+        "average_precision",
+        "average precision",
+        "Precision averaged over the thresholds at which each positive row is found. Guessing "
+        "gives the share of positives. With more classes, the mean over each class against the "
+        "rest.",
+        AveragePrecision,
+    ),
+)
+
+
+def _log_loss(truth: Truth, output: Output, design: Design, *, clip: float | None) -> Mean:
+    probabilities, scores = output.need_probabilities(), output.need_scores()
+    with np.errstate(divide="ignore"):
+        if probabilities.ndim > 1:
+            logs = scores if output.scores_are_logits else np.log(probabilities)
+            losses = -logs[np.arange(design.n), truth.codes]
+            if_mistaken = -np.partition(logs, -2, axis=1)[:, -2]
+        elif output.scores_are_logits:
+            losses = np.logaddexp(0, np.where(truth.is_positive, -scores, scores))
+            if_mistaken = np.logaddexp(0, np.abs(scores))
+        else:
+            losses = -np.log(np.where(truth.is_positive, probabilities, 1 - probabilities))
+            if_mistaken = -np.log(np.minimum(probabilities, 1 - probabilities))
+    if clip is not None:
+        losses = np.clip(losses, -math.log1p(-clip), -math.log(clip))
+    return Mean(
+        design,
+        losses + 0.0,
+        bounds=FROM_ZERO,
+        is_loss=True,
+        if_mistaken=np.minimum(if_mistaken, -math.log(clip or np.finfo(np.float64).eps)),
+        notes=hard_label_notes(output),
+    )
+
+
+def _brier(truth: Truth, output: Output, design: Design) -> Mean:
+    probabilities, notes = output.need_probabilities(), hard_label_notes(output)
+    if probabilities.ndim == 1:
+        losses = (probabilities - truth.is_positive) ** 2
+    else:
+        own = probabilities[np.arange(design.n), truth.codes]
+        others = np.maximum(np.einsum("ij,ij->i", probabilities, probabilities) - own**2, 0)
+        losses = ((1 - own) ** 2 + others) / (2 if truth.is_binary else 1)
+    return Mean(design, losses, bounds=(0, 1 if truth.is_binary else 2), is_loss=True, notes=notes)
+
+
+_OF_PROBABILITIES = (
+    Metric(
+        "log_loss",
+        "log loss",
+        "The mean of minus the natural log of the probability given to the true class.",
+        "lower",
+        FROM_ZERO,
+        "classes",
+        "probabilities",
+        _log_loss,
+        {"clip": None},
+    ),
+    Metric(
+        "brier",
+        "Brier score",
+        "The mean squared error of the probabilities: from 0 to 1 for two classes, and from 0 to "
+        "2, summed over the classes, for more.",
+        "lower",
+        (0, 2),
+        "classes",
+        "probabilities",
+        _brier,
+    ),
+)
+
+METRICS = (*_SHARES, *_OF_TABLES, *_OF_RANKS, *_OF_PROBABILITIES)

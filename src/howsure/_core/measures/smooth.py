@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from howsure._core.arrays import Floats
-from howsure._core.metrics.base import Family, Measure
+from howsure._core.measures.base import Family, Measure
 
 
 @dataclass(frozen=True, eq=False)

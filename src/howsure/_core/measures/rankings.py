@@ -11,7 +11,7 @@ from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.data.ranks import dense_ranks
-from howsure._core.metrics.base import Family, Measure
+from howsure._core.measures.base import Family, Measure
 
 _WORTH_COARSENING = 20_000
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
-from howsure._core.metrics.base import Entries, Family, Summable
+from howsure._core.measures.base import Entries, Family, Measure, Summable
+from howsure._core.measures.proportions import Proportion
 from howsure._core.wording import counted
 
 UNBOUNDED = (-math.inf, math.inf)
@@ -220,3 +221,32 @@ class ExplainedShare(Mean):
         errors, weight, first, second = np.moveaxis(totals, -1, 0)
         spread = second - first**2 / weight
         return np.where(spread > 1e3 * _ROUNDING * second, 1 - errors / spread, np.nan)
+
+
+def row_values(measure: Measure) -> Floats | None:
+    """Each row's own score, if the measure is simply their mean."""
+    if type(measure) is Proportion and measure.eligible is None:
+        return np.asarray(measure.hits, np.float64)
+    return measure.values if type(measure) is Mean else None
+
+
+# Beyond this, a square of the value would overflow.
+_MOST_NATS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Perplexity(Mean):
+    """e to the mean of losses in nats."""
+
+    def from_base(self, base: float) -> float:
+        return math.exp(min(base, _MOST_NATS))
+
+    @property
+    def sensitivity(self) -> float:
+        return self.value
+
+    def _influence(self) -> Floats:
+        return self.base_influence * self.value
+
+    def from_totals(self, totals: Floats) -> Floats:
+        return np.exp(np.minimum(super().from_totals(totals), _MOST_NATS))

@@ -1,57 +1,23 @@
-"""The catalogue of metrics. Each family's file declares its own; this one finds them by name."""
+"""Every task's metrics, found by name."""
 
 import numbers
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.metrics import losses, proportions, ranks, tables, texts
-from howsure._core.metrics.base import Metric
-from howsure._core.metrics.functions import from_function
+from howsure._core.metric import KNOWN_AS, Metric, MetricLike
 from howsure._core.results import Direction
 from howsure._core.wording import listed, option, quoted, suggestion
-
-__all__ = ["CATALOGUE", "KNOWN_AS", "Metric", "MetricLike", "metric", "resolve"]
-
-MetricLike: TypeAlias = str | Metric | Callable[..., Any]
+from howsure._tasks.classification import metrics as classes
+from howsure._tasks.custom import from_function
+from howsure._tasks.regression import metrics
+from howsure._tasks.scores import metrics as scores
+from howsure._tasks.text import metrics as texts
 
 CATALOGUE = {
-    each.name: each
-    for family in (proportions, tables, ranks, losses, texts)
-    for each in family.METRICS
-}
-# Other names that people type.
-KNOWN_AS = {
-    "acc": "accuracy",
-    "ap": "average_precision",
-    "auc": "roc_auc",
-    "auprc": "average_precision",
-    "auroc": "roc_auc",
-    "balanced_acc": "balanced_accuracy",
-    "brier_score": "brier",
-    "cross_entropy": "log_loss",
-    "em": "exact_match",
-    "f1_score": "f1",
-    "fnr": "false_negative_rate",
-    "fpr": "false_positive_rate",
-    "logloss": "log_loss",
-    "macro_f1": "f1_macro",
-    "matthews_corrcoef": "mcc",
-    "mean_absolute_error": "mae",
-    "mean_squared_error": "mse",
-    "npv": "negative_predictive_value",
-    "ppv": "precision",
-    "pr_auc": "average_precision",
-    "r2_score": "r2",
-    "roc_auc_score": "roc_auc",
-    "root_mean_squared_error": "rmse",
-    "sensitivity": "recall",
-    "tnr": "specificity",
-    "tpr": "recall",
-    "word_error_rate": "wer",
+    each.name: each for family in (classes, metrics, scores, texts) for each in family.METRICS
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
-from howsure._core.metrics.base import Entries, Family, Summable
+from howsure._core.measures.base import Entries, Family, Summable
 
 ORDERS = 4
 _NUDGE = 1e-6

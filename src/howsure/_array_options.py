@@ -18,9 +18,10 @@ from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
-from howsure._core.metrics import Metric, MetricLike, resolve
+from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Direction, Estimate, Note
 from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._tasks.catalogue import resolve
 
 # A list, a NumPy array, or a pandas, polars or Arrow series.
 Values = Any

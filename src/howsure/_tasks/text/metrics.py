@@ -14,14 +14,15 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
-from howsure._core.metrics import corpus
-from howsure._core.metrics.base import Measure, Metric
-from howsure._core.metrics.corpus import Corpus
-from howsure._core.metrics.means import FROM_ZERO, Mean
-from howsure._core.metrics.normalising import normalised_words
-from howsure._core.metrics.proportions import Proportion
+from howsure._core.measures import corpus
+from howsure._core.measures.base import Measure
+from howsure._core.measures.corpus import Corpus
+from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._core.measures.proportions import Proportion
+from howsure._core.metric import Metric
 from howsure._core.results import Direction, Note
 from howsure._core.wording import option
+from howsure._tasks.text.normalising import normalised_words
 
 # sacrebleu's other tokenisers would fetch a model from the network.
 TOKENISERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")

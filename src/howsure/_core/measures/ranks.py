@@ -8,11 +8,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Design
-from howsure._core.data.predictions import Output, Truth
-from howsure._core.metrics.base import Measure, Metric
-from howsure._core.metrics.rankings import Auc, AveragePrecision, Ranked, Ranking
-from howsure._core.results import Note
+from howsure._core.measures.base import Measure
+from howsure._core.measures.rankings import Auc, Ranked, Ranking
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,46 +77,3 @@ class OneVersusRest(Ranked):
 
 def is_auc(measure: Measure) -> bool:
     return isinstance(measure, Auc) or (isinstance(measure, OneVersusRest) and measure.each is Auc)
-
-
-def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> Metric:
-    def measure(truth: Truth, output: Output, design: Design) -> Ranked:
-        if output.need_scores().ndim == 1:
-            return each(design, truth.is_positive, output.ranks, notes=hard_label_notes(output))
-        if truth.is_binary and truth.positive is None and each is Auc:
-            # With two classes, either gives the same AUC.
-            return each(design, truth.codes == 1, output.ranks[:, 1])
-        if truth.positive is not None or truth.is_binary:
-            return each(design, truth.is_positive, output.ranks[:, truth.positive])
-        return OneVersusRest(
-            design, truth.codes, output.ranks, each=each, names=truth.classes.names
-        )
-
-    return Metric(name, title, description, "higher", (0, 1), "classes", "scores", measure)
-
-
-def hard_label_notes(output: Output) -> tuple[Note, ...]:
-    message = (
-        f"{output.name} gives only yes/no answers, not scores, so metrics such as AUC "
-        "understate it."
-    )
-    return (Note("hard_labels", message),) if output.gives_labels else ()
-
-
-METRICS = (
-    _of_ranks(
-        "roc_auc",
-        "AUC",
-        "The chance that a positive row scores above a negative one, a tie counting half. "
-        "With more classes, the mean over each class against the rest.",
-        Auc,
-    ),
-    _of_ranks(
-        "average_precision",
-        "average precision",
-        "Precision averaged over the thresholds at which each positive row is found. Guessing "
-        "gives the share of positives. With more classes, the mean over each class against the "
-        "rest.",
-        AveragePrecision,
-    ),
-)

@@ -1,6 +1,5 @@
 """A user's own function as a metric."""
 
-import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -11,12 +10,8 @@ from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.data.design import Design
-from howsure._core.data.labels import strict_key
-from howsure._core.data.predictions import Output, Truth
 from howsure._core.errors import InputError
-from howsure._core.metrics.base import Family, Measure, Metric
-from howsure._core.metrics.means import UNBOUNDED
-from howsure._core.results import Direction
+from howsure._core.measures.base import Family, Measure
 
 # Past this many units, the jackknife leaves out several at a time.
 MOST_FOLDS = 100
@@ -91,64 +86,3 @@ class Function(Measure):
             means = sums_by(centres, without) / np.maximum(np.bincount(centres), 1)
             influence[units] = (means[centres] - without) * math.sqrt(1 - 1 / len(units))
         return influence
-
-
-def from_function(
-    function: Callable[..., Any], direction: Direction | None, bounds: tuple[float, float] | None
-) -> Metric:
-    name = getattr(getattr(function, "func", function), "__name__", "").strip("<>") or "function"
-
-    def measure(
-        truth: Truth, output: Output, design: Design, function: Callable[..., Any]
-    ) -> Function:
-        if design.weights is not None and not _takes_weights(function):
-            raise InputError(
-                f"The rows have sampling weights, so {name} must take a sample_weight argument."
-            )
-        y_true, y_pred = _arguments(truth, output)
-        own = Function(design, y_true, y_pred, function=function, name=name, bounds=span)
-        if not span[0] <= own.value <= span[1] and own.is_defined:
-            raise InputError(f"{name} gives {own.value:g}, which is outside its bounds, {bounds}.")
-        return own
-
-    span = bounds or UNBOUNDED
-    return Metric(
-        name,
-        name,
-        "The user's own function.",
-        direction,
-        span,
-        "custom",
-        None,
-        measure,
-        {"function": function},
-    )
-
-
-def _takes_weights(function: Callable[..., Any]) -> bool:
-    try:
-        inspect.signature(function).bind_partial(sample_weight=None)
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def _arguments(truth: Truth, output: Output) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Labels as numbers where they are numbers, and the richest output that the system has."""
-    if truth.kind != "classes":
-        return truth.values, output.need_values()
-    keys = [strict_key(name) for name in truth.classes.names]
-    whole = all(key.lstrip("-").isdecimal() and str(int(key)) == key for key in keys)
-    labels = np.array([*map(int, keys), -1] if whole else [*truth.classes.names, ""])
-    if whole:
-        labels[-1] = labels.min() - 1
-    scores = output.scores if output.probabilities is None else output.probabilities
-    answers = None if scores is not None and not output.gives_labels else output.need_decisions()
-    is_spelt = bool({name.lower() for name in truth.classes.names} & {"true", "false"})
-    # An answer that is no class has no truth value, and must not pass for False.
-    if is_spelt and sorted(keys) == ["0", "1"] and (answers is None or answers.max() < 2):
-        labels = labels == 1
-    if answers is None:
-        assert scores is not None
-        return labels[truth.codes], scores
-    return labels[truth.codes], labels[np.minimum(answers, len(keys))]

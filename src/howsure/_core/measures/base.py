@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
@@ -11,8 +11,7 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
-from howsure._core.data.predictions import Kind, Output, Truth, View
-from howsure._core.results import Direction, Note
+from howsure._core.results import Note
 
 Family = Literal["proportion", "table", "ranks", "mean", "corpus", "function", "smooth"]
 _Number = TypeVar("_Number", float, Floats)
@@ -184,29 +183,3 @@ class Summable(Measure):
     def cells(self) -> Ints | None:
         """A code that rows share if they add the same, where such codes are few."""
         return None
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A metric with its settings. Get one from `howsure.metric`.
-
-    `direction` says which values are good: "higher", "lower", "zero", or `None` if that is not
-    known. `bounds` are the lowest and highest possible values.
-    """
-
-    name: str
-    title: str
-    description: str
-    direction: Direction | None
-    bounds: tuple[float, float]
-    _kind: Kind = field(repr=False)
-    _needs: View | None = field(repr=False)
-    _measure: Callable[..., Measure] = field(repr=False, compare=False)
-    _settings: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
-    # A fraction of rows, whose differences are told in points.
-    _is_share: bool = field(default=False, repr=False)
-    # The constant that the naive baseline predicts for a quantity.
-    _best_constant: Literal["mean", "median"] = field(default="mean", repr=False)
-
-    def _over(self, truth: Truth, output: Output, design: Design) -> Measure:
-        return self._measure(truth, output, design, **self._settings)

@@ -11,7 +11,7 @@ from scipy.stats import norm
 from sklearn import metrics as sk
 
 import howsure as hs
-from howsure._core.metrics import CATALOGUE
+from howsure._tasks.catalogue import CATALOGUE
 
 
 def of_decisions(score, **settings):

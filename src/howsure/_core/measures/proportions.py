@@ -1,0 +1,120 @@
+"""Metrics that are a share of some rows: accuracy, recall, precision and their kin."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
+from howsure._core.data.design import Support
+from howsure._core.measures.base import Entries, Family, Summable
+from howsure._core.measures.tables import ConfusionTable, Formula
+
+
+@dataclass(frozen=True, eq=False)
+class Proportion(Summable):
+    """The share of `hits` among the `eligible` rows, or among all. A hit is always eligible."""
+
+    family: ClassVar[Family] = "proportion"
+
+    hits: Mask | Floats
+    eligible: Mask | None = None
+    if_empty: str = field(default="", kw_only=True)
+
+    @cached_property
+    def share(self) -> float:
+        if self._source is not self:
+            return self._source.share
+        total = self.design.total(self.eligible)
+        return min(self.design.total(self.hits) / total, 1.0) if total else np.nan
+
+    @property
+    def share_variance(self) -> float:
+        return self.variance / self.slope**2
+
+    @property
+    def slope(self) -> float:
+        """Of `from_share`, at the observed share."""
+        return 1.0
+
+    def from_share(self, share: Floats | float) -> Floats:
+        return np.asarray(share)
+
+    def _value(self) -> float:
+        return float(self.from_share(self.share))
+
+    def why_undefined(self) -> str:
+        return self.if_empty
+
+    def _influence(self) -> Floats:
+        return self.design.influence(self._source._slopes, among=self.eligible)
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        scale = self.slope / self.design.total(self.eligible)
+        if (cells := self.cells()) is None:
+            return np.asarray((self.hits - self.share) * scale)
+        by_cell = np.array([0, -self.share, 1 - self.share])[int(self.eligible is None) :]
+        return np.asarray((by_cell * scale).take(cells))
+
+    def _support(self) -> Support:
+        return self.design.support(self.eligible)
+
+    @property
+    def reported(self) -> Support:
+        return self.support
+
+    def entries(self) -> Entries:
+        everyone = np.ones(self.design.n)
+        return Entries.of_columns(self.hits, everyone if self.eligible is None else self.eligible)
+
+    def from_totals(self, totals: Floats) -> Floats:
+        return self.from_share(totals[..., 0] / totals[..., 1])
+
+    def cells(self) -> Ints | None:
+        if self.hits.dtype != np.bool_:
+            return None
+        return self.hits.astype(np.intp) + (0 if self.eligible is None else self.eligible)
+
+    def disagreements(self, other: Self) -> int | None:
+        return self.design.count(self.hits != other.hits)
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedShare(Proportion):
+    """A share of rows that the system chose itself, so two systems do not share a denominator."""
+
+    actual: Mask = field(kw_only=True)
+    predicted: Mask = field(kw_only=True)
+    formula: Formula = field(kw_only=True)
+
+    def as_table(self) -> ConfusionTable:
+        actual, predicted = self.actual.astype(np.intp), self.predicted.astype(np.intp)
+        return ConfusionTable(
+            self.design,
+            actual,
+            predicted,
+            formula=self.formula,
+            names=("", ""),
+            expects_both_classes=True,
+        )
+
+    def disagreements(self, other: Self) -> int | None:
+        return self.design.count(self.predicted != other.predicted)
+
+
+@dataclass(frozen=True, eq=False)
+class F1(PredictedShare):
+    """F1 rises with the share of hits among rows that are positive or called so: 2s / (1 + s)."""
+
+    def from_share(self, share: Floats | float) -> Floats:
+        return np.asarray(2 * share / (1 + share))
+
+    @property
+    def slope(self) -> float:
+        return 2 / (1 + self.share) ** 2
+
+    @property
+    def reported(self) -> Support:
+        return self.design.support()

@@ -1,0 +1,70 @@
+"""What a metric declares. The metrics themselves are with their tasks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Kind, Output, Truth, View
+from howsure._core.measures.base import Measure
+from howsure._core.results import Direction
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric with its settings. Get one from `howsure.metric`.
+
+    `direction` says which values are good: "higher", "lower", "zero", or `None` if that is not
+    known. `bounds` are the lowest and highest possible values.
+    """
+
+    name: str
+    title: str
+    description: str
+    direction: Direction | None
+    bounds: tuple[float, float]
+    _kind: Kind = field(repr=False)
+    _needs: View | None = field(repr=False)
+    _measure: Callable[..., Measure] = field(repr=False, compare=False)
+    _settings: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    # A fraction of rows, whose differences are told in points.
+    _is_share: bool = field(default=False, repr=False)
+    # The constant that the naive baseline predicts for a quantity.
+    _best_constant: Literal["mean", "median"] = field(default="mean", repr=False)
+
+    def _over(self, truth: Truth, output: Output, design: Design) -> Measure:
+        return self._measure(truth, output, design, **self._settings)
+
+
+MetricLike: TypeAlias = str | Metric | Callable[..., Any]
+
+# Other names that people type.
+KNOWN_AS = {
+    "acc": "accuracy",
+    "ap": "average_precision",
+    "auc": "roc_auc",
+    "auprc": "average_precision",
+    "auroc": "roc_auc",
+    "balanced_acc": "balanced_accuracy",
+    "brier_score": "brier",
+    "cross_entropy": "log_loss",
+    "em": "exact_match",
+    "f1_score": "f1",
+    "fnr": "false_negative_rate",
+    "fpr": "false_positive_rate",
+    "logloss": "log_loss",
+    "macro_f1": "f1_macro",
+    "matthews_corrcoef": "mcc",
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+    "npv": "negative_predictive_value",
+    "ppv": "precision",
+    "pr_auc": "average_precision",
+    "r2_score": "r2",
+    "roc_auc_score": "roc_auc",
+    "root_mean_squared_error": "rmse",
+    "sensitivity": "recall",
+    "tnr": "specificity",
+    "tpr": "recall",
+    "word_error_rate": "wer",
+}

@@ -1,0 +1,1 @@
+"""Ready-made scores, one for each row."""
