@@ -19,9 +19,9 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 
-from howsure.human._collecting import read_study
-from howsure.human._collecting.creating import create
-from howsure.human._collecting.toml_file import read_description
+from howsure.human._study.creating import create
+from howsure.human._study.description import read_description
+from howsure.human._study.export import read_study
 
 RATERS = 50
 STUDY = f"""

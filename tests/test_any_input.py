@@ -20,7 +20,7 @@ from random import Random
 
 import polars as pl
 import pytest
-from human.collecting.made_up import KINDS, described, item_table
+from human.study.made_up import KINDS, described, item_table
 from human.test_label_studio import tasks
 from logs.test_logs import WRITTEN, as_archive
 from mutations import as_toml, mutated, scratched
@@ -28,7 +28,7 @@ from mutations import as_toml, mutated, scratched
 import howsure as hs
 from howsure._api.saved_pages import opened
 from howsure._cli import main
-from howsure.human._collecting import store
+from howsure.human._study import store
 
 SAVED = Path(__file__).parent / "formats"
 # Charts take most of the time.

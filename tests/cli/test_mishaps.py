@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from human.collecting.made_up import answer_all, write_study
+from human.study.made_up import answer_all, write_study
 
 import howsure as hs
 from howsure._core.outputs import checked_output, write_whole

@@ -6,7 +6,7 @@ import string
 import pytest
 
 import howsure as hs
-from howsure.stress._replies import rule_from
+from howsure.stress._models.replies import rule_from
 
 DIFFERENT = [
     *[("-1.5", "15"), ("3.14", "314"), ("10", "1.0"), ("C++", "C#"), ("1/2", "12")],

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 from cli.conftest import howsure, refused, rows  # noqa: F401
-from human.collecting.made_up import answer_all, write_study
+from human.study.made_up import answer_all, write_study
 
 import howsure as hs
 from howsure._core.outputs import checked_output

@@ -13,7 +13,8 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
 import howsure as hs
-from howsure.human import _distances, agreement
+from howsure.human import agreement
+from howsure.human._agreement import distances
 
 SCALES = ("nominal", "ordinal", "interval", "ratio")
 
@@ -86,10 +87,10 @@ def test_summed_distances_are_those_of_every_pair(cells):
     )
     a, b, together = values[:, None], values, sets[:, None] == sets
     for quick, pairs in (
-        (_distances.unequal, a != b),
-        (_distances.absolute, abs(a - b)),
-        (_distances.squared, (a - b) ** 2),
-        (_distances.relative, ((a - b) / np.maximum(a + b, 1e-9)) ** 2),
+        (distances.unequal, a != b),
+        (distances.absolute, abs(a - b)),
+        (distances.squared, (a - b) ** 2),
+        (distances.relative, ((a - b) / np.maximum(a + b, 1e-9)) ** 2),
     ):
         assert quick(sets, values) == approx((pairs * together).sum(axis=1))
 

@@ -12,7 +12,7 @@ import pytest
 from stress.reviews import LABELS, TEXTS, codes
 
 import howsure as hs
-from howsure.stress import _endpoint
+from howsure.stress._models import endpoint
 
 KEY = "sk-test-0123456789abcdefWXYZ"
 CHOICES = {"positive": 1, "negative": 0}
@@ -28,7 +28,7 @@ def waits(monkeypatch):
             noted.append(timeout)
             return False
 
-    monkeypatch.setattr(_endpoint, "threading", type("threading", (), {"Event": Impatient}))
+    monkeypatch.setattr(endpoint, "threading", type("threading", (), {"Event": Impatient}))
     return noted
 
 
@@ -122,7 +122,7 @@ def test_retry_after_is_kept_in_seconds_or_as_a_date(chat, waits):
         ((400, "too long", {}), 1, "HTTP 400: too long"),
         ((200, "<html>", {}), 1, "no message"),
         ((200, '{"choices": [{"message": {"content": null}}]}', {}), 1, "no message"),
-        ((200, "x" * (_endpoint.MOST_REPLY_BYTES + 1), {}), 1, "too long"),
+        ((200, "x" * (endpoint.MOST_REPLY_BYTES + 1), {}), 1, "too long"),
     ],
     ids=["500", "a day's wait", "400", "no JSON", "no content", "huge"],
 )

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
 import howsure as hs
-from howsure.stress._catalogue import CATALOGUE, PARAPHRASE
-from howsure.stress._perturbation import generator_for, perturbed
-from howsure.stress._reading_inputs import inputs_from
+from howsure.stress._inputs.base import generator_for
+from howsure.stress._inputs.reading import inputs_from
+from howsure.stress._perturbations.base import perturbed
+from howsure.stress._perturbations.catalogue import CATALOGUE, PARAPHRASE
 
 RNG = np.random.default_rng(0)
 PHOTO = RNG.integers(60, 120, (24, 32, 3), dtype=np.uint8)

@@ -15,8 +15,9 @@ from howsure._core.saved import OtherKind
 from howsure._report.caveats import ALERT_CODES
 from howsure._writers.files import ENDINGS_WITHOUT_CARD, checked_target, write_document
 from howsure._writers.terminal import to_terminal
-from howsure.human import _study
 from howsure.human._analysis import study_at
+from howsure.human._results import Study
+from howsure.human._saved import KIND, save
 from howsure.human._sections.conduct import caveats
 from howsure.human._sections.page import compose_study
 from howsure.stress._analysis import stress_run
@@ -46,9 +47,8 @@ def stress_page(run: stress.Stress, inputs: Iterable[Path] = ()) -> Page:
     return Page(partial(compose_stress, run), run.save, warnings, tuple(inputs))
 
 
-def study_page(study: _study.Study, inputs: Iterable[Path] = ()) -> Page:
-    save = partial(_study.save, study)
-    return Page(partial(compose_study, study), save, caveats(study), tuple(inputs))
+def study_page(study: Study, inputs: Iterable[Path] = ()) -> Page:
+    return Page(partial(compose_study, study), partial(save, study), caveats(study), tuple(inputs))
 
 
 def opened(path: str) -> Report | Page:
@@ -58,6 +58,6 @@ def opened(path: str) -> Report | Page:
     except OtherKind as other:
         if other.kind == "stress run":
             return stress_page(stress_run(path_from(path)))
-        if other.kind == _study.KIND:
+        if other.kind == KIND:
             return study_page(study_at(path_from(path)))
         raise

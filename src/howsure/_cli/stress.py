@@ -345,10 +345,9 @@ def stress(
     flags = dict(locals())
     from howsure import stress as topic
     from howsure._api.saved_pages import stress_page
-    from howsure._api.stress_files import StressTable, read_stress_table
-    from howsure._cli.stress_flags import models_from, tests_from
     from howsure._core.outputs import checked_output
     from howsure._core.tables.records import RECORD_ENDINGS
+    from howsure.stress._command import StressTable, models_from, read_stress_table, tests_from
 
     roles = {
         "y_true": label,

@@ -14,8 +14,8 @@ from howsure._core.errors import InputError
 from howsure._core.wording import aligned, counted, printable
 
 if TYPE_CHECKING:
-    from howsure.human._collecting.description import Description
-    from howsure.human._collecting.store import Store
+    from howsure.human._study.description import Description
+    from howsure.human._study.store import Store
 
 DEFAULT_EXPORT, DEFAULT_SHEETS = "answers.csv", "sheets"
 
@@ -39,9 +39,9 @@ def create(
     ] = False,
 ) -> None:
     """Assign items to raters, and write STUDY.db."""
-    from howsure.human._collecting import creating
-    from howsure.human._collecting.sensitivity import sensitivity
-    from howsure.human._collecting.toml_file import read_description
+    from howsure.human._study import creating
+    from howsure.human._study.description import read_description
+    from howsure.human._study.power import sensitivity
 
     if file.suffix.lower() != ".toml":
         raise InputError(f"Give the study's description, a .toml file, not {printable(str(file))}.")
@@ -87,7 +87,7 @@ def serve(
     ] = 8000,
 ) -> None:
     """Start the rating app, and print each rater's link."""
-    from howsure.human._collecting.server import Server
+    from howsure.human._study.server.listening import Server
 
     with _opened(study) as store:
         server = Server(store, host, port)
@@ -102,11 +102,11 @@ def serve(
 @app.command()
 def status(study: Study) -> None:
     """Show each rater's progress."""
-    from howsure.human._collecting.results import standings
+    from howsure.human._study.export import rater_statuses
 
     with _opened(study) as store, store.transaction():
         raters, assignments, withdrawn = store.raters(), store.assignments(), store.withdrawn()
-    every = standings(raters, assignments)
+    every = rater_statuses(raters, assignments)
     answered, total = sum(each.answered for each in every), sum(each.total for each in every)
     gone = f" {counted(withdrawn, 'rater')} withdrew." * bool(withdrawn)
     say(f"{store.description.title}: {answered:,} of {counted(total, 'screen')} answered.{gone}")
@@ -132,15 +132,15 @@ def export(
 ) -> None:
     """Write the answers so far, unblinded, as a table."""
     from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table
-    from howsure.human._collecting import exporting, read_study
+    from howsure.human._study.export import as_file, one_arm, read_study
 
     with _opened(study) as store:
         description = store.description
     target = checked_output(output, [study, study.parent / description.items.table], TABLE_ENDINGS)
     columns = read_study(study)[1]
     if arm is not None:
-        columns = exporting.one_arm(description, columns, arm)
-    content, guarded = exporting.as_file(columns, target)
+        columns = one_arm(description, columns, arm)
+    content, guarded = as_file(columns, target)
     write_table(target, content)
     warn_of_apostrophes(guarded)
     typer.echo(f"Wrote {counted(len(columns['rater']), 'row')} to {printable(output)}.")
@@ -170,7 +170,7 @@ def sheets(
     ] = False,
 ) -> None:
     """Write a blinded spreadsheet for each rater."""
-    from howsure.human._collecting.sheets import write_sheets
+    from howsure.human._study.writing_sheets import write_sheets
 
     with _opened(study) as store:
         if store.description.raters.consent and not consented:
@@ -196,7 +196,7 @@ def import_(
     ] = False,
 ) -> None:
     """Read the answers in filled spreadsheets."""
-    from howsure.human._collecting.filled_sheets import import_sheets
+    from howsure.human._study.reading_sheets import import_sheets
 
     with _opened(study) as store:
         done = import_sheets(store, files, replace)
@@ -208,10 +208,11 @@ def import_(
 
 @contextmanager
 def _opened(study: Path) -> Iterator["Store"]:
-    from howsure.human._collecting import store, toml_file
+    from howsure.human._study.description import has_changed
+    from howsure.human._study.store import opened
 
-    with store.opened(study) as found:
-        if study.suffix.lower() == ".toml" and toml_file.has_changed(study, found.description):
+    with opened(study) as found:
+        if study.suffix.lower() == ".toml" and has_changed(study, found.description):
             warn([f"{study} has changed since the study was created. The changes do not apply."])
         yield found
 

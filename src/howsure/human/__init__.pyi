@@ -1,5 +1,5 @@
-from ._agreement import agreement as agreement
-from ._rank import rank as rank
+from ._agreement.agreement import agreement as agreement
+from ._ranking.rank import rank as rank
 from ._results import Agreement as Agreement
 from ._results import Ranking as Ranking
 from ._results import Rubric as Rubric

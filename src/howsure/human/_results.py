@@ -1,11 +1,13 @@
 """What the analyses of people's answers hand back."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from howsure._core.results import Comparison, Direction, Estimate, Note
 from howsure._core.wording import printable
-from howsure.human._scale import ScaleName
+
+ScaleName = Literal["nominal", "ordinal", "interval", "ratio"]
 
 
 def _lines(named: Mapping[str, object], notes: tuple[Note, ...] = ()) -> str:
@@ -208,3 +210,62 @@ class Task:
     def __str__(self) -> str:
         scores = {name: arm.score for name, arm in self.arms.items()}
         return _lines({**scores, **_differences(self.differences["score"])}, self.warnings)
+
+
+Kind = Literal["rubric", "pairwise", "task"]
+
+
+@dataclass(frozen=True)
+class Attention:
+    """One rater's attention checks."""
+
+    rater: str
+    answered: int
+    passed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """`raters` says who they are, and `outside` whether any is from outside the team.
+
+    `assigned` and `answered` count screens, without attention checks and the raters who were
+    `withdrawn`. `scales` has each criterion's points, and `unaided` names the arm without advice.
+    """
+
+    title: str
+    kind: Kind
+    raters: str
+    outside: bool
+    consent: str | None = None
+    ethics: str | None = None
+    seed: int
+    subjects: Literal["between", "within"] | None = None
+    assigned: int
+    answered: int
+    withdrawn: int = 0
+    attention: tuple[Attention, ...] = ()
+    scales: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    unaided: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """It has just one of the three results. `columns` says which column had which role."""
+
+    title: str
+    confidence_level: float
+    protocol: Protocol | None = None
+    columns: dict[str, tuple[str, ...]]
+    rubric: Rubric | None = None
+    ranking: Ranking | None = None
+    task: Task | None = None
+
+    def __post_init__(self) -> None:
+        if sum(each is not None for each in (self.rubric, self.ranking, self.task)) != 1:
+            raise ValueError("a study has one of rubric, ranking and task")
+
+    @property
+    def warnings(self) -> tuple[Note, ...]:
+        found = self.rubric or self.ranking or self.task
+        assert found is not None
+        return found.warnings

@@ -8,22 +8,30 @@ from typing import Any, Literal
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.arrays import Ints
+from howsure._core.arrays import Floats, Ints, rows_by_code, sums_by
 from howsure._core.columns.column import Column, refuse_rows
+from howsure._core.data.design import Design
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.errors import InputError
-from howsure._core.inference.estimates import Inference
-from howsure._core.measures.means import UNBOUNDED
-from howsure._core.results import Direction, Note
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.measures.means import UNBOUNDED, Mean
+from howsure._core.results import Direction, Estimate, Note, undefined
 from howsure._core.wording import counted, listed, on_tables, option, option_name, quoted
-from howsure.human._agreement import agreement_in
-from howsure.human._crossed import judged
-from howsure.human._estimates import rater_notes
-from howsure.human._ratings import Ratings, is_wide, ratings_from
-from howsure.human._results import Criterion, Difference, Rubric
-from howsure.human._scale import SCALES, ScaleName, checked_levels
-from howsure.human._scores import Scores
-from howsure.human._source import Source, one_of_these
+from howsure.human._agreement.agreement import agreement_in
+from howsure.human._intervals import (
+    MeanDifference,
+    crossed,
+    grouped,
+    grouped_if_shared,
+    in_terms_of,
+    judged,
+    noted,
+    rater_notes,
+    without_interval,
+)
+from howsure.human._reading.ratings import SCALES, Ratings, checked_levels, is_wide, ratings_from
+from howsure.human._reading.table import SourceTable, one_of_these
+from howsure.human._results import Criterion, Difference, Rubric, ScaleName
 
 ROLES = ("item", "system", "rater", "criterion", "rating", "group")
 MOST_CRITERIA = 100
@@ -88,10 +96,10 @@ def rubric(
         fixed_raters=fixed_raters,
         confidence_level=confidence_level,
     )
-    return rubric_of(Source(table, roles), settings)
+    return rubric_of(SourceTable(table, roles), settings)
 
 
-def rubric_of(source: Source, settings: Settings) -> Rubric:
+def rubric_of(source: SourceTable, settings: Settings) -> Rubric:
     systems, parts = (
         source.optional_keys("system"),
         list(islice(_criteria(source), MOST_CRITERIA + 1)),
@@ -127,7 +135,7 @@ def rubric_of(source: Source, settings: Settings) -> Rubric:
     )
 
 
-def _criteria(source: Source) -> Iterator[tuple[str, Sequence[Column], Ints]]:
+def _criteria(source: SourceTable) -> Iterator[tuple[str, Sequence[Column], Ints]]:
     columns, named = source.columns("rating"), source.optional_keys("criterion")
     if named is not None:
         own = columns if is_wide(source) else [source.column("rating")]
@@ -210,3 +218,96 @@ def _pairs(systems: Sequence[str], baseline: object) -> list[tuple[str, str]]:
             f"{MOST_SYSTEMS_IN_PAIRS}. Name one as the baseline, with {option('baseline')}."
         )
     return list(combinations(systems, 2))
+
+
+@dataclass(frozen=True)
+class _Outputs:
+    """One system's ratings, and its mean rating on each of its items."""
+
+    rows: Ints
+    items: Ints
+    means: Floats
+
+
+class Scores:
+    """Every item counts once, however many people rated it."""
+
+    def __init__(
+        self, ratings: Ratings, bounds: tuple[float, float], raters_vary: bool, inference: Inference
+    ) -> None:
+        assert ratings.systems is not None
+        self._ratings, self._bounds, self._inference = ratings, bounds, inference
+        self._raters = ratings.raters.codes if raters_vary and len(ratings.raters) > 1 else None
+        outputs = ratings.rated.codes
+        self._weights = 1 / sums_by(outputs, None)[outputs]
+        self._unit_of = np.zeros(len(ratings.items), np.intp)
+        self._unit_of[ratings.items.codes] = ratings.units.codes
+        self._systems = {}
+        by_system = rows_by_code(ratings.systems.codes, len(ratings.systems))
+        for name, rows in zip(ratings.systems.names, by_system, strict=True):
+            items, places = np.unique(ratings.items.codes[rows], return_inverse=True)
+            means = sums_by(places, ratings.values[rows]) / sums_by(places, None)
+            self._systems[name] = _Outputs(rows, items, means)
+
+    def means(self) -> dict[str, Estimate]:
+        """The highest first."""
+        found = {name: self._mean(own).estimate for name, own in self._systems.items()}
+        return dict(sorted(found.items(), key=lambda pair: -(pair[1].value or 0)))
+
+    def _mean(self, own: _Outputs) -> Inferred:
+        by_item = Mean(self._design(own.items), own.means, bounds=self._bounds)
+        by_rating = Mean(self._rating_design(own.rows), self._ratings.values[own.rows])
+        return self._with_raters(infer([by_item], self._inference), by_rating, own.rows)
+
+    def difference(self, first: str, second: str) -> Inferred:
+        pair = self._systems[first], self._systems[second]
+        shared = np.intersect1d(pair[0].items, pair[1].items)
+        if not len(shared):
+            reason = "No item was rated for both systems."
+            return Inferred(undefined(reason, self._inference.confidence_level, 0), None, (0, 0))
+        design, items = self._design(shared), self._ratings.items.codes
+        by_item = [
+            Mean(design, e.means[np.isin(e.items, shared)], bounds=self._bounds) for e in pair
+        ]
+        own, other = (each.rows[np.isin(items[each.rows], shared)] for each in pair)
+        rows = np.concatenate([own, other])
+        is_first = np.arange(len(rows)) < len(own)
+        gap = MeanDifference.between(
+            self._rating_design(rows), self._ratings.values[rows], is_first, np.inf
+        )
+        found = self._with_raters(infer(by_item, self._inference), gap, rows)
+        if self._raters is None and self._have_own_raters(own, other):
+            reason = "The two were mostly rated by different people, who may differ in leniency."
+            found = without_interval(found, reason)
+        if len(shared) == len(pair[0].items) == len(pair[1].items):
+            return found
+        message = (
+            "This is based on the items that were rated for both, not on all of each system's."
+        )
+        return replace(found, estimate=noted(found.estimate, [Note("items_not_shared", message)]))
+
+    def _have_own_raters(self, *sides: Ints) -> bool:
+        """Among many raters leniency evens out, and shows as noise between the items."""
+        raters = self._ratings.raters
+        shares = np.array(
+            [sums_by(raters.codes[rows], None, len(raters)) / len(rows) for rows in sides]
+        )
+        return bool(shares.min(axis=0).sum() < 0.5 and shares.max() > 1 / FEW_RATERS)
+
+    def _design(self, items: Ints) -> Design:
+        return grouped_if_shared(self._unit_of[items])
+
+    def _rating_design(self, rows: Ints) -> Design:
+        return grouped(self._ratings.units.codes[rows], self._weights[rows])
+
+    def _with_raters(
+        self, found: Inferred, by_rating: Mean | MeanDifference, rows: Ints
+    ) -> Inferred:
+        found = crossed(
+            found, [by_rating], None if self._raters is None else self._raters[rows], "rater"
+        )
+        estimate = in_terms_of(found.estimate, "item")
+        units = by_rating.design.n_groups
+        return replace(
+            found, estimate=replace(estimate, n=len(rows), n_groups=units, effective_n=None)
+        )

@@ -1,5 +1,6 @@
 """Do people do the job better with the model's help, and do they know when to trust it?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -7,17 +8,69 @@ from typing import Any
 import numpy as np
 
 from howsure._core import checks
+from howsure._core.arrays import Ints, Mask
 from howsure._core.data.roles import MISSING_POLICIES, Missing
 from howsure._core.errors import InputError
-from howsure._core.inference.estimates import Inference, Inferred
-from howsure._core.results import Comparison, Direction, Estimate, Note
+from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.measures.base import Measure
+from howsure._core.measures.proportions import Proportion
+from howsure._core.results import Comparison, Direction, Estimate, Note, undefined
 from howsure._core.wording import on_tables, option
 from howsure._tasks.catalogue import metric as metric_named
-from howsure.human._answers import Answers, read_answers
-from howsure.human._arms import Arms
-from howsure.human._crossed import judged
+from howsure.human._intervals import MeanDifference, crossed, grouped, in_terms_of, judged
+from howsure.human._reading.answers import Answers, RowScores, read_answers
+from howsure.human._reading.table import SourceTable, one_of_these
 from howsure.human._results import Arm, Difference, Task
-from howsure.human._source import Source, one_of_these
+
+
+class ArmEstimates:
+    """An arm is known by its place among `answers.arms`."""
+
+    def __init__(self, answers: Answers, inference: Inference) -> None:
+        self._answers, self._inference = answers, inference
+
+    def places(self, figure: RowScores, *arms: int) -> Ints:
+        return np.flatnonzero(np.isin(self._answers.arms.codes[figure.rows], arms))
+
+    def within(self, arm: int, figure: RowScores, less: RowScores | None = None) -> Inferred | None:
+        """The figure in one arm, or its difference from another figure of the same answers."""
+        places = self.places(figure, arm)
+        if not len(places):
+            return None
+        design = grouped(self._answers.raters.codes[figure.rows[places]])
+        measures = [each.measure.take(places, design) for each in (figure, less) if each]
+        return self._inferred(measures, figure.rows[places])
+
+    def share(
+        self, arm: int, advised: RowScores, hits: Mask, among: Mask, if_none: str
+    ) -> Estimate:
+        places = self.places(advised, arm)
+        places = places[among[places]]
+        if not len(places):
+            return undefined(if_none, self._inference.confidence_level, 0)
+        rows = advised.rows[places]
+        design = grouped(self._answers.raters.codes[rows])
+        return self._inferred([Proportion(design, hits[places])], rows).estimate
+
+    def between(self, first: int, second: int, figure: RowScores) -> Inferred:
+        """People who took part in both arms are their own controls."""
+        places = self.places(figure, first, second)
+        rows, (least, most) = figure.rows[places], figure.measure.bounds
+        is_first = self._answers.arms.codes[rows] == first
+        design = grouped(self._answers.raters.codes[rows])
+        found = self._inferred(
+            [MeanDifference.between(design, figure.values[places], is_first, most - least)], rows
+        )
+        return replace(found, estimate=replace(found.estimate, n_groups=design.n_groups))
+
+    def _inferred(self, measures: Sequence[Measure], rows: Ints) -> Inferred:
+        items = self._answers.items
+        found = infer(measures, self._inference)
+        found = crossed(
+            found, measures, items.codes[rows] if items and len(items) > 1 else None, "item"
+        )
+        return replace(found, estimate=in_terms_of(found.estimate, "answer", "participant"))
+
 
 ROLES = ("rater", "arm", "answer", "label", "advice", "item", "seconds", "understanding")
 MOST_ARMS = 20
@@ -71,10 +124,10 @@ def task(
         missing=missing,
         confidence_level=confidence_level,
     )
-    return task_of(Source(table, dict(zip(ROLES, names, strict=True))), settings)
+    return task_of(SourceTable(table, dict(zip(ROLES, names, strict=True))), settings)
 
 
-def task_of(source: Source, settings: Settings) -> Task:
+def task_of(source: SourceTable, settings: Settings) -> Task:
     metric, margin = metric_named(settings.metric), checks.margin(settings.margin)
     checks.margin_fits(margin, metric.title, metric.bounds)
     missing = checks.one_of("missing", settings.missing, MISSING_POLICIES)
@@ -83,7 +136,7 @@ def task_of(source: Source, settings: Settings) -> Task:
     names, score = answers.arms.names, answers.figures["score"]
     if len(names) > MOST_ARMS:
         raise InputError(f"There are {len(names):,} arms, and the limit is {MOST_ARMS}.")
-    arms = Arms(
+    arms = ArmEstimates(
         answers, Inference(confidence_level=checks.confidence_level(settings.confidence_level))
     )
     unaided = _unaided(answers, settings.unaided, source)
@@ -139,7 +192,7 @@ def _families(arms: list[int], first_is_unaided: bool) -> list[list[tuple[int, i
     return [pairs[:split], pairs[split:]]
 
 
-def _unaided(answers: Answers, given: object, source: Source) -> str | None:
+def _unaided(answers: Answers, given: object, source: SourceTable) -> str | None:
     names = answers.arms.names
     if answers.items is None:
         message = (
@@ -163,7 +216,7 @@ def _unaided(answers: Answers, given: object, source: Source) -> str | None:
 
 def _versus_model(
     answers: Answers,
-    arms: Arms,
+    arms: ArmEstimates,
     order: list[int],
     direction: Direction | None,
     margin: float | None,
@@ -174,7 +227,7 @@ def _versus_model(
     return dict(zip(gaps, judged(list(gaps.values()), direction, margin), strict=True))
 
 
-def _arm(answers: Answers, arms: Arms, at: int, versus_model: Comparison | None) -> Arm:
+def _arm(answers: Answers, arms: ArmEstimates, at: int, versus_model: Comparison | None) -> Arm:
     def estimate(found: Inferred | None) -> Estimate | None:
         return None if found is None else found.estimate
 

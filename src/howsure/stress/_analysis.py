@@ -13,12 +13,10 @@ from howsure._engine.analysis import Analysis, Context
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
-from howsure.stress import Stress, load
 from howsure.stress._options import Options
-from howsure.stress._results import without_content
+from howsure.stress._results import Stress, load, without_content
 from howsure.stress._saved import StressPart
-from howsure.stress._sections import sections
-from howsure.stress._sections.page import compose_stress
+from howsure.stress._sections.page import compose_stress, sections
 
 
 def stress_run(given: Stress | Path) -> Stress:

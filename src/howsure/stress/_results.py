@@ -11,7 +11,7 @@ from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Comparison, Direction, Estimate, Note
 from howsure._core.saved import Stored, as_json, read_saved
 from howsure._core.wording import printable
-from howsure.stress._inputs import Kind
+from howsure.stress._inputs.base import Kind
 
 FORMAT = 1
 _Part = TypeVar("_Part")

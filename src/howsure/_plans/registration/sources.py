@@ -23,7 +23,8 @@ from howsure._plans.registration.entries import Fingerprint
 from howsure._plans.registration.log import digest_of
 from howsure._plans.targets.checks import metric_key
 from howsure._tasks.catalogue import CATALOGUE
-from howsure.human._collecting import is_study, read_study
+from howsure.human._study.database import is_study
+from howsure.human._study.export import read_study
 
 JOINED = ("data.test", "data.labels", "data.predictions")
 SAVED = ("evidence.stress", "evidence.study", "evidence.sample")

@@ -37,7 +37,7 @@ from howsure._core.document.text import (
 from howsure._core.results import Estimate
 from howsure._engine.page.phrases import left_to_json, why
 from howsure.human._results import Agreement
-from howsure.human._sections.parts import AGREEMENT, dots
+from howsure.human._sections.common import AGREEMENT, dots
 
 _TITLES = {
     "raw": ("Raw agreement", "the share of pairs of raters who agree"),

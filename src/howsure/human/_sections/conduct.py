@@ -8,8 +8,7 @@ from howsure._core.document.text import Text, joined, name, quote, say, sentence
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, quoted
 from howsure._engine.page.phrases import capped, fact
-from howsure.human._protocol import Protocol
-from howsure.human._study import Study
+from howsure.human._results import Protocol, Study
 
 _MOST_NOTES = 30
 _SUBJECTS = {"between": " Each person was in one arm.", "within": " Each person was in every arm."}

@@ -19,7 +19,7 @@ from howsure._core.wording import counted, listed
 from howsure._engine.page.phrases import left_to_json, why
 from howsure.human._results import Ranking, Record
 from howsure.human._sections import agreement
-from howsure.human._sections.parts import MOST_ROWS, WHICH, Told, dots, size
+from howsure.human._sections.common import MOST_ROWS, WHICH, StudySections, dots, size
 
 SWAYED = Question("Does anything else sway them?", "Bias")
 
@@ -30,7 +30,7 @@ _READING = (
 )
 
 
-def told(found: Ranking) -> Told:
+def told(found: Ranking) -> StudySections:
     finding, line, status = _finding(found)
     strengths = dots(found.strengths, Unit.of(found.strengths.values(), share=False), change=True)
     chart = IntervalChart("Strength", "0 is the average system", strengths, 0)
@@ -53,7 +53,7 @@ def told(found: Ranking) -> Told:
     if found.agreement is not None:
         sections.append(agreement.section({"winner": found.agreement}, by_name=False))
     votes = size("Pairwise study", counted(found.n_votes, "vote"), found.n_raters, found.n_items)
-    return Told(votes, sections, _standings(found, _ON_A_SCREEN))
+    return StudySections(votes, sections, _standings(found, _ON_A_SCREEN))
 
 
 def _counts(record: Record) -> str:

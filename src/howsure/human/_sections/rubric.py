@@ -12,11 +12,11 @@ from howsure._engine.page.phrases import left_to_json, why
 from howsure._engine.page.results import foremost
 from howsure.human._results import Criterion, Rubric
 from howsure.human._sections import agreement
-from howsure.human._sections.parts import (
+from howsure.human._sections.common import (
     MOST_ROWS,
     SHOWN,
     WHICH,
-    Told,
+    StudySections,
     compared_cells,
     dots,
     in_words,
@@ -28,7 +28,7 @@ from howsure.human._sections.parts import (
 _MOST_CRITERIA = 6
 
 
-def told(found: Rubric) -> Told:
+def told(found: Rubric) -> StudySections:
     every = foremost(list(found.criteria.items()), _MOST_CRITERIA, lambda pair: _least_p(pair[1]))
     scored = {key: each for key, each in every if each.scores}
     agreed = {key: each.agreement for key, each in (*every, *found.criteria.items())}
@@ -39,7 +39,9 @@ def told(found: Rubric) -> Told:
     sections = [_section(scored, more, by_name=is_named), agreeing] if scored else [agreeing]
     tables = (each for each in sections[0].details if isinstance(each, Table))
     answers = counted(found.n_ratings, "rating")
-    return Told(size(kind, answers, found.n_raters, found.n_items), sections, next(tables, None))
+    return StudySections(
+        size(kind, answers, found.n_raters, found.n_items), sections, next(tables, None)
+    )
 
 
 def _section(scored: Mapping[str, Criterion], more: Text, *, by_name: bool) -> Section:

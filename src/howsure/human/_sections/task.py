@@ -9,10 +9,10 @@ from howsure._core.results import Estimate
 from howsure._core.wording import counted
 from howsure._engine.page.phrases import left_to_json, why
 from howsure.human._results import Task
-from howsure.human._sections.parts import (
+from howsure.human._sections.common import (
     MOST_ROWS,
     WHICH,
-    Told,
+    StudySections,
     compared_cells,
     dots,
     in_words,
@@ -31,7 +31,7 @@ _RELIANCE = {
 }
 
 
-def told(found: Task) -> Told:
+def told(found: Task) -> StudySections:
     arms, unit = _arms(found), _unit(found)
     scores = dots({key: arm.score for key, arm in found.arms.items()}, unit)
     reading = f"{found.direction} is better" if found.direction else ""
@@ -66,7 +66,7 @@ def told(found: Task) -> Told:
             Section("reliance", "Reliance", finding, (line,) * bool(line), None, details, briefs)
         )
     answers = counted(found.n_answers, "answer")
-    return Told(size("Task study", answers, found.n_raters, found.n_items), sections, arms)
+    return StudySections(size("Task study", answers, found.n_raters, found.n_items), sections, arms)
 
 
 def _unit(found: Task) -> Unit:

@@ -20,12 +20,11 @@ from howsure._core.document.text import Text, capital, capitalised, joined, name
 from howsure._core.wording import listed
 from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.results import foremost
-from howsure.stress import Stress
-from howsure.stress._catalogue import PARAPHRASE
-from howsure.stress._results import Curve, Test
-from howsure.stress._sections import sentences
+from howsure.stress._perturbations.catalogue import PARAPHRASE
+from howsure.stress._results import Curve, Stress, Test
+from howsure.stress._sections import findings
 from howsure.stress._sections.examples import examples_table
-from howsure.stress._sections.sentences import under, unit_of
+from howsure.stress._sections.findings import under, unit_of
 
 _MOST_CHARTS, _MOST_TESTS, _MOST_DRAWN = 8, 80, 12
 _NOISE = "Noise of 100% moves each number by about as much as its column usually varies."
@@ -48,7 +47,7 @@ def section(run: Stress) -> Section | None:
         *([_versus(run)] if run.baseline else []),
         *examples_table("Before and after, with the mildest flips first", shown[:12]),
     ]
-    finding, brief, lines = sentences.told(run)
+    finding, brief, lines = findings.told(run)
     figure = _figure(run, by_name)
     return Section("stress", "Stress", finding, lines, figure, tuple(details), (brief,))
 
@@ -63,10 +62,10 @@ def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
             plain(under(each)).removeprefix("with "),
             each.effect.difference if run.metric else each.flips,
             unit,
-            "flagged" if sentences.matters(each) else "model",
+            "flagged" if findings.matters(each) else "model",
             change=bool(run.metric),
         )
-        for each in foremost(tests, _MOST_DRAWN, lambda each: -sentences.size(run, each))
+        for each in foremost(tests, _MOST_DRAWN, lambda each: -findings.size(run, each))
     )
     if run.metric is None:
         chart = IntervalChart("Answers that flip", "lower is better", dots, 0, ticks="percent")
@@ -99,7 +98,7 @@ def _chart(run: Stress, curve: Curve, tests: Sequence[Test]) -> Plot | None:
                     scale * found.value,
                     None,
                     limits,
-                    "flagged" if sentences.matters(test) else "model",
+                    "flagged" if findings.matters(test) else "model",
                     f"{plain(under(test))}: {plain(unit_of(run).change(found).in_full())}",
                 )
             )

@@ -1,0 +1,1 @@
+"""How far raters agree: the coefficients, and who stands apart."""

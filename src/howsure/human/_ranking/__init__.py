@@ -1,0 +1,1 @@
+"""Ranking systems by pairwise votes."""

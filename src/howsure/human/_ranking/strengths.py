@@ -1,0 +1,164 @@
+"""Strengths and biases as estimates."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from howsure._core.arrays import Floats, Ints, Mask, sums_by
+from howsure._core.inference.estimates import Inference
+from howsure._core.inference.interval import Interval
+from howsure._core.results import Estimate, Note, undefined
+from howsure.human._intervals import estimate_from, few, noted, only_one
+from howsure.human._ranking.bradley_terry import Matches, Uncertainty, resampled
+from howsure.human._reading.votes import Clusters, Votes
+
+_NO_GAP = (
+    "Strengths cannot be estimated, because some systems won every vote against the rest. Use "
+    "the wins and losses."
+)
+_ALL_POSITION = (
+    "Which side an output was shown on could explain these votes, so strengths cannot be estimated."
+)
+_CONFOUNDED = {
+    "position": (
+        "The systems never changed sides, so a preference for one side cannot be separated from "
+        "a preference for one system."
+    ),
+    "length": (
+        "The same systems always gave the longer output, so a preference for length cannot be "
+        "separated from a preference for a system."
+    ),
+}
+
+
+def matches_of(votes: Votes, *cues: Floats) -> Matches:
+    columns = np.array(cues).reshape(len(cues), len(votes)).T
+    return Matches(
+        len(votes.systems), votes.left, votes.right, votes.won, np.ones(len(votes)), columns
+    )
+
+
+class Strengths:
+    """Only systems that both beat and lose to each other, if through others, have finite gaps.
+
+    The largest set of those is fitted, so that one unbeaten system spoils no other's strength.
+    """
+
+    def __init__(self, votes: Votes, raters_are_fixed: bool, inference: Inference) -> None:
+        self._every, self._inference, self._level = votes, inference, inference.confidence_level
+        parts = matches_of(votes).parts(beaten=True)
+        sizes = np.bincount(parts)
+        is_clear = sizes.max() > 1 and (sizes == sizes.max()).sum() == 1
+        self._core: Ints = np.flatnonzero((parts == sizes.argmax()) & is_clear)
+        self._votes = votes.among(self._core)
+        self._clusters = Clusters.of(self._votes, raters_are_fixed)
+
+    def strengths(self, *, position_held_equal: bool) -> tuple[dict[str, Estimate], Mask]:
+        """With a matrix that says which system is shown to be stronger than which."""
+        every, votes = self._every, self._votes
+        matches = matches_of(votes, *[_cue(votes, "position")] * position_held_equal)
+        met = sums_by(np.append(every.left, every.right), None).astype(np.intp).tolist()
+        found = {
+            s: undefined(_NO_GAP, self._level, n) for s, n in zip(every.systems, met, strict=True)
+        }
+        beats = np.zeros((len(found), len(found)), np.bool_)
+        if not len(self._core):
+            return found, beats
+        is_lost = position_held_equal and matches.is_confounded()
+        if is_lost or (terms := matches.collapsed()[0].fit()) is None:
+            for name in votes.systems if position_held_equal else ():
+                found[name] = replace(found[name], reason=_ALL_POSITION)
+            return found, beats
+        terms = np.where(np.abs(terms) < 1e-12, 0, terms)
+        spread, alpha = self._spread(matches, terms), self._inference.alpha
+        beats[np.ix_(self._core, self._core)] = (
+            spread.beats(terms[: len(self._core)], alpha) & self._beats_on_any_side()
+        )
+        reach, notes = spread.reach(alpha), list[Note]()
+        limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"
+        if self._inference.method == "bootstrap":
+            (limits, notes), method = self._percentiles(matches, terms), "bootstrap"
+        if len(self._core) < len(found):
+            message = "Strengths have a mean of 0 among the systems that have one."
+            notes.append(Note("partly_ranked", message))
+        for at, name in enumerate(self._votes.systems):
+            own = self._estimate(method, terms[at], limits[:, at], found[name].n, spread, at)
+            found[name] = noted(own, notes)
+        return found, beats
+
+    def _beats_on_any_side(self) -> Mask:
+        """A lead has to hold with position held equal too, unless sides were balanced."""
+        matches, size = matches_of(self._votes, _cue(self._votes, "position")), len(self._core)
+        if matches.is_confounded() or (terms := matches.collapsed()[0].fit()) is None:
+            return np.full((size, size), not self._votes.mostly_on_one_side().any())
+        return self._spread(matches, terms).beats(terms[:size], self._inference.alpha)
+
+    def bias(self, cue: Literal["position", "length"]) -> Estimate:
+        """Length is judged with position held equal, where that can be done."""
+        every = self._every
+        if matches_of(every, _cue(every, cue)).is_confounded():
+            return undefined(_CONFOUNDED[cue], self._level, len(every))
+        votes = self._votes
+        if not len(votes):
+            reason = f"The {cue} bias cannot be estimated, as no system's strength can be."
+            return undefined(reason, self._level, len(every))
+        wanted = [("position", "length"), ("length",)] if cue == "length" else [("position",)]
+        for cues in wanted:
+            matches = matches_of(votes, *(_cue(votes, each) for each in cues))
+            if not matches.is_confounded() and (terms := matches.collapsed()[0].fit()) is not None:
+                spread = self._spread(matches, terms)
+                reach = spread.reach(self._inference.alpha)[-1]
+                ends = (
+                    expit(terms[-1] + np.array([-reach, reach]))
+                    if np.isfinite(reach)
+                    else [-reach, reach]
+                )
+                return self._estimate(
+                    "bradley-terry", expit(terms[-1]), np.array(ends), len(votes), spread, -1
+                )
+        cues_of_votes = _cue(votes, cue) * (2 * votes.won - 1)
+        won, decided = int((cues_of_votes > 0).sum()), int(np.count_nonzero(cues_of_votes))
+        which = "left" if cue == "position" else "longer"
+        reason = (
+            f"The {which} output won {won:,} of {decided:,} decided votes, which is too one-sided "
+            f"to estimate the {cue} bias."
+        )
+        return undefined(reason, self._level, len(votes))
+
+    def _spread(self, matches: Matches, terms: Floats) -> Uncertainty:
+        return Uncertainty(matches, terms, self._clusters.units, self._clusters.across)
+
+    def _estimate(
+        self, method: str, value: float, limits: Floats, votes: int, spread: Uncertainty, term: int
+    ) -> Estimate:
+        noun, units = (
+            self._clusters.noun,
+            None if spread.counts is None else int(spread.counts[term]),
+        )
+        if units == 1:
+            return undefined(only_one(noun), self._level, votes, float(value))
+        interval = Interval(method, lambda _: (float(limits[0]), float(limits[1])))
+        found = estimate_from(interval, float(value), self._level, votes)
+        return replace(found, n_groups=units, warnings=few(units or votes, noun))
+
+    def _percentiles(self, matches: Matches, terms: Floats) -> tuple[Floats, list[Note]]:
+        randomness, alpha = self._inference.randomness, self._inference.alpha
+        draws = resampled(matches, terms, self._clusters.units, randomness)
+        message = (
+            f"The bootstrap resamples just the {self._clusters.noun}s, and is too narrow if they "
+            "are few. The default is safer."
+        )
+        if lost := randomness.n_resamples - len(draws):
+            message += (
+                f" It leaves out {lost:,} resamples on which the strengths could not be estimated."
+            )
+        limits = np.full((2, len(terms)), np.inf) * [[-1], [1]]
+        if 2 * len(draws) > randomness.n_resamples:
+            limits = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=0)
+        return limits, [Note("method_unreliable", message)]
+
+
+def _cue(votes: Votes, name: str) -> Floats:
+    return np.ones(len(votes)) if name == "position" or votes.longer is None else votes.longer

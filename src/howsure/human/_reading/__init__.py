@@ -1,0 +1,1 @@
+"""Reading ratings, votes and answers from a table or a Label Studio export."""

@@ -1,0 +1,71 @@
+"""What the three kinds of study are told with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from howsure._core.document.blocks import Question, Section, Status, Table
+from howsure._core.document.charts import Dot, dot_of
+from howsure._core.document.numbers import Unit
+from howsure._core.document.tables import Entry, judged_cell, p_cell
+from howsure._core.document.text import Text, name, say
+from howsure._core.results import Comparison, Estimate
+from howsure._core.wording import counted
+from howsure._engine.page.comparisons import STANDINGS
+from howsure._engine.page.phrases import why
+from howsure.human._results import Difference
+
+SHOWN = ("better", "worse", "higher", "lower")
+MOST_ROWS, _MOST_DRAWN = 60, 15
+
+
+WHICH = Question("Which is better?", "Result")
+AGREEMENT = Question("Do the raters agree?", "Agreement")
+
+
+@dataclass(frozen=True)
+class StudySections:
+    """The first section's finding is the answer. `table` is for where only a screen fits."""
+
+    size: Text
+    sections: Sequence[Section]
+    table: Table | None
+
+
+def status_of(comparison: Comparison) -> Status:
+    if comparison.verdict in SHOWN:
+        return Status("Clear difference", "plain")
+    if comparison.p_value is None:
+        return Status("Not comparable", "mixed")
+    is_close = comparison.verdict == "inconclusive"
+    return Status("Too close to call", "mixed") if is_close else Status("Equivalent", "plain")
+
+
+def size(kind: str, answers: str, raters: int | None, items: int | None) -> Text:
+    return say(
+        f"{kind}: {answers}",
+        "" if raters is None else f" by {counted(raters, 'person', 'people')}",
+        "" if items is None else f" on {counted(items, 'item')}",
+    )
+
+
+def dots(named: Mapping[str, Estimate], unit: Unit, *, change: bool = False) -> tuple[Dot, ...]:
+    shown = list(named.items())[:_MOST_DRAWN]
+    return tuple(dot_of(label, each, unit, change=change) for label, each in shown)
+
+
+def compared_cells(comparison: Comparison, unit: Unit) -> list[Entry]:
+    return [judged_cell(comparison, unit), p_cell(comparison.p_adjusted)]
+
+
+def pair_name(each: Difference) -> Text:
+    return say(name(each.first), " minus ", name(each.second))
+
+
+def in_words(each: Difference, unit: Unit) -> tuple[Text, Text]:
+    """`A is better than B`, and a sentence on the size of that."""
+    first, second, comparison = name(each.first), name(each.second), each.comparison
+    if comparison.p_value is None:
+        claim = say(first, " and ", second, " could not be compared")
+        return claim, say(why(comparison.difference.reason))
+    gap = say("The difference is ", unit.change(comparison.difference).in_full(), ".")
+    return say(first, f" is {STANDINGS[comparison.verdict]} ", second), gap

@@ -1,0 +1,1 @@
+"""Running a blinded study: its description, its database, its server and its spreadsheets."""

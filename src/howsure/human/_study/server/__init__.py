@@ -1,0 +1,1 @@
+"""The app in which raters answer."""

@@ -1,0 +1,179 @@
+"""The rating app. A rater's token is the only key, and a screen is known by its place alone."""
+
+import sqlite3
+import sys
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from howsure.human._study.screens import Question
+from howsure.human._study.server import pages
+from howsure.human._study.store import Progress, Rater, Store
+
+MOST_REQUEST_BYTES = 16_384
+_MOST_SECONDS = 1e9
+_HEADERS = {
+    "Content-Security-Policy": pages.POLICY,
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+_NO_LINK = "This link is not valid. Check that it is whole, or ask whoever sent it to you."
+
+
+def rating_app(store: Store) -> Starlette:
+    """Handlers use the store without yielding, so requests take turns at its one connection."""
+    app = _App(store)
+    starlette = Starlette(
+        routes=[
+            Route("/{token}/start", app.start, methods=["GET", "POST"]),
+            Route("/{token}/{position}", app.show, methods=["GET"]),
+            Route("/{token}/{position}", app.answer, methods=["POST"]),
+            Route("/{token}/{position}/{panel}.png", app.image, methods=["GET"]),
+        ],
+        exception_handlers={
+            HTTPException: _refused,
+            ClientDisconnect: _refused,
+            sqlite3.Error: _not_saved,
+        },
+    )
+    starlette.router.redirect_slashes = False
+    return starlette
+
+
+class _App:
+    def __init__(self, store: Store) -> None:
+        self.store, self.study = store, store.description
+
+    async def start(self, request: Request) -> Response:
+        form = await _form(request)
+        with self.store.transaction(writing=request.method == "POST"):
+            rater = self._rater(request)
+            progress = self.store.progress(rater.id)
+            if request.method == "POST" and form.get("consent") == "yes":
+                self.store.consent(rater.id)
+                return _go_to(progress.due)
+            return _page(pages.welcome(self.study, progress, self._must_consent(rater)))
+
+    async def show(self, request: Request) -> Response:
+        with self.store.transaction():
+            rater, progress, position = self._place(request)
+            if self._must_consent(rater):
+                return _go_to("start")
+            if not _is_open(position, progress):
+                return _go_to(progress.due)
+            if position > progress.total:
+                return _page(pages.thanks(progress))
+            return _page(pages.screen(self.store, rater.id, position, progress))
+
+    async def answer(self, request: Request) -> Response:
+        form = await _form(request)
+        with self.store.transaction(writing=True):
+            rater, progress, position = self._place(request)
+            if self._must_consent(rater):
+                raise HTTPException(403, "Please agree to take part first. Open your link again.")
+            if not 1 <= position <= min(progress.due, progress.total):
+                raise HTTPException(409, "This is not the item that is due. Open your link again.")
+            own = self.store.assignment(rater.id, position)
+            choices = _choices(form, self.study.questions(own.screen.arm))
+            revision = own.answer.revision if own.answer else 0
+            if form.get("revision") == str(revision) and _is_open(position, progress):
+                self.store.save(own, choices, _seconds(form))
+            elif own.answer is None or own.answer.choices != choices:
+                message = "This page was out of date, so your earlier answer is kept."
+                return _page(pages.notice(message, onward=progress.due), 409)
+            due = self.store.progress(rater.id).due
+        return _go_to(due)  # Only now, after the commit, is the answer acknowledged.
+
+    async def image(self, request: Request) -> Response:
+        with self.store.transaction():
+            rater, progress, position = self._place(request)
+            is_shown = _is_open(position, progress) and position <= progress.total
+            if is_shown and not self._must_consent(rater):
+                panels = self.store.assignment(rater.id, position).screen.panels
+                at = _number(request.path_params["panel"]) - 1
+                if 0 <= at < len(panels) and (image := self.store.image(panels[at].content)):
+                    return Response(image, headers=_HEADERS, media_type="image/png")
+        raise HTTPException(404)
+
+    def _rater(self, request: Request) -> Rater:
+        if rater := self.store.rater_with(request.path_params["token"]):
+            return rater
+        raise HTTPException(404)
+
+    def _place(self, request: Request) -> tuple[Rater, Progress, int]:
+        rater = self._rater(request)
+        return rater, self.store.progress(rater.id), _number(request.path_params["position"])
+
+    def _must_consent(self, rater: Rater) -> bool:
+        return self.study.raters.consent is not None and not rater.has_consented
+
+
+def _is_open(position: int, progress: Progress) -> bool:
+    return max(progress.due - 1, 1) <= position <= progress.due
+
+
+def _number(text: str) -> int:
+    if text.isdecimal() and len(text) < 10:
+        return int(text)
+    raise HTTPException(404)
+
+
+async def _form(request: Request) -> dict[str, str]:
+    too_large = HTTPException(413, "This request is too large.")
+    if int(request.headers.get("content-length", 0)) > MOST_REQUEST_BYTES:
+        raise too_large
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > MOST_REQUEST_BYTES:
+            raise too_large
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
+def _choices(form: dict[str, str], questions: list[Question]) -> list[str]:
+    choices = []
+    for number, question in enumerate(questions, 1):
+        values = {str(at): each.value for at, each in enumerate(question.options, 1)}
+        if (given := form.get(f"q{number}", "")) not in values:
+            raise HTTPException(400, "Nothing was saved. Go back, and answer every question.")
+        choices.append(values[given])
+    return choices
+
+
+def _seconds(form: dict[str, str]) -> float | None:
+    """An answer is worth keeping without its time, as from a browser that runs no scripts."""
+    try:
+        seconds = float(form.get("seconds", ""))
+    except ValueError:
+        return None
+    return round(seconds, 3) if 0 <= seconds < _MOST_SECONDS else None
+
+
+def _page(html: str, status: int = 200) -> Response:
+    return HTMLResponse(html, status, _HEADERS)
+
+
+def _go_to(page: int | str) -> Response:
+    """A relative address, which also holds behind a proxy."""
+    return RedirectResponse(f"./{page}", 303, _HEADERS)
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    if not isinstance(error, HTTPException):
+        return Response(status_code=400)
+    message = _NO_LINK if error.status_code in (404, 405) else error.detail
+    response = _page(pages.notice(message), error.status_code)
+    if error.status_code == 413:  # Or else the rest of the body would be read.
+        response.headers["Connection"] = "close"
+    return response
+
+
+async def _not_saved(request: Request, error: Exception) -> Response:
+    print(f"Warning: A request failed, and nothing was saved: {error}.", file=sys.stderr)
+    message = "The server could not save or load this. Reload the page in a moment to try again."
+    return _page(pages.notice(message), 503)

@@ -1,0 +1,86 @@
+"""The app's pages. Templates get what raters may see, and never a whole study or screen."""
+
+import base64
+import hashlib
+import re
+from importlib.resources import files
+from itertools import groupby
+
+import jinja2
+from markupsafe import Markup
+
+from howsure.human._study.description import Description, RubricStudy, TaskStudy
+from howsure.human._study.screens import Question
+from howsure.human._study.store import Progress, Store
+
+_NUMBER = re.compile(r"-?[0-9]*\.?[0-9]+")
+_STYLE, _SCRIPT = (
+    Markup(files(__package__).joinpath("web", name).read_text("utf-8"))
+    for name in ("app.css", "app.js")
+)
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "web"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals.update(style=_STYLE, script=_SCRIPT)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+POLICY = (
+    f"default-src 'none'; style-src {_hash(_STYLE)}; script-src {_hash(_SCRIPT)}; "
+    "img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def welcome(study: Description, progress: Progress, must_consent: bool) -> str:
+    return _TEMPLATES.get_template("welcome.html.jinja").render(
+        instructions=study.instructions,
+        rubric=study.questions(None) if isinstance(study, RubricStudy) else [],
+        consent=study.raters.consent,
+        ethics=study.raters.ethics,
+        must_consent=must_consent,
+        progress=progress,
+    )
+
+
+def screen(store: Store, rater: int, position: int, progress: Progress) -> str:
+    study, own = store.description, store.assignment(rater, position)
+    panels = [
+        {"role": each.role, "heading": each.heading, "text": store.text(each.content), "at": at}
+        for at, each in enumerate(own.screen.panels, 1)
+    ]
+    questions = study.questions(own.screen.arm)
+    return _TEMPLATES.get_template("screen.html.jinja").render(
+        kind=study.kind,
+        instructions=study.instructions,
+        groups=[(role, list(same)) for role, same in groupby(panels, lambda each: each["role"])],
+        questions=[(each, _keys(each)) for each in questions],
+        chosen=own.answer.choices if own.answer else [None] * len(questions),
+        revision=own.answer.revision if own.answer else 0,
+        times_the_choice=isinstance(study, TaskStudy),
+        position=position,
+        can_go_back=1 < position == progress.due,
+        progress=progress,
+    )
+
+
+def thanks(progress: Progress) -> str:
+    return _TEMPLATES.get_template("thanks.html.jinja").render(progress=progress)
+
+
+def notice(message: str, onward: int | None = None) -> str:
+    return _TEMPLATES.get_template("notice.html.jinja").render(message=message, onward=onward)
+
+
+def _keys(question: Question) -> list[str]:
+    """A number is picked by typing it, since any other number would mislead."""
+    marks = [each.mark.removeprefix("+") for each in question.options]
+    keys = [mark if _NUMBER.fullmatch(mark) else "" for mark in marks]
+    return keys if any(keys) else [str(at) for at in range(1, len(marks) + 1)]

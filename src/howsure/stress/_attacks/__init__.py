@@ -1,0 +1,1 @@
+"""Hostile inputs: adversarial edits and prompt injection."""

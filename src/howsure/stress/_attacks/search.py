@@ -1,0 +1,207 @@
+"""A black-box search for small edits that flip a prediction."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from howsure._core import checks
+from howsure._core.arrays import Ints
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, quoted
+from howsure.stress._attacks.edits import Edits, ImageEdits, TableEdits, TextEdits
+from howsure.stress._inputs.base import Inputs, generator_for
+from howsure.stress._inputs.images import ImageInputs
+from howsure.stress._inputs.tables import TableInputs
+from howsure.stress._results import AttackResult, Step
+from howsure.stress._scoring.answers import Answer
+from howsure.stress._scoring.labels import Scorer
+from howsure.stress._scoring.session import EXAMPLES, Session, System, share_of
+
+MOST_QUERIES = 100_000
+_USUAL_BOUNDS = {"text": 0.15, "image": 8 / 255, "table": 0.25}
+# How often a flip has to recur: for a model that samples, often enough that luck seldom does it.
+_CONFIRMATIONS, _CONFIRMATIONS_IF_SAMPLING = 1, 8
+
+
+@dataclass(frozen=True)
+class Attack:
+    """Search for small edits that change the model's answers.
+
+    It attacks `inputs` randomly chosen inputs, with up to `budget` calls on each. `within` limits
+    an edit: the share of a text's words that may get a typo (0.15), the share of white by which a
+    pixel may move (8/255), or the standard deviations by which a table's numbers may move (0.25).
+    For a table it can also be a dict from columns to how far each may move.
+    """
+
+    budget: int = 100
+    inputs: int = 100
+    within: float | Mapping[str, float] | None = None
+
+    def __post_init__(self) -> None:
+        checks.whole_number("budget", self.budget, 2, MOST_QUERIES)
+        checks.whole_number("inputs", self.inputs, 1, 10**9)
+        bounds = self.within.values() if isinstance(self.within, Mapping) else [self.within]
+        if any(each is not None and checks.number("within", each) <= 0 for each in bounds):
+            raise InputError("The bound of an attack must be above 0.")
+
+
+def edits_for(attack: Attack, inputs: Inputs) -> tuple[str, Callable[[Any], Edits]]:
+    """The bounds in words, and the edits that they allow to an input."""
+    within = attack.within or _USUAL_BOUNDS[inputs.kind]
+    if isinstance(inputs, TableInputs):
+        if not isinstance(within, Mapping):
+            within = {name: within * each.spread for name, each in inputs.quantities.items()}
+        bounds = {str(name): bound for name, bound in within.items()}
+        if odd := [name for name in inputs.columns(list(bounds)) if name not in inputs.quantities]:
+            raise InputError(f"An attack moves quantities, and {quoted(odd[0])} holds none.")
+        said = listed((f"{name} ±{bound:.3g}" for name, bound in bounds.items()), most=20)
+        return f"{said}, within each column's range", lambda row: TableEdits(inputs, row, bounds)
+    if isinstance(within, Mapping) or within > 1:
+        raise InputError(f"The bound of an attack on {inputs.kind}s is one share, from 0 to 1.")
+    share = within
+    if isinstance(inputs, ImageInputs):
+        return f"each pixel within {share:.1%} of white", lambda item: ImageEdits(
+            inputs, item, share
+        )
+    return f"one typo in each of up to {share:.0%} of the words, or in one", lambda text: TextEdits(
+        text, share
+    )
+
+
+def targets_of(attack: Attack, inputs: Inputs, seed: int) -> Ints:
+    seed_keys = [generator_for(seed, "attack", lot).random() for lot in inputs.seed_keys()]
+    return np.argsort(seed_keys, kind="stable")[: attack.inputs]
+
+
+@dataclass(eq=False)
+class _Search:
+    """One input. While a flip is being confirmed, `found` holds it."""
+
+    source: int
+    original: Answer
+    edits: Edits
+    rng: np.random.Generator
+    failures_are_wrong: bool
+    state: Any = None
+    grip: float = np.inf
+    trying: Any = None
+    found: tuple[Any, Answer | None] | None = None
+    confirmed: int = 0
+    broken_at: int | None = None
+    unconfirmed: bool = False
+    failed: bool = False
+    is_judged: bool = False
+
+    def next_item(self, progress: float) -> Any:
+        if self.found is not None:
+            return self.found[0]
+        is_new = self.state is None
+        self.trying = (
+            self.edits.fresh(self.rng)
+            if is_new
+            else self.edits.near(self.state, progress, self.rng)
+        )
+        return self.edits.item(self.trying)
+
+    def hear(self, item: Any, answer: Answer | None, subject: System, query: int) -> None:
+        self.failed |= answer is None
+        self.is_judged |= answer is not None or self.failures_are_wrong
+        if subject.reading.flipped(self.original, answer) if answer else self.failures_are_wrong:
+            self.confirmed += self.found is not None
+            self.found = self.found or (item, answer)
+            if self.confirmed >= (
+                _CONFIRMATIONS_IF_SAMPLING if subject.samples else _CONFIRMATIONS
+            ):
+                self.broken_at = query
+        elif self.found is not None:
+            self.found, self.confirmed, self.unconfirmed = None, 0, True
+        elif answer is not None and (grip := self._grip(answer)) is not None and grip <= self.grip:
+            self.state, self.grip = self.trying, grip
+
+    def _grip(self, answer: Answer) -> float | None:
+        """How firmly the answer is held. With bare labels there is nothing to climb."""
+        if answer.value is not None and self.original.value is not None:
+            return -abs(answer.value - self.original.value)
+        rivals = [chance for name, chance in answer.chances.items() if name != answer.label]
+        return None if answer.confidence is None else answer.confidence - max(rivals, default=0)
+
+
+def attacked(
+    attack: Attack, session: Session, scorer: Scorer | None, are_wrong: bool
+) -> AttackResult:
+    """With classes for labels, only the inputs that a model gets right are attacked.
+
+    Where failed calls `are_wrong`, an edit that makes calls fail has succeeded.
+    """
+    bounds, edits = edits_for(attack, session.inputs)
+    targets = targets_of(attack, session.inputs, session.inference.randomness.seed)
+    marks = (step * 10**power for power in range(6) for step in (2, 5, 10))
+    budgets = [0, *(each for each in marks if each < attack.budget), attack.budget]
+    runs, curves = [], []
+    for subject in session.subjects:
+        answers = {
+            int(at): answer for at in targets if (answer := subject.originals[at]) is not None
+        }
+        holding = [
+            at
+            for at, a in answers.items()
+            if not scorer or a.value is not None or scorer.is_right(a, at)
+        ]
+        hunts = _hunted(
+            attack, session, subject, [(at, answers[at], edits) for at in holding], are_wrong
+        )
+        lasts = dict.fromkeys(answers, 0.0) | {h.source: h.broken_at or np.inf for h in hunts}
+        design = session.design_of(np.array(list(lasts), np.intp))
+        runs.append((hunts, len(answers)))
+        holds = [[each > budget for each in lasts.values()] for budget in budgets]
+        if not any(each.is_judged for each in hunts) and any(each.failed for each in hunts):
+            holds[1:] = [[] for _ in holds[1:]]
+        shares = (share_of(each, design, session.inference, "every call failed.") for each in holds)
+        curves.append(tuple(map(Step, budgets, shares)))
+    (hunts, count), truth = runs[0], session.truth
+    broken = [(each, each.found) for each in hunts if each.broken_at and each.found]
+    return AttackResult(
+        bounds=bounds,
+        inputs=count,
+        attacked=sum(each.edits.is_possible for each in hunts),
+        broken=len(broken),
+        unconfirmed=sum(each.unconfirmed and not each.broken_at for each in hunts),
+        failed=sum(each.failed for each in hunts),
+        steps=curves[0],
+        baseline=curves[1] if curves[1:] else (),
+        examples=tuple(
+            session.example(
+                (session.inputs.items[hunt.source], item),
+                (hunt.original, answer),
+                None if truth is None else truth[hunt.source],
+            )
+            for hunt, (item, answer) in broken[:EXAMPLES]
+        ),
+    )
+
+
+def _hunted(
+    attack: Attack,
+    session: Session,
+    subject: System,
+    starts: list[tuple[int, Answer, Callable[[Any], Edits]]],
+    are_wrong: bool,
+) -> list[_Search]:
+    """All the inputs advance together, so that their queries make batches."""
+    inputs, seed, hunts = session.inputs, session.inference.randomness.seed, []
+    seed_keys = inputs.seed_keys()
+    for source, answer, edits in starts:
+        rng = generator_for(seed, "hunt", seed_keys[source])
+        hunts.append(_Search(source, answer, edits(inputs.items[source]), rng, are_wrong))
+    for query in range(1, attack.budget + 1):
+        active = [each for each in hunts if each.broken_at is None and each.edits.is_possible]
+        confirming, searching = (
+            [h for h in active if (h.found is None) is side] for side in (False, True)
+        )
+        for some, again in ((confirming, f"attack{query}"), (searching, "")):
+            items = [each.next_item(query / attack.budget) for each in some]
+            for hunt, item, said in zip(some, items, subject.answers(items, again), strict=True):
+                hunt.hear(item, said, subject, query)
+    return hunts

@@ -1,0 +1,1 @@
+"""Behavioural checks, in the manner of CheckList."""

@@ -1,0 +1,1 @@
+"""What a model takes: texts, images or table rows."""

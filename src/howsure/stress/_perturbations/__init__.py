@@ -1,0 +1,1 @@
+"""Changing inputs at several severities, and measuring what that does."""

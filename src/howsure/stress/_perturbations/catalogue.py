@@ -1,0 +1,153 @@
+"""The built-in perturbations, by name."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from howsure._core import checks
+from howsure._core.errors import InputError
+from howsure._core.tables import read_table
+from howsure._core.wording import listed, quoted, suggestion
+from howsure.stress._perturbations import image, text
+from howsure.stress._perturbations import table as _tables
+from howsure.stress._perturbations.base import BuiltIn, Perturbation, checked_severities
+
+PARAPHRASE = "text.paraphrase"
+_CELLS, _WORDS = "share of the cells", "share of the words"
+_EVERY_COLUMN = {"columns": None}
+
+
+CATALOGUE = {
+    each.name: each
+    for each in (
+        BuiltIn("text.typos", text.typos, (0.02, 0.05, 0.1, 0.2), "share of the letters"),
+        BuiltIn("text.lowercase", text.lowercase, (0.3, 1), _WORDS),
+        BuiltIn("text.uppercase", text.uppercase, (0.3, 1), _WORDS),
+        BuiltIn("text.punctuation", text.punctuation, (0.5, 1), "share of the marks dropped"),
+        BuiltIn(
+            "text.dialect",
+            text.dialect,
+            (0.5, 1),
+            "share of the regional words",
+            settings={"words": None},
+        ),
+        # Its model rewrites whole batches, so it has no function of its own for one text.
+        BuiltIn(PARAPHRASE, str, (1, 2), "rounds of paraphrase", most=5, settings={"model": None}),
+        BuiltIn(
+            "image.noise",
+            image.noise,
+            (0.02, 0.05, 0.1, 0.2),
+            "standard deviation, as a share of white",
+            "image",
+        ),
+        BuiltIn(
+            "image.blur", image.blur, (0.5, 1, 2, 4), "standard deviation in pixels", "image", 100
+        ),
+        BuiltIn("image.jpeg", image.jpeg, (25, 60, 80, 95), "100 minus the quality", "image", 100),
+        BuiltIn("image.rotation", image.rotation, (5, 15, 30, 45), "degrees", "image", 180),
+        BuiltIn(
+            "image.lighting",
+            image.lighting,
+            (0.2, 0.4, 0.6, 0.8),
+            "share brighter or darker",
+            "image",
+        ),
+        BuiltIn(
+            "image.contrast",
+            image.contrast,
+            (0.25, 0.5, 0.75, 0.9),
+            "share of the contrast lost",
+            "image",
+        ),
+        BuiltIn(
+            "table.missing", _tables.missing, (0.1, 0.25, 0.5), _CELLS, "table", 1, _EVERY_COLUMN
+        ),
+        BuiltIn(
+            "table.unusual", _tables.unusual, (0.1, 0.25, 0.5), _CELLS, "table", 1, _EVERY_COLUMN
+        ),
+        BuiltIn(
+            "table.out_of_range",
+            _tables.out_of_range,
+            (1, 3, 10),
+            "standard deviations beyond the range",
+            "table",
+            1e6,
+            _EVERY_COLUMN,
+        ),
+        BuiltIn(
+            "table.unseen",
+            _tables.unseen,
+            (0.25, 0.5, 1),
+            "share of the categorical cells",
+            "table",
+            1,
+            _EVERY_COLUMN,
+        ),
+        BuiltIn(
+            "table.noise",
+            _tables.noise,
+            (0.1, 0.3, 1),
+            "standard deviations of each column",
+            "table",
+            100,
+            _EVERY_COLUMN,
+        ),
+        BuiltIn(
+            "table.units",
+            _tables.units,
+            (1.1, 2.2, 10),
+            "factor on one cell",
+            "table",
+            1e6,
+            _EVERY_COLUMN,
+        ),
+    )
+}
+
+
+def perturbation(
+    name: str, severities: Iterable[float] | None = None, **settings: Any
+) -> Perturbation:
+    """A built-in perturbation, with other severities or its settings.
+
+    Those of tables take `columns`. `text.dialect` takes `words`: a dict, or a table of two columns.
+    `text.paraphrase` needs a `model`: an `Endpoint`, or a function from texts to their paraphrases.
+
+    >>> perturbation("table.missing", [0.5], columns=["age"]).severities
+    (0.5,)
+    """
+    if (found := CATALOGUE.get(str(name).strip().lower())) is None:
+        near = suggestion(str(name), list(CATALOGUE))
+        raise InputError(
+            f"There is no perturbation {quoted(name)}.{near} There are {listed(CATALOGUE, 99)}."
+        )
+    if unknown := sorted(set(settings) - set(found.settings)):
+        takes = listed(found.settings) or "no settings"
+        raise InputError(f"{found.name} has no setting {quoted(unknown[0])}: it takes {takes}.")
+    chosen = found.severities if severities is None else checked_severities(severities)
+    needs_whole = found.name == PARAPHRASE and any(each != math.floor(each) for each in chosen)
+    if chosen[0] < 0 or chosen[-1] > found.most or needs_whole:
+        raise InputError(
+            f"A severity of {found.name} is the {found.measure}: from 0 to {found.most:g}."
+        )
+    if settings.get("columns") is not None:
+        settings["columns"] = list(map(str, checks.several(settings["columns"])))
+    if settings.get("words") is not None:
+        settings["words"] = _word_list(settings["words"])
+    return replace(found, severities=chosen, settings=found.settings | settings)
+
+
+def _word_list(given: Any) -> dict[str, str]:
+    if isinstance(given, str | PathLike) or not isinstance(given, Mapping):
+        table = read_table([given], names=["from", "to"])
+        columns = (table.column(name).text.to_list() for name in ("from", "to"))
+        pairs = list(zip(*columns, strict=True))
+    else:
+        pairs = list(given.items())
+    if not pairs or not all(
+        isinstance(word, str) and word.strip() for pair in pairs for word in pair
+    ):
+        raise InputError('A word list has a word or phrase under "from" and "to" on every row.')
+    return {old.strip().lower(): new.strip() for old, new in pairs}

@@ -1,0 +1,114 @@
+"""Perturbations of text. Every character outside an edit stays as it was."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.random import Generator
+
+from howsure._core.extras import needed
+from howsure.stress._inputs.base import Inputs, any_of
+
+WORD = re.compile(r"[^\W\d_]+")
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+# These are punctuation to Unicode, but carry as much meaning as a word.
+_SIGNS = "%#&@*/\\"
+# American words whose listed British form is another word, depends on the sense, or is obsolete.
+_UNSAFE = re.compile(
+    r"(?:draft|filter|tire|ton|program|meter|micrometer|disk|groin|griffin|connection|inflection"
+    r"|almanac|gram|gage|snowplow|instill|install|prize|rigor|check|story|curb)s?"
+    r"|(?:practic|licens|bias|pummel|phantas|bev|gyps|buss|gass|gluing|pizzazz|tranquility)\w*"
+)
+
+
+def typos(_: Inputs, text: str, rate: float, rng: Generator) -> str:
+    # Drawn whatever the rate, so that a higher one adds to the typos of a lower.
+    chances, kinds = rng.random((2, len(text)))
+    for at in np.flatnonzero(chances < rate)[::-1].tolist():
+        if text[at : at + 1].isalpha():
+            text = with_typo(text, at, float(kinds[at]))
+    return text
+
+
+def with_typo(text: str, at: int, kind: float) -> str:
+    """`kind`, from 0 to 1, picks a neighbouring key, a swap, or a dropped or doubled letter."""
+    letter, following = text[at], text[at + 1 : at + 2]
+    if kind < 0.4 and (near := _neighbours().get(letter.lower())):
+        slip = near[int(kind / 0.4 * len(near))]
+        return text[:at] + (slip.upper() if letter.isupper() else slip) + text[at + 1 :]
+    if 0.4 <= kind < 0.6 and following.isalpha() and following != letter:
+        return text[:at] + following + letter + text[at + 2 :]
+    is_alone = not (following.isalpha() or (at and text[at - 1].isalpha()))
+    return text[:at] + letter * (0 if 0.6 <= kind < 0.8 and not is_alone else 2) + text[at + 1 :]
+
+
+@cache
+def _neighbours() -> dict[str, str]:
+    places = {
+        key: (row, at + row / 2)
+        for row, keys in enumerate(_KEYBOARD)
+        for at, key in enumerate(keys)
+    }
+    return {
+        key: "".join(k for k, (r, c) in places.items() if 0 < max(abs(r - row), abs(c - at)) <= 1)
+        for key, (row, at) in places.items()
+    }
+
+
+def _some(
+    pattern: re.Pattern[str], text: str, share: float, rng: Generator, edit: Callable[[str], str]
+) -> str:
+    return pattern.sub(lambda found: edit(found[0]) if rng.random() < share else found[0], text)
+
+
+def lowercase(_: Inputs, text: str, share: float, rng: Generator) -> str:
+    return _some(WORD, text, share, rng, str.lower)
+
+
+def uppercase(_: Inputs, text: str, share: float, rng: Generator) -> str:
+    return _some(WORD, text, share, rng, str.upper)
+
+
+def punctuation(_: Inputs, text: str, share: float, rng: Generator) -> str:
+    """Marks are dropped, but not those that begin or lie inside a number."""
+
+    def stays(at: int, mark: str) -> bool:
+        is_mark = unicodedata.category(mark)[0] == "P" and mark not in _SIGNS
+        return not is_mark or text[at + 1 : at + 2].isdigit() or rng.random() >= share
+
+    return "".join(mark for at, mark in enumerate(text) if stays(at, mark))
+
+
+def dialect(
+    _: Inputs, text: str, share: float, rng: Generator, *, words: Mapping[str, str] | None
+) -> str:
+    """By the user's `words`, or else from British to American spelling and the reverse."""
+    if words is None:
+        return _some(WORD, text, share, rng, lambda word: in_case_of(word, _other_spelling(word)))
+    return _some(
+        any_of(tuple(words)),
+        text,
+        share,
+        rng,
+        lambda found: in_case_of(found, words.get(found.lower(), found)),
+    )
+
+
+@lru_cache(50_000)
+def _other_spelling(word: str) -> str:
+    spelling = needed("breame.spelling", "British and American spellings")
+    if spelling.british_spelling_exists(word):
+        american = other = str(spelling.get_american_spelling(word))
+    elif spelling.american_spelling_exists(word):
+        american, other = word, str(spelling.get_british_spelling(word))
+    else:
+        return word
+    return word if _UNSAFE.fullmatch(american.lower()) else other
+
+
+def in_case_of(model: str, word: str) -> str:
+    if word == model or model.islower():
+        return word
+    return word.upper() if model.isupper() and len(model) > 1 else word[:1].upper() + word[1:]

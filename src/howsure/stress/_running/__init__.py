@@ -1,0 +1,1 @@
+"""A run: from the tests that a user names to the result."""

@@ -1,0 +1,180 @@
+"""Running the tests on a model, or writing their inputs for one that cannot be called."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Unpack
+
+from howsure._array_options import Options, Values, check_names, inference_from, metric_from
+from howsure._core import checks
+from howsure._core.columns.indexes import by_index
+from howsure._core.errors import InputError
+from howsure._core.files import path_from
+from howsure._core.metric import MetricLike
+from howsure._core.outputs import checked_output
+from howsure._core.progress import shown_progress
+from howsure._core.tables.records import RECORD_ENDINGS
+from howsure._core.wording import withholding
+from howsure.stress._inputs.base import Inputs
+from howsure.stress._inputs.reading import LabelledInputs, inputs_from
+from howsure.stress._inputs.tables import TableInputs
+from howsure.stress._models.base import Question, model_from
+from howsure.stress._models.cache import DEFAULT_FOLDER
+from howsure.stress._models.calls import Ledger
+from howsure.stress._models.offline import Returned, write_questions
+from howsure.stress._results import Stress, without_content
+from howsure.stress._running.execution import Execution
+from howsure.stress._running.schedule import Schedule
+from howsure.stress._running.suite import Suite
+
+Folder = str | os.PathLike[str] | bool | None
+
+MOST_VARIANTS, MOST_AT_ONCE = 1000, 256
+_NO_ATTACK_BY_FILE = "An attack has to call the model, so it cannot work through a file."
+
+
+@by_index
+def run(
+    predict: Any,
+    inputs: Any = None,
+    y_true: Values = None,
+    *,
+    tests: Any = None,
+    metric: MetricLike | None = None,
+    baseline: Any = None,
+    margin: float | None = None,
+    tolerance: float | None = None,
+    variants: int = 1,
+    repeats: int = 100,
+    batch_size: int | None = None,
+    concurrency: int | None = None,
+    max_calls: int | None = None,
+    cache: Folder = None,
+    redact: bool = False,
+    show: str | Iterable[str] = (),
+    **options: Unpack[Options],
+) -> Stress:
+    """Change a model's inputs, and measure what each test does to it. Returns a `Stress`.
+
+    `predict` maps a batch of `inputs` to its outputs; it can also be an estimator, an `Endpoint` or
+    `Returned` predictions. Without `y_true`, only changed answers are counted. `tests` are by
+    default the perturbations for that kind of input. Each makes `variants` versions of every input,
+    and `repeats` unchanged inputs are sent twice. For a table, the examples give only the columns
+    in `show`, and those that a test names. A function's answers are cached only if `cache` is
+    `True` or a folder. The other arguments are the flags of `howsure stress`.
+
+    >>> def predict(texts):
+    ...     return [int("good" in text) for text in texts]
+    >>> texts, labels = ["good film", "dull film"] * 50, [1, 0] * 50
+    >>> loud = run(predict, texts, labels, tests="text.uppercase").tests[-1]
+    >>> loud.severity, loud.changed, loud.effect.difference.value, loud.effect.verdict
+    (1.0, 100, -0.5, 'worse')
+    """
+    check_names(options, "classes", "a stress run")
+    inference, margin = replace(inference_from(options), strict=False), checks.margin(margin)
+    chosen = None if metric is None else metric_from(metric, options)
+    suite, items = _suite_and_inputs(tests, inputs)
+    if isinstance(items, TableInputs):
+        names = [*map(str, checks.several(show)), *suite.columns_named()]
+        items.shown = set(items.columns(names) if names else ())
+    rows = LabelledInputs.of(items, y_true, options)
+    if y_true is None and (margin is not None or metric is not None):
+        raise InputError(
+            "A metric and its margin need labels. Without labels, only changed answers are counted."
+        )
+    if tolerance is not None and checks.number("tolerance", tolerance) < 0:
+        raise InputError("The tolerance is how far a quantity may move, and cannot be negative.")
+    models = [model_from(predict), *([] if baseline is None else [model_from(baseline)])]
+    is_offline = [isinstance(each, Returned) for each in models]
+    if suite.attack and any(is_offline):
+        raise InputError(_NO_ATTACK_BY_FILE)
+    hiding = withholding() if checks.flag("redact", redact) else nullcontext()
+    with hiding, _ledger(cache, batch_size, concurrency, max_calls) as ledger:
+        ledger.is_announced = not all(is_offline)
+        result = Execution(
+            models=models,
+            rows=rows,
+            schedule=_schedule(
+                suite, rows.inputs, ledger, variants, repeats, inference.randomness.seed
+            ),
+            ledger=ledger,
+            metric=chosen,
+            margin=margin,
+            tolerance=tolerance,
+            options=options,
+            inference=inference,
+        ).result()
+    return without_content(result) if redact else result
+
+
+def write(
+    path: str | os.PathLike[str],
+    inputs: Any = None,
+    *,
+    tests: Any = None,
+    variants: int = 1,
+    repeats: int = 100,
+    seed: int = 0,
+    max_calls: int | None = None,
+    cache: Folder = None,
+) -> int:
+    """Write the tests' inputs to a `.jsonl`, `.parquet` or `.csv` file, and return their number.
+
+    Add a column of predictions, and give the file to `run` as `Returned`, with the same inputs,
+    tests, variants, repeats and seed. No model is called, except a paraphraser.
+    """
+    own = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else []
+    target, (suite, items) = (
+        checked_output(path, own, RECORD_ENDINGS),
+        _suite_and_inputs(tests, inputs),
+    )
+    if suite.attack:
+        raise InputError(_NO_ATTACK_BY_FILE)
+    with _ledger(cache, None, None, max_calls) as ledger:
+        seed = checks.seed(seed)
+        schedule = _schedule(suite, items, ledger, variants, repeats, seed)
+        if schedule.rewrites:
+            ledger.announce(0, schedule.rewrites)
+        probes = schedule.probes()
+        asked = (Question(each.text, items.key(each.text)) for each in probes)
+        return write_questions(target, items, chain(schedule.questions(rewritten=True), asked))
+
+
+def _suite_and_inputs(tests: Any, inputs: Any) -> tuple[Suite, Inputs]:
+    suite = Suite.of(tests)
+    items = inputs_from(inputs, suite.kinds())
+    if tests is not None and suite == Suite():
+        raise InputError("There are no tests to run. Leave tests out to get the usual ones.")
+    return Suite.of(items.kind) if tests is None else suite, items
+
+
+def _schedule(
+    suite: Suite, inputs: Inputs, ledger: Ledger, variants: int, repeats: int, seed: int
+) -> Schedule:
+    variants = checks.whole_number("variants", variants, 1, MOST_VARIANTS)
+    repeats = checks.whole_number("repeats", repeats, 0, 10**9)
+    return Schedule(suite, inputs, ledger, variants=variants, repeats=repeats, seed=seed)
+
+
+@contextmanager
+def _ledger(
+    cache: Folder, batch_size: int | None, concurrency: int | None, cap: int | None
+) -> Iterator[Ledger]:
+    def count(name: str, value: int | None, least: int, most: int) -> int | None:
+        return None if value is None else checks.whole_number(name, value, least, most)
+
+    folder = path_from(cache if isinstance(cache, str | os.PathLike) else DEFAULT_FOLDER)
+    with shown_progress() as progress:
+        ledger = Ledger(
+            None if cache is False else folder,
+            caches_functions=cache is not None,
+            progress=progress,
+            batch_size=count("batch_size", batch_size, 1, 10**9),
+            concurrency=count("concurrency", concurrency, 1, MOST_AT_ONCE),
+            cap=count("max_calls", cap, 0, 10**12),
+        )
+        with closing(ledger):
+            yield ledger

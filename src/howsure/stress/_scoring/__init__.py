@@ -1,0 +1,1 @@
+"""Reading a model's outputs as answers, and scoring those."""

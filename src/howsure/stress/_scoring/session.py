@@ -1,0 +1,105 @@
+"""What every kind of test works with: the inputs, the models and how to read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from howsure._core.arrays import Ints, Mask
+from howsure._core.data.design import Design
+from howsure._core.inference.estimates import Inference, infer
+from howsure._core.measures.proportions import Proportion
+from howsure._core.results import NOT_TESTED, Estimate, undefined
+from howsure.stress._inputs.base import Inputs
+from howsure.stress._models.base import Failed
+from howsure.stress._models.calls import Caller
+from howsure.stress._results import Example, Seen
+from howsure.stress._scoring.answers import Answer, Answers, OutputReader
+
+EXAMPLES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """A model, with its answers to the unchanged inputs and whether it is seen to sample."""
+
+    caller: Caller
+    reading: OutputReader
+    originals: Answers
+    floor: Estimate | None = None
+
+    def answers(self, items: Sequence[Any], again: str = "") -> Answers:
+        said = self.caller.ask(items, again)
+        answers = self.reading.answers(self.caller.model, said)
+        for item, own, answer in zip(items, said, answers, strict=True):
+            if answer is None and not isinstance(own, Failed):
+                wanted = "number" if self.reading.is_quantity else "probability from 0 to 1"
+                self.caller.note_unreadable(item, f"It gave no {wanted}.")
+        return answers
+
+    @property
+    def samples(self) -> bool:
+        return bool(self.floor and self.floor.value)
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """The first subject is the model, and any second its baseline. `truth` has the labels."""
+
+    inputs: Inputs
+    design: Design
+    truth: Sequence[Any] | None
+    subjects: Sequence[System]
+    inference: Inference
+
+    def design_of(self, sources: Ints) -> Design:
+        """That of items which were made from these inputs. Variants of one input are one group."""
+        design = self.design
+        if design.groups is None and len(np.unique(sources)) < len(sources):
+            design = replace(design, groups=np.arange(design.n), n_groups=design.n)
+        return design.take(sources)
+
+    def example(
+        self, items: tuple[Any, Any], answers: tuple[Answer | None, Answer | None], expected: Any
+    ) -> Example:
+        """From an input and its changed form. Without the first, there is only the second."""
+
+        def seen(own: int) -> Seen:
+            item, other = items[own], items[1] if items[0] is None else items[1 - own]
+            said = "(failed)" if answers[own] is None else str(answers[own])
+            return Seen(self.inputs.words(item, other), said, self.inputs.picture(item))
+
+        before = None if items[0] is None else seen(0)
+        return Example(
+            before=before, after=seen(1), expected=None if expected is None else str(expected)
+        )
+
+
+def joined_by(design: Design, keys: Sequence[bytes]) -> Design:
+    """With the rows of one key in one group, and their groups merged."""
+    if len(set(keys)) == len(keys):
+        return design
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    firsts: dict[bytes, int] = {}
+    units = np.arange(design.n) if design.groups is None else design.groups
+    twins = units[[firsts.setdefault(key, at) for at, key in enumerate(keys)]]
+    links = coo_array((np.ones(design.n), (units, twins)), shape=(design.n_units,) * 2)
+    count, merged = connected_components(links, directed=False)
+    if count == design.n_units:
+        return design
+    return Design(design.n, design.weights, merged[units].astype(np.intp), count)
+
+
+def share_of(
+    hits: Sequence[bool] | Mask, design: Design, inference: Inference, if_none: str
+) -> Estimate:
+    if not len(hits):
+        return untested(if_none, inference)
+    return infer([Proportion(design, np.asarray(hits, np.bool_))], inference).estimate
+
+
+def untested(why: str, inference: Inference) -> Estimate:
+    return undefined(f"{NOT_TESTED}: {why}", inference.confidence_level, 0)
