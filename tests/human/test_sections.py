@@ -1,11 +1,14 @@
 """A study's page in a real browser under text that is markup, and a study inside a report."""
 
+# ruff: noqa: F811
+
 import json
 
 import polars as pl
 import pytest
 from answers import rubric_table, task_table, votes_table
 from markdown_it import MarkdownIt
+from report.conftest import browser, check_page, page  # noqa: F401
 
 import howsure as hs
 from howsure._api.saved_pages import opened, study_page

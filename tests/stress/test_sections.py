@@ -1,8 +1,11 @@
 """A stress run's page in a real browser, under text that is markup."""
 
+# ruff: noqa: F811
+
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from report.conftest import browser, check_page, page  # noqa: F401
 
 import howsure as hs
 from howsure._api.saved_pages import opened, stress_page
