@@ -236,3 +236,14 @@ METHODS = {
         "exact", "A constant prediction gets this value on any rows, so it has no uncertainty.", ""
     ),
 }
+
+_ONE_PROPORTION = "an estimate of a proportion, such as accuracy or recall"
+# The methods that can be asked for by name, but do not fit every figure.
+ONLY_FOR = {
+    "wilson": _ONE_PROPORTION,
+    "clopper-pearson": _ONE_PROPORTION,
+    "delong": "roc_auc",
+    "mcnemar-exact": "a comparison of accuracy, recall or the like, on rows without groups, "
+    "strata, weights or time order",
+    "permutation": "a comparison",
+}

@@ -10,9 +10,6 @@ from howsure._core.inference.comparisons import Tested, against_constant, paired
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.slice_gaps import GapTest, Split, gap_test
 from howsure._core.measures.base import Measure
-from howsure._core.measures.means import ExplainedShare, Mean
-from howsure._core.measures.ranks import is_auc
-from howsure._core.measures.tables import ConfusionTable, balanced_accuracy
 from howsure._core.metric import Metric
 from howsure._core.results import Estimate
 from howsure._engine.record.base import Slice
@@ -141,7 +138,7 @@ def _score(
         if isinstance(other, str):
             scores.estimates[name] = absent = _unavailable(other, model.design.n, inference)
             scores.tests[name] = Tested(absent, None, 0, metric.direction, absent.n, None)
-        elif name == whole.naive and _is_fixed(other):
+        elif name == whole.naive and other.is_defined and other.is_fixed_if_constant:
             value = round(other.value, 12)
             scores.estimates[name] = replace(
                 _unavailable("", other.design.n, inference),
@@ -158,19 +155,6 @@ def _score(
             scores.estimates[name] = replace(own, warnings=()) if name == whole.naive else own
             scores.tests[name] = paired_test(model, other, metric.direction, inference)
     return scores, inferred
-
-
-def _is_fixed(naive: Measure) -> bool:
-    """A constant's AUC is 1/2, and the mean's R² is 0, whatever the rows."""
-    if not naive.is_defined:
-        return False
-    if isinstance(naive, ExplainedShare):
-        return naive.value == 0
-    if isinstance(naive, Mean):  # Even odds on every class lose the same whichever is true.
-        return naive.mistakes is not None and {*naive.ends} == {naive.mistakes.dearest}
-    return is_auc(naive) or (
-        isinstance(naive, ConfusionTable) and naive.formula is balanced_accuracy
-    )
 
 
 def _unavailable(reason: str, n: int, inference: Inference) -> Estimate:

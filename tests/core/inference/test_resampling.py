@@ -76,17 +76,16 @@ def test_every_resample_keeps_the_size_of_each_stratum():
     weights = explicit(resampling._poisson_weights(own, Randomness(50)))
     assert weights[:30].sum(axis=0) == approx(30)
     assert weights[30:].sum(axis=0) == approx(90)
-    for rows in resampling._resampled_rows(own, Randomness(50)):
-        assert np.bincount(strata[rows]).tolist() == [30, 90]
+    for times in resampling._times_drawn(own, Randomness(50)):
+        assert np.bincount(strata, times).tolist() == [30, 90]
 
 
 def test_a_function_is_given_whole_groups():
     groups = np.arange(120) % 10
     own = measures(sample("regression", "function"), groups=groups)[0].design
-    for rows in resampling._resampled_rows(own, Randomness(50)):
-        times = np.bincount(rows, minlength=120).reshape(12, 10)
-        assert (times == times[0]).all()
-        assert times[0].sum() == 10
+    for times in resampling._times_drawn(own, Randomness(50)):
+        assert (times.reshape(12, 10) == times[:10]).all()
+        assert times[:10].sum() == 10
 
 
 @pytest.mark.parametrize("name", ["mae", "function"])

@@ -38,7 +38,7 @@ def test_totals(seed, n, resamples):
     weights, spelled = drawn_weights(rng, 9, resamples)
     units, columns, values = rng.integers(9, size=n), rng.integers(4, size=n), rng.normal(size=n)
     expected = spelled[units].T @ (np.eye(4)[columns] * values[:, None])
-    found = kernels.resampled_totals(weights, units, columns, values, 4)
+    found = weights.totals(units, columns, values, 4)
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
@@ -58,7 +58,7 @@ def test_the_sweep_counts_every_pair(seed, n, resamples, levels, precision):
             wins = (np.sign(scores[:, None] - scores) + 1) / 2
             expected = (hits * (wins @ misses)).sum(0) / (hits.sum(0) * misses.sum(0))
     ends_tie = np.append(scores[1:] != scores[:-1], True)
-    found = kernels.resampled_ranking(weights, units, mass, positive, ends_tie, precision=precision)
+    found = weights.ranking(units, mass, positive, ends_tie, precision=precision)
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 

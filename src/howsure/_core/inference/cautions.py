@@ -1,19 +1,17 @@
 """Warnings: where an interval deserves less trust than its level suggests."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
-from howsure._core.arrays import Floats, sums_by
+from howsure._core.arrays import Floats
 from howsure._core.inference.methods.means import heavy_tail
 from howsure._core.measures.base import Measure, contrast
-from howsure._core.measures.functions import Function
-from howsure._core.measures.means import ExplainedShare, Mean
-from howsure._core.measures.proportions import PredictedShare, Proportion
-from howsure._core.measures.rankings import Ranking
-from howsure._core.measures.ranks import OneVersusRest
-from howsure._core.measures.tables import ConfusionTable
+from howsure._core.measures.means import Mean
+from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.rankings import Ranked
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, quoted
 
@@ -31,23 +29,19 @@ _DOMINANT_SHARE, _DOMINANT_MULTIPLE = 0.1, 15
 def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
     first = systems[0]
     yield from _of_design(systems)
-    if isinstance(first, Ranking):
-        yield from _of_ranking(first, paired=len(systems) == 2)
-    elif isinstance(first, ConfusionTable):
-        yield from _of_classes(first.names, first.class_rows)
-    elif isinstance(first, OneVersusRest):
-        yield from _of_classes(
-            first.names, sums_by(first.actual, first.design.counts, len(first.names))
-        )
+    if first.sides:
+        yield from _of_ranking(cast(Ranked, first), paired=len(systems) == 2)
+    elif classes := first.rows_by_class:
+        yield from _of_classes(classes)
     elif first.support.rows < FEW_ROWS:
         yield Note("small_sample", f"This is based on only {_rows_behind(systems)}.")
     if len(systems) == 2:
         yield from _of_pair(*systems)
-    elif isinstance(first, Proportion):
-        yield from _of_proportion(first)
-    elif isinstance(first, Mean):
-        yield from _of_mean(first)
-    if isinstance(first, Function) and first.support.effective_units < FEW_ROWS_FOR_TAILS:
+    elif first.family == "proportion":
+        yield from _of_proportion(cast(Proportion, first))
+    elif first.family == "mean":
+        yield from _of_mean(cast(Mean, first))
+    if first.family == "resampled" and first.support.effective_units < FEW_ROWS_FOR_TAILS:
         unit = first.design.unit_name
         message = (
             f"With under {FEW_ROWS_FOR_TAILS} {unit}s, a bootstrap interval can be too narrow."
@@ -56,9 +50,9 @@ def cautions(systems: Sequence[Measure]) -> Iterator[Note]:
 
 
 def _rows_behind(systems: Sequence[Measure]) -> str:
-    """F1, and a difference of precisions, are shown with all the rows as their n."""
+    """Some figures are shown with all the rows as their n, though they rest on fewer."""
     first = systems[0]
-    is_shared = len(systems) == 2 and isinstance(first, PredictedShare)
+    is_shared = len(systems) == 2 and first.picks_own_rows
     rows, shown = first.support.rows, first.design.n if is_shared else first.reported.rows
     return f"{rows} of the {shown:,} rows" if rows < shown else counted(rows, "row")
 
@@ -81,9 +75,9 @@ def textbook_cautions(
 
 
 def _is_thin(measure: Measure) -> bool:
-    support = measure.support
-    if isinstance(measure, Proportion | Ranking):
-        share = measure.share if isinstance(measure, Proportion) else measure.value
+    support, is_proportion = measure.support, measure.family == "proportion"
+    if is_proportion or measure.sides:
+        share = cast(Proportion, measure).share if is_proportion else measure.value
         if min(share, 1 - share) * support.effective_rows < FEW_EVENTS:
             return True
     return support.effective_units < FEW_ROWS
@@ -104,7 +98,7 @@ def _of_design(systems: Sequence[Measure]) -> Iterator[Note]:
             units += f" (as informative as about {support.effective_units:.0f} of equal size)"
         yield few_units_note(support.units, units)
     blocks = design.layers()[1 if design.crossing else 0]
-    if blocks.groups_are_blocks and not isinstance(systems[0], Function):
+    if blocks.groups_are_blocks and systems[0].family != "resampled":
         yield from _of_drift(contrast([each.under(blocks).influence for each in systems]))
 
 
@@ -149,24 +143,23 @@ def _of_proportion(measure: Proportion) -> Iterator[Note]:
             yield Note("concentrated_events", message)
 
 
-def _of_classes(names: Sequence[str], rows: Floats) -> Iterator[Note]:
-    named = list(zip(names, rows, strict=False))
-    if rare := [quoted(name) for name, count in named if 0 < count < FEW_ROWS_IN_CLASS]:
+def _of_classes(rows: Mapping[str, float]) -> Iterator[Note]:
+    if rare := [quoted(name) for name, count in rows.items() if 0 < count < FEW_ROWS_IN_CLASS]:
         yield Note(
             "rare_class", f"Fewer than {FEW_ROWS_IN_CLASS} rows are of class {listed(rare)}."
         )
-    if absent := [quoted(name) for name, count in named if count == 0]:
+    if absent := [quoted(name) for name, count in rows.items() if count == 0]:
         yield Note(
             "untested_class", f"No row is of class {listed(absent)}, so that class was not tested."
         )
 
 
-def _of_ranking(measure: Ranking, *, paired: bool) -> Iterator[Note]:
+def _of_ranking(measure: Ranked, *, paired: bool) -> Iterator[Note]:
     for side, name in zip(measure.sides, ("positive", "negative"), strict=True):
         if side.rows < FEW_ROWS:
             message = f"This is based on only {counted(side.rows, name)}."
-            if measure.is_precision and name == "positive":
-                message += " Average precision then tends to read high."
+            if measure.if_few_positives and name == "positive":
+                message += f" {measure.if_few_positives}"
             yield Note("rare_class", message)
     if measure.value > 1 - 1e-14 and not paired:
         message = "The scores separate the classes perfectly. Check that the label has not leaked."
@@ -179,7 +172,7 @@ def _of_mean(measure: Mean) -> Iterator[Note]:
     design = measure.design
     if dominance := _dominance(measure):
         yield dominance
-    elif measure.is_loss or isinstance(measure, ExplainedShare):
+    elif measure.is_error:
         if FEW_ROWS <= design.n < FEW_ROWS_FOR_TAILS:
             message = (
                 f"With fewer than {FEW_ROWS_FOR_TAILS} rows, rare large errors may be missing, so "
@@ -223,14 +216,18 @@ def _of_pair(first: Measure, second: Measure) -> Iterator[Note]:
         yield Note("no_disagreement", "The two systems do not differ on any of these rows.")
     elif disagreements is not None and disagreements < FEW_DISAGREEMENTS:
         yield Note("few_disagreements", f"They disagree on only {counted(disagreements, 'row')}.")
-    elif isinstance(first, Mean) and isinstance(second, Mean) and first.design.n >= FEW_ROWS:
-        _, squares = first.gaps_to(second)
-        if 0 < squares < 2:
-            message = (
-                "One row accounts for most of the difference between the systems, so this is a "
-                "rough guide."
-            )
-            yield Note("dominant_row", message)
-        elif any(heavy_tail(each) and _dominance(each) for each in (first, second)):
-            message = "A few rows account for much of the total, so the interval may be too narrow."
-            yield Note("heavy_tail", message)
+    elif first.family == "mean" and first.design.n >= FEW_ROWS:
+        yield from _of_two_means(cast(Mean, first), cast(Mean, second))
+
+
+def _of_two_means(first: Mean, second: Mean) -> Iterator[Note]:
+    _, squares = first.gaps_to(second)
+    if 0 < squares < 2:
+        message = (
+            "One row accounts for most of the difference between the systems, so this is a "
+            "rough guide."
+        )
+        yield Note("dominant_row", message)
+    elif any(heavy_tail(each) and _dominance(each) for each in (first, second)):
+        message = "A few rows account for much of the total, so the interval may be too narrow."
+        yield Note("heavy_tail", message)

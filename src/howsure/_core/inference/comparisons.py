@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, cast
 
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval, smallest_alpha, z_for
@@ -154,8 +154,8 @@ def paired_test(
     if inferred.interval is not None:
         p_value = 1.0 if difference.value == 0 else inferred.interval.p_value()
     good_sign = GOOD_SIGNS.get(direction, 0)
-    if direction == "zero" and isinstance(baseline, Mean):
-        good_sign = _towards_zero(model, baseline, inference)
+    if direction == "zero" and baseline.family == "mean":
+        good_sign = _towards_zero(model, cast(Mean, baseline), inference)
         if good_sign == 0 and p_value is not None and p_value <= inference.alpha:
             note = Note(
                 "opposite_biases", "The biases differ, but it is not clear which is nearer 0."

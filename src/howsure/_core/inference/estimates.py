@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from howsure._core import checks
 from howsure._core.inference import choice
 from howsure._core.inference.cautions import cautions, textbook_cautions
+from howsure._core.inference.estimators import Estimator, OneTestSet
 from howsure._core.inference.interval import Interval, NoInterval, Randomness
 from howsure._core.measures.base import Measure, contrast
-from howsure._core.measures.proportions import PredictedShare
 from howsure._core.results import Estimate
 
 FEWEST_RESAMPLES = 100
@@ -24,6 +24,7 @@ class Inference:
     confidence_level: float = 0.95
     randomness: Randomness = field(default_factory=Randomness)
     strict: bool = True
+    estimator: Estimator = field(default_factory=OneTestSet)
 
     @classmethod
     def checked(
@@ -69,15 +70,16 @@ def infer(systems: Sequence[Measure], inference: Inference) -> Inferred:
     first, interval = systems[0], None
     value = low = high = reason = None
     notes = [note for each in systems for note in each.notes]
-    if undefined := [each for each in systems if not each.is_defined]:
+    values = [inference.estimator.value(each) for each in systems]
+    if undefined := [s for s, own in zip(systems, values, strict=True) if not math.isfinite(own)]:
         reason = undefined[0].why_undefined()
         if len(undefined) < len(systems):
             whose = "model" if undefined[0] is first else "baseline"
             reason = f"The {whose}'s value is undefined. {reason}"
     else:
-        value = contrast([each.value for each in systems])
+        value = contrast(values)
         try:
-            interval = choice.interval_for(systems, method, inference.randomness)
+            interval = inference.estimator.interval(systems, method, inference.randomness)
         except NoInterval as refusal:
             reason = str(refusal)
     if value is not None and interval is not None:
@@ -93,8 +95,8 @@ def infer(systems: Sequence[Measure], inference: Inference) -> Inferred:
                 None,
                 "These rows are too few for an interval at this confidence level.",
             )
-    # Two systems' precisions have two denominators, so their difference counts all the rows.
-    shared = len(systems) == 1 or not isinstance(first, PredictedShare)
+    # Where two systems rest on different rows, their difference counts them all.
+    shared = len(systems) == 1 or not first.picks_own_rows
     support, design = first.reported if shared else first.design.support(), first.design
     effective_n = interval.effective_n if interval else None
     if effective_n is None and design.weights is not None and design.groups is None:

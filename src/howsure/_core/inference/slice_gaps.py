@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy.special import gammaln
 
 from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
-from howsure._core.inference import choice
 from howsure._core.inference.bands import across_layers
+from howsure._core.inference.estimators import OneTestSet
 from howsure._core.inference.interval import (
     Interval,
     NoInterval,
@@ -57,8 +58,9 @@ def gap_test(
     try:
         by_design = _by_design(part, rest, split, direction)
         own, others = (each.under(each.design.weights_only()) for each in (part, rest))
-        if isinstance(own, Proportion) and isinstance(others, Proportion):
-            method, by_row = "fisher", _fisher(own, others, direction)
+        if part.family == "proportion":
+            method = "fisher"
+            by_row = _fisher(cast(Proportion, own), cast(Proportion, others), direction)
             by_design = 0.0 if split.whole.is_plain else by_design
         else:
             method, by_row = "mover", _from_intervals(own, others, direction, randomness)
@@ -79,7 +81,7 @@ def _worse_by(part: float, rest: float, direction: Direction | None) -> float:
 
 def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction | None) -> float:
     """A t-test of the gap. A group with rows on both sides moves both."""
-    if split.whole.is_plain and part.family in ("proportion", "function"):
+    if split.whole.is_plain and part.family in ("proportion", "resampled"):
         return 0.0
     # A bias of the other sign is as far from 0, so the rest's influence is turned with it.
     turn = -1 if direction == "zero" and part.value * rest.value < 0 else 1
@@ -146,7 +148,7 @@ def _from_intervals(
     worse_by = _worse_by(part.value, rest.value, direction)
     if worse_by <= 0:
         return 1.0
-    own, others = (choice.interval_for([each], "auto", randomness) for each in (part, rest))
+    own, others = (OneTestSet().interval([each], "auto", randomness) for each in (part, rest))
     # The slice's limit towards the rest and the rest's towards the slice; for bias, by size.
     own_up, others_up = part.value < rest.value, part.value > rest.value
     if direction == "zero":

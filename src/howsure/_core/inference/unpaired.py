@@ -9,12 +9,10 @@ from scipy import sparse
 
 from howsure._core.arrays import Floats, dot
 from howsure._core.caching import cached_property
-from howsure._core.inference import choice
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import deviate_at, two_sided, z_for
 from howsure._core.measures.base import Measure
-from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Direction, Estimate, Note
 
 _MOST_CORRELATION = 0.9
@@ -41,15 +39,17 @@ class Unpaired:
         self._inference = replace(inference, method="auto")
         self._one_sample, self._among, self._exact = one_sample, among, exact or among > 1
         self._inferred = [self._infer(each) for each in self._measures]
+        self._values = [inference.estimator.value(each) for each in self._measures]
         self.estimates = [each.estimate for each in self._inferred]
         self.method = "unpaired" if not self._exact else "unpaired-simultaneous"
 
     def _infer(self, measure: Measure) -> Inferred:
-        found = infer([measure], self._inference)
-        if not self._exact or found.interval is None or not isinstance(measure, Proportion):
+        inference = self._inference
+        found = infer([measure], inference)
+        if not self._exact or found.interval is None or measure.family != "proportion":
             return found
         # Wilson's limits are too close in the far tails, where many comparisons put them.
-        exact = choice.interval_for([measure], "clopper-pearson", self._inference.randomness)
+        exact = inference.estimator.interval([measure], "clopper-pearson", inference.randomness)
         return replace(found, interval=exact)
 
     def difference(self, own: int, other: int, direction: Direction | None) -> Tested:
@@ -83,7 +83,7 @@ class Unpaired:
     def largest(self) -> tuple[float, float]:
         """Limits for the distance from the lowest true value to the highest."""
         alpha, (least, most) = self._inference.alpha / self._among, self._inferred[0].span
-        values = np.array([each.value for each in self._measures])
+        values = np.array(self._values)
         down, up = np.array([self._reaches(at, alpha) for at in range(len(values))]).T
         gaps, pairs = values[:, None] - values, ~np.eye(len(values), dtype=np.bool_)
         low = (gaps - _added(down[:, None], up, self._correlations))[pairs].max()
@@ -91,7 +91,7 @@ class Unpaired:
         return max(float(low), 0.0), min(float(high), most - least)
 
     def _reaches(self, place: int, alpha: float) -> tuple[float, float]:
-        (low, high), value = self._inferred[place].limits(alpha), self._measures[place].value
+        (low, high), value = self._inferred[place].limits(alpha), self._values[place]
         return (math.inf, math.inf) if low is None or high is None else (value - low, high - value)
 
     @cached_property

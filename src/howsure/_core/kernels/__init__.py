@@ -43,32 +43,31 @@ class Weights:
     def n_resamples(self) -> int:
         return int(self.scales.shape[1])
 
+    def in_resample(self, number: int) -> Floats:
+        return np.asarray(self.pool[self.starts + number] * self.scales[self.strata, number])
 
-def resampled_totals(
-    weights: Weights, units: Ints, columns: Ints, values: Floats, width: int
-) -> Floats:
-    """Per resample, the totals of `width` columns, to which each entry adds its value."""
-    starts, strata = weights.starts[units], weights.strata[units]
+    def totals(self, units: Ints, columns: Ints, values: Floats, width: int) -> Floats:
+        """Per resample, the totals of `width` columns, to which each entry adds its value."""
+        starts, strata = self.starts[units], self.strata[units]
 
-    def run(first: int, scales: Floats) -> Floats:
-        totals = np.zeros((width, scales.shape[1]))
-        _add_totals(weights.pool[first:], starts, strata, scales, columns, values, totals)
-        return totals
+        def run(first: int, scales: Floats) -> Floats:
+            totals = np.zeros((width, scales.shape[1]))
+            _add_totals(self.pool[first:], starts, strata, scales, columns, values, totals)
+            return totals
 
-    return _in_chunks(run, weights, len(units)).T
+        return _in_chunks(run, self, len(units)).T
 
+    def ranking(
+        self, units: Ints, mass: Floats, positive: Mask, ends_tie: Mask, *, precision: bool
+    ) -> Floats:
+        """AUC, or average precision, per resample, from rows in order of falling score."""
+        starts, strata = self.starts[units], self.strata[units]
 
-def resampled_ranking(
-    weights: Weights, units: Ints, mass: Floats, positive: Mask, ends_tie: Mask, *, precision: bool
-) -> Floats:
-    """AUC, or average precision, per resample, from rows in order of falling score."""
-    starts, strata = weights.starts[units], weights.strata[units]
+        def run(first: int, scales: Floats) -> Floats:
+            pool = self.pool[first:]
+            return _sweep(pool, starts, strata, scales, mass, positive, ends_tie, precision)
 
-    def run(first: int, scales: Floats) -> Floats:
-        pool = weights.pool[first:]
-        return _sweep(pool, starts, strata, scales, mass, positive, ends_tie, precision)
-
-    return _in_chunks(run, weights, len(units))
+        return _in_chunks(run, self, len(units))
 
 
 def _in_chunks(run: Callable[[int, Floats], Floats], weights: Weights, entries: int) -> Floats:

@@ -4,24 +4,36 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.results import Note
 
-Family = Literal["proportion", "table", "ranks", "mean", "corpus", "function", "smooth"]
+if TYPE_CHECKING:
+    from howsure._core.kernels import Weights
+
+Family = Literal["proportion", "table", "ranks", "mean", "corpus", "resampled", "smooth"]
 _Number = TypeVar("_Number", float, Floats)
 
 
 @dataclass(frozen=True, eq=False)
 class Measure(ABC):
-    """A metric of one system on some rows. Every array field has one entry per row."""
+    """A metric of one system on some rows. Every array field has one entry per row.
+
+    Items of uneven size, such as an image's boxes, go in an array of objects: one array for each.
+    Inference sees only the `family`, and what is declared here and in that family's first class.
+    """
 
     family: ClassVar[Family]
+    # Whether a system chooses the rows that count, so that two systems rest on different ones.
+    picks_own_rows: ClassVar[bool] = False
+    # Whether a row can only be repeated in a resample, and not be given a part of a weight.
+    needs_whole_rows: ClassVar[bool] = False
 
     design: Design
     bounds: tuple[float, float] = field(default=(0.0, 1.0), kw_only=True)
@@ -72,8 +84,31 @@ class Measure(ABC):
         return self.design.support()
 
     @property
+    def sides(self) -> tuple[Support, ...]:
+        """The evidence in the positive and the negative rows, if the value compares the two."""
+        return ()
+
+    @property
+    def rows_by_class(self) -> dict[str, float]:
+        """If every class counts in the value, however rare it is."""
+        return {}
+
+    @property
     def is_defined(self) -> bool:
         return math.isfinite(self.value)
+
+    @property
+    def is_fixed_if_constant(self) -> bool:
+        """Given that the outputs are the best constant: whether any rows would give this value."""
+        return False
+
+    def for_pairing(self) -> "Measure":
+        """The same value, in the form in which two systems are compared by default."""
+        return self
+
+    def resampled(self, weights: "Weights") -> Floats:
+        """The value in every resample."""
+        raise NotImplementedError
 
     def under(self, design: Design) -> Self:
         """The same rows under a part of their design. Kept, as several methods ask for it."""
@@ -104,8 +139,7 @@ class Measure(ABC):
         theirs, differs = other._arrays(), np.zeros(self.design.n, np.bool_)
         for name, own in self._arrays().items():
             if own is not theirs[name]:
-                alike = own.shape == theirs[name].shape
-                differs |= (own != theirs[name]).reshape(len(own), -1).any(1) if alike else True
+                differs |= _unequal_rows(own, theirs[name])
         return differs
 
     def is_like(self, other: Self) -> bool:
@@ -118,6 +152,14 @@ class Measure(ABC):
     def _arrays(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+
+def _unequal_rows(first: NDArray[Any], second: NDArray[Any]) -> Mask:
+    if first.shape != second.shape:
+        return np.ones(len(first), np.bool_)
+    if first.dtype == object and isinstance(first[0], np.ndarray):
+        return ~np.array([np.array_equal(*pair) for pair in zip(first, second, strict=True)])
+    return np.asarray((first != second).reshape(len(first), -1).any(1))
 
 
 def contrast(parts: Sequence[_Number]) -> _Number:
@@ -147,6 +189,10 @@ class Entries:
             totals[column] += weights[row] if value == 1 else value * weights[row]
         return totals.T
 
+    def resampled(self, weights: "Weights") -> Floats:
+        """The column totals in every resample. Our rows must be the units."""
+        return weights.totals(self.rows, self.columns, self.values, self.width)
+
     def by_unit(self, design: Design) -> "Entries":
         """Weighted, and added up within each group. Entries of 0 are left out."""
         rows, columns, values = self.rows, self.columns, self.values
@@ -175,6 +221,9 @@ class Summable(Measure):
     @abstractmethod
     def from_totals(self, totals: Floats) -> Floats:
         """The value for each set of totals; the last axis runs over the columns."""
+
+    def resampled(self, weights: "Weights") -> Floats:
+        return self.from_totals(self.entries().by_unit(self.design).resampled(weights))
 
     def aligned_entries(self, other: Self) -> tuple[Entries, Entries]:
         """The entries of two systems, in columns that mean the same."""

@@ -8,18 +8,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats, Ints, Mask, sums_by
+from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
-from howsure._core.measures.base import Family, Measure
-
-# Past this many units, the jackknife leaves out several at a time.
-MOST_FOLDS = 100
+from howsure._core.measures.resampled import Resampled
 
 
 @dataclass(frozen=True, eq=False)
-class Function(Measure):
-    family: ClassVar[Family] = "function"
+class Function(Resampled):
+    needs_whole_rows: ClassVar[bool] = True
 
     y_true: NDArray[Any]
     y_pred: NDArray[Any]
@@ -31,7 +28,7 @@ class Function(Measure):
     def _value(self) -> float:
         everything = np.arange(self.design.n)
         if not self.is_whole:
-            return self.on_rows(everything)
+            return self._on_rows(everything)
         try:
             return self._call(everything)
         except Exception as error:
@@ -41,7 +38,13 @@ class Function(Measure):
                 "needs labels and they are scores, apply the threshold inside it."
             ) from error
 
-    def on_rows(self, rows: Ints) -> float:
+    def value_under(self, weights: Floats) -> float:
+        """A function takes rows, so each is repeated. Its sampling weight is passed on apart."""
+        own = self.design.weights
+        times = weights if own is None else np.rint(weights / own)
+        return self._on_rows(np.repeat(np.arange(self.design.n), times.astype(np.intp)))
+
+    def _on_rows(self, rows: Ints) -> float:
         """NaN if the function cannot score these rows, as when they lack a class."""
         try:
             with np.errstate(all="ignore"):
@@ -63,26 +66,3 @@ class Function(Measure):
 
     def why_undefined(self) -> str:
         return f"{self.name} gives no finite number for these rows."
-
-    def _influence(self) -> Floats:
-        design = self.design
-        strata = np.zeros(design.n_units, np.intp) if design.strata is None else design.strata
-        fold_of_unit = np.arange(design.n_units)
-        if design.n_units > MOST_FOLDS:
-            per_stratum = max(MOST_FOLDS // (int(strata.max()) + 1), 2)
-            # Dealt out within each stratum, so that its folds are of one size.
-            fold_of_unit[np.argsort(strata, kind="stable")] = np.arange(design.n_units)
-            fold_of_unit = strata * per_stratum + fold_of_unit % per_stratum
-        # A fold's deviation goes to its first unit, the same one in every slice.
-        _, firsts, fold_of_unit = np.unique(fold_of_unit, return_index=True, return_inverse=True)
-        fold_of_row = fold_of_unit if design.groups is None else fold_of_unit[design.groups]
-        folds = np.unique(fold_of_row)
-        without = np.array([self.on_rows(np.flatnonzero(fold_of_row != k)) for k in folds])
-        units, without = firsts[folds[np.isfinite(without)]], without[np.isfinite(without)]
-        influence = np.zeros(design.n_units)
-        if len(units):
-            # Folds leave most units at 0, so the design could not take out the strata's means.
-            centres = strata[units] * (design.n_units > MOST_FOLDS)
-            means = sums_by(centres, without) / np.maximum(np.bincount(centres), 1)
-            influence[units] = (means[centres] - without) * math.sqrt(1 - 1 / len(units))
-        return influence

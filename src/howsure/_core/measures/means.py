@@ -43,11 +43,24 @@ class Mean(Summable):
     """
 
     family: ClassVar[Family] = "mean"
+    # Whether the base is a log of the mean, and whether the value falls as the base rises.
+    base_is_log: ClassVar[bool] = False
+    falls_with_base: ClassVar[bool] = False
 
     values: Floats
     is_loss: bool = field(default=False, kw_only=True)
     # What each row would lose if the system's second choice were the true class.
     if_mistaken: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    def is_error(self) -> bool:
+        """Whether the values stop at 0, and have their long tail above."""
+        return self.is_loss
+
+    @property
+    def is_fixed_if_constant(self) -> bool:
+        """Even odds on every class lose the same whichever is true."""
+        return self.mistakes is not None and {*self.ends} == {self.mistakes.dearest}
 
     @cached_property
     def mean(self) -> float:
@@ -171,7 +184,18 @@ class RootMean(Mean):
 class ExplainedShare(Mean):
     """R², from squared errors and the truth. Its base is the log of the unexplained share."""
 
+    base_is_log: ClassVar[bool] = True
+    falls_with_base: ClassVar[bool] = True
+
     truth: Floats
+
+    @property
+    def is_error(self) -> bool:
+        return True
+
+    @property
+    def is_fixed_if_constant(self) -> bool:
+        return self.value == 0
 
     @cached_property
     def truth_moments(self) -> tuple[float, float]:

@@ -85,11 +85,13 @@ class Proportion(Summable):
 class PredictedShare(Proportion):
     """A share of rows that the system chose itself, so two systems do not share a denominator."""
 
+    picks_own_rows: ClassVar[bool] = True
+
     actual: Mask = field(kw_only=True)
     predicted: Mask = field(kw_only=True)
     formula: Formula = field(kw_only=True)
 
-    def as_table(self) -> ConfusionTable:
+    def for_pairing(self) -> ConfusionTable:
         actual, predicted = self.actual.astype(np.intp), self.predicted.astype(np.intp)
         return ConfusionTable(
             self.design,

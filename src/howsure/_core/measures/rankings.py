@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from howsure._core.caching import cached_property
 from howsure._core.data.design import Design, Support
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.measures.base import Family, Measure
+
+if TYPE_CHECKING:
+    from howsure._core.kernels import Weights
 
 _WORTH_COARSENING = 20_000
 
@@ -29,6 +32,17 @@ class Ranked(Measure):
     """What the interval of a rank metric needs, for one class or a mean over classes."""
 
     family: ClassVar[Family] = "ranks"
+    # What a reader is told, beside their number, where the positive rows are few.
+    if_few_positives: ClassVar[str] = ""
+
+    @property
+    @abstractmethod
+    def counts_pairs(self) -> bool:
+        """Whether the value is a share of pairs in the right order, with a tie as half."""
+
+    @property
+    def is_fixed_if_constant(self) -> bool:
+        return self.counts_pairs
 
     @abstractmethod
     def typical_variance(self, value: float) -> float:
@@ -62,9 +76,12 @@ class Ranking(Ranked):
     positive: Mask
     ranks: Ints
 
+    @property
+    def counts_pairs(self) -> bool:
+        return not self.is_precision
+
     @cached_property
     def sides(self) -> tuple[Support, Support]:
-        """The evidence in the positive rows, and in the negative ones."""
         return self.design.support(self.positive), self.design.support(self._source._negative)
 
     @cached_property
@@ -106,7 +123,18 @@ class Ranking(Ranked):
         squares = [(float(np.einsum("i,i,i", mass, own, own)), mass.sum()) for mass, own in sides]
         return float(sum(total * (rows / max(rows - 1, 1)) for total, rows in squares))
 
-    def falling_order(self) -> Ints:
+    def resampled(self, weights: "Weights") -> Floats:
+        design, order = self.design, self._falling_order()
+        ranks = self.ranks[order]
+        return weights.ranking(
+            order if design.groups is None else design.groups[order],
+            np.ones(design.n) if design.weights is None else design.weights[order],
+            self.positive[order],
+            np.append(ranks[1:] != ranks[:-1], True),
+            precision=self.is_precision,
+        )
+
+    def _falling_order(self) -> Ints:
         if self.ranks.max() + 1 != len(self.ranks) or np.bincount(self.ranks).max() > 1:
             return np.argsort(-self.ranks)
         order = np.empty_like(self.ranks)  # Without ties, the ranks need only be turned round.
@@ -174,6 +202,7 @@ class Auc(Ranking):
 @dataclass(frozen=True, eq=False)
 class AveragePrecision(Ranking):
     is_precision: ClassVar[bool] = True
+    if_few_positives: ClassVar[str] = "Average precision then tends to read high."
 
     @cached_property
     def _from_top(self) -> tuple[Floats, Floats]:

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.caching import cached_property
-from howsure._core.measures.base import Measure
-from howsure._core.measures.rankings import Auc, Ranked, Ranking
+from howsure._core.measures.rankings import Ranked, Ranking
+
+if TYPE_CHECKING:
+    from howsure._core.kernels import Weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +22,15 @@ class OneVersusRest(Ranked):
     ranks: Ints
     each: type[Ranking] = field(kw_only=True)
     names: tuple[str, ...] = field(kw_only=True)
+
+    @property
+    def counts_pairs(self) -> bool:
+        return not self.each.is_precision
+
+    @property
+    def rows_by_class(self) -> dict[str, float]:
+        rows = sums_by(self.actual, self.design.counts, len(self.names))
+        return dict(zip(self.names, rows, strict=False))
 
     def rankings(self) -> list[Ranking]:
         """Made afresh, so that the working arrays of a thousand classes are not all kept."""
@@ -40,6 +51,10 @@ class OneVersusRest(Ranked):
 
     def _influence(self) -> Floats:
         return self._one_by_one("influence")
+
+    def resampled(self, weights: "Weights") -> Floats:
+        each = np.array([ranking.resampled(weights) for ranking in self.rankings()])
+        return np.asarray(np.nansum(each, axis=0) / np.isfinite(each).sum(axis=0))
 
     @cached_property
     def _sized(self) -> list[Ranking]:
@@ -73,7 +88,3 @@ class OneVersusRest(Ranked):
         for code, own, theirs in zip(codes, self.rankings(), other.rankings(), strict=True):
             mixed[:, code] = own.swapped(theirs, rows).ranks
         return replace(self, ranks=mixed)
-
-
-def is_auc(measure: Measure) -> bool:
-    return isinstance(measure, Auc) or (isinstance(measure, OneVersusRest) and measure.each is Auc)

@@ -39,6 +39,16 @@ class ConfusionTable(Summable):
     names: tuple[str, ...] = field(kw_only=True)
     # Whether rows of a class that is absent could turn up, or the metric leaves that class out.
     expects_both_classes: bool = field(default=False, kw_only=True)
+    # Whether each class counts alike, so that a constant scores the same on any mix of them.
+    ignores_class_mix: bool = field(default=False, kw_only=True)
+
+    @property
+    def is_fixed_if_constant(self) -> bool:
+        return self.ignores_class_mix
+
+    @property
+    def rows_by_class(self) -> dict[str, float]:
+        return dict(zip(self.names, self._class_rows, strict=False))
 
     @cached_property
     def width(self) -> int:
@@ -59,7 +69,7 @@ class ConfusionTable(Summable):
         return Cells(actual, predicted, rows[seen], mass[seen], squares[seen])
 
     @cached_property
-    def class_rows(self) -> Floats:
+    def _class_rows(self) -> Floats:
         return sums_by(self.occupied.actual, self.occupied.rows, self.width)
 
     @cached_property
@@ -92,7 +102,7 @@ class ConfusionTable(Summable):
         return float(self.from_totals(self.totals))
 
     def why_undefined(self) -> str:
-        if np.count_nonzero(self.class_rows) < 2:
+        if np.count_nonzero(self._class_rows) < 2:
             return "All the rows are of one class."
         return "Every row is given the same prediction."
 
@@ -115,7 +125,7 @@ class ConfusionTable(Summable):
         return np.where(np.isfinite(slopes), slopes, 0.0)
 
     def _support(self) -> Support:
-        if len(self.names) > 2 or self.design.groups is None or not self.class_rows[:2].all():
+        if len(self.names) > 2 or self.design.groups is None or not self._class_rows[:2].all():
             return self.design.support()
         sides = (self.design.support(self.actual == code) for code in (0, 1))
         return min(sides, key=lambda side: side.effective_units)

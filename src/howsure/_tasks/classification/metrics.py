@@ -191,6 +191,7 @@ def _of_table(name: str, title: str, description: str, formula: Formula, low: fl
             output.need_decisions(),
             formula=formula,
             names=truth.classes.names,
+            ignores_class_mix=formula is balanced_accuracy,
             bounds=(low, 1),
         )
 

@@ -179,8 +179,8 @@ def _mixes(
     one_sample: bool,
     inference: Inference,
 ) -> Iterator[Mix]:
-    """A user's function does not say how each row moves it, so its change is not split."""
-    for bins, sides in mixers if measures[0].family != "function" else ():
+    """A resampled metric does not say how each row moves it, so its change is not split."""
+    for bins, sides in mixers if measures[0].family != "resampled" else ():
         before, after = (bins.codes[sides[at].rows].astype(np.intp) for at in (0, place))
         pair = measures[0], measures[place]
         yield mix_of(bins.feature.name, pair, (before, after), one_sample, inference)

@@ -21,11 +21,11 @@ from howsure._core.inference.interval import (
 )
 from howsure._core.inference.skewed import hall, pearson, skewness_of
 from howsure._core.measures.base import contrast
-from howsure._core.measures.means import TAIL_ROWS, ExplainedShare, Mean
+from howsure._core.measures.means import TAIL_ROWS, Mean
 
 # At 95%, an upper limit for errors moves by this share of the largest unit's influence.
 _TAIL, _TAIL_OF_GROUPS = 0.75, 1.25
-# R² is worked out on a log, which leans upwards by itself: past this many rows, that move fades.
+# The log of a mean leans upwards by itself: past this many rows, that move fades.
 _MANY_ROWS = 400
 # A difference of losses gets this share of the largest unit's variance once more.
 _GAP_TAIL = 0.5
@@ -47,14 +47,14 @@ def default(measure: Mean) -> Interval:
     skewness = skewness_of(measure.base_influence, measure.design)
     allowance, is_grouped = 0.0, measure.design.groups is not None
     if measure.mistakes is not None:
-        # The rule of three covers log loss's rare bad rows, though not its rare bad groups.
+        # The rule of three covers the rare costly rows, though not the rare costly groups.
         skewness = max(skewness, 0) * (1 if is_grouped else 2 / 3)
-    elif _is_error(measure):
+    elif measure.is_error:
         # An error stops at 0, and has its long tail above: beyond the largest that was seen.
         skewness = max(skewness, 0) if measure.is_loss else skewness
         largest = measure.design.extremes(measure.base_influence)[1]
         allowance = largest * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
-        if isinstance(measure, ExplainedShare):
+        if measure.base_is_log:
             allowance *= min(math.sqrt(_MANY_ROWS / measure.support.effective_units), 1)
         allowance = max(allowance, largest * _unseen_tail(measure))
     skewed, per_mistake = hall(base, variance, skewness, freedom), _unseen_loss([measure])
@@ -83,7 +83,7 @@ def paired(first: Mean, second: Mean) -> Interval:
             )
         return symmetric("t-skew-corrected", difference, variance, freedom)
     variance += _unseen_gaps(first, second, rows) / rows**2
-    if _is_error(first):
+    if first.is_error:
         # A few large losses carry a difference, and a sample that lacks them looks too steady.
         variance += _GAP_TAIL * max(map(abs, design.extremes(influence))) ** 2
     skewed = hall(difference, variance, skewness_of(influence, design), freedom)
@@ -104,7 +104,7 @@ def _with_tails(interval: Interval, first: Mean, second: Mean, influence: Floats
     down, up = _unseen_tail(second), _unseen_tail(first)
     if not (down or up):
         return interval
-    if isinstance(first, ExplainedShare):
+    if first.falls_with_base:
         down, up = up, down
     least, most = first.design.extremes(influence)
 
@@ -116,11 +116,7 @@ def _with_tails(interval: Interval, first: Mean, second: Mean, influence: Floats
 
 
 def _unseen_tail(measure: Mean) -> float:
-    return tail.unseen if _is_error(measure) and (tail := heavy_tail(measure)) else 0.0
-
-
-def _is_error(measure: Mean) -> bool:
-    return measure.is_loss or isinstance(measure, ExplainedShare)
+    return tail.unseen if measure.is_error and (tail := heavy_tail(measure)) else 0.0
 
 
 def _independent_rows(systems: Sequence[Mean]) -> float:
@@ -220,7 +216,7 @@ class Tail:
 
 
 def heavy_tail(measure: Mean) -> Tail | None:
-    """Of values from 0 upwards. Log loss has none, as a model says what its mistakes would cost."""
+    """Of values from 0 upwards. There is none where a model says what its mistakes would cost."""
     is_bounded = all(map(math.isfinite, measure.bounds))
     if is_bounded or measure.mistakes is not None or measure.ends[0] < 0:
         return None

@@ -23,7 +23,7 @@ from howsure._core.inference.interval import (
     union,
     z_for,
 )
-from howsure._core.measures.proportions import PredictedShare, Proportion
+from howsure._core.measures.proportions import Proportion
 
 # Up to this many successes, or failures, Wilson's limit is too close and a Poisson one is used.
 FEW_AT_EDGE = 3 + 1e-9
@@ -82,7 +82,7 @@ def _safe_rows(measure: Proportion) -> float:
     picked, the likelier it is that they are light by design, so the allowance fades.
     """
     design, support = measure.design, measure.support
-    if design.weights is None or not isinstance(measure, PredictedShare):
+    if design.weights is None or not measure.picks_own_rows:
         return support.effective_rows
     typical = design.total() / design.support().effective_rows
     if_heavy = max(design.total(measure.eligible) / typical, support.rows**1.5 / 30, 1)

@@ -1,12 +1,12 @@
 """Resampled values of a metric, by the least work that its family allows.
 
-Counts on plain rows resample their cells. Other sums resample per-unit totals, and rank metrics
-sweep the sorted rows once for all resamples. Only a user's function sees rows again and again.
+Counts on plain rows resample their cells. Other measures get a Poisson weight for each unit, or,
+if they need whole rows, units that are drawn with replacement.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,7 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Design
 from howsure._core.inference.interval import Randomness
 from howsure._core.measures.base import Entries, Measure, Summable
-from howsure._core.measures.functions import Function
-from howsure._core.measures.rankings import Ranking
-from howsure._core.measures.ranks import OneVersusRest
+from howsure._core.measures.resampled import Resampled
 
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights
@@ -32,14 +30,15 @@ def resample(measures: Sequence[Measure], randomness: Randomness) -> list[Floats
     """Bootstrap values of systems on the same rows, all under the same resamples."""
     design = measures[0].design
     with np.errstate(divide="ignore", invalid="ignore"):
-        if functions := [each for each in measures if isinstance(each, Function)]:
-            draws = _resampled_rows(design, randomness)
-            return list(np.array([[f.on_rows(rows) for f in functions] for rows in draws]).T)
+        if measures[0].needs_whole_rows:
+            systems = cast(Sequence[Resampled], measures)
+            draws = map(design.weighted, _times_drawn(design, randomness))
+            return list(np.array([[s.value_under(each) for s in systems] for each in draws]).T)
         sums = [each for each in measures if isinstance(each, Summable)]
         if sums and design.is_plain and (by_cell := _resampled_cells(sums, randomness)):
             return by_cell
         weights = _poisson_weights(design, randomness)
-        return [_resampled(each, weights) for each in measures]
+        return [each.resampled(weights) for each in measures]
 
 
 def random_halves(entries: Sequence[Entries], units: int, randomness: Randomness) -> list[Floats]:
@@ -50,7 +49,7 @@ def random_halves(entries: Sequence[Entries], units: int, randomness: Randomness
     starts, size = _starts(units, randomness.n_resamples, rng)
     pool = rng.integers(2, size=size, dtype=np.uint8)
     weights = Weights(pool, starts, np.zeros(units, np.intp), np.ones((1, randomness.n_resamples)))
-    return [_totals(each, weights) for each in entries]
+    return [each.resampled(weights) for each in entries]
 
 
 def _resampled_cells(measures: Sequence[Summable], randomness: Randomness) -> list[Floats] | None:
@@ -73,34 +72,6 @@ def _resampled_cells(measures: Sequence[Summable], randomness: Randomness) -> li
         each.from_totals(each.entries().weighted(draws.T.astype(np.float64)))
         for each in one_per_cell
     ]
-
-
-def _resampled(measure: Measure, weights: "Weights") -> Floats:
-    from howsure._core.kernels import resampled_ranking
-
-    design = measure.design
-    if isinstance(measure, Summable):
-        return measure.from_totals(_totals(measure.entries().by_unit(design), weights))
-    if isinstance(measure, OneVersusRest):
-        each = np.array([_resampled(ranking, weights) for ranking in measure.rankings()])
-        return np.asarray(np.nansum(each, axis=0) / np.isfinite(each).sum(axis=0))
-    assert isinstance(measure, Ranking)
-    order = measure.falling_order()
-    ranks = measure.ranks[order]
-    return resampled_ranking(
-        weights,
-        order if design.groups is None else design.groups[order],
-        np.ones(design.n) if design.weights is None else design.weights[order],
-        measure.positive[order],
-        np.append(ranks[1:] != ranks[:-1], True),
-        precision=measure.is_precision,
-    )
-
-
-def _totals(entries: Entries, weights: "Weights") -> Floats:
-    from howsure._core.kernels import resampled_totals
-
-    return resampled_totals(weights, entries.rows, entries.columns, entries.values, entries.width)
 
 
 def _starts(units: int, n_resamples: int, rng: np.random.Generator) -> tuple[Ints, int]:
@@ -131,14 +102,14 @@ def _poisson_weights(design: Design, randomness: Randomness) -> "Weights":
         return weights
     # Each stratum is scaled back to its size. A slice draws for the units outside it as well.
     sizes = design.stratum_sizes
-    drawn = _totals(Entries(np.arange(units), design.strata, np.ones(units), len(sizes)), weights).T
+    drawn = weights.totals(np.arange(units), design.strata, np.ones(units), len(sizes)).T
     outside = sizes - np.bincount(design.strata, minlength=len(sizes))
     drawn += rng.poisson(outside[:, None], drawn.shape)
     return Weights(pool, starts, design.strata, sizes[:, None] / np.maximum(drawn, 1))
 
 
-def _resampled_rows(design: Design, randomness: Randomness) -> Iterator[Ints]:
-    """Rows of units that are drawn with replacement, within their strata."""
+def _times_drawn(design: Design, randomness: Randomness) -> Iterator[Floats]:
+    """How often each row occurs, when units are drawn with replacement within their strata."""
     rng = randomness.generator()
     units = np.arange(design.n) if design.groups is None else design.groups
     present, position = np.unique(units, return_inverse=True)
@@ -152,4 +123,4 @@ def _resampled_rows(design: Design, randomness: Randomness) -> Iterator[Ints]:
     for _ in range(randomness.n_resamples):
         picks = (rng.random(len(choices)) * choices).astype(np.intp)
         times = np.bincount(by_stratum[(first + picks)[picks < own]], minlength=len(present))
-        yield np.repeat(np.arange(design.n), times[position])
+        yield times[position].astype(np.float64)
