@@ -18,7 +18,7 @@ import howsure as hs
 from howsure._api.saved_pages import opened
 from howsure._engine.page.questions import FIVE
 from howsure._engine.record.loading import FORMAT
-from howsure._registry.saved import report_type
+from howsure._registry.reports import report_type
 from howsure._report.compose import compose
 
 SAVED = Path(__file__).parent / "formats"

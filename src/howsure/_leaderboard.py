@@ -23,7 +23,7 @@ from howsure._engine.record.base import Record
 from howsure._engine.scoring import Measured, Scores
 
 
-class Standing(Record):
+class PlausibleRanks(Record):
     """The best and the worst rank that the system may truly have. The ranges hold all at once."""
 
     system: str
@@ -49,7 +49,7 @@ class Pair(Record):
 class Leaderboard(Record):
     """The best estimate comes first. All the pairs are one family under Holm's method."""
 
-    standings: tuple[Standing, ...]
+    standings: tuple[PlausibleRanks, ...]
     pairs: tuple[Pair, ...]
 
 
@@ -91,7 +91,9 @@ def leaderboard_of(
         beats[a, b], beats[b, a] = verdict == "better", verdict == "worse"
         pairs.append(Pair(first=order[a], second=order[b], comparison=judged))
     ranks = zip(order, plausible_ranks(beats), strict=True)
-    standings = [Standing(system=name, best=best, worst=worst) for name, (best, worst) in ranks]
+    standings = [
+        PlausibleRanks(system=name, best=best, worst=worst) for name, (best, worst) in ranks
+    ]
     return Leaderboard(standings=tuple(standings), pairs=tuple(pairs))
 
 

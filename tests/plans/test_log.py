@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from plans.conftest import edit, section
 
-from howsure._plans.registration.entries import Jotting
+from howsure._plans.registration.entries import NoteEntry
 from howsure._plans.registration.log import locked, read_log
 
 LOG = Path("plan.log.jsonl")
@@ -148,7 +148,7 @@ def test_writers_at_once_lose_nothing(registered):
     def write(name):
         for number in range(10):
             with locked(LOG.absolute()) as log:
-                log.append(Jotting(kind="note", text=f"{name} {number}"))
+                log.append(NoteEntry(kind="note", text=f"{name} {number}"))
 
     script = (
         "import pathlib\nfrom howsure._plans.registration import entries, log\n"

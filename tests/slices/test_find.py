@@ -14,7 +14,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.features import Feature
 from howsure._core.data.sampling import Sampling, SamplingValues
 from howsure.slices._search.bins import Binned
-from howsure.slices._search.halves import Halves
+from howsure.slices._search.splitting import Halves
 
 N = 6000
 

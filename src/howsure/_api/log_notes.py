@@ -14,7 +14,7 @@ from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Paired
 from howsure._plans.plan_file import PlanFile
 from howsure._plans.reading import opened_plan
-from howsure._plans.registration.entries import Jotting
+from howsure._plans.registration.entries import NoteEntry
 from howsure._plans.registration.log import check_text, locked, log_of
 from howsure._plans.registration.sources import JOINED, Source, content_of, sources_of, verbatim_of
 
@@ -26,7 +26,7 @@ def add_note(
     report: str | None,
     metric: str | None,
     baseline: str | None,
-) -> Jotting:
+) -> NoteEntry:
     for each in (text, *filter(None, [why])):
         check_text(each, "An entry's text")
     if report is None and (metric or baseline):
@@ -49,7 +49,9 @@ def add_note(
                 on_test_set=_reads_the_test_set(plan, evaluation, folders),
             )
         is_note = why is None and result is None
-        entry = Jotting(kind="note" if is_note else "experiment", text=text, why=why, result=result)
+        entry = NoteEntry(
+            kind="note" if is_note else "experiment", text=text, why=why, result=result
+        )
         with locked(log_of(name)) as log:
             return log.append(entry)
 

@@ -19,7 +19,7 @@ from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.loading import read_evaluation
 from howsure._failures._saved import FailuresPart
-from howsure._registry.saved import report_type
+from howsure._registry.reports import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
 from howsure._tasks.catalogue import resolve

@@ -9,12 +9,10 @@ from howsure._cli import log, study, study_report
 from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
 from howsure._cli.endings import Commands
-from howsure._cli.init import init
-from howsure._cli.register import register
+from howsure._cli.help import RefusingRepeats
+from howsure._cli.plans import init, register, run
 from howsure._cli.render import render
-from howsure._cli.repeats import RefusingRepeats
 from howsure._cli.report import REPORT_DETAILS, report
-from howsure._cli.run import run
 from howsure._cli.sample import sample
 from howsure._cli.size import size
 from howsure._cli.stress import stress

@@ -91,7 +91,7 @@ def calibrate(
     howsure calibrate validation.csv --label late --model p -o calibrator.json
     howsure calibrate new.csv --apply calibrator.json -o calibrated.csv
     """
-    from howsure._api import calibrating
+    from howsure.calibration import _command
 
     fitting: dict[str, object] = {"label": label, "method": method, "logits": logits or None}
     fitting |= {"positive": positive, "class": classes or None}
@@ -103,12 +103,12 @@ def calibrate(
                 "use a saved one, give --apply."
             )
         output = output or DEFAULT_CALIBRATOR
-        done = calibrating.fit(files, model, id, fitting, output, screen_width())
+        done = _command.fit(files, model, id, fitting, output, screen_width())
     else:
         if idle := next((name for name, value in fitting.items() if value is not None), None):
             raise InputError(f"--{idle} is for fitting, and --apply fits nothing. Leave it out.")
         output = output or DEFAULT_TABLE
-        done = calibrating.apply(files, apply, model, id, output)
+        done = _command.apply(files, apply, model, id, output)
     warn(done.warnings)
     warn_of_apostrophes(done.guarded)
     typer.echo(f"{done.summary.rstrip()}\n\nWrote {printable(output)}.")

@@ -1,12 +1,15 @@
-"""Declaring flags, and listing them in named groups. The reference is made from the same rows."""
+"""Declaring flags, listing them in named groups, and refusing one that is given twice."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperOption
+
+from howsure._core.errors import InputError
 
 # A longer flag stands on a line of its own, which leaves the text room in 80 columns.
 _FLAG_WIDTH = 22
@@ -80,3 +83,30 @@ def _entry(parameter: Any, indent: int, width: int) -> str:
     new_line = "\n" + " " * indent
     opening = name.ljust(indent) if len(name) <= indent else name.rstrip() + new_line
     return opening + new_line.join(lines) + "\n"
+
+
+_REMEDIES = {
+    "--model": "Give the other systems with --baseline.",
+    "--group": "Name the broadest grouping, within which the others lie.",
+    "--stratum": "Make one column of the combinations.",
+    "--current": "Give other systems with --baseline, or several people with --rater.",
+    "--shift": "Make a report for each, or one column that names the settings.",
+    "--calibrate": "Make a report for each.",
+    "--sample": "The last round's record holds them all.",
+    "--human": "Give a folder or a quoted glob.",
+}
+
+
+class RefusingRepeats(GroupedHelp):
+    """Of a flag given twice, the last would win and the first be lost without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for each, count in Counter(given).items():
+            if count > 1 and isinstance(each, TyperOption) and not (each.multiple or each.is_flag):
+                name = each.opts[-1]
+                remedy = _REMEDIES.get(name, "")
+                if "--baseline" in remedy and not any("--baseline" in p.opts for p in self.params):
+                    remedy = ""
+                raise InputError(f"{name} can be given only once. {remedy}".strip())
+        return super().parse_args(ctx, args)

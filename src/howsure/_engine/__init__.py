@@ -1,1 +1,1 @@
-"""A plan and its data become an evaluation."""
+"""Reads a plan's rows, scores them, and runs its analyses. It knows none by name."""

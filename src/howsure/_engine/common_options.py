@@ -10,7 +10,6 @@ from howsure._engine.options import (
     CALIBRATION,
     COLUMN,
     COMPARING,
-    FILE,
     FOR_CLASSES,
     MAIN,
     MARK,
@@ -171,7 +170,7 @@ class CommonOptions:
     """The number of random draws, for methods that make any."""
     seed: int = option(WHOLE, STATISTICS, "analysis", default=0)
     """The seed of those draws."""
-    scheduler: Any = option(FILE.shown_as("ADDRESS"), STATISTICS, "analysis")
+    scheduler: Any = option(Form("ADDRESS", str, "Any"), STATISTICS, "analysis")
     """For more rows than fit in memory: the address of a Dask scheduler, or local to start one
     here."""
     title: str | None = option(

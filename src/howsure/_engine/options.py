@@ -47,7 +47,8 @@ class Form:
 
     It is a `flag_type` on the command line, which `from_flag` makes a value of Python, and a
     `keyword_type` there. In a plan it is a `key_type` if that differs, which `key_words` describe.
-    `columns` gives every name in a checked value that may be a column of the table.
+    `columns` gives every name in a checked value that may be a column of the table. A plan keeps
+    a fingerprint of any `file`.
     """
 
     metavar: str | None
@@ -58,6 +59,7 @@ class Form:
     from_flag: Callable[[str, Any], Any] = _as_it_is
     key_type: Any = None
     key_words: str = ""
+    file: Literal["table", "table or rows", "saved result", None] = None
 
     def shown_as(self, metavar: str) -> "Form":
         return replace(self, metavar=metavar)
@@ -73,6 +75,7 @@ class Form:
             "Any" if self.keyword_type == "Any" else "str | Iterable[str]",
             checked,
             lambda values: [name for each in values for name in self.columns(each)],
+            file=self.file,
         )
 
 
@@ -141,10 +144,12 @@ PAIR = Form("LOW HIGH", tuple[float, float], "tuple[float | None, float | None]"
 COLUMN = Form("COL", str, "str", checks.column, lambda name: [name])
 SPEC = Form("SPEC", str, "str", checks.column, _spec_columns)
 NAME = Form("NAME", str, "str", checks.column)
-# A path or an object; what marks some rows of the table; and either.
-FILE = Form("FILE", str, "Any")
+# A path, or the object itself.
+TABLE = Form("FILE", str, "Any", file="table")
+SAVED = Form("FILE", str, "Any", file="saved result")
+# What marks some rows of the table; and that or another table.
 MARK = Form("COL[=VALUE]", str, "str", checks.column, _marked_columns)
-ROWS = Form("FILE|COL=VALUE", str, "Any", columns=_marked_columns)
+ROWS = Form("FILE|COL=VALUE", str, "Any", columns=_marked_columns, file="table or rows")
 # By a system's name; under `None`, for the others.
 AMOUNTS = Form(
     *("[NAME=]COL|N", list[str], "str | float | Mapping[str, str | float]", _amounts),

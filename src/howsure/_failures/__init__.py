@@ -1,1 +1,1 @@
-"""TODO."""
+"""The rows that the model gets wrong: how many, which, and examples."""

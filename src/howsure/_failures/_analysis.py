@@ -21,8 +21,8 @@ from howsure._engine.losses import RowLoss, plain_loss
 from howsure._engine.plan import Plan
 from howsure._engine.systems import unused_name
 from howsure._failures._options import Options
-from howsure._failures._saved import Category, Failures, FailuresPart, Rowset, Turnover
-from howsure._failures.examples import Shown
+from howsure._failures._saved import Category, Failures, FailureSet, FailuresPart, FixedAndBroken
+from howsure._failures.examples import Examples
 from howsure._failures.section import section
 
 EXAMPLES = 5
@@ -36,7 +36,7 @@ def analysed(
     plan: Plan, inputs: Inputs, inference: Inference
 ) -> tuple[Failures | None, Extract | None]:
     """The analysis, and every failure as a table to export."""
-    test, shown = inputs.predictions, Shown(plan, inputs)
+    test, shown = inputs.predictions, Examples(plan, inputs)
     if (loss := plain_loss(test, inputs.metrics[0])) is None:
         if plan.of(Options).error_category is not None:
             raise InputError(
@@ -54,19 +54,19 @@ def analysed(
     severity = shown.confidence if loss.is_error else loss.values[model]
     order = lots if severity is None else severity
 
-    def rowset(rows: Mask, keys: Floats | None, baseline: str | None = None) -> Rowset:
+    def rowset(rows: Mask, keys: Floats | None, baseline: str | None = None) -> FailureSet:
         system = None if baseline is None else names.index(baseline)
         examples = () if keys is None else shown.examples(_top(rows, keys), system)
         share = infer([Proportion(test.design, rows)], inference).estimate
-        return Rowset(rows=int(np.count_nonzero(rows)), share=share, examples=examples)
+        return FailureSet(rows=int(np.count_nonzero(rows)), share=share, examples=examples)
 
-    def turnover(name: str) -> Turnover:
+    def turnover(name: str) -> FixedAndBroken:
         gain = order if loss.is_error else np.abs(loss.values[name] - loss.values[model])
         keys = gain if name == baselines[0] else None
         fixed, broken = (
             rowset(rows, keys, name) for rows in (fails[name] > own, own > fails[name])
         )
-        return Turnover(baseline=name, fixed=fixed, broken=broken)
+        return FixedAndBroken(baseline=name, fixed=fixed, broken=broken)
 
     everyone = np.all(list(fails.values()), axis=0)
     chances = lots if test.design.weights is None else np.log(lots) / test.design.weights
@@ -126,7 +126,7 @@ def _categories(
 
 
 def _extract(
-    shown: Shown, loss: RowLoss, fails: dict[str, Mask], severity: Floats | None
+    shown: Examples, loss: RowLoss, fails: dict[str, Mask], severity: Floats | None
 ) -> Extract:
     """The worst first, with the table's columns that the user named."""
     test, table = shown.inputs.predictions, shown.inputs.dataset.table

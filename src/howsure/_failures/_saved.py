@@ -22,7 +22,7 @@ class Example(Record):
     category: str | None = None
 
 
-class Rowset(Record):
+class FailureSet(Record):
     """Some of the test rows: how many, their share of them all, and a few examples."""
 
     rows: int
@@ -30,12 +30,12 @@ class Rowset(Record):
     examples: tuple[Example, ...] = ()
 
 
-class Turnover(Record):
+class FixedAndBroken(Record):
     """The rows on which only the baseline fails, and those on which only the model does."""
 
     baseline: str
-    fixed: Rowset
-    broken: Rowset
+    fixed: FailureSet
+    broken: FailureSet
 
 
 class Category(Record):
@@ -55,10 +55,10 @@ class Failures(Record):
 
     kind: Literal["wrong", "worst"]
     loss: str
-    all: Rowset
+    all: FailureSet
     extreme: tuple[Example, ...] = ()
-    turnover: tuple[Turnover, ...] = ()
-    everyone: Rowset | None = None
+    turnover: tuple[FixedAndBroken, ...] = ()
+    everyone: FailureSet | None = None
     categories: tuple[Category, ...] = ()
 
 

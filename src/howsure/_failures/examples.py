@@ -22,7 +22,7 @@ _MOST_INPUTS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
+class Examples:
     """Its methods take places among the test rows."""
 
     plan: Plan

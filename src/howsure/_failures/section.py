@@ -9,7 +9,7 @@ from howsure._core.document.text import Text, Words, capital, joined, name, numb
 from howsure._core.wording import counted
 from howsure._engine.page.phrases import left_to_json, system_name
 from howsure._engine.page.results import Results
-from howsure._failures._saved import Example, Failures, FailuresPart, Rowset
+from howsure._failures._saved import Example, Failures, FailureSet, FailuresPart
 from howsure._logs._saved import LogsPart
 
 _MOST_BASELINES = 10
@@ -116,7 +116,7 @@ def _turnover(results: Results, found: Failures) -> list[Block]:
     ]
 
 
-def _everyone(results: Results, found: Failures, rows: Rowset) -> list[Block]:
+def _everyone(results: Results, found: Failures, rows: FailureSet) -> list[Block]:
     systems = (
         "Both systems" if len(found.turnover) == 1 else f"All {len(found.turnover) + 1} systems"
     )

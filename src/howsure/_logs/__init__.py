@@ -1,1 +1,1 @@
-"""TODO."""
+"""The logs of evaluation harnesses, and long tables of scores, in a report."""

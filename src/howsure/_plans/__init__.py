@@ -1,1 +1,1 @@
-"""TODO."""
+"""Plan files: their registration, the decision log, targets and the write-up."""

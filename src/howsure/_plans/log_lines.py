@@ -6,7 +6,7 @@ from howsure._core.document.text import plain
 from howsure._core.wording import counted, in_toml
 from howsure._engine.record.writeup import Quantity, Remark
 from howsure._plans.registration.changes import told
-from howsure._plans.registration.entries import Entry, Jotting, Registration
+from howsure._plans.registration.entries import Entry, NoteEntry, Registration
 from howsure._plans.registration.history import in_force, looks_in
 from howsure._plans.registration.log import Log
 from howsure._plans.sections.experiments import outcome
@@ -18,7 +18,7 @@ _SHOWN = ("analysis.metrics", "data.slices", "systems.threshold", "analysis.seed
 def entry_lines(entry: Entry) -> Iterator[str]:
     if isinstance(entry, Registration):
         yield from registration_lines(entry, {})
-    elif isinstance(entry, Jotting):
+    elif isinstance(entry, NoteEntry):
         yield entry.text
         if entry.kind == "experiment":
             remark = Remark(time=entry.time, kind=entry.kind, text=entry.text, result=entry.result)

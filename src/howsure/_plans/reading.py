@@ -12,7 +12,7 @@ from howsure._core.logs import is_log
 from howsure._core.wording import speaking_to
 from howsure._engine.plan import Plan
 from howsure._plans.plan_file import PlanFile, read_plan_file
-from howsure._plans.registration.commitment import Present
+from howsure._plans.registration.commitment import PlanState
 from howsure._plans.targets.checks import (
     check_targets,
     leads_with_cost,
@@ -38,7 +38,7 @@ def opened_plan(given: str) -> Iterator[tuple[PlanFile, Path]]:
         yield plan, Path(path.name)
 
 
-def plan_of(now: Present, awaited: Collection[str] = ()) -> Plan:
+def plan_of(now: PlanState, awaited: Collection[str] = ()) -> Plan:
     """Checked as far as it can be without the `awaited` files."""
     file, data = now.plan, now.plan.data
     given: dict[str, Any] = {key.partition(".")[2]: each for key, each in file.settings().items()}

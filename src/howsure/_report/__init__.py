@@ -1,1 +1,1 @@
-"""An evaluation becomes a document, and the document a page. Nothing is computed here."""
+"""An evaluation as a document: the first screen, and the sections that every report has."""

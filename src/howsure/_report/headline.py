@@ -20,7 +20,7 @@ from howsure._engine.record.evaluation import MetricComparison
 from howsure._plans.sections import registration, targets
 from howsure._plans.sections.quantities import result_digits
 from howsure._report.comparisons import difference_dot
-from howsure._report.glossary import meaning_of
+from howsure._report.performance import meaning_of
 from howsure.labels._judge._saved import JudgePart
 
 _MOST_SYSTEMS = 6

@@ -1,1 +1,1 @@
-"""A `Document` for the terminal, or as HTML, PDF, Markdown or LaTeX."""
+"""From a document to each format: terminal, HTML, Markdown, PDF and LaTeX."""

@@ -21,7 +21,7 @@ from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import current_audience, option, percent
 from howsure.abstention._answers import read_marked
-from howsure.abstention._cut import Cut
+from howsure.abstention._quantile import Cut
 
 
 @dataclass(frozen=True, kw_only=True)

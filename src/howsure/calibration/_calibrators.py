@@ -30,7 +30,7 @@ from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import counted, listed, option, quoted
-from howsure.calibration._maps import Fit, Isotonic, Map, Platt, Sample, Temperature
+from howsure.calibration._fitted_maps import Fit, Isotonic, Map, Platt, Sample, Temperature
 
 FORMAT = 1
 _FITTED_ON_SHARES = "This calibrator takes probabilities. For logits, fit one on logits."

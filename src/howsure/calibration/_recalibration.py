@@ -15,8 +15,8 @@ from howsure._tasks.catalogue import metric
 from howsure.calibration._assess import error_test
 from howsure.calibration._bins import Binning
 from howsure.calibration._calibrators import CALIBRATORS, recalibrated, temperature_of
+from howsure.calibration._fitted_maps import NoOptimum
 from howsure.calibration._forecast import forecast_of
-from howsure.calibration._maps import NoOptimum
 from howsure.calibration._results import CalibrationTest
 
 FOLDS = 5

@@ -17,7 +17,7 @@ from howsure._core.measures.base import Measure
 from howsure._core.metric import MetricLike
 from howsure._core.results import Estimate, Note, undefined
 from howsure._core.wording import quoted
-from howsure.slices._arguments import scored_by
+from howsure.slices._arrays import scored_by
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from howsure._engine.options import CONDITIONS, FILE, option
+from howsure._engine.options import CONDITIONS, SAVED, option
 
 
 @dataclass(frozen=True)
 class Options:
-    stress: Sequence[Any] = option(FILE.repeated(), CONDITIONS, "evidence", default=())
+    stress: Sequence[Any] = option(SAVED.repeated(), CONDITIONS, "evidence", default=())
     """Include a run of howsure stress that was saved as .json."""

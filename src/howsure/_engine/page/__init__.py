@@ -1,1 +1,1 @@
-"""TODO."""
+"""What every section is written with: the results by name, and shared phrases."""

@@ -173,7 +173,7 @@ class ModelIdentity(Record):
     commit: str | None = None
 
 
-class DataPrint(Record):
+class FileStatus(Record):
     """A table or file as this run found it, and `since` when the log has held just that."""
 
     role: str
@@ -183,7 +183,7 @@ class DataPrint(Record):
     since: str | None
 
 
-class Standing(Record):
+class RegistrationStatus(Record):
     """How this run stands to its registration, by the decision log.
 
     `looks` counts this run too, and those at other rows. If `could_have_met`, the labels and the
@@ -198,7 +198,7 @@ class Standing(Record):
     registered: str | None = None
     could_have_met: bool = False
     model: ModelIdentity
-    data: tuple[DataPrint, ...]
+    data: tuple[FileStatus, ...]
     departures: tuple[Departure, ...] = ()
     amendments: tuple[Amendment, ...] = ()
     faults: tuple[str, ...] = ()
@@ -220,7 +220,7 @@ class WriteUp(Record):
     """`hub_task` and `hub_dataset` are for a model card."""
 
     authors: tuple[str, ...] = ()
-    standing: Standing
+    standing: RegistrationStatus
     targets: tuple[TargetResult, ...] = ()
     claims: tuple[ClaimResult, ...] = ()
     prose: tuple[Passage, ...] = ()

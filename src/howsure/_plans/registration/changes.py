@@ -8,9 +8,9 @@ from howsure._core.tables.names import Wanted
 from howsure._core.wording import counted, in_toml, printable, quoted
 from howsure._engine.record.writeup import Departure, ModelIdentity
 from howsure._plans.plan_file import TABLES
-from howsure._plans.registration.commitment import Present
+from howsure._plans.registration.commitment import PlanState
 from howsure._plans.registration.entries import Commitment, Fingerprint
-from howsure._plans.registration.sources import Content, words_of
+from howsure._plans.registration.sources import FileContent, words_of
 
 _MOST_COLUMNS = 10
 
@@ -47,7 +47,7 @@ def _digest(model: ModelIdentity) -> str:
 
 
 def data_changes(
-    bound: Mapping[str, Sequence[Fingerprint]], now: Present, *, after_a_look: bool
+    bound: Mapping[str, Sequence[Fingerprint]], now: PlanState, *, after_a_look: bool
 ) -> dict[str, list[Departure]]:
     """By role. What is new is no change, unless it bears on a result that has been seen."""
     found: dict[str, list[Departure]] = {}
@@ -82,7 +82,7 @@ def new_columns(prints: Sequence[Fingerprint], now: Fingerprint) -> dict[str, st
     return {k: new for k, new in now.columns.items() if all(k not in e.columns for e in prints)}
 
 
-def _table_changes(what: str, old: Fingerprint, content: Content) -> list[Departure]:
+def _table_changes(what: str, old: Fingerprint, content: FileContent) -> list[Departure]:
     now = content.fingerprint(old.columns)
     if (now.digest, now.columns.keys()) == (old.digest, old.columns.keys()):
         return []

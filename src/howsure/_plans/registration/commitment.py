@@ -13,7 +13,7 @@ from howsure._plans.plan_file import Claim, PlanFile, Subject, Target
 from howsure._plans.registration.entries import Commitment
 from howsure._plans.registration.sources import (
     JOINED,
-    Content,
+    FileContent,
     Source,
     content_of,
     identity_of,
@@ -27,12 +27,12 @@ _UNORDERED = ("data.slices", "data.critical")
 
 
 @dataclass(frozen=True)
-class Present:
+class PlanState:
     """A plan with what its files hold now, by their roles."""
 
     plan: PlanFile
     sources: Mapping[str, Source]
-    contents: Mapping[str, Content]
+    contents: Mapping[str, FileContent]
     commitment: Commitment
     chooses_primary: bool
 

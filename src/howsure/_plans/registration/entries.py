@@ -56,7 +56,7 @@ class Registration(_Entry):
     faults: tuple[str, ...] = ()
 
 
-class Judged(Record):
+class TargetOutcome(Record):
     target: str
     outcome: Decision
     found: Quantity
@@ -71,17 +71,17 @@ class Run(_Entry):
     first_used: dict[str, Fingerprint]
     departures: tuple[Departure, ...] = ()
     primary: Quantity
-    targets: tuple[Judged, ...]
+    targets: tuple[TargetOutcome, ...]
     exit_code: int
     howsure: str
 
 
-class Jotting(_Entry):
+class NoteEntry(_Entry):
     kind: Literal["note", "experiment"]
     text: str
     why: str | None = None
     result: Paired | None = None
 
 
-Entry = Registration | Run | Jotting
+Entry = Registration | Run | NoteEntry
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

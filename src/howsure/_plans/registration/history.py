@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from howsure._engine.record.writeup import Amendment, DataPrint, Departure, Remark, Standing
+from howsure._engine.record.writeup import (
+    Amendment,
+    Departure,
+    FileStatus,
+    RegistrationStatus,
+    Remark,
+)
 from howsure._plans.registration.changes import data_changes, new_columns, plan_changes
-from howsure._plans.registration.commitment import Present
-from howsure._plans.registration.entries import Entry, Fingerprint, Jotting, Registration, Run
+from howsure._plans.registration.commitment import PlanState
+from howsure._plans.registration.entries import Entry, Fingerprint, NoteEntry, Registration, Run
 from howsure._plans.registration.log import Log
 
 
@@ -19,7 +25,7 @@ class Audit:
     first_used: dict[str, Fingerprint]
 
 
-def audit(log: Log, now: Present) -> Audit:
+def audit(log: Log, now: PlanState) -> Audit:
     registration, runs = in_force(log.entries)
     if registration is None:
         return Audit(None, (), {})
@@ -57,26 +63,26 @@ def chooses_primary(log: Log) -> bool:
 
 def looks_in(entries: Sequence[Entry]) -> int:
     """Runs, and experiments that were scored on the test set."""
-    tried = (each.result for each in entries if isinstance(each, Jotting))
+    tried = (each.result for each in entries if isinstance(each, NoteEntry))
     on_test_set = sum(each.on_test_set for each in tried if each)
     return on_test_set + sum(isinstance(each, Run) for each in entries)
 
 
-def standing_of(log: Log, now: Present, run: Run) -> Standing:
+def status_of(log: Log, now: PlanState, run: Run) -> RegistrationStatus:
     """Once the `run` is the log's last entry."""
     entries, (last, since) = log.entries, in_force(log.entries)
     fixed = [(at, each) for at, each in enumerate(entries) if isinstance(each, Registration)]
     elsewhere = sum(isinstance(each, Run) and each.test_set != run.test_set for each in entries)
 
-    def held(role: str, found: Fingerprint) -> DataPrint:
+    def held(role: str, found: Fingerprint) -> FileStatus:
         records = [(last.time, last.commitment.data)] if last else []
         records += [(each.time, each.first_used) for each in since]
         times = (t for t, data in records if role in data and data[role].digest == found.digest)
         name, time = now.sources[role].path, next(times, None)
-        return DataPrint(role=role, name=name, rows=found.rows, digest=found.digest, since=time)
+        return FileStatus(role=role, name=name, rows=found.rows, digest=found.digest, since=time)
 
     in_git = [commit for each in entries if (commit := log.git.citation(each.hash))]
-    return Standing(
+    return RegistrationStatus(
         log=log.path.name,
         time=run.time,
         exploratory=run.exploratory,
@@ -104,7 +110,7 @@ def standing_of(log: Log, now: Present, run: Run) -> Standing:
         remarks=tuple(
             Remark(time=e.time, kind=e.kind, text=e.text, why=e.why, result=e.result)
             for e in entries
-            if isinstance(e, Jotting)
+            if isinstance(e, NoteEntry)
         ),
         registered_in=log.git.citation(last.hash) if last else None,
         logged_in=in_git[-1] if in_git else None,

@@ -18,10 +18,10 @@ from howsure._core.files import sha256_of
 from howsure._core.outputs import write_whole
 from howsure._core.saved import MOST_BYTES
 from howsure._core.wording import counted, printable
-from howsure._plans.registration.entries import ENTRY, FORMAT, Entry, Jotting, Registration, Run
+from howsure._plans.registration.entries import ENTRY, FORMAT, Entry, NoteEntry, Registration, Run
 from howsure._plans.registration.git import Committed, committed
 
-_Entry = TypeVar("_Entry", Registration, Run, Jotting)
+_Entry = TypeVar("_Entry", Registration, Run, NoteEntry)
 _SECONDS_TO_WAIT = 120
 
 

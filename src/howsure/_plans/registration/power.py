@@ -17,7 +17,7 @@ from howsure._core.measures.rankings import newcombe_variance
 from howsure._core.wording import counted
 from howsure._plans.plan_file import PlanFile, Target
 from howsure._plans.registration.commitment import bar_of, subject_of
-from howsure._plans.registration.test_rows import Material
+from howsure._plans.registration.known_rows import KnownRows
 from howsure._plans.targets.checks import metric_key
 from howsure._plans.targets.judging import bars_of
 
@@ -61,7 +61,7 @@ class _Evidence:
     if_alike: "_Evidence | None" = None
 
 
-def forecasts(plan: PlanFile, material: Material) -> Iterator[Forecast]:
+def forecasts(plan: PlanFile, material: KnownRows) -> Iterator[Forecast]:
     for number, target in enumerate(plan.targets, 1):
         if target.stress is None and (inside := material.rows_of(target.slice)) is not None:
             evidence = _evidence(plan, material, inside, _rests_on(plan, target))
@@ -80,7 +80,7 @@ def _rests_on(plan: PlanFile, target: Target) -> str | None:
     return _RESTS_ON.get("top" if name.startswith("top_") else name)
 
 
-def _evidence(plan: PlanFile, material: Material, inside: Mask, kind: str | None) -> _Evidence:
+def _evidence(plan: PlanFile, material: KnownRows, inside: Mask, kind: str | None) -> _Evidence:
     design, among, noun = material.design, inside, "row"
     if kind not in (None, "row") and material.classes is not None:
         sizes = np.bincount(material.classes[inside], minlength=material.classes.max() + 1)

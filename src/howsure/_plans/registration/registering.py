@@ -13,16 +13,16 @@ from howsure._engine.run import rehearsed
 from howsure._plans.plan_file import PlanFile
 from howsure._plans.reading import opened_plan, plan_of
 from howsure._plans.registration.changes import told
-from howsure._plans.registration.commitment import Present
+from howsure._plans.registration.commitment import PlanState
 from howsure._plans.registration.entries import Registration
 from howsure._plans.registration.history import audit, chooses_primary, looks_in
+from howsure._plans.registration.known_rows import KnownRows
 from howsure._plans.registration.log import check_text, locked, log_of, read_log
 from howsure._plans.registration.power import forecasts
-from howsure._plans.registration.test_rows import Material
 from howsure._plans.targets.checks import check_recalibrated, is_recalibrated, metric_key
 from howsure._plans.targets.judging import bars_of
-from howsure._plans.targets.naming import baseline_named
-from howsure._plans.targets.stressed import Terms, under_stress
+from howsure._plans.targets.names import baseline_named
+from howsure._plans.targets.under_stress import SharedSettings, under_stress
 from howsure._tasks.catalogue import CATALOGUE
 from howsure.labels._sampling._options import Options as SampleOptions
 from howsure.stress._options import Options as StressOptions
@@ -46,7 +46,7 @@ def register(path: str, reason: str | None = None) -> Registered:
     if reason is not None:
         check_text(reason, "An amendment's reason")
     with opened_plan(path) as (plan, name):
-        now = Present.of(plan, chooses_primary(read_log(log_of(name))))
+        now = PlanState.of(plan, chooses_primary(read_log(log_of(name))))
         if (model := now.commitment.model).file and not model.sha256:
             raise InputError(
                 f"The model's file, {printable(model.file)}, does not exist or is empty."
@@ -95,7 +95,7 @@ def register(path: str, reason: str | None = None) -> Registered:
         )
 
 
-def _holds(now: Present, spec: str | None) -> bool:
+def _holds(now: PlanState, spec: str | None) -> bool:
     """Whether a column that this may mean has any values yet."""
     prints = [now.commitment.data[e.role] for e in now.joined if e.role in now.commitment.data]
     if spec is None or any(each.rows is None for each in prints) or now.plan.data.score:
@@ -105,11 +105,11 @@ def _holds(now: Present, spec: str | None) -> bool:
     return any(column in wanted for each in prints for column in each.columns)
 
 
-def _could_have_met(now: Present) -> bool:
+def _could_have_met(now: PlanState) -> bool:
     return _holds(now, now.plan.data.label) and _holds(now, now.plan.systems.model)
 
 
-def _checked(now: Present) -> Material | None:
+def _checked(now: PlanState) -> KnownRows | None:
     """Refuses what a run would, as far as the files that are there can tell. Nothing is scored."""
     file = now.plan
     awaited = [each.path for role, each in now.sources.items() if role not in now.contents]
@@ -123,9 +123,9 @@ def _checked(now: Present) -> Material | None:
     inputs = rehearsed(plan) if is_ready else None
     there = [e.path for e in now.joined if e.role in now.contents and now.contents[e.role].table]
     runs = plan.of(StressOptions).stress
-    material = Material.of_inputs(inputs) if inputs else None
+    material = KnownRows.of_inputs(inputs) if inputs else None
     if inputs is None and there and not (file.evidence.sample in awaited or file.data.score):
-        material = Material.of_tables(file, there, plan.of(SampleOptions).sample)
+        material = KnownRows.of_tables(file, there, plan.of(SampleOptions).sample)
     for number, target in enumerate(file.targets, 1):
         try:
             if is_recalibrated(file, target):
@@ -144,15 +144,15 @@ def _checked(now: Present) -> Material | None:
     return material
 
 
-def _terms(plan: Plan, inputs: Inputs | None) -> Terms:
+def _terms(plan: Plan, inputs: Inputs | None) -> SharedSettings:
     level = plan.inference.confidence_level
     if inputs is None:
-        return Terms(level, plan.threshold.get(None))
+        return SharedSettings(level, plan.threshold.get(None))
     model, *others = inputs.predictions.systems
-    return Terms(level, model.threshold, other_systems=tuple(each.name for each in others))
+    return SharedSettings(level, model.threshold, other_systems=tuple(each.name for each in others))
 
 
-def _lacking(now: Present) -> list[str]:
+def _lacking(now: PlanState) -> list[str]:
     """A column that is not there may be still to come, or be misspelt."""
     if any(each.role not in now.contents for each in now.joined):
         return []
@@ -165,7 +165,7 @@ def _lacking(now: Present) -> list[str]:
     ]
 
 
-def _doubts(plan: PlanFile, material: Material | None) -> list[str]:
+def _doubts(plan: PlanFile, material: KnownRows | None) -> list[str]:
     doubts = []
     if not plan.targets:
         doubts.append("The plan has no targets, so its run cannot miss any.")

@@ -22,15 +22,18 @@ from howsure._plans.plan_file import PlanFile
 from howsure._plans.registration.entries import Fingerprint
 from howsure._plans.registration.log import digest_of
 from howsure._plans.targets.checks import metric_key
+from howsure._registry import every_option
 from howsure._tasks.catalogue import CATALOGUE
 from howsure.human._study.database import is_study
 from howsure.human._study.export import read_study
 
 JOINED = ("data.test", "data.labels", "data.predictions")
-SAVED = ("evidence.stress", "evidence.study", "evidence.sample")
 UNNAMED = "the first system of the logs"
-# These may instead mark rows of the test set.
-_FILE_OR_MARK = ("data.validation", "data.train", "data.shift", "data.edge_cases")
+_FILES = {f"{each.table}.{name}": each.form.file for name, each in every_option().items()}
+_FILE_OR_MARK, _TABLES, SAVED = (
+    [key for key, kind in _FILES.items() if kind == wanted]
+    for wanted in ("table or rows", "table", "saved result")
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Content:
+class FileContent:
     """What a source holds now: a table, or else something that has one `digest`."""
 
     digest: str = ""
@@ -69,7 +72,7 @@ class Content:
 
 def sources_of(plan: PlanFile) -> list[Source]:
     settings, found = plan.settings(), []
-    for key in (*JOINED, *_FILE_OR_MARK, "evidence.human", *SAVED):
+    for key in (*JOINED, *_FILE_OR_MARK, *_TABLES, *SAVED):
         values = settings[key] if isinstance(settings[key], list) else [settings[key]]
         paths = [(each, _path_in(key, each)) for each in filter(None, values)]
         for number, (given, path) in enumerate((each for each in paths if each[1]), 1):
@@ -98,7 +101,7 @@ def words_of(plan: PlanFile) -> list[str]:
     return [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
 
 
-def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Content | None:
+def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> FileContent | None:
     """`None` if there is nothing yet."""
     path = path_from(source.path)
     try:
@@ -110,13 +113,13 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
             return None
         if source.key == "evidence.study" and is_study(path):
             protocol, answers = read_study(path)
-            return Content(digest_of(answers)) if protocol.answered else None
+            return FileContent(digest_of(answers)) if protocol.answered else None
         if source.key in SAVED:
-            return Content(digest_of(json.loads(path.read_bytes(), object_hook=_without_calls)))
+            return FileContent(digest_of(json.loads(path.read_bytes(), object_hook=_without_calls)))
         if plan.analysis.scheduler is not None:  # Its rows need not fit in memory.
-            return Content(digest_of(sorted(map(sha256_of, find_files(source.path).paths))))
+            return FileContent(digest_of(sorted(map(sha256_of, find_files(source.path).paths))))
         if source.key in JOINED and (plan.data.lines or is_log(path)):
-            return Content(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
+            return FileContent(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
     except InputError:
         raise
     except (OSError, ValueError, RuntimeError) as error:
@@ -124,7 +127,7 @@ def content_of(plan: PlanFile, source: Source, verbatim: Collection[str]) -> Con
         raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
     together = [e for e in sources_of(plan) if e == source or {e.key, source.key} <= {*JOINED}]
     in_order = any(each.exists and find_files(each.path).are_columns for each in together)
-    return Content(table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order))
+    return FileContent(table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order))
 
 
 def _without_calls(part: dict[str, object]) -> dict[str, object]:

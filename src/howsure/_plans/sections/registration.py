@@ -8,7 +8,7 @@ from howsure._core.document.text import Text, code, joined, name, quote, say, se
 from howsure._core.wording import counted
 from howsure._engine.page.phrases import capped, fact
 from howsure._engine.page.results import Results
-from howsure._engine.record.writeup import Amendment, Departure, Standing
+from howsure._engine.record.writeup import Amendment, Departure, RegistrationStatus
 
 _MOST_CHANGES, _MOST_FAULTS, _MOST_NOTES = 60, 10, 50
 
@@ -18,7 +18,7 @@ def when(time: str) -> str:
     return f"{time[:10]} at {time[11:16]} {'UTC' if time[19:] in ('Z', '+00:00') else time[19:]}"
 
 
-def warning(standing: Standing) -> Text:
+def warning(standing: RegistrationStatus) -> Text:
     """What stands before the verdict, if that is no clean test of a registered plan."""
     if standing.faults:
         return say(
@@ -40,7 +40,7 @@ def warning(standing: Standing) -> Text:
     return ()
 
 
-def irregularities(standing: Standing) -> list[Block]:
+def irregularities(standing: RegistrationStatus) -> list[Block]:
     """For the top of the page."""
     blocks: list[Block] = []
     if standing.faults:
@@ -79,7 +79,7 @@ def _changes(caption: str, old: str, new: str, lines: Sequence[Draft]) -> Table:
     return table(caption, columns, lines[:_MOST_CHANGES], [note])
 
 
-def looks_sentence(standing: Standing) -> str:
+def looks_sentence(standing: RegistrationStatus) -> str:
     text = f"This test set has been scored {standing.looks:,} times"
     if standing.looks == 1:
         text = "This is the first time that this test set is scored"
@@ -90,7 +90,7 @@ def looks_sentence(standing: Standing) -> str:
     return text + f"; {before:,} came before the registration" * bool(before) + "."
 
 
-def _registered(standing: Standing) -> Text:
+def _registered(standing: RegistrationStatus) -> Text:
     if standing.registered is None:
         return say(looks_sentence(standing))
     commit = standing.registered_in
@@ -133,7 +133,7 @@ def section(results: Results) -> Section | None:
     )
 
 
-def _model(standing: Standing) -> Text:
+def _model(standing: RegistrationStatus) -> Text:
     model = standing.model
     parts = [say(name(model.name), ".")]
     if model.file is not None:
@@ -146,7 +146,7 @@ def _model(standing: Standing) -> Text:
     return joined([*parts, "No file or commit pins it down." * (len(parts) == 1)])
 
 
-def _log(standing: Standing) -> Text:
+def _log(standing: RegistrationStatus) -> Text:
     return say(
         name(standing.log),
         f" has this run, of {when(standing.time)}, as the entry ",
@@ -155,7 +155,7 @@ def _log(standing: Standing) -> Text:
     )
 
 
-def _git(standing: Standing) -> Text:
+def _git(standing: RegistrationStatus) -> Text:
     if standing.git_fault is not None:
         return say("The log could not be checked against it: ", sentence(standing.git_fault))
     if standing.logged_in is None:
@@ -171,7 +171,7 @@ def _git(standing: Standing) -> Text:
     return joined([fixed, later, kept])
 
 
-def _limits(standing: Standing) -> list[str]:
+def _limits(standing: RegistrationStatus) -> list[str]:
     rewritten = (
         "The chain of hashes shows an entry that was edited or taken out. It cannot show entries "
         "cut from the end, or a log that was written anew, and its times are those of the "
@@ -195,7 +195,7 @@ def _limits(standing: Standing) -> list[str]:
     ]
 
 
-def _fingerprints(standing: Standing) -> Table:
+def _fingerprints(standing: RegistrationStatus) -> Table:
     def since(time: str | None) -> str:
         if time is None:
             return "not registered"

@@ -14,9 +14,9 @@ from howsure._plans.plan_file import Claim, PlanFile, Subject
 from howsure._plans.registration.commitment import claim_of
 from howsure._plans.targets.checks import ORIGINAL, metric_key
 from howsure._plans.targets.judging import decision
-from howsure._plans.targets.naming import NotAssessed
+from howsure._plans.targets.names import NotAssessed
 from howsure._plans.targets.quantities import comparison_for, planned_quantity, quantity
-from howsure._plans.targets.stressed import Terms, of_test, perturbations
+from howsure._plans.targets.under_stress import SharedSettings, of_test, perturbations
 from howsure.calibration._saved import CalibrationPart
 from howsure.stress._saved import StressPart
 
@@ -147,7 +147,10 @@ def _calibrated(plan: PlanFile, evaluation: Evaluation, claim: Claim) -> _Judgem
 
 def _robust(evaluation: Evaluation, claim: Claim, name: str) -> _Judgement:
     """It must hold at every severity that was tried, up to any that the claim names."""
-    tests, terms = perturbations(evaluation.part(StressPart).stress, name), Terms.of(evaluation)
+    tests, terms = (
+        perturbations(evaluation.part(StressPart).stress, name),
+        SharedSettings.of(evaluation),
+    )
     if claim.severity is not None:
         if all(test.severity != claim.severity for _, test in tests):
             raise NotAssessed(f"{name} was not run at a severity of {exact_text(claim.severity)}.")

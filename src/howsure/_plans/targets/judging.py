@@ -12,7 +12,7 @@ from howsure._plans.plan_file import PlanFile, Target
 from howsure._plans.targets.checks import is_recalibrated
 from howsure._plans.targets.quantities import comparison_for, planned_quantity, quantity
 from howsure._plans.targets.shortfall import explained
-from howsure._plans.targets.stressed import perturbations
+from howsure._plans.targets.under_stress import perturbations
 from howsure.stress._saved import StressPart
 
 

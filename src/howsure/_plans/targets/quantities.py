@@ -14,8 +14,8 @@ from howsure._plans.targets.checks import (
     is_recalibrated,
     metric_key,
 )
-from howsure._plans.targets.naming import NotAssessed, baseline_named, metric_named, slice_named
-from howsure._plans.targets.stressed import Terms, under_stress
+from howsure._plans.targets.names import NotAssessed, baseline_named, metric_named, slice_named
+from howsure._plans.targets.under_stress import SharedSettings, under_stress
 from howsure.calibration._saved import CalibrationPart
 from howsure.process._saved import ProcessPart
 from howsure.stress._saved import StressPart
@@ -41,7 +41,9 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
             "Results under stress, and comparisons with other systems, exist only for the model."
         )
     if subject.stress is not None:
-        return under_stress(evaluation.part(StressPart).stress, subject, Terms.of(evaluation))
+        return under_stress(
+            evaluation.part(StressPart).stress, subject, SharedSettings.of(evaluation)
+        )
     rows: Slice = ()
     if subject.slice is not None:
         rows = slice_named(subject.slice, [each.slice for each in evaluation.slices])

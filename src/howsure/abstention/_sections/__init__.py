@@ -1,1 +1,1 @@
-"""TODO."""
+"""Abstention and inputs that are out of scope, on the page."""

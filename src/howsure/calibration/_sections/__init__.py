@@ -1,1 +1,1 @@
-"""TODO."""
+"""Calibration and prediction intervals, on the page."""

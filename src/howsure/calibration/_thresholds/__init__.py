@@ -1,1 +1,1 @@
-"""TODO."""
+"""From scores to decisions: curves, thresholds and what their errors cost."""

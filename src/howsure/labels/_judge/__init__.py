@@ -1,1 +1,1 @@
-"""TODO."""
+"""A model judge's labels, corrected by a few from people."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from howsure._engine.options import FILE, NAME, TEXTS, option
+from howsure._engine.options import NAME, TABLE, TEXTS, option
 
 _NAMES = NAME.shown_as("COL").repeated()
 _SAME = "the same names; for a single one, also label"
@@ -12,7 +12,7 @@ _SAME = "the same names; for a single one, also label"
 
 @dataclass(frozen=True)
 class Options:
-    human: Any = option(FILE, TEXTS, "evidence")
+    human: Any = option(TABLE, TEXTS, "evidence")
     """People's labels for some rows, to correct the labels that a model judge gave to all of
     them."""
     human_columns: Sequence[str] = option(

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Drawing the rows to label, and reporting on them."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from howsure._engine.options import FILE, SAMPLING, SWITCH, option
+from howsure._engine.options import SAMPLING, SAVED, SWITCH, option
 
 
 @dataclass(frozen=True)
 class Options:
-    sample: Any = option(FILE, SAMPLING, "evidence")
+    sample: Any = option(SAVED, SAMPLING, "evidence")
     """The record that howsure sample wrote when it chose these rows."""
     finite_population: bool = option(SWITCH, SAMPLING, "evidence", default=False)
     """With --sample: give intervals for that pool of rows only, not for new rows like them."""

@@ -21,7 +21,7 @@ from howsure._core.wording import counted, listed, on_tables, option, option_nam
 from howsure.labels._sampling.pool import Pool
 from howsure.labels._sampling.record import Record, Round, load, packed
 from howsure.labels._sampling.sample import Sample
-from howsure.labels._sampling.strata import Strata, Wishes, allocated
+from howsure.labels._sampling.strata import SampleSettings, Strata, allocated
 
 _MOST = 2**63 - 1
 
@@ -108,7 +108,7 @@ def _sheet_for(logs: Logs) -> dict[str, tuple[str, ...]]:
     return {"systems": names, "shown": ("prompt", *target, *replies), "asked": tuple(scores)}
 
 
-def _wishes(given: dict[str, Any]) -> Wishes:
+def _wishes(given: dict[str, Any]) -> SampleSettings:
     def optional(name: str, check: Any, *more: object) -> Any:
         return None if given[name] is None else check(name, given[name], *more)
 
@@ -135,7 +135,7 @@ def _wishes(given: dict[str, Any]) -> Wishes:
             f"{option('by', 'disagreement')} needs two or more models, and several models can be "
             "given only with it."
         )
-    return Wishes(
+    return SampleSettings(
         stratify=list(dict.fromkeys(stratify)),
         optimal=allocation == "optimal" or (is_banded and allocation is None),
         minimum=optional("minimum", checks.whole_number, 1, _MOST) or 0,

@@ -49,7 +49,7 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ModelView:
     """A model's decisions, and its own chance of being wrong where it gives one."""
 
     columns: tuple[str, ...]
@@ -63,7 +63,7 @@ def complete(column: Column, what: str) -> Floats:
     return values
 
 
-def opinion_of(spec: str, table: Table, threshold: float | None) -> Opinion:
+def opinion_of(spec: str, table: Table, threshold: float | None) -> ModelView:
     system = system_named(spec, table, set())
     names = tuple(c.name for c in (*system.columns, system.confidence) if c is not None)
     system = unpacked(system)
@@ -73,16 +73,16 @@ def opinion_of(spec: str, table: Table, threshold: float | None) -> Opinion:
         top = chances.max(axis=1) / np.maximum(chances.sum(axis=1), 1e-300)
         named = system.class_names or map(str, range(len(system.columns)))
         classes = pl.Series([unnumbered_key(each) for each in named])
-        return Opinion(names, classes.gather(chances.argmax(axis=1)), 1 - top)
+        return ModelView(names, classes.gather(chances.argmax(axis=1)), 1 - top)
     if system.confidence is None and first.numeric_share() == 1 and (first.numbers() % 1 > 0).any():
         chances = _chances(first)
         is_positive = chances >= (DEFAULT_THRESHOLD if threshold is None else threshold)
         decisions = pl.Series(["0", "1"]).gather(is_positive.astype(np.intp))
-        return Opinion(names, decisions, np.where(is_positive, 1 - chances, chances))
+        return ModelView(names, decisions, np.where(is_positive, 1 - chances, chances))
     texts = first.texts()
     refuse_rows(first, texts.codes < 0, "no prediction", "Every row of the pool needs one.")
     decisions = pl.Series([unnumbered_key(each) for each in texts.levels]).gather(texts.codes)
-    return Opinion(
+    return ModelView(
         names, decisions, None if system.confidence is None else 1 - _chances(system.confidence)
     )
 

@@ -14,7 +14,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.interval import edge
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
-from howsure.labels._sampling.pool import Opinion, Pool, complete, opinion_of
+from howsure.labels._sampling.pool import ModelView, Pool, complete, opinion_of
 from howsure.labels._sampling.record import Stratum
 
 MOST_STRATA = 5000
@@ -25,7 +25,7 @@ _MOST_BANDS, _LABELS_PER_BAND = 8, 25
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
+class SampleSettings:
     """The checked arguments of `sample` that shape the design."""
 
     stratify: Sequence[str]
@@ -51,7 +51,7 @@ class _Cut:
 class Strata:
     """`codes` has each unit's stratum."""
 
-    def __init__(self, pool: Pool, wishes: Wishes, budget: int) -> None:
+    def __init__(self, pool: Pool, wishes: SampleSettings, budget: int) -> None:
         self._pool, self._wishes, self._budget = pool, wishes, budget
         self.notes: list[Note] = []
         opinions = [opinion_of(spec, pool.table, wishes.threshold) for spec in wishes.models]
@@ -93,7 +93,7 @@ class Strata:
             for at, first in enumerate(self._firsts)
         )
 
-    def _doubts(self, opinions: Sequence[Opinion]) -> tuple[Floats, Floats | None]:
+    def _doubts(self, opinions: Sequence[ModelView]) -> tuple[Floats, Floats | None]:
         """Each unit's uncertainty, and its chance of an error if the model gives one."""
         pool, wishes = self._pool, self._wishes
         own = None if not opinions or opinions[0].risk is None else pool.by_unit(opinions[0].risk)
@@ -140,7 +140,7 @@ class Strata:
         self.notes += slicing.notes
         return _Cut(codes, [f"{slicing.column} = {value}" for value in slicing.values])
 
-    def _favoured(self, opinions: Sequence[Opinion]) -> Iterator[tuple[tuple[str, str], Mask]]:
+    def _favoured(self, opinions: Sequence[ModelView]) -> Iterator[tuple[tuple[str, str], Mask]]:
         pool, mark = self._pool, self._wishes.oversample
         if mark is not None:
             rows, name = (

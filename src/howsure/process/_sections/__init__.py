@@ -1,1 +1,1 @@
-"""TODO."""
+"""The current process, on the page."""

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Finding weak slices that nobody declared."""

@@ -21,7 +21,7 @@ from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import read_table
-from howsure.slices._arguments import column_from
+from howsure.slices._arrays import column_from
 from howsure.slices._search.confirm import Losses
 from howsure.slices._search.privacy import with_rare_pooled
 from howsure.slices._search.results import Search

@@ -33,7 +33,7 @@ Rule = dict[int, Mask]
 
 
 @dataclass(frozen=True)
-class _Yardstick:
+class _Contrast:
     """How far a set of rows stands out. `centre` is what it is held against, if not the rest."""
 
     mass: float
@@ -76,14 +76,14 @@ class RuleSearch:
         self._price, self._left = price_of_condition(len(features)), np.arange(len(rows))
         self._ruler = self._yardstick()
 
-    def _yardstick(self) -> _Yardstick:
+    def _yardstick(self) -> _Contrast:
         losses = self._losses[self._left]
         weights = np.ones(len(losses)) if self._weights is None else self._weights[self._left]
         mean = float(np.average(losses, weights=weights))
         spread = math.sqrt(np.average((losses - mean) ** 2, weights=weights**2))
         skewness = np.average(((losses - mean) / (spread or 1)) ** 3, weights=weights)
         centre = None if self._centre is None else max(self._centre, mean)
-        return _Yardstick(float(weights.sum()), mean, spread, float(skewness), centre)
+        return _Contrast(float(weights.sum()), mean, spread, float(skewness), centre)
 
     def candidates(self) -> Iterator[Rule]:
         """The best rule; then the best on the rows that it leaves, while that beats its price."""

@@ -12,9 +12,9 @@ from howsure._core.inference.multiplicity import adjusted
 from howsure._core.results import Note
 from howsure.slices._search.bins import Binned
 from howsure.slices._search.confirm import Losses, explained, tried
-from howsure.slices._search.halves import Halves, missable, steadied
 from howsure.slices._search.results import Finding, Search
 from howsure.slices._search.rules import FEWEST_ROWS, Rule, RuleSearch
+from howsure.slices._search.splitting import Halves, missable, steadied
 
 
 def are_too_few(searched: int, confirming: int) -> bool:
@@ -42,7 +42,7 @@ def searched(
         guide = steadied(searching.excess, searching.design, by_group=alone)
         rows, weights = places[halves.searching], searching.design.weights
         rules = list(RuleSearch(features, rows, guide, weights, None if alone else 0).candidates())
-    judge = _Judge(features, places, losses, places[halves.confirming], confirming, inference)
+    judge = _Confirmer(features, places, losses, places[halves.confirming], confirming, inference)
     room = 0 if is_too_small else losses.bounds[1] - losses.design.mean(losses.own)
     return Search(
         columns=tuple(dict.fromkeys(each.feature.column for each in features)),
@@ -58,7 +58,7 @@ def searched(
 
 
 @dataclass(frozen=True, eq=False)
-class _Judge:
+class _Confirmer:
     """`held_out` are the places of the `confirming` rows, as `places` are of them all."""
 
     features: Sequence[Binned]

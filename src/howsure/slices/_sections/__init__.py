@@ -1,1 +1,1 @@
-"""TODO."""
+"""Where the model is weaker, on the page."""

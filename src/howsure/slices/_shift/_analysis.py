@@ -29,7 +29,7 @@ from howsure.calibration._analysis import binning_of
 from howsure.slices._search.privacy import with_rare_pooled
 from howsure.slices._shift._options import Options
 from howsure.slices._shift._saved import EdgeCases, Period, SavedShift, ShiftPart, Timeline
-from howsure.slices._shift.changes import Question, Sample, changes_in, shared_parts, shifted
+from howsure.slices._shift.changes import Sample, ShiftProblem, changes_in, shared_parts, shifted
 from howsure.slices._shift.labels import class_notes, jump_notes
 from howsure.slices._shift.other_rows import RowSet, other_rows, read_other_rows
 from howsure.slices._shift.sections.edge_cases import section as edge_cases_section
@@ -79,7 +79,7 @@ def shift_of(
 
     sliced = [table.column(each.column) for each in inputs.slicings]
     sliced = [each for each in sliced if other is None or other.table.has(each.name)]
-    question = Question(
+    question = ShiftProblem(
         samples=samples,
         one_sample=other is None,
         over_time=column is not None and tells_time(column),

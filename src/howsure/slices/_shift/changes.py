@@ -41,7 +41,7 @@ class Sample(Side):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class ShiftProblem:
     """The first sample is the reference. `features` and `slices` cover the rows of them all."""
 
     samples: Sequence[Sample]
@@ -55,7 +55,7 @@ class Question:
     adjust: Adjustment = "holm"
 
 
-def shifted(question: Question, inference: Inference) -> Shift:
+def shifted(question: ShiftProblem, inference: Inference) -> Shift:
     """Each figure's settings are a family of tests; so are the labels, and all the inputs."""
     reference, *others = question.samples
     inference = replace(inference, method="auto")
@@ -119,7 +119,7 @@ def _over(metric: Metric, settings: Sequence[Predictions]) -> list[Measure]:
 
 
 def _with_results(
-    found: Shift, scored: list[Predictions], question: Question, inference: Inference
+    found: Shift, scored: list[Predictions], question: ShiftProblem, inference: Inference
 ) -> Shift:
     changes = partial(
         changes_in, inference=inference, one_sample=question.one_sample, adjust=question.adjust

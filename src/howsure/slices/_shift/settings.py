@@ -21,9 +21,9 @@ from howsure._core.metric import MetricLike
 from howsure._core.tables import read_table
 from howsure._core.wording import disclose, listed, quoted, suggestion
 from howsure.calibration._bins import Binning
-from howsure.slices._arguments import scored_by
+from howsure.slices._arrays import scored_by
 from howsure.slices._search.privacy import with_rare_pooled
-from howsure.slices._shift.changes import Question, Sample, shifted
+from howsure.slices._shift.changes import Sample, ShiftProblem, shifted
 from howsure.slices._shift.results import Shift
 
 MOST_SETTINGS = 50
@@ -65,7 +65,7 @@ def shift(
         columns, sliced = chosen_columns(table, (), (), notes), [*map(table.column, names)]
     features = (feature_of([(each, predictions.rows)]) for each in columns)
     own = {each.name for each in sliced}
-    question = Question(
+    question = ShiftProblem(
         samples=samples_of(predictions, slicing, reference_in(slicing, column, reference)),
         one_sample=True,
         over_time=tells_time(column),

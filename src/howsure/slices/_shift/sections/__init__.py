@@ -1,1 +1,1 @@
-"""TODO."""
+"""Other conditions, on the page."""

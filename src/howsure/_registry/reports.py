@@ -1,8 +1,10 @@
-"""Running a plan, here or on a cluster."""
+"""Running a plan, here or on a cluster, and the saved report with every analysis's fields."""
 
 from howsure._core.progress import shown_progress
 from howsure._engine.plan import Plan
+from howsure._engine.record.evaluation import Evaluation, with_parts
 from howsure._engine.run import Outcome, run
+from howsure._registry import analyses
 
 
 def outcome_of(plan: Plan) -> Outcome:
@@ -12,3 +14,7 @@ def outcome_of(plan: Plan) -> Outcome:
         from howsure._cluster.run import run_on_cluster
 
         return run_on_cluster(plan, progress)
+
+
+def report_type() -> type[Evaluation]:
+    return with_parts(*(each.saved for each in analyses()))

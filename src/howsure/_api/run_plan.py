@@ -12,16 +12,16 @@ from howsure._core.wording import printable
 from howsure._engine.record.writeup import TargetResult, WriteUp
 from howsure._plans.plan_file import Subject
 from howsure._plans.reading import opened_plan, plan_of
-from howsure._plans.registration.commitment import Present, bar_of, subject_of
-from howsure._plans.registration.entries import Judged, Registration, Run
-from howsure._plans.registration.history import audit, chooses_primary, in_force, standing_of
+from howsure._plans.registration.commitment import PlanState, bar_of, subject_of
+from howsure._plans.registration.entries import Registration, Run, TargetOutcome
+from howsure._plans.registration.history import audit, chooses_primary, in_force, status_of
 from howsure._plans.registration.log import Log, locked, log_of, read_log
 from howsure._plans.registration.sources import UNNAMED
 from howsure._plans.targets.claims import judged_claims
 from howsure._plans.targets.judging import judged_targets
 from howsure._plans.targets.prose import passages
 from howsure._plans.targets.quantities import quantity
-from howsure._registry.running import outcome_of
+from howsure._registry.reports import outcome_of
 
 MISSED, UNDECIDED = 3, 4
 
@@ -33,7 +33,7 @@ def run_plan(
     writes = [each.absolute() for each in writes]
     with opened_plan(path) as (file, name):
         registered_claims = _registered(log := read_log(log_of(name)), exploratory)
-        now = Present.of(file, chooses_primary(log))
+        now = PlanState.of(file, chooses_primary(log))
         _refuse_wasted_look(now, writes)
         outcome = outcome_of(replace(plan_of(now), command=command))
         evaluation = outcome.evaluation
@@ -55,7 +55,7 @@ def run_plan(
                 departures=found.departures,
                 primary=quantity(evaluation, Subject(metric=evaluation.metrics[0].name)),
                 targets=tuple(
-                    Judged(
+                    TargetOutcome(
                         target=f"{subject_of(target)} {bar_of(target)}",
                         outcome=each.outcome,
                         found=each.found,
@@ -67,7 +67,7 @@ def run_plan(
                 else _exit_code(targets),
                 howsure=version("howsure"),
             )
-            standing = standing_of(log, now, log.append(entry))
+            standing = status_of(log, now, log.append(entry))
         if standing.model.name == UNNAMED:
             model = standing.model.model_copy(update={"name": evaluation.systems[0].name})
             standing = standing.model_copy(update={"model": model})
@@ -97,7 +97,7 @@ def _registered(log: Log, exploratory: bool) -> tuple[str, ...]:
     return first.commitment.claims if first else ()
 
 
-def _refuse_wasted_look(now: Present, writes: Sequence[Path]) -> None:
+def _refuse_wasted_look(now: PlanState, writes: Sequence[Path]) -> None:
     read = [*(each.path for each in now.sources.values()), *filter(None, [now.plan.model.file])]
     for each in writes:
         checked_output(each, map(Path, read), [each.suffix.lower()])

@@ -12,14 +12,14 @@ from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Quantity
 from howsure._plans.plan_file import Subject
 from howsure._plans.targets.checks import ORIGINAL, metric_key
-from howsure._plans.targets.naming import NotAssessed, chosen
+from howsure._plans.targets.names import NotAssessed, chosen
 from howsure._tasks.catalogue import CATALOGUE, metric
 from howsure.stress import Stress
 from howsure.stress._results import Test
 
 
 @dataclass(frozen=True)
-class Terms:
+class SharedSettings:
     """What a stress run must share with an evaluation, for its figures to be the model's."""
 
     level: float
@@ -72,7 +72,7 @@ def perturbations(runs: Sequence[Stress], wanted: str) -> list[tuple[Stress, Tes
     return [(run, test) for run, test in tests if test.name == name]
 
 
-def under_stress(runs: Sequence[Stress], subject: Subject, terms: Terms) -> Quantity:
+def under_stress(runs: Sequence[Stress], subject: Subject, terms: SharedSettings) -> Quantity:
     name = metric_key(subject.metric)
     if name == "failures":
         return _failures(runs, str(subject.stress), terms)
@@ -90,7 +90,9 @@ def under_stress(runs: Sequence[Stress], subject: Subject, terms: Terms) -> Quan
     return of_test(*there[0], name, subject.versus, terms)
 
 
-def of_test(run: Stress, test: Test, name: str, versus: str | None, terms: Terms) -> Quantity:
+def of_test(
+    run: Stress, test: Test, name: str, versus: str | None, terms: SharedSettings
+) -> Quantity:
     terms.check(run, name)
     estimate = test.flips if name == "flips" else test.stressed
     if versus is not None:
@@ -114,7 +116,7 @@ def of_test(run: Stress, test: Test, name: str, versus: str | None, terms: Terms
     )
 
 
-def _failures(runs: Sequence[Stress], wanted: str, terms: Terms) -> Quantity:
+def _failures(runs: Sequence[Stress], wanted: str, terms: SharedSettings) -> Quantity:
     """Of a behavioural check, of the injection probes, or under attack."""
     known: list[tuple[str, Stress, Estimate, int]] = []
     for run in runs:

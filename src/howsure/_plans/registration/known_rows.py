@@ -23,12 +23,12 @@ from howsure._engine.record.base import Condition, Slice
 from howsure._plans.plan_file import PlanFile
 from howsure._plans.registration.sources import has_classes, words_of
 from howsure._plans.targets.checks import slices_of
-from howsure._plans.targets.naming import slice_named
+from howsure._plans.targets.names import slice_named
 from howsure.labels._sampling.record import Record
 
 
 @dataclass(frozen=True)
-class Material:
+class KnownRows:
     """`classes` has each row's code, if there are labels. `awaited` slice columns are not there."""
 
     design: Design
