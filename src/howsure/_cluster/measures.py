@@ -17,8 +17,8 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.measures.base import Measure
 from howsure._core.measures.means import Mean
+from howsure._core.measures.one_versus_rest import OneVersusRest
 from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
-from howsure._core.measures.ranks import OneVersusRest
 from howsure._core.metric import Metric
 from howsure._engine.scoring import Measured
 from howsure._tasks.classification.metrics import in_top_k

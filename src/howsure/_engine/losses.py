@@ -9,9 +9,9 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.measures.base import Measure
-from howsure._core.measures.corpus import Corpus
 from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.sums import Pooled
 from howsure._core.metric import Metric
 from howsure._tasks.catalogue import CATALOGUE
 
@@ -88,7 +88,7 @@ def _of_texts(predictions: Predictions, primary: Metric) -> RowLoss:
     }
 
     def scores(measure: Measure) -> Floats:
-        if isinstance(measure, Corpus):
+        if isinstance(measure, Pooled):
             return np.nan_to_num(measure.formula(measure.counts), posinf=1)
         assert isinstance(measure, Mean | Proportion)
         return measure.values if isinstance(measure, Mean) else measure.hits.astype(np.float64)

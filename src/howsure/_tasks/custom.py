@@ -11,8 +11,8 @@ from howsure._core.data.design import Design
 from howsure._core.data.labels import strict_key
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.errors import InputError
-from howsure._core.measures.functions import Function
 from howsure._core.measures.means import UNBOUNDED
+from howsure._core.measures.resampled import Function
 from howsure._core.metric import Metric
 from howsure._core.results import Direction
 

@@ -29,7 +29,7 @@ _DEFAULTS: dict[Family, tuple[_Method, _Method]] = {
     "table": (lambda s, r: tables.default(s[0], r), lambda s, r: tables.paired(s[0], s[1], r)),
     "ranks": (lambda s, _: ranks.default(*s), lambda s, _: ranks.paired(*s)),
     "mean": (lambda s, _: means.default(*s), lambda s, _: means.paired(*s)),
-    "corpus": (linearised.of_totals, linearised.of_totals),
+    "pooled": (linearised.of_totals, linearised.of_totals),
     "resampled": (bootstrap.expanded, bootstrap.expanded),
     "smooth": (linearised.of_slopes, linearised.of_slopes),
 }

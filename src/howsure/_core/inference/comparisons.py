@@ -149,24 +149,19 @@ def judged_together(
 def paired_test(
     model: Measure, baseline: Measure, direction: Direction | None, inference: Inference
 ) -> Tested:
-    inferred = infer([model, baseline], inference)
-    difference, p_value = inferred.estimate, None
-    if inferred.interval is not None:
-        p_value = 1.0 if difference.value == 0 else inferred.interval.p_value()
-    good_sign = GOOD_SIGNS.get(direction, 0)
-    if direction == "zero" and baseline.family == "mean":
-        good_sign = _towards_zero(model, cast(Mean, baseline), inference)
-        if good_sign == 0 and p_value is not None and p_value <= inference.alpha:
-            note = Note(
-                "opposite_biases", "The biases differ, but it is not clear which is nearer 0."
-            )
-            difference = replace(difference, warnings=(*difference.warnings, note))
-    rows, disagreements = model.design.n, model.disagreements(baseline)
-    return Tested(difference, p_value, good_sign, direction, rows, disagreements, inferred.interval)
+    found = tested(infer([model, baseline], inference), direction)
+    found = replace(found, rows=model.design.n, disagreements=model.disagreements(baseline))
+    if direction != "zero" or baseline.family != "mean":
+        return found
+    good_sign, difference = _towards_zero(model, cast(Mean, baseline), inference), found.difference
+    if good_sign == 0 and found.p_value is not None and found.p_value <= inference.alpha:
+        note = Note("opposite_biases", "The biases differ, but it is not clear which is nearer 0.")
+        difference = replace(difference, warnings=(*difference.warnings, note))
+    return replace(found, difference=difference, good_sign=good_sign)
 
 
 def tested(difference: Inferred, direction: Direction | None) -> Tested:
-    """A difference that was found in another way than from two measures of the same rows."""
+    """The test that goes with a difference's interval, however that was found."""
     estimate, interval = difference.estimate, difference.interval
     p_value = None if interval is None else 1.0 if estimate.value == 0 else interval.p_value()
     return Tested(estimate, p_value, GOOD_SIGNS.get(direction, 0), direction, 0, None, interval)
@@ -184,11 +179,8 @@ def against_constant(
     difference = replace(
         own, value=shifted(own.value), low=shifted(own.low), high=shifted(own.high)
     )
-    p_value = None if interval is None else interval.p_value()
-    p_value = 1.0 if difference.value == 0 and p_value is not None else p_value
-    return Tested(
-        difference, p_value, GOOD_SIGNS.get(direction, 0), direction, rows, None, interval
-    )
+    found = tested(replace(model, estimate=difference, interval=interval), direction)
+    return replace(found, rows=rows)
 
 
 def _towards_zero(model: Measure, baseline: Mean, inference: Inference) -> int:

@@ -1,4 +1,4 @@
-"""What a metric declares, and what it offers once it is laid over some rows."""
+"""What every measure offers to inference."""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ from howsure._core.results import Note
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights
 
-Family = Literal["proportion", "table", "ranks", "mean", "corpus", "resampled", "smooth"]
+Family = Literal["proportion", "table", "ranks", "mean", "pooled", "resampled", "smooth"]
 _Number = TypeVar("_Number", float, Floats)
 
 
@@ -102,6 +102,10 @@ class Measure(ABC):
         """Given that the outputs are the best constant: whether any rows would give this value."""
         return False
 
+    def row_values(self) -> Floats | None:
+        """Each row's own score, if the value is simply their mean."""
+        return None
+
     def for_pairing(self) -> "Measure":
         """The same value, in the form in which two systems are compared by default."""
         return self
@@ -165,70 +169,3 @@ def _unequal_rows(first: NDArray[Any], second: NDArray[Any]) -> Mask:
 def contrast(parts: Sequence[_Number]) -> _Number:
     """One system's figure, or the first system's minus the second's."""
     return parts[0] if len(parts) == 1 else parts[0] - parts[1]
-
-
-@dataclass(frozen=True)
-class Entries:
-    """A sparse table with `width` columns: entry `i` puts `values[i]` in that row and column."""
-
-    rows: Ints
-    columns: Ints
-    values: Floats
-    width: int
-
-    @classmethod
-    def of_columns(cls, *columns: Floats | Mask) -> "Entries":
-        n, width = len(columns[0]), len(columns)
-        values = np.column_stack(columns).astype(np.float64, copy=False).ravel()
-        return cls(np.arange(n).repeat(width), np.tile(np.arange(width), n), values, width)
-
-    def weighted(self, weights: Floats) -> Floats:
-        """The column totals under many weightings: `weights` has a row for each of our rows."""
-        totals = np.zeros((self.width, weights.shape[1]))
-        for row, column, value in zip(self.rows, self.columns, self.values.tolist(), strict=True):
-            totals[column] += weights[row] if value == 1 else value * weights[row]
-        return totals.T
-
-    def resampled(self, weights: "Weights") -> Floats:
-        """The column totals in every resample. Our rows must be the units."""
-        return weights.totals(self.rows, self.columns, self.values, self.width)
-
-    def by_unit(self, design: Design) -> "Entries":
-        """Weighted, and added up within each group. Entries of 0 are left out."""
-        rows, columns, values = self.rows, self.columns, self.values
-        if design.weights is not None:
-            values = values * design.weights[rows]
-        if design.groups is not None:
-            places = design.groups[rows] * self.width + columns
-            if design.n_groups * self.width > 4 * len(places):
-                distinct, places = np.unique(places, return_inverse=True)
-            else:
-                distinct = np.arange(places.max() + 1)
-            values = np.bincount(places, values).astype(np.float64)
-            rows, columns = np.divmod(distinct, self.width)
-        kept = values != 0
-        return Entries(rows[kept], columns[kept], values[kept], self.width)
-
-
-@dataclass(frozen=True, eq=False)
-class Summable(Measure):
-    """A function of totals over rows, so that cells or groups can stand in for the rows."""
-
-    @abstractmethod
-    def entries(self) -> Entries:
-        """What each row adds to the totals, before weighting."""
-
-    @abstractmethod
-    def from_totals(self, totals: Floats) -> Floats:
-        """The value for each set of totals; the last axis runs over the columns."""
-
-    def resampled(self, weights: "Weights") -> Floats:
-        return self.from_totals(self.entries().by_unit(self.design).resampled(weights))
-
-    def aligned_entries(self, other: Self) -> tuple[Entries, Entries]:
-        """The entries of two systems, in columns that mean the same."""
-        return self.entries(), other.entries()
-
-    def cells(self) -> Ints | None:
-        """A code that rows share if they add the same, where such codes are few."""
-        return None

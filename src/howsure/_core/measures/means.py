@@ -8,8 +8,8 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
-from howsure._core.measures.base import Entries, Family, Measure, Summable
-from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.base import Family
+from howsure._core.measures.sums import Entries, Summable
 from howsure._core.wording import counted
 
 UNBOUNDED = (-math.inf, math.inf)
@@ -105,6 +105,9 @@ class Mean(Summable):
             return None
         design = self.design
         return Mistakes(design.mean(costs), float(costs.max()), design.mean(self.values >= costs))
+
+    def row_values(self) -> Floats | None:
+        return self.values if type(self) is Mean else None
 
     def ties_with(self, other: Self) -> int:
         return self.design.count(self.values == other.values)
@@ -245,13 +248,6 @@ class ExplainedShare(Mean):
         errors, weight, first, second = np.moveaxis(totals, -1, 0)
         spread = second - first**2 / weight
         return np.where(spread > 1e3 * _ROUNDING * second, 1 - errors / spread, np.nan)
-
-
-def row_values(measure: Measure) -> Floats | None:
-    """Each row's own score, if the measure is simply their mean."""
-    if type(measure) is Proportion and measure.eligible is None:
-        return np.asarray(measure.hits, np.float64)
-    return measure.values if type(measure) is Mean else None
 
 
 # Beyond this, a square of the value would overflow.

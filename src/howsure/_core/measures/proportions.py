@@ -8,7 +8,8 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Support
-from howsure._core.measures.base import Entries, Family, Summable
+from howsure._core.measures.base import Family
+from howsure._core.measures.sums import Entries, Summable
 from howsure._core.measures.tables import ConfusionTable, Formula
 
 
@@ -64,6 +65,9 @@ class Proportion(Summable):
     @property
     def reported(self) -> Support:
         return self.support
+
+    def row_values(self) -> Floats | None:
+        return np.asarray(self.hits, np.float64) if self.eligible is None else None
 
     def entries(self) -> Entries:
         everyone = np.ones(self.design.n)

@@ -9,7 +9,8 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Support
-from howsure._core.measures.base import Entries, Family, Summable
+from howsure._core.measures.base import Family
+from howsure._core.measures.sums import Entries, Summable
 
 # From each class's hits, misses and false alarms (classes on the last axis) to a value.
 Formula = Callable[[Floats, Floats, Floats], Floats]

@@ -11,9 +11,9 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.errors import InputError
 from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._core.measures.one_versus_rest import OneVersusRest
 from howsure._core.measures.proportions import F1, PredictedShare, Proportion
 from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
-from howsure._core.measures.ranks import OneVersusRest
 from howsure._core.measures.tables import ConfusionTable, Formula, balanced_accuracy, f1_macro, mcc
 from howsure._core.metric import Metric
 from howsure._core.results import Direction, Note

@@ -14,14 +14,14 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.errors import InputError
 from howsure._core.extras import needed
-from howsure._core.measures import corpus
 from howsure._core.measures.base import Measure
-from howsure._core.measures.corpus import Corpus
 from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.measures.proportions import Proportion
+from howsure._core.measures.sums import Pooled
 from howsure._core.metric import Metric
 from howsure._core.results import Direction, Note
 from howsure._core.wording import option
+from howsure._tasks.text.formulas import ORDERS, bleu, chrf, ratio
 from howsure._tasks.text.normalising import normalised_words
 
 # sacrebleu's other tokenisers would fetch a model from the network.
@@ -84,14 +84,14 @@ def _bleu(truth: Truth, output: Output, design: Design, tokenize: str) -> Measur
         _need_spaces(truth, f"BLEU with the tokeniser {tokenize}", remedy)
     counts = _each_row(_counts, truth, output, tokenize)
     notes = [_signature(truth, tokenize)]
-    if 2 * (counts[:, 1] < corpus.ORDERS).sum() > len(counts):
+    if 2 * (counts[:, 1] < ORDERS).sum() > len(counts):
         message = "Most references have under four words, which is too few for BLEU. Use chrf."
         notes.append(Note("short_texts", message))
     reason = "No output has four words, so BLEU is unsuitable. Use chrf, or another tokeniser."
-    return Corpus(
+    return Pooled(
         design,
         counts,
-        formula=corpus.bleu,
+        formula=bleu,
         needed=-1,
         if_undefined=reason,
         bounds=(0, 100),
@@ -101,10 +101,10 @@ def _bleu(truth: Truth, output: Output, design: Design, tokenize: str) -> Measur
 
 def _chrf(truth: Truth, output: Output, design: Design) -> Measure:
     counts = _each_row(_counts, truth, output, None)
-    return Corpus(
+    return Pooled(
         design,
         counts,
-        formula=corpus.chrf,
+        formula=chrf,
         needed=1,
         bounds=(0, 100),
         notes=(_signature(truth, None),),
@@ -151,10 +151,10 @@ def _token_f1(truth: Truth, output: Output, design: Design, normalise: bool) -> 
 def _wer(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
     _need_spaces(truth, "the word error rate", _ADD_SPACES)
     distance = needed("rapidfuzz.distance.Levenshtein", "Word error rates").distance
-    return Corpus(
+    return Pooled(
         design,
         _each_row(_edits, truth, output, normalise, distance),
-        formula=corpus.ratio,
+        formula=ratio,
         needed=1,
         if_undefined="The references have no words.",
         bounds=FROM_ZERO,

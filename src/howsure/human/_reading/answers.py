@@ -14,7 +14,7 @@ from howsure._core.data.roles import Missing, Roles, SystemColumns
 from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.measures.base import Measure
-from howsure._core.measures.means import Mean, row_values
+from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
 from howsure._core.metric import Metric
 from howsure._core.results import Note
@@ -31,7 +31,7 @@ class RowScores:
 
     @property
     def values(self) -> Floats:
-        return np.asarray(row_values(self.measure), np.float64)
+        return np.asarray(self.measure.row_values(), np.float64)
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def read_answers(
 def _of_each_row(measure: Measure, metric: Metric) -> Proportion | Mean:
     if not measure.is_defined:
         raise InputError(f"The {metric.title} is undefined. {measure.why_undefined()}")
-    if isinstance(measure, Proportion | Mean) and row_values(measure) is not None:
+    if isinstance(measure, Proportion | Mean) and measure.row_values() is not None:
         return measure
     raise InputError(
         f"A task study scores each answer on its own, which {metric.name} does not. Give "

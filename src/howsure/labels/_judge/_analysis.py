@@ -14,7 +14,7 @@ from howsure._core.inference.comparisons import Tested, judged_together, paired_
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.logs.run import MARK
 from howsure._core.measures.base import Measure, contrast
-from howsure._core.measures.means import UNBOUNDED, Mean, row_values
+from howsure._core.measures.means import UNBOUNDED, Mean
 from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Note
@@ -101,7 +101,7 @@ class Judging:
         people, said = self._people[name], self._said(name)[self._places]
         design, truth = people.design, _values(people)
         pair = [self._judge[name].take(self._places, design), people]
-        if type(pair[0]) is not type(people) or isinstance(people, Mean):
+        if any(each.family != "proportion" for each in pair):
             pair = [Mean(design, each, bounds=UNBOUNDED) for each in (said, truth)]
         figures: dict[str, list[Measure]] = {
             "judge_alone": [self._judge[name]],
@@ -215,11 +215,11 @@ def _is_same(labelled: Predictions, pool: Predictions, places: Ints, system: int
 def _means(whole: Measured) -> dict[str, Measure]:
     """The systems' measures that are finite means of their rows' own scores."""
     measures = {name: each for name, each in whole.measures.items() if isinstance(each, Measure)}
-    return {name: m for name, m in measures.items() if row_values(m) is not None and m.is_defined}
+    return {name: m for name, m in measures.items() if m.row_values() is not None and m.is_defined}
 
 
 def _values(measure: Measure) -> Floats:
-    values = row_values(measure)
+    values = measure.row_values()
     assert values is not None
     return values
 

@@ -16,7 +16,7 @@ from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval
 from howsure._core.inference.skewed import hall, skewness_of, unseen_variance
 from howsure._core.measures.base import Measure, contrast
-from howsure._core.measures.means import Mean, row_values
+from howsure._core.measures.means import Mean
 from howsure._core.results import Note
 from howsure._core.wording import counted, option
 
@@ -51,7 +51,7 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
     design, units = first.design, first.support.effective_units
     if alone.interval is None or alone.estimate.value is None or units < FEWEST_UNITS:
         return alone
-    truth = contrast([values for each in measures if (values := row_values(each)) is not None])
+    truth = contrast([values for each in measures if (values := each.row_values()) is not None])
     said, start = judge.values[judge.labelled], alone.estimate.value
     judge, notes = _fenced(judge, said)
     if not (slope := _slope(design, truth, said, judge)):

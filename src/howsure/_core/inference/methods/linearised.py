@@ -34,7 +34,7 @@ def of_slopes(systems: Sequence[Smooth], _: Randomness) -> Interval:
     return Interval("linearised", limits)
 
 
-# A long text carries much of a corpus: this share of the largest unit's variance counts again.
+# A large item carries much of a total: this share of the largest unit's variance counts again.
 _TAIL = 0.5
 
 

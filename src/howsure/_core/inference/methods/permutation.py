@@ -8,7 +8,8 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.inference.interval import Interval, Randomness
 from howsure._core.inference.methods.resampling import random_halves
-from howsure._core.measures.base import Entries, Measure, Summable
+from howsure._core.measures.base import Measure
+from howsure._core.measures.sums import Entries, Summable
 
 
 def permutation(first: Measure, second: Measure, randomness: Randomness) -> Interval:

@@ -15,8 +15,9 @@ from scipy.special import pdtr
 from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Design
 from howsure._core.inference.interval import Randomness
-from howsure._core.measures.base import Entries, Measure, Summable
+from howsure._core.measures.base import Measure
 from howsure._core.measures.resampled import Resampled
+from howsure._core.measures.sums import Entries, Summable
 
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights

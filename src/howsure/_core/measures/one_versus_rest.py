@@ -1,4 +1,4 @@
-"""Metrics of how scores order the rows, for two classes or as a mean over more."""
+"""A rank metric of more than two classes."""
 
 import math
 from dataclasses import dataclass, field, replace

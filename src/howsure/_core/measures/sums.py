@@ -1,0 +1,125 @@
+"""Functions of sums: each row adds to some totals, and the value comes from those."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.caching import cached_property
+from howsure._core.data.design import Design
+from howsure._core.measures.base import Family, Measure
+
+if TYPE_CHECKING:
+    from howsure._core.kernels import Weights
+
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A sparse table with `width` columns: entry `i` puts `values[i]` in that row and column."""
+
+    rows: Ints
+    columns: Ints
+    values: Floats
+    width: int
+
+    @classmethod
+    def of_columns(cls, *columns: Floats | Mask) -> "Entries":
+        n, width = len(columns[0]), len(columns)
+        values = np.column_stack(columns).astype(np.float64, copy=False).ravel()
+        return cls(np.arange(n).repeat(width), np.tile(np.arange(width), n), values, width)
+
+    def weighted(self, weights: Floats) -> Floats:
+        """The column totals under many weightings: `weights` has a row for each of our rows."""
+        totals = np.zeros((self.width, weights.shape[1]))
+        for row, column, value in zip(self.rows, self.columns, self.values.tolist(), strict=True):
+            totals[column] += weights[row] if value == 1 else value * weights[row]
+        return totals.T
+
+    def resampled(self, weights: "Weights") -> Floats:
+        """The column totals in every resample. Our rows must be the units."""
+        return weights.totals(self.rows, self.columns, self.values, self.width)
+
+    def by_unit(self, design: Design) -> "Entries":
+        """Weighted, and added up within each group. Entries of 0 are left out."""
+        rows, columns, values = self.rows, self.columns, self.values
+        if design.weights is not None:
+            values = values * design.weights[rows]
+        if design.groups is not None:
+            places = design.groups[rows] * self.width + columns
+            if design.n_groups * self.width > 4 * len(places):
+                distinct, places = np.unique(places, return_inverse=True)
+            else:
+                distinct = np.arange(places.max() + 1)
+            values = np.bincount(places, values).astype(np.float64)
+            rows, columns = np.divmod(distinct, self.width)
+        kept = values != 0
+        return Entries(rows[kept], columns[kept], values[kept], self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class Summable(Measure):
+    """A function of totals over rows, so that cells or groups can stand in for the rows."""
+
+    @abstractmethod
+    def entries(self) -> Entries:
+        """What each row adds to the totals, before weighting."""
+
+    @abstractmethod
+    def from_totals(self, totals: Floats) -> Floats:
+        """The value for each set of totals; the last axis runs over the columns."""
+
+    def resampled(self, weights: "Weights") -> Floats:
+        return self.from_totals(self.entries().by_unit(self.design).resampled(weights))
+
+    def aligned_entries(self, other: Self) -> tuple[Entries, Entries]:
+        """The entries of two systems, in columns that mean the same."""
+        return self.entries(), other.entries()
+
+    def cells(self) -> Ints | None:
+        """A code that rows share if they add the same, where such codes are few."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled(Summable):
+    """A formula over the column totals of `counts`. It has no value while `needed` totals 0."""
+
+    family: ClassVar[Family] = "pooled"
+
+    counts: Floats
+    formula: Callable[[Floats], Floats] = field(kw_only=True)
+    needed: int = field(kw_only=True)
+    if_undefined: str = field(default="", kw_only=True)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.asarray(
+            np.einsum("r,rc", self.design.weighted(np.ones(self.design.n)), self.counts)
+        )
+
+    def _value(self) -> float:
+        return float(self.formula(self._totals)) if self._totals[self.needed] else np.nan
+
+    def why_undefined(self) -> str:
+        return self.if_undefined
+
+    def _influence(self) -> Floats:
+        steps = np.diag(self._totals * _NUDGE)
+        rises = self.formula(self._totals + steps) - self.formula(self._totals - steps)
+        gradient = rises / np.maximum(2 * steps.diagonal(), 1e-300)
+        slopes = np.einsum("rc,c", self.counts, gradient)
+        slopes -= self.design.mean(slopes)
+        # Where all rows agree, what is left is the error of the differences, whose skew is chance.
+        is_flat = np.abs(slopes).max() < _NUDGE * np.abs(gradient * self.counts.mean(axis=0)).sum()
+        return self.design.influence(slopes * (not is_flat))
+
+    def entries(self) -> Entries:
+        return Entries.of_columns(*self.counts.T)
+
+    def from_totals(self, totals: Floats) -> Floats:
+        return self.formula(totals)
