@@ -150,7 +150,7 @@ def test_the_published_schema_is_the_records():
 
 def test_the_manual_names_every_key_of_a_report():
     named = set(re.findall(r"`(\w+)`", (DOCS / "reference/report-format.md").read_text("utf-8")))
-    assert set(Evaluation.model_fields) <= named
+    assert set(report_type().model_fields) <= named
 
 
 @every_file

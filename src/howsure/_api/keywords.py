@@ -1,4 +1,4 @@
-"""The keywords of `evaluate`. Made from the options by docs/generate.py: do not edit."""
+"""The keywords of `evaluate`, as docs/generate.py writes them. Do not edit."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
