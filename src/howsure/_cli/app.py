@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import howsure
-from howsure._cli import log, study, study_report
+from howsure._cli import log, study
 from howsure._cli.calibrate import calibrate
 from howsure._cli.demo import demo
 from howsure._cli.endings import Commands
@@ -40,7 +40,6 @@ app = typer.Typer(
 app.command(epilog=REPORT_DETAILS)(report)
 for _command in (demo, init, register, run, size, calibrate, stress, sample, render):
     app.command()(_command)
-study.app.command()(study_report.report)
 app.add_typer(log.app, name="log")
 app.add_typer(study.app, name="study")
 for _each in (each for group in (app, log.app, study.app) for each in group.registered_commands):

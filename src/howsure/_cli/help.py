@@ -2,17 +2,21 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from inspect import Parameter, signature
+from typing import Annotated, Any, TypeVar
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
 from howsure._core.errors import InputError
+from howsure._core.wording import flag_of
+from howsure._engine.options import declared, help_of
 
 # A longer flag stands on a line of its own, which leaves the text room in 80 columns.
 _FLAG_WIDTH = 22
+_Command = TypeVar("_Command", bound=Callable[..., None])
 
 
 def flag(
@@ -31,6 +35,37 @@ def flag(
 def flags_under(heading: str) -> Callable[..., Any]:
     """`flag`, for one group. Groups are listed in the order of their first flags."""
     return partial(flag, group=heading)
+
+
+def with_flags(*kinds: type, headings: Sequence[str] = ()) -> Callable[[_Command], _Command]:
+    """Gives a command the options that these dataclasses declare, as its `**flags`."""
+
+    def heading(parameter: Parameter) -> Any:
+        return parameter.annotation.__metadata__[0].rich_help_panel
+
+    def declare(command: _Command) -> _Command:
+        *own, _ = signature(command).parameters.values()
+        arguments = [each for each in own if each.kind is not Parameter.KEYWORD_ONLY]
+        flags = [*(each for kind in kinds for each in _parameters(kind)), *own[len(arguments) :]]
+        order = headings or [*map(heading, flags)]
+        every = [*arguments, *sorted(flags, key=lambda each: order.index(heading(each)))]
+        # Typer makes a command's flags from its signature.
+        vars(command)["__signature__"] = signature(command).replace(parameters=every)
+        command.__annotations__ = {each.name: each.annotation for each in every}
+        return command
+
+    return declare
+
+
+def _parameters(kind: type) -> Iterator[Parameter]:
+    texts = help_of(kind)
+    for name, each in declared(kind).items():
+        shown = flag(
+            flag_of(name), each.form.metavar, texts[name], each.default_words, each.heading
+        )
+        default = None if each.default in ((), {}) else each.default
+        annotation = Annotated[each.form.flag_type | None, shown]  # type: ignore[name-defined]
+        yield Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
 def term(parameter: Any) -> str:

@@ -1,7 +1,6 @@
 """`howsure report`: predictions in, a report out. Its flags are the declared options."""
 
 import shlex
-from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,10 +14,9 @@ from howsure._cli.delivery import (
     outputs_flag,
     paper_flag,
 )
-from howsure._cli.help import flag
+from howsure._cli.help import flag, with_flags
 from howsure._core.errors import InputError
-from howsure._core.wording import flag_of
-from howsure._engine.options import HEADINGS, MAIN, PAGE, WEAK_SPOTS, declared, help_of
+from howsure._engine.options import HEADINGS, MAIN, PAGE, WEAK_SPOTS
 from howsure._registry import every_option, option_classes
 
 REPORT_DETAILS = """\
@@ -30,6 +28,7 @@ If a column's name is a whole SPEC, such as pass@1, that column is used.
 """
 
 
+@with_flags(*option_classes(), headings=HEADINGS)
 def report(
     context: typer.Context,
     files: Annotated[
@@ -82,33 +81,3 @@ def report(
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), TABLE_ENDINGS)
     deliver(report_for(plan), outputs, failures, opens=opens, paper=paper)
-
-
-def _declared_flags() -> list[Parameter]:
-    found = []
-    for kind in option_classes():
-        for name, text in help_of(kind).items():
-            option = declared(kind)[name]
-            shown = flag(
-                flag_of(name), option.form.metavar, text, option.default_words, option.heading
-            )
-            default = None if option.default in ((), {}) else option.default
-            annotation = Annotated[option.form.flag_type | None, shown]  # type: ignore[name-defined]
-            found.append(
-                Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
-            )
-    return found
-
-
-def _declare_flags() -> None:
-    """Typer makes a command's flags from its signature."""
-    context, files, *own, _ = signature(report).parameters.values()
-    flags = sorted(
-        [*_declared_flags(), *own],
-        key=lambda each: HEADINGS.index(each.annotation.__metadata__[0].rich_help_panel),
-    )
-    vars(report)["__signature__"] = signature(report).replace(parameters=[context, files, *flags])
-    report.__annotations__ = {each.name: each.annotation for each in (context, files, *flags)}
-
-
-_declare_flags()

@@ -1,17 +1,27 @@
-"""`howsure study`: create a blinded study, collect its answers, and export them."""
+"""`howsure study`: create a blinded study, collect its answers, and export or analyse them."""
 
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from howsure._cli.help import flag
+from howsure._cli.delivery import (
+    DEFAULT_OUTPUT,
+    checked_outputs,
+    deliver,
+    open_flag,
+    outputs_flag,
+    paper_flag,
+)
+from howsure._cli.help import flag, with_flags
 from howsure._cli.screen import say, warn, warn_of_apostrophes
 from howsure._core.errors import InputError
 from howsure._core.wording import aligned, counted, printable
+from howsure._engine.options import PAGE
+from howsure.human._options import EVERY_KIND, Flags
 
 if TYPE_CHECKING:
     from howsure.human._study.description import Description
@@ -41,7 +51,7 @@ def create(
     """Assign items to raters, and write STUDY.db."""
     from howsure.human._study import creating
     from howsure.human._study.description import read_description
-    from howsure.human._study.power import sensitivity
+    from howsure.human._study.power import power_in_words
 
     if file.suffix.lower() != ".toml":
         raise InputError(f"Give the study's description, a .toml file, not {printable(str(file))}.")
@@ -53,12 +63,12 @@ def create(
     least, most = min(made.loads), max(made.loads)
     screens = counted(most, "screen") if least == most else f"{least:,} to {most:,} screens"
     checks = f", with {counted(len(study.checks), 'attention check')}" * bool(study.checks)
-    power, name = sensitivity(study, made.items), printable(str(made.database))
+    name = printable(str(made.database))
     say(
         f"A {study.kind} study of {counted(made.items, 'item')} for "
         f"{counted(len(made.loads), 'rater')}. Each gets {screens}{checks}."
     )
-    say(f"{power.finding} {power.assumptions}")
+    say(power_in_words(study, made.items))
     typer.echo(f"\nWrote {name}. For the raters' links, run: howsure study serve {name}")
 
 
@@ -204,6 +214,42 @@ def import_(
     others = {"replaced": done.replaced, "known already": done.known, "left blank": done.blank}
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
     typer.echo(f"{counted(done.new, 'new answer')}{rest}.")
+
+
+@app.command()
+@with_flags(Flags)
+def report(
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE",
+            help="A study, a table or a Label Studio export. Several are joined on the item.",
+        ),
+    ],
+    *,
+    output: Annotated[
+        list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=False, group=EVERY_KIND)
+    ] = None,
+    opens: Annotated[bool, open_flag(EVERY_KIND)] = False,
+    paper: Annotated[str, paper_flag(PAGE)] = "a4",
+    **flags: Any,
+) -> None:
+    """Analyse a study, or any ratings, votes or answers.
+
+    A column that is named after its flag, as in a study's export, needs no flag.
+
+    \b
+    howsure study report study.db
+    howsure study report scores.csv --item prompt --system model --rating stars
+    howsure study report votes.csv --item prompt --rater worker --winner choice
+    """
+    from howsure._api.saved_pages import study_page
+    from howsure.human._analysis import analysis_of
+
+    outputs = checked_outputs(output, files, "study analysis")
+    flags["levels"] = flags["levels"] and flags["levels"].split(",")
+    study = analysis_of(files, flags.pop("title"), flags)
+    deliver(study_page(study, map(Path, files)), outputs, opens=opens, paper=paper)
 
 
 @contextmanager

@@ -187,7 +187,7 @@ class Option:
 
     form: Form
     heading: str
-    table: Literal["data", "systems", "analysis", "evidence", None]
+    table: Literal["data", "systems", "analysis", "evidence", None] = None
     default: Any = None
     default_words: str | None = None
     describes: bool = False

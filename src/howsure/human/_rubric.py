@@ -33,25 +33,10 @@ from howsure.human._reading.ratings import SCALES, Ratings, checked_levels, is_w
 from howsure.human._reading.table import SourceTable, one_of_these
 from howsure.human._results import Criterion, Difference, Rubric, ScaleName
 
-ROLES = ("item", "system", "rater", "criterion", "rating", "group")
 MOST_CRITERIA = 100
 # Past this many systems, their pairs are too many to read or to tell apart.
 MOST_SYSTEMS_IN_PAIRS = 25
 MOST_SYSTEMS = 1000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """`levels` are for every criterion, or for each by its name."""
-
-    scale: object = None
-    levels: Any = None
-    bounds: object = None
-    baseline: object = None
-    better: object = "higher"
-    margin: object = None
-    fixed_raters: object = False
-    confidence_level: object = 0.95
 
 
 @on_tables()
@@ -85,26 +70,34 @@ def rubric(
     >>> found.scores["new"].value, found.differences[0].comparison.difference.value
     (4.5, 1.5)
     """
-    roles = dict(zip(ROLES, (item, system, rater, criterion, rating, group), strict=True))
-    settings = Settings(
-        scale=scale,
-        levels=levels,
-        bounds=bounds,
-        baseline=baseline,
-        better=better,
-        margin=margin,
-        fixed_raters=fixed_raters,
-        confidence_level=confidence_level,
-    )
-    return rubric_of(SourceTable(table, roles), settings)
+    roles = {"item": item, "system": system, "rater": rater, "criterion": criterion}
+    source = SourceTable.of(table, **roles, rating=rating, group=group)
+    inference = Inference(confidence_level=checks.confidence_level(confidence_level))
+    direction: Direction = checks.one_of("better", better, ("higher", "lower"))
+    are_fixed, margin = checks.flag("fixed_raters", fixed_raters), checks.margin(margin)
 
+    def result(ratings: Ratings, span: tuple[float, float]) -> Criterion:
+        agreement = agreement_in(ratings, inference.confidence_level)
+        if ratings.systems is None or not ratings.scale.is_ordered:
+            return Criterion(scores={}, differences=(), agreement=agreement)
+        checks.margin_fits(margin, "the scale", span)
+        views = [Scores(ratings, span, not are_fixed, inference)]
+        if not are_fixed and 1 < len(ratings.raters) < FEW_RATERS:
+            views.append(Scores(ratings, span, False, inference))
+        pairs = _pairs(list(means := views[0].means()), baseline)
+        compared = [judged([v.difference(*p) for p in pairs], direction, margin) for v in views]
+        return Criterion(
+            scores=means,
+            differences=tuple(
+                Difference(*p, *own) for p, *own in zip(pairs, *compared, strict=True)
+            ),
+            agreement=agreement,
+            bounds=span if np.isfinite(span).all() else None,
+        )
 
-def rubric_of(source: SourceTable, settings: Settings) -> Rubric:
-    systems, parts = (
-        source.optional_keys("system"),
-        list(islice(_criteria(source), MOST_CRITERIA + 1)),
-    )
-    if systems is None and (settings.baseline is not None or settings.margin is not None):
+    systems = source.optional_keys("system")
+    parts = list(islice(_criteria(source), MOST_CRITERIA + 1))
+    if systems is None and (baseline is not None or margin is not None):
         raise InputError(
             f"There are no systems to compare. Name their column with {option('system')}."
         )
@@ -112,12 +105,12 @@ def rubric_of(source: SourceTable, settings: Settings) -> Rubric:
         raise InputError(f"The limit is {MOST_CRITERIA} criteria and {MOST_SYSTEMS:,} systems.")
     criteria, items, raters, count = {}, set[str](), set[str](), 0
     for name, columns, rows in parts:
-        levels = _levels(settings.levels, name)
-        scale = _scale(settings.scale, columns, levels, systems is not None)
-        ratings, notes = ratings_from(source, columns, scale, levels, rows, systems)
+        points = _levels(levels, name)
+        kind = _scale(scale, columns, points, systems is not None)
+        ratings, notes = ratings_from(source, columns, kind, points, rows, systems)
         about = f"On {quoted(name)}: " * (len(parts) > 1)
         source.note(*(replace(each, message=about + each.message) for each in notes))
-        criteria[name] = _criterion(ratings, _bounds(ratings, columns, settings), settings)
+        criteria[name] = result(ratings, _bounds(ratings, columns, bounds))
         items |= {*ratings.items.names}
         raters |= {*ratings.raters.names}
         count += len(ratings.values)
@@ -125,7 +118,7 @@ def rubric_of(source: SourceTable, settings: Settings) -> Rubric:
         message = "Categories without an order have no mean, so the systems are not compared."
         source.note(Note("systems_not_compared", message))
     if any(each.scores for each in criteria.values()):
-        source.note(*rater_notes(len(raters), checks.flag("fixed_raters", settings.fixed_raters)))
+        source.note(*rater_notes(len(raters), are_fixed))
     return Rubric(
         criteria=criteria,
         n_items=len(items),
@@ -171,8 +164,8 @@ def _scale(
     return "nominal"
 
 
-def _bounds(ratings: Ratings, columns: Sequence[Column], settings: Settings) -> tuple[float, float]:
-    points, given = ratings.scale.points, checks.bounds(settings.bounds)
+def _bounds(ratings: Ratings, columns: Sequence[Column], bounds: object) -> tuple[float, float]:
+    points, given = ratings.scale.points, checks.bounds(bounds)
     if given is None:
         return (points[0], points[-1]) if points else UNBOUNDED
     if points or ratings.scale.words:
@@ -181,31 +174,6 @@ def _bounds(ratings: Ratings, columns: Sequence[Column], settings: Settings) -> 
         outside = (column.numbers() < given[0]) | (column.numbers() > given[1])
         refuse_rows(column, outside, "a rating outside the bounds", "Correct one or the other.")
     return given
-
-
-def _criterion(ratings: Ratings, bounds: tuple[float, float], settings: Settings) -> Criterion:
-    level = checks.confidence_level(settings.confidence_level)
-    agreement = agreement_in(ratings, level)
-    if ratings.systems is None or not ratings.scale.is_ordered:
-        return Criterion(scores={}, differences=(), agreement=agreement)
-    raters_vary = not checks.flag("fixed_raters", settings.fixed_raters)
-    scores = Scores(ratings, bounds, raters_vary, Inference(confidence_level=level))
-    direction: Direction = checks.one_of("better", settings.better, ("higher", "lower"))
-    means, margin = scores.means(), checks.margin(settings.margin)
-    checks.margin_fits(margin, "the scale", bounds)
-    pairs = _pairs(list(means), settings.baseline)
-    views = [scores]
-    if raters_vary and 1 < len(ratings.raters) < FEW_RATERS:
-        views.append(Scores(ratings, bounds, False, Inference(confidence_level=level)))
-    compared = [judged([v.difference(*pair) for pair in pairs], direction, margin) for v in views]
-    return Criterion(
-        scores=means,
-        differences=tuple(
-            Difference(*pair, *own) for pair, *own in zip(pairs, *compared, strict=True)
-        ),
-        agreement=agreement,
-        bounds=bounds if np.isfinite(bounds).all() else None,
-    )
 
 
 def _pairs(systems: Sequence[str], baseline: object) -> list[tuple[str, str]]:

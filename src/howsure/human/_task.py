@@ -1,7 +1,7 @@
 """Do people do the job better with the model's help, and do they know when to trust it?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -27,17 +27,17 @@ class ArmEstimates:
     """An arm is known by its place among `answers.arms`."""
 
     def __init__(self, answers: Answers, inference: Inference) -> None:
-        self._answers, self._inference = answers, inference
+        self.answers, self._inference = answers, inference
 
     def places(self, figure: RowScores, *arms: int) -> Ints:
-        return np.flatnonzero(np.isin(self._answers.arms.codes[figure.rows], arms))
+        return np.flatnonzero(np.isin(self.answers.arms.codes[figure.rows], arms))
 
     def within(self, arm: int, figure: RowScores, less: RowScores | None = None) -> Inferred | None:
         """The figure in one arm, or its difference from another figure of the same answers."""
         places = self.places(figure, arm)
         if not len(places):
             return None
-        design = grouped(self._answers.raters.codes[figure.rows[places]])
+        design = grouped(self.answers.raters.codes[figure.rows[places]])
         measures = [each.measure.take(places, design) for each in (figure, less) if each]
         return self._inferred(measures, figure.rows[places])
 
@@ -49,22 +49,22 @@ class ArmEstimates:
         if not len(places):
             return undefined(if_none, self._inference.confidence_level, 0)
         rows = advised.rows[places]
-        design = grouped(self._answers.raters.codes[rows])
+        design = grouped(self.answers.raters.codes[rows])
         return self._inferred([Proportion(design, hits[places])], rows).estimate
 
     def between(self, first: int, second: int, figure: RowScores) -> Inferred:
         """People who took part in both arms are their own controls."""
         places = self.places(figure, first, second)
         rows, (least, most) = figure.rows[places], figure.measure.bounds
-        is_first = self._answers.arms.codes[rows] == first
-        design = grouped(self._answers.raters.codes[rows])
+        is_first = self.answers.arms.codes[rows] == first
+        design = grouped(self.answers.raters.codes[rows])
         found = self._inferred(
             [MeanDifference.between(design, figure.values[places], is_first, most - least)], rows
         )
         return replace(found, estimate=replace(found.estimate, n_groups=design.n_groups))
 
     def _inferred(self, measures: Sequence[Measure], rows: Ints) -> Inferred:
-        items = self._answers.items
+        items = self.answers.items
         found = infer(measures, self._inference)
         found = crossed(
             found, measures, items.codes[rows] if items and len(items) > 1 else None, "item"
@@ -72,18 +72,12 @@ class ArmEstimates:
         return replace(found, estimate=in_terms_of(found.estimate, "answer", "participant"))
 
 
-ROLES = ("rater", "arm", "answer", "label", "advice", "item", "seconds", "understanding")
 MOST_ARMS = 20
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    unaided: object = None
-    metric: str = "accuracy"
-    positive: object = None
-    margin: object = None
-    missing: object = "refuse"
-    confidence_level: object = 0.95
+# The direction and the margin of the figures beside the score.
+_AIMS: dict[str, tuple[Direction | None, float | None]] = {
+    "seconds": (None, None),
+    "understanding": ("higher", None),
+}
 
 
 @on_tables()
@@ -115,66 +109,39 @@ def task(
     >>> arm.score.value, arm.model.value, arm.over_reliance.value
     (0.75, 0.5, 0.5)
     """
-    names = rater, arm, answer, label, advice, item, seconds, understanding
-    settings = Settings(
-        unaided=unaided,
-        metric=metric,
-        positive=positive,
-        margin=margin,
-        missing=missing,
-        confidence_level=confidence_level,
-    )
-    return task_of(SourceTable(table, dict(zip(ROLES, names, strict=True))), settings)
-
-
-def task_of(source: SourceTable, settings: Settings) -> Task:
-    metric, margin = metric_named(settings.metric), checks.margin(settings.margin)
-    checks.margin_fits(margin, metric.title, metric.bounds)
-    missing = checks.one_of("missing", settings.missing, MISSING_POLICIES)
+    roles = {"rater": rater, "arm": arm, "answer": answer, "label": label, "advice": advice}
+    source = SourceTable.of(table, **roles, item=item, seconds=seconds, understanding=understanding)
+    scoring, margin = metric_named(metric), checks.margin(margin)
+    checks.margin_fits(margin, scoring.title, scoring.bounds)
+    missing = checks.one_of("missing", missing, MISSING_POLICIES)
     source.refuse_unnamed("Answers", "item")
-    answers = read_answers(source, metric, settings.positive, missing)
+    answers = read_answers(source, scoring, positive, missing)
     names, score = answers.arms.names, answers.figures["score"]
     if len(names) > MOST_ARMS:
         raise InputError(f"There are {len(names):,} arms, and the limit is {MOST_ARMS}.")
-    arms = ArmEstimates(
-        answers, Inference(confidence_level=checks.confidence_level(settings.confidence_level))
-    )
-    unaided = _unaided(answers, settings.unaided, source)
+    level = checks.confidence_level(confidence_level)
+    arms = ArmEstimates(answers, Inference(confidence_level=level))
+    unaided = _unaided(answers, unaided, source)
+    order = np.unique(answers.arms.codes[score.rows]).tolist()
     # The unaided arm comes first, so that the others are held against it.
-    order = sorted(
-        np.unique(answers.arms.codes[score.rows]).tolist(), key=lambda at: names[at] != unaided
-    )
-    direction = metric.direction if metric.direction != "zero" else None
-    directions: dict[str, Direction | None] = {
-        "score": direction,
-        "seconds": None,
-        "understanding": "higher",
-    }
-    differences = {}
-    for name, figure in answers.figures.items():
-        having = [at for at in order if len(arms.places(figure, at))]
-        own_margin = margin if name == "score" else None
-        differences[name] = tuple(
-            Difference(names[first], names[second], comparison)
-            for pairs in _families(having, names[having[0]] == unaided)
-            for (first, second), comparison in zip(
-                pairs,
-                judged(
-                    [arms.between(*pair, figure) for pair in pairs], directions[name], own_margin
-                ),
-                strict=True,
-            )
+    order.sort(key=lambda at: names[at] != unaided)
+    direction = scoring.direction if scoring.direction != "zero" else None
+    differences = {
+        name: tuple(
+            _differences(arms, figure, order, unaided, *_AIMS.get(name, (direction, margin)))
         )
-    versus_model = _versus_model(answers, arms, order, direction, margin)
-    found = {names[at]: _arm(answers, arms, at, versus_model.get(at)) for at in order}
+        for name, figure in answers.figures.items()
+    }
+    versus_model = _versus_model(arms, order, direction, margin)
+    found = {names[at]: _arm(arms, at, versus_model.get(at)) for at in order}
     for each in differences["score"]:
         if each.second == unaided and (versus := found[each.first].versus_model):
             beats_both = each.comparison.verdict == versus.verdict == "better"
             found[each.first] = replace(found[each.first], beats_both=beats_both)
     return Task(
-        metric=metric.title,
+        metric=scoring.title,
         direction=direction,
-        share=metric._is_share,
+        share=scoring._is_share,
         arms=found,
         differences=differences,
         unaided=unaided,
@@ -185,11 +152,22 @@ def task_of(source: SourceTable, settings: Settings) -> Task:
     )
 
 
-def _families(arms: list[int], first_is_unaided: bool) -> list[list[tuple[int, int]]]:
-    """Whether help helps is one question, and which help is best is another."""
-    pairs = [(later, earlier) for earlier, later in combinations(arms, 2)]
-    split = len(arms) - 1 if first_is_unaided else 0
-    return [pairs[:split], pairs[split:]]
+def _differences(
+    arms: ArmEstimates,
+    figure: RowScores,
+    order: list[int],
+    unaided: str | None,
+    direction: Direction | None,
+    margin: float | None,
+) -> Iterator[Difference]:
+    """Whether help helps is one family of tests, and which help is best is another."""
+    names, having = arms.answers.arms.names, [at for at in order if len(arms.places(figure, at))]
+    pairs = [(later, earlier) for earlier, later in combinations(having, 2)]
+    split = len(having) - 1 if names[having[0]] == unaided else 0
+    for family in (pairs[:split], pairs[split:]):
+        found = judged([arms.between(*pair, figure) for pair in family], direction, margin)
+        for (first, second), comparison in zip(family, found, strict=True):
+            yield Difference(names[first], names[second], comparison)
 
 
 def _unaided(answers: Answers, given: object, source: SourceTable) -> str | None:
@@ -215,22 +193,19 @@ def _unaided(answers: Answers, given: object, source: SourceTable) -> str | None
 
 
 def _versus_model(
-    answers: Answers,
-    arms: ArmEstimates,
-    order: list[int],
-    direction: Direction | None,
-    margin: float | None,
+    arms: ArmEstimates, order: list[int], direction: Direction | None, margin: float | None
 ) -> dict[int, Comparison]:
-    if answers.advised is None:
+    if (advised := arms.answers.advised) is None:
         return {}
-    gaps = {at: gap for at in order if (gap := arms.within(at, answers.advised, answers.model))}
+    gaps = {at: gap for at in order if (gap := arms.within(at, advised, arms.answers.model))}
     return dict(zip(gaps, judged(list(gaps.values()), direction, margin), strict=True))
 
 
-def _arm(answers: Answers, arms: ArmEstimates, at: int, versus_model: Comparison | None) -> Arm:
+def _arm(arms: ArmEstimates, at: int, versus_model: Comparison | None) -> Arm:
     def estimate(found: Inferred | None) -> Estimate | None:
         return None if found is None else found.estimate
 
+    answers = arms.answers
     own: dict[str, Any] = {
         name: estimate(arms.within(at, f)) for name, f in answers.figures.items()
     }

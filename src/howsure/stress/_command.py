@@ -5,7 +5,7 @@ import importlib
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -18,39 +18,103 @@ from howsure._core.data.features import chosen_columns
 from howsure._core.data.images import image_files
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
+from howsure._core.outputs import checked_output
 from howsure._core.results import Note
 from howsure._core.tables import Table
 from howsure._core.tables.reading import read_table
-from howsure._core.tables.records import typed_frame
-from howsure._core.wording import disclose, listed, option, printable, quoted, shortened
-from howsure.stress import Attack, Endpoint, Injection, Returned, perturbation
+from howsure._core.tables.records import RECORD_ENDINGS, typed_frame
+from howsure._core.wording import disclose, flag_of, listed, printable, quoted, shortened
+from howsure.stress._attacks.injection import Injection
+from howsure.stress._attacks.search import Attack
 from howsure.stress._models.base import Function, Model
-from howsure.stress._perturbations.catalogue import CATALOGUE, PARAPHRASE
+from howsure.stress._models.endpoint import Endpoint
+from howsure.stress._models.offline import Returned
+from howsure.stress._options import Flags
+from howsure.stress._perturbations.catalogue import CATALOGUE, PARAPHRASE, perturbation
+from howsure.stress._results import Stress
+from howsure.stress._running.run import run, write
 from howsure.stress._running.suite import spelled_out
+
+# The flags that only some tests take, by the start of those tests' names.
+_FOR_TESTS = {
+    "table": ["perturb"],
+    "text.dialect": ["words"],
+    PARAPHRASE: ["paraphraser"],
+    "attack": ["budget", "attacked", "within"],
+    "injection": ["trials", "secret"],
+}
+_FOR_ENDPOINTS = ("prompt", "system", "choice", "answer", "parameter")
+# The flags that name a column, by the argument of `run` that takes its values.
+_COLUMNS = {
+    "y_true": "label",
+    "ids": "id",
+    "groups": "group",
+    "strata": "stratum",
+    "sample_weight": "weight",
+    "time": "time",
+}
 
 
 @dataclass(frozen=True)
-class StressTable:
-    """`columns` has the values of the label and of the design, by the role of each."""
+class _File:
+    """`columns` has the values of the label and of the design, and `shown` the named inputs."""
 
-    inputs: Any
-    columns: dict[str, Any]
-    files: tuple[Path, ...]
-    notes: tuple[Note, ...]
-    # The input columns that the user named.
-    named: tuple[str, ...] = ()
+    inputs: Any = None
+    columns: dict[str, Any] = field(default_factory=dict)
+    paths: tuple[Path, ...] = ()
+    notes: tuple[Note, ...] = ()
+    shown: tuple[str, ...] = ()
 
 
-def read_stress_table(
-    file: str, text: str | None, image: str | None, named: Sequence[str], roles: Mapping[str, str]
-) -> StressTable:
-    if sum(map(bool, (text, image, named))) > 1:
+def run_by_flags(file: str | None, flags: Flags) -> tuple[Stress, tuple[Path, ...]]:
+    """With the files that were read."""
+    found, common = _read(file, flags), _common(flags)
+    model, baseline = _models(flags)
+    result = run(
+        model,
+        found.inputs,
+        baseline=baseline,
+        show=found.shown,
+        **found.columns,
+        **common,
+        **_given(flags, "metric", "margin", "tolerance", "missing", "confidence_level", "redact"),
+        **_given(flags, "threshold", "logits", pos_label="positive", labels="classes"),
+        **_given(flags, "batch_size", "concurrency"),
+    )
+    notes = [each for each in found.notes if each.code == "column_not_used"]
+    return replace(result, warnings=(*notes, *result.warnings)), found.paths
+
+
+def write_by_flags(target: str, file: str | None, flags: Flags, read: Sequence[str]) -> int:
+    found, common = _read(file, flags), _common(flags)
+    checked_output(target, [*found.paths, *map(Path, read)], RECORD_ENDINGS)
+    return write(target, found.inputs, **common)
+
+
+def _given(flags: Flags, *names: str, **renamed: str) -> dict[str, Any]:
+    """The values of those flags that have one, by their own names or by other keywords."""
+    pairs = [*zip(names, names, strict=True), *renamed.items()]
+    return {key: value for key, name in pairs if (value := getattr(flags, name)) is not None}
+
+
+def _common(flags: Flags) -> dict[str, Any]:
+    own = {"tests": _tests(flags), "cache": flags.cache.lower() != "off" and flags.cache}
+    return own | _given(flags, "variants", "repeats", "seed", "max_calls")
+
+
+def _read(file: str | None, flags: Flags) -> _File:
+    roles, own, named = _given(flags, **_COLUMNS), flags.text or flags.image, flags.inputs or []
+    if file is None:
+        if roles or own or named:
+            raise InputError("Columns are named, but no FILE is given to find them in.")
+        return _File()
+    if sum(map(bool, (flags.text, flags.image, named))) > 1:
         raise InputError(
             "The inputs are texts, images or columns: give one of --text, --image and --input."
         )
-    own, notes = text or image, list[Note]()
     table = read_table([file], names=[*roles.values(), *([own] if own else named or ["*"])])
     disclose([*table.names, *roles.values(), *named, own or ""])
+    rows, notes = np.arange(table.rows), list[Note]()
     inputs: Any
     if own is None:
         if not (columns := chosen_columns(table, named, roles.values(), notes)):
@@ -60,19 +124,16 @@ def read_stress_table(
             )
         inputs = typed_frame(columns)
     else:
-        column, rows = table.column(own), np.arange(table.rows)
-        inputs = column.spelled(rows) if text else image_files(column, rows)
-        lacking = np.array([not each for each in inputs])
-        refuse_rows(
-            column, lacking, "no text" if text else "no image file", "Fix or remove those rows."
-        )
+        column, lack = table.column(own), "no text" if flags.text else "no image file"
+        inputs = column.spelled(rows) if flags.text else image_files(column, rows)
+        refuse_rows(column, np.array([not e for e in inputs]), lack, "Fix or remove those rows.")
     values = {
-        role: Sourced(_values(table, role, name), table.column(name), np.arange(table.rows))
+        role: Sourced(_values(table, role, name), table.column(name), rows)
         for role, name in roles.items()
     }
     asked = {each.name for name in named if name != "*" for each in table.any_named(name)}
     shown = tuple(name for name in inputs.columns if name in asked) if named else ()
-    return StressTable(inputs, values, table.sources[0].paths, (*table.notes, *notes), shown)
+    return _File(inputs, values, table.sources[0].paths, (*table.notes, *notes), shown)
 
 
 def _values(table: Table, role: str, name: str) -> Any:
@@ -89,24 +150,103 @@ def _values(table: Table, role: str, name: str) -> Any:
     return column.spelled(np.arange(table.rows))
 
 
-def is_endpoint(spec: str) -> bool:
-    return "://" in spec
+def _tests(flags: Flags) -> list[Any]:
+    usual = "text" if flags.text else "image" if flags.image else "table"
+    wanted = flags.test or [usual, *[PARAPHRASE] * bool(flags.paraphraser)]
+    pairs = [(e, "") if e.lower().endswith(".toml") else e.partition("=")[::2] for e in wanted]
+    pairs = [(name, severities) for given, severities in pairs for name in spelled_out(given)]
+    for test, settings in _FOR_TESTS.items():
+        if (given := [*_given(flags, *settings)]) and not any(n.startswith(test) for n, _ in pairs):
+            flag = flag_of(given[0])
+            raise InputError(f"{flag} is for --test {test}, which is not among the tests.")
+    return [_test(name, severities, flags) for name, severities in pairs]
 
 
-def model_named(spec: str, **settings: Any) -> Any:
+def _test(name: str, severities: str, flags: Flags) -> Any:
+    if name in CATALOGUE:
+        given = _given(flags, "words", columns="perturb", model="paraphraser")
+        settings = {key: value for key, value in given.items() if key in CATALOGUE[name].settings}
+        if "model" in settings:
+            settings["model"] = _model(settings["model"], _given(flags, "key_variable", "timeout"))
+        numbers = [_number("--test", e) for e in severities.split(",")] if severities else None
+        return perturbation(name, numbers, **settings)
+    if severities:
+        raise InputError(
+            f"{quoted(name)} is not a built-in perturbation, so it takes no severities."
+        )
+    if name == "attack":
+        within = _bounds(flags.within or [])
+        return Attack(**_given(flags, "budget", inputs="attacked"), within=within)
+    if name == "injection":
+        return Injection(**_given(flags, "trials", "secret"))
+    return _imported(name)[0] if ":" in name and not name.lower().endswith(".toml") else name
+
+
+def _bounds(given: Sequence[str]) -> float | dict[str, float] | None:
+    bounds = {
+        name: _number("--within", bound) for name, _, bound in (e.rpartition("=") for e in given)
+    }
+    if len(bounds) < len(given) or ("" in bounds and len(bounds) > 1):
+        raise InputError("--within takes one bound for all, or one for each column.")
+    return bounds.get("", bounds or None)
+
+
+def _number(flag: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(
+            f"{flag} takes a number such as 0.1 there, and not {quoted(text)}."
+        ) from None
+
+
+def _models(flags: Flags) -> list[Any]:
+    """The model, and the baseline or `None`."""
+    specs = flags.model, flags.baseline
+    if flags.model is None:
+        raise InputError(
+            "Which model? Name it with --model, or write its inputs to a file with --write."
+        )
+    idle = listed(map(flag_of, _given(flags, *_FOR_ENDPOINTS)))
+    if idle and (flags.returned or not any("://" in each for each in specs if each)):
+        raise InputError(f"There is no endpoint for {idle}. Give one as --model NAME@URL.")
+    if flags.choice and flags.answer:
+        raise InputError("An answer is read by --choice or by --answer, and not by both.")
+    if flags.returned:
+        return [spec and Returned(flags.returned, spec) for spec in specs]
+    pairs = (each.partition("=") for each in flags.choice or ())
+    settings = _given(flags, "prompt", "system", "key_variable", "timeout")
+    settings["answer"] = {word: label or word for word, _, label in pairs} or flags.answer
+    settings["parameters"] = dict(map(_parameter, flags.parameter or ()))
+    return [spec and _model(spec, settings) for spec in specs]
+
+
+def _parameter(given: str) -> tuple[str, Any]:
+    name, equals, value = given.partition("=")
+    if not (name and equals):
+        raise InputError(
+            f"--parameter takes NAME=VALUE, such as max_tokens=20, and not {quoted(given)}."
+        )
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError):
+        return name, value
+
+
+def _model(spec: str, settings: Mapping[str, Any]) -> Any:
     """`NAME@URL` is an endpoint with these settings, and `module:name` something to import."""
-    if is_endpoint(spec):
+    if "://" in spec:
         name, at, url = spec.rpartition("@http")
         if not at or not name or "://" in name:
             raise InputError(
                 "Give an endpoint as NAME@URL: the model's name, and a URL without a login."
             )
         return Endpoint(f"http{url}", name, **settings)
-    found, origin = imported(spec)
+    found, origin = _imported(spec)
     return found if isinstance(found, Model) else Function(found, spec.rpartition(":")[2], origin)
 
 
-def imported(spec: str) -> tuple[Any, str]:
+def _imported(spec: str) -> tuple[Any, str]:
     """What `module:name` stands for, and a text that changes with that name and its file."""
     module, colon, attribute = spec.rpartition(":")
     if not (colon and module and attribute):
@@ -133,130 +273,3 @@ def _module(module: str) -> Any:
         sys.path.insert(0, str(folder.resolve()))
     importlib.invalidate_caches()
     return importlib.import_module(name)
-
-
-Flags = Mapping[str, Any]
-
-# The flags that only some tests take, by the start of those tests' names.
-_SETTINGS = {
-    "columns": "table",
-    "words": "text.dialect",
-    "paraphraser": PARAPHRASE,
-    "budget": "attack",
-    "attacked": "attack",
-    "within": "attack",
-    "trials": "injection",
-    "secret": "injection",
-}
-_OF_ENDPOINTS = {
-    "prompt": "--prompt",
-    "system": "--system",
-    "choices": "--choice",
-    "pattern": "--answer",
-    "parameters": "--parameter",
-}
-
-
-def tests_from(flags: Flags) -> list[Any]:
-    usual = "text" if flags["text"] else "image" if flags["image"] else "table"
-    wanted = flags["tests"] or [usual, *[PARAPHRASE] * bool(flags["paraphraser"])]
-    pairs = [
-        (each, "") if each.lower().endswith(".toml") else each.partition("=")[::2]
-        for each in wanted
-    ]
-    pairs = [(name, severities) for given, severities in pairs for name in spelled_out(given)]
-    for setting, purpose in _SETTINGS.items():
-        if flags[setting] is not None and not any(name.startswith(purpose) for name, _ in pairs):
-            name = "--perturb" if setting == "columns" else option(setting)
-            raise InputError(f"{name} is for --test {purpose}, which is not among the tests.")
-    return [_test(name, severities, flags) for name, severities in pairs]
-
-
-def _test(name: str, severities: str, flags: Flags) -> Any:
-    def given(**names: str) -> dict[str, Any]:
-        return {key: flags[flag] for key, flag in names.items() if flags[flag] is not None}
-
-    if name in CATALOGUE:
-        takes = CATALOGUE[name].settings
-        settings = {
-            k: v
-            for k, v in given(columns="columns", words="words", model="paraphraser").items()
-            if k in takes
-        }
-        if "model" in settings:
-            settings["model"] = model_named(
-                settings["model"], **given(key_variable="key_variable", timeout="timeout")
-            )
-        numbers = (
-            [_number("--test", each) for each in severities.split(",")] if severities else None
-        )
-        return perturbation(name, numbers, **settings)
-    if severities:
-        raise InputError(
-            f"{quoted(name)} is not a built-in perturbation, so it takes no severities."
-        )
-    if name == "attack":
-        return Attack(
-            **given(budget="budget", inputs="attacked"), within=_bounds(flags["within"] or [])
-        )
-    if name == "injection":
-        return Injection(**given(trials="trials", secret="secret"))
-    return imported(name)[0] if ":" in name and not name.lower().endswith(".toml") else name
-
-
-def _bounds(given: Sequence[str]) -> float | dict[str, float] | None:
-    bounds = {
-        name: _number("--within", bound) for name, _, bound in (e.rpartition("=") for e in given)
-    }
-    if len(bounds) < len(given) or ("" in bounds and len(bounds) > 1):
-        raise InputError("--within takes one bound for all, or one for each column.")
-    return bounds.get("", bounds or None)
-
-
-def _number(flag: str, text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(
-            f"{flag} takes a number such as 0.1 there, and not {quoted(text)}."
-        ) from None
-
-
-def models_from(flags: Flags) -> tuple[Any, Any]:
-    """The model, and the baseline or `None`."""
-    specs = flags["model"], flags["baseline"]
-    if specs[0] is None:
-        raise InputError(
-            "Which model? Name it with --model, or write its inputs to a file with --write."
-        )
-    idle = [name for key, name in _OF_ENDPOINTS.items() if flags[key] is not None]
-    if idle and (flags["returned"] or not any(is_endpoint(each or "") for each in specs)):
-        raise InputError(f"There is no endpoint for {listed(idle)}. Give one as --model NAME@URL.")
-    if flags["choices"] and flags["pattern"]:
-        raise InputError("An answer is read by --choice or by --answer, and not by both.")
-    pairs = (each.partition("=") for each in flags["choices"] or ())
-    settings = {key: flags[key] for key in ("prompt", "system", "key_variable", "timeout")}
-    settings["answer"] = {word: label or word for word, _, label in pairs} or flags["pattern"]
-    settings["parameters"] = dict(map(_parameter, flags["parameters"] or ()))
-    model, baseline = (
-        spec
-        and (
-            Returned(flags["returned"], spec)
-            if flags["returned"]
-            else model_named(spec, **settings)
-        )
-        for spec in specs
-    )
-    return model, baseline
-
-
-def _parameter(given: str) -> tuple[str, Any]:
-    name, equals, value = given.partition("=")
-    if not (name and equals):
-        raise InputError(
-            f"--parameter takes NAME=VALUE, such as max_tokens=20, and not {quoted(given)}."
-        )
-    try:
-        return name, json.loads(value)
-    except (ValueError, RecursionError):
-        return name, value

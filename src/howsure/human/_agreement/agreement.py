@@ -55,7 +55,7 @@ def agreement(
     level = checks.confidence_level(confidence_level)
     is_textbook = checks.one_of("method", method, ("auto", "textbook")) == "textbook"
     name, points = checks.one_of("scale", scale, SCALES), checked_levels(levels)
-    source = SourceTable(table, {"item": item, "rater": rater, "rating": rating, "group": group})
+    source = SourceTable.of(table, item=item, rater=rater, rating=rating, group=group)
     columns = source.columns("rating") if is_wide(source) else [source.column("rating")]
     ratings, notes = ratings_from(source, columns, name, points, np.arange(source.rows))
     found = agreement_in(ratings, level, is_textbook=is_textbook)

@@ -1,7 +1,7 @@
 """Which system do people prefer, and what else sways them?"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -23,22 +23,11 @@ from howsure.human._reading.table import Keys, SourceTable
 from howsure.human._reading.votes import Clusters, Votes, read_votes
 from howsure.human._results import Agreement, Ranking, Record
 
-ROLES = ("left", "right", "winner", "item", "rater", "group", "left_length", "right_length")
 _CONFOUNDED = Note(
     "position_confounded",
     "The systems never changed sides, so a preference for one side cannot be separated from a "
     "preference for one system. Show each system on each side about equally often.",
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    fixed_raters: object = False
-    missing: object = "refuse"
-    method: object = "auto"
-    confidence_level: object = 0.95
-    n_resamples: object = 2000
-    seed: object = 0
 
 
 @on_tables()
@@ -70,28 +59,15 @@ def rank(
     >>> round(found.strengths["A"].value, 4), found.ranks["A"], found.pairs[0].wins
     (0.2027, (1, 2), 6)
     """
-    names = left, right, winner, item, rater, group, left_length, right_length
-    settings = Settings(
-        fixed_raters=fixed_raters,
-        missing=missing,
-        method=method,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        seed=seed,
+    roles = {"left": left, "right": right, "winner": winner, "item": item, "rater": rater}
+    source = SourceTable.of(
+        table, **roles, group=group, left_length=left_length, right_length=right_length
     )
-    return ranking_of(SourceTable(table, dict(zip(ROLES, names, strict=True))), settings)
-
-
-def ranking_of(source: SourceTable, settings: Settings) -> Ranking:
-    method = checks.one_of("method", settings.method, ("auto", "bootstrap"))
-    inference = Inference.checked(
-        method, settings.confidence_level, settings.n_resamples, settings.seed
-    )
-    are_fixed = checks.flag("fixed_raters", settings.fixed_raters)
+    chosen = checks.one_of("method", method, ("auto", "bootstrap"))
+    inference = Inference.checked(chosen, confidence_level, n_resamples, seed)
+    are_fixed = checks.flag("fixed_raters", fixed_raters)
     source.refuse_unnamed("Votes", *["item"] * (not source.has("group")), "rater")
-    votes = read_votes(
-        source, checks.one_of("missing", settings.missing, ("refuse", "drop")) == "drop"
-    )
+    votes = read_votes(source, checks.one_of("missing", missing, ("refuse", "drop")) == "drop")
     _refuse_if_apart(votes)
     tally = WinRates(votes, Clusters.of(votes, are_fixed), replace(inference, method="auto"))
     records, pairs = tally.of_systems(), tally.of_pairs()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import starmap
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from howsure._core.tables.files.finding import find_files
 from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure.human._reading.label_studio import read_export
 
+ROLES = (
+    *("left", "right", "winner", "item", "rater", "group", "left_length", "right_length"),
+    *("arm", "answer", "label", "advice", "seconds", "understanding"),
+    *("system", "criterion", "rating"),
+)
 _USUAL_NAMES = {
     "item": (
         *("item_id", "case_id", "prompt_id", "question_id", "query_id"),
@@ -71,18 +77,15 @@ class SourceTable:
         tables = [self._opened(each) for each in (checks.several(table) if is_several else [table])]
         names = [name for role, given in self._given.items() for name in given or [role]]
         item, rater = ((self._given.get(role) or [role])[0] for role in ("item", "rater"))
-        self._table = read_table(
-            tables,
-            names=[
-                *names,
-                *self.questions,
-                *(name for each in _USUAL_NAMES.values() for name in each),
-            ],
-            id=item if len(tables) > 1 else None,
-            rater=rater,
-            called=self._called,
-        )
+        names += [*self.questions, *(name for each in _USUAL_NAMES.values() for name in each)]
+        id = item if len(tables) > 1 else None
+        self._table = read_table(tables, names=names, id=id, rater=rater, called=self._called)
         self.rows = self._table.rows
+
+    @classmethod
+    def of(cls, table: object, **roles: object) -> Self:
+        """`howsure study report` has read the table already, to learn what kind of study it is."""
+        return table if isinstance(table, cls) else cls(table, roles)
 
     def _opened(self, table: object) -> object:
         if not isinstance(table, str | os.PathLike):

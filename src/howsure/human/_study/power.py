@@ -1,7 +1,6 @@
 """The smallest difference that a study of this size is likely to detect."""
 
 import math
-from dataclasses import dataclass
 
 from howsure._core.sizing import power
 from howsure._core.wording import quoted
@@ -16,12 +15,6 @@ SHARES = {
     "within": (0.1, 0.02),
     "between": (0.1, 0.05),
 }
-
-
-@dataclass(frozen=True)
-class Sensitivity:
-    finding: str
-    assumptions: str = ""
 
 
 def detectable(study: Description, items: int) -> float | None:
@@ -56,10 +49,10 @@ def _shares(study: Description) -> tuple[float, float]:
     return SHARES[study.subjects if isinstance(study, TaskStudy) else study.kind]
 
 
-def sensitivity(study: Description, items: int) -> Sensitivity:
+def power_in_words(study: Description, items: int) -> str:
     if len(study.arms if isinstance(study, TaskStudy) else study.items.systems) < 2:
         one = "arm" if isinstance(study, TaskStudy) else "system"
-        return Sensitivity(f"With one {one}, there is no difference to detect.")
+        return f"With one {one}, there is no difference to detect."
     size = detectable(study, items) or math.inf
     if isinstance(study, RubricStudy):
         first = study.criteria[0]
@@ -75,12 +68,10 @@ def sensitivity(study: Description, items: int) -> Sensitivity:
         is_possible, assumed = gap < 2 * (1 - ACCURACY), f"accuracy near {ACCURACY:.0%}"
         found = f"a difference of {100 * gap:.2g} points in accuracy between two arms"
     if not is_possible:
-        return Sensitivity(
-            "A study this small is unlikely to detect any difference. Add items or raters."
-        )
+        return "A study this small is unlikely to detect any difference. Add items or raters."
     of_item, of_rater = _shares(study)
-    return Sensitivity(
-        f"It would detect {found} 80% of the time.",
+    return (
+        f"It would detect {found} 80% of the time. "
         f"That assumes one comparison at the 5% level, {assumed}, and that {of_item:.0%} of the "
-        f"variance comes from the item and {of_rater:.0%} from the rater.",
+        f"variance comes from the item and {of_rater:.0%} from the rater."
     )
