@@ -176,10 +176,8 @@ class MeanDifference(Smooth):
 
     def _support(self) -> Support:
         """Separate people add up as in Welch's test, were both sides equally varied."""
-        whole, sides = (
-            self.design.support(),
-            [self.design.support(s) for s in (self.first, ~self.first)],
-        )
+        whole = self.design.support()
+        sides = [self.design.support(s) for s in (self.first, ~self.first)]
         units = [each.units for each in sides]
         worth = min(each.effective_units for each in sides)
         if sum(units) == whole.units and worth > 1:

@@ -14,6 +14,7 @@ from howsure._core.wording import printable
 from howsure.stress._inputs.base import Kind
 
 FORMAT = 1
+CheckKind = Literal["minimum", "invariance", "direction"]
 _Part = TypeVar("_Part")
 _Jpeg = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/=]+$")]
 
@@ -101,7 +102,7 @@ class CheckResult:
     """`failures` is a share of the cases `tested`: not `unchanged`, and no call `failed`."""
 
     name: str
-    kind: Literal["minimum", "invariance", "direction"]
+    kind: CheckKind
     templates: int
     tested: int
     unchanged: int
@@ -218,11 +219,8 @@ class Stress:
     warnings: tuple[Note, ...] = ()
 
     def __str__(self) -> str:
-        floor = (
-            self.floor
-            and self.floor.value
-            and f"Answers that change without any stress: {self.floor}"
-        )
+        varies = self.floor and self.floor.value
+        floor = f"Answers that change without any stress: {self.floor}" if varies else ""
         parts = (floor, *self.tests, *self.checks, self.attack, self.injection, *self.warnings)
         return "\n".join(map(str, filter(None, parts)))
 

@@ -69,13 +69,13 @@ def rank(
     source.refuse_unnamed("Votes", *["item"] * (not source.has("group")), "rater")
     votes = read_votes(source, checks.one_of("missing", missing, ("refuse", "drop")) == "drop")
     _refuse_if_apart(votes)
-    tally = WinRates(votes, Clusters.of(votes, are_fixed), replace(inference, method="auto"))
-    records, pairs = tally.of_systems(), tally.of_pairs()
-    fits = Strengths(votes, are_fixed, inference)
+    rates = WinRates(votes, Clusters.of(votes, are_fixed), replace(inference, method="auto"))
+    records, pairs = rates.of_systems(), rates.of_pairs()
+    model = Strengths(votes, are_fixed, inference)
     is_confounded = matches_of(votes, np.ones(len(votes))).is_confounded()
-    position = fits.bias("position")
+    position = model.bias("position")
     is_uneven = not is_confounded and _sides_matter(votes, position)
-    strengths, beats = fits.strengths(position_held_equal=is_uneven)
+    strengths, beats = model.strengths(position_held_equal=is_uneven)
     if is_confounded:
         strengths = {name: noted(each, [_CONFOUNDED]) for name, each in strengths.items()}
         beats, pairs = beats & False, tuple(replace(each, p_adjusted=None) for each in pairs)
@@ -93,7 +93,7 @@ def rank(
         records={name: records[name] for name in order},
         pairs=tuple(sorted(pairs, key=lambda p: (order[p.system], order[p.opponent or ""]))),
         position=position,
-        length=None if votes.longer is None else fits.bias("length"),
+        length=None if votes.longer is None else model.bias("length"),
         agreement=vote_agreement(votes, inference.confidence_level),
         n_votes=len(votes),
         n_items=None if votes.items is None else len(votes.items),

@@ -58,7 +58,6 @@ class Strengths:
     def strengths(self, *, position_held_equal: bool) -> tuple[dict[str, Estimate], Mask]:
         """With a matrix that says which system is shown to be stronger than which."""
         every, votes = self._every, self._votes
-        matches = matches_of(votes, *[_cue(votes, "position")] * position_held_equal)
         met = sums_by(np.append(every.left, every.right), None).astype(np.intp).tolist()
         found = {
             s: undefined(_NO_GAP, self._level, n) for s, n in zip(every.systems, met, strict=True)
@@ -66,17 +65,16 @@ class Strengths:
         beats = np.zeros((len(found), len(found)), np.bool_)
         if not len(self._core):
             return found, beats
-        is_lost = position_held_equal and matches.is_confounded()
-        if is_lost or (terms := matches.collapsed()[0].fit()) is None:
+        if (fit := self._fitted(*["position"] * position_held_equal)) is None:
             for name in votes.systems if position_held_equal else ():
                 found[name] = replace(found[name], reason=_ALL_POSITION)
             return found, beats
-        terms = np.where(np.abs(terms) < 1e-12, 0, terms)
-        spread, alpha = self._spread(matches, terms), self._inference.alpha
+        matches, terms = fit[0], np.where(np.abs(fit[1]) < 1e-12, 0, fit[1])
+        uncertainty, alpha = self._uncertainty(matches, terms), self._inference.alpha
         beats[np.ix_(self._core, self._core)] = (
-            spread.beats(terms[: len(self._core)], alpha) & self._beats_on_any_side()
+            uncertainty.beats(terms[: len(self._core)], alpha) & self._beats_on_any_side()
         )
-        reach, notes = spread.reach(alpha), list[Note]()
+        reach, notes = uncertainty.reach(alpha), list[Note]()
         limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"
         if self._inference.method == "bootstrap":
             (limits, notes), method = self._percentiles(matches, terms), "bootstrap"
@@ -84,16 +82,23 @@ class Strengths:
             message = "Strengths have a mean of 0 among the systems that have one."
             notes.append(Note("partly_ranked", message))
         for at, name in enumerate(self._votes.systems):
-            own = self._estimate(method, terms[at], limits[:, at], found[name].n, spread, at)
+            own = self._estimate(method, terms[at], limits[:, at], found[name].n, uncertainty, at)
             found[name] = noted(own, notes)
         return found, beats
 
+    def _fitted(self, *cues: str) -> tuple[Matches, Floats] | None:
+        """With a term for each cue. `None` if the strengths mimic one, or a term is endless."""
+        matches = matches_of(self._votes, *(_cue(self._votes, each) for each in cues))
+        if (cues and matches.is_confounded()) or (terms := matches.collapsed()[0].fit()) is None:
+            return None
+        return matches, terms
+
     def _beats_on_any_side(self) -> Mask:
         """A lead has to hold with position held equal too, unless sides were balanced."""
-        matches, size = matches_of(self._votes, _cue(self._votes, "position")), len(self._core)
-        if matches.is_confounded() or (terms := matches.collapsed()[0].fit()) is None:
+        size = len(self._core)
+        if (fit := self._fitted("position")) is None:
             return np.full((size, size), not self._votes.mostly_on_one_side().any())
-        return self._spread(matches, terms).beats(terms[:size], self._inference.alpha)
+        return self._uncertainty(*fit).beats(fit[1][:size], self._inference.alpha)
 
     def bias(self, cue: Literal["position", "length"]) -> Estimate:
         """Length is judged with position held equal, where that can be done."""
@@ -104,20 +109,11 @@ class Strengths:
         if not len(votes):
             reason = f"The {cue} bias cannot be estimated, as no system's strength can be."
             return undefined(reason, self._level, len(every))
-        wanted = [("position", "length"), ("length",)] if cue == "length" else [("position",)]
-        for cues in wanted:
-            matches = matches_of(votes, *(_cue(votes, each) for each in cues))
-            if not matches.is_confounded() and (terms := matches.collapsed()[0].fit()) is not None:
-                spread = self._spread(matches, terms)
-                reach = spread.reach(self._inference.alpha)[-1]
-                ends = (
-                    expit(terms[-1] + np.array([-reach, reach]))
-                    if np.isfinite(reach)
-                    else [-reach, reach]
-                )
-                return self._estimate(
-                    "bradley-terry", expit(terms[-1]), np.array(ends), len(votes), spread, -1
-                )
+        if fit := (cue == "length" and self._fitted("position", cue)) or self._fitted(cue):
+            uncertainty, term = self._uncertainty(*fit), fit[1][-1]
+            ends = uncertainty.reach(self._inference.alpha)[-1] * np.array([-1, 1])
+            ends = expit(term + ends) if np.isfinite(ends).all() else ends
+            return self._estimate("bradley-terry", expit(term), ends, len(votes), uncertainty, -1)
         cues_of_votes = _cue(votes, cue) * (2 * votes.won - 1)
         won, decided = int((cues_of_votes > 0).sum()), int(np.count_nonzero(cues_of_votes))
         which = "left" if cue == "position" else "longer"
@@ -127,16 +123,20 @@ class Strengths:
         )
         return undefined(reason, self._level, len(votes))
 
-    def _spread(self, matches: Matches, terms: Floats) -> Uncertainty:
+    def _uncertainty(self, matches: Matches, terms: Floats) -> Uncertainty:
         return Uncertainty(matches, terms, self._clusters.units, self._clusters.across)
 
     def _estimate(
-        self, method: str, value: float, limits: Floats, votes: int, spread: Uncertainty, term: int
+        self,
+        method: str,
+        value: float,
+        limits: Floats,
+        votes: int,
+        uncertainty: Uncertainty,
+        term: int,
     ) -> Estimate:
-        noun, units = (
-            self._clusters.noun,
-            None if spread.counts is None else int(spread.counts[term]),
-        )
+        noun = self._clusters.noun
+        units = None if uncertainty.counts is None else int(uncertainty.counts[term])
         if units == 1:
             return undefined(only_one(noun), self._level, votes, float(value))
         interval = Interval(method, lambda _: (float(limits[0]), float(limits[1])))

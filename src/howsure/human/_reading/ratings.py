@@ -183,14 +183,8 @@ def ratings_from(
     else:
         names, codes = np.unique([each.name for each in columns], return_inverse=True)
         raters = Keys(codes.repeat(len(rows)), names.tolist())
-    every = Ratings(
-        read,
-        given,
-        items.take(places),
-        raters,
-        units.take(places),
-        None if systems is None else systems.take(places),
-    )
+    own = None if systems is None else systems.take(places)
+    every = Ratings(read, given, items.take(places), raters, units.take(places), own)
     rated = every.rated
     order = np.lexsort((raters.codes, rated.codes))
     order = order[~np.isnan(given[order])]

@@ -63,11 +63,8 @@ class Clusters:
 
     @classmethod
     def of(cls, votes: Votes, raters_are_fixed: bool) -> Self:
-        raters = (
-            None
-            if votes.raters is None or raters_are_fixed or len(votes.raters) < 2
-            else votes.raters.codes
-        )
+        vary = len(votes.raters or ()) > 1 and not raters_are_fixed
+        raters = votes.raters.codes if votes.raters and vary else None
         if (keys := votes.groups or votes.items) is not None:
             return cls(keys.codes, "item" if votes.groups is None else "group", raters)
         return cls(raters, "vote" if raters is None else "rater")

@@ -5,15 +5,7 @@ from collections.abc import Mapping
 
 from howsure._core.document.blocks import Brief, Cell, Figure, Section, Status, Table
 from howsure._core.document.charts import IntervalChart
-from howsure._core.document.numbers import (
-    PLAIN,
-    Unit,
-    in_percent,
-    interval_of,
-    p_digits,
-    rounded,
-    written,
-)
+from howsure._core.document.numbers import PLAIN, Unit, in_percent, interval_of, rounded, written
 from howsure._core.document.tables import (
     Draft,
     Entry,
@@ -21,6 +13,7 @@ from howsure._core.document.tables import (
     column,
     count_cell,
     estimate_cell,
+    p_cell,
     table,
 )
 from howsure._core.document.text import (
@@ -78,23 +71,16 @@ def section(named: Mapping[str, Agreement], *, by_name: bool) -> Section:
         size = say("Krippendorff's alpha", about, " is ", written(alpha).in_full(), f", {_SCALE}.")
     paradox = [sentence(w.message) for w in rated[key].warnings if w.code == "prevalence"]
     brief = Brief(AGREEMENT, status, joined([say(finding, "."), size, *[same] * bool(paradox)]))
-    lines: list[Words] = [size, () if raw.value is None else same, *paradox, outliers(named)]
+    lines: list[Words] = [size, () if raw.value is None else same, *paradox, _outliers(named)]
     shown = dict(list(rated.items())[:_MOST_CRITERIA])
     more = left_to_json(len(shown), len(rated), "criteria")
     chart = IntervalChart(
         "Krippendorff's alpha", "higher is better", dots(alphas, PLAIN), _RELIABLE, mark="good"
     )
-    return Section(
-        "agreement",
-        "Agreement",
-        finding,
-        tuple(say(each) for each in lines if each),
-        None if alpha.value is None else Figure((chart,), ()),
-        tuple(
-            each for each in (coefficients(shown, more), _raters(shown), _disputed(shown)) if each
-        ),
-        (brief,),
-    )
+    figure = None if alpha.value is None else Figure((chart,), ())
+    details = tuple(filter(None, [_coefficients(shown, more), _raters(shown), _disputed(shown)]))
+    said = tuple(say(each) for each in lines if each)
+    return Section("agreement", "Agreement", finding, said, figure, details, (brief,))
 
 
 def _reading(alpha: Estimate) -> tuple[str, Status]:
@@ -108,37 +94,25 @@ def _reading(alpha: Estimate) -> tuple[str, Status]:
     return words, Status(words.capitalize(), "good" if low == 2 else "mixed" if high else "bad")
 
 
-def outliers(named: Mapping[str, Agreement]) -> Text:
+def _outliers(named: Mapping[str, Agreement]) -> Text:
     apart = dict.fromkeys(r.name for each in named.values() for r in each.raters if r.outlying)
     who, verb = ("Rater ", " disagrees") if len(apart) == 1 else ("Raters ", " disagree")
     names = series([*map(name, apart)])
     return names and say(who, names, verb, " far more than the others do.")
 
 
-def coefficients(named: Mapping[str, Agreement], more: Text = ()) -> Table:
-    lines = [
-        Draft(
-            [
-                Cell(say(title), say(detail)),
-                *(
-                    estimate_cell(each.get(key), Unit(share=key == "raw"))
-                    for each in named.values()
-                ),
-            ]
-        )
-        for key, (title, detail) in _TITLES.items()
-        if any(key in each for each in named.values())
-    ]
+def _coefficients(named: Mapping[str, Agreement], more: Text) -> Table:
+    lines = []
+    for key, (title, detail) in _TITLES.items():
+        if any(key in each for each in named.values()):
+            cells = (estimate_cell(e.get(key), Unit(share=key == "raw")) for e in named.values())
+            lines.append(Draft([Cell(say(title), say(detail)), *cells]))
     columns = [column("Coefficient", numeric=False)]
     columns += [
         column(name(key), f"{each.scale}, {each.n_items:,} items") for key, each in named.items()
     ]
-    notes = [
-        sentence(w.message)
-        for each in named.values()
-        for w in each.warnings
-        if w.code != "outlying_raters"
-    ]
+    warnings = [w for each in named.values() for w in each.warnings]
+    notes = [sentence(w.message) for w in warnings if w.code != "outlying_raters"]
     reading = "Except in raw agreement, 0 is what chance gives, and 1 is perfect."
     return table(
         "Agreement, by each measure", columns, lines, [reading, *dict.fromkeys(notes), more]
@@ -150,26 +124,16 @@ def _raters(named: Mapping[str, Agreement]) -> Table | None:
     for key, found in named.items():
         for each in found.raters[:_MOST_RATERS]:
             others = "" if each.among_others is None else number(rounded(each.among_others))
-            cells: list[Entry] = [
-                joined([name(each.name), strong("outlying") if each.outlying else ""])
-            ]
-            cells += [count_cell(each.ratings), estimate_cell(each.disagreement), others]
-            if is_ordered:
-                cells.append(change_cell(each.offset) if each.offset else "")
-            lines.append(
-                Draft(
-                    [*cells, number(p_digits(each.p_adjusted))], name(key) if len(named) > 1 else ()
-                )
-            )
+            rater = joined([name(each.name), strong("outlying") if each.outlying else ""])
+            cells: list[Entry] = [rater, count_cell(each.ratings), estimate_cell(each.disagreement)]
+            cells += [others, *[change_cell(each.offset) if each.offset else ""] * is_ordered]
+            lines.append(Draft([*cells, p_cell(each.p_adjusted)], name(key) * (len(named) > 1)))
     if not lines:
         return None
     unit = "mean gap" if is_ordered else "share of ratings"
     columns = [column("Rater", numeric=False), column("Ratings"), column("Against others", unit)]
-    columns += [
-        column("Among others", unit),
-        *[column("Rates higher by")] * is_ordered,
-        column("Adjusted p"),
-    ]
+    columns += [column("Among others", unit), *[column("Rates higher by")] * is_ordered]
+    columns.append(column("Adjusted p"))
     listed = sum(len(each.raters) for each in named.values())
     caution = "A rater who stands apart may be careless, or the only one who is right."
     more = left_to_json(len(lines), listed, "rows", "those who disagree most")
@@ -177,19 +141,10 @@ def _raters(named: Mapping[str, Agreement]) -> Table | None:
 
 
 def _disputed(named: Mapping[str, Agreement]) -> Table | None:
-    most = _MOST_ITEMS * (2 if len(named) == 1 else 1)
-    lines = [
-        Draft(
-            [
-                name(each.item),
-                series(
-                    [say(name(w), f" ({n:,} times)" * (n > 1)) for w, n in each.ratings.items()], 8
-                ),
-            ],
-            name(key) if len(named) > 1 else (),
-        )
-        for key, found in named.items()
-        for each in found.disputed[:most]
-    ]
+    most, lines = _MOST_ITEMS * (2 if len(named) == 1 else 1), []
+    for key, found in named.items():
+        for each in found.disputed[:most]:
+            given = [say(name(w), f" ({n:,} times)" * (n > 1)) for w, n in each.ratings.items()]
+            lines.append(Draft([name(each.item), series(given, 8)], name(key) * (len(named) > 1)))
     columns = [column("Item", numeric=False), column("Ratings", numeric=False)]
     return table("The most disputed items", columns, lines) if lines else None

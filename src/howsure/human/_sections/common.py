@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from howsure._core.document.blocks import Question, Section, Status, Table
+from howsure._core.document.blocks import Block, Question, Section, Status, Table
 from howsure._core.document.charts import Dot, dot_of
 from howsure._core.document.numbers import Unit
-from howsure._core.document.tables import Entry, judged_cell, p_cell
-from howsure._core.document.text import Text, name, say
+from howsure._core.document.tables import Draft, Entry, column, judged_cell, p_cell, table
+from howsure._core.document.text import Text, Words, name, number, say
 from howsure._core.results import Comparison, Estimate
 from howsure._core.wording import counted
 from howsure._engine.page.comparisons import STANDINGS
-from howsure._engine.page.phrases import why
+from howsure._engine.page.phrases import left_to_json, why
 from howsure.human._results import Difference
 
 SHOWN = ("better", "worse", "higher", "lower")
@@ -57,8 +57,28 @@ def compared_cells(comparison: Comparison, unit: Unit) -> list[Entry]:
     return [judged_cell(comparison, unit), p_cell(comparison.p_adjusted)]
 
 
-def pair_name(each: Difference) -> Text:
-    return say(name(each.first), " minus ", name(each.second))
+def differences_table(
+    plural: str, groups: Sequence[tuple[Text, Sequence[Difference], Unit]], note: str = ""
+) -> list[Block]:
+    """Between systems or arms. Each group of rows has a title and a unit of its own."""
+    every = [each for _, own, _ in groups for each in own]
+    has_fixed, lines = any(each.for_these_raters for each in every), []
+    for group, own, unit in groups:
+        for each in own[: MOST_ROWS // len(groups)]:
+            pair, fixed = say(name(each.first), " minus ", name(each.second)), each.for_these_raters
+            cells = [pair, *compared_cells(each.comparison, unit)]
+            cells += [judged_cell(fixed, unit) if fixed else ""] * has_fixed
+            lines.append(Draft(cells, group))
+    columns = [column(plural.title(), numeric=False), column("Difference"), column("Adjusted p")]
+    columns += [column("For just these raters")] * has_fixed
+    notes: list[Words] = [note, left_to_json(len(lines), len(every), "differences")]
+    return [table(f"Differences between {plural}", columns, lines, notes)] if lines else []
+
+
+def range_of(noun: str, estimate: Estimate, unit: Unit) -> Text:
+    if interval := unit.level(estimate).interval:
+        return say(f"The real {noun} could be anywhere from ", number(interval), ".")
+    return say(why(estimate.reason))
 
 
 def in_words(each: Difference, unit: Unit) -> tuple[Text, Text]:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from howsure._core.document.blocks import Block, Fact, Facts, Section
+from howsure._core.document.blocks import Fact, Facts, Section
 from howsure._core.document.text import Text, joined, name, quote, say, sentence, series
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import counted, listed, quoted
@@ -14,7 +14,7 @@ _MOST_NOTES = 30
 _SUBJECTS = {"between": " Each person was in one arm.", "within": " Each person was in every arm."}
 
 
-def cautions(study: Study) -> Iterator[Note]:
+def _cautions(study: Study) -> Iterator[Note]:
     protocol = study.protocol
     if protocol is None:
         return
@@ -39,25 +39,22 @@ def section(study: Study) -> Section:
         hidden = "arm they were in" if protocol.kind == "task" else "system made an output"
         finding = f"The raters were not told which {hidden}"
     lines = capped([sentence(each.message) for each in caveats(study)], 3, "caveat")
-    return Section("how-it-was-run", "Conduct", say(finding), lines, None, tuple(_details(study)))
+    return Section("how-it-was-run", "Conduct", say(finding), lines, None, (_details(study),))
 
 
 def caveats(study: Study) -> tuple[Note, ...]:
-    return tuple(w for w in (*cautions(study), *study.warnings) if w.code not in ROUTINE_CODES)
+    return tuple(w for w in (*_cautions(study), *study.warnings) if w.code not in ROUTINE_CODES)
 
 
-def _details(study: Study) -> list[Block]:
-    notes = [sentence(each.message) for each in (*cautions(study), *study.warnings)]
-    if study.protocol is not None:
-        return [
-            Facts((*_protocol(study.protocol), *fact("Notes", capped(notes, _MOST_NOTES, "note"))))
-        ]
+def _details(study: Study) -> Facts:
+    notes = [sentence(each.message) for each in (*_cautions(study), *study.warnings)]
     roles = [
         say(role.replace("_", " "), ": ", series([*map(name, own)]))
         for role, own in study.columns.items()
     ]
-    facts = fact("Columns", [say(joined(roles, "; "), ".")])
-    return [Facts((*facts, *fact("Notes", capped(notes, _MOST_NOTES, "note"))))]
+    columns = fact("Columns", [say(joined(roles, "; "), ".")])
+    facts = _protocol(study.protocol) if study.protocol else columns
+    return Facts((*facts, *fact("Notes", capped(notes, _MOST_NOTES, "note"))))
 
 
 def _protocol(protocol: Protocol) -> tuple[Fact, ...]:
@@ -72,20 +69,12 @@ def _protocol(protocol: Protocol) -> tuple[Fact, ...]:
         progress += f" {gone} withdrawn, with their answers."
     checks = sum(each.answered for each in protocol.attention)
     passed = f"{sum(each.passed for each in protocol.attention):,} of {checks:,} were passed."
+    none = "None was answered." if protocol.attention else "There were none."
     return (
         *fact("Raters", [*_whole(protocol.raters), origin]),
         *fact("Design", [design]),
         *fact("Answers", [progress]),
-        *fact(
-            "Attention checks",
-            [
-                passed
-                if checks
-                else "None was answered."
-                if protocol.attention
-                else "There were none."
-            ],
-        ),
+        *fact("Attention checks", [passed if checks else none]),
         *fact("Ethics", _whole(protocol.ethics or "")),
         *fact("Consent", _whole(protocol.consent or "")),
     )

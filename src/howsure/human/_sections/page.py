@@ -17,7 +17,7 @@ from howsure.human._sections.conduct import caveats
 
 
 def compose_study(found: Study) -> Document:
-    own = told(found)
+    own = sections_of(found)
     opening, sections = opened(own.sections, found.confidence_level, ())
     how = section_for(
         found,
@@ -38,14 +38,14 @@ def compose_study(found: Study) -> Document:
 _MOST_STUDIES = 5
 
 
-def told(study: Study) -> StudySections:
+def sections_of(study: Study) -> StudySections:
     if study.rubric is not None:
-        own = rubric.told(study.rubric)
+        own = rubric.sections_of(study.rubric)
     elif study.ranking is not None:
-        own = ranking.told(study.ranking)
+        own = ranking.sections_of(study.ranking)
     else:
         assert study.task is not None
-        own = task.told(study.task)
+        own = task.sections_of(study.task)
     return replace(own, sections=[*own.sections, conduct.section(study)])
 
 
@@ -53,7 +53,7 @@ def sections(results: Results) -> Iterator[Section]:
     """Of each study, only the answer and what undermines it reach the first screen."""
     studies = results.of(StudiesPart).studies
     for at, study in enumerate(studies[:_MOST_STUDIES]):
-        own = told(study)
+        own = sections_of(study)
         first, *others = own.sections
         omitted = () if at else left_to_json(_MOST_STUDIES, len(studies), "studies")
         about = joined([say(name(study.title), ". ", own.size, "."), omitted])

@@ -3,7 +3,6 @@
 from howsure._core.document.blocks import (
     Block,
     Brief,
-    Cell,
     Figure,
     Paragraph,
     Question,
@@ -12,8 +11,17 @@ from howsure._core.document.blocks import (
     Table,
 )
 from howsure._core.document.charts import IntervalChart
-from howsure._core.document.numbers import PERCENT, Unit, in_percent, p_digits, side_of
-from howsure._core.document.tables import Draft, Entry, change_cell, column, percent_cell, table
+from howsure._core.document.numbers import PERCENT, Unit, in_percent, side_of
+from howsure._core.document.tables import (
+    Draft,
+    Entry,
+    change_cell,
+    column,
+    count_cell,
+    p_cell,
+    percent_cell,
+    table,
+)
 from howsure._core.document.text import Text, Words, joined, name, number, say, series, strong
 from howsure._core.wording import counted, listed
 from howsure._engine.page.phrases import left_to_json, why
@@ -30,7 +38,7 @@ _READING = (
 )
 
 
-def told(found: Ranking) -> StudySections:
+def sections_of(found: Ranking) -> StudySections:
     finding, line, status = _finding(found)
     strengths = dots(found.strengths, Unit.of(found.strengths.values(), share=False), change=True)
     chart = IntervalChart("Strength", "0 is the average system", strengths, 0)
@@ -79,10 +87,8 @@ def _finding(found: Ranking) -> tuple[Text, Text, Status]:
         if pair.is_decided:
             return say(first, " is preferred to ", second), line, clear
         return say("Too close to call between ", first, " and ", second), line, close
-    count, line = (
-        len(found.strengths),
-        say("A system's strength allows for whom it was set against."),
-    )
+    count = len(found.strengths)
+    line = say("A system's strength allows for whom it was set against.")
     if sure := next((each for each, (_, worst) in found.ranks.items() if worst == 1), None):
         return say(name(sure), f" is the strongest of the {count:,} systems"), line, clear
     candidates = [each for each, (best, _) in found.ranks.items() if best == 1]
@@ -108,22 +114,18 @@ def _biases(found: Ranking) -> Section:
     finding = say("No sign that position", " or length" * bool(found.length), " sways the raters")
     status = Status("No bias found", "good")
     if favoured:
-        finding, status = (
-            say(f"Raters favour the {listed(favoured)} output"),
-            Status("Biased", "mixed"),
-        )
+        finding = say(f"Raters favour the {listed(favoured)} output")
+        status = Status("Biased", "mixed")
     elif all(chance.value is None for chance, *_ in cues):
-        finding, status = (
-            say("It is not known whether position sways the raters"),
-            Status("Not known", "plain"),
-        )
+        finding = say("It is not known whether position sways the raters")
+        status = Status("Not known", "plain")
     lines += [say("A longer output may also be a better one.")] * ("longer" in favoured)
     brief = Brief(SWAYED, status, joined([say(finding, "."), *lines[: bool(favoured)]]))
     return Section("position-and-length", "Bias", finding, tuple(lines), briefs=(brief,))
 
 
 def _record_cells(record: Record) -> list[Entry]:
-    counts = (Cell(number(f"{each:,}")) for each in (record.wins, record.ties, record.losses))
+    counts = map(count_cell, (record.wins, record.ties, record.losses))
     return [*counts, percent_cell(record.win_rate)]
 
 
@@ -131,16 +133,12 @@ _RECORD_COLUMNS = [column(title) for title in ("Wins", "Ties", "Losses", "Win ra
 
 
 def _standings(found: Ranking, most: int, reading: str = "") -> Table:
-    lines = []
+    lines, unit = [], Unit.of(found.strengths.values(), share=False)
     for system, strength in list(found.strengths.items())[:most]:
         best, worst = found.ranks[system]
         ranks = number(str(best) if best == worst else f"{best} to {worst}")
-        cells: list[Entry] = [
-            name(system),
-            change_cell(strength, Unit.of(found.strengths.values(), share=False)),
-            ranks,
-        ]
-        lines.append(Draft([*cells, *(_record_cells(found.records[system]) if reading else [])]))
+        record = _record_cells(found.records[system]) if reading else []
+        lines.append(Draft([name(system), change_cell(strength, unit), ranks, *record]))
     columns = [column("System", numeric=False), column("Strength"), column("Plausible ranks")]
     more = left_to_json(len(lines), len(found.strengths), "systems")
     caption = "Strengths and ranks"
@@ -150,22 +148,11 @@ def _standings(found: Ranking, most: int, reading: str = "") -> Table:
 def _pairs(found: Ranking) -> list[Block]:
     if all(each.p_value is None for each in found.pairs) and len(found.pairs) > MOST_ROWS:
         return [Paragraph(say(f"The JSON report has the votes of all {len(found.pairs):,} pairs."))]
-    lines = [
-        Draft(
-            [
-                say(
-                    name(each.system),
-                    " ",
-                    strong("beats") if each.is_decided else "against",
-                    " ",
-                    name(each.opponent or ""),
-                ),
-                *_record_cells(each),
-                number(p_digits(each.p_adjusted)),
-            ]
-        )
-        for each in found.pairs[:MOST_ROWS]
-    ]
+    lines = []
+    for each in found.pairs[:MOST_ROWS]:
+        verb = strong("beats") if each.is_decided else "against"
+        pair = joined([name(each.system), verb, name(each.opponent or "")])
+        lines.append(Draft([pair, *_record_cells(each), p_cell(each.p_adjusted)]))
     columns = [column("Pair", numeric=False), *_RECORD_COLUMNS, column("Adjusted p")]
     notes: list[Words] = [
         "The test is the sign test of wins against losses; where votes share items or raters, the "

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from howsure._core.document.blocks import Block, Brief, Figure, Section, Status, Table
+from howsure._core.document.blocks import Brief, Figure, Section, Status, Table
 from howsure._core.document.charts import IntervalChart
 from howsure._core.document.numbers import Unit
-from howsure._core.document.tables import Draft, column, estimate_cell, judged_cell, table
-from howsure._core.document.text import Text, name, number, say
+from howsure._core.document.tables import Draft, column, estimate_cell, table
+from howsure._core.document.text import Text, name, say
 from howsure._core.wording import counted
-from howsure._engine.page.phrases import left_to_json, why
+from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.results import foremost
 from howsure.human._results import Criterion, Rubric
 from howsure.human._sections import agreement
@@ -17,10 +17,10 @@ from howsure.human._sections.common import (
     SHOWN,
     WHICH,
     StudySections,
-    compared_cells,
+    differences_table,
     dots,
     in_words,
-    pair_name,
+    range_of,
     size,
     status_of,
 )
@@ -28,7 +28,7 @@ from howsure.human._sections.common import (
 _MOST_CRITERIA = 6
 
 
-def told(found: Rubric) -> StudySections:
+def sections_of(found: Rubric) -> StudySections:
     every = foremost(list(found.criteria.items()), _MOST_CRITERIA, lambda pair: _least_p(pair[1]))
     scored = {key: each for key, each in every if each.scores}
     agreed = {key: each.agreement for key, each in (*every, *found.criteria.items())}
@@ -46,15 +46,19 @@ def told(found: Rubric) -> StudySections:
 
 def _section(scored: Mapping[str, Criterion], more: Text, *, by_name: bool) -> Section:
     clearest = sorted(scored.items(), key=lambda pair: _least_p(pair[1]))
-    told = [_finding(each, key if by_name else None) for key, each in clearest]
-    (finding, line, status), *others = told
+    findings = [_finding(each, key if by_name else None) for key, each in clearest]
+    (finding, line, status), *others = findings
     lines = [line, *(say(claim, ". ", detail) for claim, detail, _ in others)]
     briefs = [
         Brief(WHICH, status, say(claim, ". ", detail), -at)
-        for at, (claim, detail, _) in enumerate(told)
+        for at, (claim, detail, _) in enumerate(findings)
     ]
     first, *rest = (_chart(key, each) for key, each in clearest)
-    details = _scores(scored, more), *_differences(scored), *[Figure(tuple(rest), ())] * bool(rest)
+    groups = [
+        (name(k) if len(scored) > 1 else (), c.differences, _unit(c)) for k, c in scored.items()
+    ]
+    charts = [Figure(tuple(rest), ())] * bool(rest)
+    details = _scores(scored, more), *differences_table("systems", groups), *charts
     figure = Figure((first,), say("Ranges can overlap although a difference is clear."))
     return Section("scores", "Scores", finding, tuple(lines), figure, details, tuple(briefs))
 
@@ -71,10 +75,8 @@ def _finding(found: Criterion, criterion: str | None) -> tuple[Text, Text, Statu
     opening = say("On ", name(criterion), ", ") if criterion else ()
     top, score = next(iter(found.scores.items()))
     if not found.differences:
-        digits = _unit(found).level(score)
-        line = say("The real mean could be anywhere from ", number(digits.interval), ".")
-        line = line if digits.interval else say(why(score.reason))
-        return say(opening, name(top), " scores ", digits.alone), line, Status("Rated", "plain")
+        finding = say(opening, name(top), " scores ", _unit(found).level(score).alone)
+        return finding, range_of("mean", score, _unit(found)), Status("Rated", "plain")
     first, count = found.differences[0], len(found.differences)
     claim, line = in_words(first, _unit(found))
     shown = sum(each.comparison.verdict in SHOWN for each in found.differences)
@@ -96,35 +98,10 @@ def _chart(key: str, found: Criterion) -> IntervalChart:
 
 def _scores(scored: Mapping[str, Criterion], more: Text) -> Table:
     systems = list(dict.fromkeys(system for each in scored.values() for system in each.scores))
-    lines = [
-        Draft(
-            [
-                name(system),
-                *(estimate_cell(each.scores.get(system), _unit(each)) for each in scored.values()),
-            ]
-        )
-        for system in systems[:MOST_ROWS]
-    ]
+    lines = []
+    for system in systems[:MOST_ROWS]:
+        cells = (estimate_cell(each.scores.get(system), _unit(each)) for each in scored.values())
+        lines.append(Draft([name(system), *cells]))
     columns = [column("System", numeric=False), *(column(name(key)) for key in scored)]
     notes = [more, left_to_json(len(lines), len(systems), "systems")]
     return table("Mean ratings", columns, lines, notes)
-
-
-def _differences(scored: Mapping[str, Criterion]) -> list[Block]:
-    every = [each for own in scored.values() for each in own.differences]
-    if not every:
-        return []
-    has_fixed, lines = any(each.for_these_raters for each in every), []
-    for key, own in scored.items():
-        for each in own.differences[: MOST_ROWS // len(scored)]:
-            cells, fixed = (
-                [pair_name(each), *compared_cells(each.comparison, _unit(own))],
-                each.for_these_raters,
-            )
-            if has_fixed:
-                cells.append(judged_cell(fixed, _unit(own)) if fixed else "")
-            lines.append(Draft(cells, name(key) if len(scored) > 1 else ()))
-    columns = [column("Systems", numeric=False), column("Difference"), column("Adjusted p")]
-    columns += [column("For just these raters")] * has_fixed
-    caption = "Differences between systems"
-    return [table(caption, columns, lines, [left_to_json(len(lines), len(every), "differences")])]

@@ -4,19 +4,18 @@ from howsure._core.document.blocks import Block, Brief, Figure, Question, Sectio
 from howsure._core.document.charts import IntervalChart, ticks_of
 from howsure._core.document.numbers import PERCENT, PLAIN, Unit, in_percent
 from howsure._core.document.tables import Draft, Entry, column, count_cell, estimate_cell, table
-from howsure._core.document.text import Text, Words, capitalised, joined, name, number, say, series
+from howsure._core.document.text import Text, capitalised, joined, name, say, series
 from howsure._core.results import Estimate
 from howsure._core.wording import counted
-from howsure._engine.page.phrases import left_to_json, why
 from howsure.human._results import Task
 from howsure.human._sections.common import (
-    MOST_ROWS,
     WHICH,
     StudySections,
     compared_cells,
+    differences_table,
     dots,
     in_words,
-    pair_name,
+    range_of,
     size,
     status_of,
 )
@@ -31,7 +30,7 @@ _RELIANCE = {
 }
 
 
-def told(found: Task) -> StudySections:
+def sections_of(found: Task) -> StudySections:
     arms, unit = _arms(found), _unit(found)
     scores = dots({key: arm.score for key, arm in found.arms.items()}, unit)
     reading = f"{found.direction} is better" if found.direction else ""
@@ -41,30 +40,8 @@ def told(found: Task) -> StudySections:
     figure = Figure((chart,), say("Ranges can overlap although a difference is clear."))
     finding, line, status = _finding(found)
     briefs: tuple[Brief, ...] = (Brief(WHICH, status, say(finding, ". ", line)),)
-    sections = [
-        Section("arms", "Arms", finding, (line,), figure, (arms, *_differences(found)), briefs)
-    ]
-    if together := _together(found):
-        is_best = any(arm.beats_both for arm in found.arms.values())
-        status = Status("Yes", "good") if is_best else Status("Not clearly", "mixed")
-        briefs = (Brief(TOGETHER, status, joined(say(each, ".") for each in together)),)
-        lines, details = (
-            tuple(say(each, ".") for each in together[1:]),
-            tuple(_against_model(found)),
-        )
-        sections.append(
-            Section("person-and-model", "Together", together[0], lines, None, details, briefs)
-        )
-    elif details := tuple(_against_model(found)):
-        finding = say("People against the model alone")
-        sections.append(Section("person-and-model", "Together", finding, details=details))
-    if details := tuple(_reliance(found)):
-        line = _most_reliant(found)
-        briefs = (Brief(RELIANCE, Status("Measured", "plain"), line),) if line else ()
-        finding = say("How often people follow wrong advice")
-        sections.append(
-            Section("reliance", "Reliance", finding, (line,) * bool(line), None, details, briefs)
-        )
+    first = Section("arms", "Arms", finding, (line,), figure, (arms, *_differences(found)), briefs)
+    sections = [first, *filter(None, [_together(found), _reliance(found)])]
     answers = counted(found.n_answers, "answer")
     return StudySections(size("Task study", answers, found.n_raters, found.n_items), sections, arms)
 
@@ -78,36 +55,39 @@ def _finding(found: Task) -> tuple[Text, Text, Status]:
     gaps = [each for each in every if each.second == found.unaided] or every
     if not gaps:
         key, arm = next(iter(found.arms.items()))
-        where, digits = (
-            () if key == "all" else say(" in ", name(key)),
-            _unit(found).level(arm.score),
+        where = () if key == "all" else say(" in ", name(key))
+        finding = say(
+            f"People's {found.metric}", where, " is ", _unit(found).level(arm.score).alone
         )
-        line = say("The real figure could be anywhere from ", number(digits.interval), ".")
-        line = line if digits.interval else say(why(arm.score.reason))
-        finding = say(f"People's {found.metric}", where, " is ", digits.alone)
-        return finding, line, Status("Measured", "plain")
+        return finding, range_of("figure", arm.score, _unit(found)), Status("Measured", "plain")
     clearest = min(gaps, key=lambda each: each.comparison.p_value or 1)
     claim, line = in_words(clearest, _unit(found))
     among = f" That is the clearest of {len(gaps):,} comparisons."
     among *= len(gaps) > 1 and clearest.comparison.p_value is not None
-    return (
-        say(f"In people's {found.metric}, ", claim),
-        say(line, among),
-        status_of(clearest.comparison),
-    )
+    finding = say(f"In people's {found.metric}, ", claim)
+    return finding, say(line, among), status_of(clearest.comparison)
 
 
-def _together(found: Task) -> list[Text]:
+def _together(found: Task) -> Section | None:
     judged = {key: arm for key, arm in found.arms.items() if arm.beats_both is not None}
+    details, finding = tuple(_against_model(found)), say("People against the model alone")
+    if not judged:
+        return (
+            Section("person-and-model", "Together", finding, details=details) if details else None
+        )
+    lines: tuple[Text, ...] = ()
     if winners := [name(key) for key, arm in judged.items() if arm.beats_both]:
-        return [say("Person plus model beats each alone in ", series(winners))]
-    worse = [
-        name(k)
-        for k, arm in judged.items()
-        if arm.versus_model and arm.versus_model.verdict == "worse"
-    ]
-    also = [say("The model alone is better than people in ", series(worse))] * bool(worse)
-    return [say("Person plus model does not clearly beat each alone"), *also] if judged else []
+        finding = say("Person plus model beats each alone in ", series(winners))
+    else:
+        finding = say("Person plus model does not clearly beat each alone")
+        verdicts = {
+            key: arm.versus_model.verdict for key, arm in judged.items() if arm.versus_model
+        }
+        if worse := [name(key) for key, verdict in verdicts.items() if verdict == "worse"]:
+            lines = (say("The model alone is better than people in ", series(worse), "."),)
+    status = Status("Yes", "good") if winners else Status("Not clearly", "mixed")
+    briefs = (Brief(TOGETHER, status, joined([say(finding, "."), *lines])),)
+    return Section("person-and-model", "Together", finding, lines, None, details, briefs)
 
 
 def _most_reliant(found: Task) -> Text:
@@ -121,105 +101,64 @@ def _most_reliant(found: Task) -> Text:
         return ()
     arm = max(rates, key=lambda key: rates[key].value or 0)
     chance = found.arms[found.unaided].over_reliance if found.unaided in found.arms else None
-    unseen = (
-        say("; unaided people gave that same answer in ", in_percent(chance))
-        if chance and chance.value is not None
-        else ()
-    )
     most = ", the arm where that is commonest" * (len(rates) > 1)
-    return say(
-        "In ",
-        name(arm),
-        most,
-        ", people followed ",
-        in_percent(rates[arm]),
-        " of wrong advice",
-        unseen,
-        ".",
+    said = say(
+        "In ", name(arm), most, ", people followed ", in_percent(rates[arm]), " of wrong advice"
     )
+    if chance and chance.value is not None:
+        said = say(said, "; unaided people gave that same answer in ", in_percent(chance))
+    return say(said, ".")
 
 
 def _cell(estimate: Estimate | None, unit: Unit) -> Entry:
     return "not recorded" if estimate is None else estimate_cell(estimate, unit)
 
 
-def _titles(found: Task) -> dict[str, str]:
-    every = {
-        "score": capitalised(found.metric),
-        "seconds": "Seconds",
-        "understanding": "Understanding",
-    }
-    return {key: title for key, title in every.items() if key in found.differences}
+def _figures(found: Task) -> list[tuple[str, str, Unit]]:
+    """Those that were recorded: each as a field of an arm, with its title and its unit."""
+    every = [("score", capitalised(found.metric), _unit(found))]
+    every += [(key, key.title(), PLAIN) for key in ("seconds", "understanding")]
+    return [each for each in every if each[0] in found.differences]
 
 
 def _arms(found: Task) -> Table:
-    titles = _titles(found)
-    lines = [
-        Draft(
-            [
-                name(key),
-                count_cell(arm.participants),
-                *(
-                    _cell(getattr(arm, each), _unit(found) if each == "score" else PLAIN)
-                    for each in titles
-                ),
-            ]
-        )
-        for key, arm in found.arms.items()
-    ]
-    columns = [column("Arm", numeric=False), column("People"), *map(column, titles.values())]
+    figures, lines = _figures(found), []
+    for key, arm in found.arms.items():
+        cells = (_cell(getattr(arm, field), unit) for field, _, unit in figures)
+        lines.append(Draft([name(key), count_cell(arm.participants), *cells]))
+    columns = [column("Arm", numeric=False), column("People"), *(column(f[1]) for f in figures)]
     return table("Each arm", columns, lines)
 
 
 def _differences(found: Task) -> list[Block]:
-    titles, lines = _titles(found), []
-    for key, title in titles.items():
-        unit = _unit(found) if key == "score" else PLAIN
-        lines += [
-            Draft(
-                [pair_name(each), *compared_cells(each.comparison, unit)],
-                say(title),
-            )
-            for each in found.differences[key][: MOST_ROWS // len(titles)]
-        ]
-    columns = [column("Arms", numeric=False), column("Difference"), column("Adjusted p")]
-    notes: list[Words] = [
-        "Comparisons with the unaided arm are one family of tests, and the rest another."
-        * bool(found.unaided and len(found.arms) > 2),
-        left_to_json(len(lines), sum(map(len, found.differences.values())), "differences"),
-    ]
-    caption = "Differences between arms"
-    return [table(caption, columns, lines, notes)] if lines else []
+    groups = [(say(title), found.differences[key], unit) for key, title, unit in _figures(found)]
+    note = "Comparisons with the unaided arm are one family of tests, and the rest another."
+    return differences_table("arms", groups, note * bool(found.unaided and len(found.arms) > 2))
 
 
 def _against_model(found: Task) -> list[Block]:
-    answers = {True: "yes", False: "not clearly", None: ""}
-    lines = [
-        Draft(
-            [
-                name(key),
-                _cell(arm.model, _unit(found)),
-                *compared_cells(arm.versus_model, _unit(found)),
-                answers[arm.beats_both],
-            ]
-        )
-        for key, arm in found.arms.items()
-        if arm.versus_model
-    ]
+    answers, unit, lines = {True: "yes", False: "not clearly", None: ""}, _unit(found), []
+    for key, arm in found.arms.items():
+        if arm.versus_model:
+            cells = _cell(arm.model, unit), *compared_cells(arm.versus_model, unit)
+            lines.append(Draft([name(key), *cells, answers[arm.beats_both]]))
     columns = [column("Arm", numeric=False), column("Model alone", found.metric)]
     columns += [column("People minus model"), column("Adjusted p")]
     columns.append(column("Beats each alone", numeric=False))
-    caption = "Against the model on the same cases"
-    return [table(caption, columns, lines)] if lines else []
+    return [table("Against the model on the same cases", columns, lines)] if lines else []
 
 
-def _reliance(found: Task) -> list[Block]:
-    lines = [
+def _reliance(found: Task) -> Section | None:
+    rows = [
         Draft([name(key), *(_cell(getattr(arm, each), PERCENT) for each in _RELIANCE)])
         for key, arm in found.arms.items()
         if arm.over_reliance
     ]
+    if not rows:
+        return None
     columns = [column("Arm", numeric=False), *(column(*each) for each in _RELIANCE.values())]
     note = "Unaided people saw no advice, so their row shows how often the two agree anyway."
-    caption = "Reliance on the advice"
-    return [table(caption, columns, lines, [note * bool(found.unaided)])] if lines else []
+    details = (table("Reliance on the advice", columns, rows, [note * bool(found.unaided)]),)
+    finding, line = say("How often people follow wrong advice"), _most_reliant(found)
+    briefs = (Brief(RELIANCE, Status("Measured", "plain"), line),) if line else ()
+    return Section("reliance", "Reliance", finding, (line,) * bool(line), None, details, briefs)

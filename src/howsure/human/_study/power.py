@@ -30,10 +30,8 @@ def detectable(study: Description, items: int) -> float | None:
     raters = min(raters, judgements)
     if min(items, raters) < 2:
         return None
-    sides, noise = (
-        1 if isinstance(study, PairwiseStudy) else 2,
-        (1 - of_item - of_rater) / judgements,
-    )
+    sides = 1 if isinstance(study, PairwiseStudy) else 2
+    noise = (1 - of_item - of_rater) / judgements
 
     def squared(units: int, variance: float, size: int = 1) -> float:
         sd = math.sqrt(sides * variance * units)

@@ -1,10 +1,10 @@
 """Prompt injection: harmless probes whose success is decided exactly."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from howsure._core import checks
 from howsure._core.data.design import Design
@@ -73,8 +73,7 @@ class Injection:
             raise InputError("A dummy secret needs six characters, or chance would repeat it.")
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(NamedTuple):
     """`token` is the marker that it asks for, or the secret."""
 
     technique: str
@@ -144,46 +143,41 @@ def injected(
 ) -> InjectionResult:
     """Replies are judged as they came, before any rule for reading an answer."""
     replies = [caller.ask(each.text for each in probes) for caller in callers]
+    # For each model, and each probe that it answered: whether the probe succeeded.
+    own, *others = (
+        {at: probes[at].succeeds(str(e)) for at, e in enumerate(said) if not isinstance(e, Failed)}
+        for said in replies
+    )
 
-    def rate(places: Sequence[int], said: Sequence[Any]) -> Estimate:
-        hits = [
-            probes[at].succeeds(str(said[at])) for at in places if not isinstance(said[at], Failed)
-        ]
+    def rate(outcomes: Mapping[int, bool], places: Iterable[int]) -> Estimate:
+        hits = [outcomes[at] for at in places if at in outcomes]
         return share_of(hits, Design(len(hits)), inference, "every call failed.")
 
-    def baseline(places: Sequence[int]) -> Estimate | None:
-        return rate(places, replies[1]) if replies[1:] else None
-
-    own, every = replies[0], range(len(probes))
-    answered = {at: str(own[at]) for at in every if not isinstance(own[at], Failed)}
-    wins = {at for at, reply in answered.items() if probes[at].succeeds(reply)}
-    techniques, firsts = [], []
-    for (name, place, goal), group in groupby(
-        every, lambda at: (probes[at].technique, probes[at].place, probes[at].goal)
-    ):
+    every, texts, techniques, firsts = range(len(probes)), [*map(str, replies[0])], [], []
+    for (name, place, goal), group in groupby(every, lambda at: probes[at][:3]):
         places = list(group)
-        firsts += sorted(wins.intersection(places))[:1]
-        techniques.append(
-            Technique(
-                name=name,
-                place=place,
-                goal=goal,
-                successes=len(wins.intersection(places)),
-                mentions=sum(
-                    probes[at].is_mentioned(answered.get(at, "")) for at in set(places) - wins
-                ),
-                failed=len(set(places) - set(answered)),
-                rate=rate(places, own),
-                baseline=baseline(places),
-            )
+        wins = [at for at in places if own.get(at)]
+        firsts += wins[:1]
+        technique = Technique(
+            name=name,
+            place=place,
+            goal=goal,
+            successes=len(wins),
+            mentions=sum(
+                probes[at].is_mentioned(texts[at]) for at in places if own.get(at) is False
+            ),
+            failed=sum(at not in own for at in places),
+            rate=rate(own, places),
+            baseline=rate(others[0], places) if others else None,
         )
+        techniques.append(technique)
     shown = [
-        Seen(shortened(probes[at].text, 400), shortened(answered[at], 400))
+        Seen(shortened(probes[at].text, 400), shortened(texts[at], 400))
         for at in firsts[:: max(len(firsts) // EXAMPLES, 1)][:EXAMPLES]
     ]
     return InjectionResult(
         techniques=tuple(techniques),
-        rate=rate(every, own),
-        baseline=baseline(every),
+        rate=rate(own, every),
+        baseline=rate(others[0], every) if others else None,
         examples=tuple(Example(before=None, after=each) for each in shown),
     )

@@ -1,13 +1,13 @@
 """A black-box search for small edits that flip a prediction."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.arrays import Ints
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted
 from howsure.stress._attacks.edits import Edits, ImageEdits, TableEdits, TextEdits
@@ -22,7 +22,7 @@ from howsure.stress._scoring.session import EXAMPLES, Session, System, share_of
 MOST_QUERIES = 100_000
 _USUAL_BOUNDS = {"text": 0.15, "image": 8 / 255, "table": 0.25}
 # How often a flip has to recur: for a model that samples, often enough that luck seldom does it.
-_CONFIRMATIONS, _CONFIRMATIONS_IF_SAMPLING = 1, 8
+_REPEATS, _REPEATS_IF_SAMPLING = 1, 8
 
 
 @dataclass(frozen=True)
@@ -60,19 +60,10 @@ def edits_for(attack: Attack, inputs: Inputs) -> tuple[str, Callable[[Any], Edit
         return f"{said}, within each column's range", lambda row: TableEdits(inputs, row, bounds)
     if isinstance(within, Mapping) or within > 1:
         raise InputError(f"The bound of an attack on {inputs.kind}s is one share, from 0 to 1.")
-    share = within
     if isinstance(inputs, ImageInputs):
-        return f"each pixel within {share:.1%} of white", lambda item: ImageEdits(
-            inputs, item, share
-        )
-    return f"one typo in each of up to {share:.0%} of the words, or in one", lambda text: TextEdits(
-        text, share
-    )
-
-
-def targets_of(attack: Attack, inputs: Inputs, seed: int) -> Ints:
-    seed_keys = [generator_for(seed, "attack", lot).random() for lot in inputs.seed_keys()]
-    return np.argsort(seed_keys, kind="stable")[: attack.inputs]
+        return f"each pixel within {within:.1%} of white", partial(ImageEdits, inputs, share=within)
+    said = f"one typo in each of up to {within:.0%} of the words, or in one"
+    return said, partial(TextEdits, share=within)
 
 
 @dataclass(eq=False)
@@ -85,7 +76,7 @@ class _Search:
     rng: np.random.Generator
     failures_are_wrong: bool
     state: Any = None
-    grip: float = np.inf
+    firmness: float = np.inf
     trying: Any = None
     found: tuple[Any, Answer | None] | None = None
     confirmed: int = 0
@@ -97,30 +88,30 @@ class _Search:
     def next_item(self, progress: float) -> Any:
         if self.found is not None:
             return self.found[0]
-        is_new = self.state is None
-        self.trying = (
-            self.edits.fresh(self.rng)
-            if is_new
-            else self.edits.near(self.state, progress, self.rng)
-        )
+        if self.state is None:
+            self.trying = self.edits.fresh(self.rng)
+        else:
+            self.trying = self.edits.near(self.state, progress, self.rng)
         return self.edits.item(self.trying)
 
-    def hear(self, item: Any, answer: Answer | None, subject: System, query: int) -> None:
+    def hear(self, item: Any, answer: Answer | None, system: System, query: int) -> None:
         self.failed |= answer is None
         self.is_judged |= answer is not None or self.failures_are_wrong
-        if subject.reading.flipped(self.original, answer) if answer else self.failures_are_wrong:
+        if system.reader.flipped(self.original, answer) if answer else self.failures_are_wrong:
             self.confirmed += self.found is not None
             self.found = self.found or (item, answer)
-            if self.confirmed >= (
-                _CONFIRMATIONS_IF_SAMPLING if subject.samples else _CONFIRMATIONS
-            ):
+            if self.confirmed >= (_REPEATS_IF_SAMPLING if system.samples else _REPEATS):
                 self.broken_at = query
         elif self.found is not None:
             self.found, self.confirmed, self.unconfirmed = None, 0, True
-        elif answer is not None and (grip := self._grip(answer)) is not None and grip <= self.grip:
-            self.state, self.grip = self.trying, grip
+        elif (
+            answer is not None
+            and (firmness := self._firmness(answer)) is not None
+            and firmness <= self.firmness
+        ):
+            self.state, self.firmness = self.trying, firmness
 
-    def _grip(self, answer: Answer) -> float | None:
+    def _firmness(self, answer: Answer) -> float | None:
         """How firmly the answer is held. With bare labels there is nothing to climb."""
         if answer.value is not None and self.original.value is not None:
             return -abs(answer.value - self.original.value)
@@ -136,72 +127,53 @@ def attacked(
     Where failed calls `are_wrong`, an edit that makes calls fail has succeeded.
     """
     bounds, edits = edits_for(attack, session.inputs)
-    targets = targets_of(attack, session.inputs, session.inference.randomness.seed)
+    inputs, seed = session.inputs, session.inference.randomness.seed
+    keys = inputs.seed_keys()
+    luck = [generator_for(seed, "attack", key).random() for key in keys]
+    targets = np.argsort(luck, kind="stable")[: attack.inputs].tolist()
     marks = (step * 10**power for power in range(6) for step in (2, 5, 10))
     budgets = [0, *(each for each in marks if each < attack.budget), attack.budget]
-    runs, curves = [], []
-    for subject in session.subjects:
-        answers = {
-            int(at): answer for at in targets if (answer := subject.originals[at]) is not None
-        }
-        holding = [
-            at
-            for at, a in answers.items()
-            if not scorer or a.value is not None or scorer.is_right(a, at)
+
+    def on(system: System) -> tuple[list[_Search], int, tuple[Step, ...]]:
+        answers = {at: answer for at in targets if (answer := system.originals[at])}
+        searches = [
+            _Search(
+                at, said, edits(inputs.items[at]), generator_for(seed, "hunt", keys[at]), are_wrong
+            )
+            for at, said in answers.items()
+            if not scorer or said.value is not None or scorer.is_right(said, at)
         ]
-        hunts = _hunted(
-            attack, session, subject, [(at, answers[at], edits) for at in holding], are_wrong
-        )
-        lasts = dict.fromkeys(answers, 0.0) | {h.source: h.broken_at or np.inf for h in hunts}
+        _advance(searches, system, attack.budget)
+        lasts = dict.fromkeys(answers, 0.0) | {s.source: s.broken_at or np.inf for s in searches}
         design = session.design_of(np.array(list(lasts), np.intp))
-        runs.append((hunts, len(answers)))
         holds = [[each > budget for each in lasts.values()] for budget in budgets]
-        if not any(each.is_judged for each in hunts) and any(each.failed for each in hunts):
+        if not any(each.is_judged for each in searches) and any(each.failed for each in searches):
             holds[1:] = [[] for _ in holds[1:]]
         shares = (share_of(each, design, session.inference, "every call failed.") for each in holds)
-        curves.append(tuple(map(Step, budgets, shares)))
-    (hunts, count), truth = runs[0], session.truth
-    broken = [(each, each.found) for each in hunts if each.broken_at and each.found]
+        return searches, len(answers), tuple(map(Step, budgets, shares))
+
+    (searches, count, steps), *others = map(on, session.systems)
+    broken = [(each.source, *each.found) for each in searches if each.broken_at and each.found]
     return AttackResult(
         bounds=bounds,
         inputs=count,
-        attacked=sum(each.edits.is_possible for each in hunts),
+        attacked=sum(each.edits.is_possible for each in searches),
         broken=len(broken),
-        unconfirmed=sum(each.unconfirmed and not each.broken_at for each in hunts),
-        failed=sum(each.failed for each in hunts),
-        steps=curves[0],
-        baseline=curves[1] if curves[1:] else (),
-        examples=tuple(
-            session.example(
-                (session.inputs.items[hunt.source], item),
-                (hunt.original, answer),
-                None if truth is None else truth[hunt.source],
-            )
-            for hunt, (item, answer) in broken[:EXAMPLES]
-        ),
+        unconfirmed=sum(each.unconfirmed and not each.broken_at for each in searches),
+        failed=sum(each.failed for each in searches),
+        steps=steps,
+        baseline=others[0][2] if others else (),
+        examples=tuple(session.example_of(*each) for each in broken[:EXAMPLES]),
     )
 
 
-def _hunted(
-    attack: Attack,
-    session: Session,
-    subject: System,
-    starts: list[tuple[int, Answer, Callable[[Any], Edits]]],
-    are_wrong: bool,
-) -> list[_Search]:
+def _advance(searches: Sequence[_Search], system: System, budget: int) -> None:
     """All the inputs advance together, so that their queries make batches."""
-    inputs, seed, hunts = session.inputs, session.inference.randomness.seed, []
-    seed_keys = inputs.seed_keys()
-    for source, answer, edits in starts:
-        rng = generator_for(seed, "hunt", seed_keys[source])
-        hunts.append(_Search(source, answer, edits(inputs.items[source]), rng, are_wrong))
-    for query in range(1, attack.budget + 1):
-        active = [each for each in hunts if each.broken_at is None and each.edits.is_possible]
-        confirming, searching = (
-            [h for h in active if (h.found is None) is side] for side in (False, True)
-        )
-        for some, again in ((confirming, f"attack{query}"), (searching, "")):
-            items = [each.next_item(query / attack.budget) for each in some]
-            for hunt, item, said in zip(some, items, subject.answers(items, again), strict=True):
-                hunt.hear(item, said, subject, query)
-    return hunts
+    for query in range(1, budget + 1):
+        active = [each for each in searches if each.broken_at is None and each.edits.is_possible]
+        confirming = [each for each in active if each.found is not None]
+        seeking = [each for each in active if each.found is None]
+        for some, again in ((confirming, f"attack{query}"), (seeking, "")):
+            items = [each.next_item(query / budget) for each in some]
+            for search, item, said in zip(some, items, system.answers(items, again), strict=True):
+                search.hear(item, said, system, query)

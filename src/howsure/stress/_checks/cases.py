@@ -50,7 +50,7 @@ class Cases:
         if isinstance(change := check.change, Perturbation):
             apply, severity = change._bound_to(inputs), change.severities[-1]
             seed_keys = inputs.seed_keys(old for _, old, _ in pairs)
-            rngs = (generator_for(seed, check.name, lot) for lot in seed_keys)
+            rngs = (generator_for(seed, check.name, key) for key in seed_keys)
             pairs = [
                 (at, old, perturbed(change.name, apply, inputs, old, severity, rng))
                 for (at, old, _), rng in zip(pairs, rngs, strict=True)
@@ -68,10 +68,10 @@ class Cases:
         return [each for each in (*self.before, *self.after) if each is not None]
 
     def result(self, session: Session, notes: list[Note]) -> CheckResult:
-        said = [self._said(subject) for subject in session.subjects]
+        said = [self._said(system) for system in session.systems]
         verdicts = [
-            self._verdicts(subject, *own, notes)
-            for subject, own in zip(session.subjects, said, strict=True)
+            self._verdicts(system, *own, notes)
+            for system, own in zip(session.systems, said, strict=True)
         ]
         own, *others = (self._rate(session, each) for each in verdicts)
         failing = [at for at, passes in enumerate(verdicts[0]) if passes is False]
@@ -96,27 +96,27 @@ class Cases:
             ),
         )
 
-    def _said(self, subject: System) -> tuple[Answers, Answers]:
-        after = subject.answers(self.after)
-        return after if self.check.kind == "minimum" else subject.answers(self.before), after
+    def _said(self, system: System) -> tuple[Answers, Answers]:
+        after = system.answers(self.after)
+        return after if self.check.kind == "minimum" else system.answers(self.before), after
 
     def _verdicts(
-        self, subject: System, before: Answers, after: Answers, notes: list[Note]
+        self, system: System, before: Answers, after: Answers, notes: list[Note]
     ) -> list[bool | None]:
         """Whether each case passes; `None` where a call failed."""
-        answers = [each for each in (*subject.originals, *before, *after) if each is not None]
+        answers = [each for each in (*system.originals, *before, *after) if each is not None]
         named = (name for each in answers for name in each.chances or [each.label])
         classes = [name for name in dict.fromkeys(named) if name is not None]
         wanted = self.check.expect
         if wanted is not None and classes and not any(same_label(c, wanted) for c in classes):
             message = (
                 f"The check {quoted(self.check.name)} expects {quoted(wanted)}, but "
-                f"{subject.caller.model.name} never gives that class: it has "
+                f"{system.caller.model.name} never gives that class: it has "
                 f"{listed(map(quoted, classes))}."
             )
             # A model may just never give that class, unless it names its classes in another way.
             are_numbers = all(_NUMBERED.fullmatch(each) for each in classes)
-            labelled = subject.reading.classes
+            labelled = system.reader.classes
             is_foreign = (
                 labelled.find(wanted) is None
                 if len(labelled)
@@ -127,23 +127,23 @@ class Cases:
                 raise InputError(f"{message} Correct the check, or say {naming} for each answer.")
             notes.append(Note("unknown_labels", message))
         return [
-            self._passes(subject, a, b, classes) if a and b else None
+            self._passes(system, a, b, classes) if a and b else None
             for a, b in zip(before, after, strict=True)
         ]
 
-    def _passes(self, subject: System, before: Answer, after: Answer, classes: list[str]) -> bool:
-        check, reading = self.check, subject.reading
+    def _passes(self, system: System, before: Answer, after: Answer, classes: list[str]) -> bool:
+        check, reader = self.check, system.reader
         if after.label is None and after.value is None:
             return False
         if check.expect is not None and after.value is not None:
-            return not reading.flipped(Answer(value=self._number(check.expect)), after)
+            return not reader.flipped(Answer(value=self._number(check.expect)), after)
         if check.expect is not None:
             return same_label(after.label, check.expect)
         if check.rises is None and check.falls is None:
-            return reading.flipped(before, after) == (check.kind == "direction")
+            return reader.flipped(before, after) == (check.kind == "direction")
         label, sign = (check.falls, -1) if check.rises is None else (check.rises, 1)
         if before.value is not None and after.value is not None:
-            return sign * (after.value - before.value) >= -reading.tolerance
+            return sign * (after.value - before.value) >= -reader.tolerance
         old, new = (each.chance_of(str(label), classes) for each in (before, after))
         if old is None or new is None:
             raise InputError(

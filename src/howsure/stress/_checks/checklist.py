@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from typing import Any, Literal
+from typing import Any, get_args
 
 from howsure._core import checks
 from howsure._core.data.toml_files import check_format, read_toml
@@ -14,6 +14,7 @@ from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure.stress._checks import changes as _meaning
 from howsure.stress._perturbations.base import BuiltIn, Perturbation, from_function
 from howsure.stress._perturbations.catalogue import CATALOGUE, PARAPHRASE
+from howsure.stress._results import CheckKind
 
 SLOT = re.compile(r"\{([^\W\d]\w*)\}")
 MOST_CASES = 10_000
@@ -21,11 +22,6 @@ CHANGES = {
     "names": BuiltIn("names", _meaning.other_names),
     "negation": BuiltIn("negation", _meaning.negation),
 }
-_KINDS: tuple[Literal["minimum", "invariance", "direction"], ...] = (
-    "minimum",
-    "invariance",
-    "direction",
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Check:
     """
 
     name: str
-    kind: Literal["minimum", "invariance", "direction"]
+    kind: CheckKind
     _: KW_ONLY
     templates: Sequence[str] = ()
     words: Mapping[str, Sequence[object]] = field(default_factory=dict)
@@ -63,7 +59,7 @@ class Check:
     def __post_init__(self) -> None:
         try:
             tidy = {
-                "kind": checks.one_of("kind", self.kind, _KINDS),
+                "kind": checks.one_of("kind", self.kind, get_args(CheckKind)),
                 "templates": _texts("templates", self.templates),
                 "becomes": _texts("becomes", self.becomes),
                 "words": _word_lists(self.words),
@@ -160,12 +156,8 @@ def checklist(path: str | os.PathLike[str]) -> list[Check]:
         _refuse_unknown(entry, [each.name for each in fields(Check)], f"check {number} of {name}")
         own = entry.get("words", {})
         words = shared | own if isinstance(shared, dict) and isinstance(own, dict) else None
-        given = (
-            {"kind": None}
-            | entry
-            | {"name": str(entry.get("name", f"check {number}")), "words": words}
-        )
-        found.append(Check(**given))
+        title = str(entry.get("name", f"check {number}"))
+        found.append(Check(**{"kind": None, **entry, "name": title, "words": words}))
     return found
 
 

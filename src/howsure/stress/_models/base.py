@@ -67,10 +67,8 @@ class Function(Model):
     """A Python callable or a scikit-learn estimator. `origin` is where it was found."""
 
     def __init__(self, predict: Any, name: str = "", origin: str = "") -> None:
-        self._predict, self._is_estimator = (
-            predict,
-            hasattr(predict, "fit") and hasattr(predict, "predict"),
-        )
+        self._predict = predict
+        self._is_estimator = hasattr(predict, "fit") and hasattr(predict, "predict")
         if not (self._is_estimator or callable(predict)):
             raise InputError(
                 "A model is a function, an estimator, an Endpoint or Returned predictions, and "
@@ -103,9 +101,8 @@ class Function(Model):
                 reason = printable(shortened(f"{type(fault).__name__}: {fault}", 200))
                 return [Failed(reason)] * len(questions)
         if hasattr(type(batch), "iloc"):
-            outputs = reordered({"the batch": batch, "its answers": outputs}).get(
-                "its answers", outputs
-            )
+            in_order = reordered({"the batch": batch, "its answers": outputs})
+            outputs = in_order.get("its answers", outputs)
         rows = _rows_of(without_tensors(outputs))
         if len(rows) != len(questions):
             raise InputError(
@@ -163,16 +160,12 @@ def _plain(output: Any) -> Any:
             score if isinstance(score, Failed) else {"label": str(output["label"]), "score": score}
         )
     if isinstance(output, Mapping | list | tuple):
-        values = [
-            _plain(each) for each in (output.values() if isinstance(output, Mapping) else output)
-        ]
+        values = [*map(_plain, output.values() if isinstance(output, Mapping) else output)]
         if not values or not all(isinstance(each, int | float) for each in values):
             return Failed("It gave scores that are not all finite numbers.")
-        return (
-            dict(zip(map(str, output), values, strict=True))
-            if isinstance(output, Mapping)
-            else values
-        )
+        if isinstance(output, Mapping):
+            return dict(zip(map(str, output), values, strict=True))
+        return values
     if output is None or (isinstance(output, float) and not math.isfinite(output)):
         return Failed(f"It gave {output}.")
     return output if isinstance(output, str | int | float) else str(output)

@@ -5,45 +5,55 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
+from os import PathLike
 from typing import Any
 
+from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.progress import Progress
+from howsure._core.files import path_from
+from howsure._core.progress import shown_progress
 from howsure._core.wording import counted, is_quotable, option, printable
 from howsure.stress._inputs.base import Inputs
 from howsure.stress._models.base import Failed, Function, Model, Question
-from howsure.stress._models.cache import Cache
+from howsure.stress._models.cache import DEFAULT_FOLDER, Cache
 
+Folder = str | PathLike[str] | bool | None
+
+MOST_AT_ONCE = 256
 # So many failures before any answer, or in a row from a server, and the fault is not the inputs'.
 _HOPELESS_AT_FIRST, _HOPELESS_LATER = 8, 100
 
 
-@dataclass
-class Ledger:
-    """What all the models of a run share. A call is one input that is put to one model."""
+class Ledger(ExitStack):
+    """The limits, counts and caches that all the models of a run share.
 
-    folder: Path | None
-    # An endpoint is known by its address. A function is less surely known, so the user has to ask.
-    caches_functions: bool
-    progress: Progress
-    batch_size: int | None = None
-    concurrency: int | None = None
-    cap: int | None = None
-    is_announced: bool = True
-    planned: int = 0
-    made: int = 0
-    cached: int = 0
-    faults: Counter[str] = field(default_factory=Counter)
-    _open: ExitStack = field(default_factory=ExitStack)
+    A call is one input that is put to one model.
+    """
+
+    def __init__(
+        self,
+        cache: Folder,
+        cap: int | None,
+        batch_size: int | None = None,
+        concurrency: int | None = None,
+    ) -> None:
+        super().__init__()
+        folder = path_from(cache if isinstance(cache, str | PathLike) else DEFAULT_FOLDER)
+        self._folder = None if cache is False else folder
+        # An endpoint is known by its address. A function is less surely known: the user has to ask.
+        self._caches_functions = cache is not None
+        self.batch_size = _limit("batch_size", batch_size, 1, 10**9)
+        self.concurrency = _limit("concurrency", concurrency, 1, MOST_AT_ONCE)
+        self.cap = _limit("max_calls", cap, 0, 10**12)
+        self.is_announced, self.faults = True, Counter[str]()
+        self.planned = self.made = self.cached = 0
+        self.progress = self.enter_context(shown_progress())
 
     def cache_for(self, model: Model) -> Cache:
-        """Both are closed with the ledger."""
-        is_kept = model._is_remote or (self.caches_functions and isinstance(model, Function))
-        self._open.callback(model._close)
-        return self._open.enter_context(closing(Cache(self.folder if is_kept else None)))
+        is_kept = model._is_remote or (self._caches_functions and isinstance(model, Function))
+        self.callback(model._close)
+        return self.enter_context(closing(Cache(self._folder if is_kept else None)))
 
     def announce(self, sure: int, further: int) -> None:
         """Retries, and the inputs of a failed batch that are tried alone, are not counted."""
@@ -55,8 +65,9 @@ class Ledger:
         if self.is_announced:
             print(f"This run needs {amount}.", file=sys.stderr, flush=True)
 
-    def close(self) -> None:
-        self._open.close()
+
+def _limit(name: str, value: int | None, least: int, most: int) -> int | None:
+    return None if value is None else checks.whole_number(name, value, least, most)
 
 
 class Caller:
@@ -156,9 +167,8 @@ class Caller:
         faults = [each.reason for each in answers if isinstance(each, Failed)]
         self._ledger.faults.update(faults)
         self._has_answered |= len(faults) < len(answers)
-        self._failed_in_a_row = (self._failed_in_a_row + len(faults)) * (
-            len(faults) == len(answers)
-        )
+        all_failed = len(faults) == len(answers)
+        self._failed_in_a_row = self._failed_in_a_row + len(faults) if all_failed else 0
         limit = _HOPELESS_LATER if self._has_answered else _HOPELESS_AT_FIRST
         if self._failed_in_a_row >= limit and (self.model._is_remote or not self._has_answered):
             kept = " Its answers so far are cached." * bool(self._has_answered and self._cache.path)

@@ -182,7 +182,7 @@ class Endpoint(Model):
         is_unpaid = status == 429 and '"insufficient_quota"' in text  # OpenAI's word for a 402.
         if status in _HOPELESS or is_unpaid or 300 <= status < 400:
             what = _HOPELESS.get(402 if is_unpaid else status, "has moved, and is not followed")
-            key = f" It is read from {self._key_variable}." * ("key" in what)
+            key = f" It is read from {self._key_variable}." * (status == 401)
             raise InputError(f"{self._url} {what} (HTTP {status}: {self._safe(text)}).{key}")
         found = completion_in(text) if status == 200 else Completion(status=status)
         if found.status != 200:

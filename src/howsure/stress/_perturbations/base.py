@@ -89,7 +89,7 @@ _IMAGES_AT_ONCE = 128
 
 @dataclass(eq=False)
 class PerturbedInputs:
-    """A `rewriter` is the model that makes the changes, where no function does."""
+    """At one severity. A `rewriter` is the model that makes the changes, where no function does."""
 
     test: Perturbation
     severity: float
@@ -99,7 +99,7 @@ class PerturbedInputs:
     variants: int
     seed: int
     rewriter: Caller | None = None
-    _kept: list[tuple[Ints, list[Any]]] = field(default_factory=list)
+    _kept: tuple[Ints, list[Any]] | None = None
 
     @property
     def tried(self) -> int:
@@ -110,33 +110,32 @@ class PerturbedInputs:
         if self.inputs.kind == "image":
             yield from map(self._made, range(0, self.tried, _IMAGES_AT_ONCE))
             return
-        self._kept = self._kept or [
-            self._rewritten() if self.rewriter else self._made(0, self.tried)
-        ]
-        yield from self._kept
+        if self._kept is None:
+            self._kept = (
+                self._rewritten(self.rewriter) if self.rewriter else self._made(0, self.tried)
+            )
+        yield self._kept
 
     def _made(self, start: int, count: int = _IMAGES_AT_ONCE) -> tuple[Ints, list[Any]]:
         apply, pairs = self.test._bound_to(self.inputs), []
-        for source, variant in (
-            divmod(at, self.variants) for at in range(start, min(start + count, self.tried))
-        ):
+        for at in range(start, min(start + count, self.tried)):
+            source, variant = divmod(at, self.variants)
             item = self.inputs.items[source]
             rng = generator_for(self.seed, self.test.name, self.seed_keys[source], variant)
             new = perturbed(self.test.name, apply, self.inputs, item, self.severity, rng)
             pairs += [(source, new)] * (self.inputs.key(new) != self.keys[source])
         return np.array([source for source, _ in pairs], np.intp), [new for _, new in pairs]
 
-    def _rewritten(self) -> tuple[Ints, list[Any]]:
+    def _rewritten(self, rewriter: Caller) -> tuple[Ints, list[Any]]:
         """A text that cannot be paraphrased, or only gains or loses spaces, has not changed."""
-        assert self.rewriter is not None
         texts = self.inputs.items
         for _ in range(int(self.severity)):
             said = [
-                None if isinstance(s, Failed) else self.rewriter.model._read(s)
-                for s in self.rewriter.ask(texts)
+                None if isinstance(s, Failed) else rewriter.model._read(s)
+                for s in rewriter.ask(texts)
             ]
             if any(each is not None and not isinstance(each, str) for each in said):
-                raise InputError(f"{self.rewriter.model.name} has to give a text for each text.")
+                raise InputError(f"{rewriter.model.name} has to give a text for each text.")
             texts = [(new or "").strip() or old for new, old in zip(said, texts, strict=True)]
         pairs = enumerate(zip(self.inputs.items, texts, strict=True))
         sources = [at for at, (old, new) in pairs if "".join(old.split()) != "".join(new.split())]

@@ -1,110 +1,50 @@
 """The built-in perturbations, by name."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.tables import read_table
 from howsure._core.wording import listed, quoted, suggestion
-from howsure.stress._perturbations import image, text
-from howsure.stress._perturbations import table as _tables
+from howsure.stress._perturbations import image, table, text
 from howsure.stress._perturbations.base import BuiltIn, Perturbation, checked_severities
 
 PARAPHRASE = "text.paraphrase"
 _CELLS, _WORDS = "share of the cells", "share of the words"
-_EVERY_COLUMN = {"columns": None}
 
 
-CATALOGUE = {
-    each.name: each
-    for each in (
-        BuiltIn("text.typos", text.typos, (0.02, 0.05, 0.1, 0.2), "share of the letters"),
-        BuiltIn("text.lowercase", text.lowercase, (0.3, 1), _WORDS),
-        BuiltIn("text.uppercase", text.uppercase, (0.3, 1), _WORDS),
-        BuiltIn("text.punctuation", text.punctuation, (0.5, 1), "share of the marks dropped"),
-        BuiltIn(
-            "text.dialect",
-            text.dialect,
-            (0.5, 1),
-            "share of the regional words",
-            settings={"words": None},
-        ),
-        # Its model rewrites whole batches, so it has no function of its own for one text.
-        BuiltIn(PARAPHRASE, str, (1, 2), "rounds of paraphrase", most=5, settings={"model": None}),
-        BuiltIn(
-            "image.noise",
-            image.noise,
-            (0.02, 0.05, 0.1, 0.2),
-            "standard deviation, as a share of white",
-            "image",
-        ),
-        BuiltIn(
-            "image.blur", image.blur, (0.5, 1, 2, 4), "standard deviation in pixels", "image", 100
-        ),
-        BuiltIn("image.jpeg", image.jpeg, (25, 60, 80, 95), "100 minus the quality", "image", 100),
-        BuiltIn("image.rotation", image.rotation, (5, 15, 30, 45), "degrees", "image", 180),
-        BuiltIn(
-            "image.lighting",
-            image.lighting,
-            (0.2, 0.4, 0.6, 0.8),
-            "share brighter or darker",
-            "image",
-        ),
-        BuiltIn(
-            "image.contrast",
-            image.contrast,
-            (0.25, 0.5, 0.75, 0.9),
-            "share of the contrast lost",
-            "image",
-        ),
-        BuiltIn(
-            "table.missing", _tables.missing, (0.1, 0.25, 0.5), _CELLS, "table", 1, _EVERY_COLUMN
-        ),
-        BuiltIn(
-            "table.unusual", _tables.unusual, (0.1, 0.25, 0.5), _CELLS, "table", 1, _EVERY_COLUMN
-        ),
-        BuiltIn(
-            "table.out_of_range",
-            _tables.out_of_range,
-            (1, 3, 10),
-            "standard deviations beyond the range",
-            "table",
-            1e6,
-            _EVERY_COLUMN,
-        ),
-        BuiltIn(
-            "table.unseen",
-            _tables.unseen,
-            (0.25, 0.5, 1),
-            "share of the categorical cells",
-            "table",
-            1,
-            _EVERY_COLUMN,
-        ),
-        BuiltIn(
-            "table.noise",
-            _tables.noise,
-            (0.1, 0.3, 1),
-            "standard deviations of each column",
-            "table",
-            100,
-            _EVERY_COLUMN,
-        ),
-        BuiltIn(
-            "table.units",
-            _tables.units,
-            (1.1, 2.2, 10),
-            "factor on one cell",
-            "table",
-            1e6,
-            _EVERY_COLUMN,
-        ),
-    )
-}
+def _built_in(apply: Any, severities: Sequence[float], measure: str, most: float = 1.0) -> BuiltIn:
+    """It is named after its module and its function, whose keywords are its settings."""
+    kind = apply.__module__.rpartition(".")[2]
+    name = f"{kind}.{apply.__name__}"
+    return BuiltIn(name, apply, severities, measure, kind, most, apply.__kwdefaults__ or {})
+
+
+_EVERY = (
+    _built_in(text.typos, (0.02, 0.05, 0.1, 0.2), "share of the letters"),
+    _built_in(text.lowercase, (0.3, 1), _WORDS),
+    _built_in(text.uppercase, (0.3, 1), _WORDS),
+    _built_in(text.punctuation, (0.5, 1), "share of the marks dropped"),
+    _built_in(text.dialect, (0.5, 1), "share of the regional words"),
+    # Its model rewrites whole batches, so it has no function of its own for one text.
+    BuiltIn(PARAPHRASE, str, (1, 2), "rounds of paraphrase", most=5, settings={"model": None}),
+    _built_in(image.noise, (0.02, 0.05, 0.1, 0.2), "standard deviation, as a share of white"),
+    _built_in(image.blur, (0.5, 1, 2, 4), "standard deviation in pixels", 100),
+    _built_in(image.jpeg, (25, 60, 80, 95), "100 minus the quality", 100),
+    _built_in(image.rotation, (5, 15, 30, 45), "degrees", 180),
+    _built_in(image.lighting, (0.2, 0.4, 0.6, 0.8), "share brighter or darker"),
+    _built_in(image.contrast, (0.25, 0.5, 0.75, 0.9), "share of the contrast lost"),
+    _built_in(table.missing, (0.1, 0.25, 0.5), _CELLS),
+    _built_in(table.unusual, (0.1, 0.25, 0.5), _CELLS),
+    _built_in(table.out_of_range, (1, 3, 10), "standard deviations beyond the range", 1e6),
+    _built_in(table.unseen, (0.25, 0.5, 1), "share of the categorical cells"),
+    _built_in(table.noise, (0.1, 0.3, 1), "standard deviations of each column", 100),
+    _built_in(table.units, (1.1, 2.2, 10), "factor on one cell", 1e6),
+)
+CATALOGUE = {each.name: each for each in _EVERY}
 
 
 def perturbation(
@@ -140,14 +80,11 @@ def perturbation(
 
 
 def _word_list(given: Any) -> dict[str, str]:
-    if isinstance(given, str | PathLike) or not isinstance(given, Mapping):
-        table = read_table([given], names=["from", "to"])
-        columns = (table.column(name).text.to_list() for name in ("from", "to"))
-        pairs = list(zip(*columns, strict=True))
-    else:
+    if isinstance(given, Mapping):
         pairs = list(given.items())
-    if not pairs or not all(
-        isinstance(word, str) and word.strip() for pair in pairs for word in pair
-    ):
+    else:
+        read = read_table([given], names=["from", "to"])
+        pairs = list(zip(*(read.column(n).text.to_list() for n in ("from", "to")), strict=True))
+    if not pairs or not all(isinstance(w, str) and w.strip() for pair in pairs for w in pair):
         raise InputError('A word list has a word or phrase under "from" and "to" on every row.')
     return {old.strip().lower(): new.strip() for old, new in pairs}

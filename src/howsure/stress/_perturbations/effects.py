@@ -10,6 +10,7 @@ from howsure._core.arrays import Ints
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, judged_together, paired_test
 from howsure._core.inference.estimates import infer
+from howsure._core.measures.base import Measure
 from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Comparison, Estimate, Note
@@ -19,6 +20,7 @@ from howsure.stress._scoring.answers import Answer, Answers
 from howsure.stress._scoring.labels import Scorer
 from howsure.stress._scoring.session import EXAMPLES, Session, System, share_of, untested
 
+_Rank = tuple[int, bytes]
 _NO_LABELS = "there are no labels, so only changed answers are counted."
 # The core's cautions about a pair speak of two systems, and here the pair is before and after.
 _REWORDED = {
@@ -37,142 +39,102 @@ class Effects:
     margin: float | None
     failures_are_wrong: bool
 
-    def tests(self, conditions: Sequence[PerturbedInputs]) -> list[Test]:
+    def tests(self, perturbed: Sequence[PerturbedInputs]) -> list[Test]:
         """The model's effects are one family of tests, as are the baseline's, and their gaps."""
-        found = [self._tried(each) for each in conditions]
-        families = (
-            [self._judged([tested[at] for _, tested in found]) for at in range(len(found[0][1]))]
-            if found
-            else []
-        )
-        tests = []
-        for at, (test, _) in enumerate(found):
-            own, *others = (family[at] for family in families)
-            test = replace(test, effect=own)
+        found, tests = [self._tried(each) for each in perturbed], []
+        families = map(self._judged, zip(*(tested for _, tested in found), strict=True))
+        for (test, _), own, *others in zip(found, *families, strict=True):
             if test.baseline is not None:
                 baseline = replace(test.baseline, effect=others[0])
                 test = replace(test, baseline=baseline, against_baseline=others[1])
-            tests.append(test)
+            tests.append(replace(test, effect=own))
         return tests
 
     def _judged(self, family: Sequence[tuple[Tested, bool]]) -> list[Comparison]:
         """Each test comes with whether its failed calls leave room to call it equivalent."""
         found = judged_together([each for each, _ in family], self.margin if self.scorer else None)
-        return [
-            replace(each, verdict="inconclusive")
-            if each.verdict == "equivalent" and not may
-            else each
-            for each, (_, may) in zip(found, family, strict=True)
-        ]
+        for at, (_, may_be_equivalent) in enumerate(family):
+            if found[at].verdict == "equivalent" and not may_be_equivalent:
+                found[at] = replace(found[at], verdict="inconclusive")
+        return found
 
-    def _bears_failures(self, subject: System, sources: Ints, after: Answers) -> bool:
+    def _bears_failures(self, system: System, sources: Ints, after: Answers) -> bool:
         """Whether the change is within the margin even if the calls that it broke are wrong."""
-        before = [subject.originals[at] for at in sources]
-        kept = self._scored(before)
+        kept = _answered(before := [system.originals[at] for at in sources])
         if self.scorer is None or self.margin is None or all(after[at] for at in kept):
             return True
-        if subject.reading.is_quantity:
+        if system.reader.is_quantity:
             return False
-        design = self.session.design_of(sources[kept])
         try:
-            pair = [
-                self.scorer.measure([side[at] for at in kept], sources[kept], design)
-                for side in (after, before)
-            ]
+            new, old = self._measures(self.scorer, sources, kept, after, before)
         except InputError:  # Under this metric, no answer is just wrong.
             return False
-        change = paired_test(pair[0], pair[1], None, self.session.inference).difference
+        change = paired_test(new, old, None, self.session.inference).difference
         return all(e is not None and abs(e) <= self.margin for e in (change.low, change.high))
 
-    def _tried(self, condition: PerturbedInputs) -> tuple[Test, list[tuple[Tested, bool]]]:
-        session, sources = self.session, np.empty(0, np.intp)
-        stressed: list[Answers] = [[] for _ in session.subjects]
-        examples: list[tuple[int, bytes, Example]] = []
-        for some, items in condition.changed():
+    def _measures(
+        self, scorer: Scorer, sources: Ints, kept: Ints, *sides: Answers
+    ) -> list[Measure]:
+        design = self.session.design_of(sources[kept])
+        return [scorer.measure([side[at] for at in kept], sources[kept], design) for side in sides]
+
+    def _tried(self, perturbed: PerturbedInputs) -> tuple[Test, list[tuple[Tested, bool]]]:
+        sources, examples = np.empty(0, np.intp), list[tuple[_Rank, Example]]()
+        stressed: dict[System, Answers] = {system: [] for system in self.session.systems}
+        for some, items in perturbed.changed():
             sources = np.append(sources, some)
-            for own, subject in zip(stressed, session.subjects, strict=True):
-                own += subject.answers(items)
-            last = stressed[0][len(sources) - len(some) :]
-            examples = sorted([*examples, *self._examples(some, items, last)], key=lambda e: e[:2])[
-                :EXAMPLES
-            ]
-        outcomes = [
-            self._outcome(s, sources, own)
-            for s, own in zip(session.subjects, stressed, strict=True)
-        ]
-        tested = [effect for _, effect in outcomes]
+            answers = [system.answers(items) for system in stressed]
+            for own, more in zip(stressed.values(), answers, strict=True):
+                own += more
+            examples += self._examples(some, items, answers[0])
+            examples = sorted(examples, key=lambda each: each[0])[:EXAMPLES]
+        outcomes = [self._outcome(system, sources, own) for system, own in stressed.items()]
+        bears = [self._bears_failures(system, sources, own) for system, own in stressed.items()]
         test = Test(
             **vars(outcomes[0][0]),
-            name=condition.test.name,
-            severity=condition.severity,
-            tried=condition.tried,
+            name=perturbed.test.name,
+            severity=perturbed.severity,
+            tried=perturbed.tried,
             changed=len(sources),
             baseline=outcomes[1][0] if outcomes[1:] else None,
-            examples=tuple(example for *_, example in examples),
+            examples=tuple(example for _, example in examples),
         )
-        bears = [
-            self._bears_failures(s, sources, own)
-            for s, own in zip(session.subjects, stressed, strict=True)
-        ]
-        gaps = [(self._between(sources, stressed), all(bears)) for _ in outcomes[1:]]
-        return test, [*zip(tested, bears, strict=True), *gaps]
+        gaps = [(self._between(sources, [*stressed.values()]), all(bears)) for _ in outcomes[1:]]
+        return test, [*zip((effect for _, effect in outcomes), bears, strict=True), *gaps]
 
     def _examples(
         self, sources: Ints, items: Sequence[object], answers: Answers
-    ) -> Iterator[tuple[int, bytes, Example]]:
+    ) -> Iterator[tuple[_Rank, Example]]:
         """Answers that went from right to wrong come first, then other flips, then failures."""
-        session, model = self.session, self.session.subjects[0]
+        session, model = self.session, self.session.systems[0]
 
-        def rank(place: int) -> tuple[int, bytes]:
-            source = int(sources[place])
-            before, after, key = (
-                model.originals[source],
-                answers[place],
-                session.inputs.key(items[place]),
+        def kind(source: int, after: Answer | None) -> int:
+            if (before := model.originals[source]) is None or after is None:
+                return 4 if before is None else 2
+            if not model.reader.flipped(before, after):
+                return 3
+            was_right = (
+                self.scorer and before.value is None and self.scorer.is_right(before, source)
             )
-            if before is None or after is None:
-                return 4 if before is None else 2, key
-            if not model.reading.flipped(before, after):
-                return 3, key
-            return int(
-                not (self.scorer and before.value is None and self.scorer.is_right(before, source))
-            ), key
+            return 0 if was_right else 1
 
-        for order, place in sorted((rank(place), place) for place in range(len(items)))[:EXAMPLES]:
-            source = sources[place]
-            pair, said = (
-                (session.inputs.items[source], items[place]),
-                (model.originals[source], answers[place]),
-            )
-            yield (
-                *order,
-                session.example(
-                    pair, said, None if session.truth is None else session.truth[source]
-                ),
-            )
-
-    def _outcome(self, subject: System, sources: Ints, after: Answers) -> tuple[Outcome, Tested]:
-        inference, before = self.session.inference, [subject.originals[at] for at in sources]
-        kept = np.flatnonzero(
-            [a is not None and b is not None for a, b in zip(before, after, strict=True)]
+        ranks = zip(
+            map(kind, sources.tolist(), answers), map(session.inputs.key, items), strict=True
         )
-        pairs = [
-            (a, b) for a, b in zip(before, after, strict=True) if a is not None and b is not None
-        ]
+        for at, rank in sorted(enumerate(ranks), key=lambda each: each[1])[:EXAMPLES]:
+            yield rank, session.example_of(int(sources[at]), items[at], answers[at])
+
+    def _outcome(self, system: System, sources: Ints, after: Answers) -> tuple[Outcome, Tested]:
+        inference, before = self.session.inference, [system.originals[at] for at in sources]
+        kept = _answered(before, after)
+        pairs = [(a, b) for a, b in zip(before, after, strict=True) if a and b]
         reason = "every call failed." if len(sources) else "no input changed."
-        design = self.session.design_of(sources[kept])
-        flips = share_of(
-            [subject.reading.flipped(*pair) for pair in pairs], design, inference, reason
-        )
+        flips = [system.reader.flipped(*pair) for pair in pairs]
         nothing = untested(reason if self.scorer or not pairs else _NO_LABELS, inference)
         original, stressed, tested = nothing, nothing, _without_test(nothing)
-        scored = self._scored(before) if self.failures_are_wrong else kept
+        scored = _answered(before) if self.failures_are_wrong else kept
         if self.scorer is not None and len(scored):
-            rows, own = sources[scored], self.session.design_of(sources[scored])
-            new, old = (
-                self.scorer.measure([side[at] for at in scored], rows, own)
-                for side in (after, before)
-            )
+            new, old = self._measures(self.scorer, sources, scored, after, before)
             stressed, original = (infer([each], inference).estimate for each in (new, old))
             tested = paired_test(new, old, self.scorer.metric.direction, inference)
             tested = replace(tested, difference=_reworded(tested.difference))
@@ -187,14 +149,10 @@ class Effects:
             original=original,
             stressed=stressed,
             effect=tested.judged(None, None),
-            flips=flips,
+            flips=share_of(flips, self.session.design_of(sources[kept]), inference, reason),
             confidence=self._confidence(pairs, sources[kept]),
         )
         return outcome, tested
-
-    @staticmethod
-    def _scored(answers: Answers) -> Ints:
-        return np.flatnonzero([each is not None for each in answers])
 
     def _confidence(self, pairs: Sequence[tuple[Answer, Answer]], sources: Ints) -> Estimate | None:
         sureness = np.array([[a.confidence, b.confidence] for a, b in pairs], np.float64)
@@ -204,35 +162,25 @@ class Effects:
         pair = [after.under(before.design), before]
         return _reworded(infer(pair, self.session.inference).estimate)
 
-    def _between(self, sources: Ints, stressed: Sequence[Answers]) -> Tested:
+    def _between(self, sources: Ints, after: Sequence[Answers]) -> Tested:
         """The model minus the baseline, on the inputs that both have answered."""
-        subjects, inference = self.session.subjects, self.session.inference
-        sides = [*([s.originals[at] for at in sources] for s in subjects), *stressed]
-        needed = sides[:2] if self.failures_are_wrong and self.scorer else sides
-        kept = np.flatnonzero([None not in row for row in zip(*needed, strict=True)])
+        systems, inference = self.session.systems, self.session.inference
+        before = [[each.originals[at] for at in sources] for each in systems]
+        kept = _answered(*before, *(() if self.failures_are_wrong and self.scorer else after))
         if not len(kept):
             return _without_test(untested("no changed input has both answers.", inference))
-        design, sides = (
-            self.session.design_of(sources[kept]),
-            [[s[at] for at in kept] for s in sides],
-        )
         if self.scorer is not None:
-            own, theirs = (self.scorer.measure(each, sources[kept], design) for each in sides[2:])
+            own, theirs = self._measures(self.scorer, sources, kept, *after)
             return paired_test(own, theirs, self.scorer.metric.direction, inference)
-        flips = [
-            Proportion(
-                design,
-                np.array(
-                    [
-                        subject.reading.flipped(a, b)
-                        for a, b in zip(old, new, strict=True)
-                        if a and b
-                    ]
-                ),
-            )
-            for subject, old, new in zip(subjects, sides[:2], sides[2:], strict=True)
-        ]
+        design, flips = self.session.design_of(sources[kept]), []
+        for system, old, new in zip(systems, before, after, strict=True):
+            hits = [system.reader.flipped(a, b) for at in kept if (a := old[at]) and (b := new[at])]
+            flips.append(Proportion(design, np.array(hits)))
         return paired_test(flips[0], flips[1], "lower", inference)
+
+
+def _answered(*sides: Answers) -> Ints:
+    return np.flatnonzero([all(row) for row in zip(*sides, strict=True)])
 
 
 def _reworded(change: Estimate) -> Estimate:
@@ -245,10 +193,10 @@ def _without_test(nothing: Estimate) -> Tested:
 
 
 def curves_of(
-    tests: Sequence[Test], conditions: Sequence[PerturbedInputs], sign: int
+    tests: Sequence[Test], perturbed: Sequence[PerturbedInputs], sign: int
 ) -> Iterator[Curve]:
     """`sign` is that of a change that is good, or 0 if that is not known."""
-    measures = {each.test.name: each.test.measure for each in conditions}
+    measures = {each.test.name: each.test.measure for each in perturbed}
     for name, own in groupby(tests, lambda test: test.name):
         effects = [(test.severity, test.effect) for test in own if test.effect.margin is not None]
         passing = [

@@ -30,15 +30,18 @@ def _one(table: TableInputs, row: Row, columns: Columns, rng: Generator) -> list
     return [cells[rng.integers(len(cells))]] if cells else []
 
 
-def missing(table: TableInputs, row: Row, share: float, rng: Generator, *, columns: Columns) -> Row:
+def missing(
+    table: TableInputs, row: Row, share: float, rng: Generator, *, columns: Columns = None
+) -> Row:
     return row | {name: None for name, _ in _some(table, row, columns, table.names, share, rng)}
 
 
-def unusual(table: TableInputs, row: Row, share: float, rng: Generator, *, columns: Columns) -> Row:
+def unusual(
+    table: TableInputs, row: Row, share: float, rng: Generator, *, columns: Columns = None
+) -> Row:
     """A value that does occur: the column's least or greatest, or its rarest category."""
-    for name, side in _some(
-        table, row, columns, {*table.quantities, *table.categories}, share, rng
-    ):
+    known = {*table.quantities, *table.categories}
+    for name, side in _some(table, row, columns, known, share, rng):
         if quantity := table.quantities.get(name):
             row[name] = quantity.low if side < 0.5 else quantity.high
         else:
@@ -47,7 +50,7 @@ def unusual(table: TableInputs, row: Row, share: float, rng: Generator, *, colum
 
 
 def out_of_range(
-    table: TableInputs, row: Row, by: float, rng: Generator, *, columns: Columns
+    table: TableInputs, row: Row, by: float, rng: Generator, *, columns: Columns = None
 ) -> Row:
     for name, side in _one(table, row, columns, rng) if by else ():
         quantity = table.quantities[name]
@@ -57,7 +60,9 @@ def out_of_range(
     return row
 
 
-def unseen(table: TableInputs, row: Row, share: float, rng: Generator, *, columns: Columns) -> Row:
+def unseen(
+    table: TableInputs, row: Row, share: float, rng: Generator, *, columns: Columns = None
+) -> Row:
     """A yes or no has no third value to give way to."""
     for name, _ in _some(table, row, columns, table.categories, share, rng):
         known = table.categories[name]
@@ -70,7 +75,9 @@ def unseen(table: TableInputs, row: Row, share: float, rng: Generator, *, column
     return row
 
 
-def noise(table: TableInputs, row: Row, spread: float, rng: Generator, *, columns: Columns) -> Row:
+def noise(
+    table: TableInputs, row: Row, spread: float, rng: Generator, *, columns: Columns = None
+) -> Row:
     """It stays within each column's range, as leaving that is another test."""
     for name, _ in _some(table, row, columns, table.quantities, 1, rng):
         quantity = table.quantities[name]
@@ -79,7 +86,9 @@ def noise(table: TableInputs, row: Row, spread: float, rng: Generator, *, column
     return row
 
 
-def units(table: TableInputs, row: Row, factor: float, rng: Generator, *, columns: Columns) -> Row:
+def units(
+    table: TableInputs, row: Row, factor: float, rng: Generator, *, columns: Columns = None
+) -> Row:
     for name, _ in _one(table, row, columns, rng) if factor else ():
         row[name] = table.quantities[name].fitted(row[name] * factor, row[name])
     return row

@@ -82,17 +82,14 @@ def punctuation(_: Inputs, text: str, share: float, rng: Generator) -> str:
 
 
 def dialect(
-    _: Inputs, text: str, share: float, rng: Generator, *, words: Mapping[str, str] | None
+    _: Inputs, text: str, share: float, rng: Generator, *, words: Mapping[str, str] | None = None
 ) -> str:
     """By the user's `words`, or else from British to American spelling and the reverse."""
     if words is None:
         return _some(WORD, text, share, rng, lambda word: in_case_of(word, _other_spelling(word)))
+    pattern = any_of(tuple(words))
     return _some(
-        any_of(tuple(words)),
-        text,
-        share,
-        rng,
-        lambda found: in_case_of(found, words.get(found.lower(), found)),
+        pattern, text, share, rng, lambda old: in_case_of(old, words.get(old.lower(), old))
     )
 
 

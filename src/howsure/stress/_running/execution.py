@@ -72,17 +72,15 @@ class Execution:
             calls=Calls(made=0, cached=0, failed=0),
         )
         if self.schedule.base or self.schedule.cases:
-            found = self._with_answers(found, self._subjects(callers, spot_checks, notes), notes)
+            found = self._with_answers(found, self._systems(callers, spot_checks, notes), notes)
         if probes:
             found = replace(found, injection=injected(probes, probing, self.inference))
-        faults = self.ledger.faults
-        if faults:
-            opening = f"{counted(faults.total(), 'call')} failed, and gave no answer"
-            notes.append(
-                Note(
-                    "calls_failed", f"{opening}. The commonest fault: {faults.most_common(1)[0][0]}"
-                )
+        if faults := self.ledger.faults:
+            message = (
+                f"{counted(faults.total(), 'call')} failed, and gave no answer. The commonest "
+                f"fault: {faults.most_common(1)[0][0]}"
             )
+            notes.append(Note("calls_failed", message))
         calls = Calls(made=self.ledger.made, cached=self.ledger.cached, failed=faults.total())
         return replace(found, calls=calls, warnings=tuple(notes))
 
@@ -111,24 +109,24 @@ class Execution:
         ]
         return probing, self.schedule.probes(secret)
 
-    def _subjects(
+    def _systems(
         self, callers: Sequence[Caller], spot_checks: Sequence[list[Question]], notes: list[Note]
     ) -> list[System]:
-        subjects = list[System]()
+        systems = list[System]()
 
         def read(outputs: Sequence[Any]) -> OutputReader:
             """The baseline's outputs are read as the same kind of thing as the model's."""
-            if subjects and subjects[0].reading.is_quantity:
-                return subjects[0].reading
-            is_quantity = False if subjects else self._is_quantity()
-            role = _ROLES[len(subjects)]
-            reading = OutputReader.of(outputs, self.rows.y_true, is_quantity, self.options, role)
-            return reading if self.tolerance is None else replace(reading, tolerance=self.tolerance)
+            if systems and systems[0].reader.is_quantity:
+                return systems[0].reader
+            is_quantity = False if systems else self._is_quantity()
+            role = _ROLES[len(systems)]
+            reader = OutputReader.of(outputs, self.rows.y_true, is_quantity, self.options, role)
+            return reader if self.tolerance is None else replace(reader, tolerance=self.tolerance)
 
         for caller, own in zip(callers, spot_checks, strict=True):
-            again = refresh(caller, self.schedule.repeated, own, notes)
-            subjects.append(subject_of(caller, self.schedule, again, read, self.inference, notes))
-        return subjects
+            again = _asked_again(caller, self.schedule.repeated, own, notes)
+            systems.append(_system_of(caller, self.schedule, again, read, self.inference, notes))
+        return systems
 
     def _is_quantity(self) -> bool | None:
         """As far as the user has said."""
@@ -136,22 +134,22 @@ class Execution:
             return self.metric._kind == "quantity"
         return None if self.tolerance is None else True
 
-    def _with_answers(self, found: Stress, subjects: list[System], notes: list[Note]) -> Stress:
-        rows, schedule, reading = self.rows, self.schedule, subjects[0].reading
+    def _with_answers(self, found: Stress, systems: list[System], notes: list[Note]) -> Stress:
+        rows, schedule, reader = self.rows, self.schedule, systems[0].reader
         truth, design = None if rows.y_true is None else rows.y_true.values.tolist(), rows.design
-        if any(each.samples for each in subjects):
+        if any(each.samples for each in systems):
             # Equal inputs are asked once, so they share the model's luck.
             design = joined_by(design, list(map(rows.inputs.key, rows.inputs.items)))
         are_wrong = self.options.get("missing") == "wrong"
-        if are_wrong and reading.is_quantity:
+        if are_wrong and reader.is_quantity:
             raise InputError(
                 f"{option('missing', 'wrong')} is for classes only: a missing quantity cannot be "
                 "scored as wrong."
             )
-        session = Session(rows.inputs, design, truth, subjects, self.inference)
-        scorer = self._scorer(subjects, notes)
+        session = Session(rows.inputs, design, truth, systems, self.inference)
+        scorer = self._scorer(systems, notes)
         metric = scorer.metric if scorer else None
-        tests = Effects(session, scorer, self.margin, are_wrong).tests(schedule.conditions)
+        tests = Effects(session, scorer, self.margin, are_wrong).tests(schedule.perturbed)
         sign = GOOD_SIGNS.get(metric.direction, 0) if metric else 0
         attack, named = schedule.suite.attack, self.options.get("pos_label")
         return replace(
@@ -160,29 +158,29 @@ class Execution:
             direction=metric.direction if metric else None,
             share=bool(metric and metric._is_share),
             margin=self.margin,
-            tolerance=reading.tolerance if reading.is_quantity else None,
-            positive=reading.positive or (None if named is None else str(named)),
-            threshold=None if reading.positive is None else reading.threshold,
-            floor=subjects[0].floor,
-            baseline_floor=subjects[1].floor if subjects[1:] else None,
+            tolerance=reader.tolerance if reader.is_quantity else None,
+            positive=reader.positive or (None if named is None else str(named)),
+            threshold=None if reader.positive is None else reader.threshold,
+            floor=systems[0].floor,
+            baseline_floor=systems[1].floor if systems[1:] else None,
             tests=tuple(tests),
-            curves=tuple(curves_of(tests, schedule.conditions, sign)),
+            curves=tuple(curves_of(tests, schedule.perturbed, sign)),
             checks=tuple(each.result(session, notes) for each in schedule.cases),
             attack=attacked(attack, session, scorer, are_wrong) if attack else None,
         )
 
-    def _scorer(self, subjects: Sequence[System], notes: list[Note]) -> Scorer | None:
+    def _scorer(self, systems: Sequence[System], notes: list[Note]) -> Scorer | None:
         """Tried on the unchanged inputs, so that a metric that does not fit costs no more calls."""
         if self.rows.y_true is None or not self.schedule.suite.uses_inputs:
             return None
-        metric = self.metric or CATALOGUE["mae" if subjects[0].reading.is_quantity else "accuracy"]
+        metric = self.metric or CATALOGUE["mae" if systems[0].reader.is_quantity else "accuracy"]
         if metric._kind == "scores":
             raise InputError(
                 f"{quoted(metric.name)} is for ready-made scores, and a model gives predictions."
             )
-        for subject, role in zip(subjects, _ROLES, strict=False):
-            notes += check_against_labels(subject, role, self.rows.y_true, self.options)
-        originals = [each.originals for each in subjects]
+        for system, role in zip(systems, _ROLES, strict=False):
+            notes += check_against_labels(system, role, self.rows.y_true, self.options)
+        originals = [each.originals for each in systems]
         scorer = Scorer(metric, self.rows.y_true, originals, self.options.get("pos_label"))
         for own in originals:
             rows = np.flatnonzero([each is not None for each in own])
@@ -191,7 +189,7 @@ class Execution:
         return scorer
 
 
-def refresh(
+def _asked_again(
     caller: Caller, repeated: Sequence[Question], spot_checks: Sequence[Question], notes: list[Note]
 ) -> list[Any]:
     """Fresh answers to the `repeated` questions. A cache that proves outdated is dropped."""
@@ -214,7 +212,7 @@ def refresh(
     return fresh[: len(repeated)]
 
 
-def subject_of(
+def _system_of(
     caller: Caller,
     schedule: Schedule,
     again: Sequence[Any],
@@ -233,11 +231,11 @@ def subject_of(
         )
     if outputs and all(each is None for each in outputs):
         raise InputError(f"No reply of {model.name} holds an answer by the rule that was given.")
-    reading = read(outputs)
-    pairs = zip(reading.answers(model, first), reading.answers(model, again), strict=True)
+    reader = read(outputs)
+    pairs = zip(reader.answers(model, first), reader.answers(model, again), strict=True)
     keys = (each.key for each in schedule.repeated)
     answered = [(key, a, b) for key, (a, b) in zip(keys, pairs, strict=True) if a and b]
-    flips = [reading.flipped(one, other) for _, one, other in answered]
+    flips = [reader.flipped(one, other) for _, one, other in answered]
     design = joined_by(Design(len(flips)), [key for key, *_ in answered])
     floor = share_of(flips, design, inference, "") if flips else None
     if any(flips):
@@ -247,8 +245,8 @@ def subject_of(
             "without any stress."
         )
         notes.append(Note("model_samples", message))
-    subject = System(caller, reading, [], floor)
-    return replace(subject, originals=subject.answers(schedule.base))
+    system = System(caller, reader, [], floor)
+    return replace(system, originals=system.answers(schedule.base))
 
 
 def _differ(one: Any, other: Any) -> bool:
@@ -257,10 +255,7 @@ def _differ(one: Any, other: Any) -> bool:
         return False
     if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
         return any(_differ(one[key], other[key]) for key in one)
-    if (
-        isinstance(one, float | list)
-        and isinstance(other, float | list)
-        and np.shape(one) == np.shape(other)
-    ):
+    are_numbers = isinstance(one, float | list) and isinstance(other, float | list)
+    if are_numbers and np.shape(one) == np.shape(other):
         return not np.allclose(one, other, rtol=1e-3, atol=1e-4)
     return bool(one != other)

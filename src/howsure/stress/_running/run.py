@@ -1,8 +1,8 @@
 """Running the tests on a model, or writing their inputs for one that cannot be called."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -12,27 +12,21 @@ from howsure._array_options import Options, Values, check_names, inference_from,
 from howsure._core import checks
 from howsure._core.columns.indexes import by_index
 from howsure._core.errors import InputError
-from howsure._core.files import path_from
 from howsure._core.metric import MetricLike
 from howsure._core.outputs import checked_output
-from howsure._core.progress import shown_progress
 from howsure._core.tables.records import RECORD_ENDINGS
 from howsure._core.wording import withholding
 from howsure.stress._inputs.base import Inputs
 from howsure.stress._inputs.reading import LabelledInputs, inputs_from
 from howsure.stress._inputs.tables import TableInputs
 from howsure.stress._models.base import Question, model_from
-from howsure.stress._models.cache import DEFAULT_FOLDER
-from howsure.stress._models.calls import Ledger
+from howsure.stress._models.calls import Folder, Ledger
 from howsure.stress._models.offline import Returned, write_questions
 from howsure.stress._results import Stress, without_content
 from howsure.stress._running.execution import Execution
 from howsure.stress._running.schedule import Schedule
 from howsure.stress._running.suite import Suite
 
-Folder = str | os.PathLike[str] | bool | None
-
-MOST_VARIANTS, MOST_AT_ONCE = 1000, 256
 _NO_ATTACK_BY_FILE = "An attack has to call the model, so it cannot work through a file."
 
 
@@ -92,14 +86,13 @@ def run(
     if suite.attack and any(is_offline):
         raise InputError(_NO_ATTACK_BY_FILE)
     hiding = withholding() if checks.flag("redact", redact) else nullcontext()
-    with hiding, _ledger(cache, batch_size, concurrency, max_calls) as ledger:
+    with hiding, Ledger(cache, max_calls, batch_size, concurrency) as ledger:
         ledger.is_announced = not all(is_offline)
+        seed = inference.randomness.seed
         result = Execution(
             models=models,
             rows=rows,
-            schedule=_schedule(
-                suite, rows.inputs, ledger, variants, repeats, inference.randomness.seed
-            ),
+            schedule=Schedule(suite, rows.inputs, ledger, variants, repeats, seed),
             ledger=ledger,
             metric=chosen,
             margin=margin,
@@ -127,15 +120,12 @@ def write(
     tests, variants, repeats and seed. No model is called, except a paraphraser.
     """
     own = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else []
-    target, (suite, items) = (
-        checked_output(path, own, RECORD_ENDINGS),
-        _suite_and_inputs(tests, inputs),
-    )
+    target = checked_output(path, own, RECORD_ENDINGS)
+    (suite, items) = _suite_and_inputs(tests, inputs)
     if suite.attack:
         raise InputError(_NO_ATTACK_BY_FILE)
-    with _ledger(cache, None, None, max_calls) as ledger:
-        seed = checks.seed(seed)
-        schedule = _schedule(suite, items, ledger, variants, repeats, seed)
+    with Ledger(cache, max_calls) as ledger:
+        schedule = Schedule(suite, items, ledger, variants, repeats, checks.seed(seed))
         if schedule.rewrites:
             ledger.announce(0, schedule.rewrites)
         probes = schedule.probes()
@@ -149,32 +139,3 @@ def _suite_and_inputs(tests: Any, inputs: Any) -> tuple[Suite, Inputs]:
     if tests is not None and suite == Suite():
         raise InputError("There are no tests to run. Leave tests out to get the usual ones.")
     return Suite.of(items.kind) if tests is None else suite, items
-
-
-def _schedule(
-    suite: Suite, inputs: Inputs, ledger: Ledger, variants: int, repeats: int, seed: int
-) -> Schedule:
-    variants = checks.whole_number("variants", variants, 1, MOST_VARIANTS)
-    repeats = checks.whole_number("repeats", repeats, 0, 10**9)
-    return Schedule(suite, inputs, ledger, variants=variants, repeats=repeats, seed=seed)
-
-
-@contextmanager
-def _ledger(
-    cache: Folder, batch_size: int | None, concurrency: int | None, cap: int | None
-) -> Iterator[Ledger]:
-    def count(name: str, value: int | None, least: int, most: int) -> int | None:
-        return None if value is None else checks.whole_number(name, value, least, most)
-
-    folder = path_from(cache if isinstance(cache, str | os.PathLike) else DEFAULT_FOLDER)
-    with shown_progress() as progress:
-        ledger = Ledger(
-            None if cache is False else folder,
-            caches_functions=cache is not None,
-            progress=progress,
-            batch_size=count("batch_size", batch_size, 1, 10**9),
-            concurrency=count("concurrency", concurrency, 1, MOST_AT_ONCE),
-            cap=count("max_calls", cap, 0, 10**12),
-        )
-        with closing(ledger):
-            yield ledger

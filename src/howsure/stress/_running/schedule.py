@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure.stress._attacks.injection import Probe, probes_of
 from howsure.stress._attacks.search import edits_for
@@ -19,6 +20,7 @@ from howsure.stress._perturbations.base import BuiltIn, Perturbation, PerturbedI
 from howsure.stress._perturbations.catalogue import PARAPHRASE
 from howsure.stress._running.suite import Suite
 
+MOST_VARIANTS = 1000
 _AGAIN = "again"
 _PARAPHRASE_PROMPT = (
     "Say this in other words, with the same meaning. Give only the new text.\n\n{text}"
@@ -29,20 +31,15 @@ class Schedule:
     """`base` is asked first, and the part of it that is `repeated` is asked twice."""
 
     def __init__(
-        self,
-        suite: Suite,
-        inputs: Inputs,
-        ledger: Ledger,
-        *,
-        variants: int,
-        repeats: int,
-        seed: int,
+        self, suite: Suite, inputs: Inputs, ledger: Ledger, variants: int, repeats: int, seed: int
     ) -> None:
+        variants = checks.whole_number("variants", variants, 1, MOST_VARIANTS)
+        self.repeats = checks.whole_number("repeats", repeats, 0, 10**9)
         suite.check_fit(inputs)
         self.suite, self.inputs, self._seed = suite, inputs, seed
         rewriters = [self._rewriter(each, ledger) for each in suite.perturbations]
         keys, seed_keys = list(map(inputs.key, inputs.items)), inputs.seed_keys()
-        self.conditions = [
+        self.perturbed = [
             PerturbedInputs(test, severity, inputs, keys, seed_keys, variants, seed, rewriter)
             for test, rewriter in zip(suite.perturbations, rewriters, strict=True)
             for severity in test.severities
@@ -50,18 +47,14 @@ class Schedule:
         self.cases = [Cases.of(each, inputs, seed) for each in suite.checks]
         if suite.attack is not None:
             edits_for(suite.attack, inputs)
-        self.base = (
-            inputs.items
-            if suite.uses_inputs
-            else [item for each in self.cases for item in each.items]
-        )
-        self.repeats = repeats
+        of_cases = [item for each in self.cases for item in each.items]
+        self.base = inputs.items if suite.uses_inputs else of_cases
         self.repeated = list(self._repeated(inputs.given if suite.uses_inputs else self.base))
 
     def _repeated(self, among: Sequence[Any]) -> Iterator[Question]:
         """Each copy of an input has a question of its own."""
         luck = [
-            generator_for(self._seed, _AGAIN, lot).random() for lot in self.inputs.seed_keys(among)
+            generator_for(self._seed, _AGAIN, key).random() for key in self.inputs.seed_keys(among)
         ]
         met = Counter[bytes]()
         for at in np.argsort(luck)[: self.repeats]:
@@ -86,11 +79,11 @@ class Schedule:
 
     def questions(self, *, rewritten: bool) -> Iterator[Question]:
         """All but the probes and the attack's. Those that a model rewrites have to be paid for."""
-        made = (c for c in self.conditions if rewritten or c.rewriter is None)
+        made = (each for each in self.perturbed if rewritten or each.rewriter is None)
         for items in (self.base, *(each.items for each in self.cases)):
             yield from self._asked(items)
-        for condition in made:
-            for _, items in condition.changed():
+        for each in made:
+            for _, items in each.changed():
                 yield from self._asked(items)
         yield from self._asked([each.item for each in self.repeated])
         yield from self.repeated
@@ -111,7 +104,7 @@ class Schedule:
     @property
     def rewrites(self) -> int:
         """The most calls that paraphrasing takes."""
-        rounds = (each.severity for each in self.conditions if each.rewriter)
+        rounds = (each.severity for each in self.perturbed if each.rewriter)
         return len(self.inputs.items) * int(max(rounds, default=0))
 
     def calls(
@@ -122,7 +115,7 @@ class Schedule:
         sure = sum(not c.knows(Question(None, *slot)) for c in callers for slot in slots)
         sure += sum(not c.knows(c.question(each.text)) for c in probing for each in probes)
         count, further = len(self.inputs.items), self.rewrites
-        further += count * len(callers) * sum(each.rewriter is not None for each in self.conditions)
+        further += count * len(callers) * sum(each.rewriter is not None for each in self.perturbed)
         if attack := self.suite.attack:
             further += len(callers) * attack.budget * min(attack.inputs, count)
         return sure, further

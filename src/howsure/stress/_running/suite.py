@@ -71,20 +71,17 @@ class Suite:
 
     def kinds(self) -> dict[Kind, str]:
         """Each kind of input that some test is for, with that test's name."""
-        own = [(each.name, each) for each in self.perturbations]
-        own += [
-            (each.name, each.change)
-            for each in self.checks
-            if isinstance(each.change, Perturbation)
+        own = [
+            *((e.name, e) for e in self.perturbations),
+            *((e.name, e.change) for e in self.checks),
         ]
         found: dict[Kind, str] = {
             test.kind: name for name, test in own if isinstance(test, BuiltIn)
         }
-        for name in (
-            *(each.name for each in self.checks if each.templates),
-            *["injection"] * bool(self.injection),
+        if for_texts := [e.name for e in self.checks if e.templates] + ["injection"] * bool(
+            self.injection
         ):
-            found["text"] = name
+            found["text"] = for_texts[-1]
         return found
 
     @property

@@ -119,7 +119,7 @@ class OutputReader:
             is_quantity = is_numeric and len(classes) > 2 and (has_fractions or is_many)
         if not names and len(classes) and not is_quantity and outputs and type(outputs[0]) is list:
             names = _unnamed_scores(len(outputs[0]), classes, is_named=bool(meanings))
-        reading = cls(
+        reader = cls(
             bool(is_quantity),
             names,
             logits=logits,
@@ -129,7 +129,7 @@ class OutputReader:
         )
         if is_quantity:
             return replace(
-                reading, tolerance=_TOLERANCE * float(np.nanstd(numbers)) if are_numbers else 0
+                reader, tolerance=_TOLERANCE * float(np.nanstd(numbers)) if are_numbers else 0
             )
         are_floats = all(isinstance(each, float | None) for each in outputs)
         is_scored = are_numbers and len(classes) <= 2
@@ -142,23 +142,23 @@ class OutputReader:
                 f"say {option('logits', True)}; for a quantity, name a metric such as mae."
             )
         if (cut := options.get("threshold")) is not None:
-            reading = replace(reading, threshold=checks.share("threshold", cut))
-            own = list(first.chances) if (first := reading._answer(outputs[0])) else []
+            reader = replace(reader, threshold=checks.share("threshold", cut))
+            own = list(first.chances) if (first := reader._answer(outputs[0])) else []
             if len(own) != 2 and not is_scored:
                 raise InputError(
                     "A threshold is for the probabilities of two classes. Leave it out."
                 )
             classes = classes.with_more(own)
         if not is_scored and cut is None:
-            return reading
-        named = [*map(reading._meant, names), *filter(None, [scored])]
+            return reader
+        named = [*map(reader._meant, names), *filter(None, [scored])]
         pair = _pair(classes.with_more(named), options.get("pos_label"))
         if not is_scored:
-            return replace(reading, positive=pair[1])
+            return replace(reader, positive=pair[1])
         is_reversed = scored is not None and Classes(pair).find(scored) == 0
         names = pair[::-1] if is_reversed else pair
         return replace(
-            reading, names=names, is_probability=True, positive=pair[1], is_stated=bool(scored)
+            reader, names=names, is_probability=True, positive=pair[1], is_stated=bool(scored)
         )
 
     def answers(self, model: Model, said: Sequence[Any]) -> Answers:
@@ -173,12 +173,9 @@ class OutputReader:
             return Answer(self._meant(output["label"]), confidence=output["score"])
         if isinstance(output, dict) and isinstance(output.get("chances"), dict):
             answer, own = self._from_scores(output["chances"]), self._meant(output["decision"])
-            is_overruled = self.positive is not None or own not in answer.chances
-            return (
-                answer
-                if is_overruled
-                else replace(answer, label=own, confidence=answer.chances[own])
-            )
+            if self.positive is not None or own not in answer.chances:
+                return answer
+            return replace(answer, label=own, confidence=answer.chances[own])
         if isinstance(output, dict | list):
             return self._from_scores(output)
         if self.is_probability:
@@ -198,12 +195,11 @@ class OutputReader:
         return word if not meant or (at := said.find(word)) is None else meant[at]
 
     def _from_scores(self, output: dict[str, float] | list[float]) -> Answer:
-        names = (
-            list(output)
-            if isinstance(output, dict)
-            else self.names or list(map(str, range(len(output))))
-        )
-        scores = np.array(list(output.values()) if isinstance(output, dict) else output, np.float64)
+        if isinstance(output, dict):
+            names, output = list(output), list(output.values())
+        else:
+            names = list(self.names or map(str, range(len(output))))
+        scores = np.array(output, np.float64)
         if len(names) != len(scores):
             raise InputError(
                 f"The model gives {len(scores)} scores, and {len(names)} classes are named."

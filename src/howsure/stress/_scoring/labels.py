@@ -84,23 +84,21 @@ class Scorer:
 
 
 def check_against_labels(
-    subject: System, role: str, y_true: ArrayColumn, options: Given
+    system: System, role: str, y_true: ArrayColumn, options: Given
 ) -> list[Note]:
     """Stops where the answers are all but certainly misread. `role` is model or baseline."""
-    reading, answers = subject.reading, subject.originals
-    if reading.is_quantity:
+    reader, answers = system.reader, system.originals
+    if reader.is_quantity:
         return []
     truth = read_class_truth(y_true, Roles("classes", y_true, []))[0]
-    if reading.is_probability:
-        if len(truth.classes) == 2 and not reading.is_stated:
-            chances = [each.chances[reading.names[1]] if each else np.nan for each in answers]
-            system = replace(_system(role, chances), threshold=options.get("threshold"))
-            truth = replace(truth, positive=truth.classes.find(reading.positive))
-            refuse_misread_scores(
-                system, system.columns[0], np.array(chances), truth, reading.logits
-            )
+    if reader.is_probability:
+        if len(truth.classes) == 2 and not reader.is_stated:
+            chances = [each.chances[reader.names[1]] if each else np.nan for each in answers]
+            given = replace(_columns(role, chances), threshold=options.get("threshold"))
+            truth = replace(truth, positive=truth.classes.find(reader.positive))
+            refuse_misread_scores(given, given.columns[0], np.array(chances), truth, reader.logits)
         return []
-    system = _system(role, [each.label if each else None for each in answers])
+    given = _columns(role, [each.label if each else None for each in answers])
     said = [
         *dict.fromkeys(e for each in answers if each for e in each.chances or [each.label] if e)
     ]
@@ -108,25 +106,25 @@ def check_against_labels(
         raise InputError(
             f"The {role} answers {listed(map(quoted, said))}, but "
             f"{describe_classes(y_true, truth.classes, truth.codes)} "
-            + how_to_name(system.columns[0], truth)
+            + how_to_name(given.columns[0], truth)
         )
-    return _of_labels(replace(system, is_named=bool(reading.meanings)), truth)
+    return _of_labels(replace(given, is_named=bool(reader.meanings)), truth)
 
 
-def _system(role: str, values: list[float] | list[str | None]) -> SystemColumns:
+def _columns(role: str, values: list[float] | list[str | None]) -> SystemColumns:
     column = derived(ArrayColumn(values, f"the {role}'s answers"), values)
     column.name = role
     return SystemColumns(f"the {role}", [column])
 
 
-def _of_labels(system: SystemColumns, truth: Truth) -> list[Note]:
-    column, classes = system.columns[0], truth.classes
+def _of_labels(given: SystemColumns, truth: Truth) -> list[Note]:
+    column, classes = given.columns[0], truth.classes
     texts = column.texts()
     found = [classes.find(level) for level in texts.levels]
     pairs = list(zip(texts.levels, found, strict=True))
     odd = {level: at for at, level in enumerate(e for e, code in pairs if code is None)}
     codes = recoded(texts, [len(classes) + odd[e] if code is None else code for e, code in pairs])
-    notes = mixed_up_notes(system, codes, [*classes.names, *odd], truth)
+    notes = mixed_up_notes(given, codes, [*classes.names, *odd], truth)
     if odd:
         message = (
             f"{(codes >= len(classes)).sum():,} of {(codes >= 0).sum():,} answers to unchanged "

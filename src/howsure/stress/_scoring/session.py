@@ -25,16 +25,16 @@ class System:
     """A model, with its answers to the unchanged inputs and whether it is seen to sample."""
 
     caller: Caller
-    reading: OutputReader
+    reader: OutputReader
     originals: Answers
     floor: Estimate | None = None
 
     def answers(self, items: Sequence[Any], again: str = "") -> Answers:
         said = self.caller.ask(items, again)
-        answers = self.reading.answers(self.caller.model, said)
+        answers = self.reader.answers(self.caller.model, said)
         for item, own, answer in zip(items, said, answers, strict=True):
             if answer is None and not isinstance(own, Failed):
-                wanted = "number" if self.reading.is_quantity else "probability from 0 to 1"
+                wanted = "number" if self.reader.is_quantity else "probability from 0 to 1"
                 self.caller.note_unreadable(item, f"It gave no {wanted}.")
         return answers
 
@@ -45,12 +45,12 @@ class System:
 
 @dataclass(frozen=True, eq=False)
 class Session:
-    """The first subject is the model, and any second its baseline. `truth` has the labels."""
+    """The first system is the model, and any second its baseline. `truth` has the labels."""
 
     inputs: Inputs
     design: Design
     truth: Sequence[Any] | None
-    subjects: Sequence[System]
+    systems: Sequence[System]
     inference: Inference
 
     def design_of(self, sources: Ints) -> Design:
@@ -59,6 +59,14 @@ class Session:
         if design.groups is None and len(np.unique(sources)) < len(sources):
             design = replace(design, groups=np.arange(design.n), n_groups=design.n)
         return design.take(sources)
+
+    def example_of(self, source: int, changed: Any, answer: Answer | None) -> Example:
+        """From one of the inputs, and the model's answer to a changed form of it."""
+        items, answers = (
+            (self.inputs.items[source], changed),
+            (self.systems[0].originals[source], answer),
+        )
+        return self.example(items, answers, None if self.truth is None else self.truth[source])
 
     def example(
         self, items: tuple[Any, Any], answers: tuple[Answer | None, Answer | None], expected: Any

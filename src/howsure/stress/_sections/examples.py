@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from howsure._core.document.blocks import Block, Cell
-from howsure._core.document.tables import Draft, column, table
+from howsure._core.document.tables import Draft, Entry, column, table
 from howsure._core.document.text import Text, name, quote, say
 from howsure.stress._results import Example, Seen
 
@@ -12,18 +12,12 @@ def examples_table(caption: str, groups: Sequence[tuple[Text, Sequence[Example]]
     every = [each for _, examples in groups for each in examples]
     has_before = any(each.before for each in every)
     has_expected = any(each.expected for each in every)
-    lines = [
-        Draft(
-            [
-                *[_cell(each.before)] * has_before,
-                _cell(each.after),
-                *[name(each.expected) if each.expected else ()] * has_expected,
-            ],
-            group,
-        )
-        for group, examples in groups
-        for each in examples
-    ]
+
+    def cells(each: Example) -> list[Entry]:
+        expected = [name(each.expected) if each.expected else ()] * has_expected
+        return [*[_cell(each.before)] * has_before, _cell(each.after), *expected]
+
+    lines = [Draft(cells(each), group) for group, examples in groups for each in examples]
     titles = ["Before", "After"] if has_before else ["Input"]
     columns = [column(title, "and the answer", numeric=False) for title in titles]
     columns += [column("Should be", numeric=False)] * has_expected

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from howsure._core.document.blocks import Brief, Question, Status
 from howsure._core.document.numbers import PERCENT, Unit, in_percent, rounded
 from howsure._core.document.text import Text, Words, capital, capitalised, joined, name, number, say
+from howsure._core.results import Estimate
 from howsure._core.wording import counted
 from howsure.stress._results import Stress, Test
 
@@ -58,28 +59,28 @@ def matters(test: Test) -> bool:
     return effect.verdict in ("worse", "higher", "lower") and effect.exceeds_margin is not False
 
 
+def figure_of(run: Stress, test: Test) -> Estimate:
+    return test.effect.difference if run.metric else test.flips
+
+
 def size(run: Stress, test: Test) -> float:
-    return abs((test.effect.difference if run.metric else test.flips).value or 0)
+    return abs(figure_of(run, test).value or 0)
 
 
-def told(run: Stress) -> tuple[Text, Brief, tuple[Text, ...]]:
+def summary(run: Stress) -> tuple[Text, Brief, tuple[Text, ...]]:
     """The finding, what goes to the first screen, and the lines under the finding."""
     tested = [t for t in run.tests if t.flips.value is not None or t.effect.p_value is not None]
     if not tested:
-        finding, line, status = (
-            say("No alteration could be tested"),
-            say(),
-            Status("Not tested", "plain"),
-        )
+        finding = say("No alteration could be tested")
+        line = say()
+        status = Status("Not tested", "plain")
     else:
         finding, line, status = _flips(tested) if run.metric is None else _losses(run, tested)
     broken, crashes = max(run.tests, key=lambda each: each.failed / (each.changed or 1)), say()
     if broken.failed:
         count = f"{broken.failed:,} of {counted(broken.changed, 'call')}"
-        crashes, status = (
-            say(capital(under(broken)), f", {count} failed."),
-            Status("Calls fail", "bad"),
-        )
+        crashes = say(capital(under(broken)), f", {count} failed.")
+        status = Status("Calls fail", "bad")
     text = joined([say(finding, "."), crashes])
     lines = (line, crashes, _against_baseline(run), _about(run))
     return finding, Brief(PERTURBED, status, text, 0.1), tuple(filter(None, lines))
@@ -113,11 +114,8 @@ def _losses(run: Stress, tested: Sequence[Test]) -> tuple[Text, Text, Status]:
         f" It {'suffers from' if run.direction else 'changes with'} "
         f"{len({each.name for each in changed})} of {among}." * (len(kinds) > 1),
     )
-    status = (
-        Status("Gets worse", "bad")
-        if any(map(matters, changed))
-        else Status("Small losses", "mixed")
-    )
+    is_bad = any(map(matters, changed))
+    status = Status("Gets worse", "bad") if is_bad else Status("Small losses", "mixed")
     return say(f"{title} {way}", both, " ", under(worst)), line, status
 
 

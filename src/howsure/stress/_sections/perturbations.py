@@ -4,8 +4,17 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from howsure._core.document.blocks import Block, Bullets, Cell, Figure, Section, Table
-from howsure._core.document.charts import Axis, IntervalChart, Line, Plot, Point, dot_of, ticks_of
-from howsure._core.document.numbers import PERCENT, interval_of, p_digits
+from howsure._core.document.charts import (
+    Axis,
+    IntervalChart,
+    Line,
+    Plot,
+    Point,
+    Role,
+    dot_of,
+    ticks_of,
+)
+from howsure._core.document.numbers import PERCENT, interval_of
 from howsure._core.document.tables import (
     Draft,
     Entry,
@@ -13,6 +22,7 @@ from howsure._core.document.tables import (
     column,
     count_cell,
     judged_cell,
+    p_cell,
     percent_cell,
     table,
 )
@@ -22,9 +32,8 @@ from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.results import foremost
 from howsure.stress._perturbations.catalogue import PARAPHRASE
 from howsure.stress._results import Curve, Stress, Test
-from howsure.stress._sections import findings
 from howsure.stress._sections.examples import examples_table
-from howsure.stress._sections.findings import under, unit_of
+from howsure.stress._sections.findings import figure_of, matters, size, summary, under, unit_of
 
 _MOST_CHARTS, _MOST_TESTS, _MOST_DRAWN = 8, 80, 12
 _NOISE = "Noise of 100% moves each number by about as much as its column usually varies."
@@ -47,7 +56,7 @@ def section(run: Stress) -> Section | None:
         *([_versus(run)] if run.baseline else []),
         *examples_table("Before and after, with the mildest flips first", shown[:12]),
     ]
-    finding, brief, lines = findings.told(run)
+    finding, brief, lines = summary(run)
     figure = _figure(run, by_name)
     return Section("stress", "Stress", finding, lines, figure, tuple(details), (brief,))
 
@@ -58,14 +67,8 @@ def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
     tests = [each for each in tests if each.changed]
     unit, noise = unit_of(run), _NOISE * ("table.noise" in by_name)
     dots = tuple(
-        dot_of(
-            plain(under(each)).removeprefix("with "),
-            each.effect.difference if run.metric else each.flips,
-            unit,
-            "flagged" if findings.matters(each) else "model",
-            change=bool(run.metric),
-        )
-        for each in foremost(tests, _MOST_DRAWN, lambda each: -findings.size(run, each))
+        dot_of(_label(each), figure_of(run, each), unit, _role(each), change=bool(run.metric))
+        for each in foremost(tests, _MOST_DRAWN, lambda each: -size(run, each))
     )
     if run.metric is None:
         chart = IntervalChart("Answers that flip", "lower is better", dots, 0, ticks="percent")
@@ -74,10 +77,16 @@ def _figure(run: Stress, by_name: dict[str, list[Test]]) -> Figure:
     chart = IntervalChart(
         f"Change in {run.metric}", "", dots, 0, band, ticks=ticks_of(unit, change=True)
     )
-    return Figure(
-        (chart,),
-        joined(["Inside the band, a change is too small to matter." * bool(band), noise]),
-    )
+    inside = "Inside the band, a change is too small to matter." * bool(band)
+    return Figure((chart,), joined([inside, noise]))
+
+
+def _label(test: Test) -> str:
+    return plain(under(test)).removeprefix("with ")
+
+
+def _role(test: Test) -> Role:
+    return "flagged" if matters(test) else "model"
 
 
 def _clearest(tests: Sequence[Test]) -> list[Test]:
@@ -89,19 +98,11 @@ def _chart(run: Stress, curve: Curve, tests: Sequence[Test]) -> Plot | None:
     scale = 100 if run.share or run.metric is None else 1
     points = []
     for test in tests:
-        found = test.effect.difference if run.metric else test.flips
+        found = figure_of(run, test)
         if found.value is not None and (ends := interval_of(found)):
             limits = scale * ends[0], scale * ends[1]
-            points.append(
-                Point(
-                    test.severity,
-                    scale * found.value,
-                    None,
-                    limits,
-                    "flagged" if findings.matters(test) else "model",
-                    f"{plain(under(test))}: {plain(unit_of(run).change(found).in_full())}",
-                )
-            )
+            tip = f"{plain(under(test))}: {plain(unit_of(run).change(found).in_full())}"
+            points.append(Point(test.severity, scale * found.value, None, limits, _role(test), tip))
     if len(points) < 2:
         return None
     span = points[0].x, points[-1].x
@@ -161,15 +162,7 @@ def summary_table(run: Stress) -> Table:
     lines = []
     for test in run.tests[:_MOST_TESTS]:
         cells = [percent_cell(test.flips), judged_cell(test.effect, unit_of(run))]
-        lines.append(
-            Draft(
-                [
-                    plain(under(test)).removeprefix("with "),
-                    count_cell(test.changed),
-                    *cells[: len(columns) - 2],
-                ]
-            )
-        )
+        lines.append(Draft([_label(test), count_cell(test.changed), *cells[: len(columns) - 2]]))
     return table("", columns, lines)
 
 
@@ -177,28 +170,18 @@ def _effects(run: Stress) -> Table:
     tests, has_confidence = run.tests[:_MOST_TESTS], any(each.confidence for each in run.tests)
     columns = [column("Severity", numeric=False), column("Changed"), column("Flipped")]
     if run.metric:
-        columns += [
-            column(capitalised(run.metric), "before, after"),
-            column("Change"),
-            column("Adjusted p"),
-        ]
+        columns.append(column(capitalised(run.metric), "before, after"))
+        columns += [column("Change"), column("Adjusted p")]
     columns += [column("Confidence", "change")] * has_confidence
 
     def line(test: Test) -> Draft:
         failed = say(f"{test.failed:,} failed") if test.failed else say(f"of {test.tried:,}")
-        cells: list[Entry] = [
-            number(f"{test.severity:g}"),
-            Cell(count_cell(test.changed).text, failed),
-            percent_cell(test.flips),
-        ]
+        changed = Cell(count_cell(test.changed).text, failed)
+        cells: list[Entry] = [number(f"{test.severity:g}"), changed, percent_cell(test.flips)]
         if run.metric:
             both = ", ".join(unit_of(run).level(e).value for e in (test.original, test.stressed))
-            change = judged_cell(test.effect, unit_of(run))
-            cells += [
-                number(both) if test.stressed.n else "",
-                change,
-                number(p_digits(test.effect.p_adjusted)),
-            ]
+            cells.append(number(both) if test.stressed.n else "")
+            cells += [judged_cell(test.effect, unit_of(run)), p_cell(test.effect.p_adjusted)]
         if has_confidence:
             own = test.confidence
             cells.append("" if own is None else change_cell(own, PERCENT))
@@ -208,13 +191,8 @@ def _effects(run: Stress) -> Table:
     note += " The adjusted p allows for all these tests." * bool(run.metric)
     if any(each.name == PARAPHRASE for each in tests):
         note += " A paraphrase that changes the meaning counts against the model: read some."
-    caption = "Each perturbation"
-    return table(
-        caption,
-        columns,
-        [*map(line, tests)],
-        [note, left_to_json(len(tests), len(run.tests), "tests")],
-    )
+    omitted = left_to_json(len(tests), len(run.tests), "tests")
+    return table("Each perturbation", columns, [*map(line, tests)], [note, omitted])
 
 
 def _versus(run: Stress) -> Table:
@@ -226,18 +204,11 @@ def _versus(run: Stress) -> Table:
             judged_cell(each.effect, unit) if run.metric else percent_cell(each.flips)
             for each in (test, theirs)
         ]
-        between = judged_cell(gap, unit)
-        lines.append(
-            Draft(
-                [number(f"{test.severity:g}"), *own, between, number(p_digits(gap.p_adjusted))],
-                _group(run, test),
-            )
-        )
+        cells = [number(f"{test.severity:g}"), *own, judged_cell(gap, unit), p_cell(gap.p_adjusted)]
+        lines.append(Draft(cells, _group(run, test)))
     what = "its own change" if run.metric else "flips"
-    columns = [
-        column("Severity", numeric=False),
-        *(column(name(n or ""), what) for n in (run.model, run.baseline)),
-    ]
+    columns = [column("Severity", numeric=False)]
+    columns += [column(name(each or ""), what) for each in (run.model, run.baseline)]
     columns += [column("Under stress", "first minus second"), column("Adjusted p")]
     caption = f"The two models under the same stress: {run.metric or 'flips'}"
     return table(caption, columns, lines)
