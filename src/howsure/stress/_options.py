@@ -7,7 +7,6 @@ from typing import Any
 from howsure._engine.options import (
     COLUMN,
     CONDITIONS,
-    FILE,
     MAIN,
     NAME,
     NUMBER,
@@ -26,7 +25,7 @@ _ATTACKS = "Attacks and prompt injection"
 _ENDPOINT = "Chat endpoints"
 _SCORING = "Scoring the answers"
 _CALLS = "Calling the model"
-_MODEL = TEXT.shown_as("MODEL")
+_FILE, _MODEL = TEXT.shown_as("FILE"), TEXT.shown_as("MODEL")
 
 
 @dataclass(frozen=True)
@@ -63,14 +62,14 @@ class Flags:
     module:name."""
     max_calls: int | None = option(WHOLE, MAIN)
     """Refuse a run that needs more calls to the model than this, in all."""
-    write: str | None = option(FILE, _OFFLINE)
+    write: str | None = option(_FILE, _OFFLINE)
     """Write the changed inputs to a .jsonl, .parquet or .csv file, and stop."""
-    returned: str | None = option(FILE, _OFFLINE)
+    returned: str | None = option(_FILE, _OFFLINE)
     """That file, with predictions added. Then --model and --baseline name its columns, as in
     howsure report."""
     perturb: list[str] | None = option(COLUMN.repeated(), _PERTURBATIONS)
     """For a table: change only this column."""
-    words: str | None = option(FILE, _PERTURBATIONS)
+    words: str | None = option(_FILE, _PERTURBATIONS)
     """For text.dialect: a word list, with the columns from and to."""
     paraphraser: str | None = option(_MODEL, _PERTURBATIONS)
     """For text.paraphrase: the model that rewrites the texts."""
