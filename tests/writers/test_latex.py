@@ -18,7 +18,7 @@ from howsure._core.document.text import Span, name, number, say
 from howsure._report.compose import compose
 from howsure._writers.files import write_document
 from howsure._writers.latex.tables import to_latex
-from howsure._writers.latex.words import words
+from howsure._writers.latex.text import words
 
 SAVED = Path(__file__).parents[1] / "formats"
 CODE = [r"\input{x}", "$a_b$&%#", "}^^5c~{", "[1]<|>", "*a--b"]

@@ -1,7 +1,12 @@
 """The one error that bad input raises."""
 
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
+# What code raises that looks into JSON which is not laid out as it expects.
+ODD_JSON = (ValueError, LookupError, TypeError, AttributeError, RecursionError, ArithmeticError)
 _NOT_THE_CALLER = ("howsure", "IPython", "contextlib")
 
 
@@ -25,3 +30,16 @@ class Unregistered(InputError):
     """A plan has no registration to go by, or its log does not verify."""
 
     exit_code = 5
+
+
+@contextmanager
+def refusing(
+    faults: tuple[type[BaseException], ...], message: str | Callable[[Any], str]
+) -> Iterator[None]:
+    """Raise a library's `faults` as an `InputError`, whose message may be made from the fault."""
+    try:
+        yield
+    except InputError:
+        raise
+    except faults as error:
+        raise InputError(message if isinstance(message, str) else message(error)) from error

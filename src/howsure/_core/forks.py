@@ -4,8 +4,8 @@ import os
 import sys
 from contextlib import suppress
 
-# How each names its workers, which it starts on first use. Only Linux shows these names.
-_WORKERS = {"polars": ("polars-0", "async-executor")}
+# How polars names its workers, which it starts on first use. Only Linux shows these names.
+_POLARS_WORKERS = ("polars-0", "async-executor")
 
 _started: set[str] = set()
 _lost: set[str] = set()
@@ -28,19 +28,13 @@ def starting_workers(library: str) -> None:
 
 
 def _look() -> None:
-    if loaded := [each for each in _WORKERS if each in sys.modules and each not in _started]:
-        names = _thread_names()
-        _started.update(e for e in loaded if any(n.startswith(_WORKERS[e]) for n in names))
+    if "polars" in sys.modules and "polars" not in _started:
+        from pathlib import Path
 
-
-def _thread_names() -> list[str]:
-    from pathlib import Path
-
-    names = []
-    for path in Path("/proc/self/task").glob("*/comm"):
-        with suppress(OSError):  # It has just ended.
-            names.append(path.read_text(errors="replace"))
-    return names
+        for thread in Path("/proc/self/task").glob("*/comm"):
+            with suppress(OSError):  # It has just ended.
+                if thread.read_text(errors="replace").startswith(_POLARS_WORKERS):
+                    _started.add("polars")
 
 
 if sys.platform == "linux":

@@ -10,13 +10,13 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
-from howsure._core.errors import InputError
+from howsure._core.errors import InputError, refusing
 from howsure._core.files import path_from, sha256_of
 from howsure._core.wording import listed, printable, quoted
 
@@ -207,9 +207,6 @@ def all_or_none() -> Iterator[Batch]:
         step()
 
 
-@contextmanager
-def _explaining(target: Path, deed: str = "write") -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot {deed} {printable(str(target))}: {error.strerror}.") from error
+def _explaining(target: Path, deed: str = "write") -> AbstractContextManager[None]:
+    name = printable(str(target))
+    return refusing((OSError,), lambda error: f"Cannot {deed} {name}: {error.strerror}.")

@@ -1,29 +1,19 @@
 """What howsure saves as versioned JSON: its parts, its bytes, and opening it again."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
 import pydantic
 import pydantic_core
 
-from howsure._core.errors import InputError
+from howsure._core.errors import ODD_JSON, InputError, refusing
 from howsure._core.wording import printable, quoted
 
 _Record = TypeVar("_Record", bound=pydantic.BaseModel)
 
 MOST_BYTES = 2**29
-_MISFITS = (
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    StopIteration,
-    RuntimeError,
-)
 
 
 class Stored(pydantic.BaseModel):
@@ -49,16 +39,13 @@ def as_json(content: object) -> bytes:
 def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy: str) -> _Record:
     """Every file but a report names its `kind`. `remedy` says how such a file is made."""
     name = printable(str(path))
-    try:
+    with (
+        refusing((OSError,), lambda error: f"Cannot read {name}: {error.strerror}."),
+        refusing((ValueError,), lambda error: f"{name} is not JSON in UTF-8: {error}. {remedy}"),
+    ):
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{name} is over {MOST_BYTES >> 20} MB, the limit for a saved {kind}.")
         content = pydantic_core.from_json(path.read_text("utf-8-sig"), allow_inf_nan=False)
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
-    except ValueError as error:
-        raise InputError(f"{name} is not JSON in UTF-8: {error}. {remedy}") from error
     is_ours = isinstance(content, dict) and "format" in content
     if not is_ours or content.get("kind", "report") != kind:
         found = content.get("kind", "report") if is_ours else None
@@ -76,15 +63,10 @@ def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy
         raise damaged(path, kind, fault) from error
 
 
-@contextmanager
-def on_trial(path: Path | str, kind: str) -> Iterator[None]:
+def on_trial(path: Path | str, kind: str) -> AbstractContextManager[None]:
     """Compose a saved result inside this: its types cannot tell if its parts fit one another."""
-    try:
-        yield
-    except InputError:
-        raise
-    except _MISFITS as error:
-        raise damaged(path, kind, "its parts do not fit one another") from error
+    message = str(damaged(path, kind, "its parts do not fit one another"))
+    return refusing((*ODD_JSON, StopIteration, RuntimeError), message)
 
 
 def damaged(path: Path | str, kind: str, fault: str) -> InputError:

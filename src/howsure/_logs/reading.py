@@ -54,21 +54,11 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     fields = [name for mark in marks for name in (mark, mark.partition("=")[0])]
     fields += ["*"] * bool(given["find_slices"] and not given["inputs"])
     id = "id" if given["id"] is None else checks.column("id", given["id"])
-    system, score = None, "score"
-    if given["system"] is not None or given["score"] is not None:
-        if given["system"] is None or given["score"] is None or given["id"] is None:
-            names = listed(option_name(each) for each in ("id", "system", "score"))
-            raise InputError(
-                f"A long table needs {names}: its columns of items, systems and scores."
-            )
-        system, score = (
-            checks.column("system", given["system"]),
-            checks.column("score", given["score"]),
-        )
-        runs, asked, is_long = read_long_table(tables, id, system, score, fields), [], True
+    system, score = _long_columns(given)
+    if is_long := system is not None:
+        runs, asked = read_long_table(tables, id, str(system), score, fields), []
     else:
-        kept = Retention.of(name.removeprefix("metadata.") for name in fields)
-        runs, is_long = read_logs(tables, kept), False
+        runs = read_logs(tables, Retention.of(name.removeprefix("metadata.") for name in fields))
         # That is what a report calls whichever of the log's metrics it takes.
         asked = [each for each in checks.several(given["metrics"]) if each != "mean"]
     if not runs:
@@ -81,10 +71,8 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         raise InputError(
             "A report takes one of a log's metrics, by its name. Make a report for each."
         )
-    bounds, missing = (
-        checks.bounds(given["bounds"]),
-        checks.one_of("missing", given["missing"], MISSING_POLICIES),
-    )
+    bounds = checks.bounds(given["bounds"])
+    missing = checks.one_of("missing", given["missing"], MISSING_POLICIES)
     every, runs = names_of(runs), _chosen(runs, given["model"], checks.several(given["baselines"]))
     if is_long and missing == "wrong" and given["better"] is None:
         raise InputError(f"Are higher or lower scores better? Say so with {option('better')}.")
@@ -98,8 +86,8 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     is_drawn = (
         not is_long and people is not None and (people.saw_a_sheet or is_given(given["sample"]))
     )
-    counting = ScoringRules(missing, given["better"], bounds, is_drawn)
-    logs = replace(paired(labelled or runs, asked[0] if asked else None, counting, id), names=every)
+    rules = ScoringRules(missing, given["better"], bounds, is_drawn)
+    logs = replace(paired(labelled or runs, asked[0] if asked else None, rules, id), names=every)
     _refuse_other_figures(logs, given, is_named=bool(asked))
     _refuse_unknown_fields(logs, marks)
     implied = _implied(logs, given, is_long)
@@ -115,6 +103,16 @@ def if_meant_as_log(tables: list[object]) -> str:
         return ""
     fault = "is not laid out as a harness writes one" if logs[0].exists() else "does not exist"
     return f" If you meant a log: {printable(shortened(str(logs[0]), 200))} {fault}."
+
+
+def _long_columns(given: Mapping[str, Any]) -> tuple[str | None, str]:
+    """Those of the systems and the scores. Only a long table has one of systems."""
+    if given["system"] is None and given["score"] is None:
+        return None, "score"
+    if any(given[each] is None for each in ("id", "system", "score")):
+        names = listed(option_name(each) for each in ("id", "system", "score"))
+        raise InputError(f"A long table needs {names}: its columns of items, systems and scores.")
+    return checks.column("system", given["system"]), checks.column("score", given["score"])
 
 
 def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run]:

@@ -54,7 +54,7 @@ def write_document(document: "Document", path: str | os.PathLike[str], paper: st
             _warn(target, advice(missing))
         case ".tex":
             from howsure._writers.latex.tables import to_latex
-            from howsure._writers.latex.words import engine_advice
+            from howsure._writers.latex.text import engine_advice
 
             source = to_latex(document, target.stem)
             write_whole(target, source.encode())

@@ -4,14 +4,13 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from itertools import groupby
 
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from howsure._core.document.blocks import Document, Row, Table
+from howsure._core.document.blocks import Document
 from howsure._core.document.charts import Chart
-from howsure._core.document.text import Text, plain
+from howsure._core.document.text import plain
 from howsure._writers.drawing import NARROW, WIDE, drawn
 
 
@@ -33,9 +32,8 @@ def _template() -> Template:
     )
     environment.filters |= {
         "drawings": _drawings,
-        "kind": lambda block: type(block).__name__,
+        "kind": lambda e: type(e).__name__,
         "plain": plain,
-        "row_groups": _row_groups,
     }
     return environment.from_string(_resource("page.html.jinja"))
 
@@ -44,7 +42,3 @@ def _drawings(chart: Chart, is_wide: bool) -> list[tuple[str, Markup]]:
     """A wide chart is drawn again for phones, since shrinking it would shrink its text."""
     widths = {"wide": WIDE, "narrow": NARROW} if is_wide else {"small": NARROW}
     return [(kind, Markup(drawn(chart, width).svg())) for kind, width in widths.items()]
-
-
-def _row_groups(table: Table) -> list[tuple[Text, list[Row]]]:
-    return [(group, list(rows)) for group, rows in groupby(table.rows, lambda row: row.group)]

@@ -23,7 +23,7 @@ from howsure._core.document.text import Span, Text, joined, say
 from howsure._writers.drawing import NARROW, WIDE, described, drawn
 
 # Takes a name for a picture, such as figure-2.svg, and its bytes; gives the address to link to.
-Keep = Callable[[str, bytes], str]
+SavePicture = Callable[[str, bytes], str]
 
 # An underscore inside a word is not emphasis, and "<" before a space opens no tag.
 _MARKUP = re.compile(r"[\\`*\[\]>|~$&#{}^]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=\w+:)")
@@ -32,7 +32,7 @@ _LIST_MARKER = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=](?![\d.]))")
 _LINK_LIKE = re.compile(r"(\S*(?:://|www\.|@|#\d)\S*)", re.IGNORECASE)
 
 
-def to_markdown(document: Document, keep: Keep | None = None) -> str:
+def to_markdown(document: Document, keep: SavePicture | None = None) -> str:
     """With nowhere to `keep` pictures, figures and thumbnails are left out."""
     tables, figures, opening = count(1), count(1), document.opening
 
@@ -59,7 +59,9 @@ def _answer(answer: Answer) -> str:
     return f"- **{_line(say(answer.question.text))}** *{answer.status.word}.* {_line(text)}"
 
 
-def _block(block: Block, keep: Keep | None, tables: Iterator[int], figures: Iterator[int]) -> str:
+def _block(
+    block: Block, keep: SavePicture | None, tables: Iterator[int], figures: Iterator[int]
+) -> str:
     match block:
         case Paragraph():
             return _line(block.text)
@@ -84,7 +86,7 @@ def _fact(fact: Fact) -> str:
     return "\n".join([label, *(f"  - {_line(entry)}" for entry in fact.entries)])
 
 
-def _figure(figure: Figure, number: int, keep: Keep) -> str:
+def _figure(figure: Figure, number: int, keep: SavePicture) -> str:
     width, lines = WIDE if len(figure.charts) == 1 else NARROW, []
     for chart in figure.charts:
         address = keep(f"figure-{number}.svg", drawn(chart, width).svg(on_card=True).encode())
@@ -92,7 +94,7 @@ def _figure(figure: Figure, number: int, keep: Keep) -> str:
     return "\n".join([*lines, "", _line(figure.caption)]).strip()
 
 
-def _table(table: Table, number: int, keep: Keep | None) -> str:
+def _table(table: Table, number: int, keep: SavePicture | None) -> str:
     def pictured(cell: Cell) -> str:
         words = _cell(cell.text, cell.detail)
         if not (keep and cell.picture):
@@ -107,12 +109,10 @@ def _table(table: Table, number: int, keep: Keep | None) -> str:
         row([_cell(column.title, column.detail) for column in table.columns]),
         row(["--:" if column.numeric else ":--" for column in table.columns]),
     ]
-    group: Text = ()
-    for each in table.rows:
-        if each.group != group:
-            group = each.group
+    for place, (group, rows) in enumerate(table.groups):
+        if group or place:
             lines.append(row([f"**{_line(group)}**", *[""] * (len(table.columns) - 1)]))
-        lines.append(row([*map(pictured, each.cells)]))
+        lines += [row([*map(pictured, each.cells)]) for each in rows]
     notes = [(f"^{n.mark} " if n.mark else "") + _line(n.text) for n in table.footnotes]
     return "\n\n".join([f"**Table {number}.** {_line(table.caption)}", "\n".join(lines), *notes])
 

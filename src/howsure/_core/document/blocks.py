@@ -1,6 +1,7 @@
 """A report as blocks that belong to no format."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from howsure._core.document.charts import Chart
@@ -85,6 +86,14 @@ class Table:
     rows: tuple[Row, ...]
     footnotes: tuple[Footnote, ...] = ()
     matrix: bool = False
+
+    @property
+    def header(self) -> list[Cell]:
+        return [Cell(column.title, column.detail) for column in self.columns]
+
+    @property
+    def groups(self) -> list[tuple[Text, list[Row]]]:
+        return [(group, list(rows)) for group, rows in groupby(self.rows, lambda row: row.group)]
 
 
 @dataclass(frozen=True)

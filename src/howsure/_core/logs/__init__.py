@@ -1,6 +1,6 @@
 """Reads the logs of evaluation harnesses as one table, with a row for each item.
 
-A reader turns a log into `Run`s, one for each system. `table` pairs those by item.
+A reader turns a log into `Run`s, one for each system. `pairing` lines those up by item.
 """
 
 import os
@@ -22,7 +22,7 @@ def is_log(path: Path) -> bool:
     return any(each.recognises(path) for each in _READERS)
 
 
-def read_logs(given: Sequence[object], keeping: Retention) -> list[Run]:
+def read_logs(given: Sequence[object], retention: Retention) -> list[Run]:
     """Empty if none is a log. Logs and tables do not mix."""
     refuse_after_fork("polars")
     paths = [path_from(each) if isinstance(each, str | os.PathLike) else None for each in given]
@@ -40,5 +40,5 @@ def read_logs(given: Sequence[object], keeping: Retention) -> list[Run]:
             )
             raise InputError(f"{name} {fault}.")
         with faults_of(path, reader.TOOL):
-            runs += reader.read(path, keeping)
+            runs += reader.read(path, retention)
     return runs

@@ -11,10 +11,10 @@ from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.files import sha256_of
 from howsure._core.logs.long_table import items_of, texts_of
-from howsure._core.logs.pairing import Logs, item_key, source_of
+from howsure._core.logs.pairing import Logs, item_key
 from howsure._core.logs.run import MARK, Run
 from howsure._core.tables import Table, TableColumn, read_table
-from howsure._core.tables.input_table import InputTable
+from howsure._core.tables.input_table import InputTable, from_columns, record_of
 from howsure._core.tables.names import folded
 from howsure._core.wording import listed, option, quoted
 
@@ -68,8 +68,10 @@ class HumanLabels:
         rows = pl.DataFrame(own | {each.name: each.items["human"] for each in logs.systems})
         rows = rows.filter(pl.any_horizontal(pl.exclude(logs.id).is_not_null()))
         read = self.table.sources[0]
-        digests = [*map(sha256_of, read.paths)]
-        return source_of(read.name, "labels", rows.to_dict(), "human", read.paths, digests)
+        record = record_of(
+            read.name, ["labels"], len(rows), [*map(sha256_of, read.paths)], read.paths
+        )
+        return from_columns(rows.to_dict(), record, "human", "item")
 
     def _marks(self, runs: Sequence[Run]) -> list[str]:
         """Those of its columns that say which repeat was seen: one, if that is enough."""
@@ -116,14 +118,13 @@ class HumanLabels:
         keys = listed(
             quoted(self.id if e == "id" else e.removeprefix(MARK)) for e in replies.columns
         )
-        faults = {
-            (
-                f"a label for no reply of {quoted(name)}",
-                f"Write {keys} as the judge's file does.",
-            ): (labels.join(replies, on=replies.columns, how="anti")),
-            (f"several labels for one {keys}", "Keep one, or add the column of the repeats."): (
-                labels.filter(labels.select(replies.columns).is_duplicated())
-            ),
-        }
-        for (fault, remedy), rows in faults.items():
+
+        def refuse(rows: pl.DataFrame, fault: str, remedy: str) -> None:
             refuse_rows(column, np.isin(np.arange(len(column)), rows["row"]), fault, remedy)
+
+        strays = labels.join(replies, on=replies.columns, how="anti")
+        remedy = f"Write {keys} as the judge's file does."
+        refuse(strays, f"a label for no reply of {quoted(name)}", remedy)
+        twice = labels.filter(labels.select(replies.columns).is_duplicated())
+        remedy = "Keep one, or add the column of the repeats."
+        refuse(twice, f"several labels for one {keys}", remedy)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from howsure._core.errors import InputError
-from howsure._core.logs.reducers import reduced
+from howsure._core.logs.aggregation import reduced
 from howsure._core.logs.scores import ScoredRun
 from howsure._core.wording import listed, option, printable, quoted
 

@@ -1,23 +1,20 @@
 """Pairs the systems of some logs by item, and lays them out as sources of a table."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from howsure._core.errors import InputError
 from howsure._core.files import sha256_of
-from howsure._core.logs.likelihoods import Likelihood
+from howsure._core.logs.aggregation import Likelihood
 from howsure._core.logs.run import FIELD, Run
 from howsure._core.logs.scores import ScoredRun, ScoringRules, first_metric, names_of, scored
 from howsure._core.results import Note
-from howsure._core.tables.input_table import InputTable, stack
+from howsure._core.tables.input_table import InputTable, from_columns, record_of
 from howsure._core.tables.names import folded
-from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import counted, listed, option, printable, quoted
 
 
@@ -73,42 +70,17 @@ class Logs:
             name = column.removeprefix(FIELD)
             shared[f"metadata.{name}" if folded(name) in taken else name] = first[column]
         own[0] |= shared
-        digest = cache(sha256_of)
-        return [
-            source_of(
-                str(each.run.path),
-                each.run.tool,
-                {self.id: first["id"], **columns},
-                f"system{at}",
-                each.run.files,
-                [*map(digest, each.run.files)],
-            )
-            for at, (each, columns) in enumerate(zip(self.systems, own, strict=True))
-        ]
+        digest, sources = cache(sha256_of), []
+        for at, (system, columns) in enumerate(zip(self.systems, own, strict=True)):
+            run, digests = system.run, [*map(digest, system.run.files)]
+            record = record_of(str(run.path), [run.tool], len(first), digests, run.files)
+            columns = {self.id: first["id"], **columns}
+            sources.append(from_columns(columns, record, f"system{at}", "item"))
+        return sources
 
 
 def _lot(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()
-
-
-def source_of(
-    name: str,
-    format: str,
-    columns: Mapping[str, pl.Series],
-    stem: str,
-    paths: Sequence[Path],
-    digests: Sequence[str],
-) -> InputTable:
-    rows = len(next(iter(columns.values())))
-    part = RawTable(
-        name=name,
-        format=format,
-        headers=list(columns),
-        columns=dict(enumerate(columns.values())),
-        unit="item",
-        places=np.arange(1, rows + 1),
-    )
-    return stack([part], name=name, stem=stem, paths=paths, digests=digests)
 
 
 def item_key(runs: Sequence[Run]) -> pl.Expr:
@@ -117,15 +89,10 @@ def item_key(runs: Sequence[Run]) -> pl.Expr:
     return pl.format("{}/{}", "task", "item") if several else pl.col("item")
 
 
-def paired(
-    runs: Sequence[Run],
-    metric: str | None,
-    counting: ScoringRules,
-    id: str = "id",
-) -> Logs:
+def paired(runs: Sequence[Run], metric: str | None, rules: ScoringRules, id: str = "id") -> Logs:
     names, notes = names_of(runs), [note for run in runs for note in run.notes]
     for ending in (each for run in runs for each in run.unfinished):
-        if counting.missing != "drop":
+        if rules.missing != "drop":
             raise InputError(
                 f"{ending}, and the samples that it lacks may be the hard ones. Complete it with "
                 f"inspect eval-retry, or go on without them with {option('missing', 'drop')}."
@@ -133,7 +100,7 @@ def paired(
         notes.append(Note("unfinished_run", f"{ending}, so it lacks items or repeats."))
     metric = metric or first_metric(runs[0], names[0], notes)
     systems = [
-        scored(run, name, metric, counting, notes) for run, name in zip(runs, names, strict=True)
+        scored(run, name, metric, rules, notes) for run, name in zip(runs, names, strict=True)
     ]
     _refuse_other_filters(systems)
     frames = [each.items.with_columns(id=item_key(runs)) for each in systems]
@@ -154,33 +121,33 @@ def paired(
         )
         notes.append(Note("items_not_shared", message))
     frames = [shared.sort("id").join(each, on="id", maintain_order="left") for each in frames]
-    for name, run, own in zip(names[1:], runs[1:], frames[1:], strict=True):
-        if len(
-            differing := own.filter(
-                (own["hash"] != frames[0]["hash"]) | (own["size"] != frames[0]["size"])
-            )
-        ):
-            raise InputError(
-                f"{counted(len(differing), 'item')} of {name} have the id of an item of {names[0]} "
-                f"but another content, such as {quoted(differing['id'][0])}. The runs are of "
-                "different data or of another order, and cannot be paired."
-            )
-        if runs[0].tool == run.tool and (
-            others := int((own["target"] != frames[0]["target"]).sum())
-        ):
-            message = (
-                f"The target of {counted(others, 'item')} is not the same for {name} as for "
-                f"{names[0]}. Check that both were scored against the same answers."
-            )
-            notes.append(Note("targets_differ", message))
     systems = [replace(each, items=frame) for each, frame in zip(systems, frames, strict=True)]
-    left_out = [
+    for system in systems[1:]:
+        _check_same_items(system, systems[0], notes)
+    counts = [
         (unshared, "not every system was run on them"),
         (_without_metric(systems), f"their task has no {printable(metric)}"),
     ]
-    return Logs(
-        systems, metric, id, list(dict.fromkeys(notes)), names, [e for e in left_out if e[0]]
-    )
+    left_out = [(count, why) for count, why in counts if count]
+    return Logs(systems, metric, id, list(dict.fromkeys(notes)), names, left_out)
+
+
+def _check_same_items(system: ScoredRun, first: ScoredRun, notes: list[Note]) -> None:
+    own, theirs = system.items, first.items
+    differing = own.filter((own["hash"] != theirs["hash"]) | (own["size"] != theirs["size"]))
+    if len(differing):
+        raise InputError(
+            f"{counted(len(differing), 'item')} of {system.name} have the id of an item of "
+            f"{first.name} but another content, such as {quoted(differing['id'][0])}. The runs are "
+            "of different data or of another order, and cannot be paired."
+        )
+    others = int((own["target"] != theirs["target"]).sum())
+    if others and system.run.tool == first.run.tool:
+        message = (
+            f"The target of {counted(others, 'item')} is not the same for {system.name} as for "
+            f"{first.name}. Check that both were scored against the same answers."
+        )
+        notes.append(Note("targets_differ", message))
 
 
 def _without_metric(systems: Sequence[ScoredRun]) -> int:

@@ -13,6 +13,7 @@ import polars as pl
 
 from howsure._core.results import Note
 from howsure._core.tables.names import folded
+from howsure._core.wording import shortened
 
 SCORE, FIELD = "score:", "field:"
 # A score that was logged but does not count; a text's length; and what tells repeats apart.
@@ -52,9 +53,11 @@ class Run:
     tool: str
     names: list[str]
     path: Path
-    keeping: Retention
+    retention: Retention
     files: list[Path] = field(default_factory=list)
     model: str | None = None
+    # Whether a metric is named `metric,filter`, and each filter has samples of its own.
+    has_filters: bool = False
     metrics: dict[str, dict[str, None]] = field(default_factory=dict)
     logged: dict[tuple[str, str], float] = field(default_factory=dict)
     lower_is_better: set[str] = field(default_factory=set)
@@ -79,19 +82,20 @@ class Run:
         self,
         task: str,
         item: object,
-        scores: Mapping[str, float],
+        values: Mapping[str, object],
         fields: Any,
         void: Iterable[str] = (),
         **rest: Any,
     ) -> None:
-        """A score of NaN was not given. Of a prompt the end is kept, where the question is."""
-        most, row = self.keeping.characters, {"task": task, "item": as_text(item), **rest}
+        """Only a number is a score. Of a prompt the end is kept, where the question is."""
+        most, row = self.retention.characters, {"task": task, "item": as_text(item), **rest}
         for key in ("prompt", "reply", "target"):
-            if row.get(key) is not None and len(text := as_text(row[key])) > most:
-                row[key] = f"…{text[1 - most :]}" if key == "prompt" else f"{text[: most - 1]}…"
-            elif row.get(key) is not None:
-                row[key] = text
-        scores = {as_text(name): value for name, value in scores.items()}
+            if row.get(key) is not None:
+                text = as_text(row[key])
+                is_cut_in_front = key == "prompt" and len(text) > most
+                row[key] = f"…{text[1 - most :]}" if is_cut_in_front else shortened(text, most)
+        numbers = {as_text(name): finite(value) for name, value in values.items()}
+        scores = {name: math.nan if each is None else each for name, each in numbers.items()}
         self.metrics.setdefault(task, {}).update(dict.fromkeys(scores))
         row |= {SCORE + name: value for name, value in scores.items()}
         for name in scores.keys() & map(as_text, void):
@@ -100,7 +104,7 @@ class Run:
             name = as_text(key)
             if isinstance(value, str | int | float) and len(self.field_names) < _MOST_FIELDS:
                 self.field_names[name] = None
-                if folded(name) in self.keeping.fields or "*" in self.keeping.fields:
+                if folded(name) in self.retention.fields or "*" in self.retention.fields:
                     row[FIELD + name] = as_text(value)[: max(most, _LONGEST_FIELD)]
         self._rows.append(row)
         if len(self._rows) == _CHUNK:

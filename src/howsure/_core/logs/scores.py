@@ -9,8 +9,7 @@ import polars as pl
 
 from howsure._core.data.roles import Missing
 from howsure._core.errors import InputError
-from howsure._core.logs.likelihoods import LIKELIHOODS, Likelihood
-from howsure._core.logs.reducers import reduced
+from howsure._core.logs.aggregation import LIKELIHOODS, Likelihood, reduced
 from howsure._core.logs.run import FIELD, MARK, SCORE, SIZE, VOID, Run, as_text
 from howsure._core.results import Note
 from howsure._core.tables.names import folded, plainest
@@ -65,7 +64,7 @@ def first_metric(run: Run, name: str, notes: list[Note]) -> str:
         why = run.unreadable[every[0]]
         message = f"{every[0].removesuffix(',none')} comes first, but was skipped: {why}."
         notes.append(Note("metric_passed_over", message))
-    return bare(usable[0]) if run.tool.startswith("lm-") else usable[0]
+    return bare(usable[0]) if run.has_filters else usable[0]
 
 
 def nothing_scored(name: str, attempts: pl.DataFrame) -> InputError:
@@ -80,9 +79,7 @@ def nothing_scored(name: str, attempts: pl.DataFrame) -> InputError:
     )
 
 
-def scored(
-    run: Run, name: str, wanted: str, counting: ScoringRules, notes: list[Note]
-) -> ScoredRun:
+def scored(run: Run, name: str, wanted: str, rules: ScoringRules, notes: list[Note]) -> ScoredRun:
     metrics = _of_each_task(run, name, wanted, notes)
     attempts = pl.concat([_attempts_at(run, task, metric) for task, metric in metrics.items()])
     if attempts["score"].is_null().all():
@@ -91,16 +88,16 @@ def scored(
     first = next(iter(metrics.values()))
     reducer = run.reducers[first][1] if first in run.reducers else None
     likelihood = LIKELIHOODS[bare(first)] if first in run.likelihoods else None
-    is_lower = counting.better == "lower" or (
-        counting.better is None and bool(run.lower_is_better & {*metrics.values()})
+    is_lower = rules.better == "lower" or (
+        rules.better is None and bool(run.lower_is_better & {*metrics.values()})
     )
-    value = _counted_as(name, attempts, counting, notes, is_lower=is_lower)
+    value = _counted_as(name, attempts, rules, notes, is_lower=is_lower)
     used, human, of_people = attempts, pl.col("human"), {}
     if "human" in attempts.columns:
         used = attempts.filter(human.is_not_null() | human.is_null().all().over("task", "item"))
         of_people = {"human": human.mean()}
         of_people |= {"agrees": (human == value).mean()} if run.knows_replies else {}
-    elif counting.one_repeat:
+    elif rules.one_repeat:
         used = _one_repeat(attempts, notes)
     items = used.group_by("task", "item", maintain_order=True).agg(
         pl.col("hash", "prompt", "target", "confidence", "right", "size").first(),
@@ -111,7 +108,7 @@ def scored(
         pl.col("seconds", "cost").mean(),
         pl.col("cached").any(),
         # People label single replies, so it is those that the judge has to score.
-        score=reduced(value, None if of_people or counting.one_repeat else reducer),
+        score=reduced(value, None if of_people or rules.one_repeat else reducer),
         repeats=value.count(),
         replies=pl.n_unique("reply"),
         passes=(value == 1).sum(),
@@ -129,7 +126,7 @@ def scored(
 def _attempts_at(run: Run, task: str, metric: str) -> pl.DataFrame:
     rows, own = run.attempts().filter(task=task), run.reducers.get(metric, [metric])[0]
     # Each filter has lines of its own, and those of the others are no attempts at this one.
-    rows = rows.drop_nulls(SCORE + own) if run.tool.startswith("lm-") else rows
+    rows = rows.drop_nulls(SCORE + own) if run.has_filters else rows
     score = pl.col(SCORE + own).fill_nan(None)
     return rows.with_columns(
         pl.col("failed", "invalid").fill_null(False),
@@ -141,7 +138,7 @@ def _attempts_at(run: Run, task: str, metric: str) -> pl.DataFrame:
 
 def _refuse_unlike_repeats(name: str, attempts: pl.DataFrame, run: Run) -> None:
     fields = [each.removeprefix(FIELD) for each in attempts.columns if each.startswith(FIELD)]
-    used = {FIELD + each: quoted(each) for each in fields if folded(each) in run.keeping.fields}
+    used = {FIELD + each: quoted(each) for each in fields if folded(each) in run.retention.fields}
     for column, what in ({"hash": "their content"} | used).items():
         kinds = attempts.select("task", "item", column).drop_nulls().unique(maintain_order=True)
         if len(unlike := kinds.filter(pl.struct("task", "item").is_duplicated())):
@@ -208,7 +205,7 @@ def _of_each_task(run: Run, name: str, wanted: str, notes: list[Note]) -> dict[s
 
 
 def _counted_as(
-    name: str, attempts: pl.DataFrame, counting: ScoringRules, notes: list[Note], *, is_lower: bool
+    name: str, attempts: pl.DataFrame, rules: ScoringRules, notes: list[Note], *, is_lower: bool
 ) -> pl.Expr:
     """An error is no wrong answer, so the user says what it is to count as."""
     errors = int((attempts["failed"] & attempts["score"].is_null()).sum())
@@ -226,18 +223,16 @@ def _counted_as(
     }
     kinds = [f"{count:,} {what}" for what, count in counts.items() if count]
     found = f"Of the {counted(len(attempts), 'sample')} of {name}, {listed(kinds)}."
-    if counting.missing == "refuse":
+    if rules.missing == "refuse":
         raise InputError(
             f"{found} Count them as wrong with {option('missing', 'wrong')}, or leave them out "
             f"with {option('missing', 'drop')}."
         )
-    if counting.missing == "drop":
+    if rules.missing == "drop":
         notes.append(Note("rows_left_out", f"{found} They are left out."))
         return pl.col("score")
-    worst = (counting.bounds or (0, 1))[is_lower]
-    if not math.isfinite(worst) or not (
-        counting.bounds or attempts["score"].is_between(0, 1).all()
-    ):
+    worst = (rules.bounds or (0, 1))[is_lower]
+    if not math.isfinite(worst) or not (rules.bounds or attempts["score"].is_between(0, 1).all()):
         raise InputError(f"{found} No worst score is known: declare {option('bounds')}.")
     notes.append(Note("unanswered", f"{found} They count as wrong, with a score of {worst:g}."))
     return pl.col("score").fill_null(worst)

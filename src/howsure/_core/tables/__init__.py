@@ -1,7 +1,8 @@
 """Reads users' files and frames as one table of columns.
 
-Paths (`files`) and frames (`frames`) become `Part`s, parts stack into a `Source`, and sources
-join into a `Table`. Its columns read their cells as text, numbers or dates only when asked.
+`files` finds and unpacks them, and a reader in `formats` makes a `RawTable` of each. Those of one
+input are stacked into an `InputTable`, and the inputs are joined into a `Table`. Its columns read
+their `cells` as text, numbers or dates only when asked.
 """
 
 import signal

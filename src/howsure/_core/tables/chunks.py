@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from howsure._core.tables.files.finding import Files
 from howsure._core.tables.formats import arrow, dispatch, frames
 from howsure._core.tables.input_table import InputTable
 from howsure._core.tables.names import Wanted
-from howsure._core.tables.raw_table import POLARS_FAILURES, RawTable
+from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import printable
 
 # Alike wherever the version of polars is, which `hash_probe` shows.
@@ -116,7 +116,7 @@ def read_piece(piece: Chunk, wanted: Wanted) -> RawTable:
             rows = scan.slice(piece.start, piece.rows)
             part = arrow.from_scan(rows, metadata, piece.name, "Parquet", wanted)
         part = replace(part, places=part.places + piece.start)
-        part = finding.with_partitions(part, path, piece._files, wanted)
+        part = dispatch.with_partitions(part, path, piece._files, wanted)
     if piece.fingerprint is not None and piece.fingerprint != fingerprint_of(part):
         raise InputError(
             f"{piece.name} changed during the run. Run it on files that are not being written to."
@@ -139,13 +139,9 @@ def _scanned(piece: Chunk) -> Iterator[tuple[pl.LazyFrame, dict[str, str]]]:
         yield pl.scan_parquet(file), pl.read_parquet_metadata(file)
 
 
-@contextmanager
-def _faults_of(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (*POLARS_FAILURES, OSError) as error:
-        remedy = "Check that it is whole, and that every worker may read it at this address."
-        raise frames.unreadable(f"A worker cannot read {name}", error, remedy) from error
+def _faults_of(name: str) -> AbstractContextManager[None]:
+    remedy = "Check that it is whole, and that every worker may read it at this address."
+    return frames.polars_faults(f"A worker cannot read {name}", remedy)
 
 
 def name_hashes(column: TableColumn) -> Hashes:

@@ -1,6 +1,7 @@
 """A column of a table, read as text, numbers or dates on request."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,36 +26,23 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 _SPREADSHEET_ERRORS = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"]
 
 
+@dataclass(eq=False, repr=False)
 class TableColumn:
-    """Implements `Column`. Each row's value comes from the first of `origins` that has the row."""
+    """Implements `Column`. Each row's value comes from the first input that has the row."""
 
-    def __init__(
-        self,
-        name: str,
-        header: str,
-        values: pl.Series,
-        origins: Sequence[Aligned],
-        ids: pl.Series | None,
-        add_note: Callable[[Note], None],
-    ) -> None:
-        self._name, self._header, self._values = name, header, values
-        self._origins, self._ids, self._add_note = origins, ids, add_note
-
-    @property
-    def name(self) -> str:
-        return self._name
-
-    @property
-    def header(self) -> str:
-        """Its name without the stem of its file."""
-        return self._header
+    name: str
+    header: str  # its name without the stem of its file
+    cells: pl.Series  # the values as they were read
+    _origins: Sequence[Aligned]
+    _ids: pl.Series | None
+    _add_note: Callable[[Note], None]
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.cells)
 
     def describe(self) -> str:
         files = listed(origin.source.name for origin in self._origins)
-        return f"column {quoted(self._header)} of {files}"
+        return f"column {quoted(self.header)} of {files}"
 
     def locate(self, rows: Ints) -> str:
         rows = np.asarray(rows, dtype=np.intp)
@@ -81,7 +69,7 @@ class TableColumn:
         return self._numeric_share
 
     def containers(self) -> NDArray[Any] | None:
-        values = self._values
+        values = self.cells
         if values.dtype == pl.String:
             first = next((each for each in values.drop_nulls().head(1000) if each.strip()), "")
             if not opens_container(first):
@@ -101,16 +89,11 @@ class TableColumn:
         return self._dates
 
     @property
-    def cells(self) -> pl.Series:
-        """The values as they were read."""
-        return self._values
-
-    @property
     def class_names(self) -> Sequence[str]:
         """What its 0, 1, 2 and so on stand for, where its file says."""
         source = self._origins[0].source
         named = source.class_names.items()
-        return next((e for at, e in named if tidied(source.headers[at]) == self._header), ())
+        return next((e for at, e in named if tidied(source.headers[at]) == self.header), ())
 
     @property
     def folder(self) -> Path:
@@ -123,14 +106,12 @@ class TableColumn:
 
     def without(self, rows: Mask) -> "TableColumn":
         """The same column, with these rows empty."""
-        values = self._values.gather(pl.int_range(len(self), eager=True).set(pl.Series(rows), None))
-        return TableColumn(
-            self._name, self._header, values, self._origins, self._ids, self._add_note
-        )
+        places = pl.int_range(len(self), eager=True).set(pl.Series(rows), None)
+        return replace(self, cells=self.cells.gather(places))
 
     def changes(self) -> Mask:
         """The rows whose value is not that of the row before."""
-        return np.asarray(self._values.ne_missing(self._values.shift()).to_numpy())
+        return np.asarray(self.cells.ne_missing(self.cells.shift()).to_numpy())
 
     def refusal(self, rows: pl.Series, problem: str, remedy: str) -> InputError:
         """An error about the marked rows, which quotes the first of them."""
@@ -151,23 +132,23 @@ class TableColumn:
             return as_text(self._lone_items)
         if (lists := self._lists) is not None and _are_one_hot(lists):
             return as_text(lists.list.arg_max())
-        if self._values.dtype.is_nested():
-            rows = np.flatnonzero(self._values.is_not_null().to_numpy())
+        if self.cells.dtype.is_nested():
+            rows = np.flatnonzero(self.cells.is_not_null().to_numpy())
             raise InputError(
                 f"The {self.describe()} holds lists or other nested values"
                 + (f" ({self.locate(rows)})" if len(rows) else "")
                 + ". Give each value a column of its own, such as one per class."
             )
-        return as_text(self._values)
+        return as_text(self.cells)
 
     @cached_property
     def _lists(self) -> pl.Series | None:
         """The cells, if they are lists of numbers."""
-        dtype = self._values.dtype
+        dtype = self.cells.dtype
         if not isinstance(dtype, pl.List | pl.Array):
             return None
         is_flat = dtype.inner.is_numeric() or dtype.inner == pl.Boolean
-        return self._values.cast(pl.List(dtype.inner)) if is_flat else None
+        return self.cells.cast(pl.List(dtype.inner)) if is_flat else None
 
     @cached_property
     def _lone_items(self) -> pl.Series | None:
@@ -179,7 +160,7 @@ class TableColumn:
     def _bare(self) -> pl.Series:
         """The text, without what NumPy and torch print around a number."""
         text = self.text
-        if self._values.dtype != pl.String:
+        if self.cells.dtype != pl.String:
             return text
         has_brackets = (text.str.ends_with("]") | text.str.ends_with(")")).any()
         return text.str.replace(ONE_NUMBER, "${1}") if has_brackets else text
@@ -198,10 +179,10 @@ class TableColumn:
     @cached_property
     def _numbers(self) -> Floats:
         if self.is_typed_number:
-            values = self._values.cast(pl.Float64)
-        elif self._values.dtype == pl.Duration:
+            values = self.cells.cast(pl.Float64)
+        elif self.cells.dtype == pl.Duration:
             self.note("durations", "has durations, which are read as seconds")
-            values = self._values.dt.total_microseconds() / 1e6
+            values = self.cells.dt.total_microseconds() / 1e6
         else:
             commas = min(origin.source.decimal_commas for origin in self._origins)
             values = read_numbers(self._bare, commas, self)
@@ -211,19 +192,19 @@ class TableColumn:
     def _numeric_share(self) -> float:
         if self.is_typed_number:
             return float(not np.isnan(self._numbers).all())
-        dtype = self._values.dtype
+        dtype = self.cells.dtype
         if dtype == pl.Duration:
-            return float(self._values.is_not_null().any())
+            return float(self.cells.is_not_null().any())
         if dtype.is_temporal() or (dtype.is_nested() and self._lone_items is None):
             return 0.0
         return numeric_share(self._bare) if self._could_be_figures else 0.0
 
     @cached_property
     def _dates(self) -> NDArray[np.datetime64] | None:
-        if self._values.dtype in (pl.Date, pl.Datetime):
-            return _frozen(in_utc(self._values).to_numpy())
-        is_text = self._values.dtype == pl.String and self._could_be_figures
-        moments = read_dates(self._values, self) if is_text else None
+        if self.cells.dtype in (pl.Date, pl.Datetime):
+            return _frozen(in_utc(self.cells).to_numpy())
+        is_text = self.cells.dtype == pl.String and self._could_be_figures
+        moments = read_dates(self.cells, self) if is_text else None
         return None if moments is None else _frozen(moments.to_numpy())
 
     @cached_property
@@ -234,7 +215,7 @@ class TableColumn:
     @property
     def is_typed_number(self) -> bool:
         """Decimals go through text, which rounds them to the nearest float."""
-        dtype = self._values.dtype
+        dtype = self.cells.dtype
         return dtype.is_float() or dtype.is_integer() or dtype == pl.Boolean
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +41,7 @@ class InputTable:
     columns: Mapping[int, pl.Series]
     notes: Sequence[Note]
     decimal_commas: DecimalCommas
-    class_names: Mapping[int, tuple[str, ...]]  # as for a `Part`
+    class_names: Mapping[int, tuple[str, ...]]  # as for a `RawTable`
     part_names: Sequence[str]  # empty unless it was given in parts
     part_units: Sequence[str]
     part_ends: Ints
@@ -145,6 +145,19 @@ def stack(
         part_ends=np.cumsum([len(part.places) for part in filled]),
         places=places,
     )
+
+
+def from_columns(
+    columns: Mapping[str, pl.Series],
+    record: TableSource,
+    stem: str,
+    unit: str,
+    notes: Sequence[Note] = (),
+) -> InputTable:
+    """Of columns that were made, and not read, such as a log's scores."""
+    name, cells = printable(record.name), dict(enumerate(columns.values()))
+    raw = RawTable(name, record.format, list(columns), cells, np.arange(1, record.rows + 1), unit)
+    return replace(stack([raw], name=record.name, stem=stem, notes=notes), record=record)
 
 
 def record_of(

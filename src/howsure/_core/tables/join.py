@@ -1,4 +1,4 @@
-"""Lines sources up by id, in an order that depends on the ids alone."""
+"""Lines inputs up by id, in an order that depends on the ids alone, and merges their copies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Aligned:
 
 @dataclass(frozen=True)
 class Join:
-    placed: Sequence[Aligned]
+    aligned: Sequence[Aligned]
     ids: pl.Series | None = None
     notes: Sequence[Note] = ()
 
@@ -84,8 +84,8 @@ def join(sources: Sequence[InputTable], id: str, rater: str | None = None) -> Jo
             [o.repeat(counts) for o in orders],
         )
         orders[long][has_rows.repeat(counts)] = judgements
-    placed = [Aligned(*each) for each in zip(sources, orders, indexes, strict=True)]
-    return Join(placed, ids, notes)
+    aligned = [Aligned(*each) for each in zip(sources, orders, indexes, strict=True)]
+    return Join(aligned, ids, notes)
 
 
 def side_by_side(sources: Sequence[InputTable], id: str | None, rater: str | None = None) -> Join:
@@ -102,8 +102,8 @@ def side_by_side(sources: Sequence[InputTable], id: str | None, rater: str | Non
         headers = [header for each in sources for header in each.headers]
         raise unknown_column(id, [each.name for each in sources], headers)
     joined = join([first], id, rater)
-    others = [Aligned(each, joined.placed[0].rows) for each in sources if each is not first]
-    return Join([*joined.placed, *others], joined.ids)
+    others = [Aligned(each, joined.aligned[0].rows) for each in sources if each is not first]
+    return Join([*joined.aligned, *others], joined.ids)
 
 
 def _by_id_and_rater(source: InputTable, ids: pl.Series, rater: str) -> tuple[Ints, Ints]:
@@ -201,7 +201,7 @@ def _nothing_shared(
     )
 
 
-# A copy's values in the table's order, and which rows its file has.
+# Of a column that several files repeat: one's values in the table's order, and which rows it has.
 Copy = tuple[pl.Series, Mask]
 
 

@@ -82,5 +82,9 @@ class Wanted:
             any(starred(pattern, header) for header in headers) for pattern in self._patterns
         )
 
+    def by_name(self, header: str) -> bool:
+        """By more than a bare `*`, which stands for whatever can be read."""
+        return self.count_in([header]) > self.count_in(["\0"])
+
     def among(self, headers: Sequence[str]) -> list[int]:
         return [index for index, each in enumerate(headers) if self._keep_all or each in self]

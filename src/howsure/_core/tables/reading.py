@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from howsure._core.errors import InputError
@@ -20,16 +19,23 @@ from howsure._core.tables.files.finding import (
     column_names,
     find_files,
 )
-from howsure._core.tables.formats.dispatch import content_of, read_content, read_file
+from howsure._core.tables.files.unpacking import content_of
+from howsure._core.tables.formats.dispatch import read_file
 from howsure._core.tables.formats.frames import read_frame
 from howsure._core.tables.formats.huggingface import refuse_unlike_numbering
 from howsure._core.tables.formats.numpy import read_npy
-from howsure._core.tables.input_table import InputTable, stack
+from howsure._core.tables.input_table import InputTable, TableSource, from_columns, stack
 from howsure._core.tables.join import Aligned, Join, join, side_by_side
 from howsure._core.tables.names import Wanted, folded
-from howsure._core.tables.raw_table import RawTable
 from howsure._core.tables.table import Table
 from howsure._core.wording import counted, listed, option, printable
+
+
+@dataclass(frozen=True)
+class LineFiles:
+    """In place of a table: text files whose lines match one another, each of them a column."""
+
+    paths: Sequence[str | os.PathLike[str]]
 
 
 def read_table(
@@ -55,7 +61,7 @@ def read_table(
     if not sources:
         raise InputError("There is no table to read. Give a file or a data frame.")
     if isinstance(sources[0], LineFiles):
-        return Table(read_lines(sources[0]))
+        return Table(_read_lines(sources[0]))
     paths = [os.fsdecode(each) if isinstance(each, str | os.PathLike) else None for each in sources]
     files = [None if path is None else find_files(path) for path in paths]
     has_ids = [found is None or not found.are_columns for found in files]
@@ -94,9 +100,9 @@ def _refuse_unknown_order(tables: Sequence[Files | None]) -> None:
 def _read_files(files: Files, given: str, stem: str, wanted: Wanted) -> InputTable:
     names = [printable(str(path) if files.in_parts else given) for path in files.paths]
     if not files.paths:
-        given, content = PIPED_NAME, content_of(None, PIPED_NAME)
-        parts, digests = [read_content(content, files, given, wanted)], [content.digest]
-    elif files.are_columns and files.in_parts:
+        part, digest = read_file(None, files, PIPED_NAME, wanted)
+        return stack([part], name=PIPED_NAME, stem=stem, digests=[digest])
+    if files.are_columns and files.in_parts:
         contents = list(map(content_of, files.paths, names))
         arrays = dict(zip(column_names(files.paths), (e.data for e in contents), strict=True))
         parts, digests = [read_npy(arrays, printable(given), wanted)], [e.digest for e in contents]
@@ -129,41 +135,19 @@ def _stems(files: Sequence[Files | None]) -> list[str]:
             del each[0]
 
 
-@dataclass(frozen=True)
-class LineFiles:
-    """In place of a table."""
-
-    paths: Sequence[str | os.PathLike[str]]
-
-
-def read_lines(files: LineFiles) -> Join:
+def _read_lines(files: LineFiles) -> Join:
     given = [os.fspath(each) for each in files.paths]
     paths = [Path(PIPED_STEM if each == PIPED else each) for each in given]
-    sources = [
-        _read(None if each == PIPED else path, header)
-        for each, path, header in zip(given, paths, column_names(paths), strict=True)
-    ]
+    sources = []
+    for each, path, header in zip(given, paths, column_names(paths), strict=True):
+        name, own = (PIPED_NAME, ()) if each == PIPED else (str(path), (path,))
+        content = content_of(path if own else None, printable(name))
+        text, notes = decode(content.data, printable(name))
+        # Only a newline ends a line: a text may hold the other separators of Unicode.
+        lines = pl.Series(text.removesuffix("\n").split("\n"), dtype=pl.String)
+        record = TableSource(name, "lines of text", len(lines), content.digest, own)
+        sources.append(from_columns({header: lines}, record, header, "line", notes))
     if len({each.record.rows for each in sources}) > 1:
         sizes = listed((f"{s.name} has {counted(s.record.rows, 'line')}" for s in sources), most=9)
         raise InputError(f"The files must match line for line, but {sizes}.")
     return Join([Aligned(each) for each in sources])
-
-
-def _read(path: Path | None, header: str) -> InputTable:
-    given = PIPED_NAME if path is None else str(path)
-    name = printable(given)
-    content = content_of(path, name)
-    text, notes = decode(content.data, name)
-    # Only a newline ends a line: a text may hold the other separators of Unicode.
-    lines = text.removesuffix("\n").split("\n")
-    part = RawTable(
-        name=name,
-        format="lines of text",
-        headers=[header],
-        columns={0: pl.Series(lines, dtype=pl.String)},
-        unit="line",
-        places=np.arange(1, len(lines) + 1),
-        notes=notes,
-    )
-    paths = [] if path is None else [path]
-    return stack([part], name=given, stem=header, paths=paths, digests=[content.digest])

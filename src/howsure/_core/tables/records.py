@@ -1,6 +1,5 @@
 """A table as the rows that a model takes, and such rows as a frame or a file again."""
 
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import polars as pl
 
 from howsure._core.errors import InputError
 from howsure._core.tables.column import TableColumn
-from howsure._core.tables.writing import as_csv
+from howsure._core.tables.writing import as_file
 
 Row = Mapping[str, Any]
 
@@ -50,16 +49,11 @@ def frame_like(model: pl.DataFrame, rows: Sequence[Row]) -> pl.DataFrame:
 
 
 def records_file(rows: Sequence[Row], ending: str) -> bytes:
-    frame, content = pl.DataFrame(rows, infer_schema_length=None, strict=False), io.BytesIO()
-    if ending == ".csv":
-        if any(each.is_nested() for each in frame.dtypes):
-            raise InputError("A CSV file cannot hold lists in its cells. Write .jsonl or .parquet.")
-        written, guarded = as_csv(frame.get_columns())
-        if guarded:
-            raise InputError(
-                f"A spreadsheet would take {guarded:,} of these cells for formulas, and escaping "
-                "them would change the inputs. Write .jsonl or .parquet."
-            )
-        return written
-    frame.write_ndjson(content) if ending == ".jsonl" else frame.write_parquet(content)
-    return content.getvalue()
+    frame = pl.DataFrame(rows, infer_schema_length=None, strict=False)
+    content, guarded = as_file(frame.get_columns(), ending)
+    if guarded:
+        raise InputError(
+            f"A spreadsheet would take {guarded:,} of these cells for formulas, and escaping "
+            "them would change the inputs. Write .jsonl or .parquet."
+        )
+    return content

@@ -22,9 +22,9 @@ class Table:
 
     def __init__(self, join: Join, echoed: Sequence[str] = ()) -> None:
         self._echoed = set(map(folded, echoed))
-        self._placed, self._ids = join.placed, join.ids
+        self._aligned, self._ids = join.aligned, join.ids
         self._columns: dict[str, TableColumn] = {}
-        sources = [placed.source for placed in join.placed]
+        sources = [aligned.source for aligned in join.aligned]
         self._notes = dict.fromkeys([*(n for each in sources for n in each.notes), *join.notes])
         self._files_with = Counter(
             key for each in sources for key in set(map(folded, each.headers))
@@ -32,10 +32,10 @@ class Table:
         self.sources: tuple[TableSource, ...] = tuple(source.record for source in sources)
         self.rows: int = self.sources[0].rows if join.ids is None else len(join.ids)
         named = [
-            (self._name(placed, index), index in placed.source.columns)
-            for placed in join.placed
-            for index, header in enumerate(placed.source.headers)
-            if folded(header) and (index != placed.id_column or placed is join.placed[0])
+            (self._name(aligned, index), index in aligned.source.columns)
+            for aligned in join.aligned
+            for index, header in enumerate(aligned.source.headers)
+            if folded(header) and (index != aligned.id_column or aligned is join.aligned[0])
         ]
         self.names: tuple[str, ...] = tuple(name for name, _ in named)
         self._kept = [name for name, is_kept in named if is_kept]
@@ -57,16 +57,17 @@ class Table:
         """This table of one source, with a row for each of the other's. Both were read by id."""
         assert self._ids is not None
         assert other._ids is not None
-        (placed,), own, theirs = self._placed, self._ids.cast(pl.String), other._ids.cast(pl.String)
+        (aligned,) = self._aligned
+        own, theirs = self._ids.cast(pl.String), other._ids.cast(pl.String)
         if len(unknown := own.filter(~own.is_in(theirs.implode()))):
-            others = listed(each.source.name for each in other._placed)
+            others = listed(each.source.name for each in other._aligned)
             raise InputError(
-                f"{placed.source.name} has rows that {others} lacks ({some_ids(unknown)}). "
+                f"{aligned.source.name} has rows that {others} lacks ({some_ids(unknown)}). "
                 "Ids are compared as text, so write them alike."
             )
-        rows = theirs.replace_strict(own, pl.Series(placed.rows), default=-1).to_numpy()
+        rows = theirs.replace_strict(own, pl.Series(aligned.rows), default=-1).to_numpy()
         return Table(
-            Join([Aligned(placed.source, rows.astype(np.intp), placed.id_column)], other._ids)
+            Join([Aligned(aligned.source, rows.astype(np.intp), aligned.id_column)], other._ids)
         )
 
     def every_name(self) -> list[str]:
@@ -110,23 +111,23 @@ class Table:
 
     def fields(self, name: str) -> dict[str, TableColumn]:
         """Those of an object that was read as several columns, such as `pred.label`."""
-        found = {} if "*" in name else self._matches(f"{name}.*", self._placed, "")
+        found = {} if "*" in name else self._matches(f"{name}.*", self._aligned, "")
         return {key: self.column(own) for key, own in found.items() if own in self._kept}
 
     def _starred(self, pattern: str) -> dict[str, str]:
-        matches = self._matches(pattern, self._placed, "")
-        for placed in self._placed:
-            stem = placed.source.stem
+        matches = self._matches(pattern, self._aligned, "")
+        for aligned in self._aligned:
+            stem = aligned.source.stem
             if not matches and (rest := unqualified(pattern, stem)):
-                matches = self._matches(rest, [placed], f"{stem}.")
+                matches = self._matches(rest, [aligned], f"{stem}.")
         return matches
 
     def _matches(self, pattern: str, among: Sequence[Aligned], prefix: str) -> dict[str, str]:
         found = [
             (star, header)
-            for placed in among
-            for index, header in enumerate(placed.source.headers)
-            if index != placed.id_column and (star := starred(pattern, header))
+            for aligned in among
+            for index, header in enumerate(aligned.source.headers)
+            if index != aligned.id_column and (star := starred(pattern, header))
         ]
         # Where both p_cat and P_cat exist, the pattern's own spelling decides.
         exact = {star for star, header in found if header == pattern.replace("*", star, 1)}
@@ -137,36 +138,36 @@ class Table:
             for star, header in found
         }
 
-    def _name(self, placed: Aligned, index: int) -> str:
-        header = placed.source.headers[index]
-        shared = self._files_with[folded(header)] > 1 and index != placed.id_column
-        return f"{placed.source.stem}.{tidied(header)}" if shared else tidied(header)
+    def _name(self, aligned: Aligned, index: int) -> str:
+        header = aligned.source.headers[index]
+        shared = self._files_with[folded(header)] > 1 and index != aligned.id_column
+        return f"{aligned.source.stem}.{tidied(header)}" if shared else tidied(header)
 
     def _holders(self, name: str) -> list[tuple[Aligned, str]]:
         """The sources that have a column by this name, each with the name that it knows."""
-        bare = [(placed, name) for placed in self._placed if placed.source.index.matching(name)]
+        bare = [(aligned, name) for aligned in self._aligned if aligned.source.index.matching(name)]
         return bare or [
-            (placed, rest)
-            for placed in self._placed
-            if (rest := unqualified(name, placed.source.stem))
-            and placed.source.index.matching(rest)
+            (aligned, rest)
+            for aligned in self._aligned
+            if (rest := unqualified(name, aligned.source.stem))
+            and aligned.source.index.matching(rest)
         ]
 
     def _unknown(self, name: str) -> InputError:
-        return unknown_column(name, [placed.source.name for placed in self._placed], self.names)
+        return unknown_column(name, [aligned.source.name for aligned in self._aligned], self.names)
 
     def _read(self, name: str) -> TableColumn:
         found = [
-            (placed, index)
-            for placed, own_name in self._holders(name)
-            if (index := placed.source.find(own_name)) is not None
+            (aligned, index)
+            for aligned, own_name in self._holders(name)
+            if (index := aligned.source.find(own_name)) is not None
         ]
         if not found:
             raise self._unknown(name)
-        if any(index not in placed.source.columns for placed, index in found):
+        if any(index not in aligned.source.columns for aligned, index in found):
             raise LookupError(f"{name!r} was not among the names given to read_table")
         first, index = found[0]
-        header, origins = tidied(first.source.headers[index]), [placed for placed, _ in found]
+        header, origins = tidied(first.source.headers[index]), [aligned for aligned, _ in found]
         if self._ids is not None and index == first.id_column:
             values = self._ids
         elif len(found) == 1:
@@ -182,21 +183,21 @@ class Table:
         whole = np.ones(self.rows, bool)
         copies = [(e.column(at), whole if e.rows is None else e.rows >= 0) for e, at in found]
         if folded(name) in self._echoed:
-            placed, index = max(found, key=lambda each: each[0].source.record.rows)
-            return placed.column(index), [placed]
+            aligned, index = max(found, key=lambda each: each[0].source.record.rows)
+            return aligned.column(index), [aligned]
         if len(rows := disagreements(copies)):
             ids = self._ids
             where = found[0][0].source.locate(rows) if ids is None else some_ids(ids.gather(rows))
-            choices = [quoted(self._name(placed, index)) for placed, index in found]
+            choices = [quoted(self._name(aligned, index)) for aligned, index in found]
             raise InputError(
                 f"{listed(placed.source.name for placed, _ in found)} each have a column "
                 f"{quoted(name)}, and they differ ({where}). "
                 f"Say which is meant: {listed(choices, last='or')}."
             )
-        for (values, has_row), (placed, _) in zip(copies, found, strict=True):
+        for (values, has_row), (aligned, _) in zip(copies, found, strict=True):
             if has_row.all():
-                return values, [placed]
-        return coalesced(copies), [placed for placed, _ in found]
+                return values, [aligned]
+        return coalesced(copies), [aligned for aligned, _ in found]
 
     def _add_note(self, note: Note) -> None:
         self._notes[note] = None

@@ -1,4 +1,4 @@
-"""A table with more columns, or some of its rows, as the bytes of a file."""
+"""Tables as the bytes of a file, in which users' text stays text for a spreadsheet."""
 
 import codecs
 import io
@@ -29,11 +29,7 @@ def written(table: Table, added: Mapping[str, Floats], ending: str) -> tuple[byt
     columns += [pl.Series(name, values, nan_to_null=True) for name, values in added.items()]
     if unread := next((each.name for each in columns if each.dtype == UNREAD), None):
         raise InputError(f"The nested values in {quoted(unread)} cannot be copied. Remove them.")
-    if ending == ".parquet":
-        return _as_parquet(columns), 0
-    if nested := next((each.name for each in columns if each.dtype.is_nested()), None):
-        raise InputError(f"A CSV file cannot hold the lists in {quoted(nested)}. Write .parquet.")
-    return as_csv(columns)
+    return as_file(columns, ending)
 
 
 class Extract:
@@ -54,17 +50,18 @@ class Extract:
     def written(self, ending: str) -> tuple[bytes, int]:
         """The highest in rank first; with the number of cells that got an apostrophe."""
         order = np.argsort(-self._ranking, kind="stable")
-        columns = [each.gather(order) for each in self._columns]
-        if ending == ".parquet":
-            return _as_parquet(columns), 0
-        content, guarded = as_csv(columns)
-        return codecs.BOM_UTF8 + content, guarded  # By this mark, spreadsheets know UTF-8.
+        content, guarded = as_file([each.gather(order) for each in self._columns], ending)
+        # By this mark, spreadsheets know UTF-8.
+        return codecs.BOM_UTF8 * (ending == ".csv") + content, guarded
 
 
-def _as_parquet(columns: Sequence[pl.Series]) -> bytes:
-    content = io.BytesIO()
-    pl.DataFrame(columns).write_parquet(content)
-    return content.getvalue()
+def as_file(columns: Sequence[pl.Series], ending: str) -> tuple[bytes, int]:
+    """CSV, JSON Lines or Parquet, with the number of cells that got an apostrophe."""
+    if ending == ".csv":
+        return as_csv(columns)
+    frame, content = pl.DataFrame(columns), io.BytesIO()
+    frame.write_ndjson(content) if ending == ".jsonl" else frame.write_parquet(content)
+    return content.getvalue(), 0
 
 
 def _series(values: NDArray[Any] | Texts) -> pl.Series:
@@ -74,11 +71,13 @@ def _series(values: NDArray[Any] | Texts) -> pl.Series:
 
 
 def as_csv(columns: Sequence[pl.Series]) -> tuple[bytes, int]:
-    header, guarded = _as_text(pl.Series([each.name for each in columns]))
+    if nested := next((each.name for each in columns if each.dtype.is_nested()), None):
+        raise InputError(f"A CSV file cannot hold the lists in {quoted(nested)}. Write .parquet.")
+    header, guarded = _without_formulas(pl.Series([each.name for each in columns]))
     safe, content = [], io.BytesIO()
     for name, column in zip(header, columns, strict=True):
         if not (column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime, pl.Boolean)):
-            column, count = _as_text(as_text(column).replace("", None))
+            column, count = _without_formulas(as_text(column).replace("", None))
             guarded += count
         safe.append(column.rename(name))
     # A spreadsheet that splits at semicolons or tabs would start a new cell in unquoted text.
@@ -89,7 +88,7 @@ def as_csv(columns: Sequence[pl.Series]) -> tuple[bytes, int]:
     return content.getvalue(), guarded
 
 
-def _as_text(cells: pl.Series) -> tuple[pl.Series, int]:
+def _without_formulas(cells: pl.Series) -> tuple[pl.Series, int]:
     risky = cells.str.contains(_FORMULA).fill_null(False)
     if risky.any():
         risky &= loose_numbers(cells).is_null()

@@ -14,7 +14,7 @@ from howsure._core.errors import InputError
 from howsure._core.files import path_from, sha256_of
 from howsure._core.logs import is_log
 from howsure._core.tables import read_table
-from howsure._core.tables.files.finding import PIPED, Absent, find_files, looks_like_table
+from howsure._core.tables.files.finding import PIPED, NoSuchFile, find_files, looks_like_table
 from howsure._core.tables.fingerprints import Digests
 from howsure._core.wording import printable
 from howsure._engine.record.writeup import ModelIdentity
@@ -51,7 +51,7 @@ class Source:
             return path_from(self.path).exists()
         try:
             find_files(self.path)
-        except Absent:
+        except NoSuchFile:
             return False
         return True
 

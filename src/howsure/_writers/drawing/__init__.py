@@ -3,8 +3,8 @@
 from howsure._core.document.charts import Chart, IntervalChart
 from howsure._core.wording import printable
 from howsure._writers.drawing.canvas import Canvas
-from howsure._writers.drawing.intervals import drawn_intervals
-from howsure._writers.drawing.plots import drawn_plot
+from howsure._writers.drawing.intervals import draw_intervals
+from howsure._writers.drawing.plots import draw_plot
 
 # In pixels: on a phone or beside other charts, and beside a section's text.
 NARROW, WIDE = 344, 520
@@ -13,9 +13,9 @@ NARROW, WIDE = 344, 520
 def drawn(chart: Chart, width: int) -> Canvas:
     canvas = Canvas(width, described(chart))
     if isinstance(chart, IntervalChart):
-        drawn_intervals(canvas, chart)
+        draw_intervals(canvas, chart)
     else:
-        drawn_plot(canvas, chart)
+        draw_plot(canvas, chart)
     return canvas
 
 

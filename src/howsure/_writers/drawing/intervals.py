@@ -13,7 +13,7 @@ _ROW_HEIGHT, _AXIS_HEIGHT, _MARK_HEIGHT = 22, 18, 12
 _GAP = 12
 
 
-def drawn_intervals(canvas: Canvas, chart: IntervalChart) -> None:
+def draw_intervals(canvas: Canvas, chart: IntervalChart) -> None:
     width, (rows, top, bottom) = canvas.width, _rows(chart)
     names = [wrapped(dot.label, width * 0.42) for dot in chart.dots]
     left = max([60, *(text_width(line) for name in names for line in name)]) + _GAP

@@ -17,7 +17,7 @@ _DASHES = ("7 3", "9 3 2 3", "3 2")
 _SAMPLES, _TIPS = 80, 16
 
 
-def drawn_plot(canvas: Canvas, plot: Plot) -> None:
+def draw_plot(canvas: Canvas, plot: Plot) -> None:
     top = TITLE_HEIGHT + 18
     bottom, (xs, ys) = top + _HEIGHT, _extents(plot)
     y = _scale(plot.y, ys, bottom, top)

@@ -9,7 +9,7 @@ from math import ceil
 from howsure._core.document.blocks import Cell, Document, Row, Table
 from howsure._core.document.text import Text, plain, say
 from howsure._writers.drawing.labels import FONT_SIZE, text_width
-from howsure._writers.latex.words import words
+from howsure._writers.latex.text import words
 
 _HEAD = r"""% Tables written by howsure. \input this file, or copy a table from it.
 % The preamble needs: \usepackage[T1]{fontenc} \usepackage{array,booktabs,graphicx}"""
@@ -72,7 +72,7 @@ def _floats(table: Table, label: str) -> Iterator[str]:
 
 def _notes(table: Table, columns: Sequence[_Column], rows: Sequence[Row]) -> Iterator[str]:
     """Those that are about the whole table, or about a cell of this part."""
-    lines = [_header(table), *(row.cells for row in rows)]
+    lines = [table.header, *(row.cells for row in rows)]
     cells = [line[column.place] for line in lines for column in columns]
     texts = [table.caption, *(row.group for row in rows), *(c.text + c.detail for c in cells)]
     spans = [span for text in texts for span in text if span.style == "mark"]
@@ -88,7 +88,7 @@ def _tabular(
 ) -> Iterator[str]:
     yield rf"\begin{{tabular}}{{@{{}}{''.join(map(_alignment, columns))}@{{}}}}"
     yield r"\toprule"
-    yield from _row(_header(table), columns, stacked)
+    yield from _row(table.header, columns, stacked)
     yield r"\midrule"
     group: Text = ()
     for place, row in enumerate(rows):
@@ -137,13 +137,9 @@ def _wrapping(width: float, ragged: str) -> str:
     return rf">{{\ragged{ragged}\arraybackslash}}p{{{width:.0f}em}}"
 
 
-def _header(table: Table) -> list[Cell]:
-    return [Cell(column.title, column.detail) for column in table.columns]
-
-
 def _columns(table: Table, stacked: bool) -> list[_Column]:
     found = []
-    for place, title in enumerate(_header(table)):
+    for place, title in enumerate(table.header):
         cells = [title, *(row.cells[place] for row in table.rows)]
         width = max(_cell_width(cell, stacked) for cell in cells)
         wraps = stacked and width > _WIDEST
@@ -176,7 +172,7 @@ def _pages(table: Table, columns: Sequence[_Column], stacked: bool) -> list[list
     ]
     # The rows of a table that is shrunk to fit are lower too.
     room = max(_MOST_LINES - notes, 16) * max(1, _width(columns) / _LINE)
-    room -= _height(_header(table), columns, stacked)
+    room -= _height(table.header, columns, stacked)
     even = sum(heights) / max(1, ceil(sum(heights) / room))
     pages: list[list[Row]] = [[]]
     used = 0.0

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from html import escape
-from itertools import groupby
 from typing import Any, assert_never
 
 from howsure._core.document.blocks import (
@@ -82,11 +81,11 @@ def _block(block: Block) -> Data:
 def _table(table: Table) -> Data:
     return {
         "caption": _text(table.caption),
-        "header": [_cell(Cell(column.title, column.detail)) for column in table.columns],
+        "header": [*map(_cell, table.header)],
         "numeric": [column.numeric for column in table.columns],
         "groups": [
             {"title": _text(group), "rows": [[*map(_cell, row.cells)] for row in rows]}
-            for group, rows in groupby(table.rows, lambda row: row.group)
+            for group, rows in table.groups
         ],
         "notes": [(note.mark, _text(note.text)) for note in table.footnotes],
         "matrix": table.matrix,

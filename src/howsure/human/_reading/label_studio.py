@@ -13,7 +13,7 @@ from howsure._core.results import Note
 from howsure._core.tables import limits
 from howsure._core.tables.files.encoding import decode
 from howsure._core.tables.files.extensions import ending_of
-from howsure._core.tables.formats.dispatch import content_of
+from howsure._core.tables.files.unpacking import content_of
 from howsure._core.wording import counted, listed, quoted
 
 # The key under which each kind of control keeps its answer.

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import re
 import struct
 import zipfile
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._core.errors import InputError
+from howsure._core.logs.aggregation import is_known_reducer
 from howsure._core.logs.harnesses.streaming import (
     MOST_RECORD_BYTES,
     faults_of,
@@ -18,7 +18,6 @@ from howsure._core.logs.harnesses.streaming import (
     items_at,
     too_large,
 )
-from howsure._core.logs.reducers import is_known
 from howsure._core.logs.run import (
     MARK,
     Retention,
@@ -32,13 +31,12 @@ from howsure._core.wording import printable, quoted
 
 TOOL = "Inspect"
 _OPENING = re.compile(rb'\W*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+_SAMPLE = re.compile(r"samples/.+\.json", re.DOTALL)
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _ZSTANDARD = 93
-_MEANS, _SPREADS = (
-    ("accuracy", "mean"),
-    ("stderr", "bootstrap_stderr", "bootstrap_std", "std", "var"),
-)
+_MEANS = ("accuracy", "mean")
+_SPREADS = ("stderr", "bootstrap_stderr", "bootstrap_std", "std", "var")
 # Older versions score a sample as wrong where the grader gave no verdict.
 _NO_VERDICT = "Grade not found in model output"
 
@@ -56,23 +54,23 @@ def _files(path: Path) -> list[Path]:
     ]
 
 
-def read(path: Path, keeping: Retention) -> list[Run]:
+def read(path: Path, retention: Retention) -> list[Run]:
     """A folder has a system for each model, with all of its tasks."""
     runs: dict[str, Run] = {}
     for file in _files(path):
         with faults_of(file, TOOL):
-            _add_log(runs, path, file, keeping)
+            _add_log(runs, path, file, retention)
     return list(runs.values())
 
 
-def _add_log(runs: dict[str, Run], path: Path, file: Path, keeping: Retention) -> None:
+def _add_log(runs: dict[str, Run], path: Path, file: Path, retention: Retention) -> None:
     records = _from_archive(file) if file.suffix.lower() == ".eval" else _from_json(file)
     header = next(records)
     model, task = header["eval"]["model"], as_text(header["eval"]["task"])
     name = without_secrets(model)
     # Inspect's own names for its files are long, and end in an id.
     own = f"{name} {path.stem[-6:]}" if re.match(r"\d{4}-\d\d-\d\dT", path.stem) else path.stem
-    run = runs.setdefault(model, Run(TOOL, [name, own, str(path)], path, keeping, model=name))
+    run = runs.setdefault(model, Run(TOOL, [name, own, str(path)], path, retention, model=name))
     if task in run.metrics:
         raise InputError(
             f"{printable(str(path))} holds several runs of {quoted(name)} on the task "
@@ -98,32 +96,24 @@ def _from_archive(file: Path) -> Iterator[Any]:
     with zipfile.ZipFile(file) as archive, file.open("rb") as raw:
         members = {each.filename: each for each in archive.infolist()}
         first = "header.json" if "header.json" in members else "_journal/start.json"
-        for name in (
-            first,
-            *(each for each in members if re.fullmatch(r"samples/.+\.json", each, re.DOTALL)),
-        ):
-            with _opened(archive, raw, members[name]) as member:
-                content = (
-                    member.read(MOST_RECORD_BYTES)
-                    if members[name].file_size < MOST_RECORD_BYTES
-                    else None
-                )
-            if content is None:
+        for name in (first, *filter(_SAMPLE.fullmatch, members)):
+            if members[name].file_size >= MOST_RECORD_BYTES:
                 raise too_large(file)
-            yield json.loads(content)
+            yield json.loads(_unpacked(archive, raw, members[name]))
 
 
-def _opened(archive: zipfile.ZipFile, raw: io.BufferedReader, member: zipfile.ZipInfo) -> Any:
+def _unpacked(archive: zipfile.ZipFile, raw: io.BufferedReader, member: zipfile.ZipInfo) -> bytes:
     """Before Python 3.14, zipfile lists a Zstandard member but cannot read it."""
     if member.compress_type != _ZSTANDARD:
-        return archive.open(member)
+        with archive.open(member) as opened:
+            return opened.read(MOST_RECORD_BYTES)
     import zstandard
 
     raw.seek(member.header_offset + 26)
     raw.seek(sum(struct.unpack("<HH", raw.read(4).ljust(4))), io.SEEK_CUR)
     packed = raw.read(min(member.compress_size, MOST_RECORD_BYTES))
     reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-    return io.BytesIO(reader.read(min(member.file_size, MOST_RECORD_BYTES)))
+    return reader.read(member.file_size)
 
 
 def _add_figures(run: Run, task: str, about: dict[str, Any], results: dict[str, Any]) -> None:
@@ -174,14 +164,14 @@ def _metric_of(run: Run, task: str, score: dict[str, Any]) -> str:
     if own in run.metrics[task]:
         run.metrics[task][metric], run.reducers[metric] = None, (own, reducer)
         run.model_graded |= {metric} if own in run.model_graded else set()
-        if own in run.unreadable or not is_known(reducer):
+        if own in run.unreadable or not is_known_reducer(reducer):
             why = f"it combines epochs in a way of its own, {quoted(reducer)}"
             run.unreadable[metric] = run.unreadable.get(own, why)
     return metric
 
 
 def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None:
-    given, scores = sample.get("scores") or {}, dict[str, float]()
+    given, scores = sample.get("scores") or {}, dict[str, object]()
     if not given and sample.get("score"):
         given = {"score": sample["score"]}
     graders, void = _graders(sample), set[str]()
@@ -238,7 +228,7 @@ def _text(content: Any, sample: dict[str, Any]) -> str:
     )
 
 
-def _score(run: Run, metric: str, value: object) -> float:
+def _score(run: Run, metric: str, value: object) -> object:
     if isinstance(value, str):
         value = _LETTERS.get(value, _WORDS.get(value.lower(), value))
     if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", value):
@@ -247,5 +237,4 @@ def _score(run: Run, metric: str, value: object) -> float:
         run.unreadable[metric] = (
             f"it has the value {quoted(as_text(value))}, which stands for no known score"
         )
-    found = finite(value)
-    return math.nan if found is None else found
+    return value

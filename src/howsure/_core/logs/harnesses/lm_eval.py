@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from howsure._core.errors import InputError
+from howsure._core.logs.aggregation import LIKELIHOODS
 from howsure._core.logs.harnesses.streaming import (
     HEAD_BYTES,
     faults_of,
@@ -15,18 +16,19 @@ from howsure._core.logs.harnesses.streaming import (
     items_at,
     lines_of,
 )
-from howsure._core.logs.likelihoods import LIKELIHOODS
 from howsure._core.logs.run import SIZE, Retention, Run, fingerprint, finite, without_secrets
 from howsure._core.wording import printable, quoted
 
 TOOL = "lm-evaluation-harness"
 _OPENING = re.compile(rb'\W*"doc_id":\s*\d+,\s*"doc":')
+_RESULTS = re.compile(rb'\W*"results":')
 _STAMP = re.compile(r"_\d{4}-\d\d-\d\dT[\d.-]+$")
 _BOOKKEEPING = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}
 _BOOKKEEPING |= {"doc_hash", "prompt_hash", "target_hash"}
 _MOST_RESULTS_BYTES = 2**26
 # What a filter leaves where it finds no answer in the reply.
 _INVALID = "[invalid]"
+_OF_A_CORPUS = "it is computed on the whole corpus, not as a mean of scores"
 
 
 def recognises(path: Path) -> bool:
@@ -49,15 +51,14 @@ def _has_samples(file: Path) -> bool:
     return bool(_OPENING.match(head)) and (b'"resps":' in head or is_long)
 
 
-def read(path: Path, keeping: Retention) -> list[Run]:
+def read(path: Path, retention: Retention) -> list[Run]:
     runs: dict[Path, Run] = {}
     for file in _files(path):
         results, folder = _results_for(file), file.resolve().parent
-        names = [results.get("model_name"), folder.name, path.stem, str(path)]
-        run = runs.setdefault(
-            folder, Run(TOOL, [without_secrets(each) for each in names if each], path, keeping)
-        )
-        run.model = run.names[0] if names[0] else None
+        model = results.get("model_name")
+        names = [without_secrets(e) for e in (model, folder.name, path.stem, str(path)) if e]
+        run = runs.setdefault(folder, Run(TOOL, names, path, retention, has_filters=True))
+        run.model = run.names[0] if model else None
         task = _task_of(file, results)
         if task in run.metrics:
             raise InputError(
@@ -82,13 +83,12 @@ def read(path: Path, keeping: Retention) -> list[Run]:
 
 def _results_for(file: Path) -> dict[str, Any]:
     """That with the same time stamp, or else the folder's only one."""
-    stamp, found = _STAMP.search(file.stem), []
-    for each in sorted(file.parent.glob(f"*{stamp[0] if stamp else ''}.json")):
-        if (
-            re.match(rb'\W*"results":', head_of(each, ".json"))
-            and each.stat().st_size < _MOST_RESULTS_BYTES
-        ):
-            found.append(each)
+    stamp = _STAMP.search(file.stem)
+    found = [
+        each
+        for each in file.parent.glob(f"*{stamp[0] if stamp else ''}.json")
+        if _RESULTS.match(head_of(each, ".json")) and each.stat().st_size < _MOST_RESULTS_BYTES
+    ]
     content: dict[str, Any] = json.loads(found[0].read_bytes()) if len(found) == 1 else {}
     return content
 
@@ -122,11 +122,10 @@ def _add_samples(run: Run, task: str, file: Path, averaged: set[str]) -> None:
                 run.likelihoods.add(metric)
                 run.lower_is_better.add(metric)
             else:
-                scores[metric] = _score(run, metric, sample[name])
-        requests = [
-            list(each.values()) if isinstance(each, dict) else each
-            for each in _listed(sample["arguments"])
-        ]
+                scores[metric] = sample[name]
+                if not isinstance(sample[name], int | float | None):
+                    run.unreadable[metric] = _OF_A_CORPUS
+        requests = [*map(_values, _values(sample["arguments"]))]
         run.add(
             task,
             sample["doc_id"],
@@ -146,40 +145,26 @@ def _is_invalid(answers: Any) -> bool:
     return bool(answers == _INVALID)
 
 
-def _listed(arguments: Any) -> list[Any]:
-    return list(arguments.values() if isinstance(arguments, dict) else arguments)
-
-
-def _score(run: Run, metric: str, value: object) -> float:
-    if not isinstance(value, int | float | None):
-        run.unreadable[metric] = "it is computed on the whole corpus, not as a mean of scores"
-    found = finite(value)
-    return math.nan if found is None else found
+def _values(held: Any) -> Any:
+    """Newer versions write a dict where older ones write a list."""
+    return list(held.values()) if isinstance(held, dict) else held
 
 
 def _answer(sample: dict[str, Any], requests: list[Any]) -> dict[str, Any]:
     """The reply; or of several choices the likeliest, with its share of their probability."""
     responses = sample["filtered_resps"]
-    if len(responses) < 2 or not all(
-        isinstance(each, list) and len(each) == 2 for each in responses
-    ):
+    if len(responses) < 2 or not all(isinstance(e, list) and len(e) == 2 for e in responses):
         raw = sample["resps"][0] if sample["resps"] else None
         return {"reply": raw[0] if isinstance(raw, list) and raw else raw}
     # With acc_mutual_info, each choice is asked once more without its question.
-    logs = [float(each[0]) for each in responses][
-        : len(responses) // (1 + ("acc_mutual_info" in sample))
-    ]
+    choices = len(responses) // (1 + ("acc_mutual_info" in sample))
+    logs = [float(each[0]) for each in responses[:choices]]
     best = max(range(len(logs)), key=logs.__getitem__)
     found: dict[str, Any] = {"reply": requests[best][1]}
-    if (
-        math.isfinite(logs[best])
-        and not any(map(math.isnan, logs))
-        and finite(sample.get("acc")) in (0, 1)
-    ):
-        found |= {
-            "confidence": 1 / sum(math.exp(e - logs[best]) for e in logs),
-            "right": float(sample["acc"]),
-        }
+    are_numbers = math.isfinite(logs[best]) and not any(map(math.isnan, logs))
+    if are_numbers and finite(sample.get("acc")) in (0, 1):
+        found["confidence"] = 1 / sum(math.exp(each - logs[best]) for each in logs)
+        found["right"] = float(sample["acc"])
     if str(sample["target"]).isdigit() and int(sample["target"]) < len(logs):
         found["target"] = requests[int(sample["target"])][1]
     return found

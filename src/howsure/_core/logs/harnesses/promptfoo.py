@@ -1,6 +1,5 @@
 """The output of promptfoo: JSON or JSON Lines, with a system for each prompt and provider."""
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,14 +47,14 @@ def recognises(path: Path) -> bool:
     return is_row or bool(_OPENING.match(head_of(path, ".json")))
 
 
-def read(path: Path, keeping: Retention) -> list[Run]:
+def read(path: Path, retention: Retention) -> list[Run]:
     is_lines, runs = path.suffix.lower() == ".jsonl", dict[int, Run]()
     providers: dict[int, str] = {}
     marks: dict[tuple[int, str], int] = {}
     for row in lines_of(path) if is_lines else items_at(path, "results.results.item"):
         place = row["promptIdx"]
         providers[place] = without_secrets(row["provider"].get("label") or row["provider"]["id"])
-        item = _add_row(runs.setdefault(place, Run(TOOL, [], path, keeping, [path])), row)
+        item = _add_row(runs.setdefault(place, Run(TOOL, [], path, retention, [path])), row)
         mark = _mark_of_hidden_test(row)
         if mark is not None and marks.setdefault((place, item), mark) != mark:
             raise InputError(
@@ -144,9 +143,6 @@ def _add_row(run: Run, row: dict[str, Any]) -> str:
     values = {"pass": row["success"], "score": row.get("score")}
     values |= {_named(name): value for name, value in (row.get("namedScores") or {}).items()}
     spoilt = [_filled_in(own, variables) for own in _spoilt_metrics(row.get("gradingResult") or {})]
-    scores = {
-        name: math.nan if (v := finite(value)) is None else v for name, value in values.items()
-    }
     for outer in checks:
         for check in (outer, *outer.get("assert", ())):
             if _GRADED.search(check.get("type", "")):
@@ -158,7 +154,7 @@ def _add_row(run: Run, row: dict[str, Any]) -> str:
     run.add(
         "",
         item,
-        {} if failed else scores,
+        {} if failed else values,
         variables | (case.get("metadata") or {}) | {"description": case.get("description")},
         ["pass", "score", *spoilt] if spoilt else [],
         failed=failed,

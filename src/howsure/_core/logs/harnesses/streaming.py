@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from howsure._core.errors import InputError
+from howsure._core.errors import ODD_JSON, InputError, refusing
+from howsure._core.tables.files.finding import opening
 from howsure._core.wording import printable, shortened
 
 MOST_RECORD_BYTES = 2**28
@@ -28,20 +29,15 @@ def faults_of(path: Path, tool: str) -> Iterator[None]:
     import ijson
     import zstandard
 
-    damage = (ValueError, LookupError, TypeError, AttributeError, RecursionError, ArithmeticError)
-    packing = (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, EOFError, NotImplementedError)
-    try:
-        yield
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{printable(str(path))} cannot be opened ({error.strerror}).") from error
-    except (*damage, *packing, ijson.JSONError) as error:
-        # The fault's own words may quote the log, and so its keys.
-        raise InputError(
+    def damaged(error: Exception) -> str:  # The fault's own words may quote the log, and its keys.
+        return (
             f"{printable(shortened(str(path), 200))} looks like a log of {tool}, but is cut short "
             f"or has an unknown layout ({type(error).__name__}). Have it written again."
-        ) from error
+        )
+
+    packing = (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, EOFError, NotImplementedError)
+    with opening(printable(str(path))), refusing((*ODD_JSON, *packing, ijson.JSONError), damaged):
+        yield
 
 
 def head_of(path: Path, *endings: str) -> bytes:

@@ -9,7 +9,10 @@ import polars as pl
 
 from howsure._core.columns.printed import scored_labels
 from howsure._core.columns.tensors import without_tensors
-from howsure._core.tables.raw_table import POLARS_FAILURES
+
+# A panic in polars is no `Exception`, and a damaged file can cause one.
+POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
 
 UNREAD = pl.List(pl.Null)
 # Classes with their scores, from dicts or from a pipeline's lists.

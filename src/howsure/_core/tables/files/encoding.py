@@ -5,7 +5,6 @@ import re
 
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.tables.raw_table import empty_file
 
 _NOTHING = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # The last takes any bytes, so that the library never turns to a detector that may be installed.
@@ -63,3 +62,7 @@ def _refuse_two_encodings(content: bytes, name: str) -> None:
                 "Save all of it as UTF-8, or give the files that it was joined from by a pattern "
                 "such as 'part-*.csv'."
             )
+
+
+def empty_file(name: str) -> InputError:
+    return InputError(f"{name} is empty. Give a table with column names and a row per item.")

@@ -1,21 +1,19 @@
 """Finds the files that a path stands for."""
 
 import glob
+import json
 import os
 import re
+import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
-import polars as pl
-
-from howsure._core.errors import InputError
+from howsure._core.errors import ODD_JSON, InputError, refusing
 from howsure._core.results import Note
 from howsure._core.tables.files import extensions
-from howsure._core.tables.formats.huggingface import shards_of
-from howsure._core.tables.names import Wanted, plainest
-from howsure._core.tables.raw_table import RawTable
+from howsure._core.tables.names import plainest
 from howsure._core.wording import listed, option, printable, quoted, suggestion
 
 PIPED, PIPED_NAME, PIPED_STEM = "-", "standard input", "stdin"
@@ -25,7 +23,7 @@ _SHEET = re.compile(r"(.*\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
 WILDCARD = re.compile(r"[*?\[]")
 
 
-class Absent(InputError):
+class NoSuchFile(InputError):
     """There is no such file, or not yet."""
 
 
@@ -55,25 +53,21 @@ class Files:
 
 
 def find_files(given: str) -> Files:
-    try:
-        return _find(given)
-    except (OSError, ValueError, RuntimeError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise unreadable(printable(given), error) from error
-
-
-def _find(given: str) -> Files:
     if not given:
         raise InputError("A file name is empty. Give the path of a table.")
     if given == PIPED:
         return Files((), Path(), in_parts=False)
-    name, sheet = printable(given), None
+    with opening(name := printable(given)):
+        return _find(given, name)
+
+
+def _find(given: str, name: str) -> Files:
+    sheet = None
     path = Path(given).expanduser() if given.startswith("~/") else Path(given)
     if not path.exists() and (chosen := _SHEET.fullmatch(str(path))):
         path, sheet = Path(chosen[1]), chosen[2]
     if path.is_dir():
-        if (shards := shards_of(path, name)) is not None:
+        if (shards := _dataset_shards(path, name)) is not None:
             return Files(shards, path, in_parts=True)
         return _parts(_in_folder(path), path, name, sheet)
     if path.exists():
@@ -88,10 +82,10 @@ def _find(given: str) -> Files:
         root = next(folder for folder in path.parents if not WILDCARD.search(str(folder)))
         if found := [match for match in matches if match.is_file()]:
             return _parts(found, root, name, sheet)
-        raise Absent(f"No file matches {name}. Check the pattern and the working folder.")
+        raise NoSuchFile(f"No file matches {name}. Check the pattern and the working folder.")
     nearby = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
     hint = suggestion(path.name, sorted(filter(extensions.is_table, nearby)))
-    raise Absent(f"{name} does not exist.{hint or ' Check the path and the working folder.'}")
+    raise NoSuchFile(f"{name} does not exist.{hint or ' Check the path and the working folder.'}")
 
 
 def looks_like_table(given: str) -> bool:
@@ -122,12 +116,36 @@ def _in_folder(folder: Path) -> list[Path]:
     return found
 
 
+def _dataset_shards(folder: Path, name: str) -> tuple[Path, ...] | None:
+    """The files with the rows, in order, if Hugging Face's `save_to_disk` wrote this folder."""
+    damaged = (
+        f"{name} looks like a saved Hugging Face dataset, but its list of files is damaged or "
+        "has an unknown layout. Save it again with save_to_disk."
+    )
+    with refusing(ODD_JSON, damaged):
+        if (listing := folder / "dataset_dict.json").is_file():
+            splits = [folder / Path(e).name for e in json.loads(listing.read_bytes())["splits"]]
+            if len(splits) > 1:
+                paths = listed((printable(shlex.quote(str(e))) for e in splits), 12, last="or")
+                raise InputError(f"{name} holds several splits. Give the one you mean: {paths}.")
+            folder = splits[0]
+        elif not all((folder / each).is_file() for each in ("state.json", "dataset_info.json")):
+            return None
+        state = json.loads((folder / "state.json").read_bytes())
+        shards = tuple(folder / Path(each["filename"]).name for each in state["_data_files"])
+    if state.get("_indices_data_files"):  # Early versions kept a selection of rows apart.
+        raise InputError(damaged)
+    if not shards:
+        raise InputError(f"{name} has no rows of data. Give a table with a row per item.")
+    return shards
+
+
 def _parts(found: list[Path], root: Path, name: str, sheet: str | None) -> Files:
     found = sorted(path for path in found if not _NEVER_DATA.match(path.name))
     tables = [path for path in found if extensions.is_table(path.name) and path.is_file()]
     tables = [path for path in tables if not _is_column(path)] or tables
     if not tables:
-        raise Absent(f"{name} holds no table. Give files that end in {extensions.USUAL}.")
+        raise NoSuchFile(f"{name} holds no table. Give files that end in {extensions.USUAL}.")
     others = sorted(set(found) - set(tables))
     _refuse_copies(tables, name)
     _refuse_unread_parts(tables, others, name)
@@ -162,24 +180,14 @@ def _refuse_unread_parts(tables: list[Path], others: list[Path], name: str) -> N
             )
 
 
-def with_partitions(part: RawTable, path: Path, files: Files, wanted: Wanted) -> RawTable:
-    """Add the columns that a partitioned table keeps in its folders' names, such as `day=3`."""
-    headers, columns = list(part.headers), dict(part.columns)
-    for folder in path.relative_to(files.root).parts[:-1]:
-        header, equals, value = printable(folder).partition("=")
-        if equals and header not in headers:
-            if wanted.among([header]):
-                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-                columns[len(headers)] = pl.repeat(
-                    cell, len(part.places), dtype=pl.String, eager=True
-                )
-            headers.append(header)
-    return replace(part, headers=headers, columns=columns)
+def opening(name: str) -> AbstractContextManager[None]:
+    """Refuses a path that the system cannot use."""
 
+    def message(error: Exception) -> str:
+        reason = getattr(error, "strerror", None) or printable(str(error))
+        return (
+            f"{name} cannot be opened ({reason}). Check the path, that you may read it, and that "
+            "no other program has it locked."
+        )
 
-def unreadable(name: str, error: Exception) -> InputError:
-    reason = getattr(error, "strerror", None) or printable(str(error))
-    return InputError(
-        f"{name} cannot be opened ({reason}). Check the path, that you may read it, and that no "
-        "other program has it locked."
-    )
+    return refusing((OSError, ValueError, RuntimeError), message)

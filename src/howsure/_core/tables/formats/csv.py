@@ -13,12 +13,16 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import limits
 from howsure._core.tables.cells.numbers import decimal_commas_in
-from howsure._core.tables.files.encoding import decode
+from howsure._core.tables.files.encoding import decode, empty_file
 from howsure._core.tables.formats.csv_dialect import Dialect
-from howsure._core.tables.formats.header import Row, find_header
-from howsure._core.tables.formats.stray_rows import Grid, refuse_misplaced_rows, skipped_notes
+from howsure._core.tables.formats.header_and_totals import (
+    Row,
+    find_header,
+    refuse_misplaced_rows,
+    skipped_notes,
+)
 from howsure._core.tables.names import Wanted
-from howsure._core.tables.raw_table import RawTable, at_places, check_width, empty_file
+from howsure._core.tables.raw_table import RawTable, at_places, check_width
 from howsure._core.wording import counted
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "vertical bars"}
@@ -26,7 +30,7 @@ _OPENING = re.compile(rf"(?:[\s,;|]*+[^\n]*+\n?){{1,{limits.HEADER_ROWS}}}")
 _BATCH_BYTES = 4_000_000  # split this much at a time, so that unwanted fields never pile up
 
 
-def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> RawTable:
+def read_csv(content: bytes, name: str, wanted: Wanted, expected: str) -> RawTable:
     """`expected` is the separator that the file's extension stands for."""
     text, notes = decode(content, name)
     _refuse_long_lines(text, name)
@@ -68,33 +72,14 @@ def read_delimited(content: bytes, name: str, wanted: Wanted, expected: str) -> 
 
     columns = _columns(records, lines, headers, wanted, dialect, name)
     first_rows = dialect.rows(records.head(limits.HEADER_ROWS))
-    last_row = dialect.rows(records.tail(1))[0] if first_rows else []
-    refuse_misplaced_rows(
-        Grid(
-            name=name,
-            unit="line",
-            places=lines,
-            columns=columns,
-            above=opening_rows[:start],
-            first_rows=first_rows,
-            last_row=last_row,
-        )
-    )
-    separated = f"separated by {_SEPARATORS[dialect.separator]}"
-    if dialect.separator != expected:
+    separator, separated = dialect.separator, f"separated by {_SEPARATORS[dialect.separator]}"
+    if separator != expected:
         notes.insert(0, Note("separator", f"The columns of {name} are {separated}."))
-    return RawTable(
-        name=name,
-        format={",": "CSV", "\t": "TSV"}.get(dialect.separator, f"CSV, {separated}"),
-        headers=headers,
-        columns=columns,
-        unit="line",
-        places=lines,
-        notes=notes,
-        decimal_commas=decimal_commas_in(
-            chain.from_iterable(first_rows), typed=False, semicolons=dialect.separator == ";"
-        ),
-    )
+    format = {",": "CSV", "\t": "TSV"}.get(separator, f"CSV, {separated}")
+    commas = decimal_commas_in(chain(*first_rows), typed=False, semicolons=separator == ";")
+    raw = RawTable(name, format, headers, columns, lines, "line", notes, commas)
+    refuse_misplaced_rows(raw, opening_rows[:start], first_rows, dialect.rows(records.tail(1)))
+    return raw
 
 
 def _refuse_long_lines(text: str, name: str) -> None:

@@ -1,13 +1,11 @@
 """Reads one sheet of an Excel workbook as text."""
 
-import io
-import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
@@ -18,20 +16,22 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import limits
 from howsure._core.tables.cells.numbers import NO_VALUE, decimal_commas_in
-from howsure._core.tables.files.compression import ZIP_FAILURES
-from howsure._core.tables.formats.excel_xml import SheetMarks, column_number, marks_of
-from howsure._core.tables.formats.header import Header, find_header
-from howsure._core.tables.formats.stray_rows import Grid, refuse_misplaced_rows, skipped_notes
+from howsure._core.tables.files.encoding import empty_file
+from howsure._core.tables.files.unpacking import ZIP_FAILURES
+from howsure._core.tables.formats.excel_xml import SheetMarks, marks_of, prepared
+from howsure._core.tables.formats.header_and_totals import (
+    Header,
+    find_header,
+    refuse_misplaced_rows,
+    skipped_notes,
+)
 from howsure._core.tables.names import NameIndex, Wanted
-from howsure._core.tables.raw_table import RawTable, at_places, empty_file
+from howsure._core.tables.raw_table import RawTable, at_places
 from howsure._core.wording import listed, printable, quoted, suggestion
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
-_ERROR_CELL = re.compile(rb"""(<(?:\w+:)?c\s(?:[^<>]*?\s)?t=["'])e(["'])""")
-_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["'][A-Za-z]+[0-9]+["'](?:[^<>]*[^<>/])?>"""
-_EXCEL_COLUMNS = 16_384  # A cell further out is a sign of damage, and takes minutes to load.
 # Excel counts a duration from its day 0, which is in 1899, or on old Macs in 1904.
 _DURATION = r"^(?:1899|190[0-4])-\d\d-\d\d \d\d:"
 _EARLY_DATE = r"^19.{8} 00:00:00$"
@@ -51,10 +51,9 @@ def read_workbook(content: bytes, name: str, wanted: Wanted, sheet_name: str | N
     import fastexcel
 
     with _refusing_damage(name):
-        book = fastexcel.read_excel(_prepared(content, name))
+        book = fastexcel.read_excel(prepared(content, name))
         sheet = _choose_sheet(book, name, wanted, sheet_name)
-        floats = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
-        numbers, marks = floats.to_polars(), marks_of(content, sheet.name)
+        marks = marks_of(content, sheet.name)
     start = sheet.header.index
     headers = _rows(sheet.cells.slice(start, 1))[0]
     body, places = sheet.cells.slice(start + 1), sheet.places[start + 1 :]
@@ -70,47 +69,29 @@ def read_workbook(content: bytes, name: str, wanted: Wanted, sheet_name: str | N
         repeats=places[repeats],
     )
     body, places = body.filter(~repeats), places[~repeats]
-    columns = {
-        index: _filled_down(
-            _as_stored(body.to_series(index), numbers.to_series(index).gather(places - 1)),
-            places,
-            marks.merged.get(sheet.first_column + index, ()),
-        )
-        for index in wanted.among(headers)
-    }
-    first_rows = _rows(body.head(limits.HEADER_ROWS))
-    refuse_misplaced_rows(
-        Grid(
-            name=name,
-            unit="row",
-            places=places,
-            columns=columns,
-            above=_rows(sheet.cells.head(start)),
-            first_rows=first_rows,
-            last_row=_rows(body.tail(1))[0] if len(body) else [],
-        )
-    )
-    if timed := [index for index in columns if _holds_durations(body.to_series(index))]:
+
+    @cache
+    def typed(dtype: Literal["float", "duration"]) -> pl.DataFrame:
         with _refusing_damage(name):
-            spans = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="duration")
-            durations = spans.to_polars()
-        for index in timed:
-            merged = marks.merged.get(sheet.first_column + index, ())
-            columns[index] = _filled_down(
-                durations.to_series(index).gather(places - 1), places, merged
-            )
+            loaded = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes=dtype)
+            return loaded.to_polars().select(pl.all().gather(places - 1))
+
+    def column(index: int) -> pl.Series:
+        if _holds_durations(texts := body.to_series(index)):
+            cells = typed("duration").to_series(index)
+        else:
+            cells = _as_stored(texts, typed("float").to_series(index))
+        return _filled_down(cells, places, marks.merged.get(sheet.first_column + index, ()))
+
     if sheet_name is None and len(book.sheet_names) > 1:
         notes.insert(0, Note("sheet", f"Read the sheet {quoted(sheet.name)} of {name}."))
-    return RawTable(
-        name=name,
-        format=f"Excel workbook, sheet {quoted(sheet.name)}",
-        headers=headers,
-        columns=columns,
-        unit="row",
-        places=places,
-        notes=notes,
-        decimal_commas=decimal_commas_in(chain.from_iterable(first_rows), typed=True),
-    )
+    columns = {index: column(index) for index in wanted.among(headers)}
+    first_rows = _rows(body.head(limits.HEADER_ROWS))
+    format = f"Excel workbook, sheet {quoted(sheet.name)}"
+    commas = decimal_commas_in(chain(*first_rows), typed=True)
+    raw = RawTable(name, format, headers, columns, places, "row", notes, commas)
+    refuse_misplaced_rows(raw, _rows(sheet.cells.head(start)), first_rows, _rows(body.tail(1)))
+    return raw
 
 
 @contextmanager
@@ -132,53 +113,6 @@ def _refusing_damage(name: str) -> Iterator[None]:
             f"{name} cannot be read as an Excel workbook: it is damaged, has a password or is in "
             "another format. Open it and save it again as .xlsx or CSV."
         ) from error
-
-
-def _prepared(content: bytes, name: str) -> bytes:
-    """The workbook, known to be within the limits, with its error cells retyped as text.
-
-    fastexcel would read `#DIV/0!` as an empty cell, and reports it only through pyarrow.
-    """
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-            raise InputError(
-                f"{name} unpacks to more than {limits.WORKBOOK_BYTES // 10**9} GB, which is the "
-                "limit for a workbook. Save the sheet as CSV."
-            )
-        retyped = {}
-        for member in archive.namelist():
-            xml = archive.read(member)
-            if b"sheetData" in xml:
-                _check_extent(xml, name)
-                if b't="e"' in xml or b"t='e'" in xml:
-                    retyped[member] = _ERROR_CELL.sub(rb"\1str\2", xml)
-        if not retyped:
-            return content
-        copy = io.BytesIO()
-        with zipfile.ZipFile(copy, "w") as rewritten:
-            for member in dict.fromkeys(archive.namelist()):
-                rewritten.writestr(member, retyped.get(member) or archive.read(member))
-        return copy.getvalue()
-
-
-def _check_extent(xml: bytes, name: str) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust memory."""
-    tags = pl.Series([xml.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[0]
-    if tags.is_empty():
-        return
-    cells = tags.str.replace_all("'", '"', literal=True).str.splitn(' r="', 2).struct[1]
-    cells = cells.str.splitn('"', 2).struct[0].str.to_uppercase().drop_nulls()
-    letters = cells.str.strip_chars_end("0123456789").unique()
-    rows = cells.str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Float64).max()
-    last_column = max(letters, key=lambda each: (len(each), each), default="A")[:8]
-    width = column_number(last_column)
-    if width > _EXCEL_COLUMNS:
-        raise ValueError(last_column)
-    if width * (rows or 0) > limits.CELLS:
-        raise InputError(
-            f"{name} has a sheet that reaches column {last_column} and row {rows:.0f}, past the "
-            f"limit of {limits.CELLS:,} cells. Delete the stray cells, or save the data as CSV."
-        )
 
 
 def _choose_sheet(book: "ExcelReader", name: str, wanted: Wanted, chosen: str | None) -> _Sheet:

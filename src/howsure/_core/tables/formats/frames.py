@@ -1,6 +1,7 @@
 """Reads typed tables: pandas, polars and Arrow frames."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,16 @@ import polars as pl
 
 from howsure._core.columns.indexes import reordered
 from howsure._core.columns.tensors import without_tensors
-from howsure._core.errors import InputError
-from howsure._core.tables.cells.series import from_objects
+from howsure._core.errors import InputError, refusing
+from howsure._core.tables.cells.series import POLARS_FAILURES, from_objects
 from howsure._core.tables.names import Wanted
-from howsure._core.tables.raw_table import POLARS_FAILURES, RawTable, check_width
+from howsure._core.tables.raw_table import RawTable, check_width
 from howsure._core.wording import counted, printable, quoted, shortened
 
 
 def read_frame(frame: Any, name: str, wanted: Wanted) -> RawTable:
-    try:
+    remedy = "Give a frame of plain columns, each with a name of its own."
+    with polars_faults(f"{name} cannot be read", remedy):
         if isinstance(frame, pl.DataFrame | pl.LazyFrame):
             return from_polars(frame.lazy(), name, "polars frame", wanted)
         if _is_pandas(frame) and frame.ndim == 2:
@@ -29,23 +31,25 @@ def read_frame(frame: Any, name: str, wanted: Wanted) -> RawTable:
             rows = pl.Series(frame)
             if rows.dtype == pl.Struct:
                 return from_polars(rows.struct.unnest().lazy(), name, "Arrow table", wanted)
-    except POLARS_FAILURES as error:
-        remedy = "Give a frame of plain columns, each with a name of its own."
-        raise unreadable(f"{name} cannot be read", error, remedy) from error
     raise InputError(
         f"{name} is of type {type(frame).__name__}, which is not a table. Give a path, a pandas, "
         "polars or Arrow frame, or a dict of columns."
     )
 
 
-def unreadable(problem: str, error: BaseException, remedy: str) -> InputError:
-    reason = str(error).strip().partition("\n")[0]
-    if "unable to parse time zone" in reason:  # polars takes only offsets of whole hours
-        reason = "a column's time zone is an offset such as +05:30, or is unknown"
-        remedy = "Convert its times to UTC or to a named zone, such as Asia/Kolkata."
-    elif "unwrap()" in reason or isinstance(error, pl.exceptions.PanicException):
-        reason = "polars could not decode it"
-    return InputError(f"{problem} ({printable(shortened(reason, 120))}). {remedy}")
+def polars_faults(problem: str, remedy: str) -> AbstractContextManager[None]:
+    """Refuses what polars fails to read, with its reason."""
+
+    def message(error: BaseException) -> str:
+        reason, advice = str(error).strip().partition("\n")[0], remedy
+        if "unable to parse time zone" in reason:  # polars takes only offsets of whole hours
+            reason = "a column's time zone is an offset such as +05:30, or is unknown"
+            advice = "Convert its times to UTC or to a named zone, such as Asia/Kolkata."
+        elif "unwrap()" in reason or isinstance(error, pl.exceptions.PanicException):
+            reason = "polars could not decode it"
+        return f"{problem} ({printable(shortened(reason, 120))}). {advice}"
+
+    return refusing((*POLARS_FAILURES, OSError), message)
 
 
 def _is_pandas(value: object) -> bool:
@@ -69,10 +73,7 @@ def from_polars(frame: pl.LazyFrame, name: str, format: str, wanted: Wanted) -> 
     cells = frame.select(leaves[index][1].alias(str(index)) for index in kept).collect()
     rows = cells.height if kept else frame.select(pl.len()).collect().item()
     columns = {index: _plain(cells[str(index)]) for index in kept}
-    places = np.arange(1, rows + 1)
-    return RawTable(
-        name=name, format=format, headers=headers, columns=columns, unit="row", places=places
-    )
+    return RawTable(name, format, headers, columns, np.arange(1, rows + 1))
 
 
 def _leaves(header: str, column: pl.Expr, dtype: object) -> Iterator[tuple[str, pl.Expr]]:
@@ -111,10 +112,8 @@ def _from_columns(
                 f"{len(named[0][1]):,} under {quoted(headers[0])}. Give one value per row in each."
             )
     columns = {index: _series(named[index][1]) for index in wanted.among(headers)}
-    places = np.arange(1, len(named[0][1]) + 1 if named else 1)
-    return RawTable(
-        name=name, format=format, headers=headers, columns=columns, unit="row", places=places
-    )
+    rows = len(named[0][1]) if named else 0
+    return RawTable(name, format, headers, columns, np.arange(1, rows + 1))
 
 
 def _pandas_columns(frame: Any) -> list[tuple[str, Any]]:

@@ -1,62 +1,31 @@
-"""What Hugging Face `datasets` adds to Arrow and Parquet: its folders, and its class labels."""
+"""The class labels that Hugging Face `datasets` declares in Arrow and Parquet files."""
 
 import json
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from howsure._core.errors import InputError
+from howsure._core.errors import ODD_JSON, InputError
 from howsure._core.tables.input_table import InputTable
 from howsure._core.tables.raw_table import RawTable
-from howsure._core.wording import listed, printable, quoted
-
-_ODD_LAYOUT = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+from howsure._core.wording import listed, quoted
 
 
-def shards_of(folder: Path, name: str) -> tuple[Path, ...] | None:
-    """The files with the rows, in order, if `save_to_disk` wrote this folder."""
-    try:
-        if (listing := folder / "dataset_dict.json").is_file():
-            splits = [folder / Path(e).name for e in json.loads(listing.read_bytes())["splits"]]
-            if len(splits) > 1:
-                paths = listed((printable(shlex.quote(str(e))) for e in splits), 12, last="or")
-                raise InputError(f"{name} holds several splits. Give the one you mean: {paths}.")
-            folder = splits[0]
-        elif not all((folder / each).is_file() for each in ("state.json", "dataset_info.json")):
-            return None
-        state = json.loads((folder / "state.json").read_bytes())
-        shards = tuple(folder / Path(each["filename"]).name for each in state["_data_files"])
-        if state.get("_indices_data_files"):  # Early versions kept a selection of rows apart.
-            raise ValueError(name)
-    except InputError:
-        raise
-    except _ODD_LAYOUT as error:
-        raise InputError(
-            f"{name} looks like a saved Hugging Face dataset, but its list of files is damaged or "
-            "has an unknown layout. Save it again with save_to_disk."
-        ) from error
-    if not shards:
-        raise InputError(f"{name} has no rows of data. Give a table with a row per item.")
-    return shards
-
-
-def with_class_labels(part: RawTable, metadata: Mapping[str, str]) -> RawTable:
+def with_class_labels(raw: RawTable, metadata: Mapping[str, str]) -> RawTable:
     """A ClassLabel stays the numbers that a model's outputs go by. Its -1 is no label."""
     try:
         declared = dict(_class_labels(json.loads(metadata["huggingface"])["info"]["features"], ""))
-    except _ODD_LAYOUT:
-        return part
-    columns, class_names = dict(part.columns), {}
-    for index, values in part.columns.items():
-        if part.headers[index] in declared and values.dtype.is_signed_integer():
+    except ODD_JSON:
+        return raw
+    columns, class_names = dict(raw.columns), {}
+    for index, values in raw.columns.items():
+        if raw.headers[index] in declared and values.dtype.is_signed_integer():
             columns[index] = values.replace(-1, None)
-            class_names[index] = declared[part.headers[index]]
-    return replace(part, columns=columns, class_names=class_names)
+            class_names[index] = declared[raw.headers[index]]
+    return replace(raw, columns=columns, class_names=class_names)
 
 
 def _class_labels(features: Any, prefix: str) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -28,10 +28,6 @@ class _RepeatedKey(Exception):
     pass
 
 
-class _TooDeep(Exception):
-    pass
-
-
 def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> RawTable:
     """The content says whether this is JSON Lines, as both kinds turn up under either extension.
 
@@ -58,7 +54,7 @@ def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> RawTa
         try:
             if dict in map(type, record.values()):
                 record = _without_repeats(list(_flattened(record, "", 1)))
-        except (_RepeatedKey, _TooDeep) as error:
+        except (_RepeatedKey, RecursionError) as error:
             raise _refusal(error, name, f"{unit} {place}") from None
         row = len(places)
         for key, value in record.items():
@@ -84,16 +80,8 @@ def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> RawTa
     }
     opening = (cell for cells in found.values() for cell in (cells or [])[: limits.HEADER_ROWS])
     texts = (cell for cell in opening if isinstance(cell, str))
-    return RawTable(
-        name=name,
-        format=format,
-        headers=list(found),
-        columns=columns,
-        unit=unit,
-        places=np.array(places, dtype=np.intp),
-        notes=notes,
-        decimal_commas=decimal_commas_in(texts, typed=True),
-    )
+    commas, headers = decimal_commas_in(texts, typed=True), list(found)
+    return RawTable(name, format, headers, columns, np.array(places, np.intp), unit, notes, commas)
 
 
 def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
@@ -128,7 +116,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _flattened(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     if depth > limits.JSON_DEPTH:
-        raise _TooDeep
+        raise RecursionError
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.", depth + 1)

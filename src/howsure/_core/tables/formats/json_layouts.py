@@ -7,8 +7,8 @@ from typing import Any
 
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.tables.formats.array_lengths import is_named, of_one_length
 from howsure._core.tables.names import Wanted, folded
+from howsure._core.tables.raw_table import of_one_length
 from howsure._core.wording import counted, quoted
 
 _WHOLE = re.compile(r"-?[0-9]+")
@@ -51,8 +51,8 @@ def _among_lists(value: dict[str, Any], name: str, wanted: Wanted, is_line: bool
     lists = {key: inner for key, inner in value.items() if isinstance(inner, list)}
     matches = {k: wanted.count_in(list(v[0])) for k, v in lists.items() if _holds(v, dict)}
     most, plain = max(matches.values(), default=0), [key for key in lists if key not in matches]
-    named_lists = sum(is_named(key, wanted) for key in lists)
-    named_others = sum(is_named(key, wanted) for key in value) - named_lists
+    named_lists = sum(wanted.by_name(key) for key in lists)
+    named_others = sum(wanted.by_name(key) for key in value) - named_lists
     # Beside lists, a lone name such as "model" is more likely a setting than a cell.
     if not lists or (
         named_others >= (1 if is_line else 2) and (not matches or named_lists + named_others > most)
@@ -60,7 +60,7 @@ def _among_lists(value: dict[str, Any], name: str, wanted: Wanted, is_line: bool
         return None
     sizes = [len(each) for each in lists.values()]
     has_columns = any(sizes.count(len(lists[key])) > 1 for key in plain)
-    is_column_named = any(is_named(key, wanted) for key in plain)
+    is_column_named = any(wanted.by_name(key) for key in plain)
     if matches and not (has_columns and (is_column_named or not most)):
         best = [key for key in matches if matches[key] == most]
         if len(best) > 1:
@@ -120,7 +120,7 @@ def _indexed(
 ) -> Iterable[Any]:
     """With the index under the name that pandas gives it. Mere row numbers must be asked for."""
     header = "level_0" if "index" in map(folded, headers) else "index"
-    if not is_named(header, wanted) and all(map(_WHOLE.fullmatch, keys)):
+    if not wanted.by_name(header) and all(map(_WHOLE.fullmatch, keys)):
         return records
     return ({header: key, **record} for key, record in zip(keys, records, strict=True))
 

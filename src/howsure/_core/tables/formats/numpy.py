@@ -13,13 +13,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from howsure._core.errors import InputError
+from howsure._core.errors import InputError, refusing
 from howsure._core.tables import limits
-from howsure._core.tables.files import compression
-from howsure._core.tables.formats.array_lengths import is_named, of_one_length
+from howsure._core.tables.files.unpacking import (
+    check_unpacked,
+    damaged,
+    members_of,
+    opened_member,
+    unzipped,
+    zip_archive,
+)
 from howsure._core.tables.formats.frames import read_frame
 from howsure._core.tables.names import Wanted
-from howsure._core.tables.raw_table import RawTable, check_width
+from howsure._core.tables.raw_table import RawTable, check_width, of_one_length
 from howsure._core.wording import quoted
 
 _HEADER_BYTES = 10_012  # NumPy reads none that is longer.
@@ -61,19 +67,19 @@ def read_npy(contents: Mapping[str, bytes], name: str, wanted: Wanted) -> RawTab
         header: _declared(content, len(content), _called(header, name, len(contents)))
         for header, content in contents.items()
     }
-    return _part(arrays, contents.__getitem__, name, "NumPy array", wanted)
+    return _table(arrays, contents.__getitem__, name, "NumPy array", wanted)
 
 
 def read_npz(content: bytes, name: str, wanted: Wanted) -> RawTable:
-    with compression.zip_archive(content, name) as archive:
-        members = compression.members_of(archive)
+    with zip_archive(content, name) as archive:
+        members = members_of(archive)
         check_width(name, len(members))
         by_header = {
             str(PurePosixPath(each.filename)).removesuffix(".npy"): each for each in members
         }
         arrays = {}
         for header, member in by_header.items():
-            with compression.opened_member(archive, member, name) as file:
+            with opened_member(archive, member, name) as file:
                 called = _called(header, name, len(members))
                 arrays[header] = _declared(file.read(_HEADER_BYTES), member.file_size, called)
         unpacked = 0
@@ -81,10 +87,10 @@ def read_npz(content: bytes, name: str, wanted: Wanted) -> RawTable:
         def load(header: str) -> bytes:
             nonlocal unpacked
             unpacked += by_header[header].file_size
-            compression.check_unpacked(unpacked, name)
-            return compression.unzipped(archive, by_header[header], name)
+            check_unpacked(unpacked, name)
+            return unzipped(archive, by_header[header], name)
 
-        return _part(arrays, load, name, "NumPy arrays", wanted)
+        return _table(arrays, load, name, "NumPy arrays", wanted)
 
 
 def _called(header: str, name: str, arrays: int) -> str:
@@ -94,17 +100,16 @@ def _called(header: str, name: str, arrays: int) -> str:
 def _declared(opening: bytes, size: int, called: str) -> _Array:
     """Its header must account for all of the `size` of the file."""
     file, npy = io.BytesIO(opening), np.lib.format
-    try:
+    fault = damaged(called, "a NumPy array")
+    with refusing((ValueError, TypeError, SyntaxError, TokenError, RecursionError), fault):
         is_first = npy.read_magic(file) == (1, 0)
         with warnings.catch_warnings(action="ignore"):
             read = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
             shape, is_fortran, dtype = read(file)
-    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError) as error:
-        raise compression.damaged(called, "a NumPy array") from error
     array = _Array(shape, dtype, "F" if is_fortran else "C", file.tell())
     spare = size - array.start - math.prod(shape) * dtype.itemsize
     if min(shape, default=0) < 0 or (spare < 0 and not dtype.hasobject):
-        raise compression.damaged(called, "a NumPy array")
+        raise InputError(fault)
     if spare > 0 and not dtype.hasobject:
         raise InputError(
             f"{called} goes on after its array, as when several are saved to one open file. Join "
@@ -113,7 +118,7 @@ def _declared(opening: bytes, size: int, called: str) -> _Array:
     return array
 
 
-def _part(
+def _table(
     arrays: Mapping[str, _Array],
     load: Callable[[str], bytes],
     name: str,
@@ -121,7 +126,7 @@ def _part(
     wanted: Wanted,
 ) -> RawTable:
     for header, array in arrays.items():
-        is_needed = is_named(header, wanted) and (array.shape or array.dtype.hasobject)
+        is_needed = wanted.by_name(header) and (array.shape or array.dtype.hasobject)
         if array.fault and (is_needed or len(arrays) == 1):
             raise InputError(f"{_called(header, name, len(arrays))} {array.fault}.")
     lengths = {header: None if each.fault else each.shape[0] for header, each in arrays.items()}

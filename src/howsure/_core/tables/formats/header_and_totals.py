@@ -1,7 +1,8 @@
-"""What text files and sheets share: rows that stand among the data but are not data."""
+"""The rows of a text file or a sheet that are not data: titles, the header, units and totals."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,29 +12,58 @@ from howsure._core.arrays import Ints
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables.cells.numbers import NO_VALUE, loose_numbers
-from howsure._core.tables.formats.header import Row, looks_numeric
-from howsure._core.tables.names import folded
-from howsure._core.tables.raw_table import at_places
+from howsure._core.tables.names import Wanted, folded
+from howsure._core.tables.raw_table import RawTable, at_places
 from howsure._core.wording import counted, listed, quoted
+
+Row = Sequence[str]
+
+_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s?%?")
+
+
+@dataclass(frozen=True)
+class Header:
+    index: int
+    matches: int  # how many of the wanted names it holds
+
+
+def _looks_numeric(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Row], wanted: Wanted) -> Header:
+    """The first row that holds the most wanted names, or else the first that could be a header."""
+    usual = max(Counter(map(_filled, rows)).items(), key=lambda seen: (seen[1], seen[0]))[0]
+    # A title or a line of metadata can hold a column's name too, but it is narrower than the data.
+    wide = [_filled(row) >= usual - 1 and _filled(row) > usual / 2 for row in rows]
+    matches = [wanted.count_in(row) for row in rows]
+    best = max(range(len(rows)), key=lambda index: (matches[index], wide[index], -index))
+    if _has_data_above(rows, best):
+        best = wide.index(True)
+    return Header(best, matches[best])
+
+
+def _has_data_above(rows: Sequence[Row], index: int) -> bool:
+    """Whether taking this row as the header would skip rows that are just like the last one."""
+
+    def shape(row: Row) -> list[bool | None]:
+        return [_looks_numeric(cell) if cell.strip() else None for cell in row]
+
+    data = shape(rows[-1] if index < len(rows) - 1 else rows[index - 1])
+    if _filled(rows[-1]) < 3 or not any(data):
+        return False
+    return sum(shape(row) == data for row in rows[:index]) >= 2
+
 
 _TOTAL = re.compile(
     r"(?:(?:grand|sub|column)[ -]?)?(?:totals?|totale|totaal|sum|summe|somme|suma|gesamt|mean|"
     r"average|avg|overall|mittelwert|moyenne|合計|合计|总计)\s*:?"
 )
 _UNIT = re.compile(r"\(.*\)|\[.*\]|%|units?:?")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Grid:
-    """The rows under a header: the wanted columns whole, and the first and last rows whole."""
-
-    name: str
-    unit: str
-    places: Ints
-    columns: Mapping[int, pl.Series]
-    above: Sequence[Row]  # what stands over the header
-    first_rows: Sequence[Row]
-    last_row: Row
 
 
 def skipped_notes(
@@ -57,26 +87,28 @@ def skipped_notes(
     ]
 
 
-def refuse_misplaced_rows(grid: Grid) -> None:
+def refuse_misplaced_rows(
+    raw: RawTable, above: Sequence[Row], first_rows: Sequence[Row], last_rows: Sequence[Row]
+) -> None:
     """Units and totals would be scored as items, and items above the header would be lost."""
-    if len(grid.places) < 3:
+    if len(raw.places) < 3:
         return
-    if grid.above and _is_item(grid.above[-1], grid.first_rows):
-        shown = listed(map(quoted, grid.above[-1]), most=3)
+    if above and _is_item(above[-1], first_rows):
+        shown = listed(map(quoted, above[-1]), most=3)
         raise InputError(
-            f"{grid.name} has data above its header ({shown}), as when a file is sorted or "
+            f"{raw.name} has data above its header ({shown}), as when a file is sorted or "
             "shuffled with the header in it. Move the header to the top."
         )
-    if units := _units(grid.first_rows[0], grid.first_rows[1:]):
+    if units := _units(first_rows[0], first_rows[1:]):
         raise InputError(
-            f"{grid.name} has units or a second header on {grid.unit} {grid.places[0]} "
-            f"({listed(map(quoted, units))}), above columns of numbers. Delete that {grid.unit}."
+            f"{raw.name} has units or a second header on {raw.unit} {raw.places[0]} "
+            f"({listed(map(quoted, units))}), above columns of numbers. Delete that {raw.unit}."
         )
-    if _ends_in_totals(grid):
-        shown = listed((quoted(cell) for cell in grid.last_row if cell.strip()), most=3)
+    if _ends_in_totals(raw, first_rows, last_rows[-1]):
+        shown = listed((quoted(cell) for cell in last_rows[-1] if cell.strip()), most=3)
         raise InputError(
-            f"{grid.name} ends with a row of totals on {grid.unit} {grid.places[-1]} ({shown}), "
-            f"which would be scored as an item. Delete that {grid.unit}."
+            f"{raw.name} ends with a row of totals on {raw.unit} {raw.places[-1]} ({shown}), "
+            f"which would be scored as an item. Delete that {raw.unit}."
         )
 
 
@@ -86,7 +118,7 @@ def _column(rows: Sequence[Row], index: int) -> list[str]:
 
 def _all_numbers(cells: Sequence[str]) -> bool:
     present = [cell for cell in cells if cell.lower() not in NO_VALUE]
-    return len(present) >= 2 and all(map(looks_numeric, present))
+    return len(present) >= 2 and all(map(_looks_numeric, present))
 
 
 def _is_item(row: Row, below: Sequence[Row]) -> bool:
@@ -98,7 +130,7 @@ def _is_item(row: Row, below: Sequence[Row]) -> bool:
         return False  # pandas numbers the columns of a frame that has its header as a row.
     filled = [(cell, column) for cell, column in pairs if all(column)]
     return any(cell in column for cell, column in filled) and all(
-        cell and (looks_numeric(cell) or not _all_numbers(column)) for cell, column in filled
+        cell and (_looks_numeric(cell) or not _all_numbers(column)) for cell, column in filled
     )
 
 
@@ -106,30 +138,28 @@ def _units(row: Row, below: Sequence[Row]) -> list[str]:
     """The row's words above columns of numbers, if it has nothing but words there."""
     above = [cell.strip() for at, cell in enumerate(row) if _all_numbers(_column(below, at))]
     words = [cell for cell in above if cell.lower() not in NO_VALUE]
-    if any(map(looks_numeric, words)):
+    if any(map(_looks_numeric, words)):
         return []
     # The same word throughout is more likely an item on which the models failed.
     varied = len(set(words)) > 1 and not any(word.startswith("#") for word in words)
     return words if varied or any(_UNIT.fullmatch(folded(word)) for word in words) else []
 
 
-def _ends_in_totals(grid: Grid) -> bool:
+def _ends_in_totals(raw: RawTable, first_rows: Sequence[Row], last_row: Row) -> bool:
     """A row of totals needs two signs, since "total" or "average" can be a class."""
-    above = grid.first_rows[: len(grid.places) - 1]
-    cells = [cell.strip() for cell in grid.last_row]
+    above = first_rows[: len(raw.places) - 1]
+    cells = [cell.strip() for cell in last_row]
     at = next((index for index, cell in enumerate(cells) if cell), 0)
     gaps = any(not cell and all(_column(above, index)) for index, cell in enumerate(cells))
     if _TOTAL.fullmatch(folded(cells[at])) and cells[at] not in _column(above, at):
         says_total = "total" in folded(cells[at])
-        return (
-            _all_numbers(_column(above, at)) or (gaps and says_total) or _sums_up(grid, mean=gaps)
-        )
-    return at > 0 and all(_column(above, 0)) and _sums_up(grid, mean=False)
+        return _all_numbers(_column(above, at)) or (gaps and says_total) or _sums_up(raw, mean=gaps)
+    return at > 0 and all(_column(above, 0)) and _sums_up(raw, mean=False)
 
 
-def _sums_up(grid: Grid, *, mean: bool) -> bool:
+def _sums_up(raw: RawTable, *, mean: bool) -> bool:
     """Whether some column ends in the sum, or perhaps the mean, of the varied values above."""
-    for cells in grid.columns.values():
+    for cells in (each for each in raw.columns.values() if each.dtype == pl.String):
         values = loose_numbers(cells).to_numpy()
         last, rest = values[-1], values[:-1][np.isfinite(values[:-1])]
         if np.count_nonzero(rest) < 2 or np.abs(rest).max() > 1e100:
