@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from howsure._core.data.assemble import NO_WEIGHT, MissingValue
 from howsure._core.data.class_scores import decided_at
 from howsure._core.data.labels import categories, loose_key
 from howsure._core.data.marks import is_mark, marked, marks_a_column, split_mark
@@ -49,7 +50,7 @@ def split_off(plan: Plan, whole: Dataset) -> tuple[Dataset, Validation | None]:
     notes += [
         Note("rows_left_out", f"Of the validation rows, {count:,} were left out because {reason}.")
         for count, reason in predictions.left_out
-        if reason.startswith(("they have no", "their weight"))
+        if isinstance(reason, MissingValue) or reason == NO_WEIGHT
     ]
     if dataset.table is not table:
         notes += predictions.notes

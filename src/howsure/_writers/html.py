@@ -32,7 +32,7 @@ def _template() -> Template:
     )
     environment.filters |= {
         "drawings": _drawings,
-        "kind": lambda e: type(e).__name__,
+        "kind": lambda block: type(block).__name__,
         "plain": plain,
     }
     return environment.from_string(_resource("page.html.jinja"))

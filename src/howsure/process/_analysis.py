@@ -7,7 +7,7 @@ import numpy as np
 
 from howsure._array_options import with_notes
 from howsure._core.arrays import rows_by_code
-from howsure._core.data.assemble import assemble
+from howsure._core.data.assemble import MissingValue, assemble
 from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import infer
@@ -54,7 +54,7 @@ def _fit(inputs: Inputs) -> Inputs:
     )
     rows = assemble(roles)
     # What the ledger leaves out beyond the rows that nobody did.
-    lost = [(n, why) for n, why in rows.left_out if why.startswith("they have no")]
+    lost = [(n, why) for n, why in rows.left_out if isinstance(why, MissingValue)]
     notes = [
         Note("rows_left_out", f"{n:,} judgements were left out because {why}.") for n, why in lost
     ]

@@ -24,6 +24,13 @@ from howsure._core.wording import current_audience, option, option_name, quoted
 _MANY_UNLABELLED = 0.5
 
 
+NO_WEIGHT = "their weight is 0"
+
+
+class MissingValue(str):
+    """A reason for leaving rows out that says which value they lack."""
+
+
 def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     """Read each column by its role and apply the policy for missing values.
 
@@ -49,7 +56,7 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     for column, role, absent in sampling.absent:
         ledger.leave_out(column, role, absent)
     if sampling.weights is not None:
-        ledger.record(sampling.weights == 0, "their weight is 0")
+        ledger.record(sampling.weights == 0, NO_WEIGHT)
     outputs = []
     for system, (output, absent) in zip(roles.systems, read, strict=True):
         if roles.missing == "wrong" and (absent & ledger.kept).any():
@@ -101,7 +108,7 @@ class _Ledger:
             if what == "label" and absent.mean() > _MANY_UNLABELLED:
                 remedy += _other_causes()
             raise InputError(f"{found_in(column, absent, f'no {what}')} {remedy}")
-        self.record(absent, f"they have no {what} in {quoted(column.name)}")
+        self.record(absent, MissingValue(f"they have no {what} in {quoted(column.name)}"))
 
     def record(self, gone: Mask, reason: str) -> None:
         if count := int((gone & self.kept).sum()):

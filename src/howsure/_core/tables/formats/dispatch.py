@@ -20,7 +20,7 @@ from howsure._core.tables.names import Wanted
 from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import printable
 
-# Only the wanted columns of these are loaded, so they have no limit on size.
+# Of these, only the wanted columns are loaded, and not the whole file.
 _READ_FROM_DISK = {
     **dict.fromkeys(extensions.PARQUET, read_parquet),
     **dict.fromkeys(extensions.ARROW, read_arrow),
