@@ -40,7 +40,11 @@ def add_to(name):
 @pytest.fixture
 def no_work(monkeypatch):
     def forbid():
-        for step in ("_api.tables.report_for", "stress._running.run.Schedule", "_api.running.run"):
+        for step in (
+            "_api.evaluate.report_for",
+            "stress._running.run.Schedule",
+            "_api.run_plan.outcome_of",
+        ):
             monkeypatch.setattr(f"howsure.{step}", lambda *_, **__: pytest.fail("It ran."))
 
     return forbid
