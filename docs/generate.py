@@ -206,7 +206,7 @@ def needs_positive_class(metric):
 
 def metric_row(name):
     metric = hs.metric(name)
-    inputs = {"quantity": "a quantity", "scores": "ready-made scores", "text": "text"}
+    task = metric._task
     low, high = (f"{each:g}" if math.isfinite(each) else None for each in metric.bounds)
     limits = (
         f"{low} to {high}" if low and high else f"{low} up" if low else high and f"up to {high}"
@@ -218,7 +218,7 @@ def metric_row(name):
         metric.description
         + f" Settings: {code(settings)}." * bool(settings)
         + f" Other names: {code(others)}." * bool(others),
-        (metric._needs or inputs[metric._kind])
+        (metric._needs or ("a quantity" if task.is_quantity else task.purpose))
         + ", and a positive class" * needs_positive_class(metric),
         metric.direction or "as declared",
         limits or "any",

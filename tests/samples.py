@@ -9,8 +9,8 @@ import howsure as hs
 from howsure._api.arrays import _measured
 from howsure._tasks.catalogue import CATALOGUE, resolve
 
-REGRESSION = [name for name, each in CATALOGUE.items() if each._kind == "quantity"]
-CLASSIFICATION = [name for name, each in CATALOGUE.items() if each._kind == "classes"]
+REGRESSION = [name for name, each in CATALOGUE.items() if each._task.is_quantity]
+CLASSIFICATION = [name for name, each in CATALOGUE.items() if each._task.has_classes]
 MANY_CLASSES = [
     "accuracy",
     "balanced_accuracy",

@@ -16,7 +16,7 @@ from benchmarks.coverage.designs import (
     Weights,
 )
 from benchmarks.coverage.populations import Binary, Multiclass, Population, Regression, Scores
-from howsure._tasks.catalogue import CATALOGUE
+from howsure._tasks import task_named
 
 
 @dataclass(frozen=True)
@@ -137,13 +137,12 @@ HEAVY_TAILS = tuple(
 
 def metrics_for(task: str) -> list[str]:
     """Read off the catalogue, so that a new metric is simulated as soon as it is declared."""
-    kind = {"regression": "quantity", "scores": "scores"}.get(task, "classes")
-    names = [name for name, metric in CATALOGUE.items() if metric._kind == kind]
+    names = list(task_named(task).catalogue())
     of_one_class = ("precision", "recall", "specificity", "f1", "negative_predictive_value")
     if task == "multiclass":
         return [name for name in names if name not in of_one_class and "_rate" not in name]
     return [name for name in names if name != "top_k_accuracy"] + ["function"] * (
-        kind == "quantity"
+        task == "regression"
     )
 
 

@@ -8,20 +8,22 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints
+from howsure._core.columns.array_column import ArrayColumn, as_array
 from howsure._core.columns.column import Column, refuse_rows
-from howsure._core.data.array_column import ArrayColumn, as_array
+from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.assemble import assemble
-from howsure._core.data.class_cells import one_hot_decoded
-from howsure._core.data.class_names import class_names_from, with_classes_named
-from howsure._core.data.predictions import Kind, Predictions
+from howsure._core.data.labels import class_names_from
+from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import MISSING_POLICIES, Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Direction, Estimate, Note
+from howsure._core.task import Task
 from howsure._core.wording import listed, option_name, quoted, suggestion
 from howsure._tasks.catalogue import resolve
+from howsure._tasks.own_function import AsGiven
 
 # A list, a NumPy array, or a pandas, polars or Arrow series.
 Values = Any
@@ -97,7 +99,7 @@ _ON_ARRAYS = {"positive": "pos_label", "classes": "labels", "random_state": "see
 _FOR_A_FUNCTION = ' Apply it inside your function. Or give a metric by its name, such as "f1".'
 
 
-def check_names(options: Given, kind: Kind, subject: str, declared: type = Options) -> None:
+def check_names(options: Given, task: Task, subject: str, declared: type = Options) -> None:
     """An option that would be ignored is refused, since its user expects it to matter."""
     known = list(declared.__annotations__)
     for name, value in options.items():
@@ -106,8 +108,13 @@ def check_names(options: Given, kind: Kind, subject: str, declared: type = Optio
             raise InputError(f"There is no option {quoted(name)}.{hint}")
         if name not in known:
             raise InputError(f"The option {name} does not apply to {subject}. Leave it out.")
-        if kind != "classes" and name in _FOR_CLASSES and value is not None and value is not False:
-            remedy = _FOR_A_FUNCTION if kind == "custom" else ""
+        if (
+            not task.has_classes
+            and name in _FOR_CLASSES
+            and value is not None
+            and value is not False
+        ):
+            remedy = _FOR_A_FUNCTION if isinstance(task, AsGiven) else ""
             raise InputError(f"{name} is for classifiers, and does not apply to {subject}.{remedy}")
 
 
@@ -131,7 +138,7 @@ def metric_from(wanted: MetricLike, options: Given) -> Metric:
     direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
     metric = resolve(wanted, direction, bounds)
     fits = direction in (None, metric.direction) and bounds in (None, metric.bounds)
-    if not fits and metric._kind != "scores":
+    if not fits and metric._task.has_truth:
         raise InputError(
             f"{metric.name} has its own direction and bounds: {option_name('better')} and "
             f"{option_name('bounds')} are for ready-made scores and your own function."
@@ -141,7 +148,7 @@ def metric_from(wanted: MetricLike, options: Given) -> Metric:
 
 def check_truth(metric: Metric, y_true: Values) -> None:
     """For a call that takes predictions and ready-made scores alike."""
-    if (metric._kind == "scores") != (y_true is None):
+    if metric._task.has_truth == (y_true is None):
         raise InputError('y_true can be None only for ready-made scores, whose metric is "mean".')
 
 
@@ -151,10 +158,15 @@ def refuse_method(options: Given) -> None:
 
 
 def predictions_from(
-    kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
+    task: Task, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
 ) -> Predictions:
     """`truth`, and the keys of `systems`, are the names that the caller knows its arguments by."""
-    return assemble(*roles_from(kind, y_true, systems, options, truth))
+    return assemble(*roles_from(task, y_true, systems, options, truth))
+
+
+def adapted(metric: Metric, predictions: Predictions, options: Given) -> Metric:
+    bounds = checks.bounds(options.get("bounds"))
+    return predictions.task.adapted(metric, predictions.systems, direction_from(options), bounds)
 
 
 def input_notes(predictions: Predictions) -> tuple[Note, ...]:
@@ -171,7 +183,7 @@ def with_notes(result: Estimate, notes: tuple[Note, ...]) -> Estimate:
 
 
 def roles_from(
-    kind: Kind, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
+    task: Task, y_true: Values, systems: Mapping[str, Values], options: Given, truth: str = "y_true"
 ) -> tuple[Roles, Ints | None]:
     """The columns with their roles, and the order of the rows by id, if there are ids."""
     for name, values in systems.items():
@@ -181,14 +193,14 @@ def roles_from(
                 f"{name} is a model. Give its predictions, such as model.predict(X) or "
                 "model.predict_proba(X)."
             )
-    label: Column | None = None if kind == "scores" else ArrayColumn(y_true, truth)
+    label: Column | None = ArrayColumn(y_true, truth) if task.has_truth else None
     classes = class_names_from(options.get("labels"))
-    if kind == "classes" and label is not None and len(headers := _headers(y_true) or ()) > 1:
+    if task.has_classes and label is not None and len(headers := _headers(y_true) or ()) > 1:
         # The columns of a one-hot truth name the classes, and so do those of a matrix like it.
         label, classes = one_hot_decoded(label, headers), classes or list(headers)
     threshold = options.get("threshold")
     threshold = None if threshold is None else checks.number("threshold", threshold)
-    outputs = [system_from(name, values, kind, threshold) for name, values in systems.items()]
+    outputs = [system_from(name, values, task, threshold) for name, values in systems.items()]
     groups, strata, weights, time, ids = (
         None if options.get(name) is None else ArrayColumn(options[name], name)
         for name in ("groups", "strata", "sample_weight", "time", "ids")
@@ -198,7 +210,7 @@ def roles_from(
     sizes |= {c.name: len(c) for c in (groups, strata, weights, time, ids) if c is not None}
     checks.same_length(sizes)
     roles = Roles(
-        kind,
+        task,
         label,
         outputs,
         Sampling(groups, strata, weights, time),
@@ -208,14 +220,14 @@ def roles_from(
         bounds=checks.bounds(options.get("bounds")),
         greater_is_better=options.get("greater_is_better"),
     )
-    return with_classes_named(roles, classes), None if ids is None else order_by_id(ids)
+    return task.prepared(roles, classes), None if ids is None else order_by_id(ids)
 
 
-def system_from(name: str, values: Values, kind: Kind, threshold: float | None) -> SystemColumns:
+def system_from(name: str, values: Values, task: Task, threshold: float | None) -> SystemColumns:
     array = as_array(values, name)
     if array.ndim == 2 and isinstance(array[0, 0], Mapping):  # A pipeline's list for each row.
         array = np.fromiter(array.tolist(), object, len(array))
-    if kind != "classes" or array.ndim != 2:
+    if not task.has_classes or array.ndim != 2:
         return SystemColumns(name, [ArrayColumn(array, name)], threshold=threshold)
     columns = [ArrayColumn(column, f"column {i} of {name}") for i, column in enumerate(array.T)]
     names = _headers(values)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from howsure._core.arrays import Floats, Ints, sums_by
-from howsure._core.data.column_names import GROUP
+from howsure._core.columns.column_names import GROUP
 from howsure._core.data.labels import categories
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer

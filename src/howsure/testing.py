@@ -7,8 +7,8 @@ import numpy as np
 from howsure._api.arrays import compare, compare_means, estimate, estimate_mean
 from howsure._array_options import Options, Values, check_truth, direction_from, metric_from
 from howsure._core import checks
+from howsure._core.columns.array_column import as_array
 from howsure._core.columns.indexes import by_index
-from howsure._core.data.array_column import as_array
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.inference.requirements import Requirement

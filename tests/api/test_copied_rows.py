@@ -8,7 +8,9 @@ from howsure._tasks.catalogue import CATALOGUE
 
 ROWS, COPIES = 30, 50
 METRICS = [
-    n for n, m in CATALOGUE.items() if m._kind in ("classes", "quantity") and "top_k" not in n
+    n
+    for n, m in CATALOGUE.items()
+    if (m._task.has_classes or m._task.is_quantity) and "top_k" not in n
 ]
 
 

@@ -12,7 +12,7 @@ from howsure._tasks.catalogue import CATALOGUE
 STORED = store.read(run.RESULTS)
 
 
-OF_TEXT = [name for name, each in CATALOGUE.items() if each._kind == "text"]
+OF_TEXT = [name for name, each in CATALOGUE.items() if each._task.is_text]
 
 
 @pytest.mark.parametrize("metric", OF_TEXT)

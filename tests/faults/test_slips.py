@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
 import howsure as hs
-from howsure._core.data.misreadings import CLEARLY, association, likely_meanings
+from howsure._tasks.classification.reading.misreadings import CLEARLY, association, likely_meanings
 
 
 def binary(rows=300, seed=0):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 import howsure as hs
-from howsure._core.data.array_column import ArrayColumn
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.data.design import Design
 from howsure._core.data.features import Feature
 from howsure._core.data.sampling import Sampling, SamplingValues

@@ -75,7 +75,7 @@ def expected(rows, weights=None, output=None):
 def test_every_metric_has_a_reference_and_a_test_set():
     # The metrics of text have theirs in test_texts.py.
     assert (
-        {n for n, m in CATALOGUE.items() if m._kind != "text"}
+        {n for n, m in CATALOGUE.items() if not m._task.is_text}
         == set(REFERENCES)
         == {name for _, name in NAMED}
     )

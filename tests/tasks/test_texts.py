@@ -14,7 +14,7 @@ import howsure as hs
 from benchmarks.coverage.texts import Writers
 from howsure._tasks.catalogue import CATALOGUE
 
-NAMES = [name for name, each in CATALOGUE.items() if each._kind == "text"]
+NAMES = [name for name, each in CATALOGUE.items() if each._task.is_text]
 REFERENCES, NEW, OLD = (list(each[::4]) for each in Writers("", 0.25).texts())
 SENTENCE = st.lists(st.sampled_from(["a", "b", "cat", "Dog."]), max_size=7).map(" ".join)
 

@@ -7,8 +7,8 @@ from typing import Unpack
 from howsure._array_options import (
     Options,
     Values,
+    adapted,
     check_names,
-    direction_from,
     inference_from,
     input_notes,
     metric_from,
@@ -26,7 +26,6 @@ from howsure._core.measures.base import Measure
 from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Comparison, Estimate
 from howsure._tasks.catalogue import CATALOGUE
-from howsure._tasks.scores.metrics import mean_score
 
 
 @by_index
@@ -98,7 +97,7 @@ def _of_predictions(wanted: MetricLike, options: Options) -> Metric:
             'One metric comes first, and then the values, as in ("accuracy", y_true, y_pred).'
         )
     metric = metric_from(wanted, options)
-    if metric._kind == "scores":
+    if not metric._task.has_truth:
         raise InputError("For the mean of ready-made scores, use estimate_mean or compare_means.")
     return metric
 
@@ -129,10 +128,9 @@ def _compare(
 def _measured(
     metric: Metric, y_true: Values, systems: Mapping[str, Values], options: Options
 ) -> tuple[Metric, list[Measure], Predictions]:
-    check_names(options, metric._kind, metric.name)
-    roles, order = roles_from(metric._kind, y_true, systems, options)
+    check_names(options, metric._task, metric.name)
+    roles, order = roles_from(metric._task, y_true, systems, options)
     predictions = assemble(roles, order)
     truth, outputs, design = predictions.truth, predictions.systems, predictions.design
-    if metric._kind == "scores":
-        metric = mean_score(direction_from(options), roles.bounds, outputs)
+    metric = adapted(metric, predictions, options)
     return metric, [metric._over(truth, output, design) for output in outputs], predictions

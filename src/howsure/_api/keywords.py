@@ -7,6 +7,7 @@ from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):
+    task: Literal["binary", "multiclass", "regression", "scores", "text"] | None
     label: str | None
     model: str | None
     baselines: str | Iterable[str] | None
@@ -16,7 +17,6 @@ class Keywords(TypedDict, total=False):
     threshold: float | Mapping[str, float] | None
     group: str | None
     id: str | None
-    task: Literal["binary", "multiclass", "regression", "scores", "text"] | None
     missing: Literal["refuse", "wrong", "drop"]
     logits: bool
     classes: Iterable[object] | Mapping[Any, Any] | None

@@ -22,6 +22,7 @@ from howsure._failures._saved import FailuresPart
 from howsure._registry.reports import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
+from howsure._tasks import TASKS
 from howsure._tasks.catalogue import resolve
 from howsure._writers.files import checked_target, write_document
 
@@ -213,7 +214,7 @@ class Report:
 
 def load(path: str | os.PathLike[str]) -> Report:
     """A report that was saved as `.json`. It redraws without the data."""
-    evaluation = read_evaluation(file := path_from(path), report_type())
+    evaluation = read_evaluation(file := path_from(path), report_type(), TASKS)
     with on_trial(file, "report"):
         compose(evaluation)
     return Report(evaluation)

@@ -13,12 +13,11 @@ from howsure._cluster.reading import Reader
 from howsure._cluster.sampling import Names
 from howsure._cluster.shard import Setting, Shard
 from howsure._cluster.workers import added
-from howsure._core.arrays import Floats, sums_by
+from howsure._core.arrays import Floats, is_zero_one, sums_by
+from howsure._core.columns.column import ID_DOUBT
 from howsure._core.data.assemble import unanswered_notes
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, View
-from howsure._core.data.truth import ID_DOUBT, id_doubt
-from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import chunks
@@ -26,8 +25,8 @@ from howsure._core.tables.chunks import Chunk
 from howsure._core.tables.input_table import condensed
 from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import listed, option
-from howsure._engine.naive import mistakes_by_class
 from howsure._engine.reading import slice_columns
+from howsure._tasks.classification.naive import mistakes_by_class
 from howsure.abstention._analysis import gives_confidence
 
 # These notes count or weigh rows, and so come from each piece as it reads without the witnesses.
@@ -58,7 +57,9 @@ class Form:
     def _described(self) -> list[object]:
         truth = self.example.truth
         return [
-            f"the truth as {truth.kind} {listed(truth.classes.names)}".strip(),
+            f"the truth as classes {listed(truth.classes.names)}"
+            if truth.task.has_classes
+            else "the truth as a quantity",
             *_systems_in(self.example),
             *(f"a slice column as {each}" for each in self.slices),
         ]
@@ -170,8 +171,8 @@ def taken(reader: Reader, piece: Chunk) -> Census:
         mistakes=mistakes_by_class(rows, weights) if len(truth.codes) else None,
         unanswered=[each.unanswered for each in rows.systems],
         unknown=[_unknown(each, len(truth.classes)) for each in rows.systems],
-        like_ids=rows.design.n * bool(id_doubt(truth)),
-        graded=truth.kind == "scores"
+        like_ids=rows.design.n * truth.task.looks_like_ids(truth),
+        graded=not truth.task.has_truth
         and not all(is_zero_one(e.need_values()) for e in rows.systems),
         sketches={
             axis: grids.Sketch.of(axis.along(shard).values, size) for axis, size in axes_of(form)
@@ -266,7 +267,7 @@ def axes_of(form: Form) -> Iterator[tuple[views.Axis, int]]:
             yield from ((views.Claims(at, code), shared) for code in claimed_classes(rows, output))
     if gives_confidence(rows.systems[0]):
         yield views.Confidence(), grids.VALUES
-    if rows.truth.kind == "quantity":
+    if rows.task.is_quantity:
         yield views.Quantity(), grids.VALUES
     numeric = (at for at, kind in enumerate(form.slices) if kind == "numbers")
     yield from ((views.Numbers(at), grids.VALUES) for at in numeric)

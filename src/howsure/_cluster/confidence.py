@@ -11,7 +11,7 @@ from howsure._cluster.census import claimed_classes
 from howsure._cluster.measures import Cells
 from howsure._cluster.tallied import Tallied
 from howsure._core.arrays import Floats
-from howsure._core.data.ranks import short_cut
+from howsure._core.data.thresholds import short_cut
 from howsure._core.inference.estimates import Inference
 from howsure._engine.plan import Plan
 from howsure.abstention._analysis import curve_of

@@ -29,7 +29,6 @@ from howsure._engine.outline import with_naive
 from howsure._engine.plan import Plan
 from howsure._engine.reading import critical_among, metrics_for, refuse_idle_options, slice_columns
 from howsure._engine.record.evaluation import SystemInfo
-from howsure._engine.task import task_of
 
 RANKS = ("roc_auc", "average_precision")
 # As the ledger of a local run comes to them.
@@ -59,7 +58,7 @@ def opened(plan: Plan, given: str, workers: Workers) -> Opened:
     example = found.form.example
     refuse_idle_options(plan, example)
     table = reading.table_of(replace(source, notes=[*source.notes, *found.table_notes]))
-    dataset = Dataset.of(replace(plan, task=task_of(example)), table)
+    dataset = Dataset.of(replace(plan, task=example.task), table)
     notes = [*found.notes, *found.notes_of_the_whole(example.systems), *found.counting_notes()]
     metrics, skipped = _metrics(plan, example, found)
 
@@ -102,7 +101,7 @@ def opened(plan: Plan, given: str, workers: Workers) -> Opened:
 def _metrics(plan: Plan, example: Predictions, found: Census) -> tuple[list[Metric], list[str]]:
     # One score that is neither 0 nor 1 shows that they are not all so.
     scores = [replace(example.systems[0], values=np.array([0.5 if found.graded else 0.0]))]
-    systems = scores if example.truth.kind == "scores" else example.systems
+    systems = scores if not example.task.has_truth else example.systems
     metrics = metrics_for(plan, example, systems, found.classes)
     scored = [each for each in example.systems if each.has("scores")]
     if all(census.scored_classes(example, each) for each in scored):
@@ -145,7 +144,7 @@ def _truths(cells: Cells, found: Census) -> Predictions:
     if found.classes is not None:
         truth = replace(truth, codes=np.arange(len(found.classes)))
         return replace(cells.example, truth=truth, design=Design(len(found.classes), found.classes))
-    if truth.kind != "quantity":
+    if not truth.task.is_quantity:
         return cells.example
     design = cells.binned(views.Quantity(), Rows())
     if any(each._best_constant == "median" for each in cells.metrics):

@@ -82,7 +82,7 @@ class Cells:
         """A row for each cell of the view; with none, for each true class."""
         design = self.whole.tallied(Count(rows, view or views.Discrete()))
         truth, systems, (codes, *said) = self.example.truth, self.example.systems, design.tally.low
-        if truth.kind == "classes":
+        if truth.task.has_classes:
             truth = replace(truth, codes=codes.astype(np.intp))
         systems = tuple(each.take(np.zeros(len(codes), np.intp)) for each in systems)
         if isinstance(view, views.Decisions):

@@ -27,7 +27,6 @@ from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan
 from howsure._engine.reading import slice_columns
 from howsure._engine.systems import systems_of
-from howsure._engine.task import task_of
 
 _Result = TypeVar("_Result")
 _BORROWED = "they are witnesses"
@@ -86,7 +85,7 @@ class Reader:
     def assembled(self, source: InputTable, borrowed: int, like: Predictions | None = None) -> Read:
         """`like` tells the task and the classes, where no witnesses do."""
         table = table_of(source)
-        plan = self.plan if like is None else replace(self.plan, task=task_of(like))
+        plan = self.plan if like is None else replace(self.plan, task=like.task)
         dataset = Dataset.of(plan, table).without(np.arange(table.rows) < borrowed, _BORROWED)
         names = {
             role: (table.column(name), chunks.name_hashes(table.column(name)))

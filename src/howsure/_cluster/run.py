@@ -204,7 +204,7 @@ class _Run:
             skipped.append("the confusion matrix")
         wide = [each.column for each in self.inputs.slicings if self._is_too_wide(each)]
         lacking = scope.gaps(
-            example.truth.kind == "quantity",
+            example.task.is_quantity,
             bool(self.slices and example.truth.classes.names),
             skipped,
             wide,

@@ -14,7 +14,7 @@ MOST_APART = 100
 
 _HONOURED = {
     *("scheduler", "model", "label", "baselines", "metrics", "slices", "critical", "id", "group"),
-    *("stratum", "weight", "task", "positive", "threshold", "logits", "classes", "missing"),
+    *("stratum", "weight", "positive", "threshold", "logits", "classes", "missing"),
     *("better", "bounds", "margin", "adjust", "method", "confidence_level", "n_resamples", "seed"),
     *("bins", "bin_strategy", "error_costs", "stress", "study", "title", "about"),
 }
@@ -31,9 +31,9 @@ def table_of(plan: Plan) -> str:
     ]
     if plan.inference.method in _RESAMPLING:
         refused.append(option("method", plan.inference.method))
-    if plan.task == "text":
-        refused.append(option("task", "text"))
-    refused += [each.title for each in plan.metrics if each._kind in ("custom", "text")]
+    if plan.task is not None and not plan.task.is_numeric:
+        refused.append(option("task", plan.task.name))
+    refused += [each.title for each in plan.metrics if not each._task.is_numeric]
     if refused:
         blocks = f" For time order, give a column of days or weeks as {option('group')}."
         raise InputError(

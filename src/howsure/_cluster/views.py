@@ -158,7 +158,7 @@ class Discrete(View):
 
     def columns(self, shard: "Shard") -> list[NDArray[Any]]:
         truth = shard.rows.truth
-        return [truth.codes if truth.kind == "classes" else np.zeros(shard.rows.design.n)]
+        return [truth.codes if truth.task.has_classes else np.zeros(shard.rows.design.n)]
 
     def cells(self, shard: "Shard") -> tuple[Keys, Ints]:
         keys = np.zeros(shard.rows.design.n, np.uint64)

@@ -30,3 +30,7 @@ def rows_by_code(codes: Ints, count: int) -> list[Ints]:
     """The rows of each code from 0 up, and of at least `count` codes."""
     order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
     return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])
+
+
+def is_zero_one(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())

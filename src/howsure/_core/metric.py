@@ -1,13 +1,14 @@
 """What a metric declares. The metrics themselves are with their tasks."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import Kind, Output, Truth, View
+from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.measures.base import Measure
 from howsure._core.results import Direction
+from howsure._core.task import Task
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,6 @@ class Metric:
     description: str
     direction: Direction | None
     bounds: tuple[float, float]
-    _kind: Kind = field(repr=False)
     _needs: View | None = field(repr=False)
     _measure: Callable[..., Measure] = field(repr=False, compare=False)
     _settings: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
@@ -31,6 +31,22 @@ class Metric:
     _is_share: bool = field(default=False, repr=False)
     # The constant that the naive baseline predicts for a quantity.
     _best_constant: Literal["mean", "median"] = field(default="mean", repr=False)
+    # Refuses bad settings, and gives the metric the words that follow from good ones.
+    _checked: Callable[["Metric"], "Metric"] = field(
+        default=lambda each: each, repr=False, compare=False
+    )
+    # The task that reads its input. A task's catalogue fills this in.
+    _task: Task = field(default=Task(), repr=False)
+    # A user's own function, which takes whatever task the report has.
+    _is_function: bool = field(default=False, repr=False)
+
+    def _with(self, **settings: Any) -> "Metric":
+        """With these settings in place of the defaults, and in its title and description."""
+        if not self._settings:
+            return self
+        own = self._checked(replace(self, _settings={**self._settings, **settings}))
+        title, description = (e.format(**own._settings) for e in (own.title, own.description))
+        return replace(own, title=title, description=description)
 
     def _over(self, truth: Truth, output: Output, design: Design) -> Measure:
         return self._measure(truth, output, design, **self._settings)

@@ -11,6 +11,7 @@ from howsure._core.document.blocks import Section
 from howsure._core.document.text import Words
 from howsure._core.inference.comparisons import Tested
 from howsure._core.inference.estimates import Inference
+from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.tables import Table
 from howsure._engine.dataset import Dataset
@@ -66,6 +67,8 @@ class Analysis:
     read: Callable[[Plan, Dataset], Dataset] = lambda _, dataset: dataset
     # Fits on the validation rows, or reads other rows, before anything is scored.
     fit: Callable[[Inputs], Inputs] = lambda inputs: inputs
+    # Changes the metrics, once they are chosen.
+    metrics: Callable[[Plan, list[Metric]], list[Metric]] = lambda _, metrics: metrics
     # Gives a `saved`, or `None` if there is nothing to do. In the phase "estimate" it may add to
     # the scores, before their tests are adjusted. Otherwise it may run on a thread of its own.
     run: Callable[[Context], Record | None]

@@ -34,13 +34,13 @@ from howsure._engine.options import (
 )
 
 if TYPE_CHECKING:
-    from howsure._core.data.class_names import ClassNames
+    from howsure._core.data.labels import ClassNames
     from howsure._core.data.roles import Missing
     from howsure._core.metric import Metric
 
 
 def _class_names(_: str, given: object) -> "ClassNames":
-    from howsure._core.data.class_names import class_names_from
+    from howsure._core.data.labels import class_names_from
 
     return class_names_from(given)
 
@@ -50,7 +50,6 @@ _METRICS = Form("NAME", list[str], "MetricLike | Iterable[MetricLike]")
 _LABEL = Form("LABEL", str, "object", key_type=str | bool | int | float, key_words="a label")
 _CLASSES = Form("[SAID=]CLASS", list[str], "Iterable[object] | Mapping[Any, Any]", _class_names)
 _CRITICAL = replace(MARK, columns=lambda mark: [mark, mark.partition("=")[0]]).repeated()
-_TASK = choice("binary", "multiclass", "regression", "scores", "text", metavar="KIND")
 _BOUNDS = replace(PAIR, checked=lambda _, given: checks.bounds(given))
 _MARGIN = Form("M", float, "float", lambda _, given: checks.margin(given))
 
@@ -88,10 +87,6 @@ class CommonOptions:
     id: str | None = option(COLUMN, MAIN, "data")
     """Identifies each row. Files are joined on it, and with it the order of the rows changes
     nothing."""
-    task: str | None = option(
-        _TASK, READING, "data", default_words="inferred from the metrics or the values"
-    )
-    """binary, multiclass, regression, scores (ready-made, one for each row) or text."""
     missing: "Missing" = option(
         choice("refuse", "wrong", "drop"), READING, "data", default="refuse"
     )
@@ -153,7 +148,7 @@ class CommonOptions:
         _COLUMNS,
         TEXTS,
         "data",
-        is_for=Purpose("generated text", lambda rows: rows.truth.kind == "text"),
+        is_for=Purpose("generated text", lambda rows: rows.task.is_text),
         default=(),
     )
     """Another reference text besides --label, or a pattern of such columns."""

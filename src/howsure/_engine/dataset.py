@@ -9,7 +9,6 @@ import numpy as np
 from howsure._core.arrays import Mask
 from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.assemble import assemble
-from howsure._core.data.class_names import with_classes_named
 from howsure._core.data.marks import marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
@@ -17,11 +16,11 @@ from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
+from howsure._core.task import Task
 from howsure._core.wording import disclose, option, quoted
 from howsure._engine.plan import Plan
 from howsure._engine.record.left_out import OUT_OF_SCOPE
 from howsure._engine.systems import systems_of
-from howsure._engine.task import kind_of
 
 _FURTHER = "they are further judgements of a case, and count only for the current process"
 
@@ -69,20 +68,19 @@ class Dataset:
             # Whatever only those rows are labelled with is no class of the task.
             label = table.column(plan.label).without(np.any(unlike, axis=0))
         roles = Roles(
-            kind_of(plan, label, systems[: 1 + len(plan.baselines)]),
+            _task_of(plan, label, systems[: 1 + len(plan.baselines)]),
             label,
             systems,
             Sampling(*map(column, (plan.group, plan.stratum, plan.weight, plan.time))),
             references=[each for name in plan.references for each in table.select(name)],
             positive=plan.positive,
-            must_be_binary=plan.task == "binary",
             logits=plan.logits,
             missing=plan.missing,
             bounds=plan.bounds,
             greater_is_better=None if plan.better is None else plan.better == "higher",
         )
         stored = table.column(plan.label).class_names if plan.label else ()
-        roles = with_classes_named(roles, plan.classes, stored)
+        roles = roles.task.prepared(roles, plan.classes, stored)
         systems = list(roles.systems)
         current = systems.pop() if plan.current else None
         roles = replace(roles, systems=systems)
@@ -112,6 +110,31 @@ class Dataset:
         model = self.roles.systems[:1]
         roles = replace(self.roles, systems=model, need_no_label=self.outside, extras=extras)
         return assemble(roles)
+
+
+def _task_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) -> Task:
+    """As it is named, or as the metrics imply, or as the values leave no doubt."""
+    said = {each._task: each.name for each in plan.metrics if not each._is_function}
+    if plan.task is not None:
+        said[plan.task.general] = option("task", plan.task.name)
+    if len(said) > 1:
+        uses = ", but ".join(f"{name} is for {task.purpose}" for task, name in said.items())
+        raise InputError(f"One report has one task: {uses}.")
+    task = plan.task or next(iter(said), None)
+    if label is None:
+        if task is None or task.has_truth or any(each._is_function for each in plan.metrics):
+            raise InputError(
+                f"Which column holds the truth? Name it with {option('label')}. If the columns "
+                f"are ready-made scores for each item, say so with {option('task', 'scores')}."
+            )
+        return task
+    if task is not None and not task.has_truth:
+        raise InputError(f"{task.title} need no truth: leave out {option('label')}.")
+    for_classes = plan.logits or plan.threshold or plan.chooses_threshold or plan.classes
+    possible = [
+        e for e in plan.tasks if e.has_classes or not (for_classes or plan.positive is not None)
+    ]
+    return task or next(each for each in reversed(possible) if each.recognises(label, systems))
 
 
 def _refuse_own_references(roles: Roles) -> None:

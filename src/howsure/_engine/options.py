@@ -173,7 +173,7 @@ class Purpose(NamedTuple):
     fits: Callable[["Predictions"], bool]
 
 
-FOR_CLASSES = Purpose("classes", lambda rows: rows.truth.kind == "classes")
+FOR_CLASSES = Purpose("classes", lambda rows: rows.task.has_classes)
 
 
 @dataclass(frozen=True)
@@ -193,6 +193,8 @@ class Option:
     describes: bool = False
     of_case: bool = False
     is_for: Purpose | None = None
+    # In place of a docstring, where the help has to be worked out.
+    help: str = ""
 
     def is_given(self, value: object) -> bool:
         return checks.is_given(value) and (not self.default or value != self.default)
@@ -212,7 +214,7 @@ def declared(kind: Any) -> dict[str, Option]:
 def help_of(kind: type) -> dict[str, str]:
     (definition,) = ast.parse(textwrap.dedent(inspect.getsource(kind))).body
     assert isinstance(definition, ast.ClassDef)
-    return {
+    return {name: each.help for name, each in declared(kind).items()} | {
         ast.unparse(each.target): " ".join(ast.literal_eval(under.value).split())
         for each, under in pairwise(definition.body)
         if isinstance(each, ast.AnnAssign) and isinstance(under, ast.Expr)

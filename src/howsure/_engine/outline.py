@@ -17,7 +17,6 @@ from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import listed, quoted
 from howsure._engine import adjusting, summary
 from howsure._engine.inputs import Inputs
-from howsure._engine.naive import naive_outputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.base import Condition, Record
 from howsure._engine.record.evaluation import (
@@ -31,7 +30,6 @@ from howsure._engine.record.evaluation import (
 )
 from howsure._engine.scoring import Measured, Scores, measured
 from howsure._engine.systems import unused_name
-from howsure._engine.task import task_of
 
 
 def with_naive(
@@ -39,10 +37,10 @@ def with_naive(
 ) -> tuple[list[SystemInfo], dict[str, Output]]:
     """All the systems, and for each metric the output of the naive one on these rows."""
     systems = summary.systems_info(inputs)
-    if rows.truth.kind in ("scores", "text"):
-        return systems, {}
     name = unused_name("naive", [each.name for each in systems])
-    description, outputs = naive_outputs(name, rows, inputs.metrics, mistakes)
+    if (naive := rows.task.naive(name, rows, inputs.metrics, mistakes)) is None:
+        return systems, {}
+    description, outputs = naive
     return [*systems, SystemInfo(name=name, role="naive", description=description)], outputs
 
 
@@ -79,7 +77,7 @@ def outlined(
     common: dict[str, Any] = {
         "title": plan.title or ("Evaluation" if "*" in model else f"Evaluation of {model}"),
         "about": plan.about,
-        "task": task_of(predictions),
+        "task": predictions.task.name,
         "rows": summary.rows_of(plan, predictions),
         "classes": tuple(summary.classes_of(predictions)),
         "design": summary.design_of(plan, predictions),

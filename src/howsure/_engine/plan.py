@@ -10,6 +10,7 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.logs.pairing import Logs
 from howsure._core.metric import Metric
 from howsure._core.results import Note
+from howsure._core.task import Task
 from howsure._core.wording import listed, option_name
 from howsure._engine.common_options import CommonOptions
 from howsure._engine.options import Option, declared
@@ -27,6 +28,9 @@ class Plan(CommonOptions):
     tables: Sequence[object]
     # What the tables were made from, if from logs.
     logs: Logs | None = None
+    # The task if it was named, and those that there are to choose from if not.
+    task: Task | None = None
+    tasks: Sequence[Task] = ()
     inference: Inference = field(default_factory=Inference)
     analyses: Sequence["Analysis"] = ()
     # The options of those, by their class.

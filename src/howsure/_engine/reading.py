@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from howsure._core.arrays import Floats
+from howsure._core.columns.column import ID_DOUBT
 from howsure._core.data.features import chosen_columns
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import MOST_SLICES, Slicing, cut
-from howsure._core.data.truth import ID_DOUBT, id_doubt
 from howsure._core.errors import InputError
 from howsure._core.metric import Metric
 from howsure._core.results import Note
@@ -18,15 +18,12 @@ from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
 from howsure._engine.dataset import Dataset, table_for
 from howsure._engine.inputs import Inputs
-from howsure._engine.naive import class_shares
 from howsure._engine.plan import Plan
-from howsure._engine.task import usual_metrics, with_primary_first
 from howsure._engine.validation import (
     overlap_notes,
     refuse_copies,
     split_off,
 )
-from howsure._tasks.scores.metrics import mean_score, of_logs
 
 
 def read_inputs(plan: Plan) -> Inputs:
@@ -53,7 +50,7 @@ def _notes(inputs: Inputs) -> Iterator[Note]:
     test, validation = inputs.predictions, inputs.validation
     yield from (*inputs.dataset.notes, *test.notes)
     yield from (note for each in test.systems for note in each.notes)
-    yield from [ID_DOUBT] * bool(id_doubt(test.truth))
+    yield from [ID_DOUBT] * test.task.looks_like_ids(test.truth)
     if validation is not None:
         yield from validation.notes
         yield from overlap_notes(inputs.plan, inputs.dataset.table, test, validation)
@@ -87,18 +84,18 @@ def metrics_for(
     plan: Plan, predictions: Predictions, systems: Sequence[Output], classes: Floats | None = None
 ) -> list[Metric]:
     """`classes` is the weight of each, where the `predictions` only stand for the test set."""
-    if predictions.truth.kind == "scores":
-        mean = mean_score(plan.better, plan.bounds, systems)
-        return [mean if plan.logs is None else of_logs(mean, plan.logs)]
+    task, rows = predictions.task, replace(predictions, systems=tuple(systems))
     named = [*plan.metrics, *(each for each in plan.added_metrics if each not in plan.metrics)]
-    truth = predictions.truth
-    if plan.metrics and (truth.kind == "text" or not plan.with_usual_metrics):
-        return named
-    usual = [m for m in usual_metrics(predictions) if m.name not in [e.name for e in named]]
-    if named or truth.kind != "classes" or plan.in_listed_order:
-        return [*named, *usual]
-    shares = class_shares(truth, predictions.design) if classes is None else classes / classes.sum()
-    return with_primary_first(plan, usual, replace(predictions, systems=tuple(systems)), shares)
+    usual = task.usual_metrics(rows) if plan.with_usual_metrics or not plan.metrics else []
+    if not named and not plan.in_listed_order:
+        cut_by_name = {name and name.casefold() for name in plan.threshold}
+        is_cut = plan.chooses_threshold or bool({rows.model.name.casefold(), None} & cut_by_name)
+        named = [*filter(None, [task.better_primary(rows, is_cut=is_cut, classes=classes)])]
+    named += [each for each in usual if each.name not in [e.name for e in named]]
+    metrics = [task.adapted(each, systems, plan.better, plan.bounds) for each in named]
+    for each in plan.analyses:
+        metrics = each.metrics(plan, metrics)
+    return metrics
 
 
 def _marks(plan: Plan, table: Table) -> list[tuple[str, str | None]]:
@@ -150,11 +147,11 @@ def _refuse_idle_threshold(plan: Plan, system: Output) -> None:
 
 
 def refuse_idle_options(plan: Plan, predictions: Predictions) -> None:
-    systems, kind = predictions.systems, predictions.truth.kind
+    systems = predictions.systems
     model = systems[0]
     for system in systems:
         _refuse_idle_threshold(plan, system)
-    own_scale = kind == "scores" or any(each._kind == "custom" for each in plan.metrics)
+    own_scale = not predictions.task.has_truth or any(each._is_function for each in plan.metrics)
     for name, option, _ in plan.given():
         purpose, fits = option.is_for or ("ready-made scores", lambda _: own_scale)
         if (option.is_for or name in ("better", "bounds")) and not fits(predictions):

@@ -24,7 +24,6 @@ from howsure._engine.record.base import Condition, Record
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.scoring import Measured, Scores, score_all_rows, score_slice
 from howsure._engine.threads import pool_for
-from howsure._tasks.catalogue import CATALOGUE
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def rehearsed(plan: Plan) -> Inputs:
 @contextmanager
 def _discreetly(plan: Plan) -> Iterator[None]:
     with withholding() if plan.redact else nullcontext():
-        disclose([*plan.columns(), *CATALOGUE])
+        disclose([*plan.columns(), *(m.name for task in plan.tasks for m in task.metrics)])
         yield
 
 

@@ -55,7 +55,7 @@ def measured(metric: Metric, predictions: Predictions, naive: Output | None) -> 
     """The model must be able to give the metric; another system that cannot is said not to."""
     truth, design, (model, *others) = predictions.truth, predictions.design, predictions.systems
     measures: dict[str, Measure | str] = {model.name: metric._over(truth, model, design)}
-    if naive is not None and metric._kind == "custom":
+    if naive is not None and metric._is_function:
         naive = replace(naive, gives_labels=model.gives_labels)
     for output in [*others, *([naive] if naive else [])]:
         try:

@@ -5,10 +5,9 @@ from importlib.metadata import version
 
 import numpy as np
 
-from howsure._core.data.predictions import Predictions
+from howsure._core.data.predictions import Predictions, class_shares
 from howsure._core.wording import on_a_page
 from howsure._engine.inputs import Inputs
-from howsure._engine.naive import class_shares
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import (
     ClassInfo,
@@ -34,7 +33,7 @@ def rows_of(plan: Plan, predictions: Predictions) -> Rows:
 
 def classes_of(predictions: Predictions) -> list[ClassInfo]:
     truth = predictions.truth
-    if truth.kind != "classes":
+    if not truth.task.has_classes:
         return []
     counts = np.bincount(truth.codes, predictions.design.counts, len(truth.classes))
     shares = class_shares(truth, predictions.design)

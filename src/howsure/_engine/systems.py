@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from howsure._core.data.column_names import PREDICTED_LABEL, SCORES, shared_words
+from howsure._core.columns.column_names import PREDICTED_LABEL, SCORES, shared_words
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.specs import system_named
 from howsure._core.errors import InputError

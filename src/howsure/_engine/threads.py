@@ -39,7 +39,7 @@ class _Threads(ThreadPoolExecutor):
 @contextmanager
 def pool_for(rows: int, metrics: Sequence[Metric]) -> Iterator[Executor]:
     # Nothing says that a user's function may be called from two threads at once.
-    threaded = rows >= _ROWS_WORTH_THREADS and all(each._kind != "custom" for each in metrics)
+    threaded = rows >= _ROWS_WORTH_THREADS and all(not each._is_function for each in metrics)
     pool = _Threads(min(os.cpu_count() or 1, _MOST_THREADS)) if threaded else _AtOnce()
     try:
         yield pool

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.data.assemble import NO_WEIGHT, MissingValue
-from howsure._core.data.class_scores import decided_at
 from howsure._core.data.labels import categories, loose_key
 from howsure._core.data.marks import is_mark, marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Output, Predictions
+from howsure._core.data.thresholds import decided_at
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
@@ -114,7 +114,7 @@ def refuse_copies(plan: Plan, table: Table, test: Predictions, validation: Valid
     """Ids may be row numbers and scores may be rounded, so neither alone shows a copy."""
     sides = (table, test), (validation.dataset.table, validation.predictions)
     # Only a classifier is tuned. For other tasks, the checks of leakage tell of copies.
-    if sides[1][0] is table or test.truth.kind != "classes":
+    if sides[1][0] is table or not test.task.has_classes:
         return
     own, theirs = (_signatures(predictions) for _, predictions in sides)
     copies = 0

@@ -13,11 +13,11 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.tables import Extract, TableColumn
+from howsure._core.task import RowLoss
 from howsure._core.wording import listed, option
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
-from howsure._engine.losses import RowLoss, plain_loss
 from howsure._engine.plan import Plan
 from howsure._engine.systems import unused_name
 from howsure._failures._options import Options
@@ -37,7 +37,7 @@ def analysed(
 ) -> tuple[Failures | None, Extract | None]:
     """The analysis, and every failure as a table to export."""
     test, shown = inputs.predictions, Examples(plan, inputs)
-    if (loss := plain_loss(test, inputs.metrics[0])) is None:
+    if (loss := test.task.row_loss(test, inputs.metrics[0])) is None:
         if plan.of(Options).error_category is not None:
             raise InputError(
                 "To find the failures, say whether higher or lower scores are better, with "

@@ -89,11 +89,8 @@ class Examples:
 
     def _truths(self, places: Ints) -> list[str | None]:
         truth = self.inputs.predictions.truth
-        if truth.kind == "classes":
-            return [truth.classes.names[code] for code in truth.codes[places]]
-        if truth.kind == "text":
-            return [brief(truth.values[at][0]) for at in places]
-        return [f"{truth.values[at]:.6g}" if len(truth.values) else None for at in places]
+        shown = [truth.task.shown_truth(truth, at) for at in places]
+        return shown if truth.task.has_classes else [each and brief(each) for each in shown]
 
     def _answers(self, system: int, places: Ints) -> list[str]:
         test, column = self.inputs.predictions, self.inputs.dataset.roles.systems[system].columns[0]
@@ -112,11 +109,9 @@ class Examples:
                 test.positions[places],
             )
             answers = [each or "(empty)" for each in replies]
-        elif test.truth.kind == "text":
-            answers = [brief(each) or "(empty)" for each in output.need_values()[places]]
         else:
             values = output.need_scores() if output.values is None else output.values
-            answers = [f"{value:.6g}" for value in values[places]]
+            answers = [brief(test.task.shown(each)) or "(empty)" for each in values[places]]
         absent = np.zeros(len(places)) if output.absent is None else output.absent[places]
         return [
             "(none)" if gone else each or "" for each, gone in zip(answers, absent, strict=True)

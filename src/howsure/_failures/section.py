@@ -11,6 +11,7 @@ from howsure._engine.page.phrases import left_to_json, system_name
 from howsure._engine.page.results import Results
 from howsure._failures._saved import Example, Failures, FailureSet, FailuresPart
 from howsure._logs._saved import LogsPart
+from howsure._tasks import task_named
 
 _MOST_BASELINES = 10
 
@@ -134,7 +135,7 @@ def _examples(
 ) -> list[Block]:
     """A column that is empty for all the examples is left out."""
     every = [each for examples in groups.values() for each in examples]
-    is_prose = results.evaluation.task == "text" or results.of(LogsPart).logs is not None
+    is_prose = task_named(results.evaluation.task).is_text or results.of(LogsPart).logs is not None
     said = _quoted if is_prose else _named
     fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
         ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),

@@ -8,25 +8,57 @@ import numpy as np
 import polars as pl
 from scipy.special import comb
 
-from howsure._core.arrays import Floats, Ints
+from howsure._core.arrays import Floats, Ints, is_zero_one
 from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Truth
-from howsure._core.data.unanswered import is_zero_one
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.logs.logged_figures import figures_of
 from howsure._core.logs.pairing import Logs
 from howsure._core.measures.base import Measure
-from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._core.measures.means import (
+    FROM_ZERO,
+    Mean,
+    Perplexity,
+)
 from howsure._core.measures.proportions import Proportion
+from howsure._core.metric import Metric
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import option
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan
 from howsure._logs._saved import Headline, LoggedSystem, LogsInfo, LogsPart, Passing, Repeats
 from howsure._logs.section import alert, section
+from howsure._tasks.classification.task import Classification
+
+
+def _metrics(plan: Plan, metrics: list[Metric]) -> list[Metric]:
+    return metrics if plan.logs is None else [_as_logged(metrics[0], plan.logs)]
+
+
+def _as_logged(mean: Metric, logs: Logs) -> Metric:
+    """The `mean` of ready-made scores, as the metric that these logs hold."""
+    mean = replace(mean, title=logs.title)
+    if logs.likelihood is None:
+        return mean
+    is_perplexity = logs.likelihood.is_perplexity
+
+    def measure(truth: Truth, output: Output, design: Design) -> Mean:
+        kind, least = (Perplexity, 1) if is_perplexity else (Mean, 0)
+        return kind(design, output.need_values(), bounds=(least, math.inf), is_loss=True)
+
+    description = (
+        "Minus the log-likelihood of the texts, in bits, divided by their number of bytes."
+    )
+    if is_perplexity:
+        description = "e to the power of minus the mean log-likelihood."
+    return replace(
+        mean, description=description, bounds=FROM_ZERO, _measure=measure, _is_share=False
+    )
+
 
 _KS = (2, 3, 5, 10, 20, 50, 100)
 
@@ -47,7 +79,7 @@ def _fit(inputs: Inputs) -> Inputs:
     if items["confidence"].has_nulls():
         return inputs
     truth = Truth(
-        "classes", Classes(("wrong", "right", "")), items["right"].to_numpy().astype(np.intp)
+        Classification(), Classes(("wrong", "right", "")), items["right"].to_numpy().astype(np.intp)
     )
     chosen = np.ones(test.design.n, np.intp)
     model = Output(
@@ -194,5 +226,11 @@ def _notes(logs: Logs, found: LogsInfo, *, is_checked: bool) -> Iterator[Note]:
 
 
 ANALYSIS = Analysis(
-    fit=_fit, run=_run, saved=LogsPart, part="performance", sections=[section], alerts=[alert]
+    fit=_fit,
+    metrics=_metrics,
+    run=_run,
+    saved=LogsPart,
+    part="performance",
+    sections=[section],
+    alerts=[alert],
 )

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 from howsure._engine.common_options import CommonOptions
 from howsure._engine.options import Option, declared
+from howsure._tasks import TASKS
+from howsure._tasks._options import Options as TaskOptions
 
 if TYPE_CHECKING:
     from howsure._engine.analysis import Analysis
 
 # The module with each `ANALYSIS`, and that with its `Options` if it has any. They are named and
-# not imported, so that `--help` loads only the options. They run, and are shown, in this order.
+# not imported, so that `--help` loads only the options. After the tasks' own, they run and are
+# shown in this order.
 ANALYSES: dict[str, str | None] = {
-    "howsure._tasks.text._analysis": "howsure._tasks.text._options",
-    "howsure._tasks.classification.confusion": None,
-    "howsure._tasks.regression.residuals": None,
     "howsure.labels._judge._analysis": "howsure.labels._judge._options",
     "howsure.labels._sampling._analysis": "howsure.labels._sampling._options",
     "howsure._logs._analysis": "howsure._logs._options",
@@ -33,13 +33,17 @@ ANALYSES: dict[str, str | None] = {
 }
 
 
+def _listed() -> dict[str, str | None]:
+    return {each.analysis: each.options for each in TASKS.values() if each.analysis} | ANALYSES
+
+
 def analyses() -> tuple["Analysis", ...]:
-    return tuple(resolve_name(f"{module}:ANALYSIS") for module in ANALYSES)
+    return tuple(resolve_name(f"{module}:ANALYSIS") for module in _listed())
 
 
 def option_classes() -> list[type]:
-    own = (resolve_name(f"{module}:Options") for module in ANALYSES.values() if module)
-    return [CommonOptions, *own]
+    own = (resolve_name(f"{module}:Options") for module in _listed().values() if module)
+    return [TaskOptions, CommonOptions, *own]
 
 
 def every_option() -> dict[str, Option]:

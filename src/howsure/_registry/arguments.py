@@ -10,12 +10,15 @@ from howsure._core.extras import needed
 from howsure._core.inference.estimates import Inference
 from howsure._core.metric import Metric
 from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._engine.common_options import CommonOptions
 from howsure._engine.options import checked_values
 from howsure._engine.plan import Plan
 from howsure._engine.systems import unused_name
+from howsure._guessing.arguments import with_columns
 from howsure._logs.reading import from_logs
 from howsure._registry import analyses, every_option, option_classes
-from howsure._registry.guessed_columns import with_columns
+from howsure._tasks import task_named, tasks
+from howsure._tasks._options import Options as TaskOptions
 from howsure._tasks.catalogue import resolve
 
 # What people bring from the calls on arrays.
@@ -54,14 +57,19 @@ def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
     given = {name: each.default for name, each in options.items()} | named | {"command": command}
     logs, given = from_logs(tables, given)
     given = given if logs else with_columns(tables, given)
-    common, *further = option_classes()
-    values = checked_values(common, given)
+    _, _, *further = option_classes()
+    task, values = (
+        checked_values(TaskOptions, given).get("task"),
+        checked_values(CommonOptions, given),
+    )
     values["model"] = checks.column("model", given["model"])
     inference = (given[each] for each in ("method", "confidence_level", "n_resamples", "seed"))
     plan = Plan(
         **values,
         tables=logs.sources() if logs else tables,
         logs=logs,
+        task=task and task_named(task),
+        tasks=tasks(),
         inference=Inference.checked(*inference),
         analyses=analyses(),
         further={kind: kind(**checked_values(kind, given)) for kind in further},
@@ -80,7 +88,7 @@ def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
 def _metrics(plan: Plan) -> list[Metric]:
     metrics: dict[str, Metric] = {}
     for wanted in checks.several(plan.metrics):
-        metric = resolve(wanted, plan.better, plan.bounds)
+        metric = resolve(wanted, plan.better, plan.bounds, plan.task)
         if metrics.get(metric.name, metric) != metric or callable(wanted):
             name = unused_name(metric.name, list(metrics))
             metric = metric if name == metric.name else replace(metric, name=name, title=name)

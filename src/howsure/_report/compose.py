@@ -26,6 +26,7 @@ from howsure._logs.section import what_ran
 from howsure._plans.sections import experiments, prose, registration, targets
 from howsure._registry import analyses
 from howsure._report import caveats, comparisons, data, headline, limitations, methods, performance
+from howsure._tasks import task_named
 from howsure.leakage._saved import LeakagePart
 
 # In the order of the five questions, each under the key that a plan has for prose on it.
@@ -33,13 +34,6 @@ _PARTS: tuple[Part, ...] = (
     *("performance", "human", "slices", "errors"),
     *("calibration", "abstention", "robustness", "data"),
 )
-_TASKS = {
-    "binary": "Binary classification",
-    "multiclass": "Multiclass classification",
-    "regression": "Regression",
-    "scores": "Ready-made scores",
-    "text": "Generated text",
-}
 _MOST_SMALL_PRINT = 4
 
 
@@ -125,11 +119,11 @@ def _how(results: Results, option: str, key: str = "") -> Text:
 
 
 def _hints(results: Results) -> dict[Question, Text]:
-    task = results.evaluation.task
+    task = task_named(results.evaluation.task)
     confidence = say("It gives no probabilities to check.")
-    if task == "regression":
+    if task.is_quantity:
         confidence = say("Give its prediction intervals with ", _how(results, "interval"), ".")
-    elif task in ("scores", "text"):
+    elif not task.has_classes:
         confidence = say("It states no confidence to check.")
     slices, shifted = _how(results, "slice", "slices"), _how(results, "shift")
     return {
@@ -161,9 +155,10 @@ def _subtitle(evaluation: Evaluation) -> Text:
     label, design, model = evaluation.settings.label, evaluation.design, evaluation.systems[0].name
     authors = evaluation.writeup.authors if evaluation.writeup else ()
     ran = what_ran(logs) if (logs := evaluation.part(LogsPart).logs) else ()
+    task = task_named(evaluation.task)
     return say(
-        ran or _TASKS[evaluation.task],
-        say(" against " if evaluation.task == "text" else " of ", name(label)) if label else "",
+        ran or task.title,
+        say(f" {task.preposition} ", name(label)) if label else "",
         say(" by ", name(model)) if model not in evaluation.title and "*" not in model else "",
         f", on {counted(evaluation.rows.used, 'item' if ran else 'row')}",
         say(" grouped by ", name(design.group)) if design.group else "",

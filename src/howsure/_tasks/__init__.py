@@ -1,1 +1,49 @@
-"""The kinds of prediction that can be evaluated."""
+"""The list of tasks. `--task`, the catalogue of metrics and each task's section follow from it."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+if TYPE_CHECKING:
+    from howsure._core.task import Task
+
+
+class Listed(NamedTuple):
+    """A task's class, and the modules with its `ANALYSIS` and its `Options` if it has any.
+
+    They are named and not imported, so that `--help` loads only the options.
+    """
+
+    task: str
+    analysis: str | None = None
+    options: str | None = None
+    help: str = ""
+
+
+# Where no task is named, the last that recognises the columns is taken. Where two have a metric
+# of one name, it is the first one's unless the other task is named.
+TASKS = {
+    "binary": Listed("howsure._tasks.classification.task:Binary"),
+    "multiclass": Listed(
+        "howsure._tasks.classification.task:Classification",
+        "howsure._tasks.classification.confusion",
+    ),
+    "regression": Listed(
+        "howsure._tasks.regression.task:Regression", "howsure._tasks.regression.residuals"
+    ),
+    "scores": Listed(
+        "howsure._tasks.scores.task:ReadyMadeScores", help="ready-made, one for each row"
+    ),
+    "text": Listed(
+        "howsure._tasks.text.task:GeneratedText",
+        "howsure._tasks.text._analysis",
+        "howsure._tasks.text._options",
+    ),
+}
+
+
+def task_named(name: str) -> "Task":
+    return cast("Task", resolve_name(TASKS[name].task)())
+
+
+def tasks() -> list["Task"]:
+    return [task_named(name) for name in TASKS]

@@ -11,16 +11,18 @@ from howsure._core.columns.column import refuse_rows
 from howsure._core.data.assemble import assemble
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
-from howsure._core.data.ranks import dense_ranks, short_cut
+from howsure._core.data.ranks import dense_ranks
+from howsure._core.data.thresholds import short_cut
 from howsure._core.inference.bands import Ratios, ratios
+from howsure._tasks.regression.task import Regression
 
 
 def read_marked(
     marks: tuple[str, Values], scores: dict[str, Values], options: Given, subject: str
 ) -> tuple[Mask, Predictions]:
     """A named column of yes and no, beside columns of any real numbers."""
-    check_names(options, "quantity", subject, DesignOptions)
-    roles, order = roles_from("quantity", marks[1], scores, options, marks[0])
+    check_names(options, Regression(), subject, DesignOptions)
+    roles, order = roles_from(Regression(), marks[1], scores, options, marks[0])
     assert roles.label is not None
     values = roles.label.numbers()
     other = (values != 0) & (values != 1) & ~np.isnan(values)

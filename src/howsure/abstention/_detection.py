@@ -10,7 +10,6 @@ from howsure._core import checks
 from howsure._core.arrays import Floats, Mask
 from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
-from howsure._core.data.misreadings import CLEARLY, association
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, paired_test
@@ -20,6 +19,7 @@ from howsure._core.measures.rankings import Auc, AveragePrecision
 from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import current_audience, option, percent
+from howsure._tasks.classification.reading.misreadings import CLEARLY, association
 from howsure.abstention._answers import read_marked
 from howsure.abstention._quantile import Cut
 

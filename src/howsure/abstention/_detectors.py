@@ -9,10 +9,10 @@ from scipy.special import entr, logsumexp, softmax
 from howsure._array_options import Values
 from howsure._core import checks
 from howsure._core.arrays import Floats, Mask, rows_by_code
+from howsure._core.columns.array_column import ArrayColumn, as_array
 from howsure._core.columns.column import refuse_rows
 from howsure._core.columns.indexes import by_index
 from howsure._core.columns.tensors import without_tensors
-from howsure._core.data.array_column import ArrayColumn, as_array
 from howsure._core.errors import InputError
 from howsure._core.wording import listed
 

@@ -135,20 +135,20 @@ def prediction_intervals(
 
 def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
     truth, model = inputs.predictions.truth, inputs.predictions.model
-    if truth.kind == "classes" and not model.has("decisions"):
+    if truth.task.has_classes and not model.has("decisions"):
         yield NotChecked(
             topic="Decisions",
             reason="The scores are not probabilities and have no threshold: they were only ranked.",
             remedy=f"Give {on_a_page('threshold')}, or {on_a_page('logits')} if they are logits.",
         )
-    if truth.kind == "classes" and not model.gives_forecast and not model.gives_labels:
+    if truth.task.has_classes and not model.gives_forecast and not model.gives_labels:
         yield NotChecked(
             topic="Calibration",
             reason="The scores are not probabilities, so their calibration could not be checked.",
             remedy=f"Give {on_a_page('logits')} if they are logits, or convert them with "
             "howsure calibrate.",
         )
-    if truth.kind == "quantity" and inputs.plan.of(Options).interval is None:
+    if truth.task.is_quantity and inputs.plan.of(Options).interval is None:
         yield NotChecked(
             topic="Prediction intervals",
             reason="No prediction intervals were given, so the uncertainty of single predictions "

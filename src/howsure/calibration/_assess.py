@@ -22,6 +22,7 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.inference.estimates import MOST_RESAMPLES, Inference, infer
 from howsure._core.inference.multiplicity import Adjustment, adjusted
 from howsure._core.measures.proportions import Proportion
+from howsure._tasks.classification.task import Classification
 from howsure.calibration._bins import Binning, Strategy, equal_width
 from howsure.calibration._buckets import FEW_VALUES, buckets_of
 from howsure.calibration._decomposition import split_brier
@@ -54,9 +55,9 @@ def assess(
     >>> result.ece, result.miscalibrated
     (0.25, False)
     """
-    check_names(options, "classes", "calibration", ScoreOptions)
+    check_names(options, Classification(), "calibration", ScoreOptions)
     binning, inference = Binning.checked(bins, strategy), inference_from(options)
-    predictions = predictions_from("classes", y_true, {"y_prob": y_prob}, options)
+    predictions = predictions_from(Classification(), y_true, {"y_prob": y_prob}, options)
     own = answered(predictions, predictions.systems[0])
     forecast = forecast_of(own, top_label=checks.flag("top_label", top_label))
     return replace(

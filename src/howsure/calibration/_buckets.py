@@ -17,10 +17,10 @@ from howsure._array_options import (
 )
 from howsure._core.arrays import rows_by_code
 from howsure._core.columns.indexes import by_index
-from howsure._core.data.fractions import as_fraction
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.proportions import Proportion
+from howsure._tasks.classification.task import Classification
 from howsure.calibration._forecast import Forecast, answered, forecast_of
 from howsure.calibration._results import Bucket
 
@@ -37,9 +37,9 @@ def buckets(y_true: Values, scores: Values, **options: Unpack[ScoreOptions]) -> 
     score 1/4: 1 of 4 positive, observed 1/4, gap 0, matches exactly
     score 3/4: 2 of 4 positive, observed 1/2, gap 1/4, does not match
     """
-    check_names(options, "classes", "buckets", ScoreOptions)
+    check_names(options, Classification(), "buckets", ScoreOptions)
     inference = inference_from(options)
-    predictions = predictions_from("classes", y_true, {"scores": scores}, options)
+    predictions = predictions_from(Classification(), y_true, {"scores": scores}, options)
     forecast = forecast_of(answered(predictions, predictions.systems[0]))
     if (count := int(forecast.ranks.max()) + 1) > MOST_BUCKETS:
         raise InputError(
@@ -79,3 +79,18 @@ def buckets_of(forecast: Forecast, inference: Inference) -> tuple[Bucket, ...]:
         )
         found.append(bucket)
     return tuple(found)
+
+
+# A float that needs more digits than this was computed, not typed.
+_TYPED_DIGITS = 12
+
+
+def as_fraction(value: float) -> Fraction:
+    """What was meant: 1/10 for 0.1, even from a float32, and 1/3 for the float nearest it."""
+    if float(f"{value:.{_TYPED_DIGITS}g}") == value:
+        return Fraction(repr(value))
+    is_narrow = float(np.float32(value)) == value
+    simple = Fraction(value).limit_denominator(1000 if is_narrow else 10**7)
+    if float(np.float32(simple) if is_narrow else simple) == value:
+        return simple
+    return Fraction(str(np.float32(value)) if is_narrow else repr(value))

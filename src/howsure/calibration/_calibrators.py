@@ -11,18 +11,13 @@ import numpy as np
 from howsure._array_options import Values, roles_from, system_from
 from howsure._core import checks
 from howsure._core.arrays import Floats
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.columns.column import refuse_rows
 from howsure._core.columns.indexes import by_index
-from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
-from howsure._core.data.class_cells import unpacked
-from howsure._core.data.class_matrices import read_matrix
-from howsure._core.data.class_scores import from_scores, refuse_vast_logits
-from howsure._core.data.fractions import fraction_scores
 from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.inference.estimates import Inference, infer
@@ -30,6 +25,12 @@ from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import counted, listed, option, quoted
+from howsure._tasks.classification.reading.cells import unpacked
+from howsure._tasks.classification.reading.fractions import fraction_scores
+from howsure._tasks.classification.reading.matrices import read_matrix
+from howsure._tasks.classification.reading.scores import from_scores, refuse_vast_logits
+from howsure._tasks.classification.reading.truth import matrix_class_names
+from howsure._tasks.classification.task import Classification
 from howsure.calibration._fitted_maps import Fit, Isotonic, Map, Platt, Sample, Temperature
 
 FORMAT = 1
@@ -62,12 +63,14 @@ class Calibrator:
         """Learn from rows that the model was not trained on, and will not be tested on."""
         options = {"sample_weight": sample_weight, "pos_label": pos_label, "labels": labels}
         options["logits"] = self.logits
-        roles, _ = roles_from("classes", y_true, {"scores": scores}, options)
+        roles, _ = roles_from(Classification(), y_true, {"scores": scores}, options)
         return self._fit_to(assemble(roles), roles.systems[0])
 
     def transform(self, scores: Values) -> Floats:
         """Probabilities, in the shape of `scores`. A missing score stays missing."""
-        found = self._applied(self._with_classes(system_from("scores", scores, "classes", None)))
+        found = self._applied(
+            self._with_classes(system_from("scores", scores, Classification(), None))
+        )
         return found[:, None] if np.ndim(scores) == 2 and found.ndim == 1 else found
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -123,7 +126,7 @@ class Calibrator:
         fit, first = self._fitted, system.columns[0]
         classes = Classes(fit.classes)
         positive = classes.find(fit.positive) if fit.positive is not None else None
-        truth = Truth("classes", classes, np.full(len(first), -1), positive=positive)
+        truth = Truth(Classification(), classes, np.full(len(first), -1), positive=positive)
         names = list(system.class_names or ())
         codes = [classes.find(name) for name in names]
         is_whole = len(codes) == len(classes) and set(codes) == set(range(len(classes)))

@@ -20,6 +20,7 @@ from howsure._core.wording import counted, listed, printable, quoted
 from howsure._engine.dataset import Dataset, table_for
 from howsure._engine.plan import Plan
 from howsure._engine.systems import systems_of
+from howsure._tasks.classification.task import Classification
 from howsure._writers.terminal import blocks_to_terminal
 from howsure.calibration import load
 from howsure.calibration._bins import Binning
@@ -53,7 +54,7 @@ def fit(
         tables=files,
         model=model,
         id=id,
-        task="multiclass",  # Any number of classes, and no quantity.
+        task=Classification(),  # Any number of classes, and no quantity.
         logits=bool(given["logits"]),
         classes=given["class"] or (),
         missing=checks.one_of("missing", given["missing"] or "refuse", ("refuse", "drop")),

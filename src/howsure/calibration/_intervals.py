@@ -22,6 +22,7 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate, Note
+from howsure._tasks.regression.task import Regression
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,10 +63,10 @@ def intervals(
     >>> intervals([1, 5, 9, 4], [0, 5, 2, 3], [2, 8, 6, 6]).coverage.value
     0.75
     """
-    check_names(options, "quantity", "prediction intervals", DesignOptions)
+    check_names(options, Regression(), "prediction intervals", DesignOptions)
     inference = inference_from(options)
     claimed = None if level is None else checks.share("level", level)
-    predictions = predictions_from("quantity", y_true, {"low": low, "high": high}, options)
+    predictions = predictions_from(Regression(), y_true, {"low": low, "high": high}, options)
     lows, highs = (each.need_values() for each in predictions.systems)
     notes = crossing_notes(lows, highs)
     found = covered(predictions.truth.values, (lows, highs), predictions.design, claimed, inference)

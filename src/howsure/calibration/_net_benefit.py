@@ -22,6 +22,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.bands import padded, ratios
 from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.results import Note
+from howsure._tasks.classification.task import Classification
 from howsure.calibration._bins import equal_width
 from howsure.calibration._forecast import Forecast, class_forecast, forecast_of
 
@@ -54,9 +55,9 @@ def net_benefit(y_true: Values, y_prob: Values, **options: Unpack[ScoreOptions])
     >>> curve.benefit[curve.thresholds.index(0.2)]
     0.4375
     """
-    check_names(options, "classes", "net benefit", ScoreOptions)
+    check_names(options, Classification(), "net benefit", ScoreOptions)
     level = inference_from(options).confidence_level
-    predictions = predictions_from("classes", y_true, {"y_prob": y_prob}, options)
+    predictions = predictions_from(Classification(), y_true, {"y_prob": y_prob}, options)
     if (positive := predictions.truth.positive) is None:
         raise InputError(predictions.truth.why_no_positive)
     is_flat = predictions.systems[0].need_probabilities().ndim == 1

@@ -21,7 +21,7 @@ _SCORES = Purpose(
     lambda rows: rows.model.has("probabilities") and not rows.model.gives_labels,
 )
 _FORECASTS = Purpose("probabilities", lambda rows: rows.model.gives_forecast)
-_QUANTITIES = Purpose("regression", lambda rows: rows.truth.kind == "quantity")
+_QUANTITIES = Purpose("regression", lambda rows: rows.task.is_quantity)
 
 
 @dataclass(frozen=True)

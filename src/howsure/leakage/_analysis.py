@@ -50,7 +50,7 @@ def leakage_of(plan: Plan, inputs: Inputs, inference: Inference) -> SavedLeakage
         seen=(inputs.kept(Seen) or Seen([])).rows,
         inputs=[each for each in inputs.model_inputs if each.name not in timing],
         inputs_are_named=is_named,
-        label_is_quantity=test.truth.kind == "quantity",
+        label_is_quantity=test.task.is_quantity,
         seed=inference.randomness.seed,
         embedding=plan.of(Options).embedding,
         **_similarities(plan),

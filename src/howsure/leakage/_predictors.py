@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
+from howsure._core.columns.column import LARGEST_VALUE
 from howsure._core.data.design import Design
 from howsure._core.data.features import Feature, feature_of, kind_of
 from howsure._core.data.ranks import dense_ranks
-from howsure._core.data.truth import LARGEST_VALUE
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import ExplainedShare

@@ -9,19 +9,19 @@ import numpy as np
 from howsure._array_options import (
     Options,
     Values,
+    adapted,
     check_names,
     check_truth,
-    direction_from,
     inference_from,
     input_notes,
     metric_from,
     roles_from,
 )
 from howsure._core import checks
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.columns.column import Column
 from howsure._core.columns.indexes import by_index
 from howsure._core.columns.tensors import without_tensors
-from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.labels import categories
 from howsure._core.data.predictions import Predictions
@@ -30,7 +30,6 @@ from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import infer
 from howsure._core.metric import MetricLike
 from howsure._core.results import Note
-from howsure._tasks.scores.metrics import mean_score
 from howsure.process._effort import Amount, Spending, amount
 from howsure.process._results import ProcessComparison
 from howsure.process._teamwork import teamwork
@@ -73,14 +72,14 @@ def compare(
     """
     inference, margin = inference_from(options), checks.margin(margin)
     chosen = metric_from(metric, options)
-    check_names(options, chosen._kind, chosen.name)
+    check_names(options, chosen._task, chosen.name)
     check_truth(chosen, y_true)
     given: dict[str, Any] = dict(options)
     unnamed = raters is not None and given.get("ids") is None and given.get("groups") is None
     if raters is not None and given.get("ids") is not None:
         cases = given.pop("ids")
         given["groups"] = cases if given.get("groups") is None else given["groups"]
-    roles, order = roles_from(chosen._kind, y_true, {"y_pred": y_pred, "current": current}, given)
+    roles, order = roles_from(chosen._task, y_true, {"y_pred": y_pred, "current": current}, given)
     people, sureness = _column(raters, "raters", roles), _column(confidence, "confidence", roles)
     cut = roles.systems[1].threshold
     if current_threshold is not None:
@@ -92,8 +91,7 @@ def compare(
         extras=[] if sureness is None else [(sureness, "confidence")],
     )
     judged = assemble(roles, order)
-    if chosen._kind == "scores":
-        chosen = mean_score(direction_from(options), roles.bounds, judged.systems)
+    chosen = adapted(chosen, judged, options)
     model, other = (chosen._over(judged.truth, each, judged.design) for each in judged.systems)
     checks.margin_fits(margin, chosen.title, model.bounds)
     tested = paired_test(model, other, chosen.direction, inference)

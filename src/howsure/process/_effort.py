@@ -7,9 +7,8 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.columns.column import Column, refuse_rows
+from howsure._core.columns.column import Column, finite_numbers, refuse_rows
 from howsure._core.data.design import Design
-from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import FROM_ZERO, Mean

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Mask, sums_by
+from howsure._core.arrays import Floats, Mask, is_zero_one, sums_by
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.data.ranks import short_cut
-from howsure._core.data.unanswered import is_zero_one
+from howsure._core.data.thresholds import short_cut
 from howsure._core.inference.comparisons import judged_together, paired_test
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.base import Measure
@@ -64,9 +63,7 @@ def _right(judged: Predictions, metric: Metric) -> tuple[Mask, Mask] | None:
     model, current = judged.systems
     if model.decisions is not None and current.decisions is not None:
         return model.decisions == judged.truth.codes, current.decisions == judged.truth.codes
-    if judged.truth.kind != "scores" or not all(
-        is_zero_one(s.need_values()) for s in judged.systems
-    ):
+    if judged.task.has_truth or not all(is_zero_one(s.need_values()) for s in judged.systems):
         return None
     good = 0 if metric.direction == "lower" else 1
     return model.need_values() == good, current.need_values() == good

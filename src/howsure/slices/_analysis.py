@@ -16,13 +16,12 @@ from howsure._engine.adjusting import slice_tests_of
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
-from howsure._engine.losses import primary_loss
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.scoring import Measured, Scores
 from howsure._tasks.catalogue import CATALOGUE
 from howsure._tasks.classification.confusion import Confusion, ConfusionPart
-from howsure._tasks.classification.metrics import RATES
+from howsure._tasks.classification.task import RATES
 from howsure.slices._class_mix import harder_rows
 from howsure.slices._gaps import gaps_of, parts_of
 from howsure.slices._options import Options
@@ -50,8 +49,8 @@ def searches(
     if not plan.of(Options).find_slices:
         return [], [], []
     test = inputs.predictions
-    if (loss := primary_loss(test, inputs.metrics[0])) is None:
-        remedy = option("better") if test.truth.kind == "scores" else option("threshold")
+    if (loss := test.task.metric_loss(test, inputs.metrics[0])) is None:
+        remedy = option("better") if not test.task.has_truth else option("threshold")
         raise InputError(f"The search needs to know which rows went badly. Give {remedy}.")
     named = named_columns(inputs)
     every = (inputs.feature([(each, slice(None))]) for each in inputs.columns)

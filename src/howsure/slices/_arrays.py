@@ -3,22 +3,21 @@
 from howsure._array_options import (
     Given,
     Values,
+    adapted,
     check_names,
     check_truth,
-    direction_from,
     metric_from,
     refuse_method,
     roles_from,
 )
 from howsure._core import checks
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.columns.column import Column
-from howsure._core.data.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.predictions import Predictions
 from howsure._core.metric import Metric, MetricLike
 from howsure._core.tables import Table
-from howsure._tasks.classification.metrics import RATES
-from howsure._tasks.scores.metrics import mean_score
+from howsure._tasks.classification.task import RATES
 
 
 def column_from(values: Values, role: str, table: Table) -> Column:
@@ -37,12 +36,11 @@ def scored_by(
     refuse_method(options)
     chosen = RATES.get(metric) if isinstance(metric, str) else None
     chosen = chosen or metric_from(metric, options)
-    check_names(options, chosen._kind, chosen.name)
+    check_names(options, chosen._task, chosen.name)
     check_truth(chosen, y_true)
-    roles, order = roles_from(chosen._kind, y_true, {"y_pred": y_pred}, options)
+    roles, order = roles_from(chosen._task, y_true, {"y_pred": y_pred}, options)
     column = ArrayColumn(by, "by")
     checks.same_length({"y_pred": len(roles.systems[0].columns[0]), "by": len(column)})
     predictions = assemble(roles, order)
-    if chosen._kind == "scores":
-        chosen = mean_score(direction_from(options), roles.bounds, predictions.systems)
+    chosen = adapted(chosen, predictions, options)
     return chosen, predictions, column

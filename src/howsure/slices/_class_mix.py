@@ -35,7 +35,7 @@ def harder_rows(
 ) -> Iterator[HarderRows]:
     """A found slice must be weak on none of the metrics that were asked for."""
     test = inputs.predictions
-    if test.truth.kind != "classes":
+    if not test.task.has_classes:
         return
     asked = [each for each in wholes if each.is_primary or inputs.plan.requests(each.metric)]
     weaker: dict[Slice, set[str]] = {}

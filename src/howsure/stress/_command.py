@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.columns.array_column import Sourced
 from howsure._core.columns.column import refuse_rows
-from howsure._core.data.array_column import Sourced
 from howsure._core.data.features import chosen_columns
 from howsure._core.data.images import image_files
 from howsure._core.errors import InputError

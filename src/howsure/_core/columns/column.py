@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.errors import InputError
+from howsure._core.results import Note
 
 _FEW_VALUES = 50
+ID_DOUBT = Note("labels_like_ids", "Every row has a label of its own: is that column an id?")
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ def is_like_id(distinct: int, rows: float) -> bool:
     return distinct > max(_FEW_VALUES, 0.9 * rows)
 
 
+def all_differ(labels: NDArray[Any], possible: float) -> bool:
+    """Whether each row has a label of its own, out of so many, as ids do."""
+    rows = len(labels)
+    return bool(possible == rows and is_like_id(rows, rows) and len(np.unique(labels)) == rows)
+
+
 def found_in(column: Column, rows: Mask, what: str) -> str:
     """`Found no label in column "y" of test.csv for 3 of 400 rows (lines 12, 88 and 301).`"""
     places = np.flatnonzero(rows)
@@ -79,3 +87,19 @@ def found_in(column: Column, rows: Mask, what: str) -> str:
 def refuse_rows(column: Column, rows: Mask, what: str, remedy: str) -> None:
     if rows.any():
         raise InputError(f"{found_in(column, rows, what)} {remedy}")
+
+
+# Squared errors are squared again for their variance, and must not overflow.
+LARGEST_VALUE = 1e50
+
+
+def finite_numbers(column: Column) -> Floats:
+    values = column.numbers()
+    refuse_rows(column, np.isinf(values), "an infinite value", "Give a finite number there.")
+    refuse_rows(
+        column,
+        np.abs(values) > LARGEST_VALUE,
+        "a value beyond 1e50",
+        "Correct it, or change the unit.",
+    )
+    return values

@@ -2,21 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from howsure._core.arrays import Ints, Mask
-from howsure._core.columns.column import Column, found_in, refuse_rows
-from howsure._core.data.array_column import ArrayColumn, missing_rows
-from howsure._core.data.class_scores import DEFAULT_THRESHOLD
-from howsure._core.data.classifiers import read_classifier
+from howsure._core.columns.column import Column, finite_numbers, found_in
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import SamplingValues
-from howsure._core.data.texts import read_outputs, read_references
-from howsure._core.data.truth import finite_numbers, read_class_truth
-from howsure._core.data.unanswered import counted_as_wrong, worst_score
+from howsure._core.data.thresholds import DEFAULT_THRESHOLD
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import current_audience, option, option_name, quoted
@@ -36,9 +30,11 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
 
     `order` puts the rows in an order that does not depend on the one that they came in.
     """
-    n = len(roles.systems[0].columns[0])
-    truth, unlabelled, notes = _read_truth(roles, n)
-    read = [_read_system(system, truth, roles) for system in roles.systems]
+    task, n = roles.task, len(roles.systems[0].columns[0])
+    truth, unlabelled, notes = Truth(task), np.zeros(n, np.bool_), list[Note]()
+    if roles.label is not None:
+        truth, unlabelled, notes = task.read_truth(roles.label, roles)
+    read = [task.read_output(system, truth, roles) for system in roles.systems]
     _refuse_idle_options(roles, [output for output, _ in read])
     sampling = SamplingValues(roles.sampling)
 
@@ -60,7 +56,7 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     outputs = []
     for system, (output, absent) in zip(roles.systems, read, strict=True):
         if roles.missing == "wrong" and (absent & ledger.kept).any():
-            output = counted_as_wrong(output, absent, truth, roles)
+            output = task.counted_as_wrong(output, absent, truth, roles)
             output = _with_unanswered(output, absent & ledger.kept, ledger.kept)
         elif absent.any():
             ledger.leave_out(_column_with_gap(system, absent), "prediction", absent)
@@ -97,10 +93,7 @@ class _Ledger:
             return
         if self._roles.missing == "refuse":
             remedy = f"Leave them out with {option('missing', 'drop')}."
-            has_worst = (
-                self._roles.kind in ("classes", "text") or worst_score(self._roles) is not None
-            )
-            if what == "prediction" and has_worst:
+            if what == "prediction" and self._roles.task.has_worst_answer(self._roles):
                 remedy = (
                     f"Count them as wrong with {option('missing', 'wrong')}, or leave them out "
                     f"with {option('missing', 'drop')}."
@@ -131,38 +124,6 @@ def no_rows_left(left_out: Sequence[tuple[int, str]]) -> InputError:
     return error
 
 
-def _read_truth(roles: Roles, n: int) -> tuple[Truth, Mask, list[Note]]:
-    if roles.label is None:
-        return Truth("scores"), np.zeros(n, np.bool_), []
-    if roles.kind == "classes":
-        return read_class_truth(roles.label, roles)
-    if roles.kind == "text":
-        references, absent = read_references([roles.label, *roles.references])
-        return Truth("text", values=references), absent, []
-    values = _values(roles.label, roles)
-    return Truth(roles.kind, values=values), missing_rows(values), []
-
-
-def _read_system(system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Output, Mask]:
-    if roles.kind == "classes" and roles.label is not None:
-        own = replace(roles, logits=False) if system.is_current else roles
-        return read_classifier(system, truth, roles.label, own)
-    if system.is_matrix or system.confidence is not None:
-        raise InputError(f"{system.name} has several columns, and this task takes one value a row.")
-    column = system.columns[0]
-    if roles.kind == "text":
-        texts, absent = read_outputs(column)
-        return Output(system.name, "texts", values=texts), absent
-    values = _values(column, roles)
-    if roles.kind == "scores" and roles.bounds is not None:
-        low, high = roles.bounds
-        outside = (values < low) | (values > high)
-        what = f"a score outside the bounds of {low:g} to {high:g}"
-        refuse_rows(column, outside, what, f"Correct it, or change {option('bounds')}.")
-    description = "ready-made scores" if roles.kind == "scores" else "predicted values"
-    return Output(system.name, description, values=values), missing_rows(values)
-
-
 def _refuse_idle_options(roles: Roles, outputs: list[Output]) -> None:
     """An option that changes nothing is a misunderstanding, and better found out now."""
     # The default threshold may always be spelled out, and labels of 0 and 1 bear any other.
@@ -185,12 +146,6 @@ def _refuse_idle_options(roles: Roles, outputs: list[Output]) -> None:
             f"{option_name(name)} is for a classifier's scores, and {outputs[0].name} gives "
             f"{outputs[0].description}. Leave it out."
         )
-
-
-def _values(column: Column, roles: Roles) -> Any:
-    if roles.kind == "custom" and isinstance(column, ArrayColumn):
-        return column.values
-    return finite_numbers(column)
 
 
 def _column_with_gap(system: SystemColumns, absent: Mask) -> Column:

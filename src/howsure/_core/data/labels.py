@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from howsure._core.arrays import Ints
 from howsure._core.caching import cached_property
+from howsure._core.columns.array_column import as_array
 from howsure._core.columns.column import Column, Texts
 from howsure._core.results import Note
-from howsure._core.wording import counted, listed, quoted
+from howsure._core.wording import counted, listed, option_name, quoted
 
 _WHOLE = re.compile(r"(0|-?[1-9]\d*)\.0")
 _PADDED_WHOLE = re.compile(r"\+?(0|-?[1-9]\d*)(?:[.,]0+)?")
@@ -199,3 +201,16 @@ def categories(column: Column) -> tuple[Texts, list[Note]]:
 def recoded(texts: Texts, codes: Sequence[int | None]) -> Ints:
     """Each row's new code, given one for each level. Missing rows stay at -1."""
     return np.array([*(-1 if code is None else code for code in codes), -1], np.intp)[texts.codes]
+
+
+# A list of classes in order, or what is said to the class that it means.
+ClassNames = Sequence[str] | Mapping[str, str]
+
+
+def class_names_from(given: Any) -> ClassNames:
+    if isinstance(given, Mapping):
+        return {str(said): str(meant) for said, meant in given.items()}
+    if given is None or isinstance(given, str | int):
+        return [] if given is None else [str(given)]
+    is_empty = isinstance(given, list | tuple) and not given
+    return [] if is_empty else [str(each) for each in as_array(given, option_name("classes"))]

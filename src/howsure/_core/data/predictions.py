@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,9 @@ from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 
-# "scores" are ready-made, one per item. "custom" values go to a user's function untouched.
-# For "text", the truth has a tuple of references for each row.
-Kind = Literal["classes", "quantity", "scores", "text", "custom"]
+if TYPE_CHECKING:
+    from howsure._core.task import Task
+
 View = Literal["decisions", "scores", "probabilities"]
 
 
@@ -25,7 +25,7 @@ View = Literal["decisions", "scores", "probabilities"]
 class Truth:
     """Classes have `codes`; anything else has `values`. Ready-made scores have neither."""
 
-    kind: Kind
+    task: "Task"
     classes: Classes = field(default_factory=lambda: Classes(()))
     codes: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     values: NDArray[Any] = field(default_factory=lambda: np.empty(0))
@@ -57,7 +57,7 @@ class Output:
 
     `decisions` are positions among the classes; a higher code is an answer that is no class.
     `scores` and `probabilities` have a column per class, or are flat and of the positive class.
-    `values` are quantities, ready-made scores, or whatever a user's function takes.
+    `values` are what a task without classes has read: a number or an object for each row.
     """
 
     name: str
@@ -157,6 +157,10 @@ class Predictions:
     notes: tuple[Note, ...] = ()
 
     @property
+    def task(self) -> "Task":
+        return self.truth.task
+
+    @property
     def model(self) -> Output:
         return self.systems[0]
 
@@ -172,3 +176,7 @@ class Predictions:
             design=self.design.take(rows),
             rows=rows if isinstance(self.rows, slice) else self.rows[rows],
         )
+
+
+def class_shares(truth: Truth, design: Design) -> Floats:
+    return np.bincount(truth.codes, design.mass, len(truth.classes)) / design.total()

@@ -1,6 +1,4 @@
-"""Ranks of scores, in which ties stay together, and thresholds between them."""
-
-from decimal import ROUND_FLOOR, Context, Decimal
+"""Ranks of scores, in which ties stay together."""
 
 import numpy as np
 
@@ -37,13 +35,3 @@ def _rough_order(scores: Floats | Ints) -> Ints:
     keys.sort()
     keys &= last_bits
     return keys.astype(np.intp, copy=False)
-
-
-def short_cut(score: float, next_lower: float) -> float:
-    """A threshold of few digits that takes in `score` and leaves out the next one down."""
-    exact = Decimal(repr(score))
-    for digits in range(4, 17):
-        rounded = float(Context(digits, ROUND_FLOOR).plus(exact))
-        if rounded > next_lower:
-            return rounded + 0.0
-    return score

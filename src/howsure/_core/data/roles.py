@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from howsure._core.arrays import Mask
 from howsure._core.columns.column import Column
-from howsure._core.data.predictions import Kind
 from howsure._core.data.sampling import Sampling
+
+if TYPE_CHECKING:
+    from howsure._core.task import Task
 
 Missing = Literal["refuse", "wrong", "drop"]
 MISSING_POLICIES: tuple[Missing, ...] = ("refuse", "wrong", "drop")
@@ -43,7 +45,7 @@ class SystemColumns:
 
 @dataclass(frozen=True)
 class Roles:
-    kind: Kind
+    task: "Task"
     label: Column | None
     systems: Sequence[SystemColumns]
     sampling: Sampling = field(default_factory=Sampling)
@@ -51,7 +53,6 @@ class Roles:
     references: Sequence[Column] = ()
     classes: Sequence[object] = ()
     positive: object = None
-    must_be_binary: bool = False
     logits: bool = False
     missing: Missing = "refuse"
     bounds: tuple[float, float] | None = None

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from howsure._core.columns.column import Column
-from howsure._core.data.class_cells import one_hot_decoded
+from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.labels import read_classes
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError

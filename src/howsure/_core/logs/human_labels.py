@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from howsure._core.columns.column import refuse_rows
-from howsure._core.data.truth import finite_numbers
+from howsure._core.columns.column import finite_numbers, refuse_rows
 from howsure._core.errors import InputError
 from howsure._core.files import sha256_of
 from howsure._core.logs.long_table import items_of, texts_of

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.column import finite_numbers, refuse_rows
 from howsure._core.data.labels import categories
-from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.logs.run import FIELD, MARK, SCORE, Retention, Run
 from howsure._core.results import Note

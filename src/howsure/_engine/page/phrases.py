@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Iterable, Sequence
 
-from howsure._core.data.column_names import PERHAPS_TRUTH, TRUTH
+from howsure._core.columns.column_names import PERHAPS_TRUTH, TRUTH
 from howsure._core.data.slices import MISSING
 from howsure._core.document.blocks import Fact
 from howsure._core.document.numbers import share_text

@@ -11,7 +11,6 @@ from howsure._core.results import Comparison, Direction, Estimate, Note
 from howsure._engine.record.base import MetricEstimate, Record, Slice
 from howsure._engine.record.writeup import WriteUp
 
-Task = Literal["binary", "multiclass", "regression", "scores", "text"]
 _Part = TypeVar("_Part", bound=Record)
 
 
@@ -193,7 +192,7 @@ class Evaluation(Record):
     format: Literal[1] = 1
     title: str
     about: str | None = None
-    task: Task
+    task: str
     rows: Rows
     classes: tuple[ClassInfo, ...] = ()
     design: DesignInfo

@@ -1,5 +1,6 @@
 """Opening a saved evaluation."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from howsure._core.saved import damaged, read_saved
@@ -8,10 +9,11 @@ from howsure._engine.record.evaluation import Evaluation
 FORMAT = 1
 
 
-def read_evaluation(path: Path, kind: type[Evaluation]) -> Evaluation:
+def read_evaluation(path: Path, kind: type[Evaluation], tasks: Collection[str]) -> Evaluation:
     remedy = "A report is saved for this with -o report.json, or report.save('report.json')."
     evaluation = read_saved(path, kind, FORMAT, "report", remedy)
-    if fault := _inconsistency(evaluation):
+    unknown = "this howsure does not know its task" * (evaluation.task not in tasks)
+    if fault := unknown or _inconsistency(evaluation):
         raise damaged(path, "report", fault)
     return evaluation
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from howsure._core.data.class_scores import DEFAULT_THRESHOLD
+from howsure._core.data.thresholds import DEFAULT_THRESHOLD
 from howsure._core.tables.names import Wanted
 from howsure._core.wording import counted, in_toml, printable, quoted
 from howsure._engine.record.writeup import Departure, ModelIdentity

@@ -7,16 +7,15 @@ from typing import Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.columns.column import Column
-from howsure._core.data.array_column import ArrayColumn
+from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.assemble import assemble
-from howsure._core.data.class_cells import one_hot_decoded
 from howsure._core.data.design import Design
 from howsure._core.data.marks import edge_sets, marked, marks_a_column
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.slices import Slicing, cut
-from howsure._core.data.truth import read_class_truth
 from howsure._core.tables import Table, read_table
 from howsure._engine.inputs import Inputs
 from howsure._engine.record.base import Condition, Slice
@@ -24,6 +23,9 @@ from howsure._plans.plan_file import PlanFile
 from howsure._plans.registration.sources import has_classes, words_of
 from howsure._plans.targets.checks import slices_of
 from howsure._plans.targets.names import slice_named
+from howsure._tasks.classification.reading.truth import read_class_truth
+from howsure._tasks.classification.task import Classification
+from howsure._tasks.scores.task import ReadyMadeScores
 from howsure.labels._sampling.record import Record
 
 
@@ -40,7 +42,7 @@ class KnownRows:
     @classmethod
     def of_inputs(cls, inputs: Inputs) -> Self:
         truth = inputs.predictions.truth
-        classes = truth.codes if truth.kind == "classes" else None
+        classes = truth.codes if truth.task.has_classes else None
         return cls(inputs.predictions.design, classes, truth.positive, inputs.slicings)
 
     @classmethod
@@ -61,11 +63,11 @@ class KnownRows:
         if label is not None and label.texts().levels:
             aside.append(label.texts().codes < 0)
             if has_classes(plan):
-                roles = Roles("classes", one_hot_decoded(label), [], positive=data.positive)
+                roles = Roles(Classification(), one_hot_decoded(label), [], positive=data.positive)
                 truth = read_class_truth(label, roles)[0]
         set_aside = [(rows, "they are not test rows") for rows in (*aside, table.repeats)]
         rows = assemble(
-            Roles("scores", None, [nothing], sampling, missing="drop", set_aside=set_aside)
+            Roles(ReadyMadeScores(), None, [nothing], sampling, missing="drop", set_aside=set_aside)
         )
         return cls(
             rows.design,

@@ -16,6 +16,7 @@ from howsure._core.logs import is_log
 from howsure._core.tables import read_table
 from howsure._core.tables.files.finding import PIPED, NoSuchFile, find_files, looks_like_table
 from howsure._core.tables.fingerprints import Digests
+from howsure._core.task import Task
 from howsure._core.wording import printable
 from howsure._engine.record.writeup import ModelIdentity
 from howsure._plans.plan_file import PlanFile
@@ -23,6 +24,7 @@ from howsure._plans.registration.entries import Fingerprint
 from howsure._plans.registration.log import digest_of
 from howsure._plans.targets.checks import metric_key
 from howsure._registry import every_option
+from howsure._tasks import task_named
 from howsure._tasks.catalogue import CATALOGUE
 from howsure.human._study.database import is_study
 from howsure.human._study.export import read_study
@@ -137,12 +139,14 @@ def _without_calls(part: dict[str, object]) -> dict[str, object]:
 
 def has_classes(plan: PlanFile) -> bool:
     """As far as the plan alone tells."""
-    return "classes" in _kinds(plan) or plan.data.task in ("binary", "multiclass")
+    return any(each.has_classes for each in _tasks_of(plan))
 
 
-def _kinds(plan: PlanFile) -> set[str]:
+def _tasks_of(plan: PlanFile) -> set[Task]:
+    if plan.data.task is not None:
+        return {task_named(plan.data.task)}
     metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
-    return {CATALOGUE[name]._kind for name in metrics if name in CATALOGUE}
+    return {CATALOGUE[name]._task for name in metrics if name in CATALOGUE}
 
 
 def verbatim_of(plan: PlanFile) -> list[str]:
@@ -150,7 +154,7 @@ def verbatim_of(plan: PlanFile) -> list[str]:
     data, systems = plan.data, plan.systems
     names, is_text = (
         [data.id, data.group, data.stratum, systems.rater],
-        "text" in (data.task, *_kinds(plan)),
+        any(not each.is_numeric for each in _tasks_of(plan)),
     )
     if is_text or has_classes(plan):
         names += [data.label, *data.references]

@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from howsure._core.data.column_names import ID
+from howsure._core.columns.column_names import ID
 from howsure._core.data.slices import MOST_LEVELS
 from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
@@ -19,7 +19,7 @@ from howsure._core.tables import Table, read_table
 from howsure._core.tables.files.finding import PIPED
 from howsure._core.tables.names import folded
 from howsure._core.wording import in_toml, listed, quoted, shortened
-from howsure._engine.guessing.readings import USUAL_NAMES, Reading, readings, truths_by_name
+from howsure._guessing.readings import USUAL_NAMES, Reading, readings, truths_by_name
 
 _MOST_SHOWN = 30
 

@@ -11,6 +11,7 @@ from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import WriteUp
 from howsure._failures._saved import FailuresPart
 from howsure._plans.sections import prose
+from howsure._tasks import task_named
 from howsure.abstention._saved import AbstentionPart
 from howsure.calibration._saved import CalibrationPart
 from howsure.human._saved import StudiesPart
@@ -109,15 +110,13 @@ def _of_analyses(evaluation: Evaluation) -> Iterator[_Item]:
         "a search" * bool(evaluation.part(SlicesPart).searches),
     ]
     yield "Where it is weaker", listed(filter(None, looked)).capitalize(), ""
-    if evaluation.task == "regression":
+    if (task := task_named(evaluation.task)).is_quantity:
         yield (
             "Prediction intervals",
             "Their coverage" * bool(evaluation.part(CalibrationPart).prediction_intervals),
             "",
         )
-    elif (
-        evaluation.task in ("binary", "multiclass") or evaluation.part(CalibrationPart).calibration
-    ):
+    elif task.has_classes or evaluation.part(CalibrationPart).calibration:
         remedy = "Give the model's probabilities, or its confidence"
         yield (
             "Calibration",

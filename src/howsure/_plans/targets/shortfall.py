@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from howsure._core.arrays import Ints, Mask
-from howsure._core.data.class_scores import decided_at
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import Slicing
+from howsure._core.data.thresholds import decided_at
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.requirements import Requirement
 from howsure._core.measures.base import Measure, contrast
 from howsure._core.metric import Metric
 from howsure._engine.inputs import Inputs
-from howsure._engine.naive import naive_outputs
 from howsure._engine.record.base import Condition
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Cause, Quantity, Retuned, Shortfall
-from howsure._plans.targets.corrections import Errors, errors_of, put_right
+from howsure._plans.targets.corrections import Errors, errors_of
 from howsure._tasks.catalogue import CATALOGUE
 from howsure.calibration._saved import CalibrationPart
 
@@ -52,7 +51,7 @@ class _Case:
         return contrast([each.take(rows, design).value for each in self.measures]) + self.offset
 
     def mended(self, rows: Ints | Mask) -> float:
-        return self.figure(put_right(self.rows, self.metric, rows))
+        return self.figure(self.rows.task.corrected(self.rows, self.metric, rows))
 
     def closes(self, figure: float) -> float:
         """The share of the gap; 0 for a figure that is undefined."""
@@ -108,7 +107,9 @@ def _case(inputs: Inputs, found: Quantity, bar: Requirement) -> _Case | None:
         slicings = [replace(each, codes=each.codes[current.cases]) for each in slicings]
     systems = [rows.systems[0], *(each for each in rows.systems[1:] if each.name == found.versus)]
     if found.versus is not None and len(systems) == 1:
-        systems.append(naive_outputs(found.versus, rows, inputs.metrics)[1][metric.name])
+        naive = rows.task.naive(found.versus, rows, inputs.metrics, None)
+        assert naive is not None
+        systems.append(naive[1][metric.name])
     rows = replace(rows, systems=tuple(systems))
     for condition in found.slice:
         own = next(each for each in slicings if each.column == condition.column)

@@ -146,7 +146,7 @@ def section(results: Results) -> Section | None:
     if not mistakes:
         finding = "No mistake is common" if confusion.cells_omitted else "It makes no mistake here"
         return Section("errors", "Errors", say(finding), details=details)
-    finding_of = _of_two_classes if results.evaluation.task == "binary" else _of_many_classes
+    finding_of = _of_two_classes if len(results.evaluation.classes) <= 2 else _of_many_classes
     headline, briefs = finding_of(results, confusion, mistakes)
     return Section("errors", "Errors", headline, (), _figure(results, mistakes), details, briefs)
 
@@ -157,7 +157,7 @@ def _answer(predicted: str | None) -> Text:
 
 def _kind(results: Results, cell: ConfusionCell) -> Text:
     positive = results.evaluation.settings.positive
-    if results.evaluation.task == "binary" and positive is not None and cell.predicted is not None:
+    if len(results.evaluation.classes) <= 2 and positive is not None and cell.predicted is not None:
         return say("misses" if cell.truth == positive else "false alarms")
     return say(name(cell.truth), " taken for ", _answer(cell.predicted))
 

@@ -1,14 +1,16 @@
 """The metrics of a classifier: of its decisions, its ranking and its probabilities."""
 
 import math
+import numbers
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Mask
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import Output, Truth, View
+from howsure._core.data.predictions import Output, Truth
 from howsure._core.errors import InputError
 from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.measures.one_versus_rest import OneVersusRest
@@ -81,6 +83,13 @@ def _top_k(truth: Truth, output: Output, design: Design, *, k: int) -> Proportio
     return in_top_k(design, np.clip((k - ahead) / tied, 0, 1), k)
 
 
+def _with_k(metric: Metric) -> Metric:
+    k = metric._settings["k"]
+    if not isinstance(k, numbers.Integral) or int(k) < 1:
+        raise InputError(f"k must be a whole number from 1 up, not {k!r}.")
+    return replace(metric, name=f"top_{k}_accuracy")
+
+
 def in_top_k(design: Design, credit: Floats, k: int) -> Proportion:
     """`credit` is each row's chance of being there, once ties are broken."""
     partial_rows = design.count((credit > 0) & (credit < 1))
@@ -99,12 +108,8 @@ def _share(
     description: str,
     measure: Callable[..., Proportion],
     direction: Direction | None = "higher",
-    needs: View = "decisions",
-    **settings: int,
 ) -> Metric:
-    return Metric(
-        name, title, description, direction, (0, 1), "classes", needs, measure, settings, True
-    )
+    return Metric(name, title, description, direction, (0, 1), "decisions", measure, _is_share=True)
 
 
 _SHARES = (
@@ -153,17 +158,20 @@ _SHARES = (
         "The harmonic mean of precision and recall.",
         "higher",
         (0, 1),
-        "classes",
         "decisions",
         _f1,
     ),
-    _share(
+    Metric(
         "top_k_accuracy",
         "top-{k} accuracy",
         "The share of rows whose true class is among the {k} that score highest.",
+        "higher",
+        (0, 1),
+        "scores",
         _top_k,
-        needs="scores",
-        k=2,
+        {"k": 2},
+        _is_share=True,
+        _checked=_with_k,
     ),
 )
 
@@ -177,10 +185,10 @@ def _selection_rate(truth: Truth, output: Output, design: Design) -> Proportion:
 
 
 # Rates that are compared between slices, but that say too little to judge a system by.
-RATES = {
-    "error_rate": _share("error_rate", "error rate", "", _error_rate, "lower"),
-    "selection_rate": _share("selection_rate", "selection rate", "", _selection_rate, None),
-}
+SLICE_RATES = (
+    _share("error_rate", "error rate", "", _error_rate, "lower"),
+    _share("selection_rate", "selection rate", "", _selection_rate, None),
+)
 
 
 def _of_table(name: str, title: str, description: str, formula: Formula, low: float = 0) -> Metric:
@@ -195,7 +203,7 @@ def _of_table(name: str, title: str, description: str, formula: Formula, low: fl
             bounds=(low, 1),
         )
 
-    return Metric(name, title, description, "higher", (low, 1), "classes", "decisions", measure)
+    return Metric(name, title, description, "higher", (low, 1), "decisions", measure)
 
 
 _OF_TABLES = (
@@ -231,7 +239,7 @@ def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> M
             design, truth.codes, output.ranks, each=each, names=truth.classes.names
         )
 
-    return Metric(name, title, description, "higher", (0, 1), "classes", "scores", measure)
+    return Metric(name, title, description, "higher", (0, 1), "scores", measure)
 
 
 def hard_label_notes(output: Output) -> tuple[Note, ...]:
@@ -286,6 +294,15 @@ def _log_loss(truth: Truth, output: Output, design: Design, *, clip: float | Non
     )
 
 
+def _with_clip(metric: Metric) -> Metric:
+    if (clip := metric._settings["clip"]) is None:
+        return metric
+    if not isinstance(clip, numbers.Real) or not 0 < float(clip) < 0.5:
+        raise InputError(f"clip must lie between 0 and 0.5, such as 1e-15, not {clip!r}.")
+    clipped = f" Probabilities are clipped {clip:g} away from 0 and 1."
+    return replace(metric, description=metric.description + clipped)
+
+
 def _brier(truth: Truth, output: Output, design: Design) -> Mean:
     probabilities, notes = output.need_probabilities(), hard_label_notes(output)
     if probabilities.ndim == 1:
@@ -304,10 +321,10 @@ _OF_PROBABILITIES = (
         "The mean of minus the natural log of the probability given to the true class.",
         "lower",
         FROM_ZERO,
-        "classes",
         "probabilities",
         _log_loss,
         {"clip": None},
+        _checked=_with_clip,
     ),
     Metric(
         "brier",
@@ -316,7 +333,6 @@ _OF_PROBABILITIES = (
         "2, summed over the classes, for more.",
         "lower",
         (0, 2),
-        "classes",
         "probabilities",
         _brier,
     ),

@@ -27,15 +27,7 @@ def _of_errors(
         return measure(output.need_values() - truth.values, truth.values, design)
 
     return Metric(
-        name,
-        title,
-        description,
-        direction,
-        bounds,
-        "quantity",
-        None,
-        over,
-        _best_constant=best_constant,
+        name, title, description, direction, bounds, None, over, _best_constant=best_constant
     )
 
 

@@ -61,7 +61,7 @@ class ResidualsPart(Record):
 
 def residuals_of(predictions: Predictions, inference: Inference) -> Residuals | None:
     truth, design, model = predictions.truth, predictions.design, predictions.systems[0]
-    if truth.kind != "quantity":
+    if not truth.task.is_quantity:
         return None
     predicted = model.need_values()
     errors, bands = predicted - truth.values, []

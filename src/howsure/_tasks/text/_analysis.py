@@ -10,6 +10,7 @@ from howsure._engine.analysis import Analysis
 from howsure._engine.plan import Plan
 from howsure._tasks.catalogue import metric
 from howsure._tasks.text._options import Options
+from howsure._tasks.text.task import GeneratedText
 
 _USUAL = ("chrf", "bleu", "exact_match")
 _NOT_FOR_TEXT = ("validation", "human")
@@ -19,10 +20,10 @@ def _check(plan: Plan) -> Plan:
     options = plan.of(Options)
     if options.lines:
         plan = _of_lines(plan)
-    if plan.task == "text" and not plan.metrics:
+    if plan.task == GeneratedText() and not plan.metrics:
         plan = replace(plan, metrics=[metric(name) for name in _USUAL])
-    is_text = plan.task == "text" or any(each._kind == "text" for each in plan.metrics)
-    if is_text and any(each._kind == "custom" for each in plan.metrics):
+    is_text = GeneratedText() in (plan.task, *(each._task for each in plan.metrics))
+    if is_text and any(each._is_function for each in plan.metrics):
         raise InputError("For your own metric of text, score each row and report on those scores.")
     given = [name for name, *_ in plan.given()]
     if is_text and (idle := [name for name in _NOT_FOR_TEXT if name in given]):
@@ -48,7 +49,7 @@ def _of_lines(plan: Plan) -> Plan:
         raise InputError(
             f"{option('lines', True)} takes files that match line for line, and no id."
         )
-    task = plan.task or (None if plan.metrics else "text")
+    task = plan.task or (None if plan.metrics else GeneratedText())
     return replace(plan, tables=[LineFiles(paths)], task=task)
 
 

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
@@ -171,8 +173,28 @@ def _declared(
 ) -> Metric:
     direction: Direction = "lower" if top == np.inf else "higher"
     return Metric(
-        name, title, description, direction, (0, top), "text", None, measure, settings, top != 100
+        name,
+        title,
+        description,
+        direction,
+        (0, top),
+        None,
+        measure,
+        settings,
+        top != 100,
+        _checked=_checked,
     )
+
+
+def _checked(metric: Metric) -> Metric:
+    settings = metric._settings
+    if "tokenize" in settings:
+        tokenize = checks.one_of("tokenize", settings["tokenize"], TOKENISERS)
+        return replace(metric, _settings={"tokenize": tokenize})
+    if not checks.flag("normalise", settings["normalise"]):
+        return metric
+    ignored = "Case and punctuation" if metric.name == "wer" else "Case, punctuation and articles"
+    return replace(metric, description=f"{metric.description} {ignored} are ignored.")
 
 
 METRICS = (

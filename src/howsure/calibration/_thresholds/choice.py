@@ -14,12 +14,13 @@ from howsure._core.arrays import sums_by
 from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
-from howsure._core.data.ranks import short_cut
+from howsure._core.data.thresholds import short_cut
 from howsure._core.errors import InputError
 from howsure._core.measures.means import Mean
 from howsure._core.metric import Metric
 from howsure._core.wording import listed, option, option_name, percent, quoted
 from howsure._tasks.classification.metrics import called_positive
+from howsure._tasks.classification.task import Classification
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,11 +82,11 @@ def choose_threshold(
     >>> choose_threshold([0, 0, 1, 0, 1], [0.1, 0.2, 0.3, 0.4, 0.7], error_costs=(1, 5))
     0.3
     """
-    check_names(options, "classes", "choosing a threshold", ScoreOptions)
+    check_names(options, Classification(), "choosing a threshold", ScoreOptions)
     aim = Aim.checked(error_costs, min_recall, min_precision)
     if aim is None or (error_costs is not None and aim.error_costs is None):
         raise InputError("Give exactly one of error_costs, min_recall and min_precision.")
-    predictions = predictions_from("classes", y_true, {"scores": scores}, options)
+    predictions = predictions_from(Classification(), y_true, {"scores": scores}, options)
     (output,) = predictions.systems
     return best_cut(predictions.truth, output, predictions.design, aim)
 
@@ -152,8 +153,8 @@ def expected_cost(false_alarm: float, miss: float) -> Metric:
         f"The mean cost of a row, where a false alarm costs {costs[0]:g} and a miss {costs[1]:g}.",
         "lower",
         (0, max(costs)),
-        "classes",
         "decisions",
         measure,
         {"costs": costs},
+        _task=Classification(),
     )

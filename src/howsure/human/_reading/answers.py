@@ -6,12 +6,11 @@ import numpy as np
 
 from howsure._array_options import input_notes
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.column import finite_numbers, refuse_rows
 from howsure._core.data.assemble import assemble
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.roles import Missing, Roles, SystemColumns
-from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.measures.base import Measure
 from howsure._core.measures.means import Mean
@@ -70,7 +69,7 @@ def read_answers(
         systems = [SystemColumns(role, [source.column(role)]) for role in roles]
         label = source.column("label")
         return assemble(
-            Roles(metric._kind, label, systems, positive=positive, missing=policy), order
+            Roles(metric._task, label, systems, positive=positive, missing=policy), order
         )
 
     def scored(found: Predictions, output: Output) -> RowScores:

@@ -8,9 +8,8 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats, Ints
-from howsure._core.columns.column import Column, refuse_rows
+from howsure._core.columns.column import Column, finite_numbers, refuse_rows
 from howsure._core.data.labels import loose_key, missing_word_notes, natural_order, recoded
-from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, exact_text, listed, option, option_name, quoted

@@ -6,9 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
-from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.column import finite_numbers, refuse_rows
 from howsure._core.data.labels import loose_key, recoded
-from howsure._core.data.truth import finite_numbers
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted

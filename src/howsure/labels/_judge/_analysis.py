@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, Mask
+from howsure._core.arrays import Floats, Ints, Mask, is_zero_one
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
-from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, judged_together, paired_test, tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
@@ -25,7 +24,7 @@ from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan, refuse_beside
 from howsure._engine.scoring import Measured, Scores, measured
 from howsure._logs._analysis import places_of
-from howsure._tasks.scores.metrics import mean_score
+from howsure._tasks.scores.task import mean_score
 from howsure.labels._judge._options import Options
 from howsure.labels._judge._saved import JudgeCheck, JudgeInfo, JudgePart, JudgeVerdict
 from howsure.labels._judge.prediction_powered import (
@@ -125,9 +124,7 @@ def _run(context: Context) -> JudgePart | None:
     places, helped, verdicts = places[labelled.positions], {}, []
     slices = sum(len(each.values) for each in inputs.slicings)
     for whole in wholes:
-        metric = (
-            mean_score(None, None, pool.systems) if pool.truth.kind == "scores" else whole.metric
-        )
+        metric = mean_score(None, None, pool.systems) if not pool.task.has_truth else whole.metric
         constant = context.naive.get(metric.name)
         judged = measured(
             metric, pool, constant and constant.take(np.zeros(pool.design.n, np.intp))
@@ -203,9 +200,9 @@ def _agreement(inputs: Inputs, pool: Predictions, places: Ints, system: int) -> 
 
 
 def _is_same(labelled: Predictions, pool: Predictions, places: Ints, system: int) -> Mask:
-    if labelled.truth.kind == "classes":
+    if labelled.task.has_classes:
         return np.asarray(labelled.truth.codes == pool.truth.codes[places])
-    if labelled.truth.kind == "scores":
+    if not labelled.task.has_truth:
         return np.asarray(
             labelled.systems[system].need_values() == pool.systems[system].need_values()[places]
         )

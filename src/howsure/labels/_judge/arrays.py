@@ -26,7 +26,7 @@ from howsure._core.inference.comparisons import tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.measures.base import contrast
 from howsure._core.results import Comparison, Estimate
-from howsure._tasks.scores.metrics import mean_score
+from howsure._tasks.scores.task import ReadyMadeScores, mean_score
 from howsure.labels._judge.prediction_powered import (
     TAKEN_AS_RANDOM,
     Judge,
@@ -71,10 +71,10 @@ def assisted_compare(
 def _inferred(
     people: Mapping[str, Values], judges: Mapping[str, Values], options: Given
 ) -> Inferred:
-    check_names(options, "scores", "an estimate with a judge")
+    check_names(options, ReadyMadeScores(), "an estimate with a judge")
     inference = inference_from(options)
     refuse_method(options)
-    roles, order = roles_from("scores", None, {**people, **judges}, options)
+    roles, order = roles_from(ReadyMadeScores(), None, {**people, **judges}, options)
     if roles.missing == "wrong":
         raise InputError(
             "A score that people or the judge did not give is missing, and cannot count against "

@@ -63,7 +63,7 @@ def with_people(plan: Plan, dataset: Dataset) -> tuple[Dataset, People]:
         pairs = zip(roles.systems, columns, strict=True)
         theirs = replace(roles, systems=[replace(s, columns=[c]) for s, c in pairs])
     else:
-        classes = read_classes(roles.label)[0].names if roles.kind == "classes" else ()
+        classes = read_classes(roles.label)[0].names if roles.task.has_classes else ()
         theirs = replace(roles, label=columns[0], classes=classes)
     if not (is_labelled := has_label(theirs)).any():
         raise InputError(f"Found no label in {columns[0].describe()}.")
@@ -109,7 +109,7 @@ def _as_judged(judged: Roles, dataset: Dataset, truth: Truth) -> Predictions:
     aside = [each for each in dataset.roles.set_aside if each[1] not in WITHOUT_LABEL]
     aside += [] if dataset.outside is None else [(dataset.outside, _OUTSIDE)]
     sampling = replace(judged.sampling, weight=None, stratum=None)
-    if judged.label is None or judged.kind != "classes":
+    if judged.label is None or not judged.task.has_classes:
         # The judge may use a scale of its own.
         return assemble(replace(judged, sampling=sampling, set_aside=aside, bounds=None))
     texts = judged.label.texts()

@@ -6,7 +6,7 @@ from os import PathLike
 import numpy as np
 
 from howsure._core.arrays import Ints, Mask
-from howsure._core.data.array_column import ArrayColumn
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.data.marks import split_mark
 from howsure._core.data.roles import Roles
 from howsure._core.errors import InputError
@@ -26,7 +26,7 @@ from howsure.labels._sampling.section import section
 
 
 def has_label(roles: Roles) -> Mask:
-    if roles.label is not None and roles.kind != "quantity":
+    if roles.label is not None and not roles.task.is_quantity:
         return roles.label.texts().codes >= 0
     columns = [roles.label] if roles.label else [each.columns[0] for each in roles.systems]
     return np.asarray(np.any([~np.isnan(each.numbers()) for each in columns], axis=0))

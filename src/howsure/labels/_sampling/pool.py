@@ -8,15 +8,14 @@ import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Floats, Ints, sums_by
-from howsure._core.columns.column import Column, refuse_rows
-from howsure._core.data.class_cells import unpacked
-from howsure._core.data.class_scores import DEFAULT_THRESHOLD
+from howsure._core.columns.column import Column, finite_numbers, refuse_rows
 from howsure._core.data.labels import categories, unnumbered_key
 from howsure._core.data.specs import system_named
-from howsure._core.data.truth import finite_numbers
+from howsure._core.data.thresholds import DEFAULT_THRESHOLD
 from howsure._core.errors import InputError
 from howsure._core.tables import Table, read_table
 from howsure._core.wording import option
+from howsure._tasks.classification.reading.cells import unpacked
 
 
 class Pool:

@@ -21,6 +21,7 @@ from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import read_table
+from howsure._tasks.scores.task import ReadyMadeScores
 from howsure.slices._arrays import column_from
 from howsure.slices._search.confirm import Losses
 from howsure.slices._search.privacy import with_rare_pooled
@@ -50,7 +51,7 @@ def find(
     >>> print(find(table, [1, 0, 0, 0] * 100).findings[0].rule)
     site = north
     """
-    check_names(options, "scores", "a search for weak slices", DesignOptions)
+    check_names(options, ReadyMadeScores(), "a search for weak slices", DesignOptions)
     inference, named = inference_from(options), checks.several(inputs)
     given = {"loss": loss, "baseline": baseline} | {name: options.get(name) for name in _DESIGN}
     taken = {role: name for role, name in given.items() if isinstance(name, str)}
@@ -62,7 +63,7 @@ def find(
         if values is not None or role == "loss"
     }
     roles = Roles(
-        "scores",
+        ReadyMadeScores(),
         None,
         [SystemColumns(role, [found[role]]) for role in ("loss", "baseline") if role in found],
         Sampling(*(found.get(role) for role in _DESIGN[:4])),

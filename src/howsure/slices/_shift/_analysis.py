@@ -171,7 +171,7 @@ def _span(first: str, last: str) -> str:
 
 
 def _label_level(rows: Predictions, inference: Inference) -> Estimate | None:
-    if rows.truth.kind == "quantity":
+    if rows.task.is_quantity:
         return infer([Mean(rows.design, rows.truth.values, bounds=UNBOUNDED)], inference).estimate
     if rows.truth.positive is None:
         return None

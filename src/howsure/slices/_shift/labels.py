@@ -23,9 +23,9 @@ _BY_CLASS = ("balanced_accuracy", "f1_macro", "roc_auc", "average_precision")
 def labels_of(column: str, settings: Sequence[Predictions]) -> Feature | None:
     """The settings' labels end to end. Each file numbers its classes, so names are matched."""
     truths = [each.truth for each in settings]
-    if truths[0].kind == "quantity":
+    if truths[0].task.is_quantity:
         return Feature(column, "number", np.concatenate([each.values for each in truths]))
-    if truths[0].kind != "classes":
+    if not truths[0].task.has_classes:
         return None
     classes = truths[0].classes
     for each in truths[1:]:
@@ -42,7 +42,7 @@ def jump_notes(
 ) -> list[Note]:
     """The first setting is the reference. Labels jump where outcomes are recorded late."""
     (called, reference), jumps = settings[0], dict[str, list[tuple[str, float, float]]]()
-    for name, other in settings[1:] if reference.truth.kind == "classes" else ():
+    for name, other in settings[1:] if reference.task.has_classes else ():
         label = max(map(_commonest, (reference, other)), key=lambda found: found[1])[0]
         before, after = (_share(each, label) for each in (reference, other))
         lower, higher = sorted((before.share, after.share))

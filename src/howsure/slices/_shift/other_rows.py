@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from howsure._core.arrays import Mask
-from howsure._core.data.array_column import ArrayColumn
+from howsure._core.arrays import Mask, is_zero_one
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
 from howsure._core.data.marks import edge_sets, is_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.specs import possible_columns
-from howsure._core.data.unanswered import is_zero_one
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table
@@ -24,13 +23,13 @@ from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.systems import unused_name
-from howsure._engine.task import task_of
 from howsure._engine.validation import (
     fitted_to,
     name_of,
     other_table,
     with_cuts,
 )
+from howsure._tasks.scores.task import ReadyMadeScores
 from howsure.leakage._analysis import Seen
 from howsure.leakage._identical import shared_ids
 from howsure.leakage._sides import NotRun, Rows, Sides
@@ -94,7 +93,7 @@ class _Reader:
         design = (plan.group, plan.stratum, plan.weight, plan.time)
         sampling = Sampling(*(None if each is None else table.column(each) for each in design))
         nothing = SystemColumns(name, [ArrayColumn(np.zeros(table.rows), name)])
-        rows = assemble(Roles("scores", None, [nothing], sampling, missing=plan.missing))
+        rows = assemble(Roles(ReadyMadeScores(), None, [nothing], sampling, missing=plan.missing))
         self._account_for(name, rows)
         return RowSet(name, table, rows, is_scored=False)
 
@@ -136,7 +135,7 @@ class _Reader:
         truth, systems = self.test.truth, self.test.systems[: 1 + len(plan.baselines)]
         own = {each.name.casefold() for each in systems}
         thresholds = {k: t for k, t in plan.threshold.items() if k is None or k.casefold() in own}
-        plan = replace(plan, task=task_of(self.test), threshold=thresholds)
+        plan = replace(plan, task=self.test.task, threshold=thresholds)
         dataset = Dataset.of(replace(plan, current=None), table)
         positive = None if truth.positive is None else truth.classes.names[truth.positive]
         vetted = [replace(each, is_vetted=True) for each in dataset.roles.systems]
@@ -151,7 +150,7 @@ class _Reader:
         self._account_for(name, rows)
         if among is None:
             self.notes.extend(note for each in rows.systems for note in each.notes)
-        if rows.truth.kind == "scores" and _are_verdicts(self.test) > _are_verdicts(rows):
+        if not rows.task.has_truth and _are_verdicts(self.test) > _are_verdicts(rows):
             raise InputError(f"The test rows score 0 or 1, and those of {quoted(name)} do not.")
         return RowSet(name, dataset.table, rows)
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.data.class_names import classes_option
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import listed, quoted
+from howsure._tasks.classification.reading.class_names import classes_option
 from howsure.stress._checks.checklist import SLOT, Check, list_of
 from howsure.stress._inputs.base import Inputs, generator_for
 from howsure.stress._perturbations.base import Perturbation, perturbed

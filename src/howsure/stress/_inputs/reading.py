@@ -9,16 +9,17 @@ from typing import Any, Self, cast
 import numpy as np
 
 from howsure._array_options import DesignOptions, Given, Values, input_notes, roles_from
+from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.columns.tensors import without_tensors
-from howsure._core.data.array_column import ArrayColumn
+from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.assemble import assemble
-from howsure._core.data.class_cells import one_hot_decoded
-from howsure._core.data.class_names import class_names_from
 from howsure._core.data.design import Design
+from howsure._core.data.labels import class_names_from
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables.reading import read_table
 from howsure._core.tables.records import is_polars, typed_frame
+from howsure._tasks.scores.task import ReadyMadeScores
 from howsure.stress._inputs.base import Inputs, Kind
 from howsure.stress._inputs.images import ImageInputs
 from howsure.stress._inputs.tables import TableInputs
@@ -80,7 +81,7 @@ class LabelledInputs:
                 raise InputError("There are labels, but no inputs for them.")
             return cls(inputs, Design(0))
         sampling = {k: v for k, v in options.items() if k in DesignOptions.__annotations__}
-        roles, order = roles_from("scores", None, {"inputs": np.zeros(count)}, sampling)
+        roles, order = roles_from(ReadyMadeScores(), None, {"inputs": np.zeros(count)}, sampling)
         labels = None if y_true is None else _labels(y_true, options)
         if labels is not None:
             if len(labels) != count:

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from howsure._core.columns.column import Column
-from howsure._core.data.class_cells import unpacked
 from howsure._core.data.roles import SystemColumns
 from howsure._core.outputs import all_or_none, write_table, write_whole
 from howsure._core.tables import Table
 from howsure._core.tables.reading import read_table
 from howsure._core.tables.records import records_file
+from howsure._tasks.classification.reading.cells import unpacked
 from howsure.stress._inputs.base import Inputs
 from howsure.stress._models.base import Failed, Model, Question
 

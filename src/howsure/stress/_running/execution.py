@@ -130,8 +130,8 @@ class Execution:
 
     def _is_quantity(self) -> bool | None:
         """As far as the user has said."""
-        if self.metric is not None and self.metric._kind in ("quantity", "classes"):
-            return self.metric._kind == "quantity"
+        if self.metric and (self.metric._task.is_quantity or self.metric._task.has_classes):
+            return self.metric._task.is_quantity
         return None if self.tolerance is None else True
 
     def _with_answers(self, found: Stress, systems: list[System], notes: list[Note]) -> Stress:
@@ -174,7 +174,7 @@ class Execution:
         if self.rows.y_true is None or not self.schedule.suite.uses_inputs:
             return None
         metric = self.metric or CATALOGUE["mae" if systems[0].reader.is_quantity else "accuracy"]
-        if metric._kind == "scores":
+        if not metric._task.has_truth:
             raise InputError(
                 f"{quoted(metric.name)} is for ready-made scores, and a model gives predictions."
             )

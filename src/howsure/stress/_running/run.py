@@ -16,6 +16,7 @@ from howsure._core.metric import MetricLike
 from howsure._core.outputs import checked_output
 from howsure._core.tables.records import RECORD_ENDINGS
 from howsure._core.wording import withholding
+from howsure._tasks.classification.task import Classification
 from howsure.stress._inputs.base import Inputs
 from howsure.stress._inputs.reading import LabelledInputs, inputs_from
 from howsure.stress._inputs.tables import TableInputs
@@ -67,7 +68,7 @@ def run(
     >>> loud.severity, loud.changed, loud.effect.difference.value, loud.effect.verdict
     (1.0, 100, -0.5, 'worse')
     """
-    check_names(options, "classes", "a stress run")
+    check_names(options, Classification(), "a stress run")
     inference, margin = replace(inference_from(options), strict=False), checks.margin(margin)
     chosen = None if metric is None else metric_from(metric, options)
     suite, items = _suite_and_inputs(tests, inputs)

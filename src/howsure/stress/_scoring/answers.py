@@ -12,13 +12,13 @@ from howsure._array_options import Given
 from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
-from howsure._core.data.array_column import ArrayColumn
-from howsure._core.data.class_names import class_names_from, order_and_meanings
-from howsure._core.data.class_scores import DEFAULT_THRESHOLD
-from howsure._core.data.labels import Classes, read_classes
-from howsure._core.data.truth import numbered_classes
+from howsure._core.columns.array_column import ArrayColumn
+from howsure._core.data.labels import Classes, class_names_from, read_classes
+from howsure._core.data.thresholds import DEFAULT_THRESHOLD
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, option, quoted, shortened
+from howsure._tasks.classification.reading.class_names import order_and_meanings
+from howsure._tasks.classification.reading.truth import numbered_classes
 from howsure.stress._models.base import Failed, Model
 
 NO_ANSWER = "(no answer)"

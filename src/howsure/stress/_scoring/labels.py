@@ -9,20 +9,23 @@ import numpy as np
 
 from howsure._array_options import Given
 from howsure._core.arrays import Ints
-from howsure._core.data.array_column import ArrayColumn, derived
-from howsure._core.data.classifiers import how_to_name
+from howsure._core.columns.array_column import ArrayColumn, derived
+from howsure._core.columns.column import finite_numbers
 from howsure._core.data.design import Design
 from howsure._core.data.labels import recoded, respelling_note
-from howsure._core.data.misreadings import mixed_up_notes, refuse_misread_scores
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.truth import describe_classes, finite_numbers, read_class_truth
-from howsure._core.data.unanswered import counted_as_wrong
 from howsure._core.errors import InputError
 from howsure._core.measures.base import Measure
 from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.wording import listed, quoted
+from howsure._tasks.classification.mistakes import counted_as_wrong
+from howsure._tasks.classification.reading.misreadings import mixed_up_notes, refuse_misread_scores
+from howsure._tasks.classification.reading.outputs import how_to_name
+from howsure._tasks.classification.reading.truth import describe_classes, read_class_truth
+from howsure._tasks.classification.task import Classification
+from howsure._tasks.regression.task import Regression
 from howsure.stress._scoring.answers import Answer, Answers
 from howsure.stress._scoring.session import System
 
@@ -35,14 +38,14 @@ class Scorer:
     def __init__(
         self, metric: Metric, y_true: ArrayColumn, originals: Sequence[Answers], positive: object
     ) -> None:
-        self.metric, self._roles = metric, Roles("classes", y_true, [], positive=positive)
+        self.metric = metric
         answers = [each for own in originals for each in own if each is not None]
         self._is_quantity = any(each.value is not None for each in answers)
         if self._is_quantity:
-            self._truth = Truth("quantity", values=finite_numbers(y_true))
+            self._truth = Truth(Regression(), values=finite_numbers(y_true))
             return
         scored = list(dict.fromkeys(name for each in answers for name in each.chances))
-        roles = Roles("classes", y_true, [], classes=scored, positive=positive)
+        roles = Roles(Classification(), y_true, [], classes=scored, positive=positive)
         self._truth = read_class_truth(y_true, roles)[0]
 
     def measure(self, answers: Answers, sources: Ints, design: Design) -> Measure:
@@ -80,7 +83,7 @@ class Scorer:
             why_not={"scores": _NO_CHANCES, "probabilities": _NO_CHANCES},
         )
         absent = np.array([label is None for label in labels])
-        return counted_as_wrong(output, absent, truth, self._roles) if absent.any() else output
+        return counted_as_wrong(output, absent, truth) if absent.any() else output
 
 
 def check_against_labels(
@@ -90,7 +93,7 @@ def check_against_labels(
     reader, answers = system.reader, system.originals
     if reader.is_quantity:
         return []
-    truth = read_class_truth(y_true, Roles("classes", y_true, []))[0]
+    truth = read_class_truth(y_true, Roles(Classification(), y_true, []))[0]
     if reader.is_probability:
         if len(truth.classes) == 2 and not reader.is_stated:
             chances = [each.chances[reader.names[1]] if each else np.nan for each in answers]

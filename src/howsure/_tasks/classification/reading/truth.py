@@ -1,40 +1,21 @@
 """Reading the label column: its classes, and which of them is the positive one."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.columns.column import Column, is_like_id, refuse_rows
-from howsure._core.data.class_names import classes_option
+from howsure._core.arrays import Ints, Mask
+from howsure._core.columns.column import ID_DOUBT, Column, all_differ
 from howsure._core.data.labels import Classes, loose_key, missing_word_notes, read_classes
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, is_quotable, listed, option, quoted, suggestion
+from howsure._tasks.classification.reading.class_names import classes_option
 
 MOST_CLASSES = 50_000
 _MOST_SPELT = 30
-# Squared errors are squared again for their variance, and must not overflow.
-LARGEST_VALUE = 1e50
-# Where so many ties are expected, none at all has a chance of 1 in 20,000.
-_TIES_OWED = 10
-ID_DOUBT = Note("labels_like_ids", "Every row has a label of its own: is that column an id?")
-
-
-def finite_numbers(column: Column) -> Floats:
-    values = column.numbers()
-    refuse_rows(column, np.isinf(values), "an infinite value", "Give a finite number there.")
-    refuse_rows(
-        column,
-        np.abs(values) > LARGEST_VALUE,
-        "a value beyond 1e50",
-        "Correct it, or change the unit.",
-    )
-    return values
 
 
 def read_class_truth(label: Column, roles: Roles) -> tuple[Truth, Mask, list[Note]]:
@@ -54,12 +35,8 @@ def read_class_truth(label: Column, roles: Roles) -> tuple[Truth, Mask, list[Not
     if len(classes) == 1:
         classes = _completed(classes, roles)
     positive = _positive(classes, roles.positive, label)
-    if roles.must_be_binary and len(classes) > 2:
-        raise InputError(
-            f"A binary task has two classes, but {describe_classes(label, classes, codes)}"
-        )
     notes += missing_word_notes(classes.names, f"a class of {label.describe()}")
-    truth = Truth("classes", classes, codes, positive=positive)
+    truth = Truth(roles.task, classes, codes, positive=positive)
     if positive is None:
         truth = replace(truth, why_no_positive=_why_no_positive(label, classes, codes))
     return truth, codes < 0, notes
@@ -88,29 +65,9 @@ def numbered_classes(count: int, classes: Classes) -> list[str] | None:
     return None
 
 
-def id_doubt(truth: Truth) -> str:
-    """A question to ask where the labels look like the rows' ids, or else nothing."""
-    if truth.kind == "classes":
-        return ID_DOUBT.message * _all_differ(truth.codes, len(truth.classes))
-    values, rows = truth.values, len(truth.values)
-    # The first rows settle most cases, and spare a sort of them all.
-    if truth.kind != "quantity" or not all(
-        not (each % 1).any() and _all_differ(each, len(each)) for each in (values[:5000], values)
-    ):
-        return ""
-    # Any whole quantity would tie at least this often by chance, and most often far more.
-    ties = rows * (rows - 1) / 2 / (np.ptp(values) + 1)
-    return ID_DOUBT.message * bool(ties > _TIES_OWED)
-
-
-def _all_differ(labels: NDArray[Any], possible: float) -> bool:
-    rows = len(labels)
-    return bool(possible == rows and is_like_id(rows, rows) and len(np.unique(labels)) == rows)
-
-
 def describe_classes(label: Column, classes: Classes, codes: Ints) -> str:
     """The classes, and where the rarest is: a stray one is the usual reason for too many."""
-    if _all_differ(codes, len(classes)):
+    if all_differ(codes, len(classes)):
         return f"{label.describe()} has {len(classes):,} classes. {ID_DOUBT}"
     counts = np.bincount(codes[codes >= 0], minlength=len(classes))
     rarest = int(np.where(counts > 0, counts, len(codes) + 1).argmin())

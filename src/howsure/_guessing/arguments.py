@@ -7,15 +7,16 @@ from typing import Any
 
 from howsure._core import checks
 from howsure._core.checks import is_given
-from howsure._core.data.class_cells import unpacked
-from howsure._core.data.column_names import PREDICTION
+from howsure._core.columns.column_names import PREDICTION
 from howsure._core.data.specs import possible_columns, system_named
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
 from howsure._core.wording import current_audience, flag_of, listed, option, printable, quoted
-from howsure._engine.guessing.readings import USUAL_NAMES, Reading, readings
+from howsure._guessing.readings import USUAL_NAMES, Reading, readings
 from howsure._logs.reading import if_meant_as_log
+from howsure._tasks import tasks
+from howsure._tasks.classification.reading.cells import unpacked
 
 _ROLES = ("id", "group", "stratum", "weight", "time", "rater", "text", "image", "embedding")
 _ROLES_TOO = ("baselines", "current", "slices", "inputs", "detectors", "references", "interval")
@@ -24,8 +25,10 @@ _MOST_SHOWN = 4
 
 def with_columns(tables: Sequence[object], given: Mapping[str, Any]) -> dict[str, Any]:
     """Under `guessed`, a note says what was taken. In doubt, the error has the likely commands."""
-    is_scores = str(given["task"]).strip().lower() == "scores"
-    is_scores |= "mean" in [str(e).strip().lower() for e in checks.several(given["metrics"])]
+    said = {
+        str(each).strip().lower() for each in (given["task"], *checks.several(given["metrics"]))
+    }
+    is_scores = any(said & {each.name, *each.catalogue()} for each in tasks() if not each.has_truth)
     if given["model"] is not None and (given["label"] is not None or is_scores):
         return dict(given)
     # A plan says all that it will judge, and a cluster's table is too large to look through.

@@ -8,16 +8,20 @@ from scipy.special import softmax
 
 from howsure._core.arrays import Floats, Mask
 from howsure._core.columns.column import refuse_rows
-from howsure._core.data.class_names import classes_option
-from howsure._core.data.class_scores import ENOUGH_TO_DOUBT, from_scores, refuse_vast_logits
-from howsure._core.data.fractions import fraction_scores
-from howsure._core.data.misreadings import mixed_up_notes
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.truth import matrix_class_names
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
+from howsure._tasks.classification.reading.class_names import classes_option
+from howsure._tasks.classification.reading.fractions import fraction_scores
+from howsure._tasks.classification.reading.misreadings import mixed_up_notes
+from howsure._tasks.classification.reading.scores import (
+    ENOUGH_TO_DOUBT,
+    from_scores,
+    refuse_vast_logits,
+)
+from howsure._tasks.classification.reading.truth import matrix_class_names
 
 _MOST_ROUNDING = 0.05
 

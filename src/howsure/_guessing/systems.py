@@ -9,18 +9,23 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
+from howsure._core.columns import column_names
 from howsure._core.columns.column import Column, is_like_id
 from howsure._core.columns.printed import container_in
-from howsure._core.data import column_names
-from howsure._core.data.class_cells import one_hot_decoded, unpacked
+from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.labels import Classes, read_classes, recoded
-from howsure._core.data.misreadings import association, is_confidence, likely_meanings
-from howsure._core.data.ranks import short_cut
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.specs import system_named
-from howsure._core.data.truth import MOST_CLASSES
+from howsure._core.data.thresholds import short_cut
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
+from howsure._tasks.classification.reading.cells import unpacked
+from howsure._tasks.classification.reading.misreadings import (
+    association,
+    is_confidence,
+    likely_meanings,
+)
+from howsure._tasks.classification.reading.truth import MOST_CLASSES
 
 Form = Literal["labels", "score", "matrix", "quantity", "text"]
 # Whole numbers with more values than this are a quantity as well as they are classes.

@@ -2,7 +2,6 @@
 
 import math
 import re
-from fractions import Fraction
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from howsure._core.wording import quoted
 _FRACTION = re.compile(r"\s*([0-9]{1,15})\s*[/\u2044]\s*([0-9]{1,15})\s*")
 _DECIMAL = re.compile(r"\s*([0-9]*[.,]?[0-9]+)\s*(%?)\s*")
 _NO_VALUE = ("na", "n/a", "nan", "null", "none")
-# A float that needs more digits than this was computed, not typed.
-_TYPED_DIGITS = 12
 
 
 def fraction_scores(column: Column, classes: Classes) -> Floats | None:
@@ -40,14 +37,3 @@ def _score(text: str) -> float | None:
     if parts := _DECIMAL.fullmatch(text):
         return float(parts[1].replace(",", ".") + ("e-2" if parts[2] else ""))
     return math.nan if text.strip().lower() in _NO_VALUE else None
-
-
-def as_fraction(value: float) -> Fraction:
-    """What was meant: 1/10 for 0.1, even from a float32, and 1/3 for the float nearest it."""
-    if float(f"{value:.{_TYPED_DIGITS}g}") == value:
-        return Fraction(repr(value))
-    is_narrow = float(np.float32(value)) == value
-    simple = Fraction(value).limit_denominator(1000 if is_narrow else 10**7)
-    if float(np.float32(simple) if is_narrow else simple) == value:
-        return simple
-    return Fraction(str(np.float32(value)) if is_narrow else repr(value))

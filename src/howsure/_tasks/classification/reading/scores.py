@@ -1,20 +1,17 @@
 """One score per row, for the positive class: a probability, a logit, or only a rank."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import expit, logit
 
-from howsure._core.arrays import Floats, Ints
-from howsure._core.columns.column import Column, found_in, refuse_rows
+from howsure._core.arrays import Floats
+from howsure._core.columns.column import LARGEST_VALUE, Column, found_in, refuse_rows
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.truth import LARGEST_VALUE
+from howsure._core.data.thresholds import DEFAULT_THRESHOLD, decided
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import option
 
-DEFAULT_THRESHOLD = 0.5
 # Fewer logits than this may all lie from 0 to 1 by chance.
 ENOUGH_TO_DOUBT = 5
 _FLOAT_ERROR = 1e-6
@@ -77,22 +74,3 @@ def refuse_vast_logits(column: Column, values: Floats, logits: bool) -> None:
     if logits:
         vast = np.isfinite(values) & (np.abs(values) > LARGEST_VALUE)
         refuse_rows(column, vast, "a logit beyond 1e50", "Correct it.")
-
-
-def decided(scores: Floats, cut: float, positive: int) -> Ints:
-    """Positive from the cut upwards."""
-    with np.errstate(over="ignore"):
-        # A float32 0.7 is a little under 0.7, and must not fall below a threshold of 0.7.
-        narrow = float(np.float32(cut))
-        if narrow < cut and np.array_equal(scores, scores.astype(np.float32), equal_nan=True):
-            cut = narrow
-    return np.asarray((scores >= cut) == bool(positive), np.intp)
-
-
-def decided_at(truth: Truth, output: Output, cut: float) -> Output:
-    assert truth.positive is not None
-    own = float(logit(cut)) if output.scores_are_logits else cut
-    decisions = decided(output.need_scores(), own, truth.positive)
-    if output.absent is not None:
-        decisions = np.where(output.absent, 1 - truth.codes, decisions)
-    return replace(output, decisions=decisions, threshold=cut)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from howsure._core.columns import column_names
 from howsure._core.columns.column import Column
-from howsure._core.data import column_names
 from howsure._core.data.labels import loose_key
-from howsure._core.data.misreadings import CLEARLY, association, is_confidence
 from howsure._core.data.specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
-from howsure._engine.guessing.systems import FITS, System, Target, families, merged, system_in
+from howsure._guessing.systems import FITS, System, Target, families, merged, system_in
+from howsure._tasks.classification.reading.misreadings import CLEARLY, association, is_confidence
 
 # These help to find the header of a file.
 USUAL_NAMES = ("label", "y", "y_true", "target", "actual", "pred", "y_pred", "prediction", "score")

@@ -6,19 +6,24 @@ from dataclasses import replace
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.columns.column import Column, found_in, refuse_rows
-from howsure._core.data.class_matrices import read_matrix
-from howsure._core.data.class_names import classes_option
-from howsure._core.data.class_scores import decided, from_scores, refuse_vast_logits
-from howsure._core.data.fractions import fraction_scores
+from howsure._core.columns.column import ID_DOUBT, Column, found_in, refuse_rows
 from howsure._core.data.labels import recoded, respelling_note, strict_key
-from howsure._core.data.misreadings import likely_meanings, mixed_up_notes, refuse_misread_scores
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.data.roles import Roles, SystemColumns
-from howsure._core.data.truth import describe_classes, id_doubt
+from howsure._core.data.thresholds import decided
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import is_quotable, listed, option, quoted
+from howsure._tasks.classification.reading.class_names import classes_option
+from howsure._tasks.classification.reading.fractions import fraction_scores
+from howsure._tasks.classification.reading.matrices import read_matrix
+from howsure._tasks.classification.reading.misreadings import (
+    likely_meanings,
+    mixed_up_notes,
+    refuse_misread_scores,
+)
+from howsure._tasks.classification.reading.scores import from_scores, refuse_vast_logits
+from howsure._tasks.classification.reading.truth import describe_classes
 
 # Answers that are no class keep a code each, as MCC tells them apart, up to this many.
 MOST_UNKNOWN_CODES = 100
@@ -125,7 +130,7 @@ def _read_labels(system: SystemColumns, truth: Truth) -> tuple[Output, Mask]:
         raise InputError(
             f"The predictions in {column.describe()} ({listed(map(quoted, unknown))}) share no "
             f"class with the labels ({listed(map(quoted, classes.names))}). "
-            + (id_doubt(truth) or how_to_name(column, truth))
+            + (ID_DOUBT.message if truth.task.looks_like_ids(truth) else how_to_name(column, truth))
             + hint * (truth.is_binary and column.numeric_share() == 1)
         )
     extra = {text: len(classes) + at for at, text in enumerate(unknown)}

@@ -7,26 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from howsure._core.columns.array_column import ArrayColumn, derived
 from howsure._core.columns.column import Column, refuse_rows
-from howsure._core.data.array_column import ArrayColumn, as_array, derived
-from howsure._core.data.class_cells import one_hot_decoded, unpacked
-from howsure._core.data.labels import Classes, loose_key, read_classes
+from howsure._core.columns.vectors import one_hot_decoded
+from howsure._core.data.labels import Classes, ClassNames, loose_key, read_classes
 from howsure._core.data.roles import Missing, Roles, SystemColumns
 from howsure._core.errors import InputError
 from howsure._core.wording import current_audience, listed, option, option_name, quoted
+from howsure._tasks.classification.reading.cells import unpacked
 
-# A list of classes in order, or what is said to the class that it means.
-ClassNames = Sequence[str] | Mapping[str, str]
 _IGNORED = "-100"
-
-
-def class_names_from(given: Any) -> ClassNames:
-    if isinstance(given, Mapping):
-        return {str(said): str(meant) for said, meant in given.items()}
-    if given is None or isinstance(given, str | int):
-        return [] if given is None else [str(given)]
-    is_empty = isinstance(given, list | tuple) and not given
-    return [] if is_empty else [str(each) for each in as_array(given, option_name("classes"))]
 
 
 def classes_option(names: ClassNames) -> str:
@@ -45,7 +35,7 @@ def with_classes_named(roles: Roles, given: ClassNames, stored: Sequence[str] = 
 
     `stored` are the names that the labels' file gives to their numbers.
     """
-    if roles.kind != "classes" or roles.label is None:
+    if roles.label is None:
         return roles
     label = one_hot_decoded(roles.label, () if isinstance(given, Mapping) else given)
     label = _without_ignored(label, roles.missing)

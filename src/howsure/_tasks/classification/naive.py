@@ -1,19 +1,16 @@
-"""The naive baseline: the best that a constant prediction does on these rows."""
+"""The naive baseline: the commonest class, and as a score the share of each."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, quantiles, sums_by
+from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import Output, Predictions, Truth
+from howsure._core.data.predictions import Output, Predictions, Truth, class_shares
 from howsure._core.metric import Metric
+from howsure._core.task import Naive
 from howsure._core.wording import quoted
-
-
-def class_shares(truth: Truth, design: Design) -> Floats:
-    return np.bincount(truth.codes, design.mass, len(truth.classes)) / design.total()
 
 
 def mistakes_by_class(rows: Predictions, weights: Floats | None) -> Floats:
@@ -25,34 +22,19 @@ def mistakes_by_class(rows: Predictions, weights: Floats | None) -> Floats:
     return np.array([sums_by(e, wrong, size)[:size] for e in (rows.truth.codes, model.decisions)])
 
 
-def naive_outputs(
-    name: str, predictions: Predictions, metrics: Sequence[Metric], mistakes: Floats | None = None
-) -> tuple[str, dict[str, Output]]:
-    """What it predicts, in words, and its output for each metric.
-
-    `mistakes` is for rows that only stand for the test set: see `mistakes_by_class`.
-    """
-    truth, design, model = predictions.truth, predictions.design, predictions.systems[0]
-    if truth.kind == "classes":
-        majority = _commonest(predictions, mistakes)
-        description, output = _for_classes(name, truth, design, model, majority)
-        outputs = {each.name: output for each in metrics}
-        for each in metrics:
-            if "costs" in each._settings and truth.is_binary and truth.positive is not None:
-                cheapest = _cheapest(truth, design, *each._settings["costs"])
-                outputs[each.name] = replace(output, decisions=np.full(len(truth.codes), cheapest))
-                description += f"; for {each.title}, always {quoted(truth.classes.names[cheapest])}"
-        return description, outputs
-    constants = {
-        "mean": design.total(truth.values) / design.total(),
-        "median": quantiles(truth.values, [0.5], design.mass)[0],
-    }
-    used = {each._best_constant for each in metrics}
-    parts = [f"the {kind} ({value:.6g})" for kind, value in constants.items() if kind in used]
-    return "always " + " or, for MAE, ".join(parts), {
-        each.name: Output(name, values=np.full(len(truth.values), constants[each._best_constant]))
-        for each in metrics
-    }
+def best_constant(
+    name: str, rows: Predictions, metrics: Sequence[Metric], mistakes: Floats | None
+) -> Naive:
+    """`mistakes` is for rows that only stand for the test set: see `mistakes_by_class`."""
+    truth, design = rows.truth, rows.design
+    description, output = _always(name, truth, design, rows.model, _commonest(rows, mistakes))
+    outputs = {each.name: output for each in metrics}
+    for each in metrics:
+        if "costs" in each._settings and truth.is_binary and truth.positive is not None:
+            cheapest = _cheapest(truth, design, *each._settings["costs"])
+            outputs[each.name] = replace(output, decisions=np.full(len(truth.codes), cheapest))
+            description += f"; for {each.title}, always {quoted(truth.classes.names[cheapest])}"
+    return description, outputs
 
 
 def _cheapest(truth: Truth, design: Design, false_alarm: float, miss: float) -> int:
@@ -78,7 +60,7 @@ def _commonest(rows: Predictions, mistakes: Floats | None) -> int:
     return int(tied[0])
 
 
-def _for_classes(
+def _always(
     name: str, truth: Truth, design: Design, model: Output, majority: int
 ) -> tuple[str, Output]:
     shares, n = class_shares(truth, design), len(truth.codes)

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from howsure._core.arrays import Mask
+from howsure._core.columns.array_column import ArrayColumn, missing_rows
+from howsure._core.columns.column import Column
 from howsure._core.data.design import Design
 from howsure._core.data.labels import strict_key
 from howsure._core.data.predictions import Output, Truth
@@ -15,6 +18,16 @@ from howsure._core.measures.means import UNBOUNDED
 from howsure._core.measures.resampled import Function
 from howsure._core.metric import Metric
 from howsure._core.results import Direction
+from howsure._core.task import Task
+
+
+class AsGiven(Task):
+    """In a call on arrays, the function gets the values untouched. A report has a real task."""
+
+    def read(self, column: Column) -> tuple[NDArray[Any], Mask]:
+        if isinstance(column, ArrayColumn):
+            return column.values, missing_rows(column.values)
+        return super().read(column)
 
 
 def from_function(
@@ -42,10 +55,11 @@ def from_function(
         "The user's own function.",
         direction,
         span,
-        "custom",
         None,
         measure,
         {"function": function},
+        _is_function=True,
+        _task=AsGiven(),
     )
 
 
@@ -59,7 +73,7 @@ def _takes_weights(function: Callable[..., Any]) -> bool:
 
 def _arguments(truth: Truth, output: Output) -> tuple[NDArray[Any], NDArray[Any]]:
     """Labels as numbers where they are numbers, and the richest output that the system has."""
-    if truth.kind != "classes":
+    if not truth.task.has_classes:
         return truth.values, output.need_values()
     keys = [strict_key(name) for name in truth.classes.names]
     whole = all(key.lstrip("-").isdecimal() and str(int(key)) == key for key in keys)

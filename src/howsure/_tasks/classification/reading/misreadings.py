@@ -4,13 +4,13 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.columns.column import Column, found_in
-from howsure._core.data.class_names import classes_option
 from howsure._core.data.labels import Classes, loose_key
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import is_quotable, listed, option, quoted
+from howsure._tasks.classification.reading.class_names import classes_option
 
 # Standard errors. A model that knows nothing goes this far once in 30,000 test sets.
 CLEARLY = 4.0

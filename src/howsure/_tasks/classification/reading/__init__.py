@@ -1,0 +1,1 @@
+"""Reading the labels, and what a classifier said in any of its forms."""
