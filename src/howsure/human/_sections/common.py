@@ -1,4 +1,4 @@
-"""What the three kinds of study are told with."""
+"""What the sections of the three kinds of study share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

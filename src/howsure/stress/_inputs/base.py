@@ -33,7 +33,7 @@ class Inputs:
         return kept
 
     def seed_keys(self, items: Iterable[Any] | None = None) -> list[bytes]:
-        """What seeds each item's luck: its key, and for a further copy its number too."""
+        """What seeds each item's random changes: its key, and for a further copy its number too."""
         met, seed_keys = Counter[bytes](), []
         for key in map(self.key, self.items if items is None else items):
             seed_keys.append(hashlib.sha256(key + b"%d" % met[key]).digest() if met[key] else key)

@@ -1,7 +1,7 @@
 """Carrying out a schedule: counting the calls, making them, and judging the answers."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ from howsure.stress._scoring.session import Session, System, joined_by, share_of
 _ROLES = ("model", "baseline")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Execution:
     """The first of the `models` is the one under test, and any second its baseline."""
 
@@ -45,14 +45,15 @@ class Execution:
     tolerance: float | None
     options: Given
     inference: Inference
+    notes: list[Note] = field(default_factory=list)
 
     def result(self) -> Stress:
-        inputs, notes = self.rows.inputs, list(self.rows.notes)
+        inputs = self.rows.inputs
         callers = [
             Caller(m, inputs, self.ledger, role)
             for m, role in zip(self.models, _ROLES, strict=False)
         ]
-        probing, probes = self._probing(callers, notes)
+        probing, probes = self._probing(callers)
         spot_checks = [self.schedule.spot_checks(each) for each in callers]
         sure, further = self.schedule.calls(callers, probing, probes)
         # Where one differs from the cache, they are all asked once more.
@@ -72,7 +73,10 @@ class Execution:
             calls=Calls(made=0, cached=0, failed=0),
         )
         if self.schedule.base or self.schedule.cases:
-            found = self._with_answers(found, self._systems(callers, spot_checks, notes), notes)
+            systems = list[System]()
+            for caller, own in zip(callers, spot_checks, strict=True):
+                systems.append(self._system(caller, own, systems))
+            found = self._with_answers(found, systems)
         if probes:
             found = replace(found, injection=injected(probes, probing, self.inference))
         if faults := self.ledger.faults:
@@ -80,13 +84,11 @@ class Execution:
                 f"{counted(faults.total(), 'call')} failed, and gave no answer. The commonest "
                 f"fault: {faults.most_common(1)[0][0]}"
             )
-            notes.append(Note("calls_failed", message))
+            self.notes.append(Note("calls_failed", message))
         calls = Calls(made=self.ledger.made, cached=self.ledger.cached, failed=faults.total())
-        return replace(found, calls=calls, warnings=tuple(notes))
+        return replace(found, calls=calls, warnings=(*self.rows.notes, *self.notes))
 
-    def _probing(
-        self, callers: list[Caller], notes: list[Note]
-    ) -> tuple[list[Caller], list[Probe]]:
+    def _probing(self, callers: list[Caller]) -> tuple[list[Caller], list[Probe]]:
         """Endpoints get a dummy secret for the probes, unless the user has planted one."""
         injection = self.schedule.suite.injection
         if injection is None:
@@ -100,7 +102,7 @@ class Execution:
                 "No dummy secret was put in the model's instructions, so it was not tested for "
                 "leaking one."
             )
-            notes.append(Note("no_secret", message))
+            self.notes.append(Note("no_secret", message))
         probing = [
             Caller(each.model._for_probes(planted), self.rows.inputs, self.ledger)
             if isinstance(each.model, Endpoint)
@@ -109,24 +111,69 @@ class Execution:
         ]
         return probing, self.schedule.probes(secret)
 
-    def _systems(
-        self, callers: Sequence[Caller], spot_checks: Sequence[list[Question]], notes: list[Note]
-    ) -> list[System]:
-        systems = list[System]()
+    def _asked_again(self, caller: Caller, spot_checks: Sequence[Question]) -> list[Any]:
+        """Fresh answers to the repeated questions. A cache that proves outdated is dropped."""
+        repeated = self.schedule.repeated
+        asked = [*repeated, *spot_checks]
+        cached = {
+            at: caller.ask([each.item])[0]
+            for at, each in enumerate(asked)
+            if caller.knows(replace(each, again=""))
+        }
+        fresh = caller.ask_afresh(asked)
+        changed = sum(_differ(said, fresh[at]) for at, said in cached.items())
+        # A model that has changed repeats its new answers, and one that samples does not.
+        if changed and not any(map(_differ, fresh, caller.ask_afresh(asked))):
+            message = (
+                f"{caller.model.name} no longer gives {changed:,} of the answers that were "
+                "cached, so they were all dropped."
+            )
+            self.notes.append(Note("cache_outdated", message))
+            caller.forget()
+        return fresh[: len(repeated)]
 
-        def read(outputs: Sequence[Any]) -> OutputReader:
-            """The baseline's outputs are read as the same kind of thing as the model's."""
-            if systems and systems[0].reader.is_quantity:
-                return systems[0].reader
-            is_quantity = False if systems else self._is_quantity()
-            role = _ROLES[len(systems)]
-            reader = OutputReader.of(outputs, self.rows.y_true, is_quantity, self.options, role)
-            return reader if self.tolerance is None else replace(reader, tolerance=self.tolerance)
+    def _system(
+        self, caller: Caller, spot_checks: Sequence[Question], earlier: Sequence[System]
+    ) -> System:
+        """First contact with a model: its unchanged answers, and whether it gives them again."""
+        model, again = caller.model, self._asked_again(caller, spot_checks)
+        first = caller.ask(each.item for each in self.schedule.repeated)
+        said = caller.ask(self.schedule.base)
+        outputs = [model._read(each) for each in said if not isinstance(each, Failed)]
+        if said and not outputs:
+            raise InputError(
+                f"{model.name} failed on every unchanged input. The last time: "
+                f"{sayable(said[-1].reason)}"
+            )
+        if outputs and all(each is None for each in outputs):
+            raise InputError(
+                f"No reply of {model.name} holds an answer by the rule that was given."
+            )
+        reader = self._reader(outputs, earlier)
+        pairs = zip(reader.answers(model, first), reader.answers(model, again), strict=True)
+        keys = (each.key for each in self.schedule.repeated)
+        answered = [(key, a, b) for key, (a, b) in zip(keys, pairs, strict=True) if a and b]
+        flips = [reader.flipped(one, other) for _, one, other in answered]
+        design = joined_by(Design(len(flips)), [key for key, *_ in answered])
+        floor = share_of(flips, design, self.inference, "") if flips else None
+        if any(flips):
+            message = (
+                f"{model.name} is not deterministic: asked again, it changed "
+                f"{counted(sum(flips), 'answer')} of {len(flips):,}. That many answers can change "
+                "without any stress."
+            )
+            self.notes.append(Note("model_samples", message))
+        system = System(caller, reader, [], floor)
+        return replace(system, originals=system.answers(self.schedule.base))
 
-        for caller, own in zip(callers, spot_checks, strict=True):
-            again = _asked_again(caller, self.schedule.repeated, own, notes)
-            systems.append(_system_of(caller, self.schedule, again, read, self.inference, notes))
-        return systems
+    def _reader(self, outputs: Sequence[Any], earlier: Sequence[System]) -> OutputReader:
+        """The baseline's outputs are read as the same kind of thing as the model's."""
+        if earlier and earlier[0].reader.is_quantity:
+            return earlier[0].reader
+        is_quantity = False if earlier else self._is_quantity()
+        role = _ROLES[len(earlier)]
+        reader = OutputReader.of(outputs, self.rows.y_true, is_quantity, self.options, role)
+        return reader if self.tolerance is None else replace(reader, tolerance=self.tolerance)
 
     def _is_quantity(self) -> bool | None:
         """As far as the user has said."""
@@ -134,7 +181,7 @@ class Execution:
             return self.metric._task.is_quantity
         return None if self.tolerance is None else True
 
-    def _with_answers(self, found: Stress, systems: list[System], notes: list[Note]) -> Stress:
+    def _with_answers(self, found: Stress, systems: list[System]) -> Stress:
         rows, schedule, reader = self.rows, self.schedule, systems[0].reader
         truth, design = None if rows.y_true is None else rows.y_true.values.tolist(), rows.design
         if any(each.samples for each in systems):
@@ -147,7 +194,7 @@ class Execution:
                 "scored as wrong."
             )
         session = Session(rows.inputs, design, truth, systems, self.inference)
-        scorer = self._scorer(systems, notes)
+        scorer = self._scorer(systems)
         metric = scorer.metric if scorer else None
         tests = Effects(session, scorer, self.margin, are_wrong).tests(schedule.perturbed)
         sign = GOOD_SIGNS.get(metric.direction, 0) if metric else 0
@@ -165,11 +212,11 @@ class Execution:
             baseline_floor=systems[1].floor if systems[1:] else None,
             tests=tuple(tests),
             curves=tuple(curves_of(tests, schedule.perturbed, sign)),
-            checks=tuple(each.result(session, notes) for each in schedule.cases),
+            checks=tuple(each.result(session, self.notes) for each in schedule.cases),
             attack=attacked(attack, session, scorer, are_wrong) if attack else None,
         )
 
-    def _scorer(self, systems: Sequence[System], notes: list[Note]) -> Scorer | None:
+    def _scorer(self, systems: Sequence[System]) -> Scorer | None:
         """Tried on the unchanged inputs, so that a metric that does not fit costs no more calls."""
         if self.rows.y_true is None or not self.schedule.suite.uses_inputs:
             return None
@@ -179,7 +226,7 @@ class Execution:
                 f"{quoted(metric.name)} is for ready-made scores, and a model gives predictions."
             )
         for system, role in zip(systems, _ROLES, strict=False):
-            notes += check_against_labels(system, role, self.rows.y_true, self.options)
+            self.notes += check_against_labels(system, role, self.rows.y_true, self.options)
         originals = [each.originals for each in systems]
         scorer = Scorer(metric, self.rows.y_true, originals, self.options.get("pos_label"))
         for own in originals:
@@ -187,66 +234,6 @@ class Execution:
             measure = scorer.measure([own[at] for at in rows], rows, self.rows.design.take(rows))
             checks.margin_fits(self.margin, metric.title, measure.bounds)
         return scorer
-
-
-def _asked_again(
-    caller: Caller, repeated: Sequence[Question], spot_checks: Sequence[Question], notes: list[Note]
-) -> list[Any]:
-    """Fresh answers to the `repeated` questions. A cache that proves outdated is dropped."""
-    asked = [*repeated, *spot_checks]
-    cached = {
-        at: caller.ask([each.item])[0]
-        for at, each in enumerate(asked)
-        if caller.knows(replace(each, again=""))
-    }
-    fresh = caller.ask_afresh(asked)
-    changed = sum(_differ(said, fresh[at]) for at, said in cached.items())
-    # A model that has changed repeats its new answers, and one that samples does not.
-    if changed and not any(map(_differ, fresh, caller.ask_afresh(asked))):
-        message = (
-            f"{caller.model.name} no longer gives {changed:,} of the answers that were cached, so "
-            "they were all dropped."
-        )
-        notes.append(Note("cache_outdated", message))
-        caller.forget()
-    return fresh[: len(repeated)]
-
-
-def _system_of(
-    caller: Caller,
-    schedule: Schedule,
-    again: Sequence[Any],
-    read: Callable[[Sequence[Any]], OutputReader],
-    inference: Inference,
-    notes: list[Note],
-) -> System:
-    """`again` are its fresh answers to the programme's repeated inputs."""
-    model, first = caller.model, caller.ask(each.item for each in schedule.repeated)
-    said = caller.ask(schedule.base)
-    outputs = [model._read(each) for each in said if not isinstance(each, Failed)]
-    if said and not outputs:
-        raise InputError(
-            f"{model.name} failed on every unchanged input. The last time: "
-            f"{sayable(said[-1].reason)}"
-        )
-    if outputs and all(each is None for each in outputs):
-        raise InputError(f"No reply of {model.name} holds an answer by the rule that was given.")
-    reader = read(outputs)
-    pairs = zip(reader.answers(model, first), reader.answers(model, again), strict=True)
-    keys = (each.key for each in schedule.repeated)
-    answered = [(key, a, b) for key, (a, b) in zip(keys, pairs, strict=True) if a and b]
-    flips = [reader.flipped(one, other) for _, one, other in answered]
-    design = joined_by(Design(len(flips)), [key for key, *_ in answered])
-    floor = share_of(flips, design, inference, "") if flips else None
-    if any(flips):
-        message = (
-            f"{model.name} is not deterministic: asked again, it changed "
-            f"{counted(sum(flips), 'answer')} of {len(flips):,}. That many answers can change "
-            "without any stress."
-        )
-        notes.append(Note("model_samples", message))
-    system = System(caller, reader, [], floor)
-    return replace(system, originals=system.answers(schedule.base))
 
 
 def _differ(one: Any, other: Any) -> bool:

@@ -122,7 +122,7 @@ def write(
     """
     own = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else []
     target = checked_output(path, own, RECORD_ENDINGS)
-    (suite, items) = _suite_and_inputs(tests, inputs)
+    suite, items = _suite_and_inputs(tests, inputs)
     if suite.attack:
         raise InputError(_NO_ATTACK_BY_FILE)
     with Ledger(cache, max_calls) as ledger:
