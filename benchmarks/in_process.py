@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 from unittest import mock
 
-from howsure._cluster import run
+from howsure._cluster import inputs
 from howsure._cluster.workers import Workers
 
 
@@ -17,5 +17,5 @@ class _OneByOne(Workers):
 @contextmanager
 def without_workers() -> Iterator[None]:
     """Meanwhile, every `scheduler=` means this process."""
-    with mock.patch.object(run, "connected", lambda _, tell: nullcontext(_OneByOne(None, tell))):
+    with mock.patch.object(inputs, "connected", lambda _, tell: nullcontext(_OneByOne(None, tell))):
         yield

@@ -15,12 +15,11 @@ from scipy.special import expit
 import howsure as hs
 from benchmarks import pages
 from benchmarks.in_process import without_workers
-from howsure._cluster import run
+from howsure._engine import run
 
 GROUPS = 24_000
 RUNS = 400
 METRICS = ("accuracy", "f1", "roc_auc", "log_loss")
-_all_steps = run._Run._on_all_rows
 
 
 def made_up(seed: int, groups: int) -> pl.DataFrame:
@@ -51,14 +50,9 @@ def _local(rows: pl.DataFrame, **design: object) -> list[hs.Estimate]:
 
 
 def _on_cluster(rows: pl.DataFrame, path: Path) -> list[hs.Estimate]:
-    def scores_only(self: run._Run) -> dict[object, object]:
-        return {
-            k: step for k, step in _all_steps(self).items() if k == "outline" or k[0] == "scores"
-        }
-
     rows.write_parquet(path)
     roles = {"label": "y", "model": "new", "baselines": "old", "group": "group", "weight": "weight"}
-    with without_workers(), mock.patch.object(run._Run, "_on_all_rows", scores_only):
+    with without_workers(), mock.patch.object(run, "_analyse", return_value=[]):  # Scores only.
         report = hs.evaluate(path, **roles, metrics=METRICS, scheduler="here")
     assert report.to_dict()["cluster"]["group_units"]
     return [*map(report.estimate, METRICS), *(report.comparison(e).difference for e in METRICS)]

@@ -1,11 +1,12 @@
 """Three systems or more, each held against every other on the primary metric."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
+from howsure._core.concurrency import gather
 from howsure._core.document.blocks import Brief, Cell, Figure, Section, Status, Table
 from howsure._core.document.charts import IntervalChart, dot_of, ticks_of
 from howsure._core.document.tables import Draft, Entry, column, estimate_cell, table
@@ -15,12 +16,12 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import plausible_ranks
 from howsure._core.measures.base import Measure
 from howsure._core.results import Comparison
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.page.phrases import direction, left_to_json
 from howsure._engine.page.questions import BETTER
 from howsure._engine.page.results import Results
 from howsure._engine.record.base import Record
-from howsure._engine.scoring import Measured, Scores
+from howsure._engine.scoring import Measured
 
 
 class PlausibleRanks(Record):
@@ -62,12 +63,12 @@ class LeaderboardPart(Record):
 
 def leaderboard_of(
     whole: Measured,
-    scores: Scores,
+    values: Mapping[str, float | None],
     margin: float | None,
     inference: Inference,
     assisted: Callable[[str, str], Tested | None] | None = None,
 ) -> Leaderboard | None:
-    """`assisted` tests a pair with a judge's help, where that can be had."""
+    """The `values` order the systems. `assisted` tests a pair with a judge's help, if it can."""
     direction, sign = whole.metric.direction, GOOD_SIGNS.get(whole.metric.direction)
     measures = {
         name: each
@@ -76,14 +77,14 @@ def leaderboard_of(
     }
     if sign is None or not FEWEST_SYSTEMS <= len(measures) <= MOST_SYSTEMS:
         return None
-    order = sorted(measures, key=lambda name: (-sign * (scores.estimates[name].value or 0), name))
+    order = sorted(measures, key=lambda name: (-sign * (values[name] or 0), name))
 
     def test(first: str, second: str) -> Tested:
         found = assisted(first, second) if assisted else None
         return found or paired_test(measures[first], measures[second], direction, inference)
 
     places = list(combinations(range(len(order)), 2))
-    tests = [replace(test(order[a], order[b]), rows=0) for a, b in places]
+    tests = gather(lambda pair: replace(test(order[pair[0]], order[pair[1]]), rows=0), places)
     beats, pairs = np.zeros((len(order), len(order)), np.bool_), []
     for (a, b), tested, judged in zip(places, tests, judged_together(tests, margin), strict=True):
         # A lead within the margin is still a lead, so the ranks take no notice of that.
@@ -198,15 +199,19 @@ def _matrix(results: Results, found: Leaderboard) -> Table:
     )
 
 
-def _run(context: Context) -> LeaderboardPart:
-    found = leaderboard_of(
-        context.wholes[0],
-        context.scores[0],
-        context.plan.margin,
-        context.for_metrics,
-        context.sharper_test,
-    )
+def _run(context: Context) -> LeaderboardPart | None:
+    if len(context.inputs.predictions.systems) < FEWEST_SYSTEMS:
+        return None
+    whole, assisted = context.rows.measure(context.wholes[0]), context.sharper_test
+    values: dict[str, float | None]
+    if assisted is None:
+        values = {k: each.value for k, each in whole.measures.items() if isinstance(each, Measure)}
+    else:
+        values = {name: each.value for name, each in context.scores[0].estimates.items()}
+    found = leaderboard_of(whole, values, context.plan.margin, context.for_metrics, assisted)
     return LeaderboardPart(leaderboard=found)
 
 
-ANALYSIS = Analysis(run=_run, saved=LeaderboardPart, part="performance", sections=[section])
+ANALYSIS = Analysis(
+    run=_run, on_cluster=OnCluster(), saved=LeaderboardPart, part="performance", sections=[section]
+)

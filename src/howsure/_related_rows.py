@@ -39,7 +39,7 @@ def related_rows(inputs: Inputs, primary: Measured, inference: Inference) -> lis
         return []
     found: dict[str, Estimate] = {}
     for name, groups in _candidates(inputs):
-        if err_alike(model.influence, groups):
+        if err_alike(model.influence.values, groups):
             found[name] = infer([_in_groups(model, groups)], inference).estimate
     limits = {k: (e.low, e.high) for k, e in found.items() if e.low is not None and e.high}
     if not limits:

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
-from evaluation.test_harder_rows import simulated
 from on_cluster import differences, in_parts, made_up
+from slices.test_harder_rows import simulated
 
 import howsure as hs
-from howsure._cluster import asking, run
+from howsure._cluster import passes, rows
 from howsure._core.inference import bands
 from howsure._core.tables import chunks
 
@@ -89,8 +89,8 @@ def test_neither_the_cut_nor_the_batches_change_a_result(on_cluster, tmp_path, m
     table, arguments = made_up(3, 400), {**BINARY, **DESIGNS["all"], "n_resamples": 100}
     whole = on_cluster(in_parts(table, tmp_path / "whole", []), **arguments)
     monkeypatch.setattr(chunks, "MOST_ROWS", 250)
-    monkeypatch.setattr(run, "BYTES_OF_A_BATCH", 1)
-    monkeypatch.setattr(asking, "BYTES_AT_ONCE", 50_000)
+    monkeypatch.setattr(rows, "BYTES_OF_A_BATCH", 1)
+    monkeypatch.setattr(passes, "BYTES_AT_ONCE", 50_000)
     cut = on_cluster(in_parts(table.sort("y", "p"), tmp_path / "cut", [0, 0.0025]), **arguments)
     assert cut.to_dict()["cluster"]["pieces"] == 3
     assert {place[0] for place in differences(whole, cut)} == {"provenance"}

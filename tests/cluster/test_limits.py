@@ -6,15 +6,16 @@ import pytest
 from on_cluster import differences, in_parts, made_up
 
 import howsure as hs
-from howsure._cluster import grids, run, sampling
+from howsure._cluster import bins as binning
+from howsure._cluster import groups
 
 RANKS = {"label": "y", "model": "p", "metrics": ["roc_auc", "average_precision"]}
 
 
 @pytest.fixture
 def few_bins(monkeypatch):
-    monkeypatch.setattr(grids, "VALUES", 200)
-    monkeypatch.setattr(grids, "RANKED_VALUES", 200)
+    monkeypatch.setattr(binning, "VALUES", 200)
+    monkeypatch.setattr(binning, "RANKED_VALUES", 200)
 
 
 def pairs(local, found, kind):
@@ -69,8 +70,8 @@ def test_the_bounds_hold_for_any_order_within_the_bins(seed):
     bins = np.unique(scores // 4, return_inverse=True)[1]
     positives, negatives = np.bincount(bins, weights * y), np.bincount(bins, weights * (1 - y))
     for metric, errors in (
-        ("roc_auc", grids.auc_errors(positives, negatives)),
-        ("average_precision", grids.precision_errors(positives, negatives, positives)),
+        ("roc_auc", binning.auc_errors(positives, negatives)),
+        ("average_precision", binning.precision_errors(positives, negatives, positives)),
     ):
         exact, binned = (
             hs.estimate(metric, y, e + 2.5, sample_weight=weights) for e in (scores, bins)
@@ -94,8 +95,8 @@ def test_merged_groups_keep_the_estimates_and_nearly_the_intervals(roles, on_clu
     arguments |= {"group": "user", "weight": "w", "slices": "region"}
     local, found = hs.evaluate(table, **arguments), on_cluster(table, **arguments)
     own, theirs = local.to_dict()["design"], found.to_dict()["design"]
-    assert theirs["groups"] == own["groups"] > sampling.MOST_UNITS
-    assert found.to_dict()["cluster"]["group_units"] == sampling.MOST_UNITS
+    assert theirs["groups"] == own["groups"] > groups.MOST_UNITS
+    assert found.to_dict()["cluster"]["group_units"] == groups.MOST_UNITS
     assert theirs["effective_groups"] == pytest.approx(own["effective_groups"], 0.05)
     for exact, merged in pairs(local, found, "estimates"):
         assert merged["value"] == pytest.approx(exact["value"], 1e-12)
@@ -107,7 +108,7 @@ def test_merged_groups_keep_the_estimates_and_nearly_the_intervals(roles, on_clu
 
 
 def test_merged_groups_take_no_credit_for_strata_and_say_so(on_cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(sampling, "MOST_UNITS", 16)
+    monkeypatch.setattr(groups, "MOST_UNITS", 16)
     table = in_parts(made_up(4, 300), tmp_path)
     report = on_cluster(table, model="stars", task="scores", group="user", stratum="region")
     assert [each.code for each in report._warnings] == ["strata_not_used"]
@@ -116,7 +117,7 @@ def test_merged_groups_take_no_credit_for_strata_and_say_so(on_cluster, tmp_path
 
 
 def test_gaps_between_more_rankings_than_fit_are_not_assessed(on_cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "BYTES_OF_A_BATCH", 1)
+    monkeypatch.setattr("howsure._cluster.rows.BYTES_OF_A_BATCH", 1)
     table = in_parts(made_up(5, 100), tmp_path, [])
     report = on_cluster(table, label="y", model="logit", metrics="roc_auc", slices="hard").to_dict()
     assert (len(report["slice_tests"]), report["gaps"]) == (2, [])

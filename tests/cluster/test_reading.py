@@ -6,7 +6,7 @@ import pytest
 from on_cluster import in_parts, made_up
 
 import howsure as hs
-from howsure._cluster import scope
+from howsure._cluster import limits
 from howsure._core.tables import chunks, representatives
 
 FEW = {"metrics": ["accuracy"], "n_resamples": 100}
@@ -197,7 +197,7 @@ def test_frames_and_joins_are_refused(table):
 
 def test_what_is_left_out_is_said_to_be_not_assessed(on_cluster, tmp_path, monkeypatch):
     table = in_parts(made_up(0, 80), tmp_path)
-    monkeypatch.setattr(scope, "MOST_APART", 3)
+    monkeypatch.setattr(limits, "MOST_APART", 3)
     report = on_cluster(table, label="kind", model="c_*", n_resamples=100)
     gaps = {each["topic"]: each["reason"] for each in report.to_dict()["not_assessed"]}
     assert "AUC, the calibration of each class and the confusion matrix" in gaps["Class by class"]

@@ -151,11 +151,14 @@ def test_standard_errors_match_a_jackknife_of_the_reference(case):
 def test_influence_is_the_slope_of_the_reference_in_a_rows_weight(case):
     rows, weights = sample(*case, n=2000), design(["sample_weight"], 2000)["sample_weight"]
     (measure, _), step, slopes = measures(rows, sample_weight=weights), 1e-4, []
-    chosen, centre = np.argsort(np.abs(measure.influence))[[300, 1500, -1]], expected(rows, weights)
+    chosen, centre = (
+        np.argsort(np.abs(measure.influence.values))[[300, 1500, -1]],
+        expected(rows, weights),
+    )
     for row in chosen:
         nudged = weights * (1 + step * (np.arange(2000) == row))
         slopes.append((expected(rows, nudged) - centre) / step)
-    assert measure.influence[chosen] == approx(slopes, abs=0.02 * np.abs(slopes).max())
+    assert measure.influence.values[chosen] == approx(slopes, abs=0.02 * np.abs(slopes).max())
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
-"""Running a plan on Dask, on more rows than one machine holds.
+"""The rows of a plan, on Dask workers: more of them than one machine holds.
 
-Workers read the table piece by piece, several times over, and hand back only what merges:
+The engine runs the plan as ever, and asks `rows`. Workers read the table chunk by chunk, and hand
+back only what adds up. There are four stages, each about one pass over the files:
 
-    reading, census     how the table is read, and what it holds
-    views, grids        which rows are alike for a metric, and so share a cell
-    tallies, moves      the cells' totals, and the sums of each row's or group's influence
-    tallied, means      a design and a mean that stand for all the rows
+    1. how the table is to be read      reading
+    2. what it holds                    contents, groups, slices, bins
+    3. totals                           cells, summaries
+    4. given those, the influence       influence
 
-The client lays the usual metrics over those cells, and runs the usual intervals on them. What an
-interval needs of the rows, the design asks the workers for (`asking`). Only `workers` knows Dask.
+`inputs` takes the first two. Then the usual metrics are laid over the totals (`measures`), under a
+design whose entries are cells (`design`), and get the usual intervals. Work simply waits for what
+it asks, and `passes` answers all waiting work at once. Only `workers` knows Dask.
 """

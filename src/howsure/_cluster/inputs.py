@@ -1,121 +1,130 @@
-"""The passes that come before any metric, which end in the `Inputs` that a local run has."""
+"""The passes that come before any metric, which end in the rows that the engine is given."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from howsure._cluster import census, grids, reading, sampling, scope, slicing, views
-from howsure._cluster.asking import Question, Rows, Survey
-from howsure._cluster.census import Census
-from howsure._cluster.confidence import with_round_edges
-from howsure._cluster.measures import Cells
-from howsure._cluster.shard import Setting
-from howsure._cluster.tallied import Tallied, Whole
-from howsure._cluster.workers import Workers
+from howsure._cluster import bins, groups, limits, reading, slices
+from howsure._cluster.chunk_rows import Setup, Subset
+from howsure._cluster.contents import Contents, contents_of
+from howsure._cluster.design import CellDesign, Whole
+from howsure._cluster.measures import RemoteTable
+from howsure._cluster.passes import Passes
+from howsure._cluster.rows import ClusterRows
+from howsure._cluster.workers import Workers, connected
 from howsure._core.arrays import Floats
+from howsure._core.concurrency import gather, start
 from howsure._core.data.assemble import no_rows_left
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.slices import BANDS
 from howsure._core.errors import InputError
 from howsure._core.metric import Metric
+from howsure._core.progress import Progress
 from howsure._core.wording import listed, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
-from howsure._engine.outline import with_naive
 from howsure._engine.plan import Plan
 from howsure._engine.reading import critical_among, metrics_for, refuse_idle_options, slice_columns
-from howsure._engine.record.evaluation import SystemInfo
+from howsure._engine.summary import with_naive
 
-RANKS = ("roc_auc", "average_precision")
 # As the ledger of a local run comes to them.
 _REASONS = ("no label", "no group", "no stratum", "no weight", "weight is 0", "no prediction")
 
 
-@dataclass(frozen=True)
-class Opened:
-    """The `predictions` of the inputs have a row for each class, and the sheet has the witnesses.
-
-    `skipped` names what the classes are too many for.
-    """
-
-    inputs: Inputs
-    systems: list[SystemInfo]
-    cells: Cells
-    pieces: int
-    skipped: list[str]
+@contextmanager
+def rows_on_cluster(plan: Plan, progress: Progress) -> Iterator[ClusterRows]:
+    given = limits.table_of(plan)
+    with connected(plan.scheduler, progress) as workers:
+        inputs, found, table = _read(plan, given, workers)
+        with table.whole.passes.shared():
+            yield _rows(inputs, found, table)
 
 
-def opened(plan: Plan, given: str, workers: Workers) -> Opened:
-    reader, pieces, source = reading.opened(plan, given, workers)
-    reading.refuse_repeated_ids(reader, pieces, source.record.rows, workers)
-    found: Census = workers.merged(partial(census.taken, reader), pieces)
-    if found.form is None or found.names is None or found.unanswered is None:
+def _read(plan: Plan, given: str, workers: Workers) -> tuple[Inputs, Contents, RemoteTable]:
+    """The inputs have one row of predictions, as an example, and as yet no slices."""
+    reader, chunks, source = reading.opened(plan, given, workers)
+    reading.refuse_repeated_ids(reader, chunks, source.record.rows, workers)
+    axes = [each.on_cluster.axes for each in plan.analyses if each.on_cluster]
+    found: Contents = workers.merged(partial(contents_of, reader, axes), chunks)
+    if found.form is None or found.names is None:
         raise no_rows_left([(count, why) for why, count in found.left_out.items()])
     example = found.form.example
     refuse_idle_options(plan, example)
     table = reading.table_of(replace(source, notes=[*source.notes, *found.table_notes]))
     dataset = Dataset.of(replace(plan, task=example.task), table)
     notes = [*found.notes, *found.notes_of_the_whole(example.systems), *found.counting_notes()]
-    metrics, skipped = _metrics(plan, example, found)
 
     def count_groups() -> int:
-        return workers.distinct(partial(sampling.group_hashes, reader), pieces, found.rows).count
-
-    def ask_all(questions: Sequence[Question[Any]]) -> Sequence[Any]:
-        return list(workers.merged(partial(setting.answers, questions), pieces))
+        return workers.distinct(partial(groups.group_hashes, reader), chunks, found.rows).count
 
     weights = found.weights
     is_even = weights is None or weights.low == weights.high
-    setting = Setting(reader, None if is_even or not weights else weights.total / found.rows)
-    setting, design, merged = sampling.designed(
-        setting, table, found.names, found.rows, count_groups, notes
+    setup = Setup(reader, None if is_even or not weights else weights.total / found.rows)
+    setup, design, merged = groups.designed(
+        setup, table, found.names, found.rows, count_groups, notes
     )
-    edges = {axis: e.edges(isinstance(axis, views.Scores)) for axis, e in found.sketches.items()}
-    edges |= {a: with_round_edges(e, plan) for a, e in edges.items() if isinstance(a, views.Claims)}
-    cells = Cells(Whole(Survey(ask_all), design, merged), example, edges, metrics)
+    # Some methods are for plain rows alone, so the example shows whether these are.
+    one = Design(1, None if design.is_plain else np.ones(1))
+    rows = replace(
+        example, design=one, rows_read=source.record.rows, left_out=_left_out(found, dataset)
+    )
+    whole = Whole(Passes(workers, chunks, setup), design, merged)
+    edges = {axis: axis.edges(sketch, plan) for axis, sketch in found.sketches.items()}
+    return Inputs(plan, dataset, rows, notes=notes), found, RemoteTable(whole, example, edges)
 
-    columns = slice_columns(plan, table)
-    steps = [partial(_sliced, cells, found, at, each) for at, each in enumerate(columns)]
-    truths, *cut = cells.whole.survey.run([partial(_truths, cells, found), *steps])
+
+def _rows(inputs: Inputs, found: Contents, table: RemoteTable) -> ClusterRows:
+    plan, passes = inputs.plan, table.whole.passes
+    metrics, skipped = _metrics(plan, table.example, found)
+    truths = start(_truths, table, found, metrics)
+    columns = slice_columns(plan, inputs.dataset.table)
+    cut = gather(lambda each: _sliced(table, found, *each), enumerate(columns))
     slicings = [each for each, _ in cut]
-    notes += [note for each in slicings for note in each.notes]
-    rows = replace(example, rows_read=source.record.rows, left_out=_left_out(found, dataset))
-    critical = critical_among(plan, table, slicings)
-    inputs = Inputs(
-        plan, dataset, rows, notes=notes, metrics=metrics, slicings=slicings, critical=critical
+    inputs = replace(
+        inputs.adding(note for each in slicings for note in each.notes),
+        metrics=metrics,
+        slicings=slicings,
+        critical=critical_among(plan, inputs.dataset.table, slicings),
     )
-    systems, naive = with_naive(inputs, truths, found.mistakes)
-    systems[: len(example.systems)] = [
-        each.model_copy(update={"unanswered": count})
-        for each, count in zip(systems, found.unanswered, strict=False)
-    ]
-    cells.naive = {name: each.take(np.zeros(1, np.intp)) for name, each in naive.items()}
-    setting = replace(setting, slicers=[e for _, e in cut], metrics=metrics, naive=cells.naive)
-    return Opened(inputs, systems, cells, len(pieces), skipped)
+    systems, naive = with_naive(inputs, truths(), found.mistakes)
+    for at, count in enumerate(found.unanswered or ()):
+        systems[at] = systems[at].model_copy(update={"unanswered": count})
+    naive = {name: each.take(np.zeros(1, np.intp)) for name, each in naive.items()}
+    passes.setup = replace(passes.setup, slicers=[each for _, each in cut], naive=naive)
+    return ClusterRows(
+        inputs=inputs,
+        systems=systems,
+        naive=naive,
+        used=found.rows,
+        submit=passes.start,
+        table=table,
+        skipped=set(skipped),
+    )
 
 
-def _metrics(plan: Plan, example: Predictions, found: Census) -> tuple[list[Metric], list[str]]:
+def _metrics(plan: Plan, example: Predictions, found: Contents) -> tuple[list[Metric], list[str]]:
     # One score that is neither 0 nor 1 shows that they are not all so.
     scores = [replace(example.systems[0], values=np.array([0.5 if found.graded else 0.0]))]
     systems = scores if not example.task.has_truth else example.systems
     metrics = metrics_for(plan, example, systems, found.classes)
     scored = [each for each in example.systems if each.has("scores")]
-    if all(census.scored_classes(example, each) for each in scored):
+    if all(limits.scored_classes(example, each) for each in scored):
         return metrics, []
-    if named := [each.name for each in plan.metrics if each.name in RANKS]:
+    if named := [each.name for each in plan.metrics if each.name in limits.RANKS]:
         raise InputError(
-            f"On a cluster, {listed(named)} can rank at most {scope.MOST_APART} columns of "
+            f"On a cluster, {listed(named)} can rank at most {limits.MOST_APART} columns of "
             "scores, over all the systems. Give fewer baselines, or other metrics."
         )
-    skipped = [each.title for each in metrics if each.name in RANKS]
-    return [each for each in metrics if each.name not in RANKS], skipped
+    skipped = [each.title for each in metrics if each.name in limits.RANKS]
+    return [each for each in metrics if each.name not in limits.RANKS], skipped
 
 
-def _left_out(found: Census, dataset: Dataset) -> tuple[tuple[int, str], ...]:
+def _left_out(found: Contents, dataset: Dataset) -> tuple[tuple[int, str], ...]:
     columns = [c for each in dataset.roles.systems for c in (*each.columns, each.confidence) if c]
 
     def place(why: str) -> tuple[int, int]:
@@ -125,44 +134,46 @@ def _left_out(found: Census, dataset: Dataset) -> tuple[tuple[int, str], ...]:
     return tuple((found.left_out[why], why) for why in sorted(found.left_out, key=place))
 
 
-def _exact_at(cells: Cells, design: Tallied, shares: Floats, *, weighted: bool) -> Tallied:
+def _exact_at(
+    table: RemoteTable, design: CellDesign, shares: Floats, *, weighted: bool
+) -> CellDesign:
     """With bins split until those in which these shares of the rows are reached hold one value."""
     while True:
-        tally = design.tally
-        own = tally.mass_on(0, weighted=weighted)
+        totals = design.totals
+        own = totals.mass_on(0, weighted=weighted)
         reached = np.searchsorted(own.cumsum(), shares * own.sum())
         parts = np.ones(len(own), np.intp)
-        parts[np.minimum(reached, len(own) - 1)] = grids.VALUES
-        if not (parts[tally.bins.low[0] < tally.bins.high[0]] > 1).any():
+        parts[np.minimum(reached, len(own) - 1)] = bins.VALUES
+        if not (parts[totals.is_mixed] > 1).any():
             return design
-        design = cells.refined(design, parts)
+        design = table.refined(design, parts)
 
 
-def _truths(cells: Cells, found: Census) -> Predictions:
+def _truths(table: RemoteTable, found: Contents, metrics: Sequence[Metric]) -> Predictions:
     """Rows that have the truth's shares, or its mean and median: all that a constant needs."""
-    truth = cells.example.truth
+    truth = table.example.truth
     if found.classes is not None:
         truth = replace(truth, codes=np.arange(len(found.classes)))
-        return replace(cells.example, truth=truth, design=Design(len(found.classes), found.classes))
+        return replace(table.example, truth=truth, design=Design(len(found.classes), found.classes))
     if not truth.task.is_quantity:
-        return cells.example
-    design = cells.binned(views.Quantity(), Rows())
-    if any(each._best_constant == "median" for each in cells.metrics):
+        return table.example
+    design = table.binned(Subset(), bins.Quantity())
+    if any(each._best_constant == "median" for each in metrics):
         # Where half is reached just between two values, rounding must not pick the bin.
-        design = _exact_at(cells, design, np.array([0.5 - 1e-11, 0.5]), weighted=True)
-    return replace(cells.example, truth=replace(truth, values=design.tally.means()), design=design)
+        design = _exact_at(table, design, np.array([0.5 - 1e-11, 0.5]), weighted=True)
+    return replace(table.example, truth=replace(truth, values=design.totals.means()), design=design)
 
 
 def _sliced(
-    cells: Cells, found: Census, at: int, like: Any
-) -> tuple[slicing.Counted, slicing.Slicer]:
+    table: RemoteTable, found: Contents, at: int, like: Any
+) -> tuple[slices.Counted, slices.Slicer]:
     assert found.form is not None
-    if (kind := found.form.slices[at]) != "numbers":
+    if (kind := found.form.kinds[at]) != "numbers":
         levels = found.levels[at].rows
-        return slicing.sliced(like, kind, list(levels), np.array(list(levels.values())))
-    design = cells.binned(views.Numbers(at), Rows())
-    tally = _exact_at(cells, design, np.arange(1, BANDS) / BANDS, weighted=False).tally
+        return slices.sliced(like, kind, list(levels), np.array(list(levels.values())))
+    design = table.binned(Subset(), bins.Numbers(at))
+    totals = _exact_at(table, design, np.arange(1, BANDS) / BANDS, weighted=False).totals
     # No band ends within a bin, so a bin's two ends can stand for all its rows.
-    low, high = (np.where(tally.sides == 0, each[0], np.nan) for each in (tally.low, tally.high))
-    rows = tally.sums[0].astype(np.intp)
-    return slicing.sliced(like, kind, [*low, *high], np.append(rows - 1, np.ones_like(rows)))
+    low, high = (np.where(totals.sides == 0, each[0], np.nan) for each in (totals.low, totals.high))
+    rows = totals.sums[0].astype(np.intp)
+    return slices.sliced(like, kind, [*low, *high], np.append(rows - 1, np.ones_like(rows)))

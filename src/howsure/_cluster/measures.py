@@ -1,27 +1,33 @@
-"""The usual metrics, laid over cells: of all the rows, of a slice, or of the rest."""
+"""The usual metrics, laid over the totals that the workers give."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
-from howsure._cluster import grids, views
-from howsure._cluster.asking import Rows, at_once, together
-from howsure._cluster.census import scored_classes
-from howsure._cluster.means import Summary, Values, distant
-from howsure._cluster.tallied import Tallied, Whole
-from howsure._cluster.tallies import Count
+from howsure._cluster import bins
+from howsure._cluster.cells import Binned, Discrete
+from howsure._cluster.chunk_rows import Subset, measure_on
+from howsure._cluster.design import CellDesign, Whole
+from howsure._cluster.influence import RowInfluence
+from howsure._cluster.limits import scored_classes, unsupported
+from howsure._cluster.summaries import summarised
 from howsure._core.arrays import Floats, Ints
-from howsure._core.data.predictions import Output, Predictions
+from howsure._core.concurrency import gather, start
+from howsure._core.data.predictions import Predictions
 from howsure._core.measures.base import Measure
 from howsure._core.measures.means import Mean
 from howsure._core.measures.one_versus_rest import OneVersusRest
+from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
+from howsure._core.measures.sums import Pooled
+from howsure._core.measures.tables import ConfusionTable
 from howsure._core.metric import Metric
-from howsure._engine.scoring import Measured
 from howsure._tasks.classification.metrics import in_top_k
+
+# From each bin's weight of positive and of negative rows, to how far it can move a figure.
+BinErrors = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +37,13 @@ class _OnBins(Ranked):
         if abs(self.value - other.value) > 1e-12:
             return False
         pairs = zip(_ranks_by_row(self), _ranks_by_row(other), strict=True)
-        return not sum(self.design.sum_of_squares(own - theirs) for own, theirs in pairs)
+        asked = [(own - theirs).ask() for own, theirs in pairs]
+        return not any(moments().squares.any() for moments in asked)
 
 
-def _ranks_by_row(measure: Ranked) -> list[Floats]:
-    rankings = (
-        measure.rankings() if isinstance(measure, OneVersusRest) else [cast(Ranking, measure)]
-    )
-    return [
-        each.design.row_influence(each.ranks.astype(np.float64), None, None) for each in rankings
-    ]
+def _ranks_by_row(measure: Ranked) -> Iterator[RowInfluence]:
+    for each in measure.rankings() if isinstance(measure, OneVersusRest) else [measure]:
+        yield cast(CellDesign, each.design).by_row(cast(Ranking, each).ranks.astype(np.float64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,141 +67,107 @@ class _EachClass(_OnBins, OneVersusRest):
 
 
 @dataclass
-class Cells:
-    """`example` is one row that shows how the table was read, and `naive` has one for each metric.
+class RemoteTable:
+    """`example` is one row that shows how the table was read.
 
     `error` is the most that bins can have moved any rank figure so far.
     """
 
     whole: Whole
     example: Predictions
-    edges: Mapping[views.Axis, Floats]
-    metrics: Sequence[Metric] = ()
-    naive: Mapping[str, Output] = field(default_factory=dict)
+    edges: Mapping[bins.Axis, Floats]
     error: float = 0.0
     has_bins: bool = False
 
-    def counted(self, rows: Rows, view: views.View | None = None) -> Predictions:
-        """A row for each cell of the view; with none, for each true class."""
-        design = self.whole.tallied(Count(rows, view or views.Discrete()))
-        truth, systems, (codes, *said) = self.example.truth, self.example.systems, design.tally.low
-        if truth.task.has_classes:
-            truth = replace(truth, codes=codes.astype(np.intp))
-        systems = tuple(each.take(np.zeros(len(codes), np.intp)) for each in systems)
-        if isinstance(view, views.Decisions):
-            own = dict(zip(view.systems, said, strict=True))
-            systems = tuple(_saying(e, own[at]) if at in own else e for at, e in enumerate(systems))
-        return replace(self.example, truth=truth, systems=systems, design=design)
+    def counted(self, subset: Subset, systems: tuple[int, ...] = ()) -> Predictions:
+        """An entry for each combination of the true class and these systems' decisions."""
+        design, truth = self.whole.in_cells(subset, Discrete(systems)), self.example.truth
+        codes, *said = design.totals.low.astype(np.intp)
+        outputs = [each.take(np.zeros_like(codes)) for each in self.example.systems]
+        for at, decisions in zip(systems, said, strict=True):
+            outputs[at] = replace(outputs[at], decisions=decisions)
+        truth = replace(truth, codes=codes) if truth.task.has_classes else truth
+        return replace(self.example, truth=truth, systems=tuple(outputs), design=design)
 
-    def decided(self, rows: Rows) -> Predictions:
-        """A row for each combination of the truth and the systems' decisions."""
-        able = (
-            at
-            for at, e in enumerate(self.example.systems)
-            if e.decisions is not None or e.values is not None
-        )
-        return self.counted(rows, views.Decisions(tuple(able)))
+    def decided(self, subset: Subset) -> Predictions:
+        able = (at for at, each in enumerate(self.example.systems) if each.has("decisions"))
+        return self.counted(subset, tuple(able))
 
-    def measured(self, example: Measured, rows: Rows) -> Measured:
-        """What the example holds for one row, for these."""
-        able = [name for name, each in example.measures.items() if isinstance(each, Measure)]
-        found = self.measures(example, able, rows)
-        return replace(
-            example, measures={**example.measures, **dict(zip(able, found, strict=True))}
-        )
+    def measures(
+        self, subset: Subset, metric: Metric, examples: Mapping[int, Measure]
+    ) -> list[Measure]:
+        """What the `examples`, by system, are on one row."""
+        first = next(iter(examples.values()))
+        if isinstance(first, Mean | Pooled):
+            return gather(lambda e: summarised(self.whole, subset, metric, *e), examples.items())
+        if isinstance(first, Ranking | OneVersusRest):
+            return gather(lambda each: self._ranked(subset, metric, *each), examples.items())
+        if isinstance(first, Proportion | ConfusionTable) and metric._needs == "decisions":
+            cells = self.decided(subset)
+            return [self._on_cells(cells, metric, system) for system in examples]
+        if isinstance(first, Proportion):
+            return list(self._shares(subset, metric, examples))
+        raise unsupported([metric.title])
 
-    def measures(self, example: Measured, names: Sequence[str], rows: Rows) -> list[Measure]:
-        metric, known = example.metric, [each.name for each in self.example.systems]
-        places = [known.index(name) if name in known else len(known) for name in names]
-        likes = [each for name in names if isinstance(each := example.measures[name], Measure)]
-        pairs = list(zip(places, likes, strict=True))
-        if isinstance(example.model, Mean):
-            return together(partial(self._mean, metric, *pair, rows) for pair in pairs)
-        if isinstance(example.model, Ranked):
-            return together(partial(self._ranked, metric, *pair, rows) for pair in pairs)
-        if metric._needs != "scores":
-            cells = self.decided(rows)
-            return [self._over(metric, place, cells) for place in places]
-        view = views.Credits(self.metrics.index(metric), tuple(places))
-        design = self.whole.tallied(Count(rows, view))
-        found = [in_top_k(design, each, **metric._settings) for each in design.tally.low[1:]]
-        return [
-            replace(e, notes=()) if at == len(known) else e
-            for at, e in zip(places, found, strict=True)
-        ]
+    def _on_cells(self, cells: Predictions, metric: Metric, system: int) -> Measure:
+        return measure_on(cells, metric, system, self.whole.passes.setup.naive.get(metric.name))
 
-    def _over(self, metric: Metric, system: int, cells: Predictions) -> Measure:
-        if system < len(cells.systems):
-            return metric._over(cells.truth, cells.systems[system], cells.design)
-        output = self.naive[metric.name].take(np.zeros(len(cells.truth.codes), np.intp))
-        return replace(metric._over(cells.truth, output, cells.design), notes=())
+    def _shares(
+        self, subset: Subset, metric: Metric, examples: Mapping[int, Measure]
+    ) -> Iterator[Measure]:
+        design = self.whole.in_cells(subset, Discrete(tuple(examples), metric))
+        columns = (e == 1 if np.isin(e, (0, 1)).all() else e for e in design.totals.low[1:])
+        for system, example in examples.items():
+            arrays: dict[str, Any] = {name: next(columns) for name in example._arrays()}
+            if "k" in metric._settings and system < len(self.example.systems):
+                yield in_top_k(design, arrays["hits"], **metric._settings)  # It counts the ties.
+            else:
+                yield replace(example, design=design, **arrays)
 
-    def _mean(self, metric: Metric, system: int, like: Measure, rows: Rows) -> Measure:
-        assert isinstance(like, Mean)
-        values = Values(self.metrics.index(metric), system)
-        at_once(partial(self.whole.survey.ask, Summary(rows, values)), partial(self.counted, rows))
-        design = self.whole.tallied(Count(rows, views.Discrete()))
-        return distant(like, values, self.whole.survey.ask(Summary(rows, values)), design)
-
-    def _ranked(self, metric: Metric, system: int, like: Measure, rows: Rows) -> Measure:
+    def _ranked(self, subset: Subset, metric: Metric, system: int, example: Measure) -> Measure:
         if system == len(self.example.systems):
-            return self._over(metric, system, self.counted(rows))
-        each = like.each if isinstance(like, OneVersusRest) else type(like)
-        codes = scored_classes(self.example, self.example.systems[system]) or []
-        steps = [partial(self.ranking, views.Scores(system, c), each is Auc, rows) for c in codes]
-        if not isinstance(like, OneVersusRest):
-            return replace(steps[0](), notes=like.notes)
-        at_once(*steps, partial(self.counted, rows))
-        classes = self.counted(rows)
-        return _EachClass(
-            *(classes.design, classes.truth.codes, np.empty(0, np.intp)),
-            each=like.each,
-            names=like.names,
-            parts=[part for step in steps if (part := step()).positive.any()],
-        )
+            return self._on_cells(self.counted(subset), metric, system)
+        is_auc = cast(Ranked, example).counts_pairs
 
-    def ranking(self, axis: views.Axis, is_auc: bool, rows: Rows) -> Ranking:
         def errors(positives: Floats, negatives: Floats) -> Floats:
             if is_auc:
-                return grids.auc_errors(positives, negatives)
-            return grids.precision_errors(positives, negatives, positives)
+                return bins.auc_errors(positives, negatives)
+            return bins.precision_errors(positives, negatives, positives)
 
-        design = self.finely(axis, rows, errors)
-        kind = _Auc if is_auc else _AveragePrecision
-        return kind(design, design.tally.sides == 1, design.tally.places)
+        def ranking(code: int | None) -> Ranking:
+            design = self.binned(subset, bins.Scores(system, code), errors)
+            kind = _Auc if is_auc else _AveragePrecision
+            return kind(design, design.totals.sides == 1, design.totals.places)
 
-    def binned(self, axis: views.Axis, rows: Rows) -> Tallied:
-        design = self.whole.tallied(Count(rows, views.Binned(axis, self.edges[axis])))
-        bins = design.tally.bins
-        is_score = not isinstance(axis, views.Numbers | views.Quantity)
-        self.has_bins |= is_score and bool((bins.low < bins.high).any())
+        codes = scored_classes(self.example, self.example.systems[system])
+        if not isinstance(example, OneVersusRest):
+            return replace(ranking(codes[0]), notes=example.notes)
+        counted = start(self.counted, subset)
+        parts, classes = [e for e in gather(ranking, codes) if e.positive.any()], counted()
+        return _EachClass(
+            *(classes.design, classes.truth.codes, np.empty(0, np.intp)),
+            each=example.each,
+            names=example.names,
+            parts=parts,
+        )
+
+    def binned(
+        self, subset: Subset, axis: bins.Axis, errors: BinErrors | None = None
+    ) -> CellDesign:
+        """With `errors`, bins are split until they cannot move a figure by more than is allowed."""
+        design = self.whole.in_cells(subset, Binned(axis, self.edges[axis]))
+        self.has_bins |= axis.is_score and bool(design.totals.is_mixed.any())
+        while errors is not None:
+            totals = design.totals
+            own = errors(totals.mass_on(1), totals.mass_on(0)) * totals.is_mixed
+            if own.sum() <= bins.MOST_ERROR:
+                self.error = max(self.error, float(own.sum()))
+                break
+            design = self.refined(design, bins.parts_for(own))
         return design
 
-    def finely(
-        self, axis: views.Axis, rows: Rows, errors_of: Callable[[Floats, Floats], Floats]
-    ) -> Tallied:
-        """In bins that are split until they cannot move a figure by more than is allowed."""
-
-        def errors(design: Tallied) -> Floats:
-            tally = design.tally
-            # Rows with one and the same score tie in the whole, too.
-            is_mixed = tally.bins.low[0] < tally.bins.high[0]
-            return np.asarray(errors_of(tally.mass_on(1), tally.mass_on(0)) * is_mixed)
-
-        design = self.binned(axis, rows)
-        while (own := errors(design)).sum() > grids.MOST_ERROR:
-            design = self.refined(design, grids.parts_for(own))
-        self.error = max(self.error, float(own.sum()))
-        return design
-
-    def refined(self, design: Tallied, parts: Ints) -> Tallied:
-        view, bins = design.asked.view, design.tally.bins
-        assert isinstance(view, views.Binned)
-        edges = grids.split(view.edges, bins.low[0], bins.high[0], parts)
-        return self.whole.tallied(design.asked.on(edges))
-
-
-def _saying(output: Output, said: Floats) -> Output:
-    if output.decisions is None:
-        return replace(output, values=said)
-    return replace(output, decisions=said.astype(np.intp))
+    def refined(self, design: CellDesign, parts: Ints) -> CellDesign:
+        """With each bin in so many parts."""
+        coarse, ends = cast(Binned, design.partition), design.totals.bins
+        edges = bins.split(coarse.edges, ends.low[0], ends.high[0], parts)
+        return self.whole.in_cells(design.subset, Binned(coarse.axis, edges))

@@ -1,4 +1,4 @@
-"""Reading a piece by the rules of a local run, so that it comes out as it would in the whole."""
+"""Reading a chunk by the rules of a local run, so that it comes out as it would in the whole."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ _BORROWED = "they are witnesses"
 
 @dataclass(frozen=True)
 class Read:
-    """A piece. `rows` is `None` if all were left out; its design is not that of the whole."""
+    """A chunk. `rows` is `None` if all were left out; its design is not that of the whole."""
 
     dataset: Dataset
     borrowed: int
@@ -46,7 +46,7 @@ class Read:
 
 @dataclass(frozen=True)
 class Reader:
-    """`name` is the table's, and `witnesses` are the rows that each piece is read with."""
+    """`name` is the table's, and `witnesses` are the rows that each chunk is read with."""
 
     plan: Plan
     name: str
@@ -60,27 +60,27 @@ class Reader:
     def source(self, *parts: RawTable) -> InputTable:
         return stack([*self.witnesses, *parts], name=self.name, stem=self.stem, in_parts=True)
 
-    def alone(self, piece: Chunk, part: RawTable) -> InputTable:
-        span = f" (from row {piece.start + 1:,})" * bool(piece.start)
+    def alone(self, chunk: Chunk, part: RawTable) -> InputTable:
+        span = f" (from row {chunk.start + 1:,})" * bool(chunk.start)
         return stack([part], name=part.name + span, stem=self.stem)
 
     def told_best(
-        self, piece: Chunk, part: RawTable, work: Callable[[InputTable, int], _Result]
+        self, chunk: Chunk, part: RawTable, work: Callable[[InputTable, int], _Result]
     ) -> _Result:
         """`work` is also told how many rows are borrowed. A fault is counted without them."""
         try:
             return work(self.source(part), sum(len(each.places) for each in self.witnesses))
         except InputError as error:
             try:
-                work(self.alone(piece, part), 0)
+                work(self.alone(chunk, part), 0)
             except InputError as own:
                 if _gist(own) == _gist(error):
                     raise OwnFault(str(own)) from None
             raise error from None
 
-    def read(self, piece: Chunk) -> Read | None:
-        part = chunks.read_piece(piece, self.wanted)
-        return self.told_best(piece, part, self.assembled) if len(part.places) else None
+    def read(self, chunk: Chunk) -> Read | None:
+        part = chunks.read_piece(chunk, self.wanted)
+        return self.told_best(chunk, part, self.assembled) if len(part.places) else None
 
     def assembled(self, source: InputTable, borrowed: int, like: Predictions | None = None) -> Read:
         """`like` tells the task and the classes, where no witnesses do."""
@@ -131,7 +131,7 @@ class _Present:
 
 @dataclass(frozen=True)
 class _Sighting:
-    """Some pieces, as they were first read: for each its rows, format and fingerprint."""
+    """Some chunks, as they were first read: for each its rows, format and fingerprint."""
 
     reader: Reader
     seen: tuple[tuple[int, str, int], ...]
@@ -142,8 +142,8 @@ class _Sighting:
         return _Sighting(reader, self.seen + other.seen, self.notes + other.notes)
 
 
-def _sighted(reader: Reader, piece: Chunk) -> _Sighting:
-    part = chunks.read_piece(piece, reader.wanted)
+def _sighted(reader: Reader, chunk: Chunk) -> _Sighting:
+    part = chunks.read_piece(chunk, reader.wanted)
     seen = ((len(part.places), part.format, chunks.fingerprint_of(part)),)
     parts = [part] * bool(len(part.places))
     # Under its own name, since a column that it lacks may be in the other parts.
@@ -172,7 +172,7 @@ def _cut(wanted: Wanted, file: Chunk) -> tuple[tuple[list[Chunk], str | None]]:
 
 
 def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Chunk], InputTable]:
-    """How to read the table, its pieces, and its witnesses under the record of the whole."""
+    """How to read the table, its chunks, and its witnesses under the record of the whole."""
     refuse_after_fork("polars")
     notes: Sequence[Note] = ()
     paths: Sequence[Path] = ()
@@ -184,33 +184,33 @@ def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Chunk
     # What the workers have no use for need not travel.
     reader = Reader(replace(plan, scheduler=None, analyses=(), further={}), given, stem)
     cuts = workers.merged(partial(_cut, reader.wanted), files) if files else ()
-    every = [piece for own, _ in cuts for piece in own]
+    every = [chunk for own, _ in cuts for chunk in own]
     sighting = workers.merged(partial(_sighted, reader), every) if every else _Sighting(reader, ())
     source, pairs = sighting.reader.source(), list(zip(every, sighting.seen, strict=True))
     record = record_of(
         given,
-        [format for piece, (_, format, _) in pairs if not piece.start],
+        [format for chunk, (_, format, _) in pairs if not chunk.start],
         sum(rows for rows, _, _ in sighting.seen),
         [digest for _, digest in cuts if digest],
         paths,
     )
     return (
         sighting.reader,
-        [replace(piece, fingerprint=mark) for piece, (rows, _, mark) in pairs if rows],
+        [replace(chunk, fingerprint=mark) for chunk, (rows, _, mark) in pairs if rows],
         replace(source, record=record, notes=[*notes, *condensed(sighting.notes)]),
     )
 
 
-def _ids(reader: Reader, piece: Chunk, part: RawTable | None = None) -> Hashes:
+def _ids(reader: Reader, chunk: Chunk, part: RawTable | None = None) -> Hashes:
     def hashed(source: InputTable, borrowed: int) -> Hashes:
         return chunks.id_hashes(source, str(reader.plan.id))[borrowed:]
 
-    return reader.told_best(piece, part or chunks.read_piece(piece, reader.wanted), hashed)
+    return reader.told_best(chunk, part or chunks.read_piece(chunk, reader.wanted), hashed)
 
 
-def _rows_with(reader: Reader, hashes: Sequence[int], piece: Chunk) -> tuple[RawTable, ...]:
-    part = chunks.read_piece(piece, reader.wanted)
-    own = _ids(reader, piece, part)
+def _rows_with(reader: Reader, hashes: Sequence[int], chunk: Chunk) -> tuple[RawTable, ...]:
+    part = chunks.read_piece(chunk, reader.wanted)
+    own = _ids(reader, chunk, part)
     rows = np.concatenate([np.flatnonzero(own == np.uint64(each))[:10] for each in hashes])
     return (representatives.some_rows(part, np.sort(rows)),) if len(rows) else ()
 

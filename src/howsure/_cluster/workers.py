@@ -1,6 +1,6 @@
-"""Dask: reaching the workers, and merging what they make of each piece.
+"""Dask: reaching the workers, and merging what they make of each chunk.
 
-Results merge in a tree that only the order of the pieces decides, and all that a task needs is in
+Results merge in a tree that only the order of the chunks decides, and all that a task needs is in
 its graph. So neither the number of workers nor the loss of one changes a digit.
 """
 
@@ -49,7 +49,7 @@ _ALLOCATION = {"MALLOC_MMAP_THRESHOLD_": 8_000_000, "MALLOC_TRIM_THRESHOLD_": 10
 
 
 class OwnFault(InputError):
-    """One that a piece shows on its own, and so is told best."""
+    """One that a chunk shows on its own, and so is told best."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """What an analysis declares, and what it is given to work with."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 from howsure._core.arrays import Mask
-from howsure._core.data.predictions import Output
+from howsure._core.data.predictions import Predictions
 from howsure._core.document.blocks import Section
 from howsure._core.document.text import Words
 from howsure._core.inference.comparisons import Tested
@@ -21,6 +20,7 @@ from howsure._engine.plan import Plan
 from howsure._engine.record.base import Record
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.record.writeup import Part
+from howsure._engine.rows import Rows
 from howsure._engine.scoring import Measured, Scores
 
 _Saved = TypeVar("_Saved", bound=Record)
@@ -28,23 +28,30 @@ _Saved = TypeVar("_Saved", bound=Record)
 
 @dataclass
 class Context:
-    """`wholes` are the metrics over all the rows, the primary first, and `scores` their results.
+    """`wholes` are the metrics, laid over the predictions of the inputs, the primary first.
 
     An analysis works out intervals by `inference`. A textbook method is for the metrics alone, so
     only `for_metrics` has it. What an analysis adds to the `notes` goes into the report.
     """
 
-    inputs: Inputs
+    rows: Rows
     inference: Inference
     for_metrics: Inference
     wholes: Sequence[Measured]
-    # The naive baseline's output, by metric.
-    naive: Mapping[str, Output]
-    scores: Sequence[Scores]
+    # The steps that score all the rows and each slice, which may still be under way.
+    scoring: Sequence[Callable[[], list[Scores]]]
     notes: list[Note] = field(default_factory=list)
     # Tests two systems on the primary metric, where an analysis can do so more sharply.
     sharper_test: Callable[[str, str], Tested | None] | None = None
-    started: dict[type[Record], Future[Record | None]] = field(default_factory=dict)
+    started: dict[type[Record], Callable[[], Record | None]] = field(default_factory=dict)
+
+    @property
+    def scores(self) -> list[Scores]:
+        return [each for step in self.scoring for each in step()]
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.rows.inputs
 
     @property
     def plan(self) -> Plan:
@@ -52,7 +59,26 @@ class Context:
 
     def found(self, saved: type[_Saved]) -> _Saved:
         """The result of an analysis that is listed earlier."""
-        return cast(_Saved, self.started[saved].result() or saved())
+        return cast(_Saved, self.started[saved]() or saved())
+
+
+@dataclass(frozen=True)
+class OnCluster:
+    """For an analysis that asks `Context.rows` for all that it needs of them.
+
+    Its `options` hold on a cluster, apart from those that are marked `needs_rows`. Of its steps,
+    only `check` and `run` are taken there.
+    """
+
+    options: type | None = None
+    # Given one row of the table: each `Axis` along which it wants the rows in bins.
+    axes: Callable[[Predictions], Iterable[Any]] = lambda _: ()
+
+
+def left_out(topic: str, reason: str) -> NotChecked:
+    """On a cluster."""
+    remedy = "Run on one machine, on a sample of the rows that fits there."
+    return NotChecked(topic=topic, reason=reason, remedy=remedy)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +102,11 @@ class Analysis:
     # Its fields in the saved report. Each needs a default, so that older reports open.
     saved: type[Record] = Record
     not_checked: Callable[[Inputs], Iterable[NotChecked]] = lambda _: ()
+
+    # Without this it needs the rows: a cluster does not run it, and refuses its options.
+    on_cluster: OnCluster | None = None
+    # What a report from a cluster lacks of it, although nobody asked for that by an option.
+    not_on_cluster: Callable[[Rows], Iterable[NotChecked]] = lambda _: ()
 
     # Where its sections stand on the page. One whose anchor is taken is added to that section.
     part: Part = "data"

@@ -111,7 +111,7 @@ class CommonOptions:
     lower."""
     bounds: tuple[float, float] | None = option(_BOUNDS, READING, "analysis")
     """The lowest and highest possible ready-made score."""
-    time: str | None = option(COLUMN, SAMPLING, "data", describes=True)
+    time: str | None = option(COLUMN, SAMPLING, "data", describes=True, needs_rows=True)
     """Dates or numbers that put the rows in order, if rows close in time are alike."""
     weight: str | None = option(COLUMN, SAMPLING, "data")
     """Sampling weights: how many cases of the population each row stands for."""
@@ -119,10 +119,10 @@ class CommonOptions:
     """The strata: parts of the population that were sampled separately."""
     margin: float | None = option(_MARGIN, COMPARING, "analysis")
     """The largest difference in the primary metric that does not matter: 0.01 for 1 point."""
-    current: str | None = option(SPEC, COMPARING, "systems")
+    current: str | None = option(SPEC, COMPARING, "systems", needs_rows=True)
     """The answers of the current process, such as people or a rule. Leave cells empty where it gave
     none."""
-    rater: str | None = option(COLUMN, COMPARING, "systems")
+    rater: str | None = option(COLUMN, COMPARING, "systems", needs_rows=True)
     """Who gave each answer of --current. An id may then have several rows."""
     critical: Sequence[str] = option(_CRITICAL, WEAK_SPOTS, "data", describes=True, default=())
     """A slice that the summary always shows."""
@@ -133,16 +133,17 @@ class CommonOptions:
         default_words="all columns with no other role",
         describes=True,
         default=(),
+        needs_rows=True,
     )
     """A column that describes a row, or a pattern such as 'x_*'. For --find-slices, --shift and
     --train."""
-    text: str | None = option(COLUMN, WEAK_SPOTS, "data", describes=True)
+    text: str | None = option(COLUMN, WEAK_SPOTS, "data", describes=True, needs_rows=True)
     """Each row's text, for examples of failures and for leakage checks."""
-    image: str | None = option(COLUMN, WEAK_SPOTS, "data")
+    image: str | None = option(COLUMN, WEAK_SPOTS, "data", needs_rows=True)
     """The path of each row's image, used like --text."""
-    validation: Any = option(ROWS, CALIBRATION, "data")
+    validation: Any = option(ROWS, CALIBRATION, "data", needs_rows=True)
     """Rows to fit a calibrator or choose a threshold on. They are kept out of the results."""
-    out_of_scope: str | None = option(MARK, ABSTAINING, "data")
+    out_of_scope: str | None = option(MARK, ABSTAINING, "data", needs_rows=True)
     """Marks inputs that the system is not meant for."""
     references: Sequence[str] = option(
         _COLUMNS,
@@ -150,6 +151,7 @@ class CommonOptions:
         "data",
         is_for=Purpose("generated text", lambda rows: rows.task.is_text),
         default=(),
+        needs_rows=True,
     )
     """Another reference text besides --label, or a pattern of such columns."""
     confidence_level: float = option(NUMBER.shown_as("LEVEL"), STATISTICS, "analysis", default=0.95)
@@ -174,5 +176,5 @@ class CommonOptions:
     """The report's title."""
     about: str | None = option(TEXT, PAGE, None)
     """Where the rows come from and how they were sampled."""
-    redact: bool = option(SWITCH, PAGE, None, default=False)
+    redact: bool = option(SWITCH, PAGE, None, default=False, needs_rows=True)
     """Leave the content of rows out of every output."""

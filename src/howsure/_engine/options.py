@@ -182,7 +182,7 @@ class Option:
 
     A registered plan depends on its keys, so an option never changes its table. A column that
     `describes` a row may be taken for a model's input, and one that is `of_case` has one value for
-    all the judgements of a case.
+    all the judgements of a case. One that `needs_rows` is refused on a cluster.
     """
 
     form: Form
@@ -192,6 +192,7 @@ class Option:
     default_words: str | None = None
     describes: bool = False
     of_case: bool = False
+    needs_rows: bool = False
     is_for: Purpose | None = None
     # In place of a docstring, where the help has to be worked out.
     help: str = ""

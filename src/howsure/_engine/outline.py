@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from howsure._core import checks
-from howsure._core.arrays import Floats
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference import choice
@@ -24,24 +23,11 @@ from howsure._engine.record.evaluation import (
     MethodInfo,
     MetricInfo,
     SliceInfo,
-    SystemInfo,
     methods_in,
     with_parts,
 )
+from howsure._engine.rows import Rows
 from howsure._engine.scoring import Measured, Scores, measured
-from howsure._engine.systems import unused_name
-
-
-def with_naive(
-    inputs: Inputs, rows: Predictions, mistakes: Floats | None = None
-) -> tuple[list[SystemInfo], dict[str, Output]]:
-    """All the systems, and for each metric the output of the naive one on these rows."""
-    systems = summary.systems_info(inputs)
-    name = unused_name("naive", [each.name for each in systems])
-    if (naive := rows.task.naive(name, rows, inputs.metrics, mistakes)) is None:
-        return systems, {}
-    description, outputs = naive
-    return [*systems, SystemInfo(name=name, role="naive", description=description)], outputs
 
 
 def measures_of(
@@ -55,16 +41,15 @@ def measures_of(
 
 
 def outlined(
-    inputs: Inputs,
-    systems: Sequence[SystemInfo],
+    rows: Rows,
+    predictions: Predictions,
     results: Sequence[Scores],
     notes: Sequence[Note],
     parts: Sequence[Record],
-    **otherwise: Any,
 ) -> Evaluation:
-    """`parts` are the analyses' results. Fields given `otherwise` replace those made here."""
-    plan = inputs.plan
-    predictions, model = inputs.predictions, systems[0].name
+    """`predictions` are the rows as they were `counted`, and `parts` the analyses' results."""
+    inputs, systems = rows.inputs, rows.systems
+    plan, model = inputs.plan, systems[0].name
     naive = next((each.name for each in systems if each.role == "naive"), None)
     read = [note for table in inputs.tables for note in table.notes]
     # A sheet of labels is meant to lack most of the pool's ids.
@@ -94,7 +79,7 @@ def outlined(
         "provenance": summary.provenance_of(plan, inputs),
     }
     found = {name: value for part in parts for name, value in part}
-    evaluation = with_parts(*(each.saved for each in plan.analyses))(**common | found | otherwise)
+    evaluation = with_parts(*(each.saved for each in plan.analyses))(**common | found)
     used = set(methods_in(evaluation))
     methods = tuple(MethodInfo(name=m, **asdict(each)) for m, each in METHODS.items() if m in used)
     return evaluation.model_copy(update={"methods": methods})

@@ -1,29 +1,29 @@
-"""Running a plan: read, fit, estimate, analyse."""
+"""Running a plan, wherever its rows are: read, fit, estimate, analyse."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-import numpy as np
-
-from howsure._core.data.slices import Slicing
+from howsure._core.concurrency import gather, start
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.slice_gaps import Split
 from howsure._core.progress import Progress
 from howsure._core.tables import Extract
 from howsure._core.wording import disclose, withholding
 from howsure._engine.analysis import Context
 from howsure._engine.inputs import Inputs
-from howsure._engine.outline import measures_of, method_notes, outlined, with_naive
+from howsure._engine.outline import measures_of, method_notes, outlined
 from howsure._engine.plan import Plan
 from howsure._engine.reading import read_inputs
 from howsure._engine.record.base import Condition, Record
 from howsure._engine.record.evaluation import Evaluation
-from howsure._engine.scoring import Measured, Scores, score_all_rows, score_slice
-from howsure._engine.threads import pool_for
+from howsure._engine.rows import Rows, rows_here
+from howsure._engine.scoring import Measured, Scores, on_slices, score_all_rows, score_slice
+from howsure._engine.summary import with_naive
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,22 @@ class Outcome:
         return self.inputs.kept(Extract) if self.inputs else None
 
 
-def run(plan: Plan, progress: Progress = lambda *_: None) -> Outcome:
-    with _discreetly(plan):
-        progress("Reading", 0, 1)
-        inputs = read_inputs(plan)
-        inference = replace(plan.inference, strict=False)
-        systems, naive = with_naive(inputs, inputs.predictions)
-        wholes = measures_of(plan, inputs.metrics, inputs.predictions, naive)
+def run(
+    plan: Plan,
+    progress: Progress = lambda *_: None,
+    opened: Callable[[Plan, Progress], AbstractContextManager[Rows]] = rows_here,
+) -> Outcome:
+    with _discreetly(plan), opened(plan, progress) as rows:
+        inputs, inference = rows.inputs, replace(plan.inference, strict=False)
+        wholes = measures_of(plan, inputs.metrics, inputs.predictions, rows.naive)
         notes = [*method_notes(wholes, inference), *inputs.notes]
-        with pool_for(inputs.predictions.design.n, inputs.metrics) as pool:
-            scores = _score(wholes, inputs, inference, pool, progress)
-            plain = replace(inference, method="auto")
-            context = Context(inputs, plain, inference, wholes, naive, scores, notes)
-            parts = _analyse(context, pool, progress)
-        evaluation = outlined(inputs, systems, scores, notes, parts)
+        counted, scoring = rows.submit(rows.counted), _score(rows, wholes, inference)
+        plain = replace(inference, method="auto")
+        context = Context(rows, plain, inference, wholes, scoring, notes)
+        parts = _analyse(context, progress)
+        evaluation = rows.completed(outlined(rows, counted(), context.scores, notes, parts))
     files = (path for table in inputs.tables for each in table.sources for path in each.paths)
-    return Outcome(evaluation, (*files, *plan.included_files), inputs)
+    return Outcome(evaluation, (*files, *plan.included_files), inputs if rows.are_here else None)
 
 
 def rehearsed(plan: Plan) -> Inputs:
@@ -74,43 +74,54 @@ def _discreetly(plan: Plan) -> Iterator[None]:
         yield
 
 
-def _analyse(context: Context, pool: Executor, progress: Progress) -> list[Record]:
-    analyses = context.plan.analyses
+def _score(
+    rows: Rows, wholes: Sequence[Measured], inference: Inference
+) -> list[Callable[[], list[Scores]]]:
+    slicings = rows.inputs.slicings
+    slices = [(at, code) for at, each in enumerate(slicings) for code in range(len(each.values))]
+
+    def on_all_rows(whole: Measured) -> list[Scores]:
+        return [score_all_rows(rows.measure(whole), inference)]
+
+    def on_slice(at: int, code: int) -> list[Scores]:
+        inside, slicing = rows.slice(at, code), slicings[at]
+        rest = rows.slice(at, code, rest=True) if len(slicing.values) > 1 else None
+        conditions = (Condition(column=slicing.column, value=slicing.values[code]),)
+
+        def scored(whole: Measured) -> Scores:
+            others = start(lambda: rest.measure(whole.model_alone()).model if rest else None)
+            part = inside.measure(on_slices(whole))
+            return score_slice(part, others(), conditions, len(slices), inference)
+
+        return gather(scored, wholes)
+
+    steps = [partial(on_all_rows, whole) for whole in wholes]
+    return [*map(rows.submit, [*steps, *(partial(on_slice, *each) for each in slices)])]
+
+
+def _analyse(context: Context, progress: Progress) -> list[Record]:
+    rows = context.rows
+    analyses = [each for each in context.plan.analyses if rows.are_here or each.on_cluster]
+    if rows.are_here:  # On a cluster, the analyses share the passes that the scores take.
+        _awaited("Scoring", context.scoring, progress)
     parts = [each.run(context) for each in analyses if each.phase == "estimate"]
     # Each has notes of its own, so that their order does not depend on the threads.
-    running: list[tuple[Future[Record | None], Context]] = []
+    running, notes = [], []
     for each in (each for each in analyses if each.phase == "analyse"):
         own = replace(context, notes=[])
-        context.started[each.saved] = pool.submit(each.run, own)
-        running.append((context.started[each.saved], own))
-    for done, (future, own) in enumerate(running):
-        progress("Analysing", done, len(running))
-        parts.append(future.result())
-        context.notes += own.notes
+        context.started[each.saved] = rows.submit(partial(each.run, own))
+        running.append(context.started[each.saved])
+        notes.append(own.notes)
+    parts += _awaited("Analysing", running, progress)
+    context.notes += [note for own in notes for note in own]
     return [each for each in parts if each is not None]
 
 
-def _score(
-    wholes: list[Measured], inputs: Inputs, inference: Inference, pool: Executor, progress: Progress
-) -> list[Scores]:
-    design, slices = inputs.predictions.design, sum(len(s.values) for s in inputs.slicings)
-
-    def on_all_rows(whole: Measured) -> list[Scores]:
-        # A copy, so that the working arrays go when this metric is done.
-        copies = {k: m if isinstance(m, str) else replace(m) for k, m in whole.measures.items()}
-        return [score_all_rows(replace(whole, measures=copies), inference)]
-
-    def on_slice(slicing: Slicing, code: int) -> list[Scores]:
-        inside = slicing.codes == code
-        split = Split.of(design, np.flatnonzero(inside), np.flatnonzero(~inside))
-        conditions = (Condition(column=slicing.column, value=slicing.values[code]),)
-        return [score_slice(whole, conditions, split, slices, inference) for whole in wholes]
-
-    steps = [partial(on_all_rows, whole) for whole in wholes]
-    steps += [partial(on_slice, s, code) for s in inputs.slicings for code in range(len(s.values))]
-    results: list[Scores] = []
-    progress("Scoring", 0, len(steps))
-    for done, scores in enumerate(pool.map(lambda step: step(), steps), start=1):
-        results += scores
-        progress("Scoring", done, len(steps))
+def _awaited(
+    stage: str, steps: Sequence[Callable[[], _Result]], progress: Progress
+) -> list[_Result]:
+    results = []
+    for done, step in enumerate(steps):
+        progress(stage, done, len(steps))
+        results.append(step())
     return results

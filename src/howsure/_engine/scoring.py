@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from howsure._core.arrays import Ints
+from howsure._core.concurrency import gather, start
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, against_constant, paired_test
 from howsure._core.inference.estimates import Inference, Inferred, infer
-from howsure._core.inference.slice_gaps import GapTest, Split, gap_test
+from howsure._core.inference.slice_gaps import GapTest, gap_test
 from howsure._core.measures.base import Measure
 from howsure._core.metric import Metric
 from howsure._core.results import Estimate
@@ -29,6 +30,9 @@ class Measured:
         model = next(iter(self.measures.values()))
         assert isinstance(model, Measure)
         return model
+
+    def model_alone(self) -> "Measured":
+        return replace(self, measures={next(iter(self.measures)): self.model})
 
 
 @dataclass(frozen=True)
@@ -70,17 +74,6 @@ def score_all_rows(whole: Measured, inference: Inference) -> Scores:
     return _score(whole, (), whole.measures, inference)[0]
 
 
-def score_slice(
-    whole: Measured, conditions: Slice, split: Split, slices: int, inference: Inference
-) -> Scores:
-    parts = {
-        name: each if isinstance(each, str) else each.take(split.rows[0], split.designs[0])
-        for name, each in on_slices(whole).measures.items()
-    }
-    others = whole.model.take(split.rows[1], split.designs[1]) if len(split.rows[1]) else None
-    return score_part(replace(whole, measures=parts), others, conditions, split, slices, inference)
-
-
 def on_slices(whole: Measured) -> Measured:
     """Beside other baselines, the naive one is followed into slices on the primary metric only."""
     if whole.is_primary or len(whole.measures) == 2:
@@ -88,24 +81,24 @@ def on_slices(whole: Measured) -> Measured:
     return replace(whole, measures={k: m for k, m in whole.measures.items() if k != whole.naive})
 
 
-def score_part(
+def score_slice(
     part: Measured,
     others: Measure | None,
     conditions: Slice,
-    split: Split,
     slices: int,
     inference: Inference,
 ) -> Scores:
     """`others` is the model on the rest of the rows, if there are any."""
+    of_rest = None if others is None else start(_estimate, others, inference)
     scores, inferred = _score(part, conditions, part.measures, inference)
     if not part.is_primary:  # Only that has a margin, and an interval can keep its rows alive.
         scores.tests = {name: replace(each, interval=None) for name, each in scores.tests.items()}
-    if others is None:
+    if others is None or of_rest is None:
         reason = "The slice holds every row, so there are none to compare it with."
         test, rest = GapTest(None, "none", reason), _unavailable(reason, 0, inference)
     else:
-        test = gap_test(part.model, others, split, part.metric.direction, inference.randomness)
-        rest = infer([others], inference).estimate
+        rest = of_rest()
+        test = gap_test(part.model, others, part.metric.direction, inference.randomness)
     scores.gap = AgainstRest(test, rest, inferred.limits(inference.alpha / slices))
     return scores
 
@@ -129,32 +122,32 @@ def _score(
     whole: Measured, conditions: Slice, measures: Mapping[str, Measure | str], inference: Inference
 ) -> tuple[Scores, Inferred]:
     """Also hands back the model's own interval."""
-    metric = whole.metric
-    scores, (name, model) = Scores(metric, conditions), next(iter(measures.items()))
+    (own, model), *others = measures.items()
     assert isinstance(model, Measure)
-    inferred = infer([model], inference)
-    scores.estimates[name] = inferred.estimate
-    for name, other in list(measures.items())[1:]:
+    inferred, direction = start(infer, [model], inference), whole.metric.direction
+
+    def against(name: str, other: Measure | str) -> tuple[Estimate, Tested]:
         if isinstance(other, str):
-            scores.estimates[name] = absent = _unavailable(other, model.design.n, inference)
-            scores.tests[name] = Tested(absent, None, 0, metric.direction, absent.n, None)
-        elif name == whole.naive and other.is_defined and other.is_fixed_if_constant:
-            value = round(other.value, 12)
-            scores.estimates[name] = replace(
-                _unavailable("", other.design.n, inference),
-                value=value,
-                low=value,
-                high=value,
-                method="exact",
-                reason=None,
-            )
-            scores.tests[name] = against_constant(inferred, value, metric.direction, model.design.n)
-        else:
-            own = infer([other], inference).estimate
-            # That a constant gets no row of a class right is no cause for a warning.
-            scores.estimates[name] = replace(own, warnings=()) if name == whole.naive else own
-            scores.tests[name] = paired_test(model, other, metric.direction, inference)
-    return scores, inferred
+            absent = _unavailable(other, model.design.n, inference)
+            return absent, Tested(absent, None, 0, direction, absent.n, None)
+        if name == whole.naive and other.is_defined and other.is_fixed_if_constant:
+            value, blank = round(other.value, 12), _unavailable("", other.design.n, inference)
+            exact = replace(blank, value=value, low=value, high=value, method="exact", reason=None)
+            return exact, against_constant(inferred(), value, direction, model.design.n)
+        estimate = start(_estimate, other, inference)
+        test = paired_test(model, other, direction, inference)
+        # That a constant gets no row of a class right is no cause for a warning.
+        return replace(estimate(), warnings=()) if name == whole.naive else estimate(), test
+
+    found = gather(lambda each: against(*each), others)
+    scores = Scores(whole.metric, conditions, {own: inferred().estimate})
+    for (name, _), (estimate, test) in zip(others, found, strict=True):
+        scores.estimates[name], scores.tests[name] = estimate, test
+    return scores, inferred()
+
+
+def _estimate(measure: Measure, inference: Inference) -> Estimate:
+    return infer([measure], inference).estimate
 
 
 def _unavailable(reason: str, n: int, inference: Inference) -> Estimate:

@@ -5,7 +5,8 @@ from importlib.metadata import version
 
 import numpy as np
 
-from howsure._core.data.predictions import Predictions, class_shares
+from howsure._core.arrays import Floats
+from howsure._core.data.predictions import Output, Predictions, class_shares
 from howsure._core.wording import on_a_page
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
@@ -20,6 +21,7 @@ from howsure._engine.record.evaluation import (
     Source,
     SystemInfo,
 )
+from howsure._engine.systems import unused_name
 
 
 def rows_of(plan: Plan, predictions: Predictions) -> Rows:
@@ -99,6 +101,18 @@ def systems_info(inputs: Inputs) -> list[SystemInfo]:
         )
         for index, (system, output) in enumerate(pairs)
     ]
+
+
+def with_naive(
+    inputs: Inputs, rows: Predictions, mistakes: Floats | None = None
+) -> tuple[list[SystemInfo], dict[str, Output]]:
+    """All the systems, and for each metric the output of the naive one on these rows."""
+    systems = systems_info(inputs)
+    name = unused_name("naive", [each.name for each in systems])
+    if (naive := rows.task.naive(name, rows, inputs.metrics, mistakes)) is None:
+        return systems, {}
+    description, outputs = naive
+    return [*systems, SystemInfo(name=name, role="naive", description=description)], outputs
 
 
 def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:

@@ -15,7 +15,7 @@ from howsure._core.results import Note
 from howsure._core.tables import Extract, TableColumn
 from howsure._core.task import RowLoss
 from howsure._core.wording import listed, option
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, left_out
 from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
@@ -170,4 +170,13 @@ def _run(context: Context) -> FailuresPart:
     return FailuresPart(failures=found)
 
 
-ANALYSIS = Analysis(fit=_fit, run=_run, saved=FailuresPart, part="errors", sections=[section])
+_NO_ROWS = "A cluster run keeps no rows, so it shows no examples and does not sort the failures."
+
+ANALYSIS = Analysis(
+    fit=_fit,
+    run=_run,
+    not_on_cluster=lambda _: [left_out("Failures", _NO_ROWS)],
+    saved=FailuresPart,
+    part="errors",
+    sections=[section],
+)

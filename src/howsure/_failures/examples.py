@@ -16,7 +16,7 @@ from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._failures._options import Options
 from howsure._failures._saved import Example
-from howsure.abstention._analysis import gives_confidence
+from howsure.abstention._answers import gives_confidence
 
 _MOST_INPUTS = 5
 

@@ -11,9 +11,9 @@ def outcome_of(plan: Plan) -> Outcome:
     with shown_progress() as progress:
         if plan.scheduler is None:
             return run(plan, progress)
-        from howsure._cluster.run import run_on_cluster
+        from howsure._cluster.inputs import rows_on_cluster
 
-        return run_on_cluster(plan, progress)
+        return run(plan, progress, rows_on_cluster)
 
 
 def report_type() -> type[Evaluation]:

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import entr, logsumexp
 
+from howsure._cluster.rows import ClusterRows
 from howsure._core.arrays import Floats, Mask
 from howsure._core.columns.column import Texts
 from howsure._core.data.labels import loose_key
@@ -16,14 +17,15 @@ from howsure._core.inference.multiplicity import adjusted
 from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Note
 from howsure._core.wording import on_a_page, option
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.systems import unused_name
 from howsure._engine.validation import with_cuts
-from howsure.abstention._answers import Answers
+from howsure.abstention._answers import Answers, gives_confidence
+from howsure.abstention._binned import axes, binned_answers
 from howsure.abstention._certificate import certified
 from howsure.abstention._curve import GRID_POINTS, traced
 from howsure.abstention._detection import Scope, contrasted, detected, oriented
@@ -61,7 +63,10 @@ def _run(context: Context) -> AbstentionPart:
     if min_accuracy is not None:
         rows.systems[0].need_decisions()
     correct, declines = _marked(plan, dataset, rows)
-    answers, scope = _answers(rows, correct), None
+    if isinstance(context.rows, ClusterRows):
+        answers, scope = binned_answers(context.rows), None
+    else:
+        answers, scope = _answers(rows, correct), None
     if dataset.outside is not None:
         scores = _own_scores(dataset, rows, answers, declines)
         scope = _out_of_scope(plan, dataset, rows, scores, correct, inference)
@@ -71,10 +76,6 @@ def _run(context: Context) -> AbstentionPart:
 
 def _detectors(plan: Plan) -> dict[str, bool | None]:
     return dict(map(with_direction, plan.of(Options).detectors))
-
-
-def gives_confidence(model: Output) -> bool:
-    return model.has("decisions") and (model.confidence is not None or not model.gives_labels)
 
 
 def _answers(rows: Predictions, correct: Mask | None) -> Answers | None:
@@ -239,6 +240,7 @@ def _check(plan: Plan) -> Plan:
 ANALYSIS = Analysis(
     check=_check,
     run=_run,
+    on_cluster=OnCluster(axes=axes),
     saved=AbstentionPart,
     not_checked=_not_checked,
     part="abstention",

@@ -10,7 +10,7 @@ from howsure._core.caching import cached_property
 from howsure._core.columns.column import refuse_rows
 from howsure._core.data.assemble import assemble
 from howsure._core.data.design import Design
-from howsure._core.data.predictions import Predictions
+from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.data.thresholds import short_cut
 from howsure._core.inference.bands import Ratios, ratios
@@ -29,6 +29,10 @@ def read_marked(
     refuse_rows(roles.label, other, "a value other than 0 and 1", "Give True or False there.")
     predictions = assemble(roles, order)
     return predictions.truth.values == 1, predictions
+
+
+def gives_confidence(model: Output) -> bool:
+    return model.has("decisions") and (model.confidence is not None or not model.gives_labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 from howsure._array_options import DesignOptions, Values, inference_from, input_notes
 from howsure._core.arrays import Floats, Ints, dot
 from howsure._core.columns.indexes import by_index
+from howsure._core.concurrency import start
 from howsure._core.inference.bands import fix_edges, wilson_band
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.smooth import Smooth
@@ -55,6 +56,7 @@ def coverage_curve(
 
 
 def traced(answers: Answers, levels: Ints, inference: Inference) -> CoverageCurve:
+    area = start(infer, [_area(answers)], inference)
     accuracy, rows = answers.accuracy[levels], answers.rows[levels]
     grid = answers.grid(GRID_POINTS)
     grid = np.union1d(grid, levels[:1])
@@ -70,7 +72,7 @@ def traced(answers: Answers, levels: Ints, inference: Inference) -> CoverageCurv
         low=low,
         high=high,
         threshold=answers.thresholds[levels],
-        area=infer([_area(answers)], inference).estimate,
+        area=area().estimate,
     )
 
 

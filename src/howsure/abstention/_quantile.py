@@ -57,7 +57,7 @@ class Cut:
             return found
         lower, upper = (measure_at(each).value - found.value for each in self.limits)
         # A hard group can move the cut and the measure the same way.
-        own, cut = measure.influence, self.kept.influence * np.sign(lower - upper)
+        own, cut = measure.influence.values, self.kept.influence.values * np.sign(lower - upper)
         alike = max(dot(own, cut) / (math.sqrt(dot(own, own) * dot(cut, cut)) or 1), 0)
 
         def reach(first: float, second: float) -> float:

@@ -1,27 +1,34 @@
 """Calibration in a report: of each system, on slices, after a calibrator, and of intervals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
+from howsure._cluster.rows import ClusterRows
 from howsure._core.arrays import Ints, rows_by_code
+from howsure._core.concurrency import gather, start
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import Slicing
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.wording import on_a_page
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.base import Condition, Slice
 from howsure._engine.record.evaluation import NotChecked
-from howsure.calibration._assess import as_family, assessment, by_class, error_test
+from howsure._engine.rows import Rows
+from howsure.calibration._assess import as_family, assessment, error_test
+from howsure.calibration._binned import axes, binned_forecasts
 from howsure.calibration._bins import Binning
-from howsure.calibration._forecast import answered, forecast_of
+from howsure.calibration._forecast import Forecast, Forecasts, answered, class_forecast, forecast_of
 from howsure.calibration._intervals import covered, crossing_notes
-from howsure.calibration._net_benefit import benefit_curve
+from howsure.calibration._net_benefit import NetBenefit, benefit_curve
 from howsure.calibration._options import Options
 from howsure.calibration._recalibration import Recalibration, recalibration
+from howsure.calibration._results import CalibrationTest
 from howsure.calibration._saved import (
     CalibrationPart,
     PredictionIntervals,
@@ -32,57 +39,78 @@ from howsure.calibration._saved import (
 from howsure.calibration._sections.calibration import section as calibration_section
 from howsure.calibration._sections.prediction_intervals import section as intervals_section
 
+_Key = TypeVar("_Key")
+
 
 def binning_of(plan: Plan) -> Binning:
     options = plan.of(Options)
     return Binning.checked(options.bins, options.bin_strategy, "bin_strategy")
 
 
-def _of_systems(inputs: Inputs, inference: Inference) -> list[SystemCalibration]:
-    """Of each that gives probabilities."""
-    systems = [(inputs.with_confidence, each) for each in inputs.with_confidence.systems]
-    if inputs.current is not None:
-        systems.append((inputs.current.predictions, inputs.current.predictions.systems[1]))
-    return [
-        _of_system(inputs.plan, rows, output, [] if place else inputs.slicings, inference)
-        for place, (rows, output) in enumerate(systems)
-        if output.gives_forecast and output.unanswered < rows.design.n
-    ]
-
-
-def gathered(found: Sequence[SystemCalibration], plan: Plan) -> tuple[SystemCalibration, ...]:
+def _of_systems(rows: Rows, inference: Inference) -> tuple[SystemCalibration, ...]:
     """The model's test stands alone, as it was planned. The others' are one family."""
+    plan = rows.inputs.plan
+    every = binned_forecasts(rows) if isinstance(rows, ClusterRows) else _forecasts(rows.inputs)
+    found = gather(lambda each: _of_system(plan, each, inference), every)
     others = as_family([each.result for each in found[1:]], plan.adjust)
     pairs = zip(found[1:], others, strict=True)
     return (*found[:1], *(each.model_copy(update={"result": result}) for each, result in pairs))
 
 
-def _of_system(
-    plan: Plan, rows: Predictions, output: Output, slicings: Sequence[Slicing], inference: Inference
-) -> SystemCalibration:
-    own = answered(rows, output)
-    forecast = forecast_of(own)
+def _of_system(plan: Plan, forecasts: Forecasts, inference: Inference) -> SystemCalibration:
+    binning = binning_of(plan)
+
+    def family(
+        members: Mapping[_Key, Callable[[], Forecast | None]],
+    ) -> dict[_Key, CalibrationTest]:
+        def test(make: Callable[[], Forecast | None]) -> CalibrationTest | None:
+            if (forecast := make()) is None:
+                return None
+            return error_test(forecast, binning, inference, len(members))
+
+        found = {k: e for k, e in zip(members, gather(test, members.values()), strict=True) if e}
+        return dict(zip(found, as_family(list(found.values()), plan.adjust), strict=True))
+
+    def benefit() -> NetBenefit | None:
+        # A row that went unanswered makes no claim, but it is still a decision gone wrong.
+        forecast = forecasts.every_row() if forecasts.is_binary else None
+        if forecast is None or forecast.event != "class":
+            return None
+        return benefit_curve(forecast, inference.confidence_level)
+
+    classes, slices = start(family, forecasts.classes), start(family, forecasts.slices)
+    net_benefit, result = start(benefit), assessment(forecasts.claimed(), binning, inference)
+    return SystemCalibration(
+        system=forecasts.system,
+        result=replace(result, classes=tuple(classes().values())),
+        slices=tuple(SliceCalibration(slice=k, result=test) for k, test in slices().items()),
+        net_benefit=net_benefit(),
+    )
+
+
+def _forecasts(inputs: Inputs) -> Iterator[Forecasts]:
+    """Of each system that gives probabilities."""
+    systems = [(inputs.with_confidence, each) for each in inputs.with_confidence.systems]
+    if inputs.current is not None:
+        systems.append((inputs.current.predictions, inputs.current.predictions.systems[1]))
+    for place, (rows, output) in enumerate(systems):
+        if output.gives_forecast and output.unanswered < rows.design.n:
+            yield _forecasts_of(rows, output, [] if place else inputs.slicings)
+
+
+def _forecasts_of(rows: Predictions, output: Output, slicings: Sequence[Slicing]) -> Forecasts:
+    own, count = answered(rows, output), len(rows.truth.classes)
+    forecast, alone = forecast_of(own), replace(rows, systems=(output,))
     if output.absent is not None:
         slicings = [replace(each, codes=each.codes[~output.absent]) for each in slicings]
-    parts = [(conditions, part) for conditions, part in _slices(slicings) if len(part)]
-    tests = [
-        error_test(forecast.take(part), binning_of(plan), inference, len(parts))
-        for _, part in parts
-    ]
-    result = assessment(forecast, binning_of(plan), inference)
-    benefit = None
-    if rows.truth.is_binary and forecast.event == "class":
-        # A row that went unanswered makes no claim, but it is still a decision gone wrong.
-        every = forecast_of(replace(rows, systems=(output,))) if output.unanswered else forecast
-        benefit = benefit_curve(every, inference.confidence_level)
-    return SystemCalibration(
+    classes = range(count if output.has("probabilities") and count > 2 else 0)
+    return Forecasts(
         system=output.name,
-        result=replace(result, classes=by_class(own, binning_of(plan), inference, plan.adjust)),
-        slices=tuple(
-            SliceCalibration(slice=conditions, result=test)
-            for (conditions, _), test in zip(parts, as_family(tests, plan.adjust), strict=True)
-        ),
-        net_benefit=benefit,
+        is_binary=rows.truth.is_binary,
+        claimed=lambda: forecast,
+        every_row=lambda: forecast_of(alone) if output.unanswered else forecast,
+        classes={code: partial(class_forecast, own, code) for code in classes},
+        slices={k: partial(forecast.take, part) for k, part in _slices(slicings) if len(part)},
     )
 
 
@@ -176,7 +204,7 @@ def _run(context: Context) -> CalibrationPart:
     intervals = prediction_intervals(plan, inputs, inference)
     context.notes += intervals.result.warnings if intervals else ()
     return CalibrationPart(
-        calibration=gathered(_of_systems(inputs, inference), plan),
+        calibration=_of_systems(context.rows, inference),
         recalibration=recalibrated(plan, inputs, inference),
         prediction_intervals=intervals,
     )
@@ -186,6 +214,7 @@ ANALYSIS = Analysis(
     check=_check,
     read=_read,
     run=_run,
+    on_cluster=OnCluster(Options, axes),
     saved=CalibrationPart,
     not_checked=_not_checked,
     part="calibration",

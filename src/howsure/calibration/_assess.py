@@ -1,7 +1,7 @@
 """Whether a stated 80% comes true 80% of the time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar, Unpack
 
@@ -18,6 +18,7 @@ from howsure._array_options import (
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code, sums_by
 from howsure._core.columns.indexes import by_index
+from howsure._core.concurrency import gather, start
 from howsure._core.data.predictions import Predictions
 from howsure._core.inference.estimates import MOST_RESAMPLES, Inference, infer
 from howsure._core.inference.multiplicity import Adjustment, adjusted
@@ -69,16 +70,20 @@ def assess(
 
 def assessment(forecast: Forecast, binning: Binning, inference: Inference) -> Calibration:
     design, codes = forecast.design, binning.codes(forecast)
-    binned = binned_error(forecast, codes, inference)
-    split = split_brier(forecast, binned.design_effect, inference)
-    intercept, slope = calibration_line(forecast, inference)
+    binned = start(binned_error, forecast, codes, inference)
+    line = start(calibration_line, forecast, inference)
+    bins = start(_bins, forecast, codes, binning, inference)
+    buckets = start(
+        lambda: buckets_of(forecast, inference) if forecast.ranks.max() < FEW_VALUES else ()
+    )
+    split = split_brier(forecast, lambda: binned().design_effect, inference)
+    intercept, slope = line()
     histogram = sums_by(equal_width(forecast.scores, HISTOGRAM_BINS), design.mass, HISTOGRAM_BINS)
-    has_few = forecast.ranks.max() < FEW_VALUES
     return Calibration(
-        **vars(binned.test),
+        **vars(binned().test),
         event=forecast.event,
         strategy=binning.strategy,
-        bins=tuple(_bins(forecast, codes, binning, inference)),
+        bins=tuple(bins()),
         histogram=tuple((histogram / design.total()).tolist()),
         isotonic=split.curve,
         intercept=intercept,
@@ -91,7 +96,7 @@ def assessment(forecast: Forecast, binning: Binning, inference: Inference) -> Ca
         discrimination=split.discrimination,
         uncertainty=split.uncertainty,
         decomposition=split.decomposition,
-        buckets=buckets_of(forecast, inference) if has_few else (),
+        buckets=buckets(),
     )
 
 
@@ -125,18 +130,19 @@ def by_class(
     return as_family([error_test(each, binning, inference, classes) for each in forecasts], how)
 
 
-def _bins(forecast: Forecast, codes: Ints, binning: Binning, inference: Inference) -> Iterator[Bin]:
-    for code, rows in enumerate(rows_by_code(codes, 0)):
-        if not len(rows):
-            continue
+def _bins(forecast: Forecast, codes: Ints, binning: Binning, inference: Inference) -> list[Bin]:
+    def of_bin(code: int, rows: Ints) -> Bin:
         part = forecast.take(rows)
         ends = code / binning.count, (code + 1) / binning.count
         if binning.strategy == "quantile":
             ends = float(part.scores.min()), float(part.scores.max())
-        yield Bin(
+        return Bin(
             low=ends[0],
             high=ends[1],
             share=part.design.total() / forecast.design.total(),
             mean_score=float(np.clip(part.design.mean(part.scores), 0, 1)),
             observed=infer([Proportion(part.design, part.outcomes)], inference).estimate,
         )
+
+    filled = (each for each in enumerate(rows_by_code(codes, 0)) if len(each[1]))
+    return gather(lambda each: of_bin(*each), filled)

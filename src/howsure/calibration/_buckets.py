@@ -15,8 +15,9 @@ from howsure._array_options import (
     predictions_from,
     with_notes,
 )
-from howsure._core.arrays import rows_by_code
+from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.columns.indexes import by_index
+from howsure._core.concurrency import gather
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.proportions import Proportion
@@ -60,14 +61,14 @@ def buckets_of(forecast: Forecast, inference: Inference) -> tuple[Bucket, ...]:
     scores = sorted(set(fractions))
     position = {score: index for index, score in enumerate(scores)}
     codes = np.array([position[each] for each in fractions])[forecast.ranks]
-    found = []
-    for score, rows in zip(scores, rows_by_code(codes, 0), strict=True):
+
+    def bucket(score: Fraction, rows: Ints) -> Bucket:
         share = Proportion(forecast.design.take(rows), forecast.outcomes[rows])
         size, positives = share.design.n, share.design.count(forecast.outcomes[rows])
         observed = Fraction(positives, size)
         if share.design.weights is not None:
             observed = Fraction(share.value).limit_denominator(10**6)
-        bucket = Bucket(
+        return Bucket(
             score=score,
             rows=size,
             positives=positives,
@@ -77,8 +78,8 @@ def buckets_of(forecast: Forecast, inference: Inference) -> tuple[Bucket, ...]:
             matches=score == observed,
             estimate=infer([share], inference).estimate,
         )
-        found.append(bucket)
-    return tuple(found)
+
+    return tuple(gather(lambda e: bucket(*e), zip(scores, rows_by_code(codes, 0), strict=True)))
 
 
 # A float that needs more digits than this was computed, not typed.

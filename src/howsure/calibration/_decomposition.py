@@ -4,11 +4,15 @@ Dimitriadis, Gneiting and Jordan (2021), PNAS 118, e2016191118.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.concurrency import gather
+from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
@@ -45,7 +49,8 @@ def rising_fit(values: Floats, mass: Floats) -> tuple[Floats, Ints]:
     return np.clip(fit.x, 0, 1), fit.blocks[:-1]
 
 
-def split_brier(forecast: Forecast, design_effect: float, inference: Inference) -> Split:
+def split_brier(forecast: Forecast, of_groups: Callable[[], float], inference: Inference) -> Split:
+    """`of_groups` gives the design effect, which may still be under way."""
     design, ranks, y = forecast.design, forecast.ranks, forecast.outcomes
     sides = sums_by(2 * ranks + y, design.mass, 2 * int(ranks.max()) + 2)
     mass = sides[::2] + sides[1::2]
@@ -54,6 +59,16 @@ def split_brier(forecast: Forecast, design_effect: float, inference: Inference) 
     base = Proportion(design, y)
     losses, at_best = np.square(forecast.residuals), np.square(y - by_rank[ranks])
     gains = losses - at_best, np.square(y - base.value) - at_best
+
+    plain = [max(design.mean(each), 0.0) for each in gains]
+    plain = [each if each > 1e-15 else 0.0 for each in plain]
+    measures = [
+        Mean(design, losses, is_loss=True),
+        base,
+        *map(partial(_gain, design), gains, plain),
+    ]
+    brier, rate, *found = gather(lambda each: infer([each], inference).estimate, measures)
+    design_effect = of_groups()
 
     count = min(_MOST_CELLS, len(mass), math.ceil(design.n / design_effect))
     cell_of_rank = np.arange(len(mass)) * count // len(mass)
@@ -73,15 +88,13 @@ def split_brier(forecast: Forecast, design_effect: float, inference: Inference) 
     own = heights * (1 - heights) * (within + heights * (without - within))
     optimism = max(floor, float(own.sum()) * design_effect / design.total())
     doubt = float(np.quantile(noise, 1 - inference.alpha / 2)) / floor - 1 if floor else 1.0
-    plain = [max(design.mean(each), 0.0) for each in gains]
-    plain = [each if each > 1e-15 else 0.0 for each in plain]
     parts = [
-        _debiased(forecast, each, value, (optimism, optimism * doubt), bound, inference)
-        for each, value, bound in zip(gains, plain, (1, 0.25), strict=True)
+        _debiased(each, value, (optimism, optimism * doubt), bound)
+        for each, value, bound in zip(found, plain, (1, 0.25), strict=True)
     ]
     at_cells = sums_by(cell_of_rank, by_rank * mass) / cells.mass
     return Split(
-        brier=infer([Mean(design, losses, is_loss=True)], inference).estimate,
+        brier=brier,
         miscalibration=plain[0],
         floor=floor,
         discrimination=plain[1],
@@ -89,25 +102,21 @@ def split_brier(forecast: Forecast, design_effect: float, inference: Inference) 
         decomposition=Decomposition(
             miscalibration=parts[0],
             discrimination=parts[1],
-            uncertainty=_uncertainty(infer([base], inference).estimate),
+            uncertainty=_uncertainty(rate),
         ),
         curve=_curve(cells, at_cells, fits, math.sqrt(left), inference.alpha),
     )
 
 
+def _gain(design: Design, gains: Floats, plain: float) -> Smooth:
+    slopes = (gains - plain) / design.total()
+    return Smooth(design, slopes, given=plain, unseen=(0.5, 0.5), bounds=(-1, 1))
+
+
 def _debiased(
-    forecast: Forecast,
-    gains: Floats,
-    plain: float,
-    optimism: tuple[float, float],
-    most: float,
-    inference: Inference,
+    found: Estimate, plain: float, optimism: tuple[float, float], most: float
 ) -> Estimate:
     """`optimism` is what fitting to noise adds on average, and how much more it may add."""
-    design = forecast.design
-    slopes = (gains - plain) / design.total()
-    measure = Smooth(design, slopes, given=plain, unseen=(0.5, 0.5), bounds=(-1, 1))
-    found = infer([measure], inference).estimate
     found = replace(found, value=max(plain - optimism[0], 0), method="corp-debiased")
     if found.low is None or found.high is None:
         return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints
+from howsure._core.concurrency import start
 from howsure._core.inference.bands import padded
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import edge, t_for
@@ -42,6 +43,7 @@ def binned_error(forecast: Forecast, bins: Ints, inference: Inference) -> Binned
 
     ece = float(errors(cells.observed[:, None])[0])
     ece = ece if ece > 1e-14 else 0.0
+    inferred = start(infer, [excess_of(forecast)], inference)
     spread = Spread.of(forecast, bins, rng, size)
     as_seen = np.sort(np.abs(spread.draws).sum(axis=0) / total)
     nulls = [np.sort(errors(cells.if_calibrated(rng, size)))]
@@ -49,7 +51,7 @@ def binned_error(forecast: Forecast, bins: Ints, inference: Inference) -> Binned
     floor = max(float(each.mean()) for each in nulls)
     p_value = max((1 + np.count_nonzero(each >= ece * (1 - 1e-9))) / (size + 1) for each in nulls)
 
-    excess = infer([excess_of(forecast)], inference).estimate
+    excess = inferred().estimate
     value, low = math.sqrt(max(ece**2 - floor**2, 0)), 0.0
     if p_value <= inference.alpha:
         critical = max(float(np.quantile(each, 1 - inference.alpha)) for each in nulls)

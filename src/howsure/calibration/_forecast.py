@@ -1,7 +1,8 @@
 """Probabilities of one event, with whether it happened: what calibration is a property of."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -71,6 +72,21 @@ class Forecast:
             return spread
         without, within = self.typical_weights
         return np.asarray(spread * (within + chances * (without - within)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecasts:
+    """One system's, for a report. Each is made when it is called for.
+
+    Only `every_row` has the rows that went unanswered. A slice with no others may give `None`.
+    """
+
+    system: str
+    is_binary: bool
+    claimed: Callable[[], Forecast]
+    every_row: Callable[[], Forecast]
+    classes: Mapping[int, Callable[[], Forecast]]
+    slices: Mapping[Any, Callable[[], Forecast | None]]
 
 
 def answered(predictions: Predictions, output: Output) -> Predictions:

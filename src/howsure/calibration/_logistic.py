@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from howsure._core.arrays import Floats, Mask, dot
+from howsure._core.concurrency import gather
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import UNBOUNDED
 from howsure._core.measures.smooth import Smooth
@@ -115,7 +116,8 @@ def calibration_line(forecast: Forecast, inference: Inference) -> tuple[Estimate
     if why is None:
         line = fit_line(forecast.logits, y, forecast.design.mass)
         slope = _coefficient(blank, forecast, *line)
-    return infer([intercept], inference).estimate, infer([slope], inference).estimate
+    first, second = gather(lambda each: infer([each], inference).estimate, (intercept, slope))
+    return first, second
 
 
 def _coefficient(

@@ -26,7 +26,9 @@ _QUANTITIES = Purpose("regression", lambda rows: rows.task.is_quantity)
 
 @dataclass(frozen=True)
 class Options:
-    calibrate: str | None = option(_METHOD, CALIBRATION, "analysis", is_for=_SCORES)
+    calibrate: str | None = option(
+        _METHOD, CALIBRATION, "analysis", is_for=_SCORES, needs_rows=True
+    )
     """Show how much calibrating would help: temperature, platt or isotonic."""
     bins: int = option(WHOLE, CALIBRATION, "analysis", is_for=_FORECASTS, default=10)
     """The number of bins for the calibration error."""
@@ -35,8 +37,10 @@ class Options:
     )
     """Bins of equal width, or with equally many rows."""
     interval: tuple[str, str] | None = option(
-        _ENDS, CALIBRATION, "systems", of_case=True, is_for=_QUANTITIES
+        _ENDS, CALIBRATION, "systems", of_case=True, is_for=_QUANTITIES, needs_rows=True
     )
     """For regression: the two columns of each row's prediction interval."""
-    interval_level: float | None = option(SHARE.shown_as("LEVEL"), CALIBRATION, "systems")
+    interval_level: float | None = option(
+        SHARE.shown_as("LEVEL"), CALIBRATION, "systems", needs_rows=True
+    )
     """The share of true values that those intervals claim to cover, such as 0.9."""

@@ -12,7 +12,7 @@ from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.saved import on_trial
 from howsure._core.wording import listed, option, option_name, printable
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.plan import Plan
 from howsure.human._options import Options
 from howsure.human._ranking.rank import rank
@@ -113,4 +113,11 @@ def _run(context: Context) -> StudiesPart:
     )
 
 
-ANALYSIS = Analysis(check=_check, run=_run, saved=StudiesPart, part="human", sections=[sections])
+ANALYSIS = Analysis(
+    check=_check,
+    run=_run,
+    on_cluster=OnCluster(Options),
+    saved=StudiesPart,
+    part="human",
+    sections=[sections],
+)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.data.design import Design, Support
+from howsure._core.data.design import Design, Influence, Support
 from howsure._core.data.sampling import FEW_RATERS
 from howsure._core.inference.cautions import FEW_GROUPS, few_units_note
 from howsure._core.inference.comparisons import judged_together, tested
@@ -131,7 +131,7 @@ def crossed(
         )
     by_cell = grouped(design.groups * (int(across.max()) + 1) + across, design.weights)
     seen, of_cells, of_units = (
-        layer.variance(contrast([each.under(layer).influence for each in measures]))
+        contrast([each.under(layer).influence for each in measures]).variance
         for layer in (by_set, by_cell, design)
     )
     if_alike = float(variance_if_alike(of_cells, of_units, sets.effective_units))
@@ -171,7 +171,7 @@ class MeanDifference(Smooth):
             design, slopes, given=gap, first=first, unseen=(unseen, unseen), bounds=(-span, span)
         )
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.design.influence(self.slopes, classes=(self.first, ~self.first))
 
     def _support(self) -> Support:

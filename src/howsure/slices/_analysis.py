@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
+from howsure._core.concurrency import gather
+from howsure._core.data.slices import Slicing
 from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.comparisons import rounded_up
@@ -11,19 +13,20 @@ from howsure._core.inference.estimates import Inference
 from howsure._core.metric import Metric
 from howsure._core.results import Estimate, Note
 from howsure._core.sizing import sample_size
-from howsure._core.wording import on_a_page, option
+from howsure._core.wording import listed, on_a_page, option
 from howsure._engine.adjusting import slice_tests_of
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster, left_out
 from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
-from howsure._engine.scoring import Measured, Scores
+from howsure._engine.rows import Rows
+from howsure._engine.scoring import Measured, Scores, measured
 from howsure._tasks.catalogue import CATALOGUE
 from howsure._tasks.classification.confusion import Confusion, ConfusionPart
 from howsure._tasks.classification.task import RATES
 from howsure.slices._class_mix import harder_rows
-from howsure.slices._gaps import gaps_of, parts_of
+from howsure.slices._gaps import Gaps, gaps_of
 from howsure.slices._options import Options
 from howsure.slices._saved import ColumnGaps, SliceSearch, SlicesPart, TooSmall
 from howsure.slices._search.confirm import Losses
@@ -92,36 +95,45 @@ def gap_metrics(inputs: Inputs) -> Sequence[Metric]:
     return [RATES["error_rate"], *errors, RATES["selection_rate"]]
 
 
-def gaps(inputs: Inputs, inference: Inference) -> list[ColumnGaps]:
-    test, slicings = inputs.predictions, [s for s in inputs.slicings if len(s.values) > 1]
-    truth, model, metrics = test.truth, test.systems[0], gap_metrics(inputs)
-    if not slicings:
+def gaps(rows: Rows, inference: Inference) -> list[ColumnGaps]:
+    test, slicings = rows.inputs.predictions, rows.inputs.slicings
+    columns = [at for at, each in enumerate(slicings) if len(each.values) > 1]
+    if not columns:
         return []
-    wholes = {each.title: each._over(truth, model, test.design) for each in metrics}
-    found = []
-    for slicing in slicings:
-        parts = parts_of(test.design, slicing.codes)
-        figures = tuple(
-            gaps_of(
-                title, [whole.take(*p) for p in parts], slicing.values, inference, len(slicings)
-            )
-            for title, whole in wholes.items()
-        )
-        found.append(ColumnGaps(column=slicing.column, share=metrics[0]._is_share, figures=figures))
-    return found
+    alone = replace(test, systems=test.systems[:1])
+    wholes = [measured(each, alone, None) for each in gap_metrics(rows.inputs)]
+
+    def of_column(at: int) -> ColumnGaps:
+        slicing, parts = slicings[at], rows.slices(at)
+
+        def of_metric(whole: Measured) -> Gaps:
+            found = gather(lambda part: part.measure(whole).model, parts)
+            apart = [each.under(each.design.unstratified) for each in found]
+            return gaps_of(whole.metric.title, apart, slicing.values, inference, len(columns))
+
+        figures = tuple(gather(of_metric, wholes))
+        return ColumnGaps(column=slicing.column, share=wholes[0].metric._is_share, figures=figures)
+
+    return gather(of_column, [at for at in columns if not _is_too_wide(rows, slicings[at])])
+
+
+def _is_too_wide(rows: Rows, slicing: Slicing) -> bool:
+    """Gaps need all of a column's slices at once; in a rank metric, each with its ranking."""
+    is_ranked = gap_metrics(rows.inputs)[0]._needs == "scores"
+    return is_ranked and len(slicing.values) > rows.most_slices
 
 
 def too_small(
-    primary: Measured, results: Sequence[Scores], inputs: Inputs, confusion: Confusion | None
+    primary: Measured, results: Sequence[Scores], every: Rows, confusion: Confusion | None
 ) -> Iterator[TooSmall]:
     """Slices are judged on the primary metric, and classes on their recall."""
-    name, (least, most) = inputs.predictions.systems[0].name, primary.model.bounds
+    name, (least, most) = every.systems[0].name, primary.model.bounds
     overall, *sliced = (each for each in results if each.metric is primary.metric)
-    whole, rows = overall.estimates[name], inputs.predictions.design.n
+    whole, rows = overall.estimates[name], every.used
     aim = _NARROW * (most - least)
     if primary.model.family == "mean" or math.isinf(aim):
         aim = _reach(whole) * math.sqrt((whole.effective_n or rows) / _TYPICAL_ROWS)
-    sizes = [int(size) for each in inputs.slicings for size in each.sizes]
+    sizes = [int(size) for each in every.inputs.slicings for size in each.sizes]
     judged = [(size, each.estimates[name]) for size, each in zip(sizes, sliced, strict=True)]
     # What a tiny slice would need is best seen in the smallest one that has a usable interval.
     usable = [(n, e) for n, e in judged if e.n >= FEW_ROWS and math.isfinite(_reach(e))]
@@ -181,23 +193,45 @@ def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
         )
 
 
+def _not_on_cluster(rows: Rows) -> Iterator[NotChecked]:
+    slicings = rows.inputs.slicings
+    if slicings and rows.inputs.predictions.truth.classes.names:
+        reason = "A cluster run does not check whether a weak slice has another mix of classes."
+        yield left_out("Harder rows", reason)
+    if wide := [each.column for each in slicings if _is_too_wide(rows, each)]:
+        yield NotChecked(
+            topic="Gaps between slices",
+            reason=f"The slices of {listed(wide)} are too many to compare on a ranking metric in "
+            "a cluster run.",
+            remedy="Give --threshold, for the gaps in the error rates, or merge some slices.",
+        )
+
+
 def _run(context: Context) -> SlicesPart:
-    inputs, inference, wholes = context.inputs, context.inference, context.wholes
+    rows, inputs, inference, wholes = (
+        context.rows,
+        context.inputs,
+        context.inference,
+        context.wholes,
+    )
     found, findings, notes = searches(context.plan, inputs, inference)
     context.notes += notes
-    tests = slice_tests_of(context.scores, inputs.predictions.model.name, context.plan)
+    by_column, scores = gaps(rows, inference), context.scores
+    tests = slice_tests_of(scores, inputs.predictions.model.name, context.plan)
     confusion = context.found(ConfusionPart).confusion
     return SlicesPart(
         searches=tuple(found),
-        harder_rows=tuple(harder_rows(tests, findings, wholes, inputs)),
-        gaps=tuple(gaps(inputs, inference)),
-        too_small=tuple(too_small(wholes[0], context.scores, inputs, confusion)),
+        harder_rows=tuple(harder_rows(tests, findings, wholes, inputs) if rows.are_here else ()),
+        gaps=tuple(by_column),
+        too_small=tuple(too_small(wholes[0], scores, rows, confusion)),
     )
 
 
 ANALYSIS = Analysis(
     check=lambda plan: plan.with_every_column() if plan.of(Options).find_slices else plan,
     run=_run,
+    on_cluster=OnCluster(),
+    not_on_cluster=_not_on_cluster,
     saved=SlicesPart,
     not_checked=_not_checked,
     part="slices",

@@ -13,7 +13,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.slice_gaps import Split, gap_test
+from howsure._core.inference.slice_gaps import gap_test
 from howsure._engine.inputs import Inputs
 from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import SliceTest
@@ -57,9 +57,8 @@ def harder_rows(
 
 
 def _is_worse(whole: Measured, rows: Sequence[Ints], inference: Inference) -> bool:
-    split = Split.of(whole.model.design, *rows)
-    inside, outside = (whole.model.take(*e) for e in zip(split.rows, split.designs, strict=True))
-    test = gap_test(inside, outside, split, whole.metric.direction, inference.randomness)
+    inside, outside = (whole.model.take(each, whole.model.design.take(each)) for each in rows)
+    test = gap_test(inside, outside, whole.metric.direction, inference.randomness)
     return test.p_value is None or test.p_value <= inference.alpha
 
 

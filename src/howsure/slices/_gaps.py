@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Unpack
 
 from howsure._array_options import Options, Values, inference_from, input_notes
-from howsure._core.arrays import Ints, rows_by_code
+from howsure._core.arrays import rows_by_code
 from howsure._core.columns.indexes import by_index
-from howsure._core.data.design import Design
 from howsure._core.data.slices import cut
 from howsure._core.inference.cautions import FEW_ROWS
 from howsure._core.inference.estimates import Inference, infer
@@ -69,13 +68,10 @@ def gaps(
     chosen, predictions, column = scored_by(metric, y_true, y_pred, by, options)
     slicing, design = cut(column, predictions.rows), predictions.design
     whole = chosen._over(predictions.truth, predictions.systems[0], design)
-    measures = [whole.take(*part) for part in parts_of(design, slicing.codes)]
+    parts = rows_by_code(slicing.codes, 0)
+    measures = [whole.take(rows, design.unstratified.take(rows)) for rows in parts]
     found = gaps_of(chosen.title, measures, slicing.values, inference_from(options))
     return replace(found, warnings=(*input_notes(predictions), *slicing.notes))
-
-
-def parts_of(design: Design, codes: Ints) -> list[tuple[Ints, Design]]:
-    return [(rows, design.unstratified.take(rows)) for rows in rows_by_code(codes, 0)]
 
 
 def gaps_of(
@@ -87,6 +83,8 @@ def gaps_of(
 ) -> Gaps:
     """The limits hold for this many `columns` at once."""
     designs = [each.design for each in measures]
+    for each in (each for each in measures if each.is_defined):
+        each.design.prefetch([each], inference.method)
     judged = [at for at, m in enumerate(measures) if m.is_defined and m.support.rows >= FEW_ROWS]
     judged = [at for at in judged if min(d.support().units for d in designs[at].layers()) > 1]
     pairs = max(math.comb(len(judged), 2), 1)

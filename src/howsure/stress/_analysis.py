@@ -9,7 +9,7 @@ from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.saved import on_trial
 from howsure._core.wording import on_a_page
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
@@ -53,6 +53,7 @@ def _run(context: Context) -> StressPart:
 ANALYSIS = Analysis(
     check=_check,
     run=_run,
+    on_cluster=OnCluster(Options),
     saved=StressPart,
     not_checked=_not_checked,
     part="robustness",

@@ -18,7 +18,7 @@ from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import Randomness, symmetric
 from howsure._core.inference.methods.resampling import resample
-from howsure._core.inference.slice_gaps import Split, gap_test
+from howsure._core.inference.slice_gaps import gap_test
 from howsure._core.measures.base import Measure, contrast
 from howsure._core.measures.means import UNBOUNDED
 from howsure._core.measures.rankings import Auc
@@ -106,9 +106,9 @@ def test_a_median_gets_a_paired_test_and_a_test_of_a_slice():
     assert paired_test(slow, slow, "lower", inference).p_value == 1
 
     def p_value(inside):
-        split = Split.of(slow.design, np.flatnonzero(inside), np.flatnonzero(~inside))
-        part, rest = map(slow.take, split.rows, split.designs)
-        return gap_test(part, rest, split, "lower", inference.randomness).p_value
+        sides = np.flatnonzero(inside), np.flatnonzero(~inside)
+        part, rest = (slow.take(rows, slow.design.take(rows)) for rows in sides)
+        return gap_test(part, rest, "lower", inference.randomness).p_value
 
     assert p_value(np.arange(400) < 80) < 0.001
     assert p_value(np.arange(400) % 5 == 0) > 0.05

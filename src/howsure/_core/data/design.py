@@ -9,6 +9,8 @@ counts rows, and adds up their weights, only through the design.
 
 import math
 import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,6 +18,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
 from howsure._core.caching import cached_property
+from howsure._core.data.moments import Moments
 
 # A few blocks give a noisy correlation. Beyond this it is a drift, which gets a warning instead.
 MOST_BLOCK_CORRELATION = 0.15
@@ -206,20 +209,22 @@ class Design:
 
     def influence(
         self, slopes: Floats, *, among: Mask | None = None, classes: tuple[Mask, Mask] | None = None
-    ) -> Floats:
-        """One value per unit, ready for `variance`, from the metric's slope in each row's weight.
+    ) -> "Influence":
+        """From the metric's slope in each row's weight.
 
         A unit pulls the estimate towards itself, which hides part of its own deviation. Rows are
         corrected as the sample variance does it, and groups as the delete-one jackknife does.
         `among` marks the rows that the metric looks at; `classes` splits the rows into two sets
         that it averages separately.
         """
-        if self.groups is not None:
-            return self._group_influence(slopes, among, classes)
-        totals = None
-        if self.strata is None:
-            totals = np.array([self.total(side) or 1 for side in classes or (among,)])
-        return self.row_influence(slopes, totals, None if classes is None else classes[1])
+        sides, second = classes or (among,), None if classes is None else classes[1]
+        if self.groups is None:
+            return ArrayInfluence(self, self.row_influence(slopes, self.side_totals(sides), second))
+        totals = self.group_totals(slopes, second, len(sides))
+        return ArrayInfluence(self, self.group_influence(totals, sides))
+
+    def side_totals(self, sides: Sequence[Mask | None]) -> Floats | None:
+        return np.array([self.total(each) or 1 for each in sides]) if self.strata is None else None
 
     def row_influence(self, slopes: Floats, totals: Floats | None, second: Mask | None) -> Floats:
         """`totals` weigh the sets that are averaged, and `second` marks the rows of the second.
@@ -236,11 +241,9 @@ class Design:
         moves /= np.sqrt(room, out=room)
         return moves
 
-    def _group_influence(
-        self, slopes: Floats, among: Mask | None, classes: tuple[Mask, Mask] | None
-    ) -> Floats:
-        mass = np.column_stack([self._evidence(side)[1] for side in classes or (among,)])
-        totals = self.group_totals(slopes, None if classes is None else classes[1], mass.shape[1])
+    def group_influence(self, totals: Floats, sides: Sequence[Mask | None]) -> Floats:
+        """`totals` are those of the slopes, by group and by the set of rows that is averaged."""
+        mass = np.column_stack([self._evidence(side)[1] for side in sides])
         deviations: Floats = (totals / _room(mass / np.maximum(mass.sum(axis=0), 1e-300))).sum(1)
         occupied = mass.any(axis=1)
         count = int(occupied.sum())
@@ -249,45 +252,28 @@ class Design:
         return deviations * (math.sqrt(shrink) if self.strata is None else shrink)
 
     def variance(self, influence: Floats) -> float:
-        if self.strata is None or self.stratum_sizes is None:
-            own = self.sum_of_squares(influence)
-            if not self.groups_are_blocks:
-                return own
-            # Dependence that outlasts a block shows as a covariance between neighbours.
-            # Taking out the mean lowers it by about one block's share, which is put back.
-            blocks = int(np.count_nonzero(influence)) or 1
-            shared = float((influence[1:] * influence[:-1]).sum() + own / blocks)
-            return own + 2 * min(max(shared, 0), MOST_BLOCK_CORRELATION * own)
-        sizes, (sums, squares) = self.stratum_sizes, self.by_stratum(influence)
-        within = (squares - sums**2 / sizes) * sizes / np.maximum(sizes - 1, 1)
-        # A stratum of one unit has no spread of its own, so it is held against the whole sample.
-        return float(
-            np.where(sizes > 1, np.where(within > 1e-12 * squares, within, 0), squares).sum()
-        )
+        """From one value for each unit."""
+        if self.strata is not None and self.stratum_sizes is not None:
+            strata, size = self.strata, len(self.stratum_sizes)
+            by_stratum = (sums_by(strata, each, size) for each in (influence, np.square(influence)))
+            return _within_strata(self.stratum_sizes, *by_stratum)
+        own = dot(influence, influence)
+        if not self.groups_are_blocks:
+            return own
+        # Dependence that outlasts a block shows as a covariance between neighbours.
+        # Taking out the mean lowers it by about one block's share, which is put back.
+        blocks = int(np.count_nonzero(influence)) or 1
+        shared = float((influence[1:] * influence[:-1]).sum() + own / blocks)
+        return own + 2 * min(max(shared, 0), MOST_BLOCK_CORRELATION * own)
 
-    def sum_of_squares(self, influence: Floats) -> float:
-        return dot(influence, influence)
+    def variance_from(self, moments: Moments) -> float:
+        """The same, for units that are not blocks of time."""
+        if self.stratum_sizes is None:
+            return float(moments.squares.sum())
+        return _within_strata(self.stratum_sizes, moments.sums, moments.squares)
 
-    def by_stratum(self, influence: Floats) -> tuple[Floats, Floats]:
-        """The sums of the influence, and of its squares."""
-        assert self.strata is not None
-        assert self.stratum_sizes is not None
-        strata, size = self.strata, len(self.stratum_sizes)
-        return sums_by(strata, influence, size), sums_by(strata, np.square(influence), size)
-
-    def lean(self, influence: Floats) -> float:
-        """The sum of its cubes, once it is scaled to a length of 1."""
-        scaled = influence / math.sqrt(self.sum_of_squares(influence) or 1)
-        return float(np.einsum("i,i,i", scaled, scaled, scaled))
-
-    def extremes(self, influence: Floats) -> tuple[float, float]:
-        return float(influence.min()), float(influence.max())
-
-    def joined(self, rows: tuple[Ints, Ints], influences: tuple[Floats, Floats]) -> Floats:
-        """The influence of every row, from that of two sets which hold them all."""
-        whole = np.empty(self.n)
-        whole[rows[0]], whole[rows[1]] = influences
-        return whole
+    def prefetch(self, systems: Sequence[Any], method: str) -> None:
+        """On a cluster, asks at once for all that an interval of these measures will read."""
 
     def degrees_of_freedom(self, units: float) -> float:
         """Those of a variance that rests on this many units, less what the strata use up."""
@@ -295,6 +281,66 @@ class Design:
         if self.stratum_sizes is not None and (self.stratum_sizes > 1).any():
             spare = int(np.maximum(self.stratum_sizes - 1, 1).sum())
         return max(min(units - 1, spare), 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Influence(ABC):
+    """How far each unit of the design moves an estimate.
+
+    A default interval reads only the `variance` and the `moments`, which a cluster has too.
+    """
+
+    design: Design
+
+    @property
+    @abstractmethod
+    def values(self) -> Floats:
+        """One for each unit. A cluster has them only for groups."""
+
+    @abstractmethod
+    def __add__(self, other: Self) -> Self: ...
+
+    @abstractmethod
+    def __mul__(self, factor: float) -> Self: ...
+
+    def __sub__(self, other: Self) -> Self:
+        return self + other * -1
+
+    def __truediv__(self, divisor: float) -> Self:
+        return self * (1 / divisor)
+
+    @property
+    def variance(self) -> float:
+        return self.design.variance(self.values)
+
+    @cached_property
+    def moments(self) -> Moments:
+        sizes = self.design.stratum_sizes
+        return Moments.of(self.values, self.design.strata, 1 if sizes is None else len(sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class ArrayInfluence(Influence):
+    array: Floats
+
+    @property
+    def values(self) -> Floats:
+        return self.array
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, array=self.array + other.array)
+
+    def __sub__(self, other: Self) -> Self:
+        return replace(self, array=self.array - other.array)
+
+    def __mul__(self, factor: float) -> Self:
+        return replace(self, array=self.array * factor)
+
+
+def _within_strata(sizes: Ints, sums: Floats, squares: Floats) -> float:
+    within = (squares - sums**2 / sizes) * sizes / np.maximum(sizes - 1, 1)
+    # A stratum of one unit has no spread of its own, so it is held against the whole sample.
+    return float(np.where(sizes > 1, np.where(within > 1e-12 * squares, within, 0), squares).sum())
 
 
 def _kish(weights: Floats) -> float:

@@ -99,7 +99,7 @@ def _of_design(systems: Sequence[Measure]) -> Iterator[Note]:
         yield few_units_note(support.units, units)
     blocks = design.layers()[1 if design.crossing else 0]
     if blocks.groups_are_blocks and systems[0].family != "resampled":
-        yield from _of_drift(contrast([each.under(blocks).influence for each in systems]))
+        yield from _of_drift(contrast([each.under(blocks).influence for each in systems]).values)
 
 
 def few_units_note(count: int, in_words: str) -> Note:
@@ -124,10 +124,7 @@ def _of_drift(by_block: Floats) -> Iterator[Note]:
 
 
 def _of_proportion(measure: Proportion) -> Iterator[Note]:
-    rows, hits = measure.support.rows, measure.hits > 0
-    rare = hits
-    if 2 * measure.design.count(hits) > rows:
-        rare = measure.hits < 1 if measure.eligible is None else measure.eligible & ~hits
+    rows, rare = measure.support.rows, measure.rarer
     events = measure.design.count(rare)
     if events < FEW_EVENTS and rows >= FEW_ROWS:
         found = f"All but {events}" if events else "All"

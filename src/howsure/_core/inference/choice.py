@@ -43,7 +43,7 @@ class _Textbook:
 
 def _normal(method: str, systems: Systems) -> Interval:
     first, value = systems[0], contrast([each.value for each in systems])
-    variance = first.design.variance(contrast([each.influence for each in systems]))
+    variance = contrast([each.influence for each in systems]).variance
     if first.family == "proportion" and first.design.is_plain:
         variance *= 1 - 1 / first.support.rows  # The textbook divides by n here, not n - 1.
     return symmetric(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
+from howsure._core.concurrency import start
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval, smallest_alpha, z_for
 from howsure._core.inference.multiplicity import Adjustment, adjusted
@@ -149,11 +150,13 @@ def judged_together(
 def paired_test(
     model: Measure, baseline: Measure, direction: Direction | None, inference: Inference
 ) -> Tested:
+    is_bias = direction == "zero" and baseline.family == "mean"
+    nearer = start(_towards_zero, model, cast(Mean, baseline), inference) if is_bias else None
     found = tested(infer([model, baseline], inference), direction)
     found = replace(found, rows=model.design.n, disagreements=model.disagreements(baseline))
-    if direction != "zero" or baseline.family != "mean":
+    if nearer is None:
         return found
-    good_sign, difference = _towards_zero(model, cast(Mean, baseline), inference), found.difference
+    good_sign, difference = nearer(), found.difference
     if good_sign == 0 and found.p_value is not None and found.p_value <= inference.alpha:
         note = Note("opposite_biases", "The biases differ, but it is not clear which is nearer 0.")
         difference = replace(difference, warnings=(*difference.warnings, note))

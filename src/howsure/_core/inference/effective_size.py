@@ -74,8 +74,8 @@ def kept_share(systems: Sequence[Measure]) -> float:
     design, by_row, rows = first.design, first.design.weights_only(), first.support.effective_rows
     if design is by_row:
         return 1.0
-    variance = design.variance(contrast([each.influence for each in systems]))
-    row_variance = by_row.variance(contrast([each.under(by_row).influence for each in systems]))
+    variance = contrast([each.influence for each in systems]).variance
+    row_variance = contrast([each.under(by_row).influence for each in systems]).variance
     if design.groups is not None:
         varies = variance > 1e-20 * row_variance > 0
         return (

@@ -78,6 +78,7 @@ def infer(systems: Sequence[Measure], inference: Inference) -> Inferred:
             reason = f"The {whose}'s value is undefined. {reason}"
     else:
         value = contrast(values)
+        first.design.prefetch(systems, method)
         try:
             interval = inference.estimator.interval(systems, method, inference.randomness)
         except NoInterval as refusal:

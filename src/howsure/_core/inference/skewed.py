@@ -6,16 +6,16 @@ import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
 from howsure._core.arrays import Floats, dot
-from howsure._core.data.design import Design
+from howsure._core.data.design import Influence
 from howsure._core.inference.interval import Interval, t_for, two_sided, z_for
 
 
-def skewness_of(influence: Floats, design: Design) -> float:
+def skewness_of(influence: Influence) -> float:
     """That of the estimate, with the usual correction for few units."""
-    units = design.support().units
+    units = influence.design.support().units
     if units < 3:
         return 0.0
-    return design.lean(influence) * math.sqrt(units * (units - 1)) / (units - 2)
+    return influence.moments.lean * math.sqrt(units * (units - 1)) / (units - 2)
 
 
 def unseen_variance(step: float, deviations: Floats) -> float:

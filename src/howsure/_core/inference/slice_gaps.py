@@ -7,8 +7,6 @@ from typing import cast
 import numpy as np
 from scipy.special import gammaln
 
-from howsure._core.arrays import Ints
-from howsure._core.data.design import Design
 from howsure._core.inference.bands import across_layers
 from howsure._core.inference.estimators import OneTestSet
 from howsure._core.inference.interval import (
@@ -25,19 +23,6 @@ from howsure._core.results import Direction
 
 
 @dataclass(frozen=True)
-class Split:
-    """The rows of a slice and the rest, with the designs of both and of the whole."""
-
-    whole: Design
-    rows: tuple[Ints, Ints]
-    designs: tuple[Design, Design]
-
-    @classmethod
-    def of(cls, whole: Design, inside: Ints, outside: Ints) -> "Split":
-        return cls(whole, (inside, outside), (whole.take(inside), whole.take(outside)))
-
-
-@dataclass(frozen=True)
 class GapTest:
     p_value: float | None
     method: str
@@ -45,7 +30,7 @@ class GapTest:
 
 
 def gap_test(
-    part: Measure, rest: Measure, split: Split, direction: Direction | None, randomness: Randomness
+    part: Measure, rest: Measure, direction: Direction | None, randomness: Randomness
 ) -> GapTest:
     """One-sided where a direction is known. The p-value is the larger of two.
 
@@ -56,12 +41,12 @@ def gap_test(
         if not measure.is_defined:
             return GapTest(None, "none", f"It is undefined on {whose}. {measure.why_undefined()}")
     try:
-        by_design = _by_design(part, rest, split, direction)
+        by_design = _by_design(part, rest, direction)
         own, others = (each.under(each.design.weights_only()) for each in (part, rest))
         if part.family == "proportion":
             method = "fisher"
             by_row = _fisher(cast(Proportion, own), cast(Proportion, others), direction)
-            by_design = 0.0 if split.whole.is_plain else by_design
+            by_design = 0.0 if part.design.is_plain else by_design
         else:
             method, by_row = "mover", _from_intervals(own, others, direction, randomness)
     except NoInterval as refusal:
@@ -79,34 +64,32 @@ def _worse_by(part: float, rest: float, direction: Direction | None) -> float:
     )
 
 
-def _by_design(part: Measure, rest: Measure, split: Split, direction: Direction | None) -> float:
+def _by_design(part: Measure, rest: Measure, direction: Direction | None) -> float:
     """A t-test of the gap. A group with rows on both sides moves both."""
-    if split.whole.is_plain and part.family in ("proportion", "resampled"):
+    if part.design.is_plain and part.family in ("proportion", "resampled"):
         return 0.0
     # A bias of the other sign is as far from 0, so the rest's influence is turned with it.
     turn = -1 if direction == "zero" and part.value * rest.value < 0 else 1
     variances, units = [], math.inf
-    for whole, inside, outside in zip(
-        split.whole.layers(), *(each.layers() for each in split.designs), strict=True
-    ):
+    for inside, outside in zip(part.design.layers(), rest.design.layers(), strict=True):
         own, others = part.under(inside), rest.under(outside)
         units = min(units, own.support.effective_units, others.support.effective_units)
-        if whole.groups is not None:
+        if inside.groups is not None:
             if min(own.support.units, others.support.units) < 2:
                 raise NoInterval(
-                    f"The slice, or the other rows, all come from one {whole.unit_name}."
+                    f"The slice, or the other rows, all come from one {inside.unit_name}."
                 )
-            gap = own.influence - turn * others.influence
-            variances.append(max(whole.variance(gap), _least_variance(own, others)))
-        elif whole.strata is not None:
-            gap = whole.joined(split.rows, (own.influence, -turn * others.influence))
-            variances.append(whole.variance(gap))
+            gap = own.influence - others.influence * turn
+            variances.append(max(gap.variance, _least_variance(own, others)))
+        elif inside.strata is not None:
+            moments = own.influence.moments + others.influence.moments * -turn
+            variances.append(inside.variance_from(moments))
         else:
             variances.append(own.variance + others.variance)
     variance = float(across_layers(variances))
     worse_by = _worse_by(part.value, rest.value, direction)
     statistic = worse_by / math.sqrt(variance) if variance else math.copysign(1e9, worse_by)
-    tails = two_sided(statistic, split.whole.degrees_of_freedom(units))
+    tails = two_sided(statistic, part.design.degrees_of_freedom(units))
     return tails if direction is None else tails / 2 if worse_by > 0 else 1 - tails / 2
 
 

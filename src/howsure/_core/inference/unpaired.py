@@ -114,7 +114,7 @@ class Unpaired:
         design = measure.design.layers()[layer]
         if self.estimates[place].low is None:
             return sparse.csr_array((1, design.n_groups))
-        moves = measure.under(design).influence
+        moves = measure.under(design).influence.values
         moves = moves / (np.abs(moves).max() or 1)  # Their squares could underflow.
         return sparse.csr_array(moves[None] / (math.sqrt(dot(moves, moves)) or 1))
 

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Design, Support
+from howsure._core.data.design import Design, Influence, Support
 from howsure._core.results import Note
 
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights
 
 Family = Literal["proportion", "table", "ranks", "mean", "pooled", "resampled", "smooth"]
-_Number = TypeVar("_Number", float, Floats)
+_Number = TypeVar("_Number", float, Floats, Influence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +59,16 @@ class Measure(ABC):
     def why_undefined(self) -> str: ...
 
     @cached_property
-    def influence(self) -> Floats:
+    def influence(self) -> Influence:
         """How far each unit of the design moves the value. Differences of these pair systems."""
         return self._influence()
 
     @abstractmethod
-    def _influence(self) -> Floats: ...
+    def _influence(self) -> Influence: ...
 
     @cached_property
     def variance(self) -> float:
-        return self.design.variance(self.influence)
+        return self.influence.variance
 
     @cached_property
     def support(self) -> Support:
@@ -86,6 +86,11 @@ class Measure(ABC):
     @property
     def sides(self) -> tuple[Support, ...]:
         """The evidence in the positive and the negative rows, if the value compares the two."""
+        return ()
+
+    @property
+    def subsets(self) -> tuple[Mask | None, ...]:
+        """Further sets of rows whose support is read, so that a cluster can ask for it early."""
         return ()
 
     @property

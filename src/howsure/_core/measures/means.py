@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.caching import cached_property
+from howsure._core.data.design import Influence
 from howsure._core.measures.base import Family
 from howsure._core.measures.sums import Entries, Summable
 from howsure._core.wording import counted
@@ -127,7 +128,7 @@ class Mean(Summable):
         return self.mean
 
     @cached_property
-    def base_influence(self) -> Floats:
+    def base_influence(self) -> Influence:
         return self.design.influence(self.slopes(self.anchors))
 
     @property
@@ -150,7 +151,7 @@ class Mean(Summable):
     def _value(self) -> float:
         return self.from_base(self.base)
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.base_influence
 
     def why_undefined(self) -> str:
@@ -176,7 +177,7 @@ class RootMean(Mean):
     def sensitivity(self) -> float:
         return 1 / (2 * self.value) if self.value else 0.0
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.base_influence * self.sensitivity
 
     def from_totals(self, totals: Floats) -> Floats:
@@ -234,7 +235,7 @@ class ExplainedShare(Mean):
     def sensitivity(self) -> float:
         return 1 / self._spread
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.base_influence * (self.value - 1)
 
     def why_undefined(self) -> str:
@@ -265,7 +266,7 @@ class Perplexity(Mean):
     def sensitivity(self) -> float:
         return self.value
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.base_influence * self.value
 
     def from_totals(self, totals: Floats) -> Floats:

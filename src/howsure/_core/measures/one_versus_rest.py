@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.caching import cached_property
+from howsure._core.data.design import Influence
 from howsure._core.measures.rankings import Ranked, Ranking
 
 if TYPE_CHECKING:
@@ -39,18 +42,16 @@ class OneVersusRest(Ranked):
             for code in np.flatnonzero(np.bincount(self.actual))
         ]
 
-    def _one_by_one(self, wanted: str) -> Floats:
-        rankings, total = self.rankings(), np.zeros(1)
+    def _one_by_one(self, wanted: str) -> Any:
+        rankings = self.rankings()
         count = len(rankings)
-        while rankings:
-            total = total + getattr(rankings.pop(), wanted)
-        return total / count
+        return reduce(add, (getattr(rankings.pop(), wanted) for _ in range(count))) / count
 
     def _value(self) -> float:
-        return float(self._one_by_one("value")[0])
+        return float(self._one_by_one("value"))
 
-    def _influence(self) -> Floats:
-        return self._one_by_one("influence")
+    def _influence(self) -> Influence:
+        return cast(Influence, self._one_by_one("influence"))
 
     def resampled(self, weights: "Weights") -> Floats:
         each = np.array([ranking.resampled(weights) for ranking in self.rankings()])
@@ -72,7 +73,7 @@ class OneVersusRest(Ranked):
     @property
     def optimism(self) -> float:
         """The noise of the classes averages out and their bias does not, so it counts for more."""
-        return 1.5 * float(self._one_by_one("optimism")[0]) if self.each.is_precision else 0.0
+        return 1.5 * float(self._one_by_one("optimism")) if self.each.is_precision else 0.0
 
     @property
     def freedom(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Support
+from howsure._core.data.design import Influence, Support
 from howsure._core.measures.base import Family
 from howsure._core.measures.sums import Entries, Summable
 from howsure._core.measures.tables import ConfusionTable, Formula
@@ -48,7 +48,7 @@ class Proportion(Summable):
     def why_undefined(self) -> str:
         return self.if_empty
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.design.influence(self._source._slopes, among=self.eligible)
 
     @cached_property
@@ -68,6 +68,18 @@ class Proportion(Summable):
 
     def row_values(self) -> Floats | None:
         return np.asarray(self.hits, np.float64) if self.eligible is None else None
+
+    @property
+    def rarer(self) -> Mask:
+        """The rows with the rarer of the two outcomes."""
+        hits = self.hits > 0
+        if 2 * self.design.count(hits) <= self.design.weights_only().support(self.eligible).rows:
+            return hits
+        return self.hits < 1 if self.eligible is None else self.eligible & ~hits
+
+    @property
+    def subsets(self) -> tuple[Mask | None, ...]:
+        return self.eligible, self.rarer
 
     def entries(self) -> Entries:
         everyone = np.ones(self.design.n)

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Design, Support
+from howsure._core.data.design import Design, Influence, Support
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.measures.base import Family, Measure
 
@@ -109,7 +109,7 @@ class Ranking(Ranked):
     def _slopes_by_rank(self) -> tuple[Floats, Floats]:
         """What a positive row at each rank does to the value, and what a negative one does."""
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.design.influence(
             self._source._slopes, classes=(self._source._negative, self.positive)
         )
@@ -117,7 +117,7 @@ class Ranking(Ranked):
     @cached_property
     def variance(self) -> float:
         if not self.design.is_plain:
-            return self.design.variance(self.influence)
+            return self.influence.variance
         # Plain rows of one rank and class are alike, so none has to be visited.
         sides = zip(self.by_rank, self._slopes_by_rank(), strict=True)
         squares = [(float(np.einsum("i,i,i", mass, own, own)), mass.sum()) for mass, own in sides]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
-from howsure._core.data.design import Design
+from howsure._core.data.design import ArrayInfluence, Design, Influence
 from howsure._core.errors import InputError
 from howsure._core.measures.base import Family, Measure
 
@@ -50,7 +50,7 @@ class Resampled(Measure):
         draws = map(weights.in_resample, range(weights.n_resamples))
         return np.array([self._scaled_by(each[units]) for each in draws])
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         """By the jackknife."""
         design = self.design
         strata = np.zeros(design.n_units, np.intp) if design.strata is None else design.strata
@@ -72,7 +72,7 @@ class Resampled(Measure):
             centres = strata[units] * (design.n_units > _MOST_FOLDS)
             means = sums_by(centres, without) / np.maximum(np.bincount(centres), 1)
             influence[units] = (means[centres] - without) * math.sqrt(1 - 1 / len(units))
-        return influence
+        return ArrayInfluence(design, influence)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from howsure._core.arrays import Floats
+from howsure._core.data.design import Influence
 from howsure._core.measures.base import Family, Measure
 
 
@@ -30,5 +31,5 @@ class Smooth(Measure):
     def why_undefined(self) -> str:
         return self.if_undefined
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         return self.design.influence(self.slopes)

@@ -9,7 +9,7 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Design
+from howsure._core.data.design import Design, Influence
 from howsure._core.measures.base import Family, Measure
 
 if TYPE_CHECKING:
@@ -97,26 +97,35 @@ class Pooled(Summable):
     if_undefined: str = field(default="", kw_only=True)
 
     @cached_property
-    def _totals(self) -> Floats:
+    def totals(self) -> Floats:
         return np.asarray(
             np.einsum("r,rc", self.design.weighted(np.ones(self.design.n)), self.counts)
         )
 
     def _value(self) -> float:
-        return float(self.formula(self._totals)) if self._totals[self.needed] else np.nan
+        return float(self.formula(self.totals)) if self.totals[self.needed] else np.nan
 
     def why_undefined(self) -> str:
         return self.if_undefined
 
-    def _influence(self) -> Floats:
-        steps = np.diag(self._totals * _NUDGE)
-        rises = self.formula(self._totals + steps) - self.formula(self._totals - steps)
+    @property
+    def anchors(self) -> tuple[float, ...]:
+        """All that a row's slope needs to know of the other rows."""
+        return self.design.total(), *self.totals.tolist()
+
+    def slopes(self, anchors: tuple[float, ...]) -> Floats:
+        weight, totals = anchors[0], np.array(anchors[1:])
+        steps = np.diag(np.abs(totals) * _NUDGE)
+        rises = self.formula(totals + steps) - self.formula(totals - steps)
         gradient = rises / np.maximum(2 * steps.diagonal(), 1e-300)
-        slopes = np.einsum("rc,c", self.counts, gradient)
-        slopes -= self.design.mean(slopes)
+        on_average = gradient * totals / weight
+        slopes: Floats = np.einsum("rc,c", self.counts, gradient) - on_average.sum()
         # Where all rows agree, what is left is the error of the differences, whose skew is chance.
-        is_flat = np.abs(slopes).max() < _NUDGE * np.abs(gradient * self.counts.mean(axis=0)).sum()
-        return self.design.influence(slopes * (not is_flat))
+        slopes[np.abs(slopes) < _NUDGE * np.abs(on_average).sum()] = 0
+        return slopes
+
+    def _influence(self) -> Influence:
+        return self.design.influence(self.slopes(self.anchors))
 
     def entries(self) -> Entries:
         return Entries.of_columns(*self.counts.T)

@@ -6,9 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Ints, sums_by
+from howsure._core.arrays import Floats, Ints, Mask, sums_by
 from howsure._core.caching import cached_property
-from howsure._core.data.design import Support
+from howsure._core.data.design import Influence, Support
 from howsure._core.measures.base import Family
 from howsure._core.measures.sums import Entries, Summable
 
@@ -107,7 +107,7 @@ class ConfusionTable(Summable):
             return "All the rows are of one class."
         return "Every row is given the same prediction."
 
-    def _influence(self) -> Floats:
+    def _influence(self) -> Influence:
         slopes, right = self._slopes(), self.actual == self.predicted
         hit, miss, alarm = slopes.reshape(3, -1)
         by_row = np.where(right, hit[self.actual], miss[self.actual] + alarm[self.predicted])
@@ -125,10 +125,14 @@ class ConfusionTable(Summable):
             slopes[used[part]] = (self.value - self.from_totals(less)) / steps[part]
         return np.where(np.isfinite(slopes), slopes, 0.0)
 
-    def _support(self) -> Support:
+    @property
+    def subsets(self) -> tuple[Mask, ...]:
         if len(self.names) > 2 or self.design.groups is None or not self._class_rows[:2].all():
-            return self.design.support()
-        sides = (self.design.support(self.actual == code) for code in (0, 1))
+            return ()
+        return self.actual == 0, self.actual == 1
+
+    def _support(self) -> Support:
+        sides = map(self.design.support, self.subsets or (None,))
         return min(sides, key=lambda side: side.effective_units)
 
     def disagreements(self, other: Self) -> int | None:

@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 
 from howsure._core.arrays import Ints, Mask, rows_by_code
+from howsure._core.concurrency import gather, start
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.document.blocks import (
@@ -29,7 +30,7 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate
 from howsure._core.wording import counted
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.page.phrases import left_to_json, methods_note
 from howsure._engine.page.questions import WEAKER
 from howsure._engine.page.results import Results
@@ -94,11 +95,11 @@ def confusion_of(predictions: Predictions, inference: Inference) -> Confusion | 
     if truth.is_binary and truth.positive is not None:
         # As in the precision that is shown above: an answer that is no class is the wrong one.
         decisions = np.where(called_positive(truth, model), truth.positive, 1 - truth.positive)
-    recalls = _shares_by_class(truth.codes, right, count, design, "No row is of", inference)
+    recalls = start(_shares_by_class, truth.codes, right, count, design, "No row is of", inference)
     precisions = _shares_by_class(decisions, right, count, design, "No row is given", inference)
     classes = [
         ClassScores(name=name, recall=recall, precision=precision)
-        for name, recall, precision in zip(names, recalls, precisions, strict=True)
+        for name, recall, precision in zip(names, recalls(), precisions, strict=True)
     ]
     return Confusion(
         system=model.name,
@@ -112,10 +113,11 @@ def _shares_by_class(
     codes: Ints, right: Mask, count: int, design: Design, if_empty: str, inference: Inference
 ) -> list[Estimate]:
     reason = f"{if_empty} this class."
-    return [
-        infer([Proportion(design.take(rows), right[rows], if_empty=reason)], inference).estimate
+    shares = (
+        Proportion(design.take(rows), right[rows], if_empty=reason)
         for rows in rows_by_code(codes, count)[:count]
-    ]
+    )
+    return gather(lambda share: infer([share], inference).estimate, shares)
 
 
 _LARGEST_MATRIX = 12
@@ -300,12 +302,16 @@ def _idle_threshold(results: Results) -> str:
     return f"{'Every' if True in calls else 'No'} row reaches the threshold of {threshold:.10g}."
 
 
-def _run(context: Context) -> ConfusionPart:
-    return ConfusionPart(confusion=confusion_of(context.inputs.predictions, context.for_metrics))
+def _run(context: Context) -> ConfusionPart | None:
+    rows, model = context.rows, context.inputs.predictions.model
+    if not model.has("decisions") or not rows.goes_by_class("the confusion matrix"):
+        return None
+    return ConfusionPart(confusion=confusion_of(rows.decided(), context.for_metrics))
 
 
 ANALYSIS = Analysis(
     run=_run,
+    on_cluster=OnCluster(),
     saved=ConfusionPart,
     part="errors",
     sections=[section],

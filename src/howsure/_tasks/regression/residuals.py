@@ -1,6 +1,6 @@
 """What a report saves of this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 import numpy as np
@@ -17,11 +17,13 @@ from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import UNBOUNDED, Mean
 from howsure._core.results import Estimate
 from howsure._core.wording import counted
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, left_out
 from howsure._engine.page.phrases import methods_note
 from howsure._engine.page.questions import GOOD
 from howsure._engine.page.results import Results
 from howsure._engine.record.base import Record
+from howsure._engine.record.evaluation import NotChecked
+from howsure._engine.rows import Rows
 
 
 class ResidualBand(Record):
@@ -212,4 +214,12 @@ def _run(context: Context) -> ResidualsPart:
     return ResidualsPart(residuals=residuals_of(context.inputs.predictions, context.for_metrics))
 
 
-ANALYSIS = Analysis(run=_run, saved=ResidualsPart, part="errors", sections=[section])
+def _not_on_cluster(rows: Rows) -> Iterator[NotChecked]:
+    if rows.inputs.predictions.task.is_quantity:
+        reason = "A cluster run does not chart the errors against the predictions."
+        yield left_out("Residuals", reason)
+
+
+ANALYSIS = Analysis(
+    run=_run, not_on_cluster=_not_on_cluster, saved=ResidualsPart, part="errors", sections=[section]
+)

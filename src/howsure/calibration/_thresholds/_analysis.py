@@ -6,7 +6,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.results import Note
 from howsure._core.wording import option_name
-from howsure._engine.analysis import Analysis, Context
+from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.validation import Validation, takes_threshold, with_cuts
@@ -83,11 +83,17 @@ def _fit(inputs: Inputs) -> Inputs:
 
 def _run(context: Context) -> ThresholdsPart:
     return ThresholdsPart(
-        curves=tuple(curves_of(context.inputs.predictions, context.for_metrics)),
+        curves=tuple(curves_of(context.rows, context.for_metrics)),
         threshold_choice=threshold_choice(context.plan, context.inputs, context.for_metrics),
     )
 
 
 ANALYSIS = Analysis(
-    check=_check, fit=_fit, run=_run, saved=ThresholdsPart, part="calibration", sections=[section]
+    check=_check,
+    fit=_fit,
+    run=_run,
+    on_cluster=OnCluster(Options),
+    saved=ThresholdsPart,
+    part="calibration",
+    sections=[section],
 )

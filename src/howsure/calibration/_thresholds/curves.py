@@ -1,43 +1,44 @@
 """ROC and precision-recall curves, of bounded size."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.data.predictions import Output, Predictions
+from howsure._core.concurrency import gather, start
+from howsure._core.data.predictions import Output
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.base import Measure
 from howsure._core.measures.rankings import Ranking
+from howsure._core.results import Estimate
+from howsure._engine.rows import Rows
+from howsure._engine.scoring import measured
 from howsure._tasks.catalogue import metric
 from howsure.calibration._thresholds._saved import Curve, OperatingPoint
 
 CURVE_POINTS = 200
 
 
-def curves_of(predictions: Predictions, inference: Inference) -> list[Curve]:
-    def measure(output: Output, name: str) -> Measure:
-        return metric(name)._over(predictions.truth, output, predictions.design)
-
-    return [
-        curve
-        for output in with_curves(predictions)
-        for curve in curves_for(output, partial(measure, output), inference)
-    ]
+def curves_of(rows: Rows, inference: Inference) -> list[Curve]:
+    test = rows.inputs.predictions
+    scored = [each for each in test.systems if each.has("scores")]
+    if test.truth.positive is None or all(each.gives_labels for each in scored):
+        return []
+    found = gather(lambda output: _of_system(rows, output, inference), scored)
+    return [curve for own in found for curve in own]
 
 
-def with_curves(predictions: Predictions) -> list[Output]:
-    scored = [each for each in predictions.systems if each.has("scores")]
-    is_idle = predictions.truth.positive is None or all(each.gives_labels for each in scored)
-    return [] if is_idle else scored
+def _of_system(rows: Rows, output: Output, inference: Inference) -> list[Curve]:
+    def measure(name: str) -> Measure:
+        alone = replace(rows.inputs.predictions, systems=(output,))
+        return rows.measure(measured(metric(name), alone, None)).model
 
+    def estimate(name: str) -> Estimate:
+        return infer([measure(name)], inference).estimate
 
-def curves_for(
-    output: Output, measure: Callable[[str], Measure], inference: Inference
-) -> list[Curve]:
-    """`measure` gives the system's metric of a name."""
+    rates = ("false_positive_rate", "recall", "precision") if output.has("decisions") else ()
+    at_threshold = {name: start(estimate, name) for name in rates}
     ranking = measure("roc_auc")
     if not isinstance(ranking, Ranking) or not ranking.is_defined:
         return []
@@ -46,9 +47,8 @@ def curves_for(
 
     def curve(kind: Literal["roc", "precision-recall"], x: Floats, y: Floats, *axes: str) -> Curve:
         point = None
-        if output.has("decisions"):
-            at_x, at_y = (infer([measure(name)], inference).estimate for name in axes)
-            point = OperatingPoint(x=at_x, y=at_y)
+        if at_threshold:
+            point = OperatingPoint(x=at_threshold[axes[0]](), y=at_threshold[axes[1]]())
         kept = _thinned(x, y)
         xs, ys = (tuple(axis[kept].round(5).tolist()) for axis in (x, y))
         return Curve(system=output.name, kind=kind, x=xs, y=ys, operating_point=point)

@@ -125,7 +125,7 @@ def _run(context: Context) -> JudgePart | None:
     slices = sum(len(each.values) for each in inputs.slicings)
     for whole in wholes:
         metric = mean_score(None, None, pool.systems) if not pool.task.has_truth else whole.metric
-        constant = context.naive.get(metric.name)
+        constant = context.rows.naive.get(metric.name)
         judged = measured(
             metric, pool, constant and constant.take(np.zeros(pool.design.n, np.intp))
         )

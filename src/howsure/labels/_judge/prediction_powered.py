@@ -71,7 +71,7 @@ def assisted(measures: Sequence[Measure], judge: Judge, inference: Inference) ->
             span if math.isfinite(span) else float(np.ptp(truth))
         ) / first.support.effective_rows
         variance += (1 - kept) * unseen_variance(step / left_by_groups(measures), errors)
-    skewness = skewness_of(Mean(design, errors).influence, design) * (own / variance) ** 1.5
+    skewness = skewness_of(Mean(design, errors).influence) * (own / variance) ** 1.5
     skewed, plain = hall(value, variance, skewness, max(kish_freedom(first) - 1, 1)), alone.interval
 
     def limits(alpha: float) -> tuple[float, float]:
@@ -139,7 +139,7 @@ def _slope(design: Design, truth: Floats, said: Floats, judge: Judge) -> float:
     if len(said) == len(judge.values) or np.ptp(truth) == 0 or np.ptp(said) == 0:
         return 0.0
     layer = design.layers()[0]
-    first, second = Mean(layer, truth).influence, Mean(layer, said).influence
+    first, second = Mean(layer, truth).influence.values, Mean(layer, said).influence.values
     spread, whole = layer.variance(second), layer.variance(first)
     if spread <= 1e-9 * layer.unstratified.variance(second) or whole == 0:
         return 0.0

@@ -10,7 +10,7 @@ from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.data.design import Design
 from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.slice_gaps import Split, gap_test
+from howsure._core.inference.slice_gaps import gap_test
 from howsure._core.inference.unpaired import Unpaired
 from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
@@ -69,19 +69,19 @@ def tried(losses: Losses, inside: Mask, inference: Inference) -> Trial | None:
     """`None` if the slice is not weaker here, or cannot be tested."""
     if not inside.any() or inside.all():
         return None
-    split = Split.of(losses.design, np.flatnonzero(inside), np.flatnonzero(~inside))
-    part = losses.mean_of(losses.own[split.rows[0]], split.designs[0])
+    rows, others = np.flatnonzero(inside), np.flatnonzero(~inside)
+    part = losses.mean_of(losses.own[rows], losses.design.take(rows))
     if losses.baseline is None:
-        other = losses.mean_of(losses.own[split.rows[1]], split.designs[1])
+        other = losses.mean_of(losses.own[others], losses.design.take(others))
     else:
-        other = losses.mean_of(losses.baseline[split.rows[0]], split.designs[0])
+        other = losses.mean_of(losses.baseline[rows], part.design)
     if part.value <= other.value:
         return None
     if losses.baseline is None:
         both = Unpaired([part, other], inference)
         estimates, tested = both.estimates, both.difference(0, 1, "lower")
         # The declared slices' test is the safer one in the far tails, and on few groups.
-        one_sided = gap_test(part, other, split, "lower", inference.randomness).p_value
+        one_sided = gap_test(part, other, "lower", inference.randomness).p_value
     else:
         estimates = [infer([each], inference).estimate for each in (part, other)]
         tested, one_sided = paired_test(part, other, "lower", inference), 0.0

@@ -88,7 +88,7 @@ def _reach(
 
 
 def _row_moves(measure: Measure) -> Floats:
-    return measure.under(measure.design.weights_only()).influence
+    return measure.under(measure.design.weights_only()).influence.values
 
 
 def _slopes(design: Design, moves: Floats) -> Floats:
@@ -96,4 +96,4 @@ def _slopes(design: Design, moves: Floats) -> Floats:
 
 
 def _variance(design: Design, slopes: Floats) -> float:
-    return float(across_layers([each.variance(each.influence(slopes)) for each in design.layers()]))
+    return float(across_layers([each.influence(slopes).variance for each in design.layers()]))

@@ -44,7 +44,7 @@ def bca(measures: Sequence[Measure], randomness: Randomness) -> Interval:
             "Every resample falls on one side of the estimate, so the BCa interval cannot be "
             "computed."
         )
-    influence = contrast([each.influence for each in measures])
+    influence = contrast([each.influence for each in measures]).values
     scaled = influence / (np.abs(influence).max() or 1)
     bias, acceleration = (
         float(ndtri(below)),
@@ -75,12 +75,12 @@ def expanded(measures: Sequence[Measure], randomness: Randomness) -> Interval:
     widened = value + (draws - value) * math.sqrt(units / max(units - 1, 1))
     by_rank = from_draws("", value, widened, widened, freedom)
     influence, variance = contrast([each.influence for each in measures]), float(widened.var())
-    if first.design.groups_are_blocks and (apart := float(np.square(influence).sum())):
-        variance *= first.design.variance(influence) / apart  # Resamples part the neighbours.
-    variance += 2 * float(np.square(influence).max())  # For units more extreme than any seen.
+    if first.design.groups_are_blocks and (apart := float(influence.moments.squares.sum())):
+        variance *= influence.variance / apart  # Resamples part the neighbours.
+    variance += 2 * influence.moments.largest**2  # For units more extreme than any seen.
     # Few rows often lack the rare ones that move a metric most, and then look too steady.
     variance *= max(FEW_ROWS_FOR_TAILS / first.support.effective_rows, 1) ** 0.5
-    by_spread = hall(value, variance, skewness_of(influence, first.design), freedom)
+    by_spread = hall(value, variance, skewness_of(influence), freedom)
     both = union("bootstrap-expanded", by_rank, by_spread)
     return Interval(both.method, both.limits, both.test, notes)
 

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from howsure._core.inference.bands import padded
 from howsure._core.inference.effective_size import kish_freedom, left_by_groups
 from howsure._core.inference.interval import Interval, NoInterval, Randomness
@@ -20,7 +18,7 @@ def of_slopes(systems: Sequence[Smooth], _: Randomness) -> Interval:
     variance = max(measure.variance, measure.least_variance / kept)
     if variance == 0 and not any(measure.unseen):
         raise NoInterval(f"Every {measure.design.unit_name} gives the same value.")
-    skewness = skewness_of(measure.influence, measure.design)
+    skewness = skewness_of(measure.influence)
     skewed = hall(value, variance, skewness, kish_freedom(measure))
     down, up = (each / (measure.support.effective_rows * kept) for each in measure.unseen)
 
@@ -43,12 +41,12 @@ def of_totals(systems: Sequence[Measure], _: Randomness) -> Interval:
     first, influence = systems[0], contrast([each.influence for each in systems])
     span = first.bounds[1] if math.isfinite(first.bounds[1]) else 1.0
     step = span / (first.support.effective_rows * left_by_groups(systems))
-    variance = first.design.variance(influence)
+    variance = influence.variance
     # Rare outputs can be wholly wrong. Small slips, however many, say nothing about those.
     unseen = (1.5 * step) ** 2 / (1 + variance / step**2 / 2)
-    variance += max(unseen, _TAIL * float(np.square(influence).max()))
+    variance += max(unseen, _TAIL * influence.moments.largest**2)
     value, skewness = (
         contrast([each.value for each in systems]),
-        skewness_of(influence, first.design),
+        skewness_of(influence),
     )
     return hall(value, variance, skewness, kish_freedom(first))

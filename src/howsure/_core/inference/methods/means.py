@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from howsure._core.arrays import Floats
+from howsure._core.data.design import Influence
 from howsure._core.inference.effective_size import (
     group_freedom,
     kept_share,
@@ -37,14 +37,14 @@ _ROUNDING = 1e-12
 def default(measure: Mean) -> Interval:
     if all(map(math.isfinite, measure.bounds)):
         return _pseudo_row(measure)
-    variance = measure.design.variance(measure.base_influence)
+    variance = measure.base_influence.variance
     if math.sqrt(variance) <= _ROUNDING * abs(measure.base):
         raise NoInterval(
             f"Every {measure.design.unit_name} gives the same value, and the values have no "
             "declared bounds, so no interval can be given."
         )
     base, freedom = measure.base, kish_freedom(measure)
-    skewness = skewness_of(measure.base_influence, measure.design)
+    skewness = skewness_of(measure.base_influence)
     allowance, is_grouped = 0.0, measure.design.groups is not None
     if measure.mistakes is not None:
         # The rule of three covers the rare costly rows, though not the rare costly groups.
@@ -52,7 +52,7 @@ def default(measure: Mean) -> Interval:
     elif measure.is_error:
         # An error stops at 0, and has its long tail above: beyond the largest that was seen.
         skewness = max(skewness, 0) if measure.is_loss else skewness
-        largest = measure.design.extremes(measure.base_influence)[1]
+        largest = measure.base_influence.moments.extremes[1]
         allowance = largest * (_TAIL_OF_GROUPS if is_grouped else _TAIL)
         if measure.base_is_log:
             allowance *= min(math.sqrt(_MANY_ROWS / measure.support.effective_units), 1)
@@ -69,9 +69,9 @@ def default(measure: Mean) -> Interval:
 
 
 def paired(first: Mean, second: Mean) -> Interval:
-    design, difference = first.design, first.value - second.value
+    difference = first.value - second.value
     influence = first.influence - second.influence
-    variance, freedom = design.variance(influence), kish_freedom(first)
+    variance, freedom = influence.variance, kish_freedom(first)
     rows = _independent_rows([first, second])
     if math.sqrt(variance) <= _ROUNDING * abs(difference):
         # The same gap on every row is as much evidence as a sign test finds in it.
@@ -85,8 +85,8 @@ def paired(first: Mean, second: Mean) -> Interval:
     variance += _unseen_gaps(first, second, rows) / rows**2
     if first.is_error:
         # A few large losses carry a difference, and a sample that lacks them looks too steady.
-        variance += _GAP_TAIL * max(map(abs, design.extremes(influence))) ** 2
-    skewed = hall(difference, variance, skewness_of(influence, design), freedom)
+        variance += _GAP_TAIL * influence.moments.largest**2
+    skewed = hall(difference, variance, skewness_of(influence), freedom)
     if not (per_row := _unseen_loss([first, second])):
         return _with_tails(skewed, first, second, influence)
 
@@ -99,14 +99,14 @@ def paired(first: Mean, second: Mean) -> Interval:
     return union(skewed.method, skewed, Interval("", limits, test))
 
 
-def _with_tails(interval: Interval, first: Mean, second: Mean, influence: Floats) -> Interval:
+def _with_tails(interval: Interval, first: Mean, second: Mean, influence: Influence) -> Interval:
     """A system's unseen errors count against it, as far as its largest ones were not shared."""
     down, up = _unseen_tail(second), _unseen_tail(first)
     if not (down or up):
         return interval
     if first.falls_with_base:
         down, up = up, down
-    least, most = first.design.extremes(influence)
+    least, most = influence.moments.extremes
 
     def limits(alpha: float) -> tuple[float, float]:
         (low, high), scale = interval.limits(alpha), z_for(alpha) / 2
@@ -172,7 +172,7 @@ def _pseudo_row(measure: Mean) -> Interval:
         kept = kept_share([measure])
         size, variance = size * kept, variance / kept
     second = variance * max(size - 1, 0)
-    third = skewness_of(measure.influence, design) * variance**1.5 * max(size - 1, 0) ** 2
+    third = skewness_of(measure.influence) * variance**1.5 * max(size - 1, 0) ** 2
 
     def limit(bound: float, tail: float, upper: bool) -> float:
         centre = (size * mean + bound) / (size + 1)

@@ -157,7 +157,7 @@ def paired(first: Proportion, second: Proportion) -> Interval:
     """Tango's interval and McNemar's score test, which is the same calculation at 0."""
     design, size = first.design, first.support.effective_rows
     own, theirs = discordant_shares(first, second)
-    variance = 0.0 if design.is_plain else design.variance(first.influence - second.influence)
+    variance = 0.0 if design.is_plain else (first.influence - second.influence).variance
     if design.groups is not None:
         size *= kept_share([first, second])
     elif variance > 0:

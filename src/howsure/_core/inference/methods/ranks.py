@@ -43,6 +43,6 @@ def default(measure: Ranked) -> Interval:
 
 def paired(first: Ranked, second: Ranked) -> Interval:
     """DeLong's test, with a padding that fades as the classes grow."""
-    variance = first.design.variance(first.influence - second.influence)
+    variance = (first.influence - second.influence).variance
     variance += first.unseen_variance / left_by_groups([first, second]) ** 2
     return symmetric("delong-padded", first.value - second.value, variance, kish_freedom(first))

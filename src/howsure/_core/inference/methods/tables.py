@@ -45,9 +45,7 @@ def default(table: ConfusionTable, randomness: Randomness) -> Interval:
 def paired(first: ConfusionTable, second: ConfusionTable, randomness: Randomness) -> Interval:
     design, difference = first.design, first.value - second.value
     if max(first.width, second.width) > 2:
-        variance = design.variance(first.influence - second.influence) + _unseen_variance(
-            [first, second]
-        )
+        variance = (first.influence - second.influence).variance + _unseen_variance([first, second])
         return symmetric("jackknife-padded", difference, variance, kish_freedom(first))
     tables, rng, size = [first, second], randomness.generator(), randomness.n_resamples
     cells, unseen = _two_by_two(tables, 0.25, kept_share(tables), rng, size)

@@ -1,17 +1,17 @@
 """What the table holds: how it was read, its rows, names and slices, and where its values lie."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
 import numpy as np
 
-from howsure._cluster import grids, scope, slicing, views
+from howsure._cluster import bins, limits, slices
+from howsure._cluster.chunk_rows import ChunkRows, Setup
+from howsure._cluster.groups import Names
 from howsure._cluster.reading import Reader
-from howsure._cluster.sampling import Names
-from howsure._cluster.shard import Setting, Shard
 from howsure._cluster.workers import added
 from howsure._core.arrays import Floats, is_zero_one, sums_by
 from howsure._core.columns.column import ID_DOUBT
@@ -27,9 +27,8 @@ from howsure._core.tables.raw_table import RawTable
 from howsure._core.wording import listed, option
 from howsure._engine.reading import slice_columns
 from howsure._tasks.classification.naive import mistakes_by_class
-from howsure.abstention._analysis import gives_confidence
 
-# These notes count or weigh rows, and so come from each piece as it reads without the witnesses.
+# These notes count or weigh rows, and so come from each chunk as it reads without the witnesses.
 _COUNTING = {
     "unknown_labels",
     "tied_decisions",
@@ -37,21 +36,23 @@ _COUNTING = {
     "classes_mixed_up",
     "labels_matched",
 }
-# And these a piece cannot tell of the whole.
+# And these a chunk cannot tell of the whole.
 _OF_THE_WHOLE = {"unanswered", "groups_of_one", "strata_not_used", "lonely_strata"}
-_FEWEST_VALUES = 1024
+
+# The axes that an analysis needs, given one row of the table.
+Axes = Callable[[Predictions], Iterable[bins.Axis]]
 
 
 @dataclass(frozen=True)
 class Form:
-    """How a piece was read, as one row of it shows. Every piece has to agree.
+    """How a chunk was read, as one row of it shows. Every chunk has to agree.
 
     Unless `is_own`, the rows that its messages count take in the witnesses.
     """
 
-    piece: str
+    chunk: str
     example: Predictions
-    slices: tuple[slicing.Kind, ...]
+    kinds: tuple[slices.Kind, ...]
     is_own: bool = False
 
     def _described(self) -> list[object]:
@@ -61,7 +62,7 @@ class Form:
             if truth.task.has_classes
             else "the truth as a quantity",
             *_systems_in(self.example),
-            *(f"a slice column as {each}" for each in self.slices),
+            *(f"a slice column as {each}" for each in self.kinds),
         ]
 
     def agrees_with(self, other: "Form") -> bool:
@@ -74,7 +75,7 @@ class Form:
         pairs = zip(self._described(), other._described(), strict=True)
         own, theirs = next((e for e in pairs if e[0] != e[1]), ("some classes", "others"))
         raise InputError(
-            f"The files are not read the same way: {self.piece} gives {own}, and {other.piece} "
+            f"The files are not read the same way: {self.chunk} gives {own}, and {other.chunk} "
             f"gives {theirs}. Say what they hold with {option('task')}, or correct the odd one."
         )
 
@@ -91,11 +92,11 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Census:
-    """`notes` are alike in the pieces that have them; `counting` ones are each piece's own."""
+class Contents:
+    """`notes` are alike in the chunks that have them; `counting` ones are each chunk's own."""
 
     left_out: dict[str, int]
-    levels: dict[int, slicing.Levels]
+    levels: dict[int, slices.Levels]
     rows: int = 0
     form: Form | None = None
     weights: Weights | None = None
@@ -106,24 +107,24 @@ class Census:
     # Each system's rows without an answer, and with one that is no class.
     unanswered: list[int] | None = None
     unknown: list[int] | None = None
-    # The rows of the pieces whose labels look like ids.
+    # The rows of the chunks whose labels look like ids.
     like_ids: int = 0
-    # How many pieces have ready-made scores other than 0 and 1.
+    # How many chunks have ready-made scores other than 0 and 1.
     graded: int = 0
-    sketches: dict[views.Axis, grids.Sketch] = field(default_factory=dict)
+    sketches: dict[bins.Axis, bins.Sketch] = field(default_factory=dict)
     notes: dict[Note, int] = field(default_factory=dict)
     table_notes: dict[Note, int] = field(default_factory=dict)
     counting: tuple[tuple[bool, Note], ...] = ()
 
-    def __add__(self, other: "Census") -> "Census":
-        return Census(**added(vars(self), vars(other)))
+    def __add__(self, other: "Contents") -> "Contents":
+        return Contents(**added(vars(self), vars(other)))
 
     def notes_of_the_whole(self, systems: Sequence[Output]) -> Iterator[Note]:
         if 2 * self.like_ids > self.rows:
             yield ID_DOUBT
         for output, count in zip(systems, self.unanswered or (), strict=True):
             yield from unanswered_notes(output.name, count, self.rows)
-        # The pieces' own notes are cut short, and may leave out the worst of them.
+        # The chunks' own notes are cut short, and may leave out the worst of them.
         if sum(note.code == "unknown_labels" for _, note in self.counting) > 1:
             for output, count in zip(systems, self.unknown or (), strict=True):
                 rows = f"{count:,} of {self.rows:,} rows"
@@ -140,33 +141,33 @@ class Census:
         return [*notes, *(e for e in rough.values() if e.code not in {n.code for n in notes})]
 
 
-def taken(reader: Reader, piece: Chunk) -> Census:
-    part = chunks.read_piece(piece, reader.wanted)
-    read = reader.told_best(piece, part, reader.assembled)
+def contents_of(reader: Reader, axes: Sequence[Axes], chunk: Chunk) -> Contents:
+    part = chunks.read_piece(chunk, reader.wanted)
+    read = reader.told_best(chunk, part, reader.assembled)
     left_out = Counter[str]()
     for count, reason in read.left_out:
         left_out[reason] += count
     rows, columns = read.rows, slice_columns(reader.plan, read.dataset.table)
-    kinds = tuple(map(slicing.kind_of, columns))
+    kinds = tuple(map(slices.kind_of, columns))
     kept = np.empty(0, np.intp) if rows is None else rows.rows
     levels = {
-        at: slicing.Levels.of(column, kind, kept)
+        at: slices.Levels.of(column, kind, kept)
         for at, (column, kind) in enumerate(zip(columns, kinds, strict=True))
         if kind != "numbers"
     }
     if rows is None:
-        return Census(dict(left_out), levels)
-    if len(rows.truth.classes) > scope.MOST_CLASSES:
-        raise InputError(f"A cluster run takes at most {scope.MOST_CLASSES:,} classes.")
-    shard = Shard(Setting(reader), read, rows)
-    weights, truth, notes = shard.raw_weights, rows.truth, _notes_of(rows)
+        return Contents(dict(left_out), levels)
+    if len(rows.truth.classes) > limits.MOST_CLASSES:
+        raise InputError(f"A cluster run takes at most {limits.MOST_CLASSES:,} classes.")
+    own = ChunkRows(Setup(reader), read, rows)
+    weights, truth, notes = own.raw_weights, rows.truth, _notes_of(rows)
     form, counting = _on_its_own(
-        reader, piece, part, Form(piece.name, _example(rows), kinds), notes
+        reader, chunk, part, Form(chunk.name, _example(rows), kinds), notes
     )
-    return Census(
+    return Contents(
         *(dict(left_out), levels, rows.design.n, form),
         weights=None if weights is None else Weights(weights.min(), weights.max(), weights.sum()),
-        names=Names.of(shard),
+        names=Names.of(own),
         classes=sums_by(truth.codes, weights, len(truth.classes)) if len(truth.codes) else None,
         mistakes=mistakes_by_class(rows, weights) if len(truth.codes) else None,
         unanswered=[each.unanswered for each in rows.systems],
@@ -175,7 +176,8 @@ def taken(reader: Reader, piece: Chunk) -> Census:
         graded=not truth.task.has_truth
         and not all(is_zero_one(e.need_values()) for e in rows.systems),
         sketches={
-            axis: grids.Sketch.of(axis.along(shard).values, size) for axis, size in axes_of(form)
+            axis: bins.Sketch.of(axis.along(own).values, axis.size(form.example))
+            for axis in _axes_of(form, axes)
         },
         notes={each: 1 for each in notes if each.code not in _COUNTING},
         table_notes={e: 1 for e in read.dataset.table.notes if e not in part.notes},
@@ -202,20 +204,20 @@ def _example(rows: Predictions) -> Predictions:
 
 
 def _on_its_own(
-    reader: Reader, piece: Chunk, part: RawTable, form: Form, notes: list[Note]
+    reader: Reader, chunk: Chunk, part: RawTable, form: Form, notes: list[Note]
 ) -> tuple[Form, tuple[tuple[bool, Note], ...]]:
-    """The form and the counting notes, without the witnesses if the piece reads alike so."""
+    """The form and the counting notes, without the witnesses if the chunk reads alike so."""
     codes, rows = {each.code for each in notes} & (_COUNTING | {"ranking_scores"}), None
     if codes:
         with suppress(InputError):
-            rows = reader.assembled(reader.alone(piece, part), 0, form.example).rows
+            rows = reader.assembled(reader.alone(chunk, part), 0, form.example).rows
     rough = f"In {part.name} and a few rows of the other parts: "
     found = [(False, Note(e.code, rough + e.message)) for e in notes if e.code in _COUNTING]
     if rows is not None and _systems_in(rows) == _systems_in(form.example):
         systems = zip(form.example.systems, rows.systems, strict=True)
         told = tuple(replace(each, why_not=alone.why_not) for each, alone in systems)
         form = replace(form, example=replace(form.example, systems=told), is_own=True)
-        # Two spellings of a class may meet only across pieces.
+        # Two spellings of a class may meet only across chunks.
         found = [each for each in found if each[1].code == "labels_matched"]
         found += [
             (True, e if part.name in e.message else Note(e.code, f"In {part.name}: {e.message}"))
@@ -232,42 +234,13 @@ def _systems_in(rows: Predictions) -> list[str]:
     return [f"{each.name} as {each.description} ({views_of(each)})" for each in rows.systems]
 
 
-def scored_classes(rows: Predictions, output: Output) -> list[int | None] | None:
-    """The columns that a rank metric looks at; `None` if they are too many."""
-    truth, count = rows.truth, len(rows.truth.classes)
-    if output.need_scores().ndim == 1:
-        return [None]
-    if truth.positive is not None or truth.is_binary:
-        return [1 if truth.positive is None else truth.positive]
-    return list(range(count)) if goes_by_class(rows) else None
-
-
-def goes_by_class(rows: Predictions) -> bool:
-    columns = sum(each.has("scores") and each.need_scores().ndim > 1 for each in rows.systems)
-    return len(rows.truth.classes) * max(columns, 1) <= scope.MOST_APART
-
-
-def claimed_classes(rows: Predictions, output: Output) -> range:
-    """Those whose probabilities are assessed one by one."""
-    count = len(rows.truth.classes)
-    return range(count if output.has("probabilities") and count > 2 and goes_by_class(rows) else 0)
-
-
-def axes_of(form: Form) -> Iterator[tuple[views.Axis, int]]:
-    """Each axis that may be binned, with how many of its values start the bins."""
-    rows = form.example
-    shared = max(grids.VALUES // max(len(rows.truth.classes), 1), min(_FEWEST_VALUES, grids.VALUES))
-    for at, output in enumerate(rows.systems):
-        codes = (scored_classes(rows, output) or []) if output.has("scores") else []
-        yield from (
-            (views.Scores(at, c), shared if len(codes) > 1 else grids.RANKED_VALUES) for c in codes
-        )
-        if output.gives_forecast:
-            yield views.Claims(at), grids.VALUES
-            yield from ((views.Claims(at, code), shared) for code in claimed_classes(rows, output))
-    if gives_confidence(rows.systems[0]):
-        yield views.Confidence(), grids.VALUES
-    if rows.task.is_quantity:
-        yield views.Quantity(), grids.VALUES
-    numeric = (at for at, kind in enumerate(form.slices) if kind == "numbers")
-    yield from ((views.Numbers(at), grids.VALUES) for at in numeric)
+def _axes_of(form: Form, further: Sequence[Axes]) -> Iterator[bins.Axis]:
+    """Those of the rank metrics, the naive baseline and the slices, and those of the analyses."""
+    example = form.example
+    for at, output in enumerate(example.systems):
+        if output.has("scores"):
+            yield from (bins.Scores(at, code) for code in limits.scored_classes(example, output))
+    if example.task.is_quantity:
+        yield bins.Quantity()
+    yield from (bins.Numbers(at) for at, kind in enumerate(form.kinds) if kind == "numbers")
+    yield from (axis for each in further for axis in each(example))

@@ -1,4 +1,4 @@
-"""The groups and strata of the whole table. A name is one unit, in whichever pieces it occurs."""
+"""The groups and strata of the whole table. A name is one unit, in whichever chunks it occurs."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from howsure._cluster.chunk_rows import ChunkRows, Coding, Setup
 from howsure._cluster.reading import Reader
-from howsure._cluster.shard import Coding, Setting, Shard
-from howsure._cluster.slicing import Listed
+from howsure._cluster.slices import Listed
 from howsure._core.arrays import Ints
 from howsure._core.data.design import Design
 from howsure._core.data.labels import categories
@@ -34,21 +34,21 @@ class Names:
     homes: dict[int, tuple[int, int]]
 
     @classmethod
-    def of(cls, shard: Shard) -> "Names":
+    def of(cls, chunk: ChunkRows) -> "Names":
         spelled: dict[str, dict[int, str] | None] = {}
-        for role, (column, _) in shard.read.names.items():
-            hashes, firsts = np.unique(shard.hashes(role), return_index=True)
+        for role, (column, _) in chunk.read.names.items():
+            hashes, firsts = np.unique(chunk.hashes(role), return_index=True)
             spelled[role] = None
             if len(hashes) <= MOST_UNITS:
-                names = map(str, column.spelled(shard.rows.positions[firsts]))
+                names = map(str, column.spelled(chunk.predictions.positions[firsts]))
                 spelled[role] = dict(zip(hashes.tolist(), names, strict=True))
         if not spelled.get("stratum"):
             return cls(spelled, Counter(), {})
-        strata, homes = shard.hashes("stratum"), {}
+        strata, homes = chunk.hashes("stratum"), {}
         hashes, counts = np.unique(strata, return_counts=True)
         if spelled.get("group"):
-            order = np.lexsort((strata, shard.hashes("group")))
-            groups, starts = np.unique(shard.hashes("group")[order], return_index=True)
+            order = np.lexsort((strata, chunk.hashes("group")))
+            groups, starts = np.unique(chunk.hashes("group")[order], return_index=True)
             ends = (strata[order][at].tolist() for at in (starts, np.roll(starts, -1) - 1))
             homes = dict(zip(groups.tolist(), zip(*ends, strict=True), strict=True))
         return cls(
@@ -69,8 +69,8 @@ class Names:
         return Names(spelled, self.rows + other.rows, homes)
 
 
-def group_hashes(reader: Reader, piece: Chunk) -> Hashes:
-    read = reader.read(piece)
+def group_hashes(reader: Reader, chunk: Chunk) -> Hashes:
+    read = reader.read(chunk)
     if read is None or read.rows is None:
         return np.empty(0, np.uint64)
     hashes = np.sort(read.names["group"][1][read.rows.rows])
@@ -78,15 +78,15 @@ def group_hashes(reader: Reader, piece: Chunk) -> Hashes:
 
 
 def designed(
-    setting: Setting,
+    setup: Setup,
     table: Table,
     names: Names,
     rows: int,
     count_groups: Callable[[], int],
     notes: list[Note],
-) -> tuple[Setting, Design, int | None]:
+) -> tuple[Setup, Design, int | None]:
     """With the number of groups, if they had to be merged."""
-    plan, merged, groups, strata = setting.reader.plan, None, None, None
+    plan, merged, groups, strata = setup.reader.plan, None, None, None
 
     def coding(role: str, column: str) -> Coding | None:
         if (spelled := names.spelled[role]) is None:
@@ -105,7 +105,7 @@ def designed(
             notes.append(GROUPS_OF_ONE)
         elif groups is None:
             groups, merged = Coding(MOST_UNITS), count
-    design = Design(rows, None if setting.mean_weight is None else np.empty(0))
+    design = Design(rows, None if setup.mean_weight is None else np.empty(0))
     if groups is not None:
         design = replace(design, groups=np.empty(0, np.intp), n_groups=groups.count)
     if plan.stratum is not None:
@@ -113,7 +113,7 @@ def designed(
             raise InputError(f"A cluster run takes at most {MOST_UNITS:,} strata. Merge some.")
         design = _stratified(design, names, groups, strata, notes)
     by_row = strata if design.strata is not None and groups is None else None
-    return replace(setting, groups=groups, strata=by_row), design, merged
+    return replace(setup, groups=groups, strata=by_row), design, merged
 
 
 def _stratified(

@@ -1,15 +1,24 @@
-"""Bins for continuous values: where they start, how far they can move a figure, and finer ones.
+"""Bins along a continuous axis: where they start, how far they can move a figure, and finer ones.
 
 A grid is its rising edges; a value's bin is the number of edges at or below it.
 """
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from howsure._cluster.chunk_rows import ChunkRows
+from howsure._cluster.limits import scored_classes
 from howsure._core.arrays import Floats, Ints
+from howsure._core.caching import cached_property
+from howsure._core.data.predictions import Predictions
+from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
+from howsure._engine.plan import Plan
 
 # For one figure, so that a difference of two is still off by under 0.0001.
 MOST_ERROR = 4.9e-5
@@ -17,6 +26,7 @@ MOST_ERROR = 4.9e-5
 VALUES = 2**14
 # Average precision needs more. With these, bins seldom have to be split in a further pass.
 RANKED_VALUES = 2**16
+_FEWEST_VALUES = 1024
 _MOST_EDGES = 2**20
 # Edges are picked from so many times as many values, which evens out the bins.
 _SPARE = 4
@@ -45,7 +55,7 @@ class Sketch:
     def __add__(self, other: "Sketch") -> "Sketch":
         return Sketch.of(np.concatenate([self.values, other.values]), self.size)
 
-    def edges(self, finer_at_top: bool) -> Floats:
+    def edges(self, *, finer_at_top: bool = False) -> Floats:
         """The ends have bins to themselves. A precision starts at the top, and needs it finer."""
         values = self.values
         if len(values) <= self.size:
@@ -53,6 +63,89 @@ class Sketch:
         depths = np.linspace(0, 1, self.size) ** (1.7 if finer_at_top else 1)
         from_top = np.rint(depths * (len(values) - 1)).astype(np.intp)
         return np.union1d(values[::-1][from_top], np.nextafter(values[0], np.inf))
+
+
+@dataclass(frozen=True)
+class Along:
+    """Each row's value and side, and further values that its cell adds up."""
+
+    values: Floats
+    sides: NDArray[Any]
+    summed: Sequence[Floats] = ()
+
+    @cached_property
+    def in_order(self) -> tuple[Floats, Ints]:
+        """The different values, and each row's place among them. One sort serves every grid."""
+        ranks = dense_ranks(self.values)
+        distinct = np.empty(int(ranks.max()) + 1)
+        distinct[ranks] = self.values
+        return distinct, ranks
+
+
+class Axis(ABC):
+    """A continuous value that every row has. A subclass is a frozen dataclass."""
+
+    # Whether the report has to say so, if a bin holds different values.
+    is_score: ClassVar[bool] = True
+
+    @abstractmethod
+    def along(self, chunk: ChunkRows) -> Along: ...
+
+    def size(self, example: Predictions) -> int:
+        """How many of its values start the bins."""
+        return VALUES
+
+    def edges(self, sketch: Sketch, plan: Plan) -> Floats:
+        return sketch.edges()
+
+
+def size_for_each_class(example: Predictions) -> int:
+    return max(VALUES // len(example.truth.classes), min(_FEWEST_VALUES, VALUES))
+
+
+@dataclass(frozen=True)
+class Scores(Axis):
+    """A system's scores of the positive class or, of several columns, those of the class `code`."""
+
+    system: int
+    code: int | None
+
+    def along(self, chunk: ChunkRows) -> Along:
+        truth, output = chunk.predictions.truth, chunk.predictions.systems[self.system]
+        if self.code is None:
+            return Along(output.need_scores(), truth.is_positive)
+        return Along(output.need_scores()[:, self.code], truth.codes == self.code)
+
+    def size(self, example: Predictions) -> int:
+        is_alone = len(scored_classes(example, example.systems[self.system])) == 1
+        return RANKED_VALUES if is_alone else size_for_each_class(example)
+
+    def edges(self, sketch: Sketch, plan: Plan) -> Floats:
+        return sketch.edges(finer_at_top=True)
+
+
+@dataclass(frozen=True)
+class Quantity(Axis):
+    """The truth of a regression."""
+
+    is_score = False
+
+    def along(self, chunk: ChunkRows) -> Along:
+        values = chunk.predictions.truth.values
+        return Along(values, np.zeros(len(values), np.bool_), [values])
+
+
+@dataclass(frozen=True)
+class Numbers(Axis):
+    """A slice column's. A row that has none is on the other side."""
+
+    is_score = False
+
+    column: int
+
+    def along(self, chunk: ChunkRows) -> Along:
+        numbers = chunk.slice_columns[self.column].numbers()[chunk.predictions.rows]
+        return Along(np.where(np.isnan(numbers), 0, numbers), np.isnan(numbers))
 
 
 def scrambled(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -1,0 +1,65 @@
+"""What a cluster cannot do. It is refused, or the report says that it was left out."""
+
+import os
+from collections.abc import Sequence
+
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.errors import InputError
+from howsure._core.wording import listed, option, option_name
+from howsure._engine.common_options import CommonOptions
+from howsure._engine.options import declared
+from howsure._engine.plan import Plan
+
+MOST_CLASSES = 1000
+# Past this many classes, or columns of scores, nothing is worked out class by class.
+MOST_APART = 100
+# The metrics that are worked out on bins.
+RANKS = ("roc_auc", "average_precision")
+_RESAMPLING = ("bootstrap", "bca", "permutation")
+
+
+def table_of(plan: Plan) -> str:
+    """The one table in files, once the plan is found to ask for nothing that needs the rows."""
+    kinds = [each.on_cluster.options for each in plan.analyses if each.on_cluster]
+    known = (each for kind in (CommonOptions, *kinds) if kind for each in declared(kind).items())
+    able = {name for name, each in known if not each.needs_rows}
+    given = [name for name, *_ in plan.given() if name not in able]
+    refused = ["the logs of a harness, or a long table"] * bool(plan.logs)
+    refused += [option_name(e) for e in given if e != "inputs" or not plan.reads_every_column]
+    if plan.inference.method in _RESAMPLING:
+        refused.append(option("method", plan.inference.method))
+    if plan.task is not None and not plan.task.is_numeric:
+        refused.append(option("task", plan.task.name))
+    refused += [each.title for each in plan.metrics if not each._task.is_numeric]
+    if refused:
+        blocks = f" For time order, give a column of days or weeks as {option('group')}."
+        raise unsupported(refused, "" if plan.time is None else blocks)
+    if len(plan.tables) != 1 or not isinstance(table := plan.tables[0], str | os.PathLike):
+        raise InputError(
+            "A cluster reads one table from files, and joins none. Give a file, a folder or a "
+            "quoted pattern such as 'logs/*.parquet'."
+        )
+    return os.fsdecode(table)
+
+
+def unsupported(names: Sequence[str], hint: str = "") -> InputError:
+    return InputError(
+        f"A cluster run does not support {listed(names, most=9)}. Leave that out, or run "
+        f"without {option_name('scheduler')} on rows that fit one machine.{hint}"
+    )
+
+
+def goes_by_class(example: Predictions) -> bool:
+    """Whether each class's column of scores can have bins of its own."""
+    columns = sum(each.has("scores") and each.need_scores().ndim > 1 for each in example.systems)
+    return len(example.truth.classes) * max(columns, 1) <= MOST_APART
+
+
+def scored_classes(example: Predictions, output: Output) -> list[int | None]:
+    """The columns that a rank metric looks at; none, if they are too many."""
+    truth = example.truth
+    if output.need_scores().ndim == 1:
+        return [None]
+    if truth.positive is not None or truth.is_binary:
+        return [1 if truth.positive is None else truth.positive]
+    return list(range(len(truth.classes))) if goes_by_class(example) else []

@@ -1,0 +1,113 @@
+"""Where the test rows are: here, or on a cluster's workers. A plan is run the same on both."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from howsure._core.arrays import Ints
+from howsure._core.concurrency import Starter
+from howsure._core.data.design import Design
+from howsure._core.data.predictions import Output, Predictions
+from howsure._core.progress import Progress
+from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan
+from howsure._engine.reading import read_inputs
+from howsure._engine.record.evaluation import Evaluation, SystemInfo
+from howsure._engine.scoring import Measured
+from howsure._engine.summary import with_naive
+from howsure._engine.threads import starter_for
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rows(ABC):
+    """All the test rows, or a slice of them.
+
+    Unless they `are_here`, the predictions of the `inputs` are only one row, as an example.
+    """
+
+    are_here: ClassVar[bool]
+
+    inputs: Inputs
+    systems: Sequence[SystemInfo]
+    # The naive baseline's output, by metric.
+    naive: Mapping[str, Output]
+    # How many rows the whole test set has.
+    used: int
+    # Runs one of the large steps of a plan, beside the others.
+    submit: Starter
+
+    @abstractmethod
+    def slice(self, column: int, code: int, *, rest: bool = False) -> Self:
+        """By its places among the `slicings` of the inputs; or all the other rows."""
+
+    def slices(self, column: int) -> list[Self]:
+        """For work that needs all of a column's slices at once."""
+        return [self.slice(column, at) for at in range(len(self.inputs.slicings[column].values))]
+
+    @abstractmethod
+    def measure(self, whole: Measured) -> Measured:
+        """A metric that was laid over the predictions of the inputs, on these rows."""
+
+    @abstractmethod
+    def decided(self) -> Predictions:
+        """The truth and the decisions. An entry may stand for many rows that agree in those."""
+
+    def counted(self) -> Predictions:
+        """The same, for the true classes alone."""
+        return self.decided()
+
+    @property
+    def most_slices(self) -> float:
+        """How many slices' rankings can be held at once."""
+        return math.inf
+
+    def goes_by_class(self, what: str) -> bool:
+        """Whether the classes are few enough for this. If not, the report will say so."""
+        return True
+
+    def completed(self, evaluation: Evaluation) -> Evaluation:
+        """With what there is to say of where it was run."""
+        return evaluation
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalRows(Rows):
+    are_here: ClassVar[bool] = True
+
+    design: Design
+    # Among the test rows; `None` for them all.
+    places: Ints | None = None
+
+    def slice(self, column: int, code: int, *, rest: bool = False) -> Self:
+        places = np.flatnonzero((self.inputs.slicings[column].codes == code) != rest)
+        return replace(self, places=places, design=self.inputs.predictions.design.take(places))
+
+    def measure(self, whole: Measured) -> Measured:
+        measures = dict(whole.measures)
+        for name, each in measures.items():
+            if isinstance(each, str):
+                continue
+            # Of all the rows, a copy, so that the working arrays go when the caller is done.
+            places = self.places
+            measures[name] = replace(each) if places is None else each.take(places, self.design)
+        return replace(whole, measures=measures)
+
+    def decided(self) -> Predictions:
+        every = self.inputs.predictions
+        return every if self.places is None else every.take(self.places)
+
+
+@contextmanager
+def rows_here(plan: Plan, progress: Progress) -> Iterator[Rows]:
+    progress("Reading", 0, 1)
+    inputs = read_inputs(plan)
+    (systems, naive), design = with_naive(inputs, inputs.predictions), inputs.predictions.design
+    with starter_for(design.n, inputs.metrics) as submit:
+        yield LocalRows(
+            inputs=inputs, systems=systems, naive=naive, used=design.n, submit=submit, design=design
+        )
