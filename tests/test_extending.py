@@ -11,6 +11,7 @@ import pytest
 import howsure as hs
 
 SCORES = [0.95, 0.9, 0.6, 0.3, 0.1] * 8
+TAGS = "y,p,old,site\n" + "cat|dog,dog|cat,cat,north\ncat|dog,cat,owl,south\n" * 20
 PLAN = """
 format = 1
 [data]
@@ -63,3 +64,52 @@ def test_an_analysis_gets_its_key_in_a_plan_and_that_is_registered(howsure, tmp_
 def test_a_misspelt_keyword_is_refused_with_a_suggestion():
     with pytest.raises(hs.InputError, match=r'no option "baseline". Did you mean "baselines"'):
         hs.evaluate({"y": [0, 1], "p": [0, 1]}, baseline="p")
+
+
+def saved(tmp_path):
+    report = json.loads((tmp_path / "r.json").read_text())
+    return report, report["estimates"][0]
+
+
+def test_a_task_gets_its_flag_its_help_comparisons_slices_and_examples(howsure, tmp_path):
+    (tmp_path / "t.csv").write_text(TAGS)
+    assert "text or tags." in howsure("report -h")
+    columns = "--label y --model p --baseline old --slice site"
+    howsure(f"report t.csv {columns} --task tags --metric f1 -o r.json")
+    report, first = saved(tmp_path)
+    assert (report["task"], first["metric"]) == ("tags", "f1")
+    assert first["value"] == pytest.approx(5 / 6)
+    assert first["low"] < 5 / 6 < first["high"]
+    assert report["comparisons"][0]["verdict"] == "better"
+    assert [each["verdict"] for each in report["slice_tests"]] == ["inconclusive", "weaker"]
+    howsure("render r.json -o r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "Tagging of" in page
+    assert "cat + dog" in page
+    with pytest.raises(hs.InputError, match="does not know its task"):
+        hs.load(tmp_path / "r.json")
+
+
+def test_a_task_is_recognised_or_named_in_a_plan(howsure, tmp_path):
+    (tmp_path / "t.csv").write_text(TAGS)
+    assert "tag F1" in howsure("report t.csv --label y --model p")
+    plan = PLAN.replace("[systems]", 'task = "tags"\n[systems]').replace("bold_from = 0.5", "")
+    (tmp_path / "plan.toml").write_text(plan.replace("tags", "tag"))
+    assert "tags" in howsure("register", 2)
+    (tmp_path / "plan.toml").write_text(plan)
+    howsure("register")
+    assert "tag F1" in howsure("run")
+
+
+def test_a_metric_gets_its_interval_its_baseline_and_its_target(howsure, tmp_path):
+    assert '"near"' in howsure("report t.csv --metric naer", 2)
+    howsure("report t.csv --label y --model p --metric near -o r.json -o r.html")
+    report, first = saved(tmp_path)
+    assert (report["task"], first["metric"]) == ("regression", "near")
+    assert first["low"] < first["value"] == 0.6 < first["high"]
+    assert report["comparisons"][0]["baseline"] == "naive"
+    assert "The share that is off by under 0.2." in (tmp_path / "r.html").read_text()
+    target = '[[targets]]\nmetric = "near"\nat_least = 0.3'
+    (tmp_path / "plan.toml").write_text(PLAN.replace("bold_from = 0.5", target))
+    howsure("register")
+    assert "near hits" in howsure("run").lower()

@@ -1,6 +1,13 @@
 """The command line, with one more line in each of the lists that a contributor would add to."""
 
-from howsure import _registry
+from howsure import _tasks
+from howsure._tasks.regression.task import Regression
+from toys.metric import NEAR
+
+_tasks.TASKS["tags"] = _tasks.Listed("toys.task:Tags")
+Regression.metrics += (NEAR,)
+
+from howsure import _registry  # noqa: E402  It reads the list of tasks as it loads.
 
 _registry.ANALYSES["toys.analysis"] = "toys.analysis"
 

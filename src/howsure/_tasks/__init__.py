@@ -3,6 +3,8 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from howsure._core import checks
+
 if TYPE_CHECKING:
     from howsure._core.task import Task
 
@@ -42,7 +44,8 @@ TASKS = {
 
 
 def task_named(name: str) -> "Task":
-    return cast("Task", resolve_name(TASKS[name].task)())
+    listed = TASKS[checks.one_of("task", name, list(TASKS))]
+    return cast("Task", resolve_name(listed.task)())
 
 
 def tasks() -> list["Task"]:
