@@ -8,6 +8,4 @@ def measure(truth, output, design):
     return Proportion(design, abs(output.values - truth.values) < 0.2)
 
 
-NEAR = Metric(
-    "near", "near hits", "The share that is off by under 0.2.", "higher", (0, 1), None, measure
-)
+NEAR = Metric("near", "near hits", "The share that is off by under 0.2.", "higher", (0, 1), measure)

@@ -16,7 +16,7 @@ class Tags(Task):
     name = purpose = gives = "tags"
     title = "Tagging"
     # A classifier has a metric of this name too.
-    metrics = (Metric("f1", "tag F1", "The mean F1 of a row's tags.", "higher", (0, 1), None, f1),)
+    metrics = (Metric("f1", "tag F1", "The mean F1 of a row's tags.", "higher", (0, 1), f1),)
 
     def recognises(self, label, systems):
         return any("|" in each for each in label.texts().levels)

@@ -1,8 +1,9 @@
 """The command line, with one more line in each of the lists that a contributor would add to."""
 
+from toys.metric import NEAR
+
 from howsure import _tasks
 from howsure._tasks.regression.task import Regression
-from toys.metric import NEAR
 
 _tasks.TASKS["tags"] = _tasks.Listed("toys.task:Tags")
 Regression.metrics += (NEAR,)

@@ -24,8 +24,10 @@ class Metric:
     description: str
     direction: Direction | None
     bounds: tuple[float, float]
-    _needs: View | None = field(repr=False)
+    # From the truth, a system's output, the design and the settings.
     _measure: Callable[..., Measure] = field(repr=False, compare=False)
+    # The form of a classifier's output that it takes.
+    _needs: View | None = field(default=None, repr=False)
     _settings: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     # A fraction of rows, whose differences are told in points.
     _is_share: bool = field(default=False, repr=False)

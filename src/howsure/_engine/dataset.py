@@ -130,10 +130,9 @@ def _task_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns])
         return task
     if task is not None and not task.has_truth:
         raise InputError(f"{task.title} need no truth: leave out {option('label')}.")
-    for_classes = plan.logits or plan.threshold or plan.chooses_threshold or plan.classes
-    possible = [
-        e for e in plan.tasks if e.has_classes or not (for_classes or plan.positive is not None)
-    ]
+    signs = (plan.logits, plan.threshold, plan.chooses_threshold, plan.classes)
+    is_classifier = any(signs) or plan.positive is not None
+    possible = [each for each in plan.tasks if each.has_classes or not is_classifier]
     return task or next(each for each in reversed(possible) if each.recognises(label, systems))
 
 

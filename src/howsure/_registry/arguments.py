@@ -57,18 +57,15 @@ def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
     given = {name: each.default for name, each in options.items()} | named | {"command": command}
     logs, given = from_logs(tables, given)
     given = given if logs else with_columns(tables, given)
-    _, _, *further = option_classes()
-    task, values = (
-        checked_values(TaskOptions, given).get("task"),
-        checked_values(CommonOptions, given),
-    )
+    further = [each for each in option_classes() if each not in (TaskOptions, CommonOptions)]
+    values = checked_values(CommonOptions, given)
     values["model"] = checks.column("model", given["model"])
     inference = (given[each] for each in ("method", "confidence_level", "n_resamples", "seed"))
     plan = Plan(
         **values,
         tables=logs.sources() if logs else tables,
         logs=logs,
-        task=task and task_named(task),
+        task=None if given["task"] is None else task_named(given["task"]),
         tasks=tasks(),
         inference=Inference.checked(*inference),
         analyses=analyses(),

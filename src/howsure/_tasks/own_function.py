@@ -55,9 +55,8 @@ def from_function(
         "The user's own function.",
         direction,
         span,
-        None,
         measure,
-        {"function": function},
+        _settings={"function": function},
         _is_function=True,
         _task=AsGiven(),
     )

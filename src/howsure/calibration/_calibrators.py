@@ -26,9 +26,12 @@ from howsure._core.results import Estimate, Note
 from howsure._core.saved import read_saved
 from howsure._core.wording import counted, listed, option, quoted
 from howsure._tasks.classification.reading.cells import unpacked
-from howsure._tasks.classification.reading.fractions import fraction_scores
 from howsure._tasks.classification.reading.matrices import read_matrix
-from howsure._tasks.classification.reading.scores import from_scores, refuse_vast_logits
+from howsure._tasks.classification.reading.scores import (
+    fraction_scores,
+    from_scores,
+    refuse_vast_logits,
+)
 from howsure._tasks.classification.reading.truth import matrix_class_names
 from howsure._tasks.classification.task import Classification
 from howsure.calibration._fitted_maps import Fit, Isotonic, Map, Platt, Sample, Temperature

@@ -109,71 +109,9 @@ def _share(
     measure: Callable[..., Proportion],
     direction: Direction | None = "higher",
 ) -> Metric:
-    return Metric(name, title, description, direction, (0, 1), "decisions", measure, _is_share=True)
-
-
-_SHARES = (
-    _share("accuracy", "accuracy", "The share of rows that are predicted correctly.", _accuracy),
-    _share(
-        "precision",
-        "precision",
-        "Of the rows predicted to be positive, the share that are.",
-        partial(_predictive_value, of=True),
-    ),
-    _share(
-        "recall",
-        "recall",
-        "Of the positive rows, the share that are found. Also called sensitivity.",
-        partial(_rate, of=True, called=True),
-    ),
-    _share(
-        "specificity",
-        "specificity",
-        "Of the negative rows, the share that are predicted to be negative.",
-        partial(_rate, of=False, called=False),
-    ),
-    _share(
-        "false_positive_rate",
-        "false positive rate",
-        "Of the negative rows, the share that are predicted to be positive.",
-        partial(_rate, of=False, called=True),
-        "lower",
-    ),
-    _share(
-        "false_negative_rate",
-        "false negative rate",
-        "Of the positive rows, the share that are missed.",
-        partial(_rate, of=True, called=False),
-        "lower",
-    ),
-    _share(
-        "negative_predictive_value",
-        "negative predictive value",
-        "Of the rows predicted to be negative, the share that are.",
-        partial(_predictive_value, of=False),
-    ),
-    Metric(
-        "f1",
-        "F1",
-        "The harmonic mean of precision and recall.",
-        "higher",
-        (0, 1),
-        "decisions",
-        _f1,
-    ),
-    Metric(
-        "top_k_accuracy",
-        "top-{k} accuracy",
-        "The share of rows whose true class is among the {k} that score highest.",
-        "higher",
-        (0, 1),
-        "scores",
-        _top_k,
-        {"k": 2},
-        _is_share=True,
-        _checked=_with_k,
-    ),
-)
+    return Metric(
+        name, title, description, direction, (0, 1), measure, _needs="decisions", _is_share=True
+    )
 
 
 def _error_rate(truth: Truth, output: Output, design: Design) -> Proportion:
@@ -182,13 +120,6 @@ def _error_rate(truth: Truth, output: Output, design: Design) -> Proportion:
 
 def _selection_rate(truth: Truth, output: Output, design: Design) -> Proportion:
     return Proportion(design, called_positive(truth, output))
-
-
-# Rates that are compared between slices, but that say too little to judge a system by.
-SLICE_RATES = (
-    _share("error_rate", "error rate", "", _error_rate, "lower"),
-    _share("selection_rate", "selection rate", "", _selection_rate, None),
-)
 
 
 def _of_table(name: str, title: str, description: str, formula: Formula, low: float = 0) -> Metric:
@@ -203,27 +134,7 @@ def _of_table(name: str, title: str, description: str, formula: Formula, low: fl
             bounds=(low, 1),
         )
 
-    return Metric(name, title, description, "higher", (low, 1), "decisions", measure)
-
-
-_OF_TABLES = (
-    _of_table(
-        "balanced_accuracy",
-        "balanced accuracy",
-        "The mean of the recalls of the classes that occur.",
-        balanced_accuracy,
-    ),
-    _of_table(
-        "f1_macro", "macro-F1", "The mean of the F1 scores of the classes that occur.", f1_macro
-    ),
-    _of_table(
-        "mcc",
-        "MCC",
-        "Matthews' correlation between labels and predictions: 0 for guessing, 1 for perfect.",
-        mcc,
-        low=-1,
-    ),
-)
+    return Metric(name, title, description, "higher", (low, 1), measure, _needs="decisions")
 
 
 def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> Metric:
@@ -239,7 +150,7 @@ def _of_ranks(name: str, title: str, description: str, each: type[Ranking]) -> M
             design, truth.codes, output.ranks, each=each, names=truth.classes.names
         )
 
-    return Metric(name, title, description, "higher", (0, 1), "scores", measure)
+    return Metric(name, title, description, "higher", (0, 1), measure, _needs="scores")
 
 
 def hard_label_notes(output: Output) -> tuple[Note, ...]:
@@ -248,25 +159,6 @@ def hard_label_notes(output: Output) -> tuple[Note, ...]:
         "understate it."
     )
     return (Note("hard_labels", message),) if output.gives_labels else ()
-
-
-_OF_RANKS = (
-    _of_ranks(
-        "roc_auc",
-        "AUC",
-        "The chance that a positive row scores above a negative one, a tie counting half. "
-        "With more classes, the mean over each class against the rest.",
-        Auc,
-    ),
-    _of_ranks(
-        "average_precision",
-        "average precision",
-        "Precision averaged over the thresholds at which each positive row is found. Guessing "
-        "gives the share of positives. With more classes, the mean over each class against the "
-        "rest.",
-        AveragePrecision,
-    ),
-)
 
 
 def _log_loss(truth: Truth, output: Output, design: Design, *, clip: float | None) -> Mean:
@@ -314,16 +206,107 @@ def _brier(truth: Truth, output: Output, design: Design) -> Mean:
     return Mean(design, losses, bounds=(0, 1 if truth.is_binary else 2), is_loss=True, notes=notes)
 
 
-_OF_PROBABILITIES = (
+METRICS = (
+    _share("accuracy", "accuracy", "The share of rows that are predicted correctly.", _accuracy),
+    _share(
+        "precision",
+        "precision",
+        "Of the rows predicted to be positive, the share that are.",
+        partial(_predictive_value, of=True),
+    ),
+    _share(
+        "recall",
+        "recall",
+        "Of the positive rows, the share that are found. Also called sensitivity.",
+        partial(_rate, of=True, called=True),
+    ),
+    _share(
+        "specificity",
+        "specificity",
+        "Of the negative rows, the share that are predicted to be negative.",
+        partial(_rate, of=False, called=False),
+    ),
+    _share(
+        "false_positive_rate",
+        "false positive rate",
+        "Of the negative rows, the share that are predicted to be positive.",
+        partial(_rate, of=False, called=True),
+        "lower",
+    ),
+    _share(
+        "false_negative_rate",
+        "false negative rate",
+        "Of the positive rows, the share that are missed.",
+        partial(_rate, of=True, called=False),
+        "lower",
+    ),
+    _share(
+        "negative_predictive_value",
+        "negative predictive value",
+        "Of the rows predicted to be negative, the share that are.",
+        partial(_predictive_value, of=False),
+    ),
+    Metric(
+        "f1",
+        "F1",
+        "The harmonic mean of precision and recall.",
+        "higher",
+        (0, 1),
+        _f1,
+        _needs="decisions",
+    ),
+    Metric(
+        "top_k_accuracy",
+        "top-{k} accuracy",
+        "The share of rows whose true class is among the {k} that score highest.",
+        "higher",
+        (0, 1),
+        _top_k,
+        _needs="scores",
+        _settings={"k": 2},
+        _is_share=True,
+        _checked=_with_k,
+    ),
+    _of_table(
+        "balanced_accuracy",
+        "balanced accuracy",
+        "The mean of the recalls of the classes that occur.",
+        balanced_accuracy,
+    ),
+    _of_table(
+        "f1_macro", "macro-F1", "The mean of the F1 scores of the classes that occur.", f1_macro
+    ),
+    _of_table(
+        "mcc",
+        "MCC",
+        "Matthews' correlation between labels and predictions: 0 for guessing, 1 for perfect.",
+        mcc,
+        low=-1,
+    ),
+    _of_ranks(
+        "roc_auc",
+        "AUC",
+        "The chance that a positive row scores above a negative one, a tie counting half. "
+        "With more classes, the mean over each class against the rest.",
+        Auc,
+    ),
+    _of_ranks(
+        "average_precision",
+        "average precision",
+        "Precision averaged over the thresholds at which each positive row is found. Guessing "
+        "gives the share of positives. With more classes, the mean over each class against the "
+        "rest.",
+        AveragePrecision,
+    ),
     Metric(
         "log_loss",
         "log loss",
         "The mean of minus the natural log of the probability given to the true class.",
         "lower",
         FROM_ZERO,
-        "probabilities",
         _log_loss,
-        {"clip": None},
+        _needs="probabilities",
+        _settings={"clip": None},
         _checked=_with_clip,
     ),
     Metric(
@@ -333,9 +316,12 @@ _OF_PROBABILITIES = (
         "2, summed over the classes, for more.",
         "lower",
         (0, 2),
-        "probabilities",
         _brier,
+        _needs="probabilities",
     ),
 )
-
-METRICS = (*_SHARES, *_OF_TABLES, *_OF_RANKS, *_OF_PROBABILITIES)
+# Rates that are compared between slices, but that say too little to judge a system by.
+SLICE_RATES = (
+    _share("error_rate", "error rate", "", _error_rate, "lower"),
+    _share("selection_rate", "selection rate", "", _selection_rate, None),
+)

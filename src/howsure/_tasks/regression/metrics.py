@@ -26,9 +26,7 @@ def _of_errors(
     def over(truth: Truth, output: Output, design: Design) -> Mean:
         return measure(output.need_values() - truth.values, truth.values, design)
 
-    return Metric(
-        name, title, description, direction, bounds, None, over, _best_constant=best_constant
-    )
+    return Metric(name, title, description, direction, bounds, over, _best_constant=best_constant)
 
 
 METRICS = (

@@ -35,9 +35,7 @@ def mean_score(
         return Proportion(design, scores == 1) if is_share else Mean(design, scores, bounds=span)
 
     description = "The mean of ready-made scores, one for each item."
-    return Metric(
-        "mean", "mean score", description, direction, span, None, measure, _is_share=is_share
-    )
+    return Metric("mean", "mean score", description, direction, span, measure, _is_share=is_share)
 
 
 class ReadyMadeScores(Task):

@@ -178,10 +178,9 @@ def _declared(
         description,
         direction,
         (0, top),
-        None,
         measure,
-        settings,
-        top != 100,
+        _settings=settings,
+        _is_share=top != 100,
         _checked=_checked,
     )
 

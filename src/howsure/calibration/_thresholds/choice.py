@@ -153,8 +153,8 @@ def expected_cost(false_alarm: float, miss: float) -> Metric:
         f"The mean cost of a row, where a false alarm costs {costs[0]:g} and a miss {costs[1]:g}.",
         "lower",
         (0, max(costs)),
-        "decisions",
         measure,
-        {"costs": costs},
+        _needs="decisions",
+        _settings={"costs": costs},
         _task=Classification(),
     )

@@ -14,10 +14,10 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
 from howsure._tasks.classification.reading.class_names import classes_option
-from howsure._tasks.classification.reading.fractions import fraction_scores
 from howsure._tasks.classification.reading.misreadings import mixed_up_notes
 from howsure._tasks.classification.reading.scores import (
     ENOUGH_TO_DOUBT,
+    fraction_scores,
     from_scores,
     refuse_vast_logits,
 )

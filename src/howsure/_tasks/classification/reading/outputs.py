@@ -15,14 +15,17 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import is_quotable, listed, option, quoted
 from howsure._tasks.classification.reading.class_names import classes_option
-from howsure._tasks.classification.reading.fractions import fraction_scores
 from howsure._tasks.classification.reading.matrices import read_matrix
 from howsure._tasks.classification.reading.misreadings import (
     likely_meanings,
     mixed_up_notes,
     refuse_misread_scores,
 )
-from howsure._tasks.classification.reading.scores import from_scores, refuse_vast_logits
+from howsure._tasks.classification.reading.scores import (
+    fraction_scores,
+    from_scores,
+    refuse_vast_logits,
+)
 from howsure._tasks.classification.reading.truth import describe_classes
 
 # Answers that are no class keep a code each, as MCC tells them apart, up to this many.

@@ -1,20 +1,27 @@
 """One score per row, for the positive class: a probability, a logit, or only a rank."""
 
+import math
+import re
+
 import numpy as np
 from scipy.special import expit, logit
 
 from howsure._core.arrays import Floats
 from howsure._core.columns.column import LARGEST_VALUE, Column, found_in, refuse_rows
+from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Truth, View
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.thresholds import DEFAULT_THRESHOLD, decided
 from howsure._core.errors import InputError
 from howsure._core.results import Note
-from howsure._core.wording import option
+from howsure._core.wording import option, quoted
 
 # Fewer logits than this may all lie from 0 to 1 by chance.
 ENOUGH_TO_DOUBT = 5
 _FLOAT_ERROR = 1e-6
+_FRACTION = re.compile(r"\s*([0-9]{1,15})\s*[/\u2044]\s*([0-9]{1,15})\s*")
+_DECIMAL = re.compile(r"\s*([0-9]*[.,]?[0-9]+)\s*(%?)\s*")
+_NO_VALUE = ("na", "n/a", "nan", "null", "none")
 
 
 def from_scores(
@@ -74,3 +81,27 @@ def refuse_vast_logits(column: Column, values: Floats, logits: bool) -> None:
     if logits:
         vast = np.isfinite(values) & (np.abs(values) > LARGEST_VALUE)
         refuse_rows(column, vast, "a logit beyond 1e50", "Correct it.")
+
+
+def fraction_scores(column: Column, classes: Classes) -> Floats | None:
+    """The scores, if some are written like 3/4. In other columns that may be a date or a label."""
+    if column.numeric_share() == 1:
+        return None
+    texts = column.texts()
+    written = [level for level in texts.levels if _FRACTION.fullmatch(level)]
+    if not written or len(classes) < 2 or any(classes.find(each) is not None for each in written):
+        return None
+    scores = [_score(level) for level in texts.levels]
+    unread = np.array([*(score is None for score in scores), False])[texts.codes]
+    if unread.any():
+        what = f"a score that is not a number, such as {quoted(texts.levels[scores.index(None)])},"
+        refuse_rows(column, unread, what, "Write it like 3/4 or 0.75.")
+    return np.array([*scores, math.nan], np.float64)[texts.codes]
+
+
+def _score(text: str) -> float | None:
+    if parts := _FRACTION.fullmatch(text):
+        return int(parts[1]) / int(parts[2]) if int(parts[2]) else None
+    if parts := _DECIMAL.fullmatch(text):
+        return float(parts[1].replace(",", ".") + ("e-2" if parts[2] else ""))
+    return math.nan if text.strip().lower() in _NO_VALUE else None
