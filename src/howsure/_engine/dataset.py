@@ -9,7 +9,7 @@ import numpy as np
 from howsure._core.arrays import Mask
 from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.assemble import assemble
-from howsure._core.data.marks import marked, marks_a_column, split_mark
+from howsure._core.data.marked_rows import marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling

@@ -90,7 +90,7 @@ def _marked_columns(mark: object) -> list[str]:
 
 
 def _spec_columns(spec: str) -> list[str]:
-    from howsure._core.data.specs import possible_columns
+    from howsure._core.data.system_specs import possible_columns
 
     return possible_columns(spec)
 

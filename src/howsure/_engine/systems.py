@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from howsure._core.columns.column_names import PREDICTED_LABEL, SCORES, shared_words
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.specs import system_named
+from howsure._core.data.system_specs import system_named
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
 from howsure._core.wording import listed, quoted, suggestion

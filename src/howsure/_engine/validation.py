@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from howsure._core.data.assemble import NO_WEIGHT, MissingValue
 from howsure._core.data.labels import categories, loose_key
-from howsure._core.data.marks import is_mark, marked, marks_a_column, split_mark
+from howsure._core.data.marked_rows import is_mark, marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.thresholds import decided_at
 from howsure._core.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any
 from howsure._core import checks
 from howsure._core.checks import is_given
 from howsure._core.columns.column_names import PREDICTION
-from howsure._core.data.specs import possible_columns, system_named
+from howsure._core.data.system_specs import possible_columns, system_named
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table

@@ -10,7 +10,7 @@ import numpy as np
 from howsure._core.columns import column_names
 from howsure._core.columns.column import Column
 from howsure._core.data.labels import loose_key
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
 from howsure._guessing.systems import FITS, System, Target, families, merged, system_in

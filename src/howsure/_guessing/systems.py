@@ -15,7 +15,7 @@ from howsure._core.columns.printed import container_in
 from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.labels import Classes, read_classes, recoded
 from howsure._core.data.roles import SystemColumns
-from howsure._core.data.specs import system_named
+from howsure._core.data.system_specs import system_named
 from howsure._core.data.thresholds import short_cut
 from howsure._core.errors import InputError
 from howsure._core.tables import Table

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from howsure._core.arrays import Ints, Mask
-from howsure._core.data.marks import is_mark, marked
+from howsure._core.data.marked_rows import is_mark, marked
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.base import Measure
 from howsure._core.results import Estimate

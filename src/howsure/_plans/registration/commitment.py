@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.tables.files.extensions import stem_of
 from howsure._core.tables.names import Wanted, folded
 from howsure._core.wording import exact_text, in_toml

@@ -12,7 +12,7 @@ from howsure._core.columns.column import Column
 from howsure._core.columns.vectors import one_hot_decoded
 from howsure._core.data.assemble import assemble
 from howsure._core.data.design import Design
-from howsure._core.data.marks import edge_sets, marked, marks_a_column
+from howsure._core.data.marked_rows import edge_sets, marked, marks_a_column
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
 from howsure._core.data.slices import Slicing, cut

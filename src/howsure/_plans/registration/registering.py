@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.tables.names import Wanted

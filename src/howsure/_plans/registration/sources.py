@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howsure._core.data.labels import strict_key
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.files import path_from, sha256_of
 from howsure._core.logs import is_log

@@ -9,7 +9,7 @@ from string import Template
 
 from howsure._core.columns.column_names import ID
 from howsure._core.data.slices import MOST_LEVELS
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.logs import is_log, read_logs

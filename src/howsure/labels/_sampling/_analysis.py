@@ -7,7 +7,7 @@ import numpy as np
 
 from howsure._core.arrays import Ints, Mask
 from howsure._core.columns.array_column import ArrayColumn
-from howsure._core.data.marks import split_mark
+from howsure._core.data.marked_rows import split_mark
 from howsure._core.data.roles import Roles
 from howsure._core.errors import InputError
 from howsure._core.files import path_from

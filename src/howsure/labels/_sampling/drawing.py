@@ -8,7 +8,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.logs import read_logs

@@ -10,7 +10,7 @@ import polars as pl
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.columns.column import Column, finite_numbers, refuse_rows
 from howsure._core.data.labels import categories, unnumbered_key
-from howsure._core.data.specs import system_named
+from howsure._core.data.system_specs import system_named
 from howsure._core.data.thresholds import DEFAULT_THRESHOLD
 from howsure._core.errors import InputError
 from howsure._core.tables import Table, read_table

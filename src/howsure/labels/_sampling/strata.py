@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
-from howsure._core.data.marks import marked, split_mark
+from howsure._core.data.marked_rows import marked, split_mark
 from howsure._core.data.slices import cut
 from howsure._core.errors import InputError
 from howsure._core.inference.interval import edge

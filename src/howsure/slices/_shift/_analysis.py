@@ -7,7 +7,7 @@ import numpy as np
 
 from howsure._core.arrays import Mask
 from howsure._core.data.features import Feature
-from howsure._core.data.marks import edge_sets, is_mark, split_mark
+from howsure._core.data.marked_rows import edge_sets, is_mark, split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.sampling import tells_time
 from howsure._core.data.slices import MISSING, periods_of

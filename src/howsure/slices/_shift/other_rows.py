@@ -10,11 +10,11 @@ import numpy as np
 from howsure._core.arrays import Mask, is_zero_one
 from howsure._core.columns.array_column import ArrayColumn
 from howsure._core.data.assemble import assemble
-from howsure._core.data.marks import edge_sets, is_mark
+from howsure._core.data.marked_rows import edge_sets, is_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
-from howsure._core.data.specs import possible_columns
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table
