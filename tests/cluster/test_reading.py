@@ -138,14 +138,14 @@ def test_an_id_as_a_slice_is_refused(on_cluster, tmp_path):
 
 
 def test_a_file_that_changes_in_mid_run_is_noticed(on_cluster, tmp_path, monkeypatch):
-    table, read = in_parts(made_up(0, 50), tmp_path, []), chunks.read_piece
+    table, read = in_parts(made_up(0, 50), tmp_path, []), chunks.read_chunk
 
     def read_and_rewrite(*arguments):
         part = read(*arguments)
         in_parts(made_up(1, 50), tmp_path, [])
         return part
 
-    monkeypatch.setattr(chunks, "read_piece", read_and_rewrite)
+    monkeypatch.setattr(chunks, "read_chunk", read_and_rewrite)
     with pytest.raises(hs.InputError, match=r"part-000\.parquet changed during the run"):
         on_cluster(table, label="y", model="p")
 

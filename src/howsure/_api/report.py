@@ -12,7 +12,7 @@ from howsure._core.files import path_from
 from howsure._core.metric import Metric, MetricLike
 from howsure._core.outputs import TABLE_ENDINGS, checked_output, write_table, write_whole
 from howsure._core.results import Comparison, Estimate, Note, as_base
-from howsure._core.saved import as_json, on_trial
+from howsure._core.saved import as_json, refusing_misfits
 from howsure._core.tables import Extract
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure._engine.record.base import Slice
@@ -215,7 +215,7 @@ class Report:
 def load(path: str | os.PathLike[str]) -> Report:
     """A report that was saved as `.json`. It redraws without the data."""
     evaluation = read_evaluation(file := path_from(path), report_type(), TASKS)
-    with on_trial(file, "report"):
+    with refusing_misfits(file, "report"):
         compose(evaluation)
     return Report(evaluation)
 

@@ -28,7 +28,7 @@ from howsure._core.wording import listed, option
 from howsure._engine.reading import slice_columns
 from howsure._tasks.classification.naive import mistakes_by_class
 
-# These notes count or weigh rows, and so come from each chunk as it reads without the witnesses.
+# These notes count or weigh rows, and so come from each chunk without the representatives.
 _COUNTING = {
     "unknown_labels",
     "tied_decisions",
@@ -47,7 +47,7 @@ Axes = Callable[[Predictions], Iterable[bins.Axis]]
 class Form:
     """How a chunk was read, as one row of it shows. Every chunk has to agree.
 
-    Unless `is_own`, the rows that its messages count take in the witnesses.
+    Unless `is_own`, the rows that its messages count take in the representatives.
     """
 
     chunk: str
@@ -135,14 +135,14 @@ class Contents:
                 yield from [Note("unknown_labels", message)] * bool(count)
 
     def counting_notes(self) -> list[Note]:
-        """One that counts the witnesses too is a last resort."""
+        """One that counts the representatives too is a last resort."""
         notes = condensed([note for is_own, note in self.counting if is_own])
         rough = {note.code: note for _, note in reversed(self.counting)}
         return [*notes, *(e for e in rough.values() if e.code not in {n.code for n in notes})]
 
 
 def contents_of(reader: Reader, axes: Sequence[Axes], chunk: Chunk) -> Contents:
-    part = chunks.read_piece(chunk, reader.wanted)
+    part = chunks.read_chunk(chunk, reader.wanted)
     read = reader.told_best(chunk, part, reader.assembled)
     left_out = Counter[str]()
     for count, reason in read.left_out:
@@ -206,7 +206,7 @@ def _example(rows: Predictions) -> Predictions:
 def _on_its_own(
     reader: Reader, chunk: Chunk, part: RawTable, form: Form, notes: list[Note]
 ) -> tuple[Form, tuple[tuple[bool, Note], ...]]:
-    """The form and the counting notes, without the witnesses if the chunk reads alike so."""
+    """The form and the counting notes, of the chunk alone if it reads alike so."""
     codes, rows = {each.code for each in notes} & (_COUNTING | {"ranking_scores"}), None
     if codes:
         with suppress(InputError):

@@ -29,7 +29,7 @@ from howsure._engine.reading import slice_columns
 from howsure._engine.systems import systems_of
 
 _Result = TypeVar("_Result")
-_BORROWED = "they are witnesses"
+_BORROWED = "they are representatives"
 
 
 @dataclass(frozen=True)
@@ -46,19 +46,19 @@ class Read:
 
 @dataclass(frozen=True)
 class Reader:
-    """`name` is the table's, and `witnesses` are the rows that each chunk is read with."""
+    """`name` is the table's. Each chunk is read together with the `representatives`."""
 
     plan: Plan
     name: str
     stem: str
-    witnesses: Sequence[RawTable] = ()
+    representatives: Sequence[RawTable] = ()
 
     @property
     def wanted(self) -> Wanted:
         return Wanted(self.plan.columns(), self.stem)
 
     def source(self, *parts: RawTable) -> InputTable:
-        return stack([*self.witnesses, *parts], name=self.name, stem=self.stem, in_parts=True)
+        return stack([*self.representatives, *parts], name=self.name, stem=self.stem, in_parts=True)
 
     def alone(self, chunk: Chunk, part: RawTable) -> InputTable:
         span = f" (from row {chunk.start + 1:,})" * bool(chunk.start)
@@ -69,7 +69,7 @@ class Reader:
     ) -> _Result:
         """`work` is also told how many rows are borrowed. A fault is counted without them."""
         try:
-            return work(self.source(part), sum(len(each.places) for each in self.witnesses))
+            return work(self.source(part), sum(len(each.places) for each in self.representatives))
         except InputError as error:
             try:
                 work(self.alone(chunk, part), 0)
@@ -79,11 +79,11 @@ class Reader:
             raise error from None
 
     def read(self, chunk: Chunk) -> Read | None:
-        part = chunks.read_piece(chunk, self.wanted)
+        part = chunks.read_chunk(chunk, self.wanted)
         return self.told_best(chunk, part, self.assembled) if len(part.places) else None
 
     def assembled(self, source: InputTable, borrowed: int, like: Predictions | None = None) -> Read:
-        """`like` tells the task and the classes, where no witnesses do."""
+        """`like` tells the task and the classes, where no representatives do."""
         table = table_of(source)
         plan = self.plan if like is None else replace(self.plan, task=like.task)
         dataset = Dataset.of(plan, table).without(np.arange(table.rows) < borrowed, _BORROWED)
@@ -138,23 +138,25 @@ class _Sighting:
     notes: tuple[Note, ...] = field(default=())
 
     def __add__(self, other: "_Sighting") -> "_Sighting":
-        reader = _with_witnesses(self.reader, [*self.reader.witnesses, *other.reader.witnesses])
+        reader = _with_representatives(
+            self.reader, [*self.reader.representatives, *other.reader.representatives]
+        )
         return _Sighting(reader, self.seen + other.seen, self.notes + other.notes)
 
 
 def _sighted(reader: Reader, chunk: Chunk) -> _Sighting:
-    part = chunks.read_piece(chunk, reader.wanted)
+    part = chunks.read_chunk(chunk, reader.wanted)
     seen = ((len(part.places), part.format, chunks.fingerprint_of(part)),)
     parts = [part] * bool(len(part.places))
     # Under its own name, since a column that it lacks may be in the other parts.
-    found = _with_witnesses(replace(reader, name=part.name), parts)
+    found = _with_representatives(replace(reader, name=part.name), parts)
     return _Sighting(replace(found, name=reader.name), seen, tuple(part.notes))
 
 
-def _with_witnesses(reader: Reader, parts: Sequence[RawTable]) -> Reader:
+def _with_representatives(reader: Reader, parts: Sequence[RawTable]) -> Reader:
     if not parts:
         return reader
-    plan, table = reader.plan, table_of(replace(reader, witnesses=parts).source())
+    plan, table = reader.plan, table_of(replace(reader, representatives=parts).source())
     systems = systems_of(plan, table)
     own = [column for each in systems for column in (*each.columns, each.confidence) if column]
     columns = [*map(table.column, filter(None, [plan.label, plan.weight]))]
@@ -164,15 +166,15 @@ def _with_witnesses(reader: Reader, parts: Sequence[RawTable]) -> Reader:
     columns += [each for each in named if each.cells.dtype.is_temporal()]
     matrices = [cast(list[TableColumn], each.columns) for each in systems if each.is_matrix]
     rows = representatives.representative_rows(columns, matrices)
-    return replace(reader, witnesses=representatives.rows_of(parts, rows))
+    return replace(reader, representatives=representatives.rows_of(parts, rows))
 
 
 def _cut(wanted: Wanted, file: Chunk) -> tuple[tuple[list[Chunk], str | None]]:
-    return (chunks.pieces_of(file, wanted),)
+    return (chunks.chunks_of(file, wanted),)
 
 
 def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Chunk], InputTable]:
-    """How to read the table, its chunks, and its witnesses under the record of the whole."""
+    """How to read the table, its chunks, and its representatives under the record of the whole."""
     refuse_after_fork("polars")
     notes: Sequence[Note] = ()
     paths: Sequence[Path] = ()
@@ -205,11 +207,11 @@ def _ids(reader: Reader, chunk: Chunk, part: RawTable | None = None) -> Hashes:
     def hashed(source: InputTable, borrowed: int) -> Hashes:
         return chunks.id_hashes(source, str(reader.plan.id))[borrowed:]
 
-    return reader.told_best(chunk, part or chunks.read_piece(chunk, reader.wanted), hashed)
+    return reader.told_best(chunk, part or chunks.read_chunk(chunk, reader.wanted), hashed)
 
 
 def _rows_with(reader: Reader, hashes: Sequence[int], chunk: Chunk) -> tuple[RawTable, ...]:
-    part = chunks.read_piece(chunk, reader.wanted)
+    part = chunks.read_chunk(chunk, reader.wanted)
     own = _ids(reader, chunk, part)
     rows = np.concatenate([np.flatnonzero(own == np.uint64(each))[:10] for each in hashes])
     return (representatives.some_rows(part, np.sort(rows)),) if len(rows) else ()
@@ -224,7 +226,7 @@ def refuse_repeated_ids(reader: Reader, every: list[Chunk], rows: int, workers: 
     more = found.repeated > len(found.examples)
     in_all = f"In all, {found.repeated:,} ids of {printable(reader.name)} occur more than once."
     try:
-        join([replace(reader, witnesses=parts).source()], id)
+        join([replace(reader, representatives=parts).source()], id)
     except InputError as error:
         raise InputError(f"{error} {in_all}" if more else str(error)) from None
     if more:

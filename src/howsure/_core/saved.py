@@ -63,7 +63,7 @@ def read_saved(path: Path, record: type[_Record], newest: int, kind: str, remedy
         raise damaged(path, kind, fault) from error
 
 
-def on_trial(path: Path | str, kind: str) -> AbstractContextManager[None]:
+def refusing_misfits(path: Path | str, kind: str) -> AbstractContextManager[None]:
     """Compose a saved result inside this: its types cannot tell if its parts fit one another."""
     message = str(damaged(path, kind, "its parts do not fit one another"))
     return refusing((*ODD_JSON, StopIteration, RuntimeError), message)

@@ -10,7 +10,7 @@ from typing import Any
 from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
-from howsure._core.saved import on_trial
+from howsure._core.saved import refusing_misfits
 from howsure._core.wording import listed, option, option_name, printable
 from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.plan import Plan
@@ -92,7 +92,7 @@ def study_at(path: Path) -> Study:
     if is_study(path):
         return analysis_of([str(path)], None, {})
     study = load(path)
-    with on_trial(path, KIND):
+    with refusing_misfits(path, KIND):
         compose_study(study)
     return study
 

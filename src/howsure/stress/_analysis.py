@@ -7,7 +7,7 @@ from pathlib import Path
 
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
-from howsure._core.saved import on_trial
+from howsure._core.saved import refusing_misfits
 from howsure._core.wording import on_a_page
 from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.inputs import Inputs
@@ -21,7 +21,7 @@ from howsure.stress._sections.page import compose_stress, sections
 
 def stress_run(given: Stress | Path) -> Stress:
     run, name = (given, "This") if isinstance(given, Stress) else (load(given), given)
-    with on_trial(name, "stress run"):
+    with refusing_misfits(name, "stress run"):
         compose_stress(run)
     return run
 

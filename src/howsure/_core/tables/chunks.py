@@ -1,4 +1,4 @@
-"""A table that is too large to hold, as pieces that are read one at a time, on any machine."""
+"""A table that is too large to hold, as chunks that are read one at a time, on any machine."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -91,8 +91,8 @@ def stored_files(given: str) -> list[Chunk]:
     return [Chunk(printable(path), path, root) for path in paths]
 
 
-def pieces_of(file: Chunk, wanted: Wanted) -> tuple[list[Chunk], str | None]:
-    """Pieces that are small enough to hold, and the SHA-256 of a file on a disk."""
+def chunks_of(file: Chunk, wanted: Wanted) -> tuple[list[Chunk], str | None]:
+    """Chunks that are small enough to hold, and the SHA-256 of a file on a disk."""
     with _faults_of(file.name):
         digest = None if is_stored(file.path) else sha256_of(Path(file.path))
         if not file.is_parquet:
@@ -107,19 +107,19 @@ def pieces_of(file: Chunk, wanted: Wanted) -> tuple[list[Chunk], str | None]:
     ], digest
 
 
-def read_piece(piece: Chunk, wanted: Wanted) -> RawTable:
-    path = Path(piece.path)
-    if piece.rows is None:
-        part = dispatch.read_file(path, piece._files, piece.name, wanted)[0]
+def read_chunk(chunk: Chunk, wanted: Wanted) -> RawTable:
+    path = Path(chunk.path)
+    if chunk.rows is None:
+        part = dispatch.read_file(path, chunk._files, chunk.name, wanted)[0]
     else:
-        with _faults_of(piece.name), _scanned(piece) as (scan, metadata):
-            rows = scan.slice(piece.start, piece.rows)
-            part = arrow.from_scan(rows, metadata, piece.name, "Parquet", wanted)
-        part = replace(part, places=part.places + piece.start)
-        part = dispatch.with_partitions(part, path, piece._files, wanted)
-    if piece.fingerprint is not None and piece.fingerprint != fingerprint_of(part):
+        with _faults_of(chunk.name), _scanned(chunk) as (scan, metadata):
+            rows = scan.slice(chunk.start, chunk.rows)
+            part = arrow.from_scan(rows, metadata, chunk.name, "Parquet", wanted)
+        part = replace(part, places=part.places + chunk.start)
+        part = dispatch.with_partitions(part, path, chunk._files, wanted)
+    if chunk.fingerprint is not None and chunk.fingerprint != fingerprint_of(part):
         raise InputError(
-            f"{piece.name} changed during the run. Run it on files that are not being written to."
+            f"{chunk.name} changed during the run. Run it on files that are not being written to."
         )
     return part
 
@@ -130,12 +130,12 @@ def fingerprint_of(part: RawTable) -> int:
 
 
 @contextmanager
-def _scanned(piece: Chunk) -> Iterator[tuple[pl.LazyFrame, dict[str, str]]]:
-    if is_stored(piece.path):
-        scan = pl.scan_parquet(piece.path, glob=False, hive_partitioning=False)
-        yield scan, pl.read_parquet_metadata(piece.path)
+def _scanned(chunk: Chunk) -> Iterator[tuple[pl.LazyFrame, dict[str, str]]]:
+    if is_stored(chunk.path):
+        scan = pl.scan_parquet(chunk.path, glob=False, hive_partitioning=False)
+        yield scan, pl.read_parquet_metadata(chunk.path)
         return
-    with Path(piece.path).open("rb") as file:
+    with Path(chunk.path).open("rb") as file:
         yield pl.scan_parquet(file), pl.read_parquet_metadata(file)
 
 

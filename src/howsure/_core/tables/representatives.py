@@ -1,7 +1,7 @@
 """The few rows that settle how a whole table is read.
 
 Whether a column holds labels or scores, probabilities or not, and which classes there are, is
-found from its values. A piece that is read together with these rows finds what the whole would.
+found from its values. A chunk that is read together with these rows finds what the whole would.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from howsure._core.tables.cells.numbers import loose_numbers
 from howsure._core.tables.column import TableColumn
 from howsure._core.tables.raw_table import RawTable
 
-# A column has a witness for each of its values, up to this many.
+# A column has a representative for each of its values, up to this many.
 MOST_VALUES = 2000
 # Ways of writing a number or a moment that bear on how the others are read.
 _SPELLINGS = (
@@ -28,7 +28,7 @@ _SPELLINGS = (
 def representative_rows(
     columns: Sequence[TableColumn], matrices: Sequence[Sequence[TableColumn]]
 ) -> Ints:
-    """Picking again among the witnesses of several pieces gives those of them all."""
+    """Picking again among the representatives of several chunks gives those of them all."""
     rows = [row for each in columns if not each.cells.dtype.is_nested() for row in _of_column(each)]
     for matrix in matrices:
         if not any(each.cells.dtype.is_nested() for each in matrix):
