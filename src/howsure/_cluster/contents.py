@@ -28,7 +28,7 @@ from howsure._core.wording import listed, option
 from howsure._engine.reading import slice_columns
 from howsure._tasks.classification.naive import mistakes_by_class
 
-# These notes count or weigh rows, and so come from each chunk without the representatives.
+# These notes count or weigh rows, and so come from each chunk as it reads on its own.
 _COUNTING = {
     "unknown_labels",
     "tied_decisions",
@@ -44,7 +44,7 @@ Axes = Callable[[Predictions], Iterable[bins.Axis]]
 
 
 @dataclass(frozen=True)
-class Form:
+class Layout:
     """How a chunk was read, as one row of it shows. Every chunk has to agree.
 
     Unless `is_own`, the rows that its messages count take in the representatives.
@@ -65,11 +65,11 @@ class Form:
             *(f"a slice column as {each}" for each in self.kinds),
         ]
 
-    def agrees_with(self, other: "Form") -> bool:
+    def agrees_with(self, other: "Layout") -> bool:
         same_classes = self.example.truth.classes == other.example.truth.classes
         return same_classes and self._described() == other._described()
 
-    def __add__(self, other: "Form") -> "Form":
+    def __add__(self, other: "Layout") -> "Layout":
         if self.agrees_with(other):
             return self if self.is_own or not other.is_own else other
         pairs = zip(self._described(), other._described(), strict=True)
@@ -98,7 +98,7 @@ class Contents:
     left_out: dict[str, int]
     levels: dict[int, slices.Levels]
     rows: int = 0
-    form: Form | None = None
+    layout: Layout | None = None
     weights: Weights | None = None
     names: Names | None = None
     # The raw weight of each class, and of the model's mistakes.
@@ -143,7 +143,7 @@ class Contents:
 
 def contents_of(reader: Reader, axes: Sequence[Axes], chunk: Chunk) -> Contents:
     part = chunks.read_chunk(chunk, reader.wanted)
-    read = reader.told_best(chunk, part, reader.assembled)
+    read = reader.checked(chunk, part, reader.assembled)
     left_out = Counter[str]()
     for count, reason in read.left_out:
         left_out[reason] += count
@@ -161,11 +161,11 @@ def contents_of(reader: Reader, axes: Sequence[Axes], chunk: Chunk) -> Contents:
         raise InputError(f"A cluster run takes at most {limits.MOST_CLASSES:,} classes.")
     own = ChunkRows(Setup(reader), read, rows)
     weights, truth, notes = own.raw_weights, rows.truth, _notes_of(rows)
-    form, counting = _on_its_own(
-        reader, chunk, part, Form(chunk.name, _example(rows), kinds), notes
+    layout, counting = _on_its_own(
+        reader, chunk, part, Layout(chunk.name, _example(rows), kinds), notes
     )
     return Contents(
-        *(dict(left_out), levels, rows.design.n, form),
+        *(dict(left_out), levels, rows.design.n, layout),
         weights=None if weights is None else Weights(weights.min(), weights.max(), weights.sum()),
         names=Names.of(own),
         classes=sums_by(truth.codes, weights, len(truth.classes)) if len(truth.codes) else None,
@@ -176,8 +176,8 @@ def contents_of(reader: Reader, axes: Sequence[Axes], chunk: Chunk) -> Contents:
         graded=not truth.task.has_truth
         and not all(is_zero_one(e.need_values()) for e in rows.systems),
         sketches={
-            axis: bins.Sketch.of(axis.along(own).values, axis.size(form.example))
-            for axis in _axes_of(form, axes)
+            axis: bins.Sketch.of(axis.along(own).values, axis.size(layout.example))
+            for axis in _axes_of(layout, axes)
         },
         notes={each: 1 for each in notes if each.code not in _COUNTING},
         table_notes={e: 1 for e in read.dataset.table.notes if e not in part.notes},
@@ -204,19 +204,19 @@ def _example(rows: Predictions) -> Predictions:
 
 
 def _on_its_own(
-    reader: Reader, chunk: Chunk, part: RawTable, form: Form, notes: list[Note]
-) -> tuple[Form, tuple[tuple[bool, Note], ...]]:
-    """The form and the counting notes, of the chunk alone if it reads alike so."""
+    reader: Reader, chunk: Chunk, part: RawTable, layout: Layout, notes: list[Note]
+) -> tuple[Layout, tuple[tuple[bool, Note], ...]]:
+    """The layout and the counting notes of the chunk on its own, if it reads alike that way."""
     codes, rows = {each.code for each in notes} & (_COUNTING | {"ranking_scores"}), None
     if codes:
         with suppress(InputError):
-            rows = reader.assembled(reader.alone(chunk, part), 0, form.example).rows
+            rows = reader.assembled(reader.alone(chunk, part), 0, layout.example).rows
     rough = f"In {part.name} and a few rows of the other parts: "
     found = [(False, Note(e.code, rough + e.message)) for e in notes if e.code in _COUNTING]
-    if rows is not None and _systems_in(rows) == _systems_in(form.example):
-        systems = zip(form.example.systems, rows.systems, strict=True)
+    if rows is not None and _systems_in(rows) == _systems_in(layout.example):
+        systems = zip(layout.example.systems, rows.systems, strict=True)
         told = tuple(replace(each, why_not=alone.why_not) for each, alone in systems)
-        form = replace(form, example=replace(form.example, systems=told), is_own=True)
+        layout = replace(layout, example=replace(layout.example, systems=told), is_own=True)
         # Two spellings of a class may meet only across chunks.
         found = [each for each in found if each[1].code == "labels_matched"]
         found += [
@@ -224,7 +224,7 @@ def _on_its_own(
             for e in _notes_of(rows)
             if e.code in codes & _COUNTING
         ]
-    return form, tuple(found)
+    return layout, tuple(found)
 
 
 def _systems_in(rows: Predictions) -> list[str]:
@@ -234,13 +234,13 @@ def _systems_in(rows: Predictions) -> list[str]:
     return [f"{each.name} as {each.description} ({views_of(each)})" for each in rows.systems]
 
 
-def _axes_of(form: Form, further: Sequence[Axes]) -> Iterator[bins.Axis]:
+def _axes_of(layout: Layout, further: Sequence[Axes]) -> Iterator[bins.Axis]:
     """Those of the rank metrics, the naive baseline and the slices, and those of the analyses."""
-    example = form.example
+    example = layout.example
     for at, output in enumerate(example.systems):
         if output.has("scores"):
             yield from (bins.Scores(at, code) for code in limits.scored_classes(example, output))
     if example.task.is_quantity:
         yield bins.Quantity()
-    yield from (bins.Numbers(at) for at, kind in enumerate(form.kinds) if kind == "numbers")
+    yield from (bins.Numbers(at) for at, kind in enumerate(layout.kinds) if kind == "numbers")
     yield from (axis for each in further for axis in each(example))

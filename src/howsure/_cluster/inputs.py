@@ -51,9 +51,9 @@ def _read(plan: Plan, given: str, workers: Workers) -> tuple[Inputs, Contents, R
     reading.refuse_repeated_ids(reader, chunks, source.record.rows, workers)
     axes = [each.on_cluster.axes for each in plan.analyses if each.on_cluster]
     found: Contents = workers.merged(partial(contents_of, reader, axes), chunks)
-    if found.form is None or found.names is None:
+    if found.layout is None or found.names is None:
         raise no_rows_left([(count, why) for why, count in found.left_out.items()])
-    example = found.form.example
+    example = found.layout.example
     refuse_idle_options(plan, example)
     table = reading.table_of(replace(source, notes=[*source.notes, *found.table_notes]))
     dataset = Dataset.of(replace(plan, task=example.task), table)
@@ -167,8 +167,8 @@ def _truths(table: RemoteTable, found: Contents, metrics: Sequence[Metric]) -> P
 def _sliced(
     table: RemoteTable, found: Contents, at: int, like: Any
 ) -> tuple[slices.Counted, slices.Slicer]:
-    assert found.form is not None
-    if (kind := found.form.kinds[at]) != "numbers":
+    assert found.layout is not None
+    if (kind := found.layout.kinds[at]) != "numbers":
         levels = found.levels[at].rows
         return slices.sliced(like, kind, list(levels), np.array(list(levels.values())))
     design = table.binned(Subset(), bins.Numbers(at))

@@ -1,10 +1,11 @@
 """Reading a chunk by the rules of a local run, so that it comes out as it would in the whole."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from traceback import walk_tb
+from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,12 +17,13 @@ from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.forks import refuse_after_fork
 from howsure._core.results import Note
-from howsure._core.tables import Table, TableColumn, chunks, representatives
+from howsure._core.tables import Table, TableColumn, chunks
 from howsure._core.tables.chunks import Chunk, Hashes
 from howsure._core.tables.input_table import InputTable, condensed, record_of, stack
 from howsure._core.tables.join import Aligned, Join, join
 from howsure._core.tables.names import Wanted
 from howsure._core.tables.raw_table import RawTable
+from howsure._core.tables.representatives import representative_rows, rows_of, some_rows
 from howsure._core.wording import printable, quoted
 from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan
@@ -46,7 +48,7 @@ class Read:
 
 @dataclass(frozen=True)
 class Reader:
-    """`name` is the table's. Each chunk is read together with the `representatives`."""
+    """`name` is the table's, and `representatives` are the rows that each chunk is read with."""
 
     plan: Plan
     name: str
@@ -64,7 +66,7 @@ class Reader:
         span = f" (from row {chunk.start + 1:,})" * bool(chunk.start)
         return stack([part], name=part.name + span, stem=self.stem)
 
-    def told_best(
+    def checked(
         self, chunk: Chunk, part: RawTable, work: Callable[[InputTable, int], _Result]
     ) -> _Result:
         """`work` is also told how many rows are borrowed. A fault is counted without them."""
@@ -74,13 +76,13 @@ class Reader:
             try:
                 work(self.alone(chunk, part), 0)
             except InputError as own:
-                if _gist(own) == _gist(error):
+                if _raised_by(own) == _raised_by(error):
                     raise OwnFault(str(own)) from None
             raise error from None
 
     def read(self, chunk: Chunk) -> Read | None:
         part = chunks.read_chunk(chunk, self.wanted)
-        return self.told_best(chunk, part, self.assembled) if len(part.places) else None
+        return self.checked(chunk, part, self.assembled) if len(part.places) else None
 
     def assembled(self, source: InputTable, borrowed: int, like: Predictions | None = None) -> Read:
         """`like` tells the task and the classes, where no representatives do."""
@@ -109,8 +111,9 @@ def table_of(source: InputTable) -> Table:
     return Table(Join([Aligned(source)]))
 
 
-def _gist(error: InputError) -> str:
-    return re.sub(r"[\d,]+", "", str(error))[:16]
+def _raised_by(error: InputError) -> list[tuple[CodeType, int]]:
+    """The calls that led to it, from the work on. They tell one check from another."""
+    return [(frame.f_code, line) for frame, line in walk_tb(error.__traceback__)][1:]
 
 
 class _Present:
@@ -130,27 +133,27 @@ class _Present:
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _FirstRead:
     """Some chunks, as they were first read: for each its rows, format and fingerprint."""
 
     reader: Reader
     seen: tuple[tuple[int, str, int], ...]
     notes: tuple[Note, ...] = field(default=())
 
-    def __add__(self, other: "_Sighting") -> "_Sighting":
+    def __add__(self, other: "_FirstRead") -> "_FirstRead":
         reader = _with_representatives(
             self.reader, [*self.reader.representatives, *other.reader.representatives]
         )
-        return _Sighting(reader, self.seen + other.seen, self.notes + other.notes)
+        return _FirstRead(reader, self.seen + other.seen, self.notes + other.notes)
 
 
-def _sighted(reader: Reader, chunk: Chunk) -> _Sighting:
+def _first_read(reader: Reader, chunk: Chunk) -> _FirstRead:
     part = chunks.read_chunk(chunk, reader.wanted)
     seen = ((len(part.places), part.format, chunks.fingerprint_of(part)),)
     parts = [part] * bool(len(part.places))
     # Under its own name, since a column that it lacks may be in the other parts.
     found = _with_representatives(replace(reader, name=part.name), parts)
-    return _Sighting(replace(found, name=reader.name), seen, tuple(part.notes))
+    return _FirstRead(replace(found, name=reader.name), seen, tuple(part.notes))
 
 
 def _with_representatives(reader: Reader, parts: Sequence[RawTable]) -> Reader:
@@ -165,8 +168,8 @@ def _with_representatives(reader: Reader, parts: Sequence[RawTable]) -> Reader:
     named = map(table.column, filter(None, [plan.id, plan.group, plan.stratum]))
     columns += [each for each in named if each.cells.dtype.is_temporal()]
     matrices = [cast(list[TableColumn], each.columns) for each in systems if each.is_matrix]
-    rows = representatives.representative_rows(columns, matrices)
-    return replace(reader, representatives=representatives.rows_of(parts, rows))
+    rows = representative_rows(columns, matrices)
+    return replace(reader, representatives=rows_of(parts, rows))
 
 
 def _cut(wanted: Wanted, file: Chunk) -> tuple[tuple[list[Chunk], str | None]]:
@@ -187,19 +190,19 @@ def opened(plan: Plan, given: str, workers: Workers) -> tuple[Reader, list[Chunk
     reader = Reader(replace(plan, scheduler=None, analyses=(), further={}), given, stem)
     cuts = workers.merged(partial(_cut, reader.wanted), files) if files else ()
     every = [chunk for own, _ in cuts for chunk in own]
-    sighting = workers.merged(partial(_sighted, reader), every) if every else _Sighting(reader, ())
-    source, pairs = sighting.reader.source(), list(zip(every, sighting.seen, strict=True))
+    first = workers.merged(partial(_first_read, reader), every) if every else _FirstRead(reader, ())
+    source, pairs = first.reader.source(), list(zip(every, first.seen, strict=True))
     record = record_of(
         given,
         [format for chunk, (_, format, _) in pairs if not chunk.start],
-        sum(rows for rows, _, _ in sighting.seen),
+        sum(rows for rows, _, _ in first.seen),
         [digest for _, digest in cuts if digest],
         paths,
     )
     return (
-        sighting.reader,
+        first.reader,
         [replace(chunk, fingerprint=mark) for chunk, (rows, _, mark) in pairs if rows],
-        replace(source, record=record, notes=[*notes, *condensed(sighting.notes)]),
+        replace(source, record=record, notes=[*notes, *condensed(first.notes)]),
     )
 
 
@@ -207,14 +210,14 @@ def _ids(reader: Reader, chunk: Chunk, part: RawTable | None = None) -> Hashes:
     def hashed(source: InputTable, borrowed: int) -> Hashes:
         return chunks.id_hashes(source, str(reader.plan.id))[borrowed:]
 
-    return reader.told_best(chunk, part or chunks.read_chunk(chunk, reader.wanted), hashed)
+    return reader.checked(chunk, part or chunks.read_chunk(chunk, reader.wanted), hashed)
 
 
 def _rows_with(reader: Reader, hashes: Sequence[int], chunk: Chunk) -> tuple[RawTable, ...]:
     part = chunks.read_chunk(chunk, reader.wanted)
     own = _ids(reader, chunk, part)
     rows = np.concatenate([np.flatnonzero(own == np.uint64(each))[:10] for each in hashes])
-    return (representatives.some_rows(part, np.sort(rows)),) if len(rows) else ()
+    return (some_rows(part, np.sort(rows)),) if len(rows) else ()
 
 
 def refuse_repeated_ids(reader: Reader, every: list[Chunk], rows: int, workers: Workers) -> None:
