@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import socket
+import subprocess
 import sys
 from contextlib import suppress
 
@@ -96,6 +97,14 @@ def test_a_worker_of_another_version_is_refused(on_cluster, tmp_path, monkeypatc
     monkeypatch.setattr(workers, "_stamp", lambda: next(stamps, "howsure 2"))
     with pytest.raises(hs.InputError, match="A worker has howsure 2, and this machine howsure 1"):
         on_cluster(in_parts(made_up(0, 20), tmp_path), label="y", model="p")
+
+
+def test_a_local_run_loads_nothing_of_the_cluster():
+    code = (
+        "import sys, howsure as hs; hs.evaluate({'y': [0, 1], 'p': [0.2, 0.7]});"
+        "assert not {'howsure._cluster', 'greenlet'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_without_the_extra_there_is_a_hint(monkeypatch):

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from howsure._cluster.reading import Read, Reader
+from howsure._cluster.slices import Slicer
 from howsure._core.arrays import Floats, Ints
 from howsure._core.caching import cached_property
 from howsure._core.data.design import Design
@@ -13,12 +15,8 @@ from howsure._core.data.predictions import Output, Predictions
 from howsure._core.measures.base import Measure
 from howsure._core.metric import Metric
 from howsure._core.tables import TableColumn
+from howsure._core.tables.chunks import Chunk, Hashes
 from howsure._engine.reading import slice_columns
-
-if TYPE_CHECKING:  # A local run need not load these.
-    from howsure._cluster.reading import Read, Reader
-    from howsure._cluster.slices import Slicer
-    from howsure._core.tables.chunks import Chunk, Hashes
 
 _Value = TypeVar("_Value")
 _RECENT = 8
@@ -38,10 +36,10 @@ class Coding:
     """From a name's hash to a code under `count`: by look-up or, with no `hashes`, by remainder."""
 
     count: int
-    hashes: "Hashes | None" = None
+    hashes: Hashes | None = None
     codes: Ints | None = None
 
-    def of(self, hashes: "Hashes") -> Ints:
+    def of(self, hashes: Hashes) -> Ints:
         if self.hashes is None or self.codes is None:
             return (hashes % np.uint64(self.count)).astype(np.intp)
         return self.codes[np.searchsorted(self.hashes, hashes)]
@@ -51,21 +49,21 @@ class Coding:
 class Setup:
     """What is known of the whole. Rows have `strata` only where they are not in groups."""
 
-    reader: "Reader"
+    reader: Reader
     mean_weight: float | None = None
     groups: Coding | None = None
     strata: Coding | None = None
-    slicers: Sequence["Slicer"] = ()
+    slicers: Sequence[Slicer] = ()
     # For each metric, the naive baseline's output on one row. It follows the other systems.
     naive: Mapping[str, Output] = field(default_factory=dict)
 
-    def rows_of(self, chunk: "Chunk") -> "ChunkRows | None":
+    def rows_of(self, chunk: Chunk) -> "ChunkRows | None":
         read = self.reader.read(chunk)
         return None if read is None or read.rows is None else ChunkRows(self, read, read.rows)
 
 
 class ChunkRows:
-    def __init__(self, setup: Setup, read: "Read", rows: Predictions) -> None:
+    def __init__(self, setup: Setup, read: Read, rows: Predictions) -> None:
         self.setup, self.read, self._used = setup, read, rows.rows
         weights, groups = self.raw_weights, setup.groups
         design = Design(rows.design.n)
@@ -88,7 +86,7 @@ class ChunkRows:
         column = self.read.dataset.roles.sampling.weight
         return None if column is None else column.numbers()[self._used]
 
-    def hashes(self, role: str) -> "Hashes":
+    def hashes(self, role: str) -> Hashes:
         return self.read.names[role][1][self._used]
 
     @cached_property

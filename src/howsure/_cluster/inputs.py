@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ def _read(plan: Plan, given: str, workers: Workers) -> tuple[Inputs, Contents, R
     """The inputs have one row of predictions, as an example, and as yet no slices."""
     reader, chunks, source = reading.opened(plan, given, workers)
     reading.refuse_repeated_ids(reader, chunks, source.record.rows, workers)
-    axes = [each.on_cluster.axes for each in plan.analyses if each.on_cluster]
+    able = (each.on_cluster for each in plan.analyses if each.on_cluster)
+    axes = [resolve_name(each.axes) for each in able if each.axes]
     found: Contents = workers.merged(partial(contents_of, reader, axes), chunks)
     if found.layout is None or found.names is None:
         raise no_rows_left([(count, why) for why, count in found.left_out.items()])

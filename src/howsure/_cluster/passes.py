@@ -13,18 +13,16 @@ from contextvars import copy_context
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from howsure._cluster.chunk_rows import Selection, Setup, Subset
+from howsure._cluster.workers import Workers
 from howsure._core.caching import cached_property
 from howsure._core.concurrency import STARTER
 from howsure._core.extras import needed
-
-if TYPE_CHECKING:
-    from howsure._cluster.workers import Workers
-    from howsure._core.tables.chunks import Chunk
+from howsure._core.tables.chunks import Chunk
 
 _Answer = TypeVar("_Answer")
 
@@ -75,7 +73,7 @@ class Question(Keyed, ABC, Generic[_Answer]):
 class Passes:
     """`setup` goes to the workers with every question."""
 
-    def __init__(self, workers: "Workers", chunks: Sequence["Chunk"], setup: Setup) -> None:
+    def __init__(self, workers: Workers, chunks: Sequence[Chunk], setup: Setup) -> None:
         self._workers, self.chunks, self.setup = workers, chunks, setup
         self._answers: dict[bytes, Any] = {}
         self._open: dict[bytes, Question[Any]] = {}
@@ -178,7 +176,7 @@ def _in_passes(questions: Sequence[Question[Any]]) -> Iterator[list[Question[Any
     yield together
 
 
-def _answers(setup: Setup, questions: Sequence[Question[Any]], chunk: "Chunk") -> list[Any] | None:
+def _answers(setup: Setup, questions: Sequence[Question[Any]], chunk: Chunk) -> list[Any] | None:
     """On a worker."""
     if (every := setup.rows_of(chunk)) is None:
         return None

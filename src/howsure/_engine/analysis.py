@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar, cast
+from typing import Literal, TypeVar, cast
 
 from howsure._core.arrays import Mask
-from howsure._core.data.predictions import Predictions
 from howsure._core.document.blocks import Section
 from howsure._core.document.text import Words
 from howsure._core.inference.comparisons import Tested
@@ -71,8 +70,9 @@ class OnCluster:
     """
 
     options: type | None = None
-    # Given one row of the table: each `Axis` along which it wants the rows in bins.
-    axes: Callable[[Predictions], Iterable[Any]] = lambda _: ()
+    # The function that gives each `Axis` along which it wants the rows in bins, from one row of
+    # the table. It is named and not imported, so that a local run loads nothing of the cluster.
+    axes: str | None = None
 
 
 def left_out(topic: str, reason: str) -> NotChecked:

@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 from scipy.special import entr, logsumexp
 
-from howsure._cluster.rows import ClusterRows
 from howsure._core.arrays import Floats, Mask
 from howsure._core.columns.column import Texts
 from howsure._core.data.labels import loose_key
@@ -25,7 +24,6 @@ from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.systems import unused_name
 from howsure._engine.validation import with_cuts
 from howsure.abstention._answers import Answers, gives_confidence
-from howsure.abstention._binned import axes, binned_answers
 from howsure.abstention._certificate import certified
 from howsure.abstention._curve import GRID_POINTS, traced
 from howsure.abstention._detection import Scope, contrasted, detected, oriented
@@ -63,10 +61,13 @@ def _run(context: Context) -> AbstentionPart:
     if min_accuracy is not None:
         rows.systems[0].need_decisions()
     correct, declines = _marked(plan, dataset, rows)
-    if isinstance(context.rows, ClusterRows):
-        answers, scope = binned_answers(context.rows), None
+    if context.rows.are_here:
+        answers = _answers(rows, correct)
     else:
-        answers, scope = _answers(rows, correct), None
+        from howsure.abstention._binned import binned_answers
+
+        answers = binned_answers(context.rows)
+    scope = None
     if dataset.outside is not None:
         scores = _own_scores(dataset, rows, answers, declines)
         scope = _out_of_scope(plan, dataset, rows, scores, correct, inference)
@@ -240,7 +241,7 @@ def _check(plan: Plan) -> Plan:
 ANALYSIS = Analysis(
     check=_check,
     run=_run,
-    on_cluster=OnCluster(axes=axes),
+    on_cluster=OnCluster(axes="howsure.abstention._binned:axes"),
     saved=AbstentionPart,
     not_checked=_not_checked,
     part="abstention",

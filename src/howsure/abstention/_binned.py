@@ -10,6 +10,7 @@ from howsure._cluster.rows import ClusterRows
 from howsure._core.arrays import Floats
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.thresholds import short_cut
+from howsure._engine.rows import Rows
 from howsure.abstention._answers import Answers, gives_confidence
 
 
@@ -37,7 +38,8 @@ def axes(example: Predictions) -> list[Axis]:
     return [_Confidence()] if gives_confidence(example.model) else []
 
 
-def binned_answers(rows: ClusterRows) -> Answers | None:
+def binned_answers(rows: Rows) -> Answers | None:
+    assert isinstance(rows, ClusterRows)
     unanswered = rows.systems[0].unanswered
     if not gives_confidence(rows.inputs.predictions.model) or unanswered == rows.used:
         return None

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from howsure._cluster.rows import ClusterRows
 from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.concurrency import gather, start
 from howsure._core.data.predictions import Output, Predictions
@@ -21,7 +20,6 @@ from howsure._engine.record.base import Condition, Slice
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.rows import Rows
 from howsure.calibration._assess import as_family, assessment, error_test
-from howsure.calibration._binned import axes, binned_forecasts
 from howsure.calibration._bins import Binning
 from howsure.calibration._forecast import Forecast, Forecasts, answered, class_forecast, forecast_of
 from howsure.calibration._intervals import covered, crossing_notes
@@ -50,8 +48,7 @@ def binning_of(plan: Plan) -> Binning:
 def _of_systems(rows: Rows, inference: Inference) -> tuple[SystemCalibration, ...]:
     """The model's test stands alone, as it was planned. The others' are one family."""
     plan = rows.inputs.plan
-    every = binned_forecasts(rows) if isinstance(rows, ClusterRows) else _forecasts(rows.inputs)
-    found = gather(lambda each: _of_system(plan, each, inference), every)
+    found = gather(lambda each: _of_system(plan, each, inference), _forecasts(rows))
     others = as_family([each.result for each in found[1:]], plan.adjust)
     pairs = zip(found[1:], others, strict=True)
     return (*found[:1], *(each.model_copy(update={"result": result}) for each, result in pairs))
@@ -88,8 +85,14 @@ def _of_system(plan: Plan, forecasts: Forecasts, inference: Inference) -> System
     )
 
 
-def _forecasts(inputs: Inputs) -> Iterator[Forecasts]:
+def _forecasts(every: Rows) -> Iterator[Forecasts]:
     """Of each system that gives probabilities."""
+    if not every.are_here:
+        from howsure.calibration._binned import binned_forecasts
+
+        yield from binned_forecasts(every)
+        return
+    inputs = every.inputs
     systems = [(inputs.with_confidence, each) for each in inputs.with_confidence.systems]
     if inputs.current is not None:
         systems.append((inputs.current.predictions, inputs.current.predictions.systems[1]))
@@ -214,7 +217,7 @@ ANALYSIS = Analysis(
     check=_check,
     read=_read,
     run=_run,
-    on_cluster=OnCluster(Options, axes),
+    on_cluster=OnCluster(Options, axes="howsure.calibration._binned:axes"),
     saved=CalibrationPart,
     not_checked=_not_checked,
     part="calibration",

@@ -16,6 +16,7 @@ from howsure._core.arrays import Floats
 from howsure._core.data.predictions import Output, Predictions
 from howsure._engine.plan import Plan
 from howsure._engine.record.base import Condition
+from howsure._engine.rows import Rows
 from howsure.calibration import _assess, _bins, _ece, _net_benefit
 from howsure.calibration._forecast import Forecast, Forecasts, class_forecast, forecast_of
 from howsure.calibration._options import Options
@@ -70,7 +71,8 @@ def _classes(example: Predictions, output: Output) -> range:
     return range(count if is_apart else 0)
 
 
-def binned_forecasts(rows: ClusterRows) -> Iterator[Forecasts]:
+def binned_forecasts(rows: Rows) -> Iterator[Forecasts]:
+    assert isinstance(rows, ClusterRows)
     example = rows.inputs.predictions
 
     def on_slice(column: int, code: int) -> Forecast | None:
