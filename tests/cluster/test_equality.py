@@ -89,6 +89,13 @@ def test_groups_that_change_the_design_do_so_here_too(groups, agreed, tmp_path):
     assert codes & {"groups_of_one", "strata_not_used"}
 
 
+def test_a_slice_without_an_answer_has_no_calibration(agreed, tmp_path):
+    table = made_up(6, 200).with_columns(p=pl.when(pl.col("region") != "west").then("p"))
+    roles = {"label": "y", "model": "p", "slices": "region", "group": "user", "missing": "wrong"}
+    report = agreed(in_parts(table, tmp_path), **roles, metrics="accuracy").to_dict()
+    assert len(report["calibration"][0]["slices"]) == 2
+
+
 def test_neither_the_cut_nor_the_batches_change_a_result(on_cluster, tmp_path, monkeypatch):
     table, arguments = made_up(3, 400), {**BINARY, **DESIGNS["all"], "n_resamples": 100}
     whole = on_cluster(in_parts(table, tmp_path / "whole", []), **arguments)

@@ -19,7 +19,7 @@ def new_metric(name, measure):
     def over(truth, output, design):
         return measure(design, np.abs(output.values - truth.values), truth.values)
 
-    return Metric(name, name, "A toy.", "lower", FROM_ZERO, None, over, _task=Regression())
+    return Metric(name, name, "A toy.", "lower", FROM_ZERO, over, _task=Regression())
 
 
 @dataclass(frozen=True, eq=False)
