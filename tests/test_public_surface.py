@@ -117,7 +117,7 @@ def test_the_public_surface_is_the_pinned_one():
 def test_no_module_is_public_by_accident():
     modules = (each.name for each in pkgutil.walk_packages(howsure.__path__, "howsure."))
     public = {name for name in modules if "._" not in name}
-    assert public == {f"howsure.{topic}" for topic in howsure._TOPICS}
+    assert public == {topic.__name__ for topic in TOPICS}
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def test_every_metric_and_plan_key_has_a_row():
 def test_every_warning_code_has_a_row():
     package = Path(hs.__file__).parent
     # The page's footnotes are notes too, but their codes never reach a user.
-    paths = [p for p in package.rglob("*.py") if "_report" not in p.relative_to(package).parts]
+    paths = [p for p in package.rglob("*.py") if not {"document", "page", "_sections"} & {*p.parts}]
     source = "\n".join(path.read_text("utf-8") for path in paths)
     documented = first_cells(page("warnings.md"))
     assert set(re.findall(r'\b[Nn]ote\(\s*"(\w+)"', source)) <= documented

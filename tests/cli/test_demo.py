@@ -21,7 +21,7 @@ def test_the_demo_goes_from_registration_to_the_whole_write_up(howsure, monkeypa
 
     page = Path("howsure-demo/report.html").read_text("utf-8")
     wanted = "summary targets performance comparisons slices search errors calibration abstention "
-    wanted += "stress shift data leakage negative-results limitations registration methods"
+    wanted += "shift stress data leakage negative-results limitations registration methods"
     found = re.findall(r'<section id="(.+?)"', page)
     assert [each for each in found if each in wanted.split()] == wanted.split()
     assert len(page.encode()) < 1_000_000

@@ -51,7 +51,7 @@ def test_an_unknown_column_gets_the_nearest_name(refused, flag):
         ("--threshold half", "--threshold takes a number"),
         ("--threshold 30", "is a probability"),
         ("--threshold nwe=0.3", '"new"'),
-        ("--threshold 0.3 --threshold 0.4", "two thresholds"),
+        ("--threshold 0.3 --threshold 0.4", "--threshold is given twice"),
         ("--positive maybe", '"0" and "1"'),
         ("--critical city=Bern", '"Zürich"'),
         ("--margin -0.1", "cannot be negative"),

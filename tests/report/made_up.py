@@ -43,7 +43,7 @@ def where(value, column="site"):
 
 
 def scored(system="new", metric="accuracy", rows=(), found=None):
-    return MetricEstimate(system=system, metric=metric, slice=rows, **dict(found or estimate()))
+    return MetricEstimate(system=system, metric=metric, slice=rows, **vars(found or estimate()))
 
 
 def compared(verdict="better", interval=(0.06, 0.012, 0.104), p=0.012, **changes):

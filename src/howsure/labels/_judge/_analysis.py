@@ -239,16 +239,19 @@ def _check(plan: Plan) -> Plan:
         return plan
     others = ("current", "edge_cases", "shift", "finite_population")
     refuse_beside(
-        plan, "human", others, "that would rest on the judge's labels, or leave out their doubt"
+        plan,
+        "human",
+        others,
+        "that would use the judge's labels uncorrected, or ignore their uncertainty",
     )
     record = plan.of(SampleOptions).sample
     if record is None:
-        why = "without a sample's record, nothing says how many rows a label stands for"
+        why = "without a sample's record, it is not known how many rows each label stands for"
         refuse_beside(plan, "human", ("out_of_scope",), why)
     if plan.id is None and record is None:
         raise InputError(f"People's labels are joined by id. Name its column with {option('id')}.")
     if plan.inference.method != "auto":
-        raise InputError("There is no textbook method for a judge. Leave the method out.")
+        raise InputError("The method cannot be chosen for a judge's scores. Leave it out.")
     return plan
 
 

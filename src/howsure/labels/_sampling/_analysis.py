@@ -169,7 +169,9 @@ def _with_record(plan: Plan, given: object) -> Plan:
 def _check(plan: Plan) -> Plan:
     if (given := plan.of(Options).sample) is None:
         return plan
-    refuse_beside(plan, "sample", ("weight", "stratum"), "the record holds the design")
+    refuse_beside(
+        plan, "sample", ("weight", "stratum"), "the record already says how the rows were drawn"
+    )
     return _with_record(plan, given)
 
 
