@@ -45,7 +45,7 @@ CONSTANTS = {
     "Settings of a shift": "slices._shift.settings.MOST_SETTINGS",
     "Sets of edge cases": "_core.data.marked_rows.MOST_EDGE_SETS",
     "Targets in a plan": "_plans.plan_file.MOST_TARGETS",
-    "Characters in a note": "human._study.items.MOST_CHARACTERS",
+    "Characters in a note": "_plans.registration.log.MOST_CHARACTERS",
     "Severities": "stress._perturbations.base.MOST_SEVERITIES",
     "Variants": "stress._running.schedule.MOST_VARIANTS",
     "Calls at once": "stress._models.calls.MOST_AT_ONCE",

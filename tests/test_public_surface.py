@@ -51,11 +51,15 @@ def members(name, kind):
                 yield f"{name}.{key}{signature(getattr(kind, key)) if is_call else ''}"
 
 
+def _is_written_out(method):
+    return "howsure" in method.__code__.co_filename and method.__name__ != "<lambda>"
+
+
 def attributes(name, kind):
     """Those that its methods set."""
     bases = (each for each in kind.__mro__ if each.__module__.startswith("howsure"))
     methods = (each for base in bases for each in vars(base).values() if inspect.isfunction(each))
-    for method in (each for each in methods if "howsure" in each.__code__.co_filename):
+    for method in (each for each in methods if _is_written_out(each)):
         for node in ast.walk(ast.parse("if True:\n" + inspect.getsource(method))):
             is_set = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
             if is_set and ast.unparse(node.value) == "self" and node.attr[0] != "_":
