@@ -8,7 +8,7 @@ from slices.test_harder_rows import simulated
 
 import howsure as hs
 from howsure._cluster import passes, rows
-from howsure._core.inference import bands
+from howsure._core.inference.methods import bands
 from howsure._core.tables import chunks
 
 TASKS = {

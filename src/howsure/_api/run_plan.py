@@ -11,11 +11,11 @@ from howsure._core.outputs import checked_output
 from howsure._core.wording import printable
 from howsure._engine.record.writeup import TargetResult, WriteUp
 from howsure._plans.plan_file import Subject
-from howsure._plans.reading import opened_plan, plan_of
 from howsure._plans.registration.commitment import PlanState, bar_of, subject_of
 from howsure._plans.registration.entries import Registration, Run, TargetOutcome
 from howsure._plans.registration.history import audit, chooses_primary, in_force, status_of
 from howsure._plans.registration.log import Log, locked, log_of, read_log
+from howsure._plans.registration.reading import opened_plan, plan_of
 from howsure._plans.registration.sources import UNNAMED
 from howsure._plans.targets.claims import judged_claims
 from howsure._plans.targets.judging import judged_targets

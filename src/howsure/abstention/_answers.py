@@ -13,7 +13,7 @@ from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.data.thresholds import short_cut
-from howsure._core.inference.bands import Ratios, ratios
+from howsure._core.inference.methods.bands import Ratios, ratios
 from howsure._tasks.regression.task import Regression
 
 

@@ -15,8 +15,8 @@ from howsure._array_options import DesignOptions, Values, inference_from, input_
 from howsure._core import checks
 from howsure._core.arrays import Floats
 from howsure._core.columns.indexes import by_index
-from howsure._core.inference.bands import Ratios
 from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.methods.bands import Ratios
 from howsure._core.measures.proportions import Proportion
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import exact_text, percent

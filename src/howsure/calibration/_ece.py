@@ -7,9 +7,9 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints
 from howsure._core.concurrency import start
-from howsure._core.inference.bands import padded
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import edge, t_for
+from howsure._core.inference.methods.bands import padded
 from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Note
 from howsure.calibration._bins import equal_width

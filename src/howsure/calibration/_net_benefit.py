@@ -19,8 +19,8 @@ from howsure._array_options import (
 from howsure._core.arrays import Floats
 from howsure._core.columns.indexes import by_index
 from howsure._core.errors import InputError
-from howsure._core.inference.bands import padded, ratios
 from howsure._core.inference.effective_size import shrunk_size
+from howsure._core.inference.methods.bands import padded, ratios
 from howsure._core.results import Note
 from howsure._tasks.classification.task import Classification
 from howsure.calibration._bins import equal_width

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
-from howsure._core.inference.bands import across_layers, unit_totals
+from howsure._core.inference.methods.bands import across_layers, unit_totals
 from howsure.calibration._forecast import Forecast
 
 # With more groups than this, their flipped sum is as good as normal.

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from howsure._core.arrays import Floats
+from howsure._core.inference.methods.bootstrap import FEW_ROWS_FOR_TAILS
 from howsure._core.inference.methods.means import heavy_tail
 from howsure._core.measures.base import Measure, contrast
 from howsure._core.measures.means import Mean
@@ -21,7 +22,6 @@ FEW_EVENTS = 5
 FEW_DISAGREEMENTS = 10
 FEW_GROUPS = 20
 VERY_FEW_GROUPS = 10
-FEW_ROWS_FOR_TAILS = 100
 # Rows dominate a total from this share on. One alone must also be this many times the mean.
 _DOMINANT_SHARE, _DOMINANT_MULTIPLE = 0.1, 15
 

@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 from scipy.special import gammaln
 
-from howsure._core.inference.bands import across_layers
 from howsure._core.inference.estimators import OneTestSet
 from howsure._core.inference.interval import (
     Interval,
@@ -16,6 +15,7 @@ from howsure._core.inference.interval import (
     deviate_at,
     two_sided,
 )
+from howsure._core.inference.methods.bands import across_layers
 from howsure._core.inference.methods.proportions import size_of
 from howsure._core.measures.base import Measure
 from howsure._core.measures.proportions import Proportion

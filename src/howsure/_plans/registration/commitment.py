@@ -8,8 +8,8 @@ from typing import Any, Self
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.tables.files.extensions import stem_of
 from howsure._core.tables.names import Wanted, folded
-from howsure._core.wording import exact_text, in_toml
-from howsure._plans.plan_file import Claim, PlanFile, Subject, Target
+from howsure._core.wording import exact_text
+from howsure._plans.plan_file import PlanFile, Subject, Target
 from howsure._plans.registration.entries import Commitment
 from howsure._plans.registration.sources import (
     JOINED,
@@ -22,6 +22,7 @@ from howsure._plans.registration.sources import (
     words_of,
 )
 from howsure._plans.targets.checks import COST, leads_with_cost, metric_key, metrics_of
+from howsure._plans.targets.claims import claim_of
 
 _UNORDERED = ("data.slices", "data.critical")
 
@@ -81,10 +82,6 @@ def subject_of(subject: Subject) -> str:
 def bar_of(target: Target) -> str:
     bars = {"at least": target.at_least, "at most": target.at_most}
     return " and ".join(f"{k} {exact_text(bar)}" for k, bar in bars.items() if bar is not None)
-
-
-def claim_of(claim: Claim) -> str:
-    return ", ".join(f"{key} = {in_toml(value)}" for key, value in claim if value is not None)
 
 
 def _settings(plan: PlanFile, sources: Sequence[Source], chooses_primary: bool) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.run import rehearsed
 from howsure._plans.plan_file import PlanFile
-from howsure._plans.reading import opened_plan, plan_of
 from howsure._plans.registration.changes import told
 from howsure._plans.registration.commitment import PlanState
 from howsure._plans.registration.entries import Registration
@@ -19,6 +18,7 @@ from howsure._plans.registration.history import audit, chooses_primary, looks_in
 from howsure._plans.registration.known_rows import KnownRows
 from howsure._plans.registration.log import check_text, locked, log_of, read_log
 from howsure._plans.registration.power import forecasts
+from howsure._plans.registration.reading import opened_plan, plan_of
 from howsure._plans.targets.checks import check_recalibrated, is_recalibrated, metric_key
 from howsure._plans.targets.judging import bars_of
 from howsure._plans.targets.names import baseline_named

@@ -7,11 +7,10 @@ from typing import Literal
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.inference.requirements import Requirement
-from howsure._core.wording import exact_text, listed, p_text, quoted
+from howsure._core.wording import exact_text, in_toml, listed, p_text, quoted
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import ClaimResult, Quantity
 from howsure._plans.plan_file import Claim, PlanFile, Subject
-from howsure._plans.registration.commitment import claim_of
 from howsure._plans.targets.checks import ORIGINAL, metric_key
 from howsure._plans.targets.judging import decision
 from howsure._plans.targets.names import NotAssessed
@@ -176,3 +175,7 @@ def _robust(evaluation: Evaluation, claim: Claim, name: str) -> _Judgement:
     outcome, deciding, within, reason = min(judgements, key=lambda each: order.index(each[0]))
     tried = listed(map(exact_text, sorted({test.severity for _, test in tests})))
     return outcome, deciding, within, reason or f"The severities tried were: {tried}."
+
+
+def claim_of(claim: Claim) -> str:
+    return ", ".join(f"{key} = {in_toml(value)}" for key, value in claim if value is not None)

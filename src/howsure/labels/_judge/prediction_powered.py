@@ -10,10 +10,10 @@ import numpy as np
 from howsure._core.arrays import Floats, Ints, dot
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
-from howsure._core.inference.bands import across_layers
 from howsure._core.inference.effective_size import kish_freedom, left_by_groups
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import Interval
+from howsure._core.inference.methods.bands import across_layers
 from howsure._core.inference.skewed import hall, skewness_of, unseen_variance
 from howsure._core.measures.base import Measure, contrast
 from howsure._core.measures.means import Mean

@@ -7,7 +7,6 @@ from howsure._core.document.text import Text, joined, name, number, quote, say
 from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.questions import GOOD
 from howsure._engine.page.results import Results, foremost
-from howsure.labels._judge._saved import JudgePart
 from howsure.labels._sampling._saved import SampleInfo, SamplePart
 
 _MOST_STRATA = 40
@@ -46,7 +45,7 @@ def _size(results: Results, found: SampleInfo) -> tuple[Text, str]:
         estimate
         and estimate.effective_n
         and estimate.n == labelled
-        and not results.of(JudgePart).judge
+        and estimate.method != "prediction-powered"
     ):
         worth = f"{estimate.effective_n:,.0f} drawn with equal chances"
         return finding, f"For {results.primary.title}, they are worth {worth}."

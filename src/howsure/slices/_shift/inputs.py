@@ -7,9 +7,9 @@ import numpy as np
 
 from howsure._core.arrays import Ints, Mask
 from howsure._core.data.design import Design
-from howsure._core.inference.bands import ratios, wilson_band
 from howsure._core.inference.comparisons import Tested
 from howsure._core.inference.estimates import Inference
+from howsure._core.inference.methods.bands import ratios, wilson_band
 from howsure._core.inference.multiplicity import Adjustment, adjusted
 from howsure._core.inference.unpaired import Unpaired
 from howsure._core.measures.proportions import Proportion

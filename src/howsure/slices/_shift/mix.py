@@ -7,9 +7,9 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design
-from howsure._core.inference.bands import across_layers, padded
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import t_for
+from howsure._core.inference.methods.bands import across_layers, padded
 from howsure._core.inference.unpaired import Unpaired
 from howsure._core.measures.base import Measure
 from howsure._core.results import undefined

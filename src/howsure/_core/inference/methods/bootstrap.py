@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from howsure._core.arrays import Floats
-from howsure._core.inference.cautions import FEW_ROWS_FOR_TAILS
 from howsure._core.inference.effective_size import kish_freedom
 from howsure._core.inference.interval import (
     Interval,
@@ -22,6 +21,8 @@ from howsure._core.inference.methods.resampling import resample
 from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.measures.base import Measure, contrast
 from howsure._core.results import Note
+
+FEW_ROWS_FOR_TAILS = 100
 
 
 def percentile(measures: Sequence[Measure], randomness: Randomness) -> Interval:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from howsure._core.inference.bands import padded
 from howsure._core.inference.effective_size import kish_freedom, left_by_groups
 from howsure._core.inference.interval import Interval, NoInterval, Randomness
+from howsure._core.inference.methods.bands import padded
 from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.measures.base import Measure, contrast
 from howsure._core.measures.smooth import Smooth
