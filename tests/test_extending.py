@@ -86,6 +86,11 @@ def test_a_task_gets_its_flag_its_help_comparisons_slices_and_examples(howsure, 
     page = (tmp_path / "r.html").read_text()
     assert "Tagging of" in page
     assert "cat + dog" in page
+
+
+def test_a_report_of_a_task_that_is_not_listed_is_refused(tmp_path):
+    report = hs.evaluate({"y": [0, 1], "p": [0, 1]}, label="y", model="p").to_dict()
+    (tmp_path / "r.json").write_text(json.dumps(report | {"task": "tags"}))
     with pytest.raises(hs.InputError, match="does not know its task"):
         hs.load(tmp_path / "r.json")
 

@@ -34,9 +34,7 @@ class Metric:
     # The constant that the naive baseline predicts for a quantity.
     _best_constant: Literal["mean", "median"] = field(default="mean", repr=False)
     # Refuses bad settings, and gives the metric the words that follow from good ones.
-    _checked: Callable[["Metric"], "Metric"] = field(
-        default=lambda each: each, repr=False, compare=False
-    )
+    _checked: Callable[["Metric"], "Metric"] = field(default=replace, repr=False, compare=False)
     # The task that reads its input. A task's catalogue fills this in.
     _task: Task = field(default=Task(), repr=False)
     # A user's own function, which takes whatever task the report has.
