@@ -127,7 +127,7 @@ class RowInfluence(_Sum[Slopes]):
     def values(self) -> Floats:
         raise TypeError("On a cluster, only the moments of the rows' influence can be had.")
 
-    @property
+    @cached_property
     def variance(self) -> float:
         return self.design.variance_from(self.moments)
 

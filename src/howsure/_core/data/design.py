@@ -309,9 +309,11 @@ class Influence(ABC):
     def __truediv__(self, divisor: float) -> Self:
         return self * (1 / divisor)
 
-    @property
+    @cached_property
     def variance(self) -> float:
-        return self.design.variance(self.values)
+        if self.design.strata is None:
+            return self.design.variance(self.values)
+        return self.design.variance_from(self.moments)  # The sums by stratum are made once.
 
     @cached_property
     def moments(self) -> Moments:
