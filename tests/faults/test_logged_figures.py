@@ -10,10 +10,10 @@ from logs.test_logs import WRITTEN, headline, inspect_log, promptfoo_log, saved,
 from pytest import approx  # noqa: PT013
 
 import howsure as hs
-from howsure._api.run_plan import run_plan
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.means import Perplexity
+from howsure._plans.running import run_plan
 
 LIKELIHOODS = WRITTEN / "lm-eval-likelihoods"
 

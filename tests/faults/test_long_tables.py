@@ -9,7 +9,7 @@ from logs.test_logs import WRITTEN, headline, inspect_log, saved
 from pytest import approx  # noqa: PT013
 
 import howsure as hs
-from howsure._api.run_plan import run_plan
+from howsure._plans.running import run_plan
 
 LONG = {"id": "id", "system": "system", "score": "score", "better": "higher"}
 SCORES = 'predictions = "scores.csv"\nid = "id"\nsystem = "system"\nscore = "score"'

@@ -43,7 +43,7 @@ def no_work(monkeypatch):
         for step in (
             "_api.evaluate.report_for",
             "stress._running.run.Schedule",
-            "_api.run_plan.outcome_of",
+            "_plans.running.outcome_of",
         ):
             monkeypatch.setattr(f"howsure.{step}", lambda *_, **__: pytest.fail("It ran."))
 

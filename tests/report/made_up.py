@@ -14,7 +14,7 @@ from howsure._engine.record.evaluation import (
     MetricInfo,
     NotChecked,
     Provenance,
-    Rows,
+    RowCounts,
     Settings,
     SliceInfo,
     SliceTest,
@@ -89,7 +89,7 @@ def evaluation(**changes):
     fields = {
         "title": "Late arrivals",
         "task": "binary",
-        "rows": Rows(read=400, used=400),
+        "rows": RowCounts(read=400, used=400),
         "design": DesignInfo(),
         "settings": settings(),
         "systems": [system("new", "model"), system("old")],
@@ -124,7 +124,7 @@ def crowded(slices=3, metrics=2, baselines=1, classes=3, call=lambda text: text)
     return evaluation(
         title=call("title"),
         about=call("about"),
-        rows=Rows(read=403, used=400, left_out=[LeftOut(rows=3, reason=call("reason"))]),
+        rows=RowCounts(read=403, used=400, left_out=[LeftOut(rows=3, reason=call("reason"))]),
         classes=[ClassInfo(name=each, rows=17, share=1 / classes) for each in labels],
         design=DesignInfo(group=call("group"), groups=40, weight=call("weight")),
         settings=settings(label=call("label"), id=call("id"), positive=labels[0]),

@@ -18,7 +18,7 @@ from report.made_up import (
 
 from howsure._core.results import Note
 from howsure._engine.page.questions import BETTER, WEAKER
-from howsure._engine.record.evaluation import LeftOut, Rows, SliceInfo
+from howsure._engine.record.evaluation import LeftOut, RowCounts, SliceInfo
 from howsure._report.compose import compose
 from howsure._writers.markdown import to_markdown
 
@@ -197,7 +197,9 @@ def test_a_slice_that_a_baseline_wins_is_in_the_summary():
 
 def test_caveats_account_for_every_row():
     record = evaluation(
-        rows=Rows(read=500, used=400, left_out=[LeftOut(rows=100, reason="they have no label")]),
+        rows=RowCounts(
+            read=500, used=400, left_out=[LeftOut(rows=100, reason="they have no label")]
+        ),
         systems=[system("new", "model", unanswered=3), system("old")],
         estimates=[scored(found=estimate(warnings=[Note("few-groups", "Only 6 groups.")]))],
     )

@@ -75,9 +75,10 @@ def run(
     The exit code is 0 if every target is met, 3 if one is missed, and 4 if one is undecided. It
     is 5 if the plan is not registered, has changed since, or has a damaged log.
     """
-    from howsure._api.run_plan import run_plan
+    from howsure._api.report import Report
     from howsure._core.files import path_from
     from howsure._core.outputs import TABLE_ENDINGS, checked_output
+    from howsure._plans.running import run_plan
 
     outputs = checked_outputs(output, [plan])
     if summary in outputs:
@@ -86,7 +87,8 @@ def run(
     writes = [checked_output(path, (), endings) for path, endings in others.items() if path]
     writes += map(path_from, outputs)
     command = shlex.join(["howsure", *context.obj])
-    report, code = run_plan(plan, writes, exploratory=exploratory, command=command)
+    outcome, code = run_plan(plan, writes, exploratory=exploratory, command=command)
+    report = Report(outcome.evaluation, outcome.files, failures=outcome.failures)
     deliver(report, outputs, failures, summary, opens=opens, paper=paper)
     raise typer.Exit(code)
 

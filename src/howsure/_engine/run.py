@@ -13,8 +13,8 @@ from howsure._core.progress import Progress
 from howsure._core.tables import Extract
 from howsure._core.wording import disclose, withholding
 from howsure._engine.analysis import Context
+from howsure._engine.evaluation import measures_of, method_notes, outlined
 from howsure._engine.inputs import Inputs
-from howsure._engine.outline import measures_of, method_notes, outlined
 from howsure._engine.plan import Plan
 from howsure._engine.reading import read_inputs
 from howsure._engine.record.base import Condition, Record

@@ -16,7 +16,7 @@ from howsure._engine.record.evaluation import (
     LeftOut,
     NotChecked,
     Provenance,
-    Rows,
+    RowCounts,
     Settings,
     Source,
     SystemInfo,
@@ -24,9 +24,9 @@ from howsure._engine.record.evaluation import (
 from howsure._engine.systems import unused_name
 
 
-def rows_of(plan: Plan, predictions: Predictions) -> Rows:
+def rows_of(plan: Plan, predictions: Predictions) -> RowCounts:
     earlier = plan.logs.left_out if plan.logs else ()
-    return Rows(
+    return RowCounts(
         read=predictions.rows_read + sum(count for count, _ in earlier),
         used=predictions.design.n,
         left_out=tuple(LeftOut(rows=n, reason=why) for n, why in (*earlier, *predictions.left_out)),

@@ -16,9 +16,9 @@ from howsure._core.tables import Extract, TableColumn
 from howsure._core.task import RowLoss
 from howsure._core.wording import listed, option
 from howsure._engine.analysis import Analysis, Context, left_out
-from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
+from howsure._engine.shown_cells import named_columns
 from howsure._engine.systems import unused_name
 from howsure._failures._options import Options
 from howsure._failures._saved import Category, Failures, FailureSet, FailuresPart, FixedAndBroken

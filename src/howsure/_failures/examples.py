@@ -11,9 +11,9 @@ from howsure._core.data.images import image_files, thumbnail
 from howsure._core.data.predictions import Output
 from howsure._core.data.slices import MISSING
 from howsure._core.wording import shortened
-from howsure._engine.content import brief, cells, named_columns, row_names
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
+from howsure._engine.shown_cells import brief, cells, named_columns, row_names
 from howsure._failures._options import Options
 from howsure._failures._saved import Example
 from howsure.abstention._answers import gives_confidence

@@ -11,7 +11,7 @@ from howsure._core.columns.indexes import by_index
 from howsure._core.concurrency import start
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.methods.bands import fix_edges, wilson_band
-from howsure._core.measures.smooth import Smooth
+from howsure._core.measures.linearised import Smooth
 from howsure._core.results import Estimate, Note
 from howsure.abstention._answers import Answers, read_marked
 

@@ -14,9 +14,9 @@ from howsure._core.data.ranks import dense_ranks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import Tested, paired_test
 from howsure._core.inference.estimates import Inference, infer
+from howsure._core.measures.linearised import Smooth
 from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.rankings import Auc, AveragePrecision
-from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Comparison, Estimate, Note
 from howsure._core.wording import current_audience, option, percent
 from howsure._tasks.classification.reading.misreadings import CLEARLY, association

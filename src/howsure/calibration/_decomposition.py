@@ -14,9 +14,9 @@ from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.concurrency import gather
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
+from howsure._core.measures.linearised import Smooth
 from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
-from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Estimate
 from howsure.calibration._forecast import Forecast
 from howsure.calibration._noise import Cells

@@ -10,7 +10,7 @@ from howsure._core.concurrency import start
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.interval import edge, t_for
 from howsure._core.inference.methods.bands import padded
-from howsure._core.measures.smooth import Smooth
+from howsure._core.measures.linearised import Smooth
 from howsure._core.results import Note
 from howsure.calibration._bins import equal_width
 from howsure.calibration._forecast import Forecast

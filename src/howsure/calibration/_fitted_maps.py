@@ -15,7 +15,7 @@ from scipy.special import expit, log_softmax, logit, softmax
 from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
-from howsure._core.measures.smooth import Smooth
+from howsure._core.measures.linearised import Smooth
 from howsure._core.saved import Stored
 from howsure.calibration._decomposition import rising_fit
 from howsure.calibration._logistic import fit_line, why_no_line

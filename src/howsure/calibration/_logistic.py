@@ -9,8 +9,8 @@ from scipy.special import expit
 from howsure._core.arrays import Floats, Mask, dot
 from howsure._core.concurrency import gather
 from howsure._core.inference.estimates import Inference, infer
+from howsure._core.measures.linearised import Smooth
 from howsure._core.measures.means import UNBOUNDED
-from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import counted
 from howsure.calibration._forecast import Forecast

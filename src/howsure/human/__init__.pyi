@@ -5,4 +5,4 @@ from ._results import Ranking as Ranking
 from ._results import Rubric as Rubric
 from ._results import Task as Task
 from ._rubric import rubric as rubric
-from ._task import task as task
+from ._task_study import task as task

@@ -23,7 +23,7 @@ from howsure.human._saved import KIND, StudiesPart, load, without_items
 from howsure.human._sections.page import compose_study, sections
 from howsure.human._study.database import is_study
 from howsure.human._study.export import read_study
-from howsure.human._task import task
+from howsure.human._task_study import task
 
 # The function for each kind of study, and the field of a `Study` that holds its result.
 _KINDS: dict[Kind, tuple[Callable[..., Any], str]] = {

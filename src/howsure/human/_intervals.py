@@ -17,7 +17,7 @@ from howsure._core.inference.comparisons import judged_together, tested
 from howsure._core.inference.estimates import Inferred
 from howsure._core.inference.interval import Interval, z_for
 from howsure._core.measures.base import Measure, contrast
-from howsure._core.measures.smooth import Smooth
+from howsure._core.measures.linearised import Smooth
 from howsure._core.results import Comparison, Direction, Estimate, Note, undefined
 from howsure._core.wording import counted
 

@@ -14,10 +14,10 @@ from howsure._core.results import Estimate
 from howsure._core.tables import Table
 from howsure._core.wording import on_a_page
 from howsure._engine.analysis import Analysis, Context
-from howsure._engine.content import cells, row_names
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
+from howsure._engine.shown_cells import cells, row_names
 from howsure._engine.validation import name_of, other_table
 from howsure.leakage import Check
 from howsure.leakage._check import examined
@@ -25,7 +25,7 @@ from howsure.leakage._options import Options
 from howsure.leakage._results import TITLES
 from howsure.leakage._saved import Flagged, LeakagePart, LeakCheck, Match, SavedLeakage
 from howsure.leakage._section import alert, section
-from howsure.leakage._sides import Rows, Sides, checked_similarity
+from howsure.leakage._sides import Sides, TableRows, checked_similarity
 
 _EXAMPLES = 3
 
@@ -34,7 +34,7 @@ _EXAMPLES = 3
 class Seen:
     """The rows that the model was trained or tuned on."""
 
-    rows: Sequence[Rows]
+    rows: Sequence[TableRows]
 
 
 def leakage_of(plan: Plan, inputs: Inputs, inference: Inference) -> SavedLeakage | None:
@@ -46,7 +46,7 @@ def leakage_of(plan: Plan, inputs: Inputs, inference: Inference) -> SavedLeakage
     # A copy is a copy, whenever it was made.
     timing = set() if is_named or plan.time is None else {table.column(plan.time).name}
     sides = Sides(
-        test=Rows("the test rows", table, test.positions),
+        test=TableRows("the test rows", table, test.positions),
         seen=(inputs.kept(Seen) or Seen([])).rows,
         inputs=[each for each in inputs.model_inputs if each.name not in timing],
         inputs_are_named=is_named,
@@ -106,7 +106,7 @@ def _matches(plan: Plan, sides: Sides, check: Check) -> Iterator[Match]:
         )
 
 
-def _located(sources: Sequence[Rows], place: int) -> tuple[Rows, Ints]:
+def _located(sources: Sequence[TableRows], place: int) -> tuple[TableRows, Ints]:
     starts = np.cumsum([0, *(len(each.rows) for each in sources)])
     at = int(np.searchsorted(starts, place, "right")) - 1
     return sources[at], sources[at].rows[[place - starts[at]]]
@@ -140,17 +140,21 @@ def _set_aside(plan: Plan, table: Table) -> Iterator[tuple[Mask, str]]:
 def _fit(inputs: Inputs) -> Inputs:
     options, own = inputs.plan.of(Options), inputs.dataset.table
 
-    def training_rows(given: object) -> Rows:
+    def training_rows(given: object) -> TableRows:
         if is_mark(own, given):
-            return Rows("the training rows", own, np.flatnonzero(marked(own, str(given), "train")))
+            return TableRows(
+                "the training rows", own, np.flatnonzero(marked(own, str(given), "train"))
+            )
         table = other_table(inputs.plan, inputs.dataset, given, "train", by_id=False)
-        return Rows(name_of(given, "the training rows"), table, np.arange(table.rows))
+        return TableRows(name_of(given, "the training rows"), table, np.arange(table.rows))
 
     if options.embedding is not None:
         own.select(options.embedding)
     seen = [*map(training_rows, options.train)]
     if (tuning := inputs.validation) is not None:
-        seen.append(Rows("the validation rows", tuning.dataset.table, tuning.predictions.positions))
+        seen.append(
+            TableRows("the validation rows", tuning.dataset.table, tuning.predictions.positions)
+        )
     inputs.keep(Seen(seen))
     return inputs.adding(tables=[each.table for each in seen])
 

@@ -20,8 +20,8 @@ from howsure.leakage._sides import (
     EMBEDDING_SIMILARITY,
     TEXT_SIMILARITY,
     NotRun,
-    Rows,
     Sides,
+    TableRows,
     checked_similarity,
 )
 
@@ -65,9 +65,9 @@ def check(
     names = [*roles.values(), *(named or ["*"])]
     inference = Inference.checked("auto", confidence_level, 2000, seed)
 
-    def read(name: str, source: Any) -> Rows:
+    def read(name: str, source: Any) -> TableRows:
         table = read_table([source], names=names, called=f"the {name} table")
-        return Rows(f"the {name} rows", table, np.arange(table.rows))
+        return TableRows(f"the {name} rows", table, np.arange(table.rows))
 
     own, notes = read("test", test), list[Note]()
     for name in roles.values():

@@ -24,7 +24,7 @@ from howsure.leakage._keys import (
     later_copies,
 )
 from howsure.leakage._results import Check
-from howsure.leakage._sides import Holders, NotRun, Rows, Sides
+from howsure.leakage._sides import Holders, NotRun, Sides, TableRows
 
 _ID_LIKE = re.compile(r"(?i)(.*[ _.-])?(id|uuid|guid|index|idx|row)|unnamed: ?\d+")
 
@@ -158,7 +158,7 @@ def _content(sides: Sides) -> list[TableColumn]:
     return columns
 
 
-def _is_index(column: TableColumn, test: Rows) -> bool:
+def _is_index(column: TableColumn, test: TableRows) -> bool:
     if len(column) >= ENOUGH and _counts_from(column) is not None:
         return True
     if not _ID_LIKE.fullmatch(column.name):

@@ -10,7 +10,7 @@ from howsure._core.errors import InputError
 from howsure._core.tables.match_keys import Keys, vectors_in, words_in
 from howsure._core.wording import counted, option, percent, quoted
 from howsure.leakage._results import Check
-from howsure.leakage._sides import Rows, Sides
+from howsure.leakage._sides import Sides, TableRows
 
 # Fewer shared words than this, or words that fewer texts share, are not taken for a template.
 _WORDS_OF_A_TEMPLATE, _TEXTS_OF_A_TEMPLATE = 5, 20
@@ -105,7 +105,7 @@ def near_embeddings(sides: Sides, exact: Ints) -> Check:
     return holders.check("near_embeddings", matches, detail, doubt)
 
 
-def _directions(side: Rows, names: list[str]) -> NDArray[np.float32]:
+def _directions(side: TableRows, names: list[str]) -> NDArray[np.float32]:
     """Vectors of length 1, or of zeros where a row has none."""
     vectors = vectors_in([side.table.column(name) for name in names], side.rows)
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))

@@ -16,7 +16,7 @@ from howsure._core.measures.proportions import Proportion
 from howsure._core.tables import TableColumn
 from howsure._core.wording import counted, option
 from howsure.leakage._results import Check, Predictor
-from howsure.leakage._sides import NotRun, Rows, Sides
+from howsure.leakage._sides import NotRun, Sides, TableRows
 
 # The share of a constant's errors, or squared errors, that may be left.
 _LEFT_OF_ERRORS, _LEFT_OF_VARIANCE = 0.1, 0.03
@@ -53,7 +53,9 @@ def predictors(sides: Sides, inference: Inference) -> tuple[Check, tuple[Predict
 class _Trial:
     """Each row gets the label of the rows in other folds whose value is the same, or nearest."""
 
-    def __init__(self, side: Rows, truth: Floats, groups: Ints | None, is_quantity: bool) -> None:
+    def __init__(
+        self, side: TableRows, truth: Floats, groups: Ints | None, is_quantity: bool
+    ) -> None:
         self._side, self._truth, self._is_quantity = side, truth, is_quantity
         count = 0 if groups is None else int(groups.max()) + 1
         self._design = Design(len(truth), groups=groups, n_groups=count)
@@ -61,12 +63,12 @@ class _Trial:
         self._constant = float(self._typical(np.zeros(len(truth), np.intp), truth)[0])
 
     @classmethod
-    def of(cls, side: Rows, sides: Sides, is_quantity: bool) -> "_Trial | None":
+    def of(cls, side: TableRows, sides: Sides, is_quantity: bool) -> "_Trial | None":
         label = side.table.column(str(sides.label))
         truth = feature_of([(label, side.rows)], "number" if is_quantity else "category").values
         known = np.flatnonzero(np.abs(truth) < LARGEST_VALUE)
         kept = np.random.default_rng(sides.seed).permutation(known)[:_MOST_ROWS]
-        side, truth, groups = Rows(side.name, side.table, side.rows[kept]), truth[kept], None
+        side, truth, groups = TableRows(side.name, side.table, side.rows[kept]), truth[kept], None
         if len(truth) - np.unique(truth, return_counts=True)[1].max(initial=0) < _FEWEST_ERRORS:
             return None
         if sides.group and side.table.has(sides.group):

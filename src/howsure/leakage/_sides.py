@@ -18,7 +18,7 @@ _LEAST_SIMILARITY = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class TableRows:
     """Some rows of a table. `name` fits mid-sentence."""
 
     name: str
@@ -30,8 +30,8 @@ class Rows:
 class Sides:
     """`seen` is all that the model was trained or tuned on. `inputs` are columns of `test`."""
 
-    test: Rows
-    seen: Sequence[Rows]
+    test: TableRows
+    seen: Sequence[TableRows]
     inputs: Sequence[TableColumn] = ()
     inputs_are_named: bool = False
     id: str | None = None
@@ -54,7 +54,7 @@ class Sides:
         if column is None:
             raise NotRun(f"Name the column with {option(role)}.")
 
-        def blanks(side: Rows) -> int:
+        def blanks(side: TableRows) -> int:
             named = side.table.any_named(column)
             return blanks_in(named[0], side.rows) if named else len(side.rows)
 
@@ -69,7 +69,7 @@ class Sides:
             aside += f" {counted(count, 'row')} had no value to compare."
         return Holders(column, found, self.places(found), aside)
 
-    def places(self, some: Sequence[Rows]) -> Ints:
+    def places(self, some: Sequence[TableRows]) -> Ints:
         """Where the rows of some seen tables stand among those of them all."""
         ends = np.cumsum([len(each.rows) for each in self.seen])
         spans = zip(self.seen, ends, strict=True)
@@ -79,7 +79,7 @@ class Sides:
 @dataclass(frozen=True)
 class Holders:
     column: str
-    tables: Sequence[Rows]
+    tables: Sequence[TableRows]
     places: Ints
     # A sentence on the tables that were left out, if any were.
     aside: str

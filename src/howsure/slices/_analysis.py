@@ -16,12 +16,12 @@ from howsure._core.sizing import sample_size
 from howsure._core.wording import listed, on_a_page, option
 from howsure._engine.adjusting import slice_tests_of
 from howsure._engine.analysis import Analysis, Context, OnCluster, left_out
-from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.rows import Rows
 from howsure._engine.scoring import Measured, Scores, measured
+from howsure._engine.shown_cells import named_columns
 from howsure._tasks.catalogue import CATALOGUE
 from howsure._tasks.classification.confusion import Confusion, ConfusionPart
 from howsure._tasks.classification.task import RATES

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats
 from howsure._core.columns.array_column import derived
 from howsure._core.columns.column import Column, refuse_rows
-from howsure._core.columns.printed import CutShort, container_in
+from howsure._core.columns.printed_values import CutShort, container_in
 from howsure._core.errors import InputError
 
 _SAMPLE = 20

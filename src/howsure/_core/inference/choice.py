@@ -16,7 +16,7 @@ from howsure._core.inference.interval import (
 from howsure._core.inference.methods import bootstrap, linearised, means, proportions, ranks, tables
 from howsure._core.inference.methods.permutation import permutation
 from howsure._core.measures.base import Family, Measure, contrast
-from howsure._core.methods import ONLY_FOR
+from howsure._core.method_descriptions import ONLY_FOR
 from howsure._core.wording import listed, quoted, suggestion
 
 # Measures of the family that a method is for. One gives an estimate, and two their difference.

@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.columns.printed import ONE_NUMBER
+from howsure._core.columns.printed_values import ONE_NUMBER
 from howsure._core.errors import InputError
 from howsure._core.tables.cells.series import SCORED_LABELS, nested_at
 from howsure._core.tables.column import TableColumn

@@ -12,7 +12,7 @@ from howsure._core.document.text import Text, Words, joined, name, say, sentence
 from howsure._core.wording import counted
 from howsure._engine.page.results import Results
 from howsure._engine.record.base import Slice
-from howsure._engine.record.evaluation import MetricInfo, Rows, SystemInfo
+from howsure._engine.record.evaluation import MetricInfo, RowCounts, SystemInfo
 
 _DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "0 is best"}
 ADJUSTMENTS = {"holm": "Holm's method", "bh": "the Benjamini-Hochberg method"}
@@ -163,7 +163,7 @@ def methods_note(results: Results, label: str, methods: Iterable[str]) -> Text:
     return titles and say(f"{label}: ", titles, ".")
 
 
-def left_out_sentences(rows: Rows) -> list[str]:
+def left_out_sentences(rows: RowCounts) -> list[str]:
     return [
         f"Rows left out because {each.reason.removesuffix('.')}: {each.rows:,} of {rows.read:,} "
         f"({share_text(each.rows / rows.read)})."

@@ -87,7 +87,7 @@ class LeftOut(Record):
     reason: str
 
 
-class Rows(Record):
+class RowCounts(Record):
     read: int
     used: int
     left_out: tuple[LeftOut, ...] = ()
@@ -193,7 +193,7 @@ class Evaluation(Record):
     title: str
     about: str | None = None
     task: str
-    rows: Rows
+    rows: RowCounts
     classes: tuple[ClassInfo, ...] = ()
     design: DesignInfo
     cluster: ClusterInfo | None = None

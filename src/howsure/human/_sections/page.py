@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from howsure._core.document.blocks import Document, Section
 from howsure._core.document.text import abridged, joined, name, say, sentence
-from howsure._engine.page.own_page import opened, section_for
 from howsure._engine.page.phrases import fact, left_to_json
 from howsure._engine.page.questions import GOOD, included
 from howsure._engine.page.results import Results
+from howsure._engine.page.standalone import opened, section_for
 from howsure.human._results import Study
 from howsure.human._saved import StudiesPart
 from howsure.human._sections import conduct, ranking, rubric, task

@@ -13,9 +13,9 @@ from howsure._core.inference.comparisons import Tested, judged_together, paired_
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.logs.run import MARK
 from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.linearised import Smooth
 from howsure._core.measures.means import UNBOUNDED, Mean
 from howsure._core.measures.proportions import Proportion
-from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Note
 from howsure._core.wording import option, quoted
 from howsure._engine.analysis import Analysis, Context

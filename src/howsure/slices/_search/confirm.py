@@ -12,9 +12,9 @@ from howsure._core.inference.comparisons import paired_test
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.slice_gaps import gap_test
 from howsure._core.inference.unpaired import Unpaired
+from howsure._core.measures.linearised import Smooth
 from howsure._core.measures.means import Mean
 from howsure._core.measures.proportions import Proportion
-from howsure._core.measures.smooth import Smooth
 from howsure._core.results import Estimate
 
 

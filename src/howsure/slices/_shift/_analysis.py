@@ -19,12 +19,12 @@ from howsure._core.results import Estimate, Note
 from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import listed, on_a_page, option_name, quoted
 from howsure._engine.analysis import Analysis, Context
-from howsure._engine.content import named_columns
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.record.base import MetricEstimate
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.scoring import measured
+from howsure._engine.shown_cells import named_columns
 from howsure.calibration._analysis import binning_of
 from howsure.slices._search.privacy import with_rare_pooled
 from howsure.slices._shift._options import Options

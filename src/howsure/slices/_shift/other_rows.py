@@ -32,7 +32,7 @@ from howsure._engine.validation import (
 from howsure._tasks.scores.task import ReadyMadeScores
 from howsure.leakage._analysis import Seen
 from howsure.leakage._identical import shared_ids
-from howsure.leakage._sides import NotRun, Rows, Sides
+from howsure.leakage._sides import NotRun, Sides, TableRows
 from howsure.slices._shift._options import Options
 
 _ELSEWHERE = "they are not in the set"
@@ -98,8 +98,10 @@ class _Reader:
         return RowSet(name, table, rows, is_scored=False)
 
     def _note_shared_ids(self, name: str, table: Table) -> None:
-        test = Rows("the test rows", self.dataset.table, self.test.positions)
-        sides = Sides(test=test, seen=[Rows(name, table, np.arange(table.rows))], id=self.plan.id)
+        test = TableRows("the test rows", self.dataset.table, self.test.positions)
+        sides = Sides(
+            test=test, seen=[TableRows(name, table, np.arange(table.rows))], id=self.plan.id
+        )
         with suppress(NotRun):
             if (shared := shared_ids(sides)).status == "found":
                 message = (
@@ -109,7 +111,7 @@ class _Reader:
                 )
                 self.notes.append(Note("shared_ids", message))
 
-    def edge_cases(self, given: object, seen: Sequence[Rows]) -> Iterator[RowSet]:
+    def edge_cases(self, given: object, seen: Sequence[TableRows]) -> Iterator[RowSet]:
         """They were picked and not sampled, so of the design only their groups count."""
         picked, table = replace(self.plan, stratum=None, weight=None, time=None), self.dataset.table
         if is_mark(table, given):

@@ -8,10 +8,10 @@ from howsure._core.document.blocks import Document, Section, Status, Tone
 from howsure._core.document.text import joined, name, say, sentence
 from howsure._core.results import ROUTINE_CODES
 from howsure._core.wording import counted
-from howsure._engine.page.own_page import opened, section_for
 from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.questions import CONDITIONS, included
 from howsure._engine.page.results import Results
+from howsure._engine.page.standalone import opened, section_for
 from howsure.stress._results import Stress
 from howsure.stress._saved import StressPart
 from howsure.stress._sections import checks_and_attacks, findings, perturbations

@@ -8,7 +8,7 @@ from howsure._core.inference.interval import Interval, NoInterval, Randomness
 from howsure._core.inference.methods.bands import padded
 from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.measures.base import Measure, contrast
-from howsure._core.measures.smooth import Smooth
+from howsure._core.measures.linearised import Smooth
 
 
 def of_slopes(systems: Sequence[Smooth], _: Randomness) -> Interval:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from howsure._core.columns.printed import scored_labels
+from howsure._core.columns.printed_values import scored_labels
 from howsure._core.columns.tensors import without_tensors
 
 # A panic in polars is no `Exception`, and a damaged file can cause one.

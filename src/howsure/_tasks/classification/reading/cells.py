@@ -7,7 +7,7 @@ import numpy as np
 
 from howsure._core.columns.array_column import derived
 from howsure._core.columns.column import Column, refuse_rows
-from howsure._core.columns.printed import scored_labels
+from howsure._core.columns.printed_values import scored_labels
 from howsure._core.columns.vectors import FORMS, containers_in, vectors_in
 from howsure._core.data.roles import SystemColumns
 

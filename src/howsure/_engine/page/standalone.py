@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from howsure._core.document.blocks import Fact, Facts, Opening, Section
 from howsure._core.document.text import Text, capitalised, joined, plain, say
-from howsure._core.methods import METHODS
+from howsure._core.method_descriptions import METHODS
 from howsure._core.wording import percent
 from howsure._engine.page.phrases import legend
 from howsure._engine.page.questions import answers

@@ -5,11 +5,11 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from howsure._api.report import Report
 from howsure._core.errors import InputError, Unregistered
 from howsure._core.outputs import checked_output
 from howsure._core.wording import printable
 from howsure._engine.record.writeup import TargetResult, WriteUp
+from howsure._engine.run import Outcome
 from howsure._plans.plan_file import Subject
 from howsure._plans.registration.commitment import PlanState, bar_of, subject_of
 from howsure._plans.registration.entries import Registration, Run, TargetOutcome
@@ -28,7 +28,7 @@ MISSED, UNDECIDED = 3, 4
 
 def run_plan(
     path: str, writes: Sequence[Path], *, exploratory: bool, command: str
-) -> tuple[Report, int]:
+) -> tuple[Outcome, int]:
     """The write-up and the exit code. The look is in the log before anything of it is shown."""
     writes = [each.absolute() for each in writes]
     with opened_plan(path) as (file, name):
@@ -81,8 +81,9 @@ def run_plan(
             hub_dataset=file.writeup.hub_dataset,
         )
         read = (*outcome.files, name, *map(Path, filter(None, [file.model.file])))
+        files = tuple(each.absolute() for each in read)  # The working folder is about to change.
         written_up = evaluation.model_copy(update={"writeup": writeup})
-        return Report(written_up, read, failures=outcome.failures), entry.exit_code
+        return replace(outcome, evaluation=written_up, files=files), entry.exit_code
 
 
 def _registered(log: Log, exploratory: bool) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from howsure._core.errors import InputError
 from howsure._core.inference import choice
 from howsure._core.inference.estimates import Inference
 from howsure._core.measures.base import Measure
-from howsure._core.methods import METHODS
+from howsure._core.method_descriptions import METHODS
 from howsure._core.metric import Metric
 from howsure._core.results import ROUTINE_CODES, Note
 from howsure._core.wording import listed, quoted
