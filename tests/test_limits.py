@@ -64,7 +64,7 @@ CONSTANTS = {
     "Systems in an analysis": "human._reading.votes.MOST_SYSTEMS",
     "Systems in a rubric": "human._rubric.MOST_SYSTEMS_IN_PAIRS",
     "Criteria in an analysis": "human._rubric.MOST_CRITERIA",
-    "Arms in an analysis": "human._task.MOST_ARMS",
+    "Arms in an analysis": "human._task_study.MOST_ARMS",
     "Distinct ratings": "human._agreement.distances.MOST_RATIO_VALUES",
 }
 UNITS = {"": [1], "MB": [10**6, 2**20], "GB": [10**9]}

@@ -132,3 +132,15 @@ def test_a_function_that_never_varies_is_not_taken_as_certain():
     assert limits(hs.estimate(accuracy, Y * 5, Y * 5)) == (None, None)
     bounded = hs.estimate(accuracy, Y * 5, Y * 5, bounds=(0, 1))
     assert limits(bounded) == approx((0.025 ** (1 / 20), 1))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metrics": "mae", "positive": False}, "positive is for classes"),
+        ({"bins": np.array([5, 6])}, "bins"),
+    ],
+)
+def test_a_value_with_no_plain_truth_is_still_checked(options, message):
+    with pytest.raises(hs.InputError, match=message):
+        hs.evaluate({"y": Y, "p": P}, label="y", model="p", **options)

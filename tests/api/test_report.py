@@ -1,6 +1,7 @@
 """Looking numbers up in a report, saving it, and loading it again."""
 
 import json
+import pickle
 
 import polars as pl
 import pytest
@@ -22,6 +23,12 @@ def test_every_spelling_of_a_slice_finds_it(report, wanted):
     table, _ = table_of("binary")
     expected = hs.estimate("accuracy", table["y"][1::3], table["old"][1::3])
     assert report.estimate("accuracy", system="old", slice=wanted) == expected
+
+
+def test_a_report_can_be_sent_to_another_process(report):
+    back = pickle.loads(pickle.dumps(report))
+    assert back.to_dict() == report.to_dict()
+    assert back.estimate("accuracy") == report.estimate("accuracy")
 
 
 def test_the_first_baseline_is_the_default(report):

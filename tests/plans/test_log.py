@@ -154,7 +154,7 @@ def test_writers_at_once_lose_nothing(registered):
         "import pathlib\nfrom howsure._plans.registration import entries, log\n"
         "print(flush=True)\nfor n in range(30):\n"
         "  with log.locked(pathlib.Path('plan.log.jsonl')) as own:\n"
-        "    own.append(entries.Jotting(kind='note', text=f'other {n}'))"
+        "    own.append(entries.NoteEntry(kind='note', text=f'other {n}'))"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as other:
         other.stdout.readline()
@@ -169,7 +169,7 @@ def test_a_writer_that_is_killed_leaves_the_log_whole_and_unlocked(three, howsur
         "import os, pathlib\nfrom howsure._plans.registration import entries, log\n"
         "os.fsync = lambda _: os._exit(9)\n"
         "with log.locked(pathlib.Path('plan.log.jsonl')) as own:\n"
-        "  own.append(entries.Jotting(kind='note', text='lost'))"
+        "  own.append(entries.NoteEntry(kind='note', text='lost'))"
     )
     assert subprocess.call([sys.executable, "-c", script]) == 9
     assert lines() == three

@@ -45,8 +45,9 @@ class Report:
         metrics: Iterable[Metric] = (),
         failures: Extract | None = None,
     ) -> None:
-        self._metrics, self._failures = tuple(metrics), failures
-        self._evaluation = evaluation
+        # Not the metrics themselves: their functions cannot be pickled.
+        self._settings = {each.name: each._settings for each in metrics}
+        self._evaluation, self._failures = evaluation, failures
         self._inputs = tuple(path.absolute() for path in inputs)
 
     def estimate(
@@ -180,8 +181,8 @@ class Report:
         except InputError:
             return _chosen("metric", str(wanted), names)
         # Metrics of one name are numbered in a report, and told apart by their settings.
-        if asked := [m for m in self._metrics if m.name.split(" (")[0] == metric.name]:
-            alike = [each.name for each in asked if each._settings == metric._settings]
+        if asked := [name for name in self._settings if name.split(" (")[0] == metric.name]:
+            alike = [name for name in asked if self._settings[name] == metric._settings]
         else:
             alike = [
                 each.name

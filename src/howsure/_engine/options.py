@@ -6,7 +6,7 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -198,7 +198,12 @@ class Option:
     help: str = ""
 
     def is_given(self, value: object) -> bool:
-        return checks.is_given(value) and (not self.default or value != self.default)
+        if self.form.keyword_type == "object":  # A class may be `False`.
+            return value is not None
+        # An array cannot be compared, and is refused later.
+        return checks.is_given(value) and not (
+            self.default and isinstance(value, Hashable) and value == self.default
+        )
 
 
 def option(*args: Any, **more: Any) -> Any:

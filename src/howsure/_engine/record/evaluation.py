@@ -216,13 +216,24 @@ class Evaluation(Record):
         assert isinstance(self, saved)
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Its class is made at run time, so pickle cannot find it by name.
+        return _unfilled, (type(self).__bases__,), self.__getstate__()
 
-@cache
+
 def with_parts(*parts: type[Record]) -> type[Evaluation]:
     """A report that has the fields of these analyses too."""
-    bases: Any = (*(each for each in reversed(parts) if each is not Record), Evaluation)
+    return _joined((*(each for each in reversed(parts) if each is not Record), Evaluation))
+
+
+@cache
+def _joined(bases: Any) -> type[Evaluation]:
     made: Any = pydantic.create_model("Evaluation", __base__=bases, __doc__=Evaluation.__doc__)
     return cast(type[Evaluation], made)
+
+
+def _unfilled(bases: tuple[type, ...]) -> Evaluation:
+    return object.__new__(_joined(bases))
 
 
 def methods_in(part: object) -> Iterator[str]:

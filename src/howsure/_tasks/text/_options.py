@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from howsure._engine.options import NAME, SWITCH, TEXTS, option
+from howsure._engine.options import SWITCH, TEXT, TEXTS, option
 
 
 @dataclass(frozen=True)
 class Options:
     lines: bool = option(SWITCH, TEXTS, "data", default=False)
     """Each file is plain text, with one item on each line."""
-    tokenize: str | None = option(NAME, TEXTS, "analysis", default_words="13a")
+    tokenize: str | None = option(TEXT.shown_as("NAME"), TEXTS, "analysis", default_words="13a")
     """BLEU's tokeniser, such as zh."""
     normalise: bool = option(SWITCH, TEXTS, "analysis", default=False)
     """Ignore case and punctuation when matching words."""
