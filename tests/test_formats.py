@@ -17,8 +17,8 @@ from report.documents import pages, shown
 import howsure as hs
 from howsure._api.saved_pages import opened
 from howsure._engine.page.questions import FIVE
-from howsure._engine.record.loading import FORMAT
-from howsure._registry.reports import report_type
+from howsure._engine.record.evaluation import FORMAT
+from howsure._registry.running import report_type
 from howsure._report.compose import compose
 
 SAVED = Path(__file__).parent / "formats"

@@ -15,7 +15,7 @@ from test_formats import leaves
 
 import howsure as hs
 from howsure._core import kernels
-from howsure._engine import threads
+from howsure._engine import rows
 
 TASKS = ("binary", "multiclass", "regression", "scores")
 DESIGNS = {"group": "g", "stratum": "site", "weight": "w", "time": "t"}
@@ -74,7 +74,7 @@ def rescaled(table, settings, seed):
 
 def threaded(table, settings, seed):
     with (
-        mock.patch.object(threads, "_ROWS_WORTH_THREADS", 0),
+        mock.patch.object(rows, "_ROWS_WORTH_THREADS", 0),
         mock.patch.object(kernels, "_WORTH_THREADS", 0),
         mock.patch.object(kernels, "_cores", return_value=3),
     ):

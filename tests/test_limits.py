@@ -38,7 +38,7 @@ CONSTANTS = {
     "Size of a quantity": "_core.columns.column.LARGEST_VALUE",
     "Systems in a long table": "_core.logs.long_table.MOST_SYSTEMS",
     "Runs of a system": "retraining._reading.MOST_RUNS",
-    "Candidates": "_engine.systems.MOST_CANDIDATES",
+    "Candidates": "_candidates.picking.MOST_CANDIDATES",
     "Strata of a sample": "labels._sampling.strata.MOST_STRATA",
     "Bins": "calibration._forecast.MOST_BINS",
     "Exact buckets": "calibration._assess.MOST_BUCKETS",

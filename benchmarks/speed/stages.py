@@ -51,7 +51,7 @@ def main() -> None:
         for path, _, name in (each.partition(":") for each in places):
             module = import_module(f"howsure.{path}")
             setattr(module, name, timed(stage, getattr(module, name)))
-    import_module("howsure._engine.threads")._ROWS_WORTH_THREADS = math.inf
+    import_module("howsure._engine.rows")._ROWS_WORTH_THREADS = math.inf
     with redirect_stdout(io.StringIO()), suppress(SystemExit):
         _cli.main(sys.argv[1:])
     print(json.dumps(spent))

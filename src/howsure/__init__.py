@@ -7,4 +7,8 @@ from howsure._core import forks as _forks  # noqa: F401 (it must be there before
 __version__ = "0.1.0"
 
 # The names in __init__.pyi load on first use, so that importing and asking for help are instant.
-__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
+__getattr__, _, __all__ = _lazy.attach_stub(__name__, __file__)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -22,7 +22,7 @@ from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Direction, Estimate, Note
 from howsure._core.task import Task
 from howsure._core.wording import listed, option_name, quoted, suggestion
-from howsure._tasks.catalogue import resolve
+from howsure._tasks.catalogue import of_task, resolve, task_from
 from howsure._tasks.own_function import AsGiven
 
 # A list, a NumPy array, or a pandas, polars or Arrow series.
@@ -73,6 +73,7 @@ class ScoreOptions(DesignOptions, total=False):
 class Options(ScoreOptions, total=False):
     """The `ScoreOptions`, and those of calls that take a metric, such as `estimate`.
 
+    - `task`: where several tasks have a metric of that name, whose is meant.
     - `threshold`: predict positive from this score up; by default 0.5. In a comparison it applies
       to both systems.
     - `greater_is_better`: for ready-made scores or your own function, `True` or `False`.
@@ -81,6 +82,7 @@ class Options(ScoreOptions, total=False):
       rows arrive; or a textbook method that `howsure report --method` takes.
     """
 
+    task: str | None
     threshold: float | None
     greater_is_better: bool | None
     bounds: tuple[float | None, float | None] | None
@@ -143,7 +145,8 @@ def direction_from(options: Given) -> Direction | None:
 
 def metric_from(wanted: MetricLike, options: Given) -> Metric:
     direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
-    metric = resolve(wanted, direction, bounds)
+    task = task_from(options.get("task"))
+    metric = of_task(resolve(wanted, direction, bounds, task), task)
     fits = direction in (None, metric.direction) and bounds in (None, metric.bounds)
     if not fits and metric._task.has_truth:
         raise InputError(

@@ -71,14 +71,14 @@ def err_alike(influence: Floats, groups: Ints) -> bool:
 
 def _candidates(inputs: Inputs) -> Iterator[tuple[str, Ints]]:
     plan, table = inputs.plan, inputs.dataset.table
-    roles = [plan.id, plan.label, plan.stratum, plan.rater, *plan.slices]
+    roles = [plan.id, plan.label, plan.stratum, *plan.id_within, *plan.slices]
     taken = {table.column(name).header for name in roles if name and table.has(name)}
     names = [e for e in dict.fromkeys(GROUP.among(table.headers)) if e not in taken][:_MOST_COLUMNS]
     if not names or plan.drawn is not None:
         return
     with suppress(InputError):  # A stream that can be read only once.
         wanted = [*plan.columns(), *names]
-        table = read_table(plan.tables, names=wanted, id=plan.id, within=plan.within)
+        table = read_table(plan.tables, names=wanted, id=plan.id, within=plan.id_within)
     for name in names:
         with suppress(InputError, LookupError):
             codes = categories(table.column(name))[0].codes[inputs.predictions.rows]

@@ -187,7 +187,7 @@ def test_the_systems_of_a_long_table_can_be_candidates():
         ({"candidates": "p_1"}, "from 2 to 500 candidates, and names 1"),
         ({"candidates": "q_*"}, "q_"),
         ({"candidates": ["p_1", "old"], "baselines": "old"}, "both as a candidate"),
-        ({"method": "anytime"}, "does not go with method"),
+        ({"method": "anytime"}, "anytime. does not go with candidates"),
         ({"runs": True}, "runs does not go with candidates"),
         ({"current": "old"}, "does not go with current"),
         ({"validation": "site=1", "min_recall": 0.8}, "does not go with validation"),

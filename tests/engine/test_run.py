@@ -13,7 +13,7 @@ from scipy.stats import entropy
 from sklearn.metrics import cohen_kappa_score
 
 import howsure as hs
-from howsure._engine import threads
+from howsure._engine import rows as threads
 
 TASKS = ["binary", "multiclass", "regression", "ratings", "passes"]
 

@@ -21,7 +21,7 @@ from howsure._engine.record.evaluation import (
     Source,
     SystemInfo,
 )
-from howsure._registry.reports import report_type
+from howsure._registry.running import report_type
 from howsure._report.compose import compose
 from howsure._tasks.classification.confusion import ClassScores, Confusion, ConfusionCell
 from howsure._writers.terminal import to_terminal

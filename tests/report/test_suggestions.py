@@ -8,7 +8,7 @@ from retraining.conftest import retrained, side_by_side
 
 import howsure as hs
 from howsure._core.wording import flag_of
-from howsure._registry.arguments import plan_from
+from howsure._registry.running import plan_from
 from howsure._report.compose import compose
 
 REPEATED = retrained(120)

@@ -8,8 +8,7 @@ from howsure._core.errors import InputError
 from howsure._core.wording import speaking_to
 from howsure._engine.plan import Plan
 from howsure._registry import every_option
-from howsure._registry.arguments import plan_from
-from howsure._registry.reports import outcome_of
+from howsure._registry.running import outcome_of, plan_from
 
 if TYPE_CHECKING:
     from howsure._api.keywords import Keywords

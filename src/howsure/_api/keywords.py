@@ -26,15 +26,11 @@ class Keywords(TypedDict, total=False):
     weight: str | None
     stratum: str | None
     margin: float | None
-    candidates: str | Iterable[str] | None
-    current: str | None
-    rater: str | None
     critical: str | Iterable[str] | None
     inputs: str | Iterable[str] | None
     text: str | None
     image: str | None
     validation: Any
-    out_of_scope: str | None
     references: str | Iterable[str] | None
     confidence_level: float
     adjust: Literal["holm", "bh"]
@@ -51,6 +47,7 @@ class Keywords(TypedDict, total=False):
     fold: str | None
     repeat: str | None
     runs: bool | None
+    candidates: str | Iterable[str] | None
     human: Any
     human_columns: str | Iterable[str] | None
     sample: Any
@@ -66,8 +63,11 @@ class Keywords(TypedDict, total=False):
     min_recall: float | None
     min_precision: float | None
     error_costs: tuple[float | None, float | None] | None
+    out_of_scope: str | None
     min_accuracy: float | None
     detectors: str | Iterable[str] | None
+    current: str | None
+    rater: str | None
     seconds: str | float | Mapping[str, str | float] | None
     cost: str | float | Mapping[str, str | float] | None
     train: Any

@@ -18,10 +18,9 @@ from howsure._core.saved import as_json, refusing_misfits
 from howsure._core.tables import Extract
 from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure._engine.record.base import Slice
-from howsure._engine.record.evaluation import Evaluation
-from howsure._engine.record.loading import read_evaluation
+from howsure._engine.record.evaluation import Evaluation, read_evaluation
 from howsure._failures._saved import FailuresPart
-from howsure._registry.reports import report_type
+from howsure._registry.running import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
 from howsure._tasks import TASKS

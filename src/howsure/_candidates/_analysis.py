@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from howsure._candidates._saved import CandidatesPart
 from howsure._candidates.correction import Luck
-from howsure._candidates.picking import Ranked, standings, with_best
+from howsure._candidates.picking import Ranked, as_systems, standings, with_best, with_stand_in
 from howsure._candidates.section import alert, section
 from howsure._core.arrays import Ints
 from howsure._core.inference.comparisons import (
@@ -123,8 +123,10 @@ def _correct(context: Context, luck: Luck) -> None:
 
 
 ANALYSIS = Analysis(
+    request=with_stand_in,
     check=_check,
-    fit=lambda inputs: with_best(inputs) if inputs.plan.candidates else inputs,
+    expand=as_systems,
+    fit=with_best,
     run=_run,
     phase="estimate",
     saved=CandidatesPart,

@@ -4,18 +4,24 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from howsure._candidates._options import Options
 from howsure._candidates._saved import Candidate
+from howsure._core import checks
 from howsure._core.errors import InputError
 from howsure._core.inference.comparisons import GOOD_SIGNS, paired_test
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.inference.multiplicity import adjusted
 from howsure._core.measures.base import Measure
 from howsure._core.results import Direction
+from howsure._core.tables import Table
 from howsure._core.tables.names import folded
-from howsure._core.wording import option, option_name
+from howsure._core.wording import option, option_name, quoted
 from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan, Request
 from howsure._engine.reading import metrics_for
 from howsure._engine.systems import specs_of
+
+MOST_CANDIDATES = 500
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,49 @@ class Ranked:
     measures: Mapping[str, Measure]
 
 
+def with_stand_in(request: Request) -> Request:
+    """The first candidate is the model until they are read."""
+    if not (candidates := checks.several(request.options["candidates"])):
+        return request
+    if request.options["model"] is not None:
+        raise InputError(
+            f"{option_name('candidates')} picks the model, so leave out {option_name('model')}."
+        )
+    own = {"model": checks.column("candidates", candidates[0]), "candidates": candidates}
+    return replace(request, options={**request.options, **own}, picks_model=True)
+
+
+def as_systems(plan: Plan, table: Table) -> Plan:
+    """Each candidate is read as a system, ahead of the baselines, until the best is picked."""
+    if not (specs := plan.of(Options).candidates):
+        return plan
+    taken = {folded(name) for name in plan.columns()}
+    if plan.logs:
+        taken |= {*map(folded, table.names)} - {folded(each.name) for each in plan.logs.systems}
+    found: list[str] = []
+    for spec in specs:
+        if spec.count("*") == 1 and "=" not in spec and not table.has(spec):
+            found += [each.name for each in table.select(spec) if folded(each.name) not in taken]
+        else:
+            found.append(spec)
+    found = list({folded(each): each for each in found}.values())
+    if both := [each for each in found if folded(each) in map(folded, plan.baselines)]:
+        raise InputError(f"{quoted(both[0])} is given both as a candidate and as a baseline.")
+    if not 2 <= len(found) <= MOST_CANDIDATES:
+        raise InputError(
+            f"{option_name('candidates')} takes from 2 to {MOST_CANDIDATES:,} candidates, and "
+            f"names {len(found):,}." + " Repeat it, or use a star." * (len(found) < 2)
+        )
+    plan = plan.with_options(Options(found))
+    return replace(plan, model=found[0], baselines=[*found[1:], *plan.baselines])
+
+
 def with_best(inputs: Inputs) -> Inputs:
     """All the candidates were read as systems, so they are scored on the same rows."""
     plan, rows, roles = inputs.plan, inputs.predictions, inputs.dataset.roles
-    count, metric = len(plan.candidates), metrics_for(plan, rows, rows.systems)[0]
+    if not (count := len(plan.of(Options).candidates)):
+        return inputs
+    metric = metrics_for(plan, rows, rows.systems)[0]
     if (sign := GOOD_SIGNS.get(metric.direction, 0)) == 0:
         remedy = option("metric") if metric.direction else option("better")
         raise InputError(

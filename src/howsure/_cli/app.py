@@ -11,8 +11,7 @@ from howsure._cli.demo import demo
 from howsure._cli.endings import Commands
 from howsure._cli.help import RefusingRepeats
 from howsure._cli.plans import init, register, run
-from howsure._cli.render import render
-from howsure._cli.report import REPORT_DETAILS, report
+from howsure._cli.report import REPORT_DETAILS, render, report
 from howsure._cli.sample import sample
 from howsure._cli.size import size
 from howsure._cli.stress import stress

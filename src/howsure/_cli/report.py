@@ -1,4 +1,4 @@
-"""`howsure report`: predictions in, a report out. Its flags are the declared options."""
+"""`howsure report`, whose flags are the declared options, and `render`, which draws one again."""
 
 import shlex
 from pathlib import Path
@@ -8,6 +8,9 @@ import typer
 
 from howsure._cli.delivery import (
     DEFAULT_OUTPUT,
+    Opens,
+    Outputs,
+    Paper,
     checked_outputs,
     deliver,
     open_flag,
@@ -65,7 +68,7 @@ def report(
     """
     from howsure._api.evaluate import report_for
     from howsure._core.outputs import TABLE_ENDINGS, checked_output
-    from howsure._registry.arguments import plan_from
+    from howsure._registry.running import plan_from
 
     given = {
         name: option.form.from_flag(name, flags[name])
@@ -81,3 +84,18 @@ def report(
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), TABLE_ENDINGS)
     deliver(report_for(plan), outputs, failures, opens=opens, paper=paper)
+
+
+def render(
+    saved: Annotated[
+        str, typer.Argument(metavar="REPORT.json", help="A saved report, stress run or study.")
+    ],
+    output: Outputs = None,
+    opens: Opens = False,
+    paper: Paper = "a4",
+) -> None:
+    """Draw a saved report again, without its data."""
+    from howsure._api.saved_pages import opened
+
+    outputs = checked_outputs(output, [saved], kind=None)
+    deliver(opened(saved), outputs, opens=opens, paper=paper)

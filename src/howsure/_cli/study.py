@@ -18,8 +18,8 @@ from howsure._cli.delivery import (
 )
 from howsure._cli.help import flag, with_flags
 from howsure._cli.screen import say, warn, warn_of_apostrophes
+from howsure._core.checks import needed
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.wording import aligned, counted, printable
 from howsure._engine.options import PAGE
 from howsure.human._options import EVERY_KIND, Flags

@@ -12,7 +12,7 @@ from howsure._cluster.chunk_rows import ChunkRows, Selection, usual
 from howsure._cluster.keys import scrambled
 from howsure._cluster.passes import Keyed, Question
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
 from howsure._core.kernels import cells as kernels
 from howsure._core.kernels.cells import Keys, Places

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from howsure._cluster.keys import scrambled
 from howsure._cluster.slices import Entries, Slicer
 from howsure._core.arrays import Floats, Ints
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.kernels.cells import Places
 from howsure._core.measures.base import Measure

@@ -19,8 +19,7 @@ from howsure._cluster.influence import (
 )
 from howsure._cluster.passes import Passes
 from howsure._core.arrays import Floats, Ints, Mask, dot
-from howsure._core.caching import cached_property
-from howsure._core.concurrency import start
+from howsure._core.concurrency import cached_property, start
 from howsure._core.data.design import Design, Influence, Support
 from howsure._core.kernels.cells import Keys
 from howsure._core.measures.base import Measure, contrast

@@ -12,7 +12,7 @@ from howsure._cluster.cells import Partition
 from howsure._cluster.chunk_rows import Selection, Subset, usual
 from howsure._cluster.passes import Keyed, Passes, Question
 from howsure._core.arrays import Floats, Ints, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Influence
 from howsure._core.data.moments import Moments
 from howsure._core.kernels import cells as kernels

@@ -19,9 +19,8 @@ import numpy as np
 
 from howsure._cluster.chunk_rows import ChunkRows, Compact, Selection, Setup, Subset
 from howsure._cluster.workers import Remote, Workers, added
-from howsure._core.caching import cached_property
-from howsure._core.concurrency import STARTER
-from howsure._core.extras import needed
+from howsure._core.checks import needed
+from howsure._core.concurrency import STARTER, cached_property
 
 _Answer = TypeVar("_Answer")
 

@@ -13,7 +13,7 @@ from howsure._cluster.design import CellDesign, Whole
 from howsure._cluster.influence import RowValues
 from howsure._cluster.passes import Question
 from howsure._core.arrays import Floats
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Influence
 from howsure._core.kernels.cells import ByRow
 from howsure._core.measures.base import Measure
@@ -155,7 +155,7 @@ class _Summarised(Measure):
 @dataclass(frozen=True, eq=False)
 class _SummarisedSums(_Summarised, Pooled):
     def __post_init__(self) -> None:
-        vars(self)["totals"] = self.summary
+        self._knowing(totals=self.summary)
 
     def _influence(self) -> Influence:
         return self.influence_given(self.anchors)
@@ -165,7 +165,7 @@ class _SummarisedSums(_Summarised, Pooled):
 class _SummarisedMean(_Summarised, Mean):
     def __post_init__(self) -> None:
         known: _MeanSummary = self.summary
-        vars(self).update(
+        self._knowing(
             total=known.total,
             ends=known.ends,
             rows_at_ends=known.rows_at_ends,

@@ -22,9 +22,9 @@ from operator import call
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
-from howsure._core.caching import cached_property
+from howsure._core.checks import needed
+from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.progress import Progress
 from howsure._core.tables.chunks import hash_probe
 from howsure._core.wording import (

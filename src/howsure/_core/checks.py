@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
 from typing import Any, TypeVar
 
 from howsure._core.errors import InputError
@@ -150,3 +151,12 @@ def is_given(value: object) -> bool:
     """It may be a data frame, which has no truth value and cannot be compared."""
     is_empty = isinstance(value, list | tuple | dict) and not value
     return value is not None and value is not False and not is_empty
+
+
+def needed(module: str, purpose: str) -> Any:
+    """The module, or a refusal that says how to get it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        package = {"PIL": "pillow"}.get(top := module.partition(".")[0], top)
+        raise InputError(f"{purpose} need the package {package}: pip install {package}") from None

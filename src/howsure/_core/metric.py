@@ -32,6 +32,8 @@ class Metric:
     # The form of a classifier's output that it takes.
     _needs: View | None = field(default=None, repr=False)
     _settings: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    # A pattern of the names that hold its settings, as "top_5_accuracy" does. Each is a group.
+    _spelled: str = field(default="", repr=False)
     # A fraction of rows, whose differences are told in points.
     _is_share: bool = field(default=False, repr=False)
     # What it is in a few words, for the page. Without them, the description's first sentence.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -70,6 +71,10 @@ class Task:
         return {each.name: replace(each, _task=self.general) for each in self.metrics}
 
     # Reading. Each reader also gives the rows that have no value.
+
+    def owns(self, path: Path) -> bool:
+        """Whether this file or folder is in a format that its analysis reads, and so no table."""
+        return False
 
     def recognises(self, label: Column, systems: Sequence[SystemColumns]) -> bool:
         """Whether these columns are its own, where no task was named. In doubt, it refuses."""

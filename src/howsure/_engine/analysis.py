@@ -15,7 +15,7 @@ from howsure._core.tables import Table
 from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.page.results import Results
-from howsure._engine.plan import Plan
+from howsure._engine.plan import Plan, Request
 from howsure._engine.record.base import Record
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.record.writeup import Part
@@ -67,7 +67,7 @@ class OnCluster:
     """For an analysis that asks `Context.rows` for all that it needs of them.
 
     Its `options` hold on a cluster, apart from those that are marked `needs_rows`. Of its steps,
-    only `check` and `run` are taken there.
+    only `request`, `check` and `run` are taken there.
     """
 
     options: type | None = None
@@ -85,11 +85,16 @@ def left_out(topic: str, reason: str) -> NotChecked:
 class Analysis:
     """Only `run` is needed. The steps are taken in this order, by each analysis in turn."""
 
+    # Reads files that are no tables, or fills in the options that others imply.
+    request: Callable[[Request], Request] = lambda request: request
     # Refuses options that do not go together, and opens the files that they name.
     check: Callable[[Plan], Plan] = lambda plan: plan
-    # Rows of the table that are no test rows, with what completes "left out because ...".
+    # Expands patterns of columns, once the table's header is known.
+    expand: Callable[[Plan, Table], Plan] = lambda plan, _: plan
+    # Rows of the table that are no test rows, with what completes "left out because ...". A row
+    # is counted under the reason that was given last.
     set_aside: Callable[[Plan, Table], Iterable[tuple[Mask, str]]] = lambda *_: ()
-    # Changes the labels or the design, before any prediction is read.
+    # Changes the labels or the design, before any prediction is read, in every table.
     read: Callable[[Plan, Dataset], Dataset] = lambda _, dataset: dataset
     # Fits on the validation rows, or reads other rows, before anything is scored. It may give
     # the plan another estimator.

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from howsure._core import checks
 from howsure._engine.options import (
-    ABSTAINING,
     CALIBRATION,
     COLUMN,
     COMPARING,
@@ -119,17 +118,9 @@ class CommonOptions:
     """The strata: parts of the population that were sampled separately."""
     margin: float | None = option(_MARGIN, COMPARING, "analysis")
     """The largest difference in the primary metric that does not matter: 0.01 for 1 point."""
-    candidates: Sequence[str] = option(
-        SPEC.repeated(), COMPARING, "systems", default=(), needs_rows=True
+    critical: Sequence[str] = option(
+        _CRITICAL, WEAK_SPOTS, "data", describes=True, of_case=True, default=()
     )
-    """In place of --model: pick the best of these on the primary metric, and correct its scores for
-    having been picked. 'p_*' is a candidate for each column; NAME=SPEC is one candidate."""
-    current: str | None = option(SPEC, COMPARING, "systems", needs_rows=True)
-    """The answers of the current process, such as people or a rule. Leave cells empty where it gave
-    none."""
-    rater: str | None = option(COLUMN, COMPARING, "systems", needs_rows=True, needs="current")
-    """Who gave each answer of --current. An id may then have several rows."""
-    critical: Sequence[str] = option(_CRITICAL, WEAK_SPOTS, "data", describes=True, default=())
     """A slice that the summary always shows."""
     inputs: Sequence[str] = option(
         _COLUMNS,
@@ -146,10 +137,8 @@ class CommonOptions:
     """Each row's text, for examples of failures and for leakage checks."""
     image: str | None = option(COLUMN, WEAK_SPOTS, "data", needs_rows=True)
     """The path of each row's image, used like --text."""
-    validation: Any = option(ROWS, CALIBRATION, "data", needs_rows=True)
+    validation: Any = option(ROWS, CALIBRATION, "data", of_case=True, needs_rows=True)
     """Rows to fit a calibrator or choose a threshold on. They are kept out of the results."""
-    out_of_scope: str | None = option(MARK, ABSTAINING, "data", needs_rows=True)
-    """Marks inputs that the system is not meant for."""
     references: Sequence[str] = option(
         _COLUMNS,
         TEXTS,

@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 
 from howsure._core.arrays import Mask
-from howsure._core.columns.column import Column, refuse_rows
+from howsure._core.columns.column import Column
 from howsure._core.data.assemble import assemble
-from howsure._core.data.marked_rows import marked, marks_a_column, split_mark
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
 from howsure._core.data.sampling import Sampling
@@ -19,15 +18,16 @@ from howsure._core.tables import Table, read_table
 from howsure._core.task import Task
 from howsure._core.wording import disclose, option, quoted
 from howsure._engine.plan import Plan
-from howsure._engine.record.base import OUT_OF_SCOPE
 from howsure._engine.systems import systems_of
-
-_FURTHER = "they are further judgements of a case, and count only for the current process"
 
 
 def table_for(plan: Plan) -> Table:
     table = read_table(
-        plan.tables, names=plan.columns(), id=plan.id, within=plan.within, echoed=plan.drawn or ()
+        plan.tables,
+        names=plan.columns(),
+        id=plan.id,
+        within=plan.id_within,
+        echoed=plan.drawn or (),
     )
     disclose([*table.names, *table.headers])
     return table
@@ -35,12 +35,11 @@ def table_for(plan: Plan) -> Table:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`roles` are those of the model and its baselines. `outside` marks what is out of scope."""
+    """`roles` are those of the model and its baselines. `partial` did only some rows."""
 
     table: Table
     roles: Roles
-    current: SystemColumns | None
-    outside: Mask | None
+    partial: SystemColumns | None
     notes: Sequence[Note] = ()
     # What analyses keep for their later steps, by its class. Copies of a dataset share it.
     kept: dict[type, object] = field(default_factory=dict)
@@ -57,16 +56,10 @@ class Dataset:
                     f"{quoted(label.name)} is given both as the truth and as a system's "
                     "predictions."
                 )
-        aside, outside = (
-            [rows for each in plan.analyses for rows in each.set_aside(plan, table)],
-            None,
-        )
-        if plan.out_of_scope is not None:
-            outside = marked(table, plan.out_of_scope, "out_of_scope")
-        unlike = [rows for rows, _ in aside] + ([] if outside is None else [outside])
-        if unlike and plan.label is not None:
+        aside = [rows for each in plan.analyses for rows in each.set_aside(plan, table)][::-1]
+        if aside and plan.label is not None:
             # Whatever only those rows are labelled with is no class of the task.
-            label = table.column(plan.label).without(np.any(unlike, axis=0))
+            label = table.column(plan.label).without(np.any([rows for rows, _ in aside], axis=0))
         roles = Roles(
             _task_of(plan, label, systems[: 1 + len(plan.baselines)]),
             label,
@@ -82,13 +75,10 @@ class Dataset:
         stored = table.column(plan.label).class_names if plan.label else ()
         roles = roles.task.prepared(roles, plan.classes, stored)
         systems = list(roles.systems)
-        current = systems.pop() if plan.current else None
-        roles = replace(roles, systems=systems)
+        partial = systems.pop() if plan.partial_system else None
+        roles = replace(roles, systems=systems, set_aside=aside)
         _refuse_own_references(roles)
-        if plan.rater and table.repeats.any():
-            _refuse_differing_copies(plan, table, systems)
-            aside.append((table.repeats, _FURTHER))
-        return cls(table, replace(roles, set_aside=aside), current, outside)
+        return cls(table, roles, partial)
 
     def keep(self, value: object) -> None:
         self.kept[type(value)] = value
@@ -97,19 +87,15 @@ class Dataset:
         aside = [(rows, reason), *self.roles.set_aside]
         return replace(self, roles=replace(self.roles, set_aside=aside))
 
-    def in_scope(self) -> Predictions:
-        if self.outside is None:
-            return assemble(self.roles)
-        return assemble(
-            replace(self.roles, set_aside=[*self.roles.set_aside, (self.outside, OUT_OF_SCOPE)])
-        )
+    def predictions(self) -> Predictions:
+        return assemble(self.roles)
 
-    def in_or_out_of_scope(self, detectors: Sequence[Column]) -> Predictions:
-        """The model alone. A row that is out of scope has no class."""
-        extras = [(column, "detector score") for column in detectors]
-        model = self.roles.systems[:1]
-        roles = replace(self.roles, systems=model, need_no_label=self.outside, extras=extras)
-        return assemble(roles)
+
+def read_dataset(plan: Plan, table: Table) -> Dataset:
+    dataset = Dataset.of(plan, table)
+    for each in plan.analyses:
+        dataset = each.read(plan, dataset)
+    return dataset
 
 
 def _task_of(plan: Plan, label: Column | None, systems: Sequence[SystemColumns]) -> Task:
@@ -140,25 +126,3 @@ def _refuse_own_references(roles: Roles) -> None:
     outputs = {each.name for system in roles.systems for each in system.columns}
     if own := next((each.name for each in roles.references if each.name in outputs), None):
         raise InputError(f"{quoted(own)} is given both as a reference and as a system's output.")
-
-
-def _refuse_differing_copies(plan: Plan, table: Table, systems: Sequence[SystemColumns]) -> None:
-    """A long table repeats what is known of a case on each of its rows."""
-    names = [plan.label, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
-    names += [
-        name
-        for _, each, value in plan.given()
-        if each.of_case
-        for name in each.form.columns(value)
-        if table.has(name)
-    ]
-    marks = [m for m in (*plan.critical, plan.out_of_scope, plan.validation) if isinstance(m, str)]
-    names += [split_mark(table, m)[0] for m in marks if marks_a_column(table, m)]
-    names += [c.name for each in systems for c in (*each.columns, each.confidence) if c is not None]
-    for column in (table.column(name) for name in names if name):
-        refuse_rows(
-            column,
-            column.changes() & table.repeats,
-            "a value that differs between the judgements of one case",
-            f"Correct it, or give the case as {option('group')} and not {option('id')}.",
-        )

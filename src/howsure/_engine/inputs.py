@@ -13,16 +13,14 @@ from howsure._core.results import Note
 from howsure._core.tables import Table, TableColumn
 from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan
-from howsure._engine.validation import (
-    Validation,
-)
+from howsure._engine.validation import Validation
 
 _Kept = TypeVar("_Kept")
 
 
 @dataclass(frozen=True)
-class CurrentRows:
-    """The model and the current process. `cases` has each row's place among the test rows."""
+class PartialRows:
+    """The model and a system that did only some rows. `cases` are their places in the test set."""
 
     predictions: Predictions
     cases: Ints
@@ -41,7 +39,7 @@ class Inputs:
     notes: Sequence[Note] = ()
     other_tables: Sequence[Table] = ()
     cuts: Mapping[str, float] = field(default_factory=dict)
-    current: CurrentRows | None = None
+    partial: PartialRows | None = None
     # Where a judge has labelled more rows than people have: all of those, by its labels.
     pool: Predictions | None = None
     # The rows as right or wrong choices, where only that form has the model's confidence.

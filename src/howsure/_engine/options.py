@@ -183,7 +183,9 @@ class Option:
 
     A registered plan depends on its keys, so an option never changes its table. A column that
     `describes` a row may be taken for a model's input, and one that is `of_case` has one value for
-    all the judgements of a case. One that `needs_rows` is refused on a cluster.
+    all the judgements of a case. One that `needs_rows` is refused on a cluster, and one
+    `for_one_look` with the method "anytime". An analysis's option is about the test table alone,
+    unless it holds `in_every_table`, such as that of the validation rows.
 
     An option is refused without the one that it `needs`, with the reason `why`. If any option
     `uses` another, that other is refused unless one that uses or needs it is given.
@@ -197,6 +199,8 @@ class Option:
     describes: bool = False
     of_case: bool = False
     needs_rows: bool = False
+    for_one_look: bool = False
+    in_every_table: bool = False
     is_for: Purpose | None = None
     needs: str | None = None
     why: str = ""

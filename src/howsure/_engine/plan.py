@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from howsure._core import wording
+from howsure._core.checks import is_given
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.logs.pairing import Logs
@@ -21,6 +22,24 @@ if TYPE_CHECKING:
     from howsure._engine.analysis import Analysis
 
 _Options = TypeVar("_Options")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked for, before it is checked. `options` has them all, most at their defaults."""
+
+    tables: Sequence[object]
+    options: Mapping[str, Any]
+    # Those that the files hold. Unless some are named, the first is the model.
+    systems: Sequence[str] = ()
+    # Whether an analysis will pick the model, so that the one in the options only stands in.
+    picks_model: bool = False
+    logs: Logs | None = None
+
+    def implying(self, **options: Any) -> Self:
+        """With these in place of the options that were left out."""
+        left_out = {k: v for k, v in options.items() if not is_given(self.options[k])}
+        return replace(self, options={**self.options, **left_out})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +70,8 @@ class Plan(CommonOptions):
     reads_every_column: bool = False
     # The columns that tell an id's rows apart, where it may have several.
     id_within: Sequence[str] = ()
+    # A system that did only some of the rows, and that its analysis scores.
+    partial_system: str | None = None
     # Where a star stands for the runs of one system: which of them is read.
     run: int | None = None
     # Where a record says how the rows were drawn: the pool's columns that its sheet repeats.
@@ -59,10 +80,8 @@ class Plan(CommonOptions):
     included_files: Sequence[Path] = ()
     # The options that cannot be added, and so must not be suggested, with what to do instead.
     refused: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def within(self) -> Sequence[str]:
-        return [self.rater] if self.rater else self.id_within
+    # Whether it reads a table beside the test table.
+    is_for_other_table: bool = False
 
     def of(self, kind: type[_Options]) -> _Options:
         """An analysis's options."""
@@ -70,6 +89,17 @@ class Plan(CommonOptions):
 
     def with_options(self, options: object) -> Self:
         return replace(self, further={**self.further, type(options): options})
+
+    def for_other_table(self) -> Self:
+        """Of the analyses' options, only those that hold in every table."""
+        further = {
+            kind: kind(
+                **{k: getattr(own, k) for k, e in declared(kind).items() if e.in_every_table}
+            )
+            for kind, own in self.further.items()
+        }
+        plan = replace(self, further=further, partial_system=None, is_for_other_table=True)
+        return replace(plan, id_within=[e for e in self.id_within if e in plan.columns()])
 
     def refusing(self, names: Iterable[str], remedy: str) -> Self:
         return replace(self, refused={**dict.fromkeys(names, remedy), **self.refused})

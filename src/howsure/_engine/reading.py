@@ -16,25 +16,18 @@ from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
-from howsure._engine.dataset import Dataset, table_for
+from howsure._engine.dataset import read_dataset, table_for
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
-from howsure._engine.systems import with_candidates
-from howsure._engine.validation import (
-    overlap_notes,
-    refuse_copies,
-    split_off,
-)
+from howsure._engine.validation import overlap_notes, refuse_copies, split_off
 
 
 def read_inputs(plan: Plan) -> Inputs:
     table = table_for(plan)
-    plan = with_candidates(plan, table)
-    dataset = Dataset.of(plan, table)
     for each in plan.analyses:
-        dataset = each.read(plan, dataset)
-    dataset, validation = split_off(plan, dataset)
-    inputs = Inputs(plan, dataset, dataset.in_scope(), validation)
+        plan = each.expand(plan, table)
+    dataset, validation = split_off(plan, read_dataset(plan, table))
+    inputs = Inputs(plan, dataset, dataset.predictions(), validation)
     disclose(inputs.predictions.truth.classes.names)
     refuse_idle_options(plan, inputs.predictions)
     if validation is not None:
@@ -42,8 +35,8 @@ def read_inputs(plan: Plan) -> Inputs:
     for each in plan.analyses:
         inputs = each.fit(inputs)
     systems = list(inputs.predictions.systems)
-    if inputs.current is not None:
-        systems.append(inputs.current.predictions.systems[1])
+    if inputs.partial is not None:
+        systems.append(inputs.partial.predictions.systems[1])
         _refuse_idle_threshold(plan, systems[-1])
     metrics = metrics_for(inputs.plan, inputs.predictions, systems)
     return _described(_sliced(replace(inputs, metrics=metrics, notes=[*_notes(inputs)])))

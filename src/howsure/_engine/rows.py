@@ -1,22 +1,26 @@
 """Where the test rows are: here, or on a cluster's workers. A plan is run the same on both."""
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import ClassVar, Self
 
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.caching import cached_property
 from howsure._core.columns.column import Column
-from howsure._core.concurrency import Starter
+from howsure._core.concurrency import Starter, cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.slices import Slicing, periods_of
 from howsure._core.measures.base import Measure
+from howsure._core.metric import Metric
 from howsure._core.progress import Progress
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
@@ -24,7 +28,6 @@ from howsure._engine.reading import read_inputs
 from howsure._engine.record.evaluation import Evaluation, SystemInfo
 from howsure._engine.scoring import Measured
 from howsure._engine.summary import with_naive
-from howsure._engine.threads import starter_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,3 +143,25 @@ def rows_here(plan: Plan, progress: Progress) -> Iterator[Rows]:
     (systems, naive), design = with_naive(inputs, inputs.predictions), inputs.predictions.design
     with starter_for(design.n, inputs.metrics) as submit:
         yield LocalRows(inputs=inputs, systems=systems, naive=naive, used=design.n, submit=submit)
+
+
+# With fewer rows, threads would only queue for the interpreter.
+_ROWS_WORTH_THREADS = 50_000
+# Each thread holds working arrays as long as the table.
+_MOST_THREADS = 4
+
+
+@contextmanager
+def starter_for(rows: int, metrics: Sequence[Metric]) -> Iterator[Starter]:
+    # Nothing says that a user's function may be called from two threads at once.
+    if rows < _ROWS_WORTH_THREADS or any(each._is_function for each in metrics):
+        yield cache  # A step is taken when its result is first wanted, so progress can be shown.
+        return
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        # In the caller's context, which says how its messages spell an option.
+        yield lambda step: pool.submit(copy_context().run, step).result
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()

@@ -88,12 +88,12 @@ def settings_of(plan: Plan, inputs: Inputs) -> Settings:
 
 def systems_info(inputs: Inputs) -> list[SystemInfo]:
     pairs = list(zip(inputs.dataset.roles.systems, inputs.predictions.systems, strict=True))
-    if inputs.dataset.current and inputs.current:
-        pairs.append((inputs.dataset.current, inputs.current.predictions.systems[1]))
+    if inputs.dataset.partial and inputs.partial:
+        pairs.append((inputs.dataset.partial, inputs.partial.predictions.systems[1]))
     return [
         SystemInfo(
             name=output.name,
-            role="current" if system.is_current else "baseline" if index else "model",
+            role="current" if system.is_partial else "baseline" if index else "model",
             description=output.description,
             columns=system.runs
             or tuple({c.name: None for c in (*system.columns, system.confidence) if c}),
@@ -127,7 +127,7 @@ def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
 
 
 def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[NotChecked]:
-    if not plan.baselines and not plan.current:
+    if not plan.baselines and not plan.partial_system:
         yield NotChecked(
             topic="A real baseline",
             reason="The model was not compared with another system or the current process.",

@@ -8,43 +8,16 @@ from howsure._core.data.roles import SystemColumns
 from howsure._core.data.system_specs import system_named
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
-from howsure._core.tables.names import folded
-from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._core.wording import listed, quoted, suggestion
 from howsure._engine.plan import Plan
-
-MOST_CANDIDATES = 500
 
 
 def specs_of(plan: Plan) -> list[str]:
-    return [plan.model, *plan.baselines, *filter(None, [plan.current])]
-
-
-def with_candidates(plan: Plan, table: Table) -> Plan:
-    """Each candidate is read as a system, ahead of the baselines, until the best is picked."""
-    if not plan.candidates:
-        return plan
-    taken = {folded(name) for name in plan.columns()}
-    if plan.logs:
-        taken |= {*map(folded, table.names)} - {folded(each.name) for each in plan.logs.systems}
-    found: list[str] = []
-    for spec in plan.candidates:
-        if spec.count("*") == 1 and "=" not in spec and not table.has(spec):
-            found += [each.name for each in table.select(spec) if folded(each.name) not in taken]
-        else:
-            found.append(spec)
-    found = list({folded(each): each for each in found}.values())
-    if both := [each for each in found if folded(each) in map(folded, plan.baselines)]:
-        raise InputError(f"{quoted(both[0])} is given both as a candidate and as a baseline.")
-    if not 2 <= len(found) <= MOST_CANDIDATES:
-        raise InputError(
-            f"{option_name('candidates')} takes from 2 to {MOST_CANDIDATES:,} candidates, and "
-            f"names {len(found):,}." + " Repeat it, or use a star." * (len(found) < 2)
-        )
-    return replace(plan, candidates=found, model=found[0], baselines=[*found[1:], *plan.baselines])
+    return [plan.model, *plan.baselines, *filter(None, [plan.partial_system])]
 
 
 def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
-    """The model, the baselines and, last, the current process."""
+    """The model, the baselines and, last, any that did only some rows."""
     systems: list[SystemColumns] = []
     taken = {name.strip().casefold() for name in plan.columns()}
     truth = table.column(plan.label) if plan.label and table.has(plan.label) else None
@@ -54,7 +27,7 @@ def systems_of(plan: Plan, table: Table) -> list[SystemColumns]:
         own = unused_name(system.name, [each.name for each in systems])
         beside = _label_beside(system.columns[0].name, table.names, taken)
         systems.append(replace(system, name=own, role=role, label_beside=beside))
-    systems[-1] = replace(systems[-1], is_current=plan.current is not None)
+    systems[-1] = replace(systems[-1], is_partial=plan.partial_system is not None)
     names = [system.name for system in systems]
     thresholds = {name and name.casefold(): value for name, value in plan.threshold.items()}
     for name in plan.threshold:

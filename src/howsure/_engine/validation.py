@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.data.assemble import NO_WEIGHT, MissingValue
-from howsure._core.data.labels import categories, loose_key
-from howsure._core.data.marked_rows import is_mark, marked, marks_a_column, split_mark
+from howsure._core.data.labels import categories
+from howsure._core.data.marked_rows import is_mark, marked
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.data.thresholds import decided_at
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
 from howsure._core.wording import counted, listed, option_name, quoted
-from howsure._engine.dataset import Dataset
+from howsure._engine.dataset import Dataset, read_dataset
 from howsure._engine.plan import Plan
 from howsure._engine.record.base import VALIDATION_ROWS
 
@@ -46,7 +46,7 @@ def split_off(plan: Plan, whole: Dataset) -> tuple[Dataset, Validation | None]:
         dataset = whole.without(~rows, "they are the test rows")
     else:
         test, dataset = whole, _own_table(plan, whole, notes)
-    predictions = dataset.in_scope()
+    predictions = dataset.predictions()
     notes += [
         Note("rows_left_out", f"Of the validation rows, {count:,} were left out because {reason}.")
         for count, reason in predictions.left_out
@@ -60,19 +60,15 @@ def split_off(plan: Plan, whole: Dataset) -> tuple[Dataset, Validation | None]:
 
 def _own_table(plan: Plan, test: Dataset, notes: list[Note]) -> Dataset:
     """It needs the label and the model, and any baseline whose threshold is to be chosen."""
-    bare = replace(plan, current=None, validation=None, further={})
+    bare = replace(plan.for_other_table(), validation=None)
     table = read_table([plan.validation], names=bare.columns())
     if is_test_table(plan.validation, table, plan, test):
         raise _reused("are the test rows")
-    if plan.id is not None and table.has(plan.id):
-        within = [name for name in plan.within if table.has(name)]
-        table = read_table([plan.validation], names=bare.columns(), id=plan.id, within=within)
-    elif plan.id is not None and plan.rater is not None and table.has(plan.rater):
-        table.column(plan.id)  # Refuses a long table whose cases cannot be told apart.
+    table = by_id(bare, plan.validation, table)
     bare = fitted_to(bare, table, "the validation rows", notes)
     own = {str(name).casefold() for name in plan.threshold if name}
     pairs = zip(plan.baselines, test.roles.systems[1:], strict=True)
-    outputs = test.in_scope().systems if plan.chooses_threshold else ()
+    outputs = test.predictions().systems if plan.chooses_threshold else ()
     scored = {each.name for each in outputs if takes_threshold(each)}
     kept = [
         (spec, s.name) for spec, s in pairs if s.name in scored and s.name.casefold() not in own
@@ -80,7 +76,7 @@ def _own_table(plan: Plan, test: Dataset, notes: list[Note]) -> Dataset:
     names = {name.casefold() for name in (test.roles.systems[0].name, *(name for _, name in kept))}
     thresholds = {k: v for k, v in plan.threshold.items() if k is None or k.casefold() in names}
     bare = replace(bare, baselines=[spec for spec, _ in kept], threshold=thresholds)
-    return Dataset.of(bare, table)
+    return read_dataset(bare, table)
 
 
 def is_test_table(given: object, read: Table, plan: Plan, test: Dataset) -> bool:
@@ -91,15 +87,13 @@ def is_test_table(given: object, read: Table, plan: Plan, test: Dataset) -> bool
 
 def fitted_to(plan: Plan, table: Table, name: str, notes: list[Note]) -> Plan:
     """The plan for a second table, which has no rows to set aside and may lack the design."""
-    plan = replace(plan, further={}, slices=(), critical=())
+    plan = replace(plan.for_other_table(), slices=(), critical=())
     if lacking := [n for n in _DESIGN if getattr(plan, n) and not table.has(getattr(plan, n))]:
         columns = listed(quoted(getattr(plan, role)) for role in lacking)
         message = f"There is no column {columns} in {name}, so it is ignored for those rows."
         notes.append(Note("partial_design", message))
         unset: dict[str, Any] = dict.fromkeys(lacking)
         plan = replace(plan, **unset)
-    if plan.out_of_scope and not _marks_some(table, plan.out_of_scope):
-        plan = replace(plan, out_of_scope=None)
     return plan
 
 
@@ -142,15 +136,6 @@ def _signatures(predictions: Predictions) -> NDArray[np.complex128]:
     return np.asarray(np.nan_to_num(output.max(axis=1)) + 1j * predictions.truth.codes)
 
 
-def _marks_some(table: Table, mark: str) -> bool:
-    """A second table need not hold any that are out of scope."""
-    if not marks_a_column(table, mark):
-        return False
-    header, value = split_mark(table, mark)
-    keys = set(map(loose_key, table.column(header).texts().levels))
-    return not keys <= {"0", "no"} if value is None else loose_key(value) in keys
-
-
 def takes_threshold(output: Output) -> bool:
     return output.has("scores") and not output.gives_labels
 
@@ -182,15 +167,22 @@ def with_cuts(predictions: Predictions, cuts: Mapping[str, float]) -> Prediction
     return replace(predictions, systems=tuple(systems))
 
 
-def other_table(plan: Plan, test: Dataset, given: Any, role: str, *, by_id: bool) -> Table:
+def other_table(plan: Plan, test: Dataset, given: Any, role: str) -> Table:
     """The table that the option `role` names, with the columns that the plan does."""
-    names, called = plan.columns(), f"the table of {option_name(role)}"
-    table = read_table([given], names=names, called=called)
+    table = read_table([given], names=plan.columns(), called=f"the table of {option_name(role)}")
     if is_test_table(given, table, plan, test):
         raise InputError(f"{option_name(role)} is the test table itself. Give other rows.")
-    if by_id and plan.id is not None and table.has(plan.id) and plan.rater is None:
-        return read_table([given], names=names, id=plan.id, called=called)
     return table
+
+
+def by_id(plan: Plan, given: object, table: Table) -> Table:
+    """Another table, read again with its ids if it has any. Without them, a long one is refused."""
+    within = [name for name in plan.for_other_table().id_within if table.has(name)]
+    if plan.id is None or not (within or table.has(plan.id)):
+        return table
+    table.column(plan.id)
+    called = table.sources[0].name
+    return read_table([given], names=plan.columns(), id=plan.id, within=within, called=called)
 
 
 def name_of(source: object, otherwise: str) -> str:

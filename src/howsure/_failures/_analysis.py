@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from howsure._core.arrays import Floats, Mask, quantiles
+from howsure._core.checks import needed
 from howsure._core.data.features import feature_of
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
@@ -17,6 +18,7 @@ from howsure._core.task import RowLoss
 from howsure._core.wording import listed, option
 from howsure._engine.analysis import Analysis, Context, OnCluster
 from howsure._engine.inputs import Inputs
+from howsure._engine.plan import Plan
 from howsure._engine.shown_cells import named_columns
 from howsure._engine.systems import unused_name
 from howsure._failures._options import Options
@@ -139,6 +141,12 @@ def _extract(
     return Extract(columns, rows, added, None if severity is None else severity[places])
 
 
+def _check(plan: Plan) -> Plan:
+    if plan.image is not None and not plan.redact:
+        needed("PIL", "Thumbnails")
+    return plan
+
+
 def _fit(inputs: Inputs) -> Inputs:
     if column := inputs.plan.of(Options).error_category:
         inputs.dataset.table.select(column)
@@ -146,6 +154,7 @@ def _fit(inputs: Inputs) -> Inputs:
 
 
 ANALYSIS = Analysis(
+    check=_check,
     fit=_fit,
     run=_run,
     on_cluster=OnCluster(),

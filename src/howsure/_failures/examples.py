@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.caching import cached_property
 from howsure._core.columns.column import Texts
+from howsure._core.concurrency import cached_property
 from howsure._core.data.images import image_files, thumbnail
 from howsure._core.data.predictions import Output
 from howsure._core.data.slices import MISSING

@@ -13,18 +13,19 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
 from howsure._core.wording import current_audience, flag_of, listed, option, printable, quoted
+from howsure._engine.options import Option
 from howsure._guessing.readings import USUAL_NAMES, Reading, readings
 from howsure._logs.reading import if_meant_as_log
 from howsure._tasks import tasks
 from howsure._tasks.classification.reading.cells import unpacked
 
-_ROLES = ("id", "group", "stratum", "weight", "time", "text", "image", "embedding")
-_ROLES_TOO = ("baselines", "current", "slices", "inputs", "detectors", "references", "interval")
 _WITHIN_ID = ("rater", "repeat", "fold")
 _MOST_SHOWN = 4
 
 
-def with_columns(tables: Sequence[object], given: Mapping[str, Any]) -> dict[str, Any]:
+def with_columns(
+    tables: Sequence[object], given: Mapping[str, Any], options: Mapping[str, Option]
+) -> dict[str, Any]:
     """Under `guessed`, a note says what was taken. In doubt, the error has the likely commands."""
     said = {
         str(each).strip().lower() for each in (given["task"], *checks.several(given["metrics"]))
@@ -42,9 +43,12 @@ def with_columns(tables: Sequence[object], given: Mapping[str, Any]) -> dict[str
         for name in ("label", "model", "id")
     )
     within = [checks.column(name, given[name]) for name in _WITHIN_ID if given[name] is not None]
-    specs = [str(each) for name in (*_ROLES, *_ROLES_TOO) for each in checks.several(given[name])]
-    specs += within
-    taken = [name for spec in specs for name in possible_columns(spec)]
+    taken = [
+        column
+        for name, each in options.items()
+        if name not in ("label", "model") and each.is_given(given[name])
+        for column in each.form.columns(each.form.checked(name, given[name]))
+    ]
     names = [*taken, *possible_columns(model or ""), *filter(None, [label]), *USUAL_NAMES]
     try:
         table = read_table(tables, names=names, id=id, within=within, keep_all=True)

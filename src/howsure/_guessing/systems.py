@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from howsure._core.arrays import Floats
-from howsure._core.caching import cached_property
 from howsure._core.columns import column_names
 from howsure._core.columns.column import Column, is_like_id
 from howsure._core.columns.printed_values import container_in
 from howsure._core.columns.vectors import one_hot_decoded
+from howsure._core.concurrency import cached_property
 from howsure._core.data.labels import Classes, read_classes, recoded
 from howsure._core.data.roles import SystemColumns
 from howsure._core.data.system_specs import system_named

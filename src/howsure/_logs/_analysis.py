@@ -28,8 +28,14 @@ from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._logs._saved import LoggedSystem, LogsInfo, LogsPart, Passing, Repeats
 from howsure._logs.headlines import figures_of
+from howsure._logs.reading import FOR_TABLES, from_logs
 from howsure._logs.section import alert, section
 from howsure._tasks.classification.task import Classification
+
+
+def _check(plan: Plan) -> Plan:
+    refused = dict.fromkeys(FOR_TABLES if plan.logs else (), "Ready-made scores cannot show that.")
+    return replace(plan, refused={**plan.refused, **refused})
 
 
 def _metrics(plan: Plan, metrics: list[Metric]) -> list[Metric]:
@@ -213,6 +219,8 @@ def _notes(logs: Logs, found: LogsInfo, inputs: Inputs) -> Iterator[Note]:
 
 
 ANALYSIS = Analysis(
+    request=from_logs,
+    check=_check,
     fit=_fit,
     metrics=_metrics,
     run=_run,

@@ -29,6 +29,7 @@ from howsure._core.wording import (
     shortened,
     suggestion,
 )
+from howsure._engine.plan import Request
 from howsure._logs.headlines import figures_of, refuse_other_headline
 
 _FIELDS = (
@@ -46,8 +47,9 @@ FOR_TABLES = ("label", "task", "current", "validation", "train", "out_of_scope",
 _FOR_SCORES = ("weight", "bounds", "sample", "human")
 
 
-def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | None, dict[str, Any]]:
-    """The arguments as they would be for a wide table of the logs' scores."""
+def from_logs(request: Request) -> Request:
+    """As it would be for a wide table of the logs' scores."""
+    tables, given = list(request.tables), request.options
     marks = [
         each for name in _FIELDS for each in checks.several(given[name]) if isinstance(each, str)
     ]
@@ -63,7 +65,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
         # That is what a report calls whichever of the log's metrics it takes.
         asked = [each for each in checks.several(given["metrics"]) if each != "mean"]
     if not runs:
-        return None, dict(given)
+        return request
     if idle := [option_name(name) for name in FOR_TABLES if is_given(given[name])]:
         raise InputError(
             f"These are ready-made scores, so they do not take {listed(idle, last='or')}."
@@ -75,7 +77,7 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     bounds = checks.bounds(given["bounds"])
     missing = checks.one_of("missing", given["missing"], MISSING_POLICIES)
     every, model, baselines = names_of(runs), given["model"], checks.several(given["baselines"])
-    runs = _chosen(runs, every[0], []) if given["candidates"] else _chosen(runs, model, baselines)
+    runs = _chosen(runs, every[0], []) if request.picks_model else _chosen(runs, model, baselines)
     if is_long and missing == "wrong" and given["better"] is None:
         raise InputError(f"Are higher or lower scores better? Say so with {option('better')}.")
     people = labelled = None
@@ -95,7 +97,9 @@ def from_logs(tables: list[object], given: Mapping[str, Any]) -> tuple[Logs | No
     implied = _implied(logs, given, is_long)
     if people and labelled:
         implied |= {"human": people.source(logs), "human_columns": [e.name for e in logs.systems]}
-    return logs, {**given, **implied}
+    if not request.picks_model:
+        implied |= {"model": logs.systems[0].name, "baselines": [e.name for e in logs.systems[1:]]}
+    return replace(request, tables=logs.sources(), options={**given, **implied}, logs=logs)
 
 
 def if_meant_as_log(tables: list[object]) -> str:
@@ -182,8 +186,6 @@ def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, A
     are_marks = all(e.attempts["score"].is_in([0.0, 0.5, 1.0]).all() for e in logs.systems)
     is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
     return {
-        "model": names[0],
-        "baselines": names[1:],
         "id": logs.id,
         "metrics": given["metrics"] if is_long and given["metrics"] else ["mean"],
         "better": given["better"] or (None if is_long else "lower" if first.is_lower else "higher"),

@@ -27,7 +27,7 @@ from howsure._plans.targets.claims import judged_claim
 from howsure._plans.targets.judging import judged_targets
 from howsure._plans.targets.prose import passages
 from howsure._plans.targets.quantities import quantity
-from howsure._registry.reports import outcome_of
+from howsure._registry.running import outcome_of
 
 MISSED, UNDECIDED = 3, 4
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # shown in this order.
 ANALYSES: dict[str, str | None] = {
     "howsure.retraining._analysis": "howsure.retraining._options",
-    "howsure._candidates._analysis": None,
+    "howsure._candidates._analysis": "howsure._candidates._options",
     "howsure.labels._judge._analysis": "howsure.labels._judge._options",
     "howsure.labels._sampling._analysis": "howsure.labels._sampling._options",
     "howsure._logs._analysis": "howsure._logs._options",
@@ -49,10 +49,14 @@ def option_classes() -> list[type]:
 
 
 def options_for_one_look() -> list[str]:
-    """Those of the analyses whose intervals do not hold over repeated looks."""
-    pairs = zip(analyses(), _listed().values(), strict=True)
-    modules = (module for each, module in pairs if module and not each.holds_anytime)
-    return [name for module in modules for name in declared(resolve_name(f"{module}:Options"))]
+    """Those whose intervals do not hold over repeated looks."""
+    return [
+        name
+        for analysis, module in zip(analyses(), _listed().values(), strict=True)
+        if module
+        for name, each in declared(resolve_name(f"{module}:Options")).items()
+        if each.for_one_look or not analysis.holds_anytime
+    ]
 
 
 def every_option() -> dict[str, Option]:

@@ -28,16 +28,7 @@ from howsure._logs._saved import LogsPart
 from howsure._logs.section import what_ran
 from howsure._plans.sections import prose, registration, targets
 from howsure._registry import analyses
-from howsure._report import (
-    caveats,
-    comparisons,
-    data,
-    headline,
-    limitations,
-    methods,
-    performance,
-    stopping,
-)
+from howsure._report import caveats, comparisons, data, headline, limitations, methods, performance
 from howsure._tasks import task_named
 from howsure.human._saved import StudiesPart
 from howsure.leakage._saved import LeakagePart
@@ -65,7 +56,7 @@ def compose(evaluation: Evaluation) -> Document:
     answer, explanation = headline.answer(results, doubts)
     opening = Opening(
         answer,
-        joined([explanation, stopping.advice(results), retraining.scope(results)]),
+        joined([explanation, headline.stopping_advice(results), retraining.scope(results)]),
         alerts=caveats.alerts(results),
         figure=headline.figure(results),
         answers=answers,

@@ -172,3 +172,24 @@ def figure(results: Results) -> Figure:
             )
         )
     return Figure(tuple(charts), meaning)
+
+
+_OPEN = {"inconclusive", "unranked", "untested"}
+
+
+def stopping_advice(results: Results) -> Text:
+    """Whether one can stop collecting rows: by the targets, or else by the named baselines."""
+    if not results.is_anytime:
+        return ()
+    outcomes = {each.outcome for each in results.targets}
+    compared = results.overall_comparisons([results.primary], results.baselines)
+    if not outcomes and not compared:
+        return say("You can stop as soon as that is narrow enough for you.")
+    if outcomes:
+        is_open = "undecided" in outcomes and "missed" not in outcomes
+    else:
+        is_open = any(standing(results, each) in _OPEN for each in compared)
+    if not is_open:
+        return say("You can stop: this is settled, however often you have looked.")
+    what = "every comparison" if len(compared) > 1 and not outcomes else "this"
+    return say(f"Keep going to settle {what}: add rows, and look again as often as you like.")

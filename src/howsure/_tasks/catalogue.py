@@ -1,7 +1,6 @@
 """Every task's metrics, found by name."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from howsure._core.errors import InputError
@@ -17,8 +16,10 @@ for _task in tasks():
     CATALOGUE |= {name: each for name, each in _task.catalogue().items() if name not in CATALOGUE}
 
 
-def metric(name: str, **settings: Any) -> Metric:
+def metric(name: str, *, task: str | None = None, **settings: Any) -> Metric:
     """A metric from the catalogue, with its settings.
+
+    Where several tasks have one of that name, `task` says whose is meant.
 
     `top_k_accuracy` takes `k`, and is also found as `top_5_accuracy` and the like. `log_loss`
     takes `clip`, which keeps probabilities that far from 0 and 1. `bleu` takes `tokenize`, and
@@ -27,14 +28,31 @@ def metric(name: str, **settings: Any) -> Metric:
     >>> metric("top_k_accuracy", k=5).name
     'top_5_accuracy'
     """
-    return _found(CATALOGUE, name, settings)
+    return of_task(_found(task_from(task), name, settings), task_from(task))
 
 
-def _found(catalogue: Mapping[str, Metric], name: str, settings: dict[str, Any]) -> Metric:
+def task_from(name: str | None) -> Task | None:
+    return None if name is None else task_named(name)
+
+
+def of_task(metric: Metric, task: Task | None) -> Metric:
+    if task is not None and metric._task != task.general:
+        raise InputError(f"{metric.name} is not among the metrics of {task.purpose}.")
+    return metric
+
+
+def _found(task: Task | None, name: str, settings: dict[str, Any]) -> Metric:
+    """It is first looked for in the `task`."""
+    catalogue = CATALOGUE | (task.catalogue() if task else {})
     key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
     key = KNOWN_AS.get(key, key)
-    if top := re.fullmatch(r"top_?([0-9]{1,6})_accuracy", key):
-        key, settings = "top_k_accuracy", {"k": int(top[1]), **settings}
+    for each in (*(task.metrics if task else ()), *CATALOGUE.values()):
+        if each._spelled and (spelled := re.fullmatch(each._spelled, key)):
+            numbers = {
+                k: int(v) if v.isdigit() else float(v) for k, v in spelled.groupdict().items()
+            }
+            key, settings = each.name, numbers | settings
+            break
     if key not in catalogue:
         near = suggestion(key, list(catalogue))
         if "," in key:
@@ -60,9 +78,9 @@ def resolve(
     bounds: tuple[float, float] | None,
     task: Task | None = None,
 ) -> Metric:
-    """`direction` and `bounds` describe a function. A name is first looked for in the `task`."""
+    """`direction` and `bounds` describe a function."""
     if isinstance(wanted, Metric):
         return wanted
     if callable(wanted):
         return from_function(wanted, direction, bounds)
-    return _found(CATALOGUE | (task.catalogue() if task else {}), wanted, {})
+    return _found(task, wanted, {})

@@ -36,6 +36,7 @@ from howsure.abstention._saved import (
     NamedDetection,
     OutOfScope,
 )
+from howsure.abstention._scope import in_or_out_of_scope, outside, set_aside
 from howsure.abstention._sections import coverage_section, scope_section
 
 MOST_DETECTORS = 10
@@ -45,9 +46,9 @@ def _run(context: Context) -> AbstentionPart:
     """The curve and the detectors both rest on all the test rows, in scope or not."""
     plan, inputs, inference = context.plan, context.inputs, context.inference
     dataset, rows = inputs.dataset, inputs.with_confidence
-    if dataset.outside is not None:
+    if (marks := outside(dataset)) is not None:
         columns = [dataset.table.column(name) for name in _detectors(plan)]
-        rows = with_cuts(dataset.in_or_out_of_scope(columns), inputs.cuts)
+        rows = with_cuts(in_or_out_of_scope(dataset, columns), inputs.cuts)
         context.notes += [
             Note("rows_left_out", f"Abstention leaves out {count:,} rows, because {reason}.")
             for count, reason in rows.left_out
@@ -63,9 +64,11 @@ def _run(context: Context) -> AbstentionPart:
 
         answers = binned_answers(context.rows)
     scope = None
-    if dataset.outside is not None:
+    if marks is not None:
         scores = _own_scores(dataset, rows, answers, declines)
-        scope = _out_of_scope(plan, dataset, rows, scores, correct, inference)
+        scope = _out_of_scope(
+            plan, dataset, rows, Scope(rows.design, marks[rows.rows]), scores, correct, inference
+        )
     curve = _abstention(inputs, rows.model, answers, inference) if answers else None
     return AbstentionPart(abstention=curve, out_of_scope=scope)
 
@@ -89,18 +92,18 @@ def _marked(plan: Plan, dataset: Dataset, rows: Predictions) -> tuple[Mask | Non
     if model.decisions is None:
         return None, declines
     correct: Mask = model.decisions == rows.truth.codes
-    if dataset.outside is None or plan.label is None or dataset.roles.label is None:
+    if (marks := outside(dataset)) is None or plan.label is None or dataset.roles.label is None:
         return correct, declines
     every, inside = (
         c.texts().levels for c in (dataset.table.column(plan.label), dataset.roles.label)
     )
-    outside = set(map(loose_key, every)) - set(map(loose_key, inside))
+    others = set(map(loose_key, every)) - set(map(loose_key, inside))
     said = Texts(np.minimum(model.decisions, len(rows.truth.classes)), rows.truth.classes.names)
     if not system.is_matrix and (model.gives_labels or system.confidence is not None):
         texts = system.columns[0].texts()
         said = Texts(texts.codes[rows.rows], texts.levels)
-    declines = np.array([*(loose_key(each) in outside for each in said.levels), False])[said.codes]
-    return np.where(dataset.outside[rows.rows], declines, correct), declines
+    declines = np.array([*(loose_key(each) in others for each in said.levels), False])[said.codes]
+    return np.where(marks[rows.rows], declines, correct), declines
 
 
 def _confidence_words(model: Output) -> str:
@@ -136,7 +139,7 @@ def _abstention(
     if inputs.validation is None:
         return found(certificate=certified(answers, wanted, inference), certified_on="test")
     dataset = inputs.validation.dataset
-    rows = with_cuts(dataset.in_or_out_of_scope([]), inputs.cuts)
+    rows = with_cuts(in_or_out_of_scope(dataset, []), inputs.cuts)
     if (tuning := _answers(rows, _marked(inputs.plan, dataset, rows)[0])) is None:
         raise InputError(
             f"On the validation rows, {model.name} gives no confidence, so no threshold can be "
@@ -158,12 +161,11 @@ def _out_of_scope(
     plan: Plan,
     dataset: Dataset,
     rows: Predictions,
+    scope: Scope,
     scores: dict[str, Floats],
     correct: Mask | None,
     inference: Inference,
 ) -> OutOfScope:
-    assert dataset.outside is not None
-    scope = Scope(rows.design, dataset.outside[rows.rows])
     for name, is_higher in _detectors(plan).items():
         column = dataset.table.column(name)
         own = oriented(scope, column.numbers()[rows.rows], name, is_higher)
@@ -214,7 +216,7 @@ def _own_scores(
 
 
 def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
-    if inputs.plan.out_of_scope is None:
+    if inputs.plan.of(Options).out_of_scope is None:
         yield NotChecked(
             topic="Out-of-scope inputs",
             reason="It was not checked whether the system notices inputs that it is not meant for.",
@@ -230,6 +232,7 @@ def _check(plan: Plan) -> Plan:
 
 ANALYSIS = Analysis(
     check=_check,
+    set_aside=set_aside,
     run=_run,
     on_cluster=OnCluster(axes="howsure.abstention._binned:axes"),
     saved=AbstentionPart,

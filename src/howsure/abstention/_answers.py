@@ -6,8 +6,8 @@ import numpy as np
 
 from howsure._array_options import DesignOptions, Given, Values, check_names, roles_from
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
-from howsure._core.caching import cached_property
 from howsure._core.columns.column import refuse_rows
+from howsure._core.concurrency import cached_property
 from howsure._core.data.assemble import assemble
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from howsure._engine.options import ABSTAINING, COLUMN, SHARE, Purpose, option
+from howsure._engine.options import ABSTAINING, COLUMN, MARK, SHARE, Purpose, option
 
 
 def with_direction(detector: str) -> tuple[str, bool | None]:
@@ -26,6 +26,8 @@ _SURE = Purpose(
 
 @dataclass(frozen=True)
 class Options:
+    out_of_scope: str | None = option(MARK, ABSTAINING, "data", of_case=True, in_every_table=True)
+    """Marks inputs that the system is not meant for."""
     min_accuracy: float | None = option(
         SHARE.shown_as("A"), ABSTAINING, "analysis", is_for=_SURE, uses="validation"
     )

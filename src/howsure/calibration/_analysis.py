@@ -103,8 +103,8 @@ def _forecasts(every: Rows) -> Iterator[Forecasts]:
         return
     inputs = every.inputs
     systems = [(inputs.with_confidence, each) for each in inputs.with_confidence.systems]
-    if inputs.current is not None:
-        systems.append((inputs.current.predictions, inputs.current.predictions.systems[1]))
+    if inputs.partial is not None:
+        systems.append((inputs.partial.predictions, inputs.partial.predictions.systems[1]))
     for place, (rows, output) in enumerate(systems):
         if output.gives_forecast and output.unanswered < rows.design.n:
             yield _forecasts_of(rows, output, [] if place else inputs.slicings)

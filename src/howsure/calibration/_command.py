@@ -62,7 +62,7 @@ def fit(
     )
     dataset = Dataset.of(plan, table_for(plan))
     target = checked_output(output, _paths(dataset.table), [".json"], "calibrator")
-    rows, inference = dataset.in_scope(), Inference()
+    rows, inference = dataset.predictions(), Inference()
     calibrator = CALIBRATORS[method](plan.logits)._fit_to(rows, dataset.roles.systems[0])
     calibrator._fit = calibrator._fitted.model_copy(update={"model": model})
     found = recalibration(method, rows, None, Binning(), inference)

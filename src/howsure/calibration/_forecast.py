@@ -9,7 +9,7 @@ import numpy as np
 from howsure._array_options import Given, ScoreOptions, Values, check_names, predictions_from
 from howsure._core import checks
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.ranks import dense_ranks

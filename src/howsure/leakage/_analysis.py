@@ -145,7 +145,7 @@ def _fit(inputs: Inputs) -> Inputs:
             return TableRows(
                 "the training rows", own, np.flatnonzero(marked(own, str(given), "train"))
             )
-        table = other_table(inputs.plan, inputs.dataset, given, "train", by_id=False)
+        table = other_table(inputs.plan, inputs.dataset, given, "train")
         return TableRows(name_of(given, "the training rows"), table, np.arange(table.rows))
 
     if options.embedding is not None:

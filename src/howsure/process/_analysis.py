@@ -7,15 +7,17 @@ import numpy as np
 
 from howsure._array_options import with_notes
 from howsure._core.arrays import rows_by_code
+from howsure._core.columns.column import refuse_rows
 from howsure._core.data.assemble import MissingValue, assemble
 from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import infer
 from howsure._core.results import Note
-from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._core.wording import listed, option, option_name, quoted, suggestion
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.dataset import Dataset
-from howsure._engine.inputs import CurrentRows, Inputs
+from howsure._engine.inputs import Inputs, PartialRows
+from howsure._engine.plan import Plan
 from howsure._engine.record.base import Condition, MetricEstimate
 from howsure._engine.scoring import measured, score_all_rows, score_rows
 from howsure._engine.validation import with_cuts
@@ -25,21 +27,49 @@ from howsure.process._saved import Process, ProcessPart
 from howsure.process._section import section
 from howsure.process._teamwork import Amount, Spending, Work, amount, teamwork
 
+_FURTHER = "they are further judgements of a case, and count only for the current process"
+
+
+def _check(plan: Plan) -> Plan:
+    options = plan.of(Options)
+    within = [options.rater] if options.rater else plan.id_within
+    return replace(plan, partial_system=options.current, id_within=within)
+
+
+def _read(plan: Plan, dataset: Dataset) -> Dataset:
+    """A long table repeats what is known of a case on each of its rows."""
+    table = dataset.table
+    if plan.of(Options).rater is None or not table.repeats.any():
+        return dataset
+    names = [plan.label, plan.group, plan.stratum, plan.weight, plan.time, *plan.slices]
+    for _, each, value in plan.given():
+        names += [name for name in each.form.columns(value) if each.of_case and table.has(name)]
+    names += [c.name for e in dataset.roles.systems for c in (*e.columns, e.confidence) if c]
+    for column in (table.column(name) for name in names if name):
+        refuse_rows(
+            column,
+            column.changes() & table.repeats,
+            "a value that differs between the judgements of one case",
+            f"Correct it, or give the case as {option('group')} and not {option('id')}.",
+        )
+    return dataset.without(table.repeats, _FURTHER)
+
 
 def _fit(inputs: Inputs) -> Inputs:
     plan, dataset, test = inputs.plan, inputs.dataset, inputs.predictions
-    if dataset.current is None:
+    options = plan.of(Options)
+    if dataset.partial is None:
         return inputs
     table, roles = dataset.table, dataset.roles
     place = np.full(table.rows, -1)
     place[test.rows] = np.arange(test.design.n)
     place = place[~table.repeats][np.cumsum(~table.repeats) - 1]
-    rater, sampling = None if plan.rater is None else table.column(plan.rater), roles.sampling
+    rater, sampling = table.column(options.rater) if options.rater else None, roles.sampling
     if table.repeats.any() and plan.id is not None and sampling.group is None:
         sampling = replace(sampling, group=table.column(plan.id))
     roles = replace(
         roles,
-        systems=[roles.systems[0], dataset.current],
+        systems=[roles.systems[0], dataset.partial],
         sampling=replace(sampling, rater=rater),
         set_aside=[(place < 0, "they are not test rows")],
     )
@@ -50,14 +80,14 @@ def _fit(inputs: Inputs) -> Inputs:
         Note("rows_left_out", f"{n:,} judgements were left out because {why}.") for n, why in lost
     ]
     notes += [note for note in rows.notes if note.code != "groups_of_one"]
-    notes += [] if plan.rater is None or plan.id or plan.group else [CASES_NOT_NAMED]
+    notes += [] if rater is None or plan.id or plan.group else [CASES_NOT_NAMED]
     seconds, cost = (
-        _amounts(name, given, dataset, rows) for name, given in vars(plan.of(Options)).items()
+        _amounts(name, getattr(options, name), dataset, rows) for name in ("seconds", "cost")
     )
     inputs.keep(Work(people_in(rater, rows), *map(Spending, seconds, cost)))
     rows = with_cuts(replace(rows, notes=tuple(notes)), inputs.cuts)
     inputs = inputs.adding([*notes, *rows.systems[1].notes])
-    return replace(inputs, current=CurrentRows(rows, place[rows.rows]))
+    return replace(inputs, partial=PartialRows(rows, place[rows.rows]))
 
 
 def _amounts(
@@ -81,7 +111,7 @@ def _amounts(
 
 def _run(context: Context) -> ProcessPart | None:
     """Adds the current process's estimates and tests to the scores, and gives all the rest."""
-    current, work = context.inputs.current, context.inputs.kept(Work)
+    current, work = context.inputs.partial, context.inputs.kept(Work)
     if current is None or work is None:
         return None
     wholes, inference = context.wholes, context.for_metrics
@@ -131,6 +161,8 @@ def _run(context: Context) -> ProcessPart | None:
 
 
 ANALYSIS = Analysis(
+    check=_check,
+    read=_read,
     fit=_fit,
     run=_run,
     phase="estimate",

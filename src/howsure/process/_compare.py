@@ -85,7 +85,7 @@ def compare(
         cut = checks.number("current_threshold", current_threshold)
     roles = replace(
         roles,
-        systems=[roles.systems[0], replace(roles.systems[1], threshold=cut, is_current=True)],
+        systems=[roles.systems[0], replace(roles.systems[1], threshold=cut, is_partial=True)],
         sampling=replace(roles.sampling, rater=people),
         extras=[] if sureness is None else [(sureness, "confidence")],
     )

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, rows_by_code
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design, Influence, Support
 from howsure._core.inference.cautions import FEW_EVENTS, FEW_ROWS
 from howsure._core.measures.base import Measure

@@ -57,7 +57,7 @@ def read(plan: Plan, dataset: Dataset) -> Dataset:
     if has_copies and plan.group is None:
         sampling = replace(dataset.roles.sampling, group=table.column(str(plan.id)))
         dataset = replace(dataset, roles=replace(dataset.roles, sampling=sampling))
-    readings = [dataset.in_scope(), *_other_runs(plan, dataset)]
+    readings = [dataset.predictions(), *_other_runs(plan, dataset)]
     times_read = sum(np.bincount(each.positions, minlength=table.rows) for each in readings)
     is_whole = (np.asarray(times_read)[places] == len(readings)).all(axis=1)
     lacking = np.intersect1d(places[~is_whole, 0], readings[0].positions)
@@ -126,7 +126,7 @@ def _other_runs(plan: Plan, first: Dataset) -> Iterator[Predictions]:
             f"in {option('model', 'wide=wide_seed*')}."
         )
     for run in range(1, count):
-        yield Dataset.of(replace(plan, run=run, task=first.roles.task), first.table).in_scope()
+        yield Dataset.of(replace(plan, run=run, task=first.roles.task), first.table).predictions()
 
 
 def fit(inputs: Inputs) -> Inputs:

@@ -67,7 +67,9 @@ def note_on_folds(inputs: Inputs) -> Iterator[Note]:
 def _with_columns(plan: Plan, table: Table, names: list[str]) -> Table:
     if set(names) <= set(plan.columns()):
         return table
-    return read_table(plan.tables, names=[*plan.columns(), *names], id=plan.id, within=plan.within)
+    return read_table(
+        plan.tables, names=[*plan.columns(), *names], id=plan.id, within=plan.id_within
+    )
 
 
 def _codes(table: Table, name: str) -> Ints:

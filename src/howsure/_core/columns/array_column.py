@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.caching import cached_property
 from howsure._core.columns.column import Column, Texts, refuse_rows
 from howsure._core.columns.printed_values import one_number, opens_container
 from howsure._core.columns.tensors import without_tensors
+from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted
 

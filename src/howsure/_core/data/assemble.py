@@ -60,7 +60,7 @@ def assemble(roles: Roles, order: Ints | None = None) -> Predictions:
     for rows_aside, reason in roles.set_aside:
         ledger.record(rows_aside, reason)
     for system, (_, absent) in zip(roles.systems, read, strict=True):
-        if system.is_current:
+        if system.is_partial:
             ledger.record(absent, f"{system.name} did not do them")
     if roles.label is not None:
         excused = False if roles.need_no_label is None else roles.need_no_label

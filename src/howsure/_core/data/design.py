@@ -17,7 +17,7 @@ from typing import Any, Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.moments import Moments
 
 # A few blocks give a noisy correlation. Beyond this it is a drift, which gets a warning instead.

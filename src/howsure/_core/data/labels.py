@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.caching import cached_property
 from howsure._core.columns.array_column import as_array
 from howsure._core.columns.column import Column, Texts
+from howsure._core.concurrency import cached_property
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option_name, quoted
 

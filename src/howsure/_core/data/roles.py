@@ -25,7 +25,7 @@ class SystemColumns:
     confidence: Column | None = None
     threshold: float | None = None
     # People give no logits, and may have done only some of the rows.
-    is_current: bool = False
+    is_partial: bool = False
     # Whether the columns were unpacked from lists, whose places stand for 0, 1, 2 and so on.
     in_cells: bool = False
     # The class that a single score is said to be for.

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, rows_by_code
-from howsure._core.caching import cached_property
 from howsure._core.columns.column import Column, Texts, is_like_id
+from howsure._core.concurrency import cached_property
 from howsure._core.data.labels import loose_key, natural_order, recoded
 from howsure._core.data.sampling import moments_in
 from howsure._core.errors import InputError

@@ -135,23 +135,10 @@ def smallest_alpha(rejects: Callable[[float], bool]) -> float:
 
 
 def deviate_at(reached: Callable[[float], float], gap: float) -> float:
-    """Where a rising reach meets the gap. It is nearly a line, so a few secants find it."""
-    ends = [(z, reached(z) - gap) for z in (_NEAREST, FARTHEST)]
-    if ends[0][1] >= 0 or ends[1][1] <= 0:
-        return 0.0 if ends[0][1] >= 0 else FARTHEST
-    z = 2.0
-    for _ in range(60):
-        excess = reached(z) - gap
-        if abs(excess) <= 1e-9 * gap:
-            return z
-        last, ends[excess > 0] = ends[excess > 0], (z, excess)
-        slope = (excess - last[1]) / (z - last[0])
-        z = z - excess / slope if slope > 0 else math.inf
-        if not ends[0][0] < z < ends[1][0]:
-            z = (ends[0][0] + ends[1][0]) / 2
-        if z in (ends[0][0], ends[1][0]):
-            break
-    return ends[0][0]
+    """Where a rising reach meets the gap."""
+    if reached(_NEAREST) >= gap:
+        return 0.0
+    return crossing(lambda z: gap - reached(z), _NEAREST, FARTHEST, 10)
 
 
 def symmetric(method: str, value: float, variance: float, freedom: float = math.inf) -> Interval:

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from howsure._core.arrays import Floats, dot
-from howsure._core.caching import cached_property
-from howsure._core.concurrency import gather
+from howsure._core.concurrency import cached_property, gather
 from howsure._core.inference.comparisons import GOOD_SIGNS, Tested
 from howsure._core.inference.estimates import Inference, Inferred, infer
 from howsure._core.inference.interval import deviate_at, two_sided, z_for

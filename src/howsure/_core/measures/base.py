@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design, Influence, Support
 from howsure._core.results import Note
 

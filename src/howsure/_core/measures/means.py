@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, dot
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design, Influence, KnownInfluence
 from howsure._core.data.moments import Moments
 from howsure._core.measures.base import Family

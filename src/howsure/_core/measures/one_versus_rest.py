@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Influence
 from howsure._core.measures.rankings import Ranked, Ranking
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Influence, Support
 from howsure._core.measures.base import Family
 from howsure._core.measures.sums import Entries, Summable

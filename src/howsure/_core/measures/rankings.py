@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, dot, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design, Influence, Support
 from howsure._core.data.ranks import dense_ranks
 from howsure._core.measures.base import Family, Measure
@@ -138,9 +138,8 @@ class Ranking(Ranked):
     def _falling_order(self) -> Ints:
         if self.ranks.max() + 1 != len(self.ranks) or np.bincount(self.ranks).max() > 1:
             return np.argsort(-self.ranks.astype(np.intp))
-        order = np.empty(
-            len(self.ranks), np.intp
-        )  # Without ties, the ranks need only be turned round.
+        # Without ties, the ranks need only be turned round.
+        order = np.empty(len(self.ranks), np.intp)
         order[self.ranks] = np.arange(len(order))
         return order[::-1]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask, sums_by
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design, Influence
 from howsure._core.measures.base import Family, Measure
 
@@ -98,10 +98,16 @@ class Summable(Measure):
             return None
         if cells.max() > len(cells):
             cells = np.unique(cells, return_inverse=True)[1]
-        counts = sums_by(cells, None)
-        examples = np.zeros(len(counts), np.intp)
-        examples[cells] = np.arange(len(cells))
+        examples, counts = tallied(cells)
         return cells.astype(np.min_scalar_type(len(counts))), examples, counts
+
+
+def tallied(cells: Ints) -> tuple[Ints, Floats]:
+    """A row of each cell, and the cells' sizes."""
+    counts = sums_by(cells, None)
+    examples = np.zeros(len(counts), np.intp)
+    examples[cells] = np.arange(len(cells))
+    return examples, counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Ints, Mask
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.results import Note
 from howsure._core.tables import join
 from howsure._core.tables.chunks import Hashes, id_hashes

@@ -10,9 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.caching import cached_property
 from howsure._core.columns.column import Texts
 from howsure._core.columns.printed_values import ONE_NUMBER, opens_container
+from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables.cells.dates import has_moments, read_dates

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Ints
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables.cells.numbers import DecimalCommas

@@ -36,7 +36,7 @@ from howsure._plans.targets.checks import (
     with_catalogue_names,
 )
 from howsure._plans.targets.claims import claim_of, parsed
-from howsure._registry.arguments import plan_from
+from howsure._registry.running import plan_from
 
 _UNORDERED = ("data.slices", "data.critical")
 _NO_ARGUMENTS = ("test", "labels", "predictions", "name", "file", "commit")

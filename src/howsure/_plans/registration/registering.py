@@ -134,8 +134,8 @@ def _checked(now: PlanState) -> KnownRows | None:
                 known.rows_of(target.slice)
             if inputs is not None and target.versus and target.stress is None:
                 roles = {each.name: "baseline" for each in inputs.predictions.systems[1:]}
-                if inputs.current is not None:
-                    roles[inputs.current.predictions.systems[1].name] = "current"
+                if inputs.partial is not None:
+                    roles[inputs.partial.predictions.systems[1].name] = "current"
                 baseline_named(target.versus, roles | {"naive": "naive"})
     return known
 

@@ -23,7 +23,7 @@ from howsure._plans.plan_file import PlanFile
 from howsure._plans.registration.log import Fingerprint, digest_of
 from howsure._plans.targets.checks import metric_key
 from howsure._registry import every_option
-from howsure._tasks import task_named
+from howsure._tasks import task_named, tasks
 from howsure._tasks.catalogue import CATALOGUE
 from howsure.human._study.database import is_study
 from howsure.human._study.export import read_study
@@ -48,7 +48,7 @@ class Source:
 
     @property
     def exists(self) -> bool:
-        if self.key in SAVED or "://" in self.path or is_log(path_from(self.path)):
+        if self.key in SAVED or "://" in self.path or is_no_table(path_from(self.path)):
             return path_from(self.path).exists()
         try:
             find_files(self.path)
@@ -69,6 +69,10 @@ class FileContent:
             return Fingerprint(digest=self.digest)
         own = {k: digest for k, digest in table.columns.items() if columns is None or k in columns}
         return Fingerprint(digest=table.of_rows(own), rows=table.rows, id=table.id, columns=own)
+
+
+def is_no_table(path: Path) -> bool:
+    return any(each.owns(path) for each in tasks()) or is_log(path)
 
 
 def sources_of(plan: PlanFile) -> list[Source]:
@@ -121,7 +125,7 @@ def content_of(
             return FileContent(digest_of(json.loads(path.read_bytes(), object_hook=_without_calls)))
         if plan.analysis.scheduler is not None:  # Its rows need not fit in memory.
             return FileContent(digest_of(sorted(map(sha256_of, find_files(source.path).paths))))
-        if source.key in JOINED and (plan.data.lines or is_log(path)):
+        if source.key in JOINED and (plan.data.lines or is_no_table(path)):
             return FileContent(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
     except InputError:
         raise

@@ -123,7 +123,7 @@ def explained(
 
 
 def _are_judgements(inputs: Inputs, found: Quantity) -> bool:
-    if (current := inputs.current) is None or found.versus != current.predictions.systems[1].name:
+    if (current := inputs.partial) is None or found.versus != current.predictions.systems[1].name:
         return False
     return len(np.unique(current.cases)) < len(current.cases)
 
@@ -132,7 +132,7 @@ def _case(inputs: Inputs, found: Quantity, bar: Requirement) -> _Case | None:
     metric = next((each for each in inputs.metrics if each.name == found.metric), None)
     if metric is None or found.estimate.value is None:
         return None
-    rows, slicings, current = inputs.predictions, inputs.slicings, inputs.current
+    rows, slicings, current = inputs.predictions, inputs.slicings, inputs.partial
     if current is not None and found.versus == current.predictions.systems[1].name:
         rows = current.predictions
         slicings = [replace(each, codes=each.codes[current.cases]) for each in slicings]

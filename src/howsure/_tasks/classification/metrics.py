@@ -306,6 +306,7 @@ METRICS = (
         _top_k,
         _needs="scores",
         _settings={"k": 2},
+        _spelled=r"top_?(?P<k>[0-9]{1,6})_accuracy",
         _is_share=True,
         _rests_on="row",
         _checked=_with_k,

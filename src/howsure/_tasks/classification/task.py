@@ -49,7 +49,7 @@ class Classification(Task):
 
     def read_output(self, system: SystemColumns, truth: Truth, roles: Roles) -> tuple[Output, Mask]:
         assert roles.label is not None
-        own = replace(roles, logits=False) if system.is_current else roles
+        own = replace(roles, logits=False) if system.is_partial else roles
         return read_classifier(system, truth, roles.label, own)
 
     def looks_like_ids(self, truth: Truth) -> bool:

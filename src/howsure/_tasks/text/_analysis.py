@@ -36,8 +36,7 @@ def _check(plan: Plan) -> Plan:
             plan = replace(
                 plan,
                 metrics=[
-                    metric(m.name, **{name: value}) if name in m._settings else m
-                    for m in plan.metrics
+                    m._with(**{name: value}) if name in m._settings else m for m in plan.metrics
                 ],
             )
     return plan

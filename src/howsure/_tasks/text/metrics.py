@@ -12,10 +12,10 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Floats
+from howsure._core.checks import needed
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.measures.base import Measure
 from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.measures.proportions import Proportion

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from howsure._core.checks import needed
 from howsure._core.document.text import by_code_point
-from howsure._core.extras import needed
 from howsure._core.wording import listed
 
 _FAMILY = "Libertinus Serif"

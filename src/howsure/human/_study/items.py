@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from howsure._core.checks import needed
 from howsure._core.data.images import READING_FAULTS, image_files, opened
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.tables import Table
 from howsure._core.tables.column import TableColumn
 from howsure._core.tables.reading import read_table

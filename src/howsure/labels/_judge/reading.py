@@ -26,7 +26,6 @@ from howsure.labels._judge.prediction_powered import TAKEN_AS_RANDOM
 from howsure.labels._sampling._analysis import has_label
 from howsure.labels._sampling._options import Options as SampleOptions
 
-_OUTSIDE = "they are out of scope"
 _NOT_JUDGED = "the judge gave them no label"
 
 
@@ -94,7 +93,7 @@ def with_pool(inputs: Inputs) -> Inputs:
         return inputs
     dataset, labelled = inputs.dataset, inputs.predictions
     pool = _as_judged(people.judged, dataset, labelled.truth)
-    known = {reason for _, reason in dataset.roles.set_aside} | {_OUTSIDE}
+    known = {reason for _, reason in dataset.roles.set_aside}
     notes = [
         Note("rows_left_out", f"Of the judge's rows, {n:,} were left out because {why}.")
         for n, why in pool.left_out
@@ -103,14 +102,13 @@ def with_pool(inputs: Inputs) -> Inputs:
     unjudged = np.zeros(pool.rows_read, np.bool_)
     unjudged[np.setdiff1d(labelled.positions, pool.positions)] = True
     dataset = dataset.without(unjudged, _NOT_JUDGED)
-    inputs = replace(inputs, dataset=dataset, predictions=dataset.in_scope(), pool=pool)
+    inputs = replace(inputs, dataset=dataset, predictions=dataset.predictions(), pool=pool)
     return inputs.adding(notes, [people.table])
 
 
 def _as_judged(judged: Roles, dataset: Dataset, truth: Truth) -> Predictions:
     """The judge's classes are numbered as the people's are."""
     aside = [each for each in dataset.roles.set_aside if each[1] not in WITHOUT_LABEL]
-    aside += [] if dataset.outside is None else [(dataset.outside, _OUTSIDE)]
     sampling = replace(judged.sampling, weight=None, stratum=None)
     if judged.label is None or not judged.task.has_classes:
         # The judge may use a scale of its own.

@@ -17,7 +17,8 @@ from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure._engine.analysis import Analysis
 from howsure._engine.dataset import Dataset
 from howsure._engine.plan import Plan, refuse_beside
-from howsure._engine.record.base import NOT_DRAWN, UNLABELLED
+from howsure._engine.record.base import NOT_DRAWN, OUT_OF_SCOPE, UNLABELLED
+from howsure.abstention._options import Options as AbstentionOptions
 from howsure.labels import Sample
 from howsure.labels._sampling._options import Options
 from howsure.labels._sampling._saved import SampleInfo, SamplePart, StratumInfo
@@ -45,7 +46,7 @@ def _as_drawn(plan: Plan, dataset: Dataset) -> Dataset:
         )
     is_drawn, with_label = strata >= 0, has_label(dataset.roles)
     apart = _known_apart(plan, dataset, is_drawn)
-    is_labelled = with_label | apart | (False if dataset.outside is None else dataset.outside)
+    is_labelled = np.any([with_label, *(rows for rows, _ in dataset.roles.set_aside)], axis=0)
     excused, labelled = (
         np.bincount(strata[is_drawn & rows & ~dataset.table.repeats], minlength=len(record.strata))
         for rows in (apart, is_labelled)
@@ -88,11 +89,11 @@ def _as_drawn(plan: Plan, dataset: Dataset) -> Dataset:
 
 def _known_apart(plan: Plan, dataset: Dataset, is_drawn: Mask) -> Mask:
     """The rows that need no label. If the labeller marks them, any blank row might be one too."""
-    apart = [rows for rows, _ in dataset.roles.set_aside if rows is not dataset.table.repeats]
-    if plan.out_of_scope is not None and dataset.outside is not None:
-        column = dataset.table.column(split_mark(dataset.table, plan.out_of_scope)[0])
-        apart += [dataset.outside] * bool((column.texts().codes[is_drawn] >= 0).all())
-    return np.asarray(np.any([np.zeros_like(is_drawn), *apart], axis=0))
+    table, aside = dataset.table, dataset.roles.set_aside
+    mark = plan.of(AbstentionOptions).out_of_scope
+    if mark and (table.column(split_mark(table, mark)[0]).texts().codes[is_drawn] < 0).any():
+        aside = [each for each in aside if each[1] is not OUT_OF_SCOPE]
+    return np.asarray(np.any([np.zeros_like(is_drawn), *(rows for rows, _ in aside)], axis=0))
 
 
 def _names(plan: Plan, record: Record) -> list[str]:

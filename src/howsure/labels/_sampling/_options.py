@@ -15,6 +15,7 @@ class Options:
         SAMPLING,
         "evidence",
         default=False,
+        for_one_look=True,
         needs="sample",
         why="its record says how much of the pool was drawn",
     )

@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from howsure._core import checks
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
 from howsure._core.files import path_from

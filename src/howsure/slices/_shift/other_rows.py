@@ -19,11 +19,11 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table
 from howsure._core.wording import counted, listed, option, quoted
-from howsure._engine.dataset import Dataset
+from howsure._engine.dataset import Dataset, read_dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.systems import unused_name
-from howsure._engine.validation import fitted_to, name_of, other_table, with_cuts
+from howsure._engine.validation import by_id, fitted_to, name_of, other_table, with_cuts
 from howsure._tasks.scores.task import ReadyMadeScores
 from howsure.leakage._analysis import Seen
 from howsure.leakage._identical import shared_ids
@@ -106,7 +106,7 @@ class _Reader:
         """They were picked and not sampled, so of the design only their groups count."""
         picked, table = replace(self.plan, stratum=None, weight=None, time=None), self.dataset.table
         if is_mark(table, given):
-            whole = self._dataset(replace(picked, further={}), table)
+            whole = self._dataset(picked.for_other_table(), table)
             for each in (each for each in seen if each.table is table):
                 known = np.isin(np.arange(table.rows), each.rows)
                 whole = whole.without(known, f"they are among {each.name}")
@@ -121,7 +121,7 @@ class _Reader:
         yield self._scored(name, self._dataset(plan, table))
 
     def _read(self, given: object, role: str) -> Table:
-        return other_table(self.plan, self.dataset, given, role, by_id=True)
+        return by_id(self.plan, given, other_table(self.plan, self.dataset, given, role))
 
     def _dataset(self, plan: Plan, table: Table) -> Dataset:
         """Read as the test rows were, with their classes."""
@@ -129,7 +129,7 @@ class _Reader:
         own = {each.name.casefold() for each in systems}
         thresholds = {k: t for k, t in plan.threshold.items() if k is None or k.casefold() in own}
         plan = replace(plan, task=self.test.task, threshold=thresholds)
-        dataset = Dataset.of(replace(plan, current=None), table)
+        dataset = read_dataset(plan, table)
         positive = None if truth.positive is None else truth.classes.names[truth.positive]
         vetted = [replace(each, is_vetted=True) for each in dataset.roles.systems]
         roles = replace(
@@ -139,7 +139,7 @@ class _Reader:
 
     def _scored(self, name: str, dataset: Dataset, among: Mask | None = None) -> RowSet:
         dataset = dataset if among is None else dataset.without(~among, _ELSEWHERE)
-        rows = with_cuts(dataset.in_scope(), self.cuts)
+        rows = with_cuts(dataset.predictions(), self.cuts)
         self._account_for(name, rows)
         if among is None:
             self.notes.extend(note for each in rows.systems for note in each.notes)

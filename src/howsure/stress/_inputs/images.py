@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats
+from howsure._core.checks import needed
 from howsure._core.data.images import READING_FAULTS, opened, small_jpeg
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.wording import quoted
 from howsure.stress._inputs.base import Inputs, Kind
 

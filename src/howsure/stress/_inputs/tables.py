@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from howsure._core.caching import cached_property
+from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
 from howsure._core.tables.records import frame_like, is_polars
 from howsure._core.wording import listed, quoted, shortened, suggestion

@@ -14,8 +14,8 @@ from typing import Any, ClassVar, Self
 from urllib.parse import urlsplit
 
 from howsure._core import checks
+from howsure._core.checks import needed
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.wording import listed, printable, quoted, shortened, suggestion
 from howsure.stress._inputs.base import Inputs
 from howsure.stress._models.base import Failed, Model, Question

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from howsure._core.arrays import Floats
-from howsure._core.extras import needed
+from howsure._core.checks import needed
 from howsure.stress._inputs.images import ImageInputs, Pixels
 
 _Edit = Callable[[ImageInputs, Floats, float, Generator], Floats]

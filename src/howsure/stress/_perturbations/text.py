@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from howsure._core.extras import needed
+from howsure._core.checks import needed
 from howsure.stress._inputs.base import Inputs, any_of
 
 WORD = re.compile(r"[^\W\d_]+")

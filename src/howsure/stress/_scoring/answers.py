@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 from howsure._array_options import Given
 from howsure._core import checks
 from howsure._core.arrays import Floats
-from howsure._core.caching import cached_property
 from howsure._core.columns.array_column import ArrayColumn
+from howsure._core.concurrency import cached_property
 from howsure._core.data.labels import Classes, class_names_from, read_classes
 from howsure._core.data.thresholds import DEFAULT_THRESHOLD
 from howsure._core.errors import InputError

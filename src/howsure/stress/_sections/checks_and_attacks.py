@@ -98,9 +98,9 @@ def _checks_table(run: Stress) -> Table:
 
 def _attack(run: Stress, attack: AttackResult) -> Section:
     first, last = attack.steps[0], attack.steps[-1]
-    holding = (
-        "accuracy" if run.metric and run.tolerance is None else "the share of unflipped answers"
-    )
+    is_accuracy = run.metric and run.tolerance is None
+    title = "Accuracy" if is_accuracy else "Share of unflipped answers"
+    holding = ("" if is_accuracy else "the ") + title.lower()
     finding, status = "The attack could not be tested", _UNTESTED
     if not attack.attacked:
         said = say("No input could be attacked within these bounds.")
@@ -122,7 +122,6 @@ def _attack(run: Stress, attack: AttackResult) -> Section:
         f" On {attack.unconfirmed:,} more, a flip did not recur and is not counted."
         * bool(attack.unconfirmed),
     )
-    title = capitalised(holding.removeprefix("the "))
     rows = [
         Draft([number(f"{steps[0].queries:,}"), *(percent_cell(each.holds) for each in steps)])
         for steps in zip(*filter(None, [attack.steps, attack.baseline]), strict=False)

@@ -16,7 +16,7 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Design
 from howsure._core.inference.interval import Randomness
 from howsure._core.measures.base import Measure
-from howsure._core.measures.sums import Entries, Summable
+from howsure._core.measures.sums import Entries, Summable, tallied
 
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights
@@ -59,12 +59,10 @@ def _resampled_cells(measures: Sequence[Summable], randomness: Randomness) -> li
         if cells is None or (int(joint.max()) + 1) * (int(cells.max()) + 1) > 2**24:
             return None
         joint = joint * (cells.max() + 1) + cells
-    counts = np.bincount(joint)
+    example, counts = tallied(joint)
     occupied = np.flatnonzero(counts)
     if len(occupied) > _MOST_CELLS:
         return None
-    example = np.zeros(len(counts), np.intp)
-    example[joint] = np.arange(n)
     draws = randomness.generator().multinomial(n, counts[occupied] / n, randomness.n_resamples)
     one_per_cell = [each.take(example[occupied], Design(len(occupied))) for each in measures]
     return [

@@ -1,25 +1,27 @@
-"""From the arguments of `evaluate`, the flags or a plan file to a checked plan."""
+"""From the arguments of `evaluate`, the flags or a plan file to a checked plan, and its run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.extras import needed
 from howsure._core.inference.estimates import Inference
 from howsure._core.metric import Metric
+from howsure._core.progress import shown_progress
+from howsure._core.tables.names import folded
 from howsure._core.wording import listed, on_a_page, option_name, quoted, suggestion
 from howsure._engine.common_options import CommonOptions
 from howsure._engine.options import checked_values
-from howsure._engine.plan import Plan, refuse_beside
+from howsure._engine.plan import Plan, Request, refuse_beside
+from howsure._engine.record.evaluation import Evaluation, with_parts
+from howsure._engine.run import Outcome, run
 from howsure._engine.systems import unused_name
 from howsure._guessing.arguments import with_columns
-from howsure._logs.reading import FOR_TABLES, from_logs
 from howsure._registry import analyses, every_option, option_classes, options_for_one_look
-from howsure._tasks import task_named, tasks
+from howsure._tasks import tasks
 from howsure._tasks._options import Options as TaskOptions
-from howsure._tasks.catalogue import resolve
+from howsure._tasks.catalogue import resolve, task_from
 
 # What people bring from the calls on arrays.
 _INSTEAD = {
@@ -36,26 +38,19 @@ def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
     for name in (each for each in named if each not in options):
         hint = suggestion(_INSTEAD.get(name, name), list(options))
         raise InputError(f"There is no option {quoted(name)}.{hint}")
-    given = {name: each.default for name, each in options.items()} | named | {"command": command}
-    logs, given = from_logs(tables, given)
-    if candidates := checks.several(given["candidates"]):
-        if named.get("model") is not None:
-            raise InputError(
-                f"{option_name('candidates')} picks the model, so leave out {option_name('model')}."
-            )
-        first = checks.column("candidates", candidates[0])  # It stands in until they are read.
-        given |= {"model": first, "baselines": named.get("baselines"), "candidates": candidates}
-    elif not logs:
-        given = with_columns(tables, given)
+    request = Request(tables, {name: each.default for name, each in options.items()} | named)
+    for each in analyses():
+        request = each.request(request)
+    given = _with_systems(request, command)
     further = [each for each in option_classes() if each not in (TaskOptions, CommonOptions)]
     values = checked_values(CommonOptions, given)
     values["model"] = checks.column("model", given["model"])
     inference = (given[each] for each in ("method", "confidence_level", "n_resamples", "seed"))
     plan = Plan(
         **values,
-        tables=logs.sources() if logs else tables,
-        logs=logs,
-        task=None if given["task"] is None else task_named(given["task"]),
+        tables=request.tables,
+        logs=request.logs,
+        task=task_from(given["task"]),
         tasks=tasks(),
         inference=Inference.checked(*inference),
         analyses=analyses(),
@@ -66,18 +61,26 @@ def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
     plan = replace(plan, metrics=_metrics(plan))
     _refuse_lone_options(plan)
     if plan.inference.is_anytime:
-        others = (*options_for_one_look(), "find_slices", "out_of_scope", "finite_population")
         why = "the intervals and tests for that hold for one look only"
         later = f"Check that once you have stopped, without {on_a_page('method')}."
-        plan = refuse_beside(plan, "method", others, why, "anytime", later)
+        plan = refuse_beside(plan, "method", tuple(options_for_one_look()), why, "anytime", later)
         plan = plan.refusing(["time"], later)
-    if logs:
-        plan = plan.refusing(FOR_TABLES, "Ready-made scores cannot show that.")
-    if plan.image is not None and not plan.redact:
-        needed("PIL", "Thumbnails")
     for each in plan.analyses:
         plan = each.check(plan)
     return plan
+
+
+def _with_systems(request: Request, command: str | None) -> Mapping[str, Any]:
+    """Where none is named, they are the files' own, or are guessed from the columns."""
+    given = request.options
+    if request.picks_model or request.logs:
+        return given
+    if not request.systems:
+        return with_columns(request.tables, {**given, "command": command}, every_option())
+    named = [folded(str(e)) for e in (given["model"], *checks.several(given["baselines"])) if e]
+    free = [each for each in request.systems if folded(each) not in named]
+    model = given["model"] or (free.pop(0) if free else request.systems[0])
+    return request.implying(model=model, baselines=free).options
 
 
 def _metrics(plan: Plan) -> list[Metric]:
@@ -107,3 +110,16 @@ def _tables(table: Any) -> Sequence[object]:
     if not (tables := checks.tables(table)):
         raise InputError("There is no table to evaluate: give a path or a data frame.")
     return tables
+
+
+def outcome_of(plan: Plan) -> Outcome:
+    with shown_progress() as progress:
+        if plan.scheduler is None:
+            return run(plan, progress)
+        from howsure._cluster.inputs import rows_on_cluster
+
+        return run(plan, progress, rows_on_cluster)
+
+
+def report_type() -> type[Evaluation]:
+    return with_parts(*(each.saved for each in analyses()))
