@@ -5,6 +5,7 @@ python -m benchmarks.scale [--plain] [ROWS...]
 Without ROWS it takes 10, 30 and 100 million, and fills in the page. Every size gets new workers.
 The files, and what the workers move to disk, take 70 bytes a row in the temporary folder.
 With --plain the rows have no ids, groups or weights, take 45 bytes, and are by default a billion.
+Those get no floor, since it holds them all in memory.
 """
 
 import os
@@ -34,6 +35,11 @@ SIZES = (10 * PART, 30 * PART, 100 * PART)
 BYTES_A_ROW, BYTES_A_PLAIN_ROW = 70, 45
 FLAGS = "--label y --model new --baseline old --slice region"
 DESIGN = {"--group": "user", "--weight": "weight", "--id": "id"}
+_FLOOR = """
+import sys, polars as pl
+table = pl.read_parquet(sys.argv[1])
+for scores in table.select("new", "old"): scores.to_numpy().argsort()
+"""
 _TO_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
@@ -74,6 +80,15 @@ def _usage(dask_worker: distributed.Worker) -> tuple[float, int, Counter[str]]:
     return own.ru_utime + own.ru_stime, own.ru_maxrss * _TO_BYTES, dask_worker.reads
 
 
+def _floor(folder: Path) -> float:
+    """The CPU time of one process that holds all the rows, and sorts each column of scores."""
+    command = [sys.executable, "-c", _FLOOR, f"{folder}/*.parquet"]
+    _, status, used = os.wait4(subprocess.Popen(command).pid, 0)
+    if status:
+        sys.exit("The floor's process failed. It needs 100 bytes of memory a row.")
+    return used.ru_utime + used.ru_stime
+
+
 def _measured(rows: int, folder: Path, design: dict[str, str]) -> tuple[str, ...]:
     saved = folder / "report.json"
     with local_cluster(2, memory_limit="2GB") as cluster, distributed.Client(cluster) as client:
@@ -100,6 +115,7 @@ def _measured(rows: int, folder: Path, design: dict[str, str]) -> tuple[str, ...
         f"{seconds:.0f} s",
         f"{cpu:.0f} s",
         f"{cpu / rows * 1e6:.1f} s",
+        *([f"{cpu / _floor(folder):.1f}"] if design else []),
         f"{counts['rows'] / rows + counts['files'] / -(-rows // PART):.2f}",
         f"{max(peak for _, peak, _ in after.values()) / 1e9:.2f} GB",
         f"{own.ru_maxrss * _TO_BYTES / 1e9:.2f} GB",
@@ -114,8 +130,9 @@ def main(given: list[int], *, plain: bool) -> None:
     if needed > free:
         sys.exit(f"This needs {needed / 1e9:.0f} GB of disk, and {free / 1e9:.0f} GB are free.")
     luck, lines, written = np.random.default_rng(0).normal(size=USERS), [], 0
-    header = ("Rows", "Groups", "Wall time", "CPU time", "CPU per million rows", "Reads")
-    header += ("Peak of a worker", "Peak of the client", "Bound on rank error")
+    header = ("Rows", "Groups", "Wall time", "CPU time", "CPU per million rows")
+    header += ("Times the floor",) * (not plain)
+    header += ("Reads", "Peak of a worker", "Peak of the client", "Bound on rank error")
     print(*header, sep=" | ")
     with tempfile.TemporaryDirectory() as temporary:
         for rows in sorted(sizes):
