@@ -118,3 +118,26 @@ def test_a_metric_gets_its_interval_its_baseline_and_its_target(howsure, tmp_pat
     (tmp_path / "plan.toml").write_text(PLAN.replace("bold_from = 0.5", target))
     howsure("register")
     assert "near hits" in howsure("run").lower()
+
+
+def test_a_task_gets_files_of_its_own_with_a_further_table_and_a_plan(howsure, tmp_path):
+    def write(name, tags):
+        (tmp_path / name).write_text("".join(f"{at} {tags}\n" for at in range(40)))
+
+    write("gold.tags", "a|b")
+    write("x.tags", "a")
+    (tmp_path / "t.csv").write_text("id,site\n" + "".join(f"{k},s{k % 2}\n" for k in range(40)))
+    howsure("init gold.tags new=x.tags old.tags t.csv")
+    assert "Registered" in howsure("register")
+    write("old.tags", "c")
+    howsure("run -o r.json")
+    saved = json.loads((tmp_path / "r.json").read_text())
+    assert [each["name"] for each in saved["systems"]] == ["new", "old"]
+    assert saved["comparisons"][0]["difference"]["value"] == pytest.approx(2 / 3)
+    sources = saved["provenance"]["sources"]
+    assert " ".join(e["name"] for e in sources if e["sha256"]) == "gold.tags x.tags old.tags t.csv"
+        "gold.tags",
+        "x.tags",
+        "old.tags",
+        "t.csv",
+    ]

@@ -5,7 +5,7 @@ from toys.metric import NEAR
 from howsure import _tasks
 from howsure._tasks.regression.task import Regression
 
-_tasks.TASKS["tags"] = _tasks.Listed("toys.task:Tags")
+_tasks.TASKS["tags"] = _tasks.Listed("toys.task:Tags", "toys.task")
 Regression.metrics += (NEAR,)
 
 from howsure import _registry  # noqa: E402  It reads the list of tasks as it loads.

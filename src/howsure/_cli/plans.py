@@ -126,14 +126,17 @@ def init(
     \b
     howsure init test.csv --label late --model p_new
     """
-    from howsure._core.files import path_from
+    from howsure._core.files import named_path, path_from
     from howsure._core.outputs import checked_output, write_whole
     from howsure._plans.registration.starter import starter_plan
 
     if os.path.lexists(path_from(output)):
         raise InputError(f"{printable(output)} exists already. Name another file with -o.")
     target = checked_output(output, (), (".toml",))
-    paths = {e: Path(os.path.relpath(path_from(e), target.parent)).as_posix() for e in files}
+    paths = {}
+    for given, (name, path) in zip(files, map(named_path, files), strict=True):
+        own = Path(os.path.relpath(path_from(path), target.parent)).as_posix()
+        paths[given] = f"{name}={own}" if name else own
     text, remarks = starter_plan(paths, {"id": id, "label": label, "model": model})
     write_whole(target, text.encode())
     for remark in remarks:

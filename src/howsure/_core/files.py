@@ -30,6 +30,16 @@ def path_from(given: object) -> Path:
     return path
 
 
+def named_path(given: str | os.PathLike[str]) -> tuple[str | None, str]:
+    """The name and the path in `new=path`, unless only the whole can be a path, as `day=3` may."""
+    text = os.fsdecode(given)
+    name, _, path = text.partition("=")
+    is_name = isinstance(given, str) and name.strip() and path and os.sep not in name
+    if is_name and not path_from(text).exists() and path_from(path).exists():
+        return name.strip(), path
+    return None, text
+
+
 def sha256_of(file: Path | bytes) -> str:
     """A reader that holds the bytes passes those, so that the digest is of just what it read."""
     if isinstance(file, bytes):

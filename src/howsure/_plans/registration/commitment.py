@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
-from howsure._core.files import path_from
+from howsure._core.files import named_path, path_from
 from howsure._core.logs import is_log
 from howsure._core.tables.files.extensions import stem_of
 from howsure._core.tables.names import Wanted, folded
@@ -37,6 +37,7 @@ from howsure._plans.targets.checks import (
 )
 from howsure._plans.targets.claims import claim_of, parsed
 from howsure._registry.running import plan_from
+from howsure._tasks import task_named
 
 _UNORDERED = ("data.slices", "data.critical")
 _NO_ARGUMENTS = ("test", "labels", "predictions", "name", "file", "commit")
@@ -106,7 +107,7 @@ def bar_of(target: Target) -> str:
 def _settings(plan: PlanFile, sources: Sequence[Source], chooses_primary: bool) -> dict[str, Any]:
     settings, words = plan.settings(), [folded(word) for word in words_of(plan)]
     for source in sources:
-        old, stand_in = settings[source.key], _stand_in(source, words, plan.data.lines)
+        old, stand_in = settings[source.key], _stand_in(source, words, plan)
         is_list = isinstance(old, list)
         new = [stand_in if each == source.given else each for each in (old if is_list else [old])]
         settings[source.key] = new if is_list else new[0]
@@ -119,15 +120,21 @@ def _settings(plan: PlanFile, sources: Sequence[Source], chooses_primary: bool) 
     return {key: value for key, value in settings.items() if value not in (None, [])}
 
 
-def _stand_in(source: Source, words: Sequence[str], is_column: bool) -> str:
-    """A file may be moved or renamed, unless the plan tells its columns by that name."""
+def _stand_in(source: Source, words: Sequence[str], plan: PlanFile) -> str:
+    """A file may be moved or renamed, unless the plan tells its columns or system by that name."""
+    data, system = plan.data, source.given.partition("=")[0]
+    if source.key in JOINED and "=" in source.given and system in plan.systems.specs:
+        return f"{system}=(a file)"
+    has_own_files = data.label is None and data.task and task_named(data.task).has_truth
+    is_column = data.lines or (has_own_files and source.key in JOINED)
     names = [
         name
         for name in (stem_of(Path(source.path).name), Path(source.path).parent.name)
         if any(word.startswith(f"{folded(name)}.") for word in words)
         or (is_column and folded(name) in words)
     ]
-    return source.given.removesuffix(source.path) + " ".join(["(a file)", *names])
+    before = "" if source.key in JOINED else source.given.removesuffix(source.path)
+    return before + " ".join(["(a file)", *names])
 
 
 @contextmanager
@@ -150,7 +157,7 @@ def plan_of(now: PlanState, awaited: Collection[str] = ()) -> Plan:
     given |= {"metrics": metrics_of(file), "slices": slices_of(file), "redact": file.writeup.redact}
     given |= {"title": file.title, "about": None}
     tables = [*data.test, *data.labels, *data.predictions]
-    if data.test and any(is_log(path_from(each)) for each in data.predictions):
+    if data.test and any(is_log(path_from(named_path(e)[1])) for e in data.predictions):
         raise InputError("A harness's logs hold their own test items, so leave out test.")
     for name in ("stress", "study"):
         given[name] = [each for each in given[name] if each not in awaited]

@@ -11,7 +11,7 @@ from pathlib import Path
 from howsure._core.data.labels import strict_key
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
-from howsure._core.files import path_from, sha256_of
+from howsure._core.files import named_path, path_from, sha256_of
 from howsure._core.logs import is_log
 from howsure._core.tables import read_table
 from howsure._core.tables.files.finding import PIPED, NoSuchFile, find_files, looks_like_table
@@ -87,6 +87,8 @@ def sources_of(plan: PlanFile) -> list[Source]:
 
 def _path_in(key: str, given: str) -> str:
     """Nothing, if it marks rows."""
+    if key in JOINED:
+        return named_path(given)[1]
     if key not in _FILE_OR_MARK or looks_like_table(given):
         return given
     path = given.partition("=")[2]
@@ -133,7 +135,8 @@ def content_of(
         reason = getattr(error, "strerror", None) or "it is not the kind of file that belongs there"
         raise InputError(f"Cannot read {printable(source.path)}: {reason}.") from error
     together = [e for e in sources_of(plan) if e == source or {e.key, source.key} <= {*JOINED}]
-    in_order = any(each.exists and find_files(each.path).are_columns for each in together)
+    tables = [e.path for e in together if e.exists and not is_no_table(path_from(e.path))]
+    in_order = any(find_files(each).are_columns for each in tables)
     return FileContent(
         table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order, first)
     )

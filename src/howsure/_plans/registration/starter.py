@@ -11,15 +11,18 @@ from howsure._core.columns.column_names import ID
 from howsure._core.data.slices import MOST_LEVELS
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
-from howsure._core.files import path_from
+from howsure._core.files import named_path, path_from
 from howsure._core.logs import is_log, read_logs
 from howsure._core.logs.run import Retention
 from howsure._core.logs.scores import first_metric, names_of
 from howsure._core.tables import Table, read_table
 from howsure._core.tables.files.finding import PIPED
 from howsure._core.tables.names import folded
+from howsure._core.task import Task
 from howsure._core.wording import in_toml, listed, quoted, shortened
 from howsure._guessing.readings import USUAL_NAMES, Reading, readings, truths_by_name
+from howsure._tasks import tasks
+from howsure._tasks.files import named_files
 
 _MOST_SHOWN = 30
 
@@ -35,8 +38,10 @@ def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tupl
             "A plan names files, so it cannot read standard input. Save the table first."
         )
     (first, *others), shown = paths, list(paths.values())
-    if is_log(path_from(first)):
+    if is_log(path := path_from(named_path(first)[1])):
         return _for_logs(list(paths), shown), []
+    if task := next((each for each in tasks() if each.owns(path)), None):
+        return _for_own_files(task, list(paths), shown, given), []
     names = [name for each in given.values() if each for name in possible_columns(each)]
     table = read_table([first], names=[*names, *USUAL_NAMES], keep_all=True)
     ids = [name for name in ID.among(table.names) if _values(table, name) == table.rows]
@@ -99,6 +104,29 @@ def _for_logs(paths: Sequence[str], shown: Sequence[str]) -> str:
     }
     metric = first_metric(runs[0], model, [])
     return _filled(paths[0], metric, baselines[0] if baselines else "old", lines)
+
+
+def _for_own_files(
+    task: Task, paths: Sequence[str], shown: Sequence[str], given: dict[str, str | None]
+) -> str:
+    every = [named_path(each) for each in paths]
+    own = [each for each in every if task.owns(path_from(each[1]))]
+    names = [each.name for each in named_files(own)[1:]]
+    model = given["model"] or next(iter(names), None)
+    baselines = [each for each in names if each != model]
+    is_run = [each in own[1:] for each in every]
+    test, runs = ([e for e, k in zip(shown, is_run, strict=True) if k == v] for v in (False, True))
+    lines = {
+        "about": f"the truth for {task.purpose}",
+        "files": f"test = {in_toml(test)}  # fingerprinted at registration\n"
+        f"predictions = {in_toml(runs or ['new'])}  # the model's, then its baselines'; "
+        "need not exist yet",
+        "id": f"id = {in_toml(given['id'])}" if given["id"] else "",
+        "label": f"task = {in_toml(task.name)}",
+        "slices": in_toml(["site"]),
+        "systems": f"model = {in_toml(model)}" if model else "",
+    }
+    return _filled(every[0][1], task.metrics[0].name, next(iter(baselines), "old"), lines)
 
 
 def _filled(data: str, metric: str, baseline: str, lines: dict[str, str]) -> str:

@@ -1,5 +1,6 @@
 """The bytes of a file or of standard input, unpacked up to the limit on size."""
 
+import codecs
 import io
 import re
 import shutil
@@ -7,7 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -163,6 +164,28 @@ def content_of(path: Path | None, name: str) -> Content:
     if ending not in (*extensions.TABLES, *extensions.PICKLES):
         ending = next((e for e, start in _OPENINGS.items() if re.match(start, data)), ".csv")
     return Content(data, ending, packing, digest)
+
+
+def first_lines(path: Path, size: int = 4096) -> list[str]:
+    """The whole lines in a file's first bytes, to tell its format by. None if it cannot be read."""
+    try:
+        if not path.is_file():  # A pipe can be read only once.
+            return []
+        with path.open("rb") as file:
+            data = file.read(size)
+            for compression, (start, step) in _COMPRESSIONS.items():
+                if re.match(start, data):
+                    file.seek(0)
+                    (stream, failure), data = _decompressor(compression), b""
+                    with suppress(failure, EOFError):
+                        while len(data) < size and (piece := file.read(min(step, size))):
+                            data = (data + stream.decompress(piece))[:size]
+                    break
+    except OSError:
+        return []
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    lines = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").splitlines()
+    return lines[:-1] if len(data) == size else lines
 
 
 @lru_cache(maxsize=1)
