@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 import howsure as hs
+from howsure._core.task import Task
 
 BASIC = "test.csv --label late --model new --baseline old --id id"
 
@@ -159,6 +160,17 @@ def test_examples_get_thumbnails_where_the_file_is_an_image(saved, pictures):
     page = Path("page.html").read_text()
     assert f'src="data:image/jpeg;base64,{examples[0]["thumbnail"]}"' in page
     assert "(not readable)" in page
+
+
+def test_a_task_can_draw_on_its_examples_unless_they_are_withheld(saved, pictures, monkeypatch):
+    monkeypatch.setattr(Task, "legend", "Blue is the truth.")
+    monkeypatch.setattr(Task, "drawn", lambda *e: e[-1] and Image.new("RGB", e[-1].size, "blue"))
+    wide = saved(f"{pictures} -o page.html -o page.pdf")["failures"]["extreme"][0]["thumbnail"]
+    picture = Image.open(io.BytesIO(base64.b64decode(wide)))
+    assert (picture.size, np.argmax(picture.getpixel((9, 9)))) == ((400, 200), 2)
+    assert "Blue is the truth." in Path("page.html").read_text()
+    saved(f"{pictures} -o page.html --redact")
+    assert "<img" not in Path("page.html").read_text()
 
 
 def test_without_pillow_the_extra_is_named(refused, pictures, monkeypatch):

@@ -53,6 +53,8 @@ class Task:
     gives: ClassVar[str] = "predicted values"
     preposition: ClassVar[str] = "of"
     metrics: ClassVar[tuple["Metric", ...]] = ()
+    # How to read what it has `drawn`, in a sentence. With one, its pictures are shown large.
+    legend: ClassVar[str] = ""
 
     # The shape of its data, which is all that other code may ask about.
     has_truth: ClassVar[bool] = True
@@ -184,6 +186,14 @@ class Task:
 
     def shown_truth(self, truth: Truth, row: int) -> str | None:
         return self.shown(truth.values[row]) if self.has_truth else None
+
+    def drawn(self, truth: Truth, output: Output, row: int, image: Any) -> Any:
+        """An example's picture with the truth and the output on it, or `None` for a plain one.
+
+        Both pictures are Pillow's. `image` is the row's own, at full size, and `None` if it has
+        none. The result is shrunk to `DRAWING_PIXELS`, so lines and letters are best drawn at that.
+        """
+        return None
 
 
 def no_worst_answer(output: Output, absent: Mask, other_remedy: str = "") -> InputError:

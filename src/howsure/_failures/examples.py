@@ -1,13 +1,14 @@
 """Test rows as a reader is shown them."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints
 from howsure._core.columns.column import Texts
 from howsure._core.concurrency import cached_property
-from howsure._core.data.images import image_files, thumbnail
+from howsure._core.data.images import DRAWING_PIXELS, if_readable, image_files, small_jpeg
 from howsure._core.data.predictions import Output
 from howsure._core.data.slices import MISSING
 from howsure._core.wording import shortened
@@ -47,7 +48,7 @@ class Examples:
             if plan.text or plan.image
             else self._inputs(rows),
             "image": cells(table, plan.image, rows),
-            "thumbnail": [path and thumbnail(path) for path in files],
+            "thumbnail": list(map(self._picture, places, files)),
             "truth": self._truths(places),
             "prediction": self._answers(0, places),
             "confidence": nothing
@@ -70,6 +71,12 @@ class Examples:
             False if output.absent is None else output.absent[places]
         )
         return Texts(np.where(is_blank, -1, codes), names)
+
+    def _picture(self, place: int, path: Path | None) -> str | None:
+        test, image = self.inputs.predictions, if_readable(path)
+        if (drawn := test.task.drawn(test.truth, test.model, place, image)) is not None:
+            return small_jpeg(drawn, DRAWING_PIXELS)
+        return None if image is None else small_jpeg(image)
 
     def _inputs(self, rows: Ints) -> list[str | None]:
         """The first few of the named columns that describe each row."""

@@ -99,11 +99,12 @@ def _examples(
 ) -> list[Block]:
     """A column that is empty for all the examples is left out."""
     every = [each for examples in groups.values() for each in examples]
-    is_prose = task_named(results.evaluation.task).is_text or results.of(LogsPart).logs is not None
+    task = task_named(results.evaluation.task)
+    is_prose = task.is_text or results.of(LogsPart).logs is not None
     said = _quoted if is_prose else _named
     fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
         ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),
-        ("Input", False, _input),
+        ("Input", False, lambda e: _input(e, bool(task.legend))),
         ("Truth", False, lambda e: said(e.truth)),
         (say(capital(system_name(results.model)), " says"), False, lambda e: said(e.prediction)),
         ("Confidence", True, _confidence),
@@ -118,7 +119,8 @@ def _examples(
     ]
     columns = [column(title, numeric=numeric) for title, numeric, _ in fields]
     note = "An answer is shown whole, apart from blank space, unless it ends in …" * is_prose
-    return [table(caption, columns, lines, [note])] if lines else []
+    legend = task.legend * any(each.thumbnail for each in every)
+    return [table(caption, columns, lines, [note, legend])] if lines else []
 
 
 def _named(text: str | None) -> Cell:
@@ -129,10 +131,11 @@ def _quoted(text: str | None) -> Cell:
     return Cell(() if text is None else quote(text))
 
 
-def _input(example: Example) -> Cell:
+def _input(example: Example, is_drawn_on: bool) -> Cell:
     lost = "" if example.thumbnail or not example.image else "(not readable)"
     file = joined([name(example.image), lost]) if example.image else ()
-    return Cell(quote(example.text) if example.text else (), file, picture=example.thumbnail or "")
+    text = quote(example.text) if example.text else ()
+    return Cell(text, file, picture=example.thumbnail or "", is_large=is_drawn_on)
 
 
 def _confidence(example: Example) -> Cell:

@@ -11,6 +11,8 @@ from howsure._core.arrays import Ints
 from howsure._core.tables import TableColumn
 
 THUMBNAIL_PIXELS = 128
+# Of one on which a task has drawn.
+DRAWING_PIXELS = 400
 READING_FAULTS = (OSError, ValueError, SyntaxError)
 # Pillow hands some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
@@ -44,24 +46,24 @@ def opened(path: Path) -> Any:
     return Image.fromarray((255 * (levels - levels.min()) / (np.ptp(levels) or 1)).astype(np.uint8))
 
 
-def thumbnail(path: Path) -> str | None:
-    """`None` if the file is no readable image."""
+def if_readable(path: Path | None) -> Any:
+    """`None` if there is no file, or it is no image."""
     try:
-        return small_jpeg(opened(path))
+        return path and opened(path)
     except READING_FAULTS:
         return None
 
 
-def small_jpeg(image: Any) -> str:
+def small_jpeg(image: Any, pixels: int = THUMBNAIL_PIXELS) -> str:
     """In base64, and without the image's metadata."""
     from PIL import Image
 
     image = image.convert("RGBA")
-    if (growth := THUMBNAIL_PIXELS // 2 // max(image.size)) > 1:  # JPEG would smear so few pixels.
+    if (growth := pixels // 2 // max(image.size)) > 1:  # JPEG would smear so few pixels.
         image = image.resize(
             (growth * image.width, growth * image.height), Image.Resampling.NEAREST
         )
-    image.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
+    image.thumbnail((pixels, pixels))
     page, content = Image.new("RGB", image.size, "white"), io.BytesIO()
     page.paste(image, mask=image)
     page.save(content, "JPEG", quality=85)

@@ -42,13 +42,14 @@ class Facts:
 class Cell:
     """`detail` is the smaller second line: an interval, a unit. `shade` runs from 0 to 5.
 
-    A `picture` is a JPEG in base64, which `detail` describes.
+    A `picture` is a JPEG in base64, which `detail` describes. One with fine lines `is_large`.
     """
 
     text: Text
     detail: Text = ()
     shade: int = 0
     picture: str = ""
+    is_large: bool = False
 
 
 @dataclass(frozen=True)

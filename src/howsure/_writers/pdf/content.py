@@ -99,7 +99,7 @@ def _cell(cell: Cell) -> Data:
         f'height="96" href="data:image/jpeg;base64,{escape(cell.picture)}"/></svg>'
     )
     words = {"text": _text(cell.text), "detail": _text(cell.detail)}
-    return words | {"shade": cell.shade, "picture": picture}
+    return words | {"shade": cell.shade, "picture": picture, "large": cell.is_large}
 
 
 def _figure(figure: Figure, width: int, in_a_row: int) -> Data:

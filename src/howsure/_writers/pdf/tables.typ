@@ -2,7 +2,7 @@
 
 // The least room on each side of a column.
 #let gap = 4pt
-#let thumbnail = 48pt
+#let thumbnail(cell) = if cell.picture == "" { 0pt } else if cell.large { 150pt } else { 48pt }
 #let shades = (none, ..("#edf3f9", "#d3e3f0", "#aecbe3", "#83afd3").map(rgb), accent)
 // A word that is longer than this is broken, rather than let it squeeze the other columns.
 #let longest-word = 72pt
@@ -23,7 +23,8 @@
   let shown(spans) = words(spans, room, names: as-it-is)
   let lines = (
     if cell.picture != "" {
-      box(image(bytes(cell.picture), format: "svg", width: thumbnail, alt: "The model's input"))
+      let width = thumbnail(cell)
+      box(image(bytes(cell.picture), format: "svg", width: width, alt: "The model's input"))
     },
     if numeric and cell.text.any(is-mark) {
       // A mark hangs outside its number, so that the digits stay in line.
@@ -53,7 +54,7 @@
     calc.min(width(all), longest-word),
     calc.min(width(all.filter(piece => piece.first() == "number")), 2 * longest-word),
     calc.min(most / 4, 1.5 * longest-word),
-    if cells.any(cell => cell.picture != "") { thumbnail } else { 0pt },
+    ..cells.map(thumbnail),
   )
   (least: calc.min(least, most), most: most)
 }
