@@ -32,6 +32,9 @@ CASES = [
     ("passes", "mean"),
     ("regression", "function"),
 ]
+# These move in steps, so they have no slope, and the widths of their intervals jump.
+STEPPED = ["median_absolute_error"]
+SMOOTH = [case for case in CASES if case[1] not in STEPPED]
 DESIGNS = [
     (),
     ("sample_weight",),
@@ -96,7 +99,7 @@ def sample(task, metric, n=120, seed=0, skills=(1.6, 1.0)):
         noisy = [skill * np.eye(4)[truth] + rng.normal(size=(n, 4)) for skill in skills]
         outputs = [softmax(logits, axis=1) for logits in noisy]
     elif task == "regression":
-        truth = rng.normal(10, 3, n)
+        truth = rng.normal(30 if metric == "rmsle" else 10, 3, n)  # A logarithm needs room.
         outputs = [truth + rng.normal(0.4, 2, n) / skill for skill in skills]
     else:
         truth, outputs = None, [skill + rng.normal(size=n) for skill in skills]

@@ -16,6 +16,7 @@ from benchmarks.coverage.designs import (
     Weights,
 )
 from benchmarks.coverage.populations import Binary, Multiclass, Population, Regression, Scores
+from benchmarks.coverage.truth import REFERENCES
 from howsure._tasks import task_named
 
 
@@ -144,8 +145,8 @@ HEAVY_TAILS = tuple(
 
 
 def metrics_for(task: str) -> list[str]:
-    """Read off the catalogue, so that a new metric is simulated as soon as it is declared."""
-    names = list(task_named(task).catalogue())
+    """Those with a true value in `truth`. The others have fewer cells, in `everyday`."""
+    names = [name for name in task_named(task).catalogue() if name in REFERENCES]
     of_one_class = ("precision", "recall", "specificity", "f1", "negative_predictive_value")
     if task == "multiclass":
         return [name for name in names if name not in of_one_class and "_rate" not in name]

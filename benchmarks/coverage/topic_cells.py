@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.coverage import human_cells, labels, stress, texts, topics, weaknesses
+from benchmarks.coverage import everyday, human_cells, labels, stress, texts, topics, weaknesses
 from benchmarks.coverage.designs import (
     DIFFICULTY,
     LABEL,
@@ -112,6 +112,7 @@ _LAYOUT = {
     **human_cells.LAYOUT,
     **labels.LAYOUT,
     **texts.LAYOUT,
+    **everyday.LAYOUT,
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)
 

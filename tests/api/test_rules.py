@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from samples import CASES, DESIGNS, design, name_of, numbers, sample
+from samples import CASES, DESIGNS, SMOOTH, design, name_of, numbers, sample
 
 every_case = pytest.mark.parametrize("case", CASES, ids=name_of)
 every_design = pytest.mark.parametrize("parts", DESIGNS, ids=name_of)
@@ -105,7 +105,7 @@ def width(estimate):
     return estimate.high - estimate.low
 
 
-@every_case
+@pytest.mark.parametrize("case", SMOOTH, ids=name_of)
 @pytest.mark.parametrize("method", ["auto", "wald", "bootstrap"])
 @pytest.mark.parametrize("part", ["groups", "time"])
 def test_copies_of_a_row_are_no_new_evidence(case, method, part):

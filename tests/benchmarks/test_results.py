@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import pages
-from benchmarks.coverage import bounds, run, store, tables
+from benchmarks.coverage import bounds, everyday, run, store, tables
 from howsure._tasks.catalogue import CATALOGUE
 
 STORED = store.read(run.RESULTS)
@@ -22,7 +22,22 @@ def test_every_metric_of_text_has_its_cells_under_every_design(metric):
         assert {r.design for r in STORED.values() if r.metric == figure} == set(tables.DESIGNS)
 
 
-@pytest.mark.parametrize("metric", [*sorted({*CATALOGUE} - {*OF_TEXT}), "function"])
+@pytest.mark.parametrize("metric", everyday.METRICS, ids=lambda each: each.name)
+def test_every_further_metric_has_its_cells_on_rows_and_on_groups(metric):
+    for figure in (metric.title, f"difference in {metric.title}"):
+        rows = [r for r in STORED.values() if r.metric == figure and r.sets >= bounds.SETS]
+        assert {row.design for row in rows} >= {"independent rows", "groups"}
+
+
+FURTHER = {
+    name
+    for name, each in CATALOGUE.items()
+    for e in everyday.METRICS
+    if e._measure is each._measure
+}
+
+
+@pytest.mark.parametrize("metric", [*sorted({*CATALOGUE} - {*OF_TEXT} - FURTHER), "function"])
 def test_every_metric_has_its_cells_under_every_design(metric):
     rows = [row for row in STORED.values() if row.metric == metric and row.sets >= bounds.SETS]
     measured = {(row.design, row.question) for row in rows if row.method == "auto"}

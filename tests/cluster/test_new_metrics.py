@@ -39,7 +39,8 @@ def relative_error(design, errors, truth):
 
 
 METRICS = [
-    new_metric("wape", relative_error),
+    new_metric("relative", relative_error),
+    *map(hs.metric, ["wape", "mape", "smape", "pinball_0.9"]),
     new_metric("capped", lambda design, e, _: Mean(design, np.minimum(e, 2), bounds=(0, 2))),
     new_metric("cubic", lambda design, e, _: CubeRoot(design, e**3, bounds=FROM_ZERO)),
     new_metric("far_off", lambda design, e, y: Proportion(design, (e > 1) & (y > 90), y > 90)),

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from samples import CASES, design, measures, name_of, numbers, sample
+from samples import CASES, STEPPED, design, measures, name_of, numbers, sample
 from scipy.special import logit
 from scipy.stats import norm
 from sklearn import metrics as sk
@@ -61,9 +61,16 @@ REFERENCES = {
     "rmse": of_outputs(sk.root_mean_squared_error),
     "r2": of_outputs(sk.r2_score),
     "bias": lambda y, p, w: np.average(p - y, weights=w),
+    "median_absolute_error": of_outputs(sk.median_absolute_error),
+    "mape": of_outputs(sk.mean_absolute_percentage_error),
+    "smape": lambda y, p, w: np.average(2 * abs(p - y) / (abs(p) + abs(y)), weights=w),
+    "wape": lambda y, p, w: w @ abs(p - y) / (w @ abs(y)),
+    "rmsle": of_outputs(sk.root_mean_squared_log_error),
+    "pinball": of_outputs(sk.mean_pinball_loss),
     "mean": lambda _, scores, w: np.average(scores, weights=w),
 }
 NAMED = [case for case in CASES if case[1] != "function"]
+SMOOTH = [case for case in NAMED if case[1] not in STEPPED]
 CLASSIFIERS = [case for case in CASES if case[0] in ("binary", "multiclass")]
 
 
@@ -133,7 +140,7 @@ def standard_error(estimate):
     return (estimate.high - estimate.low) / (2 * norm.ppf(0.975))
 
 
-@pytest.mark.parametrize("case", NAMED, ids=name_of)
+@pytest.mark.parametrize("case", SMOOTH, ids=name_of)
 def test_standard_errors_match_a_jackknife_of_the_reference(case):
     """Linear metrics match exactly; the others to within terms of second order."""
     count, rows = 12, sample(*case, n=600)
@@ -147,7 +154,7 @@ def test_standard_errors_match_a_jackknife_of_the_reference(case):
     assert [*map(standard_error, found)] == approx(jackknife, rel=0.1 if case[1] == "r2" else 0.05)
 
 
-@pytest.mark.parametrize("case", NAMED, ids=name_of)
+@pytest.mark.parametrize("case", SMOOTH, ids=name_of)
 def test_influence_is_the_slope_of_the_reference_in_a_rows_weight(case):
     rows, weights = sample(*case, n=2000), design(["sample_weight"], 2000)["sample_weight"]
     (measure, _), step, slopes = measures(rows, sample_weight=weights), 1e-4, []
@@ -179,6 +186,10 @@ def test_influence_is_the_slope_of_the_reference_in_a_rows_weight(case):
         ("average_precision", [1, 1], [0.2, 0.4], "one class"),
         ("log_loss", [0, 2], [[1, 0, 0], [0.5, 0.5, 0]], "probability 0"),
         ("r2", [0.1, 0.1, 0.1], [1, 2, 3], "do not vary"),
+        ("mape", [0, 0, 2.5], [0, 2, 3], "true value is 0 on 2 rows"),
+        ("smape", [0, 0, 2.5], [0, 2, 3], "both 0 on 1 row"),
+        ("wape", [0, 0, 0], [0, 2, 3.5], "Every true value is 0"),
+        ("rmsle", [-1, 1, 2.5], [-1, -3, 3], "-1 or less on 2 rows"),
     ],
 )
 @pytest.mark.parametrize("weighted", [False, True])

@@ -133,7 +133,7 @@ def _metrics(plan: Plan, example: Predictions, found: Contents) -> tuple[list[Me
 
 
 def _truths(table: RemoteTable, found: Contents, metrics: Sequence[Metric]) -> Predictions:
-    """Rows that have the truth's shares, or its mean and median: all that a constant needs."""
+    """Rows that have the truth's shares, or its mean and quantiles: all that a constant needs."""
     truth = table.example.truth
     if found.classes is not None:
         truth = replace(truth, codes=np.arange(len(found.classes)))
@@ -141,9 +141,9 @@ def _truths(table: RemoteTable, found: Contents, metrics: Sequence[Metric]) -> P
     if not truth.task.is_quantity:
         return table.example
     design = table.binned(Subset(), bins.Quantity())
-    if any(each._best_constant == "median" for each in metrics):
-        # Where half is reached just between two values, rounding must not pick the bin.
-        design = table.exact_at(design, np.array([0.5 - 1e-11, 0.5]), weighted=True)
+    if levels := [each._naive_quantile for each in metrics if each._naive_quantile]:
+        # Where a level is reached just between two values, rounding must not pick the bin.
+        design = table.exact_at(design, np.add.outer(levels, [-1e-11, 0]).ravel(), weighted=True)
     return replace(table.example, truth=replace(truth, values=design.totals.means()), design=design)
 
 

@@ -17,7 +17,7 @@ from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Influence
 from howsure._core.kernels.cells import ByRow
 from howsure._core.measures.base import Measure
-from howsure._core.measures.means import ExplainedShare, Mean, Mistakes, greatest
+from howsure._core.measures.means import Mean, Mistakes, RelativeMean, greatest
 from howsure._core.measures.sums import Pooled
 from howsure._core.metric import Metric
 
@@ -63,7 +63,7 @@ class _MeanSummary:
 
     @classmethod
     def of(cls, mean: Mean) -> "_MeanSummary":
-        truth = mean.truth_moments if isinstance(mean, ExplainedShare) else (0.0, 0.0)
+        truth = mean.truth_moments if isinstance(mean, RelativeMean) else (0.0, 0.0)
         return cls(
             *(mean.total, mean.ends, mean.rows_at_ends, mean.largest, mean.heaviest, mean.mistakes),
             plain=_Spread(mean.design.n, float(mean.values.mean()), mean.scatter),

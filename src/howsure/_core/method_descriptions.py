@@ -81,6 +81,19 @@ METHODS = {
         "A Bayesian bootstrap with one more row at each bound of the scale, in closed form.",
         "Gaffke (2005), Mathematical Methods of Statistics 14, 451.",
     ),
+    "order-statistics": Method(
+        "order statistics",
+        "The values at the ranks between which the binomial distribution puts the quantile, "
+        "whatever their shape. Under a design, on the effective number of rows.",
+        "Thompson (1936), Annals of Mathematical Statistics 7, 122; Woodruff (1952), JASA 47, "
+        f"635; {_KORN}.",
+    ),
+    "paired-mover": Method(
+        "paired MOVER",
+        "A difference on the same rows, from the two systems' own intervals and the correlation "
+        "of their estimates, lowered for disagreements that the sample may lack.",
+        f"Zou (2007), Psychological Methods 12, 399; {_ZOU}. The allowance is {_OWN}.",
+    ),
     "tango": Method(
         "Tango and McNemar",
         "Tango's score interval for a paired difference, with McNemar's score test.",

@@ -1,11 +1,13 @@
 """What a metric declares. The metrics themselves are with their tasks."""
 
+import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth, View
+from howsure._core.errors import InputError
 from howsure._core.measures.base import Measure
 from howsure._core.results import Direction
 from howsure._core.task import Task
@@ -44,8 +46,8 @@ class Metric:
     _rests_on: RestsOn | None = field(default=None, repr=False)
     # A mean over the classes that occur, which changes when other classes do.
     _is_class_mean: bool = field(default=False, repr=False)
-    # The constant that the naive baseline predicts for a quantity.
-    _best_constant: Literal["mean", "median"] = field(default="mean", repr=False)
+    # The quantile of a quantity that the naive baseline predicts; without one, it is the mean.
+    _naive_quantile: float | None = field(default=None, repr=False)
     # Refuses bad settings, and gives the metric the words that follow from good ones.
     _checked: Callable[["Metric"], "Metric"] = field(default=replace, repr=False, compare=False)
     # The task that reads its input. A task's catalogue fills this in.
@@ -63,6 +65,26 @@ class Metric:
 
     def _over(self, truth: Truth, output: Output, design: Design) -> Measure:
         return self._measure(truth, output, design, **self._settings)
+
+
+# For `_spelled`: a number in a name, and what may stand before it, as in pinball_0.9 or pinball@.9.
+NUMBER = r"[0-9]{0,6}\.?[0-9]{1,9}"
+BEFORE_NUMBER = r"[_@=:]?"
+
+
+def named_by(setting: str, start: str, below: float) -> Callable[[Metric], Metric]:
+    """For `_checked`: the setting lies between 0 and `below`, and follows `start` in the name."""
+
+    def checked(metric: Metric) -> Metric:
+        given = metric._settings[setting]
+        if not isinstance(given, numbers.Real) or not 0 < (number := float(given)) < below:
+            raise InputError(
+                f"The number in {metric.name} must lie between 0 and {below:g}, not {given!r}."
+            )
+        text = f"{number:.9f}".rstrip("0").rstrip(".")
+        return replace(metric, name=start + text, _settings={**metric._settings, setting: number})
+
+    return checked
 
 
 MetricLike: TypeAlias = str | Metric | Callable[..., Any]
@@ -85,15 +107,20 @@ KNOWN_AS = {
     "macro_f1": "f1_macro",
     "matthews_corrcoef": "mcc",
     "mean_absolute_error": "mae",
+    "mean_absolute_percentage_error": "mape",
+    "mean_pinball_loss": "pinball",
     "mean_squared_error": "mse",
+    "medae": "median_absolute_error",
     "npv": "negative_predictive_value",
     "ppv": "precision",
     "pr_auc": "average_precision",
     "r2_score": "r2",
     "roc_auc_score": "roc_auc",
     "root_mean_squared_error": "rmse",
+    "root_mean_squared_log_error": "rmsle",
     "sensitivity": "recall",
     "tnr": "specificity",
     "tpr": "recall",
+    "wmape": "wape",
     "word_error_rate": "wer",
 }

@@ -19,6 +19,7 @@ from howsure._core.inference.methods import (
     mean_cautions,
     means,
     proportions,
+    quantiles,
     ranks,
     tables,
 )
@@ -63,6 +64,7 @@ DEFAULTS: dict[Family, Defaults] = {
     "pooled": Defaults(linearised.of_totals, linearised.of_totals),
     "resampled": Defaults(bootstrap.expanded, bootstrap.expanded, bootstrap.cautions),
     "smooth": Defaults(linearised.of_slopes, linearised.of_slopes),
+    "quantile": Defaults(lambda s, _: quantiles.default(*s), lambda s, _: quantiles.paired(*s)),
 }
 
 

@@ -131,5 +131,5 @@ def _confined(
 
 
 def _span(systems: Sequence[Measure]) -> tuple[float, float]:
-    least, most = systems[0].bounds
+    least, most = systems[0].possible
     return (least, most) if len(systems) == 1 else (least - most, most - least)

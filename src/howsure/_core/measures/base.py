@@ -17,7 +17,9 @@ from howsure._core.results import Note
 if TYPE_CHECKING:
     from howsure._core.kernels import Weights
 
-Family = Literal["proportion", "table", "ranks", "mean", "pooled", "resampled", "smooth"]
+Family = Literal[
+    "proportion", "table", "ranks", "mean", "pooled", "resampled", "smooth", "quantile"
+]
 _Number = TypeVar("_Number", float, Floats, Influence)
 
 
@@ -100,6 +102,11 @@ class Measure(ABC):
     def rows_by_class(self) -> dict[str, float]:
         """If every class counts in the value, however rare it is."""
         return {}
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """What limits are cut to. It is narrower than the `bounds` only if no method is to know."""
+        return self.bounds
 
     @property
     def is_defined(self) -> bool:

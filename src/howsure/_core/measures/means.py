@@ -59,6 +59,8 @@ class Mean(Summable):
     is_loss: bool = field(default=False, kw_only=True)
     # What each row would lose if the system's second choice were the true class.
     if_mistaken: Floats | None = field(default=None, kw_only=True)
+    # Why the mean is undefined where some values are infinite. Their number fills in {rows}.
+    if_infinite: str = field(default="The value is too large to hold on {rows}.", kw_only=True)
 
     @property
     def is_error(self) -> bool:
@@ -202,11 +204,7 @@ class Mean(Summable):
         return self.base_influence
 
     def why_undefined(self) -> str:
-        rows = counted(self.rows_at_ends[1], "row")
-        return (
-            f"It is infinite: {rows} gave the true class probability 0. "
-            "Nothing is clipped unless you ask for it, in Python, with the metric's clip."
-        )
+        return self.if_infinite.format(rows=counted(self.rows_at_ends[1], "row"))
 
     def entries(self) -> Entries:
         return Entries.of_columns(self.values, np.ones(self.design.n))
@@ -232,21 +230,14 @@ class RootMean(Mean):
 
 
 @dataclass(frozen=True, eq=False)
-class ExplainedShare(Mean):
-    """R², from squared errors and the truth. Its base is the log of the unexplained share."""
-
-    base_is_log: ClassVar[bool] = True
-    falls_with_base: ClassVar[bool] = True
+class RelativeMean(Mean):
+    """Errors, measured against the size or the spread of the `truth`."""
 
     truth: Floats
 
     @property
     def is_error(self) -> bool:
         return True
-
-    @property
-    def is_fixed_if_constant(self) -> bool:
-        return self.value == 0
 
     @cached_property
     def truth_moments(self) -> tuple[float, float]:
@@ -258,6 +249,47 @@ class ExplainedShare(Mean):
 
     def without(self, rows: Ints) -> None:
         return None
+
+
+@dataclass(frozen=True, eq=False)
+class Ratio(RelativeMean):
+    """The total of the values over that of the `truth`, which is never negative."""
+
+    if_empty: str = field(default="", kw_only=True)
+
+    @property
+    def sensitivity(self) -> float:
+        return 1 / (self.truth_moments[0] or math.nan)
+
+    @property
+    def base(self) -> float:
+        return self.mean * self.sensitivity
+
+    @property
+    def anchors(self) -> tuple[float, ...]:
+        return self.design.total() * self.truth_moments[0], self.base
+
+    def slopes(self, anchors: tuple[float, ...]) -> Floats:
+        total, ratio = anchors
+        return (self.values - ratio * self.truth) / total
+
+    def why_undefined(self) -> str:
+        return super().why_undefined() if self.truth_moments[0] else self.if_empty
+
+    def entries(self) -> Entries:
+        return Entries.of_columns(self.values, self.truth)
+
+
+@dataclass(frozen=True, eq=False)
+class ExplainedShare(RelativeMean):
+    """R², from squared errors and the truth. Its base is the log of the unexplained share."""
+
+    base_is_log: ClassVar[bool] = True
+    falls_with_base: ClassVar[bool] = True
+
+    @property
+    def is_fixed_if_constant(self) -> bool:
+        return self.value == 0
 
     @property
     def _spread(self) -> float:

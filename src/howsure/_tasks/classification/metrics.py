@@ -198,6 +198,8 @@ def _log_loss(truth: Truth, output: Output, design: Design, *, clip: float | Non
         bounds=FROM_ZERO,
         is_loss=True,
         if_mistaken=np.minimum(if_mistaken, -math.log(clip or np.finfo(np.float64).eps)),
+        if_infinite="It is infinite: {rows} gave the true class probability 0. Nothing is clipped "
+        "unless you ask for it, in Python, with the metric's clip.",
         notes=hard_label_notes(output),
     )
 

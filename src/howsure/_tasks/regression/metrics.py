@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
-from howsure._core.measures.means import FROM_ZERO, UNBOUNDED, ExplainedShare, Mean, RootMean
-from howsure._core.metric import Metric
+from howsure._core.measures.base import Measure
+from howsure._core.measures.means import FROM_ZERO, UNBOUNDED, ExplainedShare, Mean, Ratio, RootMean
+from howsure._core.measures.quantiles import Quantile
+from howsure._core.metric import BEFORE_NUMBER, NUMBER, Metric, named_by
 from howsure._core.results import Direction
 
 
@@ -19,18 +20,80 @@ def _of_errors(
     name: str,
     title: str,
     description: str,
-    measure: Callable[[Floats, Floats, Design], Mean],
+    measure: Callable[[Floats, Floats, Design], Measure],
     direction: Direction = "lower",
     bounds: tuple[float, float] = FROM_ZERO,
-    best_constant: Literal["mean", "median"] = "mean",
+    naive_quantile: float | None = None,
     plainly: str = "",
     steadier: str = "MAE",
 ) -> Metric:
-    def over(truth: Truth, output: Output, design: Design) -> Mean:
+    def over(truth: Truth, output: Output, design: Design) -> Measure:
         return measure(output.need_values() - truth.values, truth.values, design)
 
-    own = Metric(name, title, description, direction, bounds, over, _best_constant=best_constant)
+    own = Metric(name, title, description, direction, bounds, over, _naive_quantile=naive_quantile)
     return replace(own, _plainly=plainly, _steadier=steadier)
+
+
+def _relative(
+    name: str, title: str, description: str, measure: Callable[..., Mean], top: float = math.inf
+) -> Metric:
+    own = Metric(name, title, description, "lower", (0, top), measure, _is_share=True)
+    return replace(own, _naive_quantile=0.5, _steadier="WAPE" if name == "mape" else "sMAPE")
+
+
+def _shares_of(sizes: Floats, truth: Truth, output: Output) -> Floats:
+    """Infinite where the size is 0."""
+    errors = np.abs(output.need_values() - truth.values)
+    return np.asarray(np.divide(errors, sizes, out=np.full(len(sizes), np.inf), where=sizes > 0))
+
+
+def _mape(truth: Truth, output: Output, design: Design) -> Mean:
+    why = "The true value is 0 on {rows}, and an error is no percentage of 0. Use wape or mae."
+    shares = _shares_of(np.abs(truth.values), truth, output)
+    return Mean(design, shares, bounds=FROM_ZERO, is_loss=True, if_infinite=why)
+
+
+@dataclass(frozen=True, eq=False)
+class _AtMostTwo(Mean):
+    """Its errors lie far under that bound, and an interval that reached for it would say little."""
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return 0, 2
+
+
+def _smape(truth: Truth, output: Output, design: Design) -> Mean:
+    why = (
+        "The true value and the prediction are both 0 on {rows}, and an error is no percentage "
+        "of 0. Use wape or mae."
+    )
+    shares = 2 * _shares_of(np.abs(truth.values) + np.abs(output.need_values()), truth, output)
+    return _AtMostTwo(design, shares, bounds=FROM_ZERO, is_loss=True, if_infinite=why)
+
+
+def _wape(truth: Truth, output: Output, design: Design) -> Mean:
+    why = "Every true value is 0, and an error is no percentage of 0. Use mae."
+    errors = np.abs(output.need_values() - truth.values)
+    return Ratio(design, errors, np.abs(truth.values), bounds=FROM_ZERO, if_empty=why)
+
+
+def _rmsle(truth: Truth, output: Output, design: Design) -> Mean:
+    why = "The true value or the prediction is -1 or less on {rows}, where it has no logarithm."
+    with np.errstate(divide="ignore", invalid="ignore"):
+        squares = (np.log1p(output.need_values()) - np.log1p(truth.values)) ** 2
+    squares[np.isnan(squares)] = np.inf
+    return RootMean(design, squares, bounds=FROM_ZERO, is_loss=True, if_infinite=why)
+
+
+def _pinball(truth: Truth, output: Output, design: Design, *, alpha: float) -> Mean:
+    short = truth.values - output.need_values()
+    losses = np.abs(short) * np.where(short > 0, alpha, 1 - alpha)
+    return Mean(design, losses, bounds=FROM_ZERO, is_loss=True)
+
+
+def _with_alpha(metric: Metric) -> Metric:
+    own = named_by("alpha", "pinball_", 1)(metric)
+    return replace(own, _naive_quantile=own._settings["alpha"])
 
 
 METRICS = (
@@ -39,7 +102,7 @@ METRICS = (
         "MAE",
         "The mean absolute error.",
         lambda errors, _, design: Mean(design, np.abs(errors), bounds=FROM_ZERO, is_loss=True),
-        best_constant="median",
+        naive_quantile=0.5,
         plainly="the average size of its errors",
         steadier="The median absolute error",
     ),
@@ -76,5 +139,52 @@ METRICS = (
         UNBOUNDED,
         plainly="prediction minus truth, on average",
         steadier="The median error",
+    ),
+    _of_errors(
+        "median_absolute_error",
+        "median absolute error",
+        "The size that half of the errors stay under.",
+        lambda errors, _, design: Quantile(design, np.abs(errors), level=0.5, bounds=FROM_ZERO),
+        naive_quantile=0.5,
+    ),
+    _relative(
+        "mape",
+        "MAPE",
+        "The mean size of an error, as a share of the true value. It is undefined if one is 0.",
+        _mape,
+    ),
+    _relative(
+        "smape",
+        "sMAPE",
+        "The mean size of an error, as a share of the mean size of truth and prediction. It is "
+        "undefined if both are 0 on a row.",
+        _smape,
+        top=2,
+    ),
+    _relative(
+        "wape", "WAPE", "The total size of the errors, as a share of that of the truth.", _wape
+    ),
+    Metric(
+        "rmsle",
+        "RMSLE",
+        "The RMSE of the logarithms, so that errors count by their ratio. It adds 1 to each value.",
+        "lower",
+        FROM_ZERO,
+        _rmsle,
+        _naive_quantile=0.5,
+        _steadier="The median absolute error",
+    ),
+    Metric(
+        "pinball",
+        "pinball loss at {alpha:g}",
+        "The mean loss of a prediction of the {alpha:g} quantile. A unit too low costs {alpha:g}, "
+        "and a unit too high the rest of 1.",
+        "lower",
+        FROM_ZERO,
+        _pinball,
+        _settings={"alpha": 0.5},
+        _spelled=rf"(?:mean_)?(?:pinball|quantile)(?:_loss)?{BEFORE_NUMBER}(?P<alpha>{NUMBER})",
+        _checked=_with_alpha,
+        _steadier="The median absolute error",
     ),
 )

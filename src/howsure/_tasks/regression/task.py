@@ -1,6 +1,8 @@
 """Regression as a task."""
 
+import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -8,13 +10,22 @@ from howsure._core.arrays import Floats, Mask, quantiles
 from howsure._core.columns.column import Column, all_differ
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import SystemColumns
+from howsure._core.measures.means import Mean
 from howsure._core.metric import Metric
 from howsure._core.task import Naive, RowLoss, Task
+from howsure._core.wording import listed
 from howsure._tasks.regression.metrics import METRICS
 from howsure._tasks.regression.recognising import holds_quantity
 
 # Where so many ties are expected, none at all has a chance of 1 in 20,000.
 _TIES_OWED = 10
+# What a metric takes the mean of, where that is not the absolute error.
+_LOSSES = dict.fromkeys(["mse", "rmse", "r2"], "squared error") | {
+    "mape": "relative error",
+    "smape": "symmetric relative error",
+    "rmsle": "squared log error",
+    "pinball": "pinball loss",
+}
 
 
 class Regression(Task):
@@ -43,16 +54,17 @@ class Regression(Task):
         self, name: str, rows: Predictions, metrics: Sequence[Metric], mistakes: Floats | None
     ) -> Naive:
         values, design = rows.truth.values, rows.design
-        constants = {
-            "mean": design.total(values) / design.total(),
-            "median": quantiles(values, [0.5], design.mass)[0],
-        }
-        used = {each._best_constant for each in metrics}
-        parts = [f"the {kind} ({value:.6g})" for kind, value in constants.items() if kind in used]
-        return "always " + " or, for MAE, ".join(parts), {
-            each.name: Output(name, values=np.full(len(values), constants[each._best_constant]))
-            for each in metrics
-        }
+        parts: list[str] = []
+        outputs: dict[str, Output] = {}
+        for level in sorted({each._naive_quantile or 0 for each in metrics}):
+            served = [each for each in metrics if (each._naive_quantile or 0) == level]
+            value = quantiles(values, [level], design.mass)[0] if level else design.mean(values)
+            kind = {0: "mean", 0.5: "median"}.get(level, f"{level:g} quantile")
+            whose = f"or, for {listed(each.title for each in served)}," if parts else "always"
+            parts.append(f"{whose} the {kind} ({value:.6g})")
+            output = Output(name, values=np.full(len(values), value))
+            outputs |= {each.name: output for each in served}
+        return " ".join(parts), outputs
 
     def row_loss(self, rows: Predictions, metric: Metric) -> RowLoss:
         errors = {
@@ -62,9 +74,11 @@ class Regression(Task):
 
     def metric_loss(self, rows: Predictions, metric: Metric) -> RowLoss:
         loss = self.row_loss(rows, metric)
-        if metric._is_function or metric.name not in ("mse", "rmse", "r2"):
+        if metric._is_function or (title := _LOSSES.get(metric.name.partition("_")[0])) is None:
             return loss
-        return RowLoss("squared error", {name: each**2 for name, each in loss.values.items()})
+        own = {e.name: cast(Mean, metric._over(rows.truth, e, rows.design)) for e in rows.systems}
+        finite = {name: each.values for name, each in own.items() if math.isfinite(each.mean)}
+        return RowLoss(title, finite) if rows.model.name in finite else loss
 
     def kinds_of_error(self, truth: Truth, output: Output) -> dict[str, Mask]:
         excess = output.need_values() - truth.values
