@@ -130,14 +130,14 @@ def test_a_task_gets_files_of_its_own_with_a_further_table_and_a_plan(howsure, t
     howsure("init gold.tags new=x.tags old.tags t.csv")
     assert "Registered" in howsure("register")
     write("old.tags", "c")
-    howsure("run -o r.json")
+    with (tmp_path / "plan.toml").open("a") as plan:
+        plan.write('summary = "Our rows are new."\n')
+    assert "on 40 items" in howsure("run -o r.json -o r.md")
+    page = (tmp_path / "r.md").read_text()
+    assert "All 40 items were used" in page
+    assert "Our rows are new." in page
     saved = json.loads((tmp_path / "r.json").read_text())
     assert [each["name"] for each in saved["systems"]] == ["new", "old"]
     assert saved["comparisons"][0]["difference"]["value"] == pytest.approx(2 / 3)
     sources = saved["provenance"]["sources"]
     assert " ".join(e["name"] for e in sources if e["sha256"]) == "gold.tags x.tags old.tags t.csv"
-        "gold.tags",
-        "x.tags",
-        "old.tags",
-        "t.csv",
-    ]

@@ -18,6 +18,7 @@ def f1(truth, output, design):
 class Tags(Task):
     name = purpose = gives = "tags"
     title = "Tagging"
+    unit = ("item", "items")
     # A classifier has a metric of this name too.
     metrics = (Metric("f1", "tag F1", "The mean F1 of a row's tags.", "higher", (0, 1), f1),)
 

@@ -29,6 +29,7 @@ from howsure._logs.section import what_ran
 from howsure._plans.sections import prose, registration, targets
 from howsure._registry import analyses
 from howsure._report import caveats, comparisons, data, headline, limitations, methods, performance
+from howsure._report.units import in_units
 from howsure._tasks import task_named
 from howsure.human._saved import StudiesPart
 from howsure.leakage._saved import LeakagePart
@@ -67,7 +68,7 @@ def compose(evaluation: Evaluation) -> Document:
     table = performance.main_table(results, results.system(lead.baseline) if lead else None)
     notes = [sentence(e.message) for e in evaluation.notes if e.code != "columns_guessed"]
     guesses = [e.message.removesuffix(".") for e in evaluation.notes if e.code == "columns_guessed"]
-    return Document(
+    document = Document(
         title=say(abridged(evaluation.title.strip(), 200) or "Evaluation"),
         subtitle=_subtitle(evaluation),
         opening=opening,
@@ -81,6 +82,7 @@ def compose(evaluation: Evaluation) -> Document:
         ),
         preface=say(*(f"{each} ({counted(evaluation.rows.used, 'row')})." for each in guesses)),
     )
+    return in_units(document, evaluation, task_named(evaluation.task).unit)
 
 
 def compose_summary(evaluation: Evaluation) -> Document:

@@ -92,12 +92,9 @@ def abridged(text: str, most: int = _LONGEST_NAME) -> str:
 
 
 def capitalised(text: str) -> str:
-    """A function's name, which is known by its underscores, stays as it is typed; so does chrF."""
-    return (
-        text
-        if "_" in text.partition(" ")[0] or text.startswith("chrF")
-        else text[:1].upper() + text[1:]
-    )
+    """A function's name, known by its underscores, stays as it is typed; so do chrF and nDCG."""
+    is_typed = "_" in text.partition(" ")[0] or re.match("[a-z]+[A-Z]", text)
+    return text if is_typed else text[:1].upper() + text[1:]
 
 
 def capital(text: Text) -> Text:
