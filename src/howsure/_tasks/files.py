@@ -103,7 +103,11 @@ def from_files(
             f"{file} would be called {quoted(file.name)}, which is a column's name. Give it "
             f"another, as in new={file}."
         )
-    made = [_table(file, items, id, ids[0]) for file, items in zip(files, found, strict=True)]
+    made = [_table(file, items, id) for file, items in zip(files, found, strict=True)]
+    if not given["redact"]:  # An item's place in its file would tell a user nothing.
+        made = [
+            replace(each, places=each.columns[0].to_numpy(), part_units=["id"]) for each in made
+        ]
     request = replace(request, tables=[*made, *tables], systems=[e.name for e in files[1:]])
     group = group if group in found[0].columns else None
     return request.implying(label=files[0].name, id=id, group=group)
@@ -137,12 +141,12 @@ def _id_among(tables: Sequence[object], usual: Sequence[str]) -> str:
     )
 
 
-def _table(file: OwnFile, items: Items, id: str, unit: str) -> InputTable:
+def _table(file: OwnFile, items: Items, id: str) -> InputTable:
     parts = sorted(file.digests)
     return from_columns(
         {id: items.ids, file.name: items.cells, **items.columns},
         items.format,
-        unit,
+        "item",
         name=file.given,
         stem=file.name,
         paths=parts,

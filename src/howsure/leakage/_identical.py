@@ -126,7 +126,7 @@ def repeats(sides: Sides) -> Check:
         cells = [text_keys(columns[0], test.rows)] if sides.text else []
         cells += [_file_keys(_files(columns[-1], test.rows))] if sides.image else []
     else:
-        further = [test.table.column(name) for name in (sides.label, sides.time) if name]
+        further = [test.table.column(e).comparable() for e in (sides.label, sides.time) if e]
         columns = list(dict.fromkeys([*_content(sides), *further]))
         cells = [_cell_keys([(column, test.rows)])[0] for column in columns]
     if not (keys := _combined(cells)).any():

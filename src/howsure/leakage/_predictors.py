@@ -33,6 +33,8 @@ def predictors(sides: Sides, inference: Inference) -> tuple[Check, tuple[Predict
     names = [each.name for each in sides.inputs if each.name != label.name]
     if not names:
         raise NotRun("There are no input columns to try.")
+    if label.comparable() is not label:
+        raise NotRun("The truth holds lists, which no one column could give away.")
     is_quantity = sides.label_is_quantity
     if is_quantity is None:
         is_quantity = kind_of(label) == "number" and len(label.texts().levels) > _MOST_CLASSES

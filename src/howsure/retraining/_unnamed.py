@@ -73,7 +73,7 @@ def _with_columns(plan: Plan, table: Table, names: list[str]) -> Table:
 
 
 def _codes(table: Table, name: str) -> Ints:
-    return categories(table.column(name))[0].codes
+    return categories(table.column(name).comparable())[0].codes
 
 
 def _count(*columns: Ints) -> int:

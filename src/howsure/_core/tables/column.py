@@ -1,6 +1,7 @@
 """A column of a table, read as text, numbers or dates on request."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -111,6 +112,15 @@ class TableColumn:
         """The same column, with these rows empty."""
         places = pl.int_range(len(self), eager=True).set(pl.Series(rows), None)
         return replace(self, cells=self.cells.gather(places))
+
+    def comparable(self) -> "TableColumn":
+        """For telling which rows are alike: a list, such as a truth's boxes, is a short text."""
+        with suppress(InputError):
+            if not self.cells.dtype.is_nested() or self.text is not None:
+                return self
+        return replace(
+            self, cells=self.cells.hash().cast(pl.String).set(self.cells.is_null(), None)
+        )
 
     def changes(self) -> Mask:
         """The rows whose value is not that of the row before."""
