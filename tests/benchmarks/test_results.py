@@ -37,7 +37,12 @@ FURTHER = {
 }
 
 
-@pytest.mark.parametrize("metric", [*sorted({*CATALOGUE} - {*OF_TEXT} - FURTHER), "function"])
+OF_BOXES = {name for name, each in CATALOGUE.items() if each._task.name == "detection"}
+
+
+@pytest.mark.parametrize(
+    "metric", [*sorted({*CATALOGUE} - {*OF_TEXT} - FURTHER - OF_BOXES), "function"]
+)
 def test_every_metric_has_its_cells_under_every_design(metric):
     rows = [row for row in STORED.values() if row.metric == metric and row.sets >= bounds.SETS]
     measured = {(row.design, row.question) for row in rows if row.method == "auto"}

@@ -80,9 +80,10 @@ def expected(rows, weights=None, output=None):
 
 
 def test_every_metric_has_a_reference_and_a_test_set():
-    # The metrics of text have theirs in test_texts.py.
+    # The metrics of the other tasks have theirs in the task's own tests.
+    usual = ("multiclass", "regression", "scores")
     assert (
-        {n for n, m in CATALOGUE.items() if not m._task.is_text}
+        {n for n, m in CATALOGUE.items() if m._task.name in usual}
         == set(REFERENCES)
         == {name for _, name in NAMED}
     )

@@ -7,7 +7,7 @@ from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):
-    task: Literal["binary", "multiclass", "regression", "scores", "text"] | None
+    task: Literal["binary", "multiclass", "regression", "scores", "text", "detection"] | None
     label: str | None
     model: str | None
     baselines: str | Iterable[str] | None
@@ -44,6 +44,7 @@ class Keywords(TypedDict, total=False):
     lines: bool
     tokenize: str | None
     normalise: bool
+    images: Any
     fold: str | None
     repeat: str | None
     runs: bool | None

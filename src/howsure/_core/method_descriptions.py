@@ -111,6 +111,20 @@ METHODS = {
         "bootstrap's variance, both widened as Student's t is.",
         "Hesterberg (2015), The American Statistician 69, 371; Hall (1992), JRSS B 54, 221.",
     ),
+    "class-mean": Method(
+        "Wilson for a mean over classes",
+        "Wilson's interval, on the effective size that follows from how far each image or group "
+        "moves the mean. It is for what the same classes would score on endless images. On few "
+        "objects average precision reads high, so the interval also reaches from the figure that "
+        "leaves each hit's own image out of its precision.",
+        f"{_WILSON}; {_KORN}. The allowance for bias is {_OWN}.",
+    ),
+    "class-mean-paired": Method(
+        "paired t for a mean over classes",
+        "Student's t, from how far each image or group moves the difference. It spans the "
+        "intervals with and without the allowance for the two systems' biases.",
+        f"Binder (1983), International Statistical Review 51, 279. The allowances are {_OWN}.",
+    ),
     "fisher": Method(
         "Fisher's exact test",
         "A slice against the other rows. Under a design, the larger of its p-value and that of a "

@@ -52,6 +52,8 @@ class Task:
     # What a system is said to give, and the word between the title and the truth's column.
     gives: ClassVar[str] = "predicted values"
     preposition: ClassVar[str] = "of"
+    # What the page says of confidence, for a task without classes or a quantity.
+    unchecked_confidence: ClassVar[str] = "It states no confidence to check."
     # What the page calls a row, and several.
     unit: ClassVar[tuple[str, str]] = ("row", "rows")
     metrics: ClassVar[tuple["Metric", ...]] = ()

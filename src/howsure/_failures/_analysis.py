@@ -132,8 +132,8 @@ def _extract(
     for name in table.every_name():
         with suppress(InputError):  # Two columns of one name: neither was used.
             columns.append(table.column(name))
-    # Otherwise a star among the inputs is the user's own.
-    if shown.inputs.plan.reads_every_column:
+    # A task's own files bring all their columns. Only the user's own star names them all.
+    if shown.inputs.plan.reads_every_column or "*" not in shown.inputs.plan.inputs:
         named = named_columns(shown.inputs)
         columns = [each for each in columns if each.name in named]
     taken = [each.name for each in columns]

@@ -147,7 +147,7 @@ def _hints(results: Results) -> dict[Question, Text]:
     if task.is_quantity:
         confidence = hint("Give its prediction intervals with ", "interval")
     elif not task.has_classes:
-        confidence = say("It states no confidence to check.")
+        confidence = say(task.unchecked_confidence)
     elif results.is_anytime:
         confidence = hint("Check that once you have stopped, without ", "method")
     stress = say(", or run ", code("howsure stress"))

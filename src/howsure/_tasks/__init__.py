@@ -40,6 +40,11 @@ TASKS = {
         "howsure._tasks.text._analysis",
         "howsure._tasks.text._options",
     ),
+    "detection": Listed(
+        "howsure._tasks.detection.task:Detection",
+        "howsure._tasks.detection._analysis",
+        "howsure._tasks.detection._options",
+    ),
 }
 
 

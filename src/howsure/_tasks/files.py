@@ -68,18 +68,20 @@ def from_files(
     read: Callable[[Sequence[OwnFile]], Sequence[Items]],
     ids: Sequence[str],
     group: str | None = None,
+    owns: Callable[[Path], bool] | None = None,
 ) -> Request:
     """For a task's `Analysis.request`. Nothing changes unless the task `owns` some of the files.
 
     `read` gives the items of each of those, the truth's first. Other tables are joined to them by
     id. `ids` are the usual names of that column, and the first is the word for an item. `group`
-    names the further column that marks related items, where the truth has it.
+    names the further column that marks related items, where the truth has it. `owns` stands in for
+    the task's, where more files are its own than can be told one by one.
     """
     given = request.options
     if given["lines"] or str(given["task"] or task.name).strip().lower() != task.name:
         return request
     paths = [named_path(e) if isinstance(e, str | os.PathLike) else None for e in request.tables]
-    own = [each for each in paths if each and task.owns(path_from(each[1]))]
+    own = [each for each in paths if each and (owns or task.owns)(path_from(each[1]))]
     if not own:
         return request
     refuse_after_fork("polars")

@@ -58,7 +58,11 @@ def findings(context: Context) -> Retraining:
 def note_on_pooling(context: Context) -> Iterator[Note]:
     model, title = context.wholes[0].model, context.wholes[0].metric.title
     assert isinstance(model, Retrained)
-    if model.family == "ranks" and model.folds is not None and model.by_fold is None:
+    if (
+        model.family in ("ranks", "class_mean")
+        and model.folds is not None
+        and model.by_fold is None
+    ):
         message = (
             f"The folds are small, so the {title} ranks the scores of different models together. "
             "That makes it too low, most of all for a weak model. Use fewer folds."

@@ -13,6 +13,7 @@ from howsure._core.concurrency import cached_property
 from howsure._core.data.design import Design, Influence, Support
 from howsure._core.inference.cautions import FEW_EVENTS, FEW_ROWS
 from howsure._core.measures.base import Measure
+from howsure._core.measures.class_means import ClassMean
 from howsure._core.measures.rankings import Ranked
 
 
@@ -60,6 +61,8 @@ class Retrained(Measure):
                 groups = rows if self.design.groups is None else self.design.groups[rows]
                 if len(rows) < FEW_ROWS and len(np.unique(groups)) < FEW_EVENTS:
                     return None
+                if _reads_higher(fold, run):
+                    return None
                 sizes = [each.rows for each in (fold.support, *fold.sides)]
                 by_class = [fold.rows_by_class.get(name, 0) for name in classes]
                 if fold.is_defined and min(sizes + by_class) >= fewest:
@@ -106,3 +109,10 @@ class Retrained(Measure):
     def disagreements(self, other: Self) -> int | None:
         is_single = len(self.runs) == len(other.runs) == 1
         return self.runs[0].disagreements(other.runs[0]) if is_single else None
+
+
+def _reads_higher(fold: Measure, run: Measure) -> bool:
+    """Whether a fold has more bias than the interval of all the rows would hide."""
+    if not isinstance(fold, ClassMean) or not isinstance(run, ClassMean):
+        return False
+    return bool(fold.optimism - run.optimism > math.sqrt(run.variance) / 2)

@@ -3,12 +3,14 @@
 import base64
 import io
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.tables import TableColumn
+
+if TYPE_CHECKING:
+    from howsure._core.tables import TableColumn
 
 THUMBNAIL_PIXELS = 128
 # Of one on which a task has drawn.
@@ -16,9 +18,10 @@ DRAWING_PIXELS = 400
 READING_FAULTS = (OSError, ValueError, SyntaxError)
 # Pillow hands some other formats to outside programs.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
+_ENDINGS = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 
 
-def image_files(column: TableColumn, rows: Ints) -> list[Path | None]:
+def image_files(column: "TableColumn", rows: Ints) -> list[Path | None]:
     """Relative paths count from the table's folder, or else from the working one."""
 
     def found(name: str) -> Path | None:
@@ -28,6 +31,21 @@ def image_files(column: TableColumn, rows: Ints) -> list[Path | None]:
             return None
 
     return [found(name.strip()) if name else None for name in column.spelled(rows)]
+
+
+def images_in(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in _ENDINGS)
+
+
+def pixels_in(path: Path) -> int:
+    """From its header alone. Raises as `opened` does."""
+    from PIL import Image
+
+    try:
+        with Image.open(path, formats=_FORMATS) as file:
+            return file.width * file.height
+    except Image.DecompressionBombError as fault:
+        raise ValueError(str(fault)) from fault
 
 
 def opened(path: Path) -> Any:

@@ -15,6 +15,7 @@ from howsure._core.inference.interval import (
 )
 from howsure._core.inference.methods import (
     bootstrap,
+    class_means,
     linearised,
     mean_cautions,
     means,
@@ -63,6 +64,7 @@ DEFAULTS: dict[Family, Defaults] = {
     ),
     "pooled": Defaults(linearised.of_totals, linearised.of_totals),
     "resampled": Defaults(bootstrap.expanded, bootstrap.expanded, bootstrap.cautions),
+    "class_mean": Defaults(class_means.default, class_means.paired, class_means.cautions),
     "smooth": Defaults(linearised.of_slopes, linearised.of_slopes),
     "quantile": Defaults(lambda s, _: quantiles.default(*s), lambda s, _: quantiles.paired(*s)),
 }

@@ -18,7 +18,15 @@ if TYPE_CHECKING:
     from howsure._core.kernels import Weights
 
 Family = Literal[
-    "proportion", "table", "ranks", "mean", "pooled", "resampled", "smooth", "quantile"
+    "proportion",
+    "table",
+    "ranks",
+    "mean",
+    "pooled",
+    "resampled",
+    "class_mean",
+    "smooth",
+    "quantile",
 ]
 _Number = TypeVar("_Number", float, Floats, Influence)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -46,6 +47,21 @@ def from_objects(values: Sequence[object]) -> pl.Series:
         except (OverflowError, TypeError, UnicodeError, *POLARS_FAILURES):
             pass  # an integer past 64 bits, or half of a surrogate pair
     return pl.Series([_spelled(value) for value in values], dtype=pl.String)
+
+
+def lists_of_records(
+    fields: Mapping[str, Any], rows: Any, count: int, levels: Mapping[str, Sequence[str]]
+) -> pl.Series:
+    """A list for each of `count` rows, of its records in order. A field with `levels` has codes."""
+    records = pl.DataFrame(fields).with_columns(
+        pl.Series(name, names, pl.Enum(names)).gather(fields[name])
+        for name, names in levels.items()
+    )
+    frame = pl.DataFrame({"row": rows, "record": records.to_struct()}).group_by("row").agg("record")
+    every = pl.DataFrame({"row": np.arange(count)}).join(
+        frame, "row", "left", maintain_order="left"
+    )
+    return every["record"].fill_null([])
 
 
 def _scored_labels(values: Sequence[object]) -> pl.Series | None:

@@ -168,9 +168,20 @@ def content_of(path: Path | None, name: str) -> Content:
 
 def first_lines(path: Path, size: int = 4096) -> list[str]:
     """The whole lines in a file's first bytes, to tell its format by. None if it cannot be read."""
+    data = _first_bytes(path, size)
+    lines = _roughly_decoded(data).splitlines()
+    return lines[:-1] if len(data) == size else lines
+
+
+def first_text(path: Path, size: int = 4096) -> str:
+    """The same for a format without lines, such as JSON."""
+    return _roughly_decoded(_first_bytes(path, size))
+
+
+def _first_bytes(path: Path, size: int) -> bytes:
     try:
         if not path.is_file():  # A pipe can be read only once.
-            return []
+            return b""
         with path.open("rb") as file:
             data = file.read(size)
             for compression, (start, step) in _COMPRESSIONS.items():
@@ -182,10 +193,13 @@ def first_lines(path: Path, size: int = 4096) -> list[str]:
                             data = (data + stream.decompress(piece))[:size]
                     break
     except OSError:
-        return []
+        return b""
+    return data
+
+
+def _roughly_decoded(data: bytes) -> str:
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    lines = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").splitlines()
-    return lines[:-1] if len(data) == size else lines
+    return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,1 @@
+"""Object detection: boxes with classes, scored by the rules of COCO."""
