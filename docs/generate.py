@@ -218,7 +218,10 @@ def metric_row(name):
         metric.description
         + f" Settings: {code(settings)}." * bool(settings)
         + f" Other names: {code(others)}." * bool(others),
-        (metric._needs or ("a quantity" if task.is_quantity else task.purpose))
+        (
+            (task.has_classes and metric._needs)
+            or ("a quantity" if task.is_quantity else task.purpose)
+        )
         + ", and a positive class" * needs_positive_class(metric),
         metric.direction or "as declared",
         limits or "any",

@@ -73,7 +73,7 @@ def saved(tmp_path):
 
 def test_a_task_gets_its_flag_its_help_comparisons_slices_and_examples(howsure, tmp_path):
     (tmp_path / "t.csv").write_text(TAGS)
-    assert "text or tags." in howsure("report -h")
+    assert " or tags." in howsure("report -h")
     columns = "--label y --model p --baseline old --slice site"
     howsure(f"report t.csv {columns} --task tags --metric f1 -o r.json")
     report, first = saved(tmp_path)

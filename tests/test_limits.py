@@ -33,6 +33,8 @@ CONSTANTS = {
     "Parts of a dotted key": "_core.data.toml_files.MOST_KEY_PARTS",
     "A saved report": "_core.saved.MOST_BYTES",
     "Classes": "_tasks.classification.reading.truth.MOST_CLASSES",
+    "Depth of an extracted record": "_tasks.fields.records.DEEPEST",
+    "Pairs of unequal items": "_tasks.fields.matching.MOST_PAIRS",
     "Slices in a report": "_core.data.slices.MOST_SLICES",
     "Resamples": "_core.inference.estimates.MOST_RESAMPLES",
     "Size of a quantity": "_core.columns.column.LARGEST_VALUE",

@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.coverage import everyday, human_cells, labels, stress, texts, topics, weaknesses
+from benchmarks.coverage import (
+    everyday,
+    human_cells,
+    labels,
+    stress,
+    texts,
+    things,
+    topics,
+    weaknesses,
+)
 from benchmarks.coverage.designs import (
     DIFFICULTY,
     LABEL,
@@ -112,6 +121,7 @@ _LAYOUT = {
     **human_cells.LAYOUT,
     **labels.LAYOUT,
     **texts.LAYOUT,
+    **things.LAYOUT,
     **everyday.LAYOUT,
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)

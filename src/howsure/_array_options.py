@@ -1,6 +1,6 @@
 """The arguments that every call on arrays takes: declared once, and read once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any, Literal, TypedDict
 
@@ -20,8 +20,9 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Direction, Estimate, Note
-from howsure._core.task import Task
+from howsure._core.task import CELLS_TRIED, Task, task_of_objects
 from howsure._core.wording import listed, option_name, quoted, suggestion
+from howsure._tasks import tasks
 from howsure._tasks.catalogue import of_task, resolve, task_from
 from howsure._tasks.own_function import AsGiven
 
@@ -113,7 +114,7 @@ def check_names(options: Given, task: Task, subject: str, declared: type = Optio
             raise InputError(f"The option {name} does not apply to {subject}. Leave it out.")
         if (
             not task.has_classes
-            and name in _FOR_CLASSES
+            and name in (("pos_label",) if task.has_label_sets else _FOR_CLASSES)
             and value is not None
             and value is not False
         ):
@@ -208,6 +209,7 @@ def roles_from(
     if task.has_classes and label is not None and len(headers := _headers(y_true) or ()) > 1:
         # The columns of a one-hot truth name the classes, and so do those of a matrix like it.
         label, classes = one_hot_decoded(label, headers), classes or list(headers)
+    by_name = system_from(truth, y_true, task, None) if _is_frame(y_true, task) else None
     threshold = options.get("threshold")
     threshold = None if threshold is None else checks.number("threshold", threshold)
     outputs = [system_from(name, values, task, threshold) for name, values in systems.items()]
@@ -224,6 +226,9 @@ def roles_from(
         label,
         outputs,
         Sampling(groups, strata, weights, time),
+        label_columns=dict(zip(by_name.class_names or (), by_name.columns, strict=False))
+        if by_name
+        else {},
         positive=options.get("pos_label"),
         logits=checks.flag("logits", options.get("logits", False)),
         missing=checks.one_of("missing", options.get("missing", "refuse"), MISSING_POLICIES),
@@ -235,9 +240,11 @@ def roles_from(
 
 def system_from(name: str, values: Values, task: Task, threshold: float | None) -> SystemColumns:
     array = as_array(values, name)
-    if array.ndim == 2 and isinstance(array[0, 0], Mapping):  # A pipeline's list for each row.
+    if (
+        array.ndim == 2 and array.size and isinstance(array[0, 0], Mapping)
+    ):  # A pipeline's list for each row.
         array = np.fromiter(array.tolist(), object, len(array))
-    if not task.has_classes or array.ndim != 2:
+    if not (task.has_classes or _is_frame(values, task)) or array.ndim != 2:
         return SystemColumns(name, [ArrayColumn(array, name)], threshold=threshold)
     columns = [ArrayColumn(column, f"column {i} of {name}") for i, column in enumerate(array.T)]
     names = _headers(values)
@@ -248,6 +255,28 @@ def system_from(name: str, values: Values, task: Task, threshold: float | None) 
         label, score = (columns[names.index(each)] for each in ("label", "score"))
         return SystemColumns(name, [label], confidence=score, threshold=threshold)
     return SystemColumns(name, columns, names, threshold=threshold)
+
+
+def _is_frame(values: Values, task: Task) -> bool:
+    """With a column for each label or field."""
+    return task.takes_columns and len(_headers(values) or ()) > 1
+
+
+def for_objects(metric: Metric, y_true: Values, options: Given) -> Metric:
+    """Where no task is named and the truth holds lists or objects, those say whose it is."""
+    if (
+        options.get("task")
+        or isinstance(y_true, Iterator | Mapping)
+        or not isinstance(y_true, Iterable)
+    ):
+        return metric
+    if len(shape := getattr(y_true, "shape", (0,))) == 1:
+        first = next(iter(y_true), "")
+        if isinstance(first, str | bytes) or not isinstance(first, Sized):
+            return metric
+    label = ArrayColumn(y_true, "y_true") if shape else None
+    found = label and task_of_objects(label, label.objects(CELLS_TRIED), tasks(), [metric])
+    return found[1][0] if found else metric
 
 
 def _headers(values: Values) -> list[str] | None:

@@ -9,6 +9,7 @@ from howsure._array_options import (
     Values,
     adapted,
     check_names,
+    for_objects,
     inference_from,
     input_notes,
     metric_from,
@@ -128,6 +129,7 @@ def _compare(
 def _measured(
     metric: Metric, y_true: Values, systems: Mapping[str, Values], options: Options
 ) -> tuple[Metric, list[Measure], Predictions]:
+    metric = for_objects(metric, y_true, options)
     check_names(options, metric._task, metric.name)
     roles, order = roles_from(metric._task, y_true, systems, options)
     predictions = assemble(roles, order)

@@ -7,7 +7,20 @@ from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):
-    task: Literal["binary", "multiclass", "regression", "scores", "text", "detection"] | None
+    task: (
+        Literal[
+            "binary",
+            "multiclass",
+            "regression",
+            "scores",
+            "text",
+            "detection",
+            "multilabel",
+            "spans",
+            "fields",
+        ]
+        | None
+    )
     label: str | None
     model: str | None
     baselines: str | Iterable[str] | None

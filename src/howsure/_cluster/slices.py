@@ -98,6 +98,9 @@ class Listed:
     def locate(self, rows: Ints) -> str:
         return "in its parts"
 
+    def objects(self, first: int | None = None) -> list[Any]:
+        return list(self.values[:first])
+
     def texts(self) -> Texts:
         values = self.values
         if self.kind == "numbers":  # As near as can be to how the column spells them.

@@ -58,6 +58,18 @@ METHODS = {
         "which fades as the classes grow.",
         f"Efron and Stein (1981), Annals of Statistics 9, 586. The padding is {_OWN}.",
     ),
+    "wilson-things": Method(
+        "Wilson for clustered counts",
+        "Wilson's interval with Student's t, on the effective number of labels, entities or "
+        "fields: those of one row or group are not taken to be independent.",
+        f"{_WILSON}; {_KORN}. The shrinkage for few rows is {_OWN}.",
+    ),
+    "jackknife-by-kind": Method(
+        "padded jackknife for a macro mean",
+        "Student's t with the delete-one jackknife's variance, padded for labels, types or fields "
+        "that few rows have. Each limit also allows for the bias of those few rows' F1.",
+        f"Efron and Stein (1981), Annals of Statistics 9, 586. The allowances are {_OWN}.",
+    ),
     "rank-score": Method(
         "score interval for ranks",
         "A score interval whose variance has the shape of Newcombe's (for average precision, the "

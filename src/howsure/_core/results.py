@@ -24,6 +24,7 @@ ROUTINE_CODES = frozenset(
         "baseline_skipped",
         "label_studio",
         "signature",
+        "cells_read",
     }
 )
 

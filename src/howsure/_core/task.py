@@ -1,6 +1,6 @@
 """What a task declares: how it is recognised, read, scored and shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.columns.array_column import missing_rows
 from howsure._core.columns.column import Column, finite_numbers
+from howsure._core.columns.objects import unpacked
 from howsure._core.data.labels import ClassNames
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import Roles, SystemColumns
@@ -19,11 +20,13 @@ from howsure._core.measures.base import Measure
 from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.sums import Pooled
 from howsure._core.results import Direction, Note
-from howsure._core.wording import option
+from howsure._core.wording import listed, option
 
 if TYPE_CHECKING:
     from howsure._core.metric import Metric
 
+# How many of a truth's first cells say which task it is of.
+CELLS_TRIED = 1000
 # What the naive baseline predicts, in words, and its output by the name of the metric.
 Naive = tuple[str, dict[str, Output]]
 
@@ -65,6 +68,12 @@ class Task:
     has_classes: ClassVar[bool] = False
     is_quantity: ClassVar[bool] = False
     is_text: ClassVar[bool] = False
+    # Whether its cells are lists or objects of any shape, which readers must then keep whole.
+    takes_objects: ClassVar[bool] = False
+    # Whether the truth, like a system, may be a column for each label or field.
+    takes_columns: ClassVar[bool] = False
+    # Whether a row has any number of labels, each of which a system may give a probability.
+    has_label_sets: ClassVar[bool] = False
     # Whether each value is a number or a class, as a cluster needs.
     is_numeric: ClassVar[bool] = False
 
@@ -84,6 +93,10 @@ class Task:
 
     def recognises(self, label: Column, systems: Sequence[SystemColumns]) -> bool:
         """Whether these columns are its own, where no task was named. In doubt, it refuses."""
+        return False
+
+    def holds(self, cells: Sequence[Any]) -> bool:
+        """If it `takes_objects`: whether the first cells of a truth, unpacked, are its own."""
         return False
 
     def prepared(self, roles: Roles, classes: ClassNames, stored: Sequence[str] = ()) -> Roles:
@@ -152,6 +165,10 @@ class Task:
         """The best constant prediction. `mistakes` is for rows that only stand for the test set."""
         return None
 
+    def events(self, truth: Truth, output: Output) -> dict[str, tuple[Floats, Mask]]:
+        """Of each label: the probability that a row has it, where that is given, and if it has."""
+        return {}
+
     # Failures.
 
     def row_loss(self, rows: Predictions, metric: "Metric") -> RowLoss | None:
@@ -188,6 +205,12 @@ class Task:
         """One of the values that were read, in an example."""
         return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
 
+    def shown_in_full(
+        self, truth: Truth, output: Output | None, row: int, metric: "Metric", text: str | None
+    ) -> str | None:
+        """An output, or else the truth, where that takes more than its value: the row's `text`."""
+        return None
+
     def shown_truth(self, truth: Truth, row: int) -> str | None:
         return self.shown(truth.values[row]) if self.has_truth else None
 
@@ -198,6 +221,30 @@ class Task:
         none. The result is shrunk to `DRAWING_PIXELS`, so lines and letters are best drawn at that.
         """
         return None
+
+
+def task_of_objects(
+    label: Column, first: Sequence[Any], tasks: Sequence[Task], metrics: Sequence["Metric"]
+) -> tuple[Task, list["Metric"]] | None:
+    """The task whose lists or objects the truth holds, with its own metrics of these names.
+
+    Metrics that were taken for another task's stay so, where that can read such cells.
+    """
+    if any(each._is_function or each._task.takes_objects for each in metrics):
+        return None
+    given = [each for each in first if each is not None]
+    if metrics and not all(each._task.has_classes for each in metrics):
+        given = [each for each in given if isinstance(each, Mapping)]
+    cells = list(map(unpacked, given))
+    if not cells or not (task := next((e for e in reversed(tasks) if e.holds(cells)), None)):
+        return None
+    own = task.catalogue()
+    for each in (each for each in metrics if each.name not in own):
+        raise InputError(
+            f"The truth in {label.describe()} is that of {task.purpose}, whose metrics are "
+            f"{listed(own, 20)}, and not {each.name}."
+        )
+    return task, [own[each.name]._with(**each._settings) for each in metrics]
 
 
 def no_worst_answer(output: Output, absent: Mask, other_remedy: str = "") -> InputError:

@@ -10,6 +10,7 @@ from howsure._engine.options import (
     COLUMN,
     COMPARING,
     FOR_CLASSES,
+    FOR_LABELS,
     MAIN,
     MARK,
     NUMBER,
@@ -98,7 +99,7 @@ class CommonOptions:
         READING,
         "systems",
         default_words="0, 1, 2 and so on",
-        is_for=FOR_CLASSES,
+        is_for=FOR_LABELS,
         default=(),
     )
     """The class of each score in a list, in order (cat,dog); or the class that an answer or a

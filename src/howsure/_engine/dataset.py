@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core.arrays import Mask
 from howsure._core.columns.column import Column
+from howsure._core.columns.objects import unpacked
 from howsure._core.data.assemble import assemble
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.roles import Roles, SystemColumns
@@ -15,7 +16,8 @@ from howsure._core.data.sampling import Sampling
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
-from howsure._core.task import Task
+from howsure._core.tables.names import folded
+from howsure._core.task import CELLS_TRIED, Task, task_of_objects
 from howsure._core.wording import disclose, option, quoted
 from howsure._engine.plan import Plan
 from howsure._engine.systems import systems_of
@@ -31,6 +33,43 @@ def table_for(plan: Plan) -> Table:
     )
     disclose([*table.names, *table.headers])
     return table
+
+
+def with_table(plan: Plan) -> tuple[Plan, Table]:
+    """Where no task is named and the truth holds lists or objects, those say which it is."""
+    table, name = table_for(plan), plan.label
+    possible = [each for each in plan.tasks if each.takes_objects]
+    if plan.task is not None or name is None or not possible:
+        return plan, table
+    if table.has(name):
+        first = next(filter(None, table.column(name).objects(CELLS_TRIED)), "")
+        if isinstance(unpacked(first), str) and not table.column(name).cells.dtype.is_nested():
+            return plan, table
+    elif not any(folded(each).startswith(folded(name) + ".") for each in table.names):
+        return plan, table
+    is_text = table.has(name) and not table.column(name).cells.dtype.is_nested()
+    whole = table if is_text else table_for(replace(plan, task=possible[0]))
+    if not whole.has(name):
+        return plan, table
+    # What the file held as objects is no text, although it is kept as such.
+    label = whole.column(name)
+    cells = label.objects(CELLS_TRIED)
+    cells = cells if is_text else list(map(unpacked, cells))
+    if (found := task_of_objects(label, cells, possible, plan.metrics)) is None:
+        return plan, table
+    plan = replace(plan, task=found[0], metrics=found[1])
+    return plan, table_for(plan) if is_text else whole
+
+
+def _label_columns(plan: Plan, table: Table, systems: Sequence[SystemColumns]) -> dict[str, Column]:
+    """Those that a pattern such as `y_*` matches, or that are called `y.cat` and so on."""
+    tasks = (plan.task, *(each._task for each in plan.metrics))
+    if not any(e and e.takes_columns for e in tasks) or not plan.label or table.has(plan.label):
+        return {}
+    found = table.expand(plan.label) if "*" in plan.label else table.fields(plan.label)
+    taken = {name.casefold() for name in plan.columns()}
+    taken |= {each.name.casefold() for system in systems for each in system.columns}
+    return {k: each for k, each in found.items() if each.name.casefold() not in taken}
 
 
 @dataclass(frozen=True)
@@ -49,7 +88,9 @@ class Dataset:
         def column(name: str | None) -> Column | None:
             return None if name is None else table.column(name)
 
-        label, systems = column(plan.label), systems_of(plan, table)
+        systems = systems_of(plan, table)
+        by_name = _label_columns(plan, table, systems)
+        label = next(iter(by_name.values())) if by_name else column(plan.label)
         for system in systems:
             if label is not None and [each.name for each in system.columns] == [label.name]:
                 raise InputError(
@@ -57,7 +98,7 @@ class Dataset:
                     "predictions."
                 )
         aside = [rows for each in plan.analyses for rows in each.set_aside(plan, table)][::-1]
-        if aside and plan.label is not None:
+        if aside and plan.label is not None and not by_name:
             # Whatever only those rows are labelled with is no class of the task.
             label = table.column(plan.label).without(np.any([rows for rows, _ in aside], axis=0))
         roles = Roles(
@@ -65,6 +106,7 @@ class Dataset:
             label,
             systems,
             Sampling(*map(column, (plan.group, plan.stratum, plan.weight, plan.time))),
+            label_columns=by_name,
             references=[each for name in plan.references for each in table.select(name)],
             positive=plan.positive,
             logits=plan.logits,
@@ -72,7 +114,7 @@ class Dataset:
             bounds=plan.bounds,
             greater_is_better=None if plan.better is None else plan.better == "higher",
         )
-        stored = table.column(plan.label).class_names if plan.label else ()
+        stored = table.column(plan.label).class_names if plan.label and not by_name else ()
         roles = roles.task.prepared(roles, plan.classes, stored)
         systems = list(roles.systems)
         partial = systems.pop() if plan.partial_system else None

@@ -175,6 +175,7 @@ class Purpose(NamedTuple):
 
 
 FOR_CLASSES = Purpose("classes", lambda rows: rows.task.has_classes)
+FOR_LABELS = Purpose("classes", lambda rows: rows.task.has_classes or rows.task.has_label_sets)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from howsure._core import wording
 from howsure._core.checks import is_given
+from howsure._core.columns.objects import Whole
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.logs.pairing import Logs
@@ -129,9 +130,11 @@ class Plan(CommonOptions):
 
     def columns(self, *, describing: bool = True) -> list[str]:
         """Every name that may be meant as a column, before the table's header is known."""
+        tasks = (self.task, *(each._task for each in self.metrics))
+        are_whole = any(each and each.takes_objects for each in tasks)
         return [
-            name
-            for _, option, value in self.given()
+            Whole(name) if are_whole and (key == "label" or option.table == "systems") else name
+            for key, option, value in self.given()
             if describing or not option.describes
             for name in option.form.columns(value)
             if name

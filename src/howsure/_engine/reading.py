@@ -16,14 +16,14 @@ from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.tables import Table, TableColumn
 from howsure._core.wording import disclose, listed, option_name, quoted, suggestion
-from howsure._engine.dataset import read_dataset, table_for
+from howsure._engine.dataset import read_dataset, with_table
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 from howsure._engine.validation import overlap_notes, refuse_copies, split_off
 
 
 def read_inputs(plan: Plan) -> Inputs:
-    table = table_for(plan)
+    plan, table = with_table(plan)
     for each in plan.analyses:
         plan = each.expand(plan, table)
     dataset, validation = split_off(plan, read_dataset(plan, table))
@@ -138,7 +138,7 @@ def _marked(slicing: Slicing, value: str | None) -> list[tuple[str, str]]:
 
 
 def _refuse_idle_threshold(plan: Plan, system: Output) -> None:
-    if system.name in plan.threshold and not system.has("scores"):
+    if system.name in plan.threshold and not system.has("scores") and system.threshold is None:
         raise InputError(f"{system.name} gives {system.description}, so takes no threshold.")
 
 

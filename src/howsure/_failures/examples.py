@@ -92,9 +92,15 @@ class Examples:
             for at in range(len(rows))
         ]
 
+    def _in_full(self, output: Output | None, place: int) -> str | None:
+        test, name = self.inputs.predictions, self.inputs.plan.text
+        row = test.positions[[place]]
+        text = self.inputs.dataset.table.column(name).spelled(row)[0] if name else None
+        return test.task.shown_in_full(test.truth, output, place, self.inputs.metrics[0], text)
+
     def _truths(self, places: Ints) -> list[str | None]:
         truth = self.inputs.predictions.truth
-        shown = [truth.task.shown_truth(truth, at) for at in places]
+        shown = [self._in_full(None, at) or truth.task.shown_truth(truth, at) for at in places]
         return shown if truth.task.has_classes else [each and brief(each) for each in shown]
 
     def _answers(self, system: int, places: Ints) -> list[str]:
@@ -112,7 +118,10 @@ class Examples:
             answers = [each or "(empty)" for each in replies]
         else:
             values = output.need_scores() if output.values is None else output.values
-            answers = [brief(test.task.shown(each)) or "(empty)" for each in values[places]]
+            answers = [
+                brief(self._in_full(output, at) or test.task.shown(values[at])) or "(empty)"
+                for at in places
+            ]
         absent = np.zeros(len(places)) if output.absent is None else output.absent[places]
         return [
             "(none)" if gone else each or "" for each, gone in zip(answers, absent, strict=True)

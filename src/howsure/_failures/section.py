@@ -101,7 +101,7 @@ def _examples(
     every = [each for examples in groups.values() for each in examples]
     task = task_named(results.evaluation.task)
     is_prose = task.is_text or results.of(LogsPart).logs is not None
-    said = _quoted if is_prose else _named
+    said = _quoted if is_prose or task.takes_objects else _named
     fields: list[tuple[Words, bool, Callable[[Example], Cell]]] = [
         ("Id" if results.evaluation.settings.id else "Row", False, lambda e: _named(e.row)),
         ("Input", False, lambda e: _input(e, bool(task.legend))),

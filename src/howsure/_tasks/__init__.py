@@ -45,6 +45,13 @@ TASKS = {
         "howsure._tasks.detection._analysis",
         "howsure._tasks.detection._options",
     ),
+    "multilabel": Listed("howsure._tasks.multilabel.task:MultiLabel", "howsure._tasks.kinds.table"),
+    "spans": Listed(
+        "howsure._tasks.spans.task:Spans", "howsure._tasks.spans.files", help="entities in text"
+    ),
+    "fields": Listed(
+        "howsure._tasks.fields.task:Fields", "howsure._tasks.kinds.table", help="of JSON records"
+    ),
 }
 
 

@@ -17,10 +17,13 @@ def _two_columns(name: str, given: Any) -> tuple[str, str]:
 _ENDS = Form("LOW HIGH", tuple[str, str], "tuple[str, str]", _two_columns, list)
 _METHOD = choice("temperature", "platt", "isotonic", metavar="METHOD")
 _SCORES = Purpose(
-    "probabilities or logits",
+    "probabilities or logits of classes",
     lambda rows: rows.model.has("probabilities") and not rows.model.gives_labels,
 )
-_FORECASTS = Purpose("probabilities", lambda rows: rows.model.gives_forecast)
+_FORECASTS = Purpose(
+    "probabilities",
+    lambda rows: rows.model.gives_forecast or bool(rows.task.events(rows.truth, rows.model)),
+)
 _QUANTITIES = Purpose("regression", lambda rows: rows.task.is_quantity)
 
 

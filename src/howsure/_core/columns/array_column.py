@@ -130,6 +130,9 @@ class ArrayColumn:
         cells = (None if _is_missing(e) or (is_text and not e) else e for e in self.values.tolist())
         return np.fromiter(cells, object, len(self))
 
+    def objects(self, first: int | None = None) -> list[Any]:
+        return [None if _is_missing(each) else each for each in self.values[:first].tolist()]
+
     def dates(self) -> NDArray[np.datetime64] | None:
         if self._flat.dtype.kind == "M":
             return self._flat

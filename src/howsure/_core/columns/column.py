@@ -57,6 +57,9 @@ class Column(Protocol):
     def containers(self) -> NDArray[Any] | None:
         """A matrix, or each row's list, dict or text that may spell one; or else `None`."""
 
+    def objects(self, first: int | None = None) -> list[Any]:
+        """Each cell as a value of Python, and `None` where there is none. Blank text stays."""
+
     def dates(self) -> NDArray[np.datetime64] | None:
         """The values as moments, NaT where missing; `None` if this is no column of dates.
 

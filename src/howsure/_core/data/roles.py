@@ -1,6 +1,6 @@
 """Columns with their roles, and the options that say how to read them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -51,6 +51,8 @@ class Roles:
     label: Column | None
     systems: Sequence[SystemColumns]
     sampling: Sampling = field(default_factory=Sampling)
+    # Where the truth is a column for each label or field: those by name. `label` is the first.
+    label_columns: Mapping[str, Column] = field(default_factory=dict)
     # Of text: further references, beside the label.
     references: Sequence[Column] = ()
     classes: Sequence[object] = ()

@@ -26,7 +26,7 @@ def cautions(systems: Sequence[Measure], of_family: Iterable[Note]) -> Iterator[
     if first.sides:
         yield from _of_sides(first)
     elif classes := first.rows_by_class:
-        yield from _of_classes(classes)
+        yield from _of_classes(classes, first.kind)
     elif first.support.rows < FEW_ROWS:
         yield Note("small_sample", f"This is based on only {_rows_behind(systems)}.")
     alike = _of_pair(*systems) if len(systems) == 2 else None
@@ -109,14 +109,17 @@ def _of_drift(by_block: Floats) -> Iterator[Note]:
         yield Note("drift", message)
 
 
-def _of_classes(rows: Mapping[str, float]) -> Iterator[Note]:
+def _of_classes(rows: Mapping[str, float], kind: str) -> Iterator[Note]:
+    are, is_ = (
+        ("are of class", "is of class")
+        if kind == "class"
+        else (f"have the {kind}", f"has the {kind}")
+    )
     if rare := [quoted(name) for name, count in rows.items() if 0 < count < FEW_ROWS_IN_CLASS]:
-        yield Note(
-            "rare_class", f"Fewer than {FEW_ROWS_IN_CLASS} rows are of class {listed(rare)}."
-        )
+        yield Note("rare_class", f"Fewer than {FEW_ROWS_IN_CLASS} rows {are} {listed(rare)}.")
     if absent := [quoted(name) for name, count in rows.items() if count == 0]:
         yield Note(
-            "untested_class", f"No row is of class {listed(absent)}, so that class was not tested."
+            "untested_class", f"No row {is_} {listed(absent)}, so that {kind} was not tested."
         )
 
 

@@ -23,6 +23,7 @@ from howsure._core.inference.methods import (
     quantiles,
     ranks,
     tables,
+    tallies,
 )
 from howsure._core.inference.methods.permutation import permutation
 from howsure._core.measures.base import Family, Measure, contrast
@@ -65,6 +66,8 @@ DEFAULTS: dict[Family, Defaults] = {
     "pooled": Defaults(linearised.of_totals, linearised.of_totals),
     "resampled": Defaults(bootstrap.expanded, bootstrap.expanded, bootstrap.cautions),
     "class_mean": Defaults(class_means.default, class_means.paired, class_means.cautions),
+    "micro": Defaults(lambda s, _: tallies.of_things(*s), linearised.of_totals),
+    "macro": Defaults(tallies.of_kinds, tallies.of_kinds),
     "smooth": Defaults(linearised.of_slopes, linearised.of_slopes),
     "quantile": Defaults(lambda s, _: quantiles.default(*s), lambda s, _: quantiles.paired(*s)),
 }

@@ -26,6 +26,8 @@ Family = Literal[
     "resampled",
     "class_mean",
     "smooth",
+    "micro",
+    "macro",
     "quantile",
 ]
 _Number = TypeVar("_Number", float, Floats, Influence)
@@ -115,6 +117,11 @@ class Measure(ABC):
     def possible(self) -> tuple[float, float]:
         """What limits are cut to. It is narrower than the `bounds` only if no method is to know."""
         return self.bounds
+
+    @property
+    def kind(self) -> str:
+        """What those classes are called."""
+        return "class"
 
     @property
     def is_defined(self) -> bool:

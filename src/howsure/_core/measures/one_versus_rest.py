@@ -35,11 +35,18 @@ class OneVersusRest(Ranked):
         rows = sums_by(self.actual, self.design.counts, len(self.names))
         return dict(zip(self.names, rows, strict=False))
 
+    @property
+    def tested(self) -> Ints:
+        """The classes that the mean is over."""
+        return np.flatnonzero(np.bincount(self.actual))
+
+    def positive(self, code: int) -> Mask:
+        return np.asarray(self.actual == code)
+
     def rankings(self) -> list[Ranking]:
         """Made afresh, so that the working arrays of a thousand classes are not all kept."""
         return [
-            self.each(self.design, self.actual == code, self.ranks[:, code])
-            for code in np.flatnonzero(np.bincount(self.actual))
+            self.each(self.design, self.positive(code), self.ranks[:, code]) for code in self.tested
         ]
 
     def _one_by_one(self, wanted: str) -> Any:
@@ -87,7 +94,6 @@ class OneVersusRest(Ranked):
 
     def swapped(self, other: Self, rows: Mask) -> Self:
         mixed = self.ranks.astype(np.intp)
-        codes = np.flatnonzero(np.bincount(self.actual))
-        for code, own, theirs in zip(codes, self.rankings(), other.rankings(), strict=True):
+        for code, own, theirs in zip(self.tested, self.rankings(), other.rankings(), strict=True):
             mixed[:, code] = own.swapped(theirs, rows).ranks
         return replace(self, ranks=mixed)

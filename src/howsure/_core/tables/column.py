@@ -89,6 +89,10 @@ class TableColumn:
                 return lists.list.to_array(width).to_numpy()
         return np.fromiter(values.to_list(), object, len(values))
 
+    def objects(self, first: int | None = None) -> list[Any]:
+        cells = self.cells[:first]
+        return (cells if cells.dtype.is_nested() else as_text(cells)).to_list()
+
     def dates(self) -> NDArray[np.datetime64] | None:
         return self._dates
 

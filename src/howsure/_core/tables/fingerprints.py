@@ -14,9 +14,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints
+from howsure._core.columns.objects import Whole
 from howsure._core.columns.printed_values import ONE_NUMBER
 from howsure._core.errors import InputError
-from howsure._core.tables.cells.series import SCORED_LABELS, nested_at
+from howsure._core.tables.cells.series import SCORED_LABELS, UNREAD, nested_at
 from howsure._core.tables.column import TableColumn
 from howsure._core.tables.names import Wanted, folded
 from howsure._core.tables.reading import read_table
@@ -56,6 +57,11 @@ class Digests:
         """
         self._in_order = in_order
         table = read_table([source], names=names, keep_all=True)
+        # Of a list that a result depends on, more must count than that it is there.
+        unread = [e for e in names if table.has(e) and table.column(e).cells.dtype == UNREAD]
+        if unread:
+            names = [*names, *map(Whole, unread)]
+            table = read_table([source], names=names, keep_all=True)
         if first is not None:
             top = {name: table.column(name).cells.head(first) for name in table.every_name()}
             table = read_table([pl.DataFrame(top)], names=names, keep_all=True)

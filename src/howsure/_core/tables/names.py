@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from howsure._core.columns.objects import Whole
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
 
@@ -64,7 +65,11 @@ class Wanted:
     """The names and patterns that a user may have meant as columns of one source."""
 
     def __init__(self, names: Iterable[str], stem: str, keep_all: bool = False) -> None:
-        self._keep_all = keep_all
+        self._keep_all, names = keep_all, list(names)
+        whole = (
+            e for name in names if isinstance(name, Whole) for e in (name, unqualified(name, stem))
+        )
+        self.whole = {folded(name) for name in whole if name}
         spelled = {each for name in names for each in (name, unqualified(name, stem)) if each}
         self._names = {folded(name) for name in spelled} - {""}
         self._patterns = [name for name in spelled if name.count("*") == 1]
@@ -75,6 +80,9 @@ class Wanted:
         if key in self._names or key.rpartition(".")[0] in self._names:
             return True
         return any(starred(pattern, header) for pattern in self._patterns)
+
+    def is_whole(self, header: str) -> bool:
+        return bool(self.whole) and folded(header) in self.whole
 
     def count_in(self, headers: Sequence[str]) -> int:
         """How many of the names these headers hold. A pattern counts once."""

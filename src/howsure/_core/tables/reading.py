@@ -192,7 +192,11 @@ def _read(data: bytes, ending: str, files: Files, name: str, wanted: Wanted) -> 
     if ending in extensions.JSON:
         return read_json(data, name, wanted, ending in extensions.JSON_LINES or files.in_parts)
     if ending in extensions.WORKBOOK:
-        return read_workbook(data, name, wanted, files.sheet)
+        raw = read_workbook(data, name, wanted, files.sheet)
+        # An empty cell may be an empty list. It is blank text, as in a CSV file.
+        whole = {at: e for at, e in raw.columns.items() if wanted.is_whole(raw.headers[at])}
+        blank = {at: e.fill_null("") for at, e in whole.items() if e.dtype == pl.String}
+        return replace(raw, columns={**raw.columns, **blank})
     if ending in _READ_FROM_DISK:
         return _READ_FROM_DISK[ending](data, name, wanted)
     if ending == ".npz":

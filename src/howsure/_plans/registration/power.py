@@ -89,7 +89,9 @@ class KnownRows:
             sampling = replace(sampling, weight=ArrayColumn(weights, "the sample's weights"))
         nothing, truth = SystemColumns("none", [ArrayColumn(np.zeros(table.rows), "none")]), None
         label = table.column(data.label) if data.label and table.has(data.label) else None
-        if label is not None and label.texts().levels:
+        if label is not None and label.cells.dtype.is_nested() and not has_classes(plan):
+            aside.append(label.cells.is_null().to_numpy())
+        elif label is not None and label.texts().levels:
             aside.append(label.texts().codes < 0)
             if has_classes(plan):
                 roles = Roles(Classification(), one_hot_decoded(label), [], positive=data.positive)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from howsure._core.columns.objects import Whole
 from howsure._core.data.labels import strict_key
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
@@ -105,7 +106,13 @@ def words_of(plan: PlanFile) -> list[str]:
             words += [each for each in given if (key, each) not in files]
     words += [each.slice for each in plan.targets]
     named = (word for word in words if isinstance(word, str))
-    return [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
+    names = [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
+    if not any(each.takes_objects for each in _tasks_of(plan)):
+        return names
+    scored = [
+        name for e in (plan.data.label, *plan.systems.specs) for name in possible_columns(e or "")
+    ]
+    return [Whole(name) if name in scored else name for name in names]
 
 
 def content_of(

@@ -4,6 +4,7 @@ from dataclasses import replace
 from os import PathLike
 
 from howsure._core.errors import InputError
+from howsure._core.metric import Metric
 from howsure._core.tables.reading import LineFiles
 from howsure._core.wording import option, option_name
 from howsure._engine.analysis import Analysis
@@ -28,18 +29,18 @@ def _check(plan: Plan) -> Plan:
     given = [name for name, *_ in plan.given()]
     if is_text and (idle := [name for name in _NOT_FOR_TEXT if name in given]):
         raise InputError(f"{option_name(idle[0])} is not for generated text. Leave it out.")
+    return plan
+
+
+def _with_settings(plan: Plan, metrics: list[Metric]) -> list[Metric]:
+    options = plan.of(Options)
     for name, value in {"tokenize": options.tokenize, "normalise": options.normalise}.items():
-        if value and not any(name in each._settings for each in plan.metrics):
+        if value and not any(name in each._settings for each in metrics):
             users = "bleu" if name == "tokenize" else "exact_match, token_f1 or wer"
             raise InputError(f"{option_name(name)} is for {users}, which is not among the metrics.")
         if value:
-            plan = replace(
-                plan,
-                metrics=[
-                    m._with(**{name: value}) if name in m._settings else m for m in plan.metrics
-                ],
-            )
-    return plan
+            metrics = [m._with(**{name: value}) if name in m._settings else m for m in metrics]
+    return metrics
 
 
 def _of_lines(plan: Plan) -> Plan:
@@ -52,4 +53,4 @@ def _of_lines(plan: Plan) -> Plan:
     return replace(plan, tables=[LineFiles(paths)], task=task)
 
 
-ANALYSIS = Analysis(check=_check, run=lambda _: None, holds_anytime=True)
+ANALYSIS = Analysis(check=_check, metrics=_with_settings, run=lambda _: None, holds_anytime=True)

@@ -12,4 +12,5 @@ class Options:
     tokenize: str | None = option(TEXT.shown_as("NAME"), TEXTS, "analysis", default_words="13a")
     """BLEU's tokeniser, such as zh."""
     normalise: bool = option(SWITCH, TEXTS, "analysis", default=False)
-    """Ignore case and punctuation when matching words."""
+    """Ignore case and punctuation when matching words or fields. Of fields, also compare amounts
+    and dates by value."""

@@ -50,7 +50,7 @@ from howsure.calibration._sections.details import (
 _MOST_SYSTEMS, _MOST_BINS = 4, 30
 _UNIT = (0.0, 1.0)
 # Under the first, an error is small. Up to the second, finding none means something.
-_SMALL, _DETECTABLE = 0.05, 0.1
+SMALL, DETECTABLE = 0.05, 0.1
 
 
 def section(results: Results) -> Section | None:
@@ -107,7 +107,7 @@ def _finding(results: Results, found: SystemCalibration) -> tuple[Text, Brief]:
         finding = say("No sign that its probabilities are off")
         text = say(finding, ": the average error is under ", PERCENT.gap(most), target, ".")
         usual = Status("No fault found", "good")
-        if most > _DETECTABLE or result.debiased.high is None:
+        if most > DETECTABLE or result.debiased.high is None:
             finding = say("There are too few rows to tell whether its probabilities are off")
             text, usual = say(finding, target, "."), Status("Too few rows", "plain")
         if side := side_of(result.excess):  # One test can miss what another sees.
@@ -128,7 +128,7 @@ def _finding(results: Results, found: SystemCalibration) -> tuple[Text, Brief]:
     if result.label is None and side_of(result.excess):
         sure, right = map(share_text, (result.predicted, _observed(result)))
         text = say(f"{fault}: on average it is {sure} sure, and {right} right", target, ".")
-    usual = Status(word, "mixed" if most < _SMALL else "bad")
+    usual = Status(word, "mixed" if most < SMALL else "bad")
     return finding, Brief(CONFIDENCE, status or usual, text, 1)
 
 

@@ -73,16 +73,16 @@ def by_class(found: SystemCalibration, count: int) -> list[Block]:
     )
     parts = [(name(each.label or ""), each) for each in found.result.classes]
     if len(parts) == count:
-        return _by_part("Class", "classes", parts, how)
+        return by_part("Class", "classes", parts, how)
     how = f"Of all {count:,} classes, only those furthest off were tested. {how}"
-    return _by_part("Class", "classes tested", parts, how)
+    return by_part("Class", "classes tested", parts, how)
 
 
 def by_slice(found: SystemCalibration) -> list[Block]:
-    return _by_part("Slice", "slices", [(slice_name(e.slice), e.result) for e in found.slices])
+    return by_part("Slice", "slices", [(slice_name(e.slice), e.result) for e in found.slices])
 
 
-def _by_part(
+def by_part(
     title: str, plural: str, parts: Sequence[tuple[Text, CalibrationTest]], same_rows: str = ""
 ) -> list[Block]:
     """`same_rows` says why, where the parts all have the same rows."""

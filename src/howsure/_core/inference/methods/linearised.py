@@ -38,7 +38,8 @@ _TAIL = 0.5
 
 def of_totals(systems: Sequence[Measure], _: Randomness) -> Interval:
     """For a formula over totals, or the difference of two."""
-    first, influence = systems[0], contrast([each.influence for each in systems])
+    first = min(systems, key=lambda each: each.support.effective_rows)
+    influence = contrast([each.influence for each in systems])
     span = first.bounds[1] if math.isfinite(first.bounds[1]) else 1.0
     step = span / (first.support.effective_rows * left_by_groups(systems))
     variance = influence.variance

@@ -42,6 +42,14 @@ _PAIRS = r"^([0-9]{2})[-/.]([0-9]{2})[-/.]([0-9]{2})(?:[^0-9]|$)"
 _USE_ISO = "Write the dates with the whole year first, as in 2024-01-31."
 
 
+def both_days(text: str) -> tuple[date | None, date | None]:
+    """A lone date in lower case, read with the day first and with the month first."""
+    found = re.fullmatch(rf"({_DAY})(?:[t ]00:00(?::00)?z?)?", text)
+    if not found or len(re.findall("[0-9]+|[a-z]{3,}", found[1])) < 3:
+        return None, None
+    return _day(found[1], True), _day(found[1], False)
+
+
 def has_moments(text: pl.Series) -> bool:
     return bool(text.str.strip_chars().str.to_lowercase().str.contains(_MOMENT).any())
 

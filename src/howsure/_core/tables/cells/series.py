@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from howsure._core.columns.objects import as_json
 from howsure._core.columns.printed_values import scored_labels
 from howsure._core.columns.tensors import without_tensors
 
@@ -62,6 +63,23 @@ def lists_of_records(
         frame, "row", "left", maintain_order="left"
     )
     return every["record"].fill_null([])
+
+
+def from_whole_objects(values: Sequence[object]) -> pl.Series:
+    """With lists and objects as JSON text, which loses nothing and can be joined and stacked."""
+    values = without_tensors(values)
+    return from_objects(
+        [as_json(e) if isinstance(e, (*_CONTAINERS, frozenset)) else e for e in values]
+    )
+
+
+def as_whole(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """The same for typed cells. Lists of numbers are kept as they are anyway."""
+    is_list = isinstance(dtype, pl.List | pl.Array)
+    if not dtype.is_nested() or (is_list and dtype.inner.is_numeric()):  # type: ignore[attr-defined]
+        return cells
+    spelled = pl.struct(v=cells).struct.json_encode().str.strip_prefix('{"v":').str.head(-1)
+    return pl.when(cells.is_not_null()).then(spelled)
 
 
 def _scored_labels(values: Sequence[object]) -> pl.Series | None:

@@ -10,7 +10,12 @@ import polars as pl
 from howsure._core.columns.indexes import reordered
 from howsure._core.columns.tensors import without_tensors
 from howsure._core.errors import InputError, refusing
-from howsure._core.tables.cells.series import POLARS_FAILURES, from_objects
+from howsure._core.tables.cells.series import (
+    POLARS_FAILURES,
+    as_whole,
+    from_objects,
+    from_whole_objects,
+)
 from howsure._core.tables.names import Wanted
 from howsure._core.tables.raw_table import RawTable, check_width
 from howsure._core.wording import counted, printable, quoted, shortened
@@ -67,13 +72,17 @@ def from_polars(frame: pl.LazyFrame, name: str, format: str, wanted: Wanted) -> 
     leaves = [
         leaf
         for index, (header, dtype) in enumerate(schema.items())
-        for leaf in _leaves(header, pl.nth(index), dtype)
+        for leaf in (
+            [(header, as_whole(pl.nth(index), dtype))]
+            if wanted.is_whole(header)
+            else _leaves(header, pl.nth(index), dtype)
+        )
     ]
     headers = [header for header, _ in leaves]
     kept = wanted.among(headers)
     cells = frame.select(leaves[index][1].alias(str(index)) for index in kept).collect()
     rows = cells.height if kept else frame.select(pl.len()).collect().item()
-    columns = {index: _plain(cells[str(index)]) for index in kept}
+    columns = {at: _plain(cells[str(at)], wanted.is_whole(headers[at])) for at in kept}
     return RawTable(name, format, headers, columns, np.arange(1, rows + 1))
 
 
@@ -86,11 +95,11 @@ def _leaves(header: str, column: pl.Expr, dtype: object) -> Iterator[tuple[str, 
         yield header, column
 
 
-def _plain(values: pl.Series) -> pl.Series:
+def _plain(values: pl.Series, whole: bool = False) -> pl.Series:
     if isinstance(values.dtype, pl.BaseExtension):
         values = values.ext.storage()
     if values.dtype == pl.Object:
-        return from_objects(values.to_list())
+        return (from_whole_objects if whole else from_objects)(values.to_list())
     if values.dtype in (pl.Categorical, pl.Enum, pl.Null):
         return values.cast(pl.String)
     return values
@@ -112,7 +121,10 @@ def _from_columns(
                 f"{name} has {counted(len(values), 'value')} under {quoted(header)}, but "
                 f"{len(named[0][1]):,} under {quoted(headers[0])}. Give one value per row in each."
             )
-    columns = {index: _series(named[index][1]) for index in wanted.among(headers)}
+    columns = {
+        at: (_whole_series if wanted.is_whole(headers[at]) else _series)(named[at][1])
+        for at in wanted.among(headers)
+    }
     rows = len(named[0][1]) if named else 0
     return RawTable(name, format, headers, columns, np.arange(1, rows + 1))
 
@@ -130,6 +142,13 @@ def _pandas_columns(frame: Any) -> list[tuple[str, Any]]:
         if label is not None and header(label) not in taken
     ]
     return index + columns
+
+
+def _whole_series(values: Any) -> pl.Series:
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        return _series(values)
+    is_typed = _is_arrow(values) and not _is_pandas(values)
+    return from_whole_objects(pl.Series(values).to_list() if is_typed else list(values))
 
 
 def _series(values: Any) -> pl.Series:

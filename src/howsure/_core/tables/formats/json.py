@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from howsure._core.columns.objects import as_json
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.tables import limits
@@ -31,13 +33,23 @@ class _RepeatedKey(Exception):
     pass
 
 
+class _Written(float):
+    """A number in a list or an object that is kept whole. As a cell, it is spelt as it was."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
 def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> RawTable:
     """The content says whether this is JSON Lines, as both kinds turn up under either extension.
 
     `is_line` says whether a lone object is likely to be one record, and not a whole table.
     """
     text, notes = decode(content, name)
-    values = _values(text, name)
+    values = _values(text, name, _Written if wanted.whole else str)
     line, first = next(values, (1, []))
     second = next(values, None)
     records: Iterator[tuple[int, Any]]
@@ -50,11 +62,14 @@ def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> RawTa
 
     found: dict[str, list[object] | None] = {}  # None for a column that is not wanted
     places: list[int] = []
-    kept = 0
+    kept, is_whole = 0, cache(wanted.is_whole)
     for place, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{name} has no JSON object as {unit} {place}. {_RECORDS}")
         try:
+            for key in filter(is_whole, record) if wanted.whole else ():
+                if isinstance(record[key], dict | list):
+                    record[key] = as_json(record[key])
             if dict in map(type, record.values()):
                 record = _without_repeats(list(_flattened(record, "", 1)))
         except (_RepeatedKey, RecursionError) as error:
@@ -87,10 +102,13 @@ def read_json(content: bytes, name: str, wanted: Wanted, is_line: bool) -> RawTa
     return RawTable(name, format, headers, columns, np.array(places, np.intp), unit, notes, commas)
 
 
-def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+def _values(text: str, name: str, fraction: type = str) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the text, with the line on which it starts."""
     decoder = json.JSONDecoder(
-        parse_int=str, parse_float=str, parse_constant=float, object_pairs_hook=_without_repeats
+        parse_int=str,
+        parse_float=fraction,
+        parse_constant=float,
+        object_pairs_hook=_without_repeats,
     )
     line, counted_to, end = 1, 0, 0
     while (gap := _GAP.match(text, end)) and (start := gap.end()) < len(text):

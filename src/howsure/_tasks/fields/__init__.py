@@ -1,0 +1,1 @@
+"""Extracted fields: records, as objects or as JSON text."""

@@ -1,0 +1,1 @@
+"""Multi-label classification: each row has any number of labels."""

@@ -1,0 +1,1 @@
+"""Entities: spans of a text, each with a type."""
