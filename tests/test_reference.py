@@ -22,7 +22,7 @@ def page(name):
 def first_cells(text):
     """The names in the first column of its tables."""
     cells = re.findall(r"(?m)^\| (`.*?`) \|", text)
-    return {name for cell in cells for name in re.findall(r"`([\w-]+)", cell)}
+    return {name for cell in cells for name in re.findall(r"`([\w@+-]+)", cell)}
 
 
 def test_the_generated_pages_are_current():

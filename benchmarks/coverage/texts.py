@@ -24,6 +24,7 @@ from benchmarks.coverage.designs import (
     Weights,
 )
 from benchmarks.coverage.human import People
+from benchmarks.coverage.items import study
 from benchmarks.coverage.topics import Findings, Sample, Study
 
 SENTENCES, WORDS = 600, 300
@@ -61,6 +62,8 @@ class Writers(People):
                 [" ".join(sentence), version(sentence, rate), version(sentence, 1.2 * rate)]
             )
         return np.array(rows, object).T
+
+    items = texts
 
 
 def _truths(_: Sample, writers: Writers) -> dict[str, float]:
@@ -100,11 +103,22 @@ def _ask(sample: Sample, writers: Writers, _: object) -> Findings:
     return found | {"difference in BLEU: false alarm": alarm}
 
 
+def _of_translations(references: np.ndarray, outputs: np.ndarray) -> list[float]:
+    texts = list(outputs), [list(references)]
+    return [sacrebleu.corpus_ter(*texts).score, sacrebleu.corpus_chrf(*texts, word_order=2).score]
+
+
 _ROUGH, _CLOSE = (
     Writers("a quarter of the words wrong", 0.25),
     Writers("2% of the words wrong", 0.02),
 )
 LAYOUT = {
+    study("text", ["ter", "chrf++"], _of_translations, "translation"): (
+        (_ROUGH, Independent(20)),
+        (_ROUGH, Independent(300)),
+        (Writers("right, but a tenth of the rows garbled", 0, 0.1), Independent(20)),
+        (_ROUGH, Groups(15, 8, 0.3)),
+    ),
     Study("text", _truths, _ask): (
         (_ROUGH, Independent(20)),
         (_ROUGH, Independent(300)),
@@ -116,5 +130,5 @@ LAYOUT = {
         (_CLOSE, Strata(100, DIFFICULTY, 0.1, 0.5)),
         (_ROUGH, WeightedGroups(Groups(30, 4, 0.3), DIFFICULTY, 0.2, 0.5)),
         (_ROUGH, Series(200, 0.7, 0.8)),
-    )
+    ),
 }

@@ -10,6 +10,7 @@ from benchmarks.coverage import (
     everyday,
     human_cells,
     labels,
+    searches,
     stress,
     texts,
     things,
@@ -121,6 +122,7 @@ _LAYOUT = {
     **human_cells.LAYOUT,
     **labels.LAYOUT,
     **texts.LAYOUT,
+    **searches.LAYOUT,
     **things.LAYOUT,
     **everyday.LAYOUT,
 }

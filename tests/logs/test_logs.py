@@ -282,7 +282,6 @@ def test_a_log_that_is_cut_short_is_refused(name, tmp_path):
     ("logs", "options", "message"),
     [
         ([LM_EVAL], {"metrics": "acc_nrom"}, 'Did you mean "acc_norm"'),
-        ([LM_EVAL], {"metrics": "brier_score"}, "whole corpus"),
         ([LM_EVAL], {"slices": "sise"}, 'no field "sise"'),
         ([LM_EVAL], {"label": "gold"}, "do not take label"),
         ([LM_EVAL], {"model": "gpt"}, 'no system "gpt"'),

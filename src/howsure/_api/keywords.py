@@ -14,6 +14,7 @@ class Keywords(TypedDict, total=False):
             "regression",
             "scores",
             "text",
+            "ranking",
             "detection",
             "multilabel",
             "spans",
@@ -57,6 +58,7 @@ class Keywords(TypedDict, total=False):
     lines: bool
     tokenize: str | None
     normalise: bool
+    item: str | None
     images: Any
     fold: str | None
     repeat: str | None

@@ -1,5 +1,6 @@
 """Test rows as a reader is shown them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,16 +107,17 @@ class Examples:
     def _answers(self, system: int, places: Ints) -> list[str]:
         test, column = self.inputs.predictions, self.inputs.dataset.roles.systems[system].columns[0]
         output, rows = test.systems[system], test.positions[places]
-        if output.has("decisions"):
+        answers: Sequence[str | None]
+        if (logs := self.inputs.plan.logs) is not None and logs.has_texts:
+            replies = cells(self.inputs.dataset.table, logs.numbered("reply", output.name), rows)
+            answers = [each or "(empty)" for each in replies]
+        elif output.has("decisions"):
             texts = self.decisions(output, places)
             answers = [texts.levels[code] if code >= 0 else None for code in texts.codes]
             if None in answers:  # What is no class is shown as it was given.
                 given = column.texts()
                 pairs = zip(answers, given.codes[rows], strict=True)
                 answers = [own or (brief(given.levels[at]) if at >= 0 else "") for own, at in pairs]
-        elif (logs := self.inputs.plan.logs) is not None and logs.has_texts:
-            replies = cells(self.inputs.dataset.table, logs.numbered("reply", output.name), rows)
-            answers = [each or "(empty)" for each in replies]
         else:
             values = output.need_scores() if output.values is None else output.values
             answers = [

@@ -39,7 +39,8 @@ def _check(plan: Plan) -> Plan:
 
 
 def _metrics(plan: Plan, metrics: list[Metric]) -> list[Metric]:
-    return metrics if plan.logs is None else [_as_logged(metrics[0], plan.logs)]
+    logs = plan.logs
+    return metrics if logs is None or logs.corpus else [_as_logged(metrics[0], logs)]
 
 
 def _as_logged(mean: Metric, logs: Logs) -> Metric:
@@ -111,7 +112,7 @@ def _run(context: Context) -> LogsPart | None:
     for at, each in enumerate(logs.systems):
         items, failed = each.items[places], each.attempts["failed"]
         is_scored = each.attempts["score"].is_not_null()
-        has_repeats = not (inputs.pool or _are_copies(each.items))
+        has_repeats = not (inputs.pool or logs.corpus or _are_copies(each.items))
         systems.append(
             LoggedSystem(
                 system=each.name,

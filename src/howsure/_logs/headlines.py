@@ -10,6 +10,7 @@ from howsure._core.logs.aggregation import reduced
 from howsure._core.logs.scores import ScoredRun
 from howsure._core.wording import listed, option, printable, quoted
 from howsure._logs._saved import Headline
+from howsure._logs.corpus import corpus_figure
 
 
 def figures_of(system: ScoredRun) -> Iterator[Headline]:
@@ -52,6 +53,8 @@ def _agree(logged: float, ours: float | None) -> bool:
 
 
 def _figure(system: ScoredRun, attempts: pl.DataFrame, scores: pl.Expr) -> float | None:
+    if system.corpus:
+        return corpus_figure(system.corpus, attempts)
     items = attempts.group_by("item").agg(
         pl.col("size").first(), own=reduced(scores, system.reducer)
     )

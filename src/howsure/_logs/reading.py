@@ -13,7 +13,7 @@ from howsure._core.files import path_from
 from howsure._core.logs import read_logs
 from howsure._core.logs.human_labels import HumanLabels
 from howsure._core.logs.long_table import read_long_table
-from howsure._core.logs.pairing import Logs, paired
+from howsure._core.logs.pairing import GOLD, Logs, paired
 from howsure._core.logs.run import Retention, Run
 from howsure._core.logs.scores import ScoringRules, names_of
 from howsure._core.results import Note
@@ -30,6 +30,7 @@ from howsure._core.wording import (
     suggestion,
 )
 from howsure._engine.plan import Request
+from howsure._logs.corpus import accept_pairs, with_corpus_metric
 from howsure._logs.headlines import figures_of, refuse_other_headline
 
 _FIELDS = (
@@ -81,6 +82,8 @@ def from_logs(request: Request) -> Request:
     if is_long and missing == "wrong" and given["better"] is None:
         raise InputError(f"Are higher or lower scores better? Say so with {option('better')}.")
     people = labelled = None
+    for run in runs if not any(is_given(given[name]) for name in _FOR_SCORES) else ():
+        accept_pairs(run)
     if given["human"] is not None:
         columns = [
             checks.column("human_columns", e) for e in checks.several(given["human_columns"])
@@ -92,6 +95,9 @@ def from_logs(request: Request) -> Request:
     )
     rules = ScoringRules(missing, given["better"], bounds, is_drawn)
     logs = replace(paired(labelled or runs, asked[0] if asked else None, rules, id), names=every)
+    if (logs := with_corpus_metric(logs)).corpus and given["tokenize"]:
+        for each in logs.systems:  # The log's figure is with the harness's own tokeniser.
+            each.run.logged.clear()
     _refuse_other_figures(logs, given, is_named=bool(asked))
     _refuse_unknown_fields(logs, marks)
     implied = _implied(logs, given, is_long)
@@ -183,6 +189,9 @@ def _refuse_unknown_fields(logs: Logs, marks: list[str]) -> None:
 def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, Any]:
     first, names = logs.systems[0], [each.name for each in logs.systems]
     disclose(names)
+    slices = [*["task"] * logs.has_tasks, *checks.several(given["slices"])]
+    if logs.corpus:
+        return {"id": logs.id, "label": GOLD, "metrics": [logs.corpus], "slices": slices}
     are_marks = all(e.attempts["score"].is_in([0.0, 0.5, 1.0]).all() for e in logs.systems)
     is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
     return {
@@ -191,7 +200,7 @@ def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, A
         "better": given["better"] or (None if is_long else "lower" if first.is_lower else "higher"),
         "bounds": given["bounds"] or ((0, 1) if are_marks and not logs.likelihood else None),
         "weight": logs.likelihood.unit if logs.likelihood else given["weight"],
-        "slices": [*["task"] * logs.has_tasks, *checks.several(given["slices"])],
+        "slices": slices,
         "human_columns": [logs.numbered("score", e) for e in names]
         if is_sheet
         else given["human_columns"],

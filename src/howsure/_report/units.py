@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from howsure._core.document.blocks import Document
-from howsure._core.document.charts import Axis
+from howsure._core.document.charts import Axis, IntervalChart
 from howsure._core.document.text import Span
 from howsure._engine.record.evaluation import Evaluation
 
@@ -37,6 +37,8 @@ def in_units(document: Document, evaluation: Evaluation, unit: tuple[str, str]) 
             return replace(part, text=reworded(part.text)) if is_ours else part
         if isinstance(part, Axis):
             return replace(part, title=reworded(part.title))
+        if isinstance(part, IntervalChart):
+            return replace(part, mark=reworded(part.mark))
         if isinstance(part, tuple):
             return tuple(map(visited, part))
         if is_dataclass(part) and not isinstance(part, type):

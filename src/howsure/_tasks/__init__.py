@@ -40,6 +40,12 @@ TASKS = {
         "howsure._tasks.text._analysis",
         "howsure._tasks.text._options",
     ),
+    "ranking": Listed(
+        "howsure._tasks.ranking.task:Ranking",
+        "howsure._tasks.ranking._analysis",
+        "howsure._tasks.ranking._options",
+        help="search and recommendation",
+    ),
     "detection": Listed(
         "howsure._tasks.detection.task:Detection",
         "howsure._tasks.detection._analysis",

@@ -134,8 +134,9 @@ def named_files(paths: Sequence[tuple[str | None, str]]) -> list[OwnFile]:
 def _id_among(tables: Sequence[object], usual: Sequence[str]) -> str:
     if not tables:
         return usual[0]
-    table = read_table(tables[:1], names=usual, keep_all=True)
-    if found := [*(name for name in usual if table.has(name)), *ID.among(table.names)]:
+    table = read_table(tables[:1], names=[*usual, "id"], keep_all=True)
+    # The plain word comes last, since a column called "query" may hold the query's text.
+    if found := [*filter(table.has, [*usual[1:], "id", usual[0]]), *ID.among(table.names)]:
         return found[0]
     raise InputError(
         f"Which column of {printable(table.sources[0].name)} says which {usual[0]} a row is "

@@ -17,6 +17,8 @@ from howsure._core.tables.input_table import InputTable, from_columns
 from howsure._core.tables.names import folded
 from howsure._core.wording import counted, listed, option, printable, quoted
 
+GOLD = "right answer"
+
 
 @dataclass(frozen=True)
 class Logs:
@@ -34,6 +36,10 @@ class Logs:
     @property
     def likelihood(self) -> Likelihood | None:
         return self.systems[0].likelihood
+
+    @property
+    def corpus(self) -> str | None:
+        return self.systems[0].corpus
 
     @property
     def title(self) -> str:
@@ -60,8 +66,9 @@ class Logs:
         shared |= {key: first[key] for key in ("prompt", "target") if self.has_texts}
         if self.likelihood and self.likelihood.unit:
             shared[self.likelihood.unit] = first["size"]
+        shared |= {GOLD: first["gold"]} if self.corpus else {}
         own = [
-            {each.name: each.items["score"]}
+            {each.name: each.items["answer" if self.corpus else "score"]}
             | ({self.numbered("reply", each.name): each.items["reply"]} if self.has_texts else {})
             for each in self.systems
         ]

@@ -18,6 +18,8 @@ from howsure._core.wording import shortened
 SCORE, FIELD = "score:", "field:"
 # A score that was logged but does not count; a text's length; and what tells repeats apart.
 VOID, SIZE, MARK = "void:", "size:", "mark:"
+# A truth and an answer as JSON, where a metric is of those and not of scores.
+PAIR = "pair:"
 # Where systems were retrained: an attempt's run and fold, and an item's score and fold in each run.
 RUN, FOLD, RUNS, FOLDS = "run", "fold", "runs", "folds"
 _CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
@@ -72,6 +74,8 @@ class Run:
     reducers: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The metrics that are read as one of `LIKELIHOODS`.
     likelihoods: set[str] = field(default_factory=set)
+    # Those whose samples hold a `PAIR`. They are `unreadable` to all that needs a score.
+    pairs: set[str] = field(default_factory=set)
     unfinished: list[str] = field(default_factory=list)
     # Whether the attempts with a `human` label are the very ones that people saw.
     knows_replies: bool = False
@@ -119,7 +123,7 @@ class Run:
 
     def _flush(self) -> None:
         keys = dict.fromkeys(key for row in self._rows for key in row if key not in _TYPES)
-        further = {key: pl.String if key.startswith((FIELD, MARK)) else pl.Float64 for key in keys}
+        further = {k: pl.String if k.startswith((FIELD, MARK, PAIR)) else pl.Float64 for k in keys}
         self._chunks.append(pl.from_dicts(self._rows, _TYPES | further))
         self._rows.clear()
 

@@ -17,6 +17,7 @@ from howsure._core.logs.run import (
     FOLD,
     FOLDS,
     MARK,
+    PAIR,
     RUN,
     RUNS,
     SCORE,
@@ -45,6 +46,8 @@ class ScoredRun:
     is_lower: bool
     reducer: str | None
     likelihood: Likelihood | None
+    # The catalogue's metric, where each item has its `gold` and its `answer` in place of a score.
+    corpus: str | None = None
 
     def by_run(self, column: str) -> NDArray[Any]:
         """The `RUNS` or `FOLDS`, with a row for each item."""
@@ -119,7 +122,7 @@ def scored(run: Run, name: str, wanted: str, rules: ScoringRules, notes: list[No
     elif rules.one_repeat:
         used = _one_repeat(attempts, notes)
     items = used.group_by("task", "item", maintain_order=True).agg(
-        pl.col("hash", "prompt", "target", "confidence", "right", "size").first(),
+        pl.col("hash", "prompt", "target", "confidence", "right", "size", "pair").first(),
         pl.col("reply")
         .sort_by(value, descending=is_lower, nulls_last=True, maintain_order=True)
         .first(),
@@ -138,7 +141,7 @@ def scored(run: Run, name: str, wanted: str, rules: ScoringRules, notes: list[No
     if RUN in used.columns:
         items = _with_runs(items, used, value)
     kept = attempts.select(
-        *("task", "item", "score", "as_logged", "size", "failed", "invalid"),
+        *("task", "item", "score", "as_logged", "size", "failed", "invalid", "pair"),
         pl.selectors.starts_with(MARK),
     )
     return ScoredRun(name, run, metrics, kept, items, is_lower, reducer, likelihood)
@@ -169,7 +172,8 @@ def _attempts_at(run: Run, task: str, metric: str) -> pl.DataFrame:
         score=score,
         as_logged=pl.coalesce(score, *{VOID + own} & {*rows.columns}).fill_nan(None),
         size=pl.col(SIZE + own) if SIZE + own in rows.columns else 1.0,
-    ).drop(pl.selectors.starts_with(SCORE, VOID, SIZE))
+        pair=pl.col(PAIR + own) if PAIR + own in rows.columns else pl.lit(None, pl.String),
+    ).drop(pl.selectors.starts_with(SCORE, VOID, SIZE, PAIR))
 
 
 def _refuse_unlike_repeats(name: str, attempts: pl.DataFrame, run: Run) -> None:

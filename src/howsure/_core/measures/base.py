@@ -52,6 +52,8 @@ class Measure(ABC):
     design: Design
     bounds: tuple[float, float] = field(default=(0.0, 1.0), kw_only=True)
     notes: tuple[Note, ...] = field(default=(), kw_only=True)
+    # Where there is no upper bound: the value of outputs that are wholly wrong.
+    whole: float = field(default=1.0, kw_only=True)
 
     @cached_property
     def value(self) -> float:

@@ -126,7 +126,7 @@ def _for_own_files(
         "slices": in_toml(["site"]),
         "systems": f"model = {in_toml(model)}" if model else "",
     }
-    return _filled(every[0][1], task.metrics[0].name, next(iter(baselines), "old"), lines)
+    return _filled(every[0][1], task.metrics[0]._with().name, next(iter(baselines), "old"), lines)
 
 
 def _filled(data: str, metric: str, baseline: str, lines: dict[str, str]) -> str:

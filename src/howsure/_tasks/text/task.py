@@ -15,6 +15,7 @@ from howsure._core.data.roles import Roles
 from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.task import RowLoss, Task, mended
+from howsure._tasks.text import translation
 from howsure._tasks.text.metrics import METRICS
 
 
@@ -26,7 +27,7 @@ class GeneratedText(Task):
     purpose = "generated text"
     gives = "texts"
     preposition = "against"
-    metrics = METRICS
+    metrics = (*METRICS, *translation.METRICS)
     is_text = True
 
     def read(self, column: Column) -> tuple[NDArray[Any], Mask]:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,16 @@ from howsure._core.logs.harnesses.streaming import (
     items_at,
     lines_of,
 )
-from howsure._core.logs.run import SIZE, Retention, Run, fingerprint, finite, without_secrets
+from howsure._core.logs.run import (
+    PAIR,
+    SIZE,
+    Retention,
+    Run,
+    as_text,
+    fingerprint,
+    finite,
+    without_secrets,
+)
 from howsure._core.wording import printable, quoted
 
 TOOL = "lm-evaluation-harness"
@@ -29,6 +39,7 @@ _MOST_RESULTS_BYTES = 2**26
 # What a filter leaves where it finds no answer in the reply.
 _INVALID = "[invalid]"
 _OF_A_CORPUS = "it is computed on the whole corpus, not as a mean of scores"
+_OF_CLASSES, _OF_TEXTS = ("f1", "mcc"), ("bleu", "chrf", "chrf++", "ter")
 
 
 def files_in(path: Path) -> list[Path]:
@@ -117,6 +128,13 @@ def _add_samples(run: Run, task: str, file: Path, averaged: set[str]) -> None:
                 scores[metric], sizes[SIZE + metric] = loss
                 run.likelihoods.add(metric)
                 run.lower_is_better.add(metric)
+            elif pair := _pair(name, sample[name]):
+                scores[metric], sizes[PAIR + metric] = 1, as_text(pair)
+                run.pairs.add(metric)
+                run.unreadable[metric] = _OF_A_CORPUS
+            elif name == "brier_score" and (brier := _brier(sample[name])) is not None:
+                scores[metric] = brier
+                run.lower_is_better.add(metric)
             else:
                 scores[metric] = sample[name]
                 if not isinstance(sample[name], int | float | None):
@@ -133,6 +151,27 @@ def _add_samples(run: Run, task: str, file: Path, averaged: set[str]) -> None:
             **sizes,
             **{"target": sample["target"], **_answer(sample, requests)},
         )
+
+
+def _pair(name: str, logged: Any) -> list[Any] | None:
+    """The truth and the answer: two classes, or one text or several and then one."""
+    if not isinstance(logged, list) or len(logged) != 2:
+        return None
+    if name in _OF_CLASSES:
+        return logged if all(isinstance(e, str) or finite(e) is not None for e in logged) else None
+    references, answers = (each if isinstance(each, list) else [each] for each in logged)
+    are_texts = all(isinstance(each, str) for each in (*references, *answers))
+    fits = name in _OF_TEXTS and are_texts and references and len(answers) == 1
+    return [logged[0], answers[0]] if fits else None
+
+
+def _brier(logged: Any) -> float | None:
+    """From the right choice and the probabilities, which may be as NumPy prints them."""
+    with suppress(TypeError, ValueError, IndexError):
+        gold, given = logged
+        shares = [*map(float, given.strip("[] ").split() if isinstance(given, str) else given)]
+        return sum(each**2 for each in shares) - 2 * shares[int(gold)] + 1
+    return None
 
 
 def _is_invalid(answers: Any) -> bool:
