@@ -126,7 +126,7 @@ def inference_from(options: Given, *, holds_anytime: bool = False) -> Inference:
     found = Inference.checked(
         options.get("method", "auto"),
         options.get("confidence_level", 0.95),
-        options.get("n_resamples", 2000),
+        options.get("n_resamples", checks.RESAMPLES),
         options.get("seed", 0),
     )
     if found.is_anytime and not holds_anytime:

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, option, option_name, quoted, suggestion
 
+RESAMPLES = 2000  # by default
+
 _Choice = TypeVar("_Choice", bound=str)
 
 

@@ -159,7 +159,7 @@ class CommonOptions:
     """How intervals and tests are computed. With anytime, they hold however often you look as rows
     arrive. Textbook methods are used where they fit: wald, wilson, clopper-pearson, delong,
     mcnemar-exact, bootstrap, bca or permutation. For calibration, see --calibrate."""
-    n_resamples: int = option(WHOLE, STATISTICS, "analysis", default=2000)
+    n_resamples: int = option(WHOLE, STATISTICS, "analysis", default=checks.RESAMPLES)
     """The number of random draws, for methods that make any."""
     seed: int = option(WHOLE, STATISTICS, "analysis", default=0)
     """The seed of those draws."""

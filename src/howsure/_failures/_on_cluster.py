@@ -110,7 +110,8 @@ def failures_of(context: Context) -> Failures | None:
     def shown() -> dict[tuple[Key, int, int], Example]:
         numbers = {number for each in found.values() for _, _, number, _ in each.rows}
         pieces = [rows.files.pieces[each] for each in sorted(numbers)]
-        return whole.passes.workers.merged(partial(_shown, rows.files.reader, found), pieces) or {}
+        work = partial(_shown, rows.files.reader, metric, found)
+        return whole.passes.workers.merged(work, pieces) or {}
 
     def examples(key: Key) -> tuple[Example, ...]:
         return tuple(shown()[key, *each[2:]] for each in found.get(key, _Best([])).rows)
@@ -140,12 +141,13 @@ def _cut(rows: ClusterRows, loss: _Loss) -> float:
 
 
 def _shown(
-    reader: Reader, best: dict[Key, _Best], piece: Piece
+    reader: Reader, metric: Metric, best: dict[Key, _Best], piece: Piece
 ) -> dict[tuple[Key, int, int], Example]:
     read, plan = reader.read(piece, reader.part_of(piece.rows)), reader.plan
     assert read.rows is not None
     columns, names = slice_columns(plan, read.dataset.table), [e.name for e in read.rows.systems]
-    examples, found = Examples(Inputs(plan, read.dataset, read.rows, columns=columns)), {}
+    inputs = Inputs(plan, read.dataset, read.rows, metrics=[metric], columns=columns)
+    examples, found = Examples(inputs), {}
     for key, own in best.items():
         places = np.array([at for _, _, number, at in own.rows if number == piece.number], np.intp)
         baseline = None if key[1] is None else names.index(key[1])

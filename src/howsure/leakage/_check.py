@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from howsure._core import checks
+from howsure._core.checks import RESAMPLES
 from howsure._core.data.features import chosen_columns
 from howsure._core.inference.estimates import Inference
 from howsure._core.results import Note
@@ -63,7 +64,7 @@ def check(
     }
     named = [checks.column("inputs", each) for each in checks.several(inputs)]
     names = [*roles.values(), *(named or ["*"])]
-    inference = Inference.checked("auto", confidence_level, 2000, seed)
+    inference = Inference.checked("auto", confidence_level, RESAMPLES, seed)
 
     def read(name: str, source: Any) -> TableRows:
         table = read_table([source], names=names, called=f"the {name} table")

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from howsure._core.arrays import Floats
+from howsure._core.checks import RESAMPLES
 from howsure._core.results import Note
 
 # From alpha, the chance of missing, to the lower and upper limit.
@@ -62,7 +63,7 @@ class Interval:
 class Randomness:
     """Each use starts afresh from the seed, so no result depends on what was computed before."""
 
-    n_resamples: int = 2000
+    n_resamples: int = RESAMPLES
     seed: int = 0
 
     def generator(self) -> np.random.Generator:

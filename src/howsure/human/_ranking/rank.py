@@ -8,6 +8,7 @@ import numpy as np
 
 from howsure._core import checks
 from howsure._core.arrays import Mask
+from howsure._core.checks import RESAMPLES
 from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS, FEW_ROWS_IN_CLASS
 from howsure._core.inference.estimates import Inference
@@ -45,7 +46,7 @@ def rank(
     missing: Literal["refuse", "drop"] = "refuse",
     method: Literal["auto", "bootstrap"] = "auto",
     confidence_level: float = 0.95,
-    n_resamples: int = 2000,
+    n_resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> Ranking:
     """Bradley-Terry strengths (natural log, mean 0) from a table with a row for each vote.
