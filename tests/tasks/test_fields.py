@@ -157,3 +157,9 @@ def test_sroie_receipts_give_their_reference_values(real_data):
         "date": 599,
         "total": 235,
     }
+
+
+def test_a_record_can_be_a_column_for_each_field():
+    table = {"t_a": ["1", "2"], "t_b": ["x", None], "p_a": ["1", "3"], "p_b": ["x", "y"]}
+    report = hs.evaluate(table, label="t_*", model="p_*", task="fields")
+    assert outcomes(report) == {"a": [1, 1, 0, 0], "b": [1, 0, 0, 1]}

@@ -41,3 +41,17 @@ def test_memory_does_not_grow_with_rows_times_kinds():
     tracemalloc.stop()
     assert found.value == pytest.approx(2 / 3, abs=0.01)
     assert peak < 10_000 * 2000
+
+
+def test_a_kind_is_called_weak_only_beyond_the_luck_of_being_one_of_many():
+    rng = np.random.default_rng(0)
+    true = rng.random((600, 60)) < 0.1
+    said = true ^ (rng.random(true.shape) < 0.05)
+
+    def summary():
+        table = {"y": true, "p": said}
+        return repr(hs.evaluate(table, label="y", model="p", metrics="f1_micro", task="multilabel"))
+
+    assert "weakest" not in summary()
+    said[:500, 7] = False
+    assert "weakest on the label 7" in summary()

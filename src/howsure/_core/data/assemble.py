@@ -164,7 +164,7 @@ def _column_with_gap(system: SystemColumns, absent: Mask) -> Column:
     row = int(absent.argmax())
     if system.confidence is not None and system.columns[0].texts().codes[row] >= 0:
         return system.confidence
-    if system.is_matrix:
+    if system.is_matrix and absent.any() and all(c.numeric_share() for c in system.columns):
         return next((c for c in system.columns if np.isnan(c.numbers()[row])), system.columns[0])
     return system.columns[0]
 

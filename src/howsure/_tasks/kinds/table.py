@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import median
 
 import numpy as np
 
@@ -10,10 +9,11 @@ from howsure._core.arrays import Ints, Mask, rows_by_code, sums_by
 from howsure._core.data.design import Design
 from howsure._core.document.blocks import Brief, Figure, Section, Status, Table
 from howsure._core.document.charts import IntervalChart, dot_of
-from howsure._core.document.numbers import PERCENT, PLAIN, side_of
+from howsure._core.document.numbers import PERCENT, PLAIN
 from howsure._core.document.tables import Draft, column, count_cell, estimate_cell, table
 from howsure._core.document.text import Text, Words, joined, name, say, series
 from howsure._core.inference.estimates import Inference, infer
+from howsure._core.inference.interval import z_for
 from howsure._core.measures.proportions import F1, Proportion
 from howsure._core.measures.tables import f1_macro
 from howsure._core.measures.tallies import Tally
@@ -123,20 +123,33 @@ def section(results: Results) -> Section | None:
     errors = {k: sum(e.outcomes[k] for e in found.kinds) for k in [*found.kinds[0].outcomes][1:]}
     counts = [f"{n:,} {k}" for k, n in sorted(errors.items(), key=lambda e: -e[1]) if n]
     line = say(f"Its errors in {task.things}: ", series(counts), ".") if counts else ()
+    weak = _clearly_weak(true, results.alpha)
+    true = [*{each.name: each for each in (*weak, *true)}.values()]
     finding, briefs = say("It makes no mistake here"), tuple[Brief, ...]()
     if counts and len(true) < 2:
         finding, line = say(line[:-1]), ()
-    elif counts and side_of(true[0].f1, median(each.f1.value or 0 for each in true)) >= 0:
-        finding = say(f"No {task.kind} is clearly weaker than the middle one")
-    elif counts:
-        score = say(", with an F1 of ", PLAIN.level(true[0].f1).alone)
-        finding = say(f"It is weakest on the {task.kind} ", name(true[0].name), score)
+    elif weak:
+        score = say(", with an F1 of ", PLAIN.level(weak[0].f1).alone)
+        finding = say(f"It is weakest on the {task.kind} ", name(weak[0].name), score)
         briefs = (Brief(WEAKER, Status(f"Weak {task.kind}s", "mixed"), say(finding, ". ", line)),)
+    elif counts:
+        finding = say(f"No {task.kind} is clearly weaker than the rest")
     drawn = sorted(true[:_MOST_DRAWN], key=lambda each: each.f1.value or 0)
     chart = IntervalChart(f"F1 by {task.kind}", "", tuple(dot_of(e.name, e.f1) for e in drawn))
     figure = Figure((chart,), _picked(task, len(drawn), len(true))) if len(true) > 1 else None
     details = (_table(results, task, found.kinds, true),)
     return Section("errors", "Errors", finding, (line,) if line else (), figure, details, briefs)
+
+
+def _clearly_weak(kinds: Sequence[KindScores], alpha: float) -> list[KindScores]:
+    """The lowest first. Each has its interval, widened for their number, under the mean F1."""
+    if not kinds:
+        return []
+    mean = np.average([each.f1.value or 0 for each in kinds], weights=[e.true for e in kinds])
+    stretch = z_for(alpha / len(kinds)) / z_for(alpha)
+    reach = ((e, e.f1.value or 0, e.f1.high or 1) for e in kinds)
+    weak = [each for each, value, high in reach if value + (high - value) * stretch < mean]
+    return sorted(weak, key=lambda each: each.f1.value or 0)
 
 
 def _picked(task: Counting, shown: int, count: int) -> Text:
