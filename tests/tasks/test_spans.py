@@ -99,6 +99,8 @@ def test_documents_are_the_units_and_a_table_joins_by_sentence(tmp_path):
 def test_files_that_do_not_line_up_are_refused_at_the_first_such_line(said, message, tmp_path):
     with pytest.raises(hs.InputError, match=message):
         hs.evaluate(files(tmp_path, GOLD, said))
+    with pytest.raises(hs.InputError, match=message.replace("conll", "txt")):
+        hs.evaluate(files(tmp_path, GOLD, said, ending=".txt"))
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,8 @@ def is_conll(path: Path) -> bool:
         for each in lines
         if each and each[0][0] != "#" and each[0] != _NEW_DOCUMENT
     ]
-    return [] in lines and "O" in tags and all(map(TAG.fullmatch, tags))
+    # A few bad lines do not disown it, so that reading it can name them.
+    return [] in lines and "O" in tags and sum(not TAG.fullmatch(e) for e in tags) <= len(tags) / 5
 
 
 @dataclass(frozen=True)
