@@ -232,8 +232,10 @@ def metrics_page():
     yield "# Metrics"
     yield (
         "Give a name to `--metric`, or to a call such as `hs.estimate`. "
-        "[`hs.metric`](python.md#hsmetric) changes a metric's settings, and `top_5_accuracy` is "
-        "short for `k=5`. [What a classifier gives](predictions.md#classifiers) decides whether "
+        "[`hs.metric`](python.md#hsmetric) changes a metric's settings. A setting that is a number "
+        "can also stand in the name, as in `top_5_accuracy`, `f0.5`, `pinball_0.9`, "
+        "`recall_at_precision_0.8` and `p99.9`; `pinball@0.9` and `recall@precision=0.8` work too. "
+        "[What a classifier gives](predictions.md#classifiers) decides whether "
         "it has decisions, scores or probabilities. Without `--metric`, a report uses "
         "[the default metrics](predictions.md#the-default-metrics)."
     )

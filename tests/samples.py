@@ -10,8 +10,16 @@ from howsure._api.arrays import _measured
 from howsure._tasks.catalogue import CATALOGUE, resolve
 
 REGRESSION = [name for name, each in CATALOGUE.items() if each._task.is_quantity]
-CLASSIFICATION = [name for name, each in CATALOGUE.items() if each._task.has_classes]
+# These are accuracy and balanced accuracy by other names.
+SYNONYMS = ["precision_micro", "recall_micro", "f1_micro", "recall_weighted", "recall_macro"]
+CLASSIFICATION = [n for n, m in CATALOGUE.items() if m._task.has_classes and n not in SYNONYMS]
+PERCENTILES = ["median", "percentile"]
 MANY_CLASSES = [
+    "precision_macro",
+    "precision_weighted",
+    "f1_weighted",
+    "cohen_kappa",
+    "cohen_kappa_quadratic",
     "accuracy",
     "balanced_accuracy",
     "f1_macro",
@@ -28,12 +36,19 @@ CASES = [
     *(("multiclass", name) for name in MANY_CLASSES),
     *(("regression", name) for name in REGRESSION),
     ("scores", "mean"),
+    *(("scores", name) for name in PERCENTILES),
     ("ratings", "mean"),
     ("passes", "mean"),
     ("regression", "function"),
 ]
 # These move in steps, so they have no slope, and the widths of their intervals jump.
-STEPPED = ["median_absolute_error"]
+STEPPED = ["median_absolute_error", "recall_at_precision", "recall_at_specificity", *PERCENTILES]
+# With their usual settings, these need more rows than a sample has.
+MILDER = {
+    "percentile": "p70",
+    "recall_at_precision": "recall_at_precision_0.65",
+    "recall_at_specificity": "recall_at_specificity_0.7",
+}
 SMOOTH = [case for case in CASES if case[1] not in STEPPED]
 DESIGNS = [
     (),
@@ -66,16 +81,20 @@ class Sample:
     baseline: np.ndarray
     options: dict
 
+    @property
+    def asked(self):
+        return MILDER.get(self.metric, self.metric)
+
     def estimate(self, **options):
-        if self.truth is None:
+        if self.metric == "mean":
             return hs.estimate_mean(self.model, **self.options | options)
-        return hs.estimate(self.metric, self.truth, self.model, **self.options | options)
+        return hs.estimate(self.asked, self.truth, self.model, **self.options | options)
 
     def compare(self, **options):
         systems, options = (self.model, self.baseline), self.options | options
-        if self.truth is None:
+        if self.metric == "mean":
             return hs.compare_means(*systems, **options)
-        return hs.compare(self.metric, self.truth, *systems, **options)
+        return hs.compare(self.asked, self.truth, *systems, **options)
 
     def take(self, rows):
         truth = None if self.truth is None else self.truth[rows]
@@ -128,7 +147,7 @@ def design(parts, n=120, seed=0):
 def measures(rows, **options):
     """The model's and the baseline's measure, as the methods of inference get them."""
     systems = {"y_pred": rows.model, "baseline": rows.baseline}
-    return _measured(resolve(rows.metric, None, None), rows.truth, systems, rows.options | options)[
+    return _measured(resolve(rows.asked, None, None), rows.truth, systems, rows.options | options)[
         1
     ]
 

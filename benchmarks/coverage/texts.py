@@ -11,6 +11,7 @@ from functools import cache
 import jiwer
 import numpy as np
 import sacrebleu
+from rouge_score.rouge_scorer import RougeScorer
 from scipy.special import ndtr
 
 import howsure as hs
@@ -23,12 +24,15 @@ from benchmarks.coverage.designs import (
     WeightedGroups,
     Weights,
 )
+from benchmarks.coverage.everyday import intervals_of
 from benchmarks.coverage.human import People
 from benchmarks.coverage.items import study
 from benchmarks.coverage.topics import Findings, Sample, Study
 
 SENTENCES, WORDS = 600, 300
 _METRICS = ("bleu", "chrf", "exact_match", "token_f1", "wer")
+_ROUGE = ("rouge1", "rouge2", "rougeL")
+FURTHER = (*_ROUGE, "cer")
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,29 @@ def _truths(_: Sample, writers: Writers) -> dict[str, float]:
         ]
         for each in systems
     )
-    titles = [hs.metric(name).title for name in _METRICS]
+    return _by_title(_METRICS, new, old)
+
+
+def _further_truths(_: Sample, writers: Writers) -> dict[str, float]:
+    (references, *systems), score = map(list, writers.texts()), RougeScorer(_ROUGE).score
+
+    def values(outputs: list[str]) -> list[float]:
+        rows = list(map(score, references, outputs))
+        means = [np.mean([row[kind].fmeasure for row in rows]) for kind in _ROUGE]
+        return [*means, jiwer.cer(references, outputs)]
+
+    return _by_title(FURTHER, *map(values, systems))
+
+
+def _by_title(names: tuple[str, ...], new: list[float], old: list[float]) -> dict[str, float]:
+    titles = [hs.metric(name).title for name in names]
     gaps = {f"difference in {t}": a - b for t, a, b in zip(titles, new, old, strict=True)}
     return dict(zip(titles, new, strict=True)) | gaps
+
+
+def _ask_further(sample: Sample, writers: Writers, _: object) -> Findings:
+    references, new, old = writers.texts()[:, (ndtr(sample.y) * SENTENCES).astype(int)]
+    return intervals_of([*map(hs.metric, FURTHER)], references, (new, old), sample.options)
 
 
 def _ask(sample: Sample, writers: Writers, _: object) -> Findings:
@@ -130,5 +154,10 @@ LAYOUT = {
         (_CLOSE, Strata(100, DIFFICULTY, 0.1, 0.5)),
         (_ROUGH, WeightedGroups(Groups(30, 4, 0.3), DIFFICULTY, 0.2, 0.5)),
         (_ROUGH, Series(200, 0.7, 0.8)),
+    ),
+    Study("summaries", _further_truths, _ask_further): (
+        (_ROUGH, Independent(20)),
+        (_CLOSE, Independent(100)),
+        (_ROUGH, Groups(15, 5, 0.3)),
     ),
 }

@@ -159,8 +159,14 @@ def metric_from(wanted: MetricLike, options: Given) -> Metric:
 
 def check_truth(metric: Metric, y_true: Values) -> None:
     """For a call that takes predictions and ready-made scores alike."""
-    if metric._task.has_truth == (y_true is None):
-        raise InputError('y_true can be None only for ready-made scores, whose metric is "mean".')
+    if metric._task.has_truth and y_true is None:
+        raise InputError('y_true can be None only for ready-made scores, as for "mean" or "p95".')
+    if not metric._task.has_truth and y_true is not None:
+        raise InputError(
+            f"{metric.name} is for ready-made scores, which have no truth. Give None as y_true"
+            + ", or use estimate_mean or compare_means" * (metric.name == "mean")
+            + "."
+        )
 
 
 def refuse_method(options: Given) -> None:

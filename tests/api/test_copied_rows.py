@@ -26,6 +26,8 @@ def test_copies_narrow_no_interval(metric, noise):
     y = np.arange(ROWS) % 2
     model = np.clip(0.1 + 0.8 * y + rng.normal(0, 0.1, ROWS), 0.01, 0.99)
     baseline = np.clip(model + rng.normal(0, noise, ROWS), 0.01, 0.99)
+    if metric == "positive_likelihood_ratio":
+        y[1] = 0  # It needs a false alarm.
     if metric == "mape":
         y, model, baseline = y + 1, model + 1, baseline + 1
     groups = np.arange(ROWS).repeat(COPIES)

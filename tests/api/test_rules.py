@@ -119,7 +119,8 @@ def test_copies_of_a_row_are_no_new_evidence(case, method, part):
         assert aware.n_groups <= 100
 
 
-@every_case
+# A percentile is interpolated only under equal weights.
+@pytest.mark.parametrize("case", [c for c in CASES if c[1] != "percentile"], ids=name_of)
 @pytest.mark.parametrize("method", ["auto", "wald", "bootstrap"])
 def test_rows_of_next_to_no_weight_are_no_evidence(case, method):
     rows = sample(*case, n=1000)

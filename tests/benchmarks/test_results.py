@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import pytest
 
+import howsure as hs
 from benchmarks import pages
-from benchmarks.coverage import bounds, everyday, run, store, tables
+from benchmarks.coverage import bounds, everyday, run, store, tables, texts
 from howsure._tasks.catalogue import CATALOGUE
 
 STORED = store.read(run.RESULTS)
 
-
-OF_TEXT = [name for name, each in CATALOGUE.items() if each._task.is_text]
+SIMULATED = [*everyday.METRICS, *map(hs.metric, texts.FURTHER)]
+OF_TEXT = [
+    name for name, each in CATALOGUE.items() if each._task.is_text and name not in texts.FURTHER
+]
 
 
 @pytest.mark.parametrize("metric", OF_TEXT)
@@ -22,7 +25,7 @@ def test_every_metric_of_text_has_its_cells_under_every_design(metric):
         assert {r.design for r in STORED.values() if r.metric == figure} == set(tables.DESIGNS)
 
 
-@pytest.mark.parametrize("metric", everyday.METRICS, ids=lambda each: each.name)
+@pytest.mark.parametrize("metric", SIMULATED, ids=lambda each: each.name)
 def test_every_further_metric_has_its_cells_on_rows_and_on_groups(metric):
     for figure in (metric.title, f"difference in {metric.title}"):
         rows = [r for r in STORED.values() if r.metric == figure and r.sets >= bounds.SETS]
@@ -31,9 +34,9 @@ def test_every_further_metric_has_its_cells_on_rows_and_on_groups(metric):
 
 FURTHER = {
     name
-    for name, each in CATALOGUE.items()
-    for e in everyday.METRICS
-    if e._measure is each._measure
+    for name, m in CATALOGUE.items()
+    for e in SIMULATED
+    if m._with().name == e.name or (m._spelled and m._spelled == e._spelled)
 }
 
 

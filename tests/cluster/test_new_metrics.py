@@ -40,7 +40,7 @@ def relative_error(design, errors, truth):
 
 METRICS = [
     new_metric("relative", relative_error),
-    *map(hs.metric, ["wape", "mape", "smape", "pinball_0.9"]),
+    *map(hs.metric, ["wape", "mape", "smape", "pinball_0.9", "pearson"]),
     new_metric("capped", lambda design, e, _: Mean(design, np.minimum(e, 2), bounds=(0, 2))),
     new_metric("cubic", lambda design, e, _: CubeRoot(design, e**3, bounds=FROM_ZERO)),
     new_metric("far_off", lambda design, e, y: Proportion(design, (e > 1) & (y > 90), y > 90)),
@@ -58,6 +58,27 @@ def test_it_has_the_local_numbers(design, agreed, tmp_path):
         found = report.estimate(each.name)
         assert found.low < found.value < found.high
     assert len(report.to_dict()["slice_tests"]) == 2 * len(METRICS)
+
+
+def test_the_further_metrics_of_a_classifier_have_the_local_numbers(agreed, tmp_path):
+    names = ["cohen_kappa_quadratic", "f1_weighted", "f2", "positive_likelihood_ratio"]
+    roles = {"label": "y", "model": "p", "baselines": "old", "slices": "hard", "group": "user"}
+    report = agreed(in_parts(made_up(0, 300), tmp_path), **roles, metrics=names)
+    assert all(report.comparison(name).p_value for name in names)
+
+
+@pytest.mark.parametrize(
+    ("name", "roles"),
+    [
+        ("spearman", {"label": "amount", "model": "fit"}),
+        ("median_absolute_error", {"label": "amount", "model": "fit"}),
+        ("p95", {"model": "fit"}),
+        ("recall_at_precision", {"label": "y", "model": "p"}),
+    ],
+)
+def test_those_that_need_the_rows_in_order_are_refused(name, roles, on_cluster, tmp_path):
+    with pytest.raises(hs.InputError, match=f"does not support {hs.metric(name).title}"):
+        on_cluster(in_parts(made_up(0, 30), tmp_path), **roles, metrics=name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,24 @@ from functools import partial
 import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
-from samples import CASES, STEPPED, design, measures, name_of, numbers, sample
+from samples import (
+    CASES,
+    PERCENTILES,
+    STEPPED,
+    SYNONYMS,
+    design,
+    measures,
+    name_of,
+    numbers,
+    sample,
+)
 from scipy.special import logit
 from scipy.stats import norm
 from sklearn import metrics as sk
 
 import howsure as hs
+from benchmarks.coverage.everyday import recall_at_precision, recall_at_specificity
+from benchmarks.coverage.truth import correlation
 from howsure._tasks.catalogue import CATALOGUE
 
 
@@ -37,6 +49,23 @@ def of_outputs(score, **settings):
 
 def brier(y, p, w):
     return np.average((p - y) ** 2 if p.ndim == 1 else ((p - np.eye(4)[y]) ** 2).sum(1), weights=w)
+
+
+def mid_ranks(values, w):
+    return (np.sign(values[:, None] - values) + 1) @ w
+
+
+def kendall(y, p, w):
+    first, second = (np.sign(each[:, None] - each).astype(np.int8) for each in (y, p))
+    return w @ (first * second) @ w / np.sqrt((w @ abs(first) @ w) * (w @ abs(second) @ w))
+
+
+def percentile(q):
+    def reference(_, scores, w):
+        weighted = {"weights": w, "method": "inverted_cdf"} if np.ptp(w) else {}
+        return np.percentile(scores, q, **weighted)
+
+    return reference
 
 
 REFERENCES = {
@@ -67,6 +96,21 @@ REFERENCES = {
     "wape": lambda y, p, w: w @ abs(p - y) / (w @ abs(y)),
     "rmsle": of_outputs(sk.root_mean_squared_log_error),
     "pinball": of_outputs(sk.mean_pinball_loss),
+    "pearson": correlation,
+    "spearman": lambda y, p, w: correlation(mid_ranks(y, w), mid_ranks(p, w), w),
+    "kendall": kendall,
+    "precision_macro": of_decisions(sk.precision_score, average="macro", zero_division=0),
+    "precision_weighted": of_decisions(sk.precision_score, average="weighted", zero_division=0),
+    "f1_weighted": of_decisions(sk.f1_score, average="weighted"),
+    "fbeta": of_decisions(sk.fbeta_score, beta=2),
+    "cohen_kappa": of_decisions(sk.cohen_kappa_score),
+    "cohen_kappa_quadratic": of_decisions(sk.cohen_kappa_score, weights="quadratic"),
+    "positive_likelihood_ratio": lambda *rows: of_decisions(sk.class_likelihood_ratios)(*rows)[0],
+    "negative_likelihood_ratio": lambda *rows: of_decisions(sk.class_likelihood_ratios)(*rows)[1],
+    "recall_at_precision": of_outputs(recall_at_precision, at_least=0.65),
+    "recall_at_specificity": of_outputs(recall_at_specificity, at_least=0.7),
+    "median": percentile(50),
+    "percentile": percentile(70),
     "mean": lambda _, scores, w: np.average(scores, weights=w),
 }
 NAMED = [case for case in CASES if case[1] != "function"]
@@ -83,7 +127,7 @@ def test_every_metric_has_a_reference_and_a_test_set():
     # The metrics of the other tasks have theirs in the task's own tests.
     usual = ("multiclass", "regression", "scores")
     assert (
-        {n for n, m in CATALOGUE.items() if m._task.name in usual}
+        {n for n, m in CATALOGUE.items() if m._task.name in usual and n not in SYNONYMS}
         == set(REFERENCES)
         == {name for _, name in NAMED}
     )
@@ -109,14 +153,14 @@ def test_logits_give_what_their_probabilities_give(case):
     rows = sample(*case)
     shifts = np.linspace(-30, 30, 120)[:, None]
     logits = logit(rows.model) if case[0] == "binary" else np.log(rows.model) + shifts
-    assert hs.estimate(case[1], rows.truth, logits, logits=True).value == approx(expected(rows))
+    assert hs.estimate(rows.asked, rows.truth, logits, logits=True).value == approx(expected(rows))
 
 
-@pytest.mark.parametrize("case", CLASSIFIERS, ids=name_of)
+@pytest.mark.parametrize("case", [c for c in CLASSIFIERS if "quadr" not in c[1]], ids=name_of)
 def test_the_names_and_order_of_the_classes_do_not_change_the_value(case):
     rows, names = sample(*case), np.array(["wren", "owl", "tit", "auk"])
     if case[0] == "binary":
-        renamed = hs.estimate(case[1], names[rows.truth], rows.model, pos_label="owl")
+        renamed = hs.estimate(rows.asked, names[rows.truth], rows.model, pos_label="owl")
     else:
         renamed = hs.estimate(case[1], names[rows.truth], rows.model[:, ::-1], labels=names[::-1])
     assert renamed.value == approx(expected(rows))
@@ -129,7 +173,9 @@ def test_one_class_out_of_many_is_scored_against_the_rest(name):
     assert rows.estimate(pos_label=2).value == approx(reference)
 
 
-@pytest.mark.parametrize("case", [c for c in NAMED if c[1] not in ("bias", "mean")], ids=name_of)
+@pytest.mark.parametrize(
+    "case", [c for c in NAMED if c[1] not in ("bias", "mean", *PERCENTILES)], ids=name_of
+)
 def test_the_direction_favours_the_better_system(case):
     rows = sample(*case, n=300, skills=(3, 0.5))
     higher = expected(rows) > expected(rows, output=rows.baseline)
@@ -152,7 +198,9 @@ def test_standard_errors_match_a_jackknife_of_the_reference(case):
     options = {"groups": groups, "sample_weight": weights, "method": "wald"}
     found = [rows.estimate(**options), rows.compare(**options).difference]
     jackknife = [np.sqrt((count - 1) * each.var()) for each in (own, gaps)]
-    assert [*map(standard_error, found)] == approx(jackknife, rel=0.1 if case[1] == "r2" else 0.05)
+    assert [*map(standard_error, found)] == approx(
+        jackknife, rel=0.1 if case[1] in ("r2", "pearson") else 0.05
+    )
 
 
 @pytest.mark.parametrize("case", SMOOTH, ids=name_of)
@@ -187,6 +235,13 @@ def test_influence_is_the_slope_of_the_reference_in_a_rows_weight(case):
         ("average_precision", [1, 1], [0.2, 0.4], "one class"),
         ("log_loss", [0, 2], [[1, 0, 0], [0.5, 0.5, 0]], "probability 0"),
         ("r2", [0.1, 0.1, 0.1], [1, 2, 3], "do not vary"),
+        ("precision_macro", [1, 1], [0, 1], "one class"),
+        ("cohen_kappa", [1, 1], [0, 1], "one class"),
+        ("positive_likelihood_ratio", [0, 1], [0, 1], "negative row that is predicted to be pos"),
+        ("recall_at_precision", [0, 0], [0.2, 0.4], "one class"),
+        ("pearson", [1.5, 2, 4], [0.1, 0.1, 0.1], "do not vary"),
+        ("spearman", [1.5, 2, 4], [0.1, 0.1, 0.1], "do not vary"),
+        ("kendall", [0.1, 0.1, 0.1], [1.5, 2, 4], "do not vary"),
         ("mape", [0, 0, 2.5], [0, 2, 3], "true value is 0 on 2 rows"),
         ("smape", [0, 0, 2.5], [0, 2, 3], "both 0 on 1 row"),
         ("wape", [0, 0, 0], [0, 2, 3.5], "Every true value is 0"),

@@ -9,6 +9,7 @@ from howsure._array_options import (
     Values,
     adapted,
     check_names,
+    check_truth,
     for_objects,
     inference_from,
     input_notes,
@@ -41,7 +42,7 @@ def estimate(
     >>> print(estimate("accuracy", [1] * 400, [1] * 340 + [0] * 60))
     0.850 (95% CI 0.812 to 0.882), n = 400
     """
-    return _estimate(_of_predictions(metric, options), y_true, {"y_pred": y_pred}, options)
+    return _estimate(_of_predictions(metric, y_true, options), y_true, {"y_pred": y_pred}, options)
 
 
 @by_index
@@ -64,7 +65,7 @@ def compare(
     'better'
     """
     systems = {"y_pred": y_pred, "baseline": baseline}
-    return _compare(_of_predictions(metric, options), y_true, systems, margin, options)
+    return _compare(_of_predictions(metric, y_true, options), y_true, systems, margin, options)
 
 
 @by_index
@@ -92,14 +93,13 @@ def compare_means(
     return _compare(CATALOGUE["mean"], None, systems, margin, options)
 
 
-def _of_predictions(wanted: MetricLike, options: Options) -> Metric:
+def _of_predictions(wanted: MetricLike, y_true: Values, options: Options) -> Metric:
     if isinstance(wanted, Sized) and not isinstance(wanted, str) and not callable(wanted):
         raise InputError(
             'One metric comes first, and then the values, as in ("accuracy", y_true, y_pred).'
         )
     metric = metric_from(wanted, options)
-    if not metric._task.has_truth:
-        raise InputError("For the mean of ready-made scores, use estimate_mean or compare_means.")
+    check_truth(metric, y_true)
     return metric
 
 

@@ -21,7 +21,7 @@ from howsure._core.measures.means import Mean
 from howsure._core.measures.one_versus_rest import OneVersusRest
 from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
-from howsure._core.measures.sums import Pooled
+from howsure._core.measures.sums import Totalled
 from howsure._core.measures.tables import ConfusionTable
 from howsure._core.metric import Metric
 from howsure._tasks.classification.metrics import in_top_k
@@ -103,7 +103,7 @@ class RemoteTable:
     ) -> list[Measure]:
         """What the `examples`, by system, are on one row."""
         first = next(iter(examples.values()))
-        if isinstance(first, Mean | Pooled):
+        if isinstance(first, Mean | Totalled):
             return gather(lambda e: summarised(self.whole, subset, metric, *e), examples.items())
         if isinstance(first, Ranking | OneVersusRest):
             return gather(lambda each: self._ranked(subset, metric, *each), examples.items())

@@ -18,7 +18,7 @@ from howsure._core.data.design import Influence
 from howsure._core.kernels.cells import ByRow
 from howsure._core.measures.base import Measure
 from howsure._core.measures.means import Mean, Mistakes, RelativeMean, greatest
-from howsure._core.measures.sums import Pooled
+from howsure._core.measures.sums import Totalled
 from howsure._core.metric import Metric
 
 
@@ -93,7 +93,7 @@ class _Summary(Question[Any]):
     source: _Source
 
     def answer(self, rows: Selection) -> _MeanSummary | Floats:
-        measure: Mean | Pooled = self.source.on(rows)
+        measure: Mean | Totalled = self.source.on(rows)
         return _MeanSummary.of(measure) if isinstance(measure, Mean) else measure.totals
 
 
@@ -153,7 +153,7 @@ class _Summarised(Measure):
 
 
 @dataclass(frozen=True, eq=False)
-class _SummarisedSums(_Summarised, Pooled):
+class _SummarisedSums(_Summarised, Totalled):
     def __post_init__(self) -> None:
         self._knowing(totals=self.summary)
 

@@ -100,6 +100,19 @@ METHODS = {
         "Thompson (1936), Annals of Mathematical Statistics 7, 122; Woodruff (1952), JASA 47, "
         f"635; {_KORN}.",
     ),
+    "fisher-z": Method(
+        "Fisher's z",
+        "Student's t on the scale of Fisher's z. The variance comes from how each row or group "
+        "moves the correlation, so the data need not be normal; on few rows it leans on theory.",
+        "Fisher (1921), Metron 1, 3; Bonett and Wright (2000), Psychometrika 65, 23. The blend is "
+        f"{_OWN}.",
+    ),
+    "threshold-score": Method(
+        "score interval at a chosen threshold",
+        "Wilson's limits of the recall, over the thresholds that a score test of the precision or "
+        "specificity cannot rule out. The two share the level, by their correlation.",
+        f"{_WILSON}; Linnet (1987), Statistics in Medicine 6, 147. Joining them is {_OWN}.",
+    ),
     "paired-mover": Method(
         "paired MOVER",
         "A difference on the same rows, from the two systems' own intervals and the correlation "

@@ -17,6 +17,7 @@ from howsure._engine.options import Option
 from howsure._guessing.readings import USUAL_NAMES, Reading, readings
 from howsure._logs.reading import if_meant_as_log
 from howsure._tasks import tasks
+from howsure._tasks.catalogue import is_of_scores
 from howsure._tasks.classification.reading.cells import unpacked
 
 _WITHIN_ID = ("rater", "repeat", "fold")
@@ -30,7 +31,9 @@ def with_columns(
     said = {
         str(each).strip().lower() for each in (given["task"], *checks.several(given["metrics"]))
     }
-    is_scores = any(said & {each.name, *each.catalogue()} for each in tasks() if not each.has_truth)
+    is_scores = any(each.name in said for each in tasks() if not each.has_truth) or any(
+        map(is_of_scores, said)
+    )
     if given["model"] is not None and (given["label"] is not None or is_scores):
         return dict(given)
     # A plan says all that it will judge, and a cluster's table is too large to look through.

@@ -22,7 +22,7 @@ from howsure._core.measures.means import FROM_ZERO, Mean, Perplexity
 from howsure._core.measures.proportions import Proportion
 from howsure._core.metric import Metric
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import option
+from howsure._core.wording import option, printable
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
@@ -40,11 +40,13 @@ def _check(plan: Plan) -> Plan:
 
 def _metrics(plan: Plan, metrics: list[Metric]) -> list[Metric]:
     logs = plan.logs
-    return metrics if logs is None or logs.corpus else [_as_logged(metrics[0], logs)]
+    return metrics if logs is None or logs.corpus else [_as_logged(e, logs) for e in metrics]
 
 
 def _as_logged(mean: Metric, logs: Logs) -> Metric:
-    """The `mean` of ready-made scores, as the metric that these logs hold."""
+    """The `mean` of ready-made scores, or a percentile, as that of the metric of these logs."""
+    if mean.name != "mean":
+        return replace(mean, title=f"{mean.title} {printable(logs.metric)}")
     mean = replace(mean, title=logs.title)
     if logs.likelihood is None:
         return mean

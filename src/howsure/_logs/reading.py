@@ -32,6 +32,7 @@ from howsure._core.wording import (
 from howsure._engine.plan import Request
 from howsure._logs.corpus import accept_pairs, with_corpus_metric
 from howsure._logs.headlines import figures_of, refuse_other_headline
+from howsure._tasks.catalogue import is_of_scores
 
 _FIELDS = (
     "slices",
@@ -63,8 +64,8 @@ def from_logs(request: Request) -> Request:
         runs, asked = read_long_table(tables, id, str(system), score, fields, *named), []
     else:
         runs = read_logs(tables, Retention.of(name.removeprefix("metadata.") for name in fields))
-        # That is what a report calls whichever of the log's metrics it takes.
-        asked = [each for each in checks.several(given["metrics"]) if each != "mean"]
+        asked = [each for each in checks.several(given["metrics"]) if not _is_summary(each, runs)]
+        runs = [each.scoring_amount(str(asked[0])) for each in runs] if asked else runs
     if not runs:
         return request
     if idle := [option_name(name) for name in FOR_TABLES if is_given(given[name])]:
@@ -106,6 +107,18 @@ def from_logs(request: Request) -> Request:
     if not request.picks_model:
         implied |= {"model": logs.systems[0].name, "baselines": [e.name for e in logs.systems[1:]]}
     return replace(request, tables=logs.sources(), options={**given, **implied}, logs=logs)
+
+
+def _is_summary(name: object, runs: list[Run]) -> bool:
+    """Such as mean or p95, which are taken of whichever of the log's metrics is chosen."""
+    own = {folded(each) for run in runs for metrics in run.metrics.values() for each in metrics}
+    return name == "mean" or (is_of_scores(name) and folded(str(name)) not in own)
+
+
+def _summaries(logs: Logs, given: Mapping[str, Any]) -> list[Any]:
+    """In the order asked for. The log's own metric stands for its mean, which is always given."""
+    runs, named = [each.run for each in logs.systems], checks.several(given["metrics"])
+    return [*dict.fromkeys([*(e if _is_summary(e, runs) else "mean" for e in named), "mean"])]
 
 
 def if_meant_as_log(tables: list[object]) -> str:
@@ -167,6 +180,8 @@ def _refuse_other_figures(logs: Logs, given: Mapping[str, Any], *, is_named: boo
         refuse_other_headline(logs.systems[0])
     for each in logs.systems:
         list(figures_of(each))
+    if (logs.likelihood or logs.corpus) and len(_summaries(logs, given)) > 1:
+        raise InputError(f"The {logs.title} is no mean of scores, so it has no percentiles.")
     if logs.likelihood and (idle := [option_name(e) for e in _FOR_SCORES if is_given(given[e])]):
         raise InputError(
             f"The {logs.title} is made from log-likelihoods, so they do not take "
@@ -193,12 +208,13 @@ def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, A
     if logs.corpus:
         return {"id": logs.id, "label": GOLD, "metrics": [logs.corpus], "slices": slices}
     are_marks = all(e.attempts["score"].is_in([0.0, 0.5, 1.0]).all() for e in logs.systems)
+    of_marks = (0, 1) if are_marks and not logs.likelihood else None
     is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
     return {
         "id": logs.id,
-        "metrics": given["metrics"] if is_long and given["metrics"] else ["mean"],
+        "metrics": given["metrics"] if is_long and given["metrics"] else _summaries(logs, given),
         "better": given["better"] or (None if is_long else "lower" if first.is_lower else "higher"),
-        "bounds": given["bounds"] or ((0, 1) if are_marks and not logs.likelihood else None),
+        "bounds": given["bounds"] or ((0, None) if first.run.scores_amount else of_marks),
         "weight": logs.likelihood.unit if logs.likelihood else given["weight"],
         "slices": slices,
         "human_columns": [logs.numbered("score", e) for e in names]

@@ -1,13 +1,14 @@
 """Every task's metrics, found by name."""
 
 import re
+from difflib import get_close_matches
 from typing import Any
 
 from howsure._core.errors import InputError
 from howsure._core.metric import KNOWN_AS, Metric, MetricLike
 from howsure._core.results import Direction
 from howsure._core.task import Task
-from howsure._core.wording import listed, option, quoted, suggestion
+from howsure._core.wording import listed, option, option_name, quoted
 from howsure._tasks import task_named, tasks
 from howsure._tasks.own_function import from_function
 
@@ -21,9 +22,10 @@ def metric(name: str, *, task: str | None = None, **settings: Any) -> Metric:
 
     Where several tasks have one of that name, `task` says whose is meant.
 
-    `top_k_accuracy` takes `k`, and is also found as `top_5_accuracy` and the like. `log_loss`
-    takes `clip`, which keeps probabilities that far from 0 and 1. `bleu` takes `tokenize`, and
-    `exact_match`, `token_f1` and `wer` take `normalise`.
+    A setting that is a number can also stand in the name, as in `top_5_accuracy`, `f0.5`,
+    `pinball_0.9`, `recall_at_precision_0.9` and `p99`. `log_loss` takes `clip`, which keeps
+    probabilities that far from 0 and 1. `bleu` takes `tokenize`, and `exact_match`, `token_f1`,
+    `wer` and `cer` take `normalise`.
 
     >>> metric("top_k_accuracy", k=5).name
     'top_5_accuracy'
@@ -46,7 +48,7 @@ def _found(task: Task | None, name: str, settings: dict[str, Any]) -> Metric:
     catalogue = CATALOGUE | (task.catalogue() if task else {})
     key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
     key = KNOWN_AS.get(key, key)
-    for each in (*(task.metrics if task else ()), *CATALOGUE.values()):
+    for each in () if key in catalogue else (*(task.metrics if task else ()), *CATALOGUE.values()):
         if each._spelled and (spelled := re.fullmatch(each._spelled, key)):
             numbers = {
                 k: int(v) if v.isdigit() else float(v) for k, v in spelled.groupdict().items()
@@ -54,12 +56,7 @@ def _found(task: Task | None, name: str, settings: dict[str, Any]) -> Metric:
             key, settings = each.name, numbers | settings
             break
     if key not in catalogue:
-        near = suggestion(key, list(catalogue))
-        if "," in key:
-            near = f" Give each metric on its own, as in {option('metric', key.split(',')[0])}."
-        raise InputError(
-            f"There is no metric {quoted(name)}.{near} There are {listed(catalogue, most=99)}."
-        )
+        raise InputError(f"There is no metric {quoted(name)}.{_instead_of(key, task)}")
     found = catalogue[key]
     if unknown := sorted(set(settings) - set(found._settings)):
         takes = listed(found._settings) or "no settings"
@@ -67,9 +64,39 @@ def _found(task: Task | None, name: str, settings: dict[str, Any]) -> Metric:
     return found._with(**settings)
 
 
+def _instead_of(key: str, task: Task | None) -> str:
+    """The names that are nearest, or else those of the task."""
+    if "," in key:
+        return f" Give each metric on its own, as in {option('metric', key.split(',')[0])}."
+    known = [each._with().name for each in (task.catalogue() if task else CATALOGUE).values()]
+    stem = re.sub(r"[_@=:]?[0-9.%]+$", "", key)
+    near = [each for each in known if len(stem) > 1 and stem in each.lower()]
+    spellings = [*known, *(each for each in KNOWN_AS if KNOWN_AS[each] in known)]
+    alike = get_close_matches(key[:200], spellings, n=1)
+    if near := [*dict.fromkeys(near or (KNOWN_AS.get(each, each) for each in alike))]:
+        return f" Did you mean {listed(map(quoted, near), most=8, last='or')}?"
+    if task is not None:
+        return f" For {task.purpose}, there are {listed(known, most=99)}."
+    return f" Name the task with {option_name('task')} to see its metrics."
+
+
+def catalogued(name: str, task: Task | None = None) -> Metric | None:
+    """The metric that goes by this name, if any does. It is first looked for in the `task`."""
+    try:
+        return _found(task, name, {})
+    except InputError:
+        return None
+
+
+def is_of_scores(name: object) -> bool:
+    """Whether it names a summary of ready-made scores, such as their mean."""
+    return (found := catalogued(str(name))) is not None and not found._task.has_truth
+
+
 def listed_as(task: str, name: str) -> Metric | None:
     """What a saved report's task declares under that name."""
-    return task_named(task).catalogue().get(name)
+    found = catalogued(name, own := task_named(task))
+    return found if found and (found.name, found._task) == (name, own.general) else None
 
 
 def resolve(

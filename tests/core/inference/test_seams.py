@@ -41,6 +41,10 @@ def names_in(tree):
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
+# These also name a family, a bootstrap and a curve.
+OF_METRICS = {*CATALOGUE} - {"mean", "percentile", "pearson"}
+
+
 @pytest.mark.parametrize("path", CHOOSERS, ids=lambda path: path.stem)
 def test_no_method_is_chosen_by_a_metrics_class_or_name(path):
     tree = ast.parse(path.read_text(encoding="utf-8"))
@@ -52,10 +56,10 @@ def test_no_method_is_chosen_by_a_metrics_class_or_name(path):
             assert node.func.id != "type"
             if node.func.id in ("isinstance", "issubclass"):
                 assert not names_in(node.args[1]) & concrete
-        elif isinstance(node, ast.Constant) and node.value != "mean":  # That is a family, too.
-            assert node.value not in CATALOGUE
+        elif isinstance(node, ast.Constant):
+            assert node.value not in OF_METRICS
         elif isinstance(node, ast.ImportFrom):
-            assert not {each.name for each in node.names} & {*CATALOGUE, "CATALOGUE", "metric"}
+            assert not {each.name for each in node.names} & {*OF_METRICS, "CATALOGUE", "metric"}
 
 
 @dataclass(frozen=True, eq=False)

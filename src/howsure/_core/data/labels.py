@@ -67,6 +67,12 @@ def unnumbered_key(text: str) -> str:
     return numbered[1] if (numbered := _NUMBERED.fullmatch(key)) else key
 
 
+def number_in(name: str) -> float:
+    """NaN, unless the name is just a number."""
+    key = loose_key(name)
+    return float(key) if _NUMBER.fullmatch(key) else np.nan
+
+
 def natural_order(name: str) -> tuple[int, float, str, str]:
     """Numbers and bands such as <50, 50-59 or (9, 10] by size, and then words by alphabet."""
     key = strict_key(name)

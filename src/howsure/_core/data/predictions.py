@@ -32,6 +32,8 @@ class Truth:
     positive: int | None = None
     # What to tell a user who asks for a metric that needs a positive class when there is none.
     why_no_positive: str = ""
+    # The classes as the user listed them, if at all.
+    order: tuple[object, ...] = ()
 
     @property
     def is_binary(self) -> bool:
@@ -74,6 +76,8 @@ class Output:
     absent: Mask | None = None
     why_not: Mapping[View, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+    # What the first of the codes beyond the classes stand for.
+    other_answers: tuple[str, ...] = ()
 
     def has(self, view: View) -> bool:
         return getattr(self, view) is not None

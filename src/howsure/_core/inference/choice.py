@@ -16,9 +16,11 @@ from howsure._core.inference.interval import (
 from howsure._core.inference.methods import (
     bootstrap,
     class_means,
+    correlations,
     linearised,
     mean_cautions,
     means,
+    operating_points,
     proportions,
     quantiles,
     ranks,
@@ -70,6 +72,12 @@ DEFAULTS: dict[Family, Defaults] = {
     "macro": Defaults(tallies.of_kinds, tallies.of_kinds),
     "smooth": Defaults(linearised.of_slopes, linearised.of_slopes),
     "quantile": Defaults(lambda s, _: quantiles.default(*s), lambda s, _: quantiles.paired(*s)),
+    "correlation": Defaults(
+        lambda s, _: correlations.default(*s), lambda s, _: correlations.paired(*s)
+    ),
+    "operating point": Defaults(
+        lambda s, _: operating_points.default(*s), lambda s, _: operating_points.paired(*s)
+    ),
 }
 
 

@@ -65,6 +65,8 @@ class Run:
     metrics: dict[str, dict[str, None]] = field(default_factory=dict)
     logged: dict[tuple[str, str], float] = field(default_factory=dict)
     lower_is_better: set[str] = field(default_factory=set)
+    # Whether it is scored by its time or cost, which cannot be under 0.
+    scores_amount: bool = False
     model_graded: set[str] = field(default_factory=set)
     unreadable: dict[str, str] = field(default_factory=dict)
     # The metric that the log puts first, and by task its figures, where none is called a mean.
@@ -120,6 +122,20 @@ class Run:
     def with_attempts(self, attempts: pl.DataFrame) -> "Run":
         """The same run with these instead, which may lack some of the usual columns."""
         return replace(self, _rows=[], _chunks=[pl.DataFrame(schema=_TYPES), attempts])
+
+    def scoring_amount(self, name: str) -> "Run":
+        """With the logged `seconds` or `cost` as a metric, if that is the `name` and it is free."""
+        column = {"seconds": "seconds", "latency": "seconds", "cost": "cost"}.get(folded(name))
+        is_taken = any(folded(name) in map(folded, own) for own in self.metrics.values())
+        # Harnesses log a cost of 0 where they know none.
+        if column is None or is_taken or not (self.attempts()[column] > 0).any():
+            return self
+        return replace(
+            self.with_attempts(self.attempts().with_columns(pl.col(column).alias(SCORE + name))),
+            metrics={task: {**own, name: None} for task, own in self.metrics.items()},
+            lower_is_better={*self.lower_is_better, name},
+            scores_amount=True,
+        )
 
     def _flush(self) -> None:
         keys = dict.fromkeys(key for row in self._rows for key in row if key not in _TYPES)

@@ -29,6 +29,8 @@ Family = Literal[
     "micro",
     "macro",
     "quantile",
+    "correlation",
+    "operating point",
 ]
 _Number = TypeVar("_Number", float, Floats, Influence)
 

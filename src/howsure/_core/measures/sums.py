@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -111,7 +111,27 @@ def tallied(cells: Ints) -> tuple[Ints, Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class Pooled(Summable):
+class Totalled(Summable):
+    """Known by `totals` that add up across the parts of a table, which is all a cluster needs."""
+
+    @cached_property
+    @abstractmethod
+    def totals(self) -> Any: ...
+
+    @property
+    @abstractmethod
+    def anchors(self) -> tuple[float, ...]:
+        """All that a row's slope needs to know of the other rows."""
+
+    @abstractmethod
+    def slopes(self, anchors: tuple[float, ...]) -> Floats: ...
+
+    def _influence(self) -> Influence:
+        return self.design.influence(self.slopes(self.anchors))
+
+
+@dataclass(frozen=True, eq=False)
+class Pooled(Totalled):
     """A formula over the column totals of `counts`. It has no value while `needed` totals 0."""
 
     family: ClassVar[Family] = "pooled"
@@ -136,7 +156,6 @@ class Pooled(Summable):
 
     @property
     def anchors(self) -> tuple[float, ...]:
-        """All that a row's slope needs to know of the other rows."""
         return self.design.total(), *self.totals.tolist()
 
     def slopes(self, anchors: tuple[float, ...]) -> Floats:
@@ -149,9 +168,6 @@ class Pooled(Summable):
         # Where all rows agree, what is left is the error of the differences, whose skew is chance.
         slopes[np.abs(slopes) < _NUDGE * np.abs(on_average).sum()] = 0
         return slopes
-
-    def _influence(self) -> Influence:
-        return self.design.influence(self.slopes(self.anchors))
 
     def entries(self) -> Entries:
         return Entries.of_columns(*self.counts.T)

@@ -1,4 +1,4 @@
-"""Metrics of the whole confusion table: balanced accuracy, macro-F1 and MCC."""
+"""Metrics of the whole confusion table: averages over the classes, kappa and MCC."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -40,8 +40,11 @@ class ConfusionTable(Summable):
     names: tuple[str, ...] = field(kw_only=True)
     # Whether rows of a class that is absent could turn up, or the metric leaves that class out.
     expects_both_classes: bool = field(default=False, kw_only=True)
-    # Whether each class counts alike, so that a constant scores the same on any mix of them.
+    # Whether a constant scores the same on any mix of the classes.
     ignores_class_mix: bool = field(default=False, kw_only=True)
+    # Whether it divides by each class's predictions, which may be few and all right by luck.
+    is_precision: bool = field(default=False, kw_only=True)
+    if_undefined: str = field(default="", kw_only=True)
 
     @property
     def is_fixed_if_constant(self) -> bool:
@@ -103,6 +106,8 @@ class ConfusionTable(Summable):
         return float(self.from_totals(self.totals))
 
     def why_undefined(self) -> str:
+        if self.if_undefined:
+            return self.if_undefined
         if np.count_nonzero(self._class_rows) < 2:
             return "All the rows are of one class."
         return "Every row is given the same prediction."
@@ -162,6 +167,38 @@ def balanced_accuracy(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
 
 def f1_macro(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
     return _class_mean(2 * hits / (2 * hits + misses + alarms), hits + misses)
+
+
+def _unless_one_class(values: Floats, rows: Floats) -> Floats:
+    """There, whatever it predicts rightly is precise, and none of it is beyond chance."""
+    return np.where((rows > 0).sum(axis=-1) > 1, values, np.nan)
+
+
+def precision_macro(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    rows = hits + misses
+    return _unless_one_class(_class_mean(np.where(hits > 0, hits / (hits + alarms), 0), rows), rows)
+
+
+def _weighted_mean(scores: Floats, hits: Floats, misses: Floats) -> Floats:
+    rows = hits + misses
+    return np.asarray(np.where(hits > 0, scores * rows, 0).sum(axis=-1) / rows.sum(axis=-1))
+
+
+def precision_weighted(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    return _unless_one_class(_weighted_mean(hits / (hits + alarms), hits, misses), hits + misses)
+
+
+def f1_weighted(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    return _weighted_mean(2 * hits / (2 * hits + misses + alarms), hits, misses)
+
+
+def cohen_kappa(hits: Floats, misses: Floats, alarms: Floats) -> Floats:
+    actual, predicted = hits + misses, hits + alarms
+    total = actual.sum(axis=-1, keepdims=True)
+    beyond_chance = (hits * total - actual * predicted).sum(axis=-1)
+    beyond_chance = np.where(np.abs(beyond_chance) < 1e-14 * total[..., 0] ** 2, 0, beyond_chance)
+    room = beyond_chance + (misses * total).sum(axis=-1)
+    return _unless_one_class(np.clip(beyond_chance / room, -1, 1), actual)
 
 
 def mcc(hits: Floats, misses: Floats, alarms: Floats) -> Floats:

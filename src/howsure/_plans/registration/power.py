@@ -35,9 +35,10 @@ from howsure._engine.record.base import Condition, Slice
 from howsure._plans.plan_file import PlanFile, Target
 from howsure._plans.registration.commitment import stated
 from howsure._plans.registration.sources import has_classes, words_of
-from howsure._plans.targets.checks import catalogued, metric_key, slices_of
+from howsure._plans.targets.checks import metric_key, slices_of
 from howsure._plans.targets.judging import bars_of
 from howsure._plans.targets.quantities import slice_named
+from howsure._tasks.catalogue import catalogued
 from howsure._tasks.classification.reading.truth import read_class_truth
 from howsure._tasks.classification.task import Classification
 from howsure._tasks.scores.task import ReadyMadeScores

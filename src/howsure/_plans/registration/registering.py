@@ -18,7 +18,7 @@ from howsure._plans.registration.power import KnownRows, forecasts
 from howsure._plans.targets.checks import about, check_recalibrated, is_recalibrated, metric_key
 from howsure._plans.targets.judging import bars_of
 from howsure._plans.targets.quantities import SharedSettings, baseline_named, under_stress
-from howsure._tasks.catalogue import CATALOGUE
+from howsure._tasks.catalogue import catalogued
 from howsure.labels._sampling._options import Options as SampleOptions
 from howsure.stress._options import Options as StressOptions
 
@@ -172,7 +172,7 @@ def _doubts(plan: PlanFile, known: KnownRows | None) -> list[str]:
             "The model is identified only by its name. Give a file or commit under [model]."
         )
     for number, target in enumerate(plan.targets, 1):
-        metric, (bar, *other) = CATALOGUE.get(metric_key(target.metric)), bars_of(target)
+        metric, (bar, *other) = catalogued(metric_key(target.metric)), bars_of(target)
         if metric and not other and GOOD_SIGNS.get(metric.direction) == -bar.sign:
             doubts.append(
                 f"Target {number} would be met by a poor model, as {metric.direction} is better "

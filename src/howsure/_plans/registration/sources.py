@@ -25,7 +25,7 @@ from howsure._plans.registration.log import Fingerprint, digest_of
 from howsure._plans.targets.checks import metric_key
 from howsure._registry import every_option
 from howsure._tasks import task_named, tasks
-from howsure._tasks.catalogue import CATALOGUE
+from howsure._tasks.catalogue import catalogued
 from howsure.human._study.database import is_study
 from howsure.human._study.export import read_study
 
@@ -163,7 +163,7 @@ def _tasks_of(plan: PlanFile) -> set[Task]:
     if plan.data.task is not None:
         return {task_named(plan.data.task)}
     metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
-    return {CATALOGUE[name]._task for name in metrics if name in CATALOGUE}
+    return {each._task for each in map(catalogued, metrics) if each}
 
 
 def verbatim_of(plan: PlanFile) -> list[str]:

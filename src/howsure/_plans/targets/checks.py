@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from howsure._core.errors import InputError
-from howsure._core.metric import KNOWN_AS, Metric
+from howsure._core.metric import KNOWN_AS
 from howsure._core.wording import exact_text, listed, quoted, suggestion
 from howsure._plans.plan_file import PlanFile, Subject, Target
-from howsure._tasks.catalogue import CATALOGUE, metric
+from howsure._tasks.catalogue import CATALOGUE, catalogued, is_of_scores, metric
 
 COST = "expected_cost"
 # Figures that are no metric of the catalogue, with their ranges.
@@ -28,13 +28,6 @@ def metric_key(name: str) -> str:
         return key
     found = None if key in KNOWN_AS else catalogued(name)
     return found.name if found else name.strip()
-
-
-def catalogued(name: str) -> Metric | None:
-    try:
-        return metric(name)
-    except InputError:
-        return None
 
 
 def with_catalogue_names(plan: PlanFile) -> PlanFile:
@@ -150,13 +143,13 @@ def _check_bars(plan: PlanFile, target: Target) -> None:
     name = metric_key(target.metric)
     if name in _OTHERS:
         least, most = _OTHERS[name]
-    elif plan.data.label is None and name not in CATALOGUE:
+    elif plan.data.label is None and name not in CATALOGUE and not is_of_scores(name):
         return  # It may be a log's own.
     elif near := suggestion(name, list(_OTHERS), cutoff=0.75):
         raise InputError(f"There is no metric {quoted(name)}.{near}")
     else:
         least, most = metric(name).bounds
-    if name == "mean" and plan.analysis.bounds:
+    if is_of_scores(name) and plan.analysis.bounds:
         least, most = plan.analysis.bounds
     if target.versus is not None:
         least, most = least - most, most - least

@@ -74,7 +74,9 @@ def slice_named(wanted: str, slices: Iterable[Slice]) -> Slice:
 def metric_named(evaluation: Evaluation, wanted: str) -> MetricInfo:
     known = {each.name: each for each in evaluation.metrics}
     if (logs := evaluation.part(LogsPart).logs) is not None:
-        known |= dict.fromkeys([logs.metric, metric_key(logs.metric)], evaluation.metrics[0])
+        known |= dict.fromkeys(
+            [logs.metric, metric_key(logs.metric)], known.get("mean", evaluation.metrics[0])
+        )
     key = metric_key(wanted)
     return known[chosen("metric", key if key in known else KNOWN_AS.get(key.lower(), key), known)]
 

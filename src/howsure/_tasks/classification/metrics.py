@@ -16,7 +16,16 @@ from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.measures.one_versus_rest import OneVersusRest
 from howsure._core.measures.proportions import F1, PredictedShare, Proportion
 from howsure._core.measures.rankings import Auc, AveragePrecision, Ranked, Ranking
-from howsure._core.measures.tables import ConfusionTable, Formula, balanced_accuracy, f1_macro, mcc
+from howsure._core.measures.tables import (
+    ConfusionTable,
+    Formula,
+    balanced_accuracy,
+    cohen_kappa,
+    f1_macro,
+    mcc,
+    precision_macro,
+    precision_weighted,
+)
 from howsure._core.metric import Metric, RestsOn
 from howsure._core.results import Direction, Note
 from howsure._core.wording import counted
@@ -123,7 +132,7 @@ def _selection_rate(truth: Truth, output: Output, design: Design) -> Proportion:
     return Proportion(design, called_positive(truth, output))
 
 
-def _of_table(
+def of_table(
     name: str, title: str, description: str, formula: Formula, plainly: str, low: float = 0
 ) -> Metric:
     def measure(truth: Truth, output: Output, design: Design) -> ConfusionTable:
@@ -133,7 +142,8 @@ def _of_table(
             output.need_decisions(),
             formula=formula,
             names=truth.classes.names,
-            ignores_class_mix=formula is balanced_accuracy,
+            ignores_class_mix=formula in (balanced_accuracy, cohen_kappa),
+            is_precision=formula in (precision_macro, precision_weighted),
             bounds=(low, 1),
         )
 
@@ -147,7 +157,7 @@ def _of_table(
         "decisions",
         _plainly=plainly,
         _rests_on="rarest",
-        _is_class_mean=formula in (balanced_accuracy, f1_macro),
+        _is_class_mean=formula in (balanced_accuracy, f1_macro, precision_macro),
     )
 
 
@@ -313,21 +323,21 @@ METRICS = (
         _rests_on="row",
         _checked=_with_k,
     ),
-    _of_table(
+    of_table(
         "balanced_accuracy",
         "balanced accuracy",
         "The mean of the recalls of the classes that occur.",
         balanced_accuracy,
         "accuracy with every class counted equally",
     ),
-    _of_table(
+    of_table(
         "f1_macro",
         "macro-F1",
         "The mean of the F1 scores of the classes that occur.",
         f1_macro,
         "misses and false alarms in one score, averaged over the classes",
     ),
-    _of_table(
+    of_table(
         "mcc",
         "MCC",
         "Matthews' correlation between labels and predictions: 0 for guessing, 1 for perfect.",

@@ -13,6 +13,7 @@ from howsure._core.metric import Metric
 from howsure._core.results import Note
 from howsure._core.task import Naive, RowLoss, Task
 from howsure._tasks.classification import mistakes
+from howsure._tasks.classification.further_metrics import FURTHER_METRICS
 from howsure._tasks.classification.metrics import METRICS, SLICE_RATES
 from howsure._tasks.classification.naive import best_constant
 from howsure._tasks.classification.reading.class_names import with_classes_named
@@ -27,7 +28,7 @@ class Classification(Task):
     name = "multiclass"
     title = "Multiclass classification"
     purpose = "classification"
-    metrics = METRICS
+    metrics = METRICS + FURTHER_METRICS
     has_classes = is_numeric = True
 
     @property

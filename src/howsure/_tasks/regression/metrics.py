@@ -10,6 +10,7 @@ from howsure._core.arrays import Floats
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.measures.base import Measure
+from howsure._core.measures.correlations import Correlation, Kendall, Pearson, Spearman
 from howsure._core.measures.means import FROM_ZERO, UNBOUNDED, ExplainedShare, Mean, Ratio, RootMean
 from howsure._core.measures.quantiles import Quantile
 from howsure._core.metric import BEFORE_NUMBER, NUMBER, Metric, named_by
@@ -94,6 +95,13 @@ def _pinball(truth: Truth, output: Output, design: Design, *, alpha: float) -> M
 def _with_alpha(metric: Metric) -> Metric:
     own = named_by("alpha", "pinball_", 1)(metric)
     return replace(own, _naive_quantile=own._settings["alpha"])
+
+
+def _correlation(name: str, title: str, description: str, kind: type[Correlation]) -> Metric:
+    def measure(truth: Truth, output: Output, design: Design) -> Correlation:
+        return kind(design, truth.values, output.need_values(), bounds=(-1, 1))
+
+    return Metric(name, title, description, "higher", (-1, 1), measure)
 
 
 METRICS = (
@@ -186,5 +194,25 @@ METRICS = (
         _spelled=rf"(?:mean_)?(?:pinball|quantile)(?:_loss)?{BEFORE_NUMBER}(?P<alpha>{NUMBER})",
         _checked=_with_alpha,
         _steadier="The median absolute error",
+    ),
+    _correlation(
+        "pearson",
+        "Pearson correlation",
+        "How nearly predictions and truth lie on a line, where 0 is not at all and 1 is perfectly.",
+        Pearson,
+    ),
+    _correlation(
+        "spearman",
+        "Spearman correlation",
+        "How well it ranks the rows, where 0 is guessing and 1 is perfect. It is Pearson's "
+        "correlation of the ranks.",
+        Spearman,
+    ),
+    _correlation(
+        "kendall",
+        "Kendall's tau",
+        "The share of pairs of rows that it orders rightly, less the share that it reverses. It "
+        "is tau-b, which allows for ties.",
+        Kendall,
     ),
 )

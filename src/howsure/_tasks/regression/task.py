@@ -53,17 +53,16 @@ class Regression(Task):
     def naive(
         self, name: str, rows: Predictions, metrics: Sequence[Metric], mistakes: Floats | None
     ) -> Naive:
-        values, design = rows.truth.values, rows.design
+        served: dict[tuple[str, float], list[Metric]] = {}
+        for each in sorted(metrics, key=lambda each: each._naive_quantile or 0):
+            served.setdefault(_best_constant(each, rows), []).append(each)
         parts: list[str] = []
         outputs: dict[str, Output] = {}
-        for level in sorted({each._naive_quantile or 0 for each in metrics}):
-            served = [each for each in metrics if (each._naive_quantile or 0) == level]
-            value = quantiles(values, [level], design.mass)[0] if level else design.mean(values)
-            kind = {0: "mean", 0.5: "median"}.get(level, f"{level:g} quantile")
-            whose = f"or, for {listed(each.title for each in served)}," if parts else "always"
+        for (kind, value), own in served.items():
+            whose = f"or, for {listed(each.title for each in own)}," if parts else "always"
             parts.append(f"{whose} the {kind} ({value:.6g})")
-            output = Output(name, values=np.full(len(values), value))
-            outputs |= {each.name: output for each in served}
+            output = Output(name, values=np.full(len(rows.truth.values), value))
+            outputs |= {each.name: output for each in own}
         return " ".join(parts), outputs
 
     def row_loss(self, rows: Predictions, metric: Metric) -> RowLoss:
@@ -86,3 +85,16 @@ class Regression(Task):
             "Predictions that are too high": excess > 0,
             "Predictions that are too low": excess < 0,
         }
+
+
+def _best_constant(metric: Metric, rows: Predictions) -> tuple[str, float]:
+    """What it is, and its value."""
+    values, design = rows.truth.values, rows.design
+    if (level := metric._naive_quantile) is None:
+        return "mean", design.mean(values)
+    if metric.name == "mape" and values.all():
+        # Errors on small values count for most, so the plain median would flatter any model.
+        weights = design.weighted(np.abs(values).min() / np.abs(values))
+        return "median weighted by 1/size", quantiles(values, [level], weights)[0]
+    kind = "median" if level == 0.5 else f"{level:g} quantile"
+    return kind, quantiles(values, [level], design.mass)[0]

@@ -1,7 +1,8 @@
-"""Ready-made scores as a task, whose one metric is their mean."""
+"""Ready-made scores as a task, with their mean, median and percentiles."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from howsure._core.measures.means import (
     Mean,
 )
 from howsure._core.measures.proportions import Proportion
-from howsure._core.metric import Metric
+from howsure._core.measures.quantiles import Quantile
+from howsure._core.metric import BEFORE_NUMBER, NUMBER, Metric, named_by
 from howsure._core.results import Direction
 from howsure._core.task import RowLoss, Task, mended, no_worst_answer
 from howsure._core.wording import option
@@ -38,12 +40,38 @@ def mean_score(
     return Metric("mean", "mean score", description, direction, span, measure, _is_share=is_share)
 
 
+def _percentile(
+    _: Truth, output: Output, design: Design, q: float = 50, bounds: tuple[float, float] = UNBOUNDED
+) -> Quantile:
+    return Quantile(design, output.need_values(), level=q / 100, bounds=bounds)
+
+
+def _with_q(metric: Metric) -> Metric:
+    own = named_by("q", "p", 100)(metric)
+    number = own.name.removeprefix("p")
+    endings = {} if number[-2:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}
+    return replace(own, title=f"{number}{endings.get(number[-1], 'th')} percentile")
+
+
+_MEDIAN = Metric(
+    "median", "median", "The score that half of the items stay under.", None, UNBOUNDED, _percentile
+)
+_PERCENTILE = replace(
+    _MEDIAN,
+    name="percentile",
+    description="The score that {q:g}% of the items stay under.",
+    _settings={"q": 95},
+    _spelled=rf"(?:p|percentile{BEFORE_NUMBER})(?P<q>{NUMBER})",
+    _checked=_with_q,
+)
+
+
 class ReadyMadeScores(Task):
     name = "scores"
     title = "Ready-made scores"
     purpose = "ready-made scores"
     gives = "a score for each row"
-    metrics = (mean_score(None, None, ()),)
+    metrics = (mean_score(None, None, ()), _MEDIAN, _PERCENTILE)
     has_truth = False
     is_numeric = True
 
@@ -65,6 +93,9 @@ class ReadyMadeScores(Task):
             raise no_worst_answer(output, absent, remedy)
         return replace(output, values=np.where(absent, worst, output.need_values()))
 
+    def usual_metrics(self, rows: Predictions) -> list[Metric]:
+        return [self.catalogue()["mean"]]
+
     def adapted(
         self,
         metric: Metric,
@@ -72,7 +103,11 @@ class ReadyMadeScores(Task):
         direction: Direction | None,
         bounds: tuple[float, float] | None,
     ) -> Metric:
-        return replace(mean_score(direction, bounds, systems), _task=self)
+        mean = replace(mean_score(direction, bounds, systems), _task=self)
+        if metric.name == mean.name:
+            return mean
+        measure = partial(_percentile, bounds=mean.bounds)
+        return replace(metric, direction=direction, bounds=mean.bounds, _measure=measure)
 
     def row_loss(self, rows: Predictions, metric: Metric) -> RowLoss | None:
         if metric.direction is None:

@@ -36,7 +36,7 @@ def _with_settings(plan: Plan, metrics: list[Metric]) -> list[Metric]:
     options = plan.of(Options)
     for name, value in {"tokenize": options.tokenize, "normalise": options.normalise}.items():
         if value and not any(name in each._settings for each in metrics):
-            users = "bleu" if name == "tokenize" else "exact_match, token_f1 or wer"
+            users = "bleu" if name == "tokenize" else "exact_match, token_f1, wer or cer"
             raise InputError(f"{option_name(name)} is for {users}, which is not among the metrics.")
         if value:
             metrics = [m._with(**{name: value}) if name in m._settings else m for m in metrics]

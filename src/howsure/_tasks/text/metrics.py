@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from howsure._core.results import Direction, Note
 from howsure._core.wording import option
 from howsure._tasks.text.formulas import ORDERS, bleu, chrf, ratio
 from howsure._tasks.text.normalising import normalised_words
+from howsure._tasks.text.rouge import rouge
 
 # sacrebleu's other tokenisers would fetch a model from the network.
 TOKENISERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
@@ -131,9 +132,14 @@ def _overlap(text: str, references: _References, normalise: bool) -> float:
     return max(f1(Counter(_words(each, normalise))) for each in references)
 
 
-def _edits(text: str, references: _References, normalise: bool, distance: Any) -> tuple[int, int]:
+def _characters(text: str, normalise: bool) -> str:
+    text = unicodedata.normalize("NFC", text)
+    return " ".join(normalised_words(text, articles=True)) if normalise else text.strip()
+
+
+def _edits(text: str, references: _References, split: Any, distance: Any) -> tuple[int, int]:
     """Against the reference that needs the fewest for its length."""
-    own, *wanted = (_words(each, normalise, articles=True) for each in (text, *references))
+    own, *wanted = map(split, (text, *references))
     found = ((distance(own, each), len(each)) for each in wanted)
     return min(found, key=lambda pair: (pair[0] / max(pair[1], 1), pair))
 
@@ -151,11 +157,19 @@ def _token_f1(truth: Truth, output: Output, design: Design, normalise: bool) -> 
 
 
 def _wer(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
-    _need_spaces(truth, "the word error rate", _ADD_SPACES)
-    distance = needed("rapidfuzz.distance.Levenshtein", "Word error rates").distance
+    _need_spaces(truth, "the word error rate", f"{option('metric', 'cer')}, or {_ADD_SPACES}")
+    return _error_rate(truth, output, design, partial(_words, normalise=normalise, articles=True))
+
+
+def _cer(truth: Truth, output: Output, design: Design, normalise: bool) -> Measure:
+    return _error_rate(truth, output, design, partial(_characters, normalise=normalise))
+
+
+def _error_rate(truth: Truth, output: Output, design: Design, split: Any) -> Measure:
+    distance = needed("rapidfuzz.distance.Levenshtein", "Error rates of text").distance
     return Pooled(
         design,
-        _each_row(_edits, truth, output, normalise, distance),
+        _each_row(_edits, truth, output, split, distance),
         formula=ratio,
         needed=1,
         if_undefined="The references have no words.",
@@ -187,6 +201,14 @@ def _declared(
     )
 
 
+def _rouge(kind: str, what: str) -> Metric:
+    description = (
+        f"The mean F1 of the {what} that an output shares with its nearest reference. Case and "
+        "punctuation are ignored, and words are not stemmed."
+    )
+    return _declared(f"rouge{kind}", f"ROUGE-{kind}", description, partial(rouge, kind=kind), 1)
+
+
 def _checked(metric: Metric) -> Metric:
     settings = metric._settings
     if "tokenize" in settings:
@@ -194,7 +216,9 @@ def _checked(metric: Metric) -> Metric:
         return replace(metric, _settings={"tokenize": tokenize})
     if not checks.flag("normalise", settings["normalise"]):
         return metric
-    ignored = "Case and punctuation" if metric.name == "wer" else "Case, punctuation and articles"
+    ignored = (
+        "Case and punctuation" if metric.direction == "lower" else "Case, punctuation and articles"
+    )
     return replace(metric, description=f"{metric.description} {ignored} are ignored.")
 
 
@@ -240,4 +264,16 @@ METRICS = (
         np.inf,
         normalise=False,
     ),
+    _declared(
+        "cer",
+        "character error rate",
+        "The number of characters to change, add or remove, divided by the number of characters "
+        "in the nearest references. Spaces count.",
+        _cer,
+        np.inf,
+        normalise=False,
+    ),
+    _rouge("1", "words"),
+    _rouge("2", "pairs of neighbouring words"),
+    _rouge("L", "longest sequence of words, gaps allowed,"),
 )

@@ -5,6 +5,9 @@ import math
 from howsure._core.data.design import Influence
 from howsure._core.inference.interval import Interval
 
+# Two systems may put this many more rows on opposite sides of a cut than were seen to.
+UNSEEN_ROWS = 2
+
 
 def correlation(first: Influence, second: Influence, unseen: float = 0.0) -> float:
     """Of two estimates. `unseen` is added to the variance of their difference."""

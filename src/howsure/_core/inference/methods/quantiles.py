@@ -10,9 +10,6 @@ from howsure._core.inference.methods import mover
 from howsure._core.inference.methods.proportions import size_of
 from howsure._core.measures.quantiles import Quantile
 
-# Two systems may rank this many more rows on opposite sides of the quantile than were seen to.
-_UNSEEN_ROWS = 2
-
 
 def default(measure: Quantile) -> Interval:
     """On plain rows it never covers less than its level. Too few of them leave a limit open."""
@@ -43,7 +40,7 @@ def paired(first: Quantile, second: Quantile) -> Interval:
     """Quantiles that move in jumps need not jump together, so they earn nothing by pairing."""
     rows = first.support.effective_rows * left_by_groups([first.below, second.below])
     shared = mover.correlation(
-        first.below.influence, second.below.influence, _UNSEEN_ROWS / rows**2
+        first.below.influence, second.below.influence, mover.UNSEEN_ROWS / rows**2
     )
     shared = min(shared, 0) if first.is_tied or second.is_tied else shared
     return mover.difference((first.value, second.value), (default(first), default(second)), shared)

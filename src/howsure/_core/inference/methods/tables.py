@@ -22,7 +22,7 @@ from howsure._core.measures.tables import ConfusionTable, cell_entries
 
 # Past this many occupied cells, a normal approximation takes the place of the draws.
 MOST_CELLS = 1000
-# A class with fewer rows may well have them all right by luck, so gets part of a miss of its own.
+# A class with fewer rows may well have them all right by luck, so gets part of an error.
 _RARE = 20
 # Each limit of a difference meets this much of a row, in each class, that speaks against it.
 _AGAINST = 0.25
@@ -146,9 +146,9 @@ def _two_priors(
     error = rng.standard_exponential(size) * unseen[victim]
     worse[every, width + victim] += error
     worse[every, 2 * width + mistaken_for] += error
-    rows = sums_by(actual, cells.rows[order], width)
+    rows = sums_by(predicted if table.is_precision else actual, cells.rows[order], width)
     rare = np.flatnonzero((rows > 0) & (rows < _RARE))
-    worse[:, width + rare] += (
+    worse[:, width * (1 + table.is_precision) + rare] += (
         rng.standard_gamma(1 / (1 + rows[rare]), (size, len(rare))) * unseen[rare]
     )
     totals[:, :width] += rng.standard_gamma(0.5, (size, width)) * unseen

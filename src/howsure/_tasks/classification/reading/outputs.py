@@ -154,6 +154,7 @@ def _read_labels(system: SystemColumns, truth: Truth) -> tuple[Output, Mask]:
         name,
         "predicted labels",
         decisions=decisions,
+        other_answers=tuple(unknown[:MOST_UNKNOWN_CODES]),
         gives_labels=True,
         why_not={"scores": why, "probabilities": why},
         notes=tuple(notes),

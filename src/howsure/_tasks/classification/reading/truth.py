@@ -36,7 +36,7 @@ def read_class_truth(label: Column, roles: Roles) -> tuple[Truth, Mask, list[Not
         classes = _completed(classes, roles)
     positive = _positive(classes, roles.positive, label)
     notes += missing_word_notes(classes.names, f"a class of {label.describe()}")
-    truth = Truth(roles.task, classes, codes, positive=positive)
+    truth = Truth(roles.task, classes, codes, positive=positive, order=tuple(roles.classes))
     if positive is None:
         truth = replace(truth, why_no_positive=_why_no_positive(label, classes, codes))
     return truth, codes < 0, notes
