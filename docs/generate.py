@@ -23,6 +23,9 @@ NOTICE = "<!-- Made from the code by docs/generate.py. Edit the code, and run th
 KEYWORDS = Path(__file__).parents[1] / "src/howsure/_api/keywords.py"
 KEYWORDS_HEAD = '''"""The keywords of `evaluate`, as docs/generate.py writes them. Do not edit."""
 
+# ruff: noqa: E501
+# fmt: off
+
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 

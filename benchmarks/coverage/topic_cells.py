@@ -8,10 +8,12 @@ import numpy as np
 
 from benchmarks.coverage import (
     everyday,
+    forecasts,
     human_cells,
     labels,
     searches,
     stress,
+    survival,
     texts,
     things,
     topics,
@@ -124,6 +126,8 @@ _LAYOUT = {
     **texts.LAYOUT,
     **searches.LAYOUT,
     **things.LAYOUT,
+    **forecasts.LAYOUT,
+    **survival.LAYOUT,
     **everyday.LAYOUT,
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)

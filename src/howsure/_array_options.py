@@ -81,6 +81,12 @@ class Options(ScoreOptions, total=False):
     - `bounds`: the lowest and highest value that those can take.
     - `method`: "auto" (the default); "anytime", for intervals that hold however often you look as
       rows arrive; or a textbook method that `howsure report --method` takes.
+    - `series`, `cutoff`: for forecasts, columns of each row's series, and of the last time that its
+      forecast could see.
+    - `history`, `season`: the series' earlier values, and the steps in a season. Give a data frame
+      with `unique_id`, `ds` and `y`, beside `time`; a dict from series to values; or one series'.
+    - `event`, `horizon`: for survival, a column that is 1 where the event was seen, and the time at
+      which to judge. scikit-survival's structured array as `y_true` needs no `event`.
     """
 
     task: str | None
@@ -88,6 +94,12 @@ class Options(ScoreOptions, total=False):
     greater_is_better: bool | None
     bounds: tuple[float | None, float | None] | None
     method: str
+    series: Values
+    cutoff: Values
+    history: Any
+    season: int | None
+    event: Values
+    horizon: float | None
 
 
 # Options as they were given, under any of the three declarations.
@@ -100,6 +112,7 @@ _INSTEAD = {
     "multi_class": ' With many classes, "roc_auc" is the mean of each against the rest.',
 }
 _ON_ARRAYS = {"positive": "pos_label", "classes": "labels", "random_state": "seed"}
+_OWNERS = {name: each for each in tasks() for name in each.keywords}
 _FOR_A_FUNCTION = ' Apply it inside your function. Or give a metric by its name, such as "f1".'
 
 
@@ -110,7 +123,7 @@ def check_names(options: Given, task: Task, subject: str, declared: type = Optio
         if name not in Options.__annotations__:
             hint = _INSTEAD.get(name) or suggestion(_ON_ARRAYS.get(name, name), known)
             raise InputError(f"There is no option {quoted(name)}.{hint}")
-        if name not in known:
+        if name not in known or (value is not None and _OWNERS.get(name, task) != task):
             raise InputError(f"The option {name} does not apply to {subject}. Leave it out.")
         if (
             not task.has_classes
@@ -146,7 +159,8 @@ def direction_from(options: Given) -> Direction | None:
 
 def metric_from(wanted: MetricLike, options: Given) -> Metric:
     direction, bounds = direction_from(options), checks.bounds(options.get("bounds"))
-    task = task_from(options.get("task"))
+    implied = (own for name, own in _OWNERS.items() if options.get(name) is not None)
+    task = task_from(options.get("task")) or next(implied, None)
     metric = of_task(resolve(wanted, direction, bounds, task), task)
     fits = direction in (None, metric.direction) and bounds in (None, metric.bounds)
     if not fits and metric._task.has_truth:
@@ -241,7 +255,8 @@ def roles_from(
         bounds=checks.bounds(options.get("bounds")),
         greater_is_better=options.get("greater_is_better"),
     )
-    return task.prepared(roles, classes), None if ids is None else order_by_id(ids)
+    roles = task.prepared(task.with_keywords(roles, options), classes)
+    return roles, None if ids is None else order_by_id(ids)
 
 
 def system_from(name: str, values: Values, task: Task, threshold: float | None) -> SystemColumns:

@@ -7,7 +7,7 @@ import pytest
 
 import howsure as hs
 from benchmarks import pages
-from benchmarks.coverage import bounds, everyday, run, store, tables, texts
+from benchmarks.coverage import bounds, everyday, forecasts, run, store, survival, tables, texts
 from howsure._tasks.catalogue import CATALOGUE
 
 STORED = store.read(run.RESULTS)
@@ -41,10 +41,18 @@ FURTHER = {
 
 
 OF_BOXES = {name for name, each in CATALOGUE.items() if each._task.name == "detection"}
+OVER_TIME = {k for k, each in CATALOGUE.items() if each._task.name in ("forecasting", "survival")}
+
+
+@pytest.mark.parametrize("title", [*forecasts.TITLES.values(), *survival.TITLES.values()])
+def test_forecasts_and_survival_have_their_cells_on_rows_and_on_groups(title):
+    for figure in (title, f"difference in {title}"):
+        rows = [r for r in STORED.values() if r.metric == figure and r.sets >= bounds.SETS]
+        assert {row.design for row in rows} >= {"independent rows", "groups"}
 
 
 @pytest.mark.parametrize(
-    "metric", [*sorted({*CATALOGUE} - {*OF_TEXT} - FURTHER - OF_BOXES), "function"]
+    "metric", [*sorted({*CATALOGUE} - {*OF_TEXT} - FURTHER - OF_BOXES - OVER_TIME), "function"]
 )
 def test_every_metric_has_its_cells_under_every_design(metric):
     rows = [row for row in STORED.values() if row.metric == metric and row.sets >= bounds.SETS]

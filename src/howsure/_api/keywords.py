@@ -1,5 +1,8 @@
 """The keywords of `evaluate`, as docs/generate.py writes them. Do not edit."""
 
+# ruff: noqa: E501
+# fmt: off
+
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
@@ -7,21 +10,7 @@ from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):
-    task: (
-        Literal[
-            "binary",
-            "multiclass",
-            "regression",
-            "scores",
-            "text",
-            "ranking",
-            "detection",
-            "multilabel",
-            "spans",
-            "fields",
-        ]
-        | None
-    )
+    task: Literal["binary", "multiclass", "regression", "scores", "text", "ranking", "detection", "multilabel", "spans", "fields", "forecasting", "survival"] | None
     label: str | None
     model: str | None
     baselines: str | Iterable[str] | None
@@ -60,6 +49,12 @@ class Keywords(TypedDict, total=False):
     normalise: bool
     item: str | None
     images: Any
+    series: str | None
+    history: Any
+    season: int | None
+    cutoff: str | None
+    event: str | None
+    horizon: float | None
     fold: str | None
     repeat: str | None
     runs: bool | None

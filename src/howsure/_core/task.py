@@ -59,9 +59,13 @@ class Task:
     unchecked_confidence: ClassVar[str] = "It states no confidence to check."
     # What the page calls a row, and several.
     unit: ClassVar[tuple[str, str]] = ("row", "rows")
+    # What its naive baseline is called, if that is no constant.
+    naive_title: ClassVar[str | None] = None
     metrics: ClassVar[tuple["Metric", ...]] = ()
     # How to read what it has `drawn`, in a sentence. With one, its pictures are shown large.
     legend: ClassVar[str] = ""
+    # Those of a call on arrays that are its alone. Giving one names the task.
+    keywords: ClassVar[tuple[str, ...]] = ()
 
     # The shape of its data, which is all that other code may ask about.
     has_truth: ClassVar[bool] = True
@@ -98,6 +102,14 @@ class Task:
     def holds(self, cells: Sequence[Any]) -> bool:
         """If it `takes_objects`: whether the first cells of a truth, unpacked, are its own."""
         return False
+
+    def columns_among(self, free: Sequence[Column]) -> tuple[list[str], list[str]] | None:
+        """Those that could be its truth, and its systems, if the usual guess does not suit it."""
+        return None
+
+    def with_keywords(self, roles: Roles, given: Mapping[str, Any]) -> Roles:
+        """In a call on arrays. In a report, its analysis reads the like from the table."""
+        return roles
 
     def prepared(self, roles: Roles, classes: ClassNames, stored: Sequence[str] = ()) -> Roles:
         """With cells unpacked. `classes` are the user's names for them, and `stored` the file's."""

@@ -30,11 +30,12 @@ ABSTAINING = "When the model should not answer"
 CONDITIONS = "Changed conditions and other evidence"
 LEAKAGE = "Near-duplicates, with --train"
 TEXTS = "Generated text and model judges"
+OVER_TIME = "Forecasts and survival"
 STATISTICS = "Statistics and scale"
 PAGE = "The page"
 HEADINGS = (
     *(MAIN, READING, SAMPLING, RETRAINING, COMPARING, WEAK_SPOTS, CALIBRATION),
-    *(ABSTAINING, CONDITIONS, LEAKAGE, TEXTS, STATISTICS, PAGE),
+    *(ABSTAINING, CONDITIONS, LEAKAGE, TEXTS, OVER_TIME, STATISTICS, PAGE),
 )
 
 

@@ -69,6 +69,8 @@ class Plan(CommonOptions):
     added_metrics: Sequence[Metric] = ()
     chooses_threshold: bool = False
     reads_every_column: bool = False
+    # Names and patterns of columns that are read if the table has them.
+    also_reads: Sequence[str] = ()
     # The columns that tell an id's rows apart, where it may have several.
     id_within: Sequence[str] = ()
     # A system that did only some of the rows, and that its analysis scores.
@@ -138,7 +140,7 @@ class Plan(CommonOptions):
             if describing or not option.describes
             for name in option.form.columns(value)
             if name
-        ]
+        ] + [*self.also_reads]
 
     def requests(self, metric: Metric) -> bool:
         return any(each.name == metric.name for each in self.metrics)

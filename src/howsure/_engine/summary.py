@@ -113,7 +113,8 @@ def with_naive(
     if (naive := rows.task.naive(name, rows, inputs.metrics, mistakes)) is None:
         return systems, {}
     description, outputs = naive
-    return [*systems, SystemInfo(name=name, role="naive", description=description)], outputs
+    own = SystemInfo(name=name, role="naive", description=description, title=rows.task.naive_title)
+    return [*systems, own], outputs
 
 
 def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:

@@ -57,7 +57,8 @@ def with_columns(
         table = read_table(tables, names=names, id=id, within=within, keep_all=True)
     except InputError as error:
         raise InputError(f"{error}{if_meant_as_log(list(tables)) * (model is None)}") from None
-    found = readings(table, label, model, taken)
+    task = next((each for each in tasks() if each.name == given["task"]), None)
+    found = readings(table, label, model, taken, task)
     choices = {_typed(own := _added(each, given)): (each, own) for each in found}
     if not choices:
         # A misspelt name, or cells that cannot be read, are the likelier cause.

@@ -13,6 +13,7 @@ from howsure._core.data.labels import loose_key
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
+from howsure._core.task import Task
 from howsure._guessing.systems import FITS, System, Target, families, merged, system_in
 from howsure._tasks.classification.reading.misreadings import CLEARLY, is_confidence
 
@@ -36,12 +37,18 @@ class Reading:
 
 
 def readings(
-    table: Table, label: str | None, model: str | None, taken: Collection[str] = ()
+    table: Table,
+    label: str | None,
+    model: str | None,
+    taken: Collection[str] = (),
+    task: Task | None = None,
 ) -> list[Reading]:
     """The likeliest first. `taken` names the columns that have other roles."""
     specs = [*taken, *(possible_columns(model) if model else ())]
     used = {each.name for name in specs for each in table.any_named(name)}
     free = [name for name in _readable(table) if name not in used]
+    if task and (own := task.columns_among([table.column(each) for each in free])):
+        return list(_as_task_suggests(table, label, model, *own))
     if label is not None:
         named, others = [table.column(label).name], []
     else:
@@ -61,6 +68,18 @@ def readings(
     if found and not found[0].doubt:
         return list(_of_stacked_rows(table, found[0], free))
     return found
+
+
+def _as_task_suggests(
+    table: Table, label: str | None, model: str | None, truths: list[str], systems: list[str]
+) -> Iterator[Reading]:
+    truths = truths if label is None else [table.column(label).name]
+    doubt = "Which column holds the truth?" * (len(truths) > 1)
+    for truth in truths:
+        own = [model] if model else [each for each in systems if each != truth]
+        own.sort(key=lambda each: each in column_names.BASELINE)
+        if own:
+            yield Reading(truth, own[0], own[1:], doubt=doubt)
 
 
 def truths_by_name(table: Table, free: Sequence[str]) -> list[str]:

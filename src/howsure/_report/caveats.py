@@ -88,8 +88,8 @@ def _unbeaten(results: Results) -> Text:
     found = headline.unbeaten_naive(results)
     if found is None or not (results.baselines or results.targets):
         return ()
-    words = STANDINGS[standing(results, found)]
-    return say(f"On {results.primary.title}, it is {words} a constant guess.")
+    words, naive = STANDINGS[standing(results, found)], system_name(results.system(found.baseline))
+    return say(f"On {results.primary.title}, it is {words} ", naive, ".")
 
 
 def _tail(results: Results) -> str:

@@ -6,7 +6,7 @@ from howsure._core.document.blocks import Facts, Section
 from howsure._core.document.numbers import share_text
 from howsure._core.document.text import Text, joined, name, say, sentence, series
 from howsure._core.wording import counted
-from howsure._engine.page.phrases import NAIVE, capped, fact, left_out_sentences
+from howsure._engine.page.phrases import capped, fact, left_out_sentences, system_label
 from howsure._engine.page.results import Results
 from howsure._engine.record.evaluation import ClusterInfo, DesignInfo, Evaluation, SystemInfo
 
@@ -16,7 +16,6 @@ _ROLES = {
     "model": " (model)",
     "baseline": " (baseline)",
     "current": " (current process)",
-    "naive": f" (the {NAIVE})",
 }
 
 
@@ -68,7 +67,7 @@ def _system(system: SystemInfo) -> Text:
     columns = series([name(each) for each in system.columns], most=3)
     return joined(
         [
-            say(name(system.name), _ROLES[system.role], ":"),
+            say(name(system.name), _ROLES.get(system.role, f" (the {system_label(system)})"), ":"),
             sentence(system.description),
             say("Read from ", columns, ".") if system.columns not in ((), (system.name,)) else "",
             "" if system.threshold is None else f"Threshold {system.threshold:.10g}.",

@@ -20,7 +20,14 @@ from howsure._core.document.text import (
 )
 from howsure._core.wording import listed
 from howsure._engine.page.comparisons import is_hollow
-from howsure._engine.page.phrases import direction, left_to_json, positives, system_label, why
+from howsure._engine.page.phrases import (
+    direction,
+    left_to_json,
+    positives,
+    system_label,
+    system_name,
+    why,
+)
 from howsure._engine.page.questions import GOOD
 from howsure._engine.page.results import Results
 from howsure._engine.record.base import MetricEstimate
@@ -58,16 +65,19 @@ def section(results: Results, status: Status, further: Sequence[Table]) -> Secti
 
 
 def _beside_naive(results: Results) -> Text:
-    every = results.overall_comparisons(results.metrics, [results.naive] if results.naive else [])
+    if results.naive is None:
+        return ()
+    every = results.overall_comparisons(results.metrics, [results.naive])
+    naive = system_name(results.naive)
     fair = [c for c in every if c.difference.low is not None and not is_hollow(results, c)]
     fair = [each for each in fair if results.metric(each.metric).direction]
     if lost := [results.metric(each.metric).title for each in fair if each.verdict == "worse"]:
-        return say("It is worse than a constant guess on ", series(lost, 3))
+        return say("It is worse than ", naive, " on ", series(lost, 3))
     if unbeaten := [results.metric(each.metric).title for each in fair if each.verdict != "better"]:
-        return say("It does not clearly beat a constant guess on ", series(unbeaten, 3, last="or"))
+        return say("It does not clearly beat ", naive, " on ", series(unbeaten, 3, last="or"))
     titles = [results.metric(each.metric).title for each in fair]
     on = say(" on ", series(titles)) if len(titles) < 4 else ()
-    return say("It clearly beats a constant guess", on) if fair else ()
+    return say("It clearly beats ", naive, on) if fair else ()
 
 
 def _meaning(results: Results, metric: MetricInfo) -> Text:
@@ -91,6 +101,8 @@ def _against_naive(results: Results) -> Text:
     if not compared or is_hollow(results, compared) or own is None or own.value is None:
         return ()
     score = results.unit(metric).value(own.value)
+    if naive and naive.title:
+        return say(f". A {naive.title}, {naive.description}, gets ", score)
     return say(". A constant guess, the same for every row, gets ", score)
 
 

@@ -58,6 +58,16 @@ TASKS = {
     "fields": Listed(
         "howsure._tasks.fields.task:Fields", "howsure._tasks.kinds.table", help="of JSON records"
     ),
+    "forecasting": Listed(
+        "howsure._tasks.forecasting.task:Forecasting",
+        "howsure._tasks.forecasting._analysis",
+        "howsure._tasks.forecasting._options",
+    ),
+    "survival": Listed(
+        "howsure._tasks.survival.task:Survival",
+        "howsure._tasks.survival._analysis",
+        "howsure._tasks.survival._options",
+    ),
 }
 
 

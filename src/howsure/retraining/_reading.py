@@ -126,7 +126,8 @@ def _other_runs(plan: Plan, first: Dataset) -> Iterator[Predictions]:
             f"in {option('model', 'wide=wide_seed*')}."
         )
     for run in range(1, count):
-        yield Dataset.of(replace(plan, run=run, task=first.roles.task), first.table).predictions()
+        other = Dataset.of(replace(plan, run=run, task=first.roles.task), first.table)
+        yield replace(other, roles=replace(other.roles, beside=first.roles.beside)).predictions()
 
 
 def fit(inputs: Inputs) -> Inputs:

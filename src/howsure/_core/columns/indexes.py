@@ -23,7 +23,7 @@ def by_index(call: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
     @functools.wraps(call)
     def matched(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         given = dict(zip(names, args, strict=False)) | kwargs
-        for name in ("labels", "tests"):  # Neither has a value for each row.
+        for name in ("labels", "tests", "history"):  # None has a value for each row.
             given.pop(name, None)
         # Positions in a result are those of the first parameter, however the call was spelt.
         moved = _with_tables({name: given[name] for name in (*names, *given) if name in given})

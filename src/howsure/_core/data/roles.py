@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from howsure._core.arrays import Mask
 from howsure._core.columns.column import Column
@@ -67,3 +67,5 @@ class Roles:
     need_no_label: Mask | None = None
     # Further columns that must have a number on every row, each with what that number is.
     extras: Sequence[tuple[Column, str]] = ()
+    # What else the task reads, in a form of its own: events beside times, say.
+    beside: Any = None

@@ -124,7 +124,7 @@ def _of_classes(rows: Mapping[str, float], kind: str) -> Iterator[Note]:
 
 
 def _of_sides(measure: Measure) -> Iterator[Note]:
-    for side, name in zip(measure.sides, ("positive", "negative"), strict=True):
+    for side, name in zip(measure.sides, measure.side_names, strict=True):
         if side.rows < FEW_ROWS:
             message = f"This is based on only {counted(side.rows, name)}."
             if measure.if_few_positives and name == "positive":

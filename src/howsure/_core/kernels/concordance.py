@@ -1,4 +1,4 @@
-"""How the pairs of rows are ordered, for Kendall's tau, in n log n steps."""
+"""How the pairs of rows are ordered, for Kendall's tau and the C-index, in n log n steps."""
 
 import numpy as np
 
@@ -32,6 +32,26 @@ def concordance(first: Ints, second: Ints, weights: Floats) -> Floats:
         start = end
     # The rows still to come are all the rows, less those passed.
     found -= (2 * np.cumsum(passed) - passed - total)[second]
+    return found
+
+
+@compiled
+def lower_before(places: Ints, ranks: Ints, weights: Floats) -> Floats:
+    """For each row, the weight of those with an earlier place and a lower rank; a tie counts half.
+
+    Equal `places` are neighbours.
+    """
+    size = ranks.max() + 1
+    tree, tied, found, added = np.zeros(size + 1), np.zeros(size), np.empty(len(ranks)), 0
+    for row in range(len(ranks)):
+        while places[added] != places[row]:
+            tied[ranks[added]] += weights[added]
+            at = ranks[added] + 1
+            while at <= size:
+                tree[at] += weights[added]
+                at += at & -at
+            added += 1
+        found[row] = _under(tree, ranks[row]) + tied[ranks[row]] / 2
     return found
 
 

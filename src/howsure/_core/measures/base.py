@@ -50,6 +50,8 @@ class Measure(ABC):
     needs_whole_rows: ClassVar[bool] = False
     # What a reader is told, beside their number, where the positive rows are few.
     if_few_positives: ClassVar[str] = ""
+    # What a row of each of its `sides` is called.
+    side_names: ClassVar[tuple[str, str]] = ("positive", "negative")
 
     design: Design
     bounds: tuple[float, float] = field(default=(0.0, 1.0), kw_only=True)

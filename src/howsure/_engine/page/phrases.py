@@ -16,7 +16,6 @@ from howsure._engine.record.evaluation import MetricInfo, RowCounts, SystemInfo
 
 _DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "0 is best"}
 ADJUSTMENTS = {"holm": "Holm's method", "bh": "the Benjamini-Hochberg method"}
-NAIVE = "constant guess"
 # Nobody could collect more than this many times today's rows.
 _MOST_TIMES = 20
 _MONTH = re.compile(r"(\d{4})-(0[1-9]|1[0-2])")
@@ -36,7 +35,7 @@ def system_name(system: SystemInfo) -> Text:
     """A system as it is called mid-sentence."""
     if _is_unnamed(system):
         return say("the model")
-    return say(f"a {NAIVE}") if system.role == "naive" else name(system.name)
+    return say(f"a {system_label(system)}") if system.role == "naive" else name(system.name)
 
 
 def _is_unnamed(system: SystemInfo) -> bool:
@@ -45,7 +44,9 @@ def _is_unnamed(system: SystemInfo) -> bool:
 
 
 def system_label(system: SystemInfo) -> str:
-    return NAIVE if system.role == "naive" else "the model" if _is_unnamed(system) else system.name
+    if system.role == "naive":
+        return system.title or "constant guess"
+    return "the model" if _is_unnamed(system) else system.name
 
 
 def positives(results: Results) -> Text:

@@ -73,7 +73,10 @@ class MetricInfo(Record):
 
 
 class SystemInfo(Record):
-    """`unanswered` counts the rows without a prediction that were counted as wrong."""
+    """`unanswered` counts the rows without a prediction that were counted as wrong.
+
+    A naive baseline that is no constant has a `title`.
+    """
 
     name: str
     role: Literal["model", "baseline", "current", "naive"]
@@ -81,6 +84,7 @@ class SystemInfo(Record):
     columns: tuple[str, ...] = ()
     threshold: float | None = None
     unanswered: int = 0
+    title: str | None = None
 
 
 class LeftOut(Record):

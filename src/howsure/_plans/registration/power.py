@@ -34,7 +34,7 @@ from howsure._engine.inputs import Inputs
 from howsure._engine.record.base import Condition, Slice
 from howsure._plans.plan_file import PlanFile, Target
 from howsure._plans.registration.commitment import stated
-from howsure._plans.registration.sources import has_classes, words_of
+from howsure._plans.registration.sources import has_classes, tasks_of, words_of
 from howsure._plans.targets.checks import metric_key, slices_of
 from howsure._plans.targets.judging import bars_of
 from howsure._plans.targets.quantities import slice_named
@@ -179,7 +179,8 @@ def _rests_on(plan: PlanFile, target: Target) -> RestsOn | None:
         bounds, bars = plan.analysis.bounds, [abs(bar.value) for bar in bars_of(target)]
         return "row" if bounds == [0, 1] or (bounds is None and max(bars) <= 1) else None
     if metric := catalogued(target.metric):
-        return metric._rests_on
+        is_meant = metric._task in {each.general for each in tasks_of(plan)}
+        return metric._rests_on if is_meant else None
     return "row" if metric_key(target.metric) == "interval_coverage" else None
 
 

@@ -107,7 +107,7 @@ def words_of(plan: PlanFile) -> list[str]:
     words += [each.slice for each in plan.targets]
     named = (word for word in words if isinstance(word, str))
     names = [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
-    if not any(each.takes_objects for each in _tasks_of(plan)):
+    if not any(each.takes_objects for each in tasks_of(plan)):
         return names
     scored = [
         name for e in (plan.data.label, *plan.systems.specs) for name in possible_columns(e or "")
@@ -156,12 +156,14 @@ def _without_calls(part: dict[str, object]) -> dict[str, object]:
 
 def has_classes(plan: PlanFile) -> bool:
     """As far as the plan alone tells."""
-    return any(each.has_classes for each in _tasks_of(plan))
+    return any(each.has_classes for each in tasks_of(plan))
 
 
-def _tasks_of(plan: PlanFile) -> set[Task]:
+def tasks_of(plan: PlanFile) -> set[Task]:
     if plan.data.task is not None:
         return {task_named(plan.data.task)}
+    if own := {e for e in tasks() if any(getattr(plan.data, key, None) for key in e.keywords)}:
+        return own
     metrics = map(metric_key, [*plan.analysis.metrics, *(each.metric for each in plan.targets)])
     return {each._task for each in map(catalogued, metrics) if each}
 
@@ -170,7 +172,7 @@ def verbatim_of(plan: PlanFile) -> list[str]:
     """The columns that are read as text even where they look like numbers."""
     data, systems = plan.data, plan.systems
     names = [data.id, data.group, data.stratum, data.fold, data.repeat, systems.rater]
-    is_text = any(not each.is_numeric for each in _tasks_of(plan))
+    is_text = any(not each.is_numeric for each in tasks_of(plan))
     if is_text or has_classes(plan):
         names += [data.label, *data.references]
     if is_text or (has_classes(plan) and not plan.analysis.scheduler and _has_decimal_labels(plan)):

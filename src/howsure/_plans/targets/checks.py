@@ -8,6 +8,7 @@ from howsure._core.errors import InputError
 from howsure._core.metric import KNOWN_AS
 from howsure._core.wording import exact_text, listed, quoted, suggestion
 from howsure._plans.plan_file import PlanFile, Subject, Target
+from howsure._tasks import tasks
 from howsure._tasks.catalogue import CATALOGUE, catalogued, is_of_scores, metric
 
 COST = "expected_cost"
@@ -24,7 +25,9 @@ _OTHERS = OF_TOPICS | OF_STRESS
 
 def metric_key(name: str) -> str:
     """As the catalogue spells it. Any other name, such as a log's own, stays as it is."""
-    if (key := name.strip().lower()) in _OTHERS:
+    key = name.strip().lower()
+    # Where tasks share a name, each may spell it out in its own way.
+    if key in _OTHERS or sum(key == e.name for task in tasks() for e in task.metrics) > 1:
         return key
     found = None if key in KNOWN_AS else catalogued(name)
     return found.name if found else name.strip()

@@ -78,6 +78,8 @@ def metric_named(evaluation: Evaluation, wanted: str) -> MetricInfo:
             [logs.metric, metric_key(logs.metric)], known.get("mean", evaluation.metrics[0])
         )
     key = metric_key(wanted)
+    if key not in known and key in CATALOGUE:
+        key = metric(key).name
     return known[chosen("metric", key if key in known else KNOWN_AS.get(key.lower(), key), known)]
 
 

@@ -210,7 +210,7 @@ def _run(context: Context) -> ShiftPart:
         samples = samples_of(test, slicing, reference_in(slicing, column, wanted))
         found = _shift(context, samples, column, None)
     over_time = None
-    if plan.time:
+    if plan.time and context.inputs.dataset.roles.sampling.time is not None:
         over_time = _timeline(context, table.column(plan.time))
     elif column is not None and tells_time(column):
         over_time = _timeline(context, column)

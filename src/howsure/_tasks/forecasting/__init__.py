@@ -1,0 +1,1 @@
+"""Forecasts of one time series or many."""
