@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.coverage import (
+    detection,
     everyday,
     forecasts,
     human_cells,
@@ -124,6 +125,7 @@ _LAYOUT = {
     **human_cells.LAYOUT,
     **labels.LAYOUT,
     **texts.LAYOUT,
+    **detection.LAYOUT,
     **searches.LAYOUT,
     **things.LAYOUT,
     **forecasts.LAYOUT,

@@ -226,6 +226,16 @@ def test_arrays_take_what_torchmetrics_and_transformers_use():
     )
 
 
+def test_a_table_may_hold_each_images_boxes():
+    real = {"boxes": [[0, 0, 50, 50]], "labels": ["cat"]}
+    seen = real | {"boxes": [[0, 0, 50, 41]], "scores": [0.9]}
+    assert hs.estimate("map_75", [real] * 9, [seen] * 9).value == 1
+    Path("t.jsonl").write_text((json.dumps({"y": real, "p": seen}) + "\n") * 9)
+    pl.DataFrame({"y": [json.dumps(real)] * 9, "p": [json.dumps(seen)] * 9}).write_csv("t.csv")
+    for table in ("t.jsonl", "t.csv", {"y": [real] * 9, "p": [seen] * 9}):
+        assert hs.evaluate(table, label="y", model="p").estimate("map").value == pytest.approx(0.7)
+
+
 def test_no_detections_are_an_answer_and_none_at_all_is_missing():
     objects, right = [[box(0)]] * 4, [box(0, score=1)]
     assert value("mar_1", objects, [right, [], [], []]) == 0.25

@@ -10,7 +10,7 @@ from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):
-    task: Literal["binary", "multiclass", "regression", "scores", "text", "ranking", "detection", "multilabel", "spans", "fields", "forecasting", "survival"] | None
+    task: Literal["binary", "multiclass", "regression", "scores", "text", "ranking", "multilabel", "spans", "fields", "forecasting", "survival", "detection"] | None
     label: str | None
     model: str | None
     baselines: str | Iterable[str] | None
@@ -48,13 +48,13 @@ class Keywords(TypedDict, total=False):
     tokenize: str | None
     normalise: bool
     item: str | None
-    images: Any
     series: str | None
     history: Any
     season: int | None
     cutoff: str | None
     event: str | None
     horizon: float | None
+    images: Any
     fold: str | None
     repeat: str | None
     runs: bool | None

@@ -46,11 +46,6 @@ TASKS = {
         "howsure._tasks.ranking._options",
         help="search and recommendation",
     ),
-    "detection": Listed(
-        "howsure._tasks.detection.task:Detection",
-        "howsure._tasks.detection._analysis",
-        "howsure._tasks.detection._options",
-    ),
     "multilabel": Listed("howsure._tasks.multilabel.task:MultiLabel", "howsure._tasks.kinds.table"),
     "spans": Listed(
         "howsure._tasks.spans.task:Spans", "howsure._tasks.spans.files", help="entities in text"
@@ -67,6 +62,11 @@ TASKS = {
         "howsure._tasks.survival.task:Survival",
         "howsure._tasks.survival._analysis",
         "howsure._tasks.survival._options",
+    ),
+    "detection": Listed(
+        "howsure._tasks.detection.task:Detection",
+        "howsure._tasks.detection._analysis",
+        "howsure._tasks.detection._options",
     ),
 }
 

@@ -181,7 +181,8 @@ def mean_precision(
     classes, levels = len(starts) - 1, len(bits)
     values, sizes, totals = np.zeros(classes), np.zeros(classes), np.zeros(classes)
     only = np.full(classes, -1)
-    alone, first_hits, firsts = np.zeros(levels), np.zeros(levels), np.zeros(levels)
+    alone, first_hits = np.zeros(levels), np.zeros(levels)
+    firsts, squares = np.zeros(levels), np.zeros(levels)
     influence, optimism, present = np.zeros(n_units), 0.0, 0
     for label in range(classes):
         mass, moves = np.zeros(n_units), np.zeros(n_units)
@@ -216,6 +217,7 @@ def mean_precision(
             if not np.isnan(first):
                 first_hits[level] += first / sizes[label]
                 firsts[level] += 1 / sizes[label]
+                squares[level] += 1 / sizes[label] ** 2
         centre = moves.sum() / (levels * total)
         if not len(recalls):
             values[label] = min(centre, 1.0)
@@ -237,6 +239,10 @@ def mean_precision(
             influence[only[label]] += values[label] - mean
             optimism += values[label] - typical
     # A hit with nothing above it gets the precision of first detections, mostly of rare classes.
+    # They are few, and lucky when the mean is, so a standard error is taken off.
     for level in range(levels):
-        optimism -= alone[level] * first_hits[level] / max(firsts[level], 1e-300)
+        if first_hits[level]:
+            rate = min(first_hits[level] / firsts[level], 1.0)
+            error = np.sqrt(rate * (1 - rate) * squares[level]) / firsts[level]
+            optimism -= alone[level] * max(rate - error, 0.0)
     return mean, optimism / present, influence / present, sizes

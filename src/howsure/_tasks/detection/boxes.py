@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.columns.array_column import ArrayColumn, missing_rows
 from howsure._core.columns.column import Column, refuse_rows
+from howsure._core.columns.objects import unpacked
 from howsure._core.columns.tensors import without_tensors
 from howsure._core.data.predictions import Truth
 from howsure._core.errors import InputError
@@ -116,10 +116,10 @@ def _from_files(column: Column) -> _Fields | None:
 
 
 def _from_cells(column: Column) -> _Fields:
-    cells = column.values if isinstance(column, ArrayColumn) else column.containers()
-    if cells is None:
-        raise InputError(f"Found no boxes in {column.describe()}. {_FORMS}")
-    absent = missing_rows(cells) if cells.ndim == 1 else np.zeros(len(cells), np.bool_)
+    cells = [unpacked(each) for each in column.objects()]
+    absent = np.array(
+        [each is None or (isinstance(each, str) and not each.strip()) for each in cells]
+    )
     records: list[Sequence[Any]] = []
     counts = np.zeros(len(cells), np.intp)
     for row in np.flatnonzero(~absent).tolist():
@@ -146,7 +146,8 @@ def records_in(cell: Any) -> Iterator[tuple[Any, ...]]:
         keys = ("scores", "area", "iscrowd")
         parts = [cell["labels"], cell["boxes"], *(cell.get(key, blank) for key in keys)]
         lists = (np.asarray(without_tensors(each)).tolist() for each in parts)
-        for label, (left, top, right, bottom), *rest in zip(*lists, strict=True):
+        for label, corners, *rest in zip(*lists, strict=True):
+            left, top, right, bottom = map(float, corners)
             yield as_name(label), left, top, right - left, bottom - top, *rest
         return
     for each in [cell] if isinstance(cell, Mapping) else cell:
@@ -154,8 +155,8 @@ def records_in(cell: Any) -> Iterator[tuple[Any, ...]]:
             label, (left, top, width, height) = each["category_id"], each["bbox"]
         else:
             label, box = each["label"], each["box"]
-            left, top = box["xmin"], box["ymin"]
-            width, height = box["xmax"] - left, box["ymax"] - top
+            left, top = float(box["xmin"]), float(box["ymin"])
+            width, height = float(box["xmax"]) - left, float(box["ymax"]) - top
         area = None if "score" in each else each.get("area")
         yield as_name(label), left, top, width, height, each.get("score"), area, each.get("iscrowd")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -54,11 +55,15 @@ class Detection(Task):
     unchecked_confidence = "Its scores are used only to rank its boxes."
     metrics = METRICS
     legend = LEGEND
+    takes_objects = True
 
     def owns(self, path: Path) -> bool:
         from howsure._core.tables.files.unpacking import first_text
 
         return is_truth(path) or (is_json(path) and bool(re.match(_DETECTIONS, first_text(path))))
+
+    def holds(self, cells: Sequence[Any]) -> bool:
+        return all(isinstance(e, Mapping) and {"boxes", "labels"} <= e.keys() for e in cells)
 
     def read_truth(self, label: Column, roles: Roles) -> tuple[Truth, Mask, list[Note]]:
         """An object is also the perfect detection of itself, which `corrected` relies on."""
