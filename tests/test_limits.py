@@ -42,6 +42,8 @@ CONSTANTS = {
     "Runs of a system": "retraining._reading.MOST_RUNS",
     "Candidates": "_candidates.picking.MOST_CANDIDATES",
     "Strata of a sample": "labels._sampling.strata.MOST_STRATA",
+    "Different values in masks": "_tasks.segmentation.task.MOST_CLASSES",
+    "Pixels in a mask": "_tasks.segmentation.masks.MOST_PIXELS",
     "Bins": "calibration._forecast.MOST_BINS",
     "Exact buckets": "calibration._assess.MOST_BUCKETS",
     "Detectors in a report": "abstention._analysis.MOST_DETECTORS",

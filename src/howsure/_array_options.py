@@ -85,6 +85,8 @@ class Options(ScoreOptions, total=False):
       forecast could see.
     - `history`, `season`: the series' earlier values, and the steps in a season. Give a data frame
       with `unique_id`, `ds` and `y`, beside `time`; a dict from series to values; or one series'.
+    - `ignore`, `background`: for masks, the value of pixels that are not scored, and the value that
+      is no class; by default 0. Either can be "none".
     - `event`, `horizon`: for survival, a column that is 1 where the event was seen, and the time at
       which to judge. scikit-survival's structured array as `y_true` needs no `event`.
     """
@@ -99,6 +101,8 @@ class Options(ScoreOptions, total=False):
     history: Any
     season: int | None
     event: Values
+    ignore: int | str | None
+    background: int | str | None
     horizon: float | None
 
 

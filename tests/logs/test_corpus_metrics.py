@@ -57,6 +57,7 @@ def run_of(folder, metric, pairs, figure, task="toy"):
         ("f1", classes(2), sk.f1_score, "f1"),
         ("f1", classes(2), lambda *e: sk.f1_score(*e, average="macro"), "f1_macro"),
         ("f1", classes(3), lambda *e: sk.f1_score(*e, average="macro"), "f1_macro"),
+        ("f1", classes(3), lambda *e: sk.f1_score(*e, average="weighted"), "f1_weighted"),
         ("mcc", classes(2), sk.matthews_corrcoef, "mcc"),
         ("mcc", classes(3), sk.matthews_corrcoef, "mcc"),
     ],

@@ -10,7 +10,7 @@ from howsure._core.metric import MetricLike
 
 
 class Keywords(TypedDict, total=False):
-    task: Literal["binary", "multiclass", "regression", "scores", "text", "ranking", "multilabel", "spans", "fields", "forecasting", "survival", "detection"] | None
+    task: Literal["binary", "multiclass", "regression", "scores", "text", "ranking", "multilabel", "spans", "fields", "forecasting", "survival", "detection", "segmentation"] | None
     label: str | None
     model: str | None
     baselines: str | Iterable[str] | None
@@ -55,6 +55,8 @@ class Keywords(TypedDict, total=False):
     event: str | None
     horizon: float | None
     images: Any
+    ignore: int | str | None
+    background: int | str | None
     fold: str | None
     repeat: str | None
     runs: bool | None

@@ -10,11 +10,13 @@ import numpy as np
 from howsure._core.columns import column_names
 from howsure._core.columns.column import Column
 from howsure._core.data.labels import loose_key
+from howsure._core.data.roles import SystemColumns
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
 from howsure._core.task import Task
 from howsure._guessing.systems import FITS, System, Target, families, merged, system_in
+from howsure._tasks import tasks
 from howsure._tasks.classification.reading.misreadings import CLEARLY, is_confidence
 
 # These help to find the header of a file.
@@ -47,6 +49,7 @@ def readings(
     specs = [*taken, *(possible_columns(model) if model else ())]
     used = {each.name for name in specs for each in table.any_named(name)}
     free = [name for name in _readable(table) if name not in used]
+    task = task or _evident([table.column(each) for each in free[:_MOST_TRIED]])
     if task and (own := task.columns_among([table.column(each) for each in free])):
         return list(_as_task_suggests(table, label, model, *own))
     if label is not None:
@@ -68,6 +71,14 @@ def readings(
     if found and not found[0].doubt:
         return list(_of_stacked_rows(table, found[0], free))
     return found
+
+
+def _evident(columns: Sequence[Column]) -> Task | None:
+    """A task that knows its columns one by one, as by the files that they name."""
+    for task in (each for each in tasks() if not (each.has_classes or each.is_quantity)):
+        if sum(task.recognises(e, [SystemColumns(e.name, [e])]) for e in columns) > 1:
+            return task
+    return None
 
 
 def _as_task_suggests(

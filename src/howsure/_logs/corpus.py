@@ -17,7 +17,7 @@ from howsure._core.wording import quoted
 from howsure._tasks.catalogue import metric
 
 # A task may average F1 over its classes in any of these ways, and only its logged figure tells.
-_WAYS_OF_F1 = ("f1", "f1_macro")
+_WAYS_OF_F1 = ("f1", "f1_macro", "f1_weighted", "f1_micro")
 
 
 def accept_pairs(run: Run) -> None:

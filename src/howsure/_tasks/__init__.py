@@ -68,6 +68,11 @@ TASKS = {
         "howsure._tasks.detection._analysis",
         "howsure._tasks.detection._options",
     ),
+    "segmentation": Listed(
+        "howsure._tasks.segmentation.task:Segmentation",
+        "howsure._tasks.segmentation._analysis",
+        "howsure._tasks.segmentation._options",
+    ),
 }
 
 

@@ -105,6 +105,11 @@ class Measure(ABC):
         return self.design.support()
 
     @property
+    def leverage(self) -> float:
+        """How many times its share a row can move the value, as one of a rare class does."""
+        return 1.0
+
+    @property
     def sides(self) -> tuple[Support, ...]:
         """The evidence in the positive and the negative rows, if the value compares the two."""
         return ()

@@ -41,7 +41,7 @@ def of_totals(systems: Sequence[Measure], _: Randomness) -> Interval:
     first = min(systems, key=lambda each: each.support.effective_rows)
     influence = contrast([each.influence for each in systems])
     span = first.bounds[1] if math.isfinite(first.bounds[1]) else first.whole
-    step = span / (first.support.effective_rows * left_by_groups(systems))
+    step = span * first.leverage / (first.support.effective_rows * left_by_groups(systems))
     variance = influence.variance
     # Rare outputs can be wholly wrong. Small slips, however many, say nothing about those.
     unseen = (1.5 * step) ** 2 / (1 + variance / step**2 / 2)
