@@ -200,10 +200,12 @@ class Voters(People):
     taste: float
     ties: float = 0.2
     left: float = 0.3
+    spread: float = 1.0
 
     def draw(self, prompts: int, each: int, pool: int, rng: np.random.Generator) -> dict[str, Any]:
         """The first two systems are equally strong."""
-        strengths = np.linspace(1, -1, self.systems - 1)[[0, *range(self.systems - 1)]]
+        places = [0, *range(self.systems - 1)]
+        strengths = self.spread * np.linspace(1, -1, self.systems - 1)[places]
         items, raters = np.arange(prompts).repeat(each), rng.integers(pool, size=prompts * each)
         sides = _chosen(rng, len(items), self.systems, 2)
         luck, taste = (rng.normal(size=(n, self.systems)) for n in (prompts, pool))

@@ -104,9 +104,7 @@ def _calibration(sample: Sample, population: Population, _: dict[str, Any]) -> F
         return findings | {f"any class: {question}": any(c.miscalibrated for c in found.classes)}
     curve = hs.calibration.net_benefit(y, scores, **options)
     at = curve.thresholds.index(BENEFIT_AT)
-    # On few groups the scores can run the wrong way by chance, which is otherwise taken for a slip.
-    named = options | {"labels": {"y_pred": "1"}}
-    cost = hs.estimate(hs.calibration.expected_cost(*COSTS), y, scores, **named)
+    cost = hs.estimate(hs.calibration.expected_cost(*COSTS), y, scores, **options)
     return findings | {
         "net benefit": (curve.low[at], curve.high[at]),
         "expected cost": _limits(cost),

@@ -11,7 +11,6 @@ from pytest import approx  # noqa: PT013
 from samples import codes, limits
 from scipy import stats
 from scipy.special import expit
-from statsmodels.stats.multitest import multipletests
 
 import howsure as hs
 from howsure.human import rank
@@ -65,17 +64,15 @@ def test_plausible_ranks_part_only_what_the_votes_part():
     assert sum(each.wins + each.ties + each.losses for each in found.pairs) == 1200
 
 
-def test_ranks_step_down_as_holms_method_does():
-    table, gained = votes_table(prompts=60).filter(pl.col("winner") != "tie"), 0
-    for count in range(60, 300, 12):
+def test_the_p_values_of_leads_are_those_of_a_logistic_regression():
+    table = votes_table(prompts=60).filter(pl.col("winner") != "tie")
+    for count in range(60, 300, 48):
         fit = regression(table.head(count))
         terms, covariance = CENTRING @ fit.params, CENTRING @ fit.cov_params() @ CENTRING.T
         gaps, others = terms[:, None] - terms, ~np.eye(4, dtype=bool)
         variances = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
         p_values = 2 * stats.norm.sf(np.abs(gaps[others]) / np.sqrt(variances[others]))
-        parted = np.zeros((4, 4), bool)
-        families = p_values.reshape(4, 3)
-        parted[others] = np.ravel([multipletests(each, method="holm")[0] for each in families])
+        expected = np.where((gaps[others] > 0) & (p_values < 0.05), p_values.clip(1e-4), 1)
         votes = Matches(
             4,
             *(np.searchsorted(list("ABCD"), table[e][:count].to_list()) for e in ("left", "right")),
@@ -83,10 +80,8 @@ def test_ranks_step_down_as_holms_method_does():
             np.ones(count),
             np.empty((count, 0)),
         )
-        beats = Uncertainty(votes, terms, None, None).beats(terms, 0.05)
-        assert (beats == (parted & parted.T & (gaps > 0))).all()
-        gained += 2 * beats.sum() > (p_values < 0.05 / 3).sum()
-    assert gained
+        leads = Uncertainty(votes, terms, None, None).leads(terms, 0.05, 1e-4)
+        assert leads[others] == approx(expected, rel=0.1)
 
 
 def test_the_bootstrap_is_near_the_default_on_many_prompts():

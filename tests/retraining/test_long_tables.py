@@ -42,6 +42,13 @@ def test_the_numbers_are_those_of_the_wide_table(how, systems):
     assert len(shown(compose(found._evaluation), folds=False).split()) <= 600
 
 
+def test_a_fold_column_that_is_not_named_gets_a_warning():
+    long = stacked(WIDE.filter(repeat=0))
+    assert "suggests a cross-validation" in repr(hs.evaluate(long, **LONG))
+    assert "suggests a cross-validation" not in repr(hs.evaluate(long, **LONG, fold="fold"))
+    assert "suggests a cross-validation" not in repr(hs.evaluate(long.filter(fold=0), **LONG))
+
+
 @pytest.mark.parametrize("runs", [1, 2])
 def test_systems_may_have_other_seeds_and_fewer(runs):
     wide, is_old = WIDE.with_columns(a="stars", b="fit"), pl.col("variable") == "b"

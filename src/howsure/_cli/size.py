@@ -164,7 +164,13 @@ def size(
     facts.append(
         f"a correlation of {icc:g} within groups" if group_size > 1 else "independent rows"
     )
-    for sentence in (answer, f"This assumes {listed(facts)}.", f"Method: {method}."):
+    assumes = f"This assumes {listed(facts)}."
+    if metric == "mse" and half_width is None:
+        assumes += (
+            " It allows for rare large errors. If the errors are close to normal, "
+            f"{option('metric', 'mean')} asks for far fewer rows."
+        )
+    for sentence in (answer, assumes, f"Method: {method}."):
         typer.echo(textwrap.fill(sentence, width=100))
 
 

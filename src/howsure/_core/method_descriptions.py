@@ -20,6 +20,7 @@ _SHROUT = "Shrout and Fleiss (1979), Psychological Bulletin 86, 420"
 _CAMERON = "Cameron, Gelbach and Miller (2011), Journal of Business and Economic Statistics 29, 238"
 _NADEAU = "Nadeau and Bengio (2003), Machine Learning 52, 239"
 _BAYLE = "Bayle, Bayle, Janson and Mackey (2020), NeurIPS 33, 16339"
+_BINDER = "Binder (1983), International Statistical Review 51, 279"
 _RUBIN = "Rubin (1981), Annals of Statistics 9, 130"
 
 METHODS = {
@@ -179,13 +180,13 @@ METHODS = {
         "reweighted mix",
         "The other rows are reweighted to the reference's mix of slices. What remains of the "
         "change lies within slices, and the rest is due to the mix.",
-        f"Kitagawa (1955), JASA 50, 1168. The intervals are {_OWN}.",
+        f"Kitagawa (1955), JASA 50, 1168; {_BINDER}.",
     ),
     "linearised": Method(
         "linearised",
         "Student's and Hall's limits from how each row or group moves the figure, with at least "
         "the variance that the scores predict and an allowance for rows that the sample may lack.",
-        f"Binder (1983), International Statistical Review 51, 279. The allowances are {_OWN}.",
+        f"{_BINDER}. The allowances are {_OWN}.",
     ),
     "ece-inverted": Method(
         "inverted calibration test",
@@ -236,8 +237,10 @@ METHODS = {
     "bradley-terry": Method(
         "Bradley-Terry",
         "Maximum likelihood, with a tie as half a win. Student's t with a jackknife variance over "
-        "items, widened for raters, and never under that of independent votes.",
-        f"Bradley and Terry (1952), Biometrika 39, 324; {_CAMERON}.",
+        "items, widened for raters, and never under that of independent votes. Ranges of ranks "
+        "come from closed testing with Simes' test.",
+        f"Bradley and Terry (1952), Biometrika 39, 324; {_CAMERON}; Goeman, Meijer, Krebs and "
+        "Solari (2019), Biometrika 106, 841.",
     ),
     "prediction-powered": Method(
         "prediction-powered",
@@ -286,7 +289,7 @@ METHODS = {
         "normal approximation; other figures move with it as far as they are correlated. The "
         "default interval is widened, as by Bonferroni, for all that cannot be told from the best.",
         "Tsamardinos, Greasidou and Borboudakis (2018), Machine Learning 107, 1895. The "
-        f"approximation, its use for other figures and the interval are {_OWN}.",
+        f"correction of other figures, and leaving clear losers out of the interval, are {_OWN}.",
     ),
     "anytime-betting": Method(
         "betting confidence sequence",

@@ -139,7 +139,7 @@ def oriented(scope: Scope, scores: Floats, name: str, higher_is_ood: bool | None
     """Higher for what is out of scope."""
     if higher_is_ood is not None:
         return scores if checks.flag("higher_is_ood", higher_is_ood) else -scores
-    if association(scores, scope.outside) >= -CLEARLY:
+    if association(scores, scope.outside, scope.design) >= -CLEARLY:
         return scores
     lower, higher = (
         f"higher_is_ood={way == 'higher'}"

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from howsure._core.arrays import Ints
-from howsure._core.columns.column_names import Names
+from howsure._core.columns.column_names import FOLD, Names
 from howsure._core.data.labels import categories
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -15,7 +15,6 @@ from howsure._core.wording import option, option_name, quoted
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
 
-_FOLD = Names(r"(cv_|k_?|outer_|test_)?fold(_(id|no|index))?")
 _REPEAT = Names(r"(cv_)?(rep|repeat|repetition|seed|random_state|run)(_(id|no|index))?")
 # Not every id is a row's: one of a class or an experiment repeats in any table.
 _ROW = Names(r"id|uid|uuid|row|(row|sample|item|example)_(id|index|idx)")
@@ -50,18 +49,25 @@ def refuse_repeats(plan: Plan, table: Table, fold: str) -> None:
 
 
 def note_on_folds(inputs: Inputs) -> Iterator[Note]:
+    plan = inputs.plan
+    names = plan.logs.systems[0].run.fold_columns if plan.logs else _fold_columns(inputs)
+    if names:
+        advice = f": add {option('fold', names[0])}" * ("fold" not in plan.refused)
+        message = (
+            f"The column {quoted(names[0])} suggests a cross-validation. If so, the intervals "
+            f"here are too narrow{advice}."
+        )
+        yield Note("unnamed_folds", message)
+
+
+def _fold_columns(inputs: Inputs) -> list[str]:
     plan, table = inputs.plan, inputs.dataset.table
-    if plan.logs or plan.drawn is not None or not (names := _FOLD.among(table.names)):
-        return
+    if plan.drawn is not None or not (names := FOLD.among(table.names)[:1]):
+        return []
     with suppress(InputError):  # The column holds lists, or its name stands twice.
-        table = _with_columns(plan, table, names[:1])
-        if _count(_codes(table, names[0])[inputs.predictions.rows]) > 1:
-            advice = f": add {option('fold', names[0])}" * ("fold" not in plan.refused)
-            message = (
-                f"The column {quoted(names[0])} suggests a cross-validation. If so, the intervals "
-                f"here are too narrow{advice}."
-            )
-            yield Note("unnamed_folds", message)
+        folds = _codes(_with_columns(plan, table, names), names[0])
+        return names if _count(folds[inputs.predictions.rows]) > 1 else []
+    return []
 
 
 def _with_columns(plan: Plan, table: Table, names: list[str]) -> Table:

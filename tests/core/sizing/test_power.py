@@ -45,16 +45,17 @@ def test_mcnemar_rows_have_the_exact_power_asked_for(difference, disagreement, w
 
 @pytest.mark.parametrize("level", [0.9, 0.95, 0.99])
 @pytest.mark.parametrize(("difference", "sd"), [(1, 2), (-3, 2), (0.01, 0.2)])
-def test_a_mean_agrees_with_statsmodels(difference, sd, level):
-    reference = TTestPower()
-    effect, assumed = abs(difference) / sd, {"sd": sd, "confidence_level": level}
+def test_a_mean_is_statsmodels_t_test_on_half_the_freedom(difference, sd, level):
+    def reference(gap, rows):
+        return TTestPower().power(abs(gap) / sd, rows, 1 - level, df=(rows - 1) / 2)
+
+    assumed = {"sd": sd, "confidence_level": level}
     n = hs.power(difference=difference, **assumed)
-    assert reference.power(effect, n, 1 - level) >= 0.8 > reference.power(effect, n - 1, 1 - level)
+    assert reference(difference, n) >= 0.8 > reference(difference, n - 1)
     assert hs.power(n=5, difference=difference, **assumed) == pytest.approx(
-        reference.power(effect, 5, 1 - level), abs=1e-6
+        reference(difference, 5), abs=1e-6
     )
-    smallest = hs.power(n=40, **assumed)
-    assert reference.power(smallest / sd, 40, 1 - level) == pytest.approx(0.8, abs=1e-6)
+    assert reference(hs.power(n=40, **assumed), 40) == pytest.approx(0.8, abs=1e-6)
 
 
 def test_a_grouped_mean_is_a_t_test_of_the_groups_means_on_half_the_freedom():

@@ -116,6 +116,8 @@ def test_the_typical_interval_is_as_narrow_as_asked(assumed):
         {"difference": 0.06, "disagreement": 0.1},
         {"metric": "recall", "difference": 0.1, "disagreement": 0.2, "prevalence": 0.3},
         {"difference": 0.3, "sd": 1},
+        {"difference": 1, "sd": 1},
+        {"difference": 2, "sd": 1},
         AUC | {"difference": 0.06, "correlation": 0.6},
         GROUPS | {"difference": 0.06, "disagreement": 0.1},
         GROUPS | {"difference": 0.5, "sd": 1},
@@ -138,24 +140,35 @@ def test_the_difference_is_found_as_often_as_asked(assumed):
     assert LEAST_POWER < found < 0.9
 
 
+LOSSES = {
+    "brier": lambda y, p: (p - y) ** 2,
+    "log_loss": lambda y, p: -np.log(np.where(y, p, 1 - p)),
+    "mae": lambda y, p: abs(p - y),
+    "mse": lambda y, p: (p - y) ** 2,
+}
+
+
 @pytest.mark.parametrize(
-    ("metric", "population"),
+    ("metric", "sized_as", "population", "most"),
     [
-        ("brier", Binary("", 0.4, (0.85, 0.7))),
-        ("mae", Regression("", "lognormal", (1, 1.3))),
+        ("brier", "brier", Binary("", 0.4, (0.85, 0.7)), 0.9),
+        ("log_loss", "log_loss", Binary("", 0.4, (0.85, 0.7)), 0.9),
+        ("mae", "mae", Regression("", "lognormal", (1, 1.3)), 0.9),
+        ("mse", "mse", Regression("", "lognormal", (1, 1.3)), 0.95),
+        ("mse", "mean", Regression("", "normal", (1, 1.3)), 0.9),
     ],
-    ids=["brier", "mae"],
+    ids=["brier", "log_loss", "mae", "mse", "mse of normal errors, as a mean"],
 )
-def test_a_difference_of_losses_is_found_as_often_as_asked(metric, population):
+def test_a_difference_of_losses_is_found_as_often_as_asked(metric, sized_as, population, most):
     rng = np.random.default_rng(0)
 
     def draw(rows):
         y, (new, old, _) = population.rows(Independent(rows).draw(rng)[0], rng)
         return y, new, old
 
-    (y, new, old), exponent = draw(100_000), 2 if metric == "brier" else 1
-    gaps = abs(new - y) ** exponent - abs(old - y) ** exponent
-    n = hs.power(metric=metric, difference=gaps.mean(), sd=gaps.std())
+    y, new, old = draw(400_000)
+    gaps = LOSSES[metric](y, new) - LOSSES[metric](y, old)
+    n = hs.power(metric=sized_as, difference=gaps.mean(), sd=gaps.std())
     found = np.mean([hs.compare(metric, *draw(n)).p_value < 0.05 for _ in range(1000)])
     print(f"{n} rows: found {found:.0%} of the time")
-    assert LEAST_POWER < found < 0.9
+    assert LEAST_POWER < found < most

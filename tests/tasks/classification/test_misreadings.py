@@ -138,3 +138,18 @@ def test_a_period_that_loses_all_its_rows_is_named():
     (message,) = [w["message"] for w in report["warnings"] if w["code"] == "slice_left_out"]
     assert "2024-01-07" in message
     assert len(report["slices"]) == 2
+
+
+@pytest.mark.parametrize("role", ["groups", "time"])
+def test_scores_that_run_the_wrong_way_by_the_luck_of_a_few_groups_are_scored(role):
+    y, design = np.repeat([0, 1], 240), {role: np.arange(480) // 40}
+    p = np.repeat([0.9, 0.8, 0.6, 0.5, 0.3, 0.2, 0.7, 0.6, 0.4, 0.3, 0.2, 0.1], 40)
+    with pytest.raises(hs.InputError, match="lower for the positive class"):
+        hs.estimate("roc_auc", y, p)
+    assert hs.estimate("roc_auc", y, p, **design).value < 0.5
+    assert hs.abstention.detection(y, p, **design).auroc.value < 0.5
+
+
+def test_reversed_scores_are_refused_on_a_few_groups_too():
+    with pytest.raises(hs.InputError, match="lower for the positive class"):
+        hs.estimate("roc_auc", Y, 1 - P, groups=np.arange(300) // 50)

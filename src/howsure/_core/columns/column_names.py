@@ -56,6 +56,7 @@ SPREAD = Names(_with_word("lo|low|lower|hi|high|upper|min|max|std|sd|se|var|q(?!
 BASELINE = Names(_with_word("baseline|base|old|prev|previous|current|naive|dummy|prod|champion"))
 SYSTEM = Names(r"(model|system|method|algorithm|classifier)(_name)?")
 RERUN = Names(r"epoch|checkpoint|seed|run")
+FOLD = Names(r"(cv_|k_?|outer_|test_)?fold(_(id|no|index))?")
 SPLIT = Names(r"split|set|subset|partition")
 ID = Names(r"(\w+_)?id|uid|uuid")
 # What several rows can belong to.

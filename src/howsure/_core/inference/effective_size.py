@@ -31,13 +31,13 @@ def too_unequal(design: Design) -> str | None:
     )
 
 
-def shrunk_size(row_size: _Size, groups: _Size) -> _Size:
+def shrunk_size(row_size: _Size, groups: _Size, unseen: float = 0.5) -> _Size:
     """An effective size, pulled towards the effective number of groups.
 
-    It counts half a group's worth of evidence that rows within a group are identical, which
+    It counts `unseen` of a group's worth of evidence that rows within a group are identical, which
     allows for a bad group that happened not to be sampled.
     """
-    return (groups + 0.5) / (groups / row_size + 0.5 / groups)
+    return (groups + unseen) / (groups / row_size + unseen / groups)
 
 
 def effective_size(measure: Measure, rows: float, ratio: float | None) -> float:

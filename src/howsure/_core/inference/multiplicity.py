@@ -1,11 +1,12 @@
 """Many tests at once: their adjusted p-values, and the ranks that they leave open."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from howsure._core.arrays import Mask
+from howsure._core.arrays import Floats, Mask
 
 Adjustment = Literal["holm", "bh"]
 
@@ -29,6 +30,25 @@ def adjusted(
     for at, p in zip(order, rising, strict=True):
         result[places[at]] = min(float(p), 1.0)
     return result
+
+
+def simes_level(p_values: Floats, alpha: float) -> float:
+    """Hommel's (1988) level for each test: alpha over the largest set that Simes' test keeps."""
+    rising, steps = np.sort(p_values), np.arange(1, len(p_values) + 1)
+
+    def is_rejected(size: int) -> bool:
+        return bool((rising[-size:] * size <= steps[:size] * alpha).any())
+
+    return alpha / max(bisect_left(steps.tolist(), True, key=is_rejected), 1)
+
+
+def fewest_true(p_values: Floats, level: float) -> int:
+    """How many of these findings at least are true, given their family's `simes_level`.
+
+    It may be more than can be named. Goeman, Meijer, Krebs and Solari (2019), Biometrika 106, 841.
+    """
+    doubtful = np.ceil(np.sort(p_values) / level).clip(1) - 1
+    return int((np.arange(1, len(p_values) + 1) - doubtful).max(initial=0))
 
 
 def plausible_ranks(beats: Mask) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from howsure._core.columns import column_names
 from howsure._core.columns.column import finite_numbers, refuse_rows
 from howsure._core.data.labels import categories
 from howsure._core.errors import InputError
@@ -51,14 +52,22 @@ def read_long_table(
         cases = frame.select("system", item=pl.format("{}/{}", "item", RUN))
     if cases.is_duplicated().any():
         frame = frame.with_columns(_marks(table, cases, own, id))
-    source, runs = table.sources[0], []
+    source, runs, folds = table.sources[0], [], _fold_columns(table)
     by_system = frame.partition_by("system", as_dict=True, include_key=False)
     for (name,), rows in sorted(by_system.items()):
         run = Run(TOOL, [str(name)], Path(source.name), Retention.of(fields), list(source.paths))
         run.metrics[""], run.field_names = {values.name: None}, dict.fromkeys(table.names)
+        run.fold_columns = folds
         run.notes += [*table.notes, *notes]
         runs.append(run.with_attempts(rows))
     return runs
+
+
+def _fold_columns(table: Table) -> list[str]:
+    with suppress(InputError):  # The column holds lists, or its name stands twice.
+        names = column_names.FOLD.among(table.names)
+        return [name for name in names if categories(table.column(name))[0].codes.max() > 0]
+    return []
 
 
 def _with_runs(

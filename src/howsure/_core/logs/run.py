@@ -82,6 +82,8 @@ class Run:
     # Whether the attempts with a `human` label are the very ones that people saw.
     knows_replies: bool = False
     field_names: dict[str, None] = field(default_factory=dict)
+    # Of a long table: the columns that look like the folds of a cross-validation.
+    fold_columns: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     _rows: list[dict[str, Any]] = field(default_factory=list)
     _chunks: list[pl.DataFrame] = field(default_factory=list)

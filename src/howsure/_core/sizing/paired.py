@@ -20,6 +20,8 @@ from howsure._core.sizing.paired_tests import DeLong, McNemar, PairedT
 from howsure._core.wording import counted, option, percent
 
 USUAL_POWER = 0.8
+# A standard deviation says nothing of a tail. By simulation, these are enough for lognormal errors.
+_TAILS = {"brier": 4, "log_loss": 4, "mae": 4, "mse": 100}
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,16 @@ def power(
 
     - for a proportion, McNemar's score test, which for a difference d and a disagreement ψ needs
       `(z √ψ + z_power √(ψ - d²))² / d²` rows (Connor, Biometrics 43, 1987, 207-211);
-    - for a mean, the paired t test, by the noncentral t distribution, with the variance of a loss
-      raised by `ln(n)² / n` for its largest rows;
+    - for a mean, the paired t test, by the noncentral t distribution. The variance of a loss is
+      raised by `4 / √n` of itself for its tail, and that of `mse` by `100 / √n`. For squared errors
+      that are known to be light in the tail, `mean` asks for far fewer rows;
     - for AUC, the padded DeLong test (after DeLong, DeLong and Clarke-Pearson, Biometrics 44,
       1988, 837-845), for scores that are normal with one spread in both classes.
 
     Groups multiply the variance by `1 + (group_size - 1) icc`, and leave one degree of freedom
-    less than their number (for AUC, those of the rarer class). A grouped mean is given half of
-    these, to pay for the correction for skewness that `compare_means` makes. The power is averaged
-    over how many groups, or for AUC rows, happen to be of each class.
+    less than their number (for AUC, those of the rarer class). A mean, grouped or not, is given
+    half its degrees of freedom, to pay for the correction for skewness that `compare_means` makes.
+    The power is averaged over how many groups, or for AUC rows, happen to be of each class.
 
     Args:
         n: The rows in the test set.
@@ -106,8 +109,7 @@ def power(
             metric, disagreement=disagreement, prevalence=prevalence, correlation=correlation
         )
         spread = number("sd", sd, "the standard deviation of the rows' differences", 0)
-        is_loss = metric not in ("mean", "bias")
-        study = _Study(PairedT(spread, grouping, alpha, is_loss), fewest_units=2)
+        study = _Study(PairedT(spread, grouping, alpha, _TAILS.get(metric, 0)), fewest_units=2)
     else:
         refuse_unused(metric, sd=sd, disagreement=disagreement)
         study = _aucs(expected, prevalence, correlation, grouping, alpha)

@@ -46,17 +46,15 @@ class PairedT:
     sd: float
     grouping: Grouping
     alpha: float
-    is_loss: bool = False
+    # How much a loss's tail adds to the variance of one row. It fades as the root of the rows.
+    tail: float = 0.0
 
     def power(self, difference: float, units: float) -> float:
         rows = units * self.grouping.size
-        variance = self.grouping.design_effect / rows
-        if self.is_loss:
-            # The largest gap counts again. In an exponential tail it is about ln(rows) sd.
-            variance *= 1 + math.log(rows) ** 2 / rows
-        # A comparison also allows for skewness, and few groups give a noisy estimate of it. By
+        variance = self.grouping.design_effect / rows * (1 + self.tail / math.sqrt(rows))
+        # A comparison also allows for skewness, and few units give a noisy estimate of it. By
         # simulation, that costs about as much power as half the degrees of freedom.
-        degrees = max((units - 1) / 2, 1) if self.grouping.is_grouped else units - 1
+        degrees = max((units - 1) / 2, 1)
         return _t_power(difference / self.sd, math.sqrt(variance), degrees, self.alpha)
 
 

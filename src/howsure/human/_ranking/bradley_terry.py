@@ -15,6 +15,8 @@ from howsure.human._intervals import further_square, variance_if_alike
 # A bias beyond this many logits is a fit on its way to infinity.
 _ENDLESS = 15.0
 _MOST_STEPS = 200
+# These leave a p-value at most 3% too high, among 1,000 systems.
+_HALVINGS = 8
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,9 @@ class Uncertainty:
         first, least = self._first, variances(self._least)
         if first is None:
             return np.asarray(np.abs(stdtrit(1e9, alpha / 2)) * np.sqrt(least))
-        own, freedom = variances(first.covariance), np.maximum(fewest(first.sets) - 1, 1)
+        own, freedom = variances(first.covariance), np.maximum(first.sets - 1, 1)
+        if pairs is not None:
+            freedom = _welch(np.maximum(first.covariance, self._least).diagonal(), freedom, pairs)
         squares = stdtrit(freedom, alpha / 2) ** 2 * np.maximum(own, least)
         if self._second is not None and self._cells is not None:
             sets = fewest(self._second.sets)
@@ -177,22 +181,33 @@ class Uncertainty:
             squares += further_square(variances(self._second.covariance), if_alike, sets - 1, alpha)
         return np.where(fewest(first.counts) < 2, np.inf, np.sqrt(squares))
 
-    def beats(self, terms: Floats, alpha: float) -> Mask:
-        """Which system is shown to be stronger than which.
+    def leads(self, terms: Floats, alpha: float, least: float) -> Floats:
+        """The two-sided p-value of each system's lead over each other; 1 if it is over alpha.
 
-        Each system's comparisons are a family, in which Holm's method steps down. A pair must be
-        parted in the families of both, so that their ranges of ranks agree.
+        The reach has no inverse, so p-values are rounded up, by bisection down to the `least`.
         """
-        size, gaps = len(terms), terms[:, None] - terms
-        parted = np.zeros((size, size), np.bool_)
-        own, other = np.nonzero(~np.eye(size, dtype=np.bool_))
-        while len(own):
-            levels = alpha / (size - 1 - parted.sum(axis=1))[own]
-            found = np.abs(gaps[own, other]) > self.reach(levels, (own, other))
-            parted[own[found], other[found]] = True
-            again = ~found & np.isin(own, own[found])
-            own, other = own[again], other[again]
-        return np.asarray(parted & parted.T & (gaps > 0))
+        own, other = np.nonzero(terms[:, None] > terms)
+        gaps, found = terms[own] - terms[other], np.ones((len(terms), len(terms)))
+
+        def clear_at(levels: Floats) -> Mask:
+            is_clear = gaps > self.reach(levels, (own, other))
+            found[own[is_clear], other[is_clear]] = levels[is_clear]
+            return np.asarray(is_clear)
+
+        for level, goes_on in ((alpha, True), (least, False)):
+            rest = clear_at(np.full(len(own), level)) == goes_on
+            own, other, gaps = own[rest], other[rest], gaps[rest]
+        for halving in range(1, _HALVINGS + 1):
+            clear_at(found[own, other] * (least / alpha) ** (0.5**halving))
+        return found
+
+
+def _welch(variances: Floats, freedom: Floats, pairs: tuple[Ints, Ints]) -> Floats:
+    """Satterthwaite's degrees of freedom. The two share their items, so at most the greater."""
+    parts, each = variances[np.array(pairs)], freedom[np.array(pairs)]
+    return np.asarray(
+        np.minimum(parts.sum(axis=0) ** 2 / (parts**2 / each).sum(axis=0), each.max(axis=0))
+    )
 
 
 def resampled(votes: Matches, terms: Floats, units: Ints | None, randomness: Randomness) -> Floats:

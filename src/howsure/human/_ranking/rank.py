@@ -7,16 +7,16 @@ from typing import Any, Literal
 import numpy as np
 
 from howsure._core import checks
-from howsure._core.arrays import Mask
+from howsure._core.arrays import Floats
 from howsure._core.checks import RESAMPLES
 from howsure._core.errors import InputError
 from howsure._core.inference.cautions import FEW_ROWS, FEW_ROWS_IN_CLASS
 from howsure._core.inference.estimates import Inference
-from howsure._core.inference.multiplicity import plausible_ranks
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import counted, listed, on_tables, option, quoted
 from howsure.human._agreement.agreement import Coefficients, agreement_in
 from howsure.human._intervals import noted, rater_notes
+from howsure.human._ranking.rank_ranges import rank_ranges
 from howsure.human._ranking.strengths import CONFOUNDED, Strengths, matches_of
 from howsure.human._ranking.win_rates import WinRates
 from howsure.human._reading.ratings import Ratings, Scale
@@ -75,11 +75,12 @@ def rank(
     is_confounded = matches_of(votes, np.ones(len(votes))).is_confounded()
     position = model.bias("position")
     is_uneven = not is_confounded and _sides_matter(votes, position)
-    strengths, beats = model.strengths(position_held_equal=is_uneven)
+    strengths, leads = model.strengths(position_held_equal=is_uneven)
     if is_confounded:
         strengths = {name: noted(each, [_NEVER_SWAPPED]) for name, each in strengths.items()}
-        beats, pairs = beats & False, tuple(replace(each, p_adjusted=None) for each in pairs)
-    ranks = _ranks(votes.systems, beats, pairs, strengths)
+        leads, pairs = np.ones_like(leads), tuple(replace(each, p_adjusted=None) for each in pairs)
+    leads = _with_unranked(votes.systems, leads, pairs, strengths)
+    ranks = dict(zip(votes.systems, rank_ranges(leads, inference.alpha), strict=True))
 
     def standing(name: str) -> tuple[float, str]:
         """A system without a strength won or lost all that counts, and goes to that end."""
@@ -118,16 +119,19 @@ def _refuse_if_apart(votes: Votes) -> None:
         )
 
 
-def _ranks(
-    systems: Sequence[str], beats: Mask, pairs: Sequence[Record], strengths: Mapping[str, Estimate]
-) -> dict[str, tuple[int, int]]:
+def _with_unranked(
+    systems: Sequence[str],
+    leads: Floats,
+    pairs: Sequence[Record],
+    strengths: Mapping[str, Estimate],
+) -> Floats:
     """A system without a strength is placed by its own votes."""
     places = {name: at for at, name in enumerate(systems)}
     for pair in pairs:
         both = pair.system, pair.opponent or ""
         if pair.is_decided and any(strengths[name].value is None for name in both):
-            beats[places[both[0]], places[both[1]]] = True
-    return dict(zip(systems, plausible_ranks(beats), strict=True))
+            leads[places[both[0]], places[both[1]]] = 0
+    return leads
 
 
 def _of_design(votes: Votes, are_fixed: bool) -> Iterator[Note]:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from howsure._core.arrays import Floats, Ints, Mask, sums_by
+from howsure._core.arrays import Floats, Ints, sums_by
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.interval import Interval
 from howsure._core.results import Estimate, Note, undefined
@@ -55,24 +55,24 @@ class Strengths:
         self._votes = votes.among(self._core)
         self._clusters = Clusters.of(self._votes, raters_are_fixed)
 
-    def strengths(self, *, position_held_equal: bool) -> tuple[dict[str, Estimate], Mask]:
-        """With a matrix that says which system is shown to be stronger than which."""
+    def strengths(self, *, position_held_equal: bool) -> tuple[dict[str, Estimate], Floats]:
+        """With the p-value of each system's lead over each other; 1 where none is shown."""
         every, votes = self._every, self._votes
         met = sums_by(np.append(every.left, every.right), None).astype(np.intp).tolist()
         found = {
             s: undefined(_NO_GAP, self._level, n) for s, n in zip(every.systems, met, strict=True)
         }
-        beats = np.zeros((len(found), len(found)), np.bool_)
+        leads = np.ones((len(found), len(found)))
         if not len(self._core):
-            return found, beats
+            return found, leads
         if (fit := self._fitted(*["position"] * position_held_equal)) is None:
             for name in votes.systems if position_held_equal else ():
                 found[name] = replace(found[name], reason=_ALL_POSITION)
-            return found, beats
+            return found, leads
         matches, terms = fit[0], np.where(np.abs(fit[1]) < 1e-12, 0, fit[1])
         uncertainty, alpha = self._uncertainty(matches, terms), self._inference.alpha
-        beats[np.ix_(self._core, self._core)] = (
-            uncertainty.beats(terms[: len(self._core)], alpha) & self._beats_on_any_side()
+        leads[np.ix_(self._core, self._core)] = np.maximum(
+            self._leads(uncertainty, terms), self._leads_on_any_side()
         )
         reach, notes = uncertainty.reach(alpha), list[Note]()
         limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"
@@ -86,7 +86,7 @@ class Strengths:
                 method, terms[at], limits[:, at], found[name].n, uncertainty.units(at)
             )
             found[name] = noted(own, notes)
-        return found, beats
+        return found, leads
 
     def _fitted(self, *cues: str) -> tuple[Matches, Floats] | None:
         """With a term for each cue. `None` if the strengths mimic one, or a term is endless."""
@@ -95,12 +95,15 @@ class Strengths:
             return None
         return matches, terms
 
-    def _beats_on_any_side(self) -> Mask:
+    def _leads(self, uncertainty: Uncertainty, terms: Floats) -> Floats:
+        alpha = self._inference.alpha
+        return uncertainty.leads(terms[: len(self._core)], alpha, alpha / len(self._every.systems))
+
+    def _leads_on_any_side(self) -> Floats | float:
         """A lead has to hold with position held equal too, unless sides were balanced."""
-        size = len(self._core)
         if (fit := self._fitted("position")) is None:
-            return np.full((size, size), not self._votes.mostly_on_one_side().any())
-        return self._uncertainty(*fit).beats(fit[1][:size], self._inference.alpha)
+            return float(self._votes.mostly_on_one_side().any())
+        return self._leads(self._uncertainty(*fit), fit[1])
 
     def bias(self, cue: Literal["position", "length"]) -> Estimate:
         """Length is judged with position held equal, where that can be done."""

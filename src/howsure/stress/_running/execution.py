@@ -216,7 +216,9 @@ class Execution:
                 f"{quoted(metric.name)} is for ready-made scores, and a model gives predictions."
             )
         for system, role in zip(systems, _ROLES, strict=False):
-            self.notes += check_against_labels(system, role, self.rows.y_true, self.options)
+            self.notes += check_against_labels(
+                system, role, self.rows.y_true, self.rows.design, self.options
+            )
         originals = [each.originals for each in systems]
         scorer = Scorer(metric, self.rows.y_true, originals, self.options.get("pos_label"))
         for own in originals:

@@ -87,7 +87,7 @@ class Scorer:
 
 
 def check_against_labels(
-    system: System, role: str, y_true: ArrayColumn, options: Given
+    system: System, role: str, y_true: ArrayColumn, design: Design, options: Given
 ) -> list[Note]:
     """Stops where the answers are all but certainly misread. `role` is model or baseline."""
     reader, answers = system.reader, system.originals
@@ -99,7 +99,8 @@ def check_against_labels(
             chances = [each.chances[reader.names[1]] if each else np.nan for each in answers]
             given = replace(_columns(role, chances), threshold=options.get("threshold"))
             truth = replace(truth, positive=truth.classes.find(reader.positive))
-            refuse_misread_scores(given, given.columns[0], np.array(chances), truth, reader.logits)
+            column, scores = given.columns[0], np.array(chances)
+            refuse_misread_scores(given, column, scores, truth, reader.logits, design)
         return []
     given = _columns(role, [each.label if each else None for each in answers])
     said = [

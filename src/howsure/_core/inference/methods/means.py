@@ -1,14 +1,15 @@
 """Intervals for means, which are seldom normal: losses are skewed, and ratings hit a ceiling."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from howsure._core.data.design import Influence
 from howsure._core.inference.effective_size import (
-    kept_share,
     kish_freedom,
     left_by_groups,
+    seen_share,
+    shrunk_size,
 )
 from howsure._core.inference.interval import (
     Interval,
@@ -28,6 +29,8 @@ _MANY_ROWS = 400
 # A difference of losses gets this share of the largest unit's variance once more.
 _GAP_TAIL = 0.5
 _ENOUGH_MISTAKES = 10
+# A bounded mean allows for at least this much of a group that was not sampled.
+_LEAST_UNSEEN = 0.25
 # Variation below this share of a value is floating-point noise.
 _ROUNDING = 1e-12
 
@@ -159,38 +162,42 @@ def _unseen_loss(systems: Sequence[Mean]) -> float:
 
 
 def _pseudo_row(measure: Mean) -> Interval:
-    """Gaffke's bound: a Bayesian bootstrap with one more row, at the bound that is being tested.
+    """Gaffke's bound: a Bayesian bootstrap with one more row, at the bound that is being tested."""
+    lower, upper = _towards(measure, upper=False), _towards(measure, upper=True)
+    interval = Interval("pseudo-row", lambda alpha: (lower(alpha / 2), upper(alpha / 2)))
+    if measure.design.is_plain:
+        return interval
+    return replace(interval, effective_n=float(_independent_rows([measure])))
 
-    Its first three moments are known, so a curve is fitted to them and nothing is drawn.
+
+def _towards(measure: Mean, *, upper: bool) -> Callable[[float], float]:
+    """One limit, from the chance of missing on its side.
+
+    The first three moments are known, so a curve is fitted to them and nothing is drawn.
     """
-    design, mean = measure.design, measure.mean
-    size, variance, added = measure.support.effective_rows, measure.variance, 1.0
+    design, mean, support = measure.design, measure.mean, measure.support
+    bound, rows, groups = measure.bounds[upper], support.effective_rows, support.effective_units
+    size, variance, added = rows, measure.variance, 1.0
     if design.groups is not None:
-        variance = measure.under(design.weights_only()).variance
-        kept = kept_share([measure])
-        size, variance = size * kept, variance / kept
+        # A missed group matters most if groups are unequal, or the mean is far from this bound.
+        room = abs(bound - mean) / ((measure.bounds[1] - measure.bounds[0]) or 1)
+        unseen = max(_LEAST_UNSEEN, 1 - groups / support.units, room**4 / 2)
+        size = shrunk_size(seen_share([measure]) * rows, groups, unseen)
+        variance = measure.under(design.weights_only()).variance * rows / size
         # An effective row now stands for several, which would seldom all be at the bound. But a
         # group that is worth little more than one row is much like copies of it.
-        added = min(max((1 + kept) / 2, measure.support.effective_units / size), 1)
+        added = min(max((1 + size / rows) / 2, groups / size), 1)
     second = variance * max(size - 1, 0)
     third = skewness_of(measure.influence) * variance**1.5 * max(size - 1, 0) ** 2
-
-    def limit(bound: float, tail: float, upper: bool) -> float:
-        total = size + added
-        centre = (size * mean + added * bound) / total
-        rows, extra = mean - centre, bound - centre
-        spread = (size * (second + rows**2) + added * extra**2) / (total * (total + 1))
-        cubes = size * (third + 3 * second * rows + rows**3) + added * extra**3
-        lean = 2 * cubes / (total * (total + 1) * (total + 2))
-        if spread**1.5 == 0:
-            return centre
-        return centre + math.sqrt(spread) * pearson(lean / spread**1.5, tail, upper)
-
-    def limits(alpha: float) -> tuple[float, float]:
-        return limit(measure.bounds[0], alpha / 2, False), limit(measure.bounds[1], alpha / 2, True)
-
-    interval = Interval("pseudo-row", limits)
-    return interval if design.is_plain else replace(interval, effective_n=float(size))
+    total = size + added
+    centre = (size * mean + added * bound) / total
+    own, extra = mean - centre, bound - centre
+    spread = (size * (second + own**2) + added * extra**2) / (total * (total + 1))
+    cubes = size * (third + 3 * second * own + own**3) + added * extra**3
+    lean = 2 * cubes / (total * (total + 1) * (total + 2))
+    if spread**1.5 == 0:
+        return lambda _: centre
+    return lambda tail: centre + math.sqrt(spread) * pearson(lean / spread**1.5, tail, upper)
 
 
 # Fewer values than this do not tell a heavy tail from a light one. They are the tail of 100 rows.

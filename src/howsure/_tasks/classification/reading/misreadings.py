@@ -4,9 +4,11 @@ import numpy as np
 
 from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.columns.column import Column, found_in
+from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes, loose_key
 from howsure._core.data.predictions import Truth
 from howsure._core.data.roles import SystemColumns
+from howsure._core.data.sampling import Sampling, SamplingValues
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import is_quotable, listed, option, quoted
@@ -21,7 +23,12 @@ _MOST_SPELT = 30
 
 
 def refuse_misread_scores(
-    system: SystemColumns, column: Column, scores: Floats, truth: Truth, logits: bool
+    system: SystemColumns,
+    column: Column,
+    scores: Floats,
+    truth: Truth,
+    logits: bool,
+    sampling: Sampling | Design,
 ) -> None:
     if system.is_vetted or system.scored_class is not None or truth.positive is None:
         return
@@ -41,7 +48,7 @@ def refuse_misread_scores(
             is_borne_out = agreement >= CLEARLY or _expect_as_many(own, is_positive)
             if system.label_beside is not None or not is_borne_out:
                 raise InputError(_of_confidence(system, column, positive, as_they_are))
-    if agreement < -CLEARLY:
+    if agreement < -CLEARLY and _is_reversed_by_design(scores, truth, known, sampling):
         raise InputError(
             f"The scores in {column.describe()} are lower for the positive class, "
             f"{quoted(positive)}, than for {quoted(other)}. If they are scores for "
@@ -50,7 +57,21 @@ def refuse_misread_scores(
         )
 
 
-def association(scores: Floats, is_positive: Mask) -> float:
+def _is_reversed_by_design(
+    scores: Floats, truth: Truth, known: Mask, sampling: Sampling | Design
+) -> bool:
+    """Related rows run the wrong way by chance more easily."""
+    if isinstance(sampling, Design):
+        rows = np.flatnonzero(known)
+        design = sampling.take(rows)
+    else:
+        values = SamplingValues(sampling)
+        rows = np.flatnonzero(np.all([known, *(~absent for *_, absent in values.absent)], axis=0))
+        design = values.design(len(rows), rows) if len(rows) else Design(0)
+    return association(scores[rows], truth.codes[rows] == truth.positive, design) < -CLEARLY
+
+
+def association(scores: Floats, is_positive: Mask, design: Design | None = None) -> float:
     """How many standard errors higher the positives' scores are, on at most 20,000 rows."""
     step = max(len(scores) // 10_000, 1)
     scores, is_positive = scores[::step], is_positive[::step]
@@ -60,7 +81,17 @@ def association(scores: Floats, is_positive: Mask) -> float:
     ranks = (counts.cumsum() - counts / 2)[places]
     if len(counts) == 1:
         return 0.0
-    return float(np.corrcoef(ranks, is_positive)[0, 1] * np.sqrt(len(scores) - 1))
+    sides = (each - each.mean() for each in (ranks, is_positive * 1.0))
+    products = np.prod([each / each.std() for each in sides], axis=0)
+    layers = [each.groups for each in design.layers()] if design else []
+    errors = [_jackknife(each[::step], products) for each in layers if each is not None]
+    return float(products.mean() / max([1 / np.sqrt(len(scores) - 1), *errors]))
+
+
+def _jackknife(groups: Ints, values: Floats) -> float:
+    """The standard error of their mean, from leaving out one group at a time."""
+    others = np.maximum(len(values) - np.bincount(groups), 1)
+    return float(np.linalg.norm(np.bincount(groups, values - values.mean()) / others))
 
 
 def _expect_as_many(scores: Floats, is_positive: Mask) -> bool:

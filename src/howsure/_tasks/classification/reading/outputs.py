@@ -61,7 +61,7 @@ def read_classifier(
             + f" If it is the confidence in a label, give {option(system.role, both)}."
             * (system.label_beside is not None)
         )
-    refuse_misread_scores(system, column, scores, truth, logits)
+    refuse_misread_scores(system, column, scores, truth, logits, roles.sampling)
     scores = _for_the_positive(system, scores, truth, logits)
     return from_scores(system, column, scores, truth, logits), np.isnan(scores)
 
