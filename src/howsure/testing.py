@@ -14,8 +14,11 @@ from howsure._core.inference.comparisons import GOOD_SIGNS
 from howsure._core.inference.requirements import Requirement
 from howsure._core.metric import Metric, MetricLike
 from howsure._core.results import Comparison, Estimate
+from howsure._core.wording import quoted
+from howsure._tasks.classification.parity import FIGURES, figure_named
+from howsure.slices._fairness.figures import fairness
 
-__all__ = ["assert_good_enough", "assert_no_worse"]
+__all__ = ["assert_fair", "assert_good_enough", "assert_no_worse"]
 
 
 def assert_good_enough(
@@ -67,6 +70,38 @@ def assert_no_worse(
     is_same = np.array_equal(as_array(y_pred, "y_pred"), as_array(baseline, "baseline"))
     what, bar = "Model minus baseline", Requirement(-sign * margin, sign)
     if failure := _failure(claim, found.difference, bar, what, is_flat=is_same):
+        raise AssertionError(failure)
+    return found
+
+
+def assert_fair(
+    metric: str,
+    y_true: Values,
+    y_pred: Values,
+    by: Values,
+    *,
+    target: float,
+    reference: object = None,
+    favourable: object = None,
+    **options: Unpack[Options],
+) -> Estimate:
+    """Assert that `"impact_ratio"` is at least `target`, or a difference between groups at most.
+
+    The arguments are those of `howsure.slices.fairness`.
+    """
+    __tracebackhide__ = True
+    name = checks.one_of("metric", figure_named(metric) or metric, tuple(FIGURES))
+    chosen, target = FIGURES[name], checks.number("target", target)
+    if not chosen.bounds[0] <= target <= chosen.bounds[1]:
+        raise InputError(f"A target of {target:g} is outside the range of {chosen.title}.")
+    if chosen.needs_truth and y_true is None:
+        raise InputError(f"{name} compares errors, so it needs y_true.")
+    every = fairness(y_true, y_pred, by, reference=reference, favourable=favourable, **options)
+    found: Estimate = getattr(every, name)
+    bar = Requirement(target, GOOD_SIGNS[chosen.direction])
+    claim = f"the {chosen.title} is at {'least' if bar.sign > 0 else 'most'} {target:g}"
+    what = f"With {quoted(every.favourable)} as the favourable outcome"
+    if failure := _failure(claim, found, bar, what, is_flat=False):
         raise AssertionError(failure)
     return found
 

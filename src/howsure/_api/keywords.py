@@ -67,6 +67,7 @@ class Keywords(TypedDict, total=False):
     finite_population: bool
     system: str | None
     score: str | None
+    favourable: object
     find_slices: bool
     calibrate: Literal["temperature", "platt", "isotonic"] | None
     bins: int

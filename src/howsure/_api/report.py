@@ -20,11 +20,14 @@ from howsure._core.wording import listed, printable, quoted, suggestion
 from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import Evaluation, read_evaluation
 from howsure._failures._saved import FailuresPart
+from howsure._plans.plan_file import Subject
+from howsure._plans.targets.quantities import quantity
 from howsure._registry.running import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose, compose_summary
 from howsure._tasks import TASKS
 from howsure._tasks.catalogue import resolve
+from howsure._tasks.classification.parity import figure_named
 from howsure._writers.files import checked_target, write_document
 
 if TYPE_CHECKING:
@@ -56,8 +59,13 @@ class Report:
     ) -> Estimate:
         """The `Estimate` of one metric: by default the model's, on all rows.
 
-        `system` names another system. A `slice` is `{"origin": "JFK"}` or `"origin=JFK"`.
+        `system` names another system. A `slice` is `{"origin": "JFK"}` or `"origin=JFK"`. For a
+        figure of fairness, it is the column of the groups, or one group for its own impact ratio.
         """
+        if figure := figure_named(metric):
+            rows = slice if isinstance(slice, str) else _spelled(_pairs(slice or ()))
+            subject = Subject(metric=figure, slice=rows or None)
+            return quantity(self._evaluation, subject, system).estimate
         name, conditions = self._metric(metric), self._slice(slice)
         found = {
             each.system: each

@@ -176,6 +176,14 @@ METHODS = {
         "Clopper-Pearson's limits. The upper limit of a largest gap needs no correction.",
         f"{_ZOU}; Dunn (1961), JASA 56, 52; Berger (1982), Technometrics 24, 295.",
     ),
+    "ratios": Method(
+        "MOVER for ratios",
+        "A ratio of shares of separate rows, from their Clopper-Pearson intervals. Its upper limit "
+        "has Bonferroni's correction for all the ratios that were looked at. The lower limit of "
+        "the least ratio needs none.",
+        "Donner and Zou (2012), Statistical Methods in Medical Research 21, 347; Berger (1982), "
+        "Technometrics 24, 295.",
+    ),
     "reweighted": Method(
         "reweighted mix",
         "The other rows are reweighted to the reference's mix of slices. What remains of the "

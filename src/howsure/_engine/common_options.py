@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from howsure._core import checks
+from howsure._core.columns.column_names import crossed_parts
 from howsure._engine.options import (
     CALIBRATION,
     COLUMN,
     COMPARING,
     FOR_CLASSES,
     FOR_LABELS,
+    LABEL,
     MAIN,
     MARK,
     NUMBER,
@@ -24,7 +26,6 @@ from howsure._engine.options import (
     STATISTICS,
     SWITCH,
     TEXT,
-    TEXTS,
     WEAK_SPOTS,
     WHOLE,
     Form,
@@ -45,9 +46,18 @@ def _class_names(_: str, given: object) -> "ClassNames":
     return class_names_from(given)
 
 
+def _slice_columns(name: str) -> list[str]:
+    return [name, *crossed_parts(name)]
+
+
+def _reference_columns(mark: str) -> list[str]:
+    return [mark, *_slice_columns(mark.partition("=")[0].strip())]
+
+
 _COLUMNS = COLUMN.repeated()
+_SLICES = replace(COLUMN, columns=_slice_columns).repeated()
+_REFERENCES = replace(COLUMN, columns=_reference_columns).shown_as("COL[=VALUE]").repeated()
 _METRICS = Form("NAME", list[str], "MetricLike | Iterable[MetricLike]")
-_LABEL = Form("LABEL", str, "object", key_type=str | bool | int | float, key_words="a label")
 _CLASSES = Form("[SAID=]CLASS", list[str], "Iterable[object] | Mapping[Any, Any]", _class_names)
 _CRITICAL = replace(MARK, columns=lambda mark: [mark, mark.partition("=")[0]]).repeated()
 _BOUNDS = replace(PAIR, checked=lambda _, given: checks.bounds(given))
@@ -70,10 +80,11 @@ class CommonOptions:
     )
     """A metric, such as accuracy, recall, f1, roc_auc or mae. The verdict is on the first, the
     primary metric."""
-    slices: Sequence[str] = option(_COLUMNS, MAIN, "data", describes=True, default=())
-    """Also give results for each value of this column, to see where the model is weaker."""
+    slices: Sequence[str] = option(_SLICES, MAIN, "data", describes=True, default=())
+    """Also give results for each value of this column, to see where the model is weaker. A+B
+    crosses two columns."""
     positive: object = option(
-        _LABEL, MAIN, "data", default_words="1, true or yes", is_for=FOR_CLASSES
+        LABEL, MAIN, "data", default_words="1, true or yes", is_for=FOR_CLASSES
     )
     """The class that counts as positive."""
     threshold: Mapping[str | None, float] = option(
@@ -141,14 +152,15 @@ class CommonOptions:
     validation: Any = option(ROWS, CALIBRATION, "data", of_case=True, needs_rows=True)
     """Rows to fit a calibrator or choose a threshold on. They are kept out of the results."""
     references: Sequence[str] = option(
-        _COLUMNS,
-        TEXTS,
+        _REFERENCES,
+        WEAK_SPOTS,
         "data",
         is_for=Purpose("generated text", lambda rows: rows.task.is_text),
         default=(),
         needs_rows=True,
     )
-    """Another reference text besides --label, or a pattern of such columns."""
+    """For fairness: the group to compare the others with, as in race=White. For generated text:
+    another column of references besides --label, or a pattern of them."""
     confidence_level: float = option(NUMBER.shown_as("LEVEL"), STATISTICS, "analysis", default=0.95)
     """The confidence level of every interval and test."""
     adjust: Literal["holm", "bh"] = option(

@@ -146,6 +146,7 @@ PAIR = Form("LOW HIGH", tuple[float, float], "tuple[float | None, float | None]"
 COLUMN = Form("COL", str, "str", checks.column, lambda name: [name])
 SPEC = Form("SPEC", str, "str", checks.column, _spec_columns)
 NAME = Form("NAME", str, "str", checks.column)
+LABEL = Form("LABEL", str, "object", key_type=str | bool | int | float, key_words="a label")
 # A path, or the object itself.
 TABLE = Form("FILE", str, "Any", file="table")
 SAVED = Form("FILE", str, "Any", file="saved result")

@@ -36,6 +36,8 @@ class Request:
     # Whether an analysis will pick the model, so that the one in the options only stands in.
     picks_model: bool = False
     logs: Logs | None = None
+    # What analyses have taken out of the options. The plan gives each by its class.
+    further: Sequence[object] = ()
 
     def implying(self, **options: Any) -> Self:
         """With these in place of the options that were left out."""

@@ -7,10 +7,11 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.columns.column import ID_DOUBT
+from howsure._core.columns.column_names import crossed_parts
 from howsure._core.data.features import chosen_columns
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Output, Predictions
-from howsure._core.data.slices import MOST_SLICES, Slicing, cut
+from howsure._core.data.slices import MOST_SLICES, Slicing, cut, numbers_to_band
 from howsure._core.errors import InputError
 from howsure._core.metric import Metric
 from howsure._core.results import Note
@@ -105,8 +106,15 @@ def slice_columns(plan: Plan, table: Table) -> list[TableColumn]:
     for name in plan.slices:
         if not table.has(name) and "," in name and all(map(table.has, name.split(","))):
             raise InputError(
-                f"There is no column {quoted(name)}. Give each slice column on its own."
+                f"There is no column {quoted(name)}. Give each slice column on its own, or cross "
+                f"them as {quoted(name.replace(',', '+'))}."
             )
+        for part in map(table.column, () if table.has(name) else crossed_parts(name)):
+            if part.dates() is not None or numbers_to_band(part) is not None:
+                raise InputError(
+                    f"Only categories can be crossed, and {part.describe()} has numbers or dates. "
+                    "Add a column that puts them in bands."
+                )
     wanted = map(table.column, (*plan.slices, *(name for name, _ in _marks(plan, table))))
     return list({each.name: each for each in wanted}.values())
 

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from howsure._core.arrays import Floats, Ints
-from howsure._core.columns.column import Texts
+from howsure._core.columns.column import MISSING, Texts
 from howsure._core.concurrency import cached_property
 from howsure._core.data.images import DRAWING_PIXELS, if_readable, image_files, small_jpeg
 from howsure._core.data.predictions import Output
-from howsure._core.data.slices import MISSING
 from howsure._core.wording import shortened
 from howsure._engine.inputs import Inputs
 from howsure._engine.shown_cells import brief, cells, named_columns, row_names

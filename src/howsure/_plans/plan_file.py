@@ -169,7 +169,9 @@ class Subject(_Table):
         "number.",
     )
     slice: SliceName | None = Field(
-        default=None, description='Only on these rows, such as "carrier=UA".'
+        default=None,
+        description='Only on these rows, such as "carrier=UA". With just a column, such as '
+        '"carrier", the target must hold on every slice of it.',
     )
     stress: Word | None = Field(
         default=None, description='Under this stress test, such as "text.typos".'
@@ -185,8 +187,14 @@ class Target(Subject):
 
     - `ece` (the calibration error, corrected for chance), `calibration_slope` or
       `interval_coverage`.
+    - `impact_ratio`, `demographic_parity_difference`, `equal_opportunity_difference` or
+      `equalized_odds_difference`: between the groups of the column in `slice`, or else of each
+      slice column.
     - `flips`: with `stress` and `severity`, the share of answers that change.
     - `failures`: with `stress` as a check's name, "injection" or "attack", the share that fail.
+
+    A target on every slice is met if each slice meets it. It is missed if one misses it on an
+    interval that is widened for their number.
 
     With `calibrate`, a target on `ece`, `brier` or `log_loss` is judged on the recalibrated scores,
     on all rows. A target under stress is judged on the inputs that really changed, and cannot be

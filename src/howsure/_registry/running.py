@@ -54,7 +54,8 @@ def plan_from(table: Any, command: str | None, /, **named: Any) -> Plan:
         tasks=tasks(),
         inference=Inference.checked(*inference),
         analyses=analyses(),
-        further={kind: kind(**checked_values(kind, given)) for kind in further},
+        further={kind: kind(**checked_values(kind, given)) for kind in further}
+        | {type(each): each for each in request.further},
         command=command,
         guessed=given.get("guessed"),
     )

@@ -22,6 +22,7 @@ from howsure._plans.sections.quantities import result_digits
 from howsure._report.comparisons import difference_dot
 from howsure._report.performance import meaning_of
 from howsure.labels._judge._saved import JudgePart
+from howsure.slices._sections import fairness
 
 _MOST_SYSTEMS = 6
 _READINESS = {
@@ -59,6 +60,8 @@ def answer(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
     """The `doubts` are about a difference between systems."""
     if results.targets:
         return _by_targets(results)
+    if on_fairness := fairness.headline(results):
+        return on_fairness
     compared = lead(results)
     if compared is not None and standing(results, compared) != "untested":
         return _by_comparison(results, compared, doubts)
@@ -146,6 +149,8 @@ def figure(results: Results) -> Figure:
     meaning = say(f"{capitalised(metric.title)}: {meaning_of(results, metric)}.")
     if drawn := targets.figure(results):
         return Figure(drawn.charts, joined([drawn.caption, meaning]))
+    if fairness.headline(results) and (drawn := fairness.figure(results)):
+        return drawn
     shown = results.foremost_systems(_MOST_SYSTEMS)
     # Far from the others, the naive baseline would squeeze their intervals to dots.
     if results.baselines and not unbeaten_naive(results):

@@ -37,6 +37,7 @@ from howsure._tasks import task_named
 from howsure._tasks.catalogue import listed_as
 from howsure._tasks.classification.confusion import ConfusionPart
 from howsure.retraining._saved import RetrainingPart
+from howsure.slices._sections import fairness
 
 _PASSING = "the share of rows that pass"
 _MOST_DRAWN, _SYSTEMS_IN_A_TABLE, _USUAL_IN_A_SUMMARY = 10, 4, 6
@@ -183,7 +184,7 @@ def main_table(results: Results, baseline: SystemInfo | None) -> Table:
     if baseline is not None:
         columns += [replace(column(name(system_label(baseline))), is_aside=True)]
         columns += [column("difference")]
-    lines = []
+    lines = [Draft([*each, *[""] * (len(columns) - 2)]) for each in fairness.summary(results)]
     for at, metric in enumerate(results.metrics):
         unit, compared = results.unit(metric), baseline and results.comparison(metric, baseline)
         cells = [estimate_cell(results.estimate(metric), unit)]
@@ -207,7 +208,7 @@ def _thresholds(results: Results, baseline: SystemInfo | None) -> str:
 
 def meaning_of(results: Results, metric: MetricInfo) -> str:
     """To follow a colon."""
-    if metric.share and not task_named(results.evaluation.task).has_truth:
+    if metric.name == "mean" and metric.share and not task_named(results.evaluation.task).has_truth:
         is_graded = results.of(LogsPart).logs is not None and metric.direction == "higher"
         return "the share of answers that the run's own scorer accepted" if is_graded else _PASSING
     first = metric.description.partition(". ")[0].removesuffix(".")

@@ -10,6 +10,7 @@ from howsure._core.results import Direction
 from howsure._core.task import Task
 from howsure._core.wording import listed, option, option_name, quoted
 from howsure._tasks import task_named, tasks
+from howsure._tasks.classification.parity import FIGURES, figure_named
 from howsure._tasks.own_function import from_function
 
 CATALOGUE: dict[str, Metric] = {}
@@ -55,6 +56,10 @@ def _found(task: Task | None, name: str, settings: dict[str, Any]) -> Metric:
             }
             key, settings = each.name, numbers | settings
             break
+    if figure_named(key):
+        raise InputError(
+            f"{key} compares groups. Ask a report for it, or use howsure.slices.fairness."
+        )
     if key not in catalogue:
         raise InputError(f"There is no metric {quoted(name)}.{_instead_of(key, task)}")
     found = catalogue[key]
@@ -69,6 +74,7 @@ def _instead_of(key: str, task: Task | None) -> str:
     if "," in key:
         return f" Give each metric on its own, as in {option('metric', key.split(',')[0])}."
     known = [each._with().name for each in (task.catalogue() if task else CATALOGUE).values()]
+    known += [] if task and not task.has_classes else FIGURES
     stem = re.sub(r"[_@=:]?[0-9.%]+$", "", key)
     near = [each for each in known if len(stem) > 1 and stem in each.lower()]
     spellings = [*known, *(each for each in KNOWN_AS if KNOWN_AS[each] in known)]

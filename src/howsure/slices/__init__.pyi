@@ -1,3 +1,5 @@
+from ._fairness.figures import Fairness as Fairness
+from ._fairness.figures import fairness as fairness
 from ._gaps import Gaps as Gaps
 from ._gaps import gaps as gaps
 from ._search.results import Finding as Finding

@@ -27,6 +27,7 @@ from howsure._tasks.catalogue import CATALOGUE
 from howsure._tasks.classification.confusion import Confusion, ConfusionPart
 from howsure._tasks.classification.task import RATES
 from howsure.slices._class_mix import harder_rows
+from howsure.slices._fairness._analysis import reference_in
 from howsure.slices._gaps import Gaps, gaps_of
 from howsure.slices._options import Options
 from howsure.slices._saved import ColumnGaps, SliceSearch, SlicesPart, TooSmall
@@ -34,6 +35,7 @@ from howsure.slices._search.bins import binned
 from howsure.slices._search.confirm import Losses
 from howsure.slices._search.results import Effort, Finding, WeakSlice
 from howsure.slices._search.search import searched
+from howsure.slices._sections import fairness
 from howsure.slices._sections.gaps import section as gaps_section
 from howsure.slices._sections.search import section as search_section
 from howsure.slices._sections.slices import section as slices_section
@@ -88,7 +90,7 @@ def gap_metrics(inputs: Inputs) -> Sequence[Metric]:
     if inputs.predictions.truth.positive is None:
         return [RATES["error_rate"]]
     errors = [CATALOGUE[f"false_{kind}_rate"] for kind in ("positive", "negative")]
-    return [RATES["error_rate"], *errors, RATES["selection_rate"]]
+    return [RATES["error_rate"], *errors, CATALOGUE["selection_rate"]]
 
 
 def gaps(rows: Rows, inference: Inference) -> list[ColumnGaps]:
@@ -105,7 +107,8 @@ def gaps(rows: Rows, inference: Inference) -> list[ColumnGaps]:
         def of_metric(whole: Measured) -> Gaps:
             found = gather(lambda part: part.measure(whole).model, parts)
             apart = [each.under(each.design.unstratified) for each in found]
-            return gaps_of(whole.metric.title, apart, slicing.values, inference, len(columns))
+            title, named = whole.metric.title, reference_in(rows.inputs, slicing)
+            return gaps_of(title, apart, slicing.values, inference, len(columns), named)
 
         figures = tuple(gather(of_metric, wholes))
         return ColumnGaps(column=slicing.column, share=wholes[0].metric._is_share, figures=figures)
@@ -236,6 +239,7 @@ ANALYSIS = Analysis(
     saved=SlicesPart,
     not_checked=_not_checked,
     part="slices",
-    sections=[slices_section, gaps_section, search_section],
+    sections=[fairness.section, slices_section, gaps_section, search_section],
+    alerts=[fairness.favourable_outcome],
     holds_anytime=True,
 )

@@ -58,7 +58,7 @@ def gaps(
 ) -> Gaps:
     """How far a metric differs between the slices of `by`.
 
-    Besides the usual metrics, there are `"error_rate"` and `"selection_rate"`.
+    Besides the usual metrics, there is `"error_rate"`.
 
     >>> chosen, team = [1] * 150 + [0] * 50, ["a"] * 100 + ["b"] * 100
     >>> found = gaps("selection_rate", [0, 1] * 100, chosen, team)
@@ -80,8 +80,9 @@ def gaps_of(
     names: Sequence[str],
     inference: Inference,
     columns: int = 1,
+    named: int | None = None,
 ) -> Gaps:
-    """That a gap is clear allows for this many `columns`."""
+    """That a gap is clear allows for this many `columns`. The reference may be `named`."""
     designs = [each.design for each in measures]
     for each in (each for each in measures if each.is_defined):
         each.design.prefetch([each], inference.method)
@@ -98,7 +99,7 @@ def gaps_of(
     largest = undefined(reason, inference.confidence_level, sum(each.n for each in apart.estimates))
     if len(judged) < 2:
         return Gaps(metric=title, slices=tuple(slices), largest=largest)
-    reference = max(range(len(judged)), key=lambda place: designs[judged[place]].n)
+    reference = max(range(len(judged)), key=lambda e: (judged[e] == named, designs[judged[e]].n))
     for place, at in enumerate(judged):
         if place != reference:
             slices[at] = replace(slices[at], difference=apart.limits_only(place, reference))

@@ -11,6 +11,7 @@ from howsure._core.arrays import Floats, Ints, Mask
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 
+MISSING = "(missing)"
 _FEW_VALUES = 50
 ID_DOUBT = Note("labels_like_ids", "Every row has a label of its own: is that column an id?")
 

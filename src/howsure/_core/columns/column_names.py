@@ -66,3 +66,9 @@ GROUP = Names(
     r"|case|doc|document|article|passage|question|query|prompt|video|scan|recording|device|group"
     r"|cluster)(_?(id|no|nr|nbr|num|number|key|name|code))?"
 )
+
+
+def crossed_parts(name: str) -> list[str]:
+    """The columns of race+sex, unless a column has that very name."""
+    parts = [each.strip() for each in name.split("+")]
+    return parts if len(parts) > 1 and all(parts) else []

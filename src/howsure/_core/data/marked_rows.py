@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from howsure._core.arrays import Mask
-from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.column import MISSING, refuse_rows
 from howsure._core.data.labels import loose_key
-from howsure._core.data.slices import MISSING, cut
+from howsure._core.data.slices import cut
 from howsure._core.errors import InputError
 from howsure._core.tables import Table
 from howsure._core.tables.files.finding import PIPED

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, rows_by_code
-from howsure._core.columns.column import Column, Texts, is_like_id
+from howsure._core.columns.column import MISSING, Column, Texts, is_like_id
 from howsure._core.concurrency import cached_property
 from howsure._core.data.labels import loose_key, natural_order, recoded
 from howsure._core.data.sampling import moments_in
@@ -16,7 +16,6 @@ from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import listed, option, quoted
 
-MISSING = "(missing)"
 MOST_SLICES = 500
 # Numbers with more distinct values than this are banded, and dates get no more periods than this.
 MOST_LEVELS = 12

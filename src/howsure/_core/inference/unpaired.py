@@ -95,6 +95,27 @@ class Unpaired:
         high = (gaps + _added(up[:, None], down, self._correlations))[pairs].max()
         return max(float(low), 0.0), min(float(high), most - least)
 
+    def ratios(self) -> tuple[Floats, Floats]:
+        """Limits for each share over each other one (Donner and Zou 2012).
+
+        They are for the least of the ratios, so only the upper ones hold together: see `largest`.
+        """
+        alpha = self._inference.alpha
+        with np.errstate(divide="ignore"):
+            return self._least_ratios(alpha), 1 / self._least_ratios(alpha / self._among).T
+
+    def _least_ratios(self, alpha: float) -> Floats:
+        """The r at which the lower limit of one share minus r times another is 0."""
+        values = np.array(self._values)
+        down, up = np.array([self._reaches(at, alpha) for at in range(len(values))]).T
+        down, up = np.minimum(down, values), np.minimum(up, 1 - values)
+        square, constant = values**2 - up**2, (values**2 - down**2)[:, None]
+        half = np.outer(values, values) - self._correlations * np.outer(down, up)
+        below = half + np.sqrt(np.maximum(half**2 - square * constant, 0))
+        least: Floats = np.divide(constant, below, out=np.zeros_like(below), where=below > 0)
+        np.fill_diagonal(least, 1)
+        return least
+
     def _reaches(self, place: int, alpha: float) -> tuple[float, float]:
         (low, high), value = self._inferred[place].limits(alpha), self._values[place]
         return (math.inf, math.inf) if low is None or high is None else (value - low, high - value)

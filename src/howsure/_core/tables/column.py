@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from howsure._core.arrays import Floats, Ints, Mask
-from howsure._core.columns.column import Texts
+from howsure._core.columns.column import MISSING, Texts
 from howsure._core.columns.printed_values import ONE_NUMBER, opens_container
 from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
@@ -95,6 +95,14 @@ class TableColumn:
 
     def dates(self) -> NDArray[np.datetime64] | None:
         return self._dates
+
+    def crossed(self, others: Sequence["TableColumn"]) -> "TableColumn":
+        """Each row's values in all of them, as in Asian+Female."""
+        every = [self, *others]
+        texts = [as_text(each.cells).str.strip_chars().replace("", None) for each in every]
+        cells = pl.select(pl.concat_str([e.fill_null(MISSING) for e in texts], separator="+"))
+        name, header = ("+".join(getattr(e, key) for e in every) for key in ("name", "header"))
+        return replace(self, name=name, header=header, cells=cells.to_series())
 
     @property
     def class_names(self) -> Sequence[str]:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
 from howsure._core.arrays import Mask
+from howsure._core.columns.column_names import crossed_parts
 from howsure._core.concurrency import cached_property
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -162,6 +164,9 @@ class Table:
             for aligned, own_name in self._holders(name)
             if (index := aligned.source.find(own_name)) is not None
         ]
+        if not found and (parts := crossed_parts(name)):
+            with suppress(LookupError):  # Only the parts of a slice column are read.
+                return self.column(parts[0]).crossed([*map(self.column, parts[1:])])
         if not found:
             raise self._unknown(name)
         if any(index not in aligned.source.columns for aligned, index in found):

@@ -4,8 +4,8 @@ import calendar
 import re
 from collections.abc import Iterable, Sequence
 
+from howsure._core.columns.column import MISSING
 from howsure._core.columns.column_names import PERHAPS_TRUTH, TRUTH
-from howsure._core.data.slices import MISSING
 from howsure._core.document.blocks import Fact
 from howsure._core.document.numbers import share_text
 from howsure._core.document.text import Text, Words, joined, name, say, sentence

@@ -37,8 +37,9 @@ from howsure._plans.registration.commitment import stated
 from howsure._plans.registration.sources import has_classes, tasks_of, words_of
 from howsure._plans.targets.checks import metric_key, slices_of
 from howsure._plans.targets.judging import bars_of
-from howsure._plans.targets.quantities import slice_named
+from howsure._plans.targets.quantities import chosen, slice_named
 from howsure._tasks.catalogue import catalogued
+from howsure._tasks.classification.parity import FIGURES
 from howsure._tasks.classification.reading.truth import read_class_truth
 from howsure._tasks.classification.task import Classification
 from howsure._tasks.scores.task import ReadyMadeScores
@@ -110,7 +111,10 @@ class KnownRows:
         )
 
     def rows_of(self, wanted: str | None) -> Mask | None:
-        """Those of a slice, which is refused if its column has no such value."""
+        """Those of a slice, which is refused if its column has no such value.
+
+        Of a whole column, they are those of its smallest slice.
+        """
         if wanted is None:
             return np.ones(self.design.n, np.bool_)
         if wanted.partition("=")[0].strip() in self.awaited:
@@ -120,6 +124,10 @@ class KnownRows:
             for each in self.slicings
             for code, value in enumerate(each.values)
         }
+        if "=" not in wanted:
+            columns = {each.column: each for each in self.slicings}
+            slicing = columns[chosen("slices of", wanted.strip(), columns)]
+            return np.asarray(slicing.codes == slicing.sizes.argmin())
         slicing, code = known[slice_named(wanted, known)]
         return np.asarray(slicing.codes == code)
 
@@ -171,10 +179,14 @@ def forecasts(plan: PlanFile, known: KnownRows) -> Iterator[tuple[str, bool]]:
             found = [_forecast(plan, target, bar, evidence) for bar in bars_of(target)]
             text, warns = max(found, key=lambda each: each[1])
             fault = "is unlikely to be decided with only" if warns else "will be judged on"
-            yield f"Target {number}, {stated(target)}, {fault} {evidence.words}. {text}", warns
+            least = " in the smallest slice" * ("=" not in (target.slice or "="))
+            words = f"{stated(target)}, {fault} {evidence.words}{least}"
+            yield f"Target {number}, {words}. {text}", warns
 
 
 def _rests_on(plan: PlanFile, target: Target) -> RestsOn | None:
+    if metric_key(target.metric) in FIGURES:
+        return None
     if plan.data.label is None:
         bounds, bars = plan.analysis.bounds, [abs(bar.value) for bar in bars_of(target)]
         return "row" if bounds == [0, 1] or (bounds is None and max(bars) <= 1) else None

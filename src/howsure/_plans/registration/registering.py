@@ -19,6 +19,7 @@ from howsure._plans.targets.checks import about, check_recalibrated, is_recalibr
 from howsure._plans.targets.judging import bars_of
 from howsure._plans.targets.quantities import SharedSettings, baseline_named, under_stress
 from howsure._tasks.catalogue import catalogued
+from howsure._tasks.classification.parity import FIGURES
 from howsure.labels._sampling._options import Options as SampleOptions
 from howsure.stress._options import Options as StressOptions
 
@@ -172,10 +173,16 @@ def _doubts(plan: PlanFile, known: KnownRows | None) -> list[str]:
             "The model is identified only by its name. Give a file or commit under [model]."
         )
     for number, target in enumerate(plan.targets, 1):
-        metric, (bar, *other) = catalogued(metric_key(target.metric)), bars_of(target)
+        name, (bar, *other) = metric_key(target.metric), bars_of(target)
+        metric = FIGURES.get(name) or catalogued(name)
+        if name in FIGURES and plan.data.favourable is None:
+            doubts.append(
+                f"Target {number} takes a positive prediction as good for the person. If it is "
+                "bad, as with a risk score, name the good one with the key favourable."
+            )
         if metric and not other and GOOD_SIGNS.get(metric.direction) == -bar.sign:
             doubts.append(
                 f"Target {number} would be met by a poor model, as {metric.direction} is better "
-                f"for {metric.name}. Was {'at_most' if bar.sign > 0 else 'at_least'} meant?"
+                f"for {name}. Was {'at_most' if bar.sign > 0 else 'at_least'} meant?"
             )
     return doubts

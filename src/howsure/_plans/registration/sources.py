@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from howsure._core.columns.column_names import crossed_parts
 from howsure._core.columns.objects import Whole
 from howsure._core.data.labels import strict_key
 from howsure._core.data.system_specs import possible_columns
@@ -107,6 +108,8 @@ def words_of(plan: PlanFile) -> list[str]:
     words += [each.slice for each in plan.targets]
     named = (word for word in words if isinstance(word, str))
     names = [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]
+    sliced = [*plan.data.slices, *plan.data.references, *(e.slice or "" for e in plan.targets)]
+    names += [part for each in sliced for part in crossed_parts(each.partition("=")[0])]
     if not any(each.takes_objects for each in tasks_of(plan)):
         return names
     scored = [

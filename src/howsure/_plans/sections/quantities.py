@@ -7,6 +7,8 @@ from howsure._core.document.text import Text, abridged, capitalised, joined, nam
 from howsure._engine.page.phrases import system_name, where
 from howsure._engine.page.results import Results
 from howsure._engine.record.writeup import ORIGINAL, Quantity, TargetResult
+from howsure._tasks.classification.parity import FIGURES
+from howsure.slices._sections.fairness import RATIO
 from howsure.stress._sections.perturbations import under_test
 
 _MOST_PLACES = 9
@@ -17,11 +19,14 @@ def unit_of(found: Quantity, results: Results | None = None) -> Unit:
     metric = results and results.find_metric(found.metric)
     if results and metric:
         return results.unit(metric)
+    if found.metric in FIGURES:
+        return PERCENT if found.share else RATIO
     return PERCENT if found.metric == "ece" else Unit(found.share)
 
 
 def is_change(found: Quantity) -> bool:
-    return found.versus is not None or found.metric == "ece"
+    is_gap = found.metric == "ece" or (found.metric in FIGURES and found.share)
+    return found.versus is not None or is_gap
 
 
 def subject(results: Results, found: Quantity, *, opening: bool = False) -> Text:
@@ -39,6 +44,8 @@ def subject(results: Results, found: Quantity, *, opening: bool = False) -> Text
         parts.append(say("against ", system_name(other) if other else name(found.versus)))
     if found.slice:
         parts.append(where(results, found.slice))
+    if found.across is not None:
+        parts.append(say("(the worst slice)") if found.slice else say("by ", name(found.across)))
     if found.stress is not None:
         parts.append(under_test(found.stress, found.severity))
     return joined(parts)

@@ -35,6 +35,7 @@ from howsure._plans.sections.quantities import (
     subject,
     unit_of,
 )
+from howsure._tasks.classification.parity import FIGURES
 from howsure.calibration._saved import CalibrationPart
 
 _MOST_CHARTS, _MOST_TOLD = 5, 6
@@ -108,7 +109,8 @@ def section(results: Results) -> Section | None:
     if writeup.targets:
         details.append(replace(targets_table(results), caption=say("The targets")))
     for each in unmet:
-        details += _missed(results, each, each.shortfall) if each.shortfall else []
+        if each.shortfall and each.found.metric not in FIGURES:  # Those have their own section.
+            details += _missed(results, each, each.shortfall)
     details += _claims_table(results, writeup.claims)
     finding = say("It meets every target" if writeup.targets else "The plan sets no target")
     if unmet:

@@ -10,6 +10,7 @@ from howsure._core.wording import exact_text, listed, quoted, suggestion
 from howsure._plans.plan_file import PlanFile, Subject, Target
 from howsure._tasks import tasks
 from howsure._tasks.catalogue import CATALOGUE, catalogued, is_of_scores, metric
+from howsure._tasks.classification.parity import FIGURES, figure_named
 
 COST = "expected_cost"
 # Figures that are no metric of the catalogue, with their ranges.
@@ -25,6 +26,8 @@ _OTHERS = OF_TOPICS | OF_STRESS
 
 def metric_key(name: str) -> str:
     """As the catalogue spells it. Any other name, such as a log's own, stays as it is."""
+    if figure := figure_named(name):
+        return figure
     key = name.strip().lower()
     # Where tasks share a name, each may spell it out in its own way.
     if key in _OTHERS or sum(key == e.name for task in tasks() for e in task.metrics) > 1:
@@ -49,6 +52,7 @@ def with_catalogue_names(plan: PlanFile) -> PlanFile:
 def leads_with_cost(plan: PlanFile) -> bool:
     """Whether the first target that can give the primary metric is on the expected cost."""
     names = (metric_key(each.metric) for each in plan.targets if each.stress is None)
+    names = (name for name in names if name not in FIGURES)
     first = next((name for name in names if name == COST or name not in _OTHERS), None)
     return first == COST and not plan.analysis.metrics
 
@@ -102,8 +106,10 @@ def check_targets(plan: PlanFile) -> None:
 
 def check_subject(subject: Subject) -> None:
     name = metric_key(subject.metric)
-    if subject.slice is not None and "=" not in subject.slice:
-        raise InputError('Give a slice as its column and value, as in slice = "carrier=UA".')
+    if name in FIGURES and (subject.versus or subject.stress):
+        raise InputError(f"{name} compares the model's groups, so it takes no versus or stress.")
+    if name in FIGURES and name != "impact_ratio" and "=" in (subject.slice or ""):
+        raise InputError(f'{name} is of all the groups. Give their column, as in slice = "sex".')
     if subject.stress is None:
         if subject.severity is not None or name in OF_STRESS:
             raise InputError('Name the stress test, as in stress = "text.typos".')
@@ -142,12 +148,14 @@ def _check_evidence(plan: PlanFile, target: Target) -> None:
         raise InputError(f"It needs the key {key}.")
 
 
-def _check_bars(plan: PlanFile, target: Target) -> None:
+def bounds_of(plan: PlanFile, target: Target) -> tuple[float, float] | None:
     name = metric_key(target.metric)
     if name in _OTHERS:
         least, most = _OTHERS[name]
+    elif name in FIGURES:
+        least, most = FIGURES[name].bounds
     elif plan.data.label is None and name not in CATALOGUE and not is_of_scores(name):
-        return  # It may be a log's own.
+        return None  # It may be a log's own.
     elif near := suggestion(name, list(_OTHERS), cutoff=0.75):
         raise InputError(f"There is no metric {quoted(name)}.{near}")
     else:
@@ -156,6 +164,14 @@ def _check_bars(plan: PlanFile, target: Target) -> None:
         least, most = plan.analysis.bounds
     if target.versus is not None:
         least, most = least - most, most - least
+    return least, most
+
+
+def _check_bars(plan: PlanFile, target: Target) -> None:
+    name, (least, most) = (
+        metric_key(target.metric),
+        bounds_of(plan, target) or (-math.inf, math.inf),
+    )
     for bar in (target.at_least, target.at_most, target.expected):
         if bar is not None and not least <= bar <= most:
             as_share = least <= bar / 100 <= most and math.isfinite(most)

@@ -9,7 +9,8 @@ from howsure._core.wording import quoted
 from howsure._engine.record.evaluation import Evaluation
 from howsure._engine.record.writeup import Part, Passage, Quantity
 from howsure._plans.plan_file import PlanFile, Subject
-from howsure._plans.targets.quantities import planned_quantity, quantity
+from howsure._plans.targets.judging import deciding
+from howsure._plans.targets.quantities import quantity
 
 _BRACES = re.compile(r"(\{\{|\}\}|\{[^{}]{0,200}\})")
 _QUOTE = re.compile(
@@ -38,7 +39,7 @@ def _piece(plan: PlanFile, evaluation: Evaluation, part: str, piece: str) -> str
         return f"{evaluation.rows.used:,}"
     try:
         if target := next((each for each in plan.targets if each.name == name), None):
-            return planned_quantity(plan, evaluation, target)
+            return deciding(plan, evaluation, target)
         if (asked := _QUOTE.fullmatch(name)) is None:
             raise InputError("Write it like {recall} or {roc_auc versus p_old on carrier=UA}.")
         severity = float(asked["severity"]) if asked["severity"] else None

@@ -23,9 +23,11 @@ from howsure._plans.targets.checks import (
     metric_key,
 )
 from howsure._tasks.catalogue import CATALOGUE, metric
+from howsure._tasks.classification.parity import FIGURES
 from howsure.calibration._saved import CalibrationPart
 from howsure.process._saved import ProcessPart
 from howsure.retraining._saved import RetrainingPart
+from howsure.slices._fairness._saved import FairnessPart
 from howsure.stress import Stress
 from howsure.stress._results import Test
 from howsure.stress._saved import StressPart
@@ -64,6 +66,8 @@ def baseline_named(wanted: str, roles: Mapping[str, str]) -> str:
 
 
 def slice_named(wanted: str, slices: Iterable[Slice]) -> Slice:
+    if "=" not in wanted:
+        raise InputError('Give a slice as its column and value, as in slice = "carrier=UA".')
     column, _, value = (part.strip() for part in wanted.partition("="))
     known = {(each[0].column, each[0].value): each for each in slices}
     column = chosen("slices of", column, (own for own, _ in known))
@@ -100,6 +104,13 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
         raise InputError(
             "Results under stress, and comparisons with other systems, exist only for the model."
         )
+    if metric_key(subject.metric) in FIGURES:
+        if system != model.name:
+            raise InputError("The figures of fairness exist only for the model.")
+        first, *further = of_fairness(evaluation, subject)
+        if further:
+            raise InputError(f"Say which column is meant, as in {first.metric} on {first.across}.")
+        return first
     if subject.stress is not None:
         runs = evaluation.part(StressPart).stress
         return under_stress(runs, subject, SharedSettings.of(evaluation))
@@ -147,6 +158,28 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
     if roles[str(result.versus)] == "current" and (process := evaluation.part(ProcessPart).process):
         size = round(size * process.cases / evaluation.rows.used)
     return result.model_copy(update={"estimate": difference, "rows": size})
+
+
+def of_fairness(evaluation: Evaluation, subject: Subject) -> list[Quantity]:
+    """Across each column, or across the one that is named; or one group's own."""
+    name, report = metric_key(subject.metric), evaluation.part(FairnessPart).fairness
+    by_column = {each.column: each.result for each in report.columns} if report else {}
+    if not (every := {k: getattr(v, name) for k, v in by_column.items() if getattr(v, name)}):
+        raise NotAssessed(f"The evaluation has no {name}. Name it among the metrics.")
+    figure = partial(
+        Quantity,
+        metric=name,
+        title=FIGURES[name].title,
+        share=name != "impact_ratio",
+        direction=FIGURES[name].direction,
+        system=evaluation.systems[0].name,
+    )
+    if subject.slice is not None and "=" in subject.slice:
+        (own,) = rows = slice_named(subject.slice, [each.slice for each in evaluation.slices])
+        ratio = next(e.impact_ratio for e in by_column[own.column].groups if e.group == own.value)
+        return [figure(slice=rows, rows=ratio.n, estimate=ratio)]
+    columns = [chosen("slices of", subject.slice.strip(), every)] if subject.slice else every
+    return [figure(across=e, rows=evaluation.rows.used, estimate=every[e]) for e in columns]
 
 
 def planned_quantity(plan: PlanFile, evaluation: Evaluation, subject: Subject) -> Quantity:

@@ -386,9 +386,15 @@ METRICS = (
         _plainly="the squared error of its probabilities, where 0 is perfect",
         _needs="probabilities",
     ),
+    _share(
+        "selection_rate",
+        "selection rate",
+        "The share of rows that are predicted to be positive.",
+        _selection_rate,
+        None,
+        "the share of rows that it selects",
+        "row",
+    ),
 )
-# Rates that are compared between slices, but that say too little to judge a system by.
-SLICE_RATES = (
-    _share("error_rate", "error rate", "", _error_rate, "lower"),
-    _share("selection_rate", "selection rate", "", _selection_rate, None),
-)
+# It is compared between slices, where accuracy would stand beside the rates of errors.
+ERROR_RATE = _share("error_rate", "error rate", "", _error_rate, "lower")

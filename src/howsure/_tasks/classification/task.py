@@ -14,7 +14,7 @@ from howsure._core.results import Note
 from howsure._core.task import Naive, RowLoss, Task
 from howsure._tasks.classification import mistakes
 from howsure._tasks.classification.further_metrics import FURTHER_METRICS
-from howsure._tasks.classification.metrics import METRICS, SLICE_RATES
+from howsure._tasks.classification.metrics import ERROR_RATE, METRICS
 from howsure._tasks.classification.naive import best_constant
 from howsure._tasks.classification.reading.class_names import with_classes_named
 from howsure._tasks.classification.reading.outputs import read_classifier
@@ -125,4 +125,4 @@ class Binary(Classification):
         return truth, absent, notes
 
 
-RATES = {each.name: replace(each, _task=Classification()) for each in SLICE_RATES}
+RATES = {ERROR_RATE.name: replace(ERROR_RATE, _task=Classification())}

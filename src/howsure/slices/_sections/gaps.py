@@ -30,6 +30,7 @@ from howsure._engine.page.phrases import (
 from howsure._engine.page.questions import WEAKER
 from howsure._engine.page.results import Results, foremost
 from howsure._engine.record.base import Condition
+from howsure.slices._fairness._saved import FairnessPart
 from howsure.slices._gaps import Gaps, SliceValue
 from howsure.slices._saved import ColumnGaps, SlicesPart
 
@@ -44,6 +45,10 @@ _RATES = (
 
 
 def section(results: Results) -> Section | None:
+    return None if results.of(FairnessPart).fairness else of_errors(results)
+
+
+def of_errors(results: Results) -> Section | None:
     """For the two kinds of error. Any other figure is one that the slices' own section tells of."""
     pairs = sorted(_pairs(results), key=lambda each: -each.weight)
     if not pairs:
@@ -71,7 +76,7 @@ def tables(results: Results) -> list[Table]:
 
 
 def has_section(results: Results) -> bool:
-    return any(_pairs(results))
+    return bool(results.of(FairnessPart).fairness) or any(_pairs(results))
 
 
 @dataclass(frozen=True)

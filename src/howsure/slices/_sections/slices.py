@@ -21,6 +21,7 @@ from howsure._core.wording import counted
 from howsure._engine.page.phrases import direction, methods_note, system_name
 from howsure._engine.page.results import Results, foremost
 from howsure._engine.record.evaluation import MetricInfo, SliceInfo, SliceTest
+from howsure.slices._fairness._saved import FairnessPart
 from howsure.slices._saved import SlicesPart
 from howsure.slices._sections import gaps, too_small
 from howsure.slices._sections import weak as weak_slices
@@ -40,7 +41,7 @@ _HARDER = "Harder rows: the classes' shares differ here, which alone explains th
 
 
 def section(results: Results) -> Section | None:
-    if not results.evaluation.slices:
+    if not results.evaluation.slices or _is_told_as_fairness(results):
         return None
     shown, weak = slices_shown(results), weak_slices.ranked(results)
     finding, lines, briefs = weak_slices.told(results, weak)
@@ -55,6 +56,14 @@ def section(results: Results) -> Section | None:
     )
     figure = _figure(results, shown, weak[0] if weak else None)
     return Section("slices", "Slices", finding, lines, figure, details, briefs)
+
+
+def _is_told_as_fairness(results: Results) -> bool:
+    is_marked = any(each.critical for each in results.evaluation.slices)
+    is_alone = [each.name for each in results.metrics] == ["selection_rate"]
+    return is_alone and not (
+        is_marked or results.baselines or not results.of(FairnessPart).fairness
+    )
 
 
 def _figure(results: Results, shown: Sequence[SliceInfo], worst: SliceTest | None) -> Figure:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from howsure._core.arrays import Mask
+from howsure._core.columns.column import MISSING
 from howsure._core.concurrency import gather, start
 from howsure._core.data.design import Design
 from howsure._core.data.features import Feature
 from howsure._core.data.marked_rows import edge_sets, is_mark, split_mark
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.sampling import tells_time
-from howsure._core.data.slices import MISSING
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import infer
 from howsure._core.measures.base import Measure

@@ -9,13 +9,13 @@ import numpy as np
 from howsure._array_options import Options, Values, inference_from, input_notes
 from howsure._core import checks
 from howsure._core.arrays import Ints, rows_by_code
-from howsure._core.columns.column import Column
+from howsure._core.columns.column import MISSING, Column
 from howsure._core.columns.indexes import by_index
 from howsure._core.data.features import chosen_columns, feature_of
 from howsure._core.data.labels import loose_key
 from howsure._core.data.predictions import Predictions
 from howsure._core.data.sampling import tells_time
-from howsure._core.data.slices import MISSING, Slicing, cut, periods_of
+from howsure._core.data.slices import Slicing, cut, periods_of
 from howsure._core.errors import InputError
 from howsure._core.metric import MetricLike
 from howsure._core.tables import read_table

@@ -1,0 +1,1 @@
+"""Is it fair enough to release? The usual criteria, between the slices of a column."""
