@@ -20,7 +20,6 @@ from howsure._engine.page.questions import WEAKER
 from howsure._report.compose import compose
 from howsure.testing import assert_fair
 
-COMPAS = Path(__file__).parents[3] / "shared/data/compas/compas.csv"
 DIFFERENCES = [
     f"{e}_difference" for e in ("demographic_parity", "equal_opportunity", "equalized_odds")
 ]
@@ -285,12 +284,12 @@ def test_a_target_on_every_slice_is_met_by_all_and_missed_allowing_for_their_num
     assert re.search("where region is south .the worst slice", words)
 
 
-@pytest.mark.skipif(not COMPAS.exists(), reason="The shared data sets are not here.")
 @pytest.mark.parametrize("good", [0, 1])
-def test_compas_has_fairlearns_figures_and_misses_four_fifths(howsure, good):  # noqa: F811
-    data = {"test": str(COMPAS), "label": "two_year_recid", "slices": "race", "favourable": good}
+def test_compas_has_fairlearns_figures_and_misses_four_fifths(howsure, real_data, good):  # noqa: F811
+    path = real_data / "compas/compas.csv"
+    data = {"test": str(path), "label": "two_year_recid", "slices": "race", "favourable": good}
     assert gate(howsure, data, "pred_high", metric="impact_ratio", at_least=0.8)[0] == 3
-    table, found = pl.read_csv(COMPAS), hs.load("out.json")
+    table, found = pl.read_csv(path), hs.load("out.json")
     y, decided = ((table[e].to_numpy() == good) * 1 for e in ("two_year_recid", "pred_high"))
     expected = theirs(y, decided, table["race"].to_numpy())
     assert [found.estimate(each).value for each in FIGURES] == pytest.approx(expected)
