@@ -200,7 +200,7 @@ def _matrix(results: Results, found: Leaderboard) -> Table:
 
 
 def _run(context: Context) -> LeaderboardPart | None:
-    if len(context.inputs.predictions.systems) < FEWEST_SYSTEMS:
+    if len(context.inputs.predictions.systems) < FEWEST_SYSTEMS or context.are_averaged:
         return None
     whole, assisted = context.rows.measure(context.wholes[0]), context.sharper_test
     values: dict[str, float | None]

@@ -74,7 +74,7 @@ def as_archive(log, path, method):
 
 
 def test_lm_eval_tasks_are_slices_with_both_averages():
-    found = saved(LM_EVAL, slices="size")
+    found = saved(LM_EVAL, slices="size", pool_tasks=True)
     assert headline(found) == (approx(5 / 18), 18)
     unscored = {"rows": 12, "reason": "their task has no acc"}
     assert found["rows"] == {"read": 30, "used": 18, "left_out": [unscored]}
@@ -196,7 +196,8 @@ def test_the_macro_average_has_its_own_error(tmp_path):
         inspect_log(
             tmp_path, task, [[at < right] for at in range(count)], eval={"task": task, "model": "m"}
         )
-    found = saved(tmp_path)
+    assert headline(saved(tmp_path)) == (approx(0.7), 110)
+    found = saved(tmp_path, pool_tasks=True)
     macro = found["logs"]["systems"][0]["macro"]
     assert (headline(found), macro["value"]) == ((approx(95 / 110), 110), approx(0.7))
     assert np.sqrt(0.7 * 0.3 / macro["effective_n"]) == approx(0.084686, abs=1e-6)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from howsure._datasets._saved import DatasetsPart
 from howsure._engine.record.evaluation import Evaluation
 
 DataFrame = pl.DataFrame
@@ -21,9 +22,11 @@ _SCHEMA = {
 
 
 def estimates_frame(evaluation: Evaluation) -> DataFrame:
+    own = (e for each in evaluation.part(DatasetsPart).by_dataset for e in each.estimates)
+    every = {(e.system, e.metric, e.slice): e for e in (*evaluation.estimates, *own)}
     rows = [
         {name: getattr(each, name) for name in _SCHEMA}
         | {"slice": ", ".join(f"{c.column}={c.value}" for c in each.slice) or None}
-        for each in evaluation.estimates
+        for each in every.values()
     ]
     return pl.DataFrame(rows, schema=_SCHEMA)

@@ -17,8 +17,9 @@ from howsure._core.results import Comparison, Estimate, Note, as_base
 from howsure._core.saved import as_json, refusing_misfits
 from howsure._core.tables import Extract
 from howsure._core.wording import listed, printable, quoted, suggestion
+from howsure._datasets._saved import DatasetResult, DatasetsPart
 from howsure._engine.record.base import Slice
-from howsure._engine.record.evaluation import Evaluation, read_evaluation
+from howsure._engine.record.evaluation import Evaluation, MetricInfo, read_evaluation
 from howsure._failures._saved import FailuresPart
 from howsure._plans.plan_file import Subject
 from howsure._plans.targets.quantities import quantity
@@ -66,10 +67,10 @@ class Report:
             rows = slice if isinstance(slice, str) else _spelled(_pairs(slice or ()))
             subject = Subject(metric=figure, slice=rows or None)
             return quantity(self._evaluation, subject, system).estimate
-        name, conditions = self._metric(metric), self._slice(slice)
+        name, conditions, source = self._located(metric, slice)
         found = {
             each.system: each
-            for each in self._evaluation.estimates
+            for each in source.estimates
             if each.metric == name and each.slice == conditions
         }
         return as_base(found[self._system("system", system, list(found))], Estimate)
@@ -81,10 +82,10 @@ class Report:
 
         When there are other baselines, "naive" has results on slices only for the primary metric.
         """
-        name, conditions = self._metric(metric), self._slice(slice)
+        name, conditions, source = self._located(metric, slice)
         found = {
             each.baseline: each
-            for each in self._evaluation.comparisons
+            for each in source.comparisons
             if each.metric == name and each.slice == conditions
         }
         if not found:
@@ -116,6 +117,15 @@ class Report:
         else:
             write_document(self._document, target, paper)
 
+    def save_charts(self, path: str | os.PathLike[str]) -> list[Path]:
+        """Write each chart as `.pdf`, `.svg` or `.png`, and return the files' paths.
+
+        Each has its section's name added: `fig.pdf` gives `fig-summary.pdf` and so on.
+        """
+        from howsure._writers.charts import write_charts
+
+        return write_charts(self._document, path)
+
     def save_failures(self, path: str | os.PathLike[str]) -> None:
         """Write every failure as a row of a `.parquet` or `.csv` file.
 
@@ -135,6 +145,8 @@ class Report:
             raise InputError("This report withholds row content, so it has no failures to write.")
         if self._evaluation.cluster is not None:
             raise InputError("A cluster run keeps no rows, so it has no failures to write.")
+        if "slices" in self._evaluation.refused and self._evaluation.part(DatasetsPart).datasets:
+            raise InputError("Failures are found on one dataset's rows, and this has several.")
         if self._evaluation.part(FailuresPart).failures is None:
             raise InputError("To find the failures, say whether higher or lower scores are better.")
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
@@ -185,8 +197,19 @@ class Report:
             )
         return _chosen(what, wanted, known)
 
-    def _metric(self, wanted: MetricLike) -> str:
-        names = [each.name for each in self._evaluation.metrics]
+    def _located(
+        self, metric: MetricLike, rows: SliceLike
+    ) -> tuple[str, Slice, Evaluation | DatasetResult]:
+        """The metric's name and the slice, with what has their results. A dataset is a slice."""
+        evaluation, conditions = self._evaluation, self._slice(rows)
+        for each in evaluation.part(DatasetsPart).by_dataset if not evaluation.slices else ():
+            if each.estimates[0].slice == conditions:
+                return self._metric(metric, [each.metric]), conditions, each
+        return self._metric(metric), conditions, evaluation
+
+    def _metric(self, wanted: MetricLike, among: Sequence[MetricInfo] = ()) -> str:
+        among = among or self._evaluation.metrics
+        names = [each.name for each in among]
         if isinstance(wanted, str) and wanted in names:
             return wanted
         try:
@@ -199,7 +222,7 @@ class Report:
         else:
             alike = [
                 each.name
-                for each in self._evaluation.metrics
+                for each in among
                 if (each.name.split(" (")[0], each.description) == (metric.name, metric.description)
             ]
         if len(alike) == 1:
@@ -213,7 +236,8 @@ class Report:
     def _slice(self, wanted: SliceLike) -> Slice:
         if not wanted:
             return ()
-        known = {_spelled(_pairs(each.slice)): each.slice for each in self._evaluation.slices}
+        datasets = [each.estimates[0] for each in self._evaluation.part(DatasetsPart).by_dataset]
+        known = {_spelled(_pairs(e.slice)): e.slice for e in self._evaluation.slices or datasets}
         text = wanted if isinstance(wanted, str) else _spelled(_pairs(wanted))
         column, _, value = text.partition("=")
         alike = [

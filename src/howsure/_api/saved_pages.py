@@ -13,6 +13,7 @@ from howsure._core.files import path_from
 from howsure._core.results import Note
 from howsure._core.saved import OtherKind
 from howsure._report.caveats import ALERT_CODES
+from howsure._writers.charts import write_charts
 from howsure._writers.files import ENDINGS_WITHOUT_CARD, checked_target, write_document
 from howsure._writers.terminal import to_terminal
 from howsure.human._results import Study
@@ -35,6 +36,9 @@ class Page:
             self._save_json(target)
         else:
             write_document(self._compose(), target, paper)
+
+    def save_charts(self, path: str | os.PathLike[str]) -> list[Path]:
+        return write_charts(self._compose(), path)
 
     def _summary(self, width: int, colour: bool, said: Collection[str] = ()) -> str:
         return to_terminal(self._compose(), width=width, colour=colour, said=said)

@@ -34,18 +34,30 @@ def paper_flag(group: str = "Options") -> Any:
     return flag("--paper", "a4|letter", "The paper size of a PDF.", group=group)
 
 
+def charts_flag(group: str = "Options") -> Any:
+    text = "Also save each chart as .pdf, .svg or .png: fig.pdf gives fig-summary.pdf and so on."
+    return flag("--charts", "FILE", text, group=group)
+
+
 Outputs = Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True)]
 Opens = Annotated[bool, open_flag()]
 Paper = Annotated[str, paper_flag()]
 
 
 def checked_outputs(
-    outputs: Sequence[str] | None, inputs: Sequence[str], kind: str | None = "report"
+    outputs: Sequence[str] | None,
+    inputs: Sequence[str],
+    kind: str | None = "report",
+    charts: str | None = None,
 ) -> list[str]:
     """A bad name is better found before the work than after it."""
     from howsure._core.outputs import REPORT_ENDINGS
     from howsure._writers.files import ENDINGS_WITHOUT_CARD, checked_target
 
+    if charts is not None:
+        from howsure._writers.charts import checked_charts
+
+        checked_charts(charts)
     names = list(outputs or [DEFAULT_OUTPUT])
     endings = REPORT_ENDINGS if kind in ("report", None) else ENDINGS_WITHOUT_CARD
     for name in names:
@@ -61,6 +73,7 @@ def deliver(
     *,
     opens: bool = False,
     paper: str = "a4",
+    charts: str | None = None,
 ) -> None:
     from howsure._core.outputs import all_or_none
     from howsure._writers.files import FontWarning
@@ -72,12 +85,13 @@ def deliver(
             cast("Report", report)._save_summary(summary)
         for output in outputs:
             report.save(output, paper=paper)
+        drawn = [] if charts is None else report.save_charts(charts)
     said = [each.message for each in report._warnings]
     warn([*said, *(str(each.message) for each in raised)])
     warn_of_apostrophes(guarded)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     typer.echo(report._summary(screen_width(), colour, said).rstrip())
-    written = [*outputs, *filter(None, [failures, summary])]
+    written = [*outputs, *filter(None, [failures, summary]), *map(str, drawn)]
     typer.echo(f"\nWrote {listed(map(printable, written))}.")
     if opens:
         _open(outputs)

@@ -11,6 +11,7 @@ from howsure._cli.delivery import (
     Opens,
     Outputs,
     Paper,
+    charts_flag,
     checked_outputs,
     deliver,
     open_flag,
@@ -56,6 +57,7 @@ def report(
             group=WEAK_SPOTS,
         ),
     ] = None,
+    charts: Annotated[str | None, charts_flag(PAGE)] = None,
     paper: Annotated[str, paper_flag(PAGE)] = "a4",
     **flags: Any,
 ) -> None:
@@ -76,14 +78,14 @@ def report(
         if flags[name] is not None
     }
     plan = plan_from(files, shlex.join(["howsure", *context.obj]), **given)
-    outputs = checked_outputs(output, files)
+    outputs = checked_outputs(output, files, charts=charts)
     if failures is not None:
         if plan.redact:
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
         if plan.scheduler is not None:
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), TABLE_ENDINGS)
-    deliver(report_for(plan), outputs, failures, opens=opens, paper=paper)
+    deliver(report_for(plan), outputs, failures, opens=opens, paper=paper, charts=charts)
 
 
 def render(
@@ -92,10 +94,11 @@ def render(
     ],
     output: Outputs = None,
     opens: Opens = False,
+    charts: Annotated[str | None, charts_flag()] = None,
     paper: Paper = "a4",
 ) -> None:
     """Draw a saved report again, without its data."""
     from howsure._api.saved_pages import opened
 
-    outputs = checked_outputs(output, [saved], kind=None)
-    deliver(opened(saved), outputs, opens=opens, paper=paper)
+    outputs = checked_outputs(output, [saved], kind=None, charts=charts)
+    deliver(opened(saved), outputs, opens=opens, paper=paper, charts=charts)

@@ -41,6 +41,12 @@ METHODS = {
         "delete-one-group jackknife, reduced to allow for a bad group that was not sampled.",
         f"{_KORN}. The shrinkage is {_OWN}.",
     ),
+    "dataset-mean": Method(
+        "mean over datasets",
+        "The datasets are fixed and count equally. Their own intervals give each one's variance "
+        "and skewness, and those are added up. Groups with one name are one group in all of them.",
+        f"{_ZOU}. The allowance for skewness is {_OWN}.",
+    ),
     "dirichlet": Method(
         "Dirichlet draws",
         "Quantiles of the metric over Dirichlet draws of the confusion cells, with half a row "

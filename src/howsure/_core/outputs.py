@@ -2,7 +2,7 @@
 
 A file is replaced only if it shows that howsure wrote it. A page, a PDF and saved JSON say so
 themselves. What people go on to edit must also match its checksum: that is the last line of
-Markdown, LaTeX and YAML, and a hidden file beside a table.
+Markdown, LaTeX, YAML and SVG, and a hidden file beside a table or a PNG.
 """
 
 import os
@@ -22,8 +22,9 @@ from howsure._core.wording import listed, printable, quoted
 
 REPORT_ENDINGS = (".html", ".pdf", ".md", ".tex", ".json", ".yaml")
 TABLE_ENDINGS = (".csv", ".parquet")
+CHART_ENDINGS = (".pdf", ".svg", ".png")
 
-_COMMENTS = {".md": b"[//]: # (%s)", ".tex": b"%% %s", ".yaml": b"# %s"}
+_COMMENTS = {".md": b"[//]: # (%s)", ".tex": b"%% %s", ".yaml": b"# %s", ".svg": b"<!-- %s -->"}
 _CHECKSUM = b"Written by howsure, checksum "
 _GENERATOR = b'<meta name="generator" content="howsure">'
 _KEYWORDS = b"/Keywords(evaluation, howsure)"
@@ -61,6 +62,8 @@ def checked_output(
     inputs: Iterable[Path],
     endings: Sequence[str],
     kind: str | None = None,
+    *,
+    is_written: bool = True,
 ) -> Path:
     """Found out before the work is done, not after it. `kind` is what a `.json` is to hold."""
     target, name = path_from(path), printable(os.fspath(path))
@@ -74,7 +77,8 @@ def checked_output(
             raise InputError(f"{name} is an input, and would be overwritten. Choose another name.")
         if fault := _obstacle(Path(os.path.realpath(target))):
             raise InputError(f"Cannot write {name}: {fault}.")
-        _refuse_loss(target, kind)
+        if is_written:
+            _refuse_loss(target, kind)
     return target
 
 
@@ -116,7 +120,7 @@ def _reason_to_keep(file: Path, kind: str | None) -> str | None:
                 return _NOT_OURS
             # A viewer appends a reader's notes, with an end mark of their own.
             return None if content.count(b"%%EOF") == 1 else _CHANGED
-        case ".md" | ".tex" | ".yaml":
+        case ".md" | ".tex" | ".yaml" | ".svg":
             if _CHECKSUM not in (content := file.read_bytes().replace(b"\r\n", b"\n")):
                 return _NOT_OURS
             body = content.removesuffix(b"\n").rpartition(b"\n\n")[0]

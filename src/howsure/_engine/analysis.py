@@ -43,6 +43,8 @@ class Context:
     notes: list[Note] = field(default_factory=list)
     # Tests two systems on the primary metric, where an analysis can do so more sharply.
     sharper_test: Callable[[str, str], Tested | None] | None = None
+    # Whether the scores on all the rows have become averages over datasets.
+    are_averaged: bool = False
     started: dict[type[Record], Callable[[], Record | None]] = field(default_factory=dict)
 
     @property

@@ -69,7 +69,7 @@ def outlined(
         "design": summary.design_of(plan, predictions),
         "settings": summary.settings_of(plan, inputs),
         "systems": tuple(systems),
-        "metrics": tuple(_metric_info(each, plan) for each in inputs.metrics),
+        "metrics": tuple(metric_info(each, plan) for each in inputs.metrics),
         "slices": tuple(_slices_info(inputs)),
         "estimates": tuple(adjusting.estimates_of(results)),
         "comparisons": tuple(adjusting.comparisons_of(results, model, naive, plan)),
@@ -84,13 +84,16 @@ def outlined(
         "provenance": summary.provenance_of(plan, inputs),
     }
     found = {name: value for part in parts for name, value in part}
-    evaluation = with_parts(*(each.saved for each in plan.analyses))(**common | found)
+    return with_methods(with_parts(*(each.saved for each in plan.analyses))(**common | found))
+
+
+def with_methods(evaluation: Evaluation) -> Evaluation:
     used = set(methods_in(evaluation))
     methods = tuple(MethodInfo(name=m, **asdict(each)) for m, each in METHODS.items() if m in used)
     return evaluation.model_copy(update={"methods": methods})
 
 
-def _metric_info(metric: Metric, plan: Plan) -> MetricInfo:
+def metric_info(metric: Metric, plan: Plan) -> MetricInfo:
     return MetricInfo(
         name=metric.name,
         title=metric.title,

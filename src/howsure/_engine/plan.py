@@ -52,6 +52,8 @@ class Plan(CommonOptions):
     tables: Sequence[object]
     # What the tables were made from, if from logs.
     logs: Logs | None = None
+    # Where the table has several datasets: the plan of each, which is read alone.
+    datasets: Mapping[str, "Plan"] = field(default_factory=dict)
     # The task if it was named, and those that there are to choose from if not.
     task: Task | None = None
     tasks: Sequence[Task] = ()

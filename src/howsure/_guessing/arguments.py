@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from howsure._core import checks
@@ -59,6 +60,11 @@ def with_columns(
         raise InputError(f"{error}{if_meant_as_log(list(tables)) * (model is None)}") from None
     task = next((each for each in tasks() if each.name == given["task"]), None)
     found = readings(table, label, model, taken, task)
+    if given["dataset"] is not None and model is None and _are_rivals(found):
+        # A table of datasets is for all the systems, and not for one of them.
+        every = dict.fromkeys(spec for each in found for spec in (each.model, *each.baselines))
+        first, *rest = sorted(every, key=[*table.names, *every].index)
+        found = [replace(found[0], model=first, baselines=rest)]
     choices = {_typed(own := _added(each, given)): (each, own) for each in found}
     if not choices:
         # A misspelt name, or cells that cannot be read, are the likelier cause.
@@ -75,6 +81,10 @@ def with_columns(
         lines = [f"{reading.doubt} {how}:", *lines[:_MOST_SHOWN], hint]
         raise InputError("\n".join(filter(None, lines)))
     return {**given, **added, "guessed": Note("columns_guessed", _told(added))}
+
+
+def _are_rivals(found: Sequence[Reading]) -> bool:
+    return len({each.label for each in found}) == 1 < len(found) and bool(found[0].doubt)
 
 
 def _is_open(reading: Reading, given: Mapping[str, Any]) -> bool:

@@ -103,7 +103,8 @@ def _run(context: Context) -> LogsPart | None:
         return None
     places = places_of(inputs, logs)
     names, tasks = np.unique(logs.systems[0].items["task"][places].to_numpy(), return_inverse=True)
-    macros = [each.under(_by_task(design, tasks)) for each in measures] if tasks.any() else []
+    is_pooled = tasks.any() and not context.are_averaged
+    macros = [each.under(by_task(design, tasks)) for each in measures] if is_pooled else []
     tests = [
         paired_test(macros[0], each, inputs.metrics[0].direction, inference) for each in macros[1:]
     ]
@@ -145,7 +146,7 @@ def _run(context: Context) -> LogsPart | None:
     return LogsPart(logs=found)
 
 
-def _by_task(design: Design, tasks: Ints) -> Design:
+def by_task(design: Design, tasks: Ints) -> Design:
     """Every task counts equally, and its number of items is fixed."""
     equal = design.reweighted(1 / np.bincount(tasks, design.weights)[tasks])
     if design.groups is not None or design.strata is not None:

@@ -32,6 +32,7 @@ from howsure._core.wording import (
 from howsure._engine.plan import Request
 from howsure._logs.corpus import accept_pairs, with_corpus_metric
 from howsure._logs.headlines import figures_of, refuse_other_headline
+from howsure._logs.own_metrics import with_own_metrics
 from howsure._tasks.catalogue import is_of_scores
 
 _FIELDS = (
@@ -44,6 +45,7 @@ _FIELDS = (
     "shift",
     "inputs",
     "edge_cases",
+    "dataset",
 )
 FOR_TABLES = ("label", "task", "current", "validation", "train", "out_of_scope", "lines")
 _FOR_SCORES = ("weight", "bounds", "sample", "human")
@@ -64,6 +66,7 @@ def from_logs(request: Request) -> Request:
         runs, asked = read_long_table(tables, id, str(system), score, fields, *named), []
     else:
         runs = read_logs(tables, Retention.of(name.removeprefix("metadata.") for name in fields))
+        runs, given = with_own_metrics(runs, given) if runs else (runs, given)
         asked = [each for each in checks.several(given["metrics"]) if not _is_summary(each, runs)]
         runs = [each.scoring_amount(str(asked[0])) for each in runs] if asked else runs
     if not runs:

@@ -36,7 +36,7 @@ def section(results: Results) -> Section | None:
         return None
     shown = found.systems[:_MOST_SYSTEMS]
     blocks: list[Block] = [_runs(results, found, shown)]
-    if found.tasks > 1:
+    if found.systems[0].macro is not None:
         blocks += [Heading(say("Tasks")), _averages(results, found, shown)]
     if repeated := [each for each in shown if each.repeats]:
         about = "Repeats of an item make one score, and count as one piece of evidence."

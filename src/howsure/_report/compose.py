@@ -18,6 +18,7 @@ from howsure._core.document.text import (
     series,
 )
 from howsure._core.wording import counted
+from howsure._datasets import section as datasets
 from howsure._engine.analysis import Analysis
 from howsure._engine.page import questions
 from howsure._engine.page.phrases import capped, fact, legend
@@ -70,8 +71,8 @@ def compose(evaluation: Evaluation) -> Document:
     guesses = [e.message.removesuffix(".") for e in evaluation.notes if e.code == "columns_guessed"]
     document = Document(
         title=say(abridged(evaluation.title.strip(), 200) or "Evaluation"),
-        subtitle=_subtitle(evaluation),
-        opening=opening,
+        subtitle=_size(evaluation) if datasets.is_split(results) else _subtitle(evaluation),
+        opening=datasets.opening(results, opening),
         sections=sections,
         table=targets.targets_table(results) if results.targets else table,
         small_print=(
@@ -176,6 +177,10 @@ def _not_checked(results: Results, answers: Sequence[Answer]) -> Text:
         absent.append(way("leakage", "train"))
     found = joined(absent, ", ")
     return found and capital(say(found, "."))
+
+
+def _size(evaluation: Evaluation) -> Text:
+    return say(f"{counted(len(evaluation.systems), 'system')}, on {evaluation.rows.used:,} rows")
 
 
 def _subtitle(evaluation: Evaluation) -> Text:

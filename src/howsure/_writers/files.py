@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from howsure._core import checks
+from howsure._core.errors import InputError
+from howsure._core.files import path_from
 from howsure._core.outputs import REPORT_ENDINGS, checked_output, write_whole
-from howsure._core.wording import printable
+from howsure._core.wording import current_audience, printable
 from howsure._writers.figure_folder import FigureFolder
 
 if TYPE_CHECKING:
@@ -31,6 +33,9 @@ def checked_target(
     kind: str | None = None,
 ) -> Path:
     """Refuses what `write_document` would, so that it can be asked before the work is done."""
+    if path_from(path).suffix.lower() in (".svg", ".png"):
+        how = "--charts" if current_audience() == "command line" else "save_charts"
+        raise InputError(f"A report has several charts. To save them as pictures, use {how}.")
     target = checked_output(path, inputs, endings, kind)
     if target.suffix.lower() == ".pdf":
         from howsure._writers.pdf.fonts import typesetter
@@ -51,14 +56,14 @@ def write_document(document: "Document", path: str | os.PathLike[str], paper: st
 
             content, missing = to_pdf(document, paper)
             write_whole(target, content)
-            _warn(target, advice(missing))
+            warn_of_fonts(target, advice(missing))
         case ".tex":
             from howsure._writers.latex.tables import to_latex
             from howsure._writers.latex.text import engine_advice
 
             source = to_latex(document, target.stem)
             write_whole(target, source.encode())
-            _warn(target, engine_advice(source))
+            warn_of_fonts(target, engine_advice(source))
         case ".md":
             from howsure._writers.markdown import to_markdown
 
@@ -72,7 +77,7 @@ def write_document(document: "Document", path: str | os.PathLike[str], paper: st
             write_whole(target, to_html(document).encode(errors="replace"))
 
 
-def _warn(target: Path, trouble: str) -> None:
+def warn_of_fonts(target: Path, trouble: str) -> None:
     if trouble:
         # The level is that of whoever called `save`.
         warnings.warn(f"{printable(target.name)} {trouble}", FontWarning, stacklevel=4)

@@ -42,7 +42,7 @@ def to_markdown(document: Document, keep: SavePicture | None = None) -> str:
     parts = [f"# {_line(document.title)}", _line(document.subtitle)]
     parts += [f"## {_line(opening.headline)}", _line(opening.explanation)]
     parts += [f"> {_line(each)}" for each in opening.alerts]
-    parts += blocks(opening.figure if keep else document.table)
+    parts += blocks(opening.table, opening.figure) if keep else blocks(document.table)
     parts += ["\n".join(map(_answer, opening.answers)), _line(opening.legend)]
     parts += blocks(*opening.blocks, None if document.sections else Facts(document.small_print))
     for section in document.sections:

@@ -32,7 +32,7 @@ function showFirst(table, count) {
 
 for (const table of all(".table:not(.matrix) table")) {
   const rows = all("tbody tr:not(.group)", table).length;
-  let shown = rows > FIRST_ROWS + 2 ? FIRST_ROWS : rows;
+  let shown = rows > FIRST_ROWS + 2 && !table.closest("#summary") ? FIRST_ROWS : rows;
   for (const title of rows > 2 ? all("thead th", table) : []) {
     const button = made("button", { type: "button" });
     button.append(...title.childNodes);

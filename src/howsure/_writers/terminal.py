@@ -10,6 +10,7 @@ from rich.cells import cell_len, chop_cells
 from howsure._core.document.blocks import (
     Block,
     Bullets,
+    Cell,
     Document,
     Fact,
     Facts,
@@ -38,8 +39,9 @@ def to_terminal(
             facts.append(Fact(fact.label, entries))
     answer = [_bold(opening.headline), opening.explanation]
     answer += [each for each in opening.alerts if plain(each) not in said]
-    table = []
-    if document.table is not None:
+    table, whole = [], opening.table
+    # A main table of one row says no more than the whole one does.
+    if document.table is not None and not (whole and len(document.table.rows) == 1):
         notes = joined(
             [opening.legend, *(each.text for each in document.table.footnotes if not each.mark)]
         )
@@ -49,10 +51,22 @@ def to_terminal(
         screen.wrap(document.preface or say(_bold(document.title), " (", document.subtitle, ")")),
         [line for each in answer if each for line in screen.wrap(each)],
         table,
+        screen.block(whole if colour else _starred(whole)) if whole else [],
         screen.block(Facts(tuple(facts))) if facts else [],
         *map(screen.block, opening.blocks),
     ]
     return _paragraphs(parts)
+
+
+def _starred(table: Table) -> Table:
+    """For where there is no bold."""
+
+    def starred(cell: Cell) -> Cell:
+        spans = (Span(f"*{e.text}*") if e.style == "strong" else e for e in cell.text)
+        return replace(cell, text=tuple(spans))
+
+    rows = (replace(row, cells=tuple(map(starred, row.cells))) for row in table.rows)
+    return replace(table, rows=tuple(rows))
 
 
 def blocks_to_terminal(blocks: Sequence[Block], width: int) -> str:

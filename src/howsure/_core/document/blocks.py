@@ -169,7 +169,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Opening:
-    """The first screen. `alerts` change what its headline means, and `blocks` close it."""
+    """The first screen. `alerts` change what its headline means, and `blocks` close it.
+
+    A `table` is the whole answer, and so the only one that goes into a paper.
+    """
 
     headline: Text
     explanation: Text = ()
@@ -178,6 +181,7 @@ class Opening:
     answers: tuple[Answer, ...] = ()
     blocks: tuple[Block, ...] = ()
     legend: Text = ()
+    table: Table | None = None
 
 
 @dataclass(frozen=True)

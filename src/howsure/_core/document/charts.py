@@ -114,4 +114,24 @@ class Plot:
     points: tuple[Point, ...] = ()
 
 
-Chart = IntervalChart | Plot
+@dataclass(frozen=True)
+class Panels:
+    """Charts whose dots have the same labels, each on an axis of its own."""
+
+    title: str
+    subtitle: str
+    panels: tuple[IntervalChart, ...]
+
+
+@dataclass(frozen=True)
+class RankDiagram:
+    """Names with their average ranks, best first. A bar joins each range that is `alike`."""
+
+    title: str
+    subtitle: str
+    ranks: tuple[tuple[str, float], ...]
+    critical: float
+    alike: tuple[Range, ...]
+
+
+Chart = IntervalChart | Plot | Panels | RankDiagram

@@ -72,6 +72,8 @@ class Run:
     # The metric that the log puts first, and by task its figures, where none is called a mean.
     headline: str | None = None
     headline_figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    # Where that stands for a different metric on each task: which.
+    own_metrics: dict[str, str] = field(default_factory=dict)
     # For a metric that is no mean of repeats: the score that it is made from, and by which reducer.
     reducers: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The metrics that are read as one of `LIKELIHOODS`.

@@ -71,22 +71,45 @@ def read_table(
     if they differ `within` those columns. A lone frame is `called` so in messages. Of the columns
     that a sheet has `echoed`, perhaps altered on the way, the largest table's copy counts.
     """
-    refuse_after_fork("polars")
-    if not sources:
-        raise InputError("There is no table to read. Give a file or a data frame.")
-    if isinstance(sources[0], LineFiles):
+    if sources and isinstance(sources[0], LineFiles):
+        refuse_after_fork("polars")
         return Table(_read_lines(sources[0]))
-    files = [
-        find_files(os.fsdecode(e)) if isinstance(e, str | os.PathLike) else None for e in sources
-    ]
+    files = _files_of(sources)
     has_ids = [found is None or not found.are_columns for found in files]
     if sum(has_ids) > 1 and id is None:
         raise without_id(sum(has_ids))
     if not all(has_ids):
         _refuse_unknown_order([e for e, is_table in zip(files, has_ids, strict=True) if is_table])
+    read = _read_all(sources, files, names if id is None else [*names, id], keep_all, called)
+    if id is not None and all(has_ids):
+        return Table(join(read, id, within), echoed)
+    return Table(side_by_side(read, id, within), echoed)
+
+
+def read_sources(sources: Sequence[object], names: Sequence[str]) -> list[InputTable]:
+    """With all their columns, and not joined. `read_table` takes them, or parts of them."""
+    return _read_all(sources, _files_of(sources), names, True, "the table")
+
+
+def _files_of(sources: Sequence[object]) -> list[Files | None]:
+    refuse_after_fork("polars")
+    if not sources:
+        raise InputError("There is no table to read. Give a file or a data frame.")
+    return [
+        find_files(os.fsdecode(e)) if isinstance(e, str | os.PathLike) else None for e in sources
+    ]
+
+
+def _read_all(
+    sources: Sequence[object],
+    files: Sequence[Files | None],
+    names: Sequence[str],
+    keep_all: bool,
+    called: str,
+) -> list[InputTable]:
     read = []
     for source, found, stem in zip(sources, files, distinct_stems(files), strict=True):
-        wanted = Wanted(names if id is None else [*names, id], stem, keep_all)
+        wanted = Wanted(names, stem, keep_all)
         if isinstance(source, InputTable):
             read.append(source)
         elif found is None:
@@ -95,9 +118,7 @@ def read_table(
         else:
             read.append(_read_files(found, stem, wanted))
     refuse_unlike_numbering(read)
-    if id is not None and all(has_ids):
-        return Table(join(read, id, within), echoed)
-    return Table(side_by_side(read, id, within), echoed)
+    return read
 
 
 def without_id(tables: int) -> InputError:

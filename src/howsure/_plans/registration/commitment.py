@@ -167,6 +167,10 @@ def plan_of(now: PlanState, awaited: Collection[str] = ()) -> Plan:
         # They may turn out to be logs, which name their own systems and metrics.
         model = given["model"] or (None if given["candidates"] else "model")
         given |= {"model": model, "metrics": [], "system": None, "score": None}
+    if set(tables) & set(awaited) and given["dataset"]:  # The rows say which datasets there are.
+        given |= {"dataset": None, "metrics": []}
+    if not now.chooses_primary and not given["dataset"]:  # As 0.1.0 registered it.
+        given["pool_tasks"] = True
     plan = plan_from(tables, None, **given)
     unshared = [e for e in (plan.logs.notes if plan.logs else ()) if e.code == "items_not_shared"]
     if unshared and plan.missing != "drop":  # Or a run that broke off early could pass a gate.

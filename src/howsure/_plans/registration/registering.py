@@ -118,6 +118,8 @@ def _checked(now: PlanState) -> KnownRows | None:
             f"The test set, {printable(now.joined[0].path)}, does not exist. Predictions and "
             "labels may arrive later, but the test rows must be there to be registered."
         )
+    if file.data.dataset is not None:  # A forecast is for one test set.
+        return None
     is_ready = not awaited and _could_have_met(now) and plan.scheduler is None
     inputs = rehearsed(plan) if is_ready else None
     there = [e.path for e in now.joined if e.role in now.contents and now.contents[e.role].table]

@@ -19,11 +19,11 @@ def draw_intervals(canvas: Canvas, chart: IntervalChart) -> None:
     left = max([60, *(text_width(line) for name in names for line in name)]) + _GAP
     # Charts that stand one above the other line up, unless a value is unusually long.
     right = width - max([54, *(text_width(dot.remark) for dot in chart.dots)]) - _GAP
-    x = Scale.around(chart.extent or _extent(chart), left, max(right, left + 40))
+    x = Scale.around(chart.extent or extent_of(chart), left, max(right, left + 40))
     canvas.heading(chart.title, chart.subtitle)
     canvas.height = bottom + _AXIS_HEIGHT * bool(chart.ticks and not chart.bars)
     if not chart.bars:
-        _backdrop(canvas, chart, x, top, bottom)
+        draw_backdrop(canvas, chart, x, top, bottom)
     group = ""
     for dot, name, y in zip(chart.dots, names, rows, strict=True):
         if dot.group != group:
@@ -44,10 +44,10 @@ def draw_intervals(canvas: Canvas, chart: IntervalChart) -> None:
             if chart.bars:
                 canvas.box(x(0), y - 7, max(x(dot.value or 0), x(0) + 1), y + 7, dot.role)
             else:
-                _interval(canvas, dot, x, y)
+                draw_interval(canvas, dot, x, y)
 
 
-def _interval(canvas: Canvas, dot: Dot, x: Scale, y: int) -> None:
+def draw_interval(canvas: Canvas, dot: Dot, x: Scale, y: int) -> None:
     if dot.value is None:
         return
     if dot.low is None or dot.high is None:  # A bare dot would look like the surest of all.
@@ -64,7 +64,7 @@ def _interval(canvas: Canvas, dot: Dot, x: Scale, y: int) -> None:
 
 def in_parts(chart: IntervalChart, tallest: int) -> list[IntervalChart]:
     """Charts on one axis that are each at most `tallest` pixels high, for pages."""
-    parts, extent = [chart], tuple(_extent(chart))
+    parts, extent = [chart], tuple(extent_of(chart))
     while any(_rows(part)[2] + _AXIS_HEIGHT > tallest for part in parts):
         size = ceil(len(chart.dots) / (len(parts) + 1))
         size = min(size, len(parts[0].dots) - 1)
@@ -75,7 +75,7 @@ def in_parts(chart: IntervalChart, tallest: int) -> list[IntervalChart]:
     return [parts[0], *(replace(part, title=f"{chart.title}, continued") for part in parts[1:])]
 
 
-def _extent(chart: IntervalChart) -> list[float]:
+def extent_of(chart: IntervalChart) -> list[float]:
     """What the axis must hold. A tiny slice's interval may not squeeze all the others to dots."""
     drawn = [dot for dot in chart.dots if chart.bars or dot.low is not None]
     anchors = [0 if chart.bars else chart.reference, *(chart.band or ()), *(d.value for d in drawn)]
@@ -100,11 +100,16 @@ def _rows(chart: IntervalChart) -> tuple[list[int], int, int]:
     return rows, top, y
 
 
-def _backdrop(canvas: Canvas, chart: IntervalChart, x: Scale, top: int, bottom: int) -> None:
+def draw_backdrop(
+    canvas: Canvas, chart: IntervalChart, x: Scale, top: int, bottom: int, spacing: int = 38
+) -> None:
     if chart.band:
         canvas.box(x(chart.band[0]), top, x(chart.band[1]), bottom, "wash")
-    ticks = x.ticks(max(38, (x.end - x.start) / 8), chart.ticks) if chart.ticks else []
-    if chart.ticks and (widest := max([0, *(text_width(label) for _, label in ticks)])) > 30:
+    ticks = x.ticks(max(spacing, (x.end - x.start) / 8), chart.ticks) if chart.ticks else []
+    if (
+        chart.ticks
+        and (widest := max([0, *(text_width(label) for _, label in ticks)])) > spacing - 8
+    ):
         ticks = x.ticks(widest + 8, chart.ticks)
     for at, label in ticks:
         canvas.line([(at, top), (at, bottom)], "grid")

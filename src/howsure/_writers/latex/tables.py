@@ -36,6 +36,8 @@ def to_latex(document: Document, name: str = "") -> str:
     """`name` goes into the labels, so that one paper can hold the tables of several reports."""
     prefix = "".join(f"{word}-" for word in re.findall(r"[A-Za-z0-9]+", name))
     parts, written = [_HEAD], count(1)
+    if document.opening.table:
+        return "\n\n".join([*parts, *_floats(document.opening.table, f"tab:{prefix}main")]) + "\n"
     for section in document.sections:
         tables = [block for block in section.details if isinstance(block, Table)]
         parts += [f"% {words(say(section.topic))}"] if tables else []
@@ -116,7 +118,14 @@ def _row(cells: Sequence[Cell], columns: Sequence[_Column], stacked: bool) -> It
 
 def _text_and_detail(cell: Cell, column: _Column, stacked: bool) -> tuple[str, str]:
     text, detail = words(cell.text, column.wraps), words(cell.detail, column.wraps)
+    if stacked and column.numeric and cell.detail and _has_short_mark(cell.text):
+        # It hangs in the gap, so that the digits line up.
+        text = rf"{words(cell.text[:-1], column.wraps)}\rlap{{{words(cell.text[-1:])}}}"
     return text, detail and rf"{{\scriptsize {detail if stacked else f'({detail})'}}}"
+
+
+def _has_short_mark(text: Text) -> bool:
+    return any(span.style == "mark" and len(span.text) == 1 for span in text[-1:])
 
 
 def _in_one(text: str, detail: str, column: _Column, stacked: bool) -> str:

@@ -29,6 +29,10 @@ _SPELLED = {
     "≈": r"$\approx$",
     "±": r"$\pm$",
     "→": r"$\rightarrow$",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
     "∞": r"$\infty$",
 }
 _WRAPPERS = {"strong": r"\textbf", "code": r"\texttt", "mark": r"\textsuperscript"}

@@ -15,12 +15,13 @@ from howsure._core.document.blocks import (
     Paragraph,
     Table,
 )
-from howsure._core.document.charts import Chart, IntervalChart
+from howsure._core.document.charts import Chart, IntervalChart, Panels
 from howsure._core.document.text import Span, Text, joined, plain
 from howsure._writers.drawing import NARROW, drawn
 from howsure._writers.drawing.canvas import COLOURS
 from howsure._writers.drawing.intervals import in_parts
 from howsure._writers.drawing.labels import FONT_SIZE, fitted, text_width
+from howsure._writers.drawing.panels import in_pages
 
 Data = dict[str, Any]
 
@@ -45,6 +46,7 @@ def content_of(document: Document) -> Data:
             "alerts": [*map(_text, opening.alerts)],
             "figure": opening.figure and _figure(opening.figure, NARROW, 1),
             "answers": answers,
+            "table": [_block(opening.table)] if opening.table else [],
             "blocks": [*map(_block, opening.blocks)],
         },
         "sections": [
@@ -105,13 +107,16 @@ def _cell(cell: Cell) -> Data:
 def _figure(figure: Figure, width: int, in_a_row: int) -> Data:
     parts: list[Chart] = []
     for chart in figure.charts:
-        parts += in_parts(chart, _TALLEST) if isinstance(chart, IntervalChart) else [chart]
-    charts = [_chart(each, width) for each in parts]
+        if isinstance(chart, Panels):
+            parts += in_pages(chart, width, _TALLEST)
+        else:
+            parts += in_parts(chart, _TALLEST) if isinstance(chart, IntervalChart) else [chart]
+    charts = [chart_data(each, width) for each in parts]
     rows = [charts[at : at + in_a_row] for at in range(0, len(charts), in_a_row)]
     return {"rows": rows, "caption": _text(figure.caption), "width": width}
 
 
-def _chart(chart: Chart, width: int) -> Data:
+def chart_data(chart: Chart, width: int) -> Data:
     """Typst sets the labels itself, since inside an SVG it garbles scripts such as Devanagari."""
     canvas = drawn(chart, width)
     labels = [

@@ -32,7 +32,7 @@ class Fonts:
 
 
 def typesetter() -> Any:
-    return needed("typst", "PDF reports")
+    return needed("typst", "PDF and PNG files")
 
 
 def fonts_for(text: str) -> Fonts:

@@ -88,6 +88,7 @@
   block(inset: (left: 8pt, y: 3pt), stroke: edge, context words(alert, room - 10pt))
 }
 #v(6pt)
+#blocks(opening.table)
 #beside(opening.figure, figure-first: true, room => for (question, status, tone, line) in opening.answers {
   set text(size: 10pt)
   block(width: 100%, stroke: (top: 0.3pt + faint), inset: (top: 6pt), spacing: 8pt, {

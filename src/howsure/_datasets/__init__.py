@@ -1,0 +1,1 @@
+"""The table of systems by datasets, with their average and their ranks."""
