@@ -258,7 +258,8 @@ def test_a_target_is_judged_on_the_average(tmp_path, monkeypatch):
     rows.write_csv("test.csv")
     Path("plan.toml").write_text(
         'format = 1\n[data]\ntest = "test.csv"\npredictions = "said.csv"\nlabel = "y"\nid = "id"\n'
-        'dataset = "set"\n[systems]\nmodel = "p"\n[[targets]]\nmetric = "accuracy"\nat_least = 0.8\n'
+        'dataset = "set"\n[systems]\nmodel = "p"\n'
+        '[[targets]]\nmetric = "accuracy"\nat_least = 0.8\n'
     )
     assert run("register") == 0
     rows.select("set", "id", p=(pl.col("y") + 1 - pl.Series(right)) % 2).write_csv("said.csv")

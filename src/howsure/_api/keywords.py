@@ -67,6 +67,8 @@ class Keywords(TypedDict, total=False):
     finite_population: bool
     system: str | None
     score: str | None
+    dataset: str | None
+    pool_tasks: bool | None
     favourable: object
     find_slices: bool
     calibrate: Literal["temperature", "platt", "isotonic"] | None
