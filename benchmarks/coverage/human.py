@@ -262,6 +262,70 @@ def _pairwise(sample: Sample, voters: Voters, truths: dict[str, float]) -> Findi
 
 
 @dataclass(frozen=True)
+class Stylists(Voters):
+    """The weaker a system, the longer and more formatted its outputs, which voters like."""
+
+    def draw(self, prompts: int, each: int, pool: int, rng: np.random.Generator) -> dict[str, Any]:
+        """The first two systems differ only in style. `counts` are by vote, side and feature."""
+        places = [0, *range(self.systems - 1)]
+        strengths = self.spread * np.linspace(1, -1, self.systems - 1)[places]
+        items, raters = np.arange(prompts).repeat(each), rng.integers(pool, size=prompts * each)
+        sides = _chosen(rng, len(items), self.systems, 2)
+        luck, taste = (rng.normal(size=(n, self.systems)) for n in (prompts, pool))
+        effort = np.linspace(-0.5, 0.5, self.systems) + rng.normal(0, 0.4, luck.shape)
+        counts = rng.poisson(np.exp(effort)[:, :, None] * [60, 0.5, 2, 1])[items[:, None], sides]
+        counts[:, :, 0] += 5 * counts[:, :, 1:].sum(axis=2)
+        own = strengths[sides] + self.luck * luck[items[:, None], sides]
+        own += self.taste * taste[raters[:, None], sides]
+        liking = 1 + self.taste * rng.normal(size=pool)
+        lead = own[:, 0] - own[:, 1] + liking[raters] * (_leads(counts) @ [2, 0.3, 0.4, 0])
+        lead += self.left + rng.logistic(size=len(lead))
+        winner = np.where(abs(lead) < 2 * self.ties, "tie", np.where(lead > 0, "left", "right"))
+        roles = {"item": items, "rater": raters, "left": sides[:, 0], "right": sides[:, 1]}
+        return roles | {"winner": winner, "counts": counts}
+
+
+def _leads(counts: np.ndarray) -> np.ndarray:
+    return (counts[:, 0] - counts[:, 1]) / np.maximum(counts.sum(axis=1), 1)
+
+
+def with_texts(votes: dict[str, Any]) -> dict[str, Any]:
+    """In place of the counts, texts that have them."""
+    table = {name: each for name, each in votes.items() if name != "counts"}
+    for side, own in zip(("left_text", "right_text"), votes["counts"].swapaxes(0, 1), strict=True):
+        table[side] = [
+            ("# h\n" * heads + "- i\n" * items + "**b**" * bold).ljust(length, "x")
+            for length, heads, items, bold in own.tolist()
+        ]
+    return table
+
+
+def _style_truths(sample: Sample, voters: Stylists) -> dict[str, float]:
+    count = min(len(sample.y), 400_000)
+    votes = voters.draw(count, 1, count, _rng(sample))
+    won = (votes["winner"] == "left") + (votes["winner"] == "tie") / 2
+    sides = np.eye(voters.systems)[votes["left"]] - np.eye(voters.systems)[votes["right"]]
+    terms = np.tile(np.column_stack([sides, _leads(votes["counts"])]), (2, 1))
+    model = LogisticRegression(C=1e6, fit_intercept=False, tol=1e-8)
+    fit = model.fit(terms, np.repeat([1, 0], count), np.append(won, 1 - won)).coef_[0]
+    return {
+        "strength with style held equal": fit[0] - fit[: voters.systems].mean(),
+        "effect of twice the length": expit(fit[voters.systems] / 3),
+    }
+
+
+def _style(sample: Sample, voters: Stylists, truths: dict[str, float]) -> Findings:
+    votes = voters.draw(len(sample.y), voters.votes, voters.pool, _rng(sample))
+    style = hs.human.rank(with_texts(votes), style_control=True).style
+    first = style.strengths["0"]
+    best, worst = style.ranks["0"]
+    return {
+        **_limits(dict(zip(truths, (first, style.effects.get("length", first)), strict=True))),
+        "ranks with style held equal: false alarm": best > 1 or worst < 2,
+    }
+
+
+@dataclass(frozen=True)
 class Participants(People):
     """Each does `cases` in every arm that they are in. The arm "placebo" changes nothing."""
 
@@ -329,4 +393,5 @@ def _task(sample: Sample, people: Participants, truths: dict[str, float]) -> Fin
 AGREEMENT = Study("agreement", _agreement_truths, _agreement)
 RUBRIC = Study("rubric study", _rubric_truths, _rubric)
 PAIRWISE = Study("pairwise study", _pairwise_truths, _pairwise)
+STYLE = Study("style control", _style_truths, _style)
 TASK = Study("task study", _task_truths, _task)

@@ -70,6 +70,12 @@ class Flags:
     """The length of the left output, to check for a bias towards long ones."""
     right_length: str | None = option(COLUMN, _VOTES)
     """The length of the right output."""
+    left_text: str | None = option(COLUMN, _VOTES)
+    """The left output itself, from which its length and formatting are counted."""
+    right_text: str | None = option(COLUMN, _VOTES)
+    """The right output itself."""
+    style_control: bool = option(SWITCH, _VOTES, default=False)
+    """Also rank with length and formatting held equal, and show both orders."""
     answer: str | None = option(COLUMN, _TASK)
     """The answer that the person gave. The correct one is --label, and the model's is --advice."""
     label: str | None = option(COLUMN, _TASK)

@@ -147,11 +147,28 @@ class Record:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StyleControl:
+    """Strengths and ranks between outputs of equal length and formatting, strongest first.
+
+    `effects` has each feature that was held equal, with the chance that an output with twice as
+    much of it wins, all else being equal.
+    """
+
+    strengths: dict[str, Estimate]
+    ranks: dict[str, tuple[int, int]]
+    effects: dict[str, Estimate]
+
+    def __str__(self) -> str:
+        return _lines(self.strengths)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Ranking:
     """Bradley-Terry `strengths`, strongest first, with each system's best and worst plausible rank.
 
     In each of the `pairs`, the system is the one that won more often. `position` and `length` are
     the chance that the left output, or the longer one, wins between systems of equal strength.
+    `style` has the order with length and formatting held equal, if that was asked for.
     """
 
     strengths: dict[str, Estimate]
@@ -160,6 +177,7 @@ class Ranking:
     pairs: tuple[Record, ...]
     position: Estimate
     length: Estimate | None = None
+    style: StyleControl | None = None
     agreement: Agreement | None = None
     n_votes: int
     n_items: int | None = None

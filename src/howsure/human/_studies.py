@@ -69,7 +69,7 @@ def analysis_of(files: Sequence[str], title: str | None, given: Mapping[str, Any
         return analysed(list(files), title or "Human evaluation", None, given)
     if len(files) > 1:
         raise InputError("A study is analysed on its own. To join its answers, export them first.")
-    protocol, columns = read_study(path)
+    protocol, columns = read_study(path, with_texts=bool(given.get("style_control")))
     if not protocol.answered:
         raise InputError(
             f"{printable(files[0])} has no answers yet, so there is nothing to report."

@@ -34,7 +34,8 @@ class Matches:
         """With a row for each kind of vote, and the row that each old one went to."""
         kinds = self.left * self.size + self.right
         for cue in self.cues.T:
-            kinds = 3 * kinds + cue.astype(np.intp) + 1
+            values, codes = np.unique(cue, return_inverse=True)
+            kinds = np.unique(len(values) * kinds + codes, return_inverse=True)[1]
         _, firsts, rows = np.unique(kinds, return_index=True, return_inverse=True)
         wins, totals = sums_by(rows, self.wins), sums_by(rows, self.totals)
         return Matches(
@@ -65,7 +66,7 @@ class Matches:
         signs = np.column_stack([np.ones(len(units)), -np.ones(len(units)), self.cues])
         further = np.broadcast_to(self.size + np.arange(self.cues.shape[1]), self.cues.shape)
         terms = np.column_stack([self.left, self.right, further])
-        entries = (signs if signed else np.abs(signs)) * values[:, None]
+        entries = (signs if signed else signs**2) * values[:, None]
         places = units.repeat(terms.shape[1]), terms.ravel()
         shape = int(units.max()) + 1, self.size + self.cues.shape[1]
         return coo_array((entries.ravel(), places), shape=shape).tocsr()

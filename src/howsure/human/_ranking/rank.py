@@ -17,13 +17,18 @@ from howsure._core.wording import counted, listed, on_tables, option, quoted
 from howsure.human._agreement.agreement import Coefficients, agreement_in
 from howsure.human._intervals import noted, rater_notes
 from howsure.human._ranking.rank_ranges import rank_ranges
-from howsure.human._ranking.strengths import CONFOUNDED, Strengths, matches_of
+from howsure.human._ranking.strengths import CONFOUNDED, FEWEST_DIFFERING, Strengths, matches_of
 from howsure.human._ranking.win_rates import WinRates
 from howsure.human._reading.ratings import Ratings, Scale
 from howsure.human._reading.table import Keys, SourceTable
 from howsure.human._reading.votes import Clusters, Votes, read_votes
-from howsure.human._results import Agreement, Ranking, Record
+from howsure.human._results import Agreement, Ranking, Record, StyleControl
 
+_SAME_STYLE = Note(
+    "same_style",
+    f"Nothing is adjusted for style, since fewer than {FEWEST_DIFFERING} of the votes that give "
+    "the strengths are between outputs that differ in it.",
+)
 _NEVER_SWAPPED = Note(
     "position_confounded",
     f"{CONFOUNDED['position']} Show each system on each side about equally often.",
@@ -42,6 +47,9 @@ def rank(
     group: str | None = None,
     left_length: str | None = None,
     right_length: str | None = None,
+    left_text: str | None = None,
+    right_text: str | None = None,
+    style_control: bool = False,
     fixed_raters: bool = False,
     missing: Literal["refuse", "drop"] = "refuse",
     method: Literal["auto", "bootstrap"] = "auto",
@@ -52,7 +60,8 @@ def rank(
     """Bradley-Terry strengths (natural log, mean 0) from a table with a row for each vote.
 
     A winner is "left", "right", "tie" or a system's name. Name the `item` (the prompt) and the
-    `rater`, or the intervals take every vote as independent of the others.
+    `rater`, or the intervals take every vote as independent of the others. With `style_control`,
+    the result's `style` also ranks with the length and formatting of the two texts held equal.
 
     >>> votes = {"left": ["A", "B"] * 5, "right": ["B", "A"] * 5, "winner": ["A"] * 6 + ["B"] * 4}
     >>> found = rank(votes)
@@ -60,9 +69,8 @@ def rank(
     (0.2027, (1, 2), 6)
     """
     roles = {"left": left, "right": right, "winner": winner, "item": item, "rater": rater}
-    source = SourceTable.of(
-        table, **roles, group=group, left_length=left_length, right_length=right_length
-    )
+    roles |= {"left_length": left_length, "right_length": right_length, "group": group}
+    source = SourceTable.of(table, **roles, left_text=left_text, right_text=right_text)
     chosen = checks.one_of("method", method, ("auto", "bootstrap"))
     inference = Inference.checked(chosen, confidence_level, n_resamples, seed)
     are_fixed = checks.flag("fixed_raters", fixed_raters)
@@ -75,26 +83,44 @@ def rank(
     is_confounded = matches_of(votes, np.ones(len(votes))).is_confounded()
     position = model.bias("position")
     is_uneven = not is_confounded and _sides_matter(votes, position)
-    strengths, leads = model.strengths(position_held_equal=is_uneven)
     if is_confounded:
-        strengths = {name: noted(each, [_NEVER_SWAPPED]) for name, each in strengths.items()}
-        leads, pairs = np.ones_like(leads), tuple(replace(each, p_adjusted=None) for each in pairs)
-    leads = _with_unranked(votes.systems, leads, pairs, strengths)
-    ranks = dict(zip(votes.systems, rank_ranges(leads, inference.alpha), strict=True))
+        pairs = tuple(replace(each, p_adjusted=None) for each in pairs)
+    side = ["position"] * is_uneven
 
-    def standing(name: str) -> tuple[float, str]:
-        """A system without a strength won or lost all that counts, and goes to that end."""
-        value, rate = strengths[name].value, records[name].win_rate.value or 0
-        return -round((rate - 0.5) * 1e6 if value is None else value, 9), name
+    def ranked(*features: str) -> tuple[dict[str, Estimate], dict[str, tuple[int, int]]]:
+        strengths, leads = model.strengths(*side, *features)
+        if is_confounded:
+            strengths = {name: noted(each, [_NEVER_SWAPPED]) for name, each in strengths.items()}
+            leads = np.ones_like(leads)
+        if not features:  # Wins and losses alone do not allow for style.
+            leads = _with_unranked(votes.systems, leads, pairs, strengths)
+        ranks = dict(zip(votes.systems, rank_ranges(leads, inference.alpha), strict=True))
 
-    order = {name: at for at, name in enumerate(sorted(records, key=standing))}
+        def standing(name: str) -> tuple[float, str]:
+            """A system without a strength won or lost all that counts, and goes to that end."""
+            value, rate = strengths[name].value, records[name].win_rate.value or 0
+            return -round((rate - 0.5) * 1e6 if value is None else value, 9), name
+
+        order = sorted(records, key=standing)
+        return {name: strengths[name] for name in order}, {name: ranks[name] for name in order}
+
+    (strengths, ranks), style = ranked(), None
+    if checks.flag("style_control", style_control):
+        if features := _features(votes, model):
+            adjusted, places = ranked(*features)
+            effects = model.effects(*side, *features)
+            style = StyleControl(strengths=adjusted, ranks=places, effects=effects)
+        else:
+            source.note(_SAME_STYLE)
+    order = {name: at for at, name in enumerate(strengths)}
     return Ranking(
-        strengths={name: strengths[name] for name in order},
-        ranks={name: ranks[name] for name in order},
+        strengths=strengths,
+        ranks=ranks,
         records={name: records[name] for name in order},
         pairs=tuple(sorted(pairs, key=lambda p: (order[p.system], order[p.opponent or ""]))),
         position=position,
-        length=None if votes.longer is None else model.bias("length"),
+        length=None if votes.longer is None else model.bias("longer"),
+        style=style,
         agreement=_agreement(votes, inference.confidence_level),
         n_votes=len(votes),
         n_items=None if votes.items is None else len(votes.items),
@@ -105,6 +131,15 @@ def rank(
             *([_NEVER_SWAPPED] if is_confounded else _of_sides(votes, is_uneven)),
         ),
     )
+
+
+def _features(votes: Votes, model: Strengths) -> list[str]:
+    if votes.style is None or np.isnan(votes.style).any():
+        raise InputError(
+            "Style control needs both texts of every vote, or at least their lengths. In a table, "
+            f"name them with {option('left_text')} and {option('right_text')}."
+        )
+    return model.features()
 
 
 def _refuse_if_apart(votes: Votes) -> None:

@@ -12,6 +12,7 @@ from howsure._core.inference.interval import Interval
 from howsure._core.results import Estimate, Note, undefined
 from howsure.human._intervals import estimate_from, few, noted, only_one
 from howsure.human._ranking.bradley_terry import Matches, Uncertainty, resampled
+from howsure.human._reading.style import FEATURES
 from howsure.human._reading.votes import Clusters, Votes
 
 _NO_GAP = (
@@ -21,6 +22,11 @@ _NO_GAP = (
 _ALL_POSITION = (
     "Which side an output was shown on could explain these votes, so strengths cannot be estimated."
 )
+_ALL_STYLE = (
+    "Length and formatting go so closely with the systems, or with the votes, that the two cannot "
+    "be told apart."
+)
+FEWEST_DIFFERING = 10
 CONFOUNDED = {
     "position": (
         "The systems never changed sides, so a preference for one side cannot be separated from "
@@ -55,7 +61,7 @@ class Strengths:
         self._votes = votes.among(self._core)
         self._clusters = Clusters.of(self._votes, raters_are_fixed)
 
-    def strengths(self, *, position_held_equal: bool) -> tuple[dict[str, Estimate], Floats]:
+    def strengths(self, *held_equal: str) -> tuple[dict[str, Estimate], Floats]:
         """With the p-value of each system's lead over each other; 1 where none is shown."""
         every, votes = self._every, self._votes
         met = sums_by(np.append(every.left, every.right), None).astype(np.intp).tolist()
@@ -65,14 +71,15 @@ class Strengths:
         leads = np.ones((len(found), len(found)))
         if not len(self._core):
             return found, leads
-        if (fit := self._fitted(*["position"] * position_held_equal)) is None:
-            for name in votes.systems if position_held_equal else ():
-                found[name] = replace(found[name], reason=_ALL_POSITION)
+        style = [each for each in held_equal if each in FEATURES]
+        if (fit := self._fitted(*held_equal)) is None:
+            for name in votes.systems if held_equal else ():
+                found[name] = replace(found[name], reason=_ALL_STYLE if style else _ALL_POSITION)
             return found, leads
         matches, terms = fit[0], np.where(np.abs(fit[1]) < 1e-12, 0, fit[1])
         uncertainty, alpha = self._uncertainty(matches, terms), self._inference.alpha
         leads[np.ix_(self._core, self._core)] = np.maximum(
-            self._leads(uncertainty, terms), self._leads_on_any_side()
+            self._leads(uncertainty, terms), self._leads_on_any_side(style)
         )
         reach, notes = uncertainty.reach(alpha), list[Note]()
         limits, method = np.array([terms - reach, terms + reach]), "bradley-terry"
@@ -99,36 +106,58 @@ class Strengths:
         alpha = self._inference.alpha
         return uncertainty.leads(terms[: len(self._core)], alpha, alpha / len(self._every.systems))
 
-    def _leads_on_any_side(self) -> Floats | float:
+    def _leads_on_any_side(self, style: list[str]) -> Floats | float:
         """A lead has to hold with position held equal too, unless sides were balanced."""
-        if (fit := self._fitted("position")) is None:
+        if (fit := self._fitted("position", *style)) is None:
             return float(self._votes.mostly_on_one_side().any())
         return self._leads(self._uncertainty(*fit), fit[1])
 
-    def bias(self, cue: Literal["position", "length"]) -> Estimate:
+    def bias(self, cue: Literal["position", "longer"]) -> Estimate:
         """Length is judged with position held equal, where that can be done."""
-        every = self._every
+        every, noun = self._every, "length" if cue == "longer" else cue
         if matches_of(every, _cue(every, cue)).is_confounded():
-            return undefined(CONFOUNDED[cue], self._level, len(every))
+            return undefined(CONFOUNDED[noun], self._level, len(every))
         votes = self._votes
         if not len(votes):
-            reason = f"The {cue} bias cannot be estimated, as no system's strength can be."
+            reason = f"The {noun} bias cannot be estimated, as no system's strength can be."
             return undefined(reason, self._level, len(every))
-        if fit := (cue == "length" and self._fitted("position", cue)) or self._fitted(cue):
-            uncertainty, term = self._uncertainty(*fit), fit[1][-1]
-            ends = uncertainty.reach(self._inference.alpha)[-1] * np.array([-1, 1])
-            ends = expit(term + ends) if np.isfinite(ends).all() else ends
-            return self._estimate(
-                "bradley-terry", expit(term), ends, len(votes), uncertainty.units(-1)
-            )
+        if fit := (cue == "longer" and self._fitted("position", cue)) or self._fitted(cue):
+            return self._chance(self._uncertainty(*fit), fit[1], -1)
         cues_of_votes = _cue(votes, cue) * (2 * votes.won - 1)
         won, decided = int((cues_of_votes > 0).sum()), int(np.count_nonzero(cues_of_votes))
         which = "left" if cue == "position" else "longer"
         reason = (
             f"The {which} output won {won:,} of {decided:,} decided votes, which is too one-sided "
-            f"to estimate the {cue} bias."
+            f"to estimate the {noun} bias."
         )
         return undefined(reason, self._level, len(votes))
+
+    def features(self) -> list[str]:
+        """Those of style in which enough pairs differ, and which earlier ones do not imply."""
+        style, kept = self._votes.style, list[int]()
+        assert style is not None
+        for at, leads in enumerate(style.T):
+            is_new = len(leads) and np.linalg.matrix_rank(style[:, [*kept, at]]) > len(kept)
+            kept += [at] if is_new and np.count_nonzero(leads) >= FEWEST_DIFFERING else []
+        return [FEATURES[at] for at in kept]
+
+    def effects(self, *held_equal: str) -> dict[str, Estimate]:
+        """For each feature of style, the chance that twice as much wins: a lead of a third."""
+        if (fit := self._fitted(*held_equal)) is None:
+            return {}
+        uncertainty = self._uncertainty(*fit)
+        return {
+            name: self._chance(uncertainty, fit[1], at, 1 / 3 / _spread(self._votes, name))
+            for at, name in enumerate(held_equal, len(self._core))
+            if name in FEATURES
+        }
+
+    def _chance(self, uncertainty: Uncertainty, terms: Floats, at: int, cue: float = 1) -> Estimate:
+        """That of winning by this much of one cue alone."""
+        ends = uncertainty.reach(self._inference.alpha)[at] * np.array([-1, 1])
+        ends = expit(cue * (terms[at] + ends)) if np.isfinite(ends).all() else ends
+        value, votes = expit(cue * terms[at]), len(self._votes)
+        return self._estimate("bradley-terry", value, ends, votes, uncertainty.units(at))
 
     def _uncertainty(self, matches: Matches, terms: Floats) -> Uncertainty:
         return Uncertainty(matches, terms, self._clusters.units, self._clusters.across)
@@ -161,4 +190,16 @@ class Strengths:
 
 
 def _cue(votes: Votes, name: str) -> Floats:
+    if name in FEATURES:
+        return _style(votes, name) / _spread(votes, name)
     return np.ones(len(votes)) if name == "position" or votes.longer is None else votes.longer
+
+
+def _style(votes: Votes, feature: str) -> Floats:
+    assert votes.style is not None
+    return votes.style[:, FEATURES.index(feature)]
+
+
+def _spread(votes: Votes, feature: str) -> float:
+    """Scaled, so that one bound tells an endless term. Centring would add a term for the side."""
+    return float(np.sqrt(np.mean(_style(votes, feature) ** 2)))

@@ -12,6 +12,7 @@ import numpy as np
 from howsure._core import checks
 from howsure._core.arrays import Ints
 from howsure._core.columns.column import refuse_rows
+from howsure._core.columns.objects import Whole
 from howsure._core.data.labels import Classes, categories
 from howsure._core.errors import InputError
 from howsure._core.results import Note
@@ -20,10 +21,11 @@ from howsure._core.tables.files.finding import find_files
 from howsure._core.wording import counted, listed, option, printable, quoted
 from howsure.human._reading.label_studio import read_export
 
+_TEXTS = ("left_text", "right_text")
 ROLES = (
     *("left", "right", "winner", "item", "rater", "group", "left_length", "right_length"),
     *("arm", "answer", "label", "advice", "seconds", "understanding"),
-    *("system", "criterion", "rating"),
+    *("system", "criterion", "rating", *_TEXTS),
 )
 _USUAL_NAMES = {
     "item": (
@@ -81,7 +83,11 @@ class SourceTable:
         self._notes: list[Note] = []
         self._called = "the table"
         tables = [self._opened(each) for each in checks.tables(table)]
-        names = [name for role, given in self._given.items() for name in given or [role]]
+        names = [
+            Whole(name) if role in _TEXTS else name
+            for role, given in self._given.items()
+            for name in given or [role]
+        ]
         item, rater = ((self._given.get(role) or [role])[0] for role in ("item", "rater"))
         names += [*self.questions, *(name for each in _USUAL_NAMES.values() for name in each)]
         id = item if len(tables) > 1 else None

@@ -11,6 +11,7 @@ from howsure._core.data.labels import loose_key, recoded
 from howsure._core.errors import InputError
 from howsure._core.results import Note
 from howsure._core.wording import counted, listed, option, quoted
+from howsure.human._reading.style import counts_of
 from howsure.human._reading.table import Keys, SourceTable
 
 MOST_SYSTEMS = 1000
@@ -19,7 +20,11 @@ _TIES = ("tie", "draw", "equal", "tie (bothbad)")
 
 @dataclass(frozen=True)
 class Votes:
-    """Seen from the left: `won` is 1, 1/2 for a tie, or 0; and `longer` is 1, 0 or -1."""
+    """Seen from the left: `won` is 1, 1/2 for a tie, or 0; and `longer` is 1, 0 or -1.
+
+    `style` has a column for each feature that is known: the left output's lead in it, as a share
+    of what the two have together.
+    """
 
     systems: tuple[str, ...]
     left: Ints
@@ -29,13 +34,19 @@ class Votes:
     groups: Keys | None = None
     raters: Keys | None = None
     longer: Floats | None = None
+    style: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.won)
 
     def take(self, rows: Ints) -> Self:
         parts: dict[str, Any] = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
-        return replace(self, **{k: v.take(rows) for k, v in parts.items() if v is not None})
+        taken: dict[str, Any] = {
+            k: v.take(rows) if isinstance(v, Keys) else v[rows]
+            for k, v in parts.items()
+            if v is not None
+        }
+        return replace(self, **taken)
 
     def mostly_on_one_side(self, *, beyond_chance: bool = False) -> Mask:
         """For each system, whether it had one side over 60% of the time."""
@@ -93,7 +104,9 @@ def read_votes(source: SourceTable, drop_missing: bool) -> Votes:
     keys = [source.optional_keys(role) for role in ("item", "group", "rater")]
     if keys[0] is not None and keys[2] is not None:
         source.note_repeats("vote", keys[0].codes, keys[2].codes, left, right)
-    votes = Votes(tuple(systems), left, right, won, keys[0], keys[1], keys[2], _longer(source))
+    style = _style(source)
+    longer = None if style is None else np.nan_to_num(np.sign(style[:, 0]))
+    votes = Votes(tuple(systems), left, right, won, keys[0], keys[1], keys[2], longer, style)
     for rows, why in ((np.isnan(won), "no winner"), (left == right, "one system on both sides")):
         if rows.any():
             message = f"Left out {counted(int(rows.sum()), 'vote')} with {why}."
@@ -137,14 +150,25 @@ def _outcomes(
     return np.where(halves < 0, np.nan, halves / 2)
 
 
-def _longer(source: SourceTable) -> Floats | None:
-    if not source.has("left_length") and not source.has("right_length"):
+def _style(source: SourceTable) -> Floats | None:
+    """Lengths that are given, perhaps in tokens, count before those of the texts."""
+    sides, counts = ("left", "right"), None
+    if any(source.has(f"{side}_text") for side in sides):
+        texts = (source.column(f"{side}_text").texts() for side in sides)
+        counts = np.array([counts_of([*each.levels, ""])[each.codes] for each in texts])
+    if any(source.has(f"{side}_length") for side in sides):
+        lengths = np.array([finite_numbers(source.column(f"{side}_length")) for side in sides])
+        counts = np.empty((*lengths.shape, 1)) if counts is None else counts
+        counts[:, :, 0] = lengths
+    if counts is None:
         return None
-    left, right = (finite_numbers(source.column(f"{side}_length")) for side in ("left", "right"))
-    longer = np.sign(left - right)
-    if np.isnan(longer).all():
+    together = np.abs(counts).sum(axis=0)
+    leads = (counts[0] - counts[1]) / np.where(together == 0, 1, together)
+    if (unknown := np.isnan(leads[:, 0])).all():
         return None
-    if unknown := int(np.isnan(longer).sum()):
-        message = f"The length bias leaves out {counted(unknown, 'vote')} without lengths."
+    if unknown.any():
+        message = (
+            f"The length bias leaves out {counted(int(unknown.sum()), 'vote')} without lengths."
+        )
         source.note(Note("partly_recorded", message))
-    return np.asarray(np.nan_to_num(longer))
+    return np.asarray(leads)

@@ -22,11 +22,11 @@ from howsure._core.document.tables import (
     percent_cell,
     table,
 )
-from howsure._core.document.text import Text, Words, joined, name, number, say, series, strong
+from howsure._core.document.text import Text, Words, joined, name, say, series, strong
 from howsure._core.wording import counted, listed
 from howsure._engine.page.phrases import left_to_json, why
 from howsure.human._results import Ranking, Record
-from howsure.human._sections import agreement
+from howsure.human._sections import agreement, style
 from howsure.human._sections.common import MOST_ROWS, WHICH, StudySections, dots, size
 
 SWAYED = Question("Does anything else sway them?", "Bias")
@@ -57,11 +57,15 @@ def sections_of(found: Ranking) -> StudySections:
         (_standings(found, MOST_ROWS, _READING), *_pairs(found)),
         (Brief(WHICH, status, say(finding, ". ", line)),),
     )
-    sections = [ranking, _biases(found)]
+    sections, short = [ranking, _biases(found)], _standings(found, _ON_A_SCREEN)
+    if found.style is not None:
+        sections.insert(1, style.section(found, found.style))
+        if found.style.effects:
+            short = style.both_orders(found, found.style, _ON_A_SCREEN)
     if found.agreement is not None:
         sections.append(agreement.section({"winner": found.agreement}, by_name=False))
     votes = size("Pairwise study", counted(found.n_votes, "vote"), found.n_raters, found.n_items)
-    return StudySections(votes, sections, _standings(found, _ON_A_SCREEN))
+    return StudySections(votes, sections, short)
 
 
 def _counts(record: Record) -> str:
@@ -135,8 +139,7 @@ _RECORD_COLUMNS = [column(title) for title in ("Wins", "Ties", "Losses", "Win ra
 def _standings(found: Ranking, most: int, reading: str = "") -> Table:
     lines, unit = [], Unit.of(found.strengths.values(), share=False)
     for system, strength in list(found.strengths.items())[:most]:
-        best, worst = found.ranks[system]
-        ranks = number(str(best) if best == worst else f"{best} to {worst}")
+        ranks = style.rank_range(*found.ranks[system])
         record = _record_cells(found.records[system]) if reading else []
         lines.append(Draft([name(system), change_cell(strength, unit), ranks, *record]))
     columns = [column("System", numeric=False), column("Strength"), column("Plausible ranks")]

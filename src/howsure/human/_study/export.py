@@ -35,11 +35,12 @@ class RaterStatus:
     last: str | None
 
 
-def read_study(path: Path) -> tuple[Protocol, Columns]:
+def read_study(path: Path, *, with_texts: bool = False) -> tuple[Protocol, Columns]:
     """The table leaves out attention checks. `path` is the database or the study's TOML file."""
     with opened(path) as store, store.transaction():
         raters, withdrawn = store.raters(), store.withdrawn()
         assignments, lengths = store.assignments(), store.lengths()
+        texts = {id: store.text(id) for id in lengths if with_texts}
     study, names = store.description, {each.id: each.name for each in raters}
     real = [each for each in assignments if not each.screen.is_check]
     rows = [
@@ -67,7 +68,11 @@ def read_study(path: Path) -> tuple[Protocol, Columns]:
         scales={c.name: c.scale for c in study.criteria} if isinstance(study, RubricStudy) else {},
         unaided=study.unaided if isinstance(study, TaskStudy) else None,
     )
-    return protocol, {name: [row[at] for row in rows] for at, name in enumerate(headers)}
+    columns: Columns = {name: [row[at] for row in rows] for at, name in enumerate(headers)}
+    if with_texts and isinstance(study, PairwiseStudy):
+        for side, at in (("left_text", -2), ("right_text", -1)):
+            columns[side] = [texts[each.screen.panels[at].content] for each in real if each.answer]
+    return protocol, columns
 
 
 def rater_statuses(raters: Sequence[Rater], assignments: Sequence[Assignment]) -> list[RaterStatus]:
