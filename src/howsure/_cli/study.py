@@ -33,6 +33,8 @@ Study = Annotated[
     Path, typer.Argument(metavar="STUDY", help="The study's .db file, or the .toml file beside it.")
 ]
 
+RaterName = Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
+
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 
@@ -60,6 +62,7 @@ def create(
         study = _with_raters_asked(study)
     made = creating.create(study, file, replace)
     warn(made.warnings)
+    study = made.study
     least, most = min(made.loads), max(made.loads)
     screens = counted(most, "screen") if least == most else f"{least:,} to {most:,} screens"
     checks = f", with {counted(len(study.checks), 'attention check')}" * bool(study.checks)
@@ -97,7 +100,7 @@ def serve(
     ] = 8000,
 ) -> None:
     """Start the rating app, and print each rater's link."""
-    for module in ("starlette", "uvicorn"):
+    for module in ("starlette", "uvicorn", "markdown_it", "pygments", "math_core", "nh3"):
         needed(module, "Studies in the browser")
     from howsure.human._study.server.app import Server
 
@@ -113,23 +116,35 @@ def serve(
 
 @app.command()
 def status(study: Study) -> None:
-    """Show each rater's progress."""
+    """Show each rater's progress, and what is short of the plan."""
     from howsure.human._study.export import rater_statuses
+    from howsure.human._study.reassignment import shortfall
 
     with _opened(study) as store, store.transaction():
         raters, assignments, withdrawn = store.raters(), store.assignments(), store.withdrawn()
-    every = rater_statuses(raters, assignments)
-    answered, total = sum(each.answered for each in every), sum(each.total for each in every)
+        short, stopped = shortfall(store, assignments), store.stopped()
     gone = f" {counted(withdrawn, 'rater')} withdrew." * bool(withdrawn)
-    say(f"{store.description.title}: {answered:,} of {counted(total, 'screen')} answered.{gone}")
-    rows = [("rater", "answered", "checks passed", "last answer (UTC)")]
-    for each in every:
+    planned = counted(short.planned, "planned screen")
+    say(f"{store.description.title}: {short.answered:,} of {planned} answered.{gone}")
+    _say_waiting(short.waiting, study)
+    checked = bool(store.description.checks)
+    rows = [("rater", "answered" + ", with checks" * checked, "checks passed", "last answer (UTC)")]
+    for rater, each in zip(raters, rater_statuses(raters, assignments), strict=True):
         checks = f"{each.checks.passed} of {each.checks.answered}" if each.checks.answered else "-"
-        rows.append(
-            (each.checks.rater, f"{each.answered} of {each.total}", checks, each.last or "-")
-        )
+        rest = ", then stopped" if rater.id in stopped else f" of {each.total}"
+        rows.append((rater.name, f"{each.answered}{rest}", checks, each.last or "-"))
     typer.echo()
     _table(rows)
+    if short.answered + short.waiting < short.planned:
+        typer.echo(f"\nIf one has stalled: howsure study reassign {printable(str(study))} RATER")
+
+
+def _say_waiting(screens: int, study: Path) -> None:
+    if screens:
+        say(
+            f"{counted(screens, 'screen has', 'screens have')} no rater: nobody left may take more."
+        )
+        typer.echo(f"To add one: howsure study add {printable(str(study))}")
 
 
 @app.command()
@@ -148,7 +163,8 @@ def export(
 
     with _opened(study) as store:
         description = store.description
-    target = checked_output(output, [study, study.parent / description.items.table], TABLE_ENDINGS)
+    inputs = [study, *(study.parent / each for each in description.items.files)]
+    target = checked_output(output, inputs, TABLE_ENDINGS)
     columns = read_study(study)[1]
     if arm is not None:
         columns = one_arm(description, columns, arm)
@@ -159,16 +175,67 @@ def export(
 
 
 @app.command()
-def withdraw(
-    study: Study, rater: Annotated[str, typer.Argument(metavar="RATER", help="The rater's name.")]
+def add(
+    study: Study,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="What to call the new raters.")
+    ] = None,
+    count: Annotated[
+        int,
+        typer.Option("--count", min=0, metavar="N", help="Add so many, with numbers for names."),
+    ] = 0,
 ) -> None:
-    """Erase a rater's name, answers and link for good."""
+    """Add raters, who take what has no rater and a share of the rest."""
+    from howsure.human._study import reassignment
+
     with _opened(study) as store:
-        name, answers = store.withdraw(rater)
-    say(
-        f"Erased {name} and {counted(answers, 'answer')}; the link no longer works. Earlier "
-        "exports, reports, spreadsheets and backups still hold their data."
+        with store.transaction(writing=True):
+            known = len(store.raters())
+            changes = reassignment.add(
+                store, [*map(printable, names or [])], count or int(not names)
+            )
+            new = store.raters()[known:]
+        _table([(each.name, f"/{each.token}/start") for each in new])
+        typer.echo("\nPut the server's address before the path. The server needs no restart.")
+        _say_changes(store, changes, study)
+
+
+@app.command()
+def reassign(study: Study, rater: RaterName) -> None:
+    """Give a stalled rater's items to others, and keep their answers."""
+    _leave(study, rater, "{name} gets no more screens. The study keeps {answers}.", erase=False)
+
+
+@app.command()
+def withdraw(study: Study, rater: RaterName) -> None:
+    """Erase a rater's name, answers and link, and give their items to others."""
+    done = (
+        "Erased {name} and {answers}; the link no longer works. Earlier exports, reports, "
+        "spreadsheets and backups still hold their data."
     )
+    _leave(study, rater, done, erase=True)
+
+
+def _leave(study: Path, name: str, done: str, *, erase: bool) -> None:
+    from howsure.human._study.reassignment import leave
+
+    with _opened(study) as store:
+        with store.transaction(writing=True):
+            rater = store.rater_named(name)
+            answers = counted(store.progress(rater.id).answered, "answer")
+            changes = leave(store, rater, erase=erase)
+        say(done.format(name=rater.name, answers=answers))
+        _say_changes(store, changes, study)
+
+
+def _say_changes(store: "Store", changes: dict[str, int], study: Path) -> None:
+    from howsure.human._study.reassignment import shortfall
+
+    if changes:
+        each = ", ".join(f"{name} {change:+,}" for name, change in changes.items())
+        say(f"Screens: {each}. Tell any who had finished, and replace any spreadsheets.")
+    with store.transaction():
+        _say_waiting(shortfall(store, store.assignments()).waiting, study)
 
 
 @app.command()
@@ -214,6 +281,7 @@ def import_(
         done = import_sheets(store, files, replace)
     warn(done.notes)
     others = {"replaced": done.replaced, "known already": done.known, "left blank": done.blank}
+    others["left out, as they were reassigned to others"] = done.reassigned
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
     typer.echo(f"{counted(done.new, 'new answer')}{rest}.")
 

@@ -160,5 +160,7 @@ def needed(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        package = {"PIL": "pillow"}.get(top := module.partition(".")[0], top)
+        package = {"PIL": "pillow", "markdown_it": "markdown-it-py"}.get(
+            top := module.partition(".")[0], top
+        )
         raise InputError(f"{purpose} need the package {package}: pip install {package}") from None

@@ -44,6 +44,14 @@ def _turn(message: dict[str, Any]) -> Turn:
     return Turn(_ROLES.get(role, role), text)
 
 
+def as_json(turns: list[Turn]) -> str:
+    return json.dumps([{"role": each.role, "content": each.text} for each in turns])
+
+
+def as_text(cell: str) -> str:
+    return "\n\n".join(f"{t.role.capitalize()}: {t.text}" for t in turns_in(cell) or ())
+
+
 def reply_in(cell: str) -> str:
     """What the model wrote: of a conversation its own turns, and else the whole."""
     turns = turns_in(cell)

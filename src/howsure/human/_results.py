@@ -246,8 +246,9 @@ class Attention:
 class Protocol:
     """`raters` says who they are, and `outside` whether any is from outside the team.
 
-    `assigned` and `answered` count screens, without attention checks and the raters who were
-    `withdrawn`. `scales` has each criterion's points, and `unaided` names the arm without advice.
+    `assigned` counts the planned screens, without attention checks: some are `answered`, and some
+    may be `waiting` for a rater, as when others have `withdrawn`.
+    `scales` has each criterion's points, and `unaided` names the arm without advice.
     """
 
     title: str
@@ -260,6 +261,7 @@ class Protocol:
     subjects: Literal["between", "within"] | None = None
     assigned: int
     answered: int
+    waiting: int = 0
     withdrawn: int = 0
     attention: tuple[Attention, ...] = ()
     scales: dict[str, tuple[float, ...]] = field(default_factory=dict)

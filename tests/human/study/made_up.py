@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import av
+import numpy as np
 import polars as pl
 
 from howsure.human._study.store import opened
@@ -100,3 +102,24 @@ def answer_all(choose=lambda screen, questions: [each.options[0].value for each 
 def assignments():
     with opened(DATABASE) as store:
         return store.assignments()
+
+
+def write_clip(name, sound="pcm_s16le", film=None, size=(65, 49), turn=0):
+    """A second of a tone, and of a picture that is red on the left. Its tags say "secret"."""
+    with av.open(name, "w") as file:
+        file.metadata.update(title="secret", comment="secret")
+        frames = {}
+        if film:
+            stream = file.add_stream(film, 10, width=size[0], height=size[1], pix_fmt="yuv420p")
+            stream.set_display_rotation(turn)
+            pixels = np.zeros((*size[::-1], 3), np.uint8)
+            pixels[:, : size[0] // 2] = 200, 30, 30
+            frames[stream] = [av.VideoFrame.from_ndarray(pixels) for _ in range(10)]
+        if sound:
+            tone = (8000 * np.sin(np.arange(24_000) * 2 * np.pi * 440 / 24_000)).astype(np.int16)
+            frame = av.AudioFrame.from_ndarray(tone[None], layout="mono")
+            frame.sample_rate, frame.pts = 24_000, 0
+            frames[file.add_stream(sound, 24_000, layout="mono")] = [frame]
+        for stream, own in frames.items():
+            for frame in [*own, None]:
+                file.mux(stream.encode(frame))

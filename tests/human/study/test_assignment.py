@@ -110,7 +110,9 @@ def test_an_arm_shows_its_own_columns_and_advice_in_the_words_of_the_choices():
         ("secret_told", "Prompt", "The model's advice"),
         ("secret_shown", "Prompt", "The model's advice", "Why"),
     }
-    assert {s.panels[1].content for _, s in numbered(screens) if s.panels[1:]} == {"On time"}
+    assert {s.panels[1].content for _, s in numbered(screens) if s.panels[1:]} == {
+        ("plain", "On time")
+    }
 
 
 def test_the_order_does_not_tell_the_system():

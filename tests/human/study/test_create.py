@@ -23,7 +23,7 @@ from PIL import Image, ImageCms, PngImagePlugin
 
 from howsure.human._study.database import is_study
 from howsure.human._study.export import read_study
-from howsure.human._study.items import plain_png
+from howsure.human._study.media import plain_png
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "study-tickets"
 TRUTH = described("rubric")["criteria"][0]
@@ -41,7 +41,8 @@ def with_cell(column, text):
         ("rubric", {"format": 2}, "is in format 2, and this howsure reads format 1"),
         ("rubric", {"kind": ["rubric"]}, 'needs kind = "rubric", "pairwise" or "task"'),
         ("rubric", {"title": None}, 'The key "title" is missing from study.toml'),
-        ("rubric", {"items": {"id": None}}, 'The key "id" is missing from items of study.toml'),
+        ("rubric", {"items": {"table": None}}, 'The key "table" is missing from items of study'),
+        ("rubric", {"items": {"systems": None}}, 'give systems = [...] if each has a column'),
         ("rubric", {"raters": {"per_itme": 2}}, 'of study.toml. Did you mean "per_item"?'),
         ("rubric", {"raters": {"seed": 2}}, "Move it above the first [table]."),
         ("rubric", {"raters": {"outside": "no"}}, "In raters.outside of study.toml: Input should"),
@@ -138,8 +139,8 @@ def test_files_that_are_no_study_of_this_version_are_refused(created, refused):
     Path("cut.db").write_bytes(DATABASE.read_bytes()[:5000])
     assert "Cannot use cut.db" in refused("study status cut.db")
     with closing(sqlite3.connect(DATABASE)) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    assert "in format 2, and this howsure reads format 1" in refused("study status study.db")
+        connection.execute("PRAGMA user_version = 3")
+    assert "in format 3, and this howsure reads format 2" in refused("study status study.db")
 
 
 def test_outputs_that_name_their_system_are_pointed_out(created):
@@ -190,7 +191,7 @@ def test_without_the_extra_only_serving_is_refused(howsure):
     write_study("rubric")
     script = """
 import sys
-sys.modules.update(dict.fromkeys(["starlette", "uvicorn", "PIL"]))
+sys.modules.update(dict.fromkeys(["starlette", "uvicorn", "PIL", "nh3", "math_core", "av"]))
 from howsure._cli import main
 for line in ("create study.toml", "sheets study.db", "status study.db", "serve study.db --port 0"):
     try:

@@ -10,8 +10,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from human.study.made_up import DATABASE, OUTSIDE, SYSTEMS, assignments, item_table
+from human.study.made_up import DATABASE, OUTSIDE, SYSTEMS, assignments, item_table, write_clip
+from human.study.test_markdown import HOSTILE as ATTEMPTS
 from PIL import Image, PngImagePlugin
+from playwright.sync_api import expect
 
 from howsure.human._study.export import read_study
 
@@ -54,7 +56,7 @@ class Visitor:
             self.page.get_by_text(name, exact=True).click()
 
     def texts(self):
-        return self.page.locator(".panels .text").all_inner_texts()
+        return self.page.locator(".panels .text").all_text_contents()
 
     def check_page(self):
         results = Axe().run(self.page)
@@ -84,6 +86,7 @@ def visit(browser):
 def frame(html):
     """A screen without its texts and its count: what is left must not tell screens apart."""
     html = re.sub(r'(<p class="text" dir="auto">).*?</p>', r"\1", html)
+    html = re.sub(r'(<div class="drawn" dir="auto">).*?</div>', r"\1", html, flags=re.S)
     html = re.sub(r'<a id="back".*?</a>|, and <kbd>P</kbd> goes back', "", html)
     return re.sub(r'Item \d+|of \d+|"\./\d+|max="\d+" value="\d+"|\s', "", html)
 
@@ -237,8 +240,17 @@ def test_images_come_in_one_format_without_their_metadata(howsure, created, serv
     assert visitor.page.request.get(link.replace("start", "2/2.png")).status == 404
     visitor.follow("Start")
     visitor.check_page()
+    small = visitor.page.locator("img").first
+    small.click()
+    assert (
+        visitor.page.locator("dialog img").bounding_box()["width"]
+        > 2 * small.bounding_box()["width"]
+    )
+    visitor.page.keyboard.press("Escape")
     for position in (1, 2, 3):
-        assert visitor.page.evaluate("[...document.images].map(i => i.naturalWidth)") == [40, 40]
+        assert visitor.page.evaluate(
+            "[...document.querySelectorAll('main img')].map(i => i.naturalWidth)"
+        ) == [40, 40]
         (left,) = (body for url, _, body in visitor.sent if url.endswith(f"/{position}/2.png"))
         image = Image.open(io.BytesIO(left))
         assert (image.format, image.info) == ("PNG", {})
@@ -248,3 +260,79 @@ def test_images_come_in_one_format_without_their_metadata(howsure, created, serv
     winners = [columns[side][row] for row, side in enumerate(columns["winner"])]
     assert (winners, columns["left_length"]) == (["secret_new"] * 2, [None, None])
     assert protocol.attention[0].passed == 1
+
+
+CODE = "## Steps\n\n```python\ndef f(x):\n    if x:\n        return " + "x + " * 40 + "1\n```\n\n"
+CHAT = [("user", "Prompt one " * 90), ("assistant", "It costs $5 or $10."), ("user", "And now?")]
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_chat_answers_are_drawn_beside_their_prompt_and_a_hostile_one_stays_text(
+    created, served, visit, device
+):
+    answers = CODE + "|a|b|\n|-|-|\n|1|2|\n\n$$x^2$$" + "\n\nMore." * 40, "\n\n".join(ATTEMPTS)
+    chat = json.dumps([{"role": role, "content": text} for role, text in CHAT])
+    cells = dict(zip(["prompt", *SYSTEMS], map(pl.lit, [chat, *answers]), strict=True))
+    created("pairwise", table=item_table(2).with_columns(**cells), raters={"count": 2}, checks=[])
+    link, visitor = served()["rater1"], visit(**device)
+    page = visitor.page
+    visitor.open(link)
+    visitor.follow("Start")
+    visitor.check_page()
+    assert page.locator(".turn small").all_inner_texts() == ["User", "Assistant", "User"]
+    expect(
+        page.locator(".drawn").get_by_text("<style>form { display: none }</style>")
+    ).to_be_visible()
+    assert page.locator(".panels :is(a, img, script, style, [style])").count() == 0
+    words = [page.locator("pre .k").get_by_text(e).bounding_box() for e in ("def", "if", "return")]
+    assert words[0]["x"] < words[1]["x"] < words[2]["x"]
+    page.locator(".drawn").get_by_text("More.").nth(25).scroll_into_view_if_needed()
+    expect(page.locator(".drawn").get_by_text("And now?")).to_be_in_viewport()
+    page.get_by_label("Raw text").check()
+    for _ in range(2):
+        assert set(page.locator(".output .text:visible").all_inner_texts()) == set(answers)
+        assert page.evaluate("window.ran") is None
+        page.get_by_text("A is better").click()
+        visitor.follow("Save and continue")
+    assert page.inner_text("h1") == "Thank you"
+    visitor.check_blinding(link)
+
+
+def test_a_save_that_fails_keeps_the_choice_and_tries_again(created, served, visit):
+    created("pairwise", checks=[])
+    page = visit().page
+    page.goto(served()["rater1"].replace("start", "1"))
+    # The last of these saves the answer, but its reply is lost.
+    faults = [lambda r: (r.fetch(max_redirects=0), r.abort()), lambda r: r.fulfill(status=503)]
+    page.route("**/1", lambda route: faults.pop()(route) if faults else route.continue_())
+    page.keyboard.press("3")
+    page.keyboard.press("Enter")
+    page.get_by_text("not saved yet").wait_for()
+    assert page.get_by_label("B is better").is_checked()
+    page.wait_for_url("**/2")
+    assert [(e.answer.choices, e.answer.revision) for e in assignments() if e.answer] == [
+        (["right"], 1)
+    ]
+
+
+def test_clips_play_from_anywhere_and_must_be_played(howsure, refused, created, served, visit):
+    write_clip("secret.wav")
+    write_clip("secret.webm", "libopus", "libvpx")
+    cells = {"prompt": pl.lit("secret.wav")} | dict.fromkeys(SYSTEMS, pl.lit("secret.webm"))
+    items = {"audio": "prompt", "video": SYSTEMS}
+    created("pairwise", table=item_table().with_columns(**cells), items=items, checks=[])
+    assert "cannot play audio or video" in refused("study sheets study.db")
+    link, page = served()["rater1"].replace("start", "1"), visit().page
+    page.goto(link)
+    page.click("h1")
+    for clip in page.locator("audio, video").all():
+        assert page.get_by_label("A is better").is_disabled()
+        clip.evaluate("clip => { clip.currentTime = 0.5; return clip.play() }")
+        assert clip.evaluate("clip => clip.currentTime") >= 0.5
+    page.get_by_label("A is better").check()
+    whole = page.request.get(f"{link}/2.mp4")
+    assert "secret" not in page.content() + str(whole.headers) + whole.body().decode("latin-1")
+    for wanted, part in (("0-1", slice(2)), ("9-", slice(9, None)), ("-5", slice(-5, None))):
+        reply = page.request.get(f"{link}/2.mp4", headers={"Range": f"bytes={wanted}"})
+        assert (reply.status, reply.body()) == (206, whole.body()[part])
+    assert page.request.get(f"{link}/2.mp4", headers={"Range": "bytes=99999999-"}).status == 416

@@ -113,8 +113,9 @@ def test_a_withdrawal_leaves_no_trace_and_ends_the_link(howsure, refused, create
     left = b"".join(path.read_bytes() for path in Path().glob("study.db*"))
     assert not any(each in left for each in traces)
     protocol, columns = read_study(DATABASE)
-    assert (protocol.withdrawn, protocol.assigned, columns["rater"]) == (1, 6, ["Rater-Wye"])
-    assert "1 of 6 screens answered. 1 rater withdrew." in howsure("study status study.db").out
+    assert (protocol.withdrawn, protocol.assigned, columns["rater"]) == (1, 12, ["Rater-Wye"])
+    status = howsure("study status study.db").out
+    assert "1 of 12 planned screens answered. 1 rater withdrew.\n6 screens have no rater" in status
     assert send(staying, 2, 3) == (303, "./3")
 
 
@@ -127,6 +128,35 @@ def test_an_answer_that_cannot_be_saved_is_not_acknowledged(howsure, raters):
     assert raters[0].get("1").status_code == 200
     assert howsure("study create study.toml --replace").code == 0
     assert send(raters[0], 1, 1) == (503, None)
+
+
+def test_a_blocked_save_holds_up_nobody_else_and_goes_through_later(raters):
+    with closing(sqlite3.connect(DATABASE)) as other, ThreadPoolExecutor(1) as pool:
+        other.execute("BEGIN")
+        other.execute("SELECT * FROM answers").fetchall()  # Nobody can commit while this reads.
+        saving = pool.submit(send, raters[0], 1, 1)
+        for _ in range(20):
+            assert raters[1].get("1").status_code == 200
+            time.sleep(0.02)
+        assert not saving.done()
+        other.rollback()
+        assert saving.result() == (303, "./2")
+    assert answers() == {(1, 1): ("left", 2)}
+
+
+def test_raters_withdraw_by_themselves_and_a_new_one_joins_the_running_server(howsure, raters):
+    first, second, third = raters
+    assert send(first, 1, 1) == send(second, 1, 3) == (303, "./2")
+    for page in (first.get("leave?answers=erase"), first.post("leave")):
+        assert "What should happen to your answers?" in page.text
+    assert "are erased" in first.post("leave", data={"answers": "erase"}).text
+    assert "are kept" in second.post("leave", data={"answers": "keep"}).text
+    assert (first.get("start").status_code, send(second, 2, 1)) == (404, (409, None))
+    assert answers() == {(2, 1): ("right", 2)}
+    assert "You have 7 items" in third.get("start").text
+    path = howsure("study add study.db Ann").out.split()[1]
+    assert "Before you start" in third.get(third.base_url.join(path)).text
+    assert read_study(DATABASE)[0].waiting == 0
 
 
 def test_commits_wait_for_the_disk(created):

@@ -36,10 +36,14 @@ _TYPES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Retention:
-    """How much of a log stays in memory: the `fields` that are wanted, and so much of each text."""
+    """How much of a log stays in memory: the `fields` that are wanted, and so much of each text.
+
+    With `turns`, a prompt of several messages is kept as their JSON.
+    """
 
     fields: frozenset[str]
     characters: int = 160
+    turns: bool = False
 
     @classmethod
     def of(cls, names: Iterable[str], characters: int = 160) -> "Retention":

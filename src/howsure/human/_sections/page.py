@@ -78,9 +78,13 @@ def _cautions(study: Study) -> Iterator[Note]:
     if protocol is None:
         return
     if protocol.answered < protocol.assigned:
+        planned = counted(protocol.assigned, "planned screen")
+        waiting = f" and {counted(protocol.waiting, 'has', 'have')} no rater," * bool(
+            protocol.waiting
+        )
         message = (
-            f"Only {protocol.answered:,} of {counted(protocol.assigned, 'screen')} are answered, "
-            "so order and sides may not be balanced. Stopping when a result looks good biases it."
+            f"Only {protocol.answered:,} of {planned} are answered,{waiting} so order and sides "
+            "may not be balanced. Stopping when a result looks good biases it."
         )
         yield Note("unfinished_study", message)
     if failed := [quoted(each.rater) for each in protocol.attention if each.passed < each.answered]:
@@ -122,7 +126,9 @@ def _protocol(protocol: Protocol) -> tuple[Fact, ...]:
         "Items and their order were assigned from seed "
         f"{protocol.seed}.{_SUBJECTS.get(protocol.subjects or '', '')}"
     )
-    progress = f"{protocol.answered:,} of {counted(protocol.assigned, 'screen')} were answered."
+    progress = (
+        f"{protocol.answered:,} of {counted(protocol.assigned, 'planned screen')} were answered."
+    )
     if protocol.withdrawn:
         gone = counted(protocol.withdrawn, "rater was", "raters were")
         progress += f" {gone} withdrawn, with their answers."

@@ -11,8 +11,8 @@ import numpy as np
 
 from howsure._core.errors import InputError
 from howsure.human._study.description import Description, PairwiseStudy, RubricStudy, TaskStudy
-from howsure.human._study.items import Item
-from howsure.human._study.screens import Cell, Panel, Role, Screen
+from howsure.human._study.items import Item, file_cell, text_cell
+from howsure.human._study.screens import Cell, Panel, Role, Screen, Typed
 
 MOST_SCREENS = 200_000
 ADVICE_HEADING = "The model's advice"
@@ -32,7 +32,7 @@ def check_size(study: Description, items: int) -> None:
 
 
 def lay_out(study: Description, items: Sequence[Item], folder: Path) -> list[Screens]:
-    """Each rater's screens. The images of attention checks are found from `folder`."""
+    """Each rater's screens. The files of attention checks are found from `folder`."""
     layout = _Layout(study, items, folder)
     if isinstance(study, RubricStudy):
         return layout.rubric(study)
@@ -127,7 +127,9 @@ class _Layout:
         for name in study.arms[arm]:
             if study.is_advice(name):
                 heading = study.items.headings.get(name, ADVICE_HEADING)
-                panels.append(Panel("aid", heading, study.choices[str(item.advice)]))
+                panels.append(
+                    Panel("aid", heading, Typed("plain", study.choices[str(item.advice)]))
+                )
             else:
                 panels.append(self._panel("aid", name, item.cells[name]))
         right = [item.right[0], *(item.right[1 + place] for place in study.probes(arm))]
@@ -171,7 +173,9 @@ class _Layout:
         return Panel(role, self.study.items.headings.get(column, plain), cell)
 
     def _cell(self, column: str, text: str) -> Cell:
-        return self.folder / text if column in self.study.items.images else text
+        if medium := self.study.items.medium(column):
+            return file_cell(self.folder / text, medium)
+        return text_cell(text)
 
     def _cells(self, texts: dict[str, str]) -> dict[str, Cell]:
         return {column: self._cell(column, text) for column, text in texts.items()}

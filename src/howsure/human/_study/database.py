@@ -4,24 +4,24 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import Json, TypeAdapter, ValidationError
 
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
 from howsure.human._study.description import DESCRIPTION, Description, PairwiseStudy, TaskStudy
-from howsure.human._study.screens import Role
+from howsure.human._study.screens import Kind, Role
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = int.from_bytes(b"hwsr")
 _SQLITE_HEADER, _ID_OFFSET = b"SQLite format 3\0", 68
 _LOCK_SECONDS = 30
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
 CREATE TABLE study (description TEXT NOT NULL);
+-- A clip is kept where an image is.
 CREATE TABLE contents (id INTEGER PRIMARY KEY, characters INTEGER, text TEXT, image BLOB);
 -- A withdrawn rater has neither name nor token.
 CREATE TABLE raters (id INTEGER PRIMARY KEY, name TEXT UNIQUE, token TEXT UNIQUE, consented TEXT);
@@ -49,6 +49,23 @@ CREATE TABLE answers (
     FOREIGN KEY (rater, position) REFERENCES screens ON DELETE CASCADE
 ) WITHOUT ROWID;
 """
+
+
+# What format 2 adds. Contents without a kind are plain text or an image. Released screens were
+# taken from a rater, and are kept to be given again. A stopped rater gets no more.
+_ADDED = {
+    "kinds": "content INTEGER PRIMARY KEY, kind TEXT NOT NULL",
+    "released": "code, item, systems, arm, advice, panels, expected",
+    "stopped": "rater INTEGER PRIMARY KEY",
+}
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    """A study of format 1 stays so until its raters change. Till then, empty tables stand in."""
+    for table, columns in _ADDED.items():
+        connection.execute(f"DROP TABLE IF EXISTS temp.{table}")
+        connection.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+    connection.execute(f"PRAGMA user_version = {VERSION}")
 
 
 def database_of(path: Path) -> Path:
@@ -97,6 +114,8 @@ def connected(given: Path) -> Iterator[sqlite3.Connection]:
             for setting in ("synchronous = EXTRA", "fullfsync = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {setting}")
             connection.execute("PRAGMA foreign_keys = ON")
+            for table, columns in _ADDED.items() if version == 1 else ():
+                connection.execute(f"CREATE TEMP TABLE {table} ({columns})")
             yield connection
     except (sqlite3.Error, UnicodeDecodeError) as fault:  # The latter, of a damaged schema.
         raise InputError(f"Cannot use {name}: {printable(str(fault))}.") from fault
@@ -107,7 +126,9 @@ _STRAYS = (
     "PRAGMA foreign_key_check",
     """SELECT 1 FROM contents WHERE NOT (typeof(text) = 'text' AND typeof(characters) = 'integer'
     OR text IS NULL AND typeof(image) = 'blob' AND length(image) > 24)""",
-    """SELECT 1 FROM raters WHERE (name IS NULL) = (id IN (SELECT rater FROM screens))
+    f"SELECT 1 FROM kinds WHERE kind NOT IN {get_args(Kind)}",
+    """SELECT 1 FROM raters
+    WHERE (name IS NULL) = (id IN (SELECT rater FROM screens) OR id IN stopped)
     OR name IS NOT NULL AND (typeof(name), typeof(token)) != ('text', 'text')""",
     """SELECT 1 FROM screens GROUP BY rater
     HAVING min(position) != 1 OR max(position) != count(*) OR max(typeof(position) != 'integer')""",
@@ -117,7 +138,8 @@ _STRAYS = (
     OR (typeof(revision), typeof(saved)) != ('integer', 'text')""",
 )
 _SCREENS = """SELECT DISTINCT item IS NULL, arm, systems, panels, expected, choices
-    FROM screens LEFT JOIN answers USING (rater, position)"""
+    FROM screens LEFT JOIN answers USING (rater, position)
+    UNION SELECT item IS NULL, arm, systems, panels, expected, NULL FROM released"""
 _SCREEN: TypeAdapter[Any] = TypeAdapter(
     tuple[
         bool,

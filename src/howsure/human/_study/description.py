@@ -46,8 +46,12 @@ class _Study(Part):
         arms: int = 1,
     ) -> None:
         refuse_unknown(items.headings, shown, "a column that takes a heading")
-        pictured = [*shown, *(items.systems if isinstance(items, toml_tables.Outputs) else [])]
-        refuse_unknown(items.images, pictured, "a column that is shown, so it can hold no images")
+        outputs = []
+        if isinstance(items, toml_tables.Outputs):
+            outputs = [items.output] if items.is_long else items.systems
+        refuse_unknown(
+            items.media, shown + outputs, "a column that is shown, so it can hold no files"
+        )
         for number, check in enumerate(checks, 1):
             refuse_unknown(check.cells, shown, f"a column that check {number} can show")
             if absent := [quoted(name) for name in shown if name not in check.cells]:
@@ -97,7 +101,7 @@ class PairwiseStudy(_Study):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         self._check(self.items, self.shown, self.checks)
-        if len(self.items.systems) < 2:
+        if len(self.items.systems) == 1:
             raise InputError("A pairwise study needs at least two systems.")
         return self
 
@@ -206,12 +210,13 @@ def read_description(path: Path) -> Description:
 
 
 def has_changed(path: Path, stored: Description) -> bool:
-    """But for what was answered at a prompt, and for raters' names, which are not stored there."""
+    """But for what a prompt or the table supplied, and for raters' names, which are not stored."""
     try:
         now = nameless(read_description(path))
     except InputError:
         return path.exists()
     asked = {"raters": {key for key in ("who", "outside") if getattr(now.raters, key) is None}}
+    asked["items"] = {"system", "systems"} - now.items.model_fields_set
     return now.model_dump(exclude=asked) != stored.model_dump(exclude=asked)
 
 

@@ -12,6 +12,7 @@ from howsure._core.tables.reading import read_table
 from howsure._core.wording import listed, quoted, suggestion
 from howsure.human._results import Attention, Protocol
 from howsure.human._study.description import Description, PairwiseStudy, RubricStudy, TaskStudy
+from howsure.human._study.reassignment import shortfall
 from howsure.human._study.screens import Answer, Assignment, Screen, by_rater
 from howsure.human._study.store import Rater, opened
 
@@ -40,6 +41,7 @@ def read_study(path: Path, *, with_texts: bool = False) -> tuple[Protocol, Colum
     with opened(path) as store, store.transaction():
         raters, withdrawn = store.raters(), store.withdrawn()
         assignments, lengths = store.assignments(), store.lengths()
+        short = shortfall(store, assignments)
         texts = {id: store.text(id) for id in lengths if with_texts}
     study, names = store.description, {each.id: each.name for each in raters}
     real = [each for each in assignments if not each.screen.is_check]
@@ -59,8 +61,9 @@ def read_study(path: Path, *, with_texts: bool = False) -> tuple[Protocol, Colum
         ethics=study.raters.ethics,
         seed=study.seed,
         subjects=study.subjects if isinstance(study, TaskStudy) else None,
-        assigned=len(real),
-        answered=sum(each.answer is not None for each in real),
+        assigned=short.planned,
+        answered=short.answered,
+        waiting=short.waiting,
         withdrawn=withdrawn,
         attention=tuple(
             each.checks for each in rater_statuses(raters, assignments) if study.checks
@@ -78,11 +81,12 @@ def read_study(path: Path, *, with_texts: bool = False) -> tuple[Protocol, Colum
 def rater_statuses(raters: Sequence[Rater], assignments: Sequence[Assignment]) -> list[RaterStatus]:
     found, screens = [], by_rater(assignments)
     for rater in raters:
-        answers = [(each.screen, each.answer) for each in screens[rater.id] if each.answer]
+        every = screens.get(rater.id, [])
+        answers = [(each.screen, each.answer) for each in every if each.answer]
         passes = [screen.is_passed_by(own.choices) for screen, own in answers if screen.is_check]
         checks = Attention(rater.name, len(passes), sum(passes))
         last = max((own.saved for _, own in answers), default=None)
-        found.append(RaterStatus(len(answers), len(screens[rater.id]), checks, last))
+        found.append(RaterStatus(len(answers), len(every), checks, last))
     return found
 
 

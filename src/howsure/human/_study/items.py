@@ -1,24 +1,30 @@
-"""The items of a study, read from the user's table, and their images."""
+"""The items of a study, read from a wide table, a long one or logs."""
 
-import io
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from howsure._core.checks import needed
-from howsure._core.data.images import READING_FAULTS, image_files, opened
+from howsure._core.arrays import Ints
+from howsure._core.columns.objects import Whole
+from howsure._core.data.images import image_files
 from howsure._core.errors import InputError
+from howsure._core.logs import read_logs
+from howsure._core.logs.replies import replies
+from howsure._core.logs.run import Retention
 from howsure._core.tables import Table
 from howsure._core.tables.column import TableColumn
+from howsure._core.tables.names import folded
 from howsure._core.tables.reading import read_table
-from howsure._core.wording import counted, listed, printable, quoted
+from howsure._core.wording import counted, listed, quoted
+from howsure.human._conversations import as_json, turns_in
 from howsure.human._study.description import Description, TaskStudy
-from howsure.human._study.screens import Cell, Question
+from howsure.human._study.screens import Cell, Kind, Question, Typed
+from howsure.human._study.toml_tables import MOST_SYSTEMS, distinct, refuse_unknown
 
 MOST_CHARACTERS = 100_000
+_NO_OUTPUT = 'Write what raters should see there, such as "(no answer)", or delete the items.'
 
 
 @dataclass(frozen=True)
@@ -31,27 +37,74 @@ class Item:
     advice: str | None = None
 
 
-def open_table(study: Description, folder: Path) -> Table:
-    names = [*study.shown]
+def open_table(study: Description, folder: Path) -> tuple[Description, Table]:
+    """With a description that names the systems which a long table or the logs have."""
+    sources: list[object] = [_within(folder, each) for each in study.items.files]
+    names: list[str] = [*map(Whole, study.shown)]
     if isinstance(study, TaskStudy):
         names += [study.items.label, study.items.advice, *(q.answer for q in study.understanding)]
-    else:
-        names += study.items.systems
-    return read_table([folder / study.items.table], names=names, id=study.items.id)
+        return study, read_table(sources, names=names, id=study.items.id)
+    items, fields = study.items, (folded(each).removeprefix("metadata.") for each in study.shown)
+    if runs := read_logs(sources, Retention(frozenset(fields), MOST_CHARACTERS + 1, turns=True)):
+        sources = [replies(runs, items.systems)]
+        items = items.model_copy(update={"id": "item", "system": "system", "output": "output"})
+    if not items.is_long:
+        return study, read_table(sources, names=[*names, *map(Whole, items.systems)], id=items.id)
+    system = items.system or "system"
+    names += [system, Whole(items.output)]
+    if not runs and not read_table(sources[:1], names=[*names, items.id]).has(system):
+        raise InputError(
+            f"{quoted(items.files[0])} has no column {quoted(system)}. In [items], give systems = "
+            '[...] if each has a column, or system = "..." and output = "..." if each has a row.'
+        )
+    table = read_table(sources, names=names, id=items.id, within=[system])
+    _refuse_gaps(table.column(system), "Fill them in, or delete them.")
+    found = list(table.column(system).texts().levels)
+    refuse_unknown(items.systems, found, "a system")
+    systems, least = distinct(items.systems or found), 2 if study.kind == "pairwise" else 1
+    if not least <= len(systems) <= MOST_SYSTEMS:
+        raise InputError(
+            f"A {study.kind} study takes {least} to {MOST_SYSTEMS} systems, and the "
+            f"{table.column(system).describe()} has {len(systems):,}."
+        )
+    given = items.model_dump() | {"system": system, "systems": systems}
+    distinct([*items.show, *systems, system])
+    return study.model_copy(update={"items": items.model_validate(given)}), table
+
+
+def _within(folder: Path, given: str) -> str:
+    """`new=path` names a log's system."""
+    name, _, path = given.partition("=")
+    is_named = path and not (folder / given).exists() and (folder / path).exists()
+    return f"{name}={folder / path}" if is_named else str(folder / given)
 
 
 def read_items(study: Description, table: Table) -> list[Item]:
-    ids = table.column(study.items.id).spelled(np.arange(table.rows))
-    systems = [] if isinstance(study, TaskStudy) else study.items.systems
-    for name in systems:
-        remedy = 'Write what raters should see there, such as "(no answer)", or delete the rows.'
-        _refuse_gaps(table.column(name), remedy)
-    columns = {
-        name: _cells(table.column(name), name in study.items.images)
-        for name in [*study.shown, *systems]
-    }
+    every = np.arange(table.rows)
+    spelled = table.column(study.items.id).spelled(every)
+    ids = [spelled[row] for row in every[~table.repeats]]
+    owners, columns = np.cumsum(~table.repeats) - 1, dict[str, Sequence[Cell]]()
+    if not isinstance(study, TaskStudy):
+        items, used = study.items, []
+        for name in items.systems:
+            column, rows = table.column(items.output if items.system else name), every
+            if items.system:
+                texts = table.column(items.system).texts()
+                rows = np.flatnonzero(texts.codes == texts.levels.index(name))
+                if absent := [quoted(ids[at]) for at in np.setdiff1d(owners, owners[rows])]:
+                    raise InputError(
+                        f"{quoted(name)} has no row for {counted(len(absent), 'item')} "
+                        f"({listed(absent)}). {_NO_OUTPUT}"
+                    )
+            _refuse_gaps(column, _NO_OUTPUT, rows)
+            columns[name] = _cells(column, rows, items.medium(name), are_outputs=True)
+            used.append(rows)
+        every = np.unique(used)
+    for name in study.shown:
+        column = table.column(name)
+        columns[name] = _cells(column, _shared(column, every, owners), study.items.medium(name))
     right: list[list[str | None]] = []
-    advice: Sequence[str | None] = [None] * table.rows
+    advice: Sequence[str | None] = [None] * len(ids)
     if isinstance(study, TaskStudy):
         right = [_chosen(table.column(study.items.label), study.decision)]
         advice = _chosen(table.column(study.items.advice), study.decision)
@@ -59,19 +112,34 @@ def read_items(study: Description, table: Table) -> list[Item]:
             right.append(_chosen(table.column(probe.answer), study.probe(place)))
     return [
         Item(
-            ids[row],
+            id,
             {name: cells[row] for name, cells in columns.items()},
             tuple(each[row] for each in right),
             advice[row],
         )
-        for row in range(table.rows)
+        for row, id in enumerate(ids)
     ]
 
 
-def _refuse_gaps(column: TableColumn, remedy: str) -> None:
-    if len(empty := np.flatnonzero(column.texts().codes < 0)):
+def _shared(column: TableColumn, rows: Ints, owners: Ints) -> Ints:
+    """A row for each item. Its others must have the same text, or none."""
+    codes, chosen = column.texts().codes, dict[int, int]()
+    for row in rows[np.argsort(codes[rows] < 0, kind="stable")].tolist():
+        if codes[row] not in (-1, codes[chosen.setdefault(owners[row], row)]):
+            raise _refusal(
+                column,
+                [row],
+                "is not what another system has for that item. Show only what the systems share, "
+                "such as the question without a system's own instructions.",
+            )
+    return np.array([chosen[each] for each in sorted(chosen)], np.intp)
+
+
+def _refuse_gaps(column: TableColumn, remedy: str, rows: Ints | None = None) -> None:
+    rows = np.arange(len(column)) if rows is None else rows
+    if len(empty := rows[column.texts().codes[rows] < 0]):
         raise InputError(
-            f"The {column.describe()} is empty in {len(empty):,} of {counted(len(column), 'row')} "
+            f"The {column.describe()} is empty in {len(empty):,} of {counted(len(rows), 'row')} "
             f"({column.locate(empty)}). {remedy}"
         )
 
@@ -83,17 +151,29 @@ def _refusal(column: TableColumn, rows: list[int], problem: str) -> InputError:
     return InputError(f"In {column.describe()}, {cell} on {column.locate(first)} {problem}{also}")
 
 
-def _cells(column: TableColumn, are_images: bool) -> Sequence[Cell]:
-    rows = np.arange(len(column))
+def _cells(
+    column: TableColumn, rows: Ints, medium: Kind | None, *, are_outputs: bool = False
+) -> Sequence[Cell]:
     texts = [(text or "").rstrip().lstrip("\r\n") for text in column.spelled(rows)]
-    if not are_images:
-        if long := [row for row, text in enumerate(texts) if len(text) > MOST_CHARACTERS]:
+    if medium is None:
+        if long := [row for row, e in zip(rows, texts, strict=True) if len(e) > MOST_CHARACTERS]:
             raise _refusal(column, long, f"is over the limit of {MOST_CHARACTERS:,} characters.")
-        return texts
+        # An answer that merely looks like a conversation is shown as it was written.
+        return texts if are_outputs and not all(map(turns_in, texts)) else [*map(text_cell, texts)]
     files = image_files(column, rows)
-    if lost := [row for row, file in enumerate(files) if texts[row] and file is None]:
+    if lost := [rows[at] for at, file in enumerate(files) if texts[at] and file is None]:
         raise _refusal(column, lost, "is not a file. Paths count from the table's folder.")
-    return [file or "" for file in files]
+    return [file_cell(file, medium) if file else "" for file in files]
+
+
+def text_cell(text: str) -> Cell:
+    if not (turns := turns_in(text)):
+        return text
+    return turns[0].text if len(turns) == 1 else Typed("conversation", as_json(turns))
+
+
+def file_cell(path: Path, medium: Kind) -> Cell:
+    return path if medium == "image" else Typed(medium, str(path))
 
 
 def _chosen(column: TableColumn, question: Question) -> list[str | None]:
@@ -105,31 +185,3 @@ def _chosen(column: TableColumn, question: Question) -> list[str | None]:
         known = listed((quoted(each.value) for each in question.options), last="or")
         raise _refusal(column, strays, f"is not among the choices: {known}.")
     return [values[code] for code in texts.codes]
-
-
-LONGEST_SIDE = 2048
-
-
-def plain_png(path: Path) -> tuple[bytes, tuple[int, int]]:
-    """Upright, in sRGB and on white. Also gives its size."""
-    pillow, colours = (needed(f"PIL.{name}", "Studies of images") for name in ("Image", "ImageCms"))
-    try:
-        original = opened(path)
-        image = original.convert("RGBA")
-    except READING_FAULTS as fault:
-        raise InputError(
-            f"{printable(str(path))} cannot be read as an image ({printable(str(fault))}). Give a "
-            "PNG, JPEG, WebP, GIF, BMP or TIFF file."
-        ) from fault
-    if profile := original.info.get("icc_profile"):
-        with suppress(colours.PyCMSError):  # Browsers, too, ignore a profile that does not fit.
-            srgb, mode = colours.createProfile("sRGB"), "RGBA" if original.mode == "RGBA" else "RGB"
-            converted = colours.profileToProfile(
-                original, io.BytesIO(profile), srgb, outputMode=mode
-            )
-            image = converted.convert("RGBA")
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), pillow.Resampling.LANCZOS)
-    page, content = pillow.new("RGB", image.size, "white"), io.BytesIO()
-    page.paste(image, mask=image)
-    page.save(content, "PNG", compress_level=3)
-    return content.getvalue(), page.size

@@ -1,5 +1,6 @@
 """What a screen shows and asks, in the app and in a spreadsheet alike, and the answer to it."""
 
+import secrets
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -48,7 +49,18 @@ def are_distinct(texts: list[str]) -> bool:
     return len(set(map(_key, texts))) == len(texts)
 
 
-Cell = str | Path
+Kind = Literal["plain", "markdown", "conversation", "image", "audio", "video"]
+
+
+class Typed(NamedTuple):
+    """The `value` is a text, the JSON of a conversation, or the path of a clip."""
+
+    kind: Kind
+    value: str
+
+
+# A bare text is Markdown if the study says so, and a path is that of an image.
+Cell = str | Path | Typed
 Role = Literal["context", "output", "aid"]
 _Content = TypeVar("_Content")
 
@@ -100,6 +112,11 @@ class Assignment:
     code: str
     screen: Screen[int]
     answer: Answer | None
+
+
+def new_code() -> str:
+    """No vowels or digits: a spreadsheet takes such a code for no word, number or date."""
+    return "".join(secrets.SystemRandom().choices("bcdfghjkmnpqrstvwxz", k=12))
 
 
 def by_rater(assignments: Iterable[Assignment]) -> dict[int, list[Assignment]]:

@@ -17,6 +17,7 @@ from howsure._core.tables import TableColumn, read_table
 from howsure._core.tables.files.finding import find_files
 from howsure._core.tables.writing import MOST_CELL_CHARACTERS, new_workbook, write_text
 from howsure._core.wording import listed, printable, quoted
+from howsure.human._conversations import as_text
 from howsure.human._study.description import Description, TaskStudy
 from howsure.human._study.screens import Assignment, Panel, Question, by_rater
 from howsure.human._study.store import Store
@@ -32,10 +33,15 @@ _HOW = (
 
 
 def write_sheets(store: Store, folder: Path) -> dict[str, Path]:
-    """Gives each rater's file. None is ever overwritten, since it may have been filled in."""
+    """Each rater's unanswered screens. No file is overwritten, since it may have been filled in."""
     name = printable(str(folder))
+    if store.description.items.audio or store.description.items.video:
+        raise InputError("A spreadsheet cannot play audio or video. Use howsure study serve.")
     with store.transaction():
-        raters, screens = store.raters(), by_rater(store.assignments())
+        screens = by_rater(each for each in store.assignments() if not each.answer)
+        raters = [each for each in store.raters() if each.id in screens]
+    if not raters:
+        raise InputError("No rater has a screen left to answer.")
     # Numbered, since two names may be one to a file system.
     paths = {r.name: folder / f"{r.id}-{_UNSAFE.sub('_', r.name)[:40]}.xlsx" for r in raters}
     try:
@@ -124,10 +130,12 @@ class _Writer:
 
     def _panel(self, sheet: Any, row: int, column: int, content: int) -> float:
         """Gives the height that it needs."""
-        if (text := self.store.text(content)) is not None:
+        kind, text = self.store.content(content)
+        if text is not None:
+            text = as_text(text) if kind == "conversation" else text
             _write(sheet, row, column, text, self.text)
             return _LINE * (1 + sum(1 + len(s) * _CHARACTER // _WIDTH for s in text.split("\n")))
-        image = self.store.image(content) or b""
+        image = self.store.image(content)
         width, height = struct.unpack(">II", image[16:24])
         scale = _IMAGE / max(width, height)
         place = {"x_scale": scale, "y_scale": scale, "x_offset": 4, "y_offset": 4}
@@ -163,6 +171,7 @@ class Imported:
     known: int = 0
     replaced: int = 0
     blank: int = 0
+    reassigned: int = 0
     notes: list[str] = field(default_factory=list)
 
 
@@ -189,10 +198,14 @@ def import_sheets(store: Store, files: Sequence[str], replace: bool) -> Imported
             rows += _rows(study, file, done.notes)
     with store.transaction(writing=True):
         by_code = {each.code: each for each in store.assignments()}
+        released = store.released_codes()
         found: dict[str, tuple[_Row, list[str]]] = {}
         for row in rows:
             if not any(text for column, text in row.cells.items() if column != CODE):
                 done.blank += bool(row.cells[CODE])
+                continue
+            if row.cells[CODE].lower() in released:
+                done.reassigned += 1
                 continue
             own = _assignment(row, by_code)
             choices = _choices(row, study.questions(own.screen.arm))

@@ -1,8 +1,9 @@
 """Reading and changing a study that has been created."""
 
 import json
+import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +12,10 @@ from typing import Any
 from howsure._core.errors import InputError
 from howsure._core.tables.names import NameIndex
 from howsure._core.wording import listed, quoted, suggestion
-from howsure.human._study.database import checked_description, connected
-from howsure.human._study.screens import Answer, Assignment, Panel, Screen
+from howsure.human._study.database import checked_description, connected, upgrade
+from howsure.human._study.screens import Answer, Assignment, Kind, Panel, Screen
 
+INSERT_SCREEN = "INSERT INTO screens VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _NOW = "strftime('%Y-%m-%d %H:%M:%S', 'now')"
 _RATERS = "SELECT id, name, token, consented IS NOT NULL FROM raters"
 _ASSIGNMENTS = """SELECT rater, position, code, item, systems, arm, advice, panels, expected,
@@ -80,17 +82,22 @@ class Store:
         query = f"{_ASSIGNMENTS} WHERE rater = ? AND position = ?"
         return _assignment(*self._run(query, [rater, position]).fetchone())
 
+    def content(self, content: int) -> tuple[Kind, str | None]:
+        """Its kind, and its text unless it is an image or a clip."""
+        query = "SELECT kind, text FROM contents LEFT JOIN kinds ON content = id WHERE id = ?"
+        kind, text = self._run(query, [content]).fetchone()
+        return kind or ("image" if text is None else "plain"), text
+
     def text(self, content: int) -> str | None:
-        """`None` for an image."""
-        text: str | None = self._content("text", content)
-        return text
+        return self.content(content)[1]
 
-    def image(self, content: int) -> bytes | None:
-        image: bytes | None = self._content("image", content)
-        return image
+    def file(self, content: int) -> sqlite3.Blob:
+        """That of an image or a clip, to be closed."""
+        return self._connection.blobopen("contents", "image", content, readonly=True)
 
-    def _content(self, column: str, content: int) -> Any:
-        return self._run(f"SELECT {column} FROM contents WHERE id = ?", [content]).fetchone()[0]
+    def image(self, content: int) -> bytes:
+        with self.file(content) as file:
+            return file.read()
 
     def lengths(self) -> dict[int, int | None]:
         return dict(self._run("SELECT id, characters FROM contents").fetchall())
@@ -109,25 +116,73 @@ class Store:
             [to.rater, to.position, json.dumps(choices), seconds],
         )
 
-    def withdraw(self, name: str) -> tuple[str, int]:
-        """Erases a rater's name, link, screens and answers. Gives the name and the answers lost."""
-        with self.transaction(writing=True):
-            raters = self.raters()
-            names = [each.name for each in raters]
-            if not (found := NameIndex(names).matching(name)):
-                hint = suggestion(name, names) or f" There are {listed(names) or 'none left'}."
-                raise InputError(f"The study has no rater {quoted(name)}.{hint}")
-            rater = raters[found[0]]
-            answered = self.progress(rater.id).answered
-            self._run("DELETE FROM screens WHERE rater = ?", [rater.id])
-            erase = "UPDATE raters SET name = NULL, token = NULL, consented = NULL WHERE id = ?"
-            self._run(erase, [rater.id])
-        return rater.name, answered
+    def rater_named(self, name: str) -> Rater:
+        raters = self.raters()
+        names = [each.name for each in raters]
+        if not (found := NameIndex(names).matching(name)):
+            hint = suggestion(name, names) or f" There are {listed(names) or 'none left'}."
+            raise InputError(f"The study has no rater {quoted(name)}.{hint}")
+        return raters[found[0]]
+
+    def never_wait(self) -> None:
+        """From now on, finding the file locked is an error at once."""
+        self._run("PRAGMA busy_timeout = 0")
+
+    def upgrade(self) -> None:
+        upgrade(self._connection)
+
+    def add_rater(self, name: str) -> None:
+        self._run("INSERT INTO raters VALUES (NULL, ?, ?, NULL)", [name, new_token()])
+
+    def stop(self, rater: int) -> None:
+        self._run("INSERT OR IGNORE INTO stopped VALUES (?)", [rater])
+
+    def stopped(self) -> set[int]:
+        return {rater for (rater,) in self._run("SELECT rater FROM stopped")}
+
+    def erase(self, rater: int, codes: Iterable[str]) -> None:
+        """Their name and link, and the codes by which a spreadsheet would tell their screens."""
+        erase = "UPDATE raters SET name = NULL, token = NULL, consented = NULL WHERE id = ?"
+        self._run(erase, [rater])
+        self._run("DELETE FROM stopped WHERE rater = ?", [rater])
+        forget = "UPDATE released SET code = NULL WHERE code IN (SELECT value FROM json_each(?))"
+        self._run(forget, [json.dumps(list(codes))])
+
+    def release(self, assignments: Iterable[Assignment]) -> None:
+        rows = ([each.code, *row_of(each.screen, each.screen.panels)] for each in assignments)
+        self._connection.executemany("INSERT INTO released VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def released(self) -> list[Screen[int]]:
+        return [_screen(*row[1:]) for row in self._run("SELECT * FROM released").fetchall()]
+
+    def released_codes(self) -> set[str]:
+        return {code for (code,) in self._run("SELECT code FROM released")}
+
+    def set_screens(self, rater: int, assignments: Iterable[Assignment]) -> None:
+        """In this order, each with its answer. Any others go, with theirs."""
+        self._run("DELETE FROM screens WHERE rater = ?", [rater])
+        for position, each in enumerate(assignments, 1):
+            row = row_of(each.screen, each.screen.panels)
+            self._run(INSERT_SCREEN, [rater, position, each.code, *row])
+            if own := each.answer:
+                answer = json.dumps(own.choices), own.seconds, own.revision, own.saved
+                self._run(
+                    "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", [rater, position, *answer]
+                )
 
 
-def _assignment(rater: int, position: int, code: str, *cells: Any) -> Assignment:
-    item, systems, arm, advice, panels, expected, choices, *timing = cells
-    screen = Screen(
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def row_of(screen: Screen[Any], panels: Sequence[tuple[str, str, int]]) -> list[str | None]:
+    lists = json.dumps(panels), json.dumps(screen.expected)
+    return [screen.item, json.dumps(screen.systems), screen.arm, screen.advice, *lists]
+
+
+def _screen(*cells: Any) -> Screen[int]:
+    item, systems, arm, advice, panels, expected = cells
+    return Screen(
         item=item,
         panels=[Panel(*each) for each in json.loads(panels)],
         systems=tuple(json.loads(systems)),
@@ -135,8 +190,12 @@ def _assignment(rater: int, position: int, code: str, *cells: Any) -> Assignment
         advice=advice,
         expected=tuple(json.loads(expected)),
     )
+
+
+def _assignment(rater: int, position: int, code: str, *cells: Any) -> Assignment:
+    choices, *timing = cells[6:]
     answer = None if choices is None else Answer(json.loads(choices), *timing)
-    return Assignment(rater, position, code, screen, answer)
+    return Assignment(rater, position, code, _screen(*cells[:6]), answer)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from pydantic import (
 from howsure._core.errors import InputError
 from howsure._core.tables.names import folded
 from howsure._core.wording import listed, quoted, suggestion
-from howsure.human._study.screens import Option, Question, are_distinct
+from howsure.human._study.screens import Kind, Option, Question, are_distinct
 
 MOST_RATERS, MOST_OPTIONS, MOST_QUESTIONS, MOST_SYSTEMS = 1_000, 200, 50, 50
 
@@ -100,27 +100,61 @@ class Raters(Part):
 
 
 class Items(Part):
-    table: Text
-    id: Text
+    table: Text | Annotated[list[Text], Field(min_length=1)]
+    id: Text = "item"
     show: Names = []
     images: Names = []
+    audio: Names = []
+    video: Names = []
     headings: dict[str, Text] = {}
+    markdown: bool = True
+
+    @property
+    def files(self) -> list[str]:
+        return [self.table] if isinstance(self.table, str) else self.table
+
+    @property
+    def media(self) -> list[str]:
+        return distinct([*self.images, *self.audio, *self.video])
+
+    def medium(self, column: str) -> Kind | None:
+        kinds: dict[Kind, list[str]] = {
+            "image": self.images,
+            "audio": self.audio,
+            "video": self.video,
+        }
+        return next((kind for kind, columns in kinds.items() if column in columns), None)
 
 
 class Outputs(Items):
-    systems: Names = Field(min_length=1, max_length=MOST_SYSTEMS)
+    """A wide table has a column for each of the `systems`, and a long one a row."""
+
+    systems: Names = Field([], max_length=MOST_SYSTEMS)
+    system: Text | None = None
+    output: Text = "output"
 
     @model_validator(mode="after")
     def _is_blind(self) -> Self:
-        if both := set(map(folded, self.systems)) & set(map(folded, self.show)):
+        own = [*self.systems, *[self.system or "system"] * self.is_long]
+        if both := set(map(folded, own)) & set(map(folded, self.show)):
             raise InputError(f"{quoted(min(both))} is a system, and show would give it away.")
-        if len({name in self.images for name in self.systems}) > 1:
-            raise InputError("Either every system is among the images, or none is.")
+        if len({self.medium(name) for name in self.systems}) > 1:
+            raise InputError(
+                "Either every system is among the images, or none is. So too for audio and video."
+            )
         return self
+
+    @property
+    def is_long(self) -> bool:
+        return self.system is not None or not self.systems
+
+    def medium(self, column: str) -> Kind | None:
+        return super().medium(self.output if self.is_long and column in self.systems else column)
 
 
 class Cases(Items):
     show: Names = Field(min_length=1)
+    markdown: bool = False
     label: Text
     advice: Text
 

@@ -193,7 +193,7 @@ def _add_sample(run: Run, task: str, model: str, sample: dict[str, Any]) -> None
         void,
         hash=fingerprint(prompt, sample.get("target")),
         failed=bool(sample.get("error")),
-        prompt=prompt,
+        prompt=_turns(sample) if run.retention.turns else prompt,
         reply=_text(choices[0]["message"]["content"], sample),
         target=sample.get("target"),
         seconds=finite(output.get("time")),
@@ -222,6 +222,14 @@ def _text(content: Any, sample: dict[str, Any]) -> str:
     return as_text(
         (sample.get("attachments") or {}).get(content.removeprefix("attachment://"), content)
     )
+
+
+def _turns(sample: dict[str, Any]) -> object:
+    if not isinstance(messages := sample["input"], list):
+        return _text(messages, sample)
+    return [
+        {"role": each.get("role", "user"), "content": _text([each], sample)} for each in messages
+    ]
 
 
 def _score(run: Run, metric: str, value: object) -> object:

@@ -1,9 +1,12 @@
 """The rating app. A rater's token is the only key, and a screen is known by its place alone."""
 
+import asyncio
 import ipaddress
+import re
 import socket
 import sqlite3
 import sys
+from collections.abc import Awaitable, Callable
 from urllib.parse import parse_qsl
 
 import uvicorn
@@ -15,12 +18,16 @@ from starlette.routing import Route
 
 from howsure._core.errors import InputError
 from howsure._core.wording import printable
+from howsure.human._study import reassignment
 from howsure.human._study.screens import Question
 from howsure.human._study.server import pages
 from howsure.human._study.store import Progress, Rater, Store
 
 MOST_REQUEST_BYTES = 16_384
 _MOST_SECONDS = 1e9
+_TRIES, _PAUSE = 100, 0.1
+_RANGE, _MOST_RANGE_BYTES = re.compile(r"bytes=(?=-?\d)(\d{0,18})-(\d{0,18})"), 2**21
+_Form = dict[str, str]
 _HEADERS = {
     "Content-Security-Policy": pages.POLICY,
     "Cache-Control": "no-store",
@@ -34,12 +41,14 @@ _NO_LINK = "This link is not valid. Check that it is whole, or ask whoever sent 
 def rating_app(store: Store) -> Starlette:
     """Handlers use the store without yielding, so requests take turns at its one connection."""
     app = _App(store)
+    store.never_wait()
     starlette = Starlette(
         routes=[
-            Route("/{token}/start", app.start, methods=["GET", "POST"]),
-            Route("/{token}/{position}", app.show, methods=["GET"]),
-            Route("/{token}/{position}", app.answer, methods=["POST"]),
-            Route("/{token}/{position}/{panel}.png", app.image, methods=["GET"]),
+            Route("/{token}/start", _patient(app.start), methods=["GET", "POST"]),
+            Route("/{token}/leave", _patient(app.leave), methods=["GET", "POST"]),
+            Route("/{token}/{position}", _patient(app.show), methods=["GET"]),
+            Route("/{token}/{position}", _patient(app.answer), methods=["POST"]),
+            Route("/{token}/{position}/{panel}.{ending}", _patient(app.file), methods=["GET"]),
         ],
         exception_handlers={
             HTTPException: _refused,
@@ -51,12 +60,30 @@ def rating_app(store: Store) -> Starlette:
     return starlette
 
 
+def _patient(
+    handler: Callable[[Request, _Form], Response],
+) -> Callable[[Request], Awaitable[Response]]:
+    """While another program has the file locked, a request waits aside, and others go on."""
+
+    async def endpoint(request: Request) -> Response:
+        form = await _form(request)
+        for _ in range(_TRIES):
+            try:
+                return handler(request, form)
+            except sqlite3.OperationalError as fault:
+                if fault.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+            await asyncio.sleep(_PAUSE)
+        return handler(request, form)
+
+    return endpoint
+
+
 class _App:
     def __init__(self, store: Store) -> None:
         self.store, self.study = store, store.description
 
-    async def start(self, request: Request) -> Response:
-        form = await _form(request)
+    def start(self, request: Request, form: _Form) -> Response:
         with self.store.transaction(writing=request.method == "POST"):
             rater = self._rater(request)
             progress = self.store.progress(rater.id)
@@ -65,7 +92,16 @@ class _App:
                 return _go_to(progress.due)
             return _page(pages.welcome(self.study, progress, self._must_consent(rater)))
 
-    async def show(self, request: Request) -> Response:
+    def leave(self, request: Request, form: _Form) -> Response:
+        is_meant = request.method == "POST" and form.get("answers") in ("keep", "erase")
+        with self.store.transaction(writing=is_meant):
+            rater = self._rater(request)
+            if not is_meant:
+                return _page(pages.leaving(self.store.progress(rater.id)))
+            reassignment.leave(self.store, rater, erase=form["answers"] == "erase")
+        return _page(pages.left(is_erased=form["answers"] == "erase"))
+
+    def show(self, request: Request, _: _Form) -> Response:
         with self.store.transaction():
             rater, progress, position = self._place(request)
             if self._must_consent(rater):
@@ -76,8 +112,7 @@ class _App:
                 return _page(pages.thanks(progress))
             return _page(pages.screen(self.store, rater.id, position, progress))
 
-    async def answer(self, request: Request) -> Response:
-        form = await _form(request)
+    def answer(self, request: Request, form: _Form) -> Response:
         with self.store.transaction(writing=True):
             rater, progress, position = self._place(request)
             if self._must_consent(rater):
@@ -95,15 +130,20 @@ class _App:
             due = self.store.progress(rater.id).due
         return _go_to(due)  # Only now, after the commit, is the answer acknowledged.
 
-    async def image(self, request: Request) -> Response:
+    def file(self, request: Request, _: _Form) -> Response:
         with self.store.transaction():
             rater, progress, position = self._place(request)
             is_shown = _is_open(position, progress) and position <= progress.total
             if is_shown and not self._must_consent(rater):
                 panels = self.store.assignment(rater.id, position).screen.panels
-                at = _number(request.path_params["panel"]) - 1
-                if 0 <= at < len(panels) and (image := self.store.image(panels[at].content)):
-                    return Response(image, headers=_HEADERS, media_type="image/png")
+                if 0 <= (at := _number(request.path_params["panel"]) - 1) < len(panels):
+                    kind, ending = (
+                        self.store.content(panels[at].content)[0],
+                        request.path_params["ending"],
+                    )
+                    if pages.ENDINGS.get(kind) == ending:
+                        with self.store.file(panels[at].content) as file:
+                            return _part(file, request.headers.get("range", ""), f"{kind}/{ending}")
         raise HTTPException(404)
 
     def _rater(self, request: Request) -> Rater:
@@ -157,6 +197,20 @@ def _seconds(form: dict[str, str]) -> float | None:
     except ValueError:
         return None
     return round(seconds, 3) if 0 <= seconds < _MOST_SECONDS else None
+
+
+def _part(file: sqlite3.Blob, wanted: str, media_type: str) -> Response:
+    """A player asks for a range of bytes, so that it can start at once and seek."""
+    size, headers = len(file), _HEADERS | {"Accept-Ranges": "bytes"}
+    if not (found := _RANGE.fullmatch(wanted)):
+        return Response(file.read(), 200, headers, media_type)
+    first, last = found.groups()
+    start = int(first) if first else max(size - int(last), 0)
+    end = min(int(last) + 1 if first and last else start + _MOST_RANGE_BYTES, size)
+    if start >= end:
+        return Response(None, 416, headers | {"Content-Range": f"bytes */{size}"})
+    headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+    return Response(file[start:end], 206, headers, media_type)
 
 
 def _page(html: str, status: int = 200) -> Response:
