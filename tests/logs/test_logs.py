@@ -188,7 +188,6 @@ def test_repeats_add_no_evidence_and_give_pass_at_k(tmp_path):
             (subsets.any(2).mean(), subsets.all(2).mean())
         )
     assert system["repeats"]["spread"] == approx(np.sqrt(passes.var(axis=1, ddof=1).mean()))
-    assert system["seconds"]["value"] == approx(np.mean(1 + np.arange(40) % 3))
 
 
 def test_the_macro_average_has_its_own_error(tmp_path):
@@ -539,7 +538,8 @@ def test_cost_stands_beside_quality(tmp_path):
         sample["model_usage"] = {"m": {"total_cost": 0.25 * (1 + sample["id"] % 2)}}
 
     report = hs.evaluate([inspect_log(tmp_path, "m", ["C", "I"] * 10, bill)])
-    assert report.to_dict()["logs"]["systems"][0]["cost"]["value"] == approx(0.375)
+    assert report.estimate("cost").value == approx(0.375)
+    assert report.estimate("latency").value == approx(np.mean(1 + np.arange(20) % 3))
     report.save(page := tmp_path / "report.html")
     assert "0.375" in page.read_text("utf-8")
 

@@ -246,7 +246,7 @@ def test_the_summary_and_the_model_card(registered, howsure):
     add('[writeup]\nhub_task = "tabular-classification"\nhub_dataset = "a: [b"\n')
     assert howsure("run --summary summary.md -o card.yaml").code == 0
     summary = Path("summary.md").read_text("utf-8")
-    assert (summary.count("\n## "), summary.count("\n## Ready")) == (1, 1)
+    assert (summary.count("### "), summary.startswith("### Ready")) == (1, True)
     assert "85.0% (76.7% to 90.7%)" in summary
     (result,) = yaml.safe_load(Path("card.yaml").read_text("utf-8"))["model-index"][0]["results"]
     assert (result["task"]["type"], result["dataset"]["type"]) == (

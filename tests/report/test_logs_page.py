@@ -27,5 +27,6 @@ def page_file(tmp_path_factory):
 def test_the_runs_are_there_and_text_stays_text(page, check_page):
     check_page({"summary", "runs", "errors"}, NAME)
     assert page.locator("#x").count() == 0
-    assert all(each in page.inner_text("#runs") for each in ("pass^k", "Seconds"))
+    assert "pass^k" in page.inner_text("#runs")
     assert "Average" in page.inner_text("#summary table")
+    assert "Mean latency (s)" in page.inner_text("#scores")

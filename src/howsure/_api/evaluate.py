@@ -57,4 +57,6 @@ def report_for(plan: Plan) -> Report:
         if plan.guessed is None:
             raise
         raise InputError(f"{error}\n{plan.guessed}") from None
-    return Report(outcome.evaluation, outcome.files, plan.metrics, outcome.failures)
+    return Report(
+        outcome.evaluation, outcome.files, plan.metrics, outcome.failures, outcome.prompts
+    )

@@ -25,10 +25,11 @@ from howsure._plans.plan_file import Subject
 from howsure._plans.targets.quantities import quantity
 from howsure._registry.running import report_type
 from howsure._report.caveats import ALERT_CODES
-from howsure._report.compose import compose, compose_summary
+from howsure._report.compose import compose
 from howsure._tasks import TASKS
 from howsure._tasks.catalogue import resolve
 from howsure._tasks.classification.parity import figure_named
+from howsure._tradeoffs._saved import with_further_scores
 from howsure._writers.files import checked_target, write_document
 
 if TYPE_CHECKING:
@@ -49,10 +50,13 @@ class Report:
         inputs: Iterable[Path] = (),
         metrics: Iterable[Metric] = (),
         failures: Extract | None = None,
+        prompts: Mapping[str, str] | None = None,
     ) -> None:
         # Not the metrics themselves: their functions cannot be pickled.
         self._settings = {each.name: each._settings for each in metrics}
         self._evaluation, self._failures = evaluation, failures
+        # They are configuration, so they reach only a pull request's comment.
+        self._prompts = prompts or {}
         self._inputs = tuple(path.absolute() for path in inputs)
 
     def estimate(
@@ -73,6 +77,8 @@ class Report:
             for each in source.estimates
             if each.metric == name and each.slice == conditions
         }
+        if not found:
+            raise InputError("Only the first score has results on slices.")
         return as_base(found[self._system("system", system, list(found))], Estimate)
 
     def comparison(
@@ -89,6 +95,7 @@ class Report:
             if each.metric == name and each.slice == conditions
         }
         if not found:
+            self.estimate(metric, slice=slice)
             raise InputError("This report has no baseline to compare the model with.")
         return as_base(found[self._system("baseline", baseline, list(found))], Comparison)
 
@@ -100,7 +107,7 @@ class Report:
         """The estimates as a polars frame, with a row for each system, metric and slice."""
         from howsure._api.frame import estimates_frame
 
-        return estimates_frame(self._evaluation)
+        return estimates_frame(self._results)
 
     def save(self, path: str | os.PathLike[str], *, paper: str = "a4") -> None:
         """Write `.html`, `.pdf`, `.md`, `.json`, `.tex` (tables) or `.yaml` (a model card).
@@ -152,10 +159,15 @@ class Report:
         raise InputError("A loaded report has no rows. Evaluate the data again for its failures.")
 
     def _save_summary(self, path: str) -> None:
-        from howsure._writers.markdown import to_markdown
+        from howsure._report.prompts import prompt_changes
+        from howsure._writers.markdown import to_comment
 
-        text = to_markdown(compose_summary(self._evaluation))
+        text = to_comment(self._document, prompt_changes(self._evaluation, self._prompts))
         write_whole(checked_output(path, self._inputs, (".md",)), text.encode(errors="replace"))
+
+    @cached_property
+    def _results(self) -> Evaluation:
+        return with_further_scores(self._evaluation)
 
     @cached_property
     def _document(self) -> Document:
@@ -201,14 +213,14 @@ class Report:
         self, metric: MetricLike, rows: SliceLike
     ) -> tuple[str, Slice, Evaluation | DatasetResult]:
         """The metric's name and the slice, with what has their results. A dataset is a slice."""
-        evaluation, conditions = self._evaluation, self._slice(rows)
+        evaluation, conditions = self._results, self._slice(rows)
         for each in evaluation.part(DatasetsPart).by_dataset if not evaluation.slices else ():
             if each.estimates[0].slice == conditions:
                 return self._metric(metric, [each.metric]), conditions, each
         return self._metric(metric), conditions, evaluation
 
     def _metric(self, wanted: MetricLike, among: Sequence[MetricInfo] = ()) -> str:
-        among = among or self._evaluation.metrics
+        among = among or self._results.metrics
         names = [each.name for each in among]
         if isinstance(wanted, str) and wanted in names:
             return wanted

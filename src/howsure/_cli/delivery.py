@@ -11,6 +11,7 @@ import typer
 
 from howsure._cli.help import flag
 from howsure._cli.screen import screen_width, warn, warn_of_apostrophes
+from howsure._core.errors import InputError
 from howsure._core.wording import listed, printable
 
 if TYPE_CHECKING:
@@ -39,6 +40,11 @@ def charts_flag(group: str = "Options") -> Any:
     return flag("--charts", "FILE", text, group=group)
 
 
+def summary_flag(group: str = "Options") -> Any:
+    text = "Also write a pull request's comment, of at most 20 lines, to this .md file."
+    return flag("--summary", "FILE", text, group=group)
+
+
 Outputs = Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True)]
 Opens = Annotated[bool, open_flag()]
 Paper = Annotated[str, paper_flag()]
@@ -63,6 +69,19 @@ def checked_outputs(
     for name in names:
         checked_target(name, map(Path, inputs), endings, kind)
     return names
+
+
+def checked_summary(
+    summary: str | None, outputs: Sequence[str], inputs: Sequence[str]
+) -> list[Path]:
+    from howsure._core.files import path_from
+    from howsure._core.outputs import checked_output
+
+    if summary is None:
+        return []
+    if path_from(summary).resolve() in (path_from(each).resolve() for each in outputs):
+        raise InputError("--summary and -o name the same file. Give each its own.")
+    return [checked_output(summary, map(Path, inputs), (".md",))]
 
 
 def deliver(

@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from howsure._cli.delivery import Opens, Outputs, Paper, checked_outputs, deliver
+from howsure._cli.delivery import (
+    Opens,
+    Outputs,
+    Paper,
+    checked_outputs,
+    checked_summary,
+    deliver,
+    summary_flag,
+)
 from howsure._cli.help import flag
 from howsure._cli.screen import say
 from howsure._core.errors import InputError
@@ -58,10 +66,7 @@ def run(
     exploratory: Annotated[
         bool, flag("--exploratory", None, "Run a plan that is not registered. The report says so.")
     ] = False,
-    summary: Annotated[
-        str | None,
-        flag("--summary", "FILE", "Also write the verdict alone to this .md file, for CI to post."),
-    ] = None,
+    summary: Annotated[str | None, summary_flag()] = None,
     failures: Annotated[
         str | None,
         flag("--failures", "FILE", "Also write every failure to this .csv or .parquet file."),
@@ -81,14 +86,12 @@ def run(
     from howsure._plans.running import run_plan
 
     outputs = checked_outputs(output, [plan])
-    if summary in outputs:
-        raise InputError("--summary and -o name the same file. Give each its own.")
-    others = {summary: (".md",), failures: TABLE_ENDINGS}
-    writes = [checked_output(path, (), endings) for path, endings in others.items() if path]
+    writes = checked_summary(summary, outputs, ())
+    writes += [checked_output(failures, (), TABLE_ENDINGS)] if failures else []
     writes += map(path_from, outputs)
     command = shlex.join(["howsure", *context.obj])
     outcome, code = run_plan(plan, writes, exploratory=exploratory, command=command)
-    report = Report(outcome.evaluation, outcome.files, failures=outcome.failures)
+    report = Report(outcome.evaluation, outcome.files, (), outcome.failures, outcome.prompts)
     deliver(report, outputs, failures, summary, opens=opens, paper=paper)
     raise typer.Exit(code)
 

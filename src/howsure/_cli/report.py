@@ -13,10 +13,12 @@ from howsure._cli.delivery import (
     Paper,
     charts_flag,
     checked_outputs,
+    checked_summary,
     deliver,
     open_flag,
     outputs_flag,
     paper_flag,
+    summary_flag,
 )
 from howsure._cli.help import flag, with_flags
 from howsure._core.errors import InputError
@@ -58,6 +60,7 @@ def report(
         ),
     ] = None,
     charts: Annotated[str | None, charts_flag(PAGE)] = None,
+    summary: Annotated[str | None, summary_flag(PAGE)] = None,
     paper: Annotated[str, paper_flag(PAGE)] = "a4",
     **flags: Any,
 ) -> None:
@@ -79,13 +82,14 @@ def report(
     }
     plan = plan_from(files, shlex.join(["howsure", *context.obj]), **given)
     outputs = checked_outputs(output, files, charts=charts)
+    checked_summary(summary, outputs, files)
     if failures is not None:
         if plan.redact:
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
         if plan.scheduler is not None:
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), TABLE_ENDINGS)
-    deliver(report_for(plan), outputs, failures, opens=opens, paper=paper, charts=charts)
+    deliver(report_for(plan), outputs, failures, summary, opens=opens, paper=paper, charts=charts)
 
 
 def render(

@@ -47,6 +47,12 @@ METHODS = {
         "and skewness, and those are added up. Groups with one name are one group in all of them.",
         f"{_ZOU}. The allowance for skewness is {_OWN}.",
     ),
+    "fieller": Method(
+        "Fieller's interval",
+        "For a change in percent: every ratio at which the paired test cannot tell the model from "
+        "that multiple of the baseline.",
+        "Fieller (1954), JRSS B 16, 175.",
+    ),
     "dirichlet": Method(
         "Dirichlet draws",
         "Quantiles of the metric over Dirichlet draws of the confusion cells, with half a row "

@@ -39,6 +39,12 @@ class Outcome:
         """As a table to export."""
         return self.inputs.kept(Extract) if self.inputs else None
 
+    @property
+    def prompts(self) -> dict[str, str]:
+        """Each system's template, where its log has one."""
+        logs = self.inputs.plan.logs if self.inputs else None
+        return {e.name: e.run.template for e in (logs.systems if logs else ()) if e.run.template}
+
 
 def run(
     plan: Plan,

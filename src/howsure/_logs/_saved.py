@@ -32,10 +32,11 @@ class Repeats(Record):
 
 
 class LoggedSystem(Record):
-    """`samples` counts every repeat. `macro` weights tasks equally. Time and cost are per call.
+    """`samples` counts every repeat. `macro` weights tasks equally.
 
     The log has a score for `scored_errors` of the `errors`, and for the `invalid` replies, in which
-    its filter found no answer. `model` is the name that the log gives it.
+    its filter found no answer. `model` is the name that the log gives it. Only older reports have
+    `seconds` and `cost` here, and newer ones among their further scores.
     """
 
     system: str

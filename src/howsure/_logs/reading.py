@@ -11,6 +11,7 @@ from howsure._core.data.roles import MISSING_POLICIES
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.logs import read_logs
+from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.logs.human_labels import HumanLabels
 from howsure._core.logs.long_table import read_long_table
 from howsure._core.logs.pairing import GOLD, Logs, paired
@@ -33,7 +34,7 @@ from howsure._engine.plan import Request
 from howsure._logs.corpus import accept_pairs, with_corpus_metric
 from howsure._logs.headlines import figures_of, refuse_other_headline
 from howsure._logs.own_metrics import with_own_metrics
-from howsure._tasks.catalogue import is_of_scores
+from howsure._logs.score_specs import Wanted, wanted, with_further
 
 _FIELDS = (
     "slices",
@@ -60,25 +61,26 @@ def from_logs(request: Request) -> Request:
     fields = [name for mark in marks for name in (mark, mark.partition("=")[0])]
     fields += ["*"] * bool(given["find_slices"] and not given["inputs"])
     id = "id" if given["id"] is None else checks.column("id", given["id"])
-    system, score = _long_columns(given)
+    scores = [checks.column("score", each) for each in checks.several(given["score"])]
+    system = _system_column(given)
     if is_long := system is not None:
         named = (given[e] and checks.column(e, given[e]) for e in ("repeat", "fold"))
-        runs, asked = read_long_table(tables, id, str(system), score, fields, *named), []
+        runs = read_long_table(tables, id, str(system), scores, fields, *named)
     else:
         runs = read_logs(tables, Retention.of(name.removeprefix("metadata.") for name in fields))
         runs, given = with_own_metrics(runs, given) if runs else (runs, given)
-        asked = [each for each in checks.several(given["metrics"]) if not _is_summary(each, runs)]
-        runs = [each.scoring_amount(str(asked[0])) for each in runs] if asked else runs
     if not runs:
+        if scores:
+            raise _needs_long_columns()
         return request
     if idle := [option_name(name) for name in FOR_TABLES if is_given(given[name])]:
         raise InputError(
             f"These are ready-made scores, so they do not take {listed(idle, last='or')}."
         )
-    if len(asked) > 1 or not all(isinstance(each, str) for each in asked):
-        raise InputError(
-            "A report takes one of a log's metrics, by its name. Make a report for each."
-        )
+    asked = wanted(scores, checks.several(given["metrics"]), runs)
+    main, given = asked.main.name if asked.main else None, _with_direction(given, asked.main)
+    runs = [each.scoring_amount(main) for each in runs] if main else runs
+    score = str(main) if is_long else "score"
     bounds = checks.bounds(given["bounds"])
     missing = checks.one_of("missing", given["missing"], MISSING_POLICIES)
     every, model, baselines = names_of(runs), given["model"], checks.several(given["baselines"])
@@ -98,13 +100,14 @@ def from_logs(request: Request) -> Request:
         not is_long and people is not None and (people.saw_a_sheet or is_given(given["sample"]))
     )
     rules = ScoringRules(missing, given["better"], bounds, is_drawn)
-    logs = replace(paired(labelled or runs, asked[0] if asked else None, rules, id), names=every)
+    logs = replace(paired(labelled or runs, main, rules, id), names=every)
     if (logs := with_corpus_metric(logs)).corpus and given["tokenize"]:
         for each in logs.systems:  # The log's figure is with the harness's own tokeniser.
             each.run.logged.clear()
-    _refuse_other_figures(logs, given, is_named=bool(asked))
+    _refuse_other_figures(logs, given, asked)
+    logs = _beside(with_further(logs, asked.further), given, picks_model=request.picks_model)
     _refuse_unknown_fields(logs, marks)
-    implied = _implied(logs, given, is_long)
+    implied = _implied(logs, given, is_long, asked.summaries)
     if people and labelled:
         implied |= {"human": people.source(logs), "human_columns": [e.name for e in logs.systems]}
     if not request.picks_model:
@@ -112,16 +115,32 @@ def from_logs(request: Request) -> Request:
     return replace(request, tables=logs.sources(), options={**given, **implied}, logs=logs)
 
 
-def _is_summary(name: object, runs: list[Run]) -> bool:
-    """Such as mean or p95, which are taken of whichever of the log's metrics is chosen."""
-    own = {folded(each) for run in runs for metrics in run.metrics.values() for each in metrics}
-    return name == "mean" or (is_of_scores(name) and folded(str(name)) not in own)
+def _with_direction(given: Mapping[str, Any], main: ScoreSpec | None) -> Mapping[str, Any]:
+    if main is None or main.direction is None:
+        return given
+    if given["better"] not in (None, main.direction):
+        raise InputError(
+            f"{option('better', given['better'])} goes against the {main.direction} of "
+            f"{quoted(main.name)}. Keep one."
+        )
+    return {**given, "better": main.direction}
 
 
-def _summaries(logs: Logs, given: Mapping[str, Any]) -> list[Any]:
-    """In the order asked for. The log's own metric stands for its mean, which is always given."""
-    runs, named = [each.run for each in logs.systems], checks.several(given["metrics"])
-    return [*dict.fromkeys([*(e if _is_summary(e, runs) else "mean" for e in named), "mean"])]
+def _beside(logs: Logs, given: Mapping[str, Any], *, picks_model: bool) -> Logs:
+    """Less the further scores that this report could not be right about."""
+    further = logs.further
+    if further and (given["repeat"] or given["fold"]):
+        names = listed(map(option_name, ("repeat", "fold")), last="or")
+        raise InputError(f"With {names}, a report takes one score. Make a report for each.")
+    if picks_model:  # Picking the best would flatter them, unlike its cost.
+        further = [each for each in further if each.kind]
+        if named := [each.name for each in logs.further if each.is_named and not each.kind]:
+            raise InputError(
+                f"{quoted(named[0])} is not corrected for picking among "
+                f"{option_name('candidates')}. Leave it out, or name the model."
+            )
+    is_named = is_given(given["metrics"])
+    return replace(logs, further=further, names_metric=is_named, picks_model=picks_model)
 
 
 def if_meant_as_log(tables: list[object]) -> str:
@@ -133,14 +152,18 @@ def if_meant_as_log(tables: list[object]) -> str:
     return f" If you meant a log: {printable(shortened(str(logs[0]), 200))} {fault}."
 
 
-def _long_columns(given: Mapping[str, Any]) -> tuple[str | None, str]:
-    """Those of the systems and the scores. Only a long table has one of systems."""
-    if given["system"] is None and given["score"] is None:
-        return None, "score"
-    if any(given[each] is None for each in ("id", "system", "score")):
-        names = listed(option_name(each) for each in ("id", "system", "score"))
-        raise InputError(f"A long table needs {names}: its columns of items, systems and scores.")
-    return checks.column("system", given["system"]), checks.column("score", given["score"])
+def _system_column(given: Mapping[str, Any]) -> str | None:
+    """Only a long table has one."""
+    if given["system"] is None:
+        return None
+    if not all(is_given(given[each]) for each in ("id", "score")):
+        raise _needs_long_columns()
+    return checks.column("system", given["system"])
+
+
+def _needs_long_columns() -> InputError:
+    names = listed(option_name(each) for each in ("id", "system", "score"))
+    return InputError(f"A long table needs {names}: its columns of items, systems and scores.")
 
 
 def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run]:
@@ -177,13 +200,13 @@ def _chosen(runs: list[Run], model: object, baselines: list[object]) -> list[Run
     return [runs[at] for at in dict.fromkeys([first, *(others or range(len(runs)))])]
 
 
-def _refuse_other_figures(logs: Logs, given: Mapping[str, Any], *, is_named: bool) -> None:
+def _refuse_other_figures(logs: Logs, given: Mapping[str, Any], asked: Wanted) -> None:
     """Those that the log does not bear out, and options that would take a loss for a score."""
-    if not is_named:
+    if asked.main is None:
         refuse_other_headline(logs.systems[0])
     for each in logs.systems:
         list(figures_of(each))
-    if (logs.likelihood or logs.corpus) and len(_summaries(logs, given)) > 1:
+    if (logs.likelihood or logs.corpus) and asked.summaries != ["mean"]:
         raise InputError(f"The {logs.title} is no mean of scores, so it has no percentiles.")
     if logs.likelihood and (idle := [option_name(e) for e in _FOR_SCORES if is_given(given[e])]):
         raise InputError(
@@ -204,7 +227,9 @@ def _refuse_unknown_fields(logs: Logs, marks: list[str]) -> None:
             )
 
 
-def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, Any]:
+def _implied(
+    logs: Logs, given: Mapping[str, Any], is_long: bool, summaries: list[Any]
+) -> dict[str, Any]:
     first, names = logs.systems[0], [each.name for each in logs.systems]
     disclose(names)
     slices = [*["task"] * logs.has_tasks, *checks.several(given["slices"])]
@@ -215,7 +240,7 @@ def _implied(logs: Logs, given: Mapping[str, Any], is_long: bool) -> dict[str, A
     is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
     return {
         "id": logs.id,
-        "metrics": given["metrics"] if is_long and given["metrics"] else _summaries(logs, given),
+        "metrics": summaries,
         "better": given["better"] or (None if is_long else "lower" if first.is_lower else "higher"),
         "bounds": given["bounds"] or ((0, None) if first.run.scores_amount else of_marks),
         "weight": logs.likelihood.unit if logs.likelihood else given["weight"],

@@ -168,6 +168,11 @@ class Subject(_Table):
         'or, under stress, "original". Where lower is better, a gain is `at_most` a negative '
         "number.",
     )
+    relative: bool = Field(
+        default=False,
+        description="Judge that difference as a share of the baseline's figure: 10% dearer is 0.1. "
+        "For a cost, a latency or another score of a log or a long table.",
+    )
     slice: SliceName | None = Field(
         default=None,
         description='Only on these rows, such as "carrier=UA". With just a column, such as '

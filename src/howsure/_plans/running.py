@@ -28,6 +28,7 @@ from howsure._plans.targets.judging import judged_targets
 from howsure._plans.targets.prose import passages
 from howsure._plans.targets.quantities import quantity
 from howsure._registry.running import outcome_of
+from howsure._tradeoffs._saved import with_further_scores
 
 MISSED, UNDECIDED = 3, 4
 
@@ -42,7 +43,7 @@ def run_plan(
         now = PlanState.of(file, chooses_primary(log))
         _refuse_wasted_look(now, writes)
         outcome = outcome_of(replace(plan_of(now), command=command))
-        evaluation = outcome.evaluation
+        evaluation = with_further_scores(outcome.evaluation)
         if outcome.failures is None and any(each.suffix.lower() == ".csv" for each in writes):
             raise InputError(
                 "To find the failures, say whether higher or lower scores are better, with the "
@@ -84,7 +85,7 @@ def run_plan(
         )
         read = (*outcome.files, name, *map(Path, filter(None, [file.model.file])))
         files = tuple(each.absolute() for each in read)  # The working folder is about to change.
-        written_up = evaluation.model_copy(update={"writeup": writeup})
+        written_up = outcome.evaluation.model_copy(update={"writeup": writeup})
         return replace(outcome, evaluation=written_up, files=files), entry.exit_code
 
 

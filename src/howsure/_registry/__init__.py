@@ -21,6 +21,7 @@ ANALYSES: dict[str, str | None] = {
     "howsure.labels._sampling._analysis": "howsure.labels._sampling._options",
     "howsure._logs._analysis": "howsure._logs._options",
     "howsure._datasets._analysis": "howsure._datasets._options",
+    "howsure._tradeoffs._analysis": None,
     "howsure._leaderboard": None,
     "howsure.slices._fairness._analysis": "howsure.slices._fairness._options",
     "howsure.slices._analysis": "howsure.slices._options",

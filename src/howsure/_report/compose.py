@@ -86,11 +86,6 @@ def compose(evaluation: Evaluation) -> Document:
     return in_units(document, evaluation, task_named(evaluation.task).unit)
 
 
-def compose_summary(evaluation: Evaluation) -> Document:
-    """The first screen alone, short enough for a comment on a pull request."""
-    return replace(compose(evaluation), sections=())
-
-
 def _topics(results: Results) -> Iterator[Section]:
     against_naive = () if results.baselines else comparisons.tables(results)
     first = performance.section(results, headline.readiness(results), against_naive)

@@ -21,6 +21,7 @@ from howsure._plans.sections import registration, targets
 from howsure._plans.sections.quantities import result_digits
 from howsure._report.comparisons import difference_dot
 from howsure._report.performance import meaning_of
+from howsure._tradeoffs.section import alone, weighed
 from howsure.labels._judge._saved import JudgePart
 from howsure.slices._sections import fairness
 
@@ -58,10 +59,14 @@ def readiness(results: Results) -> Status:
 
 def answer(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
     """The `doubts` are about a difference between systems."""
-    if results.targets:
-        return _by_targets(results)
-    if on_fairness := fairness.headline(results):
-        return on_fairness
+    if not results.targets:
+        return fairness.headline(results) or _by_results(results, doubts)
+    headline, explanation = _by_targets(results)
+    weighing = _by_results(results, doubts)[0] if alone(results) else ()
+    return headline, joined([explanation, weighing])
+
+
+def _by_results(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
     compared = lead(results)
     if compared is not None and standing(results, compared) != "untested":
         return _by_comparison(results, compared, doubts)
@@ -70,14 +75,15 @@ def answer(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
     if estimate is None or estimate.value is None:
         return say(subject, " is undefined."), say(why(estimate.reason if estimate else None))
     digits = results.unit(metric).level(estimate)
-    spread = _spread("figure", digits) if digits.interval else say(why(estimate.reason))
+    what = metric.title if alone(results) else "figure"
+    spread = _spread(what, digits) if digits.interval else say(why(estimate.reason))
     if judge := results.of(JudgePart).judge:
         subject = say(f"By people's labels, the {metric.title} of ", system_name(results.model))
         helped = (
             f"That rests on {judge.labelled:,} of their labels and {judge.rows:,} of the judge's."
         )
         spread = joined([spread, helped * (metric.name in judge.metrics)])
-    return say(subject, " is ", digits.alone, _which_way(results), "."), spread
+    return say(subject, " is ", digits.alone, _which_way(results), alone(results), "."), spread
 
 
 def _by_targets(results: Results) -> tuple[Text, Text]:
@@ -109,7 +115,12 @@ def _by_comparison(
     baseline = (found and found.value) or 0
     values = [baseline + (compared.difference.value or 0), baseline]
     model, (own, theirs) = system_name(results.model), map(unit.value, values)
-    if kind in ("inconclusive", "unranked"):
+    if further := weighed(results, compared.baseline, kind):
+        headline = say(
+            say(capital(model), f" is {STANDINGS[kind]} ", other, f" on {metric.title} (", own),
+            say(" against ", theirs, *(f", but {each}" for each in doubts[:1]), ")", further, "."),
+        )
+    elif kind in ("inconclusive", "unranked"):
         opening = "Too close to call" if kind == "inconclusive" else "Neither is clearly nearer 0"
         headline = say(
             say(f"{opening}: the {metric.title} of ", model, " is ", own),
@@ -128,7 +139,9 @@ def _by_comparison(
             say(own, " against ", theirs, _which_way(results)),
             say(*(f", but {each}" for each in doubts[:1]), "."),
         )
-    spread = _spread("difference", unit.change(compared.difference))
+    spread = _spread(
+        "difference" + f" in {metric.title}" * bool(further), unit.change(compared.difference)
+    )
     return headline, joined([spread, doubt(compared, metric), importance(results, compared)])
 
 

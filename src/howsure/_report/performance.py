@@ -36,6 +36,7 @@ from howsure._logs._saved import LogsPart
 from howsure._tasks import task_named
 from howsure._tasks.catalogue import listed_as
 from howsure._tasks.classification.confusion import ConfusionPart
+from howsure._tradeoffs.section import main_rows
 from howsure.retraining._saved import RetrainingPart
 from howsure.slices._sections import fairness
 
@@ -194,6 +195,7 @@ def main_table(results: Results, baseline: SystemInfo | None) -> Table:
         if at < _USUAL_IN_A_SUMMARY or metric in results.asked:
             entries: list[Entry] = [capitalised(metric.title), *(each.cell for each in cells)]
             lines.append(Draft(entries))
+    lines += main_rows(results, baseline.name if baseline else None)
     return table("", columns, lines, [_thresholds(results, baseline)])
 
 

@@ -2,13 +2,15 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import assert_never
 
 from howsure._core.document.blocks import (
     Answer,
     Block,
+    Brief,
     Bullets,
     Cell,
     Document,
@@ -25,6 +27,8 @@ from howsure._writers.drawing import NARROW, WIDE, described, drawn
 # Takes a name for a picture, such as figure-2.svg, and its bytes; gives the address to link to.
 SavePicture = Callable[[str, bytes], str]
 
+# With the two that mark a file as howsure's own, a comment has 20.
+_COMMENT_LINES = 18
 # An underscore inside a word is not emphasis, and "<" before a space opens no tag.
 _MARKUP = re.compile(r"[\\`*\[\]>|~$&#{}^]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=\w+:)")
 _LIST_MARKER = re.compile(r"^(\d*)((?<=\d)[.)](?=\s|$)|(?<!\d)[-+=](?![\d.]))")
@@ -52,6 +56,50 @@ def to_markdown(document: Document, keep: SavePicture | None = None) -> str:
             folded = blocks(*section.details)
             parts += ["<details><summary>Details</summary>", *folded, "</details>"]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def to_comment(document: Document, changes: Sequence[str] = ()) -> str:
+    """The first screen for a pull request, with the `changes` of a prompt as lines of a diff.
+
+    Of the answers only the bad news is kept, and a table loses rows, the good news first.
+    """
+    opening, table = document.opening, document.table
+    top = [f"### {_line(opening.headline)}", _line(opening.explanation)]
+    top += [f"> {_line(joined(opening.alerts))}"] * bool(opening.alerts)
+    fence = "`" * max([3, *(len(run) + 1 for e in changes for run in re.findall("`+", e))])
+    diff = [f"{fence}diff", *changes, fence] * bool(changes)
+    news = [
+        f"- **{answer.question.label}:** {_line(text)}"
+        for answer in opening.answers
+        if (text := joined(e.text for e in answer.briefs if _is_bad_news(e)))
+    ]
+    told = [*(e.text for e in opening.blocks if isinstance(e, Paragraph))]
+    told += [e for block in opening.blocks if isinstance(block, Bullets) for e in block.items]
+    news += [f"- {_line(joined(told))}"] * bool(told)
+    facts = (f"**{_line(e.label)}:** {_line(joined(e.entries))}" for e in document.small_print)
+    news.append(" ".join(["-", *facts]))
+    notes = [say(document.subtitle, "."), opening.legend]
+    rows: list[str] = []
+    if table is not None:
+        room = max(_COMMENT_LINES - len(top) - len(diff) - len(news) - 4, 3)
+        ranked = sorted(table.rows, key=lambda e: not any(map(_is_stressed, e.cells)))
+        kept = [each for each in table.rows if each in ranked[:room]]
+        rows = ["", *_grid(replace(table, rows=tuple(kept)), None, 0)]
+        notes += [say(f"The report has {len(table.rows):,} rows.")] * (kept != [*table.rows])
+        notes += [say(f"({e.mark}) " * bool(e.mark), e.text) for e in table.footnotes]
+    lines = [*top, *rows, *diff]
+    room = _COMMENT_LINES - len(lines) - 1
+    news = [*news[: room - 1], " ".join(e[2 * bool(at) :] for at, e in enumerate(news[room - 1 :]))]
+    lines += [*(each for each in news if len(each) > 1), f"- {_line(joined(notes))}"]
+    return "\n".join(lines) + "\n"
+
+
+def _is_bad_news(brief: Brief) -> bool:
+    return brief.status.tone in ("bad", "mixed") and not brief.tabulated
+
+
+def _is_stressed(cell: Cell) -> bool:
+    return any(each.style == "strong" for each in cell.text)
 
 
 def _answer(answer: Answer) -> str:
@@ -95,6 +143,12 @@ def _figure(figure: Figure, number: int, keep: SavePicture) -> str:
 
 
 def _table(table: Table, number: int, keep: SavePicture | None) -> str:
+    notes = [(f"^{n.mark} " if n.mark else "") + _line(n.text) for n in table.footnotes]
+    lines = "\n".join(_grid(table, keep, number))
+    return "\n\n".join([f"**Table {number}.** {_line(table.caption)}", lines, *notes])
+
+
+def _grid(table: Table, keep: SavePicture | None, number: int) -> list[str]:
     def pictured(cell: Cell) -> str:
         words = _cell(cell.text, cell.detail)
         if not (keep and cell.picture):
@@ -113,8 +167,7 @@ def _table(table: Table, number: int, keep: SavePicture | None) -> str:
         if group or place:
             lines.append(row([f"**{_line(group)}**", *[""] * (len(table.columns) - 1)]))
         lines += [row([*map(pictured, each.cells)]) for each in rows]
-    notes = [(f"^{n.mark} " if n.mark else "") + _line(n.text) for n in table.footnotes]
-    return "\n\n".join([f"**Table {number}.** {_line(table.caption)}", "\n".join(lines), *notes])
+    return lines
 
 
 def _decoded(picture: str) -> bytes:

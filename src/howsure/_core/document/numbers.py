@@ -45,6 +45,8 @@ class Unit:
 
     share: bool = False
     places: int | None = None
+    # Whether a change is a share of the baseline's figure, and so in percent and not in points.
+    is_relative: bool = False
 
     @classmethod
     def of(cls, estimates: Iterable[Estimate | None], *, share: bool) -> "Unit":
@@ -61,6 +63,9 @@ class Unit:
 
     def change(self, difference: Estimate, *, signed: bool = True) -> Written:
         digits = self._written(_numbers(difference), difference.method == "exact", signed=signed)
+        if self.is_relative and difference.value is not None:
+            ends = digits.interval.replace(" to ", "% to ") + "%" * (" to " in digits.interval)
+            return Written(digits.value + "%", ends)
         return replace(digits, unit=" points" * (self.share and difference.value is not None))
 
     def value(self, value: float) -> Text:
@@ -73,7 +78,7 @@ class Unit:
         """A target or a margin, with the digits that its user gave."""
         size = f"{value * (100 if self.share else 1):{'+' * (signed and value != 0)},.10g}"
         points = " point" if size.lstrip("+-") == "1" else " points"
-        return number(size + (points if change else "%") * self.share)
+        return number(size + (points if change and not self.is_relative else "%") * self.share)
 
     def _written(self, numbers: list[float], exact: bool, *, signed: bool) -> Written:
         if not numbers:

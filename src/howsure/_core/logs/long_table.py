@@ -12,6 +12,7 @@ from howsure._core.columns import column_names
 from howsure._core.columns.column import finite_numbers, refuse_rows
 from howsure._core.data.labels import categories
 from howsure._core.errors import InputError
+from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.logs.run import FIELD, FOLD, MARK, RUN, SCORE, Retention, Run
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
@@ -25,7 +26,7 @@ def read_long_table(
     tables: Sequence[object],
     id: str,
     system: str,
-    score: str,
+    scores: Sequence[str],
     fields: Sequence[str],
     repeat: str | None = None,
     fold: str | None = None,
@@ -34,16 +35,19 @@ def read_long_table(
 
     Those that differ in `repeat` are of different training runs, or cross-validations.
     """
-    names = [id, *id.split(","), system, score, *fields, *filter(None, [repeat, fold])]
+    specs = [ScoreSpec.parsed(each) for each in scores]
+    names = [id, *id.split(","), system, *scores, *(each.name for each in specs)]
+    names += [*fields, *filter(None, [repeat, fold])]
     table, notes = read_table(tables, names=names, keep_all=True), list[Note]()
     keys = {"item": items_of(table, id, notes), "system": texts_of(table, system, "system", notes)}
     if keys["system"].n_unique() > MOST_SYSTEMS:
         raise InputError(f"There are over {MOST_SYSTEMS:,} systems, which is the limit.")
-    values, own = table.column(score), {table.column(name).name for name in (system, score)}
+    values = [table.column(each.key if table.has(each.key) else each.name) for each in specs]
+    own = {each.name for each in (table.column(system), *values)}
     own |= {table.column(id).name} if table.has(id) else set()
     named = (column for name in fields for column in table.any_named(name))
     others = {FIELD + each.name: each.text for each in named if each.name not in own}
-    cells = {SCORE + values.name: np.array(finite_numbers(values))}
+    cells = {SCORE + each.name: np.array(finite_numbers(each)) for each in values}
     frame = pl.DataFrame({**keys, **cells, **others}).with_columns(task=pl.lit(""))
     cases = frame.select(*keys)
     if repeat or fold:
@@ -56,8 +60,8 @@ def read_long_table(
     by_system = frame.partition_by("system", as_dict=True, include_key=False)
     for (name,), rows in sorted(by_system.items()):
         run = Run(TOOL, [str(name)], Path(source.name), Retention.of(fields), list(source.paths))
-        run.metrics[""], run.field_names = {values.name: None}, dict.fromkeys(table.names)
-        run.fold_columns = folds
+        run.metrics[""] = dict.fromkeys(each.name for each in values)
+        run.field_names, run.fold_columns = dict.fromkeys(table.names), folds
         run.notes += [*table.notes, *notes]
         runs.append(run.with_attempts(rows))
     return runs

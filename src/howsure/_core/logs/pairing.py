@@ -10,6 +10,7 @@ import polars as pl
 from howsure._core.errors import InputError
 from howsure._core.files import sha256_of
 from howsure._core.logs.aggregation import Likelihood
+from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.logs.run import FIELD, Run
 from howsure._core.logs.scores import ScoredRun, ScoringRules, first_metric, names_of, scored
 from howsure._core.results import Note
@@ -32,6 +33,10 @@ class Logs:
     names: Sequence[str]
     # How many items never reach the table, and why.
     left_out: Sequence[tuple[int, str]]
+    further: Sequence[ScoreSpec] = ()
+    # Whether the main score was named as a metric, as by a target; and whether the model is picked.
+    names_metric: bool = False
+    picks_model: bool = False
 
     @property
     def likelihood(self) -> Likelihood | None:

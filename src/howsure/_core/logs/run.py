@@ -22,6 +22,8 @@ VOID, SIZE, MARK = "void:", "size:", "mark:"
 PAIR = "pair:"
 # Where systems were retrained: an attempt's run and fold, and an item's score and fold in each run.
 RUN, FOLD, RUNS, FOLDS = "run", "fold", "runs", "folds"
+# What a harness logs of each call beside its scores, by the names that it can be asked for by.
+AMOUNTS = {"cost": "cost", "dollars": "cost", "latency": "seconds", "seconds": "seconds"}
 _CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
 # An address can hold a login, and a key in its path or query; so can a command's arguments.
 _ADDRESS = re.compile(r"(\w+://)(?:[^/]*@)?([^/?#]*).*", re.DOTALL)
@@ -64,6 +66,8 @@ class Run:
     retention: Retention
     files: list[Path] = field(default_factory=list)
     model: str | None = None
+    # The prompt, before an item's variables are filled in.
+    template: str | None = None
     # Whether a metric is named `metric,filter`, and each filter has samples of its own.
     has_filters: bool = False
     metrics: dict[str, dict[str, None]] = field(default_factory=dict)
@@ -131,12 +135,15 @@ class Run:
         """The same run with these instead, which may lack some of the usual columns."""
         return replace(self, _rows=[], _chunks=[pl.DataFrame(schema=_TYPES), attempts])
 
+    def has_amount(self, column: str) -> bool:
+        """Harnesses log a cost of 0 where they know none."""
+        return bool((self.attempts()[column] > 0).any())
+
     def scoring_amount(self, name: str) -> "Run":
         """With the logged `seconds` or `cost` as a metric, if that is the `name` and it is free."""
-        column = {"seconds": "seconds", "latency": "seconds", "cost": "cost"}.get(folded(name))
+        column = AMOUNTS.get(folded(name))
         is_taken = any(folded(name) in map(folded, own) for own in self.metrics.values())
-        # Harnesses log a cost of 0 where they know none.
-        if column is None or is_taken or not (self.attempts()[column] > 0).any():
+        if column is None or is_taken or not self.has_amount(column):
             return self
         return replace(
             self.with_attempts(self.attempts().with_columns(pl.col(column).alias(SCORE + name))),

@@ -33,6 +33,7 @@ class Quantity(Record):
     With `versus` it is a difference: from that system, or under `stress` from the "original"
     inputs. `rows` are those behind it, and `failed` the calls that gave no answer under stress.
     A figure of fairness is `across` a column's slices, and so is one slice that is the worst there.
+    A `relative` difference is a share of the other system's figure.
     """
 
     metric: str
@@ -41,6 +42,7 @@ class Quantity(Record):
     direction: Direction | None
     system: str
     versus: str | None = None
+    relative: bool = False
     slice: Slice = ()
     across: str | None = None
     stress: str | None = None

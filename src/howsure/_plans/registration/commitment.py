@@ -91,7 +91,8 @@ def subject_of(subject: Subject) -> str:
     """`recall versus p_old on carrier=UA`, as prose quotes it."""
     rows = subject.slice and "=".join(part.strip() for part in subject.slice.split("=", 1))
     severity = None if subject.severity is None else exact_text(subject.severity)
-    parts = {"versus": subject.versus, "on": rows, "under": subject.stress, "at": severity}
+    link = "relative to" if subject.relative else "versus"
+    parts = {link: subject.versus, "on": rows, "under": subject.stress, "at": severity}
     return " ".join([metric_key(subject.metric), *(f"{k} {v}" for k, v in parts.items() if v)])
 
 

@@ -25,6 +25,7 @@ from howsure._core.inference.effective_size import shrunk_size
 from howsure._core.inference.interval import edge, t_for
 from howsure._core.inference.methods.proportions import plain_wilson, tango
 from howsure._core.inference.requirements import Requirement
+from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.measures.rankings import newcombe_variance
 from howsure._core.metric import RestsOn
 from howsure._core.sizing.paired import USUAL_POWER
@@ -185,7 +186,8 @@ def forecasts(plan: PlanFile, known: KnownRows) -> Iterator[tuple[str, bool]]:
 
 
 def _rests_on(plan: PlanFile, target: Target) -> RestsOn | None:
-    if metric_key(target.metric) in FIGURES:
+    is_amount = target.relative or ScoreSpec.parsed(target.metric).kind
+    if is_amount or metric_key(target.metric) in FIGURES:
         return None
     if plan.data.label is None:
         bounds, bars = plan.analysis.bounds, [abs(bar.value) for bar in bars_of(target)]

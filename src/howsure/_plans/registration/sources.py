@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from howsure._core.checks import several
 from howsure._core.columns.column_names import crossed_parts
 from howsure._core.columns.objects import Whole
 from howsure._core.data.labels import strict_key
@@ -15,6 +16,7 @@ from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.files import named_path, path_from, sha256_of
 from howsure._core.logs import is_log
+from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.tables import read_table
 from howsure._core.tables.files.finding import PIPED, NoSuchFile, find_files, looks_like_table
 from howsure._core.tables.fingerprints import Digests
@@ -105,6 +107,7 @@ def words_of(plan: PlanFile) -> list[str]:
             own = value.values() if isinstance(value, dict) else value
             given = own if isinstance(value, list | dict) else [value]
             words += [each for each in given if (key, each) not in files]
+    words += [ScoreSpec.parsed(each).name for each in several(plan.data.score)]
     words += [each.slice for each in plan.targets]
     named = (word for word in words if isinstance(word, str))
     names = [name for word in named for name in (*possible_columns(word), word.partition("=")[0])]

@@ -16,6 +16,8 @@ _MOST_PLACES = 9
 
 def unit_of(found: Quantity, results: Results | None = None) -> Unit:
     """A calibration error is a difference of two shares."""
+    if found.relative:
+        return replace(PERCENT, is_relative=True)
     metric = results and results.find_metric(found.metric)
     if results and metric:
         return results.unit(metric)

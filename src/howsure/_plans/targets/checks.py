@@ -110,6 +110,8 @@ def check_subject(subject: Subject) -> None:
         raise InputError(f"{name} compares the model's groups, so it takes no versus or stress.")
     if name in FIGURES and name != "impact_ratio" and "=" in (subject.slice or ""):
         raise InputError(f'{name} is of all the groups. Give their column, as in slice = "sex".')
+    if subject.relative and (subject.versus is None or subject.slice or subject.stress):
+        raise InputError("relative needs versus, and takes no slice or stress.")
     if subject.stress is None:
         if subject.severity is not None or name in OF_STRESS:
             raise InputError('Name the stress test, as in stress = "text.typos".')
@@ -150,7 +152,9 @@ def _check_evidence(plan: PlanFile, target: Target) -> None:
 
 def bounds_of(plan: PlanFile, target: Target) -> tuple[float, float] | None:
     name = metric_key(target.metric)
-    if name in _OTHERS:
+    if target.relative:
+        least, most = -1.0, math.inf
+    elif name in _OTHERS:
         least, most = _OTHERS[name]
     elif name in FIGURES:
         least, most = FIGURES[name].bounds
@@ -160,9 +164,9 @@ def bounds_of(plan: PlanFile, target: Target) -> tuple[float, float] | None:
         raise InputError(f"There is no metric {quoted(name)}.{near}")
     else:
         least, most = metric(name).bounds
-    if is_of_scores(name) and plan.analysis.bounds:
+    if is_of_scores(name) and plan.analysis.bounds and not target.relative:
         least, most = plan.analysis.bounds
-    if target.versus is not None:
+    if target.versus is not None and not target.relative:
         least, most = least - most, most - least
     return least, most
 

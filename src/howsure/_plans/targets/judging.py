@@ -135,7 +135,8 @@ def _shortfall(
         return shortfall
     if is_recalibrated(plan, target):  # The rows and slices are those before the calibrator.
         return shortfall
-    if evaluation.part(RetrainingPart).retraining:  # The errors of one run do not explain a mean.
+    # The errors of one run do not explain a mean, nor do differences a ratio.
+    if evaluation.part(RetrainingPart).retraining or found.relative:
         inputs = None
     if found.stress is None:
         return explained(shortfall, found, bar, evaluation, inputs)

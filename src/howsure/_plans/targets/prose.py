@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import get_args
+from typing import Any, get_args
 
 from howsure._core.errors import InputError
 from howsure._core.wording import quoted
@@ -43,7 +43,7 @@ def _piece(plan: PlanFile, evaluation: Evaluation, part: str, piece: str) -> str
         if (asked := _QUOTE.fullmatch(name)) is None:
             raise InputError("Write it like {recall} or {roc_auc versus p_old on carrier=UA}.")
         severity = float(asked["severity"]) if asked["severity"] else None
-        keys = {key: asked[key] for key in ("metric", "versus", "slice", "stress")}
+        keys: dict[str, Any] = {key: asked[key] for key in ("metric", "versus", "slice", "stress")}
         return quantity(evaluation, Subject(**keys, severity=severity), asked["system"])
     except InputError as error:
         raise InputError(

@@ -24,6 +24,7 @@ from howsure._plans.targets.checks import (
 )
 from howsure._tasks.catalogue import CATALOGUE, metric
 from howsure._tasks.classification.parity import FIGURES
+from howsure._tradeoffs._saved import TradeoffsPart
 from howsure.calibration._saved import CalibrationPart
 from howsure.process._saved import ProcessPart
 from howsure.retraining._saved import RetrainingPart
@@ -39,6 +40,11 @@ _SPOKEN = {
     "the naive baseline": "naive",
 }
 _NAIVE = "On slices, the naive baseline has only the primary metric."
+_MAIN_SCORE = "Only the first score has results on slices."
+_NO_RATIO = (
+    "It has no relative change. That is for the scores of logs and long tables, apart from pass "
+    "rates and those that are corrected for a judge, retraining or picking. Leave relative out."
+)
 
 
 class NotAssessed(InputError):
@@ -78,6 +84,11 @@ def slice_named(wanted: str, slices: Iterable[Slice]) -> Slice:
 def metric_named(evaluation: Evaluation, wanted: str) -> MetricInfo:
     known = {each.name: each for each in evaluation.metrics}
     if (logs := evaluation.part(LogsPart).logs) is not None:
+        scores = evaluation.part(TradeoffsPart).further_scores
+        mains = evaluation.metrics[: len(evaluation.metrics) - len(scores)]
+        known |= {f"{logs.metric}:{each.name}": each for each in mains}
+        known |= {f"{each.score}:{each.summary}": each.metric for each in scores}
+        known |= {metric_key(each.metric.name): each.metric for each in scores}
         known |= dict.fromkeys(
             [logs.metric, metric_key(logs.metric)], known.get("mean", evaluation.metrics[0])
         )
@@ -143,7 +154,7 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
     key = metric.name, system, rows
     estimate = next((e for e in evaluation.estimates if (e.metric, e.system, e.slice) == key), None)
     if estimate is None:
-        raise NotAssessed(_NAIVE)
+        raise NotAssessed(_NAIVE if roles.get(system) == "naive" else _MAIN_SCORE)
     result = figure(
         metric=metric.name,
         title=metric.title,
@@ -155,6 +166,12 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
         return result
     result = result.model_copy(update={"versus": baseline_named(subject.versus, roles)})
     difference = comparison_for(evaluation, result).difference
+    if subject.relative:
+        changes = evaluation.part(TradeoffsPart).relative_changes.get(metric.name, {})
+        if difference.value is not None and result.versus not in changes:
+            raise NotAssessed(_NO_RATIO)
+        result = result.model_copy(update={"relative": True, "share": False})
+        difference = changes.get(str(result.versus), difference)
     if roles[str(result.versus)] == "current" and (process := evaluation.part(ProcessPart).process):
         size = round(size * process.cases / evaluation.rows.used)
     return result.model_copy(update={"estimate": difference, "rows": size})

@@ -55,6 +55,7 @@ def read(path: Path, files: list[Path], retention: Retention) -> list[Run]:
         place = row["promptIdx"]
         providers[place] = without_secrets(row["provider"].get("label") or row["provider"]["id"])
         item = _add_row(runs.setdefault(place, Run(TOOL, [], path, retention, files)), row)
+        runs[place].template = (row.get("prompt") or {}).get("label")
         mark = _mark_of_hidden_test(row)
         if mark is not None and marks.setdefault((place, item), mark) != mark:
             raise InputError(
@@ -69,7 +70,9 @@ def read(path: Path, files: list[Path], retention: Retention) -> list[Run]:
         run.model = providers[place]
         with_file = path.stem if len(runs) == 1 else f"{path.stem} {name}"
         run.names += [name, with_file, f"{path} {name}"]
-        figures = (columns[place].get("metrics") or {}) if place < len(columns) else {}
+        column = columns[place] if place < len(columns) else {}
+        run.template = as_text(column.get("raw") or run.template or "")
+        figures = column.get("metrics") or {}
         counts = [figures.get(f"test{kind}Count") or 0 for kind in ("Pass", "Fail", "Error")]
         if sum(counts):
             run.logged["", "pass"] = counts[0] / sum(counts)

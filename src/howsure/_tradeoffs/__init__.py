@@ -1,0 +1,1 @@
+"""Quality against cost and latency: the scores beside the main one."""
