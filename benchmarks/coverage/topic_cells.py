@@ -12,6 +12,7 @@ from benchmarks.coverage import (
     forecasts,
     human_cells,
     labels,
+    ratios,
     regions,
     searches,
     stress,
@@ -133,6 +134,7 @@ _LAYOUT = {
     **forecasts.LAYOUT,
     **survival.LAYOUT,
     **everyday.LAYOUT,
+    **ratios.LAYOUT,
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)
 

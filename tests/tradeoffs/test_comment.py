@@ -8,7 +8,6 @@ import pytest
 from markdown_it import MarkdownIt
 from tradeoffs.conftest import promptfoo_log
 
-SHARED = Path(__file__).parents[2].parent / "shared" / "data"
 OLD = "You are a careful clerk. Read the question and think it over. Answer in one word: {{q}}"
 
 
@@ -58,9 +57,8 @@ def test_it_is_not_written_over_the_report(refused):
 
 
 @pytest.mark.parametrize("name", ["mixed", "all_pass"])
-def test_a_real_run_gives_quality_cost_and_latency_at_once(howsure, name):
-    if not (path := SHARED / "promptfoo_a" / f"{name}.json").exists():
-        pytest.skip("The real runs are not here.")
+def test_a_real_run_gives_quality_cost_and_latency_at_once(howsure, real_data, name):
+    path = real_data / "promptfoo_a" / f"{name}.json"
     first = comment(howsure, shlex.quote(str(path)))[0]
     assert all(each in first for each in ("pass rate", "mean cost", "mean latency"))
     rows = json.loads(path.read_text("utf-8"))["results"]["results"]

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _SLICES = "Covering every slice"
 _GUIDED = "Letting a model guide the choice"
+_LONG = "A table with a row for each item and system"
 _ROUNDS = "Files and further rounds"
 _BUDGET = "How many rows you can have labelled in this round: a number of rows, not money."
 
@@ -75,6 +76,12 @@ class Flags:
         NUMBER.shown_as("A"), _GUIDED, default_words="what the model's confidence implies, or 0.9"
     )
     """The accuracy that you expect, to forecast the interval's width."""
+    system: str | None = option(COLUMN, _LONG)
+    """The column of the systems' names. Items are drawn, each with every system's reply."""
+    score: str | None = option(COLUMN, _LONG)
+    """The column of the judge's scores, which the labeller does not see."""
+    reply: str | None = option(COLUMN, _LONG)
+    """The column of the replies to be scored."""
     sheet: str | None = option(SAVED, _ROUNDS, default_words="sheet-1.xlsx, numbered by round")
     """The sheet to write for the labeller: .xlsx or .csv."""
     record: str | None = option(SAVED, _ROUNDS, default_words="sample-1.json, numbered by round")
@@ -121,6 +128,8 @@ def sample(
     if not dry_run:
         typer.echo(f"\nWrote {printable(sheet)} for the labeller, and {printable(record)} for you.")
         typer.echo("When the sheet is filled in:")
+        if flags["system"] is not None:
+            files = [*files, *(e for k in ("id", "system", "score") for e in (f"--{k}", flags[k]))]
         arguments = _for_report(
             drawn._record, files, sheet, record, (flags["model"] or ["SPEC"])[0]
         )

@@ -95,10 +95,12 @@ def from_logs(request: Request) -> Request:
             checks.column("human_columns", e) for e in checks.several(given["human_columns"])
         ]
         people = HumanLabels.read(given["human"], id, system, score, columns)
-        labelled = people.beside(runs)
-    is_drawn = (
-        not is_long and people is not None and (people.saw_a_sheet or is_given(given["sample"]))
+    is_drawn = people is not None and (
+        (is_given(given["sample"]) and people.system is None)
+        or (people.saw_a_sheet and not is_long)
     )
+    if people and not (is_long and is_drawn):
+        labelled = people.beside(runs)
     rules = ScoringRules(missing, given["better"], bounds, is_drawn)
     logs = replace(paired(labelled or runs, main, rules, id), names=every)
     if (logs := with_corpus_metric(logs)).corpus and given["tokenize"]:
@@ -237,7 +239,8 @@ def _implied(
         return {"id": logs.id, "label": GOLD, "metrics": [logs.corpus], "slices": slices}
     are_marks = all(e.attempts["score"].is_in([0.0, 0.5, 1.0]).all() for e in logs.systems)
     of_marks = (0, 1) if are_marks and not logs.likelihood else None
-    is_sheet = given["human"] is not None and not given["human_columns"] and not is_long
+    is_sheet = given["human"] is not None and not given["human_columns"]
+    is_sheet &= not is_long or is_given(given["sample"])
     return {
         "id": logs.id,
         "metrics": summaries,

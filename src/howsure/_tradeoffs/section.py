@@ -164,47 +164,50 @@ def section(results: Results) -> Section | None:
     scores = results.of(TradeoffsPart).further_scores
     if not scores:
         return None
-    finding, figure, briefs = _finding(results, scores), None, list[Brief]()
-    if any(own.verdict == "worse" for each in scores for own in each.comparisons):
-        compared = results.overall_comparisons([results.primary], results.baselines)
-        if all(each.verdict == "better" for each in compared):
-            status, is_said = Status("A trade-off", "mixed"), len(compared) == 1
-            briefs.append(Brief(BETTER, status, say(finding, "."), tabulated=is_said))
+    compared = results.overall_comparisons([results.primary], results.baselines)
+    finding = say("It also has a ", series([abridged(each.metric.title) for each in scores], 3))
+    lines, figure, briefs = tuple[Text, ...](), None, list[Brief]()
+    if lead := worst_of(results, compared) if compared else None:
+        finding, lines = _finding(scores, lead.baseline), _lines(results, lead.baseline)
+        verdicts = {each.comparison(lead.baseline).verdict for each in scores}
+        if {lead.verdict, *verdicts} >= {*_SIDES} and lead.verdict in _SIDES:
+            # The headline has said it.
+            status = Status("A trade-off", "mixed")
+            briefs.append(Brief(BETTER, status, say(finding, "."), tabulated=True))
     if found := _frontier(results, scores):
         finding, figure = found
         briefs.append(Brief(BETTER, Status("A trade-off", "good"), say(finding, "."), pinned=True))
     details: list[Block] = [_levels(results, scores)]
     details += [_differences(results, scores)] if results.baselines else []
     topic = "Trade-offs" if any(map(_is_foremost, scores)) and results.baselines else "Other scores"
-    return Section("scores", topic, finding, _lines(results), figure, tuple(details), tuple(briefs))
+    return Section("scores", topic, finding, lines, figure, tuple(details), tuple(briefs))
 
 
-def _lines(results: Results) -> tuple[Text, ...]:
+def _lines(results: Results, baseline: str) -> tuple[Text, ...]:
     """The ranges of what the headline tells."""
-    if not (compared := results.overall_comparisons([results.primary], results.baselines)):
-        return ()
-    baseline, lines = worst_of(results, compared).baseline, []
+    lines = []
     for each in _told(results, baseline):
         if (difference := each.comparison(baseline).difference).low is not None:
             change = _relative(results, each, baseline) if each.kind else None
             size = _in_percent(change).change(change) if change else _unit(each).change(difference)
-            opening = say("Against ", name(baseline), f", its {abridged(each.metric.title)} ")
-            lines.append(say(opening, "differs by ", size.in_full(), "."))
+            opening = say(
+                f"Its {abridged(each.metric.title)} differs from that of ", name(baseline)
+            )
+            lines.append(say(opening, " by ", size.in_full(), "."))
     return tuple(lines[:_MOST_TOLD])
 
 
-def _finding(results: Results, scores: Sequence[FurtherScore]) -> Text:
-    if not results.baselines:
-        return say("It also has a ", series([abridged(each.metric.title) for each in scores], 3))
+def _finding(scores: Sequence[FurtherScore], baseline: str) -> Text:
     clauses = []
     for verdict in ("worse", "better", "higher", "lower"):
-        own = [e for e in scores if any(c.verdict == verdict for c in e.comparisons)]
-        titles = series([abridged(each.metric.title) for each in own], 3)
-        than = " than a baseline" * (len(results.baselines) > 1)
-        clauses += [say(verdict, than, " on ", titles)] if own else []
-    if not clauses:
-        return say("No other score shows a clear difference")
-    return say("It is ", joined(clauses, ", and "))
+        own = [
+            abridged(e.metric.title) for e in scores if e.comparison(baseline).verdict == verdict
+        ]
+        clauses += [say(verdict, " on ", series(own, 3))] if own else []
+    found = (
+        say("it is ", joined(clauses, ", and ")) if clauses else "no other score clearly differs"
+    )
+    return say("Against ", name(baseline), ", ", found)
 
 
 def _frontier(results: Results, scores: Sequence[FurtherScore]) -> tuple[Text, Figure] | None:

@@ -75,6 +75,7 @@ def run_by_flags(file: str | None, flags: Flags) -> tuple[Stress, tuple[Path, ..
         found.inputs,
         baseline=baseline,
         show=found.shown,
+        same=None if flags.same is None else _imported(flags.same)[0],
         **found.columns,
         **common,
         **_given(flags, "metric", "margin", "tolerance", "missing", "confidence_level", "redact"),

@@ -116,6 +116,10 @@ class Flags:
         default_words="a tenth of the predictions' standard deviation",
     )
     """How far a predicted quantity must move to count as a changed answer."""
+    same: str | None = option(
+        TEXT.shown_as("MODULE:NAME"), _SCORING, default_words="by their words"
+    )
+    """For answers in free text: a function of two of them, which says whether they agree."""
     positive: str | None = option(TEXT.shown_as("LABEL"), _SCORING, default_words="1, true or yes")
     """The class that counts as positive."""
     classes: list[str] | None = option(

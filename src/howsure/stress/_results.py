@@ -195,6 +195,7 @@ class Stress:
     - `floor`: the share of unchanged inputs whose answer flips when they are sent again.
     - `metric`: its title, or `None` without labels.
     - `tolerance`: how far a predicted quantity must move to count as a flip.
+    - `same_by`: for free text, whether its "words" or your "function" told a rewording from a flip.
     """
 
     model: str
@@ -206,6 +207,7 @@ class Stress:
     share: bool = False
     margin: float | None = None
     tolerance: float | None = None
+    same_by: Literal["words", "function"] | None = None
     # Where there are two classes: which is positive, and from what probability it is the answer.
     positive: str | None = None
     threshold: float | None = None

@@ -16,7 +16,8 @@ from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.logs.run import FIELD, FOLD, MARK, RUN, SCORE, Retention, Run
 from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
-from howsure._core.wording import option, printable, quoted
+from howsure._core.tables.names import folded
+from howsure._core.wording import option, printable, quoted, suggestion
 
 TOOL = "a long table"
 MOST_SYSTEMS = 1000
@@ -65,6 +66,25 @@ def read_long_table(
         run.notes += [*table.notes, *notes]
         runs.append(run.with_attempts(rows))
     return runs
+
+
+def for_labellers(
+    tables: Sequence[object], id: str, system: str, score: str, reply: str
+) -> list[Run]:
+    """With each system's `reply`, and of the other columns only those that describe the item."""
+    runs = read_long_table(tables, id, system, [score], ["*", reply])
+    every = pl.concat(each.attempts() for each in runs)
+    names = [each.removeprefix(FIELD) for each in every.columns if each.startswith(FIELD)]
+    if (found := next((each for each in names if folded(each) == folded(reply)), None)) is None:
+        raise InputError(
+            f"There is no column of replies {quoted(reply)}.{suggestion(reply, names)}"
+        )
+    varies = every.group_by("item").agg(pl.selectors.starts_with(FIELD).n_unique() > 1).drop("item")
+    hidden = {FIELD + found, *(each.name for each in varies if each.any())}
+    return [
+        each.with_attempts(each.attempts().with_columns(reply=FIELD + found).drop(hidden))
+        for each in runs
+    ]
 
 
 def _fold_columns(table: Table) -> list[str]:

@@ -72,9 +72,10 @@ class Logs:
         if self.likelihood and self.likelihood.unit:
             shared[self.likelihood.unit] = first["size"]
         shared |= {GOLD: first["gold"]} if self.corpus else {}
+        has_replies = self.has_texts or first["reply"].is_not_null().any()
         own = [
             {each.name: each.items["answer" if self.corpus else "score"]}
-            | ({self.numbered("reply", each.name): each.items["reply"]} if self.has_texts else {})
+            | ({self.numbered("reply", each.name): each.items["reply"]} if has_replies else {})
             for each in self.systems
         ]
         taken = {folded(name) for name in (self.id, *shared, *(name for e in own for name in e))}

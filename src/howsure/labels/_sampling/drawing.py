@@ -1,7 +1,7 @@
 """Drawing the rows to label."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +12,9 @@ from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.files import path_from
 from howsure._core.logs import read_logs
+from howsure._core.logs.long_table import for_labellers
 from howsure._core.logs.pairing import Logs, paired
-from howsure._core.logs.run import Retention
+from howsure._core.logs.run import Retention, Run
 from howsure._core.logs.scores import ScoringRules
 from howsure._core.results import Note
 from howsure._core.tables.writing import MOST_CELL_CHARACTERS
@@ -44,6 +45,9 @@ def sample(
     share: float | None = None,
     threshold: float | None = None,
     expected: float | None = None,
+    system: str | None = None,
+    score: str | None = None,
+    reply: str | None = None,
     extend: Sample | str | os.PathLike[str] | None = None,
 ) -> Sample:
     """Choose `budget` rows to label, so that every row has a known chance.
@@ -61,8 +65,10 @@ def sample(
     tables = checks.tables(table)
     id, group = (None if given[k] is None else checks.column(k, given[k]) for k in ("id", "group"))
     sheet: dict[str, Any] = {}
-    if runs := read_logs(tables, Retention.of(["*"], MOST_CELL_CHARACTERS)):
-        logs = paired(runs, None, ScoringRules("drop", one_repeat=True))
+    long = {name: given.pop(name) for name in ("system", "score", "reply")}
+    if runs := _runs(tables, id, long):
+        key = str(id) if long["system"] else "id"
+        logs = paired(runs, None, ScoringRules("drop", one_repeat=True), key)
         tables, id, sheet = list(logs.sources()), logs.id, _sheet_for(logs)
     if extend is not None:
         earlier = extend._record if isinstance(extend, Sample) else load(path_from(extend))
@@ -99,6 +105,18 @@ def sample(
     return _drawn(record, pool, members, budget, strata.least(), seed, strata.notes)
 
 
+def _runs(tables: Sequence[object], id: str | None, long: dict[str, Any]) -> list[Run]:
+    """Those of logs or of a long table, if the pool is either."""
+    if all(each is None for each in long.values()):
+        return read_logs(tables, Retention.of(["*"], MOST_CELL_CHARACTERS))
+    if id is None or None in long.values():
+        raise InputError(
+            f"A long table needs {listed(map(option_name, ('id', *long)))}: its columns of items, "
+            "systems, the judge's scores, and what people are to score."
+        )
+    return for_labellers(tables, id, *(checks.column(*each) for each in long.items()))
+
+
 def _sheet_for(logs: Logs) -> dict[str, tuple[str, ...]]:
     """People score each system's reply, and see neither its name nor the log's score."""
     names = tuple(each.name for each in logs.systems)
@@ -106,7 +124,11 @@ def _sheet_for(logs: Logs) -> dict[str, tuple[str, ...]]:
         sorted(logs.numbered(what, name) for name in names) for what in ("reply", "score")
     )
     target = ["target"] * logs.systems[0].items["target"].is_not_null().any()
-    return {"systems": names, "shown": ("prompt", *target, *replies), "asked": tuple(scores)}
+    return {
+        "systems": names,
+        "shown": (*["prompt"] * logs.has_texts, *target, *replies),
+        "asked": tuple(scores),
+    }
 
 
 def _settings(given: dict[str, Any]) -> SampleSettings:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,6 +120,8 @@ class Sample:
         table, record = self._pool.table, self._record
         asked = [checks.column("ask", each) for each in checks.several(ask) or record.asked]
         names = [checks.column("show", each) for each in checks.several(show) or record.shown]
+        if record.systems:  # What is to be scored is always shown.
+            names += [each for each in record.shown if re.fullmatch(r"reply( \d+)?", each)]
         shown = {each.name: each for name in (self._id(), *names) for each in table.select(name)}
         if swaying := next((name for name in shown if name in self._record.steered_by), None):
             raise InputError(

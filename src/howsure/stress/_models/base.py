@@ -17,6 +17,7 @@ from howsure._core.columns.tensors import without_tensors
 from howsure._core.errors import InputError
 from howsure._core.wording import is_quotable, printable, shortened
 from howsure.stress._inputs.base import Inputs
+from howsure.stress._models.awaiting import awaited
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Function(Model):
 
     def _call(self, inputs: Inputs, batch: Any) -> Any:
         if not self._is_estimator:
-            return self._predict(batch)
+            return awaited(self._predict(batch))
         if inputs.kind == "image" and isinstance(batch[0], np.ndarray):
             batch = np.reshape(batch, (len(batch), -1))
         if not hasattr(self._predict, "predict_proba"):

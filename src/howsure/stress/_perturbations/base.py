@@ -11,6 +11,7 @@ from howsure._core.arrays import Ints
 from howsure._core.errors import InputError
 from howsure._core.wording import is_quotable, printable, shortened
 from howsure.stress._inputs.base import Inputs, Kind, generator_for
+from howsure.stress._models.awaiting import awaited
 from howsure.stress._models.base import Failed
 from howsure.stress._models.calls import Caller
 
@@ -63,7 +64,7 @@ class BuiltIn(Perturbation):
 def from_function(change: Callable[[Any], Any]) -> Perturbation:
     """A function of one input has one severity, and no randomness."""
     name = getattr(change, "__name__", "custom").strip("<>")
-    return Perturbation(name, lambda item, _, __: change(item))
+    return Perturbation(name, lambda item, _, __: awaited(change(item)))
 
 
 def perturbed(

@@ -26,6 +26,7 @@ from howsure.stress._perturbations.effects import Effects, curves_of
 from howsure.stress._results import Calls, Stress, failures_note
 from howsure.stress._running.schedule import Schedule
 from howsure.stress._scoring.answers import OutputReader
+from howsure.stress._scoring.free_text import Same
 from howsure.stress._scoring.labels import Scorer, check_against_labels
 from howsure.stress._scoring.session import Session, System, joined_by, share_of
 
@@ -43,6 +44,7 @@ class Execution:
     metric: Metric | None
     margin: float | None
     tolerance: float | None
+    same: Same | None
     options: Given
     inference: Inference
     notes: list[Note] = field(default_factory=list)
@@ -163,6 +165,7 @@ class Execution:
         is_quantity = False if earlier else self._is_quantity()
         role = _ROLES[len(earlier)]
         reader = OutputReader.of(outputs, self.rows.y_true, is_quantity, self.options, role)
+        reader = replace(reader, same=self.same or reader.same)
         return reader if self.tolerance is None else replace(reader, tolerance=self.tolerance)
 
     def _is_quantity(self) -> bool | None:
@@ -188,6 +191,7 @@ class Execution:
         metric = scorer.metric if scorer else None
         tests = Effects(session, scorer, self.margin, are_wrong).tests(schedule.perturbed)
         sign = GOOD_SIGNS.get(metric.direction, 0) if metric else 0
+        has_text = any(map(reader.is_free_text, systems[0].originals))
         attack, named = schedule.suite.attack, self.options.get("pos_label")
         return replace(
             found,
@@ -196,6 +200,7 @@ class Execution:
             share=bool(metric and metric._is_share),
             margin=self.margin,
             tolerance=reader.tolerance if reader.is_quantity else None,
+            same_by="function" if self.same else "words" if has_text else None,
             positive=reader.positive or (None if named is None else str(named)),
             threshold=None if reader.positive is None else reader.threshold,
             floor=systems[0].floor,

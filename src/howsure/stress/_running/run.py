@@ -1,7 +1,7 @@
 """Running the tests on a model, or writing their inputs for one that cannot be called."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
@@ -26,6 +26,7 @@ from howsure.stress._models.offline import Returned, write_questions
 from howsure.stress._results import Stress, without_content
 from howsure.stress._running.execution import Execution
 from howsure.stress._running.schedule import Schedule, Suite
+from howsure.stress._scoring.free_text import asking
 
 _NO_ATTACK_BY_FILE = "An attack has to call the model, so it cannot work through a file."
 
@@ -41,6 +42,7 @@ def run(
     baseline: Any = None,
     margin: float | None = None,
     tolerance: float | None = None,
+    same: Callable[[str, str], Any] | None = None,
     variants: int = 1,
     repeats: int = 100,
     batch_size: int | None = None,
@@ -58,7 +60,9 @@ def run(
     default the perturbations for that kind of input. Each makes `variants` versions of every input,
     and `repeats` unchanged inputs are sent twice. For a table, the examples give only the columns
     in `show`, and those that a test names. A function's answers are cached only if `cache` is
-    `True` or a folder. The other arguments are the flags of `howsure stress`.
+    `True` or a folder. Any function may be `async def`.
+
+    The other arguments are the flags of `howsure stress`.
 
     >>> def predict(texts):
     ...     return [int("good" in text) for text in texts]
@@ -97,6 +101,7 @@ def run(
             metric=chosen,
             margin=margin,
             tolerance=tolerance,
+            same=None if same is None else asking(same),
             options=options,
             inference=inference,
         ).result()

@@ -20,6 +20,7 @@ from howsure._core.wording import listed, option, quoted, shortened
 from howsure._tasks.classification.reading.class_names import order_and_meanings
 from howsure._tasks.classification.reading.truth import numbered_classes
 from howsure.stress._models.base import Failed, Model
+from howsure.stress._scoring.free_text import Same, is_free_text, is_rewording
 
 NO_ANSWER = "(no answer)"
 # A quantity has flipped when it moves by this share of the predictions' standard deviation.
@@ -81,6 +82,8 @@ class OutputReader:
     meanings: Mapping[str, str] = field(default_factory=dict)
     # Whether it scores only its likeliest classes, so that the others' chances are not known.
     lists_few: bool = False
+    # Whether two answers that are no classes say the same in other words.
+    same: Same = is_rewording
 
     @classmethod
     def of(
@@ -221,7 +224,17 @@ class OutputReader:
             return False
         # Classes of the labels may differ by as little as a capital or a full stop.
         old, new = (self.classes.find(e.label) if e.label else None for e in (before, after))
-        return not same_label(before.label, after.label) if old is new is None else old != new
+        if old is not None or new is not None:
+            return old != new
+        if same_label(before.label, after.label):
+            return False
+        texts = [each.label for each in (before, after) if each.label and each.confidence is None]
+        return len(texts) < 2 or not self.same(*texts)
+
+    def is_free_text(self, answer: Answer | None) -> bool:
+        if answer is None or answer.label is None or answer.confidence is not None:
+            return False
+        return is_free_text(answer.label) and self.classes.find(answer.label) is None
 
 
 def _classes_in(outputs: Sequence[Any]) -> list[str]:

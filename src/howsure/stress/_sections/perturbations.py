@@ -125,7 +125,7 @@ def _summary(run: Stress) -> tuple[Text, Brief, tuple[Text, ...]]:
         Status("Not tested", "plain"),
     )
     if tested:
-        finding, line, status = _flips(tested) if run.metric is None else _losses(run, tested)
+        finding, line, status = _flips(run, tested) if run.metric is None else _losses(run, tested)
     broken, crashes = max(run.tests, key=lambda each: each.failed / (each.changed or 1)), say()
     if broken.failed:
         count = f"{broken.failed:,} of {counted(broken.changed, 'call')}"
@@ -136,12 +136,13 @@ def _summary(run: Stress) -> tuple[Text, Brief, tuple[Text, ...]]:
     return finding, Brief(PERTURBED, status, text, 0.1), tuple(filter(None, lines))
 
 
-def _flips(tested: Sequence[Test]) -> tuple[Text, Text, Status]:
+def _flips(run: Stress, tested: Sequence[Test]) -> tuple[Text, Text, Status]:
     most = max(tested, key=lambda each: each.flips.low or 0)
     if not any(each.flips.value for each in tested):
         return say("No alteration flipped an answer"), (), Status("Holds", "good")
     share = PERCENT.level(most.flips).alone
-    finding = say(capital(_under(most)), ", ", share, " of its answers flip")
+    finding = say(capital(_under(most)), ", ", "up to " * (run.same_by == "words"), share)
+    finding = say(finding, " of its answers flip")
     line = say("That is the most of any alteration: ", in_percent(most.flips), ".")
     return finding, line, Status("Answers flip", "mixed")
 
@@ -187,7 +188,12 @@ def _about(run: Stress) -> Text:
         flips = say("Asked again, unchanged inputs flip too: ", in_percent(run.floor), ".")
         floor = flips if run.floor.value else ""
     moved = "" if run.tolerance is None else f"A flip is a move of over {rounded(run.tolerance)}."
-    return joined([floor, moved])
+    texts = {
+        "words": "Its answers are free text. The same words in another order or sentence are no "
+        "flip, but a synonym is, so flips are overcounted. A function given as --same can judge.",
+        "function": "Your function judged whether two answers mean the same.",
+    }
+    return joined([floor, moved, texts.get(run.same_by or "", "")])
 
 
 def section(run: Stress) -> Section | None:
