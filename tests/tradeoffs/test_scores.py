@@ -218,3 +218,15 @@ def test_bad_targets_are_refused(refused, cost, old, new, words):
             ),
         )
     assert words in refused("run --exploratory")
+
+
+def test_datasets_count_equally_as_they_do_for_the_main_score():
+    def sized(row):
+        is_long = row["vars"]["q"] < 20
+        row.update(cost=(1 + 9 * is_long) * row["cost"], testCase={"metadata": {"set": is_long}})
+
+    report = hs.evaluate([promptfoo_log("new", change=sized)], dataset="set")
+    costs = column(long_table("new"), "new", "cost_usd")
+    assert report.estimate("cost").value == approx((10 * costs[:20].mean() + costs[20:].mean()) / 2)
+    with pytest.raises(hs.InputError, match="takes one score"):
+        hs.evaluate(long_table("new", "old"), score=SCORES, dataset="topic", **LONG)

@@ -66,7 +66,7 @@ class Keywords(TypedDict, total=False):
     sample: Any
     finite_population: bool
     system: str | None
-    score: str | None
+    score: str | Iterable[str] | None
     dataset: str | None
     pool_tasks: bool | None
     favourable: object

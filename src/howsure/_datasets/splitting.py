@@ -58,6 +58,10 @@ def split(
             f"{option_name('dataset')} does not go with "
             f"{listed(map(option_name, clashing), last='or')}: check that on one dataset's rows."
         )
+    if len(checks.several(given.get("score"))) > 1:
+        raise InputError(
+            f"With {option_name('dataset')}, a table takes one score. Make one for each."
+        )
     column = checks.column("dataset", given["dataset"])
     forms = {name: options[name].form for name in asked}
     names = [e for k, form in forms.items() for e in form.columns(form.checked(k, given[k]))]

@@ -8,7 +8,8 @@ import polars as pl
 
 from howsure._core import checks
 from howsure._core.errors import InputError
-from howsure._core.logs.run import SCORE, VOID, Run
+from howsure._core.logs.further_scores import metrics_called
+from howsure._core.logs.run import AMOUNTS, SCORE, VOID, Run
 from howsure._core.logs.scores import bare, first_metric
 from howsure._core.metric import KNOWN_AS
 from howsure._core.tables.names import folded
@@ -53,6 +54,9 @@ def with_own_metrics(runs: list[Run], given: Mapping[str, Any]) -> tuple[list[Ru
         return runs, dict(given)
     named, general = metrics_by_dataset(given["metrics"], list(first.metrics))
     asked = [each for each in general if not is_of_scores(each)]
+    # Beside the tasks' own metrics, or their "mean", a cost or a latency is a further score.
+    has_main = bool(named) or "mean" in general
+    asked = [e for e in asked if not (has_main and folded(str(e).partition(":")[0]) in AMOUNTS)]
     if not named and (asked or checks.is_given(given["score"])):
         return runs, dict(given)
     if named and checks.is_given(given["score"]):
@@ -76,13 +80,12 @@ def with_own_metrics(runs: list[Run], given: Mapping[str, Any]) -> tuple[list[Ru
     if not all(any(e in run.metrics.get(k, ()) for k, e in chosen.items()) for run in runs):
         return runs, {**given, "metrics": general}  # Pairing says which system lacks the metric.
     rest = [each for each in general if each not in asked[:1]]
+    rest = [_OWN, *rest] if not all(map(is_of_scores, rest)) else rest
     return [_scored_by(each, chosen) for each in runs], {**given, "metrics": rest}
 
 
 def _found(run: Run, task: str, wanted: str) -> str | None:
-    own = run.metrics[task]
-    fits = (e for spelled in (str, bare) for e in own if folded(spelled(e)) == folded(wanted))
-    return next(fits, None)
+    return metrics_called(run, wanted).get(task)
 
 
 def _is_share(run: Run, task: str, metric: str | None) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from howsure._core.arrays import Floats, is_zero_one
+from howsure._core.arrays import Floats, Ints, is_zero_one
 from howsure._core.data.design import Design
+from howsure._core.data.labels import categories
 from howsure._core.inference.comparisons import judged_together
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.estimators import OneTestSet
@@ -21,12 +22,13 @@ from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.quantiles import Quantile
 from howsure._core.results import Estimate, Note
 from howsure._core.wording import printable
+from howsure._datasets._options import Options as DatasetOptions
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.record.base import MetricEstimate
 from howsure._engine.record.evaluation import MetricComparison, MetricInfo
 from howsure._engine.scoring import Measured, score_all_rows
 from howsure._engine.systems import unused_name
-from howsure._logs._analysis import places_of
+from howsure._logs._analysis import by_task, places_of
 from howsure._tasks.catalogue import metric
 from howsure._tradeoffs._saved import FurtherScore, TradeoffsPart
 from howsure._tradeoffs.section import section
@@ -53,6 +55,10 @@ def _run(context: Context) -> TradeoffsPart | None:
     # People's labels and the choice among candidates correct the main score alone.
     is_corrected = inputs.pool is not None or logs.picks_model
     inference = inference if inference.is_anytime else replace(inference, estimator=OneTestSet())
+    datasets = None
+    if context.are_averaged:
+        column = inputs.dataset.table.column(context.plan.of(DatasetOptions).dataset or "task")
+        datasets = categories(column)[0].codes[rows.positions]
     scores: list[_Score] = []
     for spec in logs.further:
         taken = [*(each.name for each in inputs.metrics), *(each.spec.key for each in scores)]
@@ -61,11 +67,11 @@ def _run(context: Context) -> TradeoffsPart | None:
         pairs = zip(names, own, strict=True)
         tables = {name: each[places] for name, each in pairs if each is not None}
         if spec.is_named or not _repeats_main(tables, logs, places):
-            scores += _measured(spec, tables, rows.design, logs)
+            scores += _measured(spec, tables, rows.design, datasets, logs)
     relative: dict[str, Mapping[str, Measure | str]] = {
         each.spec.key: each.measures for each in scores if each.spec.kind or each.spec.is_named
     }
-    if logs.names_metric and not is_corrected:
+    if logs.names_metric and not (is_corrected or context.are_averaged):
         relative |= {whole.metric.name: whole.measures for whole in context.wholes}
     context.notes += _notes(scores, rows.design.n)
     return TradeoffsPart(
@@ -85,14 +91,20 @@ def _repeats_main(tables: Mapping[str, pl.DataFrame], logs: Logs, places: pl.Ser
 
 
 def _measured(
-    spec: ScoreSpec, tables: Mapping[str, pl.DataFrame], design: Design, logs: Logs
+    spec: ScoreSpec,
+    tables: Mapping[str, pl.DataFrame],
+    design: Design,
+    datasets: Ints | None,
+    logs: Logs,
 ) -> list[_Score]:
-    """None, if no item has it for every system."""
+    """None, if no item has it for every system. Any `datasets` count equally."""
     known = [each["score"].is_not_null().to_numpy() for each in tables.values()]
     tables = {name: tables[name] for name, own in zip(tables, known, strict=True) if own.any()}
     if not tables or not len(shared := np.flatnonzero(np.all([e for e in known if e.any()], 0))):
         return []
     summary, design = metric(spec.summary or "mean", task="scores"), design.take(shared)
+    if datasets is not None:
+        design = by_task(design, np.unique(datasets[shared], return_inverse=True)[1])
     values = {name: each["score"][shared].to_numpy() for name, each in tables.items()}
     every = np.concatenate([*values.values()])
     is_share = summary.name == "mean" and not spec.kind and is_zero_one(every)

@@ -43,7 +43,7 @@ _NAIVE = "On slices, the naive baseline has only the primary metric."
 _MAIN_SCORE = "Only the first score has results on slices."
 _NO_RATIO = (
     "It has no relative change. That is for the scores of logs and long tables, apart from pass "
-    "rates and those that are corrected for a judge, retraining or picking. Leave relative out."
+    "rates and a main score that is corrected, or averaged over tasks. Leave relative out."
 )
 
 
