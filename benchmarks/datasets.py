@@ -13,7 +13,8 @@ from howsure._core.data.design import Design
 from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Truth
 from howsure._core.inference.estimates import Inference
-from howsure._datasets.scoring import OnDataset, averaged, tabulated
+from howsure._datasets.average import average
+from howsure._datasets.scoring import OnDataset, tabulated
 from howsure._engine.adjusting import comparisons_of
 from howsure._engine.plan import Plan
 from howsure._tasks.catalogue import metric
@@ -67,8 +68,9 @@ GROUPED = Setting("4 that share 40 groups", (200,) * 4, (0.8,) * 4, groups=40)
 SETTINGS = (
     FOUR,
     Setting("2 of 20 and 2,000 rows", (20, 2000), (0.9, 0.7)),
+    Setting("2 of 15 rows, nearly all right, and 300", (15, 300), (0.999, 0.7)),
     SMALL,
-    Setting("30 of 30 rows, 95% right", (30,) * 30, (0.95,) * 30),
+    Setting("20 of 30 rows, 95% right", (30,) * 20, (0.95,) * 20),
     GROUPED,
     Setting("6 of 100 rows, AUC", (100,) * 6, (0.7, 0.8, 0.9) * 2, "roc_auc"),
     Setting("6 of 60 rows, macro F1", (60,) * 6, (0.7, 0.8, 0.9) * 2, "f1_macro"),
@@ -80,8 +82,9 @@ def coverage(setting: Setting, times: int, gap: float = 0.2) -> tuple[float, flo
     random, hits = np.random.default_rng(0), []
     truths = setting.truth(0), setting.truth(0) - setting.truth(gap)
     for _ in range(times):
-        found = averaged(setting.drawn(random, [0, gap]), metric(setting.metric), ["0", "1"])
-        pairs = zip((found.estimates["0"], found.tests["1"].difference), truths, strict=True)
+        parts = setting.drawn(random, [0, gap])
+        found = (average([e.term(*own) for e in parts]).estimate for own in (["0"], ["0", "1"]))
+        pairs = zip(found, truths, strict=True)
         hits.append([(e.low or 0) <= truth <= (e.high or 0) for e, truth in pairs])
     level, difference = np.mean(hits, axis=0)
     return float(level), float(difference)
@@ -109,5 +112,7 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 1000
     for each in SETTINGS:
         print(each.name, *(f"{e:.1%}" for e in coverage(each, count)), sep=" | ", flush=True)
-    for each in (FOUR, Setting("4 of 500 rows", (500,) * 4, (0.7,) * 4), SMALL):
-        print(each.name, *(f"{e:.1%}" for e in false_alarms(each, count // 2)), sep=" | ")
+    for each in (FOUR, Setting("4 of 500 rows", (500,) * 4, (0.7,) * 4)):
+        print(
+            each.name, *(f"{e:.1%}" for e in false_alarms(each, count // 2)), sep=" | ", flush=True
+        )

@@ -205,6 +205,14 @@ def test_datasets_that_are_copies_of_the_same_groups_add_no_evidence():
     assert (shared, separate) == approx((alone, alone / 2), rel=0.03)
 
 
+def test_a_tiny_dataset_hides_no_doubt_about_the_other_and_is_warned_of():
+    rows = made_up((200, 2)).with_columns(new=pl.when(set="d1").then("y").otherwise("old"))
+    found = hs.evaluate(rows, **NAMED | {"baselines": []}, metrics="accuracy")
+    mean, large = found.estimate("accuracy"), found.estimate("accuracy", slice="set=d0")
+    assert mean.high == approx((large.high + 1) / 2)
+    assert [each.message[:6] for each in mean.warnings] == ["On d1:"]
+
+
 def test_folds_widen_the_average():
     rows, options = made_up().with_columns(fold=pl.col("id") % 5), NAMED | {"baselines": []}
     plain, folded = (hs.evaluate(rows, **options, fold=e) for e in (None, "fold"))
@@ -328,6 +336,7 @@ def test_it_is_one_table_that_compiles_beside_its_figure(report, tmp_path):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "Overfull" not in done.stdout
+    assert "pdfTeX warning" not in done.stdout
     assert "Worse than new" in pages(tmp_path / "paper.pdf")[0]
 
 

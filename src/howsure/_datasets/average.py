@@ -11,10 +11,12 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.data.design import Influence
 from howsure._core.inference.estimates import Inferred
 from howsure._core.inference.interval import Interval, z_for
-from howsure._core.results import undefined
+from howsure._core.results import Note, undefined
 from howsure._core.wording import printable
 
 METHOD = "dataset-mean"
+# Among high scores these warnings would be on every other figure, and the intervals allow for them.
+ALLOWED_FOR = ("few_events", "few_disagreements")
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,25 @@ def average(terms: Sequence[Term]) -> Inferred:
         shifts = (lows + highs) / 2 - values
         shift = float(np.average(shifts, weights=halves**2)) if halves.any() else 0.0
         # Near a bound an interval is short, which is right for one dataset but not for many.
-        middle, reach = sum(values) + shift, max(combined(halves), z_for(alpha) * combined(errors))
-        return (middle - reach) / count, (middle + reach) / count
+        reach, total = max(combined(halves), z_for(alpha) * combined(errors)), sum(values)
+        # One dataset's lean may not take away the doubt that the others leave on that side.
+        down = max(reach - shift, min(combined(values - lows), reach))
+        up = max(reach + shift, min(combined(highs - values), reach))
+        return (total - down) / count, (total + up) / count
 
     found = Inferred(undefined(None, level, rows, value), Interval(METHOD, limits), (least, most))
     low, high = found.limits(1 - level)
-    return replace(found, estimate=replace(found.estimate, low=low, high=high, method=METHOD))
+    estimate = replace(found.estimate, low=low, high=high, method=METHOD, warnings=_warnings(terms))
+    return replace(found, estimate=estimate)
+
+
+def _warnings(terms: Sequence[Term]) -> tuple[Note, ...]:
+    """The first of each kind."""
+    found: dict[str, Note] = {}
+    for term in terms:
+        for note in (e for e in term.found.estimate.warnings if e.code not in ALLOWED_FOR):
+            found.setdefault(note.code, Note(note.code, f"On {printable(term.dataset)}: {note}"))
+    return tuple(found.values())
 
 
 def _correlations(influences: Sequence[Influence], groups: Sequence[Ints | None]) -> Floats:

@@ -26,7 +26,6 @@ from howsure._core.document.tables import Draft, Entry, Noted, column, estimate_
 from howsure._core.document.text import (
     Span,
     Text,
-    Words,
     capitalised,
     joined,
     name,
@@ -38,6 +37,7 @@ from howsure._core.document.text import (
 from howsure._core.results import Estimate
 from howsure._core.wording import p_text
 from howsure._datasets._saved import AverageRanks, DatasetsPart, DatasetTable
+from howsure._datasets.average import ALLOWED_FOR
 from howsure._datasets.ranks import alike
 from howsure._datasets.splitting import ON_ONE
 from howsure._engine.page.phrases import ADJUSTMENTS, direction
@@ -46,7 +46,7 @@ from howsure._engine.page.results import Results
 from howsure._engine.record.evaluation import MetricComparison, MetricInfo, SystemInfo
 
 # By the model's verdict against the system.
-_MARKS = {"better": "†", "worse": "‡"}
+_MARKS = {"better": ("†", "Worse"), "worse": ("‡", "Better")}
 _ARROWS = {"higher": " ↑", "lower": " ↓"}
 _MOST_ACROSS, _NONE = 6, "\N{EN DASH}"
 
@@ -66,34 +66,21 @@ class _Line:
 
 def _lines(results: Results, found: DatasetTable) -> list[_Line]:
     metric, lines = results.primary, []
+    # Unless the scales differ, every cell has the unit and the digits of the headline.
     means = {e.name: mean for e in _systems(results) if (mean := results.estimate(metric, e))}
-    # Unless the scales differ, every cell has the digits of the headline.
-    places = max(
-        [results.unit(metric).places or 0, Unit.of(means.values(), share=False).places or 0]
-    )
+    common = results.unit(metric)
+    common = Unit.of(means.values(), share=metric.share) if common.places is None else common
     for each in found.results:
-        unit = Unit(each.metric.share, places)
-        unit = Unit.of(each.estimates, share=unit.share) if found.no_average else unit
+        unit = Unit.of(each.estimates, share=each.metric.share) if found.no_average else common
         own = {e.system: e for e in each.estimates}
         lines.append(
             _Line(name(each.name), each.metric, each.rows, unit, own, each.comparisons, each.best)
         )
     if found.no_average:
         return lines
+    title = say("Geometric mean" if found.geometric else "Average")
     compared = results.overall_comparisons([metric])
-    unit = Unit(metric.share, places)
-    return [
-        *lines,
-        _Line(
-            say("Geometric mean" if found.geometric else "Average"),
-            metric,
-            0,
-            unit,
-            means,
-            compared,
-            found.best,
-        ),
-    ]
+    return [*lines, _Line(title, metric, 0, common, means, compared, found.best)]
 
 
 def _systems(results: Results) -> list[SystemInfo]:
@@ -138,6 +125,8 @@ def _finding(results: Results, found: DatasetTable) -> Text:
         top, *others = map(name, found.best)
         rivals = say(", but the best could also be ", series(others, last="or")) if others else ()
         return say(top, f" has the best {results.primary.title} {over}", rivals)
+    if len(bests := {each.best for each in found.results}) == 1 == len(best := bests.pop()):
+        return say(name(best[0]), " is the best on every dataset")
     ranks = found.ranks.ranks
     if not (top_ones := [name(k) for k, rank in ranks.items() if rank == min(ranks.values())]):
         return say("No system has a figure on every dataset")
@@ -150,7 +139,7 @@ def _table(results: Results, found: DatasetTable, lines: Sequence[_Line]) -> Tab
     metrics = {each.metric.title: each.metric for each in found.results}
 
     def detail(line: _Line) -> Text:
-        own = _titled(line.metric) + _ARROWS.get(line.metric.direction or "", "")
+        own = _titled(line) + _ARROWS.get(line.metric.direction or "", "")
         return joined([own * (len(metrics) > 1), f"n = {line.rows:,}"], ", ") if line.rows else ()
 
     heads = [Cell(each.title, detail(each)) for each in lines]
@@ -163,18 +152,21 @@ def _table(results: Results, found: DatasetTable, lines: Sequence[_Line]) -> Tab
         heads, others, corner, grid = others, heads, "System", [*map(list, zip(*grid, strict=True))]
     columns = [column(corner, numeric=False), *(column(e.text, e.detail) for e in others)]
     first, *more = metrics.values()
-    what = "Results" if more else capitalised(_titled(first))
+    what = "Results" if more else capitalised(_titled(lines[0]))
     caption = (
         f"{what} on {len(found.results):,} datasets, with {results.level} confidence intervals"
         + f". {capitalised(direction(first))}" * (not more)
         + "."
     )
     rows = [Draft([head, *cells]) for head, cells in zip(heads, grid, strict=True)]
+    if corner == "Dataset":
+        count = len(found.results)
+        rows[count:] = [replace(each, group=say("All datasets")) for each in rows[count:]]
     return table(caption, columns, rows, [_legend(results, found, lines)])
 
 
-def _titled(metric: MetricInfo) -> str:
-    return metric.title + " (%)" * metric.share
+def _titled(line: _Line) -> str:
+    return line.metric.title + " (%)" * line.unit.share
 
 
 def _cell(line: _Line, system: str) -> Entry:
@@ -186,27 +178,26 @@ def _cell(line: _Line, system: str) -> Entry:
     value = digits.value.replace("%", "")
     is_bold = system in line.best and len(line.estimates) > 1
     text = strong(value.replace("-", "\N{MINUS SIGN}")) if is_bold else number(value)
-    marks = tuple(Span(_MARKS[e.verdict], "mark") for e in compared if e.verdict in _MARKS)
+    marks = tuple(Span(_MARKS[e.verdict][0], "mark") for e in compared if e.verdict in _MARKS)
     cell = Cell(text + marks, number(digits.brief.replace("%", "")))
-    # In a table of high scores this would be on every other cell, and the intervals allow for it.
-    return Noted(cell, tuple(e for e in estimate_cell(own).notes if e.code != "few_events"))
+    notes = (each for each in estimate_cell(own).notes if each.code not in ALLOWED_FOR)
+    return Noted(cell, tuple(notes) if line.rows else ())
 
 
 def _legend(results: Results, found: DatasetTable, lines: Sequence[_Line]) -> Text:
     verdicts = {each.verdict for line in lines for each in line.comparisons}
-    model, how = name(results.model.name), ADJUSTMENTS[results.evaluation.settings.adjust]
-    marks = [
-        say(f"{mark} {'Worse' if verdict == 'better' else 'Better'} than ", model, ".")
-        for verdict, mark in _MARKS.items()
-        if verdict in verdicts
-    ]
-    tests: list[Words] = [
-        "Bold: the best, and those that no system clearly beats.",
-        *marks,
-        f"Tests are paired, at the {results.alpha:.10g} level, and adjusted by {how}.",
-    ]
+    kinds = [f"{mark} {word}" for verdict, (mark, word) in _MARKS.items() if verdict in verdicts]
+    bold = (
+        "Bold: the best, and those that no system clearly beats, in paired tests of all pairs at "
+        f"the {results.alpha:.10g} level with Holm's method."
+    )
+    marks = say(
+        say(series(kinds, last="or"), " than ", name(results.model.name)),
+        ", in paired tests that are adjusted over all the datasets by ",
+        f"{ADJUSTMENTS[results.evaluation.settings.adjust]}.",
+    )
     average = "The average counts each dataset once." * (not found.no_average)
-    return joined([*tests * bool(results.baselines), average])
+    return joined([bold * bool(results.baselines), marks * bool(kinds), average])
 
 
 def sections(results: Results) -> list[Section]:

@@ -3,6 +3,7 @@
 from howsure._core.document.blocks import Block, Fact, Facts, Heading, Paragraph, Section
 from howsure._core.document.text import Text, capitalised, code, joined, name, say, sentence
 from howsure._core.wording import counted
+from howsure._datasets._saved import DatasetsPart
 from howsure._engine.page.phrases import ADJUSTMENTS, capped, fact
 from howsure._engine.page.results import Results
 from howsure._engine.record.evaluation import Source
@@ -34,7 +35,8 @@ def section(results: Results) -> Section:
     )
     line = say("They do not cover wrong labels, another training run or a change in the data.")
     finding = say("The intervals cover the luck of which rows were tested")
-    if results.of(RetrainingPart).retraining:
+    datasets = results.of(DatasetsPart).datasets
+    if results.of(RetrainingPart).retraining or (datasets and datasets.retrained):
         line = say("They do not cover wrong labels, tuning on these rows or a change in the data.")
         finding = say("The intervals cover the luck of the rows and of training")
     return Section("methods", "Methods", finding, (line,), details=blocks)

@@ -37,7 +37,10 @@ def to_latex(document: Document, name: str = "") -> str:
     prefix = "".join(f"{word}-" for word in re.findall(r"[A-Za-z0-9]+", name))
     parts, written = [_HEAD], count(1)
     if document.opening.table:
-        return "\n\n".join([*parts, *_floats(document.opening.table, f"tab:{prefix}main")]) + "\n"
+        return (
+            "\n\n".join([*parts, *_floats(document.opening.table, f"tab:{prefix}main", gap=6)])
+            + "\n"
+        )
     for section in document.sections:
         tables = [block for block in section.details if isinstance(block, Table)]
         parts += [f"% {words(say(section.topic))}"] if tables else []
@@ -47,7 +50,7 @@ def to_latex(document: Document, name: str = "") -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _floats(table: Table, label: str) -> Iterator[str]:
+def _floats(table: Table, label: str, gap: int = 4) -> Iterator[str]:
     # Intervals stand beside their values if there is room, and else beneath them.
     stacked = _width(_columns(table, stacked=False)) > _LINE
     parts = [
@@ -62,7 +65,7 @@ def _floats(table: Table, label: str) -> Iterator[str]:
                 r"\begin{table}[htbp]",
                 rf"\caption{{{words(table.caption, True)}{which}}}",
                 rf"\label{{{label}{f'-{number}' if number > 1 else ''}}}",
-                r"\centering\small\setlength{\tabcolsep}{4pt}\smallskip",
+                rf"\centering\small\setlength{{\tabcolsep}}{{{gap}pt}}\smallskip",
                 _FITTED,
                 *_tabular(table, columns, rows, stacked),
                 r"\par\smallskip\raggedright\footnotesize",
