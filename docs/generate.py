@@ -17,6 +17,7 @@ from howsure._core.metric import KNOWN_AS
 from howsure._plans.plan_file import MOST_TARGETS, TABLES, PlanFile, heading_of
 from howsure._registry import every_option
 from howsure._tasks.catalogue import CATALOGUE
+from howsure._tasks.classification.parity import FIGURES
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made from the code by docs/generate.py. Edit the code, and run that again. -->"
@@ -243,6 +244,24 @@ def metrics_page():
         "[the default metrics](predictions.md#the-default-metrics)."
     )
     yield table(("Name", "Meaning", "Needs", "Better", "Range"), map(metric_row, CATALOGUE))
+    yield "## Fairness"
+    yield (
+        "These compare the groups of a slice column, in a report or a target. See "
+        "[the guide](../guides/fairness.md). Without a truth, they do not go with folds, runs, a "
+        "judge, the current process or a cluster."
+    )
+    yield table(
+        ("Name", "Meaning", "Needs", "Better"),
+        (
+            (
+                f"`{name}`",
+                f"{each.meaning.capitalize()}.",
+                "decisions" + ", and the truth" * each.needs_truth,
+                each.direction,
+            )
+            for name, each in FIGURES.items()
+        ),
+    )
 
 
 def value_of(schema):

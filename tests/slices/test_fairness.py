@@ -16,6 +16,7 @@ from scipy.optimize import brentq
 from statsmodels.stats.proportion import proportion_confint
 
 import howsure as hs
+from benchmarks.coverage.fairness import on_every_slice
 from howsure._engine.page.questions import WEAKER
 from howsure._report.compose import compose
 from howsure.testing import assert_fair
@@ -177,13 +178,19 @@ def test_decisions_need_no_truth(no, yes, options):
     assert found.estimate("selection_rate").value == pytest.approx(290 / 600)
 
 
+def test_other_rows_without_a_truth_are_read_alike():
+    table = loans() | {"approved": 10 + loans()["approved"]}
+    found = report(table, label=None, threshold=11, shift=pl.DataFrame(table)[::2])
+    assert "does not clearly change" in " ".join(repr(found).split())
+
+
 def test_calibration_is_given_by_group():
     random = np.random.default_rng(0)
     p, region = random.uniform(0.3, 0.9, 2000), np.repeat(["north", "south"], 1000)
     table = {"approved": p, "region": region}
     table["repaid"] = random.random(2000) < p - 0.25 * (region == "south")
     words = shown(compose(report(table)._evaluation), "fairness")
-    assert "probabilities are off where region is south." in words
+    assert "Where region is south, its probabilities are off by 2" in words
     assert "Observed minus predicted" in words
 
 
@@ -201,6 +208,7 @@ def test_calibration_is_given_by_group():
         ({"slices": "region+age"}, "bands"),
         ({"group": "region+age"}, "no column"),
         ({"label": None, "model": "age"}, "threshold"),
+        ({"label": None, "fold": "sex"}, "need label"),
         ({"label": None, "model": "sex"}, "good for the person"),
         ({"label": "age", "model": "approved", "task": "regression"}, "for decisions"),
     ],
@@ -243,6 +251,7 @@ def gate(howsure, data, model="approved", **target):  # noqa: F811
         ({"slices": ["sex", "region"]}, {"at_least": 0.8}, 3, "impact ratio by region is 0.50"),
         ({}, {"slice": "region+sex", "at_least": 0.2}, 0, "by region+sex"),
         ({}, {"slice": "region=west", "at_least": 0.8}, 4, "where region is west is 0.92"),
+        ({}, {"metric": "selection_rate", "slice": "region", "at_least": 0.5}, 3, "is 30.0%"),
         ({"references": "region=south"}, {"at_least": 0.8}, 0, "1.83"),
         (
             {"label": "repaid"},
@@ -282,6 +291,10 @@ def test_a_target_on_every_slice_is_met_by_all_and_missed_allowing_for_their_num
         proportion_confint(50, 100, 0.05 / 3, "wilson")[1], abs=0.002
     )
     assert re.search("where region is south .the worst slice", words)
+
+
+def test_slices_that_are_all_at_their_target_seldom_miss_it():
+    assert max(on_every_slice([40] * 8, 30)) <= 0.05
 
 
 @pytest.mark.parametrize("good", [0, 1])

@@ -103,6 +103,8 @@ class Plan(CommonOptions):
             kind: kind(
                 **{k: getattr(own, k) for k, e in declared(kind).items() if e.in_every_table}
             )
+            if declared(kind)
+            else own
             for kind, own in self.further.items()
         }
         plan = replace(self, further=further, partial_system=None, is_for_other_table=True)

@@ -80,6 +80,9 @@ def _on_each_slice(plan: PlanFile, evaluation: Evaluation, target: Target) -> It
             low, high = (estimate.value + wider * (end - estimate.value) for end in ends)
             if test and not found.versus and test.low is not None and test.high is not None:
                 low, high = min(low, test.low), max(high, test.high)
+            else:  # The short side of a skewed interval grows faster than that.
+                reach = max(estimate.value - low, high - estimate.value)
+                low, high = estimate.value - reach, estimate.value + reach
             least, most = bounds_of(plan, target) or (-math.inf, math.inf)
             low = ends[0] if target.at_most is None else max(low, min(least, ends[0]))
             high = ends[1] if target.at_least is None else min(high, max(most, ends[1]))

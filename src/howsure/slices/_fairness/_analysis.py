@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from howsure._core import checks
 from howsure._core.concurrency import gather
-from howsure._core.data.slices import Slicing
+from howsure._core.data.slices import Slicing, cut
 from howsure._core.errors import InputError
 from howsure._core.metric import Metric
+from howsure._core.results import Note
 from howsure._core.tables.names import folded
 from howsure._core.wording import on_a_page, option, option_name
 from howsure._engine.analysis import Analysis, Context, OnCluster
@@ -22,6 +23,9 @@ from howsure.slices._fairness._options import Options
 from howsure.slices._fairness._saved import ColumnFairness, FairnessPart, FairnessReport
 from howsure.slices._fairness.figures import fairness_of, place_of
 from howsure.slices._fairness.outcomes import SELECTION_RATE, Outcome, share_of, without_truth
+
+# With these, predictions are read in a way that `without_truth` has no part in.
+_READ_THEMSELVES = ("runs", "fold", "repeat", "current", "human", "scheduler")
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,10 @@ def _request(request: Request) -> Request:
     # A column of reference texts may have = in its name.
     is_text = given["task"] == "text" or given["lines"] or any(e and e._task.is_text for e in known)
     groups = [each for each in marks if isinstance(each, str) and "=" in each and not is_text]
-    if request.logs or not (
-        figures or groups or SELECTION_RATE in known or given["favourable"] is not None
-    ):
+    is_asked = figures or groups or given["favourable"] is not None
+    if is_asked and request.logs:
+        raise InputError("Fairness is judged on a table of decisions, with a row for each person.")
+    if request.logs or not (is_asked or SELECTION_RATE in known):
         return request
     if len(groups) < len(marks) and not is_text:
         raise InputError(
@@ -87,8 +92,12 @@ def _check(plan: Plan) -> Plan:
             f"{option('method', 'anytime')} does not go with the figures of fairness, whose "
             "intervals hold for one look only."
         )
-    if asked.lacks_truth and plan.scheduler is not None:
-        raise InputError(f"On a cluster, selection rates and fairness need {option('label')}.")
+    if not asked.lacks_truth:
+        return plan
+    for name in (each for each, *_ in plan.given() if each in _READ_THEMSELVES):
+        raise InputError(
+            f"With {option_name(name)}, selection rates and fairness need {option('label')}."
+        )
     return plan
 
 
@@ -97,12 +106,20 @@ def _read(plan: Plan, dataset: Dataset) -> Dataset:
         return dataset
     roles, outcome = without_truth(dataset.roles, plan.of(Options).favourable)
     dataset.keep(outcome)
-    return replace(dataset, roles=roles)
+    read = [
+        Note(
+            "cells_read",
+            f"Where {e.name} is {e.threshold:.10g} or more, it is read as 1: selected.",
+        )
+        for e in dataset.roles.systems
+        if e.threshold is not None
+    ]
+    return replace(dataset, roles=roles, notes=[*dataset.notes, *read])
 
 
 def _metrics(plan: Plan, metrics: list[Metric]) -> list[Metric]:
-    lacks_truth = plan.of(Asked).lacks_truth
-    return [replace(share_of(True), _task=metrics[0]._task)] if lacks_truth else metrics
+    own = replace(share_of(True), direction=plan.better, _task=metrics[0]._task)
+    return [own] if plan.of(Asked).lacks_truth else metrics
 
 
 def _outcome(inputs: Inputs) -> Outcome:
@@ -123,6 +140,8 @@ def _fit(inputs: Inputs) -> Inputs:
     """Refuses early, so that a plan that cannot be run is not registered."""
     if inputs.plan.of(Asked).figures:
         _outcome(inputs)
+    for name, group in inputs.plan.of(Asked).references:
+        place_of(group, cut(inputs.dataset.table.column(name), inputs.predictions.rows))
     return inputs
 
 

@@ -100,7 +100,8 @@ def _selected(system: SystemColumns, named: object) -> tuple[SystemColumns, Outc
     if len(classes) > 2 and column.numeric_share() == 1:
         raise InputError(
             f"{system.name} gives scores, and fairness is judged on decisions. Say from which "
-            f"score a row is selected, with {option('threshold')}."
+            f"score a row is selected, with {option('threshold')}, or name the truth with "
+            f"{option('label')}."
         )
     pair = classes.conventional_pair()
     classes = classes.with_more(pair or ())

@@ -1,6 +1,7 @@
 """Who is worse off, and by how much."""
 
 import math
+import shlex
 from collections.abc import Iterator
 
 from howsure._core.document.blocks import Brief, Cell, Figure, Section, Status, Table
@@ -27,10 +28,9 @@ from howsure._core.document.text import (
     number,
     plain,
     say,
-    series,
 )
 from howsure._core.results import Estimate
-from howsure._core.wording import counted
+from howsure._core.wording import counted, in_toml
 from howsure._engine.page.phrases import left_to_json, methods_note, value_name, where, why
 from howsure._engine.page.questions import WEAKER
 from howsure._engine.page.results import Results, foremost
@@ -64,13 +64,12 @@ def section(results: Results) -> Section | None:
     finding = say("There is no impact ratio by ", name(own.column))
     told = first = joined([say(finding, "."), why(ratio.reason)])
     if ratio.value is not None:
-        worst = lowest = min(_compared(own), key=lambda each: each.impact_ratio.value or 0)
-        finding = say("No group by ", name(own.column), " is clearly favoured less often")
+        worst, than = _worst(own)[0], say(" than for ", _group(results, own, _reference(own)))
+        finding = say("The favourable outcome is not clearly rarer for any group", than)
         if side_of(ratio, 1) < 0:
-            worst = min(_compared(own), key=lambda each: each.impact_ratio.high or 1)
             finding = say("The favourable outcome is rarer ", where(results, _rows(own, worst)))
         told, first = (_against(results, own, worst, in_full=each) for each in (False, True))
-        first = joined([first, _lowest(results, own) * (lowest is not worst and not is_drawn)])
+        first = joined([first, _lower(results, own) * (not is_drawn)])
     brief = Brief(WEAKER, _RULE[side_of(ratio, FOUR_FIFTHS)][1], told, math.inf, pinned=True)
     lines = [first, *(errors.lines if errors else ()), _calibration(results), say(_LIMITS)]
     return Section(
@@ -86,7 +85,8 @@ def favourable_outcome(results: Results) -> Text:
     if (found := results.of(FairnessPart).fairness) is None or not found.is_assumed:
         return ()
     other, favourable = found.unfavourable or "LABEL", found.columns[0].result.favourable
-    how = f'favourable = "{other}"' if results.evaluation.writeup else f"--favourable {other}"
+    how = f"--favourable {shlex.quote(other)}"
+    how = f"favourable = {in_toml(other)}" if results.evaluation.writeup else how
     return say(
         say("A prediction of ", name(favourable), " is taken as good for the person. "),
         say("If it is bad, as with a risk score, add ", code(how), "."),
@@ -104,23 +104,34 @@ def headline(results: Results) -> tuple[Text, Text] | None:
         return say(subject, digits.alone, "."), say(why(estimate.reason))
     rule = f": {_RULE[side_of(estimate, FOUR_FIFTHS)][0]}" * (found.figure == "impact_ratio")
     spread = say("The real figure could be anywhere from ", number(digits.interval + digits.unit))
-    lowest = _lowest(results, own) * (found.figure == "impact_ratio")
-    return say(subject, digits.alone, rule, "."), joined([lowest, say(spread, ".")])
+    lower = _lower(results, own) if found.figure == "impact_ratio" else ()
+    return say(subject, digits.alone, rule, "."), joined([say(spread, "."), lower])
 
 
-def _lowest(results: Results, own: ColumnFairness) -> Text:
-    """It may be a group that is too small to be the clearest case."""
-    lowest = min(_compared(own), key=lambda each: each.impact_ratio.value or 0)
-    size = counted(lowest.favourable_rate.n, "row")
-    return say("The ratio is lowest for ", _group(results, own, lowest), f", which has {size}.")
+def _worst(own: ColumnFairness) -> tuple[GroupRates, GroupRates]:
+    """The group that is most clearly worse off, and the one whose ratio is lowest."""
+    reference = _reference(own)
+    others = [each for each in own.result.groups if each is not reference]
+    lowest = min(others, key=lambda each: each.impact_ratio.value or 0)
+    clearest = min(others, key=lambda each: each.impact_ratio.high or 1)
+    return clearest if side_of(clearest.impact_ratio, 1) < 0 else lowest, lowest
+
+
+def _lower(results: Results, own: ColumnFairness) -> Text:
+    clearest, lowest = _worst(own)
+    return (clearest is not lowest) * say(
+        say("The clearest case is ", _group(results, own, clearest), "; "),
+        say(_group(results, own, lowest), " is lower, but on "),
+        counted(lowest.favourable_rate.n, "row") + ".",
+    )
 
 
 def summary(results: Results) -> Iterator[tuple[Text, Entry]]:
-    """Lines for a terminal's table."""
+    """Lines for a terminal's table: each figure, on the column where it is worst."""
     if (found := results.of(FairnessPart).fairness) is not None:
-        own = _foremost(found, found.figure)
-        by = say(" by ", name(own.column)) * (len(found.columns) > 1)
-        for key, estimate in figures_in(own.result).items():
+        for key in figures_in(found.columns[0].result):
+            estimate = getattr((own := _foremost(found, key)).result, key)
+            by = say(" by ", name(own.column)) * (len(found.columns) > 1)
             cell = written_cell(estimate, _digits(key, estimate)).cell
             yield say(capitalised(FIGURES[key].title), by), cell
 
@@ -183,11 +194,6 @@ def _reference(own: ColumnFairness) -> GroupRates:
     return max(named or own.result.groups, key=lambda each: each.favourable_rate.value or 0)
 
 
-def _compared(own: ColumnFairness) -> list[GroupRates]:
-    reference = _reference(own)
-    return [each for each in own.result.groups if each is not reference]
-
-
 def _concern(own: ColumnFairness, group: GroupRates) -> float:
     ratio = group.impact_ratio
     return -1 if group is _reference(own) else (ratio.high or 1) + (ratio.value or 0) / 100
@@ -225,9 +231,9 @@ def _calibration(results: Results) -> Text:
         return ()
     if not (off := [each for each in tests if each.result.miscalibrated]):
         return say("No sign that its probabilities are off for any group.")
-    off.sort(key=lambda each: -(each.result.debiased.low or 0))
-    places = series([where(results, each.slice) for each in off], 2)
-    return say("Its probabilities are off ", places, ".")
+    worst = max(off, key=lambda each: each.result.debiased.low or 0)
+    error = PERCENT.change(worst.result.debiased, signed=False).in_full()
+    return say(capital(where(results, worst.slice)), ", its probabilities are off by ", error, ".")
 
 
 def _figures(results: Results, found: FairnessReport) -> Table:
@@ -280,8 +286,7 @@ def _groups(results: Results, found: FairnessReport) -> Table:
         say("The rates take the favourable outcome, ", name(shown[0][0].result.favourable)),
         ", as positive. The true positive rate is the share who get it among those whose true "
         "outcome it is, and the false positive rate that among the rest. Precision is the share "
-        "for whom it is true among those who get it: equal values mean that the decisions are "
-        "calibrated alike.",
+        "for whom it is true among those who get it.",
     )
     notes = [note * has_truth, left_to_json(len(shown), len(every), "groups", "the worst off")]
     columns = [column("Group", numeric=False), *map(column, titles)]
