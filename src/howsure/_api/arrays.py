@@ -32,17 +32,28 @@ from howsure._tasks.catalogue import CATALOGUE
 
 @by_index
 def estimate(
-    metric: MetricLike, y_true: Values, y_pred: Values, **options: Unpack[Options]
+    metric: MetricLike,
+    y_true: Values,
+    y_pred: Values,
+    *,
+    judge: Values = None,
+    **options: Unpack[Options],
 ) -> Estimate:
     """A metric with its confidence interval, as an `Estimate`.
 
     `metric` is a name, a `Metric`, or any function `f(y_true, y_pred)`. `y_pred` holds labels,
-    scores or values, or has a column for each class.
+    scores or values, or has a column for each class. With a cheap `judge`'s label for every row,
+    `y_true` needs true labels for only a random few, and is `None` on the others.
 
     >>> print(estimate("accuracy", [1] * 400, [1] * 340 + [0] * 60))
     0.850 (95% CI 0.812 to 0.882), n = 400
     """
-    return _estimate(_of_predictions(metric, y_true, options), y_true, {"y_pred": y_pred}, options)
+    metric, systems = _of_predictions(metric, y_true, options), {"y_pred": y_pred}
+    if judge is not None:
+        from howsure.labels._judge.arrays import with_judge
+
+        return with_judge(metric, y_true, judge, systems, options).estimate
+    return _estimate(metric, y_true, systems, options)
 
 
 @by_index
@@ -53,19 +64,27 @@ def compare(
     baseline: Values,
     *,
     margin: float | None = None,
+    judge: Values = None,
     **options: Unpack[Options],
 ) -> Comparison:
     """The model's metric minus the baseline's on the same rows, as a `Comparison`.
 
     `y_pred` and `baseline` are the two systems' predictions. `margin` is the largest difference
-    that does not matter in practice.
+    that does not matter in practice. `judge` is as in `estimate`.
 
     >>> model, baseline = [1] * 78 + [0] * 22, [1] * 70 + [0] * 30
     >>> compare("accuracy", [1] * 100, model, baseline).verdict
     'better'
     """
+    metric = _of_predictions(metric, y_true, options)
     systems = {"y_pred": y_pred, "baseline": baseline}
-    return _compare(_of_predictions(metric, y_true, options), y_true, systems, margin, options)
+    if judge is not None:
+        from howsure.labels._judge.arrays import compared, with_judge
+
+        return compared(
+            with_judge(metric, y_true, judge, systems, options), metric.direction, margin
+        )
+    return _compare(metric, y_true, systems, margin, options)
 
 
 @by_index

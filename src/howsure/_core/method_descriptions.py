@@ -175,6 +175,11 @@ METHODS = {
         "that of a t-test with the design's variance.",
         f"{_ZOU}.",
     ),
+    "mover-with-judge": Method(
+        "MOVER test with a judge",
+        "A slice against the other rows, from their two prediction-powered intervals.",
+        f"{_ZOU}.",
+    ),
     "unpaired": Method(
         "unpaired MOVER",
         "A difference between separate rows, from their two intervals, allowing for any groups "
@@ -264,9 +269,10 @@ METHODS = {
     ),
     "prediction-powered": Method(
         "prediction-powered",
-        "The mean of the human labels, plus a tuned weight times the difference between the "
-        "judge's mean on all rows and on the labelled ones. The interval is Student's and "
-        "Hall's, with an allowance for errors of the judge that were not seen.",
+        "The value by the human labels, plus a tuned weight times the difference between the "
+        "judge's mean on all rows and on the labelled ones. For a metric that is no mean, that is "
+        "the mean of each row's influence on it. The interval is Student's and Hall's, with an "
+        "allowance for errors of the judge that were not seen.",
         f"Angelopoulos, Duchi and Zrnic (2023), arXiv:2311.01453. The allowance is {_OWN}.",
     ),
     "icc-f": Method("F interval", "An ICC's interval if ratings are normal.", f"{_SHROUT}."),

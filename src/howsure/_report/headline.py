@@ -24,6 +24,7 @@ from howsure._report.performance import meaning_of
 from howsure._tradeoffs.section import alone, weighed
 from howsure.labels._judge._saved import JudgePart
 from howsure.slices._sections import fairness
+from howsure.labels._judge.section import is_helped
 
 _MOST_SYSTEMS = 6
 _READINESS = {
@@ -79,10 +80,8 @@ def _by_results(results: Results, doubts: Sequence[str]) -> tuple[Text, Text]:
     spread = _spread(what, digits) if digits.interval else say(why(estimate.reason))
     if judge := results.of(JudgePart).judge:
         subject = say(f"By people's labels, the {metric.title} of ", system_name(results.model))
-        helped = (
-            f"That rests on {judge.labelled:,} of their labels and {judge.rows:,} of the judge's."
-        )
-        spread = joined([spread, helped * (metric.name in judge.metrics)])
+        more = f"and {judge.rows:,} of the judge's" if is_helped(results, metric) else "alone"
+        spread = joined([spread, f"That rests on {judge.labelled:,} of their labels {more}."])
     return say(subject, " is ", digits.alone, _which_way(results), alone(results), "."), spread
 
 

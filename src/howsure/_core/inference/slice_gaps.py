@@ -1,6 +1,7 @@
 """Is a slice weaker than the rest of the rows, on the very metric that is shown for it?"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -56,7 +57,10 @@ def _on_rows(
         by_row = exact[1](own, others, direction)
         by_design = 0.0 if part.design.is_plain else by_design
     else:
-        by_row = _from_intervals(own, others, direction, randomness)
+        by_row = 1.0
+        if _worse_by(own.value, others.value, direction) > 0:
+            ranges = [OneTestSet().interval([each], "auto", randomness) for each in (own, others)]
+            by_row = _mover(own.value, others.value, ranges, direction)
     return min(max(by_row, by_design, 1e-300), 1.0)
 
 
@@ -132,25 +136,30 @@ def _least_variance(part: Measure, rest: Measure) -> float:
     )
 
 
-def _from_intervals(
-    part: Measure, rest: Measure, direction: Direction | None, randomness: Randomness
-) -> float:
-    """The two default intervals, squared and added (MOVER; Zou and Donner 2008)."""
-    worse_by = _worse_by(part.value, rest.value, direction)
-    if worse_by <= 0:
+def from_intervals(part: Inferred, rest: Inferred, direction: Direction | None) -> float:
+    """The p-value of a slice against the rest, however their two intervals were found."""
+    own, others = (each.estimate.value or 0 for each in (part, rest))
+    if part.interval is None or rest.interval is None or _worse_by(own, others, direction) <= 0:
         return 1.0
-    own, others = (OneTestSet().interval([each], "auto", randomness) for each in (part, rest))
+    return _mover(own, others, [part.interval, rest.interval], direction)
+
+
+def _mover(
+    part: float, rest: float, intervals: Sequence[Interval], direction: Direction | None
+) -> float:
+    """The two intervals, squared and added (MOVER; Zou and Donner 2008)."""
+    (own, others), worse_by = intervals, _worse_by(part, rest, direction)
     # The slice's limit towards the rest and the rest's towards the slice; for bias, by size.
-    own_up, others_up = part.value < rest.value, part.value > rest.value
+    own_up, others_up = part < rest, part > rest
     if direction == "zero":
-        own_up, others_up = part.value < 0, rest.value > 0
+        own_up, others_up = part < 0, rest > 0
 
     def reach(interval: Interval, value: float, up: bool, alpha: float) -> float:
         return max((interval.limits(alpha)[up] - value) * (1 if up else -1), 0)
 
     def reached(z: float) -> float:
         alpha = two_sided(z)
-        reaches = reach(own, part.value, own_up, alpha), reach(others, rest.value, others_up, alpha)
+        reaches = reach(own, part, own_up, alpha), reach(others, rest, others_up, alpha)
         return math.hypot(*reaches)
 
     return two_sided(deviate_at(reached, worse_by)) / (1 if direction is None else 2)

@@ -1,4 +1,4 @@
-"""Sharpening a report's means with the judge, and saying how good the judge is."""
+"""Sharpening a report's figures with the judge, and saying how good the judge is."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,94 +9,111 @@ from howsure._core.arrays import Floats, Ints, Mask, is_zero_one
 from howsure._core.data.design import Design
 from howsure._core.data.predictions import Predictions
 from howsure._core.errors import InputError
-from howsure._core.inference.comparisons import Tested, judged_together, paired_test, tested
+from howsure._core.inference.comparisons import (
+    Tested,
+    against_constant,
+    judged_together,
+    paired_test,
+    tested,
+)
 from howsure._core.inference.estimates import Inference, Inferred, infer
+from howsure._core.inference.slice_gaps import GapTest, from_intervals
 from howsure._core.logs.run import MARK
-from howsure._core.measures.base import Measure, contrast
+from howsure._core.measures.base import Measure
 from howsure._core.measures.linearised import Smooth
 from howsure._core.measures.means import UNBOUNDED, Mean
 from howsure._core.measures.proportions import Proportion
+from howsure._core.task import Task
 from howsure._core.wording import option, quoted
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan, refuse_beside
-from howsure._engine.scoring import Measured, Scores, measured
+from howsure._engine.scoring import AgainstRest, Measured, Scores, measured
 from howsure._logs._analysis import places_of
 from howsure._tasks.scores.task import mean_score
 from howsure.labels._judge._options import Options
 from howsure.labels._judge._saved import JudgeCheck, JudgeInfo, JudgePart, JudgeVerdict
-from howsure.labels._judge.prediction_powered import Judge, assisted, refuse_if_picked
+from howsure.labels._judge.prediction_powered import (
+    assisted,
+    can_be_assisted,
+    places_in,
+    refuse_if_picked,
+    row_scores,
+)
 from howsure.labels._judge.reading import People, with_people, with_pool
 from howsure.labels._judge.section import changed_verdict, section
 from howsure.labels._sampling._options import Options as SampleOptions
 
 
 class Judging:
-    """One metric, as the people and as the judge score each row."""
+    """One metric, by the people's labels and by the judge's."""
 
     def __init__(
-        self, whole: Measured, judged: Measured, places: Ints, inference: Inference
+        self, whole: Measured, judged: Measured, places: Ints, task: Task, inference: Inference
     ) -> None:
-        self._people, self._judge = _means(whole), _means(judged)
-        self._places, self._inference, self._metric = places, inference, whole.metric
+        self._people, self._judge = _usable(whole), _usable(judged)
+        self._places, self._task, self._inference = places, task, inference
+        self._metric = whole.metric
         self.systems = [name for name in self._people if name in self._judge]
-        self._design = judged.model.design
 
     def inferred(self, names: Sequence[str], rows: Ints | None) -> Inferred:
         """One system or the difference of two, on some of the judged rows or all of them."""
-        measures = [self._people[name] for name in names]
-        said = contrast([self._said(n) for n in names])
-        if rows is None:
-            return assisted(measures, Judge(said, self._design, self._places), self._inference)
-        own = np.flatnonzero(np.isin(self._places, rows))
-        design, places = measures[0].design.take(own), np.searchsorted(rows, self._places[own])
-        judge = Judge(said[rows], self._design.take(rows), places)
-        return assisted([each.take(own, design) for each in measures], judge, self._inference)
+        people, judge = ([each[name] for name in names] for each in (self._people, self._judge))
+        places = self._places
+        if rows is not None:
+            own = np.flatnonzero(np.isin(places, rows))
+            people, judge = _taken(people, own), _taken(judge, rows)
+            places = np.searchsorted(rows, places[own])
+        return assisted(people, judge, places, self._task, self._inference)
 
     def test(self, first: str, second: str, rows: Ints | None = None) -> Tested | None:
         """`None` where the judge is of no help. A bias is judged in its own way."""
         if self._metric.direction == "zero" or not {first, second} <= set(self.systems):
             return None
         found = self.inferred([first, second], rows)
-        is_helped = found.estimate.method == "prediction-powered"
-        return tested(found, self._metric.direction) if is_helped else None
+        return tested(found, self._metric.direction) if _is_helped(found) else None
 
     def refuse_if_picked(self) -> None:
         for name in self.systems:
-            judge = Judge(self._said(name), self._design, self._places)
-            refuse_if_picked(judge, self._people[name].design)
-
-    def _said(self, name: str) -> Floats:
-        return _values(self._judge[name])
+            refuse_if_picked([self._judge[name]], self._places, self._people[name].design)
 
     def sharpen(self, scores: Scores, inside: Mask | None, slices: int) -> None:
         rows, (model, *others) = None if inside is None else np.flatnonzero(inside), self.systems
-        own = self.inferred([model], rows)
+        own, direction = self.inferred([model], rows), self._metric.direction
         scores.estimates[model] = own.estimate
         for name in (each for each in others if each in scores.tests):
-            if scores.estimates[name].method != "exact":
+            alone = scores.estimates[name]
+            if alone.method != "exact":
                 found = self.inferred([name], rows).estimate
-                scores.estimates[name] = replace(found, warnings=scores.estimates[name].warnings)
-            scores.tests[name] = self.test(model, name, rows) or scores.tests[name]
+                scores.estimates[name] = replace(found, warnings=alone.warnings)
+                scores.tests[name] = self.test(model, name, rows) or scores.tests[name]
+            elif _is_helped(own):
+                scores.tests[name] = against_constant(own, alone.value or 0, direction, 0)
         if scores.gap is not None and inside is not None and not inside[self._places].all():
-            rest = self.inferred([model], np.flatnonzero(~inside)).estimate
-            scores.gap = replace(
-                scores.gap, rest=rest, limits=own.limits(self._inference.alpha / slices)
+            rest, test = self.inferred([model], np.flatnonzero(~inside)), scores.gap.test
+            if _is_helped(own) and _is_helped(rest) and test.p_value is not None:
+                test = GapTest(from_intervals(own, rest, direction), "mover-with-judge")
+            scores.gap = AgainstRest(
+                test, rest.estimate, own.limits(self._inference.alpha / slices)
             )
 
     def check(self, name: str, agreement: Measure) -> JudgeCheck:
-        people, said = self._people[name], self._said(name)[self._places]
-        design, truth = people.design, _values(people)
-        pair = [self._judge[name].take(self._places, design), people]
-        if any(each.family != "proportion" for each in pair):
-            pair = [Mean(design, each, bounds=UNBOUNDED) for each in (said, truth)]
+        people, design = self._people[name], self._people[name].design
+        judge = self._judge[name].take(self._places, design)
         figures: dict[str, list[Measure]] = {
             "judge_alone": [self._judge[name]],
             "labels_alone": [people],
-            "bias": pair,
             "agreement": [agreement],
-            "correlation": [_correlation(design, said, truth)],
         }
+        if judge.is_defined:
+            said, truth = row_scores(judge), row_scores(people)
+            pair = [judge, people]
+            if any(each.family != "proportion" or each.row_values() is None for each in pair):
+                pair = [Mean(design, each, bounds=UNBOUNDED) for each in (said, truth)]
+            figures |= {"bias": pair, "correlation": [_correlation(design, said, truth)]}
+        else:
+            reason = f"By the judge's labels it is undefined on these rows. {judge.why_undefined()}"
+            figures["bias"] = figures["correlation"] = [_undefined(design, reason)]
         found = {key: infer(own, self._inference).estimate for key, own in figures.items()}
         return JudgeCheck(system=name, metric=self._metric.name, **found)
 
@@ -107,9 +124,7 @@ def _run(context: Context) -> JudgePart | None:
     pool, people, labelled = inputs.pool, inputs.kept(People), inputs.predictions
     if pool is None or people is None:
         return None
-    places = np.full(pool.rows_read, -1)
-    places[pool.positions] = np.arange(pool.design.n)
-    places, helped, verdicts = places[labelled.positions], {}, []
+    places, helped, verdicts = places_in(pool, labelled), {}, []
     slices = sum(len(each.values) for each in inputs.slicings)
     for whole in wholes:
         metric = mean_score(None, None, pool.systems) if not pool.task.has_truth else whole.metric
@@ -119,7 +134,7 @@ def _run(context: Context) -> JudgePart | None:
         )
         if whole is wholes[0]:
             verdicts = _verdicts_alone(inputs, whole, judged, inference)
-        judging = Judging(whole, judged, places, inference)
+        judging = Judging(whole, judged, places, pool.task, inference)
         if inputs.plan.drawn is None and inputs.plan.weight is None:
             judging.refuse_if_picked()
         if labelled.systems[0].name in judging.systems:
@@ -181,7 +196,7 @@ def _agreement(inputs: Inputs, pool: Predictions, places: Ints, system: int) -> 
             if marks:
                 where = f"their file the column {quoted(marks[0])}"
             reason = f"It is not known which repeat of an item the people saw. Give {where}."
-            return Smooth(design, np.zeros(design.n), given=np.nan, if_undefined=reason)
+            return _undefined(design, reason)
     return Proportion(design, _is_same(inputs.predictions, pool, places, system))
 
 
@@ -194,22 +209,27 @@ def _is_same(labelled: Predictions, pool: Predictions, places: Ints, system: int
     return np.asarray(people == judge[places])
 
 
-def _means(whole: Measured) -> dict[str, Measure]:
-    """The systems' measures that are finite means of their rows' own scores."""
+def _usable(whole: Measured) -> dict[str, Measure]:
     measures = {name: each for name, each in whole.measures.items() if isinstance(each, Measure)}
-    return {name: m for name, m in measures.items() if m.row_values() is not None and m.is_defined}
+    return {name: each for name, each in measures.items() if can_be_assisted(each)}
 
 
-def _values(measure: Measure) -> Floats:
-    values = measure.row_values()
-    assert values is not None
-    return values
+def _taken(measures: Sequence[Measure], rows: Ints) -> list[Measure]:
+    design = measures[0].design.take(rows)
+    return [each.take(rows, design) for each in measures]
+
+
+def _is_helped(found: Inferred) -> bool:
+    return found.estimate.method == "prediction-powered"
+
+
+def _undefined(design: Design, reason: str) -> Smooth:
+    return Smooth(design, np.zeros(design.n), given=np.nan, if_undefined=reason)
 
 
 def _correlation(design: Design, first: Floats, second: Floats) -> Smooth:
     if np.ptp(first) == 0 or np.ptp(second) == 0:
-        reason = "The judge or the people gave every labelled row the same score."
-        return Smooth(design, 0 * first, given=np.nan, if_undefined=reason)
+        return _undefined(design, "The judge or the people gave every labelled row the same score.")
     a, b = (each - design.mean(each) for each in (first, second))
     a, b = (each / np.sqrt(design.mean(each**2)) for each in (a, b))
     value = min(max(design.mean(a * b), -1), 1)

@@ -19,12 +19,12 @@ class JudgeCheck(Record):
     agreement: Estimate
     correlation: Estimate
 
-    def worth(self, final: Estimate | None) -> float:
+    def worth(self, final: Estimate | None, labelled: int) -> float:
         """The further labels that would have narrowed the interval to the `final` one."""
         if final is None or final.method != "prediction-powered" or final.effective_n is None:
             return 0.0
         alone = self.labels_alone
-        return max(alone.n * (final.effective_n / (alone.effective_n or alone.n) - 1), 0)
+        return max(labelled * (final.effective_n / (alone.effective_n or alone.n) - 1), 0)
 
 
 class JudgeVerdict(Record):

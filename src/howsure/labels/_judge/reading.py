@@ -1,6 +1,6 @@
 """A judge's labels on every row and people's on a few.
 
-The report is made from the people's labels. The judge then sharpens the figures that are means.
+The report is made from the people's labels. The judge then sharpens the figures that it can.
 """
 
 from collections.abc import Sequence
@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from howsure._core.arrays import Ints
 from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.data.assemble import assemble
-from howsure._core.data.labels import read_classes, recoded
+from howsure._core.data.labels import Classes, read_classes, recoded
 from howsure._core.data.predictions import Predictions, Truth
 from howsure._core.data.roles import Roles
 from howsure._core.errors import InputError
@@ -26,7 +27,7 @@ from howsure.labels._judge.prediction_powered import TAKEN_AS_RANDOM
 from howsure.labels._sampling._analysis import has_label
 from howsure.labels._sampling._options import Options as SampleOptions
 
-_NOT_JUDGED = "the judge gave them no label"
+NOT_JUDGED = "the judge gave them no label"
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,7 @@ def with_people(plan: Plan, dataset: Dataset) -> Dataset:
         pairs = zip(roles.systems, columns, strict=True)
         theirs = replace(roles, systems=[replace(s, columns=[c]) for s, c in pairs])
     else:
-        classes = read_classes(roles.label)[0].names if roles.task.has_classes else ()
-        theirs = replace(roles, label=columns[0], classes=classes)
+        theirs = with_judges_classes(replace(roles, label=columns[0]), roles)
     if not (is_labelled := has_label(theirs)).any():
         raise InputError(f"Found no label in {columns[0].describe()}.")
     dataset = replace(dataset, roles=theirs)
@@ -72,6 +72,14 @@ def with_people(plan: Plan, dataset: Dataset) -> Dataset:
     if plan.drawn is None and plan.weight is None:
         dataset = replace(dataset, notes=[*dataset.notes, TAKEN_AS_RANDOM])
     return dataset if record else dataset.without(~is_labelled, JUDGED_ONLY)
+
+
+def with_judges_classes(people: Roles, judged: Roles) -> Roles:
+    """The people's few rows may lack a class."""
+    if judged.label is None or not judged.task.has_classes:
+        return people
+    known = Classes(()).with_more(people.classes).with_more(read_classes(judged.label)[0].names)
+    return replace(people, classes=known.names)
 
 
 def _columns(given: Sequence[str], table: Table, judged: Sequence[Column]) -> list[TableColumn]:
@@ -92,7 +100,7 @@ def with_pool(inputs: Inputs) -> Inputs:
     if (people := inputs.kept(People)) is None:
         return inputs
     dataset, labelled = inputs.dataset, inputs.predictions
-    pool = _as_judged(people.judged, dataset, labelled.truth)
+    pool = judged_rows(people.judged, dataset.roles, labelled.truth)
     known = {reason for _, reason in dataset.roles.set_aside}
     notes = [
         Note("rows_left_out", f"Of the judge's rows, {n:,} were left out because {why}.")
@@ -101,18 +109,20 @@ def with_pool(inputs: Inputs) -> Inputs:
     ]
     unjudged = np.zeros(pool.rows_read, np.bool_)
     unjudged[np.setdiff1d(labelled.positions, pool.positions)] = True
-    dataset = dataset.without(unjudged, _NOT_JUDGED)
+    dataset = dataset.without(unjudged, NOT_JUDGED)
     inputs = replace(inputs, dataset=dataset, predictions=dataset.predictions(), pool=pool)
     return inputs.adding(notes, [people.table])
 
 
-def _as_judged(judged: Roles, dataset: Dataset, truth: Truth) -> Predictions:
+def judged_rows(
+    judged: Roles, people: Roles, truth: Truth, order: Ints | None = None
+) -> Predictions:
     """The judge's classes are numbered as the people's are."""
-    aside = [each for each in dataset.roles.set_aside if each[1] not in WITHOUT_LABEL]
+    aside = [each for each in people.set_aside if each[1] not in WITHOUT_LABEL]
     sampling = replace(judged.sampling, weight=None, stratum=None)
     if judged.label is None or not judged.task.has_classes:
         # The judge may use a scale of its own.
-        return assemble(replace(judged, sampling=sampling, set_aside=aside, bounds=None))
+        return assemble(replace(judged, sampling=sampling, set_aside=aside, bounds=None), order)
     texts = judged.label.texts()
     codes = recoded(texts, [truth.classes.find(each) for each in texts.levels])
     if judged.missing == "refuse":
@@ -120,10 +130,10 @@ def _as_judged(judged: Roles, dataset: Dataset, truth: Truth) -> Predictions:
         remedy = f"Leave them out with {option('missing', 'drop')}."
         refuse_rows(judged.label, lacking, "no label from the judge", remedy)
     roles = replace(
-        dataset.roles,
+        people,
         sampling=sampling,
-        set_aside=[*aside, (codes < 0, _NOT_JUDGED)],
+        set_aside=[*aside, (codes < 0, NOT_JUDGED)],
         need_no_label=np.ones(len(codes), np.bool_),
     )
-    rows = assemble(roles)
+    rows = assemble(roles, order)
     return replace(rows, truth=replace(rows.truth, codes=codes[rows.rows]))

@@ -1,5 +1,7 @@
 """An automatic judge beside the people: its bias, its agreement, and what it was worth."""
 
+from dataclasses import replace
+
 from howsure._core.document.blocks import Block, Brief, Paragraph, Section, Status, Table
 from howsure._core.document.numbers import side_of
 from howsure._core.document.tables import (
@@ -17,6 +19,7 @@ from howsure._engine.page.comparisons import STANDINGS
 from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.questions import GOOD
 from howsure._engine.page.results import Results
+from howsure._engine.record.evaluation import MetricInfo
 from howsure.labels._judge._saved import JudgeCheck, JudgeInfo, JudgePart
 
 _MOST_SYSTEMS = 6
@@ -26,41 +29,52 @@ def section(results: Results) -> Section | None:
     found = results.of(JudgePart).judge
     if found is None:
         return None
-    used = {e.metric for e in results.evaluation.estimates if e.method == "prediction-powered"}
-    helped = [results.metric(each).title for each in found.metrics if each in used]
+    metrics = results.evaluation.metrics
+    helped = [each.title for each in metrics if is_helped(results, each)]
+    alone = [each.title for each in metrics if not is_helped(results, each)]
     parts = [f"The judge labelled {found.rows:,} rows, and people {found.labelled:,} of them."]
     if helped:
         parts.append(
             f"For {listed(helped, 9)}, the judge's labels narrow the estimates and comparisons, on "
-            "slices too, and the people's labels take out its bias. A difference is estimated on "
-            "its own, so it need not equal the gap between two estimates."
-        )
-    elif found.metrics:
-        parts.append(
-            "The judge got no weight. For that it has to go with the labels, and they have to "
-            "cover ten rows, groups or blocks of time of like size."
+            "slices too, and the people's labels take out its bias. Each figure is corrected by "
+            "itself, so a difference need not equal the gap between two estimates."
         )
     parts.append(
-        f"Everything{' else' * bool(helped)}, with the tests of whether a slice is weaker, rests "
-        "on the people's labels alone."
+        "The judge counts only where it goes with the people's labels, and where those cover ten "
+        "rows, groups or blocks of time of the kind that the metric looks at. Everything else, "
+        "such as the tables by class, the curves and the calibration, rests on them alone."
     )
     checks = [_checks(results, found)] if found.checks else []
     details: tuple[Block, ...] = Paragraph(joined(parts)), *checks
     finding, line = _finding(results, found)
     text = say(finding, f", and {found.labelled:,} human labels correct for any bias.")
-    briefs = (Brief(GOOD, Status("Judged", "good"), text, pinned=True),) if found.checks else ()
-    return Section("judge", "The judge", finding, (line,), details=details, briefs=briefs)
+    if alone and found.checks:
+        rest = f" Only the human labels count for {listed(alone, 4)}: the judge was no help."
+        text, line = say(text, rest), say(line, rest)
+    brief = Brief(GOOD, Status("Judged", "good"), text, pinned=True)
+    if not found.checks:
+        brief = replace(brief, text=say(finding, ". ", line))
+    return Section("judge", "The judge", finding, (line,), details=details, briefs=(brief,))
 
 
-def _worth(results: Results, check: JudgeCheck) -> float:
-    return check.worth(results.estimate(results.metric(check.metric), results.system(check.system)))
+def is_helped(results: Results, metric: MetricInfo) -> bool:
+    found = results.estimate(metric)
+    return found is not None and found.method == "prediction-powered"
+
+
+def _worth(results: Results, found: JudgeInfo, check: JudgeCheck) -> float:
+    final = results.estimate(results.metric(check.metric), results.system(check.system))
+    return check.worth(final, found.labelled)
 
 
 def _finding(results: Results, found: JudgeInfo) -> tuple[Text, Text]:
     if not found.checks:
-        return say("The judge was not used"), say("None of the metrics is a finite mean over rows.")
+        return say("The judge was not used"), say(
+            f"It cannot help with these metrics, so they rest on the {found.labelled:,} human "
+            "labels alone."
+        )
     check = found.checks[0]
-    metric, worth = results.metric(check.metric), _worth(results, check)
+    metric, worth = results.metric(check.metric), _worth(results, found, check)
     finding = "No sign that the judge is biased"
     if side := side_of(check.bias):
         finding = f"By itself the judge puts {metric.title} too {'high' if side > 0 else 'low'}"
@@ -98,7 +112,9 @@ def _checks(results: Results, found: JudgeInfo) -> Table:
         "The judge's bias": [change_cell(c.bias, unit) for c in checks],
         "The same label as the people": [percent_cell(c.agreement) for c in checks],
         "Correlation of the rows' scores": [estimate_cell(c.correlation) for c in checks],
-        "Further labels that it is worth": [number(f"{_worth(results, c):,.0f}") for c in checks],
+        "Further labels that it is worth": [
+            number(f"{_worth(results, found, c):,.0f}") for c in checks
+        ],
     }
     columns = [column("Figure", numeric=False), *(column(name(c.system)) for c in checks)]
     notes = [
