@@ -54,7 +54,7 @@ class Judged:
     model: float = 0
     baseline: float = 0
     whole_groups: bool = False
-    # Whether the further metrics and a slice are simulated too.
+    # Whether the further metrics are simulated too. A slice is with those, and on groups.
     in_full: bool = False
 
     def __str__(self) -> str:
@@ -119,7 +119,7 @@ def _ask(sample: Sample, judged: Judged, _: object) -> Findings:
     note(f"difference in {title} by its labels alone", infer(alone, inference))
     twin = tested(inferred(metric, [0, 2]), metric.direction).p_value
     found[f"difference in {title} with a judge: false alarm"] = (twin or 1) <= 0.05
-    if not judged.in_full:
+    if not judged.in_full and (judged.whole_groups or "groups" not in options):
         return found
     inside = rng.random(count) < 0.5
     halves = [
@@ -147,7 +147,7 @@ LAYOUT = {
     Study("judged truth", _truths, _ask): (
         (Judged(_COPIES, _TWO, random=0.02, model=0.3, in_full=True), _POOL),
         (Judged("the judge copies the baseline on 15%", _TWO, baseline=0.15), _POOL),
-        (Judged("the judge misses 15% of positives", _TWO, first=0.15, in_full=True), _POOL),
+        (Judged("the judge misses 15% of positives", _TWO, first=0.15), _POOL),
         (Judged("the judge errs on 10%", _TWO, random=0.1), _POOL),
         (Judged("the judge errs on 1%", _TWO, random=0.01), Independent(5000)),
         (Judged("the judge guesses", _TWO, random=0.5), _POOL),
@@ -155,7 +155,7 @@ LAYOUT = {
         (Judged(_COPIES, _FOUR, first=0.05, model=0.3, in_full=True), _POOL),
         (Judged("the judge errs on 1%", _TEN, random=0.01), _POOL),
         (Judged(_COPIES, _NUMBERS, first=0.1, model=0.3, in_full=True), _POOL),
-        (Judged(_COPIES, _TWO, first=0.05, model=0.3, in_full=True), Groups(40, 50, 0.3)),
+        (Judged(_COPIES, _TWO, first=0.05, model=0.3), Groups(40, 50, 0.3)),
         (Judged(_COPIES, _TWO, first=0.05, model=0.3, whole_groups=True), Groups(500, 4, 0.3)),
     )
 }

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, median
 
 from benchmarks import pages
-from benchmarks.coverage import bootstrap_t, bounds
+from benchmarks.coverage import bootstrap_t, bounds, conformal
 from benchmarks.coverage.bounds import INTERVALS
 from benchmarks.coverage.designs import ForHeavyTails
 from benchmarks.coverage.scenarios import FRESH, HEAVY_TAILS, LAYOUT
 from benchmarks.coverage.store import Row
-from benchmarks.coverage.topic_cells import TOPIC_CASES
+from benchmarks.coverage.topic_cells import TOPIC_CASES, name_of
 
 PAGE = "docs/evidence/coverage.md"
 DESIGNS = tuple(dict.fromkeys(design.family for _, design, _ in LAYOUT))
@@ -43,6 +43,8 @@ def write_tables(every: Sequence[Row]) -> None:
     pages.fill(PAGE, "fresh", _fresh([row for row in rows if row.scenario in fresh]))
     pages.fill(PAGE, "topic intervals", _topic_intervals(rows))
     pages.fill(PAGE, "topic tests", _topic_tests(rows))
+    pages.fill(PAGE, "judged truth", _judged_truth(rows))
+    pages.fill(PAGE, "prediction sets", _prediction_sets(rows))
     pages.fill(PAGE, "tests", _tests(rows, metrics))
     pages.fill(PAGE, "named tests", _named_tests(rows))
     pages.fill(PAGE, "slices", _slices(rows))
@@ -134,6 +136,35 @@ def _topic_intervals(rows: Sequence[Row]) -> str:
         parts = ([row.covered for row in own if row.design == each] for each in DESIGNS)
         lines.append((name, *(_spread(each) if each else "" for each in parts)))
     return pages.table(("Figure", *DESIGNS), lines)
+
+
+def _of_study(rows: Sequence[Row], name: str) -> dict[str, list[Row]]:
+    """By scenario, in the order of the layout."""
+    cases = [case for case in TOPIC_CASES if case[0].name == name]
+    found = {str(case[1]): [r for r in rows if r.scenario == name_of(*case)] for case in cases}
+    return {scenario: own for scenario, own in found.items() if own}
+
+
+def _judged_truth(rows: Sequence[Row]) -> str:
+    lines = []
+    for scenario, own in _of_study(rows, "judged truth").items():
+        cells, figures = {(row.metric, row.question): row for row in own}, []
+        alone = [row for row in own if row.metric.endswith(" by its labels alone")]
+        for row in sorted(alone, key=lambda each: len(each.metric)):
+            name = row.metric.replace("by its labels alone", "with a judge")
+            helped = cells[name, bounds.FIGURE]
+            figures += [f"{100 * helped.covered:.1f}", f"{helped.width / row.width:.2f}"]
+        lines.append((scenario, *figures, f"{100 * cells[name, 'false alarm'].rejected:.1f}"))
+    header = ("Scenario", "Coverage", "Width", "Difference's coverage", "Its width", "False alarms")
+    return pages.table(header, lines)
+
+
+def _prediction_sets(rows: Sequence[Row]) -> str:
+    lines = []
+    for scenario, own in _of_study(rows, "prediction sets").items():
+        covered = {row.question: f"{100 - 100 * row.rejected:.1f}" for row in own}
+        lines.append((scenario, covered["false alarm"], covered[conformal.IGNORED]))
+    return pages.table(("Validation rows", "Coverage", "With the design ignored"), lines)
 
 
 def _topic_order(row: Row) -> tuple[int, str]:

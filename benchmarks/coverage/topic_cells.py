@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.coverage import (
+    conformal,
     detection,
     everyday,
     forecasts,
@@ -126,6 +127,7 @@ _LAYOUT = {
     ),
     stress.CHECKS: tuple((_CALIBRATED, Independent(templates)) for templates in (3, 6, 25)),
     **human_cells.LAYOUT,
+    **conformal.LAYOUT,
     **labels.LAYOUT,
     **judged_truth.LAYOUT,
     **texts.LAYOUT,

@@ -150,7 +150,8 @@ class CommonOptions:
     image: str | None = option(COLUMN, WEAK_SPOTS, "data", needs_rows=True)
     """The path of each row's image, used like --text."""
     validation: Any = option(ROWS, CALIBRATION, "data", of_case=True, needs_rows=True)
-    """Rows to fit a calibrator or choose a threshold on. They are kept out of the results."""
+    """Rows to fit a calibrator, a threshold or prediction sets on. They are kept out of the
+    results."""
     references: Sequence[str] = option(
         _REFERENCES,
         WEAK_SPOTS,

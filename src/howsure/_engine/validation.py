@@ -107,8 +107,8 @@ def _reused(how: str) -> InputError:
 def refuse_copies(plan: Plan, table: Table, test: Predictions, validation: Validation) -> None:
     """Ids may be row numbers and scores may be rounded, so neither alone shows a copy."""
     sides = (table, test), (validation.dataset.table, validation.predictions)
-    # Only a classifier is tuned. For other tasks, the checks of leakage tell of copies.
-    if sides[1][0] is table or not test.task.has_classes:
+    # Nothing is tuned for other tasks. There, the checks of leakage tell of copies.
+    if sides[1][0] is table or not (test.task.has_classes or test.task.is_quantity):
         return
     own, theirs = (_signatures(predictions) for _, predictions in sides)
     copies = 0
@@ -131,6 +131,8 @@ def refuse_copies(plan: Plan, table: Table, test: Predictions, validation: Valid
 def _signatures(predictions: Predictions) -> NDArray[np.complex128]:
     """Each row's label and the model's output, as one number."""
     model = predictions.systems[0]
+    if predictions.task.is_quantity:
+        return np.asarray(model.need_values() + 1j * predictions.truth.values)
     views = (model.scores, model.confidence, model.decisions)
     output = next(each for each in views if each is not None).reshape(predictions.design.n, -1)
     return np.asarray(np.nan_to_num(output.max(axis=1)) + 1j * predictions.truth.codes)

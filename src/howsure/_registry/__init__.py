@@ -28,6 +28,7 @@ ANALYSES: dict[str, str | None] = {
     "howsure._related_rows": None,
     "howsure.calibration._analysis": "howsure.calibration._options",
     "howsure.calibration._by_label": None,
+    "howsure.calibration._conformal._analysis": "howsure.calibration._conformal._options",
     "howsure.calibration._thresholds._analysis": "howsure.calibration._thresholds._options",
     "howsure.abstention._analysis": "howsure.abstention._options",
     "howsure.process._analysis": "howsure.process._options",

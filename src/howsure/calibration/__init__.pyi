@@ -4,6 +4,8 @@ from ._calibrators import IsotonicCalibration as IsotonicCalibration
 from ._calibrators import PlattScaling as PlattScaling
 from ._calibrators import TemperatureScaling as TemperatureScaling
 from ._calibrators import load as load
+from ._conformal.arrays import ConformalIntervals as ConformalIntervals
+from ._conformal.arrays import ConformalSets as ConformalSets
 from ._intervals import IntervalCoverage as IntervalCoverage
 from ._intervals import intervals as intervals
 from ._net_benefit import NetBenefit as NetBenefit

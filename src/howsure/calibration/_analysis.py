@@ -19,6 +19,7 @@ from howsure._engine.record.base import Condition, Slice
 from howsure._engine.record.evaluation import NotChecked
 from howsure._engine.rows import Rows
 from howsure.calibration._assess import assessment
+from howsure.calibration._conformal._options import Options as ConformalOptions
 from howsure.calibration._ece import as_family, error_tests
 from howsure.calibration._forecast import (
     Binning,
@@ -164,13 +165,14 @@ def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
             remedy=f"Give {on_a_page('logits')} if they are a network's raw outputs, or convert "
             "them with howsure calibrate.",
         )
-    if truth.task.is_quantity and inputs.plan.of(Options).interval is None:
+    has_ranges = inputs.plan.of(Options).interval or inputs.plan.of(ConformalOptions).conformal
+    if truth.task.is_quantity and not has_ranges:
         yield NotChecked(
             topic="Prediction intervals",
             reason="No prediction intervals were given, so the uncertainty of single predictions "
             "was not checked.",
             remedy=f"Name the columns of each row's lower and upper limit with "
-            f"{on_a_page('interval')}.",
+            f"{on_a_page('interval')}, or make some with {on_a_page('conformal')}.",
         )
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,10 +10,8 @@ import numpy as np
 from howsure._array_options import Values, roles_from, system_from
 from howsure._core import checks
 from howsure._core.arrays import Floats
-from howsure._core.columns.column import refuse_rows
 from howsure._core.columns.indexes import by_index
 from howsure._core.data.assemble import assemble
-from howsure._core.data.labels import Classes
 from howsure._core.data.predictions import Output, Predictions, Truth
 from howsure._core.data.roles import SystemColumns
 from howsure._core.errors import InputError
@@ -21,20 +19,12 @@ from howsure._core.files import path_from
 from howsure._core.outputs import checked_output, write_whole
 from howsure._core.results import Note
 from howsure._core.saved import read_saved
-from howsure._core.wording import counted, listed, option, quoted
-from howsure._tasks.classification.reading.cells import unpacked
-from howsure._tasks.classification.reading.matrices import read_matrix
-from howsure._tasks.classification.reading.scores import (
-    fraction_scores,
-    from_scores,
-    refuse_vast_logits,
-)
-from howsure._tasks.classification.reading.truth import matrix_class_names
+from howsure._core.wording import option
 from howsure._tasks.classification.task import Classification
 from howsure.calibration._fitted_maps import Fit, Isotonic, Map, Platt, Sample, Temperature
+from howsure.calibration._new_scores import ScoreColumns, positive_code
 
 FORMAT = 1
-_FITTED_ON_SHARES = "This calibrator takes probabilities. For logits, fit one on logits."
 
 
 class Calibrator:
@@ -69,7 +59,7 @@ class Calibrator:
     def transform(self, scores: Values) -> Floats:
         """Probabilities, in the shape of `scores`. A missing score stays missing."""
         found = self._applied(
-            self._with_classes(system_from("scores", scores, Classification(), None))
+            self._columns.named(system_from("scores", scores, Classification(), None))
         )
         return found[:, None] if np.ndim(scores) == 2 and found.ndim == 1 else found
 
@@ -85,67 +75,23 @@ class Calibrator:
         return self._fit
 
     def _fit_to(self, predictions: Predictions, system: SystemColumns | None = None) -> Self:
-        truth = predictions.truth
-        names, positive = truth.classes.names, _positive_code(truth)
-        scored = system and system.scored_class
-        if scored is not None and truth.classes.find(scored) != positive:
-            raise InputError(
-                "A calibrator takes scores for the positive class. Say "
-                f"{option('positive', scored)} to make it that one."
-            )
-        order, sample = np.arange(len(names)), sample_of(predictions, self.logits)
-        if system is not None and system.is_matrix:
-            order = np.array([*map(truth.classes.find, matrix_class_names(system, truth.classes))])
+        columns = ScoreColumns.of(predictions.truth, system, self.logits)
+        sample = sample_of(predictions, self.logits)
         if sample.scores.ndim > 1:
+            order = np.array([*map(predictions.truth.classes.names.index, columns.classes)])
             classes = np.argsort(order)[sample.classes]
             sample = replace(sample, scores=sample.scores[:, order], classes=classes)
-        self._fit = Fit(
-            logits=self.logits,
-            classes=tuple(names[code] for code in order),
-            positive=None if positive is None else names[positive],
-            rows=predictions.design.n,
-            map=self._map.fitted(sample),
-        )
+        self._fit = Fit(**asdict(columns), rows=predictions.design.n, map=self._map.fitted(sample))
         return self
 
-    def _with_classes(self, system: SystemColumns) -> SystemColumns:
-        """Columns without the classes' names are in the order that they were fitted in."""
-        system, classes = unpacked(system), self._fitted.classes
-        names = list(system.class_names or ())
-        known = [Classes(classes).find(name) is not None for name in names]
-        is_numbered = names == [*map(str, range(len(names)))] and not all(known)
-        is_unnamed = is_numbered or not any(known)
-        fits = system.is_matrix and len(system.columns) == len(classes)
-        return replace(system, class_names=classes) if is_unnamed and fits else system
+    @property
+    def _columns(self) -> ScoreColumns:
+        return ScoreColumns(self._fitted.classes, self._fitted.positive, self._fitted.logits)
 
     def _applied(self, system: SystemColumns, doubts: list[Note] | None = None) -> Floats:
         """Probabilities for each of the system's columns. What looks amiss goes into `doubts`."""
-        fit, first = self._fitted, system.columns[0]
-        classes = Classes(fit.classes)
-        positive = classes.find(fit.positive) if fit.positive is not None else None
-        truth = Truth(Classification(), classes, np.full(len(first), -1), positive=positive)
-        names = list(system.class_names or ())
-        codes = [classes.find(name) for name in names]
-        is_whole = len(codes) == len(classes) and set(codes) == set(range(len(classes)))
-        if (system.is_matrix or len(classes) > 2) and not is_whole:
-            has = counted(len(system.columns), "column")
-            has += f", for {listed(map(quoted, names), 10)}" * bool(names)
-            raise InputError(
-                f"This calibrator needs a column for each of {listed(map(quoted, fit.classes), 10)}"
-                f", and {system.name} has {has}."
-            )
-        if system.is_matrix:
-            output, absent = read_matrix(system, truth, fit.logits)
-        else:
-            scores = fraction_scores(first, classes)
-            scores = first.numbers() if scores is None else scores
-            refuse_vast_logits(first, scores, fit.logits)
-            outside = ((scores < 0) | (scores > 1)) & (not fit.logits)
-            refuse_rows(first, outside, "scores that are not probabilities", _FITTED_ON_SHARES)
-            output, absent = from_scores(system, first, scores, truth, fit.logits), np.isnan(scores)
-        if not output.has("probabilities"):
-            fault = f"The scores of {system.name} are not probabilities: they do not add up to 1."
-            raise InputError(f"{fault} {_FITTED_ON_SHARES}")
+        fit, (truth, output, absent) = self._fitted, self._columns.read(system, "This calibrator")
+        codes = [truth.classes.find(name) for name in system.class_names or ()]
         if doubts is not None:
             doubts += [each for each in output.notes if each.code == "logits_in_unit_range"]
         raw = _raw(output, truth)
@@ -154,19 +100,15 @@ class Calibrator:
         if not system.is_matrix:
             return found
         if found.ndim == 1:
-            return np.column_stack([found if code == positive else 1 - found for code in codes])
+            return np.column_stack(
+                [found if code == truth.positive else 1 - found for code in codes]
+            )
         return found[:, np.array(codes, np.intp)]
-
-
-def _positive_code(truth: Truth) -> int | None:
-    if not truth.is_binary:
-        return None
-    return 1 if truth.positive is None else truth.positive
 
 
 def sample_of(predictions: Predictions, are_logits: bool) -> Sample:
     truth, scores = predictions.truth, _raw(predictions.model, predictions.truth)
-    classes = truth.codes if scores.ndim > 1 else (truth.codes == _positive_code(truth)) * 1
+    classes = truth.codes if scores.ndim > 1 else (truth.codes == positive_code(truth)) * 1
     return Sample(scores, are_logits, classes, predictions.design.weights)
 
 

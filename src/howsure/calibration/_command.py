@@ -86,7 +86,7 @@ def apply(files: Sequence[str], saved: str, model: str | None, id: str | None, o
     target = checked_output(output, [*_paths(table), Path(saved)], TABLE_ENDINGS)
     (system,) = systems_of(plan, table)
     names = [each.name for each in system.columns]
-    system = system if system.is_matrix else calibrator._with_classes(system)
+    system = system if system.is_matrix else calibrator._columns.named(system)
     if system.confidence is not None:
         raise InputError("A calibrator takes probabilities or logits, and no predicted label.")
     doubts: list[Note] = []

@@ -14,7 +14,7 @@ from howsure._array_options import (
     predictions_from,
 )
 from howsure._core import checks
-from howsure._core.arrays import Floats
+from howsure._core.arrays import Floats, Mask
 from howsure._core.columns.indexes import by_index
 from howsure._core.data.design import Design
 from howsure._core.errors import InputError
@@ -86,6 +86,16 @@ def crossing_notes(lows: Floats, highs: Floats) -> tuple[Note, ...]:
     return (Note("crossed_intervals", message),) if crossed else ()
 
 
+def against_claim(
+    inside: Mask, design: Design, claimed: float | None, inference: Inference
+) -> tuple[Estimate, float | None]:
+    """The coverage, and the p-value of the one that was `claimed`."""
+    found = infer([Proportion(design, inside)], inference)
+    if claimed is None or found.interval is None:
+        return found.estimate, None
+    return found.estimate, found.interval.less(claimed).p_value()
+
+
 def covered(
     truth: Floats,
     lows: Floats,
@@ -96,13 +106,10 @@ def covered(
 ) -> IntervalCoverage:
     below = truth < lows
     above = ~below & (truth > highs)
-    inside = infer([Proportion(design, ~(below | above))], inference)
+    coverage, p_value = against_claim(~(below | above), design, claimed, inference)
     widths = Mean(design, np.maximum(highs - lows, 0), bounds=FROM_ZERO)
-    p_value = None
-    if claimed is not None and inside.interval is not None:
-        p_value = inside.interval.less(claimed).p_value()
     return IntervalCoverage(
-        coverage=inside.estimate,
+        coverage=coverage,
         width=infer([widths], inference).estimate,
         below=infer([Proportion(design, below)], inference).estimate,
         above=infer([Proportion(design, above)], inference).estimate,

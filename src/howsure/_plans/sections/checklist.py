@@ -12,6 +12,7 @@ from howsure._plans.sections import prose
 from howsure._plans.sections.registration import warning
 from howsure._tasks import task_named
 from howsure.abstention._saved import AbstentionPart
+from howsure.calibration._conformal._saved import ConformalPart
 from howsure.calibration._saved import CalibrationPart
 from howsure.human._saved import StudiesPart
 from howsure.labels._judge._saved import JudgePart
@@ -95,7 +96,8 @@ def _of_analyses(evaluation: Evaluation) -> dict[str, str]:
     }
     calibration, abstention = part(CalibrationPart), part(AbstentionPart)
     if (task := task_named(evaluation.task)).is_quantity:
-        found["Prediction intervals"] = "Their coverage" * bool(calibration.prediction_intervals)
+        ranges = calibration.prediction_intervals or part(ConformalPart).prediction_sets
+        found["Prediction intervals"] = "Their coverage" * bool(ranges)
     elif task.has_classes or calibration.calibration:
         found["Calibration"] = "Tested against chance" * bool(calibration.calibration)
         found["Abstention"] = "Accuracy on its surest rows" * bool(abstention.abstention)

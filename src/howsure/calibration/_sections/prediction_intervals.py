@@ -1,5 +1,7 @@
 """Whether a regression's prediction intervals hold the truth as often as they claim."""
 
+from collections.abc import Iterable
+
 from howsure._core.document.blocks import Brief, Figure, Section, Status
 from howsure._core.document.charts import IntervalChart, dot_of
 from howsure._core.document.numbers import PERCENT, in_percent, p_digits, written
@@ -12,7 +14,8 @@ from howsure._core.document.tables import (
     percent_cell,
     table,
 )
-from howsure._core.document.text import Words, name, number, plain, say
+from howsure._core.document.text import Text, Words, name, number, plain, say
+from howsure._core.results import Estimate
 from howsure._core.wording import percent
 from howsure._engine.page.phrases import left_to_json, methods_note, slice_name
 from howsure._engine.page.questions import CONFIDENCE
@@ -20,7 +23,7 @@ from howsure._engine.page.results import Results, foremost
 from howsure.calibration import IntervalCoverage
 from howsure.calibration._saved import CalibrationPart
 
-_MOST_SLICES = 25
+MOST_SLICES = 25
 
 
 def section(results: Results) -> Section | None:
@@ -28,18 +31,12 @@ def section(results: Results) -> Section | None:
     if found is None:
         return None
     whole = found.result
-    slices = foremost(found.slices, _MOST_SLICES, lambda each: each.result.coverage.high or 1)
+    slices = foremost(found.slices, MOST_SLICES, lambda each: each.result.coverage.high or 1)
     parts = [(say("All rows"), whole), *((slice_name(each.slice), each.result) for each in slices)]
-    dots = tuple(
-        dot_of(plain(label), e.coverage, PERCENT, "flagged" if _departs(results, e) else "model")
-        for label, e in parts
-    )
-    claim = "" if whole.claimed is None else f"claimed: {percent(whole.claimed)}"
-    chart = IntervalChart(
-        "True values inside the interval", "", dots, whole.claimed, mark=claim, ticks="percent"
-    )
+    dots = [(label, each.coverage, _departs(results, each)) for label, each in parts]
+    chart = coverage_chart("True values inside the interval", dots, whole.claimed)
     columns = [column("Slice", numeric=False), *map(column, ("Rows", "Inside", "Below", "Above"))]
-    columns += [column("Mean width"), *([column("Adjusted p")] if claim else [])]
+    columns += [column("Mean width"), *([column("Adjusted p")] if whole.claimed else [])]
     notes: list[Words] = [
         methods_note(results, "Intervals", [whole.coverage.method, whole.width.method]),
         left_to_json(len(slices), len(found.slices), "slices", "those that cover least"),
@@ -61,6 +58,18 @@ def section(results: Results) -> Section | None:
         (table("Where the true values fall", columns, lines, notes),),
         (Brief(CONFIDENCE, status, say(held, claimed)),),
     )
+
+
+def coverage_chart(
+    title: str, parts: Iterable[tuple[Text, Estimate, bool]], claimed: float | None
+) -> IntervalChart:
+    """Each part has its name, its coverage, and whether that is flagged."""
+    dots = tuple(
+        dot_of(plain(label), coverage, PERCENT, "flagged" if is_off else "model")
+        for label, coverage, is_off in parts
+    )
+    claim = "" if claimed is None else f"claimed: {percent(claimed)}"
+    return IntervalChart(title, "", dots, claimed, mark=claim, ticks="percent")
 
 
 def _finding(results: Results, whole: IntervalCoverage) -> tuple[str, Status]:

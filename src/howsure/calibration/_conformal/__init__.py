@@ -1,0 +1,1 @@
+"""Split conformal prediction: sets of classes, and intervals for a regression."""

@@ -1,0 +1,145 @@
+"""Classifiers against a judge's labels and a few true ones, against a naive twin."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx  # noqa: PT013
+from samples import limits
+from sklearn import metrics as sk
+
+import howsure as hs
+
+RNG, ROWS, LABELS = np.random.default_rng(0), 6000, 600
+TRUTH, SITE = (RNG.random(ROWS) < 0.4).astype(int), RNG.choice(["a", "b"], ROWS)
+NEW = np.where(RNG.random(ROWS) < np.where(SITE == "a", 0.1, 0.3), 1 - TRUTH, TRUTH)
+OLD = np.where(RNG.random(ROWS) < 0.2, 1 - TRUTH, TRUTH)
+# It favours the new model, which is no better.
+JUDGE = np.where(RNG.random(ROWS) < 0.25, NEW, TRUTH)
+FEW = np.where(np.arange(ROWS) < LABELS, TRUTH, np.nan)
+SCORERS = {
+    "f1": sk.f1_score,
+    "precision": sk.precision_score,
+    "recall": sk.recall_score,
+    "f1_macro": lambda *rows, **more: sk.f1_score(*rows, average="macro", **more),
+    "mcc": sk.matthews_corrcoef,
+    "roc_auc": sk.roc_auc_score,
+}
+
+
+def width(estimate):
+    return np.ptp(limits(estimate))
+
+
+def influences(figure, y, rows):
+    """Each row's, by nudging the weight of its cell in scikit-learn."""
+    cells, found = 4 * y + 2 * NEW[rows] + OLD[rows], np.zeros(len(y))
+    for inside in (cells == each for each in np.unique(cells)):
+        rise = figure(y, rows, 1 + 1e-5 * inside) - figure(y, rows, None)
+        found[inside] = rise / 1e-5 / inside.mean()
+    return found
+
+
+@pytest.mark.parametrize("metric", SCORERS)
+@pytest.mark.parametrize("is_paired", [False, True])
+def test_it_is_the_regression_estimator_on_the_rows_influences(metric, is_paired):
+    def figure(y, rows, weights):
+        new, old = (SCORERS[metric](y, each[rows], sample_weight=weights) for each in (NEW, OLD))
+        return new - old * is_paired
+
+    few = slice(LABELS)
+    own, theirs = influences(figure, TRUTH[few], few), influences(figure, JUDGE, slice(None))
+    slope = np.polyfit(theirs[few], own, 1)[0]
+    value = figure(TRUTH[few], few, None) + slope * (theirs.mean() - theirs[few].mean())
+    error = np.sqrt((own - slope * theirs[few]).var() / LABELS + (slope * theirs).var() / ROWS)
+    found = hs.estimate(metric, FEW, NEW, judge=JUDGE)
+    if is_paired:
+        found = hs.compare(metric, FEW, NEW, OLD, judge=JUDGE).difference
+    assert found.method == "prediction-powered"
+    assert found.value == approx(value, abs=error / 20)
+    assert 1 <= width(found) / (2 * 1.96 * error) < 1.35
+
+
+def report(**options):
+    table = {"id": range(ROWS), "y": JUDGE, "new": NEW, "old": OLD, "site": SITE}
+    human = {"id": range(LABELS), "y": TRUTH[:LABELS]}
+    return hs.evaluate(table, id="id", label="y", model="new", human=human, **options)
+
+
+def test_a_report_corrects_estimates_differences_and_slices_as_the_calls_on_arrays_do():
+    found = report(metrics=["f1", "f1_macro"], baselines="old", slices="site")
+    for metric in ("f1", "f1_macro"):
+        assert limits(found.estimate(metric)) == limits(hs.estimate(metric, FEW, NEW, judge=JUDGE))
+        gain = hs.compare(metric, FEW, NEW, OLD, judge=JUDGE).difference
+        assert limits(found.comparison(metric).difference) == limits(gain)
+    part = hs.estimate("f1", FEW[SITE == "b"], NEW[SITE == "b"], judge=JUDGE[SITE == "b"])
+    assert limits(found.estimate("f1", slice="site=b")) == limits(part)
+    saved = found.to_dict()
+    tests = [each for each in saved["slice_tests"] if each["metric"] == "f1"]
+    assert {each["method"] for each in tests} == {"mover-with-judge"}
+    assert [each["verdict"] == "weaker" for each in tests] == [False, True]
+    assert saved["judge"]["verdicts_alone"][0]["verdict"] == "better"
+    assert found.comparison("f1").verdict == "inconclusive"
+    bias = sk.f1_score(JUDGE[:LABELS], NEW[:LABELS]) - sk.f1_score(TRUTH[:LABELS], NEW[:LABELS])
+    assert saved["judge"]["checks"][0]["bias"]["value"] == approx(bias)
+
+
+def test_a_metric_that_the_judge_cannot_help_with_says_so_and_rests_on_the_people():
+    def hits(y, predicted):
+        return float(np.mean(y == predicted))
+
+    for metrics, words in (([hits], "labels alone"), (["f1", hits], "count for hits")):
+        found = report(metrics=metrics)
+        assert found.estimate("hits").value == approx(hits(TRUTH[:LABELS], NEW[:LABELS]))
+        assert words in " ".join(repr(found).split())
+
+
+def test_a_judge_that_only_copies_the_model_changes_nothing():
+    alone = hs.estimate("f1", TRUTH[:LABELS], NEW[:LABELS])
+    assert limits(hs.estimate("f1", FEW, NEW, judge=NEW)) == limits(alone)
+
+
+def test_a_judge_that_was_not_seen_to_err_may_still_favour_a_system():
+    """Three rows in a hundred could go unseen, and each would count for both systems."""
+    few = np.where(np.arange(ROWS) < 100, TRUTH, np.nan)
+    assert width(hs.compare("accuracy", few, NEW, OLD, judge=TRUTH).difference) > 2 * 0.055
+
+
+def test_weights_take_out_the_bias_of_labelling_the_flagged_rows():
+    rows = np.arange(ROWS) % np.where(NEW, 4, 40) == 0
+    few = np.where(rows, TRUTH, np.nan)
+    with pytest.raises(hs.InputError, match="not look like a random sample"):
+        hs.estimate("recall", few, NEW, judge=JUDGE)
+    found = hs.estimate("recall", few, NEW, judge=JUDGE, sample_weight=np.where(NEW, 4, 40))
+    assert found.method == "prediction-powered"
+    assert found.low < sk.recall_score(TRUTH, NEW) < found.high < 0.95
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 60),
+    st.sampled_from(["f1", "precision", "f1_macro", "mcc", "accuracy"]),
+    st.sampled_from(["groups", "strata", "sample_weight", "seed"]),
+)
+def test_any_rows_give_an_interval_that_holds_its_value_or_a_reason(seed, labels, metric, design):
+    rng = np.random.default_rng(seed)
+    y = rng.random(150) < rng.random()
+    judge, new = (np.where(rng.random(150) < rng.random() ** 2, ~y, y) for _ in range(2))
+    few = [*y[:labels], *[None] * (150 - labels)]
+    options = {design: 0 if design == "seed" else rng.integers(1, 30, 150), "judge": judge}
+    found = hs.estimate(metric, few, new, **options)
+    assert found.reason or -1 <= found.low <= found.value <= found.high <= 1
+    itself = hs.compare(metric, few, new, new, **options)
+    assert itself.difference.reason or (itself.difference.value, itself.p_value) == (0, 1)
+
+
+def test_bad_input_names_its_cause():
+    for metric, y, judge, message in (
+        ("f1", [1, 0, None], [1, 0, None], "no label from the judge"),
+        ("f1", [None] * 3, [1, 0, 1], "no label"),
+        ("f1", [1, 0, None], [1, 0], "one value for each row"),
+        ("mean", None, [1, 0, 1], "assisted_mean"),
+    ):
+        with pytest.raises(hs.InputError, match=message):
+            hs.estimate(metric, y, [1, 0, 1], judge=judge)
