@@ -76,6 +76,7 @@ class Keywords(TypedDict, total=False):
     bin_strategy: Literal["uniform", "quantile"]
     interval: tuple[str, str] | None
     interval_level: float | None
+    conformal: float | None
     min_recall: float | None
     min_precision: float | None
     error_costs: tuple[float | None, float | None] | None

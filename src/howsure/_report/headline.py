@@ -23,8 +23,8 @@ from howsure._report.comparisons import difference_dot
 from howsure._report.performance import meaning_of
 from howsure._tradeoffs.section import alone, weighed
 from howsure.labels._judge._saved import JudgePart
-from howsure.slices._sections import fairness
 from howsure.labels._judge.section import is_helped
+from howsure.slices._sections import fairness
 
 _MOST_SYSTEMS = 6
 _READINESS = {

@@ -48,7 +48,9 @@ def section(results: Results) -> Section | None:
         finding, status = f"Its prediction {kind} fall short of {level} on some rows", "mixed"
     if short:
         worst = min(short, key=lambda each: each.coverage.high or 1)
-        least = say(" For ", _name(worst), ", they hold it on only ", in_percent(worst.coverage), ".")
+        least = say(
+            " For ", _name(worst), ", they hold it on only ", in_percent(worst.coverage), "."
+        )
         brief = say(brief, least)
     dots = [(_name(e), e.coverage, _is_short(results, found, e)) for e in shown]
     chart = coverage_chart(f"Rows with the true {truth} inside", dots, found.level)
