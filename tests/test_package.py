@@ -48,6 +48,12 @@ def test_an_unknown_name_is_an_attribute_error():
     assert not hasattr(hs, "estimates")
 
 
+def test_a_detector_on_embeddings_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.neighbors", None)
+    with pytest.raises(hs.InputError, match="pip install scikit-learn"):
+        hs.abstention.DistanceDetector("mahalanobis").fit([[0, 1], [1, 0], [2, 2]])
+
+
 def test_calls_on_arrays_do_without_polars():
     call = "import sys, howsure; howsure.estimate('chrf', ['ab', 'cd'], ['ab', 'ce'])"
     check = [sys.executable, "-c", f"{call}; print('polars' in sys.modules)"]

@@ -1,6 +1,6 @@
 """Made-up time series with two forecasts of each: what is asked, and the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,9 +17,14 @@ from howsure._tasks.forecasting.task import Forecasting
 _PAST, _AHEAD, _TRUE_SERIES = 12, 6, 400_000
 TITLES = {"mase": "MASE", "rmsse": "RMSSE", "smape": "sMAPE by series", "wape": "WAPE by series"}
 
+OF_QUANTILES = {"pinball": "pinball loss by series", "coverage": "coverage of a range"}
+# The 10% and 90% quantiles lie this far from a forecast, whatever the series' size.
+_REACH = 4.0
+
 
 def _measures(rows: Predictions, name: str, systems: tuple) -> list:
-    return [rows.task.catalogue()[name]._over(rows.truth, each, rows.design) for each in systems]
+    metric = rows.task.adapted(rows.task.catalogue()[name], systems, None, None)
+    return [metric._over(rows.truth, each, rows.design) for each in systems]
 
 
 def intervals(rows: Predictions, titles: dict[str, str], options: dict) -> Findings:
@@ -73,15 +78,38 @@ def _truths(sample: Sample, walks: Walks) -> dict[str, float]:
     return dict(zip(TITLES.values(), new, strict=True)) | gaps
 
 
+def _true_quantiles(sample: Sample, walks: Walks) -> dict[str, float]:
+    _, future, *systems, tested = walks.draw(sample.y[:_TRUE_SERIES], 0)
+    found = []
+    for errors in (future - each for each in systems):
+        beyond = np.maximum(np.abs(errors) - _REACH, 0)
+        rows = 0.1 * _REACH + beyond / 2, beyond == 0
+        found.append(np.array([each.mean(1, where=tested).mean() for each in rows]))
+    titles = [*OF_QUANTILES.values(), *(f"difference in {e}" for e in OF_QUANTILES.values())]
+    return dict(zip(titles, [*found[0], *(found[0] - found[1])], strict=True))
+
+
 def _ask(sample: Sample, walks: Walks, _: object) -> Findings:
+    rows, options = _read(sample, walks)
+    return intervals(rows, TITLES, options)
+
+
+def _ask_of_quantiles(sample: Sample, walks: Walks, _: object) -> Findings:
+    rows, options = _read(sample, walks)
+    systems = tuple(
+        replace(e, quantiles={0.1: e.values - _REACH, 0.9: e.values + _REACH}) for e in rows.systems
+    )
+    return intervals(replace(rows, systems=systems), OF_QUANTILES, options)
+
+
+def _read(sample: Sample, walks: Walks) -> tuple[Predictions, dict]:
     past, *values, tested = walks.draw(sample.y, sample.options["seed"] + 1)
     (series, steps), (y, new, old) = np.nonzero(tested), (each[tested] for each in values)
     owners, times = np.indices(past.shape).reshape(2, -1)
     options = {k: v[series] for k, v in sample.options.items() if k == "groups"}
     options |= {"series": series, "time": _PAST + steps}
     options["history"] = {"unique_id": owners, "ds": times, "y": past.ravel()}
-    rows = predictions_from(Forecasting(), y, {"new": new, "old": old}, options)
-    return intervals(rows, TITLES, options)
+    return predictions_from(Forecasting(), y, {"new": new, "old": old}, options), options
 
 
 @dataclass(frozen=True)
@@ -133,6 +161,10 @@ LAYOUT = {
     Study("forecasts", _truths, _ask): (
         (_WALKS, Independent(20)),
         (_WALKS, Independent(150)),
+        (_WALKS, Groups(20, 5, 0.3)),
+    ),
+    Study("quantile forecasts", _true_quantiles, _ask_of_quantiles): (
+        (_WALKS, Independent(20)),
         (_WALKS, Groups(20, 5, 0.3)),
     ),
     Study("one series", _true_errors, _ask_of_one): tuple(

@@ -22,7 +22,7 @@ from howsure._tasks import task_named
 from howsure._tasks.kinds.table import scores_by_kind
 
 ROWS = 4000
-_METRICS = {
+METRICS = {
     "multilabel": (
         *("f1_micro", "precision_micro", "recall_micro", "f1_macro", "f1_samples"),
         *("subset_accuracy", "hamming_loss", "roc_auc", "average_precision"),
@@ -75,7 +75,7 @@ class Things(People):
         """The measures of the whole list, of which each test set takes its rows."""
         true, new, old = self.answers()
         found = predictions_from(task_named(self.job), true, {"new": new, "old": old}, {})
-        metrics = [hs.metric(name, task=self.job) for name in _METRICS[self.job]]
+        metrics = [hs.metric(name, task=self.job) for name in METRICS[self.job]]
         over = {
             e.name: [e._over(found.truth, s, found.design) for s in found.systems] for e in metrics
         }
@@ -151,7 +151,7 @@ def _true_values(things: Things) -> dict[str, float]:
     true, *systems = things.answers()
     of = {"multilabel": _of_labels, "spans": _of_spans, "fields": _of_fields}[things.job]
     new, old = map(partial(of, true), systems)
-    own = {name: new[name] for name in _METRICS[things.job]}
+    own = {name: new[name] for name in METRICS[things.job]}
     found = own | {f"difference in {name}": new[name] - old[name] for name in own}
     return {f"{things.job} {k}": v for k, v in (found | {_BY_KIND: new[_BY_KIND]}).items()}
 

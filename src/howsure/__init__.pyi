@@ -15,6 +15,7 @@ from ._api.cross_validate import cross_validate as cross_validate
 from ._api.evaluate import evaluate as evaluate
 from ._api.report import Report as Report
 from ._api.report import load as load
+from ._api.trainer import compute_metrics as compute_metrics
 from ._core.errors import InputError as InputError
 from ._core.metric import Metric as Metric
 from ._core.results import Comparison as Comparison

@@ -1,64 +1,56 @@
 """The stored simulation is complete, is that of today's methods, and is what the docs show."""
 
 import shutil
+from collections import defaultdict
 from dataclasses import replace
 
 import pytest
 
-import howsure as hs
 from benchmarks import pages
-from benchmarks.coverage import bounds, everyday, forecasts, run, store, survival, tables, texts
-from howsure._tasks.catalogue import CATALOGUE
+from benchmarks.coverage import bounds, everyday, forecasts, run, store, survival, tables, things
+from howsure._tasks import task_named, tasks
 
 STORED = store.read(run.RESULTS)
 
-SIMULATED = [*everyday.METRICS, *map(hs.metric, texts.FURTHER)]
-OF_TEXT = [
-    name for name, each in CATALOGUE.items() if each._task.is_text and name not in texts.FURTHER
+DESIGNS_OF = defaultdict(set)
+for row in STORED.values():
+    if row.method == "auto" and row.sets >= bounds.SETS:
+        DESIGNS_OF[row.metric, row.question].add(row.design)
+
+MAIN = {name for name, question in DESIGNS_OF if question == "estimate"}
+OF_MAIN = {row.task for row in STORED.values() if row.question == "estimate"}
+WITH_SETTINGS = {each._spelled: each.title for each in everyday.METRICS if each._spelled}
+TITLES = {"forecasting": forecasts.TITLES | forecasts.OF_QUANTILES, "survival": survival.TITLES}
+# Each shares its interval with one that is simulated: a mean by series, or mAP on other boxes.
+ALIKE = {
+    "forecasting": "mae rmse mape bias",
+    "detection": "map_75 mar_1 mar_10 "
+    "map_small map_medium map_large mar_small mar_medium mar_large",
+}
+FURTHER = [
+    (task.name, name)
+    for task in tasks()
+    for name in task.catalogue()
+    if name not in ALIKE.get(task.name, "").split() and not (name in MAIN and task.name in OF_MAIN)
 ]
 
 
-@pytest.mark.parametrize("metric", OF_TEXT)
-def test_every_metric_of_text_has_its_cells_under_every_design(metric):
-    title = CATALOGUE[metric].title
-    for figure in (title, f"difference in {title}"):
-        assert {r.design for r in STORED.values() if r.metric == figure} == set(tables.DESIGNS)
+@pytest.mark.parametrize("metric", sorted(MAIN))
+def test_a_main_metric_has_its_cells_under_every_design(metric):
+    for question in bounds.INTERVALS:
+        assert DESIGNS_OF[metric, question] >= set(tables.DESIGNS)
+    assert "independent rows" in DESIGNS_OF[metric, "null"]
 
 
-@pytest.mark.parametrize("metric", SIMULATED, ids=lambda each: each.name)
-def test_every_further_metric_has_its_cells_on_rows_and_on_groups(metric):
-    for figure in (metric.title, f"difference in {metric.title}"):
-        rows = [r for r in STORED.values() if r.metric == figure and r.sets >= bounds.SETS]
-        assert {row.design for row in rows} >= {"independent rows", "groups"}
-
-
-FURTHER = {
-    name
-    for name, m in CATALOGUE.items()
-    for e in SIMULATED
-    if m._with().name == e.name or (m._spelled and m._spelled == e._spelled)
-}
-
-
-OF_BOXES = {name for name, each in CATALOGUE.items() if each._task.name == "detection"}
-OVER_TIME = {k for k, each in CATALOGUE.items() if each._task.name in ("forecasting", "survival")}
-
-
-@pytest.mark.parametrize("title", [*forecasts.TITLES.values(), *survival.TITLES.values()])
-def test_forecasts_and_survival_have_their_cells_on_rows_and_on_groups(title):
-    for figure in (title, f"difference in {title}"):
-        rows = [r for r in STORED.values() if r.metric == figure and r.sets >= bounds.SETS]
-        assert {row.design for row in rows} >= {"independent rows", "groups"}
-
-
-@pytest.mark.parametrize(
-    "metric", [*sorted({*CATALOGUE} - {*OF_TEXT} - FURTHER - OF_BOXES - OVER_TIME), "function"]
-)
-def test_every_metric_has_its_cells_under_every_design(metric):
-    rows = [row for row in STORED.values() if row.metric == metric and row.sets >= bounds.SETS]
-    measured = {(row.design, row.question) for row in rows if row.method == "auto"}
-    assert {(d, question) for d in tables.DESIGNS for question in bounds.INTERVALS} <= measured
-    assert ("independent rows", "null") in measured
+@pytest.mark.parametrize(("task", "name"), FURTHER)
+def test_every_other_metric_has_its_cells_on_rows_and_on_groups(task, name):
+    metric = task_named(task).catalogue()[name]
+    title = TITLES.get(task, {}).get(name) or WITH_SETTINGS.get(metric._spelled)
+    title, before = (
+        (name, f"{task} ") if task in things.METRICS else (title or metric._with().title, "")
+    )
+    for figure in (f"{before}{title}", f"{before}difference in {title}"):
+        assert DESIGNS_OF[figure, "figure"] >= {"independent rows", "groups"}
 
 
 @pytest.mark.parametrize("stage", run.STAGES, ids=lambda stage: stage.__name__)
@@ -116,8 +108,7 @@ def test_a_cell_that_misses_the_floor_warns_its_user():
 def test_differences_on_twenty_groups_and_a_users_function_keep_near_the_ideal_width():
     held = list(bounds.held_to_ideal(list(STORED.values())))
     assert {row.metric for row, _, _ in held} == {"accuracy", "f1", "brier", "function"}
-    # The Brier score misses its bound in one cell, which the docs list among the shortfalls.
-    assert [row.key for row, ratio, most in held if ratio > most and row.metric != "brier"] == []
+    assert [row.key for row, ratio, most in held if ratio > most] == []
 
 
 def test_the_docs_show_these_results_and_every_shortfall(tmp_path, monkeypatch):

@@ -112,6 +112,14 @@ def compare_means(
     return _compare(CATALOGUE["mean"], None, systems, margin, options)
 
 
+def vetted_estimate(
+    wanted: MetricLike, y_true: Values, y_pred: Values, options: Options
+) -> Estimate:
+    """The predictions are scored however poor they are, and never taken for a slip."""
+    metric = _of_predictions(wanted, y_true, options)
+    return _estimate(metric, y_true, {"y_pred": y_pred}, options, is_vetted=True)
+
+
 def _of_predictions(wanted: MetricLike, y_true: Values, options: Options) -> Metric:
     if isinstance(wanted, Sized) and not isinstance(wanted, str) and not callable(wanted):
         raise InputError(
@@ -123,10 +131,14 @@ def _of_predictions(wanted: MetricLike, y_true: Values, options: Options) -> Met
 
 
 def _estimate(
-    metric: Metric, y_true: Values, systems: Mapping[str, Values], options: Options
+    metric: Metric,
+    y_true: Values,
+    systems: Mapping[str, Values],
+    options: Options,
+    is_vetted: bool = False,
 ) -> Estimate:
     inference = inference_from(options, holds_anytime=True)
-    _, measures, predictions = _measured(metric, y_true, systems, options)
+    _, measures, predictions = _measured(metric, y_true, systems, options, is_vetted)
     return with_notes(infer(measures, inference).estimate, input_notes(predictions))
 
 
@@ -146,11 +158,17 @@ def _compare(
 
 
 def _measured(
-    metric: Metric, y_true: Values, systems: Mapping[str, Values], options: Options
+    metric: Metric,
+    y_true: Values,
+    systems: Mapping[str, Values],
+    options: Options,
+    is_vetted: bool = False,
 ) -> tuple[Metric, list[Measure], Predictions]:
     metric = for_objects(metric, y_true, options)
     check_names(options, metric._task, metric.name)
     roles, order = roles_from(metric._task, y_true, systems, options)
+    if is_vetted:
+        roles = replace(roles, systems=[replace(e, is_vetted=True) for e in roles.systems])
     predictions = assemble(roles, order)
     truth, outputs, design = predictions.truth, predictions.systems, predictions.design
     metric = adapted(metric, predictions, options)

@@ -9,6 +9,7 @@ import numpy as np
 from howsure._api.evaluate import evaluate
 from howsure._api.report import Report
 from howsure._core import checks
+from howsure._core.checks import needed
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, quoted, suggestion
 from howsure._engine.systems import unused_name
@@ -45,8 +46,7 @@ def cross_validate(
     >>> round(report.estimate("accuracy").value, 3)
     0.953
     """
-    from sklearn.base import is_classifier
-
+    is_classifier = needed("sklearn.base", "The fits of cross_validate").is_classifier
     models = _named(models)
     given: dict[str, Any] = dict(options)
     if own := [name for name in _OWN if name in given]:

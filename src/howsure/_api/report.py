@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from howsure._api import trackers
 from howsure._core.data.labels import loose_key
 from howsure._core.document.blocks import Document
 from howsure._core.errors import InputError
@@ -140,6 +141,18 @@ class Report:
         report has no rows, so it cannot do this.
         """
         self._save_failures(path)
+
+    def log_to_mlflow(self, name: str = "howsure", *, step: int | None = None) -> str:
+        """Put the estimates, their bounds, the page and the JSON into an MLflow run.
+
+        That is the active run, or else a new one; its id is returned. The keys start with `name`,
+        so that one run can hold several reports.
+        """
+        return trackers.log_to_mlflow(self, name, step)
+
+    def log_to_wandb(self, name: str = "howsure", *, step: int | None = None) -> str:
+        """The same as `log_to_mlflow`, for a run of Weights & Biases."""
+        return trackers.log_to_wandb(self, name, step)
 
     def _save_failures(self, path: str | os.PathLike[str]) -> int:
         """Returns the number of cells that got an apostrophe."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from howsure._api.saved_pages import Page
 
 DEFAULT_OUTPUT = "howsure-report.html"
+_TRACKERS = {"mlflow": "MLflow", "wandb": "Weights & Biases"}
 
 
 def outputs_flag(default: str, *, with_card: bool, group: str = "Options") -> Any:
@@ -43,6 +44,23 @@ def charts_flag(group: str = "Options") -> Any:
 def summary_flag(group: str = "Options") -> Any:
     text = "Also write a pull request's comment, of at most 20 lines, to this .md file."
     return flag("--summary", "FILE", text, group=group)
+
+
+def tracker_flag(name: str, group: str = "Options") -> Any:
+    text = f"Also put the estimates and the page into a run of {_TRACKERS[name]}."
+    return flag(f"--{name}", None, text, group=group)
+
+
+def checked_trackers(**asked: bool) -> list[str]:
+    from howsure._core.checks import needed
+
+    names = [name for name, is_asked in asked.items() if is_asked]
+    for name in names:
+        # This process is howsure's, which sends no telemetry.
+        os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+        needed(name, f"The runs of {_TRACKERS[name]}")
+    return names
 
 
 Outputs = Annotated[list[str] | None, outputs_flag(DEFAULT_OUTPUT, with_card=True)]
@@ -93,6 +111,7 @@ def deliver(
     opens: bool = False,
     paper: str = "a4",
     charts: str | None = None,
+    trackers: Sequence[str] = (),
 ) -> None:
     from howsure._core.outputs import all_or_none
     from howsure._writers.files import FontWarning
@@ -112,6 +131,8 @@ def deliver(
     typer.echo(report._summary(screen_width(), colour, said).rstrip())
     written = [*outputs, *filter(None, [failures, summary]), *map(str, drawn)]
     typer.echo(f"\nWrote {listed(map(printable, written))}.")
+    for name in trackers:
+        typer.echo(f"Logged to the {_TRACKERS[name]} run {getattr(report, f'log_to_{name}')()}.")
     if opens:
         _open(outputs)
 

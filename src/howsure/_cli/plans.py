@@ -13,8 +13,10 @@ from howsure._cli.delivery import (
     Paper,
     checked_outputs,
     checked_summary,
+    checked_trackers,
     deliver,
     summary_flag,
+    tracker_flag,
 )
 from howsure._cli.help import flag
 from howsure._cli.screen import say
@@ -74,6 +76,8 @@ def run(
     output: Outputs = None,
     opens: Opens = False,
     paper: Paper = "a4",
+    mlflow: Annotated[bool, tracker_flag("mlflow")] = False,
+    wandb: Annotated[bool, tracker_flag("wandb")] = False,
 ) -> None:
     """Check a plan's targets, and write the evaluation up.
 
@@ -86,13 +90,14 @@ def run(
     from howsure._plans.running import run_plan
 
     outputs = checked_outputs(output, [plan])
+    trackers = checked_trackers(mlflow=mlflow, wandb=wandb)
     writes = checked_summary(summary, outputs, ())
     writes += [checked_output(failures, (), TABLE_ENDINGS)] if failures else []
     writes += map(path_from, outputs)
     command = shlex.join(["howsure", *context.obj])
     outcome, code = run_plan(plan, writes, exploratory=exploratory, command=command)
     report = Report(outcome.evaluation, outcome.files, (), outcome.failures, outcome.prompts)
-    deliver(report, outputs, failures, summary, opens=opens, paper=paper)
+    deliver(report, outputs, failures, summary, opens=opens, paper=paper, trackers=trackers)
     raise typer.Exit(code)
 
 

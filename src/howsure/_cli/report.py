@@ -14,11 +14,13 @@ from howsure._cli.delivery import (
     charts_flag,
     checked_outputs,
     checked_summary,
+    checked_trackers,
     deliver,
     open_flag,
     outputs_flag,
     paper_flag,
     summary_flag,
+    tracker_flag,
 )
 from howsure._cli.help import flag, with_flags
 from howsure._core.errors import InputError
@@ -62,6 +64,8 @@ def report(
     charts: Annotated[str | None, charts_flag(PAGE)] = None,
     summary: Annotated[str | None, summary_flag(PAGE)] = None,
     paper: Annotated[str, paper_flag(PAGE)] = "a4",
+    mlflow: Annotated[bool, tracker_flag("mlflow", PAGE)] = False,
+    wandb: Annotated[bool, tracker_flag("wandb", PAGE)] = False,
     **flags: Any,
 ) -> None:
     """Evaluate a model's predictions and write a report.
@@ -83,13 +87,23 @@ def report(
     plan = plan_from(files, shlex.join(["howsure", *context.obj]), **given)
     outputs = checked_outputs(output, files, charts=charts)
     checked_summary(summary, outputs, files)
+    trackers = checked_trackers(mlflow=mlflow, wandb=wandb)
     if failures is not None:
         if plan.redact:
             raise InputError("--failures writes rows, and --redact withholds them. Keep one.")
         if plan.scheduler is not None:
             raise InputError("--failures writes rows, and a cluster run keeps none. Leave it out.")
         checked_output(failures, map(Path, files), TABLE_ENDINGS)
-    deliver(report_for(plan), outputs, failures, summary, opens=opens, paper=paper, charts=charts)
+    deliver(
+        report_for(plan),
+        outputs,
+        failures,
+        summary,
+        opens=opens,
+        paper=paper,
+        charts=charts,
+        trackers=trackers,
+    )
 
 
 def render(

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from howsure._core.errors import InputError
 from howsure._core.wording import listed, option, option_name, quoted, suggestion
 
+_PACKAGES = {"PIL": "pillow", "markdown_it": "markdown-it-py", "sklearn": "scikit-learn"}
 RESAMPLES = 2000  # by default
 
 _Choice = TypeVar("_Choice", bound=str)
@@ -160,7 +161,5 @@ def needed(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        package = {"PIL": "pillow", "markdown_it": "markdown-it-py"}.get(
-            top := module.partition(".")[0], top
-        )
+        package = _PACKAGES.get(top := module.partition(".")[0], top)
         raise InputError(f"{purpose} need the package {package}: pip install {package}") from None

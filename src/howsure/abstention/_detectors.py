@@ -118,16 +118,15 @@ class DistanceDetector(Detector):
     @by_index
     def fit(self, embeddings: Values, y_true: Values = None) -> Self:
         """`y_true` gives Mahalanobis a mean for each class; without it there is one in all."""
-        from sklearn.neighbors import NearestNeighbors  # Slow to import.
-
+        nearest = _sklearn("neighbors").NearestNeighbors
         points, self.threshold_ = _matrix(embeddings, "The embeddings"), None
         if self.kind == "mahalanobis":
             means, self._whitening = _means_and_whitening(points, y_true)
-            self._index = NearestNeighbors(n_neighbors=1).fit(means @ self._whitening)
+            self._index = nearest(n_neighbors=1).fit(means @ self._whitening)
         elif self.k > len(points):
             raise InputError(f"k is {self.k:,}, but there are only {len(points):,} embeddings.")
         else:
-            self._index = NearestNeighbors(n_neighbors=self.k).fit(_unit_length(points))
+            self._index = nearest(n_neighbors=self.k).fit(_unit_length(points))
         return self
 
     def score(self, inputs: Values) -> Floats:
@@ -154,10 +153,6 @@ class ScopeClassifier(Detector):
     @by_index
     def fit(self, embeddings: Values, is_ood: Values) -> Self:
         """Learn from embeddings, and whether each is out of scope."""
-        from sklearn.linear_model import LogisticRegression  # Slow to import.
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import StandardScaler
-
         points = _matrix(embeddings, "The embeddings")
         column = _for_each(points, is_ood, "is_ood")
         marks = column.numbers()
@@ -167,8 +162,11 @@ class ScopeClassifier(Detector):
                 "A scope classifier needs rows that are in scope, and rows that are not."
             )
         # A penalty that grows with the width keeps a few examples from being learned by heart.
-        learner = LogisticRegression(C=1 / points.shape[1], class_weight="balanced", max_iter=1000)
-        self._model = make_pipeline(StandardScaler(), learner).fit(points, marks)
+        learner = _sklearn("linear_model").LogisticRegression(
+            C=1 / points.shape[1], class_weight="balanced", max_iter=1000
+        )
+        scaler = _sklearn("preprocessing").StandardScaler()
+        self._model = _sklearn("pipeline").make_pipeline(scaler, learner).fit(points, marks)
         self.threshold_ = None
         return self
 
@@ -226,9 +224,11 @@ def _unit_length(points: Floats) -> Floats:
     return np.asarray(points / lengths)
 
 
-def _means_and_whitening(points: Floats, y_true: Values) -> tuple[Floats, Floats]:
-    from sklearn.covariance import ledoit_wolf
+def _sklearn(module: str) -> Any:
+    return checks.needed(f"sklearn.{module}", "Detectors on embeddings")
 
+
+def _means_and_whitening(points: Floats, y_true: Values) -> tuple[Floats, Floats]:
     codes = np.zeros(len(points), np.intp)
     if y_true is not None:
         column = _for_each(points, y_true, "y_true")
@@ -238,5 +238,7 @@ def _means_and_whitening(points: Floats, y_true: Values) -> tuple[Floats, Floats
     deviations = points - means[codes]
     if not deviations.any():
         raise InputError("The embeddings do not vary within any class, so they give no distance.")
-    variances, directions = np.linalg.eigh(ledoit_wolf(deviations, assume_centered=True)[0])
+    variances, directions = np.linalg.eigh(
+        _sklearn("covariance").ledoit_wolf(deviations, assume_centered=True)[0]
+    )
     return means, directions / np.sqrt(np.maximum(variances, 1e-12 * variances.max()))

@@ -27,6 +27,7 @@ from howsure._core.logs.run import (
     finite,
     without_secrets,
 )
+from howsure._core.tables.files.unpacking import zstd
 from howsure._core.wording import printable, quoted
 
 TOOL = "Inspect"
@@ -99,17 +100,15 @@ def _from_archive(file: Path) -> Iterator[Any]:
 
 
 def _unpacked(archive: zipfile.ZipFile, raw: io.BufferedReader, member: zipfile.ZipInfo) -> bytes:
-    """Before Python 3.14, zipfile lists a Zstandard member but cannot read it."""
+    """zipfile reads no Zstandard before Python 3.14, and since then only a first frame."""
     if member.compress_type != _ZSTANDARD:
         with archive.open(member) as opened:
             return opened.read(MOST_RECORD_BYTES)
-    import zstandard
-
     raw.seek(member.header_offset + 26)
     raw.seek(sum(struct.unpack("<HH", raw.read(4).ljust(4))), io.SEEK_CUR)
     packed = raw.read(min(member.compress_size, MOST_RECORD_BYTES))
-    reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-    return reader.read(member.file_size)
+    with zstd().open(io.BytesIO(packed)) as opened:
+        return bytes(opened.read(member.file_size))
 
 
 def _add_figures(run: Run, task: str, about: dict[str, Any], results: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from howsure._core.errors import ODD_JSON, InputError, refusing
 from howsure._core.tables.files.finding import opening
+from howsure._core.tables.files.unpacking import zstd
 from howsure._core.wording import printable, shortened
 
 MOST_RECORD_BYTES = 2**28
@@ -27,7 +28,6 @@ _UNFINISHED = re.compile(rb"(?:\\|-|NaN?|N|-?I[nfit]{0,6})\Z")
 def faults_of(path: Path, tool: str) -> Iterator[None]:
     """A log that was cut short or edited can fail anywhere in a reader."""
     import ijson
-    import zstandard
 
     def damaged(error: Exception) -> str:  # The fault's own words may quote the log, and its keys.
         return (
@@ -35,7 +35,7 @@ def faults_of(path: Path, tool: str) -> Iterator[None]:
             f"or has an unknown layout ({type(error).__name__}). Have it written again."
         )
 
-    packing = (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, EOFError, NotImplementedError)
+    packing = (zipfile.BadZipFile, zlib.error, zstd().ZstdError, EOFError, NotImplementedError)
     with opening(printable(str(path))), refusing((*ODD_JSON, *packing, ijson.JSONError), damaged):
         yield
 

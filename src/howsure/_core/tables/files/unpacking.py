@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -45,9 +46,12 @@ def _decompressor(compression: str) -> tuple[Any, type[Exception]]:
         import lzma
 
         return lzma.LZMADecompressor(memlimit=2**31), lzma.LZMAError
-    import zstandard
+    largest_window = {zstd().DecompressionParameter.window_log_max: 31}
+    return zstd().ZstdDecompressor(options=largest_window), zstd().ZstdError
 
-    return zstandard.ZstdDecompressor(max_window_size=2**31).decompressobj(), zstandard.ZstdError
+
+def zstd() -> Any:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 def _decompressed(content: bytes, compression: str, step: int, name: str) -> bytes:
