@@ -73,6 +73,9 @@ def split(
             f"The column {quoted(column)} names only one dataset. Leave out "
             f"{option_name('dataset')}."
         )
+    filled = [each for own in parts.values() for each in own]
+    for name in (e for e in names if _has_column(sources, e) and not _has_column(filled, e)):
+        raise InputError(f"The column {quoted(name)} is blank. Fill it in, or leave it out.")
     own_metrics, general = metrics_by_dataset(given.get("metrics"), list(parts))
     for name, own in parts.items():
         first = [own_metrics[name]] if name in own_metrics else general[:1]
@@ -81,26 +84,29 @@ def split(
         yield name, own, arguments | {"metrics": [*first, *general[1:]]}
 
 
+def _has_column(sources: Sequence[InputTable], spec: str) -> bool:
+    wanted = ((Wanted(possible_columns(spec), each.stem), each.headers) for each in sources)
+    return any(header in names for names, headers in wanted for header in headers)
+
+
 def _for_rows(
     given: Mapping[str, Any], whole: Sequence[InputTable], own: Sequence[InputTable]
 ) -> dict[str, Any]:
     """Less the systems, columns and class that only other datasets have."""
-
-    def has_column(sources: Sequence[InputTable], spec: str) -> bool:
-        names = possible_columns(spec)
-        return any(header in Wanted(names, e.stem) for e in sources for header in e.headers)
 
     def has_value(sources: Sequence[InputTable], column: object, value: object) -> bool:
         return loose_key(str(value)) in map(loose_key, values_in(sources, str(column)))
 
     def is_elsewhere(value: object, column: object = None) -> bool:
         here, anywhere = (
-            has_column(each, str(value)) if column is None else has_value(each, column, value)
+            _has_column(each, str(value)) if column is None else has_value(each, column, value)
             for each in (own, whole)
         )
         return value is not None and anywhere and not here
 
     found = {k: None if k in _OF_DESIGN and is_elsewhere(v) else v for k, v in given.items()}
+    if is_elsewhere(given.get("label")):
+        raise InputError(f"The column {quoted(given['label'])} is blank. Fill it in.")
     if given.get("label") and is_elsewhere(given.get("positive"), given["label"]):
         found["positive"] = None
     named = [given.get("model"), *checks.several(given.get("baselines"))]

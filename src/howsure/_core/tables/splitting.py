@@ -10,6 +10,7 @@ from howsure._core.arrays import Ints, rows_by_code
 from howsure._core.errors import InputError
 from howsure._core.tables.input_table import InputTable, unknown_column
 from howsure._core.tables.join import Aligned, Join
+from howsure._core.tables.names import folded, tidied
 from howsure._core.tables.table import Table
 from howsure._core.wording import counted, quoted
 
@@ -26,11 +27,17 @@ def by_value(sources: Sequence[InputTable], name: str, most: int) -> dict[str, l
                 f"{source.name} has no {quoted(name)} for {counted(len(blank), 'row')} "
                 f"({source.locate(blank)}). Fill it in, or remove those rows."
             )
-        levels, codes = np.unique([each.strip() for each in texts.levels], return_inverse=True)
+        levels, codes = np.unique([*map(tidied, texts.levels)], return_inverse=True)
         if len(levels) > most:
             raise InputError(f"{quoted(name)} has {len(levels):,} values, and the limit is {most}.")
         for level, rows in zip(levels, rows_by_code(codes[texts.codes], len(levels)), strict=True):
             parts.setdefault(str(level), []).append(_taken(source, rows))
+    spellings: dict[str, str] = {}
+    for value in parts:
+        if (other := spellings.setdefault(folded(value), value)) != value:
+            raise InputError(
+                f"{quoted(name)} has both {quoted(other)} and {quoted(value)}. Spell them alike."
+            )
     return dict(sorted(parts.items()))
 
 
