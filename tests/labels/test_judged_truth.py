@@ -1,6 +1,7 @@
 """Classifiers against a judge's labels and a few true ones, against a naive twin."""
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,6 +10,10 @@ from samples import limits
 from sklearn import metrics as sk
 
 import howsure as hs
+from howsure._array_options import metric_from, predictions_from
+from howsure._core.data.design import Design
+from howsure._core.inference.estimates import Inference
+from howsure.labels._judge.prediction_powered import assisted
 
 RNG, ROWS, LABELS = np.random.default_rng(0), 6000, 600
 TRUTH, SITE = (RNG.random(ROWS) < 0.4).astype(int), RNG.choice(["a", "b"], ROWS)
@@ -74,7 +79,8 @@ def test_a_report_corrects_estimates_differences_and_slices_as_the_calls_on_arra
         assert limits(found.comparison(metric).difference) == limits(gain)
     part = hs.estimate("f1", FEW[SITE == "b"], NEW[SITE == "b"], judge=JUDGE[SITE == "b"])
     assert limits(found.estimate("f1", slice="site=b")) == limits(part)
-    saved = found.to_dict()
+    saved, said = found.to_dict(), " ".join(repr(found).split())
+    assert f"the F1 of new is {found.estimate('f1').value:.3f}," in said
     tests = [each for each in saved["slice_tests"] if each["metric"] == "f1"]
     assert {each["method"] for each in tests} == {"mover-with-judge"}
     assert [each["verdict"] == "weaker" for each in tests] == [False, True]
@@ -143,3 +149,57 @@ def test_bad_input_names_its_cause():
     ):
         with pytest.raises(hs.InputError, match=message):
             hs.estimate(metric, y, [1, 0, 1], judge=judge)
+
+
+@pytest.mark.parametrize("form", ["lists", "columns", "text"])
+def test_several_labels_a_row_come_from_the_people_in_every_form(form, tmp_path):
+    """The judge copies the model on half of the rows. Some rows rightly have no label."""
+    rng = np.random.default_rng(0)
+    true = rng.random((1500, 3)) < 0.4
+    said = true ^ (rng.random((1500, 3)) < 0.25)
+    judged = np.where(rng.random((1500, 1)) < 0.5, said, true)
+
+    def cells(name, marks):
+        lists = [np.array(["a", "b", "c"])[each].tolist() for each in marks]
+        if form == "columns":
+            return {f"{name}_{label}": each * 1 for label, each in zip("abc", marks.T, strict=True)}
+        return {name: lists if form == "lists" else [";".join(each) or None for each in lists]}
+
+    def run(people):
+        tables = [{"id": range(1500), **cells("y", judged), **cells("p", said)}, people]
+        for at in (0, 1) if form == "text" else ():
+            pl.DataFrame(tables[at]).write_csv(path := tmp_path / f"{at}.csv")
+            tables[at] = path
+        star = "_*" * (form == "columns")
+        roles = {"label": "y" + star, "model": "p" + star, "id": "id", "human": tables[1]}
+        return hs.evaluate(tables[0], task="multilabel", metrics="f1_micro", **roles)
+
+    found = run({"id": range(200), **cells("y", true[:200])}).estimate("f1_micro")
+    assert (found.method, found.n) == ("prediction-powered", 200)
+    by_people, by_judge = (sk.f1_score(each, said, average="micro") for each in (true, judged))
+    assert found.low < by_people < found.high < by_judge
+    if form == "text":
+        with pytest.raises(hs.InputError, match="Keep only the rows"):
+            run({"id": range(1500), **cells("y", true & (np.arange(1500) < 200)[:, None])})
+
+
+@pytest.mark.parametrize("name", ["f1_micro", "f1_macro"])
+def test_f1_over_several_labels_a_row_covers(name):
+    rng, shares = np.random.default_rng(0), np.array([0.4, 0.3, 0.2, 0.1, 0.05])
+    true = rng.random((20_000, 5)) < shares
+    new, old = (true ^ (rng.random(true.shape) < shares * each) for each in (0.4, 0.5))
+    judged = np.where(rng.random((20_000, 1)) < 0.2, new, true)
+    metric, systems = metric_from(name, {"task": "multilabel"}), {"new": new, "old": old}
+    by_people, by_judge = (
+        [metric._over(rows.truth, each, rows.design) for each in rows.systems]
+        for rows in (predictions_from(metric._task, y, systems, {}) for y in (true, judged))
+    )
+    own, other = (sk.f1_score(true, each, average=name[3:]) for each in (new, old))
+    hits = []
+    for rows in rng.integers(20_000, size=(150, 1000)):
+        few = [each.take(rows[:100], Design(100)) for each in by_people]
+        pool = [each.take(rows, Design(1000)) for each in by_judge]
+        for count, value in ((1, own), (2, own - other)):
+            found = assisted(few[:count], pool[:count], np.arange(100), metric._task, Inference())
+            hits.append(found.estimate.low <= value <= found.estimate.high)
+    assert min(np.mean(hits[::2]), np.mean(hits[1::2])) >= 0.93

@@ -113,6 +113,8 @@ def _by_comparison(
     found = results.estimate(metric, results.system(compared.baseline))
     baseline = (found and found.value) or 0
     values = [baseline + (compared.difference.value or 0), baseline]
+    if results.of(JudgePart).judge and (corrected := results.estimate(metric)):
+        values[0] = corrected.value or 0  # A difference is corrected by itself.
     model, (own, theirs) = system_name(results.model), map(unit.value, values)
     if further := weighed(results, compared.baseline, kind):
         headline = say(

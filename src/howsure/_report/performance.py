@@ -37,6 +37,7 @@ from howsure._tasks import task_named
 from howsure._tasks.catalogue import listed_as
 from howsure._tasks.classification.confusion import ConfusionPart
 from howsure._tradeoffs.section import main_rows
+from howsure.labels._judge._saved import JudgePart
 from howsure.retraining._saved import RetrainingPart
 from howsure.slices._sections import fairness
 
@@ -115,7 +116,11 @@ def _decisions(results: Results) -> Text:
     if own is None or own.recall.value is None or own.precision.value is None:
         return ()
     # These are uncorrected, and of one run, so they would disagree with the metrics.
-    if is_corrected(results) or results.of(RetrainingPart).retraining:
+    if (
+        is_corrected(results)
+        or results.of(RetrainingPart).retraining
+        or results.of(JudgePart).judge
+    ):
         return ()
     threshold = results.model.threshold
     return capital(
