@@ -11,6 +11,7 @@ import howsure as hs
 from howsure._array_options import DesignOptions, Options, ScoreOptions
 from howsure._plans.plan_file import TABLES
 from howsure._tasks.catalogue import CATALOGUE
+from howsure._tasks.classification.parity import FIGURES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
@@ -47,7 +48,7 @@ def test_every_option_and_main_field_is_explained(kind):
 
 
 def test_every_metric_and_plan_key_has_a_row():
-    assert first_cells(page("metrics.md")) == set(CATALOGUE)
+    assert first_cells(page("metrics.md")) == {*CATALOGUE, *FIGURES}
     parts = re.split(r"(?m)^## `\[+(\w+)\]+`$", page("plan-file.md"))[1:]
     keys = dict(zip(parts[::2], map(first_cells, parts[1::2]), strict=True))
     assert keys == {name: set(table.model_fields) for name, table in TABLES.items()}

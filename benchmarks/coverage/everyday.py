@@ -130,6 +130,7 @@ _OF_TWO_CLASSES = {
     "recall_at_precision_0.8": partial(recall_at_precision, at_least=0.8),
     "recall_at_specificity_0.9": partial(recall_at_specificity, at_least=0.9),
 }
+_SELECTION = {"selection_rate": _of_labels(lambda _, decisions: decisions.mean())}
 _AMOUNTS = Amounts("amounts, normal errors in the logs", "normal", (1.0, 1.15))
 _CLOSE = replace(_AMOUNTS, name="amounts, tiny errors", scales=(0.1, 0.11), likeness=0.95)
 _GROUPS, _WEIGHTS = Groups(20, 10, 0.3), Weights(200, DIFFICULTY, 0.1, 0.6)
@@ -141,6 +142,7 @@ _TWO = Binary("AUC 0.85", 0.4, (0.85, 0.8))
 _RARE = Binary("10% positives of wider spread", 0.1, (0.93, 0.9), positive_sd=1.6)
 
 METRICS = [*map(hs.metric, _ERRORS | _CORRELATIONS | _PERCENTILES | _AVERAGES | _OF_TWO_CLASSES)]
+METRICS += map(hs.metric, _SELECTION)
 LAYOUT = {
     study("errors", _ERRORS): (
         (Pair(_AMOUNTS), Independent(30)),
@@ -167,6 +169,7 @@ LAYOUT = {
         (Pair(_FIVE), Independent(400)),
         (Pair(_FIVE), _GROUPS),
     ),
+    study("selection", _SELECTION): ((Pair(_TWO), Independent(100)), (Pair(_TWO), _GROUPS)),
     study("two classes", _OF_TWO_CLASSES): (
         (Pair(_TWO), Independent(50)),
         (Pair(_TWO), Independent(1000)),

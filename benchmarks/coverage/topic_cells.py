@@ -10,6 +10,7 @@ from benchmarks.coverage import (
     conformal,
     detection,
     everyday,
+    fairness,
     forecasts,
     human_cells,
     judged_truth,
@@ -139,6 +140,7 @@ _LAYOUT = {
     **survival.LAYOUT,
     **everyday.LAYOUT,
     **ratios.LAYOUT,
+    **fairness.LAYOUT,
 }
 TOPIC_CASES = tuple((study, Scenario(*case)) for study, cases in _LAYOUT.items() for case in cases)
 

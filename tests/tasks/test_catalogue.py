@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from fairlearn.metrics import selection_rate
 from pytest import approx  # noqa: PT013
 from samples import (
     CASES,
@@ -77,6 +78,7 @@ REFERENCES = {
     "false_negative_rate": lambda y, p, w: np.average(p[y == 1] < 0.5, weights=w[y == 1]),
     "negative_predictive_value": of_decisions(sk.precision_score, pos_label=0),
     "f1": of_decisions(sk.f1_score),
+    "selection_rate": of_decisions(selection_rate),
     "top_k_accuracy": of_outputs(sk.top_k_accuracy_score, k=2),
     "balanced_accuracy": of_decisions(sk.balanced_accuracy_score),
     "f1_macro": of_decisions(sk.f1_score, average="macro"),
@@ -174,7 +176,9 @@ def test_one_class_out_of_many_is_scored_against_the_rest(name):
 
 
 @pytest.mark.parametrize(
-    "case", [c for c in NAMED if c[1] not in ("bias", "mean", *PERCENTILES)], ids=name_of
+    "case",
+    [c for c in NAMED if c[1] not in ("bias", "mean", "selection_rate", *PERCENTILES)],
+    ids=name_of,
 )
 def test_the_direction_favours_the_better_system(case):
     rows = sample(*case, n=300, skills=(3, 0.5))
