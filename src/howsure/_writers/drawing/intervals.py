@@ -111,6 +111,9 @@ def draw_backdrop(
         and (widest := max([0, *(text_width(label) for _, label in ticks)])) > spacing - 8
     ):
         ticks = x.ticks(widest + 8, chart.ticks)
+    if chart.ticks and len(ticks) < 2:  # One tick gives no scale.
+        finer = x.ticks((x.end - x.start) / 8, chart.ticks)
+        ticks = [finer[0], finer[-1]]
     for at, label in ticks:
         canvas.line([(at, top), (at, bottom)], "grid")
         canvas.labels.append(Label(label, at, bottom + 9, "quiet", "middle", SMALL))
