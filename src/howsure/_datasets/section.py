@@ -186,7 +186,11 @@ def _cell(line: _Line, system: str) -> Entry:
 
 def _legend(results: Results, found: DatasetTable, lines: Sequence[_Line]) -> Text:
     verdicts = {each.verdict for line in lines for each in line.comparisons}
-    kinds = [f"{mark}\N{NO-BREAK SPACE}{word}" for verdict, (mark, word) in _MARKS.items() if verdict in verdicts]
+    kinds = [
+        f"{mark}\N{NO-BREAK SPACE}{word}"
+        for verdict, (mark, word) in _MARKS.items()
+        if verdict in verdicts
+    ]
     bold = (
         "Bold: the best, and those that no system clearly beats, in paired tests of all pairs at "
         f"the {results.alpha:.10g} level with Holm's method."
