@@ -22,8 +22,6 @@ from howsure._datasets._saved import DatasetResult, DatasetsPart
 from howsure._engine.record.base import Slice
 from howsure._engine.record.evaluation import Evaluation, MetricInfo, read_evaluation
 from howsure._failures._saved import FailuresPart
-from howsure._plans.plan_file import Subject
-from howsure._plans.targets.quantities import quantity
 from howsure._registry.running import report_type
 from howsure._report.caveats import ALERT_CODES
 from howsure._report.compose import compose
@@ -69,6 +67,10 @@ class Report:
         figure of fairness, it is the column of the groups, or one group for its own impact ratio.
         """
         if figure := figure_named(metric):
+            # Slow to import.
+            from howsure._plans.plan_file import Subject
+            from howsure._plans.targets.quantities import quantity
+
             rows = slice if isinstance(slice, str) else _spelled(_pairs(slice or ()))
             subject = Subject(metric=figure, slice=rows or None)
             return quantity(self._evaluation, subject, system).estimate
