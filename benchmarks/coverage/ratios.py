@@ -35,7 +35,7 @@ def _ask(sample: Sample, *_: object) -> Findings:
     named = dict(zip(("y_pred", "baseline"), sample.scores, strict=True))
     design = predictions_from(task_named("scores"), None, named, sample.options).design
     pairs = {_MEAN: [Mean(design, e, bounds=FROM_ZERO, is_loss=True) for e in sample.scores]}
-    if design.n >= 200:
+    if design.is_plain and design.n >= 200:
         pairs[_TAIL] = [Quantile(design, e, level=0.9, bounds=FROM_ZERO) for e in sample.scores]
     found = {k: relative_change(*pair, inference_from(sample.options)) for k, pair in pairs.items()}
     return {name: (each.low, each.high) for name, each in found.items()}

@@ -141,8 +141,8 @@ def _beside(logs: Logs, given: Mapping[str, Any], *, picks_model: bool) -> Logs:
                 f"{quoted(named[0])} is not corrected for picking among "
                 f"{option_name('candidates')}. Leave it out, or name the model."
             )
-    is_named = is_given(given["metrics"])
-    return replace(logs, further=further, names_metric=is_named, picks_model=picks_model)
+    has_targets = current_audience() == "plan"
+    return replace(logs, further=further, has_targets=has_targets, picks_model=picks_model)
 
 
 def if_meant_as_log(tables: list[object]) -> str:

@@ -63,15 +63,14 @@ def _run(context: Context) -> TradeoffsPart | None:
     for spec in logs.further:
         taken = [*(each.name for each in inputs.metrics), *(each.spec.key for each in scores)]
         spec = replace(spec, key=unused_name(spec.key, taken))
-        own = (values_of(each, spec, context.plan.missing) for each in logs.systems)
-        pairs = zip(names, own, strict=True)
+        pairs = ((e.name, values_of(e, spec, context.plan.missing)) for e in logs.systems)
         tables = {name: each[places] for name, each in pairs if each is not None}
-        if spec.is_named or not _repeats_main(tables, logs, places):
+        if spec.is_named or spec.kind or not _repeats_main(tables, logs, places):
             scores += _measured(spec, tables, rows.design, datasets, logs)
     relative: dict[str, Mapping[str, Measure | str]] = {
         each.spec.key: each.measures for each in scores if each.spec.kind or each.spec.is_named
     }
-    if logs.names_metric and not (is_corrected or context.are_averaged):
+    if logs.has_targets and not (is_corrected or context.are_averaged):
         relative |= {whole.metric.name: whole.measures for whole in context.wholes}
     context.notes += _notes(scores, rows.design.n)
     return TradeoffsPart(
@@ -85,9 +84,9 @@ def _run(context: Context) -> TradeoffsPart | None:
 
 
 def _repeats_main(tables: Mapping[str, pl.DataFrame], logs: Logs, places: pl.Series) -> bool:
-    """As promptfoo's score does, where each test has one assertion."""
-    pairs = zip(tables.values(), logs.systems, strict=False)
-    return all(own["score"].equals(each.items["score"][places]) for own, each in pairs)
+    """As promptfoo's score does where each test has one assertion, and as a task's own does."""
+    mains = {each.name: each.items["score"][places] for each in logs.systems}
+    return all((own["score"] == mains[name]).all() for name, own in tables.items())
 
 
 def _measured(

@@ -34,8 +34,8 @@ class Logs:
     # How many items never reach the table, and why.
     left_out: Sequence[tuple[int, str]]
     further: Sequence[ScoreSpec] = ()
-    # Whether the main score was named as a metric, as by a target; and whether the model is picked.
-    names_metric: bool = False
+    # Whether a target may ask for the main score's relative change; whether the model is picked.
+    has_targets: bool = False
     picks_model: bool = False
 
     @property
