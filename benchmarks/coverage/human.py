@@ -202,8 +202,8 @@ class Voters(People):
     left: float = 0.3
     spread: float = 1.0
 
-    def draw(self, prompts: int, each: int, pool: int, rng: np.random.Generator) -> dict[str, Any]:
-        """The first two systems are equally strong."""
+    def met(self, prompts: int, each: int, pool: int, rng: np.random.Generator) -> tuple[Any, ...]:
+        """Each vote's prompt, voter, systems and their merits. The first two are equally strong."""
         places = [0, *range(self.systems - 1)]
         strengths = self.spread * np.linspace(1, -1, self.systems - 1)[places]
         items, raters = np.arange(prompts).repeat(each), rng.integers(pool, size=prompts * each)
@@ -214,6 +214,10 @@ class Voters(People):
             + self.luck * luck[items[:, None], sides]
             + self.taste * taste[raters[:, None], sides]
         )
+        return items, raters, sides, own
+
+    def draw(self, prompts: int, each: int, pool: int, rng: np.random.Generator) -> dict[str, Any]:
+        items, raters, sides, own = self.met(prompts, each, pool, rng)
         lengths = rng.random(sides.shape)
         lead = own[:, 0] - own[:, 1] + self.left + 0.4 * np.sign(lengths[:, 0] - lengths[:, 1])
         lead += rng.logistic(size=len(lead))
@@ -267,16 +271,10 @@ class Stylists(Voters):
 
     def draw(self, prompts: int, each: int, pool: int, rng: np.random.Generator) -> dict[str, Any]:
         """The first two systems differ only in style. `counts` are by vote, side and feature."""
-        places = [0, *range(self.systems - 1)]
-        strengths = self.spread * np.linspace(1, -1, self.systems - 1)[places]
-        items, raters = np.arange(prompts).repeat(each), rng.integers(pool, size=prompts * each)
-        sides = _chosen(rng, len(items), self.systems, 2)
-        luck, taste = (rng.normal(size=(n, self.systems)) for n in (prompts, pool))
-        effort = np.linspace(-0.5, 0.5, self.systems) + rng.normal(0, 0.4, luck.shape)
+        items, raters, sides, own = self.met(prompts, each, pool, rng)
+        effort = np.linspace(-0.5, 0.5, self.systems) + rng.normal(0, 0.4, (prompts, self.systems))
         counts = rng.poisson(np.exp(effort)[:, :, None] * [60, 0.5, 2, 1])[items[:, None], sides]
         counts[:, :, 0] += 5 * counts[:, :, 1:].sum(axis=2)
-        own = strengths[sides] + self.luck * luck[items[:, None], sides]
-        own += self.taste * taste[raters[:, None], sides]
         liking = 1 + self.taste * rng.normal(size=pool)
         lead = own[:, 0] - own[:, 1] + liking[raters] * (_leads(counts) @ [2, 0.3, 0.4, 0])
         lead += self.left + rng.logistic(size=len(lead))

@@ -71,6 +71,11 @@ def test_prices_and_what_is_not_drawn_stay_as_typed(text):
     assert page(text).text.strip() == text
 
 
+def test_code_without_a_fence_keeps_its_indentation():
+    assert page("if a:\n    b\n\tc").text.replace("\xa0", ".") == "if a:\n....b\n....c\n"
+    assert page("- a\n  b").li.text == "a\nb"
+
+
 def test_a_link_shows_where_it_would_lead():
     assert page("[the docs](https://a.test/é)").text.strip() == "the docs (https://a.test/é)"
 

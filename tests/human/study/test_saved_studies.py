@@ -37,7 +37,7 @@ def test_a_saved_study_opens_whole_and_can_go_on(howsure, version, kind):
         assert store.description.model_dump(exclude_unset=True) == described
         assert all(store.rater_with(each.token).has_consented for each in store.raters())
         for each in store.assignments():
-            page = pages.screen(store, each.rater, each.position, store.progress(each.rater))
+            page = pages.screen(store, each.rater, each.position, store.progress(each.rater))()
             assert page.count(" checked>") == (len(each.answer.choices) if each.answer else 0)
             for panel in each.screen.panels:
                 text = store.text(panel.content)

@@ -36,7 +36,7 @@ def replies(runs: Sequence[Run], chosen: Sequence[str]) -> InputTable:
     firsts = answered.unique(_KEYS, keep="first", maintain_order=True)
     rows, logs = (
         firsts.filter(pl.len().over("item") == len(named)),
-        listed(str(e.path) for e in runs),
+        listed(dict.fromkeys(str(e.path) for e in runs)),
     )
     if rows.is_empty():
         raise InputError(f"No item of {logs} has a reply from every system.")

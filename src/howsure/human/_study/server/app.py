@@ -61,12 +61,11 @@ def rating_app(store: Store) -> Starlette:
 
 
 def _patient(
-    handler: Callable[[Request, _Form], Response],
+    handler: Callable[[Request, _Form], Response | Callable[[], str]],
 ) -> Callable[[Request], Awaitable[Response]]:
-    """While another program has the file locked, a request waits aside, and others go on."""
+    """Others go on while a request waits for a locked file, or a long answer is drawn."""
 
-    async def endpoint(request: Request) -> Response:
-        form = await _form(request)
+    async def handled(request: Request, form: _Form) -> Response | Callable[[], str]:
         for _ in range(_TRIES):
             try:
                 return handler(request, form)
@@ -75,6 +74,10 @@ def _patient(
                     raise
             await asyncio.sleep(_PAUSE)
         return handler(request, form)
+
+    async def endpoint(request: Request) -> Response:
+        reply = await handled(request, await _form(request))
+        return reply if isinstance(reply, Response) else _page(await asyncio.to_thread(reply))
 
     return endpoint
 
@@ -101,7 +104,7 @@ class _App:
             reassignment.leave(self.store, rater, erase=form["answers"] == "erase")
         return _page(pages.left(is_erased=form["answers"] == "erase"))
 
-    def show(self, request: Request, _: _Form) -> Response:
+    def show(self, request: Request, _: _Form) -> Response | Callable[[], str]:
         with self.store.transaction():
             rater, progress, position = self._place(request)
             if self._must_consent(rater):
@@ -110,7 +113,7 @@ class _App:
                 return _go_to(progress.due)
             if position > progress.total:
                 return _page(pages.thanks(progress))
-            return _page(pages.screen(self.store, rater.id, position, progress))
+            return pages.screen(self.store, rater.id, position, progress)
 
     def answer(self, request: Request, form: _Form) -> Response:
         with self.store.transaction(writing=True):

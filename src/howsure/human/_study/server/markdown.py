@@ -26,6 +26,7 @@ _BLOCK = re.compile(rf"(?:{_DISPLAY})[ \t]*$", re.S | re.M)
 _INLINE = re.compile(
     rf"{_DISPLAY}|\\\({_BODY}\\\)|(?<![\w$])\$(?!\s)([^$`\n]+)(?<![\s\\])\$(?![\w$({{])", re.S
 )
+_INDENT = re.compile(r"\n([ \t]+)")
 _MACRO = re.compile(r"\\(?:\w*command|[egx]?def|let|Declare\w*)(?![a-zA-Z])")
 _LATEX = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 _ALIGNED = re.compile(r'<(mtd|td|th) style="[^"<>]*text-align: ?(left|right|center)[^"<>]*"')
@@ -63,6 +64,17 @@ def _coloured(code: str, language: str, _: str) -> str:
     except ClassNotFound:
         return ""
     return highlight(code, lexer, HtmlFormatter(nowrap=True)) if len(code) <= _MOST_CODE else ""
+
+
+def _indented_line(state: StateInline, silent: bool) -> bool:
+    """Markdown would drop the indentation, which code without a fence needs."""
+    if not (found := _INDENT.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.push("hardbreak", "br", 0)
+        state.pending = "\N{NO-BREAK SPACE}" * len(found[1].expandtabs(4))
+    state.pos = found.end()
+    return True
 
 
 def _inline_formula(state: StateInline, silent: bool) -> bool:
@@ -112,6 +124,7 @@ def _link_end(_: Any, tokens: Sequence[Token], at: int, *rest: Any) -> str:
 # Without these rules, a link's definition and a bare address stay as typed.
 _PARSER = MarkdownIt("js-default", {"html": False, "breaks": True, "highlight": _coloured})
 _PARSER.disable(["reference", "autolink"])
+_PARSER.inline.ruler.before("newline", "indented_line", _indented_line)
 _PARSER.inline.ruler.before("escape", "formula", _inline_formula)
 _PARSER.block.ruler.before("fence", "formula", _block_formula, {"alt": ["paragraph"]})
 _PARSER.add_render_rule("formula", _formula)
@@ -123,3 +136,4 @@ _PARSER.add_render_rule(
 _PARSER.add_render_rule("heading_close", lambda *_: "</p>")
 _PARSER.add_render_rule("link_open", lambda *_: '<span class="link">')
 _PARSER.add_render_rule("link_close", _link_end)
+_PARSER.render("a")  # It compiles its rules on first use, which threads must not share.

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import re
+from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from itertools import groupby
 from typing import Any
@@ -55,14 +57,16 @@ def welcome(study: Description, progress: Progress, must_consent: bool) -> str:
     )
 
 
-def screen(store: Store, rater: int, position: int, progress: Progress) -> str:
+def screen(store: Store, rater: int, position: int, progress: Progress) -> Callable[[], str]:
+    """What this gives draws the page without the store, so it can run on another thread."""
     study, own = store.description, store.assignment(rater, position)
     panels = [
         {"role": each.role, "heading": each.heading, "at": at} | _shown(store, each.content)
         for at, each in enumerate(own.screen.panels, 1)
     ]
     questions = study.questions(own.screen.arm)
-    return _TEMPLATES.get_template("screen.html.jinja").render(
+    return partial(
+        _TEMPLATES.get_template("screen.html.jinja").render,
         kind=study.kind,
         instructions=study.instructions,
         groups=[(role, list(same)) for role, same in groupby(panels, lambda each: each["role"])],
