@@ -61,6 +61,13 @@ def test_a_long_table_gives_the_screens_of_the_wide_one(howsure, created, kind):
         (long_table().with_columns(prompt="output"), {}, "is not what another system has"),
         (long_table(), {"show": ["System"]}, "show would give it away"),
         (long_table(), {"system": "system", "systems": ["a", "b"]}, '"a" is not a system'),
+        (
+            pl.concat(
+                [long_table(), long_table()[:1].with_columns(system=pl.lit("\ufeffsecret_old"))]
+            ),
+            {},
+            "twice",
+        ),
         (long_table()[:6], {}, "takes 2 to 50 systems"),
     ],
 )

@@ -15,7 +15,7 @@ from howsure._core.logs.replies import replies
 from howsure._core.logs.run import Retention
 from howsure._core.tables import Table
 from howsure._core.tables.column import TableColumn
-from howsure._core.tables.names import folded
+from howsure._core.tables.names import folded, tidied
 from howsure._core.tables.reading import read_table
 from howsure._core.wording import counted, listed, quoted
 from howsure.human._conversations import as_json, turns_in
@@ -59,7 +59,7 @@ def open_table(study: Description, folder: Path) -> tuple[Description, Table]:
         )
     table = read_table(sources, names=names, id=items.id, within=[system])
     _refuse_gaps(table.column(system), "Fill them in, or delete them.")
-    found = list(table.column(system).texts().levels)
+    found = sorted(set(map(tidied, table.column(system).texts().levels)))
     refuse_unknown(items.systems, found, "a system")
     systems, least = distinct(items.systems or found), 2 if study.kind == "pairwise" else 1
     if not least <= len(systems) <= MOST_SYSTEMS:
@@ -90,7 +90,10 @@ def read_items(study: Description, table: Table) -> list[Item]:
             column, rows = table.column(items.output if items.system else name), every
             if items.system:
                 texts = table.column(items.system).texts()
-                rows = np.flatnonzero(texts.codes == texts.levels.index(name))
+                is_own = np.array([tidied(each) == name for each in texts.levels])
+                rows = np.flatnonzero(is_own[texts.codes])
+                if twice := rows[1:][np.diff(owners[rows]) == 0].tolist():
+                    raise _refusal(table.column(items.system), twice, "has that item twice.")
                 if absent := [quoted(ids[at]) for at in np.setdiff1d(owners, owners[rows])]:
                     raise InputError(
                         f"{quoted(name)} has no row for {counted(len(absent), 'item')} "
