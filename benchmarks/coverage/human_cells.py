@@ -52,7 +52,6 @@ LAYOUT = {
     human.STYLE: (
         (human.Stylists("2 systems, 6 voters", 2, 3, 6, 0.4, 0.3), Independent(40)),
         (human.Stylists("4 systems, 40 voters", 4, 6, 40, 0.5, 0.3), Independent(100)),
-        (human.Stylists("8 systems, 60 voters", 8, 50, 60, 0.6, 0.3), Independent(13)),
     ),
     human.TASK: (
         (Participants("12 people between arms", 12, 20, False), Independent(20)),
