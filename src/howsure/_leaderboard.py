@@ -115,17 +115,26 @@ def section(results: Results) -> Section | None:
 
 
 def _finding(results: Results, found: Leaderboard) -> Text:
-    top, *others = (name(each.system) for each in found.standings if each.best == 1)
+    leader, *others = (each.system for each in found.standings if each.best == 1)
+    top, rest = name(leader), [name(e) for e in others if not _is_beaten(results, e)]
     among = f"of {len(found.standings):,} systems on {results.primary.title}"
     if not others and found.standings[0].worst == 1:
         return say(top, f" is the best {among}")
-    rivals = say(", but the best could also be ", series(others, last="or")) if others else ()
+    rivals = say(", but the best could also be ", series(rest, last="or")) if rest else ()
     leaders = (
         results.estimate(results.primary, results.system(each.system))
         for each in found.standings[:2]
     )
     is_tied = len({each.value for each in leaders if each}) == 1
     return say(top, f" {'is joint' if is_tied else 'comes'} first {among}", rivals)
+
+
+def _is_beaten(results: Results, system: str) -> bool:
+    """In the model's own comparisons, which are fewer than all the pairs, and so can say more."""
+    return any(
+        system == {"better": each.baseline, "worse": each.system}.get(each.verdict)
+        for each in results.overall_comparisons([results.primary])
+    )
 
 
 def _figure(results: Results, found: Leaderboard) -> Figure:

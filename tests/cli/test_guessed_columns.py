@@ -108,11 +108,11 @@ def test_a_table_without_predictions_lists_its_columns(refused):
     assert '"age" and "town"' in refused("report t.csv")
 
 
-@pytest.mark.parametrize("cells", [MATRIX[:, :2].round(2), (MATRIX > 0.2) * 1])
-def test_lists_of_several_true_values_are_not_scored_as_words(cells):
-    texts = [*map(str, cells.tolist())]
+def test_lists_of_several_true_values_are_not_scored_as_words():
+    values, marks = ([*map(str, e.tolist())] for e in (MATRIX[:, :2].round(2), (MATRIX > 0.2) * 1))
     with pytest.raises(hs.InputError):
-        hs.evaluate({"y_true": texts, "y_pred": texts})
+        hs.evaluate({"y_true": values, "y_pred": values})
+    assert hs.evaluate({"y_true": marks, "y_pred": marks}).to_dict()["task"] == "multilabel"
 
 
 def test_a_named_model_gets_no_baseline_that_was_not_asked_for():
@@ -147,3 +147,32 @@ def test_postal_codes_are_no_quantity(name, count, is_banded):
     table = {"y": np.tile(Y, 3), "p": np.tile(P, 3), name: codes}
     frame = hs.evaluate(table, slices=name, metrics="accuracy").to_dataframe()
     assert (frame["slice"].n_unique() < 20) == is_banded
+
+
+TAGS = [["B-PER", "I-PER", "O"], ["O", "B-LOC", "O"]] * 10
+RECORDS = [{"total": "9.00", "shop": "a"}] * 20
+TOPICS = [["art", "sport"], ["money"], [], ["art"]] * 5
+
+
+@pytest.mark.parametrize(
+    ("table", "task", "model"),
+    [
+        ({"tokens": [["a", "b", "c"]] * 20, "ner_tags": TAGS, "pred": TAGS}, "spans", "pred"),
+        ({"truth": RECORDS, "input": [{"page": 1}] * 20, "pred": RECORDS}, "fields", "pred"),
+        ({"labels": TOPICS, "predicted": TOPICS}, "multilabel", "predicted"),
+        (
+            {"labels": TOPICS, **{f"p_{e}": P[:20] for e in ("art", "money", "sport")}},
+            "multilabel",
+            "p_*",
+        ),
+    ],
+)
+def test_lists_and_objects_are_found_too(table, task, model, tmp_path):
+    pl.DataFrame(table).write_ndjson(tmp_path / "t.jsonl")
+    found = hs.evaluate(tmp_path / "t.jsonl").to_dict()
+    assert (found["task"], [each["name"] for each in found["systems"]]) == (task, [model])
+
+
+def test_lists_without_a_models_name_may_be_another_raters():
+    with pytest.raises(hs.InputError, match='label="labels", model="second"'):
+        hs.evaluate({"labels": TOPICS, "second": TOPICS})

@@ -79,3 +79,16 @@ def test_a_judges_favourite_is_ranked_by_the_people():
         report.to_dict()["leaderboard"]["pairs"][0]["comparison"]["difference"]["method"]
         == "prediction-powered"
     )
+
+
+def test_a_model_that_is_called_worse_is_not_also_called_perhaps_the_best():
+    noise = np.random.default_rng(0).normal(size=(5, 100))
+    noise = (noise - noise.mean(1, keepdims=True)) / noise.std(1, keepdims=True)
+    table = {"own": np.zeros(100), "top": 0.22 + noise[0], "a": noise[1] - 1, "b": noise[2] - 1}
+    report = hs.evaluate(
+        table, task="scores", model="own", baselines=["top", "a", "b"], better="higher"
+    )
+    assert report.comparison("mean", "top").verdict == "worse"
+    standings = report.to_dict()["leaderboard"]["standings"]
+    assert [each["system"] for each in standings if each["best"] == 1][:2] == ["top", "own"]
+    assert "top comes first of 4 systems on mean score." in " ".join(str(report).split())

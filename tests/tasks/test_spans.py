@@ -126,3 +126,12 @@ def test_conll2003_gives_its_reference_values(real_data):
     found = [report.estimate(k, system=e).value for e in ("flair", "elmo") for k in names]
     expected = [0.927490, 0.933074, 0.930274, 0.917895, 0.921350, 0.922982, 0.922165, 0.906833]
     assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_baseline_may_be_named_by_its_file(tmp_path):
+    for name, tag in {"gold": "B-PER", "new": "B-PER", "old": "B-LOC"}.items():
+        (tmp_path / f"{name}.conll").write_text(f"Ann {tag}\nleft O\n\n" * 20)
+    *first, last = (tmp_path / f"{name}.conll" for name in ("gold", "new", "old"))
+    report = hs.evaluate(first, baselines=str(last))
+    assert report.comparison("f1", "old").difference.value == 1
+    assert "howsure stress" not in report._repr_html_()

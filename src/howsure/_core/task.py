@@ -86,6 +86,11 @@ class Task:
         """The task whose metrics it has, if it is a special case of another."""
         return self
 
+    @property
+    def has_single_values(self) -> bool:
+        """Whether an answer is one class, number or text, and is scored with nothing beside it."""
+        return self.has_classes or self.is_quantity or self.is_text or not self.has_truth
+
     def catalogue(self) -> dict[str, "Metric"]:
         return {each.name: replace(each, _task=self.general) for each in self.metrics}
 

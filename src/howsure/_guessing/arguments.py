@@ -15,6 +15,7 @@ from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
 from howsure._core.wording import current_audience, flag_of, listed, option, printable, quoted
 from howsure._engine.options import Option
+from howsure._guessing.objects import readings_of_objects, whole_names
 from howsure._guessing.readings import USUAL_NAMES, Reading, readings
 from howsure._logs.reading import if_meant_as_log
 from howsure._tasks import tasks
@@ -60,6 +61,9 @@ def with_columns(
         raise InputError(f"{error}{if_meant_as_log(list(tables)) * (model is None)}") from None
     task = next((each for each in tasks() if each.name == given["task"]), None)
     found = readings(table, label, model, taken, task)
+    if not found and (wholes := whole_names(table, taken)):
+        again = read_table(tables, names=[*wholes, *taken], id=id, within=within)
+        found = readings_of_objects(again, wholes, label, model)
     if given["dataset"] is not None and model is None and _are_rivals(found):
         # A table of datasets is for all the systems, and not for one of them.
         every = dict.fromkeys(spec for each in found for spec in (each.model, *each.baselines))

@@ -23,7 +23,7 @@ from howsure._tasks.classification.reading.misreadings import CLEARLY, is_confid
 USUAL_NAMES = ("label", "y", "y_true", "target", "actual", "pred", "y_pred", "prediction", "score")
 _MOST_SYSTEMS = 12
 # Columns are tried by their contents alone only in a table this narrow.
-_MOST_TRIED = 100
+MOST_TRIED = 100
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,14 @@ def readings(
     specs = [*taken, *(possible_columns(model) if model else ())]
     used = {each.name for name in specs for each in table.any_named(name)}
     free = [name for name in _readable(table) if name not in used]
-    task = task or _evident([table.column(each) for each in free[:_MOST_TRIED]])
+    task = task or _evident([table.column(each) for each in free[:MOST_TRIED]])
     if task and (own := task.columns_among([table.column(each) for each in free])):
         return list(_as_task_suggests(table, label, model, *own))
     if label is not None:
         named, others = [table.column(label).name], []
     else:
         named = truths_by_name(table, free)
-        others = [n for n in free[:_MOST_TRIED] if not _is_output(n) and n not in named]
+        others = [n for n in free[:MOST_TRIED] if not _is_output(n) and n not in named]
     found = [each for truth in named for each in _with_truth(table, truth, model, free, True)]
     # A feature too can be called class or outcome.
     has_fit = any(each.fit >= FITS and not each.doubt for each in found)
@@ -155,7 +155,7 @@ def _with_truth(
     if systems:
         yield from _of_systems(label, systems, target, options)
     elif is_named:
-        tried = (system_in(name, table, target, taken) for name in free[:_MOST_TRIED])
+        tried = (system_in(name, table, target, taken) for name in free[:MOST_TRIED])
         for each in (each for each in tried if each and _is_taken(each, False)):
             doubt = "Which column holds the predictions?"
             yield Reading(label, each.spec, (), options, each.fit, doubt)

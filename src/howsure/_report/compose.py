@@ -146,7 +146,7 @@ def _hints(results: Results) -> dict[Question, Text]:
         confidence = say(task.unchecked_confidence)
     elif results.is_anytime:
         confidence = hint("Check that once you have stopped, without ", "method")
-    stress = say(", or run ", code("howsure stress"))
+    stress = say(", or run ", code("howsure stress")) if task.has_single_values else ()
     return {
         questions.BETTER: hint("To compare it with another model, add ", "baseline", "baselines"),
         questions.WEAKER: hint(

@@ -84,6 +84,13 @@ def from_files(
     own = [each for each in paths if each and (owns or task.owns)(path_from(each[1]))]
     if not own:
         return request
+    if more := [each for each in checks.several(given["baselines"]) if _is_file(each)]:
+        options = {
+            **given,
+            "baselines": [e for e in checks.several(given["baselines"]) if e not in more],
+        }
+        request = replace(request, tables=[*request.tables, *more], options=options)
+        return from_files(request, task, read, ids, group, owns)
     refuse_after_fork("polars")
     files, request = named_files(own), request.implying(task=task.name)
     absent = [e[1] for e in paths if e and not path_from(e[1]).exists()]
@@ -113,6 +120,14 @@ def from_files(
     request = replace(request, tables=[*made, *tables], systems=[e.name for e in files[1:]])
     group = group if group in found[0].columns else None
     return request.implying(label=files[0].name, id=id, group=group)
+
+
+def _is_file(baseline: object) -> bool:
+    """And not the name of a system, which may also be that of its folder."""
+    if not isinstance(baseline, str | os.PathLike):
+        return False
+    path = named_path(baseline)[1]
+    return path_from(path).exists() and path != stem_of(Path(path).name)
 
 
 def named_files(paths: Sequence[tuple[str | None, str]]) -> list[OwnFile]:

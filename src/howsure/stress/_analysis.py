@@ -88,7 +88,7 @@ def stress_run(given: Stress | Path) -> Stress:
 
 
 def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
-    if not inputs.plan.of(Options).stress:
+    if not inputs.plan.of(Options).stress and inputs.predictions.task.has_single_values:
         yield NotChecked(
             topic="Robustness",
             reason="The model was not tried on noisy, altered or hostile inputs.",

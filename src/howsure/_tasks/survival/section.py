@@ -6,12 +6,13 @@ from howsure._core.document.blocks import Brief, Figure, Section, Status, Table
 from howsure._core.document.charts import Axis, Line, Plot, Point, Role
 from howsure._core.document.numbers import SHARE, in_percent, interval_of, rounded, share_text
 from howsure._core.document.tables import Draft, column, count_cell, percent_cell, table
-from howsure._core.document.text import Text, name, number, plain, say
+from howsure._core.document.text import Text, number, plain, say
 from howsure._core.wording import counted, p_text
 from howsure._engine.page.questions import CONFIDENCE, NOT_CHECKED
 from howsure._engine.page.results import Results
 from howsure._tasks.survival._saved import RiskGroup, RiskGroups, SurvivalPart
 
+_UNITS = ("hours", "days", "weeks", "months", "years")
 _NAMES = {
     2: ("lower risk", "higher risk"),
     3: ("lowest risk", "middle risk", "highest risk"),
@@ -25,7 +26,9 @@ def sections(results: Results) -> Iterator[Section]:
     names = _NAMES.get(len(found.groups)) or ("all rows",) * len(found.groups)
     groups = list(zip(names, found.groups, strict=True))
     label = results.evaluation.settings.label or "time"
-    by = say("by ", name(label), " = ", number(f"{found.horizon or 0:g}"))
+    horizon = number(f"{found.horizon or 0:,g}")
+    unit = next((each for each in _UNITS if each in label.lower()), None)
+    by = say("within ", horizon, f" {unit}") if unit else say("by time ", horizon)
     censored = f"{found.all.rows - found.all.events:,}"
     seen = f"The event was seen on {found.all.events:,} of {counted(found.all.rows, 'row')}."
     caption = say("Kaplan-Meier curves, with the rows in groups by the risk that the model gives.")

@@ -1,0 +1,51 @@
+"""The truth and the systems, where they hold lists or objects."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+
+from howsure._core.columns.column import Column
+from howsure._core.columns.column_names import BASELINE, PERHAPS_TRUTH, PREDICTION, TRUTH
+from howsure._core.columns.objects import Whole, unpacked
+from howsure._core.errors import InputError
+from howsure._core.tables import Table
+from howsure._core.task import CELLS_TRIED, task_of_objects
+from howsure._guessing.readings import MOST_TRIED, Reading
+from howsure._tasks import tasks
+
+
+def whole_names(table: Table, taken: Collection[str]) -> list[Whole]:
+    """To read the table again by, since lists and objects are otherwise taken apart."""
+    wholes = dict.fromkeys(name.partition(".")[0] for name in table.names if name not in taken)
+    return [*map(Whole, wholes)][:MOST_TRIED]
+
+
+def readings_of_objects(
+    table: Table, names: Collection[str], label: str | None, model: str | None
+) -> list[Reading]:
+    """A system is made of the truth's own fields, tags or labels. So is another rater's work."""
+    columns: dict[str, Column] = {}
+    for name in names:
+        with suppress(InputError):
+            columns[str(name)] = table.column(name)
+    named = [label] if label else TRUTH.among(columns) or PERHAPS_TRUTH.among(columns)
+    named = named or [each for each in columns if each.lower() in ("labels", "tags", "ner_tags")]
+    truth = columns.pop(named[0], None) if len(named) == 1 else None
+    if truth is None or not task_of_objects(truth, truth.objects(CELLS_TRIED), tasks(), []):
+        return []
+    parts = {name: {*_parts(column)} for name, column in columns.items()}
+    for name, column in columns.items():
+        start, mark, end = name.rpartition("_")
+        if mark and column.numeric_share() == 1:  # A column for each label.
+            parts.setdefault(f"{start}_*", set()).add(end)
+    own = {*_parts(truth)}
+    alike = [name for name, its in parts.items() if 2 * len(its & own) > max(len(its), 2)]
+    sure = [model] if model else [each for each in alike if each.removesuffix("_*") in PREDICTION]
+    systems = sorted(sure or alike, key=lambda each: each in BASELINE)
+    doubt = "Which column holds the predictions?" * (not sure)
+    return [Reading(named[0], first, systems[1:], doubt=doubt) for first in systems[:1]]
+
+
+def _parts(column: Column) -> Iterator[str]:
+    for cell in map(unpacked, column.objects(CELLS_TRIED)):
+        for item in cell if isinstance(cell, Mapping | list | tuple) else ():
+            yield from map(str, item if isinstance(item, Mapping) else [item])
