@@ -129,7 +129,7 @@ def test_conll2003_gives_its_reference_values(real_data):
 
 
 def test_a_baseline_may_be_named_by_its_file(tmp_path):
-    for name, tag in {"gold": "B-PER", "new": "B-PER", "old": "B-LOC"}.items():
+    for name, tag in {"gold": "B-PER", "new": "B-PER", "old": "O"}.items():
         (tmp_path / f"{name}.conll").write_text(f"Ann {tag}\nleft O\n\n" * 20)
     *first, last = (tmp_path / f"{name}.conll" for name in ("gold", "new", "old"))
     report = hs.evaluate(first, baselines=str(last))

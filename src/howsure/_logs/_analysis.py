@@ -139,6 +139,8 @@ def _run(context: Context) -> LogsPart | None:
         tasks=len(names),
         task_names=tuple(filter(None, names)),
         systems=tuple(systems),
+        task_metrics=logs.systems[0].run.own_metrics or logs.systems[0].metrics,
+        hub_datasets=logs.systems[0].run.datasets,
     )
     context.notes += [*logs.notes, *_notes(logs, found, inputs)]
     return LogsPart(logs=found)

@@ -1,5 +1,7 @@
 """What logs hold beside the scores: errors, repeats, tasks, time and cost."""
 
+from pydantic import Field
+
 from howsure._core.results import Comparison, Estimate
 from howsure._engine.record.base import Record
 
@@ -63,6 +65,9 @@ class LogsInfo(Record):
     tasks: int
     task_names: tuple[str, ...] = ()
     systems: tuple[LoggedSystem, ...]
+    task_metrics: dict[str, str] = Field(default_factory=dict)
+    # By task, where the log names it: its `type`, `config` and `split` on the Hugging Face Hub.
+    hub_datasets: dict[str, dict[str, str]] = Field(default_factory=dict)
 
 
 class LogsPart(Record):

@@ -28,6 +28,8 @@ _CHUNK, _MOST_FIELDS, _LONGEST_FIELD = 5000, 200, 200
 # An address can hold a login, and a key in its path or query; so can a command's arguments.
 _ADDRESS = re.compile(r"(\w+://)(?:[^/]*@)?([^/?#]*).*", re.DOTALL)
 _SCRIPT = re.compile(r"(?<![^\s:/])[\w-]+\.(?:py|[cm]?js|ts|sh|rb|go)\b")
+# The loaders of local files stand where an id would.
+_HUB_ID = re.compile(r"(?!(json|csv|parquet|text|arrow)$)(\w[\w.-]*/)?[\w.-]+(?<!\.py)")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(("task", "item", "prompt", "reply", "target"), pl.String),
     **dict.fromkeys(("seconds", "cost", "confidence", "right"), pl.Float64),
@@ -72,6 +74,8 @@ class Run:
     has_filters: bool = False
     metrics: dict[str, dict[str, None]] = field(default_factory=dict)
     logged: dict[tuple[str, str], float] = field(default_factory=dict)
+    # By task, in the words of a model card: the dataset's `type`, and its `config` and `split`.
+    datasets: dict[str, dict[str, str]] = field(default_factory=dict)
     lower_is_better: set[str] = field(default_factory=set)
     # Whether it is scored by its time or cost, which cannot be under 0.
     scores_amount: bool = False
@@ -130,6 +134,12 @@ class Run:
         self._rows.append(row)
         if len(self._rows) == _CHUNK:
             self._flush()
+
+    def name_dataset(self, task: str, id: object, **parts: object) -> None:
+        """Only an id on the Hub is kept, since a path or an address may be private."""
+        if isinstance(id, str) and _HUB_ID.fullmatch(id):
+            named = {key: each for key, each in parts.items() if isinstance(each, str)}
+            self.datasets[task] = {"type": id, **named}
 
     def with_attempts(self, attempts: pl.DataFrame) -> "Run":
         """The same run with these instead, which may lack some of the usual columns."""

@@ -74,6 +74,9 @@ def _add_log(runs: dict[str, Run], path: Path, file: Path, retention: Retention)
             f"{quoted(task)}. Give the files that you mean."
         )
     run.files.append(file)
+    dataset = header["eval"].get("dataset") or {}
+    if dataset.get("name") == dataset.get("location"):  # That of a file is its stem.
+        run.name_dataset(task, dataset.get("name"))
     run.metrics[task], results = {}, header.get("results") or {}
     for sample in records:
         _add_sample(run, task, model, sample)

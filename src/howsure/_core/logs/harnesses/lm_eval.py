@@ -73,6 +73,11 @@ def read(path: Path, files: list[Path], retention: Retention) -> list[Run]:
                 f"file of one, such as {printable(file.name)}."
             )
         run.files.append(file)
+        config = results.get("configs", {}).get(task, {})
+        split = config.get("test_split") or config.get("validation_split")
+        run.name_dataset(
+            task, config.get("dataset_path"), config=config.get("dataset_name"), split=split
+        )
         with faults_of(file, TOOL):
             _add_samples(run, task, file, _averaged(results, task))
             if task not in run.metrics:
