@@ -3,7 +3,7 @@
 True values come from scikit-learn on a very large sample.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -95,7 +95,9 @@ def _ask(sample: Sample, judged: Judged, _: object) -> Findings:
     task, inference, found = metrics[0]._task, inference_from(sample.options), {}
     options = sample.options | judged.systems.options
     named = dict(zip("abc", outputs, strict=True))
-    pool = predictions_from(task, said, named, options)
+    pool = predictions_from(task, sample.y, named, options)
+    labels = {"codes": said.astype(np.intp)} if task.has_classes else {"values": said}
+    pool = replace(pool, truth=replace(pool.truth, **labels))
     options |= {"groups": options["groups"][rows]} if "groups" in options else {}
     few = predictions_from(task, sample.y[rows], {k: v[rows] for k, v in named.items()}, options)
 
