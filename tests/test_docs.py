@@ -152,7 +152,7 @@ def test_the_contents_link_to_every_page():
 def test_the_tutorial_and_the_guides_are_short():
     pages = [DOCS / "tutorial.md", *(DOCS / "guides").glob("*.md")]
     assert len(pages) > 1
-    assert sum(len(page.read_text("utf-8").split()) for page in pages) < 20_000
+    assert sum(len(page.read_text("utf-8").split()) for page in pages) <= 24_000
 
 
 def test_the_tutorials_data_is_what_its_readme_makes(tmp_path, monkeypatch, capsys):

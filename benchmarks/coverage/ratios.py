@@ -9,10 +9,10 @@ from benchmarks.coverage.everyday import Pair
 from benchmarks.coverage.populations import Rows, Scores
 from benchmarks.coverage.topics import Findings, Sample, Study
 from howsure._array_options import inference_from, predictions_from
-from howsure._core.inference.ratios import relative_change
 from howsure._core.measures.means import FROM_ZERO, Mean
 from howsure._core.measures.quantiles import Quantile
 from howsure._tasks import task_named
+from howsure._tradeoffs.ratios import relative_change
 
 _MEAN, _TAIL = "relative change in the mean", "relative change in the 90th percentile"
 

@@ -52,7 +52,7 @@ def test_a_bad_option_is_named(options, message):
         (lambda: hs.estimate("accuracy", [], []), "empty"),
         (lambda: hs.estimate("accuracy", 1, 1), "single value"),
         (lambda: hs.estimate("accuracy", Y, P[:3]), "y_true has 4 and y_pred has 3"),
-        (lambda: hs.estimate("accuracy", [[1, 1], [1, 0]], [0, 1]), "not one-hot"),
+        (lambda: hs.estimate("accuracy", [[1, 1], [1, 0]], [0, 1]), "subset_accuracy"),
         (lambda: hs.estimate("accuracy", [0, 1], [[0.5, 0.5], [1]]), "a list whose length"),
         (lambda: hs.estimate(Y, P, "accuracy"), "metric comes first"),
         (lambda: hs.estimate("mean", Y, P), "estimate_mean"),

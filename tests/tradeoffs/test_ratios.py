@@ -6,8 +6,8 @@ from scipy import stats
 
 from howsure._core.data.design import Design
 from howsure._core.inference.estimates import Inference, infer
-from howsure._core.inference.ratios import relative_change
 from howsure._core.measures.means import FROM_ZERO, Mean
+from howsure._tradeoffs.ratios import relative_change
 
 
 def means(*values):

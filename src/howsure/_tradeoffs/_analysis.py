@@ -12,7 +12,6 @@ from howsure._core.data.labels import categories
 from howsure._core.inference.comparisons import judged_together
 from howsure._core.inference.estimates import Inference
 from howsure._core.inference.estimators import OneTestSet
-from howsure._core.inference.ratios import relative_change
 from howsure._core.logs.further_scores import ScoreSpec, metrics_called, values_of
 from howsure._core.logs.pairing import Logs
 from howsure._core.logs.run import RUNS
@@ -31,6 +30,7 @@ from howsure._engine.systems import unused_name
 from howsure._logs._analysis import by_task, places_of
 from howsure._tasks.catalogue import metric
 from howsure._tradeoffs._saved import FurtherScore, TradeoffsPart
+from howsure._tradeoffs.ratios import relative_change
 from howsure._tradeoffs.section import section
 
 
