@@ -18,6 +18,7 @@ from sklearn import metrics as sk
 
 import howsure as hs
 from benchmarks import datasets as simulated
+from howsure._api.trackers import figures_of
 from howsure._cli import main
 from howsure._datasets._saved import AverageRanks
 from howsure._datasets.ranks import alike, average_ranks, critical_difference
@@ -259,6 +260,70 @@ def test_the_tasks_of_a_log_are_datasets_with_their_own_metrics():
     assert hs.evaluate(LM_EVAL, pool_tasks=True).estimate("mean").value == approx(5 / 18)
     with pytest.raises(hs.InputError, match="not among the scores"):
         hs.evaluate(LM_EVAL, metrics="toy_sums=bleu")
+
+
+def test_without_an_average_the_page_and_the_comment_tell_of_each_dataset(tmp_path):
+    found = hs.evaluate(
+        quantities((1, 500)), dataset="set", label="y", model="new", baselines="old"
+    )
+    found.save(tmp_path / "r.md")
+    found._save_summary(str(tmp_path / "c.md"))
+    page, comment = ((tmp_path / each).read_text("utf-8") for each in ("r.md", "c.md"))
+    assert "is better on `q0` and `q1`" in page.partition("## Datasets")[0]
+    assert not any(each in page + comment for each in ("undefined", "not comparable"))
+    assert "`q1` (n = 80)" in comment
+    assert repr(found).count("Average rank") == 1
+    alone = repr(hs.evaluate(quantities((1, 500)), dataset="set", label="y", model="new"))
+    assert not any(each in alone for each in ("best", "rank"))
+    figures = figures_of(found._evaluation, "x")
+    assert figures["x/mae_on_q1_of_old"] == found.estimate("mae", "old", "set=q1").value
+
+
+def logs_of(folder, right):
+    """From how many of 40 items each system has right on each task."""
+    for system, tasks in right.items():
+        (folder / system).mkdir()
+        for task, count in tasks.items():
+            samples = [
+                {"id": at, "epoch": 1, "input": f"{task} {at}"}
+                | {"scores": {"match": {"value": "C" if at < count else "I"}}}
+                for at in range(40)
+            ]
+            log = {"version": 2, "status": "success", "eval": {"task": task, "model": system}}
+            (folder / system / f"{task}.json").write_text(json.dumps(log | {"samples": samples}))
+    return [folder / each for each in right]
+
+
+@pytest.mark.parametrize("lacking", ["new", "old"])
+def test_a_task_that_a_log_lacks_is_in_the_table_and_in_no_average(lacking, tmp_path):
+    right = {
+        "new": {"a": 30, "b": 20, "c": 36},
+        "old": {"a": 20, "b": 20, "c": 36},
+        "weak": {"a": 10, "b": 10, "c": 8},
+    }
+    del right[lacking]["c"]
+    (other,) = {"new", "old"} - {lacking}
+    found = hs.evaluate(logs_of(tmp_path, right))
+    own = found.to_dict()["datasets"]["results"][-1]
+    assert (own["name"], own["best"], own["averaged"]) == ("c", [other], False)
+    assert {e["system"]: e["value"] for e in own["estimates"]} == {other: 0.9, "weak": 0.2}
+    assert own["metric"]["title"] == "match"
+    assert found.estimate("mean", other, "task=c").value == 0.9
+    assert [found.estimate("mean", each).value for each in right] == approx([0.625, 0.5, 0.25])
+    said = " ".join(repr(found).split())
+    assert all(e in said for e in ("not run", "The 2 datasets count", "Averages leave out c,"))
+
+
+def test_a_plan_that_0_1_0_registered_on_several_tasks_stays_pooled(tmp_path, monkeypatch):
+    """It has 88% of the items right, and 58% on average over the tasks."""
+    shutil.copytree(Path(__file__).parents[1] / "formats/plan-1-tasks", tmp_path / "old")
+    monkeypatch.chdir(tmp_path / "old")
+    assert (run("run", "-o", "r.json"), run("log", "verify")) == (0, 0)
+    writeup = hs.load("r.json").to_dict()["writeup"]
+    assert writeup["standing"]["departures"] == []
+    assert writeup["targets"][0]["found"]["estimate"]["value"] == approx(0.88)
+    Path("plan.log.jsonl").unlink()
+    assert (run("register"), run("run", "-o", "new.json")) == (0, 3)
 
 
 def test_a_target_is_judged_on_the_average(tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import howsure as hs
 from benchmarks.coverage.fairness import on_every_slice
+from howsure._api.trackers import figures_of
 from howsure._engine.page.questions import WEAKER
 from howsure._report.compose import compose
 from howsure.testing import assert_fair
@@ -176,6 +177,7 @@ def test_decisions_need_no_truth(no, yes, options):
     found = report(table, label=None, **options)
     assert found.estimate("impact_ratio") == report().estimate("impact_ratio")
     assert found.estimate("selection_rate").value == pytest.approx(290 / 600)
+    assert "(Decisions, on 600 rows)" in repr(found)
 
 
 def test_other_rows_without_a_truth_are_read_alike():
@@ -306,3 +308,22 @@ def test_compas_has_fairlearns_figures_and_misses_four_fifths(howsure, real_data
     y, decided = ((table[e].to_numpy() == good) * 1 for e in ("two_year_recid", "pred_high"))
     expected = theirs(y, decided, table["race"].to_numpy())
     assert [found.estimate(each).value for each in FIGURES] == pytest.approx(expected)
+
+
+def test_a_ceiling_on_the_ratio_is_for_one_group(howsure, refused):  # noqa: F811
+    """Over the south's rate, the lowest is 1.83 and the highest 2."""
+    pl.DataFrame(loans()).write_csv("loans.csv")
+    data = {"test": "loans.csv", "references": "region=south"}
+    assert gate(howsure, data, metric="impact_ratio", slice="region=north", at_most=1.25)[0] == 3
+    Path("plan.toml").write_text(Path("plan.toml").read_text().replace("region=north", "region"))
+    assert "that of the lowest group" in refused("run --exploratory")
+
+
+def test_the_figures_reach_a_data_frame_and_a_tracker():
+    found = report()
+    rows = found.to_dataframe().filter(pl.col("metric").is_in(FIGURES)).to_dicts()
+    assert len(rows) == len(FIGURES) + 3
+    for each in rows:
+        own = found.estimate(each["metric"], slice=each["slice"])
+        assert (each["value"], each["low"]) == (own.value, own.low)
+    assert figures_of(found._evaluation, "x")["x/impact_ratio_by_region"] == pytest.approx(0.5)

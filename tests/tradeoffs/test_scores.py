@@ -11,6 +11,7 @@ from report.documents import shown
 from tradeoffs.conftest import LONG, SCORES, long_table, promptfoo_log
 
 import howsure as hs
+from howsure._api.trackers import figures_of
 from howsure._core.document.text import plain
 
 
@@ -230,3 +231,29 @@ def test_datasets_count_equally_as_they_do_for_the_main_score():
     assert report.estimate("cost").value == approx((10 * costs[:20].mean() + costs[20:].mean()) / 2)
     with pytest.raises(hs.InputError, match="takes one score"):
         hs.evaluate(long_table("new", "old"), score=SCORES, dataset="topic", **LONG)
+
+
+def test_of_several_beaten_baselines_the_headline_takes_the_one_that_costs_less():
+    table = long_table("new", "old", "dear")
+    for order in (["dear", "old"], ["old", "dear"]):
+        said = headline(hs.evaluate(table, score=SCORES, baselines=order, **LONG))
+        assert "better than old" in said
+        assert "but costs 2.4 times as much" in said
+
+
+def test_a_plan_weighs_the_model_against_the_baseline_of_its_targets(howsure):
+    long_table("new", "old", "dear").write_csv("runs.csv")
+    Path("plan.toml").write_text(
+        'format = 1\ntargets = [{metric = "judge", versus = "dear", at_least = 0}]\n[data]\n'
+        f'test = "runs.csv"\nid = "item"\nsystem = "model"\nscore = {json.dumps(SCORES)}\n'
+        '[systems]\nmodel = "new"\n'
+    )
+    assert "better than dear on mean judge" in " ".join(howsure("run --exploratory").out.split())
+
+
+def test_a_log_keeps_its_own_cost_in_the_json_and_a_tracker_gets_the_difference():
+    report = hs.evaluate([promptfoo_log("new"), promptfoo_log("old")])
+    own, figures = report.to_dict()["logs"]["systems"][0], figures_of(report._evaluation, "x")
+    assert own["cost"]["value"] == approx(figures["x/cost"]) == report.estimate("cost").value
+    assert own["seconds"]["value"] == approx(figures["x/latency"])
+    assert figures["x/cost_minus_old_low"] == report.comparison("cost").difference.low

@@ -229,7 +229,8 @@ class Report:
     ) -> tuple[str, Slice, Evaluation | DatasetResult]:
         """The metric's name and the slice, with what has their results. A dataset is a slice."""
         evaluation, conditions = self._results, self._slice(rows)
-        for each in evaluation.part(DatasetsPart).by_dataset if not evaluation.slices else ():
+        is_slice = any(each.slice == conditions for each in evaluation.slices)
+        for each in () if is_slice else evaluation.part(DatasetsPart).by_dataset:
             if each.estimates[0].slice == conditions:
                 return self._metric(metric, [each.metric]), conditions, each
         return self._metric(metric), conditions, evaluation
@@ -264,7 +265,8 @@ class Report:
         if not wanted:
             return ()
         datasets = [each.estimates[0] for each in self._evaluation.part(DatasetsPart).by_dataset]
-        known = {_spelled(_pairs(e.slice)): e.slice for e in self._evaluation.slices or datasets}
+        every = [*(each.slice for each in self._evaluation.slices), *(e.slice for e in datasets)]
+        known = {_spelled(_pairs(each)): each for each in every}
         text = wanted if isinstance(wanted, str) else _spelled(_pairs(wanted))
         column, _, value = text.partition("=")
         alike = [

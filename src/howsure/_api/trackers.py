@@ -11,7 +11,10 @@ from howsure._core.checks import needed
 from howsure._core.errors import InputError
 from howsure._core.results import Estimate
 from howsure._core.wording import printable, quoted
+from howsure._datasets._saved import DatasetsPart
 from howsure._engine.record.evaluation import Evaluation
+from howsure._tradeoffs._saved import with_further_scores
+from howsure.slices._fairness._saved import FairnessPart
 
 if TYPE_CHECKING:
     from howsure._api.report import Report
@@ -49,13 +52,17 @@ def log_to_wandb(report: "Report", name: str, step: int | None) -> str:
 
 
 def figures_of(evaluation: Evaluation, name: str) -> dict[str, float]:
-    """Those on all rows. What is undefined is left out."""
-    model = evaluation.systems[0].name
+    """Those on all rows and on each dataset. What is undefined is left out."""
+    evaluation, model = with_further_scores(evaluation), evaluation.systems[0].name
+    estimates = [(each, "") for each in evaluation.estimates if not each.slice]
+    for dataset in evaluation.part(DatasetsPart).by_dataset:
+        estimates += [(each, f" on {dataset.name}") for each in dataset.estimates]
     found: list[tuple[str, Estimate]] = [
-        (each.metric if each.system == model else f"{each.metric} of {each.system}", each)
-        for each in evaluation.estimates
-        if not each.slice
+        (each.metric + where + f" of {each.system}" * (each.system != model), each)
+        for each, where in estimates
     ]
+    for own in evaluation.part(FairnessPart).by_column:
+        found += [(f"{figure} by {own.column}", each) for figure, each in own.figures.items()]
     found += [
         (f"{each.metric} minus {each.baseline}", each.difference)
         for each in evaluation.comparisons

@@ -1,13 +1,16 @@
 """The tasks of a log as datasets. They share one table, so the other analyses still run on it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from howsure._core.arrays import rows_by_code
+from howsure._core.arrays import is_zero_one, rows_by_code
 from howsure._core.columns.column import refuse_rows
+from howsure._core.data.design import Design
 from howsure._core.data.labels import categories
+from howsure._core.data.predictions import Output
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import infer
 from howsure._core.measures.base import Measure
@@ -69,8 +72,8 @@ def _run(context: Context) -> DatasetsPart | None:
         return found
 
     systems, (primary, *others) = [each.name for each in rows.systems], context.wholes
-    first = plan.logs.systems[0]
-    own_metrics = (first.run.own_metrics or first.metrics) if column.name == "task" else {}
+    every = reversed(plan.logs.systems) if column.name == "task" else ()
+    own_metrics = {k: e for one in every for k, e in (one.run.own_metrics or one.metrics).items()}
     titles = {k: printable(each.partition(",")[0]) for k, each in own_metrics.items()}
     titles = titles if primary.metric.name == "mean" and not plan.logs.likelihood else {}
     geometric = None
@@ -79,12 +82,32 @@ def _run(context: Context) -> DatasetsPart | None:
         under = {k: e.under(equal) for k, e in primary.measures.items() if isinstance(e, Measure)}
         geometric = cache(lambda *own: infer([under[each] for each in own], context.for_metrics))
     own = parts(primary, titles)
+    own += _partial(context, titles) if column.name == "task" else []
     table, means = tabulated(column.name, own, primary.metric, systems, plan, geometric)
     found = [means, *(averaged(parts(each, {}), each.metric, systems) for each in others)]
     for pooled, mean in zip((e for e in context.scores if not e.slice), found, strict=True):
         pooled.estimates, pooled.tests = mean.estimates, mean.tests
     context.are_averaged = True
     return DatasetsPart(datasets=table)
+
+
+def _partial(context: Context, titles: dict[str, str]) -> Iterator[OnDataset]:
+    """The tasks that some system lacks. They never reach the rows, which hold the design."""
+    logs, rows, whole = context.plan.logs, context.inputs.predictions, context.wholes[0].metric
+    if logs is None or logs.corpus or not rows.design.is_plain:
+        return
+    low, high = whole.bounds
+    for task, scores in logs.partial.items():
+        every = np.array([*scores.values()])
+        if is_zero_one(every) if whole._is_share else low <= every.min() <= every.max() <= high:
+            design, metric = (
+                Design(every.shape[1]),
+                replace(whole, title=titles.get(task, whole.title)),
+            )
+            found = {
+                k: whole._over(rows.truth, Output(k, values=e), design) for k, e in scores.items()
+            }
+            yield OnDataset(task, metric, found, design.n, context.for_metrics, is_averaged=False)
 
 
 ANALYSIS = Analysis(

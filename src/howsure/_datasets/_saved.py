@@ -7,7 +7,8 @@ from howsure._engine.record.evaluation import MetricComparison, MetricInfo
 class DatasetResult(Record):
     """A system that was not run on it has no estimate. No system clearly beats the `best`.
 
-    The model's `comparisons` on all the datasets are one family of tests.
+    The model's `comparisons` on all the datasets are one family of tests. A log's task that
+    some system lacks is not `averaged`, nor ranked.
     """
 
     name: str
@@ -16,6 +17,7 @@ class DatasetResult(Record):
     estimates: tuple[MetricEstimate, ...]
     comparisons: tuple[MetricComparison, ...]
     best: tuple[str, ...]
+    averaged: bool = True
 
 
 class AverageRanks(Record):
@@ -41,6 +43,10 @@ class DatasetTable(Record):
     retrained: bool = False
     # Whether the averages are geometric means, as those of perplexities are.
     geometric: bool = False
+
+    @property
+    def count(self) -> int:
+        return sum(each.averaged for each in self.results)
 
 
 class DatasetsPart(Record):

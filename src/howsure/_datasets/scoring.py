@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import combinations
+from itertools import combinations, compress
 
 from howsure._core.arrays import Ints
 from howsure._core.errors import InputError
@@ -40,6 +40,7 @@ class OnDataset:
     rows: int
     inference: Inference
     groups: Ints | None = None
+    is_averaged: bool = True
 
     def term(self, *systems: str) -> Term:
         found = [self.measures.get(each, f"{each} was not run.") for each in systems]
@@ -90,8 +91,15 @@ def tabulated(
                 estimates=tuple(e for e in estimates_of([own]) if e.system in part.measures),
                 comparisons=comparisons,
                 best=_best(own, found, comparisons),
+                averaged=part.is_averaged,
             )
         )
+    kept = [each.is_averaged for each in parts]
+    parts, terms, scores = (
+        [*compress(parts, kept)],
+        [*compress(terms, kept)],
+        [*compress(scores, kept)],
+    )
     averages = geometric or _averages(parts, terms)
     means = _scores(metric, (), systems, averages)
     table = DatasetTable(

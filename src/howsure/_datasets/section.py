@@ -41,7 +41,7 @@ from howsure._datasets.average import ALLOWED_FOR
 from howsure._datasets.ranks import alike
 from howsure._datasets.splitting import ON_ONE
 from howsure._engine.page.phrases import ADJUSTMENTS, direction
-from howsure._engine.page.questions import BETTER, NOT_CHECKED
+from howsure._engine.page.questions import BETTER, GOOD, NOT_CHECKED
 from howsure._engine.page.results import Results
 from howsure._engine.record.evaluation import MetricComparison, MetricInfo, SystemInfo
 
@@ -92,11 +92,17 @@ def is_split(results: Results) -> bool:
     return bool(results.of(DatasetsPart).datasets) and "slices" in results.evaluation.refused
 
 
+def lacks_average(results: Results) -> bool:
+    """Whether the table is all there is to tell of the model's results."""
+    own = (results.estimate(each) for each in results.metrics)
+    return bool(results.of(DatasetsPart).datasets) and all(not e or e.value is None for e in own)
+
+
 def opening(results: Results, first: Opening) -> Opening:
     """The first screen, with the table on it."""
     if (found := results.of(DatasetsPart).datasets) is None:
         return first
-    count, lines = f"{len(found.results):,}", _lines(results, found)
+    count, lines = f"{found.count:,}", _lines(results, found)
     new = "new rows and training runs on" if found.retrained else "new rows of"
     scope = say(f"The {count} datasets count equally. Ranges are for {new} the same datasets.")
     first = replace(first, table=_table(results, found, lines))
@@ -120,7 +126,9 @@ def _for_one_dataset(answer: Answer) -> Answer:
 
 
 def _finding(results: Results, found: DatasetTable) -> Text:
-    over = f"over {len(found.results):,} datasets"
+    if not results.baselines:
+        return say(name(results.model.name), " is scored on each dataset alone")
+    over = f"over {found.count:,} datasets"
     if found.best:
         top, *others = map(name, found.best)
         rivals = say(", but the best could also be ", series(others, last="or")) if others else ()
@@ -144,7 +152,7 @@ def _table(results: Results, found: DatasetTable, lines: Sequence[_Line]) -> Tab
 
     heads = [Cell(each.title, detail(each)) for each in lines]
     grid = [[_cell(line, each) for each in names] for line in lines]
-    if found.no_average or ranks.p_value is not None:
+    if len(names) > 1 and (found.no_average or ranks.p_value is not None):
         heads.append(Cell(say("Average rank")))
         grid.append([number(f"{ranks.ranks[e]:.2f}") if e in ranks.ranks else _NONE for e in names])
     others, corner = [Cell(name(each)) for each in names], "Dataset"
@@ -200,7 +208,9 @@ def _legend(results: Results, found: DatasetTable, lines: Sequence[_Line]) -> Te
         ", in paired tests that are adjusted over all the datasets by ",
         f"{ADJUSTMENTS[results.evaluation.settings.adjust]}.",
     )
-    average = "The average counts each dataset once." * (not found.no_average)
+    average = say("The average counts each dataset once.") * (not found.no_average)
+    if apart := [name(each.name) for each in found.results if not each.averaged]:
+        average = say("Averages leave out ", series(apart, 9), ", which some systems lack.")
     return joined([bold * bool(results.baselines), marks * bool(kinds), average])
 
 
@@ -211,10 +221,16 @@ def sections(results: Results) -> list[Section]:
     panels = tuple(_panel(each, [e.name for e in _systems(results)]) for each in lines)
     key = "filled: the best, or too close to call" * bool(results.baselines)
     figure = Figure((Panels(f"Results with {results.level} intervals", key, panels),), ())
+    briefs: tuple[Brief, ...] = ()
+    if lacks_average(results):
+        each_one = say("It has a figure for each dataset, and none for them all.")
+        briefs = (Brief(GOOD, Status("No average", "plain"), each_one, tabulated=True),)
     if not results.baselines:
-        return [Section("datasets", "Datasets", say("Its figure on each dataset"), (), figure)]
+        finding = say("Its figure on each dataset")
+        return [Section("datasets", "Datasets", finding, (), figure, (), briefs)]
     said = []
-    for system in results.baselines:
+    beaters = {c.baseline for e in found.results for c in e.comparisons if c.verdict == "worse"}
+    for system in sorted(results.baselines, key=lambda each: each.name not in beaters):
         own = [
             (e.name, c) for e in found.results for c in e.comparisons if c.baseline == system.name
         ]
@@ -228,10 +244,13 @@ def sections(results: Results) -> list[Section]:
             said.append(say(against, joined(clauses, "; "), "."))
     none = say("On no single dataset does ", model, " clearly differ from another system.")
     finding = _finding(results, found)
-    is_news = len(results.baselines) > 1 and bool(found.best)
-    briefs = (Brief(BETTER, Status("Ranked", "good"), say(finding, "."), -1, pinned=True),)
     shown = tuple(said[:_MOST_ACROSS]) or (none,)
-    first = Section("datasets", "Datasets", finding, shown, figure, (), briefs * is_news)
+    if briefs:
+        status = Status("By dataset", "mixed" if beaters else "plain")
+        briefs += (Brief(BETTER, status, joined(shown[:2]), tabulated=True),)
+    elif len(results.baselines) > 1 and found.best:
+        briefs = (Brief(BETTER, Status("Ranked", "good"), say(finding, "."), -1, pinned=True),)
+    first = Section("datasets", "Datasets", finding, shown, figure, (), briefs)
     return [first, *_ranks(results, found.ranks)]
 
 

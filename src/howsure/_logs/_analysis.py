@@ -130,6 +130,8 @@ def _run(context: Context) -> LogsPart | None:
                 repeats=_repeats(items, design, inference) if has_repeats else None,
                 macro=infer([macros[at]], inference).estimate if macros else None,
                 macro_versus_model=versus[at] if macros else None,
+                seconds=_amount(items["seconds"], design, inference),
+                cost=_amount(items["cost"], design, inference),
             )
         )
     graded = any(m in each.run.model_graded for each in logs.systems for m in each.metrics.values())
@@ -187,6 +189,15 @@ def _repeats(items: pl.DataFrame, design: Design, inference: Inference) -> Repea
             for k in ks
         ),
     )
+
+
+def _amount(values: pl.Series, design: Design, inference: Inference) -> Estimate | None:
+    """Harnesses log a cost of 0 where they know none."""
+    amounts = values.to_numpy()
+    if not len(known := np.flatnonzero(amounts >= 0)) or not amounts[known].any():
+        return None
+    measure = Mean(design.take(known), amounts[known], bounds=FROM_ZERO, is_loss=True)
+    return infer([measure], inference).estimate
 
 
 def _notes(logs: Logs, found: LogsInfo, inputs: Inputs) -> Iterator[Note]:

@@ -37,8 +37,8 @@ class LoggedSystem(Record):
     """`samples` counts every repeat. `macro` weights tasks equally.
 
     The log has a score for `scored_errors` of the `errors`, and for the `invalid` replies, in which
-    its filter found no answer. `model` is the name that the log gives it. Only older reports have
-    `seconds` and `cost` here, and newer ones among their further scores.
+    its filter found no answer. `model` is the name that the log gives it. `seconds` and `cost` are
+    of all its items that have them, and a further score is of those that the systems share.
     """
 
     system: str

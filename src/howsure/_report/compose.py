@@ -35,6 +35,7 @@ from howsure._tasks import task_named
 from howsure.human._saved import StudiesPart
 from howsure.leakage._saved import LeakagePart
 from howsure.retraining import _wording as retraining
+from howsure.slices._fairness.outcomes import SELECTION_RATE
 from howsure.stress._saved import StressPart
 
 # In the order of the five questions, each under the key that a plan has for prose on it.
@@ -67,12 +68,14 @@ def compose(evaluation: Evaluation) -> Document:
     )
     lead = headline.lead(results)
     table = performance.main_table(results, results.system(lead.baseline) if lead else None)
+    opening = datasets.opening(results, opening)
+    table = opening.table if opening.table and datasets.lacks_average(results) else table
     notes = [sentence(e.message) for e in evaluation.notes if e.code != "columns_guessed"]
     guesses = [e.message.removesuffix(".") for e in evaluation.notes if e.code == "columns_guessed"]
     document = Document(
         title=say(abridged(evaluation.title.strip(), 200) or "Evaluation"),
         subtitle=_size(evaluation) if datasets.is_split(results) else _subtitle(evaluation),
-        opening=datasets.opening(results, opening),
+        opening=opening,
         sections=sections,
         table=targets.targets_table(results) if results.targets else table,
         small_print=(
@@ -89,8 +92,9 @@ def compose(evaluation: Evaluation) -> Document:
 def _topics(results: Results) -> Iterator[Section]:
     against_naive = () if results.baselines else comparisons.tables(results)
     first = performance.section(results, headline.readiness(results), against_naive)
+    overall = [first, comparisons.section(results)]
     common: dict[Part, list[Section | None]] = {
-        "performance": [first, comparisons.section(results)],
+        "performance": [] if datasets.lacks_average(results) else overall,
         "data": [data.section(results)],
     }
     for part in _PARTS:
@@ -183,8 +187,10 @@ def _subtitle(evaluation: Evaluation) -> Text:
     authors = evaluation.writeup.authors if evaluation.writeup else ()
     ran = what_ran(logs) if (logs := evaluation.part(LogsPart).logs) else ()
     task = task_named(evaluation.task)
+    # Decisions without a truth are read as scores of 0 and 1.
+    are_decisions = not task.has_truth and evaluation.metrics[0].name == SELECTION_RATE.name
     return say(
-        ran or task.title,
+        ran or ("Decisions" if are_decisions else task.title),
         say(f" {task.preposition} ", name(label)) if label else "",
         say(" by ", name(model)) if model not in evaluation.title and "*" not in model else "",
         f", on {counted(evaluation.rows.used, 'item' if ran else 'row')}",

@@ -12,7 +12,6 @@ from howsure._engine.page.comparisons import (
     importance,
     is_hollow,
     standing,
-    worst_of,
 )
 from howsure._engine.page.phrases import direction, is_small, system_label, system_name, why
 from howsure._engine.page.results import Results
@@ -21,7 +20,7 @@ from howsure._plans.sections import registration, targets
 from howsure._plans.sections.quantities import result_digits
 from howsure._report.comparisons import difference_dot
 from howsure._report.performance import meaning_of
-from howsure._tradeoffs.section import alone, weighed
+from howsure._tradeoffs.section import alone, hardest, weighed
 from howsure.labels._judge._saved import JudgePart
 from howsure.labels._judge.section import is_helped
 from howsure.slices._sections import fairness
@@ -36,8 +35,7 @@ _READINESS = {
 
 def lead(results: Results) -> MetricComparison | None:
     """With the named baseline that is hardest on the model; or the naive one, if that wins."""
-    named = results.overall_comparisons([results.primary], results.baselines)
-    return worst_of(results, named) if named else unbeaten_naive(results)
+    return hardest(results) or unbeaten_naive(results)
 
 
 def unbeaten_naive(results: Results) -> MetricComparison | None:

@@ -32,10 +32,25 @@ from howsure._engine.page.comparisons import verdict_cell, worst_of
 from howsure._engine.page.phrases import direction, left_to_json
 from howsure._engine.page.questions import BETTER
 from howsure._engine.page.results import Results, concern, foremost
+from howsure._engine.record.evaluation import MetricComparison
 from howsure._tradeoffs._saved import FurtherScore, TradeoffsPart, with_further_scores
 
 _MOST_TOLD, _MOST_DRAWN, _MOST_ROWS = 4, 12, 60
 _SIDES = {"better": 1, "worse": -1}
+
+
+def hardest(results: Results) -> MetricComparison | None:
+    """On the main score. Of baselines that are level there, the one that the others favour most."""
+    scores = results.of(TradeoffsPart).further_scores
+    aimed_at = {each.found.versus for each in results.targets if scores}
+
+    def kindness(own: MetricComparison) -> tuple[bool, int]:
+        verdicts = [(each.comparison(own.baseline).verdict, each.kind) for each in scores]
+        losses = sum(e == "worse" or (e == "higher" and bool(kind)) for e, kind in verdicts)
+        return own.baseline not in aimed_at, -losses
+
+    compared = results.overall_comparisons([results.primary], results.baselines)
+    return worst_of(results, sorted(compared, key=kindness)) if compared else None
 
 
 def _told(results: Results, baseline: str | None) -> list[FurtherScore]:
@@ -164,10 +179,9 @@ def section(results: Results) -> Section | None:
     scores = results.of(TradeoffsPart).further_scores
     if not scores:
         return None
-    compared = results.overall_comparisons([results.primary], results.baselines)
     finding = say("It also has a ", series([abridged(each.metric.title) for each in scores], 3))
     lines, figure, briefs = tuple[Text, ...](), None, list[Brief]()
-    if lead := worst_of(results, compared) if compared else None:
+    if lead := hardest(results):
         finding, lines = _finding(scores, lead.baseline), _lines(results, lead.baseline)
         verdicts = {each.comparison(lead.baseline).verdict for each in scores}
         if {lead.verdict, *verdicts} >= {*_SIDES} and lead.verdict in _SIDES:

@@ -41,7 +41,9 @@ def to_terminal(
     answer += [each for each in opening.alerts if plain(each) not in said]
     table, whole = [], opening.table
     # A main table of one row says no more than the whole one does.
-    if document.table is not None and not (whole and len(document.table.rows) == 1):
+    if document.table and not (
+        whole and (len(document.table.rows) == 1 or document.table == whole)
+    ):
         notes = joined(
             [opening.legend, *(each.text for each in document.table.footnotes if not each.mark)]
         )

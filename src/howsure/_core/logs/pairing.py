@@ -1,12 +1,13 @@
 """Pairs the systems of some logs by item, and lays them out as sources of a table."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
 import polars as pl
 
+from howsure._core.arrays import Floats
 from howsure._core.errors import InputError
 from howsure._core.files import sha256_of
 from howsure._core.logs.aggregation import Likelihood
@@ -33,6 +34,8 @@ class Logs:
     names: Sequence[str]
     # How many items never reach the table, and why.
     left_out: Sequence[tuple[int, str]]
+    # The tasks that some system was not run on, each with the scores of the others.
+    partial: Mapping[str, Mapping[str, Floats]]
     further: Sequence[ScoreSpec] = ()
     # Whether a target may ask for the main score's relative change; whether the model is picked.
     has_targets: bool = False
@@ -116,30 +119,40 @@ def paired(runs: Sequence[Run], metric: str | None, rules: ScoringRules, id: str
         scored(run, name, metric, rules, notes) for run, name in zip(runs, names, strict=True)
     ]
     _refuse_other_filters(systems)
-    frames = [each.items.with_columns(id=item_key(runs)) for each in systems]
-    shared = frames[0].select("id")
-    for each in frames[1:]:
-        shared = shared.join(each.select("id"), on="id", how="semi")
-    unshared = pl.concat([each["id"] for each in frames]).n_unique() - len(shared)
-    if shared.is_empty():
+    whole = [replace(each, items=each.items.with_columns(id=item_key(runs))) for each in systems]
+    systems = _on_shared_items(whole, notes)
+    if not (shared := len(systems[0].items)):
         raise InputError(f"{listed(names)} have no item in common, so they cannot be compared.")
-    sizes = dict(zip(names, map(len, frames), strict=True))
-    if more := [f"{name} has {size:,}" for name, size in sizes.items() if size > len(shared)]:
+    unshared = pl.concat([each.items["id"] for each in whole]).n_unique() - shared
+    if more := [f"{e.name} has {len(e.items):,}" for e in whole if len(e.items) > shared]:
         message = (
-            f"The systems were run on different items ({listed(more)}). Every figure is of the "
-            f"{counted(len(shared), 'item')} that they share."
+            f"The systems were run on different items ({listed(more)}). Every overall figure is "
+            f"of the {counted(shared, 'item')} that they share."
         )
         notes.append(Note("items_not_shared", message))
-    frames = [shared.sort("id").join(each, on="id", maintain_order="left") for each in frames]
-    systems = [replace(each, items=frame) for each, frame in zip(systems, frames, strict=True)]
-    for system in systems[1:]:
-        _check_same_items(system, systems[0], notes)
+    used, partial = {task for each in systems for task in each.items["task"].unique()}, {}
+    for task in sorted({task for each in whole for task in each.items["task"].unique()} - used):
+        own = [replace(each, items=each.items.filter(task=task)) for each in whole]
+        own = _on_shared_items([each for each in own if len(each.items)], notes)
+        if len(scores := pl.DataFrame({e.name: e.items["score"] for e in own}).drop_nulls()):
+            partial[task] = {each.name: each.to_numpy() for each in scores}
     counts = [
         (unshared, "not every system was run on them"),
         (_without_metric(systems), f"their task has no {printable(metric)}"),
     ]
     left_out = [(count, why) for count, why in counts if count]
-    return Logs(systems, metric, id, list(dict.fromkeys(notes)), names, left_out)
+    return Logs(systems, metric, id, list(dict.fromkeys(notes)), names, left_out, partial)
+
+
+def _on_shared_items(systems: Sequence[ScoredRun], notes: list[Note]) -> list[ScoredRun]:
+    ids = pl.concat([each.items.select("id") for each in systems])
+    shared = ids.filter(pl.len().over("id") == len(systems)).unique().sort("id")
+    found = [
+        replace(e, items=shared.join(e.items, on="id", maintain_order="left")) for e in systems
+    ]
+    for system in found[1:]:
+        _check_same_items(system, found[0], notes)
+    return found
 
 
 def _check_same_items(system: ScoredRun, first: ScoredRun, notes: list[Note]) -> None:

@@ -176,6 +176,11 @@ def _check_bars(plan: PlanFile, target: Target) -> None:
         metric_key(target.metric),
         bounds_of(plan, target) or (-math.inf, math.inf),
     )
+    if name == "impact_ratio" and target.at_most is not None and "=" not in (target.slice or ""):
+        raise InputError(
+            "impact_ratio is that of the lowest group, so at_most would say nothing of the others. "
+            'Name one group, as in slice = "sex=female", or leave at_most out.'
+        )
     for bar in (target.at_least, target.at_most, target.expected):
         if bar is not None and not least <= bar <= most:
             as_share = least <= bar / 100 <= most and math.isfinite(most)

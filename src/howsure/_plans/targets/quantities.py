@@ -179,8 +179,8 @@ def quantity(evaluation: Evaluation, subject: Subject, system: str | None = None
 
 def of_fairness(evaluation: Evaluation, subject: Subject) -> list[Quantity]:
     """Across each column, or across the one that is named; or one group's own."""
-    name, report = metric_key(subject.metric), evaluation.part(FairnessPart).fairness
-    by_column = {each.column: each.result for each in report.columns} if report else {}
+    name = metric_key(subject.metric)
+    by_column = {each.column: each.result for each in evaluation.part(FairnessPart).by_column}
     if not (every := {k: getattr(v, name) for k, v in by_column.items() if getattr(v, name)}):
         raise NotAssessed(f"The evaluation has no {name}. Name it among the metrics.")
     figure = partial(

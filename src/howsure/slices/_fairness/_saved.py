@@ -1,7 +1,8 @@
 """What a report saves of this."""
 
+from howsure._core.results import Estimate
 from howsure._engine.record.base import Record
-from howsure.slices._fairness.figures import Fairness
+from howsure.slices._fairness.figures import Fairness, figures_in
 
 
 class ColumnFairness(Record):
@@ -9,6 +10,10 @@ class ColumnFairness(Record):
 
     column: str
     result: Fairness
+
+    @property
+    def figures(self) -> dict[str, Estimate]:
+        return figures_in(self.result)
 
 
 class FairnessReport(Record):
@@ -27,3 +32,7 @@ class FairnessReport(Record):
 
 class FairnessPart(Record):
     fairness: FairnessReport | None = None
+
+    @property
+    def by_column(self) -> tuple[ColumnFairness, ...]:
+        return self.fairness.columns if self.fairness else ()

@@ -38,7 +38,7 @@ from howsure._engine.record.base import Condition, Slice
 from howsure._tasks.classification.parity import FIGURES, FOUR_FIFTHS
 from howsure.calibration._saved import CalibrationPart, SliceCalibration
 from howsure.slices._fairness._saved import ColumnFairness, FairnessPart, FairnessReport
-from howsure.slices._fairness.figures import GroupRates, figures_in
+from howsure.slices._fairness.figures import GroupRates
 from howsure.slices._sections import gaps
 
 RATIO = Unit(places=2)
@@ -129,7 +129,7 @@ def _lower(results: Results, own: ColumnFairness) -> Text:
 def summary(results: Results) -> Iterator[tuple[Text, Entry]]:
     """Lines for a terminal's table: each figure, on the column where it is worst."""
     if (found := results.of(FairnessPart).fairness) is not None:
-        for key in figures_in(found.columns[0].result):
+        for key in found.columns[0].figures:
             estimate = getattr((own := _foremost(found, key)).result, key)
             by = say(" by ", name(own.column)) * (len(found.columns) > 1)
             cell = written_cell(estimate, _digits(key, estimate)).cell
@@ -238,7 +238,7 @@ def _calibration(results: Results) -> Text:
 
 def _figures(results: Results, found: FairnessReport) -> Table:
     shown = found.columns[:_MOST_COLUMNS]
-    every = [(own, *each) for own in shown for each in figures_in(own.result).items()]
+    every = [(own, *each) for own in shown for each in own.figures.items()]
     lines = [
         Draft(
             [
