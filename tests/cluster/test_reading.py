@@ -238,3 +238,24 @@ def test_one_date_among_many_settles_the_order_of_day_and_month(
     assert agreed(written(tmp_path, *rows), label="y", model="p", slices="t", **FEW).to_dict()[
         "slices"
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "ending"),
+    [
+        (["a", "b"], "parquet"),
+        ([1, 1, 0], "parquet"),
+        ({"a": "b"}, "parquet"),
+        ('["a", "b"]', "csv"),
+    ],
+)
+def test_a_truth_of_lists_or_objects_needs_one_machine(cell, ending, on_cluster, tmp_path):
+    table = in_parts(pl.DataFrame({"y": [cell] * 20, "p": [cell] * 20}), tmp_path, ending=ending)
+    with pytest.raises(hs.InputError, match="which a cluster run does not score"):
+        on_cluster(table, label="y", model="p")
+
+
+def test_masks_need_one_machine(on_cluster, tmp_path):
+    table = in_parts(pl.DataFrame({"y": ["a.png"] * 20, "p": ["b.png"] * 20}), tmp_path)
+    with pytest.raises(hs.InputError, match="does not support segmentation"):
+        on_cluster(table, label="y", model="p")

@@ -383,7 +383,10 @@ def test_other_spellings_and_a_table_beside_them_change_nothing():
 
 def test_failures_are_exported_without_the_fields_that_were_not_named():
     hs.evaluate(files(*scene()), slices="objects").save_failures("f.csv")
-    assert pl.read_csv("f.csv").rows(named=True) == [{"image_id": 0, "objects": 4, "loss": 5 / 6}]
+    said = "1 right, 1 wrong class, 1 poor box, 1 duplicate, 1 background, 1 missed"
+    assert pl.read_csv("f.csv").rows(named=True) == [
+        {"image_id": 0, "instances": "4 cat", "objects": 4, "new": said, "loss": 5 / 6}
+    ]
 
 
 def test_folds_that_would_read_high_are_pooled():
@@ -478,3 +481,13 @@ def test_the_other_analyses_take_boxes(options):
     report = hs.evaluate(files(truth, found, found[::4]), **options)
     assert report.estimate("map").low > by_pycocotools(truth, found[::4]).stats[0]
     assert "images" in str(report)
+
+
+def test_the_list_of_classes_is_found_in_any_case():
+    for folder, score in [("labels", ""), ("new", " 0.9")]:
+        Path(folder).mkdir()
+        for n in range(3):
+            Path(f"{folder}/{n}.txt").write_text(f"0 0.5 0.5 0.1 0.1{score}\n")
+    Path("labels/classes.TXT").write_text("cat\n")
+    found = hs.evaluate(["labels", "new"]).to_dict()["detections"]
+    assert [each["name"] for each in found["classes"]] == ["cat"]

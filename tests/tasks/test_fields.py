@@ -163,3 +163,8 @@ def test_a_record_can_be_a_column_for_each_field():
     table = {"t_a": ["1", "2"], "t_b": ["x", None], "p_a": ["1", "3"], "p_b": ["x", "y"]}
     report = hs.evaluate(table, label="t_*", model="p_*", task="fields")
     assert outcomes(report) == {"a": [1, 1, 0, 0], "b": [1, 0, 0, 1]}
+
+
+def test_the_model_is_found_where_only_the_truth_is_named():
+    report = hs.evaluate({"gold": [TRUE] * 3, "prediction": [TRUE] * 3}, label="gold")
+    assert report.estimate("f1").value == 1

@@ -173,3 +173,11 @@ def test_bad_input_is_refused(true, said, message):
 def test_goemotions_gives_its_reference_values(real_data, system, expected):
     report = hs.evaluate(real_data / "goemotions/predictions.parquet", label="labels", model=system)
     assert [e["value"] for e in report.to_dict()["estimates"]] == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_calibration_of_each_label_is_explained_and_drawn(tmp_path):
+    table = {f"p_{k}": 0.1 + 0.8 * own for k, own in zip(NAMES, marks(SAID).T, strict=True)}
+    hs.evaluate(table | {"y": TRUE}, label="y", model="p_*").save(tmp_path / "page.md")
+    section = (tmp_path / "page.md").read_text().split("## Calibration")[1].split("<details>")[0]
+    assert "average gap between its probability" in section
+    assert "Chart: Calibration error by label" in section

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 
 import howsure as hs
+from howsure._cli import main
 
 IN_TREC_EVAL = {
     "ndcg@3": "ndcg_cut_3",
@@ -233,3 +235,29 @@ def test_a_row_for_each_query_and_item(tmp_path):
 def test_what_is_no_list_of_ids_is_refused(truth, results, message):
     with pytest.raises(hs.InputError, match=message):
         hs.estimate("ndcg@5", truth, results)
+
+
+def test_the_file_of_failures_has_the_relevant_ids_and_the_results_in_order(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("qrels.txt").write_text("".join(f"{n} 0 a 1\n{n} 0 b 2\n{n} 0 x 0\n" for n in range(10)))
+    lines = [f"{n} Q0 b 1 1 new\n" for n in range(9)] + ["9 Q0 x 2 1 new\n", "9 Q0 y 1 2 new\n"]
+    Path("new.run").write_text("".join(lines))
+    with pytest.raises(SystemExit):
+        main(["report", "qrels.txt", "new.run", "--failures", "failures.csv", "-o", "report.json"])
+    assert pl.read_csv("failures.csv").rows() == [(9, '["b", "a"]', '["y", "x"]', 1)]
+
+
+@pytest.mark.parametrize("written", [list, str])
+def test_lists_of_ids_without_a_task_ask_for_it(written):
+    ids = [written([f"a{n}", f"b{n}"]) for n in range(30)]
+    with pytest.raises(
+        hs.InputError, match=r'holds lists\. Say what they are, with task="ranking"'
+    ):
+        hs.evaluate({"y": ids, "p": ids}, label="y", model="p")
+
+
+def test_a_run_without_failures_has_an_empty_file_of_them(tmp_path):
+    (tmp_path / "qrels.txt").write_text("".join(f"{n} 0 a 1\n" for n in range(5)))
+    (tmp_path / "new.run").write_text("".join(f"{n} Q0 a 1 1 new\n" for n in range(5)))
+    hs.evaluate([tmp_path / "qrels.txt", tmp_path / "new.run"]).save_failures(tmp_path / "f.csv")
+    assert pl.read_csv(tmp_path / "f.csv").shape == (0, 4)

@@ -203,3 +203,13 @@ def test_a_jpeg_is_refused(tmp_path):
     files = [folder_of(tmp_path / name, blobs() * 255, ending="jpg") for name in ("gold", "new")]
     with pytest.raises(hs.InputError, match="JPEG blurs"):
         hs.evaluate(files)
+
+
+def test_a_file_that_is_skipped_is_not_named(tmp_path):
+    folders = [tmp_path / "truth", tmp_path / "new"]
+    for each in folders:
+        folder_of(each, blobs())
+    (tmp_path / "new" / "Ann Lee.dcm").write_text("no mask")
+    saved = str(hs.evaluate(folders, metrics="dice", redact=True).to_dict())
+    assert "1 file (.dcm)" in saved
+    assert "Ann Lee" not in saved

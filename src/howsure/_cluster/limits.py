@@ -5,7 +5,10 @@ from collections.abc import Sequence
 
 from howsure._core.data.predictions import Output, Predictions
 from howsure._core.errors import InputError
-from howsure._core.wording import listed, option, option_name
+from howsure._core.tables import Table
+from howsure._core.tables.cells.series import UNREAD
+from howsure._core.task import CELLS_TRIED, task_of_objects
+from howsure._core.wording import listed, option, option_name, quoted
 from howsure._engine.common_options import CommonOptions
 from howsure._engine.options import declared
 from howsure._engine.plan import Plan
@@ -44,6 +47,22 @@ def tables_of(plan: Plan) -> list[str]:
             "such as 'logs/*.parquet'."
         )
     return paths
+
+
+def refuse_objects(plan: Plan, table: Table) -> None:
+    """Where no task is named, and one machine would take the truth for lists or objects."""
+    if plan.task is not None or plan.label is None:
+        return
+    if table.has(plan.label) and (label := table.column(plan.label)).cells.dtype != UNREAD:
+        possible = [each for each in plan.tasks if each.takes_objects]
+        if not task_of_objects(label, label.objects(CELLS_TRIED), possible, plan.metrics):
+            return
+    elif not table.has(plan.label) and not table.fields(plan.label):
+        return
+    raise InputError(
+        f"The truth in {quoted(plan.label)} holds lists or objects, which a cluster run does not "
+        f"score. Run without {option_name('scheduler')}, on rows that fit one machine."
+    )
 
 
 def unsupported(names: Sequence[str]) -> InputError:

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from howsure._cluster.keys import in_float_order
+from howsure._cluster.limits import refuse_objects, unsupported
 from howsure._cluster.workers import OwnFault
 from howsure._core.arrays import Floats
 from howsure._core.columns.column import Column, Texts
@@ -121,6 +122,8 @@ class Reader:
         table = self.table(sources)
         plan = self.plan if like is None else replace(self.plan, task=like.task)
         dataset = Dataset.of(plan, table).without(np.arange(table.rows) < borrowed, _BORROWED)
+        if not dataset.roles.task.is_numeric:
+            raise unsupported([dataset.roles.task.purpose])
         keys = {
             role: (table.column(name), key(table.column(name)))
             for role, name, key in (
@@ -147,6 +150,7 @@ class Reader:
         plan, table = self.plan, self.table(replace(self, representatives=parts).sources())
         rows = np.empty(0, np.intp)
         if not self.awaits_join:
+            refuse_objects(plan, table)
             systems = systems_of(plan, table)
             own = [c for each in systems for c in (*each.columns, each.confidence) if c]
             columns = [*map(table.column, filter(None, [plan.label, plan.weight, plan.time]))]

@@ -100,6 +100,10 @@ class Task:
         """Whether this file or folder is in a format that its analysis reads, and so no table."""
         return False
 
+    def files_in(self, column: Column) -> Sequence[Path | None]:
+        """For each row, the file that it reads in place of the cell; none if it reads no files."""
+        return ()
+
     def recognises(self, label: Column, systems: Sequence[SystemColumns]) -> bool:
         """Whether these columns are its own, where no task was named. In doubt, it refuses."""
         return False
@@ -230,6 +234,12 @@ class Task:
 
     def shown_truth(self, truth: Truth, row: int) -> str | None:
         return self.shown(truth.values[row]) if self.has_truth else None
+
+    def exported(self, truth: Truth, output: Output | None, row: int, cell: Any) -> str | None:
+        """An output, or else the truth, in a table of failures, where its `cell` is nested."""
+        if output is None:
+            return self.shown_truth(truth, row)
+        return self.shown(output.need_values()[row])
 
     def drawn(self, truth: Truth, output: Output, row: int, image: Any) -> Any:
         """An example's picture with the truth and the output on it, or `None` for a plain one.

@@ -1,6 +1,6 @@
 """A table with the roles of its columns, and the rows that have a use of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -18,7 +18,7 @@ from howsure._core.results import Note
 from howsure._core.tables import Table, read_table
 from howsure._core.tables.names import folded
 from howsure._core.task import CELLS_TRIED, Task, task_of_objects
-from howsure._core.wording import disclose, option, quoted
+from howsure._core.wording import current_audience, disclose, option, quoted
 from howsure._engine.plan import Plan
 from howsure._engine.systems import systems_of
 
@@ -55,10 +55,27 @@ def with_table(plan: Plan) -> tuple[Plan, Table]:
     label = whole.column(name)
     cells = label.objects(CELLS_TRIED)
     cells = cells if is_text else list(map(unpacked, cells))
+    given = [unpacked(each) for each in cells if each is not None]
     if (found := task_of_objects(label, cells, possible, plan.metrics)) is None:
+        if not plan.metrics and 2 * sum(map(_has_several_names, given)) > len(given):
+            raise InputError(
+                f"The truth in {label.describe()} holds lists. Say what they are, with "
+                f"{option('task', 'ranking')} for relevant results, or "
+                f"{option('task', 'multilabel')} for labels."
+            )
         return plan, table
+    # The plan's fingerprints were taken of the objects' plain fields alone.
+    if current_audience() == "plan" and isinstance(given[0], Mapping):
+        raise InputError(
+            f"The truth in {label.describe()} holds objects, so the plan must name its task. Add "
+            f'task = "{found[0].name}" under [data].'
+        )
     plan = replace(plan, task=found[0], metrics=found[1])
     return plan, table_for(plan) if is_text else whole
+
+
+def _has_several_names(cell: object) -> bool:
+    return isinstance(cell, list) and sum(isinstance(each, str) for each in cell) > 1
 
 
 def _label_columns(plan: Plan, table: Table, systems: Sequence[SystemColumns]) -> dict[str, Column]:

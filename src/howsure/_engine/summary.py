@@ -7,6 +7,9 @@ import numpy as np
 
 from howsure._core.arrays import Floats
 from howsure._core.data.predictions import Output, Predictions, class_shares
+from howsure._core.files import sha256_of
+from howsure._core.tables import Table
+from howsure._core.tables.input_table import TableSource, record_of
 from howsure._core.wording import on_a_page
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan
@@ -121,10 +124,21 @@ def provenance_of(plan: Plan, inputs: Inputs) -> Provenance:
     sources = tuple(
         Source(name=each.name, format=each.format, rows=each.rows, sha256=each.sha256)
         for table in inputs.tables
-        for each in table.sources
+        for each in (*table.sources, *_named_files(inputs, table))
     )
     versions = {name: version(name) for name in ("howsure", "numpy", "scipy")}
     return Provenance(sources=sources, command=plan.command, versions=versions)
+
+
+def _named_files(inputs: Inputs, table: Table) -> Iterator[TableSource]:
+    """Those that the truth and the systems give by their paths, such as masks."""
+    roles, read = inputs.dataset.roles, {e.absolute() for k in table.sources for e in k.paths}
+    for column in (roles.label, *(each.columns[0] for each in roles.systems)):
+        if column is not None and table.has(column.name):
+            own = table.column(column.name)
+            if not {*(files := [*filter(None, roles.task.files_in(own))])} <= read:
+                digests = [*map(sha256_of, files)]
+                yield record_of(own.describe(), ["the files it names"], len(files), digests, files)
 
 
 def gaps_of(plan: Plan, inputs: Inputs) -> Iterator[NotChecked]:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from howsure._core.arrays import Floats, Mask, quantiles
+from howsure._core.arrays import Floats, Ints, Mask, quantiles
 from howsure._core.checks import needed
 from howsure._core.data.features import feature_of
+from howsure._core.data.predictions import Output
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference, infer
 from howsure._core.measures.proportions import Proportion
@@ -136,9 +137,23 @@ def _extract(
     if shown.inputs.plan.reads_every_column or "*" not in shown.inputs.plan.inputs:
         named = named_columns(shown.inputs)
         columns = [each for each in columns if each.name in named]
+    if test.task.takes_objects:
+        columns = [_as_text(shown.inputs, each, places) for each in columns]
     taken = [each.name for each in columns]
     added = {unused_name(name, taken): values for name, values in added.items()}
     return Extract(columns, rows, added, None if severity is None else severity[places])
+
+
+def _as_text(inputs: Inputs, column: TableColumn, places: Ints) -> TableColumn:
+    """The lists of the truth or of a system, on these rows, as their task writes them."""
+    test, roles = inputs.predictions, inputs.dataset.roles
+    whose: dict[str, Output | None] = {roles.label.name: None} if roles.label else {}
+    whose |= {k.columns[0].name: e for k, e in zip(roles.systems, test.systems, strict=False)}
+    if column.name not in whose or not column.cells.dtype.is_nested():
+        return column
+    rows, output = test.positions[places], whose[column.name]
+    pairs = zip(places.tolist(), column.cells.gather(rows).to_list(), strict=True)
+    return column.with_texts(rows, [test.task.exported(test.truth, output, *e) for e in pairs])
 
 
 def _check(plan: Plan) -> Plan:

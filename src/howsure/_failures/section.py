@@ -33,7 +33,8 @@ def section(results: Results) -> Section | None:
             lines.append(say(fixed, name(first.baseline), broken))
     else:
         finding, extreme = f"Its {counted(found.all.rows, 'worst row')}", "The worst"
-        about = say(f"Here a failure is one of the {rows} on which ", model)
+        which = "one of " * (found.all.rows > 1)
+        about = say(f"Here a failure is {which}the {rows} on which ", model)
         about = say(about, f" has the highest {found.loss}.")
 
     blocks: list[Block] = [Heading(say("Failures")), Paragraph(about)]

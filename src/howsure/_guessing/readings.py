@@ -46,6 +46,8 @@ def readings(
     task: Task | None = None,
 ) -> list[Reading]:
     """The likeliest first. `taken` names the columns that have other roles."""
+    if label is not None and not table.has(label) and table.fields(label):
+        return []  # It holds objects, which were taken apart.
     specs = [*taken, *(possible_columns(model) if model else ())]
     used = {each.name for name in specs for each in table.any_named(name)}
     free = [name for name in _readable(table) if name not in used]

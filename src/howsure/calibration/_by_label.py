@@ -4,10 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from howsure._core.document.blocks import Brief, Section, Status
+from howsure._core.document.blocks import Brief, Figure, Section, Status
+from howsure._core.document.charts import IntervalChart, dot_of
 from howsure._core.document.numbers import PERCENT
 from howsure._core.document.text import name, say
 from howsure._engine.analysis import Analysis, Context
+from howsure._engine.page.phrases import left_to_json
 from howsure._engine.page.questions import CONFIDENCE
 from howsure._engine.page.results import Results
 from howsure._engine.record.base import Record
@@ -17,6 +19,8 @@ from howsure.calibration._forecast import Forecast
 from howsure.calibration._results import CalibrationTest
 from howsure.calibration._sections.calibration import DETECTABLE, SMALL
 from howsure.calibration._sections.details import by_part
+
+_MOST_DRAWN = 15
 
 
 class LabelCalibration(Record):
@@ -68,9 +72,15 @@ def _section(results: Results) -> Section | None:
     if is_cut := len(found.tests) < found.labels:
         how = f"Of all {found.labels:,} labels, only those furthest off were tested. {how}"
     parts = [(name(each.label or ""), each) for each in found.tests]
-    details = tuple(by_part("Label", "labels" + " tested" * is_cut, parts, how)[1:])
+    details = tuple(by_part("Label", "labels" + " tested" * is_cut, parts)[2:])
+    shown = sorted(found.tests, key=lambda each: -(each.debiased.value or 0))[:_MOST_DRAWN]
+    dots = tuple(dot_of(each.label or "", each.debiased, PERCENT) for each in shown)
+    chart = IntervalChart("Calibration error by label", "lower is better", dots, 0, ticks="percent")
+    figure = Figure((chart,), left_to_json(len(dots), found.labels, "labels", "those furthest off"))
+    what = "A label's error is the average gap between its probability and how often it applies."
+    lines = say(what), say(how)
     brief = Brief(CONFIDENCE, status, text, 1)
-    return Section("calibration", "Calibration", finding, details=details, briefs=(brief,))
+    return Section("calibration", "Calibration", finding, lines, figure, details, (brief,))
 
 
 ANALYSIS = Analysis(run=_run, saved=LabelCalibrationPart, part="calibration", sections=[_section])

@@ -125,6 +125,11 @@ class TableColumn:
         places = pl.int_range(len(self), eager=True).set(pl.Series(rows), None)
         return replace(self, cells=self.cells.gather(places))
 
+    def with_texts(self, rows: Ints, texts: Sequence[str | None]) -> "TableColumn":
+        """The same column, with these texts on these rows, and the others empty."""
+        empty = pl.Series(dtype=pl.String).clear(len(self))
+        return replace(self, cells=empty.scatter(rows, pl.Series(texts, dtype=pl.String)))
+
     def comparable(self) -> "TableColumn":
         """For telling which rows are alike: a list, such as a truth's boxes, is a short text."""
         with suppress(InputError):

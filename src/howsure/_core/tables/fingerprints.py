@@ -5,9 +5,10 @@ Decision logs keep these digests, so what is hashed here must never change.
 
 import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from howsure._core.arrays import Floats, Ints
 from howsure._core.columns.objects import Whole
 from howsure._core.columns.printed_values import ONE_NUMBER
 from howsure._core.errors import InputError
+from howsure._core.files import sha256_of
 from howsure._core.tables.cells.series import SCORED_LABELS, UNREAD, nested_at
 from howsure._core.tables.column import TableColumn
 from howsure._core.tables.names import Wanted, folded
@@ -49,11 +51,13 @@ class Digests:
         verbatim: Collection[str],
         in_order: bool = False,
         first: int | None = None,
+        files_in: Callable[[TableColumn], Sequence[Path | None]] = lambda _: (),
     ) -> None:
         """In `verbatim` columns, 250.10 is not 250.1.
 
         With `in_order`, the order of the rows counts, as where they are matched by position.
-        With `first`, only so many rows from the top count.
+        With `first`, only so many rows from the top count. Where a column has `files_in` it, their
+        content counts in place of their names, and one that is not there yet is an empty cell.
         """
         self._in_order = in_order
         table = read_table([source], names=names, keep_all=True)
@@ -62,6 +66,8 @@ class Digests:
         if unread:
             names = [*names, *map(Whole, unread)]
             table = read_table([source], names=names, keep_all=True)
+        once = (name for name, count in Counter(table.names).items() if count == 1)
+        files = {name: files_in(table.column(name))[:first] for name in once}
         if first is not None:
             top = {name: table.column(name).cells.head(first) for name in table.every_name()}
             table = read_table([pl.DataFrame(top)], names=names, keep_all=True)
@@ -71,7 +77,10 @@ class Digests:
         spellings, twins = Counter(table.names), Counter(map(folded, table.names))
         # A name that stands twice cannot be asked for, so no result depends on it.
         for name in (each for each in table.names if spellings[each] == 1):
-            coded = _coded(table.column(name), name in as_typed, name in used)
+            if own := files.get(name):
+                coded = _of_texts(pl.Series([e and sha256_of(e) for e in own], dtype=pl.String))
+            else:
+                coded = _coded(table.column(name), name in as_typed, name in used)
             if coded.codes.any():
                 self._columns[name if twins[folded(name)] > 1 else folded(name)] = coded
         self.id = folded(id) if id is not None and folded(id) in self._columns else None

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from howsure._core.checks import several
+from howsure._core.columns.column import Column
 from howsure._core.columns.column_names import crossed_parts
 from howsure._core.columns.objects import Whole
 from howsure._core.data.labels import strict_key
@@ -20,6 +22,7 @@ from howsure._core.logs.further_scores import ScoreSpec
 from howsure._core.tables import read_table
 from howsure._core.tables.files.finding import PIPED, NoSuchFile, find_files, looks_like_table
 from howsure._core.tables.fingerprints import Digests
+from howsure._core.tables.names import Wanted
 from howsure._core.task import Task
 from howsure._core.wording import printable
 from howsure._engine.record.writeup import ModelIdentity
@@ -115,9 +118,7 @@ def words_of(plan: PlanFile) -> list[str]:
     names += [part for each in sliced for part in crossed_parts(each.partition("=")[0])]
     if not any(each.takes_objects for each in tasks_of(plan)):
         return names
-    scored = [
-        name for e in (plan.data.label, *plan.systems.specs) for name in possible_columns(e or "")
-    ]
+    scored = _scored(plan)
     return [Whole(name) if name in scored else name for name in names]
 
 
@@ -141,7 +142,10 @@ def content_of(
         if plan.analysis.scheduler is not None:  # Its rows need not fit in memory.
             return FileContent(digest_of(sorted(map(sha256_of, find_files(source.path).paths))))
         if source.key in JOINED and (plan.data.lines or is_no_table(path)):
-            return FileContent(digest_of([_of_lines(e, plan.data.lines) for e in _files_in(path)]))
+            found = [(each, _of_lines(each, plan.data.lines)) for each in _files_in(path)]
+            if path.is_dir() and not is_log(path):  # A file's name says which image it is of.
+                found = [(e, f"{e.relative_to(path).as_posix()} {digest}") for e, digest in found]
+            return FileContent(digest_of([digest for _, digest in found]))
     except InputError:
         raise
     except (OSError, ValueError, RuntimeError) as error:
@@ -150,9 +154,26 @@ def content_of(
     together = [e for e in sources_of(plan) if e == source or {e.key, source.key} <= {*JOINED}]
     tables = [e.path for e in together if e.exists and not is_no_table(path_from(e.path))]
     in_order = any(find_files(each).are_columns for each in tables)
+    files_in = partial(_files_named, tasks_of(plan) or tasks(), _scored(plan))
     return FileContent(
-        table=Digests(source.path, words_of(plan), plan.data.id, verbatim, in_order, first)
+        table=Digests(
+            source.path, words_of(plan), plan.data.id, verbatim, in_order, first, files_in
+        )
     )
+
+
+def _scored(plan: PlanFile) -> list[str]:
+    specs = (plan.data.label, *plan.systems.specs)
+    return [name for each in specs for name in possible_columns(each or "")]
+
+
+def _files_named(
+    possible: Collection[Task], scored: Sequence[str], column: Column
+) -> Sequence[Path | None]:
+    """Such as masks, where the truth or a system gives their paths."""
+    if column.name not in Wanted([*scored, *(each.partition(".")[2] for each in scored)], ""):
+        return ()
+    return next(filter(None, (each.files_in(column) for each in possible)), ())
 
 
 def _without_calls(part: dict[str, object]) -> dict[str, object]:

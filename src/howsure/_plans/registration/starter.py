@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Template
 
 from howsure._core.columns.column_names import ID
+from howsure._core.columns.objects import Whole
 from howsure._core.data.slices import MOST_LEVELS
 from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
@@ -18,7 +19,7 @@ from howsure._core.logs.scores import first_metric, names_of
 from howsure._core.tables import Table, read_table
 from howsure._core.tables.files.finding import PIPED
 from howsure._core.tables.names import folded
-from howsure._core.task import Task
+from howsure._core.task import CELLS_TRIED, Task, task_of_objects
 from howsure._core.wording import in_toml, listed, quoted, shortened
 from howsure._guessing.readings import USUAL_NAMES, Reading, readings, truths_by_name
 from howsure._tasks import tasks
@@ -83,12 +84,24 @@ def starter_plan(paths: Mapping[str, str], given: dict[str, str | None]) -> tupl
         '# labels = "labels.csv"  # if they come in a file of their own'
     )
     positive = '# positive = "spam"  # unless the labels are 0/1, true/false or yes/no'
+    task = None if "task" in more else _task_of(first, given["label"] or next(iter(labels), None))
+    more |= {"task": f"task = {in_toml(task.name)}"} if task else {}
     lines["label"] += f"\n{more.get('positive', positive)}\n{more.get('task', '')}"
     lines["slices"] = in_toml(few[:5] or ["site"])
     lines["about"] = (
         f"{table.rows:,} rows, with the columns {listed(map(quoted, table.names), _MOST_SHOWN)}"
     )
-    return _filled(first, "accuracy", next(iter(sure.baselines), "p_old"), lines), remarks
+    metric = task.metrics[0]._with().name if task else "accuracy"
+    return _filled(first, metric, next(iter(sure.baselines), "p_old"), lines), remarks
+
+
+def _task_of(path: str, label: str | None) -> Task | None:
+    """That whose lists or objects the truth holds."""
+    with suppress(InputError):  # The labels may be still to come.
+        truth = read_table([path], names=[Whole(label or "")]).column(label or "")
+        if found := task_of_objects(truth, truth.objects(CELLS_TRIED), tasks(), []):
+            return found[0]
+    return None
 
 
 def _for_logs(paths: Sequence[str], shown: Sequence[str]) -> str:

@@ -148,5 +148,6 @@ def _pipeline_items(file: OwnFile, truth: OwnFile, listing: Listing, found: Any)
     names = numbered([str(each) for each in listing.columns.get("file_name", listing.ids)])
     rows = places_of(file, "image", [each[0] for each in boxes], names, _lacks(truth))
     classes = numbered(listing.classes)
-    labels = places_of(file, "class", [each[1] for each in boxes], classes, _lacks(truth))
+    lacks = f'{truth} does not list. Name them alike, or add them to its "categories"'
+    labels = places_of(file, "class", [each[1] for each in boxes], classes, lacks)
     return listing.items("detections by image", rows, labels, numbers[:, :4], score=numbers[:, 4])

@@ -30,7 +30,7 @@ def from_yolo(folders: Sequence[OwnFile], images: Path | None) -> list[Items]:
     ids = sorted({*found[0], *paths})
     numbers = sorted({line[0] for each in found for lines in each.values() for line in lines})
     names = {as_name(each): as_name(each) for each in numbers}
-    if (listed_in := truth.path / _CLASS_LIST).is_file():
+    if listed_in := next((e for e in truth.path.iterdir() if e.name.lower() == _CLASS_LIST), None):
         lines = enumerate(truth.text(listed_in).strip().splitlines())
         names = names_by_id(truth, [{"id": at, "name": each.strip()} for at, each in lines])
     columns: dict[str, Sequence[Any]] = {}
@@ -66,7 +66,7 @@ def _yolo_lines(folder: OwnFile, *, is_scored: bool) -> dict[str, list[list[floa
     """The numbers on each line, by the file's stem."""
     found: dict[str, list[list[float]]] = {}
     for path in sorted(folder.path.glob("[!.]*.[tT][xX][tT]")):
-        if path.name == _CLASS_LIST:
+        if path.name.lower() == _CLASS_LIST:
             continue
         own = found[printable(path.stem)] = []
         data = folder.data(path)

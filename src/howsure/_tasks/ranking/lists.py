@@ -68,20 +68,19 @@ def judgements_in(column: Column, separator: str | None) -> NDArray[Any]:
 
 
 def results_in(column: Column, separator: str | None, truth: NDArray[Any]) -> tuple[Any, Mask]:
+    return _each_cell(column, separator, lambda row, cell: Ranked.of(in_order(cell), truth[row]))
+
+
+def in_order(cell: Any) -> list[str]:
     """A list is in its own order, and a map from id to score in that of trec_eval."""
-
-    def read(row: int, cell: Any) -> Ranked:
-        ids, scores = _entries(cell)
-        is_map = isinstance(cell, Mapping) or (scores and "key" in cell[0])
-        if is_map:
-            with np.errstate(over="ignore"):
-                rounded = np.array(scores, np.float32).tolist()
-            ids = [id for _, id in sorted(zip(rounded, ids, strict=True), reverse=True)]
-        if isinstance(cell, Set) and len(ids) > 1:
-            raise _Fault("a set, which has no order,", "Give a list, the best first.")
-        return Ranked.of(ids, truth[row])
-
-    return _each_cell(column, separator, read)
+    ids, scores = _entries(cell)
+    if isinstance(cell, Mapping) or (scores and "key" in cell[0]):
+        with np.errstate(over="ignore"):
+            rounded = np.array(scores, np.float32).tolist()
+        ids = [id for _, id in sorted(zip(rounded, ids, strict=True), reverse=True)]
+    if isinstance(cell, Set) and len(ids) > 1:
+        raise _Fault("a set, which has no order,", "Give a list, the best first.")
+    return ids
 
 
 def _each_cell(

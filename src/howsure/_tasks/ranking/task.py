@@ -1,5 +1,6 @@
 """Ranking as a task. The truth has `Judgements` for each query, and a system its `Ranked`."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -105,6 +106,10 @@ class Ranking(Task):
         return (
             f"{len(ids):,} relevant{': ' * bool(ids)}{', '.join(ids[:2])}{', …' * (len(ids) > 2)}"
         )
+
+    def exported(self, truth: Truth, output: Output | None, row: int, cell: Any) -> str:
+        ids = lists.relevant(truth.values[row]) if output is None else lists.in_order(cell or ())
+        return json.dumps(ids, ensure_ascii=False)
 
 
 def _separator(roles: Roles) -> str | None:

@@ -12,7 +12,7 @@ from howsure._core.errors import InputError
 from howsure._core.files import sha256_of
 from howsure._core.results import Note
 from howsure._core.tables.files.finding import opening
-from howsure._core.wording import listed, quoted
+from howsure._core.wording import counted, listed, quoted
 from howsure._tasks.files import Items, OwnFile
 from howsure._tasks.segmentation.masks import ENDINGS
 
@@ -30,13 +30,16 @@ def _folder(folder: OwnFile, *, is_truth: bool) -> Items:
             if "/." in f"/{name}":
                 continue
             if not (ending := next(filter(name.lower().endswith, ENDINGS), "")):
-                skipped.append(quoted(name))
+                skipped.append(path.suffix.lower())
             elif (id := name[: -len(ending)]) in found:
                 raise InputError(f"{folder} has two masks called {quoted(id)}. Move one away.")
             else:
                 found[id], folder.digests[path] = str(path.absolute()), sha256_of(path)
     if skipped:
-        message = f"Skipped what is no mask in {folder}: {listed(skipped)}."
+        # A file's name may be a patient's.
+        kinds = listed(sorted(each for each in {*skipped} if each[1:].isalpha() and len(each) < 6))
+        message = f"Skipped what is no mask in {folder}: {counted(len(skipped), 'file')}"
+        message += f" ({kinds})." if kinds else "."
         folder.notes.append(Note("skipped_files", message))
     parents = pl.Series([each.rpartition("/")[0] for each in found])
     columns = {"folder": parents} if is_truth and (parents != "").any() else {}

@@ -64,6 +64,11 @@ class Segmentation(Task):
         own = [each for each in files if each.name.lower().endswith(masks.ENDINGS)]
         return 2 * len(own) > len(files) and not any(map(_is_column, own[:10]))
 
+    def files_in(self, column: Column) -> Sequence[Path | None]:
+        if not _names_masks(column):
+            return ()
+        return [e if isinstance(e, Path) and os.path.isfile(e) else None for e in _sources(column)]  # noqa: PTH113
+
     def recognises(self, label: Column, systems: Sequence[SystemColumns]) -> bool:
         return _names_masks(label) and _names_masks(systems[0].columns[0])
 
