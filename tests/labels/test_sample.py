@@ -202,3 +202,15 @@ def test_bad_input_names_its_cause(budget, options, message):
 def test_a_list_of_records_is_one_pool():
     drawn = sample(POOL.to_dicts(), 50, id="id", stratify="site")
     assert drawn.rows["id"].equals(sample(POOL, 50, id="id", stratify="site").rows["id"])
+
+
+def test_an_empty_set_of_labels_counts_as_labelled():
+    pool = {"id": list(range(200)), "said": [["a", "b"], []] * 100}
+    drawn = hs.labels.sample({"id": pool["id"]}, 60, id="id")
+    ids = [int(each) for each in drawn.rows["id"]]
+    sheet = {"id": ids, "tags": [["a", "b"] if each % 4 == 0 else [] for each in ids]}
+    report = hs.evaluate(
+        [pool, sheet], id="id", label="tags", model="said", task="multilabel", sample=drawn
+    )
+    found = report.estimate("subset_accuracy")
+    assert (found.n, found.value) == (60, pytest.approx(np.mean([each % 4 != 2 for each in ids])))

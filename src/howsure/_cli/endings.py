@@ -94,7 +94,7 @@ class _Stream:
     """A reader that has gone, as `head` does, stops no work and changes no exit code."""
 
     def __init__(self, stream: TextIO | None) -> None:
-        self._stream = stream or open(os.devnull, "w")  # noqa: PTH123, SIM115
+        self._stream = stream or open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
         self.fault: OSError | None = None
         if hasattr(self._stream, "reconfigure"):  # A name that it cannot show is no failure.
             self._stream.reconfigure(errors="backslashreplace")

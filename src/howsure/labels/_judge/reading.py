@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from howsure._core.arrays import Ints, Mask
+from howsure._core.arrays import Ints
 from howsure._core.columns.column import Column, refuse_rows
 from howsure._core.columns.objects import Whole
 from howsure._core.data.assemble import assemble
@@ -69,26 +69,13 @@ def with_people(plan: Plan, dataset: Dataset) -> Dataset:
     else:
         by_name = dict(zip(roles.label_columns, columns, strict=False))
         theirs = with_judges_classes(replace(roles, label=columns[0], label_columns=by_name), roles)
-    if not (is_labelled := _labelled(theirs)).any():
+    if not (is_labelled := has_label(theirs)).any():
         raise InputError(f"Found no label in {columns[0].describe()}.")
     dataset = replace(dataset, roles=theirs)
     dataset.keep(People(table, columns, roles))
     if plan.drawn is None and plan.weight is None:
         dataset = replace(dataset, notes=[*dataset.notes, TAKEN_AS_RANDOM])
     return dataset if record else dataset.without(~is_labelled, JUDGED_ONLY)
-
-
-def _labelled(people: Roles) -> Mask:
-    """Where a label is a list or the like, an empty one can be an answer."""
-    if people.label is None or not people.task.takes_objects:
-        return has_label(people)
-    found = ~people.task.read_truth(people.label, people)[1]
-    if found.all() and any(each is None or each == "" for each in people.label.objects()):
-        raise InputError(
-            f"An empty cell in {people.label.describe()} says that no label applies. Keep only the "
-            "rows that people labelled in that table."
-        )
-    return found
 
 
 def with_judges_classes(people: Roles, judged: Roles) -> Roles:

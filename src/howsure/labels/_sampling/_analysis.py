@@ -27,6 +27,15 @@ from howsure.labels._sampling.section import section
 
 
 def has_label(roles: Roles) -> Mask:
+    """Where a label is a list or the like, an empty one can be an answer."""
+    if roles.label is not None and roles.task.takes_objects:
+        found = ~roles.task.read_truth(roles.label, roles)[1]
+        if found.all() and any(each is None or each == "" for each in roles.label.objects()):
+            raise InputError(
+                f"An empty cell in {roles.label.describe()} says that no label applies. Keep only "
+                "the rows that people labelled in that table."
+            )
+        return found
     if roles.label is not None and not roles.task.is_quantity:
         return roles.label.texts().codes >= 0
     columns = [roles.label] if roles.label else [each.columns[0] for each in roles.systems]
