@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from seqeval.metrics import f1_score as entity_f1
 from sklearn import metrics as sk
 
@@ -60,6 +60,8 @@ def test_a_multi_label_classifier_gives_each_label_from_a_logit_of_zero():
     logits = 2 * labels - 1 + random.normal(size=labels.shape)
     found = hs.compute_metrics("f1_micro")((logits, labels))
     assert found["f1_micro"] == pytest.approx(sk.f1_score(labels, logits > 0, average="micro"))
+    assert hs.compute_metrics("f1_micro")((logits > 0, labels)) == found
+    assert hs.compute_metrics("f1_micro", logits=False)((expit(logits), labels)) == found
 
 
 def test_tokens_are_scored_as_entities_without_their_padding():
@@ -74,6 +76,8 @@ def test_tokens_are_scored_as_entities_without_their_padding():
         assert metrics((outputs, labels))["f1"] == pytest.approx(entity_f1(truth, tagged))
     with pytest.raises(hs.InputError, match="id2label"):
         hs.compute_metrics("f1")((logits, labels))
+    with pytest.raises(hs.InputError, match="padding -100"):  # -1 would index the last tag.
+        metrics((logits, np.maximum(labels, -1)))
 
 
 def test_what_is_undefined_is_not_zero():

@@ -194,3 +194,11 @@ def test_bad_input_names_its_cause():
     ):
         with pytest.raises(hs.InputError, match=message):
             call()
+
+
+def test_a_sure_models_threshold_is_not_rounded_to_one(tmp_path):
+    y = np.arange(200) % 2
+    table = {"y": y, "p": np.abs(y - 1.25e-7), "held": np.arange(200) < 100}
+    report = hs.evaluate(table, label="y", model="p", validation="held", conformal=0.9)
+    report.save(tmp_path / "page.md")
+    assert "a probability of 0.999999875 or more" in (tmp_path / "page.md").read_text("utf-8")

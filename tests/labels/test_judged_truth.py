@@ -203,3 +203,29 @@ def test_f1_over_several_labels_a_row_covers(name):
             found = assisted(few[:count], pool[:count], np.arange(100), metric._task, Inference())
             hits.append(found.estimate.low <= value <= found.estimate.high)
     assert min(np.mean(hits[::2]), np.mean(hits[1::2])) >= 0.93
+
+
+def test_the_page_says_which_figures_rest_on_the_people_alone(tmp_path):
+    report(metrics="accuracy").save(tmp_path / "page.md")
+    in_view = (tmp_path / "page.md").read_text("utf-8").split("## The judge")[1].split("<det")[0]
+    assert f"alone, by which the accuracy is {(NEW == TRUTH)[:LABELS].mean():.1%}." in in_view
+
+
+def test_validation_rows_that_people_could_not_correct_are_named():
+    rows = {"id": range(ROWS), "y": JUDGE, "p": NEW / 2 + np.arange(ROWS) / ROWS / 2}
+    rows = pl.DataFrame(rows).with_columns(held=pl.col("id") % 2 == 0)
+    options = {"id": "id", "label": "y", "model": "p", "metrics": "accuracy", "conformal": 0.9}
+    options["human"] = {"id": range(LABELS), "y": TRUTH[:LABELS]}
+    marked = hs.evaluate(rows, validation="held", **options).to_dict()
+    assert marked["prediction_sets"]["rows"] == LABELS / 2
+    apart = hs.evaluate(rows[:4000], validation=rows[4000:], **options).to_dict()
+    for saved in (marked, apart):
+        codes = [each["code"] for each in saved["warnings"]]
+        assert ("validation_not_corrected" in codes) == (saved is apart)
+
+
+def test_a_further_score_is_not_passed_off_as_corrected():
+    scores = {"id": range(ROWS), "system": ["new"] * ROWS, "right": JUDGE, "polite": OLD}
+    human = {"id": range(LABELS), "new": TRUTH[:LABELS]}
+    found = hs.evaluate(scores, id="id", system="system", score=["right", "polite"], human=human)
+    assert "only the main score, and not mean polite" in " ".join(repr(found).split())

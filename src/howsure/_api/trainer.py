@@ -62,15 +62,18 @@ def _read(outputs: Any, labels: Any, options: Given, has_classes: bool) -> tuple
         if outputs.ndim == 1 or not has_classes:  # One number may or may not be a logit.
             return labels, outputs, rest
         return labels, outputs, {"logits": True, "labels": range(outputs.shape[1]), **rest}
-    if outputs.ndim == 2 and outputs.dtype.kind == "f":
-        return labels, outputs, {"logits": True, "task": "multilabel", **rest}
+    # A multi-label loss takes its labels as floats, and a tagger's takes them as whole numbers.
+    if outputs.ndim == 2 and "f" in (outputs.dtype.kind, labels.dtype.kind):
+        return labels, outputs, {"logits": outputs.dtype.kind == "f", "task": "multilabel", **rest}
     tagged = outputs.argmax(axis=-1) if outputs.ndim == 3 else outputs
-    if tagged.shape != labels.shape or max(tagged.max(), labels.max()) >= len(names):
+    tags, kept = np.array(names), labels != _IGNORED
+    ids = range(len(names))
+    if tagged.shape != labels.shape or not np.isin([tagged[kept], labels[kept]], ids).all():
         raise InputError(
             "These are predictions for each token. To score entities, give every tag as "
-            "labels=model.config.id2label. For generated text, decode it and call estimate."
+            f"labels=model.config.id2label, and label padding {_IGNORED}. For generated text, "
+            "decode it and call estimate."
         )
-    tags, kept = np.array(names), labels != _IGNORED
     truth, answers = (
         [tags[row[own]].tolist() for row, own in zip(each, kept, strict=True)]
         for each in (labels, tagged)

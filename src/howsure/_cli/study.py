@@ -178,7 +178,7 @@ def export(
 def add(
     study: Study,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="What to call the new raters.")
+        list[str] | None, typer.Argument(metavar="NAME", help="What to call the new raters.")
     ] = None,
     count: Annotated[
         int,

@@ -17,7 +17,14 @@ from howsure._tasks.catalogue import listed_as
 from howsure.stress._saved import StressPart
 
 # Warnings that change what the answer means.
-ALERT_CODES = ("classes_mixed_up", "related_rows", "fold_leakage", "unnamed_folds", "pooled_ranks")
+ALERT_CODES = (
+    "classes_mixed_up",
+    "related_rows",
+    "fold_leakage",
+    "unnamed_folds",
+    "pooled_ranks",
+    "scores_not_corrected",
+)
 _TAILS = ("dominant_row", "heavy_tail")
 # These name the system that they are about.
 _NAMING = ("hard_labels",)

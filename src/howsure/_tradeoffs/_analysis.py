@@ -20,7 +20,7 @@ from howsure._core.measures.means import FROM_ZERO, UNBOUNDED, Mean
 from howsure._core.measures.proportions import Proportion
 from howsure._core.measures.quantiles import Quantile
 from howsure._core.results import Estimate, Note
-from howsure._core.wording import printable
+from howsure._core.wording import listed, printable
 from howsure._datasets._options import Options as DatasetOptions
 from howsure._engine.analysis import Analysis, Context
 from howsure._engine.record.base import MetricEstimate
@@ -73,6 +73,12 @@ def _run(context: Context) -> TradeoffsPart | None:
     if logs.has_targets and not (is_corrected or context.are_averaged):
         relative |= {whole.metric.name: whole.measures for whole in context.wholes}
     context.notes += _notes(scores, rows.design.n)
+    if inputs.pool and (titles := [e.saved.metric.title for e in scores if not e.spec.kind]):
+        message = (
+            f"People's labels correct only the main score, and not {listed(titles)}. What a judge "
+            "scored there keeps its bias."
+        )
+        context.notes.append(Note("scores_not_corrected", message))
     return TradeoffsPart(
         further_scores=tuple(_compared(scores, names, inference, context)),
         relative_changes={

@@ -1,5 +1,6 @@
 """How often the prediction sets hold the truth, how large they are, and where they fall short."""
 
+import math
 from collections.abc import Sequence
 
 from howsure._core.document.blocks import Brief, Figure, Section, Status, Table
@@ -86,7 +87,9 @@ def _name(part: SetCoverage) -> Text:
 def _rule(found: PredictionSets) -> Text:
     rule = f"Each interval is the prediction, give or take {rounded(found.threshold)}"
     if found.whole.size:
-        rule = f"A set has every class with a probability of {found.threshold:.4g} or more"
+        # A sure model's threshold differs from 1 only in its later digits.
+        digits = 4 - int(math.log10(max(1 - found.threshold, 1e-12)))
+        rule = f"A set has every class with a probability of {found.threshold:.{digits}g} or more"
     worth = f", which count for {found.effective_rows:,.0f} independent ones"
     return say(
         f"{rule}. That comes from {found.rows:,} validation rows",

@@ -24,8 +24,9 @@ _MAKERS = (
     "Moonshot|Zhipu|Baidu|Hugging ?Face|NVIDIA|IBM|AI2|LMSYS"
 )
 _INTRODUCTION = re.compile(
-    rf"\b(?:I am|I['\u2019]m|my name is|you are|model (?:called|named))[\s*]+(?:called |an? )?"
-    rf"(?:{_MODELS}|{_MAKERS})(?![a-z])"
+    rf"\b(?:I am|I['\u2019]m|my name is|you are|model (?:called|named))[\s*`\"\u201c]+"
+    rf"(?:called |an? )?(?:{_MODELS}|{_MAKERS})(?![a-z])"
+    rf"|\bas (?:{_MODELS})(?![a-z])[\w .-]{{0,12}}, I\b"
     rf"|\b(?:I am|I['\u2019]m|I was|as an? (?:AI|large language|language))\b[^.!?\n]{{0,80}}?"
     rf"\b(?:(?:made|built|created|developed|trained|designed) by|(?:model|assistant) from)"
     rf"[\s*]+(?:{_MAKERS})\b",

@@ -29,6 +29,11 @@ from howsure.labels._sampling._analysis import has_label
 from howsure.labels._sampling._options import Options as SampleOptions
 
 NOT_JUDGED = "the judge gave them no label"
+_VALIDATION_AS_TRUE = Note(
+    "validation_not_corrected",
+    "The validation table's labels are taken as true. If the judge gave them, what is tuned on "
+    "them has its bias. To tune on people's labels, mark the validation rows in the test table.",
+)
 
 
 @dataclass(frozen=True)
@@ -111,6 +116,8 @@ def with_pool(inputs: Inputs) -> Inputs:
         for n, why in pool.left_out
         if why not in known
     ]
+    if inputs.validation and inputs.validation.dataset.table is not dataset.table:
+        notes.append(_VALIDATION_AS_TRUE)
     unjudged = np.zeros(pool.rows_read, np.bool_)
     unjudged[np.setdiff1d(labelled.positions, pool.positions)] = True
     dataset = dataset.without(unjudged, NOT_JUDGED)

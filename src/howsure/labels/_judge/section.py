@@ -36,13 +36,11 @@ def section(results: Results) -> Section | None:
     if helped:
         parts.append(
             f"For {listed(helped, 9)}, the judge's labels narrow the estimates and comparisons, on "
-            "slices too, and the people's labels take out its bias. Each figure is corrected by "
-            "itself, so a difference need not equal the gap between two estimates."
+            "slices too, and the people's labels take out its bias."
         )
     parts.append(
         "The judge counts only where it goes with the people's labels, and where those cover ten "
-        "rows, groups or blocks of time of the kind that the metric looks at. Everything else, "
-        "such as the tables by class, the curves and the calibration, rests on them alone."
+        "rows, groups or blocks of time of the kind that the metric looks at."
     )
     checks = [_checks(results, found)] if found.checks else []
     details: tuple[Block, ...] = Paragraph(joined(parts)), *checks
@@ -54,7 +52,20 @@ def section(results: Results) -> Section | None:
     brief = Brief(GOOD, Status("Judged", "good"), text, pinned=True)
     if not found.checks:
         brief = replace(brief, text=say(finding, ". ", line))
-    return Section("judge", "The judge", finding, (line,), details=details, briefs=(brief,))
+    lines = (line, _why_figures_differ(results, found)) if helped else (line,)
+    return Section("judge", "The judge", finding, lines, details=details, briefs=(brief,))
+
+
+def _why_figures_differ(results: Results, found: JudgeInfo) -> Text:
+    check = found.checks[0]
+    metric = results.metric(check.metric)
+    return say(
+        "Each figure is corrected by itself, so a difference need not equal the gap between two "
+        "estimates. Counts of mistakes, tables by class, curves and calibration rest on the human "
+        f"labels alone, by which the {metric.title} is ",
+        results.unit(metric).level(check.labels_alone).alone,
+        ".",
+    )
 
 
 def is_helped(results: Results, metric: MetricInfo) -> bool:
