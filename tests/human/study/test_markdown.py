@@ -39,6 +39,13 @@ def test_markdown_is_drawn():
     assert (found.pre.text, len(found("br"))) == ("if x:\n    y\n", 1)
 
 
+@pytest.mark.parametrize("text", ["1945.", "1945.\n1918.", "9*2=18 and x*y=12", "2**3 + 4**5"])
+def test_numbers_and_sums_stay_as_written(text):
+    found = page(f"{text}\n\nSo:\n1. *a* **b**c")
+    assert found.p.text == text
+    assert [each.text for each in found.select("ol em, ol strong")] == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("text", "formulas"),
     [

@@ -7,7 +7,7 @@ from typing import Any
 
 import nh3
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, list_block
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -27,6 +27,8 @@ _INLINE = re.compile(
     rf"{_DISPLAY}|\\\({_BODY}\\\)|(?<![\w$])\$(?!\s)([^$`\n]+)(?<![\s\\])\$(?![\w$({{])", re.S
 )
 _INDENT = re.compile(r"\n([ \t]+)")
+_TIMES = re.compile(r"(?<=[a-zA-Z0-9])\*(?=[a-zA-Z0-9])|(?<=\d)\*\*(?=\d)")
+_LONG_NUMBER = re.compile(r"\d{3}")
 _MACRO = re.compile(r"\\(?:\w*command|[egx]?def|let|Declare\w*)(?![a-zA-Z])")
 _LATEX = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 _ALIGNED = re.compile(r'<(mtd|td|th) style="[^"<>]*text-align: ?(left|right|center)[^"<>]*"')
@@ -75,6 +77,22 @@ def _indented_line(state: StateInline, silent: bool) -> bool:
         state.pending = "\N{NO-BREAK SPACE}" * len(found[1].expandtabs(4))
     state.pos = found.end()
     return True
+
+
+def _times(state: StateInline, silent: bool) -> bool:
+    """Markdown would show 2*3*4 as 234."""
+    if not (found := _TIMES.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
+def _list(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+    """The answer "1945." is no list, whose margin would have room only for "45."."""
+    is_number = _LONG_NUMBER.match(state.src, state.bMarks[first] + state.tShift[first])
+    return not is_number and list_block(state, first, last, silent)
 
 
 def _inline_formula(state: StateInline, silent: bool) -> bool:
@@ -127,6 +145,8 @@ _PARSER.disable(["reference", "autolink"])
 _PARSER.inline.ruler.before("newline", "indented_line", _indented_line)
 _PARSER.inline.ruler.before("escape", "formula", _inline_formula)
 _PARSER.block.ruler.before("fence", "formula", _block_formula, {"alt": ["paragraph"]})
+_PARSER.inline.ruler.before("emphasis", "times", _times)
+_PARSER.block.ruler.at("list", _list, {"alt": ["paragraph", "reference", "blockquote"]})
 _PARSER.add_render_rule("formula", _formula)
 _PARSER.add_render_rule("image", _image)
 # An answer's headings are no part of the page's outline.
