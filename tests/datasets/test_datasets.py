@@ -227,7 +227,7 @@ def test_folds_widen_the_average():
     [
         (None, {"slices": "id"}, "does not go with slices"),
         (None, {"train": "train.csv"}, "does not go with train"),
-        (None, {"method": "anytime"}, "does not go with method"),
+        (None, {"method": "anytime"}, 'does not go with method="anytime"'),
         (None, {"metrics": "d9=f1"}, 'no dataset "d9"'),
         (None, {"metrics": ["d0=f1", "d0=mcc"]}, "two metrics"),
         (None, {"dataset": "sets"}, 'no column "sets"'),

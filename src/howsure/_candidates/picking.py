@@ -1,7 +1,7 @@
 """Making the best candidate the report's model, and finding those that rival it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from howsure._candidates._options import Options
@@ -14,7 +14,7 @@ from howsure._core.inference.multiplicity import adjusted
 from howsure._core.measures.base import Measure
 from howsure._core.results import Direction
 from howsure._core.tables import Table
-from howsure._core.tables.names import folded
+from howsure._core.tables.names import folded, starred
 from howsure._core.wording import option, option_name, quoted
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan, Request
@@ -39,8 +39,18 @@ def with_stand_in(request: Request) -> Request:
         raise InputError(
             f"{option_name('candidates')} picks the model, so leave out {option_name('model')}."
         )
+    if request.systems and not request.logs:
+        request, candidates = _among_files(request, candidates)
     own = {"model": checks.column("candidates", candidates[0]), "candidates": candidates}
     return replace(request, options={**request.options, **own}, picks_model=True)
+
+
+def _among_files(request: Request, specs: Sequence[str]) -> tuple[Request, list[str]]:
+    """A star stands for systems' files, and not for the truth's columns. The rest are baselines."""
+    free, found = request.systems_besides(checks.several(request.options["baselines"])), []
+    for spec in (checks.column("candidates", each) for each in specs):
+        found += [each for each in free if "*" in spec and starred(spec, each)] or [spec]
+    return request.implying(baselines=request.systems_besides(found)), found
 
 
 def as_systems(plan: Plan, table: Table) -> Plan:

@@ -126,6 +126,11 @@ def _averages(parts: Sequence[OnDataset], terms: Sequence[Callable[..., Term]]) 
 
 def _why_no_average(parts: Sequence[OnDataset]) -> str | None:
     """Unlike metrics have one only if they run the same way up to the same bound, as in GLUE."""
+    if not all(each.inference.estimator.rows_suffice for each in parts):
+        return (
+            "Figures are means over training runs. There is no average over the datasets: a run "
+            "may be lucky on every dataset at once, and its range would not allow for that."
+        )
     metrics = {each.metric.title: each.metric for each in parts}
     (_, top), *others = {(each.direction, each.bounds[1]) for each in metrics.values()}
     if len(metrics) > 1 and (others or math.isinf(top)):

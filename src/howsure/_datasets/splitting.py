@@ -15,7 +15,7 @@ from howsure._core.tables.input_table import InputTable
 from howsure._core.tables.names import Wanted, folded
 from howsure._core.tables.reading import read_sources
 from howsure._core.tables.splitting import by_value, values_in
-from howsure._core.wording import disclose, listed, option_name, quoted
+from howsure._core.wording import disclose, listed, option, option_name, quoted
 from howsure._engine.options import declared
 from howsure._logs.own_metrics import metrics_by_dataset
 
@@ -53,10 +53,11 @@ def split(
     options = {name: each for kind in kinds for name, each in declared(kind).items()}
     asked = [name for name, each in options.items() if each.is_given(given.get(name))]
     is_anytime = str(given.get("method")).strip().lower() == "anytime"
-    if clashing := [e for e in asked if e in refused(kinds) or (e == "method" and is_anytime)]:
+    clashing = [option_name(each) for each in asked if each in refused(kinds)]
+    if clashing := clashing + [option("method", "anytime")] * is_anytime:
         raise InputError(
             f"{option_name('dataset')} does not go with "
-            f"{listed(map(option_name, clashing), last='or')}: check that on one dataset's rows."
+            f"{listed(clashing, last='or')}: check that on one dataset's rows."
         )
     if len(checks.several(given.get("score"))) > 1:
         raise InputError(

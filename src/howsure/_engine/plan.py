@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from howsure._core import wording
 from howsure._core.checks import is_given
 from howsure._core.columns.objects import Whole
+from howsure._core.data.system_specs import possible_columns
 from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.logs.pairing import Logs
 from howsure._core.metric import Metric
 from howsure._core.results import Note
+from howsure._core.tables.names import folded, starred
 from howsure._core.task import Task
 from howsure._core.wording import listed, on_a_page, option_name
 from howsure._engine.common_options import CommonOptions
@@ -38,6 +40,15 @@ class Request:
     logs: Logs | None = None
     # What analyses have taken out of the options. The plan gives each by its class.
     further: Sequence[object] = ()
+
+    def systems_besides(self, specs: Sequence[object]) -> list[str]:
+        """Those of the files' `systems` that no SPEC names, or matches with a star."""
+        names = [e for spec in specs if spec for e in possible_columns(str(spec))]
+        return [
+            each
+            for each in self.systems
+            if not any(starred(e, each) if "*" in e else folded(e) == folded(each) for e in names)
+        ]
 
     def implying(self, **options: Any) -> Self:
         """With these in place of the options that were left out."""

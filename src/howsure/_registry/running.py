@@ -9,7 +9,6 @@ from howsure._core.errors import InputError
 from howsure._core.inference.estimates import Inference
 from howsure._core.metric import Metric
 from howsure._core.progress import shown_progress
-from howsure._core.tables.names import folded
 from howsure._core.wording import listed, on_a_page, option_name, quoted, suggestion
 from howsure._datasets import splitting
 from howsure._datasets.running import run_datasets
@@ -97,8 +96,7 @@ def _with_systems(request: Request, command: str | None) -> Mapping[str, Any]:
         return given
     if not request.systems:
         return with_columns(request.tables, {**given, "command": command}, every_option())
-    named = [folded(str(e)) for e in (given["model"], *checks.several(given["baselines"])) if e]
-    free = [each for each in request.systems if folded(each) not in named]
+    free = request.systems_besides([given["model"], *checks.several(given["baselines"])])
     model = given["model"] or (free.pop(0) if free else request.systems[0])
     return request.implying(model=model, baselines=free).options
 

@@ -17,6 +17,7 @@ from howsure._core.logs.run import FOLDS, RUNS
 from howsure._core.measures.means import UNBOUNDED
 from howsure._core.results import Note
 from howsure._core.tables import Table
+from howsure._core.tables.column import TableColumn
 from howsure._core.tables.names import folded
 from howsure._core.wording import counted, option, option_name, printable, quoted
 from howsure._engine.dataset import Dataset
@@ -93,7 +94,7 @@ def _places(plan: Plan, table: Table, ids: Ints, repeat: str) -> Ints:
     places = places[np.argsort(places[:, 0])]
     names = filter(None, [plan.label, plan.group, plan.stratum, plan.weight, plan.time])
     for column in (*map(table.column, names), *slice_columns(plan, table)):
-        codes = categories(column)[0].codes[places]
+        codes = _alike(column)[places]
         refuse_rows(
             column,
             _marked(places[codes != codes[:, :1]], table),
@@ -101,6 +102,14 @@ def _places(plan: Plan, table: Table, ids: Ints, repeat: str) -> Ints:
             f"It must be the same in each, and {quoted(plan.id)} must name the same row in each.",
         )
     return places
+
+
+def _alike(column: TableColumn) -> Ints:
+    """A number for each value, which may be a list or a record."""
+    if not column.cells.dtype.is_nested():
+        return categories(column)[0].codes
+    spelled = column.cells.to_frame().to_struct().struct.json_encode()
+    return spelled.rank("dense").to_numpy().astype(np.intp)
 
 
 def _refuse_one_run(options: Options, count: int) -> None:

@@ -8,7 +8,7 @@ from howsure._engine.page.results import Results
 from howsure.retraining._saved import RetrainingPart
 
 # The sections that allow for folds and runs. Any other is marked, so a new one is safe.
-_UNMARKED = ("candidates", "leaderboard", "retraining", "slices", "slice-gaps")
+_UNMARKED = ("candidates", "fairness", "leaderboard", "retraining", "slices", "slice-gaps")
 
 
 def scope(results: Results) -> Text:

@@ -82,7 +82,9 @@ class Wanted:
         return any(starred(pattern, header) for pattern in self._patterns)
 
     def is_whole(self, header: str) -> bool:
-        return bool(self.whole) and folded(header) in self.whole
+        return bool(self.whole) and (
+            folded(header) in self.whole or any(starred(e, header) for e in self.whole if "*" in e)
+        )
 
     def count_in(self, headers: Sequence[str]) -> int:
         """How many of the names these headers hold. A pattern counts once."""

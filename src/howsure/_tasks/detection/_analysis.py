@@ -28,7 +28,7 @@ from howsure._tasks.detection.task import Detection, is_json, is_truth, outcomes
 if TYPE_CHECKING:
     from howsure._tasks.files import Items, OwnFile
 
-_NOT_FOR_BOXES = ("threshold", "validation", "human", "sample", "runs", "scheduler", "lines")
+_NOT_FOR_BOXES = ("threshold", "validation", "human", "sample", "scheduler", "lines")
 
 
 def _request(request: Request) -> Request:

@@ -19,6 +19,8 @@ from howsure._engine.dataset import Dataset
 from howsure._engine.inputs import Inputs
 from howsure._engine.plan import Plan, Request, refuse_beside
 from howsure._engine.record.evaluation import NotChecked
+from howsure._engine.scoring import measured
+from howsure._engine.summary import with_naive
 from howsure._tasks.forecasting._options import Options
 from howsure._tasks.forecasting._saved import Forecasts, ForecastsPart, Horizon, RangeCoverage
 from howsure._tasks.forecasting.metrics import Actuals, coverage, ranges_of
@@ -62,6 +64,11 @@ def _check(plan: Plan) -> Plan:
         )
     if plan.task != Forecasting():  # Reading the table will say which metric does not fit.
         return plan
+    if plan.inference.is_anytime:
+        raise InputError(
+            f"{option('method', 'anytime')} does not go with forecasts: a series' later errors "
+            "depend on its earlier ones. Leave it out."
+        )
     why = f"a series' past is given with {option_name('history')}, and cannot leak from there"
     remedy = "No value after a forecast's cutoff was used here. Check that its model saw none."
     own = next(iter(given), "time")
@@ -91,6 +98,11 @@ def _expand(plan: Plan, table: Table) -> Plan:
         )
     if series and len(categories(table.column(series))[0].levels) > 1:
         plan = replace(plan, group=plan.group or series)
+    # With a role of their own, a model's quantiles are not taken for runs or candidates.
+    names = table.every_name()
+    points = {model_in(each): each for each in sorted(names, key=len, reverse=True)}
+    beside = [e for e in names if (q := quantile_in(e)) and points.get(q[0].casefold(), e) != e]
+    plan = replace(plan, also_reads=[*plan.also_reads, *beside])
     return plan.with_options(replace(options, series=series, cutoff=cutoff))
 
 
@@ -125,7 +137,10 @@ def _fit(inputs: Inputs) -> Inputs:
 
 
 def _horizons(context: Context, truth: Actuals) -> Iterator[Horizon]:
-    steps, whole = truth.past.horizons, context.wholes[0]
+    """Like the rest of their section, these are of one fitted model, and not a mean over runs."""
+    steps, test = truth.past.horizons, context.inputs.predictions
+    metric, naive = context.wholes[0].metric, with_naive(context.inputs, test)[1]
+    whole = measured(metric, test, naive.get(metric.name))
     distinct, codes = np.unique(steps, return_inverse=True)
     if len(distinct) > _MOST_HORIZONS:
         codes = banded(steps.astype(np.float64), _BANDS)

@@ -187,4 +187,6 @@ def _table(
     )
 
 
-ANALYSIS = Analysis(run=_run, saved=ByKindPart, part="errors", sections=[section])
+ANALYSIS = Analysis(
+    run=_run, saved=ByKindPart, part="errors", sections=[section], holds_anytime=True
+)

@@ -118,6 +118,12 @@ def from_long_tables(request: Request) -> Request:
         raise InputError(
             f"{option_name('item')} needs {names}: the columns of queries, relevance and scores."
         )
+    if given["repeat"] is not None:
+        raise InputError(
+            f"{option_name('item')} does not go with {option_name('repeat')}. Give each run a "
+            f"column of scores, with {option_name('runs')}, or give a row for each query and "
+            "repeat, with lists of items."
+        )
     id, item, label = (checks.column(each, given[each]) for each in ("id", "item", "label"))
     specs = [e for k in ("model", "baselines", "candidates") for e in checks.several(given[k])]
     scores = [name for each in specs for name in possible_columns(checks.column("model", each))]

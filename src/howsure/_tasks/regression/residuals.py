@@ -67,7 +67,9 @@ def residuals_of(predictions: Predictions, inference: Inference) -> Residuals | 
         return None
     predicted = model.need_values()
     errors, bands = predicted - truth.values, []
-    for rows in rows_by_code(banded(predicted, max(min(RESIDUAL_BANDS, design.n // 20), 1)), 0):
+    # Bands move as rows arrive, so no interval of theirs holds over looks.
+    count = 1 if inference.is_anytime else max(min(RESIDUAL_BANDS, design.n // 20), 1)
+    for rows in rows_by_code(banded(predicted, count), 0):
         part = design.take(rows)
         q10, median, q90 = quantiles(errors[rows], [0.1, 0.5, 0.9], part.weights)
         band = ResidualBand(

@@ -55,7 +55,8 @@ def _run(context: Context) -> RegionsPart | None:
     names = ["dice", "iou", *(e.name for e in context.inputs.metrics if e.name == "hd95")]
     areas, dice = np.array([each.true.sum() for each in overlaps]), by_image("dice", test.model)
     marked, sizes = np.flatnonzero(areas), []
-    if (bands := min(_BANDS, len(marked) // _FEWEST_IN_A_BAND)) > 1:
+    # The bands move as images arrive, so no interval of theirs holds over looks.
+    if (bands := min(_BANDS, len(marked) // _FEWEST_IN_A_BAND)) > 1 and not inference.is_anytime:
         for rows in (marked[each] for each in rows_by_code(banded(areas[marked], bands), 0)):
             own = infer([Mean(design.take(rows), dice[rows])], inference).estimate
             sizes.append(SizeBand(low=areas[rows].min(), high=areas[rows].max(), dice=own))

@@ -142,12 +142,22 @@ def _run(context: Context) -> SurvivalPart | None:
         return None
     if any(each.name == "brier" for each in context.inputs.metrics):
         context.notes += _coarse_times(rows, rows.truth)
+    if context.inference.is_anytime:
+        return None
     return SurvivalPart(risk_groups=risk_groups(rows, context.inference))
 
 
 def _not_checked(inputs: Inputs) -> Iterator[NotChecked]:
     truth, model = inputs.predictions.truth, inputs.predictions.model
-    if isinstance(truth, Outcomes) and (math.isinf(truth.horizon) or not are_probabilities(model)):
+    if not isinstance(truth, Outcomes):
+        return
+    if inputs.plan.inference.is_anytime:
+        yield NotChecked(
+            topic="Risk groups",
+            reason="They move as rows arrive, so their intervals would not hold over looks.",
+            remedy=f"Check that once you have stopped, without {on_a_page('method')}.",
+        )
+    elif math.isinf(truth.horizon) or not are_probabilities(model):
         yield NotChecked(
             topic="Calibration",
             reason="The risks were only ranked.",

@@ -92,6 +92,11 @@ def _check(plan: Plan) -> Plan:
             f"{option('method', 'anytime')} does not go with the figures of fairness, whose "
             "intervals hold for one look only."
         )
+    if asked.figures and any(name == "candidates" for name, *_ in plan.given()):
+        raise InputError(
+            f"{option_name('candidates')} does not go with the figures of fairness, which cannot "
+            f"be corrected for the pick. Check them with the winner as {option_name('model')}."
+        )
     if not asked.lacks_truth:
         return plan
     for name in (each for each, *_ in plan.given() if each in _READ_THEMSELVES):

@@ -222,6 +222,9 @@ def _against(
 
 
 def _calibrated(results: Results) -> tuple[SliceCalibration, ...]:
+    """None beside figures that allow for retraining, since these do not."""
+    if results.is_retrained:
+        return ()
     every = results.of(CalibrationPart).calibration
     return next((each.slices for each in every if each.system == results.model.name), ())
 
