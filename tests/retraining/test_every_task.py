@@ -179,12 +179,16 @@ def test_fairness_is_over_all_the_runs_and_is_not_called_the_first(tmp_path):
     assert "probabilities" not in section
 
 
-def test_datasets_that_share_their_runs_have_no_average():
-    found = report("binary", model="m=m_*", runs=True, dataset="half")
-    assert found.estimate("kappa").value is None
-    assert "lucky on every dataset" in said(found)
-    own = score("binary", table("binary").filter(half=0), model="m=m_*", runs=True)
-    assert f"{own.value:.3f}" in said(found)
+def test_an_average_over_datasets_allows_for_a_run_that_is_lucky_on_them_all():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(40):
+        runs = {f"m_{k}": random.normal(5, 0.3) + random.normal(size=1200) for k in range(5)}
+        rows = {"data": np.arange(1200) % 4, **runs}
+        options = {"task": "scores", "better": "higher", "runs": True, "dataset": "data"}
+        found = hs.evaluate(rows, model="m=m_*", **options).estimate("mean")
+        assert found.value == pytest.approx(np.mean([*runs.values()]))
+        covered.append(found.low <= 5 <= found.high)
+    assert np.mean(covered) >= 0.9
 
 
 def test_repeated_looks_keep_the_table_by_label():

@@ -39,9 +39,9 @@ RUN = [{"x": 3.0, "b": 2.0, "a": 2.0}, {"y": 1.0, "c": 0.5}, {"e": 1.0}, {"f": 1
 
 
 def expected(judged, run):
-    evaluator = pytrec_eval.RelevanceEvaluator(
-        {str(k): v for k, v in enumerate(judged)}, {*IN_TREC_EVAL.values()}
-    )
+    # trec_eval can hang on a query whose grades are all negative. Such a query scores 0.
+    qrels = {str(k): v if max(v.values()) >= 0 else {"none": 0} for k, v in enumerate(judged)}
+    evaluator = pytrec_eval.RelevanceEvaluator(qrels, {*IN_TREC_EVAL.values()})
     found = evaluator.evaluate({str(k): v for k, v in enumerate(run) if v}).values()
     return {name: sum(e[own] for e in found) / len(judged) for name, own in IN_TREC_EVAL.items()}
 

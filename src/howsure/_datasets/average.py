@@ -27,6 +27,8 @@ class Term:
     found: Inferred
     influence: Influence | None
     groups: Ints | None = None
+    # Whether it is a mean over training runs, which may be lucky on every dataset at once.
+    has_runs: bool = False
 
 
 def average(terms: Sequence[Term]) -> Inferred:
@@ -42,6 +44,8 @@ def average(terms: Sequence[Term]) -> Inferred:
     influences = [each.influence for each in terms if each.influence is not None]
     errors = np.sqrt([each.variance for each in influences])
     correlations = _correlations(influences, [each.groups for each in terms])
+    if any(each.has_runs for each in terms):
+        correlations = np.ones_like(correlations)
 
     def combined(reaches: Floats) -> float:
         # Noise in the correlations may not narrow the interval.

@@ -50,7 +50,7 @@ class OnDataset:
             return Term(self.name, Inferred(absent, None, (-math.inf, math.inf)), None)
         inferred = infer(measures, self.inference)
         influence = contrast([each.influence for each in measures]) if inferred.interval else None
-        return Term(self.name, inferred, influence, self.groups)
+        return Term(self.name, inferred, influence, self.groups, not self.inference.estimator.rows_suffice)
 
 
 def averaged(parts: Sequence[OnDataset], metric: Metric, systems: Sequence[str]) -> Scores:
@@ -126,11 +126,6 @@ def _averages(parts: Sequence[OnDataset], terms: Sequence[Callable[..., Term]]) 
 
 def _why_no_average(parts: Sequence[OnDataset]) -> str | None:
     """Unlike metrics have one only if they run the same way up to the same bound, as in GLUE."""
-    if not all(each.inference.estimator.rows_suffice for each in parts):
-        return (
-            "Figures are means over training runs. There is no average over the datasets: a run "
-            "may be lucky on every dataset at once, and its range would not allow for that."
-        )
     metrics = {each.metric.title: each.metric for each in parts}
     (_, top), *others = {(each.direction, each.bounds[1]) for each in metrics.values()}
     if len(metrics) > 1 and (others or math.isinf(top)):
