@@ -59,6 +59,7 @@ CONSTANTS = {
     "Queries of an attack": "stress._attack.MOST_QUERIES",
     "Probes of a kind": "stress._injection.MOST_TRIALS",
     "An endpoint's reply": "stress._models.endpoint.MOST_REPLY_BYTES",
+    "Datasets in a table": "_datasets.splitting.MOST_DATASETS",
     "Screens in a study": "human._study.assignment.MOST_SCREENS",
     "Raters in a study": "human._study.toml_tables.MOST_RATERS",
     "Systems or arms in a study": "human._study.toml_tables.MOST_SYSTEMS",

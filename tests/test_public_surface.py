@@ -27,6 +27,7 @@ TOPICS = [each for name in howsure.__all__ if inspect.ismodule(each := getattr(h
 MODULES = [howsure, *TOPICS]
 # A note stands in most results, and is pinned once.
 EXPORTED = {Note, *(getattr(module, key) for module in MODULES for key in module.__all__)}
+MADE = ("<lambda>", "__annotate__")
 
 
 def signature(function):
@@ -52,7 +53,7 @@ def members(name, kind):
 
 
 def _is_written_out(method):
-    return "howsure" in method.__code__.co_filename and method.__name__ != "<lambda>"
+    return "howsure" in method.__code__.co_filename and method.__code__.co_name not in MADE
 
 
 def attributes(name, kind):

@@ -60,7 +60,7 @@ def test_an_unknown_column_gets_the_nearest_name(refused, flag):
         ("--seed -1", "--seed must be"),
         ("--missing skip", "refuse, wrong or drop"),
         ("--adjust bonferroni", "holm or bh"),
-        ("--task ranking", "--task must be"),
+        ("--task sorting", "--task must be"),
         ("--better higher", "ready-made scores"),
         ("--bounds 0 1", "ready-made scores"),
         ("--time city", "time order"),

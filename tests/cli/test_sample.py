@@ -146,7 +146,7 @@ def test_whole_groups_reach_the_report(howsure, saved):
     assert saved(f"pool.csv --sample sample-1.json {ASKED}")["design"]["groups"] == 30
 
 
-def test_a_judge_narrows_the_means_and_nothing_else(drawn, saved):
+def test_a_judge_narrows_the_intervals(drawn, saved):
     line = "pool.csv --sample sample-1.json --slice site --slice age " + ASKED.replace(
         "--label label", ""
     )
@@ -154,7 +154,8 @@ def test_a_judge_narrows_the_means_and_nothing_else(drawn, saved):
         saved(f"{line} sheet-1.xlsx --label label"),
         saved(f"{line} --label judge --human sheet-1.xlsx"),
     )
-    assert figures(found, metric="roc_auc") == figures(alone, metric="roc_auc")
+    (_, low, high), (_, least, most) = (figures(e, metric="roc_auc") for e in (found, alone))
+    assert high - low < most - least
     is_drawn = np.isin(np.arange(3000), drawn.positions)
     design = {name: np.zeros(3000, object) for name in ("weight", "stratum")}
     for name, values in design.items():

@@ -57,7 +57,12 @@ def test_every_section_is_there_and_text_stays_text(study, page, check_page):
     check_page({"summary", "how-it-was-run", *SECTIONS[study.protocol.kind]}, NAME)
     assert page.locator("#x").count() == 0
     text = page.inner_text("body")
-    for told in (CONSENT, "Board 2026/17", "Only 400 of 500 screens", "Failed an attention check"):
+    for told in (
+        CONSENT,
+        "Board 2026/17",
+        "400 of 500 planned screens",
+        "Failed an attention check",
+    ):
         assert told in text
 
 

@@ -208,7 +208,7 @@ def reassign(study: Study, rater: RaterName) -> None:
 
 @app.command()
 def withdraw(study: Study, rater: RaterName) -> None:
-    """Erase a rater's name, answers and link, and give their items to others."""
+    """Erase a rater and their answers, and hand on their items."""
     done = (
         "Erased {name} and {answers}; the link no longer works. Earlier exports, reports, "
         "spreadsheets and backups still hold their data."

@@ -7,7 +7,7 @@ from typing import Any
 
 # What code raises that looks into JSON which is not laid out as it expects.
 ODD_JSON = (ValueError, LookupError, TypeError, AttributeError, RecursionError, ArithmeticError)
-_NOT_THE_CALLER = ("howsure", "IPython", "contextlib")
+_NOT_THE_CALLER = ("howsure", "IPython", "contextlib", "functools")
 
 
 class InputError(ValueError):

@@ -160,13 +160,13 @@ def write_table(target: Path, content: bytes) -> None:
         _draft(_checksum_file(target), f"{sha256(content).hexdigest()}\n".encode())
 
 
-def write_whole(target: Path, content: bytes) -> None:
+def write_whole(target: Path, content: bytes, *, with_checksum: bool = True) -> None:
     """A crash or a full disk leaves the earlier file as it was.
 
     That file is checked again, since it may have been edited while the work was done. Nothing is
     lost where `content` starts with all of it, as a log's does.
     """
-    if (ending := target.suffix.lower()) in _COMMENTS:
+    if with_checksum and (ending := target.suffix.lower()) in _COMMENTS:
         content = _signed(content, ending)
     with _explaining(target):
         if target.is_file() and not content.startswith(_head(target, len(content) + 1)):

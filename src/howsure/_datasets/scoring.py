@@ -50,7 +50,9 @@ class OnDataset:
             return Term(self.name, Inferred(absent, None, (-math.inf, math.inf)), None)
         inferred = infer(measures, self.inference)
         influence = contrast([each.influence for each in measures]) if inferred.interval else None
-        return Term(self.name, inferred, influence, self.groups, not self.inference.estimator.rows_suffice)
+        return Term(
+            self.name, inferred, influence, self.groups, not self.inference.estimator.rows_suffice
+        )
 
 
 def averaged(parts: Sequence[OnDataset], metric: Metric, systems: Sequence[str]) -> Scores:

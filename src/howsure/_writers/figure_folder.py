@@ -50,7 +50,7 @@ class FigureFolder:
             if new:
                 batch.make_folder(self._path)
             for path in new:
-                write_whole(path, self._pictures[path])
+                write_whole(path, self._pictures[path], with_checksum=False)
             yield
             batch.afterwards.append(self._remove_stale)
 

@@ -102,7 +102,7 @@ def connected(given: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"Cannot read {name}: {fault.strerror}.") from fault
     try:
         address = f"{path.resolve().as_uri()}?mode=rw"
-        opened = sqlite3.connect(address, _LOCK_SECONDS, isolation_level=None, uri=True)
+        opened = sqlite3.connect(address, timeout=_LOCK_SECONDS, isolation_level=None, uri=True)
         with closing(opened) as connection:
             if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
                 raise InputError(

@@ -2,7 +2,8 @@
 
 import math
 
-from howsure._core.sizing import power
+from scipy.special import stdtrit
+
 from howsure._core.wording import quoted
 from howsure.human._study.description import Description, PairwiseStudy, RubricStudy, TaskStudy
 
@@ -33,12 +34,14 @@ def detectable(study: Description, items: int) -> float | None:
     sides = 1 if isinstance(study, PairwiseStudy) else 2
     noise = (1 - of_item - of_rater) / judgements
 
-    def squared(units: int, variance: float, size: int = 1) -> float:
-        sd = math.sqrt(sides * variance * units)
-        return power(n=units * size, sd=sd, group_size=size, icc=1 if size > 1 else None) ** 2
+    def squared(units: int, variance: float, share: float = 1) -> float:
+        degrees = max(share * (units - 1), 1)
+        return float(sides * variance * (stdtrit(degrees, 0.975) + stdtrit(degrees, 0.8)) ** 2)
 
     # A task's people are the groups of its test, which costs more than their number says.
-    by_rater = squared(raters, of_rater / raters + noise, 2 if isinstance(study, TaskStudy) else 1)
+    by_rater = squared(
+        raters, of_rater / raters + noise, 0.5 if isinstance(study, TaskStudy) else 1
+    )
     by_item = squared(items, of_item / items + noise)
     return math.sqrt(by_item + by_rater - squared(judgements, noise))
 

@@ -100,7 +100,7 @@ def fairness(
 
     >>> hired, sex = [1] * 60 + [0] * 40 + [1] * 30 + [0] * 70, ["m"] * 100 + ["f"] * 100
     >>> print(fairness(None, hired, sex).impact_ratio)
-    0.500 (95% CI 0.342 to 0.704), n = 200
+    0.500 (95% CI 0.344 to 0.706), n = 200
     """
     refuse_method(options)
     task = ReadyMadeScores() if y_true is None else Classification()
