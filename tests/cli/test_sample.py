@@ -171,9 +171,12 @@ def test_a_judge_narrows_the_intervals(drawn, saved):
             "sample_weight": design["weight"][rows].astype(float),
             "strata": design["stratum"][rows].astype(str),
         }
-        expected = hs.labels.assisted_mean(
+        mean = hs.labels.assisted_mean(
             np.where(is_drawn, right, np.nan)[rows], said[rows], **options
         )
+        truth, judge = np.where(is_drawn, TRUTH, np.nan)[rows], POOL["judge"].to_numpy()[rows]
+        expected = hs.estimate("accuracy", truth, CHANCES[rows], judge=judge, **options)
+        assert expected.value == approx(mean.value)
         assert figures(found, slice=conditions) == approx(
             (expected.value, *limits(expected)), abs=0.003 * len(conditions) + 1e-12
         )
