@@ -2,7 +2,8 @@
 
 python -m benchmarks.published
 
-Each is taken out in turn, on the cells in which howsure or the Wald interval covers least.
+Each is taken out in turn, on the cells in which howsure or the Wald interval covers least. Where the
+published method holds there, it is tried on the other cells until it fails in one.
 """
 
 import math
@@ -12,10 +13,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from unittest import mock
 
+import numpy as np
 from scipy.special import expit, logit
 
 from benchmarks import pages
-from benchmarks.coverage import store
+from benchmarks.coverage import bounds, store
 from benchmarks.coverage.run import RESULTS
 from benchmarks.coverage.scenarios import HEAVY_TAILS, Scenario, scenarios
 from benchmarks.coverage.simulate import Cell, simulate
@@ -28,6 +30,7 @@ from howsure._core.inference.skewed import hall, skewness_of
 from howsure._core.measures.base import contrast
 
 SETS, CELLS_OF_EACH, TRUTH_ROWS = 500, 2, 2**16
+CLEAR_MISS = 0.87
 
 
 def _student(systems: Sequence[Any], _: object) -> Interval:
@@ -111,6 +114,7 @@ RIVALS = (
         "Dirichlet draws",
         mock.patch.object(tables, "_class_freedom", return_value=math.inf),
         _OF_TABLES,
+        designs=("groups", "weights with groups", "weights", "strata", "independent rows"),
         task="binary",
     ),
     Rival(
@@ -119,6 +123,7 @@ RIVALS = (
         _ONE_PRIOR,
         (*_OF_TABLES, "f1", "precision"),
         "difference",
+        ("groups", "weights with groups", "weights", "strata", "independent rows"),
         task="binary",
     ),
     Rival(
@@ -183,22 +188,28 @@ def hardest(rival: Rival) -> Iterator[tuple[Scenario, store.Row]]:
     ]
     by_own = sorted(own, key=lambda row: row.covered)
     by_wald = sorted(own, key=lambda row: rows[*row.key[:-1], "wald"].covered)
-    for row in dict.fromkeys([*by_own[:CELLS_OF_EACH], *by_wald[:CELLS_OF_EACH]]):
+    for row in dict.fromkeys([*by_own[:CELLS_OF_EACH], *by_wald[:CELLS_OF_EACH], *by_wald]):
         yield named[row.scenario], row
 
 
 def line(rival: Rival) -> tuple[str, ...]:
-    found = []
+    found, widths = [], []
     for scenario, row in hardest(rival):
-        with rival.patch:
-            (theirs,) = simulate(scenario, [Cell(row.metric, rival.question)], SETS, TRUTH_ROWS)
+        for sets in (SETS, bounds.SETS):  # A near miss may be the simulation's own noise.
+            with rival.patch:
+                (theirs,) = simulate(scenario, [Cell(row.metric, rival.question)], sets, TRUTH_ROWS)
+            if not CLEAR_MISS < theirs.covered < bounds.LEAST_COVERAGE:
+                break
         found.append((theirs.covered, row))
+        widths.append(theirs.width / row.width)
+        if len(found) >= 2 * CELLS_OF_EACH and min(e for e, _ in found) < bounds.LEAST_COVERAGE:
+            break
     covered, row = min(found, key=lambda each: each[0])
-    shares = f"{covered:.1%}", f"{row.covered:.1%}"
+    shares = f"{covered:.1%}", f"{row.covered:.1%}", f"{np.median(widths):.2f}"
     print(rival.ours, *shares, flush=True)
     return rival.ours, rival.published, *shares, f"`{row.metric}`: {row.scenario}"
 
 
 if __name__ == "__main__":
-    header = ("Our own", "Published", "It covers", "Ours covers", "Where")
+    header = ("Our own", "Published", "It covers", "Ours covers", "Its width", "Where")
     pages.fill("docs/evidence/methods.md", "published", pages.table(header, map(line, RIVALS)))
