@@ -2,8 +2,8 @@
 
 python -m benchmarks.published
 
-Each is taken out in turn, on the cells in which howsure or the Wald interval covers least. Where the
-published method holds there, it is tried on the other cells until it fails in one.
+Each is taken out in turn, on the cells in which howsure or the Wald interval covers least. Where
+the published method holds there, it is tried on the other cells until it fails in one.
 """
 
 import math
